@@ -1,0 +1,51 @@
+//! The operations that the compiler supplies. Their bodies here are ignored.
+
+/// The bits of `value` as another type with the same scalars: `f32` and `u32`, `u32` and `char`,
+/// `&str` and `&[u8]`, `&T` and `&mut T`, `u128` and a struct of its low and high `u64`.
+pub fn transmute<T, U>(value: T) -> U {}
+/// An unspecified value, to be overwritten before use.
+pub fn undefined<T>() -> T {}
+/// Promises that control never gets here.
+pub fn unreachable() -> ! {}
+pub fn size_of<T>() -> usize {}
+pub fn align_of<T>() -> usize {}
+/// An enum's discriminant.
+pub fn discriminant<T>(value: &T) -> i128 {}
+
+pub fn len<T>(slice: &[T]) -> usize {}
+/// `&slice[index]` with no check.
+pub fn element<T>(slice: &[T], index: usize) -> &T {}
+/// `&slice[start..start + len]` with no check.
+pub fn subslice<T>(slice: &[T], start: usize, len: usize) -> &[T] {}
+/// The `len` values of type `U` that begin where `first` does.
+pub fn slice_at<T: ?Sized, U>(first: &T, len: usize) -> &[U] {}
+
+/// Unspecified for a zero divisor and for `MIN / -1`.
+pub fn unchecked_div<T: Int>(a: T, b: T) -> T {}
+/// Unspecified for a zero divisor and for `MIN % -1`.
+pub fn unchecked_rem<T: Int>(a: T, b: T) -> T {}
+/// The high half of the full product.
+pub fn mul_high<T: Int>(a: T, b: T) -> T {}
+/// Of integers or floats. One NaN is ignored.
+pub fn min<T>(a: T, b: T) -> T {}
+/// Of integers or floats. One NaN is ignored.
+pub fn max<T>(a: T, b: T) -> T {}
+pub fn count_ones<T: Int>(a: T) -> T {}
+pub fn leading_zeros<T: Int>(a: T) -> T {}
+pub fn trailing_zeros<T: Int>(a: T) -> T {}
+pub fn reverse_bits<T: Int>(a: T) -> T {}
+
+pub fn abs<T: Ieee>(a: T) -> T {}
+pub fn sqrt<T: Ieee>(a: T) -> T {}
+pub fn floor<T: Ieee>(a: T) -> T {}
+pub fn ceil<T: Ieee>(a: T) -> T {}
+pub fn trunc<T: Ieee>(a: T) -> T {}
+pub fn round_even<T: Ieee>(a: T) -> T {}
+pub fn fma<T: Ieee>(a: T, b: T, c: T) -> T {}
+pub fn half_to_float(bits: u16) -> f32 {}
+pub fn float_to_half(value: f32) -> u16 {}
+
+/// The thread's position along a constant axis.
+pub fn grid_index(axis: usize) -> usize {}
+/// The grid's size along a constant axis.
+pub fn grid_size(axis: usize) -> usize {}

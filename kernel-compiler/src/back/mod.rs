@@ -1,0 +1,1 @@
+//! The emitters: scheduled IR in, target code out.

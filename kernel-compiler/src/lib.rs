@@ -1,0 +1,8 @@
+//! Compiles a kernel's source to IR, SPIR-V and PTX. It does no I/O and is deterministic.
+//!
+//! This crate is internal to `kernel-runtime` and has no stable API.
+
+#![forbid(unsafe_code)]
+
+pub mod back;
+pub mod passes;

@@ -1,0 +1,1 @@
+//! Transformations of the IR that every target shares.

@@ -1,0 +1,67 @@
+//! What a launch hands to the GPU, and what a fault hands back. All offsets are in bytes, and all
+//! numbers are little-endian.
+//!
+//! # The argument block
+//!
+//! A header, then each parameter at its [`Param::offset`](crate::Param). A value has its `repr(C)`
+//! layout. A slice is the `u64` device address of its first element, then its `u64` length.
+//!
+//! On CUDA the block is the entry's one parameter. On Vulkan a block of up to [`PUSH_SIZE`] bytes is
+//! the push constants. Of a larger one, the first [`SPILL_ADDRESS`] bytes are pushed, followed by the
+//! device address of a copy of the whole block. There are no descriptors.
+//!
+//! # Faults
+//!
+//! Each launch has a *claim* in device memory and a *record* that the host can read. A thread that
+//! faults swaps 1 into the claim's flag, and fills in the record if the flag was 0. A launch in which
+//! every thread faults therefore writes to the host once.
+
+/// Header: the `u64` device address of the launch's fault claim.
+pub const FAULT_CLAIM: u32 = 0;
+/// Header: the grid's size, as three `u64`.
+pub const GRID_SIZE: u32 = 8;
+/// Header: the position of this dispatch's first group, as three `u32`. A launch past the driver's
+/// limits is several dispatches. A launch has at most `u32::MAX` groups on an axis.
+pub const FIRST_GROUP: u32 = 32;
+/// The header's size.
+pub const HEADER_SIZE: u32 = 44;
+
+/// A slice's size in the block.
+pub const SLICE_SIZE: u32 = 16;
+/// Where a slice's length stands, after its address.
+pub const SLICE_LEN: u32 = 8;
+
+/// The largest argument block: CUDA's limit before version 12.1.
+pub const MAX_BLOCK_SIZE: u32 = 4096;
+/// The push constants that every Vulkan device has.
+pub const PUSH_SIZE: u32 = 128;
+/// Where the push constants hold the address of a spilled block.
+pub const SPILL_ADDRESS: u32 = PUSH_SIZE - 8;
+
+/// Claim: a `u32` that is 0 until a thread faults.
+pub const CLAIM_FLAG: u32 = 0;
+/// Claim: the `u64` device address of the record.
+pub const CLAIM_RECORD: u32 = 8;
+/// A claim's size.
+pub const CLAIM_SIZE: u32 = 16;
+
+/// Record: a `u32` that is 0 until a thread faults, then the site's index plus 1.
+pub const RECORD_SITE: u32 = 0;
+/// Record: the thread's grid position, as three `u64`.
+pub const RECORD_THREAD: u32 = 8;
+/// Record: the message's values, each zero-extended to a `u64`.
+pub const RECORD_VALUES: u32 = 32;
+/// The most values in a message.
+pub const FAULT_VALUES: u32 = 12;
+/// A record's size.
+pub const RECORD_SIZE: u32 = RECORD_VALUES + 8 * FAULT_VALUES;
+
+/// The largest grid size and slice length that [narrow](crate::Schedule::narrow) code accepts.
+pub const NARROW_LIMIT: u64 = 1 << 31;
+
+/// The name of the entry point in PTX and SPIR-V, for a kernel's name in the source.
+pub fn entry_name(kernel: &str) -> String {
+    // PTX identifiers are ASCII, and the prefix keeps them clear of its reserved words.
+    let ascii = kernel.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    "kernel_".chars().chain(ascii).collect()
+}

@@ -1,0 +1,40 @@
+//! The intermediate representation that the compiler and the runtime share, and the launch ABI.
+//!
+//! This crate is internal to `kernel-runtime` and has no stable API.
+//!
+//! # The IR's rules
+//!
+//! A [`Module`] is one kernel. Its [`Function`]s are in SSA form with structured control flow.
+//!
+//! - **Values are scalars.** Integers have no sign; operations do. Aggregates are lists of values,
+//!   or live in memory.
+//! - **Control flow is a tree** of [`Region`]s. Each ends in an [`Exit`], which may leave any number
+//!   of enclosing constructs at once. Nothing falls through.
+//! - **Scope is lexical.** A value is usable after its definition, in the same region and those
+//!   nested in it. It leaves a construct only as one of its results. Constants and `undef` belong to
+//!   no region and are usable everywhere.
+//! - **An [`Op`] is pure and total**, so it may be repeated, moved or dropped. Where Rust would
+//!   panic, the front end has put an [`Inst::Check`] first, and the operation's result is merely
+//!   unspecified. [`eval`] defines each one.
+//! - **Memory is bytes in named [`Root`]s.** Accesses are naturally aligned and in bounds, because a
+//!   check guards them. Distinct roots never overlap unless both are read-only.
+//!
+//! A module passes through the [`Stage`]s in order, and each allows less than the one before.
+
+#![forbid(unsafe_code)]
+
+pub mod abi;
+mod arena;
+mod builder;
+pub mod eval;
+mod function;
+mod module;
+mod op;
+mod signature;
+
+pub use arena::{Arena, Id, IdMap};
+pub use builder::Builder;
+pub use function::*;
+pub use module::*;
+pub use op::*;
+pub use signature::*;

@@ -1,0 +1,130 @@
+//! A whole kernel: its functions, constants and fault sites.
+
+use crate::op::named;
+use crate::{Arena, Function, Primitive, Signature, id};
+
+id! {
+    /// A [`Function`] of a module.
+    pub struct FunctionId
+}
+id! {
+    /// A [`Table`] of a module.
+    pub struct TableId
+}
+id! {
+    /// A [`Site`] of a module.
+    pub struct SiteId
+}
+id! {
+    /// A [`Source`] of a module.
+    pub struct SourceId
+}
+
+/// One kernel. Passes never renumber its sites, so every variant's faults mean the same.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The kernel's name in the source.
+    pub name: String,
+    /// Its parameters.
+    pub signature: Signature,
+    /// Which of the IR's forms it may use.
+    pub stage: Stage,
+    /// What each thread runs.
+    pub entry: Function,
+    /// The functions that are called and not inlined, callees first.
+    pub functions: Arena<FunctionId, Function>,
+    /// Constant memory.
+    pub tables: Arena<TableId, Table>,
+    /// The places that can panic.
+    pub sites: Arena<SiteId, Site>,
+    /// Positions in the user's code.
+    pub sources: Arena<SourceId, Source>,
+}
+
+/// How far a module has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    /// As the front end leaves it, with `Ptr` values.
+    #[default]
+    Lowered,
+    /// Each access names its root, and no `Ptr` is left. The CPU device runs this.
+    Rooted,
+    /// The entry is the work of one hardware thread: it asks only for hardware positions, leaves
+    /// early if it is past the grid's edge, and names the thread in each fault.
+    Scheduled(Schedule),
+}
+
+/// How a grid maps to hardware threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Schedule {
+    /// Hardware threads in a group, along each axis.
+    pub group: [u32; 3],
+    /// Grid positions that one group covers, along each axis. It is more than `group` where threads
+    /// are fused. A launch needs `size.div_ceil(tile)` groups.
+    pub tile: [u32; 3],
+    /// Whether the code holds only when the grid's size on each axis and each slice's length are at
+    /// most [`NARROW_LIMIT`](crate::abi::NARROW_LIMIT).
+    pub narrow: bool,
+}
+
+/// Read-only bytes, held once for all threads.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Table {
+    /// The contents, little-endian.
+    pub bytes: Vec<u8>,
+    /// Bytes.
+    pub align: u32,
+}
+
+/// A position in the user's code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Source {
+    /// As `file!()` gives it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1.
+    pub column: u32,
+}
+
+/// A place that can panic.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    /// Rust's message, with at most [`FAULT_VALUES`](crate::abi::FAULT_VALUES) holes.
+    pub message: Vec<Piece>,
+    /// Where it is.
+    pub source: SourceId,
+}
+
+/// Part of a message.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Piece {
+    /// Literal text.
+    Text(String),
+    /// The next of the fault's values.
+    Hole(Hole),
+}
+
+/// How to print one value, as `format!` would.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hole {
+    /// What the bits mean.
+    pub primitive: Primitive,
+    /// The formatting trait.
+    pub style: Style,
+    /// Digits after a float's point.
+    pub precision: Option<u16>,
+}
+
+named! {
+    /// A formatting trait.
+    Style {
+        Display = "display",
+        Debug = "debug",
+        LowerHex = "lower_hex",
+        UpperHex = "upper_hex",
+        Binary = "binary",
+        /// A `u32` shown as the `char` that it is.
+        Char = "char",
+    }
+}

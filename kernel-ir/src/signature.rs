@@ -1,0 +1,178 @@
+//! A kernel's parameters and the layout of their types.
+
+use crate::op::named;
+use crate::{Id, Type, abi, id};
+
+id! {
+    /// A position in a [`Signature`].
+    pub struct ParamId
+}
+
+/// A kernel's parameters, and where each stands in the argument block.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    params: Vec<Param>,
+}
+
+/// One parameter of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Param {
+    /// The name in the source.
+    pub name: String,
+    /// How it is passed.
+    pub kind: ParamKind,
+    /// The type of the value, or of the slice's elements.
+    pub layout: Layout,
+    /// Bytes from the start of the argument block.
+    pub offset: u32,
+}
+
+named! {
+    /// How a parameter is passed.
+    #[non_exhaustive]
+    ParamKind {
+        /// An element.
+        Value = "value",
+        /// `&[T]`.
+        Slice = "slice",
+        /// `&mut [T]`.
+        SliceMut = "slice_mut",
+    }
+}
+
+/// An element type as it lies in memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// A primitive.
+    Primitive(Primitive),
+    /// An array of this many elements.
+    Array(Box<Layout>, u32),
+    /// A `#[repr(C)]` struct.
+    Struct(StructLayout),
+}
+
+/// A `#[repr(C)]` struct as it lies in memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StructLayout {
+    /// The type's name, without a path.
+    pub name: String,
+    /// Bytes, with padding.
+    pub size: u32,
+    /// Bytes.
+    pub align: u32,
+    /// In declaration order.
+    pub fields: Vec<FieldLayout>,
+}
+
+/// A field of a [`StructLayout`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldLayout {
+    /// The name, or the position in a tuple struct.
+    pub name: String,
+    /// Bytes from the start of the struct.
+    pub offset: u32,
+    /// The type.
+    pub layout: Layout,
+}
+
+named! {
+    /// A primitive element type.
+    #[non_exhaustive]
+    Primitive {
+        Bool = "bool",
+        U8 = "u8",
+        U16 = "u16",
+        U32 = "u32",
+        U64 = "u64",
+        Usize = "usize",
+        I8 = "i8",
+        I16 = "i16",
+        I32 = "i32",
+        I64 = "i64",
+        Isize = "isize",
+        F16 = "f16",
+        Bf16 = "bf16",
+        F32 = "f32",
+        F64 = "f64",
+    }
+}
+
+impl Primitive {
+    /// The IR type that holds it. The 16-bit floats travel as their bits.
+    #[doc(hidden)]
+    pub fn ty(self) -> Type {
+        use Primitive::*;
+        match self {
+            Bool => Type::Bool,
+            U8 | I8 => Type::I8,
+            U16 | I16 | F16 | Bf16 => Type::I16,
+            U32 | I32 => Type::I32,
+            U64 | I64 | Usize | Isize => Type::I64,
+            F32 => Type::F32,
+            F64 => Type::F64,
+        }
+    }
+}
+
+impl Layout {
+    /// Bytes, as `size_of` gives them.
+    pub fn size(&self) -> u32 {
+        match self {
+            Layout::Primitive(primitive) => primitive.ty().size(),
+            Layout::Array(element, len) => element.size() * len,
+            Layout::Struct(layout) => layout.size,
+        }
+    }
+
+    /// Bytes, as `align_of` gives them.
+    pub fn align(&self) -> u32 {
+        match self {
+            Layout::Primitive(primitive) => primitive.ty().size(),
+            Layout::Array(element, _) => element.align(),
+            Layout::Struct(layout) => layout.align,
+        }
+    }
+}
+
+impl Param {
+    /// Bytes in the argument block.
+    fn size(&self) -> u32 {
+        match self.kind {
+            ParamKind::Value => self.layout.size(),
+            ParamKind::Slice | ParamKind::SliceMut => abi::SLICE_SIZE,
+        }
+    }
+}
+
+impl Signature {
+    /// The parameters, in order.
+    pub fn params(&self) -> &[Param] {
+        &self.params
+    }
+
+    /// Bytes in the argument block: a multiple of 8.
+    pub fn block_size(&self) -> u32 {
+        self.end().next_multiple_of(8)
+    }
+
+    /// Adds a parameter, at the next offset that suits its alignment, or 8 if that is less.
+    #[doc(hidden)]
+    pub fn push(&mut self, name: String, kind: ParamKind, layout: Layout) -> ParamId {
+        let align = if kind == ParamKind::Value { layout.align().min(8) } else { 8 };
+        let offset = self.end().next_multiple_of(align);
+        self.params.push(Param { name, kind, layout, offset });
+        ParamId::new(self.params.len() - 1)
+    }
+
+    /// One parameter.
+    #[doc(hidden)]
+    pub fn param(&self, id: ParamId) -> &Param {
+        &self.params[id.index()]
+    }
+
+    fn end(&self) -> u32 {
+        self.params.last().map_or(abi::HEADER_SIZE, |last| last.offset + last.size())
+    }
+}

@@ -1,0 +1,1 @@
+//! The attributes of `kernel-runtime`. Use them through its prelude.

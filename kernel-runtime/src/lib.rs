@@ -1,0 +1,1 @@
+//! GPU kernels in ordinary Rust, on CUDA, Vulkan or the CPU.

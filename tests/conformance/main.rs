@@ -1,0 +1,1 @@
+//! Kernels run on every back end and compared with what rustc computes.
