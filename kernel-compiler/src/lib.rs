@@ -5,4 +5,5 @@
 #![forbid(unsafe_code)]
 
 pub mod back;
+pub mod execute;
 pub mod passes;
