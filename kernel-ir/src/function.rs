@@ -17,6 +17,9 @@ id! {
     pub struct SlotId
 }
 
+/// How deep blocks, `if`s and loops may nest, which bounds the stack that a walk over them needs.
+pub const MAX_NESTING: usize = 1000;
+
 /// A function of scalars. No pointer crosses a call, and only the entry touches buffers or faults:
 /// the front end inlines everything else.
 #[derive(Clone, Debug, Default)]
@@ -240,6 +243,11 @@ impl Function {
     pub fn label(&mut self) -> Label {
         self.labels += 1;
         Label::new(self.labels - 1)
+    }
+
+    /// The number of labels handed out.
+    pub fn label_count(&self) -> usize {
+        self.labels
     }
 }
 

@@ -30,7 +30,10 @@ pub mod eval;
 mod function;
 mod module;
 mod op;
+mod render;
 mod signature;
+pub mod text;
+mod verify;
 
 pub use arena::{Arena, Id, IdMap};
 pub use builder::Builder;
@@ -38,3 +41,5 @@ pub use function::*;
 pub use module::*;
 pub use op::*;
 pub use signature::*;
+pub use text::ParseError;
+pub use verify::{Verified, VerifyError, verify};
