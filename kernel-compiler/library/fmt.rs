@@ -1,0 +1,2 @@
+pub trait Debug {}
+pub trait Display {}

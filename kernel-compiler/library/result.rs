@@ -1,0 +1,414 @@
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Result<T, E> {
+    Ok(T),
+    Err(E),
+}
+
+impl<T, E> Result<T, E> {
+    pub fn is_ok(&self) -> bool {
+        matches!(*self, Ok(_))
+    }
+
+    pub fn is_err(&self) -> bool {
+        matches!(*self, Err(_))
+    }
+
+    pub fn is_ok_and<F: FnOnce(T) -> bool>(self, f: F) -> bool {
+        match self {
+            Ok(value) => f(value),
+            Err(_) => false,
+        }
+    }
+
+    pub fn is_err_and<F: FnOnce(E) -> bool>(self, f: F) -> bool {
+        match self {
+            Ok(_) => false,
+            Err(error) => f(error),
+        }
+    }
+
+    pub fn ok(self) -> Option<T> {
+        match self {
+            Ok(value) => Some(value),
+            Err(_) => None,
+        }
+    }
+
+    pub fn err(self) -> Option<E> {
+        match self {
+            Ok(_) => None,
+            Err(error) => Some(error),
+        }
+    }
+
+    pub fn as_ref(&self) -> Result<&T, &E> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn as_mut(&mut self) -> Result<&mut T, &mut E> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn map<U, F: FnOnce(T) -> U>(self, op: F) -> Result<U, E> {
+        match self {
+            Ok(value) => Ok(op(value)),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U {
+        match self {
+            Ok(value) => f(value),
+            Err(_) => default,
+        }
+    }
+
+    pub fn map_or_else<U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
+        match self {
+            Ok(value) => f(value),
+            Err(error) => default(error),
+        }
+    }
+
+    pub fn map_err<F, O: FnOnce(E) -> F>(self, op: O) -> Result<T, F> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(op(error)),
+        }
+    }
+
+    pub fn inspect<F: FnOnce(&T)>(self, f: F) -> Self {
+        if let Ok(value) = &self {
+            f(value);
+        }
+        self
+    }
+
+    pub fn inspect_err<F: FnOnce(&E)>(self, f: F) -> Self {
+        if let Err(error) = &self {
+            f(error);
+        }
+        self
+    }
+
+    pub fn as_deref(&self) -> Result<&T::Target, &E>
+    where
+        T: Deref,
+    {
+        match self {
+            Ok(value) => Ok(T::deref(value)),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn as_deref_mut(&mut self) -> Result<&mut T::Target, &mut E>
+    where
+        T: DerefMut,
+    {
+        match self {
+            Ok(value) => Ok(T::deref_mut(value)),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn iter(&self) -> Iter<T> {
+        Iter { item: self.as_ref().ok() }
+    }
+
+    pub fn iter_mut(&mut self) -> IterMut<T> {
+        IterMut { item: self.as_mut().ok() }
+    }
+
+    pub fn expect(self, msg: &str) -> T {
+        match self {
+            Ok(value) => value,
+            Err(error) => panic!("{}: {:?}", msg, error),
+        }
+    }
+
+    pub fn unwrap(self) -> T {
+        match self {
+            Ok(value) => value,
+            Err(error) => panic!("called `Result::unwrap()` on an `Err` value: {:?}", error),
+        }
+    }
+
+    pub fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        match self {
+            Ok(value) => value,
+            Err(_) => T::default(),
+        }
+    }
+
+    pub fn expect_err(self, msg: &str) -> E {
+        match self {
+            Ok(value) => panic!("{}: {:?}", msg, value),
+            Err(error) => error,
+        }
+    }
+
+    pub fn unwrap_err(self) -> E {
+        match self {
+            Ok(value) => panic!("called `Result::unwrap_err()` on an `Ok` value: {:?}", value),
+            Err(error) => error,
+        }
+    }
+
+    pub fn and<U>(self, res: Result<U, E>) -> Result<U, E> {
+        match self {
+            Ok(_) => res,
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn and_then<U, F: FnOnce(T) -> Result<U, E>>(self, op: F) -> Result<U, E> {
+        match self {
+            Ok(value) => op(value),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn or<F>(self, res: Result<T, F>) -> Result<T, F> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(_) => res,
+        }
+    }
+
+    pub fn or_else<F, O: FnOnce(E) -> Result<T, F>>(self, op: O) -> Result<T, F> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => op(error),
+        }
+    }
+
+    pub fn unwrap_or(self, default: T) -> T {
+        match self {
+            Ok(value) => value,
+            Err(_) => default,
+        }
+    }
+
+    pub fn unwrap_or_else<F: FnOnce(E) -> T>(self, op: F) -> T {
+        match self {
+            Ok(value) => value,
+            Err(error) => op(error),
+        }
+    }
+
+    pub unsafe fn unwrap_unchecked(self) -> T {
+        match self {
+            Ok(value) => value,
+            Err(_) => intrinsics::unreachable(),
+        }
+    }
+
+    pub unsafe fn unwrap_err_unchecked(self) -> E {
+        match self {
+            Ok(_) => intrinsics::unreachable(),
+            Err(error) => error,
+        }
+    }
+}
+
+impl<T, E> Result<&T, E> {
+    pub fn copied(self) -> Result<T, E> {
+        match self {
+            Ok(value) => Ok(*value),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn cloned(self) -> Result<T, E>
+    where
+        T: Clone,
+    {
+        match self {
+            Ok(value) => Ok(T::clone(value)),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl<T, E> Result<&mut T, E> {
+    pub fn copied(self) -> Result<T, E> {
+        match self {
+            Ok(value) => Ok(*value),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn cloned(self) -> Result<T, E>
+    where
+        T: Clone,
+    {
+        match self {
+            Ok(value) => Ok(T::clone(value)),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl<T, E> Result<Option<T>, E> {
+    pub fn transpose(self) -> Option<Result<T, E>> {
+        match self {
+            Ok(Some(value)) => Some(Ok(value)),
+            Ok(None) => None,
+            Err(error) => Some(Err(error)),
+        }
+    }
+}
+
+impl<T, E> Result<Result<T, E>, E> {
+    pub fn flatten(self) -> Result<T, E> {
+        match self {
+            Ok(value) => value,
+            Err(error) => Err(error),
+        }
+    }
+}
+
+struct ErrResidual<E>(E);
+
+impl<T, E> Try for Result<T, E> {
+    type Output = T;
+    type Residual = ErrResidual<E>;
+
+    fn from_output(output: T) -> Self {
+        Ok(output)
+    }
+
+    fn branch(self) -> ControlFlow<ErrResidual<E>, T> {
+        match self {
+            Ok(value) => ControlFlow::Continue(value),
+            Err(error) => ControlFlow::Break(ErrResidual(error)),
+        }
+    }
+}
+
+impl<T, E, F: From<E>> FromResidual<ErrResidual<E>> for Result<T, F> {
+    fn from_residual(residual: ErrResidual<E>) -> Self {
+        Err(F::from(residual.0))
+    }
+}
+
+#[derive(Clone)]
+pub struct IntoIter<T> {
+    item: Option<T>,
+}
+
+impl<T> Iterator for IntoIter<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.item.take()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.item.is_some() as usize;
+        (len, Some(len))
+    }
+}
+
+impl<T> DoubleEndedIterator for IntoIter<T> {
+    fn next_back(&mut self) -> Option<T> {
+        self.item.take()
+    }
+}
+
+impl<T> ExactSizeIterator for IntoIter<T> {}
+impl<T> FusedIterator for IntoIter<T> {}
+
+impl<T, E> IntoIterator for Result<T, E> {
+    type Item = T;
+    type IntoIter = IntoIter<T>;
+
+    fn into_iter(self) -> IntoIter<T> {
+        IntoIter { item: self.ok() }
+    }
+}
+
+pub struct Iter<T> {
+    item: Option<&T>,
+}
+
+impl<T> Iterator for Iter<T> {
+    type Item = &T;
+
+    fn next(&mut self) -> Option<&T> {
+        self.item.take()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.item.is_some() as usize;
+        (len, Some(len))
+    }
+}
+
+impl<T> DoubleEndedIterator for Iter<T> {
+    fn next_back(&mut self) -> Option<&T> {
+        self.item.take()
+    }
+}
+
+impl<T> ExactSizeIterator for Iter<T> {}
+impl<T> FusedIterator for Iter<T> {}
+
+impl<T, E> IntoIterator for &Result<T, E> {
+    type Item = &T;
+    type IntoIter = Iter<T>;
+
+    fn into_iter(self) -> Iter<T> {
+        self.iter()
+    }
+}
+
+pub struct IterMut<T> {
+    item: Option<&mut T>,
+}
+
+impl<T> Iterator for IterMut<T> {
+    type Item = &mut T;
+
+    fn next(&mut self) -> Option<&mut T> {
+        self.item.take()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.item.is_some() as usize;
+        (len, Some(len))
+    }
+}
+
+impl<T> DoubleEndedIterator for IterMut<T> {
+    fn next_back(&mut self) -> Option<&mut T> {
+        self.item.take()
+    }
+}
+
+impl<T> ExactSizeIterator for IterMut<T> {}
+impl<T> FusedIterator for IterMut<T> {}
+
+impl<T, E> IntoIterator for &mut Result<T, E> {
+    type Item = &mut T;
+    type IntoIter = IterMut<T>;
+
+    fn into_iter(self) -> IterMut<T> {
+        self.iter_mut()
+    }
+}
+
+impl<T> Clone for Iter<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
