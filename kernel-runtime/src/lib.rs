@@ -1,1 +1,61 @@
 //! GPU kernels in ordinary Rust, on CUDA, Vulkan or the CPU.
+//!
+//! Open a [`Device`], put data in its [`Buffer`]s, and call a kernel to get a [`Launch`]. A device
+//! runs its work in order: launches and writes return at once, and reads wait. A panic in a kernel
+//! becomes a [`Fault`].
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!(
+    "kernels share their data's layout with the host, which must be 64-bit little-endian"
+);
+
+mod as_slice;
+mod buffer;
+mod cpu;
+mod cuda;
+mod device;
+mod driver;
+mod element;
+mod error;
+mod host_memory;
+mod kernel;
+mod launch;
+mod queue;
+mod select;
+mod storage;
+mod vulkan;
+
+pub use half::{bf16, f16};
+
+pub use crate::as_slice::{AsSlice, AsSliceMut};
+pub use crate::buffer::{Buffer, Slice, SliceMut};
+pub use crate::device::{Capabilities, Device};
+pub use crate::element::Element;
+pub use crate::error::{Error, Fault};
+pub use crate::kernel::Kernel;
+pub use crate::launch::{GridSize, Launch};
+pub use crate::select::Backend;
+
+/// What a program with kernels needs in scope.
+pub mod prelude {
+    pub use kernel_core::grid;
+
+    pub use crate::{Backend, Buffer, Device};
+}
+
+/// A kernel's parameters and their layout, as [`Kernel::signature`] gives them.
+pub mod signature {
+    pub use kernel_ir::{
+        FieldLayout, Layout, Param, ParamKind, Primitive, Signature, StructLayout,
+    };
+}
+
+/// For generated code and this workspace's tests. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use kernel_ir::Schedule;
+
+    pub use crate::kernel::{Variant, Words, kernel};
+    pub use crate::launch::Arguments;
+    pub use crate::vulkan::validate_vulkan;
+}

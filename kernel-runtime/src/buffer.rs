@@ -1,0 +1,286 @@
+//! Typed device memory, and parts of it.
+
+use std::alloc::Layout;
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+
+use crate::element::encode_all;
+use crate::storage::{Part, Storage};
+use crate::{AsSlice, Device, Element, Error};
+
+/// Elements in a device's memory, made by [`Device::upload`] or [`Device::zeros`].
+///
+/// Writes are queued, and reads wait for the queue. A buffer may be dropped while work that uses it
+/// is in flight.
+///
+/// ```
+/// # use kernel_runtime::prelude::*;
+/// let device = Device::best()?;
+/// let mut buffer = device.upload(&[1u8, 2, 3, 4])?;
+/// buffer.slice_mut(1..3).fill(9)?;
+/// assert_eq!(buffer.to_vec()?, [1, 9, 9, 4]);
+/// # Ok::<(), kernel_runtime::Error>(())
+/// ```
+pub struct Buffer<T> {
+    storage: Arc<Storage>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+/// Part of a [`Buffer`], for reading.
+pub struct Slice<'a, T> {
+    buffer: &'a Buffer<T>,
+    start: usize,
+    len: usize,
+}
+
+/// Part of a [`Buffer`], for reading and writing.
+pub struct SliceMut<'a, T> {
+    /// Made from an exclusive borrow of the buffer.
+    slice: Slice<'a, T>,
+}
+
+impl<T: Element> Buffer<T> {
+    pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
+        let buffer = Buffer::allocate(device, len)?;
+        device.queue().fill(buffer.view().part(), &[0])?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn upload(device: &Device, values: &[T]) -> Result<Self, Error> {
+        let mut buffer = Buffer::allocate(device, values.len())?;
+        buffer.write(values)?;
+        Ok(buffer)
+    }
+
+    fn allocate(device: &Device, len: usize) -> Result<Self, Error> {
+        let storage = Arc::new(Storage::new(device, Layout::new::<T>(), len)?);
+        Ok(Buffer { storage, len, element: PhantomData })
+    }
+
+    /// Lets the buffer be read again after a fault, as the launch left it. It also covers launches
+    /// that are queued and have not yet run. [`Device::sync`] still reports the fault.
+    pub fn clear_fault(&self) {
+        self.device().queue().clear_fault(self.storage.id());
+    }
+
+    pub(crate) fn view(&self) -> Slice<'_, T> {
+        Slice { buffer: self, start: 0, len: self.len }
+    }
+}
+
+impl<'a, T: Element> Slice<'a, T> {
+    pub(crate) fn view(&self) -> Slice<'a, T> {
+        *self
+    }
+
+    pub(crate) fn storage(&self) -> &'a Arc<Storage> {
+        &self.buffer.storage
+    }
+
+    pub(crate) fn part(&self) -> Part<'a> {
+        self.storage().part(self.start * size_of::<T>(), self.len * size_of::<T>())
+    }
+
+    /// Reads into uninitialised memory of the same length.
+    fn read_plain(&self, values: &mut [MaybeUninit<T>]) -> Result<(), Error> {
+        let len = size_of_val(values);
+        // SAFETY: the same memory, and neither type asks anything of its bytes.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), len) };
+        self.device().read(self.part(), bytes)
+    }
+
+    /// Reads elements whose bytes cannot be taken as they are.
+    fn read_decoded(&self) -> Result<impl Iterator<Item = T>, Error> {
+        let len = self.len * size_of::<T>();
+        let mut bytes = host_vec::<u8>(len)?;
+        self.device().read(self.part(), &mut bytes.spare_capacity_mut()[..len])?;
+        // SAFETY: the read has written them.
+        unsafe { bytes.set_len(len) };
+        Ok((0..self.len).map(move |i| T::decode(&bytes[i * size_of::<T>()..])))
+    }
+}
+
+impl<T: Element> SliceMut<'_, T> {
+    pub(crate) fn view(&self) -> Slice<'_, T> {
+        self.slice
+    }
+}
+
+/// The methods of all three types. A part of a `Slice` may outlive that `Slice`.
+macro_rules! reading_methods {
+    ($part:lifetime) => {
+        /// The number of elements.
+        pub fn len(&self) -> usize {
+            self.view().len
+        }
+
+        /// Whether there are no elements.
+        pub fn is_empty(&self) -> bool {
+            self.len() == 0
+        }
+
+        /// The device that holds the elements.
+        pub fn device(&self) -> &Device {
+            self.view().storage().device()
+        }
+
+        /// The elements in `range`.
+        ///
+        /// # Panics
+        ///
+        /// If indexing a slice of this length by `range` would.
+        #[track_caller]
+        pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<$part, T> {
+            let Slice { buffer, start, len } = self.view();
+            let range = resolve(range, len);
+            Slice { buffer, start: start + range.start, len: range.len() }
+        }
+
+        /// Waits for the device and returns the elements, or the fault that poisons the buffer.
+        pub fn to_vec(&self) -> Result<Vec<T>, Error> {
+            let slice = self.view();
+            let mut values = host_vec(slice.len)?;
+            if T::PLAIN {
+                slice.read_plain(&mut values.spare_capacity_mut()[..slice.len])?;
+                // SAFETY: the read has written every byte, and any bytes are a plain element.
+                unsafe { values.set_len(slice.len) };
+            } else {
+                values.extend(slice.read_decoded()?);
+            }
+            Ok(values)
+        }
+
+        /// As [`to_vec`](Self::to_vec), into `values`, which must have the same length.
+        pub fn read_into(&self, values: &mut [T]) -> Result<(), Error> {
+            let slice = self.view();
+            same_length(slice.len, values.len())?;
+            if T::PLAIN {
+                // SAFETY: only initialised bytes are written, and any bytes are a plain element.
+                slice.read_plain(unsafe { &mut *(&raw mut *values as *mut [MaybeUninit<T>]) })
+            } else {
+                values.iter_mut().zip(slice.read_decoded()?).for_each(|(to, value)| *to = value);
+                Ok(())
+            }
+        }
+    };
+}
+
+macro_rules! writing_methods {
+    () => {
+        /// The elements in `range`, for writing.
+        ///
+        /// # Panics
+        ///
+        /// If indexing a slice of this length by `range` would.
+        #[track_caller]
+        pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
+            SliceMut { slice: self.slice(range) }
+        }
+
+        /// Overwrites the elements with `values`, which must have the same length.
+        pub fn write(&mut self, values: &[T]) -> Result<(), Error> {
+            same_length(values.len(), self.len())?;
+            let len = size_of_val(values);
+            if T::PLAIN {
+                // SAFETY: a plain element has no padding, so every byte is initialised.
+                let bytes = unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), len) };
+                return self.device().queue().write(self.view().part(), bytes);
+            }
+            let mut bytes = host_vec(len)?;
+            bytes.resize(len, 0);
+            encode_all(values, &mut bytes);
+            self.device().queue().write(self.view().part(), &bytes)
+        }
+
+        /// Sets every element to `value`.
+        pub fn fill(&mut self, value: T) -> Result<(), Error> {
+            let mut pattern = vec![0; size_of::<T>()];
+            value.encode(&mut pattern);
+            self.device().queue().fill(self.view().part(), &pattern)
+        }
+
+        /// Overwrites the elements with those of `source`, which must have the same length and
+        /// device. If `source` is poisoned by a fault, this buffer becomes so too.
+        pub fn copy_from(&mut self, source: &(impl AsSlice<T> + ?Sized)) -> Result<(), Error> {
+            let source = source.as_slice();
+            if source.device() != self.device() {
+                return Err(Error::WrongDevice { buffer: "the source of the copy".to_owned() });
+            }
+            same_length(source.len, self.len())?;
+            self.device().queue().copy(source.part(), self.view().part())
+        }
+    };
+}
+
+impl<T: Element> Buffer<T> {
+    reading_methods!('_);
+    writing_methods!();
+}
+
+impl<'a, T: Element> Slice<'a, T> {
+    reading_methods!('a);
+}
+
+impl<T: Element> SliceMut<'_, T> {
+    reading_methods!('_);
+    writing_methods!();
+}
+
+impl<T> Clone for Slice<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slice<'_, T> {}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (element, device) = (std::any::type_name::<T>(), self.storage.device().name());
+        write!(f, "Buffer([{element}; {}] on {device})", self.len)
+    }
+}
+
+impl<T> fmt::Debug for Slice<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}[{}..{}]", self.buffer, self.start, self.start + self.len)
+    }
+}
+
+impl<T> fmt::Debug for SliceMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.slice.fmt(f)
+    }
+}
+
+#[track_caller]
+fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    // Indexing a real slice, which takes no memory, gives Rust's own checks and messages.
+    let units = &[(); usize::MAX][..len];
+    let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
+    let count = units[bounds].len();
+    let start = match bounds.0 {
+        Bound::Included(start) => start,
+        Bound::Excluded(start) => start + 1,
+        Bound::Unbounded => 0,
+    };
+    start..start + count
+}
+
+fn same_length(from: usize, to: usize) -> Result<(), Error> {
+    if from == to { Ok(()) } else { Err(Error::LengthMismatch { from, to }) }
+}
+
+/// An empty vector with room for `len` elements.
+fn host_vec<T>(len: usize) -> Result<Vec<T>, Error> {
+    let mut values = Vec::new();
+    let bytes = len as u128 * size_of::<T>() as u128;
+    match values.try_reserve_exact(len) {
+        Ok(()) => Ok(values),
+        Err(_) => Err(Error::out_of_memory(bytes, "the host's allocator refused")),
+    }
+}

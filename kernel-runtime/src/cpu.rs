@@ -1,0 +1,153 @@
+//! The CPU back end. Each command runs before the call that queues it returns.
+
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+use std::time::{Duration, Instant};
+
+use kernel_ir::abi;
+
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Programs, Record, Span, Stamp};
+use crate::host_memory::HostMemory;
+use crate::{Capabilities, Element, Error};
+
+/// A cache line, so that threads that work on two buffers never share one.
+const ALIGN: usize = 64;
+
+pub(crate) fn open() -> Opened {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let memory = HostMemory::total().unwrap_or(isize::MAX as u64);
+    Opened {
+        name: format!("{}-thread {} host", threads, std::env::consts::ARCH),
+        capabilities: Capabilities::complete(false, memory),
+        driver: Box::new(Cpu {
+            memory: HostMemory::default(),
+            mapped: Vec::new(),
+            programs: Programs::new(),
+            opened: Instant::now(),
+        }),
+    }
+}
+
+struct Cpu {
+    memory: HostMemory,
+    mapped: Vec<Span>,
+    programs: Programs<Program>,
+    opened: Instant,
+}
+
+fn pointer<T>(address: u64) -> *mut T {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+impl Driver for Cpu {
+    fn allocate(&mut self, len: u64) -> Result<Span, Error> {
+        self.memory.admit(len)?;
+        let refused = || Error::out_of_memory(len, "the host's allocator refused");
+        let layout = Layout::from_size_align(len as usize, ALIGN).map_err(|_| refused())?;
+        assert!(len > 0);
+        // SAFETY: the size is not zero.
+        let memory = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(refused)?;
+        Ok(Span { allocation: 0, address: memory.as_ptr().expose_provenance() as u64, len })
+    }
+
+    fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
+        let span = self.allocate(len)?;
+        self.mapped.push(span);
+        let host = NonNull::new(pointer(span.address)).expect("an allocation is not null");
+        Ok(Mapped { span, host })
+    }
+
+    unsafe fn free(&mut self, span: Span) {
+        // SAFETY: `allocate` made the span with this layout, and no command is in flight.
+        unsafe {
+            let layout = Layout::from_size_align_unchecked(span.len as usize, ALIGN);
+            alloc::dealloc(pointer(span.address), layout);
+        }
+    }
+
+    unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
+        let (source, len) = (pointer::<u8>(from.address), to.len as usize);
+        // SAFETY: the caller promises live spans of one length that do not overlap.
+        unsafe { ptr::copy_nonoverlapping(source, pointer(to.address), len) };
+        Ok(())
+    }
+
+    unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
+        let (words, count) = (pointer::<u32>(to.address), to.len as usize / 4);
+        // Doubling what is filled runs at the speed of `memcpy` in a debug build too. The pieces
+        // stop growing while their source still fits in the cache.
+        // SAFETY: the caller promises at least one live, aligned word, and each copy is from the
+        // words filled so far to those after them.
+        unsafe {
+            words.write(word);
+            let mut filled = 1;
+            while filled < count {
+                let piece = filled.min(count - filled).min(16 << 10);
+                ptr::copy_nonoverlapping(words, words.add(filled), piece);
+                filled += piece;
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
+        // The interpreter runs the IR from before scheduling, so one program serves all variants.
+        let program = self.programs.get_or_compile(job.parsed, 0, || {
+            let verified = kernel_ir::verify(&job.parsed.module);
+            verified.map(Program::new).map_err(|error| job.kernel.invalid(error))
+        })?;
+        // SAFETY: the caller vouches for the block, and this driver's addresses are the host's.
+        if let Some(record) = unsafe { program.run(block) } {
+            let claim = u64::decode(&block[abi::FAULT_CLAIM as usize..]);
+            // SAFETY: the block's claim is live, and holds the address of a live record.
+            unsafe {
+                let address = pointer::<u64>(claim + u64::from(abi::CLAIM_RECORD)).read();
+                pointer::<Record>(address).write(record);
+            }
+        }
+        Ok(())
+    }
+
+    fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
+        Ok(Box::new(Passed))
+    }
+
+    fn stamp(&mut self) -> Result<Stamp, Error> {
+        Ok(Stamp(self.opened.elapsed().as_nanos() as usize))
+    }
+
+    fn elapsed(&mut self, start: Stamp, end: Stamp) -> Result<Duration, Error> {
+        Ok(Duration::from_nanos((end.0 - start.0) as u64))
+    }
+
+    fn release(&mut self, _: Stamp) {}
+}
+
+impl Drop for Cpu {
+    fn drop(&mut self) {
+        while let Some(span) = self.mapped.pop() {
+            // SAFETY: `allocate` made it, and mapped memory lives only as long as the driver.
+            unsafe { self.free(span) };
+        }
+    }
+}
+
+struct Passed;
+
+impl Fence for Passed {
+    fn wait(&self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+struct Program;
+
+impl Program {
+    fn new(_: kernel_ir::Verified) -> Program {
+        Program
+    }
+
+    unsafe fn run(&self, _: &[u8]) -> Option<Record> {
+        unimplemented!("the interpreter")
+    }
+}

@@ -1,0 +1,143 @@
+//! The driver's functions, looked up at run time.
+//!
+//! `cudarc` finds the library and supplies the types. Its own wrappers are not called, because they
+//! panic on a missing symbol and return an enum that a newer driver's codes would not fit.
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ptr;
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::{self, *};
+
+use crate::{Backend, Error};
+
+/// A `CUresult`.
+#[must_use]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub(super) struct Status(c_uint);
+
+impl Status {
+    pub const SUCCESS: Status = Status(CUresult::CUDA_SUCCESS as c_uint);
+    pub const OUT_OF_MEMORY: Status = Status(CUresult::CUDA_ERROR_OUT_OF_MEMORY as c_uint);
+}
+
+macro_rules! functions {
+    ($(fn $name:ident($($param:ty),*);)*) => {
+        #[expect(non_snake_case, reason = "these are the driver's names")]
+        pub(super) struct Api {
+            $(pub $name: unsafe extern "system" fn($($param),*) -> Status,)*
+        }
+
+        impl Api {
+            fn look_up() -> Result<Api, String> {
+                // SAFETY: loading the driver runs only its own initialisers, and each symbol is
+                // given the type that `cuda.h` declares. The library is never unloaded.
+                unsafe {
+                    if !sys::is_culib_present() {
+                        return Err("the NVIDIA driver's library was not found".to_owned());
+                    }
+                    Ok(Api {
+                        $($name: *sys::culib().get(stringify!($name).as_bytes()).map_err(|_| {
+                            format!("the driver lacks {}; it needs CUDA 11.2", stringify!($name))
+                        })?,)*
+                    })
+                }
+            }
+        }
+    };
+}
+
+functions! {
+    fn cuInit(c_uint);
+    fn cuGetErrorName(Status, *mut *const c_char);
+    fn cuGetErrorString(Status, *mut *const c_char);
+
+    fn cuDeviceGetCount(*mut c_int);
+    fn cuDeviceGet(*mut CUdevice, c_int);
+    fn cuDeviceGetName(*mut c_char, c_int, CUdevice);
+    fn cuDeviceGetAttribute(*mut c_int, CUdevice_attribute, CUdevice);
+    fn cuDeviceTotalMem_v2(*mut usize, CUdevice);
+
+    fn cuDevicePrimaryCtxRetain(*mut CUcontext, CUdevice);
+    fn cuCtxGetCurrent(*mut CUcontext);
+    fn cuCtxSetCurrent(CUcontext);
+
+    fn cuStreamCreate(*mut CUstream, c_uint);
+    fn cuStreamSynchronize(CUstream);
+    fn cuStreamDestroy_v2(CUstream);
+
+    fn cuEventCreate(*mut CUevent, c_uint);
+    fn cuEventRecord(CUevent, CUstream);
+    fn cuEventSynchronize(CUevent);
+    fn cuEventElapsedTime(*mut f32, CUevent, CUevent);
+    fn cuEventDestroy_v2(CUevent);
+
+    fn cuMemPoolCreate(*mut CUmemoryPool, *const CUmemPoolProps);
+    fn cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, *mut c_void);
+    fn cuMemPoolTrimTo(CUmemoryPool, usize);
+    fn cuMemPoolDestroy(CUmemoryPool);
+    fn cuMemAllocFromPoolAsync(*mut CUdeviceptr, usize, CUmemoryPool, CUstream);
+    fn cuMemFreeAsync(CUdeviceptr, CUstream);
+    fn cuMemAlloc_v2(*mut CUdeviceptr, usize);
+    fn cuMemFree_v2(CUdeviceptr);
+    fn cuMemHostAlloc(*mut *mut c_void, usize, c_uint);
+    fn cuMemHostGetDevicePointer_v2(*mut CUdeviceptr, *mut c_void, c_uint);
+    fn cuMemFreeHost(*mut c_void);
+    fn cuMemcpyAsync(CUdeviceptr, CUdeviceptr, usize, CUstream);
+    fn cuMemsetD32Async(CUdeviceptr, c_uint, usize, CUstream);
+
+    fn cuModuleLoadDataEx(*mut CUmodule, *const c_void, c_uint, *mut CUjit_option, *mut *mut c_void);
+    fn cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
+    fn cuModuleUnload(CUmodule);
+    fn cuLaunchKernel(
+        CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream,
+        *mut *mut c_void, *mut *mut c_void
+    );
+}
+
+/// Calls a driver function, and turns a failure into an error that names it.
+macro_rules! call {
+    ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $api.check(stringify!($name), ($api.$name)($($argument),*))
+    };
+}
+pub(super) use call;
+
+impl Api {
+    /// The driver, loaded and initialised once for the process.
+    pub fn get() -> Result<&'static Api, Error> {
+        static API: OnceLock<Result<Api, String>> = OnceLock::new();
+        let api = API.get_or_init(|| {
+            let api = Api::look_up()?;
+            // SAFETY: the flags must be 0.
+            unsafe { call!(api, cuInit(0)) }.map_err(|error| error.to_string())?;
+            Ok(api)
+        });
+        api.as_ref().map_err(|reason| Error::unavailable(Backend::Cuda, reason))
+    }
+
+    #[inline]
+    pub fn check(&self, call: &'static str, status: Status) -> Result<(), Error> {
+        match status {
+            Status::SUCCESS => Ok(()),
+            _ => Err(Error::Driver { call, message: self.describe(status) }),
+        }
+    }
+
+    #[cold]
+    pub fn describe(&self, status: Status) -> String {
+        let text = |get: unsafe extern "system" fn(Status, *mut *const c_char) -> Status| {
+            let mut text = ptr::null();
+            // SAFETY: on success the driver points `text` at a static C string.
+            unsafe {
+                let known = get(status, &mut text) == Status::SUCCESS && !text.is_null();
+                known.then(|| CStr::from_ptr(text).to_string_lossy())
+            }
+        };
+        match (text(self.cuGetErrorString), text(self.cuGetErrorName)) {
+            (Some(description), Some(name)) => format!("{description} ({name})"),
+            _ => format!("CUDA error {}", status.0),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! A card's primary context, and the events in it.
+
+use std::ptr;
+use std::sync::{Mutex, PoisonError};
+
+use cudarc::driver::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent, CUevent_flags};
+
+use super::api::{Api, call};
+use crate::Error;
+use crate::driver::Fence;
+
+/// The context that the CUDA runtime and other libraries share. As they do, this keeps it until the
+/// process ends, because making it again takes a large part of a second.
+#[derive(Clone, Copy)]
+pub(super) struct Context {
+    pub api: &'static Api,
+    pub device: CUdevice,
+    handle: CUcontext,
+}
+
+// SAFETY: a context may be current on any number of threads.
+unsafe impl Send for Context {}
+
+/// Keeps a context current, and then gives the thread back the one that it had.
+pub(super) struct Current {
+    api: &'static Api,
+    displaced: CUcontext,
+}
+
+impl Context {
+    pub fn primary(api: &'static Api, ordinal: usize) -> Result<Context, Error> {
+        static RETAINED: Mutex<Vec<Context>> = Mutex::new(Vec::new());
+
+        let mut device = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(api, cuDeviceGet(&mut device, ordinal as i32))? };
+        let mut retained = RETAINED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(context) = retained.iter().find(|context| context.device == device) {
+            return Ok(*context);
+        }
+        let mut handle = ptr::null_mut();
+        // SAFETY: the pointer is to a local, and the driver gave the device.
+        unsafe { call!(api, cuDevicePrimaryCtxRetain(&mut handle, device))? };
+        let context = Context { api, device, handle };
+        retained.push(context);
+        Ok(context)
+    }
+
+    /// A thread that had no context keeps this one, so the usual cost is one thread-local read.
+    #[inline]
+    pub fn enter(&self) -> Result<Current, Error> {
+        let mut current = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(self.api, cuCtxGetCurrent(&mut current))? };
+        if current == self.handle {
+            return Ok(Current { api: self.api, displaced: ptr::null_mut() });
+        }
+        // SAFETY: the context is never released.
+        unsafe { call!(self.api, cuCtxSetCurrent(self.handle))? };
+        Ok(Current { api: self.api, displaced: current })
+    }
+
+    pub fn attribute(&self, attribute: CUdevice_attribute) -> Result<u32, Error> {
+        let mut value = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(self.api, cuDeviceGetAttribute(&mut value, attribute, self.device))? };
+        Ok(value as u32)
+    }
+
+    pub fn name(&self) -> Result<String, Error> {
+        let mut name = [0u8; 256];
+        let (text, len) = (name.as_mut_ptr().cast(), name.len() as i32);
+        // SAFETY: the driver writes at most `len` bytes.
+        unsafe { call!(self.api, cuDeviceGetName(text, len, self.device))? };
+        Ok(text_before_nul(&name))
+    }
+
+    pub fn total_memory(&self) -> Result<u64, Error> {
+        let mut bytes = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(self.api, cuDeviceTotalMem_v2(&mut bytes, self.device))? };
+        Ok(bytes as u64)
+    }
+}
+
+impl Drop for Current {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.displaced.is_null() {
+            // SAFETY: it was this thread's context a moment ago.
+            let _ = unsafe { (self.api.cuCtxSetCurrent)(self.displaced) };
+        }
+    }
+}
+
+pub(super) struct Event {
+    context: Context,
+    pub handle: CUevent,
+}
+
+// SAFETY: an event may be used from any thread.
+unsafe impl Send for Event {}
+
+impl Event {
+    pub fn new(context: Context, flags: CUevent_flags) -> Result<Event, Error> {
+        let _current = context.enter()?;
+        let mut handle = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(context.api, cuEventCreate(&mut handle, flags as u32))? };
+        Ok(Event { context, handle })
+    }
+}
+
+impl Fence for Event {
+    fn wait(&self) -> Result<(), Error> {
+        let _current = self.context.enter()?;
+        // SAFETY: the event is live.
+        unsafe { call!(self.context.api, cuEventSynchronize(self.handle)) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        let _current = self.context.enter();
+        // SAFETY: the event is live, and the driver lets one be destroyed before it has passed.
+        let _ = unsafe { (self.context.api.cuEventDestroy_v2)(self.handle) };
+    }
+}
+
+pub(super) fn text_before_nul(bytes: &[u8]) -> String {
+    let len = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
+    String::from_utf8_lossy(&bytes[..len]).into_owned()
+}

@@ -1,0 +1,271 @@
+//! The CUDA back end: a stream and a memory pool of its own, on the card's primary context.
+
+mod api;
+mod context;
+mod module;
+
+use std::ffi::c_void;
+use std::ptr::{self, NonNull};
+use std::time::Duration;
+
+use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::sys::{
+    self, CUevent_flags, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute, CUmemoryPool,
+    CUstream, CUstream_flags,
+};
+
+use self::api::{Api, Status, call};
+use self::context::{Context, Event};
+use self::module::Module;
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Programs, Span, Stamp};
+use crate::{Capabilities, Error};
+
+/// The pool keeps freed memory up to one part in this many of the card's. The driver's default is
+/// to keep none, which makes the first allocation after each wait a slow one.
+const KEPT_FRACTION: u64 = 8;
+
+pub(crate) fn count() -> Result<usize, Error> {
+    let api = Api::get()?;
+    let mut count = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { call!(api, cuDeviceGetCount(&mut count))? };
+    Ok(count as usize)
+}
+
+pub(crate) fn open(index: usize) -> Result<Opened, Error> {
+    let context = Context::primary(Api::get()?, index)?;
+    let memory = context.total_memory()?;
+    Ok(Opened {
+        name: context.name()?,
+        capabilities: Capabilities::complete(true, memory),
+        driver: Box::new(Cuda::new(context, memory)?),
+    })
+}
+
+struct Cuda {
+    context: Context,
+    stream: CUstream,
+    /// Some virtual GPUs have no pools.
+    pool: Option<CUmemoryPool>,
+    mapped: Vec<*mut c_void>,
+    max_groups: [u32; 3],
+    modules: Programs<Module>,
+    stamps: Vec<Event>,
+    free_stamps: Vec<Stamp>,
+}
+
+// SAFETY: the driver's handles may be used from any thread on which their context is current.
+unsafe impl Send for Cuda {}
+
+/// `CUmemPoolProps`, whose fields in `cudarc` change with the CUDA version that it is built for.
+#[repr(C, align(8))]
+struct PoolProperties {
+    allocation: CUmemAllocationType,
+    exported_handles: u32,
+    location: CUmemLocationType,
+    device: sys::CUdevice,
+    defaults: [u8; 72],
+}
+
+const _: () = assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>());
+
+impl Cuda {
+    fn new(context: Context, memory: u64) -> Result<Cuda, Error> {
+        let _current = context.enter()?;
+        let max_groups = [
+            context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+        ];
+        let mut stream = ptr::null_mut();
+        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(context.api, cuStreamCreate(&mut stream, flags))? };
+        let mut cuda = Cuda {
+            context,
+            stream,
+            pool: None,
+            mapped: Vec::new(),
+            max_groups,
+            modules: Programs::new(),
+            stamps: Vec::new(),
+            free_stamps: Vec::new(),
+        };
+        if context.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
+            cuda.create_pool(memory / KEPT_FRACTION)?;
+        }
+        Ok(cuda)
+    }
+
+    /// Makes a pool, so as to leave the settings of the card's default one to the application.
+    fn create_pool(&mut self, mut kept: u64) -> Result<(), Error> {
+        let api = self.context.api;
+        let properties = PoolProperties {
+            allocation: CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            exported_handles: 0,
+            location: CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+            device: self.context.device,
+            defaults: [0; _],
+        };
+        let mut pool = ptr::null_mut();
+        // SAFETY: the properties have the driver's layout.
+        unsafe { call!(api, cuMemPoolCreate(&mut pool, (&raw const properties).cast()))? };
+        self.pool = Some(pool);
+        let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        // SAFETY: this attribute is a `u64`.
+        unsafe { call!(api, cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast())) }
+    }
+
+    /// The context must be current.
+    fn try_allocate(&self, len: u64) -> Result<Option<Span>, Error> {
+        let (api, size, mut address) = (self.context.api, len as usize, 0);
+        // SAFETY: the pointer is to a local, and the pool and the stream are live.
+        let (name, status) = unsafe {
+            match self.pool {
+                Some(pool) => (
+                    "cuMemAllocFromPoolAsync",
+                    (api.cuMemAllocFromPoolAsync)(&mut address, size, pool, self.stream),
+                ),
+                None => ("cuMemAlloc", (api.cuMemAlloc_v2)(&mut address, size)),
+            }
+        };
+        if status == Status::OUT_OF_MEMORY {
+            return Ok(None);
+        }
+        api.check(name, status).map(|()| Some(Span { allocation: 0, address, len }))
+    }
+
+    fn synchronize(&self) -> Result<(), Error> {
+        // SAFETY: the stream is live.
+        unsafe { call!(self.context.api, cuStreamSynchronize(self.stream)) }
+    }
+
+    fn record(&self, event: &Event) -> Result<(), Error> {
+        // SAFETY: both are live, and of one context.
+        unsafe { call!(self.context.api, cuEventRecord(event.handle, self.stream)) }
+    }
+}
+
+impl Driver for Cuda {
+    fn allocate(&mut self, len: u64) -> Result<Span, Error> {
+        let _current = self.context.enter()?;
+        if let Some(span) = self.try_allocate(len)? {
+            return Ok(span);
+        }
+        // Frees that are still queued, and what the pool keeps, may make the room.
+        self.synchronize()?;
+        if let Some(pool) = self.pool {
+            // SAFETY: the pool is live.
+            unsafe { call!(self.context.api, cuMemPoolTrimTo(pool, 0))? };
+        }
+        self.try_allocate(len)?.ok_or_else(|| Error::out_of_memory(len, "the device is full"))
+    }
+
+    fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
+        let _current = self.context.enter()?;
+        let (api, mut host, mut address) = (self.context.api, ptr::null_mut(), 0);
+        let flags = sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(api, cuMemHostAlloc(&mut host, len as usize, flags))? };
+        self.mapped.push(host);
+        // SAFETY: the memory was allocated as mapped, and the flags must be 0.
+        unsafe { call!(api, cuMemHostGetDevicePointer_v2(&mut address, host, 0))? };
+        let host = NonNull::new(host.cast()).expect("an allocation is not null");
+        Ok(Mapped { span: Span { allocation: 0, address, len }, host })
+    }
+
+    unsafe fn free(&mut self, span: Span) {
+        let (api, _current) = (self.context.api, self.context.enter());
+        // These fail only in a context that is lost, which the next command will report.
+        if self.pool.is_some() {
+            // SAFETY: the caller gives up the allocation, and the stream orders the free.
+            let _ = unsafe { (api.cuMemFreeAsync)(span.address, self.stream) };
+        } else if self.synchronize().is_ok() {
+            // SAFETY: the caller gives up the allocation, and the stream is idle.
+            let _ = unsafe { (api.cuMemFree_v2)(span.address) };
+        }
+    }
+
+    unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
+        let (api, _current) = (self.context.api, self.context.enter()?);
+        // SAFETY: the caller vouches for the spans. The driver tells host from device by address.
+        unsafe { call!(api, cuMemcpyAsync(to.address, from.address, to.len as usize, self.stream)) }
+    }
+
+    unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
+        let (api, _current) = (self.context.api, self.context.enter()?);
+        // SAFETY: the caller promises live, aligned words.
+        unsafe { call!(api, cuMemsetD32Async(to.address, word, to.len as usize / 4, self.stream)) }
+    }
+
+    unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
+        let Cuda { context, stream, .. } = *self;
+        let _current = context.enter()?;
+        let load = || Module::load(context, job);
+        let entry = self.modules.get_or_compile(job.parsed, job.variant, load)?.entry;
+        let [width, height, depth] = job.code().schedule.group;
+        job.split(self.max_groups, block, |block, [x, y, z]| {
+            let mut block = block.as_mut_ptr().cast::<c_void>();
+            let (params, extra) = (&raw mut block, ptr::null_mut());
+            // SAFETY: the block is the entry's one parameter, which the driver copies before it
+            // returns, and the caller vouches for its contents.
+            unsafe {
+                call!(
+                    context.api,
+                    cuLaunchKernel(entry, x, y, z, width, height, depth, 0, stream, params, extra)
+                )
+            }
+        })
+    }
+
+    fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
+        let _current = self.context.enter()?;
+        let event = Event::new(self.context, CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
+        self.record(&event)?;
+        Ok(Box::new(event))
+    }
+
+    fn stamp(&mut self) -> Result<Stamp, Error> {
+        let _current = self.context.enter()?;
+        let stamp = match self.free_stamps.pop() {
+            Some(stamp) => stamp,
+            None => {
+                self.stamps.push(Event::new(self.context, CUevent_flags::CU_EVENT_DEFAULT)?);
+                Stamp(self.stamps.len() - 1)
+            }
+        };
+        self.record(&self.stamps[stamp.0])?;
+        Ok(stamp)
+    }
+
+    fn elapsed(&mut self, start: Stamp, end: Stamp) -> Result<Duration, Error> {
+        let _current = self.context.enter()?;
+        let (start, end) = (self.stamps[start.0].handle, self.stamps[end.0].handle);
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are live, and the pointer is to a local.
+        unsafe { call!(self.context.api, cuEventElapsedTime(&mut milliseconds, start, end))? };
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    fn release(&mut self, stamp: Stamp) {
+        self.free_stamps.push(stamp);
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        let (api, _current) = (self.context.api, self.context.enter());
+        // If the wait fails the context is lost, and nothing runs in it any more.
+        let _ = self.synchronize();
+        // SAFETY: the stream is idle, and nothing uses these again.
+        unsafe {
+            for &host in &self.mapped {
+                let _ = (api.cuMemFreeHost)(host);
+            }
+            if let Some(pool) = self.pool {
+                let _ = (api.cuMemPoolDestroy)(pool);
+            }
+            let _ = (api.cuStreamDestroy_v2)(self.stream);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Compiles PTX through the driver.
+
+use std::ffi::CString;
+use std::ptr;
+
+use cudarc::driver::sys::{CUfunction, CUjit_option, CUmodule};
+use kernel_ir::abi;
+
+use super::api::{Status, call};
+use super::context::{Context, text_before_nul};
+use crate::Error;
+use crate::driver::Job;
+
+const LOG_SIZE: usize = 16 << 10;
+
+/// One variant of a kernel, loaded in a context. It must outlive its launches.
+pub(super) struct Module {
+    context: Context,
+    handle: CUmodule,
+    pub entry: CUfunction,
+}
+
+impl Module {
+    pub fn load(context: Context, job: &Job) -> Result<Module, Error> {
+        let (api, kernel) = (context.api, job.kernel);
+        let c_string = |text: &str| CString::new(text).map_err(|error| kernel.invalid(error));
+        let ptx = c_string(job.code().ptx)?;
+        let name = c_string(&abi::entry_name(&job.parsed.module.name))?;
+
+        let mut log = vec![0u8; LOG_SIZE];
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
+        // A number is passed in place of a pointer.
+        let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_SIZE)];
+        let mut handle = ptr::null_mut();
+        let _current = context.enter()?;
+        // SAFETY: the PTX ends in a NUL, each option has a value, and the log has the size given.
+        let status = unsafe {
+            (api.cuModuleLoadDataEx)(
+                &mut handle,
+                ptx.as_ptr().cast(),
+                options.len() as u32,
+                options.as_mut_ptr(),
+                values.as_mut_ptr(),
+            )
+        };
+        if status != Status::SUCCESS {
+            let (status, log) = (api.describe(status), text_before_nul(&log));
+            let reason = format!("the CUDA driver could not load it: {status}\n{log}");
+            return Err(kernel.invalid(reason.trim_end()));
+        }
+
+        let mut module = Module { context, handle, entry: ptr::null_mut() };
+        // SAFETY: the module is live, and the name ends in a NUL.
+        unsafe { call!(api, cuModuleGetFunction(&mut module.entry, handle, name.as_ptr())) }
+            .map_err(|error| kernel.invalid(error))?;
+        Ok(module)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        let _current = self.context.enter();
+        // SAFETY: the module is live, and its owner has waited for its launches.
+        let _ = unsafe { (self.context.api.cuModuleUnload)(self.handle) };
+    }
+}

@@ -1,0 +1,190 @@
+//! An open device.
+
+use std::fmt;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crate::driver::{Opened, Stamp};
+use crate::queue::Queue;
+use crate::storage::Part;
+use crate::{Backend, Buffer, Element, Error};
+
+/// A GPU or the CPU, with one ordered queue of work.
+///
+/// Clones share the queue and the buffers, and compare equal. Opening the same hardware again gives
+/// another device. A device closes, after its work has finished, when its last clone and its last
+/// buffer are dropped.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    backend: Backend,
+    name: String,
+    capabilities: Capabilities,
+    queue: Mutex<Queue>,
+}
+
+/// What a device can do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Whether it is a GPU, as opposed to the CPU or a Vulkan driver that runs on the CPU.
+    pub gpu: bool,
+    /// Bytes of memory, in use or not.
+    pub memory: u64,
+    /// Bytes in the largest buffer.
+    pub max_buffer_size: u64,
+    /// Whether kernels may use `f64`.
+    pub f64: bool,
+    /// Whether kernels may use 8-bit integers, and hold them and `bool` in buffers.
+    pub int8: bool,
+    /// Whether kernels may use 16-bit integers and floats, and hold them in buffers.
+    pub int16: bool,
+    /// Whether `f32` arithmetic is sure to keep subnormal numbers. If not, they may become zero.
+    pub f32_subnormals: bool,
+    /// Whether `f64` arithmetic is sure to keep subnormal numbers.
+    pub f64_subnormals: bool,
+    /// Whether arithmetic is sure to keep NaNs, infinities and the sign of zero.
+    pub special_floats: bool,
+}
+
+impl Capabilities {
+    /// Those of a device that does all that Rust does.
+    pub(crate) fn complete(gpu: bool, memory: u64) -> Capabilities {
+        Capabilities {
+            gpu,
+            memory,
+            max_buffer_size: memory,
+            f64: true,
+            int8: true,
+            int16: true,
+            f32_subnormals: true,
+            f64_subnormals: true,
+            special_floats: true,
+        }
+    }
+}
+
+impl Device {
+    pub(crate) fn start(backend: Backend, opened: Opened) -> Result<Device, Error> {
+        let Opened { name, capabilities, driver } = opened;
+        let queue = Mutex::new(Queue::new(driver)?);
+        Ok(Device(Arc::new(Shared { backend, name, capabilities, queue })))
+    }
+
+    /// The name that the driver gives the hardware.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// How the device is driven.
+    pub fn backend(&self) -> Backend {
+        self.0.backend
+    }
+
+    /// What the device can do.
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.0.capabilities
+    }
+
+    /// Makes a buffer that holds a copy of `values`.
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>, Error> {
+        Buffer::upload(self, values)
+    }
+
+    /// Makes a buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        Buffer::zeros(self, len)
+    }
+
+    /// Waits for all the work queued so far.
+    ///
+    /// If launches have panicked, it returns the oldest fault that it has not returned before.
+    pub fn sync(&self) -> Result<(), Error> {
+        self.settle(self.queue())?.report()
+    }
+
+    /// Measures, by the device's own clock, the work that is queued while `work` runs, and waits
+    /// for it.
+    ///
+    /// A kernel is compiled at its first launch, so launch it once before timing it. Faults are left
+    /// for [`Device::sync`] and for reads.
+    ///
+    /// ```
+    /// # use kernel_runtime::prelude::*;
+    /// let device = Device::best()?;
+    /// let mut buffer = device.zeros::<f32>(1 << 20)?;
+    /// let time = device.time(|| buffer.fill(1.0))?;
+    /// println!("filled in {time:?}");
+    /// # Ok::<(), kernel_runtime::Error>(())
+    /// ```
+    pub fn time<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<Duration, Error> {
+        let start = HeldStamp::new(self)?;
+        work()?;
+        let end = HeldStamp::new(self)?;
+        self.settle(self.queue())?.elapsed(start.stamp, end.stamp)
+    }
+
+    pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
+        // Buffers lock the queue as they drop, so a panic here during unwinding would abort.
+        self.0.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn read(&self, from: Part<'_>, bytes: &mut [MaybeUninit<u8>]) -> Result<(), Error> {
+        let queue = self.queue();
+        let mut queue = if queue.is_idle() { queue } else { self.settle(queue)? };
+        queue.read(from, bytes)
+    }
+
+    /// Waits for the work so far, and lets other threads queue more in the meantime.
+    fn settle(&self, mut queue: MutexGuard<'_, Queue>) -> Result<MutexGuard<'_, Queue>, Error> {
+        let checkpoint = queue.checkpoint()?;
+        drop(queue);
+        let finished = checkpoint.wait()?;
+        let mut queue = self.queue();
+        queue.retire(finished)?;
+        Ok(queue)
+    }
+}
+
+impl PartialEq for Device {
+    #[inline]
+    fn eq(&self, other: &Device) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+/// The name and the back end.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name(), self.backend())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}
+
+/// A stamp that goes back to the driver however the timed work ends.
+struct HeldStamp<'a> {
+    device: &'a Device,
+    stamp: Stamp,
+}
+
+impl HeldStamp<'_> {
+    fn new(device: &Device) -> Result<HeldStamp<'_>, Error> {
+        let stamp = device.queue().stamp()?;
+        Ok(HeldStamp { device, stamp })
+    }
+}
+
+impl Drop for HeldStamp<'_> {
+    fn drop(&mut self) {
+        self.device.queue().release(self.stamp);
+    }
+}

@@ -1,0 +1,185 @@
+//! What a back end provides: an ordered stream of commands on raw memory.
+//!
+//! Staging, fill patterns, faults and poison are built on this in [`crate::queue`], once for all
+//! back ends.
+
+use std::ptr::NonNull;
+use std::time::Duration;
+
+use kernel_ir::abi;
+
+use crate::kernel::{Parsed, Variant};
+use crate::{Capabilities, Element, Error, Kernel};
+
+/// The alignment that every allocation has at least: that of the widest access.
+pub(crate) const MIN_ALIGN: u64 = 16;
+
+/// A fault record, as [`abi`] lays it out.
+pub(crate) type Record = [u8; abi::RECORD_SIZE as usize];
+
+/// A device that a back end has opened.
+pub(crate) struct Opened {
+    pub name: String,
+    pub capabilities: Capabilities,
+    pub driver: Box<dyn Driver>,
+}
+
+/// One device's stream. Each command starts without further calls, runs after those before it, and
+/// sees what they wrote. Dropping the driver waits for them all.
+pub(crate) trait Driver: Send {
+    /// Allocates `len > 0` bytes with unspecified contents.
+    fn allocate(&mut self, len: u64) -> Result<Span, Error>;
+
+    /// Allocates memory that both sides can reach, for as long as the driver lives.
+    fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error>;
+
+    /// Frees memory once the commands so far have finished.
+    ///
+    /// # Safety
+    ///
+    /// `span` is as [`Driver::allocate`] gave it, and is not used again.
+    unsafe fn free(&mut self, span: Span);
+
+    /// Copies bytes.
+    ///
+    /// # Safety
+    ///
+    /// The spans are live memory of this driver, of one length that is not 0, and do not overlap.
+    unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error>;
+
+    /// Repeats a word.
+    ///
+    /// # Safety
+    ///
+    /// `to` is live memory of this driver and is not empty. Its ends are multiples of 4.
+    unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error>;
+
+    /// Runs a kernel, and compiles it first if need be. It may change the block's
+    /// [`abi::FIRST_GROUP`].
+    ///
+    /// # Safety
+    ///
+    /// `block` follows the kernel's signature, and its addresses are live memory of this driver.
+    unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error>;
+
+    /// Marks the end of the commands so far.
+    fn fence(&mut self) -> Result<Box<dyn Fence>, Error>;
+
+    /// Releases what was held for commands that have finished.
+    fn reclaim(&mut self) {}
+
+    /// Notes the time at which the commands so far finish.
+    fn stamp(&mut self) -> Result<Stamp, Error>;
+
+    /// The time between two stamps that a fence has passed.
+    fn elapsed(&mut self, start: Stamp, end: Stamp) -> Result<Duration, Error>;
+
+    /// Lets a stamp be used again.
+    fn release(&mut self, stamp: Stamp);
+}
+
+/// A point in a stream. It can be waited for without the queue's lock.
+pub(crate) trait Fence: Send {
+    /// Returns when the commands before it have finished and the host can see what they wrote.
+    fn wait(&self) -> Result<(), Error>;
+}
+
+/// A driver's name for a point in time.
+#[derive(Clone, Copy)]
+pub(crate) struct Stamp(pub usize);
+
+/// Bytes of device memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    /// The driver's name for the allocation, where the address is not enough.
+    pub allocation: usize,
+    pub address: u64,
+    pub len: u64,
+}
+
+impl Span {
+    /// The `len` bytes from `offset` on.
+    #[inline]
+    pub fn part(self, offset: u64, len: u64) -> Span {
+        assert!(offset <= self.len && len <= self.len - offset);
+        Span { address: self.address + offset, len, ..self }
+    }
+}
+
+/// Host memory that the device can reach.
+pub(crate) struct Mapped {
+    pub span: Span,
+    pub host: NonNull<u8>,
+}
+
+// SAFETY: the mapping belongs to the process and not to a thread.
+unsafe impl Send for Mapped {}
+
+/// What a launch runs.
+pub(crate) struct Job {
+    pub kernel: &'static Kernel,
+    pub parsed: &'static Parsed,
+    /// An index into the kernel's variants.
+    pub variant: usize,
+    /// Threads on each axis, none of them 0.
+    pub size: [usize; 3],
+    /// Groups on each axis, under the variant's schedule.
+    pub groups: [u32; 3],
+}
+
+impl Job {
+    pub fn code(&self) -> &'static Variant {
+        &self.kernel.variants()[self.variant]
+    }
+
+    /// Calls `dispatch` with the block and the group counts of each piece that fits in `limit`.
+    pub fn split(
+        &self,
+        limit: [u32; 3],
+        block: &mut [u8],
+        mut dispatch: impl FnMut(&mut [u8], [u32; 3]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut first = [0u32; 3];
+        loop {
+            let count = [0, 1, 2].map(|axis| limit[axis].min(self.groups[axis] - first[axis]));
+            first.encode(&mut block[abi::FIRST_GROUP as usize..]);
+            dispatch(block, count)?;
+            let unfinished = |&axis: &usize| first[axis] + count[axis] < self.groups[axis];
+            let Some(axis) = (0..3).find(unfinished) else { return Ok(()) };
+            first[axis] += count[axis];
+            first[..axis].fill(0);
+        }
+    }
+}
+
+/// A driver's compiled code, by kernel and variant.
+pub(crate) struct Programs<P>(Vec<Vec<Option<P>>>);
+
+impl<P> Programs<P> {
+    pub fn new() -> Self {
+        Programs(Vec::new())
+    }
+
+    pub fn get_or_compile(
+        &mut self,
+        kernel: &Parsed,
+        variant: usize,
+        compile: impl FnOnce() -> Result<P, Error>,
+    ) -> Result<&P, Error> {
+        if self.0.len() <= kernel.index {
+            self.0.resize_with(kernel.index + 1, Vec::new);
+        }
+        let variants = &mut self.0[kernel.index];
+        if variants.len() <= variant {
+            variants.resize_with(variant + 1, || None);
+        }
+        match &mut variants[variant] {
+            Some(program) => Ok(program),
+            vacant => Ok(vacant.insert(compile()?)),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &P> {
+        self.0.iter().flatten().flatten()
+    }
+}

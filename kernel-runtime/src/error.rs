@@ -1,0 +1,158 @@
+//! What can go wrong.
+
+use std::fmt;
+
+use crate::Backend;
+
+/// Why a call failed. The device stays usable after every error but [`Error::Driver`].
+#[derive(Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A kernel panicked.
+    #[error("{0}")]
+    Fault(Fault),
+
+    /// The chosen device cannot be opened.
+    #[error("{backend} is not available: {reason}")]
+    #[non_exhaustive]
+    Unavailable {
+        /// The back end that was asked for.
+        backend: Backend,
+        /// What is missing.
+        reason: String,
+    },
+
+    /// `KERNEL_DEVICE` has this value, which names no back end.
+    #[error(
+        "KERNEL_DEVICE is `{0}`; expected `cuda`, `vulkan` or `cpu`, with an optional index as in \
+         `cuda:1`"
+    )]
+    UnknownDevice(String),
+
+    /// An allocation is too large for the device or the host.
+    #[error("out of memory: cannot allocate {bytes} bytes: {reason}")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size that was asked for.
+        bytes: u128,
+        /// The limit that it met.
+        reason: String,
+    },
+
+    /// A buffer was used on a device other than the one that allocated it.
+    #[error(
+        "{buffer} belongs to another device; each `Device` that is opened has its own buffers, so \
+         clone the `Device`, or move the data with `to_vec` and `upload`"
+    )]
+    #[non_exhaustive]
+    WrongDevice {
+        /// Which buffer.
+        buffer: String,
+    },
+
+    /// The two sides of a copy differ in length.
+    #[error("cannot copy {from} elements to a destination of length {to}")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The source's length.
+        from: usize,
+        /// The destination's length.
+        to: usize,
+    },
+
+    /// A launch has more threads than can be counted.
+    #[error("kernel `{kernel}` cannot be launched on a grid as large as {size:?}")]
+    #[non_exhaustive]
+    GridTooLarge {
+        /// The kernel's name.
+        kernel: String,
+        /// The threads on each axis.
+        size: [usize; 3],
+    },
+
+    /// The device lacks a feature.
+    #[error("{needed_by} needs {missing}, which this device does not offer")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The kernel or call that needs it.
+        needed_by: String,
+        /// The features.
+        missing: String,
+    },
+
+    /// A kernel's code was refused, or does not agree with its arguments.
+    #[error("kernel `{kernel}` cannot run: {reason}")]
+    #[non_exhaustive]
+    InvalidKernel {
+        /// The kernel's name.
+        kernel: String,
+        /// What is wrong, with the driver's log if there is one.
+        reason: String,
+    },
+
+    /// The driver reported a failure.
+    #[error("{call} failed: {message}")]
+    #[non_exhaustive]
+    Driver {
+        /// The driver's function.
+        call: &'static str,
+        /// The driver's description.
+        message: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn unavailable(backend: Backend, reason: impl fmt::Display) -> Error {
+        Error::Unavailable { backend, reason: reason.to_string() }
+    }
+
+    pub(crate) fn out_of_memory(bytes: impl Into<u128>, reason: impl fmt::Display) -> Error {
+        Error::OutOfMemory { bytes: bytes.into(), reason: reason.to_string() }
+    }
+}
+
+// `main` and `unwrap` print errors with `Debug`.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A panic in a kernel. Where several threads of a launch panic, it describes one of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Rust's panic message.
+    pub message: String,
+    /// The source file, as `file!()` gives it.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The column, counted from 1.
+    pub column: u32,
+    /// The kernel's name.
+    pub kernel: String,
+    /// The thread's position in the grid.
+    pub thread: [usize; 3],
+    /// How many later faults are reported by this count alone, because too many were waiting for
+    /// [`Device::sync`](crate::Device::sync).
+    pub omitted: u64,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Fault { message, file, line, column, kernel, thread, omitted } = self;
+        write!(f, "kernel `{kernel}` panicked at {file}:{line}:{column} in thread ")?;
+        match thread {
+            [x, 0, 0] => write!(f, "{x}: {message}")?,
+            [x, y, 0] => write!(f, "[{x}, {y}]: {message}")?,
+            xyz => write!(f, "{xyz:?}: {message}")?,
+        }
+        if *omitted > 0 {
+            write!(f, " (and {omitted} later launches panicked)")?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Fault {}

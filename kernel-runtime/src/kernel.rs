@@ -1,0 +1,168 @@
+//! A compiled kernel, as static data in the user's binary.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use kernel_ir::{Id, Module, ParamKind, Schedule, Signature, SiteId, abi};
+
+use crate::driver::Record;
+use crate::{Element, Error, Fault};
+
+/// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
+pub struct Kernel {
+    name: &'static str,
+    ir: &'static str,
+    variants: &'static [Variant],
+    parsed: OnceLock<Result<Parsed, String>>,
+}
+
+/// The GPU code for one schedule of a kernel.
+#[derive(Clone, Copy)]
+pub struct Variant {
+    /// How a grid maps to hardware threads.
+    pub schedule: Schedule,
+    /// The code for CUDA.
+    pub ptx: &'static str,
+    /// The code for Vulkan.
+    pub spirv: &'static Words<[u8]>,
+}
+
+/// Little-endian bytes, aligned as `u32`s. rustc reads a byte string much faster than a list.
+#[repr(C, align(4))]
+pub struct Words<B: ?Sized>(pub B);
+
+/// What launches need from the IR, worked out at the first one.
+pub(crate) struct Parsed {
+    /// Counts the kernels in use, so that a device finds its compiled code without hashing.
+    pub index: usize,
+    pub module: Module,
+    pub params: Vec<Placement>,
+    pub block_size: usize,
+}
+
+/// A parameter, with its layout reduced to numbers.
+pub(crate) struct Placement {
+    pub kind: ParamKind,
+    pub offset: usize,
+    pub size: usize,
+    pub align: usize,
+}
+
+/// Makes a kernel from its `Rooted` IR and its variants, the general one first.
+pub const fn kernel(name: &'static str, ir: &'static str, variants: &'static [Variant]) -> Kernel {
+    assert!(!variants.is_empty(), "a kernel needs a general variant");
+    Kernel { name, ir, variants, parsed: OnceLock::new() }
+}
+
+impl Kernel {
+    /// The name in the source.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The SPIR-V that serves any launch.
+    pub fn spirv(&self) -> &'static [u32] {
+        self.variants[0].spirv.words()
+    }
+
+    /// The PTX that serves any launch.
+    pub fn ptx(&self) -> &'static str {
+        self.variants[0].ptx
+    }
+
+    /// The parameters, and where each stands in the argument block.
+    pub fn signature(&self) -> &Signature {
+        let parsed = self.parsed().expect("the macro embeds IR that its own version can read");
+        &parsed.module.signature
+    }
+
+    /// Every variant, the general one first.
+    #[doc(hidden)]
+    pub fn variants(&self) -> &'static [Variant] {
+        self.variants
+    }
+
+    /// The text of the IR that the CPU device runs.
+    #[doc(hidden)]
+    pub fn ir(&self) -> &'static str {
+        self.ir
+    }
+
+    #[inline]
+    pub(crate) fn parsed(&self) -> Result<&Parsed, Error> {
+        let parsed = self.parsed.get_or_init(|| Parsed::new(self.ir));
+        parsed.as_ref().map_err(|reason| self.invalid(reason))
+    }
+
+    /// The best variant for a launch whose sizes are, or are not, within the narrow limit.
+    pub(crate) fn variant_for(&self, narrow: bool) -> usize {
+        self.variants.iter().rposition(|variant| narrow || !variant.schedule.narrow).unwrap_or(0)
+    }
+
+    #[cold]
+    pub(crate) fn invalid(&self, reason: impl fmt::Display) -> Error {
+        Error::InvalidKernel { kernel: self.name.to_owned(), reason: reason.to_string() }
+    }
+
+    /// Decodes a record that one of this kernel's threads filled in.
+    pub(crate) fn fault(&self, record: &Record) -> Result<Fault, Error> {
+        let module = &self.parsed()?.module;
+        let field = |offset: u32| &record[offset as usize..];
+        let site = u32::decode(field(abi::RECORD_SITE)) as usize - 1;
+        if site >= module.sites.len() {
+            return Err(self.invalid(format_args!("it reported a fault at unknown site {site}")));
+        }
+        let site = &module.sites[SiteId::new(site)];
+        let source = &module.sources[site.source];
+        let values = <[u64; abi::FAULT_VALUES as usize]>::decode(field(abi::RECORD_VALUES));
+        Ok(Fault {
+            message: site.render(&values),
+            file: source.file.clone(),
+            line: source.line,
+            column: source.column,
+            kernel: self.name.to_owned(),
+            thread: Element::decode(field(abi::RECORD_THREAD)),
+            omitted: 0,
+        })
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl Words<[u8]> {
+    /// The words that the bytes spell.
+    pub fn words(&self) -> &[u32] {
+        // SAFETY: the type aligns the bytes, the length is rounded down, and any bits are a `u32`.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / 4) }
+    }
+}
+
+impl Parsed {
+    fn new(ir: &str) -> Result<Parsed, String> {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+
+        let module: Module = ir.parse().map_err(|error| format!("its IR is malformed: {error}"))?;
+        let block_size = module.signature.block_size();
+        if block_size > abi::MAX_BLOCK_SIZE {
+            let limit = abi::MAX_BLOCK_SIZE;
+            return Err(format!("its arguments take {block_size} bytes, and the limit is {limit}"));
+        }
+        let params = module.signature.params().iter().map(|param| Placement {
+            kind: param.kind,
+            offset: param.offset as usize,
+            size: param.layout.size() as usize,
+            align: param.layout.align() as usize,
+        });
+        Ok(Parsed {
+            index: COUNT.fetch_add(1, Ordering::Relaxed),
+            params: params.collect(),
+            block_size: block_size as usize,
+            module,
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! A kernel with its arguments, ready to be launched.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use kernel_ir::{ParamKind, abi};
+
+use crate::driver::Job;
+use crate::kernel::Parsed;
+use crate::queue::Use;
+use crate::storage::Storage;
+use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Slice};
+
+/// The number of threads in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the size of a grid",
+    label = "expected `usize`, `[usize; 2]` or `[usize; 3]`"
+)]
+pub trait GridSize: sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {
+        fn xyz(self) -> [usize; 3];
+    }
+}
+
+impl GridSize for usize {}
+impl GridSize for [usize; 2] {}
+impl GridSize for [usize; 3] {}
+
+impl sealed::Sealed for usize {
+    fn xyz(self) -> [usize; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl sealed::Sealed for [usize; 2] {
+    fn xyz(self) -> [usize; 3] {
+        [self[0], self[1], 1]
+    }
+}
+
+impl sealed::Sealed for [usize; 3] {
+    fn xyz(self) -> [usize; 3] {
+        self
+    }
+}
+
+/// A kernel and its arguments: what calling a `#[kernel]` function gives. `R` is the kernel's
+/// return type.
+///
+/// It keeps its buffers alive and borrows nothing.
+#[must_use = "a kernel does not run until `.launch(&device, n)` is called"]
+pub struct Launch<R = ()> {
+    arguments: Arguments,
+    returns: PhantomData<fn() -> R>,
+}
+
+impl Launch {
+    /// Queues exactly `size` threads on `device`, and does not wait for them.
+    ///
+    /// A panic in the kernel is not reported here, but by [`Device::sync`] and by reading a buffer
+    /// that the kernel could write.
+    pub fn launch(&self, device: &Device, size: impl GridSize) -> Result<(), Error> {
+        self.arguments.submit(device, size.xyz())
+    }
+}
+
+impl<R> fmt::Debug for Launch<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernel = self.arguments.kernel.name();
+        f.debug_struct("Launch").field("kernel", &kernel).finish_non_exhaustive()
+    }
+}
+
+/// Packs a kernel's arguments, in the order of its parameters.
+pub struct Arguments {
+    kernel: &'static Kernel,
+    /// Becomes an error at the first argument that disagrees with the signature.
+    parsed: Result<&'static Parsed, Box<Error>>,
+    given: usize,
+    block: Block,
+    bindings: Vec<Binding>,
+    longest_slice: usize,
+}
+
+/// A buffer that an argument refers to.
+struct Binding {
+    storage: Arc<Storage>,
+    param: usize,
+    writes: bool,
+}
+
+/// The argument block, with its header blank.
+#[expect(clippy::large_enum_variant, reason = "the usual block must not need an allocation")]
+enum Block {
+    Inline([u8; Block::INLINE_SIZE]),
+    Boxed(Box<[u8]>),
+}
+
+impl Block {
+    const INLINE_SIZE: usize = 256;
+
+    #[inline]
+    fn new(size: usize) -> Block {
+        match size {
+            ..=Block::INLINE_SIZE => Block::Inline([0; Block::INLINE_SIZE]),
+            _ => Block::Boxed(vec![0; size].into()),
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Block::Inline(bytes) => bytes,
+            Block::Boxed(bytes) => bytes,
+        }
+    }
+
+    #[inline]
+    fn at(&mut self, offset: usize) -> &mut [u8] {
+        match self {
+            Block::Inline(bytes) => &mut bytes[offset..],
+            Block::Boxed(bytes) => &mut bytes[offset..],
+        }
+    }
+}
+
+impl Arguments {
+    /// Starts with no arguments.
+    #[inline]
+    pub fn new(kernel: &'static Kernel) -> Arguments {
+        let parsed = kernel.parsed().map_err(Box::new);
+        let block = Block::new(parsed.as_ref().map_or(0, |parsed| parsed.block_size));
+        Arguments { kernel, parsed, given: 0, block, bindings: Vec::new(), longest_slice: 0 }
+    }
+
+    /// Passes an element.
+    #[inline]
+    pub fn value<T: Element>(mut self, value: T) -> Arguments {
+        if let Some(offset) = self.place(ParamKind::Value, size_of::<T>(), align_of::<T>()) {
+            value.encode(self.block.at(offset));
+        }
+        self
+    }
+
+    /// Passes a `&[T]`.
+    #[inline]
+    pub fn slice<T: Element>(mut self, slice: &(impl AsSlice<T> + ?Sized)) -> Arguments {
+        self.bind(ParamKind::Slice, slice.as_slice());
+        self
+    }
+
+    /// Passes a `&mut [T]`.
+    #[inline]
+    pub fn slice_mut<T: Element>(mut self, slice: &mut (impl AsSliceMut<T> + ?Sized)) -> Arguments {
+        self.bind(ParamKind::SliceMut, slice.as_slice());
+        self
+    }
+
+    /// Ends the list. A mistake in it is reported by the launch.
+    #[inline]
+    pub fn finish(self) -> Launch {
+        Launch { arguments: self, returns: PhantomData }
+    }
+
+    #[inline]
+    fn bind<T: Element>(&mut self, kind: ParamKind, slice: Slice<'_, T>) {
+        let param = self.given;
+        let Some(offset) = self.place(kind, size_of::<T>(), align_of::<T>()) else { return };
+        slice.part().span.address.encode(self.block.at(offset));
+        slice.len().encode(self.block.at(offset + abi::SLICE_LEN as usize));
+        self.longest_slice = self.longest_slice.max(slice.len());
+        if let (Ok(parsed), true) = (&self.parsed, self.bindings.is_empty()) {
+            self.bindings = Vec::with_capacity(parsed.params.len() - param);
+        }
+        let writes = kind == ParamKind::SliceMut;
+        self.bindings.push(Binding { storage: Arc::clone(slice.storage()), param, writes });
+    }
+
+    /// The next parameter's offset, if it has this kind and element layout. The kernel's bounds
+    /// checks count in its own element size, so they protect memory only if the host agrees.
+    #[inline]
+    fn place(&mut self, kind: ParamKind, size: usize, align: usize) -> Option<usize> {
+        let parsed = *self.parsed.as_ref().ok()?;
+        match parsed.params.get(self.given) {
+            Some(param) if (param.kind, param.size, param.align) == (kind, size, align) => {
+                self.given += 1;
+                Some(param.offset)
+            }
+            _ => {
+                self.refuse(parsed, kind, size, align);
+                None
+            }
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, parsed: &Parsed, kind: ParamKind, size: usize, align: usize) {
+        let describe = |kind: ParamKind, size, align| {
+            format!("a {} with element size {size} and alignment {align}", kind.name())
+        };
+        let reason = match parsed.params.get(self.given) {
+            Some(param) => format!(
+                "parameter `{}` was compiled as {}, but the host passed {}",
+                parsed.module.signature.params()[self.given].name,
+                describe(param.kind, param.size, param.align),
+                describe(kind, size, align),
+            ),
+            None => format!("it takes {} arguments, but was given more", self.given),
+        };
+        self.parsed = Err(Box::new(self.kernel.invalid(reason)));
+    }
+
+    fn submit(&self, device: &Device, size: [usize; 3]) -> Result<(), Error> {
+        let kernel = self.kernel;
+        let parsed = *self.parsed.as_ref().map_err(|error| Error::clone(error))?;
+        if self.given != parsed.params.len() {
+            let (takes, given) = (parsed.params.len(), self.given);
+            let reason = format!("it takes {takes} arguments, but was given {given}");
+            return Err(kernel.invalid(reason));
+        }
+        if let Some(stray) = self.bindings.iter().find(|bound| bound.storage.device() != device) {
+            let param = &parsed.module.signature.params()[stray.param].name;
+            let buffer = format!("argument `{param}` of kernel `{}`", kernel.name());
+            return Err(Error::WrongDevice { buffer });
+        }
+        if size.contains(&0) {
+            return Ok(());
+        }
+
+        let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
+        let variant = kernel.variant_for(largest as u64 <= abi::NARROW_LIMIT);
+        let Some(groups) = count_groups(size, kernel.variants()[variant].schedule.tile) else {
+            return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
+        };
+        let job = Job { kernel, parsed, variant, size, groups };
+        let uses = self.bindings.iter();
+        let uses = uses.map(|bound| Use { buffer: bound.storage.id(), writes: bound.writes });
+        // SAFETY: each argument was checked against the signature, and the bindings keep the slices
+        // alive and are this device's.
+        unsafe { device.queue().launch(&job, &self.block.bytes()[..parsed.block_size], uses) }
+    }
+}
+
+/// The groups on each axis, unless they or the threads are too many to count.
+fn count_groups(size: [usize; 3], tile: [u32; 3]) -> Option<[u32; 3]> {
+    size[0].checked_mul(size[1])?.checked_mul(size[2])?;
+    let along = |axis: usize| u32::try_from(size[axis].div_ceil(tile[axis] as usize)).ok();
+    Some([along(0)?, along(1)?, along(2)?])
+}

@@ -1,0 +1,59 @@
+//! The ring of fault claims and records that launches take in turn.
+//!
+//! A launch that does not fault touches neither, so it needs no command to prepare or collect them.
+
+use kernel_ir::abi;
+
+use crate::Element;
+use crate::driver::{Mapped, Record, Span};
+
+/// Slots in the ring, and so the most operations in flight.
+pub(super) const SLOTS: u64 = 2048;
+/// Bytes of device memory for the claims.
+pub(super) const CLAIMS_SIZE: u64 = SLOTS * abi::CLAIM_SIZE as u64;
+/// Bytes of mapped memory for the records.
+pub(super) const RECORDS_SIZE: u64 = SLOTS * abi::RECORD_SIZE as u64;
+
+pub(super) struct FaultRing {
+    pub claims: Span,
+    records: Mapped,
+}
+
+impl FaultRing {
+    /// Blanks the records. The claims must be given [`FaultRing::initial_claims`] before use.
+    pub fn new(claims: Span, records: Mapped) -> FaultRing {
+        // SAFETY: the mapping has this length, and the device does not know of it yet.
+        unsafe { records.host.write_bytes(0, records.span.len as usize) };
+        FaultRing { claims, records }
+    }
+
+    pub fn initial_claims(&self) -> Vec<u8> {
+        let mut bytes = vec![0; CLAIMS_SIZE as usize];
+        for (slot, claim) in bytes.chunks_exact_mut(abi::CLAIM_SIZE as usize).enumerate() {
+            let record = self.records.span.address + slot as u64 * u64::from(abi::RECORD_SIZE);
+            record.encode(&mut claim[abi::CLAIM_RECORD as usize..]);
+        }
+        bytes
+    }
+
+    /// The claim of the operation with this number.
+    pub fn claim(&self, number: u64) -> Span {
+        let size = u64::from(abi::CLAIM_SIZE);
+        self.claims.part(number % SLOTS * size, size)
+    }
+
+    /// Takes an operation's record if a thread filled it in. Its claim must then be reset.
+    ///
+    /// # Safety
+    ///
+    /// The operation has finished, and its slot has not been given to another.
+    pub unsafe fn take(&mut self, number: u64) -> Option<Record> {
+        let offset = (number % SLOTS) as usize * abi::RECORD_SIZE as usize;
+        // SAFETY: the slot is inside the aligned mapping, and the device is done with it.
+        unsafe {
+            let record = self.records.host.add(offset);
+            let site = record.add(abi::RECORD_SITE as usize).cast::<u32>().read_volatile();
+            (site != 0).then(|| record.cast::<Record>().replace([0; _]))
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! A device's ordered queue: everything that the back ends have in common.
+//!
+//! Operations are numbered as they are queued. Every [`BATCH`] of them is followed by a fence, and
+//! when [`SLOTS`] are in flight the oldest batch is waited for and retired. That bounds the memory
+//! that work in flight can hold, and costs a launch nothing but an entry in the log.
+
+mod faults;
+mod fill;
+mod poison;
+mod staging;
+
+use std::collections::VecDeque;
+use std::mem::MaybeUninit;
+use std::time::Duration;
+
+use kernel_ir::abi;
+
+use self::faults::{FaultRing, SLOTS};
+pub(crate) use self::poison::{BufferId, Use};
+use self::poison::{Log, Operation};
+use self::staging::Staging;
+use crate::driver::{Driver, Fence, Job, Span, Stamp};
+use crate::storage::Part;
+use crate::{Element, Error};
+
+const BATCH: u64 = 256;
+
+pub(crate) struct Queue {
+    log: Log,
+    /// The fences after the batches in flight, oldest first.
+    batches: VecDeque<Checkpoint>,
+    /// The number of the first operation that no batch holds.
+    batched: u64,
+    buffers: u64,
+    /// The argument block of the launch being queued.
+    block: Vec<u8>,
+    ring: FaultRing,
+    staging: Staging,
+    // Last, because the fields above point into its memory.
+    driver: Box<dyn Driver>,
+}
+
+/// A fence, and the number of operations before it.
+pub(crate) struct Checkpoint {
+    fence: Box<dyn Fence>,
+    end: u64,
+}
+
+/// Proof that the operations before this number have finished.
+pub(crate) struct Finished(u64);
+
+impl Checkpoint {
+    pub fn wait(&self) -> Result<Finished, Error> {
+        self.fence.wait().map(|()| Finished(self.end))
+    }
+}
+
+impl Queue {
+    pub fn new(mut driver: Box<dyn Driver>) -> Result<Queue, Error> {
+        let staging = Staging::new(&mut *driver)?;
+        let records = driver.allocate_mapped(faults::RECORDS_SIZE)?;
+        let ring = FaultRing::new(driver.allocate(faults::CLAIMS_SIZE)?, records);
+        let mut queue = Queue {
+            log: Log::default(),
+            batches: VecDeque::new(),
+            batched: 0,
+            buffers: 0,
+            block: Vec::new(),
+            ring,
+            staging,
+            driver,
+        };
+        let claims = queue.ring.initial_claims();
+        // SAFETY: the driver has just allocated the claims.
+        unsafe { queue.staging.write(&mut *queue.driver, &claims, queue.ring.claims)? };
+        Ok(queue)
+    }
+
+    /// Names a new buffer, and gives it memory unless `len` is 0.
+    pub fn allocate(&mut self, len: u64) -> Result<(BufferId, Option<Span>), Error> {
+        let memory = if len > 0 { Some(self.driver.allocate(len)?) } else { None };
+        self.buffers += 1;
+        Ok((BufferId(self.buffers), memory))
+    }
+
+    /// Forgets a buffer.
+    ///
+    /// # Safety
+    ///
+    /// `memory` is as [`Queue::allocate`] gave it, and is not used again.
+    pub unsafe fn free(&mut self, buffer: BufferId, memory: Option<Span>) {
+        self.clear_fault(buffer);
+        if let Some(span) = memory {
+            // SAFETY: the caller's promise.
+            unsafe { self.driver.free(span) };
+        }
+    }
+
+    pub fn clear_fault(&mut self, buffer: BufferId) {
+        // This fails only on a lost device, which the next call that can fail will report.
+        if self.make_room().is_ok() {
+            self.log.push(Operation::Reset(buffer));
+        }
+    }
+
+    /// Queues a launch.
+    ///
+    /// # Safety
+    ///
+    /// `block` follows the kernel's signature, and its slices are live memory of this queue.
+    pub unsafe fn launch(
+        &mut self,
+        job: &Job,
+        block: &[u8],
+        uses: impl Iterator<Item = Use>,
+    ) -> Result<(), Error> {
+        self.make_room()?;
+        self.block.clear();
+        self.block.extend_from_slice(block);
+        let claim = self.ring.claim(self.log.end());
+        claim.address.encode(&mut self.block[abi::FAULT_CLAIM as usize..]);
+        job.size.encode(&mut self.block[abi::GRID_SIZE as usize..]);
+        // SAFETY: the caller vouches for the arguments, and the header is now complete.
+        unsafe { self.driver.launch(job, &mut self.block)? };
+        self.log.push_launch(job.kernel, uses);
+        Ok(())
+    }
+
+    /// Queues a write of as many bytes as `to` has.
+    pub fn write(&mut self, to: Part<'_>, bytes: &[u8]) -> Result<(), Error> {
+        self.make_room()?;
+        // SAFETY: a part's memory is live, and is handed only to its own device's queue.
+        unsafe { self.staging.write(&mut *self.driver, bytes, to.span)? };
+        self.log_overwrite(to);
+        Ok(())
+    }
+
+    /// Queues a fill with the bytes of one element.
+    pub fn fill(&mut self, to: Part<'_>, pattern: &[u8]) -> Result<(), Error> {
+        self.make_room()?;
+        // SAFETY: a part's memory is live, and is handed only to its own device's queue.
+        unsafe { fill::fill(&mut *self.driver, &mut self.staging, to.span, pattern)? };
+        self.log_overwrite(to);
+        Ok(())
+    }
+
+    /// Queues a copy between parts of one length, of two buffers.
+    pub fn copy(&mut self, from: Part<'_>, to: Part<'_>) -> Result<(), Error> {
+        assert!(from.span.len == to.span.len && from.buffer != to.buffer);
+        self.make_room()?;
+        if to.span.len > 0 {
+            // SAFETY: as for `write`; and two buffers do not overlap.
+            unsafe { self.driver.copy(from.span, to.span)? };
+        }
+        self.log.push(Operation::Copy { from: from.buffer, to: to.buffer, whole: to.whole });
+        Ok(())
+    }
+
+    /// Waits for the queue and fills `bytes`, unless the buffer is poisoned.
+    pub fn read(&mut self, from: Part<'_>, bytes: &mut [MaybeUninit<u8>]) -> Result<(), Error> {
+        if self.log.in_flight() > 0 {
+            let finished = self.checkpoint()?.wait()?;
+            self.retire(finished)?;
+        }
+        self.log.check(from.buffer)?;
+        // SAFETY: a part's memory is live, and is handed only to its own device's queue.
+        unsafe { self.staging.read(&mut *self.driver, from.span, bytes) }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.log.in_flight() == 0
+    }
+
+    /// Marks the end of the operations so far.
+    pub fn checkpoint(&mut self) -> Result<Checkpoint, Error> {
+        Ok(Checkpoint { fence: self.driver.fence()?, end: self.log.end() })
+    }
+
+    /// Collects the faults of operations that have finished.
+    pub fn retire(&mut self, Finished(end): Finished) -> Result<(), Error> {
+        let mut reset = Ok(());
+        self.log.retire(end, |number, kernel| {
+            // SAFETY: it has finished, and `make_room` holds its slot back until it is retired.
+            let record = unsafe { self.ring.take(number)? };
+            let flag = self.ring.claim(number).part(abi::CLAIM_FLAG.into(), 4);
+            // SAFETY: the flag is an aligned word of the queue's own memory.
+            if let Err(error) = unsafe { self.driver.fill(flag, 0) } {
+                reset = Err(error);
+            }
+            Some(kernel.fault(&record).map_or_else(|error| error, Error::Fault))
+        });
+        while self.batches.pop_front_if(|batch| batch.end <= end).is_some() {}
+        self.batched = self.batched.max(end);
+        self.driver.reclaim();
+        reset
+    }
+
+    /// Fails with the oldest retired fault that this has not yet reported.
+    pub fn report(&mut self) -> Result<(), Error> {
+        self.log.report()
+    }
+
+    pub fn stamp(&mut self) -> Result<Stamp, Error> {
+        self.driver.stamp()
+    }
+
+    pub fn elapsed(&mut self, start: Stamp, end: Stamp) -> Result<Duration, Error> {
+        self.driver.elapsed(start, end)
+    }
+
+    pub fn release(&mut self, stamp: Stamp) {
+        self.driver.release(stamp);
+    }
+
+    fn log_overwrite(&mut self, to: Part<'_>) {
+        self.log.push(if to.whole { Operation::Reset(to.buffer) } else { Operation::Patch });
+    }
+
+    /// Sees to it that the next operation's slot in the ring is free.
+    fn make_room(&mut self) -> Result<(), Error> {
+        if self.log.end() - self.batched >= BATCH {
+            let batch = self.checkpoint()?;
+            self.batched = batch.end;
+            self.batches.push_back(batch);
+        }
+        while self.log.in_flight() >= SLOTS {
+            let finished = self.batches[0].wait()?;
+            self.retire(finished)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // SAFETY: the driver allocated the claims, and no launch follows.
+        unsafe { self.driver.free(self.ring.claims) };
+    }
+}

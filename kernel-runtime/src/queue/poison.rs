@@ -1,0 +1,125 @@
+//! Which buffers hold the results of a fault.
+//!
+//! Whether a launch faulted is known only after it has run, and by then later operations are
+//! queued. So each operation is logged, and the log is replayed in order as operations finish.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use crate::{Error, Kernel};
+
+/// The most faults that wait for `sync` one by one. Later ones are only counted.
+const MAX_UNREPORTED: usize = 1024;
+
+/// Names a buffer. A device never reuses one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BufferId(pub(super) u64);
+
+/// A buffer that a launch reads, and perhaps writes.
+#[derive(Clone, Copy)]
+pub(crate) struct Use {
+    pub buffer: BufferId,
+    pub writes: bool,
+}
+
+/// What a queued operation means for poison.
+pub(super) enum Operation {
+    /// A launch, with this many of the log's uses.
+    Launch { kernel: &'static Kernel, uses: usize },
+    /// A copy to all or part of a buffer.
+    Copy { from: BufferId, to: BufferId, whole: bool },
+    /// A buffer is overwritten whole, cleared or freed.
+    Reset(BufferId),
+    /// Part of a buffer is overwritten from the host, which neither adds poison nor removes it.
+    Patch,
+}
+
+/// The operations in flight, and the faults of those before them.
+#[derive(Default)]
+pub(super) struct Log {
+    operations: VecDeque<Operation>,
+    uses: VecDeque<Use>,
+    retired: u64,
+    poisoned: HashMap<BufferId, Arc<Error>>,
+    unreported: VecDeque<Error>,
+}
+
+impl Log {
+    /// The number of operations so far, and so the number that the next one gets.
+    pub fn end(&self) -> u64 {
+        self.retired + self.operations.len() as u64
+    }
+
+    pub fn in_flight(&self) -> u64 {
+        self.operations.len() as u64
+    }
+
+    pub fn push(&mut self, operation: Operation) {
+        self.operations.push_back(operation);
+    }
+
+    pub fn push_launch(&mut self, kernel: &'static Kernel, uses: impl Iterator<Item = Use>) {
+        let before = self.uses.len();
+        self.uses.extend(uses);
+        self.push(Operation::Launch { kernel, uses: self.uses.len() - before });
+    }
+
+    /// Replays the operations before `end`. `fault_of` tells how the launch of a number ended.
+    pub fn retire(
+        &mut self,
+        end: u64,
+        mut fault_of: impl FnMut(u64, &'static Kernel) -> Option<Error>,
+    ) {
+        while self.retired < end
+            && let Some(operation) = self.operations.pop_front()
+        {
+            match operation {
+                Operation::Launch { kernel, uses } => {
+                    let fault = fault_of(self.retired, kernel);
+                    if fault.is_some() || !self.poisoned.is_empty() {
+                        self.spread(uses, fault);
+                    }
+                    self.uses.drain(..uses);
+                }
+                Operation::Copy { from, to, whole } => {
+                    if whole {
+                        self.poisoned.remove(&to);
+                    }
+                    if let Some(cause) = self.poisoned.get(&from).cloned() {
+                        self.poisoned.entry(to).or_insert(cause);
+                    }
+                }
+                Operation::Reset(buffer) => drop(self.poisoned.remove(&buffer)),
+                Operation::Patch => {}
+            }
+            self.retired += 1;
+        }
+    }
+
+    /// Fails with the fault that poisons `buffer`, as of the last operation retired.
+    pub fn check(&self, buffer: BufferId) -> Result<(), Error> {
+        self.poisoned.get(&buffer).map_or(Ok(()), |cause| Err(Error::clone(cause)))
+    }
+
+    /// Fails with the oldest fault that this has not yet reported.
+    pub fn report(&mut self) -> Result<(), Error> {
+        self.unreported.pop_front().map_or(Ok(()), Err)
+    }
+
+    /// Poisons the outputs of the launch that the first `count` uses belong to.
+    fn spread(&mut self, count: usize, fault: Option<Error>) {
+        // A launch that was fed poison may fault because of it, so the earlier fault is the cause.
+        let fed = self.uses.range(..count).find_map(|used| self.poisoned.get(&used.buffer));
+        if let Some(cause) = fed.cloned().or_else(|| fault.clone().map(Arc::new)) {
+            for used in self.uses.range(..count).filter(|used| used.writes) {
+                self.poisoned.entry(used.buffer).or_insert_with(|| Arc::clone(&cause));
+            }
+        }
+        let Some(fault) = fault else { return };
+        if self.unreported.len() < MAX_UNREPORTED {
+            self.unreported.push_back(fault);
+        } else if let Some(Error::Fault(last)) = self.unreported.back_mut() {
+            last.omitted += 1;
+        }
+    }
+}

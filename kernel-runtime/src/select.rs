@@ -1,0 +1,123 @@
+//! Choosing a device.
+
+use std::fmt;
+
+use crate::{Device, Error, cpu, cuda, vulkan};
+
+/// A way to run kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// NVIDIA's driver.
+    Cuda,
+    /// A Vulkan 1.2 driver.
+    Vulkan,
+    /// An interpreter on all of the host's cores. It is always available.
+    Cpu,
+}
+
+/// In order of preference.
+const BACKENDS: [Backend; 3] = [Backend::Cuda, Backend::Vulkan, Backend::Cpu];
+
+impl Backend {
+    /// How many devices the driver lists, usable or not.
+    fn count(self) -> Result<usize, Error> {
+        match self {
+            Backend::Cuda => cuda::count(),
+            Backend::Vulkan => vulkan::count(),
+            Backend::Cpu => Ok(1),
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Backend::Cuda => "CUDA",
+            Backend::Vulkan => "Vulkan",
+            Backend::Cpu => "CPU",
+        })
+    }
+}
+
+impl Device {
+    /// Opens a CUDA device, else a Vulkan GPU, else the CPU.
+    ///
+    /// The environment variable `KERNEL_DEVICE` overrides the choice: `cuda`, `vulkan` or `cpu`,
+    /// with an optional index as in `cuda:1`. If that device cannot be opened, no other is tried.
+    pub fn best() -> Result<Device, Error> {
+        if let Some(choice) = std::env::var_os("KERNEL_DEVICE").filter(|value| !value.is_empty()) {
+            return match parse_choice(&choice.to_string_lossy())? {
+                (backend, Some(index)) => Device::with_index(backend, index),
+                (backend, None) => Device::new(backend),
+            };
+        }
+        let vulkan_gpu = || {
+            let mut gpus = (0..vulkan::count().ok()?).filter(|&index| vulkan::is_gpu(index));
+            gpus.find_map(|index| Device::with_index(Backend::Vulkan, index).ok())
+        };
+        let gpu = Device::new(Backend::Cuda).ok().or_else(vulkan_gpu);
+        gpu.map_or_else(|| Device::new(Backend::Cpu), Ok)
+    }
+
+    /// Opens the first usable device of a back end. Vulkan's discrete GPUs come first, and drivers
+    /// that run on the CPU last.
+    pub fn new(backend: Backend) -> Result<Device, Error> {
+        Device::with_index(backend, 0).or_else(|error| {
+            let mut others = 1..backend.count()?;
+            others.find_map(|index| Device::with_index(backend, index).ok()).ok_or(error)
+        })
+    }
+
+    /// Opens one of a back end's devices, counted from 0.
+    pub fn with_index(backend: Backend, index: usize) -> Result<Device, Error> {
+        let count = backend.count()?;
+        if index >= count {
+            let reason = match count {
+                0 => "the driver lists no device".to_owned(),
+                _ => format!("there is no device {index}; the last is {}", count - 1),
+            };
+            return Err(Error::unavailable(backend, reason));
+        }
+        let opened = match backend {
+            Backend::Cuda => cuda::open(index)?,
+            Backend::Vulkan => vulkan::open(index)?,
+            Backend::Cpu => cpu::open(),
+        };
+        Device::start(backend, opened)
+    }
+
+    /// Opens every usable device: CUDA's, then Vulkan's, then the CPU.
+    pub fn all() -> Vec<Device> {
+        let devices = BACKENDS.into_iter().flat_map(|backend| {
+            (0..backend.count().unwrap_or(0)).map(move |index| Device::with_index(backend, index))
+        });
+        devices.flatten().collect()
+    }
+}
+
+fn parse_choice(choice: &str) -> Result<(Backend, Option<usize>), Error> {
+    let unknown = || Error::UnknownDevice(choice.to_owned());
+    let (name, index) = match choice.split_once(':') {
+        Some((name, index)) => (name, Some(index.parse().map_err(|_| unknown())?)),
+        None => (choice, None),
+    };
+    let named = |backend: &Backend| backend.to_string().eq_ignore_ascii_case(name);
+    Ok((BACKENDS.into_iter().find(named).ok_or_else(unknown)?, index))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn choices_name_a_back_end_and_perhaps_an_index() {
+        assert_eq!(parse_choice("cpu").unwrap(), (Backend::Cpu, None));
+        assert_eq!(parse_choice("CUDA:1").unwrap(), (Backend::Cuda, Some(1)));
+        assert_eq!(parse_choice("vulkan:0").unwrap(), (Backend::Vulkan, Some(0)));
+        for bad in ["metal", "cuda:", "cuda:-1", "cuda:x", ":0", "cpu:0:0"] {
+            let message = parse_choice(bad).unwrap_err().to_string();
+            assert!(message.starts_with(&format!("KERNEL_DEVICE is `{bad}`")), "{message}");
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! What a physical device offers, and whether it can be trusted.
+
+use std::ffi::{CStr, FromBytesUntilNulError};
+
+use ash::vk;
+
+use crate::Capabilities;
+
+/// The first release of Mesa whose CPU driver is known to run long loops to their end and to fuse
+/// `mul_add`.
+const TRUSTED_LAVAPIPE: (u32, u32) = (26, 1);
+
+/// A physical device.
+pub(super) struct Adapter {
+    pub handle: vk::PhysicalDevice,
+    pub name: String,
+    kind: vk::PhysicalDeviceType,
+    /// Or the reason why it cannot be used.
+    pub offer: Result<Offer, String>,
+}
+
+/// The properties of a usable device.
+pub(super) struct Offer {
+    pub features: Features,
+    pub float_modes: FloatModes,
+    pub limits: vk::PhysicalDeviceLimits,
+    pub queue_family: u32,
+    pub timestamp_bits: u32,
+    pub capabilities: Capabilities,
+}
+
+/// The optional features that kernels can use. All that a device has are enabled.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Features {
+    pub float64: bool,
+    pub float16: bool,
+    pub int8: bool,
+    pub int16: bool,
+    pub storage8: bool,
+    pub storage16: bool,
+    pub push_constant8: bool,
+    pub push_constant16: bool,
+    pub int64_atomics: bool,
+    pub scalar_layout: bool,
+}
+
+/// The float widths for which each execution mode is asked.
+#[derive(Clone, Default)]
+pub(super) struct FloatModes {
+    pub preserve_special: Vec<u32>,
+    pub preserve_subnormal: Vec<u32>,
+    pub round_to_even: Vec<u32>,
+}
+
+impl Adapter {
+    pub fn new(instance: &ash::Instance, handle: vk::PhysicalDevice) -> Adapter {
+        // SAFETY: the instance listed the device.
+        let properties = unsafe { instance.get_physical_device_properties(handle) };
+        let name = text(properties.device_name_as_c_str());
+        let offer = Offer::new(instance, handle, &properties);
+        let offer = offer.map_err(|reason| format!("{name} {reason}"));
+        Adapter { handle, name, kind: properties.device_type, offer }
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.kind != vk::PhysicalDeviceType::CPU
+    }
+
+    /// Lower is better.
+    pub fn rank(&self) -> u8 {
+        match self.kind {
+            vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+            vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
+            vk::PhysicalDeviceType::CPU => 3,
+            _ => 2,
+        }
+    }
+}
+
+impl Offer {
+    fn new(
+        instance: &ash::Instance,
+        handle: vk::PhysicalDevice,
+        properties: &vk::PhysicalDeviceProperties,
+    ) -> Result<Offer, String> {
+        if properties.api_version < vk::API_VERSION_1_2 {
+            return Err("does not offer Vulkan 1.2".to_owned());
+        }
+        let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut all =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+        // SAFETY: the device has Vulkan 1.2, which defines these structures.
+        let (families, memory) = unsafe {
+            instance.get_physical_device_properties2(handle, &mut all);
+            (
+                instance.get_physical_device_queue_family_properties(handle),
+                instance.get_physical_device_memory_properties(handle),
+            )
+        };
+        if v12.driver_id == vk::DriverId::MESA_LLVMPIPE {
+            check_lavapipe(&text(v12.driver_info_as_c_str()))?;
+        }
+
+        let features = Features::new(instance, handle)?;
+        let float_modes = FloatModes::new(&v12);
+        let computes = |family: &vk::QueueFamilyProperties| {
+            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
+        };
+        let queue_family = families.iter().position(computes).ok_or("has no compute queue")?;
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let memory = local.map(|heap| heap.size).max().unwrap_or(0);
+        let capabilities = Capabilities {
+            gpu: properties.device_type != vk::PhysicalDeviceType::CPU,
+            memory,
+            // Drivers round a buffer's size up, and the result must still be within their limit.
+            max_buffer_size: v11.max_memory_allocation_size.min(memory) & !0xffff,
+            f64: features.float64,
+            int8: features.int8 && features.storage8,
+            int16: features.int16 && features.storage16,
+            f32_subnormals: float_modes.preserve_subnormal.contains(&32),
+            f64_subnormals: float_modes.preserve_subnormal.contains(&64),
+            special_floats: float_modes.preserve_special.contains(&32)
+                && (float_modes.preserve_special.contains(&64) || !features.float64),
+        };
+        Ok(Offer {
+            features,
+            float_modes,
+            limits: properties.limits,
+            queue_family: queue_family as u32,
+            timestamp_bits: families[queue_family].timestamp_valid_bits,
+            capabilities,
+        })
+    }
+}
+
+impl Features {
+    fn new(instance: &ash::Instance, handle: vk::PhysicalDevice) -> Result<Features, String> {
+        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut all =
+            vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+        // SAFETY: the device has Vulkan 1.2, which defines these structures.
+        unsafe { instance.get_physical_device_features2(handle, &mut all) };
+        let v10 = all.features;
+        let required = [
+            ("shaderInt64", v10.shader_int64),
+            ("bufferDeviceAddress", v12.buffer_device_address),
+            ("timelineSemaphore", v12.timeline_semaphore),
+        ];
+        if let Some((name, _)) = required.iter().find(|(_, offered)| *offered == vk::FALSE) {
+            return Err(format!("lacks the feature {name}"));
+        }
+        Ok(Features {
+            float64: v10.shader_float64 != 0,
+            float16: v12.shader_float16 != 0,
+            int8: v12.shader_int8 != 0,
+            int16: v10.shader_int16 != 0,
+            storage8: v12.storage_buffer8_bit_access != 0,
+            storage16: v11.storage_buffer16_bit_access != 0,
+            push_constant8: v12.storage_push_constant8 != 0,
+            push_constant16: v11.storage_push_constant16 != 0,
+            int64_atomics: v12.shader_buffer_int64_atomics != 0,
+            scalar_layout: v12.scalar_block_layout != 0,
+        })
+    }
+
+    /// The structures that enable these features and the required ones.
+    pub fn request(
+        self,
+    ) -> (
+        vk::PhysicalDeviceFeatures,
+        vk::PhysicalDeviceVulkan11Features<'static>,
+        vk::PhysicalDeviceVulkan12Features<'static>,
+    ) {
+        let v10 = vk::PhysicalDeviceFeatures::default()
+            .shader_int64(true)
+            .shader_float64(self.float64)
+            .shader_int16(self.int16);
+        let v11 = vk::PhysicalDeviceVulkan11Features::default()
+            .storage_buffer16_bit_access(self.storage16)
+            .storage_push_constant16(self.push_constant16);
+        let v12 = vk::PhysicalDeviceVulkan12Features::default()
+            .buffer_device_address(true)
+            .timeline_semaphore(true)
+            .shader_float16(self.float16)
+            .shader_int8(self.int8)
+            .storage_buffer8_bit_access(self.storage8)
+            .storage_push_constant8(self.push_constant8)
+            .shader_buffer_int64_atomics(self.int64_atomics)
+            .scalar_block_layout(self.scalar_layout);
+        (v10, v11, v12)
+    }
+}
+
+impl FloatModes {
+    fn new(offered: &vk::PhysicalDeviceVulkan12Properties) -> FloatModes {
+        let special = [
+            offered.shader_signed_zero_inf_nan_preserve_float16,
+            offered.shader_signed_zero_inf_nan_preserve_float32,
+            offered.shader_signed_zero_inf_nan_preserve_float64,
+        ];
+        let subnormal = [
+            offered.shader_denorm_preserve_float16,
+            offered.shader_denorm_preserve_float32,
+            offered.shader_denorm_preserve_float64,
+        ];
+        let rounding = [
+            offered.shader_rounding_mode_rte_float16,
+            offered.shader_rounding_mode_rte_float32,
+            offered.shader_rounding_mode_rte_float64,
+        ];
+        FloatModes {
+            preserve_special: widths(special, vk::ShaderFloatControlsIndependence::ALL),
+            preserve_subnormal: widths(subnormal, offered.denorm_behavior_independence),
+            round_to_even: widths(rounding, offered.rounding_mode_independence),
+        }
+    }
+}
+
+/// The widths that can have a mode, given which of 16, 32 and 64 offer it. Widths that are not
+/// independent have it together or not at all.
+fn widths(offered: [vk::Bool32; 3], independence: vk::ShaderFloatControlsIndependence) -> Vec<u32> {
+    let [half, single, double] = offered.map(|offered| offered != vk::FALSE);
+    let usable = match independence {
+        vk::ShaderFloatControlsIndependence::ALL => [half, single, double],
+        vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => {
+            [half && double, single, half && double]
+        }
+        _ => [half && single && double; 3],
+    };
+    [16, 32, 64].into_iter().zip(usable).filter_map(|(width, on)| on.then_some(width)).collect()
+}
+
+/// `info` reads like `Mesa 22.3.6 (LLVM 15.0.6)`. The numeric driver version is 1 in old releases.
+fn check_lavapipe(info: &str) -> Result<(), String> {
+    let version = || {
+        let mut numbers = info.strip_prefix("Mesa ")?.split(|c: char| !c.is_ascii_digit());
+        Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+    };
+    if version().is_some_and(|version| version >= TRUSTED_LAVAPIPE) {
+        return Ok(());
+    }
+    let (major, minor) = TRUSTED_LAVAPIPE;
+    Err(format!(
+        "is refused: it is from {info}, and releases before Mesa {major}.{minor} may give wrong \
+         answers in silence, by ending loops after 65,535 passes and by not fusing `mul_add`"
+    ))
+}
+
+fn text(string: Result<&CStr, FromBytesUntilNulError>) -> String {
+    string.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_lavapipe_known_to_be_right_is_accepted() {
+        for good in ["Mesa 26.1.6 (LLVM 22.1.0)", "Mesa 26.10.0-devel", "Mesa 27.0.1"] {
+            assert_eq!(check_lavapipe(good), Ok(()));
+        }
+        for bad in ["Mesa 22.3.6 (LLVM 15.0.6)", "Mesa 26.0.8", "Mesa", ""] {
+            assert!(check_lavapipe(bad).unwrap_err().contains("65,535"));
+        }
+    }
+
+    #[test]
+    fn dependent_widths_share_a_mode() {
+        use vk::ShaderFloatControlsIndependence as Independence;
+        assert_eq!(widths([0, 1, 1], Independence::ALL), [32, 64]);
+        assert_eq!(widths([0, 1, 1], Independence::TYPE_32_ONLY), [32]);
+        assert_eq!(widths([0, 1, 1], Independence::NONE), [0; 0]);
+        assert_eq!(widths([1, 1, 1], Independence::NONE), [16, 32, 64]);
+    }
+}

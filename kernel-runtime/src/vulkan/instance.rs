@@ -1,0 +1,111 @@
+//! The process's Vulkan instance, and the devices that it lists.
+
+use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
+
+use ash::vk;
+
+use super::Call;
+use super::adapter::Adapter;
+use crate::{Backend, Error};
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+static PLAIN: OnceLock<Result<Instance, Error>> = OnceLock::new();
+static VALIDATED: OnceLock<Result<Instance, Error>> = OnceLock::new();
+static ON_MESSAGE: OnceLock<fn(&str)> = OnceLock::new();
+
+/// It is never destroyed: some drivers do not survive being unloaded and loaded many times.
+pub(super) struct Instance {
+    pub handle: ash::Instance,
+    /// The best first.
+    pub adapters: Vec<Adapter>,
+    _library: ash::Entry,
+}
+
+/// Puts the Vulkan devices that are opened from now on under the validation layer, which passes its
+/// warnings and errors to `on_message`. Only the first call's handler is used.
+pub fn validate_vulkan(on_message: fn(&str)) -> Result<(), Error> {
+    ON_MESSAGE.get_or_init(|| on_message);
+    VALIDATED.get_or_init(|| Instance::new(true)).as_ref().map(drop).map_err(Error::clone)
+}
+
+impl Instance {
+    pub fn get() -> Result<&'static Instance, Error> {
+        match VALIDATED.get() {
+            Some(Ok(instance)) => Ok(instance),
+            _ => PLAIN.get_or_init(|| Instance::new(false)).as_ref().map_err(Error::clone),
+        }
+    }
+
+    fn new(validate: bool) -> Result<Instance, Error> {
+        let unavailable = |reason: &str| Error::unavailable(Backend::Vulkan, reason);
+        // SAFETY: loading the system's loader runs only its own initialisers.
+        let library = unsafe { ash::Entry::load() }
+            .map_err(|error| unavailable(&format!("its loader was not found: {error}")))?;
+        // SAFETY: the call takes nothing.
+        let version = unsafe { library.try_enumerate_instance_version() };
+        if version.ok().flatten().is_none_or(|version| version < vk::API_VERSION_1_2) {
+            return Err(unavailable("its loader is older than Vulkan 1.2"));
+        }
+
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+        let layers = [VALIDATION_LAYER.as_ptr()];
+        let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        if validate {
+            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+        }
+        // SAFETY: `info` borrows all that it points to.
+        let handle = match unsafe { library.create_instance(&info, None) } {
+            Ok(handle) => handle,
+            Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => {
+                return Err(unavailable("no driver is installed"));
+            }
+            Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if validate => {
+                return Err(unavailable("its validation layer is not installed"));
+            }
+            Err(error) => return Err(unavailable(&format!("vkCreateInstance failed: {error:?}"))),
+        };
+        if validate {
+            listen(&library, &handle)?;
+        }
+
+        // SAFETY: the instance is live.
+        let devices = unsafe { handle.enumerate_physical_devices() }
+            .map_err(|error| unavailable(&format!("no driver lists a device ({error:?})")))?;
+        let mut adapters: Vec<_> = devices.iter().map(|&id| Adapter::new(&handle, id)).collect();
+        adapters.sort_by_key(Adapter::rank);
+        Ok(Instance { handle, adapters, _library: library })
+    }
+}
+
+fn listen(library: &ash::Entry, instance: &ash::Instance) -> Result<(), Error> {
+    use vk::{
+        DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind,
+    };
+
+    unsafe extern "system" fn forward(
+        _: Severity,
+        _: Kind,
+        data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+        _: *mut c_void,
+    ) -> vk::Bool32 {
+        // SAFETY: the layer passes data that is valid during the call.
+        let message = unsafe { (*data).message_as_c_str() }.unwrap_or_default();
+        if let Some(on_message) = ON_MESSAGE.get() {
+            on_message(&message.to_string_lossy());
+        }
+        vk::FALSE
+    }
+
+    let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+        .message_severity(Severity::WARNING | Severity::ERROR)
+        .message_type(Kind::VALIDATION | Kind::PERFORMANCE)
+        .pfn_user_callback(Some(forward));
+    let functions = ash::ext::debug_utils::Instance::new(library, instance);
+    // SAFETY: the instance has the extension, and the messenger lives as long as it does.
+    unsafe { functions.create_debug_utils_messenger(&info, None) }
+        .map(drop)
+        .during("vkCreateDebugUtilsMessengerEXT")
+}

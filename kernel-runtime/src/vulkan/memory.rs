@@ -1,0 +1,238 @@
+//! Buffers, cut from large blocks of memory and destroyed when the device is done with them.
+
+use std::collections::VecDeque;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::vulkan::{
+    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
+};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+
+use super::Call;
+use super::context::Context;
+use super::instance::Instance;
+use super::stream::Stream;
+use crate::Error;
+use crate::driver::{MIN_ALIGN, Mapped, Span};
+use crate::host_memory::HostMemory;
+
+const MIB: u64 = 1 << 20;
+/// Buffers start on a boundary of the GPU's memory transactions.
+const ALIGN: u64 = 256;
+/// Bytes that freed buffers may hold before an allocation waits for them.
+const MAX_FREED: u64 = 256 * MIB;
+/// How many of the last freed buffers an allocation looks through for one of its size.
+const REUSE_WINDOW: usize = 16;
+const PAGE_SIZE: usize = 4096;
+
+pub(super) struct Memory {
+    allocator: Allocator,
+    /// Indexed by [`Span::allocation`].
+    buffers: Vec<Option<Buffer>>,
+    vacant: Vec<usize>,
+    /// Buffers that are freed, each with the last submission that may use it, oldest first.
+    freed: VecDeque<(Span, u64)>,
+    freed_bytes: u64,
+    /// For a driver that runs on the CPU.
+    host: Option<HostMemory>,
+    // Last, because the allocator uses the device as it drops.
+    context: Arc<Context>,
+}
+
+struct Buffer {
+    handle: vk::Buffer,
+    address: u64,
+    allocation: Allocation,
+}
+
+impl Memory {
+    pub fn new(
+        instance: &Instance,
+        physical_device: vk::PhysicalDevice,
+        context: Arc<Context>,
+    ) -> Result<Memory, Error> {
+        let allocation_sizes = AllocationSizes::new(32 * MIB, 16 * MIB)
+            .with_max_device_memblock_size(256 * MIB)
+            .with_max_host_memblock_size(256 * MIB);
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.handle.clone(),
+            device: context.device.clone(),
+            physical_device,
+            debug_settings: Default::default(),
+            buffer_device_address: true,
+            allocation_sizes,
+        });
+        Ok(Memory {
+            allocator: allocator.map_err(allocator_failure)?,
+            buffers: Vec::new(),
+            vacant: Vec::new(),
+            freed: VecDeque::new(),
+            freed_bytes: 0,
+            host: (!context.offer.capabilities.gpu).then(HostMemory::default),
+            context,
+        })
+    }
+
+    pub fn allocate(&mut self, stream: &Stream, len: u64) -> Result<Span, Error> {
+        // The stream is ordered, so a new owner's commands run after the old one's.
+        let recent = self.freed.len().saturating_sub(REUSE_WINDOW)..self.freed.len();
+        let same_size = recent.rev().find(|&i| self.freed[i].0.len == len);
+        if let Some((span, _)) = same_size.and_then(|i| self.freed.remove(i)) {
+            self.freed_bytes -= len;
+            return Ok(span);
+        }
+        if self.freed_bytes > MAX_FREED {
+            stream.wait_idle()?;
+        }
+        self.reclaim();
+        match self.create(len, MemoryLocation::GpuOnly) {
+            Err(Error::OutOfMemory { .. }) if !self.freed.is_empty() => {
+                stream.wait_idle()?;
+                self.reclaim();
+                self.create(len, MemoryLocation::GpuOnly)
+            }
+            result => result,
+        }
+    }
+
+    pub fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
+        // This location is coherent, and cached where it can be, which reads need.
+        let span = self.create(len, MemoryLocation::GpuToCpu)?;
+        let host = self.buffer(span).allocation.mapped_ptr();
+        Ok(Mapped { span, host: host.expect("the allocator maps host memory").cast() })
+    }
+
+    pub fn free(&mut self, stream: &Stream, span: Span) {
+        self.freed.push_back((span, stream.last()));
+        self.freed_bytes += span.len;
+        self.reclaim();
+    }
+
+    /// Destroys the freed buffers that no command uses any more.
+    pub fn reclaim(&mut self) {
+        if self.freed.is_empty() {
+            return;
+        }
+        let finished = self.context.finished().unwrap_or(0);
+        while let Some((span, _)) = self.freed.pop_front_if(|(_, last)| *last <= finished) {
+            self.freed_bytes -= span.len;
+            self.destroy(span.allocation);
+        }
+    }
+
+    /// The buffer that holds a span, and the span's offset in it.
+    pub fn locate(&self, span: Span) -> (vk::Buffer, u64) {
+        let buffer = self.buffer(span);
+        (buffer.handle, span.address - buffer.address)
+    }
+
+    fn buffer(&self, span: Span) -> &Buffer {
+        self.buffers[span.allocation].as_ref().expect("a span's memory is live")
+    }
+
+    fn create(&mut self, len: u64, location: MemoryLocation) -> Result<Span, Error> {
+        if let Some(host) = &mut self.host {
+            host.admit(len)?;
+        }
+        let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
+            | vk::BufferUsageFlags::STORAGE_BUFFER
+            | vk::BufferUsageFlags::TRANSFER_SRC
+            | vk::BufferUsageFlags::TRANSFER_DST;
+        let info = vk::BufferCreateInfo::default().size(len).usage(usage);
+        // SAFETY: the size is not 0, and buffer addresses are enabled.
+        let handle = match unsafe { self.context.device.create_buffer(&info, None) } {
+            Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) => return Err(full(len)),
+            result => result.during("vkCreateBuffer")?,
+        };
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.buffers.push(None);
+            self.buffers.len() - 1
+        });
+        let mut buffer = Buffer { handle, address: 0, allocation: Allocation::default() };
+        let bound = self.bind(&mut buffer, len, location);
+        let span = Span { allocation: index, address: buffer.address, len };
+        self.buffers[index] = Some(buffer);
+        bound.map(|()| span).inspect_err(|_| self.destroy(index))
+    }
+
+    fn bind(
+        &mut self,
+        buffer: &mut Buffer,
+        len: u64,
+        location: MemoryLocation,
+    ) -> Result<(), Error> {
+        let device = &self.context.device;
+        // SAFETY: the buffer is live.
+        let mut requirements = unsafe { device.get_buffer_memory_requirements(buffer.handle) };
+        requirements.alignment = requirements.alignment.max(ALIGN);
+        let request = AllocationCreateDesc {
+            name: "",
+            requirements,
+            location,
+            linear: true,
+            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+        };
+        buffer.allocation = self.allocator.allocate(&request).map_err(|error| match error {
+            AllocationError::OutOfMemory => full(len),
+            // Every other failure of `vkAllocateMemory` is the lack of some resource too.
+            AllocationError::Internal(reason) => Error::out_of_memory(len, reason),
+            other => allocator_failure(other),
+        })?;
+        let Buffer { handle, allocation, .. } = &*buffer;
+        let info = vk::BufferDeviceAddressInfo::default().buffer(*handle);
+        // SAFETY: the memory meets the buffer's requirements, and was allocated to have an address.
+        let address = unsafe {
+            device
+                .bind_buffer_memory(*handle, allocation.memory(), allocation.offset())
+                .during("vkBindBufferMemory")?;
+            device.get_buffer_device_address(&info)
+        };
+        if address % MIN_ALIGN != 0 {
+            let message = format!("the address {address:#x} is not a multiple of {MIN_ALIGN}");
+            return Err(Error::Driver { call: "vkGetBufferDeviceAddress", message });
+        }
+        if let (Some(_), Some(bytes)) = (&self.host, allocation.mapped_ptr()) {
+            // SAFETY: the mapping holds `len` bytes, which nothing uses yet.
+            unsafe { touch(bytes.cast(), len as usize) };
+        }
+        buffer.address = address;
+        Ok(())
+    }
+
+    fn destroy(&mut self, index: usize) {
+        let Some(buffer) = self.buffers[index].take() else { return };
+        // SAFETY: each caller knows that no command in flight uses the buffer.
+        unsafe { self.context.device.destroy_buffer(buffer.handle, None) };
+        // This fails only for an allocation that is not the allocator's.
+        let _ = self.allocator.free(buffer.allocation);
+        self.vacant.push(index);
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        (0..self.buffers.len()).for_each(|index| self.destroy(index));
+    }
+}
+
+/// Makes the system back the pages now, so that [`HostMemory`] sees them as taken.
+///
+/// # Safety
+///
+/// The `len` bytes may be overwritten.
+unsafe fn touch(bytes: NonNull<u8>, len: usize) {
+    for offset in (0..len).step_by(PAGE_SIZE) {
+        // SAFETY: the caller's promise.
+        unsafe { bytes.add(offset).write_volatile(0) };
+    }
+}
+
+fn full(len: u64) -> Error {
+    Error::out_of_memory(len, "the device is full")
+}
+
+fn allocator_failure(error: AllocationError) -> Error {
+    Error::Driver { call: "vkAllocateMemory", message: error.to_string() }
+}

@@ -1,0 +1,174 @@
+//! The Vulkan back end: one compute queue, buffers by device address, and push constants.
+
+mod adapter;
+mod context;
+mod instance;
+mod memory;
+mod pipelines;
+mod spirv;
+mod stamps;
+mod stream;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ash::vk;
+use kernel_ir::abi;
+
+use self::context::{Context, Submitted};
+use self::instance::Instance;
+pub use self::instance::validate_vulkan;
+use self::memory::Memory;
+use self::pipelines::Pipelines;
+use self::stamps::Stamps;
+use self::stream::Stream;
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Span, Stamp};
+use crate::{Backend, Element, Error};
+
+/// The most bytes in one transfer command. Some drivers count them in a signed 32-bit integer.
+const MAX_TRANSFER: u64 = 1 << 30;
+
+pub(crate) fn count() -> Result<usize, Error> {
+    Ok(Instance::get()?.adapters.len())
+}
+
+pub(crate) fn is_gpu(index: usize) -> bool {
+    Instance::get().is_ok_and(|instance| instance.adapters[index].is_gpu())
+}
+
+pub(crate) fn open(index: usize) -> Result<Opened, Error> {
+    let instance = Instance::get()?;
+    let adapter = &instance.adapters[index];
+    let offer = adapter.offer.as_ref().map_err(|why| Error::unavailable(Backend::Vulkan, why))?;
+    let context = Arc::new(Context::new(instance, adapter.handle, offer)?);
+    let stream = Stream::new(Arc::clone(&context))?;
+    let mut memory = Memory::new(instance, adapter.handle, Arc::clone(&context))?;
+    let driver = Vulkan {
+        spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
+        pipelines: Pipelines::new(Arc::clone(&context))?,
+        stamps: Stamps::new(Arc::clone(&context)),
+        stream,
+        memory,
+        context,
+    };
+    let (name, capabilities) = (adapter.name.clone(), offer.capabilities.clone());
+    Ok(Opened { name, capabilities, driver: Box::new(driver) })
+}
+
+struct Vulkan {
+    // First, because dropping it waits for the commands that use the rest.
+    stream: Stream,
+    memory: Memory,
+    pipelines: Pipelines,
+    stamps: Stamps,
+    /// Holds an argument block that is too large to push. The stream's order lets all share it.
+    spill: Span,
+    context: Arc<Context>,
+}
+
+/// The offset and length of each command of a transfer.
+fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
+    (0..len).step_by(MAX_TRANSFER as usize).map(move |at| (at, MAX_TRANSFER.min(len - at)))
+}
+
+impl Driver for Vulkan {
+    fn allocate(&mut self, len: u64) -> Result<Span, Error> {
+        self.memory.allocate(&self.stream, len)
+    }
+
+    fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
+        self.memory.allocate_mapped(len)
+    }
+
+    unsafe fn free(&mut self, span: Span) {
+        self.memory.free(&self.stream, span);
+    }
+
+    unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
+        let (source, src_offset) = self.memory.locate(from);
+        let (target, dst_offset) = self.memory.locate(to);
+        self.stream.run(|device, buffer| {
+            for (at, size) in pieces(to.len) {
+                let region = vk::BufferCopy {
+                    src_offset: src_offset + at,
+                    dst_offset: dst_offset + at,
+                    size,
+                };
+                // SAFETY: the buffer is recording, and the caller vouches for the spans.
+                unsafe { device.cmd_copy_buffer(buffer, source, target, &[region]) };
+            }
+        })
+    }
+
+    unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
+        let (target, offset) = self.memory.locate(to);
+        self.stream.run(|device, buffer| {
+            for (at, size) in pieces(to.len) {
+                // SAFETY: the buffer is recording, and the caller promises live, aligned words.
+                unsafe { device.cmd_fill_buffer(buffer, target, offset + at, size, word) };
+            }
+        })
+    }
+
+    unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
+        let (pipeline, layout) = (self.pipelines.get(job)?, self.pipelines.layout);
+        let limit = self.context.offer.limits.max_compute_work_group_count;
+        job.split(limit, block, |block, [x, y, z]| {
+            let mut pushed = [0; abi::PUSH_SIZE as usize];
+            let len = block.len().min(pushed.len());
+            pushed[..len].copy_from_slice(&block[..len]);
+            if block.len() > pushed.len() {
+                self.spill.address.encode(&mut pushed[abi::SPILL_ADDRESS as usize..]);
+                let (spill, offset) = self.memory.locate(self.spill);
+                // SAFETY: the buffer is recording, and a block is whole words and fits the spill.
+                self.stream.defer(|device, buffer| unsafe {
+                    device.cmd_update_buffer(buffer, spill, offset, block);
+                })?;
+            }
+            // SAFETY: the buffer is recording, the counts are within the device's limits, and the
+            // caller vouches for the block.
+            self.stream.run(|device, buffer| unsafe {
+                device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline);
+                device.cmd_push_constants(
+                    buffer,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    &pushed,
+                );
+                device.cmd_dispatch(buffer, x, y, z);
+            })
+        })
+    }
+
+    fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
+        Ok(Box::new(Submitted(Arc::clone(&self.context), self.stream.flush()?)))
+    }
+
+    fn reclaim(&mut self) {
+        self.memory.reclaim();
+    }
+
+    fn stamp(&mut self) -> Result<Stamp, Error> {
+        self.stamps.take(&self.stream)
+    }
+
+    fn elapsed(&mut self, start: Stamp, end: Stamp) -> Result<Duration, Error> {
+        self.stamps.elapsed(start, end)
+    }
+
+    fn release(&mut self, stamp: Stamp) {
+        self.stamps.release(stamp);
+    }
+}
+
+/// Names the function in a Vulkan result's error.
+trait Call<T> {
+    fn during(self, call: &'static str) -> Result<T, Error>;
+}
+
+impl<T> Call<T> for Result<T, vk::Result> {
+    fn during(self, call: &'static str) -> Result<T, Error> {
+        self.map_err(|error| Error::Driver { call, message: format!("{error} ({error:?})") })
+    }
+}

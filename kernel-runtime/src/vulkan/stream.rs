@@ -1,0 +1,273 @@
+//! Commands in order, submitted in batches.
+//!
+//! A submission costs several times what a command does. So while the device has work, commands
+//! gather in an open batch, and a thread submits that batch as soon as the device needs it.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use ash::vk;
+
+use super::Call;
+use super::context::Context;
+use crate::Error;
+
+/// Submissions that keep the device busy: one that runs, and one that follows without a gap.
+const DEPTH: u64 = 2;
+
+pub(super) struct Stream {
+    shared: Arc<Shared>,
+    submitter: Option<JoinHandle<()>>,
+}
+
+struct Shared {
+    context: Arc<Context>,
+    batches: Mutex<Batches>,
+    /// Tells the submitter that a batch is due, or that the stream is closing.
+    wake: Condvar,
+}
+
+struct Batches {
+    queue: vk::Queue,
+    pool: vk::CommandPool,
+    open: Option<vk::CommandBuffer>,
+    /// Whether the submitter must see to the open batch.
+    due: bool,
+    submitted: u64,
+    /// The command buffers of the last submissions, oldest first.
+    sent: VecDeque<vk::CommandBuffer>,
+    /// Commands that were accepted have been lost, so all later calls fail.
+    failure: Option<Error>,
+    closing: bool,
+}
+
+impl Stream {
+    pub fn new(context: Arc<Context>) -> Result<Stream, Error> {
+        let family = context.offer.queue_family;
+        let info = vk::CommandPoolCreateInfo::default()
+            .flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER)
+            .queue_family_index(family);
+        // SAFETY: the device was made with one queue of this family.
+        let (queue, pool) = unsafe {
+            let pool = context.device.create_command_pool(&info, None);
+            (context.device.get_device_queue(family, 0), pool.during("vkCreateCommandPool")?)
+        };
+        let batches = Mutex::new(Batches {
+            queue,
+            pool,
+            open: None,
+            due: false,
+            submitted: 0,
+            sent: VecDeque::new(),
+            failure: None,
+            closing: false,
+        });
+        let shared = Arc::new(Shared { context, batches, wake: Condvar::new() });
+        let mut stream = Stream { shared: Arc::clone(&shared), submitter: None };
+        let submitter = thread::Builder::new()
+            .name("vulkan submitter".to_owned())
+            .spawn(move || shared.submit_when_due())
+            .map_err(|error| Error::Driver { call: "thread::spawn", message: error.to_string() })?;
+        stream.submitter = Some(submitter);
+        Ok(stream)
+    }
+
+    /// Records commands that follow all earlier ones, and sees to it that they start.
+    pub fn run(&self, commands: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<(), Error> {
+        let context = &*self.shared.context;
+        let mut batches = self.shared.lock();
+        batches.record(context, commands)?;
+        if batches.due {
+            return Ok(());
+        }
+        if batches.submitted < context.finished()? + DEPTH {
+            return batches.submit(context);
+        }
+        batches.due = true;
+        self.shared.wake.notify_one();
+        Ok(())
+    }
+
+    /// Records commands that can wait for the next ones.
+    pub fn defer(
+        &self,
+        commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Result<(), Error> {
+        self.shared.lock().record(&self.shared.context, commands)
+    }
+
+    /// Submits the open batch, and returns the number of the last submission.
+    pub fn flush(&self) -> Result<u64, Error> {
+        let mut batches = self.shared.lock();
+        batches.submit(&self.shared.context)?;
+        Ok(batches.submitted)
+    }
+
+    /// The submission that holds, or will hold, the last command.
+    pub fn last(&self) -> u64 {
+        let batches = self.shared.lock();
+        batches.submitted + u64::from(batches.open.is_some())
+    }
+
+    pub fn wait_idle(&self) -> Result<(), Error> {
+        self.shared.context.wait(self.flush()?)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // These fail only if the device is lost, and then nothing runs on it.
+        let _ = self.flush();
+        self.shared.lock().closing = true;
+        self.shared.wake.notify_one();
+        if let Some(submitter) = self.submitter.take() {
+            let _ = submitter.join();
+        }
+        let (device, batches) = (&self.shared.context.device, self.shared.lock());
+        // SAFETY: no other thread has the queue, and after the wait no command buffer is in use.
+        unsafe {
+            let _ = device.queue_wait_idle(batches.queue);
+            device.destroy_command_pool(batches.pool, None);
+        }
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Batches> {
+        self.batches.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn submit_when_due(&self) {
+        loop {
+            let idle = |batches: &mut Batches| !batches.due && !batches.closing;
+            let batches = self.wake.wait_while(self.lock(), idle);
+            let batches = batches.unwrap_or_else(PoisonError::into_inner);
+            if batches.closing {
+                return;
+            }
+            let submitted = batches.submitted;
+            drop(batches);
+
+            let waited = self.context.wait((submitted + 1).saturating_sub(DEPTH));
+            let mut batches = self.lock();
+            if let Err(error) = waited {
+                batches.failure = Some(error);
+            }
+            if batches.failure.is_some() {
+                return;
+            }
+            if batches.submitted == submitted {
+                // A failure is kept for the next call.
+                let _ = batches.submit(&self.context);
+            }
+        }
+    }
+}
+
+impl Batches {
+    fn record(
+        &mut self,
+        context: &Context,
+        commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Result<(), Error> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        let buffer = match self.open {
+            Some(buffer) => buffer,
+            None => self.begin(context)?,
+        };
+        // SAFETY: the buffer is recording.
+        unsafe { barrier(&context.device, buffer) };
+        commands(&context.device, buffer);
+        Ok(())
+    }
+
+    fn begin(&mut self, context: &Context) -> Result<vk::CommandBuffer, Error> {
+        let unfinished = self.submitted - context.finished()?;
+        let buffer = match self.sent.len() as u64 > unfinished {
+            true => self.sent.pop_front().expect("the length is not 0"),
+            false => {
+                let info = vk::CommandBufferAllocateInfo::default()
+                    .command_pool(self.pool)
+                    .command_buffer_count(1);
+                // SAFETY: the lock guards the pool.
+                unsafe { context.device.allocate_command_buffers(&info) }
+                    .during("vkAllocateCommandBuffers")?[0]
+            }
+        };
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the buffer is new or its submission has finished, and its pool allows resets.
+        unsafe { context.device.begin_command_buffer(buffer, &info) }
+            .during("vkBeginCommandBuffer")?;
+        Ok(*self.open.insert(buffer))
+    }
+
+    fn submit(&mut self, context: &Context) -> Result<(), Error> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        let Some(buffer) = self.open.take() else { return Ok(()) };
+        self.due = false;
+        let (buffers, semaphores, values) = ([buffer], [context.timeline], [self.submitted + 1]);
+        let mut signal =
+            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let submission = vk::SubmitInfo::default()
+            .command_buffers(&buffers)
+            .signal_semaphores(&semaphores)
+            .push_next(&mut signal);
+        let device = &context.device;
+        // SAFETY: the buffer is recording, and the lock guards its pool and the queue.
+        let sent = unsafe {
+            barrier_to_host(device, buffer);
+            device.end_command_buffer(buffer).during("vkEndCommandBuffer").and_then(|()| {
+                let fence = vk::Fence::null();
+                device.queue_submit(self.queue, &[submission], fence).during("vkQueueSubmit")
+            })
+        };
+        sent.inspect_err(|error| self.failure = Some(error.clone()))?;
+        self.submitted += 1;
+        self.sent.push_back(buffer);
+        Ok(())
+    }
+}
+
+const STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
+    vk::PipelineStageFlags::COMPUTE_SHADER.as_raw() | vk::PipelineStageFlags::TRANSFER.as_raw(),
+);
+
+/// Makes later commands wait for earlier ones, and see their writes.
+///
+/// # Safety
+///
+/// `buffer` is recording.
+unsafe fn barrier(device: &ash::Device, buffer: vk::CommandBuffer) {
+    use vk::AccessFlags as Access;
+    let access =
+        Access::SHADER_READ | Access::SHADER_WRITE | Access::TRANSFER_READ | Access::TRANSFER_WRITE;
+    // SAFETY: the caller's promise.
+    unsafe { publish_writes(device, buffer, STAGES, access) }
+}
+
+/// Lets the host see the writes of earlier commands.
+///
+/// # Safety
+///
+/// `buffer` is recording.
+unsafe fn barrier_to_host(device: &ash::Device, buffer: vk::CommandBuffer) {
+    let (stage, access) = (vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
+    // SAFETY: the caller's promise.
+    unsafe { publish_writes(device, buffer, stage, access | vk::AccessFlags::HOST_WRITE) }
+}
+
+unsafe fn publish_writes(
+    device: &ash::Device,
+    buffer: vk::CommandBuffer,
+    stages: vk::PipelineStageFlags,
+    access: vk::AccessFlags,
+) {
+    let memory = vk::MemoryBarrier::default()
+        .src_access_mask(vk::AccessFlags::SHADER_WRITE | vk::AccessFlags::TRANSFER_WRITE)
+        .dst_access_mask(access);
+    let flags = vk::DependencyFlags::empty();
+    // SAFETY: the buffer is recording, and a compute queue has these stages.
+    unsafe { device.cmd_pipeline_barrier(buffer, STAGES, stages, flags, &[memory], &[], &[]) }
+}
