@@ -1,0 +1,161 @@
+//! Turns `Bool`s in memory into bytes, and slots of mixed types into 32-bit words.
+
+use kernel_ir::BinaryOp::{Add, And, Mul, Or, Shl, UShr};
+use kernel_ir::{
+    Address, Base, Builder, CastOp, CompareOp, Function, IdMap, Inst, Root, SlotId, SourceId, Type,
+    UnaryOp, Value,
+};
+
+use super::format::{from_bits, to_bits};
+use super::integer::{halves, join};
+use super::{Target, rewrite};
+
+pub(super) fn legalize(function: &mut Function, target: Target) {
+    let mixed = if target.untyped_slots { IdMap::default() } else { mixed_slots(function) };
+    for id in function.slots.ids() {
+        if mixed.get(id).is_some() {
+            let slot = &mut function.slots[id];
+            slot.size = slot.size.next_multiple_of(4);
+            slot.align = slot.align.max(4);
+        }
+    }
+
+    let access = |address: Address, source| {
+        let words = slot_of(&address).is_some_and(|slot| mixed.get(slot).is_some());
+        Access { address, source, words }
+    };
+    rewrite::insts(function, |b, inst| match inst {
+        Inst::Load { results, from, source } => {
+            let (access, ty) = (access(*from, *source), b.function.ty(results[0]));
+            (access.words || ty == Type::Bool).then(|| vec![access.load(b, ty)])
+        }
+        Inst::Store { values, to, source } => {
+            let (access, ty) = (access(*to, *source), b.function.ty(values[0]));
+            (access.words || ty == Type::Bool).then(|| {
+                access.store(b, values[0]);
+                Vec::new()
+            })
+        }
+        _ => None,
+    });
+}
+
+fn slot_of(address: &Address) -> Option<SlotId> {
+    match address.base {
+        Base::Root(Root::Slot(slot)) => Some(slot),
+        _ => None,
+    }
+}
+
+/// The slots that are accessed as more than one type.
+fn mixed_slots(function: &Function) -> IdMap<SlotId, ()> {
+    let (mut types, mut mixed) = (IdMap::default(), IdMap::default());
+    function.body.walk(&mut |inst| {
+        if let Inst::Load { results: values, from: address, .. }
+        | Inst::Store { values, to: address, .. } = inst
+            && let Some(slot) = slot_of(address)
+        {
+            let ty = function.ty(values[0]);
+            if types.insert(slot, ty).is_some_and(|earlier| earlier != ty) {
+                mixed.insert(slot, ());
+            }
+        }
+    });
+    mixed
+}
+
+/// A load or store of one scalar.
+#[derive(Clone, Copy)]
+struct Access {
+    address: Address,
+    source: SourceId,
+    /// Whether the memory holds only `I32`s.
+    words: bool,
+}
+
+impl Access {
+    fn load(self, b: &mut Builder, ty: Type) -> Value {
+        match ty {
+            Type::Bool => {
+                let byte = self.load(b, Type::I8);
+                b.compare_with(CompareOp::Ne, byte, 0)
+            }
+            Type::F32 | Type::F64 if self.words => {
+                let bits = self.load(b, if ty == Type::F32 { Type::I32 } else { Type::I64 });
+                from_bits(b, bits)
+            }
+            Type::I64 if self.words => {
+                let low = self.load(b, Type::I32);
+                let high = self.next_word().load(b, Type::I32);
+                join(b, low, high)
+            }
+            Type::I8 | Type::I16 if self.words => {
+                let (word, shift) = self.enclosing_word(b);
+                let word = word.load(b, Type::I32);
+                let shifted = b.binary(UShr, word, shift);
+                b.cast(CastOp::Truncate, shifted, ty)
+            }
+            _ => {
+                let result = b.function.bound(ty);
+                let (from, source) = (self.address, self.source);
+                b.insts.push(Inst::Load { results: vec![result], from, source });
+                result
+            }
+        }
+    }
+
+    fn store(self, b: &mut Builder, value: Value) {
+        match b.function.ty(value) {
+            Type::Bool => {
+                let byte = b.cast(CastOp::ZeroExtend, value, Type::I8);
+                self.store(b, byte);
+            }
+            Type::F32 | Type::F64 if self.words => {
+                let bits = to_bits(b, value);
+                self.store(b, bits);
+            }
+            Type::I64 if self.words => {
+                let (low, high) = halves(b, value);
+                self.store(b, low);
+                self.next_word().store(b, high);
+            }
+            ty @ (Type::I8 | Type::I16) if self.words => {
+                let (word, shift) = self.enclosing_word(b);
+                let old = word.load(b, Type::I32);
+                let mask = b.constant(Type::I32, ty.mask());
+                let field = b.binary(Shl, mask, shift);
+                let others = b.unary(UnaryOp::Not, field);
+                let kept = b.binary(And, old, others);
+                let wide = b.cast(CastOp::ZeroExtend, value, Type::I32);
+                let placed = b.binary(Shl, wide, shift);
+                let new = b.binary(Or, kept, placed);
+                word.store(b, new);
+            }
+            _ => {
+                let (to, source) = (self.address, self.source);
+                b.insts.push(Inst::Store { values: vec![value], to, source });
+            }
+        }
+    }
+
+    fn next_word(mut self) -> Self {
+        self.address.offset += 4;
+        self
+    }
+
+    /// The word that holds the addressed byte, and the byte's position in it in bits.
+    fn enclosing_word(mut self, b: &mut Builder) -> (Self, Value) {
+        let Address { base, index, scale, offset } = self.address;
+        let Some(index) = index.filter(|_| !scale.is_multiple_of(4)) else {
+            self.address.offset &= !3;
+            return (self, b.constant(Type::I32, u64::from(offset % 4 * 8)));
+        };
+        let index = b.resize(index, Type::I32, false);
+        let scaled = b.binary_with(Mul, index, scale.into());
+        let byte = b.binary_with(Add, scaled, offset.into());
+        let word = b.binary_with(UShr, byte, 2);
+        self.address = Address { base, index: Some(word), scale: 4, offset: 0 };
+        let within = b.binary_with(And, byte, 3);
+        (self, b.binary_with(Shl, within, 3))
+    }
+}

@@ -1,0 +1,156 @@
+//! Rewrites what a target lacks as IR that it has.
+//!
+//! Both emitters hold an `I8` or `I16` zero-extended in 32 bits, and can count on this afterwards:
+//!
+//! - No `Bool` is in memory, compared, selected or cast. No argument is under 32 bits.
+//! - An `I8` or `I16` is only moved, resized, converted as a half, or given to an operation that
+//!   means the same on its zero extension. It is sign-extended only to `I32`.
+//! - There is no `SRem` or `TrailingZeros`, and bits are counted and reversed only in an `I32`.
+//! - `FNeg` and `FAbs` feed only arithmetic, so they need not keep a NaN's bits.
+//!
+//! [`Target`] lists the rest.
+
+mod division;
+mod float;
+mod format;
+mod integer;
+mod memory;
+mod narrow;
+mod rewrite;
+
+use kernel_ir::{Arena, Builder, Function, FunctionId, IdMap, Inst, Module, Op, Type, Value};
+
+use self::division::Exact;
+use super::pinned::Pinned;
+
+/// What a target can do by itself.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target {
+    /// One slot can be accessed as several types.
+    pub untyped_slots: bool,
+    /// A bad divisor or shift count gives some value, and does no other harm.
+    pub total_integer_ops: bool,
+    /// `UMulHigh` and `SMulHigh`.
+    pub mul_high: bool,
+    /// `FloatToU` and `FloatToS` saturate, and give zero for NaN from `F32` to `I32`. Otherwise they
+    /// work only within the integer's range.
+    pub saturating_casts: bool,
+    /// An `I64` converts to a float with one rounding.
+    pub wide_int_to_float: bool,
+    /// `FAbs`, `FMin`, `FMax` and rounding to an integer respect NaN, infinities and zero's sign.
+    pub special_values: bool,
+    /// `HalfToFloat` and `FloatToHalf`.
+    pub half_casts: bool,
+    /// `FDiv` and `Sqrt` are correctly rounded.
+    pub exact_division: bool,
+}
+
+impl Target {
+    pub const PTX: Target = Target {
+        untyped_slots: true,
+        total_integer_ops: true,
+        mul_high: true,
+        saturating_casts: true,
+        wide_int_to_float: true,
+        special_values: true,
+        half_casts: true,
+        exact_division: true,
+    };
+
+    pub const VULKAN: Target = Target {
+        untyped_slots: false,
+        total_integer_ops: false,
+        mul_high: false,
+        saturating_casts: false,
+        wide_int_to_float: false,
+        special_values: false,
+        half_casts: false,
+        exact_division: false,
+    };
+}
+
+/// A module that uses only what its target has.
+pub(super) struct Legal {
+    /// Holds no function that is never called.
+    pub module: Module,
+    /// The entry's loads that must not be repeated.
+    pub pinned: Pinned,
+}
+
+/// Rewrites a scheduled module for a target.
+pub(super) fn legalize(mut module: Module, target: Target) -> Legal {
+    let mut entry = std::mem::take(&mut module.entry);
+    memory::legalize(&mut entry, target);
+    // The expansions add branches, but none that guards an access, so they should pin nothing.
+    let pinned = Pinned::find(&module, &entry);
+
+    let mut legalizer = Legalizer {
+        target,
+        original: std::mem::take(&mut module.functions),
+        functions: Arena::default(),
+        moved: IdMap::default(),
+        fallbacks: Vec::new(),
+    };
+    legalizer.operations(&mut entry);
+    Legal { module: Module { entry, functions: legalizer.functions, ..module }, pinned }
+}
+
+/// Builds the new list of functions, adding each when it is first called.
+struct Legalizer {
+    target: Target,
+    original: Arena<FunctionId, Function>,
+    functions: Arena<FunctionId, Function>,
+    moved: IdMap<FunctionId, FunctionId>,
+    fallbacks: Vec<((Exact, Type), FunctionId)>,
+}
+
+impl Legalizer {
+    /// Each step may write operations that only a later one makes legal.
+    fn operations(&mut self, function: &mut Function) {
+        let target = self.target;
+        rewrite::insts(function, |b, inst| match inst {
+            Inst::Call { function, .. } => {
+                *function = self.callee(*function);
+                None
+            }
+            _ => rewrite::op(b, inst, |b, value, op| narrow::expand(b, b.function.ty(value), op)),
+        });
+        let observed = float::Observed::find(function);
+        rewrite::ops(function, |b, value, op| {
+            self.exact(b, op).or_else(|| float::expand(b, value, op, target, &observed))
+        });
+        integer::legalize(function, target);
+    }
+
+    fn callee(&mut self, id: FunctionId) -> FunctionId {
+        if let Some(&moved) = self.moved.get(id) {
+            return moved;
+        }
+        let mut function = std::mem::take(&mut self.original[id]);
+        memory::legalize(&mut function, self.target);
+        self.operations(&mut function);
+        let moved = self.functions.push(function);
+        self.moved.insert(id, moved);
+        moved
+    }
+
+    fn exact(&mut self, b: &mut Builder, op: Op) -> Option<Value> {
+        if self.target.exact_division {
+            return None;
+        }
+        let (exact, args) = Exact::of(op)?;
+        let fallback = self.fallback(exact, b.function.ty(args[0]));
+        Some(exact.expand(b, args, fallback))
+    }
+
+    fn fallback(&mut self, exact: Exact, ty: Type) -> FunctionId {
+        if let Some(&(_, id)) = self.fallbacks.iter().find(|(key, _)| *key == (exact, ty)) {
+            return id;
+        }
+        let mut function = exact.fallback(ty);
+        integer::legalize(&mut function, self.target);
+        let id = self.functions.push(function);
+        self.fallbacks.push(((exact, ty), id));
+        id
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds the loads that a driver must not repeat.
+//!
+//! A driver may assume that there are no races, and so load a value again rather than keep it in a
+//! register. If another thread writes in between, the index that is used is not the one that was
+//! checked. So a load from a writable buffer is *pinned* if its value can reach an address or a
+//! branch. Other loads are left to the driver, since a race only makes their data unspecified.
+
+use kernel_ir::{
+    Address, Base, Def, Exit, Function, FunctionId, IdMap, Inst, Label, Module, Region, Root,
+    SlotId, Value,
+};
+
+/// The values of an entry function that can reach an address or a branch.
+pub(super) struct Pinned(IdMap<Value, ()>);
+
+impl Pinned {
+    /// Analyses `entry`, whose calls are to the functions of `module`.
+    pub fn find(module: &Module, entry: &Function) -> Self {
+        let mut flow = Flow::default();
+        for (id, function) in module.functions.iter() {
+            let mut accesses = false;
+            function.body.walk(&mut |inst| match inst {
+                Inst::Load { .. } | Inst::Store { .. } => accesses = true,
+                Inst::Call { function, .. } => accesses |= flow.accesses_memory[*function],
+                _ => {}
+            });
+            flow.accesses_memory.insert(id, accesses);
+        }
+        flow.region(&entry.body);
+
+        let mut reached = IdMap::default();
+        while let Some(value) = flow.deciding.pop() {
+            if reached.insert(value, ()).is_some() {
+                continue;
+            }
+            if let Def::Op(op) = entry.def(value) {
+                op.operands(|operand| flow.deciding.push(operand));
+            } else if let Some(inputs) = flow.inputs.remove(value) {
+                flow.deciding.extend(inputs);
+            } else if let Some(slot) = flow.loaded_from.remove(value) {
+                flow.deciding.extend(flow.stored.remove(slot).unwrap_or_default());
+            }
+        }
+        Pinned(reached)
+    }
+
+    /// Whether a load from a writable buffer that gives these results is pinned.
+    pub fn contains(&self, results: &[Value]) -> bool {
+        results.iter().any(|&result| self.0.get(result).is_some())
+    }
+}
+
+/// Where the values that no `Op` defines come from.
+#[derive(Default)]
+struct Flow<'f> {
+    /// Values that reach an address or a branch, and whose origins are still to be followed.
+    deciding: Vec<Value>,
+    inputs: IdMap<Value, Vec<Value>>,
+    loaded_from: IdMap<Value, SlotId>,
+    stored: IdMap<SlotId, Vec<Value>>,
+    results: IdMap<Label, &'f [Value]>,
+    params: IdMap<Label, &'f [Value]>,
+    accesses_memory: IdMap<FunctionId, bool>,
+}
+
+impl<'f> Flow<'f> {
+    fn region(&mut self, region: &'f Region) {
+        for inst in &region.insts {
+            self.inst(inst);
+            if let Some(label) = inst.label() {
+                self.results.insert(label, inst.results());
+                inst.regions(|region| self.region(region));
+            }
+        }
+        match &region.exit {
+            Exit::Break(label, values) => self.pass(self.results[*label], values),
+            Exit::Continue(label, values) => self.pass(self.params[*label], values),
+            Exit::Return(_) | Exit::Fault(_) | Exit::Unreachable => {}
+        }
+    }
+
+    fn inst(&mut self, inst: &'f Inst) {
+        match inst {
+            Inst::Let(_) | Inst::Block { .. } => {}
+            Inst::Load { results, from, .. } => {
+                if let Some(slot) = self.address(from) {
+                    self.loaded_from.insert(results[0], slot);
+                }
+            }
+            Inst::Store { values, to, .. } => {
+                if let Some(slot) = self.address(to) {
+                    self.stored.entry(slot).get_or_insert_default().extend(values);
+                }
+            }
+            Inst::Check { condition, .. } | Inst::If { condition, .. } => {
+                self.deciding.push(*condition)
+            }
+            Inst::Call { function, args, .. } if self.accesses_memory[*function] => {
+                self.deciding.extend(args)
+            }
+            Inst::Call { results, args, .. } => {
+                for &result in results {
+                    self.inputs.insert(result, args.clone());
+                }
+            }
+            Inst::Loop { label, params, init, .. } => {
+                self.params.insert(*label, params);
+                self.pass(params, init);
+            }
+        }
+    }
+
+    /// Notes an address's index, and gives its slot if it is in one.
+    fn address(&mut self, address: &Address) -> Option<SlotId> {
+        self.deciding.extend(address.index);
+        match address.base {
+            Base::Root(Root::Slot(slot)) => Some(slot),
+            _ => None,
+        }
+    }
+
+    fn pass(&mut self, receivers: &[Value], values: &[Value]) {
+        for (&receiver, &value) in receivers.iter().zip(values) {
+            self.inputs.entry(receiver).get_or_insert_default().push(value);
+        }
+    }
+}

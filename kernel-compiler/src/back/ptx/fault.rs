@@ -1,0 +1,122 @@
+//! The code that records a fault, which stands after all the rest.
+//!
+//! A fault passes through three pieces, each shared more widely than the one before:
+//!
+//! 1. `$fault` puts the site and the message's values in fixed registers.
+//! 2. `$thread` does so for the thread's position. It computes that afresh where it can, so that no
+//!    register has to hold it all through the kernel.
+//! 3. `$record` claims the launch's record and fills it in. There is one for each number of values.
+
+use std::collections::BTreeSet;
+
+use kernel_ir::{Def, Fault, Function, Id, Type, Value, abi};
+use rustc_hash::FxHashMap;
+
+use super::function::Writer;
+
+/// The most operations that are repeated to find a thread's position along one axis.
+const RECOMPUTE_LIMIT: usize = 24;
+
+/// The faults that a function's code branches to, by number.
+#[derive(Default)]
+pub(super) struct Faults(Vec<Fault>);
+
+impl Faults {
+    /// Gives the number of the fault's label.
+    pub fn add(&mut self, fault: &Fault) -> usize {
+        self.0.push(fault.clone());
+        self.0.len() - 1
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn write_faults(&mut self) {
+        let Faults(faults) = std::mem::take(&mut self.faults);
+        if faults.is_empty() {
+            return;
+        }
+        emit!(self.prologue, ".reg .pred %claimed");
+        emit!(self.prologue, ".reg .b32 %site");
+        emit!(self.prologue, ".reg .b64 %position<3>, %value<{}>", abi::FAULT_VALUES);
+
+        let (mut threads, mut numbers) = (Vec::new(), FxHashMap::default());
+        for (number, fault) in faults.iter().enumerate() {
+            let key = (fault.thread.expect("scheduling names the thread"), fault.values.len());
+            let thread = *numbers.entry(key).or_insert_with(|| {
+                threads.push(key);
+                threads.len() - 1
+            });
+            self.place("fault", number);
+            emit!(self.code, "mov.b32 %site, {}", fault.site.index() + 1);
+            for (position, &value) in fault.values.iter().enumerate() {
+                self.widen(position, value);
+            }
+            emit!(self.code, "bra $thread{thread}");
+        }
+
+        let mut counts = BTreeSet::new();
+        for (number, (thread, count)) in threads.into_iter().enumerate() {
+            self.place("thread", number);
+            for (axis, value) in thread.into_iter().enumerate() {
+                for step in recipe(self.function, value).unwrap_or_default() {
+                    self.compute(step);
+                }
+                let value = self.operand(value);
+                emit!(self.code, "mov.b64 %position{axis}, {value}");
+            }
+            emit!(self.code, "bra $record{count}");
+            counts.insert(count);
+        }
+        for count in counts {
+            self.record(count);
+        }
+    }
+
+    fn widen(&mut self, position: usize, value: Value) {
+        let value = self.operand(value);
+        match value.ty {
+            Type::Bool => emit!(self.code, "selp.b64 %value{position}, 1, 0, {value}"),
+            ty if ty.bits() == 64 => emit!(self.code, "mov.b64 %value{position}, {value}"),
+            _ => {
+                emit!(self.code, "mov.b32 %word, {value}");
+                emit!(self.code, "cvt.u64.u32 %value{position}, %word");
+            }
+        }
+    }
+
+    fn record(&mut self, count: usize) {
+        self.place("record", count);
+        emit!(self.code, "ld.param.b64 %address, [arguments+{}]", abi::FAULT_CLAIM);
+        emit!(self.code, "atom.global.exch.b32 %word, [%address+{}], 1", abi::CLAIM_FLAG);
+        emit!(self.code, "setp.ne.b32 %claimed, %word, 0");
+        emit!(self.code, "@%claimed ret");
+        emit!(self.code, "ld.global.b64 %address, [%address+{}]", abi::CLAIM_RECORD);
+        let lists = [("position", abi::RECORD_THREAD, 3), ("value", abi::RECORD_VALUES, count)];
+        for (register, start, len) in lists {
+            for index in 0..len {
+                let offset = start as usize + 8 * index;
+                emit!(self.code, "st.global.b64 [%address+{offset}], %{register}{index}");
+            }
+        }
+        emit!(self.code, "st.global.b32 [%address+{}], %site", abi::RECORD_SITE);
+        emit!(self.code, "ret");
+    }
+}
+
+/// The operations that compute `value` from queries, arguments and constants alone, in order, if
+/// they are few.
+fn recipe(function: &Function, value: Value) -> Option<Vec<Value>> {
+    let (mut steps, mut pending) = (Vec::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        match function.def(value) {
+            Def::Const(_) | Def::Undef => {}
+            Def::Op(op) if steps.len() < RECOMPUTE_LIMIT => {
+                steps.push(value);
+                op.operands(|operand| pending.push(operand));
+            }
+            Def::Op(_) | Def::Bound => return None,
+        }
+    }
+    steps.reverse();
+    Some(steps)
+}

@@ -1,0 +1,98 @@
+//! Loads, stores and their addresses.
+
+use kernel_ir::{Address, Id, ParamKind, Root, Type, Value};
+
+use super::function::Writer;
+use super::operand::memory_type;
+use crate::back::root_of;
+
+impl Writer<'_> {
+    pub(super) fn load(&mut self, results: &[Value], from: &Address) {
+        let space = match root_of(from) {
+            Root::Slot(_) => "local",
+            Root::Table(_) => "global.nc",
+            Root::Buffer(param) => match self.legal.module.signature.param(param).kind {
+                ParamKind::Slice => "global.nc",
+                // A strong load happens once. At the narrowest scope it may still hit in L1, which
+                // a volatile one may not.
+                _ if self.legal.pinned.contains(results) => {
+                    self.needs.scoped_loads = true;
+                    "relaxed.cta.global"
+                }
+                _ => "global",
+            },
+        };
+        let (address, (ty, registers)) = (self.address(from), self.vector(results));
+        emit!(self.code, "ld.{space}.{ty} {registers}, [{address}]");
+    }
+
+    pub(super) fn store(&mut self, values: &[Value], to: &Address) {
+        let space = if matches!(root_of(to), Root::Slot(_)) { "local" } else { "global" };
+        let (address, (ty, operands)) = (self.address(to), self.vector(values));
+        emit!(self.code, "st.{space}.{ty} [{address}], {operands}");
+    }
+
+    /// An access's type and its data operand.
+    fn vector(&self, values: &[Value]) -> (String, String) {
+        let ty = memory_type(self.function.ty(values[0]));
+        if let [value] = *values {
+            return (ty.to_owned(), self.operand(value).to_string());
+        }
+        let operands: Vec<_> =
+            values.iter().map(|&value| self.operand(value).to_string()).collect();
+        (format!("v{}.{ty}", values.len()), format!("{{{}}}", operands.join(", ")))
+    }
+
+    /// Computes an address, and gives what stands between the brackets.
+    fn address(&mut self, address: &Address) -> String {
+        let mut base = self.root(root_of(address));
+        if let Some(index) = address.index {
+            let index = self.operand(index);
+            let mad = if index.ty == Type::I64 { "mad.lo.u64" } else { "mad.wide.u32" };
+            emit!(self.code, "{mad} %address, {index}, {}, {base}", address.scale);
+            base = "%address".to_owned();
+        }
+        // An instruction's own offset is signed.
+        if i32::try_from(address.offset).is_err() {
+            emit!(self.code, "add.u64 %address, {base}, {}", address.offset);
+            return "%address".to_owned();
+        }
+        format!("{base}+{}", address.offset)
+    }
+
+    /// The register that holds a root's address.
+    fn root(&mut self, root: Root) -> String {
+        let name = match root {
+            Root::Buffer(param) => format!("buffer{}", param.index()),
+            Root::Slot(slot) => format!("slot{}", slot.index()),
+            Root::Table(table) => format!("table{}", table.index()),
+        };
+        let register = format!("%{name}");
+        if !self.roots.insert(root) {
+            return register;
+        }
+        emit!(self.prologue, ".reg .b64 {register}");
+        match root {
+            Root::Buffer(param) => {
+                let offset = self.legal.module.signature.param(param).offset;
+                emit!(self.prologue, "ld.param.b64 {register}, [arguments+{offset}]");
+                emit!(self.prologue, "cvta.to.global.u64 {register}, {register}");
+            }
+            Root::Slot(slot) => {
+                let slot = self.function.slots[slot];
+                emit!(
+                    self.prologue,
+                    ".local .align {} .b8 {name}[{}]",
+                    slot.align,
+                    slot.size.max(1)
+                );
+                emit!(self.prologue, "mov.u64 {register}, {name}");
+            }
+            Root::Table(table) => {
+                self.needs.tables.insert(table, ());
+                emit!(self.prologue, "mov.u64 {register}, {name}");
+            }
+        }
+        register
+    }
+}

@@ -1,0 +1,83 @@
+//! The PTX emitter.
+//!
+//! Each value has a register named for its index, and `ptxas` does the allocating. Memory is laid
+//! out as [`kernel_ir::abi`] says.
+
+/// Appends one instruction to a `String`.
+macro_rules! emit {
+    ($out:expr, $($format:tt)*) => {{
+        let out: &mut String = &mut $out;
+        out.push('\t');
+        std::fmt::Write::write_fmt(out, format_args!($($format)*)).expect("a string can grow");
+        out.push_str(";\n");
+    }};
+}
+
+mod fault;
+mod function;
+mod memory;
+mod op;
+mod operand;
+
+use kernel_ir::{Id, IdMap, Module, Table, TableId, Verified, abi};
+
+use self::function::Writer;
+use super::legalize::{Legal, Target, legalize};
+
+/// What the functions written so far need of the module around them.
+#[derive(Default)]
+struct Needs {
+    tables: IdMap<TableId, ()>,
+    /// Loads with a memory order and a scope, which came with Volta.
+    scoped_loads: bool,
+}
+
+/// Writes a module as PTX, with one entry that is named by [`abi::entry_name`].
+///
+/// # Panics
+///
+/// If the module is not scheduled.
+pub fn emit(module: Verified<'_>) -> String {
+    let [x, y, z] = super::schedule_of(&module).group;
+    let legal = legalize(Module::clone(&module), Target::PTX);
+    let Legal { module, .. } = &legal;
+    let mut needs = Needs::default();
+
+    let mut code = String::new();
+    for (id, function) in module.functions.iter() {
+        let results = function::param_block("results", function.results.len());
+        let results = results.map(|block| format!("({block}) ")).unwrap_or_default();
+        let params = function::param_block("params", function.params.len()).unwrap_or_default();
+        code += &format!("\n// {}\n", function.name.escape_default());
+        code += &format!(".func {results}function{}({params})\n", id.index());
+        code += &Writer::new(&legal, function, &mut needs).body();
+    }
+    let (name, size) = (abi::entry_name(&module.name), module.signature.block_size());
+    code += &format!("\n.visible .entry {name}(.param .align 8 .b8 arguments[{size}])\n");
+    code += &format!(".reqntid {x}, {y}, {z}\n");
+    code += &Writer::new(&legal, &module.entry, &mut needs).body();
+
+    let (version, target) = if needs.scoped_loads { ("6.0", "sm_70") } else { ("4.0", "sm_50") };
+    let mut out = format!(".version {version}\n.target {target}\n.address_size 64\n");
+    for (id, table) in module.tables.iter() {
+        if needs.tables.get(id).is_some() {
+            out += &declare_table(id, table);
+        }
+    }
+    out + &code
+}
+
+/// Tables are in global memory, because constant memory serves one address of a warp at a time.
+fn declare_table(id: TableId, table: &Table) -> String {
+    let mut words = Vec::new();
+    for chunk in table.bytes.chunks(4) {
+        let mut word = [0; 4];
+        word[..chunk.len()].copy_from_slice(chunk);
+        words.push(u32::from_le_bytes(word).to_string());
+    }
+    if words.is_empty() {
+        words.push("0".to_owned());
+    }
+    let (align, index, len) = (table.align.max(4), id.index(), words.len());
+    format!("\n.global .align {align} .b32 table{index}[{len}] = {{{}}};\n", words.join(", "))
+}

@@ -1,0 +1,164 @@
+//! The instruction for each pure operation that is legal in PTX.
+//!
+//! Float arithmetic always names its rounding, which is what stops `ptxas` from fusing it.
+
+use kernel_ir::{BinaryOp, CastOp, CompareOp, Def, Op, Query, Type, UnaryOp, Value, abi};
+
+use super::function::Writer;
+use super::operand::{Operand, register_type};
+
+/// The width of the register that holds a type.
+fn width(ty: Type) -> u32 {
+    ty.bits().max(32)
+}
+
+impl Writer<'_> {
+    /// Computes a value into its register.
+    pub(super) fn compute(&mut self, value: Value) {
+        let Def::Op(op) = self.function.def(value) else { unreachable!("a `Let` has an `Op`") };
+        let to = self.operand(value);
+        let ty = register_type(to.ty);
+        match op {
+            Op::Unary(op, a) => self.unary(op, to, self.operand(a)),
+            Op::Binary(op, a, b) => self.binary(op, to, self.operand(a), self.operand(b)),
+            Op::Compare(op, a, b) => {
+                let (a, b) = (self.operand(a), self.operand(b));
+                emit!(self.code, "setp.{}{} {to}, {a}, {b}", comparison(op), width(a.ty));
+            }
+            Op::Cast(op, a) => self.cast(op, to, self.operand(a)),
+            Op::Select(condition, a, b) => {
+                let (condition, a, b) = (self.operand(condition), self.operand(a), self.operand(b));
+                emit!(self.code, "selp.{ty} {to}, {a}, {b}, {condition}");
+            }
+            Op::Fma(a, b, c) => {
+                let (a, b, c) = (self.operand(a), self.operand(b), self.operand(c));
+                emit!(self.code, "fma.rn.{ty} {to}, {a}, {b}, {c}");
+            }
+            Op::Query(Query::DispatchGroup, axis) => {
+                emit!(self.code, "mov.u32 {to}, %ctaid.{}", axis.name())
+            }
+            Op::Query(Query::GroupThread, axis) => {
+                emit!(self.code, "mov.u32 {to}, %tid.{}", axis.name())
+            }
+            Op::Argument(offset) => emit!(self.code, "ld.param.{ty} {to}, [arguments+{offset}]"),
+            Op::Len(param) => {
+                let offset = self.legal.module.signature.param(param).offset + abi::SLICE_LEN;
+                emit!(self.code, "ld.param.{ty} {to}, [arguments+{offset}]");
+            }
+            Op::Query(Query::GridIndex | Query::GridSize, _)
+            | Op::AddressOf(_)
+            | Op::Offset(..) => {
+                unreachable!("a scheduled module has no {op:?}")
+            }
+        }
+    }
+
+    fn unary(&mut self, op: UnaryOp, to: Operand, a: Operand) {
+        let name = match (op, to.ty) {
+            (UnaryOp::Not, Type::Bool) => return emit!(self.code, "not.pred {to}, {a}"),
+            (UnaryOp::Not, _) => "not.b",
+            (UnaryOp::Neg, _) => "neg.s",
+            (UnaryOp::CountOnes, _) => "popc.b",
+            (UnaryOp::LeadingZeros, _) => "clz.b",
+            (UnaryOp::ReverseBits, _) => "brev.b",
+            (UnaryOp::FNeg, _) => "neg.f",
+            (UnaryOp::FAbs, _) => "abs.f",
+            (UnaryOp::Sqrt, _) => "sqrt.rn.f",
+            (UnaryOp::ApproxRsqrt, _) => "rsqrt.approx.f",
+            (UnaryOp::ApproxRecip, Type::F32) => "rcp.approx.ftz.f",
+            (UnaryOp::ApproxRecip, _) => "rcp.rn.f",
+            (UnaryOp::Floor, _) => return self.round("rmi", to, a),
+            (UnaryOp::Ceil, _) => return self.round("rpi", to, a),
+            (UnaryOp::Trunc, _) => return self.round("rzi", to, a),
+            (UnaryOp::RoundEven, _) => return self.round("rni", to, a),
+            (UnaryOp::TrailingZeros, _) => unreachable!("legalisation leaves no {op:?}"),
+        };
+        emit!(self.code, "{name}{} {to}, {a}", width(to.ty));
+    }
+
+    fn round(&mut self, direction: &str, to: Operand, a: Operand) {
+        let ty = register_type(to.ty);
+        emit!(self.code, "cvt.{direction}.{ty}.{ty} {to}, {a}");
+    }
+
+    fn binary(&mut self, op: BinaryOp, to: Operand, a: Operand, b: Operand) {
+        let name = match op {
+            BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => {
+                return emit!(self.code, "{}.{} {to}, {a}, {b}", op.name(), register_type(to.ty));
+            }
+            BinaryOp::Add => "add.s",
+            BinaryOp::Sub => "sub.s",
+            BinaryOp::Mul => "mul.lo.s",
+            BinaryOp::UMulHigh => "mul.hi.u",
+            BinaryOp::SMulHigh => "mul.hi.s",
+            BinaryOp::UDiv => "div.u",
+            BinaryOp::SDiv => "div.s",
+            BinaryOp::URem => "rem.u",
+            BinaryOp::Shl => "shl.b",
+            BinaryOp::UShr => "shr.u",
+            BinaryOp::SShr => "shr.s",
+            BinaryOp::UMin => "min.u",
+            BinaryOp::UMax => "max.u",
+            BinaryOp::SMin => "min.s",
+            BinaryOp::SMax => "max.s",
+            BinaryOp::FAdd => "add.rn.f",
+            BinaryOp::FSub => "sub.rn.f",
+            BinaryOp::FMul => "mul.rn.f",
+            BinaryOp::FDiv => "div.rn.f",
+            BinaryOp::FMin => "min.f",
+            BinaryOp::FMax => "max.f",
+            BinaryOp::SRem => unreachable!("legalisation leaves no {op:?}"),
+        };
+        if matches!(op, BinaryOp::Shl | BinaryOp::UShr | BinaryOp::SShr) && to.ty == Type::I64 {
+            // A shift count always has 32 bits.
+            emit!(self.code, "cvt.u32.u64 %word, {b}");
+            emit!(self.code, "{name}64 {to}, {a}, %word");
+        } else {
+            emit!(self.code, "{name}{} {to}, {a}, {b}", width(to.ty));
+        }
+    }
+
+    fn cast(&mut self, op: CastOp, to: Operand, a: Operand) {
+        let (name, source) = match op {
+            CastOp::Truncate if to.ty != Type::I32 => {
+                emit!(self.code, "cvt.u32.u{} {to}, {a}", width(a.ty));
+                return emit!(self.code, "and.b32 {to}, {to}, {:#x}", to.ty.mask());
+            }
+            CastOp::SignExtend => {
+                return emit!(self.code, "cvt.s{}.s{} {to}, {a}", to.ty.bits(), a.ty.bits());
+            }
+            CastOp::Bitcast => return emit!(self.code, "mov.b{} {to}, {a}", to.ty.bits()),
+            CastOp::HalfToFloat => {
+                emit!(self.code, "cvt.u16.u32 %half, {a}");
+                return emit!(self.code, "cvt.f32.f16 {to}, %half");
+            }
+            CastOp::FloatToHalf => {
+                emit!(self.code, "cvt.rn.f16.f32 %half, {a}");
+                return emit!(self.code, "cvt.u32.u16 {to}, %half");
+            }
+            CastOp::Truncate | CastOp::ZeroExtend => ("u", "u"),
+            CastOp::UToFloat => ("rn.f", "u"),
+            CastOp::SToFloat => ("rn.f", "s"),
+            CastOp::FloatToU => ("rzi.u", "f"),
+            CastOp::FloatToS => ("rzi.s", "f"),
+            CastOp::FloatToFloat if to.ty == Type::F32 => ("rn.f", "f"),
+            CastOp::FloatToFloat => ("f", "f"),
+        };
+        emit!(self.code, "cvt.{name}{}.{source}{} {to}, {a}", width(to.ty), width(a.ty));
+    }
+}
+
+fn comparison(op: CompareOp) -> &'static str {
+    match op {
+        CompareOp::Eq => "eq.b",
+        CompareOp::Ne => "ne.b",
+        CompareOp::ULt => "lt.u",
+        CompareOp::ULe => "le.u",
+        CompareOp::SLt => "lt.s",
+        CompareOp::SLe => "le.s",
+        CompareOp::FEq => "eq.f",
+        CompareOp::FNe => "neu.f",
+        CompareOp::FLt => "lt.f",
+        CompareOp::FLe => "le.f",
+    }
+}

@@ -1,0 +1,266 @@
+//! Access to buffers, slots, tables and the argument block.
+
+use kernel_ir::{Address, ParamId, ParamKind, Root, SlotId, TableId, Type, Value, abi};
+use rspirv::dr::Operand;
+use rspirv::spirv::{MemoryAccess, Op, StorageClass, Word};
+
+use super::code::Code;
+use super::function::FunctionWriter;
+use super::writer::{Global, ModuleWriter, Shape, ids};
+use crate::back::root_of;
+
+/// The most elements in one constant array, which is one instruction of at most 65,535 words. A
+/// longer table is an array of such rows.
+const ROW: u32 = 1 << 14;
+
+/// What may be assumed of device memory.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    /// Nothing writes it during the launch.
+    ReadOnly,
+    Writable,
+    /// It is writable, and this load must happen once.
+    Pinned,
+}
+
+/// A scalar or vector in device memory.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub pointer: Word,
+    ty: Word,
+    align: u32,
+    access: Access,
+}
+
+impl Place {
+    fn operands(self, words: &[Word]) -> Vec<Operand> {
+        let mut flags = MemoryAccess::ALIGNED;
+        flags.set(MemoryAccess::VOLATILE, self.access == Access::Pinned);
+        let mut operands = ids(words);
+        operands.extend([Operand::MemoryAccess(flags), Operand::LiteralBit32(self.align)]);
+        operands
+    }
+}
+
+impl Code<'_> {
+    /// The `lanes` values of type `ty` that lie `offset` bytes past a device address.
+    pub(super) fn place(
+        &mut self,
+        mut address: Word,
+        offset: u32,
+        (ty, lanes): (Type, u32),
+        access: Access,
+    ) -> Place {
+        if offset != 0 {
+            let offset = self.module.constant(Type::I64, offset.into());
+            address = self.op(Op::IAdd, Type::I64, &[address, offset]);
+        }
+        let module = &mut *self.module;
+        let lane = if ty.is_int() { module.ty(Shape::Int(ty.bits())) } else { module.register(ty) };
+        let member = if lanes == 1 { lane } else { module.ty(Shape::Vector(lane, lanes)) };
+        // Only a block's member can be marked as read-only.
+        let block = module.ty(Shape::Block { member, read_only: access == Access::ReadOnly });
+        let block_pointer = module.pointer(StorageClass::PhysicalStorageBuffer, block);
+        let first = module.word(0);
+        let block = self.instruction(Op::ConvertUToPtr, block_pointer, ids(&[address]));
+        let pointer = self.chain(StorageClass::PhysicalStorageBuffer, member, &[block, first]);
+        Place { pointer, ty: member, align: ty.size() * lanes, access }
+    }
+
+    pub(super) fn read(&mut self, place: Place) -> Word {
+        self.instruction(Op::Load, place.ty, place.operands(&[place.pointer]))
+    }
+
+    pub(super) fn write(&mut self, place: Place, value: Word) {
+        self.statement(Op::Store, place.operands(&[place.pointer, value]));
+    }
+
+    /// A pointer to the `ty` that a base and its indices lead to.
+    fn chain(&mut self, class: StorageClass, ty: Word, path: &[Word]) -> Word {
+        let pointer = self.module.pointer(class, ty);
+        self.instruction(Op::AccessChain, pointer, ids(path))
+    }
+
+    /// A 32-bit operation whose second operand is a constant.
+    fn word_op(&mut self, op: Op, a: Word, b: u32) -> Word {
+        let b = self.module.word(b);
+        self.op(op, Type::I32, &[a, b])
+    }
+}
+
+impl FunctionWriter<'_> {
+    pub(super) fn load(&mut self, results: &[Value], from: &Address) {
+        let ty = self.function.ty(results[0]);
+        let pointer = match root_of(from) {
+            Root::Slot(slot) => self.slot_element(slot, from, ty),
+            Root::Table(table) => self.table_element(table, from, ty),
+            Root::Buffer(param) => {
+                let access = match self.legal.module.signature.param(param).kind {
+                    ParamKind::Slice => Access::ReadOnly,
+                    _ if self.legal.pinned.contains(results) => Access::Pinned,
+                    _ => Access::Writable,
+                };
+                let place = self.buffer_place(param, from, results, access);
+                let mut word = self.code.read(place);
+                if ty.size() < 4 {
+                    word = self.code.op(Op::UConvert, ty, &[word]);
+                }
+                return self.unpack(results, word);
+            }
+        };
+        let word = self.code.op(Op::Load, ty, &[pointer]);
+        self.unpack(results, word);
+    }
+
+    pub(super) fn store(&mut self, values: &[Value], to: &Address) {
+        let (ty, words) = (self.function.ty(values[0]), self.value_list(values));
+        match root_of(to) {
+            Root::Slot(slot) => {
+                let pointer = self.slot_element(slot, to, ty);
+                self.code.statement(Op::Store, ids(&[pointer, words[0]]));
+            }
+            Root::Buffer(param) => {
+                let place = self.buffer_place(param, to, values, Access::Writable);
+                let word = match words[..] {
+                    [word] if ty.size() >= 4 => word,
+                    [word] => self.code.instruction(Op::UConvert, place.ty, ids(&[word])),
+                    _ => self.code.instruction(Op::CompositeConstruct, place.ty, ids(&words)),
+                };
+                self.code.write(place, word);
+            }
+            Root::Table(_) => unreachable!("tables are read-only"),
+        }
+    }
+
+    /// The address is computed as an integer, since a driver may do an access chain in 32 bits.
+    fn buffer_place(
+        &mut self,
+        param: ParamId,
+        address: &Address,
+        values: &[Value],
+        access: Access,
+    ) -> Place {
+        let mut base = self.argument(Type::I64, self.legal.module.signature.param(param).offset);
+        if let Some(index) = address.index {
+            let mut word = self.value(index);
+            if self.function.ty(index) != Type::I64 {
+                word = self.code.op(Op::UConvert, Type::I64, &[word]);
+            }
+            let scale = self.code.module.constant(Type::I64, address.scale.into());
+            let bytes = self.code.op(Op::IMul, Type::I64, &[word, scale]);
+            base = self.code.op(Op::IAdd, Type::I64, &[base, bytes]);
+        }
+        let lanes = (self.function.ty(values[0]), values.len() as u32);
+        self.code.place(base, address.offset, lanes, access)
+    }
+
+    /// A slot is an array of the one type that legalisation leaves it accessed as.
+    fn slot_element(&mut self, slot: SlotId, address: &Address, ty: Type) -> Word {
+        let element = self.code.module.register(ty);
+        let len = self.function.slots[slot].size / ty.size();
+        let variable = *self.slots.entry(slot).get_or_insert_with(|| {
+            let module = &mut *self.code.module;
+            let contents = if len > 1 { module.ty(Shape::Array(element, len)) } else { element };
+            self.code.variable(contents)
+        });
+        if len <= 1 {
+            return variable;
+        }
+        let index = self.element_index(address, ty);
+        self.code.chain(StorageClass::Function, element, &[variable, index])
+    }
+
+    fn table_element(&mut self, table: TableId, address: &Address, ty: Type) -> Word {
+        let bytes = &self.legal.module.tables[table].bytes;
+        let variable = self.code.module.global(Global::Table(table, ty), |module| {
+            let (contents, ty) = table_contents(module, bytes, ty);
+            (ty, Some(contents))
+        });
+        let (element, index) = (self.code.module.register(ty), self.element_index(address, ty));
+        if bytes.len() as u32 / ty.size() <= ROW {
+            return self.code.chain(StorageClass::Private, element, &[variable, index]);
+        }
+        let row = self.code.word_op(Op::ShiftRightLogical, index, ROW.ilog2());
+        let column = self.code.word_op(Op::BitwiseAnd, index, ROW - 1);
+        self.code.chain(StorageClass::Private, element, &[variable, row, column])
+    }
+
+    /// An address's position in an array of `ty`. It is in bounds, so 32 bits are enough.
+    fn element_index(&mut self, address: &Address, ty: Type) -> Word {
+        let (Address { scale, offset, .. }, size) = (*address, ty.size());
+        let Some(index) = address.index else { return self.code.module.word(offset / size) };
+        let mut word = self.value(index);
+        if self.function.ty(index) == Type::I64 {
+            word = self.code.op(Op::UConvert, Type::I32, &[word]);
+        }
+        let unit = if (scale | offset).is_multiple_of(size) { size } else { 1 };
+        if scale != unit {
+            word = self.code.word_op(Op::IMul, word, scale / unit);
+        }
+        if offset != 0 {
+            word = self.code.word_op(Op::IAdd, word, offset / unit);
+        }
+        if unit != size {
+            word = self.code.word_op(Op::ShiftRightLogical, word, size.ilog2());
+        }
+        word
+    }
+
+    /// The 32- or 64-bit scalar at an offset in the argument block.
+    pub(super) fn argument(&mut self, ty: Type, offset: u32) -> Word {
+        let spilled = self.legal.module.signature.block_size() > abi::PUSH_SIZE;
+        if !spilled || offset < abi::SPILL_ADDRESS {
+            return self.pushed(ty, offset);
+        }
+        let block = self.pushed(Type::I64, abi::SPILL_ADDRESS);
+        let place = self.code.place(block, offset, (ty, 1), Access::ReadOnly);
+        self.code.read(place)
+    }
+
+    fn pushed(&mut self, ty: Type, offset: u32) -> Word {
+        let low = self.pushed_word(offset);
+        let bits = match ty {
+            Type::I32 => return low,
+            Type::F32 => low,
+            _ => {
+                let (high, lane) =
+                    (self.pushed_word(offset + 4), self.code.module.register(Type::I32));
+                let pair = self.code.module.ty(Shape::Vector(lane, 2));
+                self.code.instruction(Op::CompositeConstruct, pair, ids(&[low, high]))
+            }
+        };
+        self.code.op(Op::Bitcast, ty, &[bits])
+    }
+
+    fn pushed_word(&mut self, offset: u32) -> Word {
+        let size = self.legal.module.signature.block_size().min(abi::PUSH_SIZE);
+        let module = &mut *self.code.module;
+        let variable = module.global(Global::PushConstants, |module| {
+            let member = module.ty(Shape::Words(size / 4));
+            (module.ty(Shape::Block { member, read_only: false }), None)
+        });
+        let (ty, path) =
+            (module.register(Type::I32), [variable, module.word(0), module.word(offset / 4)]);
+        let pointer = self.code.chain(StorageClass::PushConstant, ty, &path);
+        self.code.op(Op::Load, Type::I32, &[pointer])
+    }
+}
+
+/// A table's bytes as a constant array of `ty`, and the array's type.
+fn table_contents(module: &mut ModuleWriter, bytes: &[u8], ty: Type) -> (Word, Word) {
+    let mut elements = Vec::new();
+    for chunk in bytes.chunks_exact(ty.size() as usize) {
+        let mut bits = [0; 8];
+        bits[..chunk.len()].copy_from_slice(chunk);
+        elements.push(module.constant(ty, u64::from_le_bytes(bits)));
+    }
+    let (element, zero, row) = (module.register(ty), module.constant(ty, 0), ROW as usize);
+    if elements.len() <= row {
+        elements.resize(elements.len().max(1), zero);
+        return module.array(element, &elements);
+    }
+    elements.resize(elements.len().next_multiple_of(row), zero);
+    let rows: Vec<Word> = elements.chunks(row).map(|row| module.array(element, row).0).collect();
+    let row_type = module.ty(Shape::Array(element, ROW));
+    module.array(row_type, &rows)
+}

@@ -1,0 +1,41 @@
+//! The SPIR-V emitter, for Vulkan 1.2.
+//!
+//! Buffers are reached through device addresses, as [`kernel_ir::abi`] says. A module declares the
+//! capabilities that it uses and no others, so the runtime can tell from them whether a device can
+//! run it. The execution modes for float controls depend on the device, and are the runtime's to
+//! add.
+
+mod code;
+mod fault;
+mod function;
+mod memory;
+mod op;
+mod structure;
+mod writer;
+
+use kernel_ir::{Module, Verified, abi};
+
+use self::function::FunctionWriter;
+use self::writer::ModuleWriter;
+use super::legalize::{Target, legalize};
+
+/// Writes a module as SPIR-V, with one entry point that is named by [`abi::entry_name`].
+///
+/// # Panics
+///
+/// If the module is not scheduled.
+pub fn emit(module: Verified<'_>) -> Vec<u32> {
+    let group = super::schedule_of(&module).group;
+    let mut module = Module::clone(&module);
+    structure::run(&mut module);
+    let legal = legalize(module, Target::VULKAN);
+
+    let mut writer = ModuleWriter::default();
+    for (id, function) in legal.module.functions.iter() {
+        let word = FunctionWriter::new(&mut writer, &legal, function).write(&function.name);
+        writer.functions.insert(id, word);
+    }
+    let name = abi::entry_name(&legal.module.name);
+    let entry = FunctionWriter::new(&mut writer, &legal, &legal.module.entry).write(&name);
+    writer.finish(entry, name, group)
+}
