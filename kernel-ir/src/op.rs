@@ -49,6 +49,7 @@ named! {
 
 impl Type {
     /// Bytes in memory, which is also the alignment.
+    #[inline]
     pub fn size(self) -> u32 {
         match self {
             Type::Bool | Type::I8 => 1,
@@ -59,6 +60,7 @@ impl Type {
     }
 
     /// Significant bits.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Type::Bool => 1,
@@ -67,11 +69,13 @@ impl Type {
     }
 
     /// Ones in all the significant bits.
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
     /// Reads a value's bits as a signed number.
+    #[inline]
     pub fn signed(self, bits: u64) -> i64 {
         let unused = 64 - self.bits();
         (bits << unused) as i64 >> unused

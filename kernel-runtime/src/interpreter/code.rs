@@ -1,0 +1,82 @@
+//! The form of a kernel that the machine runs.
+//!
+//! Blocks stand in the order of the IR's text, callees first, and the machine always runs the first
+//! block at which lanes wait. So lanes that part at a branch meet again after it, no lane starts a
+//! loop's next pass while another is in this one, and a callee ends before its caller goes on.
+
+use kernel_ir::{Arena, Axis, Signature, SiteId, Table, TableId, Type, id};
+
+use super::compute::Compute;
+use super::memory::Access;
+use super::registers::{FileSizes, Register};
+
+id! {
+    /// A [`Block`]. Ids are in the order of the blocks.
+    pub struct BlockId
+}
+id! {
+    /// Names a block, which may not exist yet when a jump to it is written.
+    pub struct Target
+}
+
+pub struct Code {
+    pub signature: Signature,
+    pub tables: Arena<TableId, Table>,
+    pub files: FileSizes,
+    /// Fills the uniform registers, once for a launch.
+    pub setup: Vec<Setup>,
+    /// The registers that must hold each lane's grid position when a batch starts.
+    pub positions: Vec<(Axis, Register)>,
+    /// Bytes of slots for each lane. Nothing recurses, so each function's slots have a fixed place.
+    pub frame_size: usize,
+    pub blocks: Arena<BlockId, Block>,
+    pub targets: Arena<Target, Option<BlockId>>,
+    pub entry: Target,
+    /// A guess at the steps that one thread takes.
+    pub cost: u64,
+}
+
+pub enum Setup {
+    Constant { to: Register, bits: u64 },
+    Argument { to: Register, ty: Type, offset: u32 },
+    Compute(Compute),
+}
+
+pub struct Block {
+    pub steps: Vec<Step>,
+    pub end: End,
+}
+
+pub enum Step {
+    /// Sets its result in the running lanes, and may overwrite it in the others.
+    Compute(Compute),
+    /// Sets its result in the running lanes, and may overwrite it in the others.
+    Load(Access),
+    Store(Access),
+    /// Leaves the other lanes as they are.
+    Copy {
+        from: Register,
+        to: Register,
+    },
+    Check {
+        condition: Register,
+        site: SiteId,
+        values: Vec<Register>,
+    },
+}
+
+pub enum End {
+    Jump(Target),
+    Branch {
+        condition: Register,
+        then: Target,
+        otherwise: Target,
+    },
+    /// The lanes wait at both targets. The callee stands first, so it runs first.
+    Call {
+        callee: Target,
+        after: Target,
+    },
+    Return,
+    Unreachable,
+}
