@@ -7,6 +7,8 @@ mod legalize;
 mod pinned;
 pub mod ptx;
 pub mod spirv;
+#[cfg(test)]
+mod tests;
 
 use kernel_ir::{Address, Base, Module, Root, Schedule, Stage};
 

@@ -17,6 +17,8 @@ mod integer;
 mod memory;
 mod narrow;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 
 use kernel_ir::{Arena, Builder, Function, FunctionId, IdMap, Inst, Module, Op, Type, Value};
 
@@ -24,7 +26,7 @@ use self::division::Exact;
 use super::pinned::Pinned;
 
 /// What a target can do by itself.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Target {
     /// One slot can be accessed as several types.
     pub untyped_slots: bool,

@@ -10,7 +10,7 @@ mod fault;
 mod function;
 mod memory;
 mod op;
-mod structure;
+pub(super) mod structure;
 mod writer;
 
 use kernel_ir::{Module, Verified, abi};

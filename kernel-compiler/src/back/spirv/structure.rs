@@ -15,7 +15,7 @@ use kernel_ir::{
     Slot, Source, SourceId, Type, Value,
 };
 
-pub(super) fn run(module: &mut Module) {
+pub(in crate::back) fn run(module: &mut Module) {
     // The new accesses cannot fault, so nothing ever shows their position.
     let source = module.sources.push(Source { file: String::new(), line: 1, column: 1 });
     for function in module.functions.values_mut().chain([&mut module.entry]) {
