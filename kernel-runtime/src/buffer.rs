@@ -261,12 +261,15 @@ impl<T> fmt::Debug for SliceMut<'_, T> {
 fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
     // Indexing a real slice, which takes no memory, gives Rust's own checks and messages.
     let units = &[(); usize::MAX][..len];
-    let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
-    let count = units[bounds].len();
-    let start = match bounds.0 {
-        Bound::Included(start) => start,
-        Bound::Excluded(start) => start + 1,
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(start) => start.checked_add(1).expect("the range starts past `usize::MAX`"),
         Bound::Unbounded => 0,
+    };
+    let count = match range.end_bound() {
+        Bound::Included(&end) => units[start..=end].len(),
+        Bound::Excluded(&end) => units[start..end].len(),
+        Bound::Unbounded => units[start..].len(),
     };
     start..start + count
 }

@@ -50,6 +50,9 @@ pub(crate) struct Placement {
 }
 
 /// Makes a kernel from its `Rooted` IR and its variants, the general one first.
+///
+/// The variants must come from a `const` item or block: rustc does not promote `*b".."`, so written
+/// in the argument itself they would not live long enough.
 pub const fn kernel(name: &'static str, ir: &'static str, variants: &'static [Variant]) -> Kernel {
     assert!(!variants.is_empty(), "a kernel needs a general variant");
     Kernel { name, ir, variants, parsed: OnceLock::new() }

@@ -249,3 +249,75 @@ fn count_groups(size: [usize; 3], tile: [u32; 3]) -> Option<[u32; 3]> {
     let along = |axis: usize| u32::try_from(size[axis].div_ceil(tile[axis] as usize)).ok();
     Some([along(0)?, along(1)?, along(2)?])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::__private::{Schedule, Variant, Words, kernel};
+    use crate::Backend;
+
+    const fn variant(narrow: bool) -> Variant {
+        const NO_CODE: &Words<[u8]> = &Words(*b"");
+        let schedule = Schedule { group: [4, 1, 1], tile: [8, 1, 1], narrow };
+        Variant { schedule, ptx: "", spirv: NO_CODE }
+    }
+
+    const IR: &str = "kernel k rooted param a: value u8 param y: slice_mut u32 entry { return }";
+    const VARIANTS: &[Variant] = &[variant(false), variant(true)];
+    static KERNEL: Kernel = kernel("k", IR, VARIANTS);
+
+    #[test]
+    fn arguments_that_disagree_with_the_signature_are_an_error() {
+        let device = Device::new(Backend::Cpu).unwrap();
+        let mut words = device.zeros::<u32>(1).unwrap();
+        let mut bytes = device.zeros::<u8>(1).unwrap();
+        let mut unaligned = device.zeros::<[u8; 4]>(1).unwrap();
+        let first = || Arguments::new(&KERNEL).value(0u8);
+        let cases = [
+            (Arguments::new(&KERNEL).value([0u8; 999]).slice_mut(&mut words), "parameter `a`"),
+            (first().slice_mut(&mut bytes), "slice_mut with element size 1"),
+            (first().slice_mut(&mut unaligned), "size 4 and alignment 1"),
+            (first().slice(&words), "passed a slice with"),
+            (first(), "was given 1"),
+            (first().slice_mut(&mut words).value(0u8), "was given more"),
+        ];
+        for (arguments, expected) in cases {
+            let message = arguments.finish().launch(&device, 1).unwrap_err().to_string();
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_launch_checks_its_device_and_its_size() {
+        let [device, other] = [(); 2].map(|()| Device::new(Backend::Cpu).unwrap());
+        let mut y = device.zeros::<u32>(1).unwrap();
+        let launch = Arguments::new(&KERNEL).value(0u8).slice_mut(&mut y).finish();
+        assert!(matches!(launch.launch(&other, 0), Err(Error::WrongDevice { .. })));
+        assert!(launch.launch(&device, [0, usize::MAX]).is_ok());
+        for size in [[8 << 32, 1, 1], [1 << 31; 3]] {
+            assert!(matches!(launch.launch(&device, size), Err(Error::GridTooLarge { .. })));
+        }
+    }
+
+    #[test]
+    fn the_narrow_variant_serves_only_narrow_launches() {
+        assert_eq!([KERNEL.variant_for(false), KERNEL.variant_for(true)], [0, 1]);
+    }
+
+    #[test]
+    fn dispatches_cover_each_group_once() {
+        let (parsed, groups, limit) = (KERNEL.parsed().unwrap(), [7, 4, 3], [3, 4, 2]);
+        let job = Job { kernel: &KERNEL, parsed, variant: 0, size: [56, 4, 3], groups };
+        let mut visits = [[[0; 7]; 4]; 3];
+        let dispatch = |block: &mut [u8], count: [u32; 3]| {
+            assert!((0..3).all(|axis| (1..=limit[axis]).contains(&count[axis])));
+            let first = <[u32; 3]>::decode(&block[abi::FIRST_GROUP as usize..]);
+            let [x, y, z] = [0, 1, 2].map(|i| first[i] as usize..(first[i] + count[i]) as usize);
+            let rows = visits[z].iter_mut().flat_map(|plane| &mut plane[y.clone()]);
+            rows.flat_map(|row| &mut row[x.clone()]).for_each(|visits| *visits += 1);
+            Ok(())
+        };
+        job.split(limit, &mut [0; 64], dispatch).unwrap();
+        assert_eq!(visits, [[[1; 7]; 4]; 3]);
+    }
+}

@@ -1,1 +1,4 @@
 //! Kernels run on every back end and compared with what rustc computes.
+
+mod buffers;
+mod devices;

@@ -123,3 +123,86 @@ impl Log {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::__private::{Schedule, Variant, Words, kernel};
+    use crate::Fault;
+
+    const SCHEDULE: Schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
+    const VARIANTS: &[Variant] = &[Variant { schedule: SCHEDULE, ptx: "", spirv: &Words(*b"") }];
+    static KERNEL: Kernel = kernel("k", "", VARIANTS);
+
+    fn launch(log: &mut Log, reads: u64, writes: u64) {
+        let uses = [(reads, false), (writes, true)];
+        let uses = uses.map(|(buffer, writes)| Use { buffer: BufferId(buffer), writes });
+        log.push_launch(&KERNEL, uses.into_iter());
+    }
+
+    /// Retires operations. A fault's line is the number of its launch.
+    fn retire(log: &mut Log, end: u64, faults: impl Fn(u64) -> bool) {
+        log.retire(end, |number, _| {
+            faults(number).then_some(Error::Fault(Fault {
+                message: String::new(),
+                file: String::new(),
+                line: number as u32,
+                column: 0,
+                kernel: String::new(),
+                thread: [0; 3],
+                omitted: 0,
+            }))
+        });
+    }
+
+    fn fault(result: Result<(), Error>) -> Option<Fault> {
+        result.err().map(|error| match error {
+            Error::Fault(fault) => fault,
+            other => panic!("{other}"),
+        })
+    }
+
+    fn causes<const N: usize>(log: &Log) -> [Option<u32>; N] {
+        std::array::from_fn(|i| fault(log.check(BufferId(i as u64))).map(|fault| fault.line))
+    }
+
+    #[test]
+    fn poison_flows_from_inputs_to_outputs_in_queue_order() {
+        let mut log = Log::default();
+        launch(&mut log, 1, 2);
+        launch(&mut log, 0, 1);
+        launch(&mut log, 1, 3);
+        launch(&mut log, 0, 4);
+        retire(&mut log, 1, |_| false);
+        assert_eq!(causes(&log), [None; 5]);
+        retire(&mut log, 4, |number| number == 1 || number == 2);
+        assert_eq!(causes(&log), [None, Some(1), None, Some(1), None]);
+        let reports = [(); 3].map(|()| fault(log.report()).map(|fault| fault.line));
+        assert_eq!(reports, [Some(1), Some(2), None]);
+    }
+
+    #[test]
+    fn only_overwriting_a_whole_buffer_removes_poison() {
+        let copy =
+            |from, to, whole| Operation::Copy { from: BufferId(from), to: BufferId(to), whole };
+        let mut log = Log::default();
+        (1..4).for_each(|buffer| launch(&mut log, 0, buffer));
+        log.push(copy(3, 4, false));
+        log.push(copy(0, 1, false));
+        log.push(copy(0, 2, true));
+        log.push(Operation::Reset(BufferId(3)));
+        launch(&mut log, 0, 4);
+        retire(&mut log, 8, |number| number < 3);
+        assert_eq!(causes(&log), [None, Some(0), None, None, Some(2)]);
+    }
+
+    #[test]
+    fn faults_past_the_limit_are_counted() {
+        let mut log = Log::default();
+        (0..MAX_UNREPORTED + 5).for_each(|_| launch(&mut log, 0, 1));
+        retire(&mut log, u64::MAX, |_| true);
+        let reports: Vec<_> = std::iter::from_fn(|| fault(log.report())).collect();
+        assert_eq!(reports.len(), MAX_UNREPORTED);
+        assert_eq!(reports.iter().map(|fault| fault.omitted).sum::<u64>(), 5);
+    }
+}
