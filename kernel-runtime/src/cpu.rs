@@ -8,6 +8,7 @@ use kernel_ir::abi;
 
 use crate::driver::{Driver, Fence, Job, Mapped, Opened, Programs, Record, Span, Stamp};
 use crate::host_memory::HostMemory;
+use crate::interpreter::Program;
 use crate::{Capabilities, Element, Error};
 
 /// A cache line, so that threads that work on two buffers never share one.
@@ -137,17 +138,5 @@ struct Passed;
 impl Fence for Passed {
     fn wait(&self) -> Result<(), Error> {
         Ok(())
-    }
-}
-
-struct Program;
-
-impl Program {
-    fn new(_: kernel_ir::Verified) -> Program {
-        Program
-    }
-
-    unsafe fn run(&self, _: &[u8]) -> Option<Record> {
-        unimplemented!("the interpreter")
     }
 }

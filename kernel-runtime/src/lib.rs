@@ -18,6 +18,7 @@ mod driver;
 mod element;
 mod error;
 mod host_memory;
+mod interpreter;
 mod kernel;
 mod launch;
 mod queue;

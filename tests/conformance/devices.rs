@@ -74,8 +74,12 @@ fn shared(backend: Backend) -> Option<&'static Device> {
     if let Err(error) = device {
         skip(&backend.to_string().to_lowercase(), error);
     }
-    if let Some(Err(error)) = validation {
-        skip("validation", format_args!("Vulkan runs unchecked, if at all: {error}"));
+    match validation {
+        Some(Err(Error::Unavailable { reason, .. })) => {
+            skip("validation", format_args!("Vulkan cannot be validated: {reason}"));
+        }
+        Some(result) => result.unwrap(),
+        None => {}
     }
     device.as_ref().ok()
 }

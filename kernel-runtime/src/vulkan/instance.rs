@@ -63,7 +63,7 @@ impl Instance {
                 return Err(unavailable("no driver is installed"));
             }
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if validate => {
-                return Err(unavailable("its validation layer is not installed"));
+                return Err(unavailable("its validation layer could not be loaded"));
             }
             Err(error) => return Err(unavailable(&format!("vkCreateInstance failed: {error:?}"))),
         };
