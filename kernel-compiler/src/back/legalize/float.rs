@@ -112,11 +112,42 @@ fn round(b: &mut Builder, op: UnaryOp, x: Value) -> Value {
     let sign = b.binary_with(And, bits, format.sign());
     let size = b.binary(Xor, bits, sign);
     let small = b.compare_with(ULt, size, format.power_of_two(format.fraction as i64));
-    let rounded = b.unary(op, x);
-    let rounded = magnitude(b, rounded);
+    let rounded = if format.int == I64 {
+        round_by_adding(b, op, size, sign)
+    } else {
+        let rounded = b.unary(op, x);
+        magnitude(b, rounded)
+    };
     let signed = b.binary(Or, rounded, sign);
     let result = b.select(small, signed, bits);
     from_bits(b, result)
+}
+
+/// The magnitude of a rounded `F64` that is below 2^52, as bits. Drivers tend to emulate these
+/// instructions, and lavapipe's `Trunc` and `RoundEven` are wrong for some operands.
+fn round_by_adding(b: &mut Builder, op: UnaryOp, size: Value, sign: Value) -> Value {
+    let format = Format::F64;
+    // The sum has no room for a fraction.
+    let (x, shift) = (from_bits(b, size), format.power_of_two(format.fraction as i64));
+    let sum = b.binary_with(FAdd, x, shift);
+    let nearest = b.binary_with(FSub, sum, shift);
+    let nearest_bits = magnitude(b, nearest);
+    let step = |b: &mut Builder, op, less, greater| {
+        let (needed, next) =
+            (b.compare(ULt, less, greater), b.binary_with(op, nearest, format.power_of_two(0)));
+        let next = magnitude(b, next);
+        b.select(needed, next, nearest_bits)
+    };
+    if op == RoundEven {
+        return nearest_bits;
+    }
+    let down = step(b, FSub, size, nearest_bits);
+    if op == Trunc {
+        return down;
+    }
+    let up = step(b, FAdd, nearest_bits, size);
+    let outward = b.compare_with(Ne, sign, if op == Floor { 0 } else { format.sign() });
+    b.select(outward, up, down)
 }
 
 /// Converts only what is in range. A NaN fails every comparison, and so becomes zero.

@@ -48,8 +48,10 @@ impl Writer<'_> {
         let mut base = self.root(root_of(address));
         if let Some(index) = address.index {
             let index = self.operand(index);
-            let mad = if index.ty == Type::I64 { "mad.lo.u64" } else { "mad.wide.u32" };
-            emit!(self.code, "{mad} %address, {index}, {}, {base}", address.scale);
+            // `ptxas` makes one wide multiply-add of this pair, but splits a `mad.wide` in three.
+            let mul = if index.ty == Type::I64 { "mul.lo.s64" } else { "mul.wide.u32" };
+            emit!(self.code, "{mul} %address, {index}, {}", address.scale);
+            emit!(self.code, "add.s64 %address, {base}, %address");
             base = "%address".to_owned();
         }
         // An instruction's own offset is signed.

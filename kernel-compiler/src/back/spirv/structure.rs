@@ -3,8 +3,8 @@
 //! A `Block` is written as a switch with only a default case, so afterwards each exit is one of:
 //!
 //! - a break that ends an arm of the `If` that it names;
-//! - a break or continue to the innermost loop;
-//! - a break to the innermost block, with no loop inside that block around it.
+//! - a break or continue to the innermost block or loop;
+//! - a break or continue to a loop, from a block that no other block or loop separates from it.
 //!
 //! Any other exit takes a *detour*. It leaves its values and its number in slots, and breaks from
 //! the innermost block or loop. A test after that construct takes the real exit if it is allowed
@@ -179,10 +179,14 @@ impl Structurer {
         b.insts.push(Inst::If { label, results: Vec::new(), condition, then, otherwise });
     }
 
-    /// Whether SPIR-V allows a jump from here to a block or loop.
+    /// Whether a jump from here to a block or loop can be direct.
     fn allows(&self, label: Label) -> bool {
-        let innermost_loop = self.scopes.iter().rfind(|scope| scope.is_loop);
-        self.scopes.last().into_iter().chain(innermost_loop).any(|scope| scope.label == label)
+        match &self.scopes[..] {
+            [.., innermost] if innermost.label == label => true,
+            // SPIR-V allows any number of blocks in between, but Mesa miscompiles more than one.
+            [.., outer, inner] => outer.label == label && outer.is_loop && !inner.is_loop,
+            _ => false,
+        }
     }
 
     fn jump(&mut self, b: &mut Builder, jump: Jump, label: Label, values: Vec<Value>) -> Exit {
