@@ -73,3 +73,16 @@ fn field(text: &str, name: &str) -> Option<u64> {
     let mut lines = text.lines().map(str::split_whitespace);
     lines.find_map(|mut words| (words.next()? == name).then(|| words.next()?.parse().ok())?)
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_of_the_hosts_memory_is_too_much() {
+        let mut memory = HostMemory::default();
+        let refused = memory.admit(HostMemory::total().unwrap());
+        assert!(matches!(refused, Err(Error::OutOfMemory { .. })));
+        memory.admit(CHECK_INTERVAL).unwrap();
+    }
+}

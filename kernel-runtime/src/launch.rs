@@ -300,6 +300,40 @@ mod tests {
     }
 
     #[test]
+    fn a_fault_is_reported_once_and_its_slot_serves_again() {
+        const IR: &str = r#"
+            kernel count rooted
+            param y: slice_mut u32
+            source ^here "count.rs" 7 5
+            site !bounds "no element " {usize} at ^here
+            entry {
+              %i = grid_index x
+              %len = len @y
+              %inside = ult %i, %len
+              check %inside else !bounds(%i)
+              %old: i32 = load @y[%i * 4]
+              %new = add %old, 1_i32
+              store @y[%i * 4] = %new
+              return
+            }"#;
+        static COUNT: Kernel = kernel("count", IR, VARIANTS);
+
+        let device = Device::new(Backend::Cpu).unwrap();
+        let mut y = device.zeros::<u32>(2).unwrap();
+        let launch = Arguments::new(&COUNT).slice_mut(&mut y).finish();
+        launch.launch(&device, 3).unwrap();
+        y.slice_mut(1..).fill(0).unwrap();
+        let expected = "kernel `count` panicked at count.rs:7:5 in thread 2: no element 2";
+        assert_eq!(y.to_vec().unwrap_err().to_string(), expected);
+
+        y.fill(0).unwrap();
+        (0..5000).for_each(|_| launch.launch(&device, 2).unwrap());
+        assert_eq!(y.to_vec().unwrap(), [5000; 2]);
+        assert_eq!(device.sync().unwrap_err().to_string(), expected);
+        device.sync().unwrap();
+    }
+
+    #[test]
     fn the_narrow_variant_serves_only_narrow_launches() {
         assert_eq!([KERNEL.variant_for(false), KERNEL.variant_for(true)], [0, 1]);
     }

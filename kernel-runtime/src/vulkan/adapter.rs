@@ -6,9 +6,9 @@ use ash::vk;
 
 use crate::Capabilities;
 
-/// The first release of Mesa whose CPU driver is known to run long loops to their end and to fuse
-/// `mul_add`.
-const TRUSTED_LAVAPIPE: (u32, u32) = (26, 1);
+/// The first release of Mesa whose CPU driver fuses `mul_add`. Much older ones also cut long loops
+/// short.
+const TRUSTED_LAVAPIPE: (u32, u32) = (26, 2);
 
 /// A physical device.
 pub(super) struct Adapter {
@@ -111,11 +111,12 @@ impl Offer {
         let heaps = memory.memory_heaps_as_slice().iter();
         let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let memory = local.map(|heap| heap.size).max().unwrap_or(0);
+        let largest = v11.max_memory_allocation_size.min(buffer_limit(instance, handle));
         let capabilities = Capabilities {
             gpu: properties.device_type != vk::PhysicalDeviceType::CPU,
             memory,
             // Drivers round a buffer's size up, and the result must still be within their limit.
-            max_buffer_size: v11.max_memory_allocation_size.min(memory) & !0xffff,
+            max_buffer_size: largest.min(memory) & !0xffff,
             f64: features.float64,
             int8: features.int8 && features.storage8,
             int16: features.int16 && features.storage16,
@@ -219,6 +220,23 @@ impl FloatModes {
     }
 }
 
+/// The largest buffer, where the driver states a limit apart from that on allocations.
+fn buffer_limit(instance: &ash::Instance, handle: vk::PhysicalDevice) -> u64 {
+    // SAFETY: the instance listed the device.
+    let extensions = unsafe { instance.enumerate_device_extension_properties(handle) };
+    let states_it = |extension: &vk::ExtensionProperties| {
+        extension.extension_name_as_c_str() == Ok(ash::khr::maintenance4::NAME)
+    };
+    if !extensions.unwrap_or_default().iter().any(states_it) {
+        return u64::MAX;
+    }
+    let mut limits = vk::PhysicalDeviceMaintenance4Properties::default();
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut limits);
+    // SAFETY: the device has the extension that defines this structure.
+    unsafe { instance.get_physical_device_properties2(handle, &mut all) };
+    limits.max_buffer_size
+}
+
 /// The widths that can have a mode, given which of 16, 32 and 64 offer it. Widths that are not
 /// independent have it together or not at all.
 fn widths(offered: [vk::Bool32; 3], independence: vk::ShaderFloatControlsIndependence) -> Vec<u32> {
@@ -244,8 +262,8 @@ fn check_lavapipe(info: &str) -> Result<(), String> {
     }
     let (major, minor) = TRUSTED_LAVAPIPE;
     Err(format!(
-        "is refused: it is from {info}, and releases before Mesa {major}.{minor} may give wrong \
-         answers in silence, by ending loops after 65,535 passes and by not fusing `mul_add`"
+        "is refused: it is from {info}, and releases before Mesa {major}.{minor} give wrong answers \
+         in silence: they do not fuse `mul_add`, and some end loops after 65,535 passes"
     ))
 }
 
@@ -259,10 +277,10 @@ mod tests {
 
     #[test]
     fn only_a_lavapipe_known_to_be_right_is_accepted() {
-        for good in ["Mesa 26.1.6 (LLVM 22.1.0)", "Mesa 26.10.0-devel", "Mesa 27.0.1"] {
+        for good in ["Mesa 26.2.3 (LLVM 23.1.1)", "Mesa 26.10.0-devel", "Mesa 27.0.1"] {
             assert_eq!(check_lavapipe(good), Ok(()));
         }
-        for bad in ["Mesa 22.3.6 (LLVM 15.0.6)", "Mesa 26.0.8", "Mesa", ""] {
+        for bad in ["Mesa 22.3.6 (LLVM 15.0.6)", "Mesa 26.1.6", "Mesa", ""] {
             assert!(check_lavapipe(bad).unwrap_err().contains("65,535"));
         }
     }
