@@ -6,8 +6,8 @@
 //! branch. Other loads are left to the driver, since a race only makes their data unspecified.
 
 use kernel_ir::{
-    Address, Base, Def, Exit, Function, FunctionId, IdMap, Inst, Label, Module, Region, Root,
-    SlotId, Value,
+    Address, Def, Exit, Function, FunctionId, IdMap, Inst, Label, Module, Region, Root, SlotId,
+    Value,
 };
 
 /// The values of an entry function that can reach an address or a branch.
@@ -113,8 +113,8 @@ impl<'f> Flow<'f> {
     /// Notes an address's index, and gives its slot if it is in one.
     fn address(&mut self, address: &Address) -> Option<SlotId> {
         self.deciding.extend(address.index);
-        match address.base {
-            Base::Root(Root::Slot(slot)) => Some(slot),
+        match super::root_of(address) {
+            Root::Slot(slot) => Some(slot),
             _ => None,
         }
     }

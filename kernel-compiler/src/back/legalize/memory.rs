@@ -1,17 +1,19 @@
-//! Turns `Bool`s in memory into bytes, and slots of mixed types into 32-bit words.
+//! Turns `Bool`s in memory into bytes. Where slots and tables are typed arrays, it turns slots of
+//! mixed types, and tables of narrow ones, into 32-bit words.
 
 use kernel_ir::BinaryOp::{Add, And, Mul, Or, Shl, UShr};
 use kernel_ir::{
-    Address, Base, Builder, CastOp, CompareOp, Function, IdMap, Inst, Root, SlotId, SourceId, Type,
+    Address, Builder, CastOp, CompareOp, Function, IdMap, Inst, Root, SlotId, SourceId, Type,
     UnaryOp, Value,
 };
 
 use super::format::{from_bits, to_bits};
 use super::integer::{halves, join};
 use super::{Target, rewrite};
+use crate::back::root_of;
 
 pub(super) fn legalize(function: &mut Function, target: Target) {
-    let mixed = if target.untyped_slots { IdMap::default() } else { mixed_slots(function) };
+    let mixed = if target.untyped_memory { IdMap::default() } else { mixed_slots(function) };
     for id in function.slots.ids() {
         if mixed.get(id).is_some() {
             let slot = &mut function.slots[id];
@@ -20,17 +22,23 @@ pub(super) fn legalize(function: &mut Function, target: Target) {
         }
     }
 
-    let access = |address: Address, source| {
-        let words = slot_of(&address).is_some_and(|slot| mixed.get(slot).is_some());
+    let access = |address: Address, source, ty: Type| {
+        let words = match root_of(&address) {
+            Root::Slot(slot) => mixed.get(slot).is_some(),
+            Root::Table(_) => !target.untyped_memory && ty.size() < 4,
+            Root::Buffer(_) => false,
+        };
         Access { address, source, words }
     };
     rewrite::insts(function, |b, inst| match inst {
         Inst::Load { results, from, source } => {
-            let (access, ty) = (access(*from, *source), b.function.ty(results[0]));
+            let ty = b.function.ty(results[0]);
+            let access = access(*from, *source, ty);
             (access.words || ty == Type::Bool).then(|| vec![access.load(b, ty)])
         }
         Inst::Store { values, to, source } => {
-            let (access, ty) = (access(*to, *source), b.function.ty(values[0]));
+            let ty = b.function.ty(values[0]);
+            let access = access(*to, *source, ty);
             (access.words || ty == Type::Bool).then(|| {
                 access.store(b, values[0]);
                 Vec::new()
@@ -40,20 +48,13 @@ pub(super) fn legalize(function: &mut Function, target: Target) {
     });
 }
 
-fn slot_of(address: &Address) -> Option<SlotId> {
-    match address.base {
-        Base::Root(Root::Slot(slot)) => Some(slot),
-        _ => None,
-    }
-}
-
 /// The slots that are accessed as more than one type.
 fn mixed_slots(function: &Function) -> IdMap<SlotId, ()> {
     let (mut types, mut mixed) = (IdMap::default(), IdMap::default());
     function.body.walk(&mut |inst| {
         if let Inst::Load { results: values, from: address, .. }
         | Inst::Store { values, to: address, .. } = inst
-            && let Some(slot) = slot_of(address)
+            && let Root::Slot(slot) = root_of(address)
         {
             let ty = function.ty(values[0]);
             if types.insert(slot, ty).is_some_and(|earlier| earlier != ty) {

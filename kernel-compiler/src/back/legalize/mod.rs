@@ -3,6 +3,7 @@
 //! Both emitters hold an `I8` or `I16` zero-extended in 32 bits, and can count on this afterwards:
 //!
 //! - No `Bool` is in memory, compared, selected or cast. No argument is under 32 bits.
+//! - A table is one or more whole 32-bit words.
 //! - An `I8` or `I16` is only moved, resized, converted as a half, or given to an operation that
 //!   means the same on its zero extension. It is sign-extended only to `I32`.
 //! - There is no `SRem` or `TrailingZeros`, and bits are counted and reversed only in an `I32`.
@@ -28,8 +29,8 @@ use super::pinned::Pinned;
 /// What a target can do by itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Target {
-    /// One slot can be accessed as several types.
-    pub untyped_slots: bool,
+    /// Slots and tables are bytes, rather than arrays of one 32- or 64-bit type.
+    pub untyped_memory: bool,
     /// A bad divisor or shift count gives some value, and does no other harm.
     pub total_integer_ops: bool,
     /// `UMulHigh` and `SMulHigh`.
@@ -49,7 +50,7 @@ pub(super) struct Target {
 
 impl Target {
     pub const PTX: Target = Target {
-        untyped_slots: true,
+        untyped_memory: true,
         total_integer_ops: true,
         mul_high: true,
         saturating_casts: true,
@@ -60,7 +61,7 @@ impl Target {
     };
 
     pub const VULKAN: Target = Target {
-        untyped_slots: false,
+        untyped_memory: false,
         total_integer_ops: false,
         mul_high: false,
         saturating_casts: false,
@@ -81,6 +82,9 @@ pub(super) struct Legal {
 
 /// Rewrites a scheduled module for a target.
 pub(super) fn legalize(mut module: Module, target: Target) -> Legal {
+    for table in module.tables.values_mut() {
+        table.bytes.resize(table.bytes.len().max(1).next_multiple_of(4), 0);
+    }
     let mut entry = std::mem::take(&mut module.entry);
     memory::legalize(&mut entry, target);
     // The expansions add branches, but none that guards an access, so they should pin nothing.

@@ -138,13 +138,13 @@ pub fn hard_operands(ty: Type, count: usize) -> Vec<[u64; 3]> {
     for _ in 0..count {
         let y = match random.below(4) {
             0 => 2 * unit - 1 - 2 * random.below(3) as u64,
-            _ => unit | random.next() % unit | 1,
+            _ => unit | (random.next() % unit) | 1,
         };
         // Solve `middle * y = x * 2^(precision + 1) + miss` for an odd `middle`, by Newton's
         // iteration for an inverse modulo a power of two.
         let miss = random.pick(&[1i64, -1, 3, -3]) as u64;
         let inverse = (0..6).fold(y, |z, _| z.wrapping_mul(2u64.wrapping_sub(y.wrapping_mul(z))));
-        let middle = inverse.wrapping_mul(miss) % (4 * unit) | 2 * unit;
+        let middle = (inverse.wrapping_mul(miss) % (4 * unit)) | (2 * unit);
         let dividend = nearest_significand(u128::from(middle) * u128::from(y), precision);
 
         // Likewise `middle^2 = x * 2^precision + miss`, a bit at a time.
@@ -163,7 +163,11 @@ pub fn hard_operands(ty: Type, count: usize) -> Vec<[u64; 3]> {
         operands.extend([dividend, square, unit, 2 * unit - 1].map(|x| [pack(x), pack(y), 0]));
         // Subnormal quotients, at and next to ties.
         let divisor = float(ty, random.pick(&[2.0, 4.0, 6.0, 1024.0])) + random.below(3) as u64 - 1;
-        operands.push([random.next() % (4 * unit) >> random.below(precision as usize), divisor, 0]);
+        operands.push([
+            (random.next() % (4 * unit)) >> random.below(precision as usize),
+            divisor,
+            0,
+        ]);
     }
     operands
 }

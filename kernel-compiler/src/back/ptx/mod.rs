@@ -69,15 +69,8 @@ pub fn emit(module: Verified<'_>) -> String {
 
 /// Tables are in global memory, because constant memory serves one address of a warp at a time.
 fn declare_table(id: TableId, table: &Table) -> String {
-    let mut words = Vec::new();
-    for chunk in table.bytes.chunks(4) {
-        let mut word = [0; 4];
-        word[..chunk.len()].copy_from_slice(chunk);
-        words.push(u32::from_le_bytes(word).to_string());
-    }
-    if words.is_empty() {
-        words.push("0".to_owned());
-    }
+    let words = table.bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word).to_string());
+    let words: Vec<String> = words.collect();
     let (align, index, len) = (table.align.max(4), id.index(), words.len());
     format!("\n.global .align {align} .b32 table{index}[{len}] = {{{}}};\n", words.join(", "))
 }

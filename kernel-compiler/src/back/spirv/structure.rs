@@ -50,7 +50,6 @@ impl Jump {
 }
 
 /// An exit that is taken in steps. Its number is its index plus 1.
-
 struct Detour {
     jump: Jump,
     label: Label,

@@ -174,6 +174,28 @@ fn ordinary_loops_need_no_detours() {
 }
 
 #[test]
+fn a_jump_to_a_loop_through_two_blocks_takes_a_detour() {
+    let body = "
+        loop 'l (%k = 0_i32) {
+          block 'outer {
+            block 'inner {
+              store @output[%i * 4] = %k
+              %next = add %k, 1_i32
+              %more = ult %k, %i
+              if 'a %more { continue 'l %next } else { break 'inner }
+              unreachable
+            }
+            break 'outer
+          }
+          break 'l
+        }
+        return";
+    let module = kernel(DECLARATIONS, "", body);
+    assert_same_effect(&module, 4, &[buffer([0; 2])]);
+    assert!(!prepared(&module, Target::VULKAN).entry.slots.is_empty());
+}
+
+#[test]
 fn calls_pass_every_type() {
     let declarations = "
         param output: slice_mut u64

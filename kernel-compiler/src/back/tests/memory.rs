@@ -69,6 +69,23 @@ fn tables_are_read_as_any_type() {
 }
 
 #[test]
+fn accesses_that_never_run_may_be_out_of_bounds() {
+    let body = "
+        %never = eq %i, 9_i32
+        if 'l %never {
+          %a: i64 = load #empty[8]
+          %b: i32 = load $pair[400]
+          store $none[%i * 8] = %a
+          store @output[2147483648] = %b
+          return
+        } else { break 'l }
+        return";
+    let declarations = format!("{BUFFERS}table #empty align 8 \"\"");
+    let slots = "slot $pair size 8 align 4\nslot $none size 0 align 8";
+    check(&kernel(&declarations, slots, body), 1, &buffers(1));
+}
+
+#[test]
 fn arguments_are_read_from_short_and_spilled_blocks() {
     for len in [6, 7, 40] {
         let params = format!("{BUFFERS}param blob: value [u64; {len}]\nparam last: slice u64");
