@@ -1,0 +1,185 @@
+//! Copies code, and replaces values and exits in it.
+
+use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Region, Value};
+
+/// Visits each exit in a region, nested ones first, as the region that it ends.
+pub(super) fn exits_mut(region: &mut Region, visit: &mut impl FnMut(&mut Region)) {
+    for inst in region.insts.as_mut_slice() {
+        inst.regions_mut(|inner| exits_mut(inner, visit));
+    }
+    visit(region);
+}
+
+/// Whether any exit in a region passes a test.
+pub(super) fn any_exit(region: &Region, test: &mut impl FnMut(&Exit) -> bool) -> bool {
+    test(&region.exit) || region.insts.iter().any(|inst| any_exit_in(inst, test))
+}
+
+/// Whether any exit in an instruction passes a test.
+pub(super) fn any_exit_in(inst: &Inst, test: &mut impl FnMut(&Exit) -> bool) -> bool {
+    match inst {
+        Inst::Block { body, .. } | Inst::Loop { body, .. } => any_exit(body, test),
+        Inst::If { then, otherwise, .. } => any_exit(then, test) || any_exit(otherwise, test),
+        _ => false,
+    }
+}
+
+pub(super) fn breaks_to(exit: &Exit, label: Label) -> bool {
+    matches!(exit, Exit::Break(target, _) if *target == label)
+}
+
+/// An instruction's results, unless it is a `Let` or can have none.
+pub(super) fn results_mut(inst: &mut Inst) -> Option<&mut Vec<Value>> {
+    match inst {
+        Inst::Let(_) | Inst::Store { .. } | Inst::Check { .. } => None,
+        Inst::Load { results, .. }
+        | Inst::Call { results, .. }
+        | Inst::Block { results, .. }
+        | Inst::If { results, .. }
+        | Inst::Loop { results, .. } => Some(results),
+    }
+}
+
+/// Visits the operands of an instruction, a `Let`'s too, but not those in nested regions.
+pub(super) fn operands_mut(f: &mut Function, inst: &mut Inst, visit: impl FnMut(&mut Value)) {
+    match inst {
+        Inst::Let(value) => {
+            if let Def::Op(op) = &mut f.values[*value].def {
+                op.operands_mut(visit);
+            }
+        }
+        _ => inst.operands_mut(visit),
+    }
+}
+
+/// New values with the types of these.
+pub(super) fn twins(f: &mut Function, values: &[Value]) -> Vec<Value> {
+    values.iter().map(|&value| f.bound(f.ty(value))).collect()
+}
+
+/// A guard: control goes on if `condition` is `stays`, and else runs `leaving`.
+pub(super) fn guard(label: Label, condition: Value, stays: bool, leaving: Region) -> Inst {
+    let staying = Region::exit(Exit::Break(label, Vec::new()));
+    let (then, otherwise) = if stays { (staying, leaving) } else { (leaving, staying) };
+    Inst::If { label, results: Vec::new(), condition, then, otherwise }
+}
+
+/// Appends a guard that takes `exit` unless `condition` is true.
+pub(super) fn require(b: &mut Builder, condition: Value, exit: Exit) {
+    let label = b.function.label();
+    b.insts.push(guard(label, condition, true, Region::exit(exit)));
+}
+
+/// The parts of a guard.
+pub(super) struct Guard<'a> {
+    pub condition: Value,
+    /// The value of `condition` for which control goes on.
+    pub stays: bool,
+    pub leaving: &'a Region,
+}
+
+impl<'a> Guard<'a> {
+    pub fn of(inst: &'a Inst) -> Option<Self> {
+        let Inst::If { label, results, condition, then, otherwise } = inst else { return None };
+        let goes_on = |arm: &Region| arm.insts.is_empty() && breaks_to(&arm.exit, *label);
+        let stays = goes_on(then);
+        let leaving = if stays { otherwise } else { then };
+        let is_guard = results.is_empty()
+            && (stays || goes_on(otherwise))
+            && !any_exit(leaving, &mut |exit| breaks_to(exit, *label));
+        is_guard.then_some(Guard { condition: *condition, stays, leaving })
+    }
+}
+
+/// Says which values and labels stand for which.
+#[derive(Default)]
+pub(super) struct Renaming {
+    values: IdMap<Value, Value>,
+    labels: IdMap<Label, Label>,
+    /// The keys of `values`, so that clearing costs no more than filling did.
+    renamed: Vec<Value>,
+}
+
+impl Renaming {
+    /// Forgets every renamed value.
+    pub fn clear(&mut self) {
+        while let Some(value) = self.renamed.pop() {
+            self.values.remove(value);
+        }
+    }
+
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.values.insert(old, new);
+        self.renamed.push(old);
+    }
+
+    pub fn set_all(&mut self, old: &[Value], new: &[Value]) {
+        old.iter().zip(new).for_each(|(&old, &new)| self.set(old, new));
+    }
+
+    #[inline(always)]
+    pub fn get(&self, value: Value) -> Value {
+        match self.values.get(value) {
+            Some(new) => *new,
+            None => value,
+        }
+    }
+
+    /// Renames the operands throughout a region.
+    pub fn apply(&self, f: &mut Function, region: &mut Region) {
+        for inst in region.insts.as_mut_slice() {
+            operands_mut(f, inst, |value| *value = self.get(*value));
+            inst.regions_mut(|inner| self.apply(f, inner));
+        }
+        region.exit.operands_mut(|value| *value = self.get(*value));
+    }
+
+    /// A copy of an instruction that defines new values and labels, which this then holds.
+    pub fn copy(&mut self, f: &mut Function, inst: &Inst) -> Inst {
+        let mut copy = inst.clone();
+        self.refresh(f, &mut copy);
+        copy
+    }
+
+    /// See [`copy`](Self::copy).
+    pub fn copy_region(&mut self, f: &mut Function, region: &Region) -> Region {
+        let mut copy = region.clone();
+        self.refresh_region(f, &mut copy);
+        copy
+    }
+
+    fn refresh_region(&mut self, f: &mut Function, region: &mut Region) {
+        for inst in region.insts.as_mut_slice() {
+            self.refresh(f, inst);
+        }
+        region.exit.operands_mut(|value| *value = self.get(*value));
+        if let Exit::Break(label, _) | Exit::Continue(label, _) = &mut region.exit {
+            *label = *self.labels.get(*label).unwrap_or(label);
+        }
+    }
+
+    fn refresh(&mut self, f: &mut Function, inst: &mut Inst) {
+        if let Inst::Let(value) = inst {
+            self.redefine(f, value);
+        }
+        operands_mut(f, inst, |value| *value = self.get(*value));
+        if let Inst::Loop { params, .. } = inst {
+            params.iter_mut().for_each(|param| self.redefine(f, param));
+        }
+        if let Inst::Block { label, .. } | Inst::If { label, .. } | Inst::Loop { label, .. } = inst
+        {
+            let old = std::mem::replace(label, f.label());
+            self.labels.insert(old, *label);
+            inst.regions_mut(|inner| self.refresh_region(f, inner));
+            self.labels.remove(old);
+        }
+        if let Some(results) = results_mut(inst) {
+            results.iter_mut().for_each(|result| self.redefine(f, result));
+        }
+    }
+
+    fn redefine(&mut self, f: &mut Function, value: &mut Value) {
+        let old = std::mem::replace(value, f.values.push(f.values[*value]));
+        self.set(old, *value);
+    }
+}

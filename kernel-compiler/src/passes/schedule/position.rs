@@ -1,0 +1,122 @@
+//! Finds a thread's place in the grid from what the hardware and the launch's header say.
+
+use kernel_ir::{
+    Axis, BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Op, Query, Region, Schedule,
+    Type, Value, abi,
+};
+
+use crate::passes::rewrite::{Renaming, require};
+
+/// Hardware threads in a group.
+const GROUP_SIZE: u32 = 256;
+/// Threads along a group's first axis when it has others: a warp, so that its accesses coalesce.
+const ROW_SIZE: u32 = 32;
+/// CUDA's limit on a group's last axis.
+const MAX_DEPTH: u32 = 64;
+
+/// Spreads a group over the axes that the kernel asks about.
+pub(super) fn group_shape(entry: &Function) -> [u32; 3] {
+    let mut asked = [false; 3];
+    entry.body.walk(&mut |inst| {
+        if let Inst::Let(value) = inst
+            && let Def::Op(Op::Query(Query::GridIndex, axis)) = entry.def(*value)
+        {
+            asked[axis as usize] = true;
+        }
+    });
+    let rows = GROUP_SIZE / ROW_SIZE;
+    match asked {
+        [_, false, false] => [GROUP_SIZE, 1, 1],
+        [false, true, false] => [1, GROUP_SIZE, 1],
+        [false, false, true] => [1, 1, GROUP_SIZE.min(MAX_DEPTH)],
+        [true, true, false] => [ROW_SIZE, rows, 1],
+        [true, false, true] => [ROW_SIZE, 1, rows],
+        [false, true, true] => [1, ROW_SIZE, rows],
+        [true, true, true] => [ROW_SIZE, rows / 2, 2],
+    }
+}
+
+/// The `I64` values that place a hardware thread, by axis.
+pub(super) struct Hardware {
+    schedule: Schedule,
+    /// The first grid position of the group's tile.
+    pub origin: [Value; 3],
+    /// The thread's position in its group.
+    pub thread: [Value; 3],
+    pub grid_size: [Value; 3],
+}
+
+impl Hardware {
+    pub fn ask(b: &mut Builder, schedule: Schedule) -> Self {
+        let origin = Axis::ALL.map(|axis| {
+            let tile = u64::from(schedule.tile[axis as usize]);
+            let first = b.op(Type::I32, Op::Argument(abi::FIRST_GROUP + 4 * axis as u32));
+            let group = b.op(Type::I32, Op::Query(Query::DispatchGroup, axis));
+            let mut group = b.binary(BinaryOp::Add, first, group);
+            if schedule.narrow {
+                // This changes no group that exists, and shows that positions fit in 32 bits.
+                let groups = abi::NARROW_LIMIT.div_ceil(tile).next_power_of_two();
+                group = b.binary_with(BinaryOp::And, group, groups - 1);
+            }
+            let group = b.resize(group, Type::I64, false);
+            if tile == 1 { group } else { b.binary_with(BinaryOp::Mul, group, tile) }
+        });
+        let thread = Axis::ALL.map(|axis| {
+            if schedule.group[axis as usize] == 1 {
+                return b.constant(Type::I64, 0);
+            }
+            let thread = b.op(Type::I32, Op::Query(Query::GroupThread, axis));
+            b.resize(thread, Type::I64, false)
+        });
+        let grid_size =
+            Axis::ALL.map(|axis| b.op(Type::I64, Op::Argument(abi::GRID_SIZE + 8 * axis as u32)));
+        Hardware { schedule, origin, thread, grid_size }
+    }
+
+    /// The thread's grid position along an axis on which it stands for one.
+    pub fn position(&self, b: &mut Builder, axis: Axis) -> Value {
+        let (origin, thread) = (self.origin[axis as usize], self.thread[axis as usize]);
+        if self.schedule.group[axis as usize] == 1 {
+            return origin;
+        }
+        b.binary(BinaryOp::Add, origin, thread)
+    }
+
+    /// Takes `exit` if a position in the group's tile is past the grid's edge.
+    pub fn require_inside(&self, b: &mut Builder, axis: Axis, position: Value, exit: Exit) {
+        // A tile's first position is always inside.
+        if self.schedule.tile[axis as usize] > 1 {
+            let inside = b.compare(CompareOp::ULt, position, self.grid_size[axis as usize]);
+            require(b, inside, exit);
+        }
+    }
+
+    /// Makes code that asks about the grid run as the thread at `position`.
+    pub fn place(&self, f: &mut Function, region: &mut Region, position: [Value; 3]) {
+        let mut answers = Renaming::default();
+        self.answer(f, region, position, &mut answers);
+        answers.apply(f, region);
+    }
+
+    fn answer(&self, f: &Function, region: &mut Region, position: [Value; 3], to: &mut Renaming) {
+        region.insts.retain_mut(|inst| {
+            match inst {
+                Inst::Let(value) => {
+                    let answer = match f.def(*value) {
+                        Def::Op(Op::Query(Query::GridIndex, axis)) => position[axis as usize],
+                        Def::Op(Op::Query(Query::GridSize, axis)) => self.grid_size[axis as usize],
+                        _ => return true,
+                    };
+                    to.set(*value, answer);
+                    return false;
+                }
+                Inst::Check { fault, .. } => fault.thread = Some(position),
+                _ => inst.regions_mut(|inner| self.answer(f, inner, position, to)),
+            }
+            true
+        });
+        if let Exit::Fault(fault) = &mut region.exit {
+            fault.thread = Some(position);
+        }
+    }
+}

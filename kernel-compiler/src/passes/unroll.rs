@@ -1,0 +1,192 @@
+//! Fully unrolls loops whose passes can be counted, if they are tiny or if that fixes the offsets
+//! at which they access a slot, so that it can live in registers.
+
+use kernel_ir::{Address, Base, Exit, Function, IdMap, Inst, Label, Region, Root, Value};
+
+use super::partial::Partial;
+use super::rewrite::{Renaming, exits_mut, twins};
+
+/// The most times that a body is copied.
+const MAX_PASSES: usize = 65;
+/// The most instructions that one loop may become, for a slot's sake.
+const MAX_SIZE: usize = 3000;
+/// The most instructions that one loop may become, for no other gain.
+const TINY_SIZE: usize = 96;
+/// The largest slot that is worth having in registers.
+const MAX_SLOT_SIZE: u32 = 512;
+/// The number of values in a function past which it is not made to grow.
+const MAX_VALUES: usize = 60_000;
+
+/// Gives whether it unrolled anything.
+pub(super) fn run(f: &mut Function) -> bool {
+    let mut body = std::mem::take(&mut f.body);
+    let changed = visit(f, &mut body, &mut Renaming::default());
+    f.body = body;
+    changed
+}
+
+fn visit(f: &mut Function, region: &mut Region, renaming: &mut Renaming) -> bool {
+    let mut changed = false;
+    for inst in region.insts.as_mut_slice() {
+        // Once an inner loop is gone, the outer one may no longer need to go.
+        let mut inner_changed = false;
+        inst.regions_mut(|inner| inner_changed |= visit(f, inner, renaming));
+        changed |= inner_changed;
+        if let Inst::Loop { label, results, params, init, body } = inst
+            && !inner_changed
+            && f.values.len() < MAX_VALUES
+            && let Some(passes) = Simulation::worthwhile_passes(f, *label, params, init, body)
+        {
+            let mut insts = Vec::new();
+            let mut current = init.clone();
+            for _ in 0..passes {
+                renaming.clear();
+                renaming.set_all(params, &current);
+                let (pass, mut body) = (f.label(), renaming.copy_region(f, body));
+                exits_mut(&mut body, &mut |region| match &mut region.exit {
+                    Exit::Continue(target, values) if target == label => {
+                        region.exit = Exit::Break(pass, std::mem::take(values));
+                    }
+                    _ => {}
+                });
+                current = twins(f, params);
+                insts.push(Inst::Block { label: pass, results: current.clone(), body });
+            }
+            let body = Region { insts, exit: Exit::Unreachable };
+            *inst = Inst::Block { label: *label, results: std::mem::take(results), body };
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// The bits of some values, where all the exits that give them agree.
+type Agreed = Vec<Option<u64>>;
+
+/// Runs a loop on the values that constants decide, down both arms of any other branch.
+struct Simulation<'f> {
+    f: &'f Function,
+    partial: Partial,
+    breaks: IdMap<Label, Agreed>,
+    continues: IdMap<Label, Agreed>,
+    size: usize,
+    fixes_offset: bool,
+    /// Whether a nested loop's passes could not be counted.
+    has_open_loop: bool,
+}
+
+impl<'f> Simulation<'f> {
+    fn worthwhile_passes(
+        f: &'f Function,
+        label: Label,
+        params: &[Value],
+        init: &[Value],
+        body: &Region,
+    ) -> Option<usize> {
+        let mut accesses_slot = false;
+        body.walk(&mut |inst| {
+            if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst {
+                accesses_slot |= small_slot_index(f, at).is_some();
+            }
+        });
+        let (partial, breaks, continues) = Default::default();
+        let (size, fixes_offset, has_open_loop) = (0, false, false);
+        let mut this =
+            Simulation { f, partial, breaks, continues, size, fixes_offset, has_open_loop };
+        let limit = if accesses_slot { MAX_SIZE } else { TINY_SIZE };
+        let passes = this.count(label, params, init, body, limit)?;
+        (this.fixes_offset || (this.size <= TINY_SIZE && !this.has_open_loop)).then_some(passes)
+    }
+
+    /// The most times that a loop's body can start, if all of them fit within `limit`.
+    fn count(
+        &mut self,
+        label: Label,
+        params: &[Value],
+        init: &[Value],
+        body: &Region,
+        limit: usize,
+    ) -> Option<usize> {
+        let mut bits: Agreed = init.iter().map(|&value| self.partial.get(self.f, value)).collect();
+        for passes in 1..=MAX_PASSES {
+            self.bind(params, &bits);
+            let decided = self.region(body, limit);
+            if self.size > limit {
+                return None;
+            }
+            match self.continues.remove(label) {
+                None => return Some(passes),
+                Some(next) if decided && next != bits => bits = next,
+                Some(_) => return None,
+            }
+        }
+        None
+    }
+
+    fn bind(&mut self, values: &[Value], bits: &[Option<u64>]) {
+        values.iter().zip(bits).for_each(|(&value, &bits)| self.partial.set(value, bits));
+    }
+
+    /// Gives whether constants decided any branch, without which no pass can be the last.
+    fn region(&mut self, region: &Region, limit: usize) -> bool {
+        let mut decided = false;
+        for inst in region.insts.as_slice() {
+            self.size += 1;
+            if self.size > limit {
+                return decided;
+            }
+            match inst {
+                Inst::Let(value) => self.partial.compute(self.f, *value),
+                Inst::Load { from: at, .. } | Inst::Store { to: at, .. } => {
+                    let index = small_slot_index(self.f, at);
+                    self.fixes_offset |=
+                        index.is_some_and(|i| self.partial.get(self.f, i).is_some());
+                }
+                Inst::Check { condition, .. } => {
+                    if self.partial.get(self.f, *condition) == Some(0) {
+                        return decided;
+                    }
+                }
+                Inst::Call { .. } => {}
+                Inst::Block { body, .. } => decided |= self.region(body, limit),
+                Inst::If { condition, then, otherwise, .. } => {
+                    let bits = self.partial.get(self.f, *condition);
+                    decided |= bits.is_some();
+                    decided |= bits != Some(0) && self.region(then, limit);
+                    decided |= bits != Some(1) && self.region(otherwise, limit);
+                }
+                Inst::Loop { label, params, init, body, .. } => {
+                    let fixed_before = self.fixes_offset;
+                    if self.count(*label, params, init, body, limit).is_none() {
+                        (self.fixes_offset, self.has_open_loop) = (fixed_before, true);
+                        self.bind(params, &vec![None; params.len()]);
+                        self.region(body, limit);
+                        self.continues.remove(*label);
+                    }
+                }
+            }
+            if let Some(label) = inst.label() {
+                let Some(bits) = self.breaks.remove(label) else { return decided };
+                self.bind(inst.results(), &bits);
+            }
+        }
+        let (agreed, values) = match &region.exit {
+            Exit::Break(label, values) => (self.breaks.entry(*label), values),
+            Exit::Continue(label, values) => (self.continues.entry(*label), values),
+            _ => return decided,
+        };
+        let here = values.iter().map(|&value| self.partial.get(self.f, value));
+        *agreed = Some(match agreed.take() {
+            None => here.collect(),
+            Some(before) => here.zip(before).map(|(a, b)| a.filter(|_| a == b)).collect(),
+        });
+        decided
+    }
+}
+
+fn small_slot_index(f: &Function, address: &Address) -> Option<Value> {
+    match address.base {
+        Base::Root(Root::Slot(slot)) if f.slots[slot].size <= MAX_SLOT_SIZE => address.index,
+        _ => None,
+    }
+}
