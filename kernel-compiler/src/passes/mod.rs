@@ -118,7 +118,17 @@ impl<'a> Optimizer<'a> {
         self.apply("thread", thread::run) | self.apply("promote", |f| promote::run(f, &reach))
     }
 
+    /// Cleans up after scheduling. The second walk uses what the first learns about loops.
+    fn polish(&mut self) {
+        self.simplify();
+        self.simplify();
+        self.apply("nest", nest::run);
+    }
+
     fn finish(&mut self) {
+        if self.dirty {
+            self.simplify();
+        }
         // The selects that nesting makes are often simpler than the branches were.
         if self.apply("nest", nest::run) {
             self.simplify();

@@ -33,6 +33,13 @@ impl Trend {
         }
     }
 
+    /// The trend of the low half of an `I64` that starts within 32 bits, if it stays within them.
+    pub fn narrowed(self) -> Option<Trend> {
+        let later = Range::full(Type::I32).meet(self.later);
+        let stays = self.never_rises || self.later.hi <= Type::I32.mask();
+        stays.then_some(Trend { later, never_falls_signed: false, ..self })
+    }
+
     /// Whether this shows a direction that `before` did not.
     pub fn improves(self, before: Option<Trend>) -> bool {
         let directions =
@@ -89,6 +96,9 @@ impl<'m> Facts<'m> {
         let data = &f.values[value];
         match (data.def, self.ranges.get(value)) {
             (Def::Const(bits), _) => Range { lo: bits, hi: bits },
+            (Def::Op(Op::Cast(CastOp::ZeroExtend, source)), Some(range)) => {
+                range.meet(self.range(f, source))
+            }
             (_, Some(range)) => *range,
             _ => Range::full(data.ty),
         }
@@ -161,7 +171,9 @@ impl<'m> Facts<'m> {
         }
         self.trail.push(Undo::Range(value, old));
         self.ranges.insert(value, new);
-        if let Def::Op(Op::Cast(CastOp::ZeroExtend, source)) = f.def(value) {
+        if let Def::Op(Op::Cast(CastOp::ZeroExtend | CastOp::Truncate, source)) = f.def(value)
+            && self.range(f, source).hi <= f.ty(value).mask()
+        {
             self.refine(f, source, new);
         }
     }

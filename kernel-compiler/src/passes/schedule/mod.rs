@@ -1,29 +1,92 @@
 //! Maps a grid to hardware threads.
+//!
+//! A hardware thread usually stands for one grid position. In a light kernel that streams through
+//! its buffers it stands for several neighbours along x, its *lanes*, and moves their elements 16
+//! bytes at a time: [`plan`] decides, and [`fuse`] writes the code.
 
+mod fuse;
+mod linear;
+mod pack;
+mod plan;
 mod position;
+mod stream;
 
-use kernel_ir::{Builder, Exit, Module, Schedule, Stage};
+use kernel_ir::{Axis, Builder, Def, Function, Inst, Module, Op, Schedule, Stage, Type};
 
-use position::Hardware;
+use super::{Optimizer, prune};
+use plan::Plan;
+use position::{Hardware, Place};
+
+/// The 64-bit operations that a narrow variant must save to be worth its bytes in the program.
+const MIN_SAVING: usize = 4;
 
 /// Takes a [`Stage::Rooted`] module to its [`Stage::Scheduled`] variants: the general one first,
 /// then a narrow one if that is better.
 pub fn schedule(module: &Module) -> Vec<Module> {
     let group = position::group_shape(&module.entry);
-    let schedule = Schedule { group, tile: group, narrow: false };
-    let mut variant = module.clone();
-    variant.stage = Stage::Scheduled(schedule);
-    let mut body = std::mem::take(&mut variant.entry.body);
-    variant.entry.body = Builder::new(&mut variant.entry).region(|b| {
-        let hardware = Hardware::ask(b, schedule);
-        let position = kernel_ir::Axis::ALL.map(|axis| hardware.position(b, axis));
-        for axis in kernel_ir::Axis::ALL {
-            hardware.require_inside(b, axis, position[axis as usize], Exit::Return(Vec::new()));
+    let mut entry = module.entry.clone();
+    let is_light = plan::is_light(&entry);
+    if is_light {
+        // Planning wants flat control flow.
+        Optimizer::new(module, &mut entry).simplify();
+    }
+    let place = Place::introduce(&mut entry);
+    let plan = if is_light { Plan::new(&module.signature, &entry, &place) } else { None };
+    let tile = [group[0] * plan.as_ref().map_or(1, |plan| plan.lanes), group[1], group[2]];
+
+    let [general, narrow] = [false, true].map(|narrow| {
+        let schedule = Schedule { group, tile, narrow };
+        let mut variant = Module {
+            name: module.name.clone(),
+            signature: module.signature.clone(),
+            stage: Stage::Scheduled(schedule),
+            entry: Function::default(),
+            functions: module.functions.clone(),
+            tables: module.tables.clone(),
+            sites: module.sites.clone(),
+            sources: module.sources.clone(),
+        };
+        let mut entry = entry.clone();
+        lay_out(&mut entry, schedule, &place, plan.as_ref());
+        if narrow || is_light {
+            Optimizer::new(&variant, &mut entry).polish();
+        } else {
+            prune::run(&mut entry);
         }
-        hardware.place(b.function, &mut body, position);
+        variant.entry = entry;
+        variant
+    });
+    let is_better = wide_operations(&narrow.entry) + MIN_SAVING <= wide_operations(&general.entry);
+    if is_better { vec![general, narrow] } else { vec![general] }
+}
+
+/// Turns the code of the thread at `place` into that of a hardware thread.
+fn lay_out(entry: &mut Function, schedule: Schedule, place: &Place, plan: Option<&Plan>) {
+    let mut body = std::mem::take(&mut entry.body);
+    entry.body = Builder::new(entry).region(|b| {
+        let hardware = Hardware::ask(b, schedule);
+        if let Some(plan) = plan {
+            return fuse::emit(b, &hardware, place, plan, body);
+        }
+        let position = Axis::ALL.map(|axis| hardware.enter(b, axis));
+        place.at(&hardware, position).apply(b.function, &mut body);
         b.insts.append(&mut body.insts);
         body.exit
     });
-    super::prune::run(&mut variant.entry);
-    vec![variant]
+}
+
+/// Counts the 64-bit integer operations. One that stands in a loop counts for several.
+fn wide_operations(f: &Function) -> usize {
+    let is_wide = |inst: &Inst| {
+        matches!(inst, Inst::Let(value) if matches!(f.def(*value),
+            Def::Op(Op::Binary(_, a, _) | Op::Compare(_, a, _)) if f.ty(a) == Type::I64))
+    };
+    let mut count = 0;
+    f.body.walk(&mut |inst| match inst {
+        Inst::Loop { body, .. } => {
+            count += MIN_SAVING * body.insts.iter().filter(|inst| is_wide(inst)).count()
+        }
+        _ => count += usize::from(is_wide(inst)),
+    });
+    count
 }

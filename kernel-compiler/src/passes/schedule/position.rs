@@ -38,7 +38,7 @@ pub(super) fn group_shape(entry: &Function) -> [u32; 3] {
 
 /// The `I64` values that place a hardware thread, by axis.
 pub(super) struct Hardware {
-    schedule: Schedule,
+    pub schedule: Schedule,
     /// The first grid position of the group's tile.
     pub origin: [Value; 3],
     /// The thread's position in its group.
@@ -82,41 +82,63 @@ impl Hardware {
         b.binary(BinaryOp::Add, origin, thread)
     }
 
-    /// Takes `exit` if a position in the group's tile is past the grid's edge.
-    pub fn require_inside(&self, b: &mut Builder, axis: Axis, position: Value, exit: Exit) {
+    /// Like [`position`](Self::position), and returns if that is past the grid's edge.
+    pub fn enter(&self, b: &mut Builder, axis: Axis) -> Value {
+        let position = self.position(b, axis);
         // A tile's first position is always inside.
         if self.schedule.tile[axis as usize] > 1 {
             let inside = b.compare(CompareOp::ULt, position, self.grid_size[axis as usize]);
-            require(b, inside, exit);
+            require(b, inside, Exit::Return(Vec::new()));
         }
+        position
+    }
+}
+
+/// Values that stand for a thread's place in the grid, until a schedule says what it is.
+pub(super) struct Place {
+    pub position: [Value; 3],
+    pub grid_size: [Value; 3],
+}
+
+impl Place {
+    /// Makes a function's questions about the grid, and its faults, refer to a new `Place`.
+    pub fn introduce(f: &mut Function) -> Self {
+        let [position, grid_size] = [(); 2].map(|()| Axis::ALL.map(|_| f.bound(Type::I64)));
+        let place = Place { position, grid_size };
+        let (mut body, mut answers) = (std::mem::take(&mut f.body), Renaming::default());
+        place.answer(f, &mut body, &mut answers);
+        answers.apply(f, &mut body);
+        f.body = body;
+        place
     }
 
-    /// Makes code that asks about the grid run as the thread at `position`.
-    pub fn place(&self, f: &mut Function, region: &mut Region, position: [Value; 3]) {
-        let mut answers = Renaming::default();
-        self.answer(f, region, position, &mut answers);
-        answers.apply(f, region);
+    /// The renaming that makes the code run as the thread at `position`.
+    pub fn at(&self, hardware: &Hardware, position: [Value; 3]) -> Renaming {
+        let mut renaming = Renaming::default();
+        renaming.set_all(&self.position, &position);
+        renaming.set_all(&self.grid_size, &hardware.grid_size);
+        renaming
     }
 
-    fn answer(&self, f: &Function, region: &mut Region, position: [Value; 3], to: &mut Renaming) {
+    fn answer(&self, f: &Function, region: &mut Region, answers: &mut Renaming) {
         region.insts.retain_mut(|inst| {
             match inst {
                 Inst::Let(value) => {
                     let answer = match f.def(*value) {
-                        Def::Op(Op::Query(Query::GridIndex, axis)) => position[axis as usize],
+                        Def::Op(Op::Query(Query::GridIndex, axis)) => self.position[axis as usize],
                         Def::Op(Op::Query(Query::GridSize, axis)) => self.grid_size[axis as usize],
                         _ => return true,
                     };
-                    to.set(*value, answer);
+                    answers.set(*value, answer);
                     return false;
                 }
-                Inst::Check { fault, .. } => fault.thread = Some(position),
-                _ => inst.regions_mut(|inner| self.answer(f, inner, position, to)),
+                Inst::Check { fault, .. } => fault.thread = Some(self.position),
+                _ => inst.regions_mut(|inner| self.answer(f, inner, answers)),
             }
             true
         });
         if let Exit::Fault(fault) = &mut region.exit {
-            fault.thread = Some(position);
+            fault.thread = Some(self.position);
         }
     }
 }

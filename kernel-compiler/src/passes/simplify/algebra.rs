@@ -224,6 +224,10 @@ impl Simplifier<'_> {
             return None;
         };
         let Op::Select(condition, a, b) = self.op_of(choice)? else { return None };
+        if ty == Type::I64 && self.f.ty(choice) != ty && self.narrows() {
+            // Narrowing would undo it.
+            return None;
+        }
         let [a, b] = [a, b].map(|arm| {
             let mut op = op;
             op.operands_mut(|operand| *operand = if *operand == choice { arm } else { *operand });

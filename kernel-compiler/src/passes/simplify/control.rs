@@ -31,6 +31,8 @@ struct Param {
     value: Value,
     init: Value,
     varies: bool,
+    /// Whether `value` is the low half of what the continues give.
+    narrowed: bool,
     trend: Option<Trend>,
 }
 
@@ -78,7 +80,7 @@ impl Simplifier<'_> {
                 *value = self.operand(*value);
             }
         });
-        match &exit {
+        match &mut exit {
             Exit::Break(label, values) => {
                 if let Some((results, next)) = &self.target(*label).shortcut {
                     let mut next = next.clone();
@@ -110,10 +112,15 @@ impl Simplifier<'_> {
         }
     }
 
-    fn note_continue(&mut self, label: Label, values: &[Value]) {
+    fn note_continue(&mut self, label: Label, values: &mut [Value]) {
+        for (at, next) in values.iter_mut().enumerate() {
+            if self.target(label).params[at].narrowed {
+                *next = self.low_half(*next);
+            }
+        }
         let target = self.targets.entry(label).get_or_insert_default();
         target.continues = true;
-        for (param, &next) in target.params.iter_mut().zip(values) {
+        for (param, &mut next) in target.params.iter_mut().zip(values) {
             param.varies |= next != param.value && next != param.init;
             if self.f.ty(next).is_int() {
                 let trend = self.facts.trend(self.f, param.value, next);
@@ -289,19 +296,23 @@ impl Simplifier<'_> {
         &mut self,
         label: Label,
         results: Vec<Value>,
-        params: Vec<Value>,
-        init: Vec<Value>,
-        body: Region,
+        mut params: Vec<Value>,
+        mut init: Vec<Value>,
+        mut body: Region,
     ) -> Option<Exit> {
+        let pairs = params.iter_mut().zip(&mut init);
+        let narrowed: Vec<_> =
+            pairs.map(|(p, init)| self.narrow_param(p, init, &mut body)).collect();
         self.open(label, &results, None);
         self.bear(&params);
         self.clobbered = self.tick();
         let scope = self.enter();
-        for (&value, &init) in params.iter().zip(&init) {
+        for ((&value, &init), narrowed) in params.iter().zip(&init).zip(narrowed) {
             if let Some(&trend) = self.knowledge.trends.get(value) {
                 self.facts.define_param(self.f, value, init, trend);
             }
-            self.target(label).params.push(Param { value, init, varies: false, trend: None });
+            let param = Param { value, init, varies: false, narrowed, trend: None };
+            self.target(label).params.push(param);
         }
         let mut body = self.region(body);
         self.leave(scope);
@@ -311,7 +322,8 @@ impl Simplifier<'_> {
             if !param.varies {
                 invariants.get_or_insert_default().set(param.value, param.init);
             } else if let Some(trend) = param.trend {
-                self.again |= trend.improves(self.knowledge.trends.insert(param.value, trend));
+                let before = self.knowledge.trends.insert(param.value, trend);
+                self.again |= trend.improves(before) || (before.is_none() && self.narrows());
             }
         }
         if let Some(invariants) = invariants {

@@ -5,6 +5,7 @@ mod algebra;
 mod available;
 mod control;
 mod memory;
+mod narrow;
 
 use std::ops::Range as Span;
 
@@ -208,6 +209,9 @@ impl Simplifier<'_> {
         let range = self.facts.range_of(self.f, ty, op);
         if range.lo == range.hi {
             return self.f.constant(ty, range.lo);
+        }
+        if let Some(narrow) = self.narrow(ty, op, range) {
+            return narrow;
         }
         let key = Key::Op(ty, op);
         if let Some((value, _)) = self.available.get(&key) {

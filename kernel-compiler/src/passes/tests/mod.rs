@@ -1,3 +1,4 @@
+mod fusion;
 mod generate;
 mod random;
 

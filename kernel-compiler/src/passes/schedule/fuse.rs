@@ -1,0 +1,218 @@
+//! Writes a hardware thread that does the work of several lanes.
+//!
+//! One guard, before any effect, tests that the streams are aligned and that every lane is inside the
+//! grid and passes the checks that need no memory. If so the lanes run in lockstep, an instruction
+//! at a time, with vector loads and stores. If not, a loop runs the original code for each.
+
+use kernel_ir::{
+    Axis, Base, BinaryOp, Builder, CompareOp, Exit, Inst, Op, Region, Root, Type, UnaryOp, Value,
+};
+
+use super::linear::NoWrap;
+use super::plan::{Lanes, Plan, Requirement, Role, accessed_type};
+use super::position::{Hardware, Place};
+use super::stream::Streams;
+use crate::passes::rewrite::{Renaming, any_exit_in, exits_mut, guard, require};
+
+/// Appends the hardware thread's code, given that of the thread at `place`.
+pub(super) fn emit(
+    b: &mut Builder,
+    hardware: &Hardware,
+    place: &Place,
+    plan: &Plan,
+    body: Region,
+) -> Exit {
+    let [y, z] = [Axis::Y, Axis::Z].map(|axis| hardware.enter(b, axis));
+    let within_tile = b.binary_with(BinaryOp::Mul, hardware.thread[0], plan.lanes.into());
+    let first = b.binary(BinaryOp::Add, hardware.origin[0], within_tile);
+    let xs: Vec<_> =
+        (0..plan.lanes).map(|lane| b.binary_with(BinaryOp::Add, first, lane.into())).collect();
+    let lanes = xs.iter().map(|&x| place.at(hardware, [x, y, z])).collect();
+    let row = place.at(hardware, [b.constant(Type::I64, 0), y, z]);
+    let mut fuser = Fuser { plan, body: &body, lanes, row };
+
+    fuser.compute_early_values(b);
+    let row_suits = fuser.row_suits(b);
+    let inside = b.compare(CompareOp::ULt, xs[xs.len() - 1], hardware.grid_size[0]);
+    let lanes_suit = fuser.lanes_suit(b, inside);
+    let fused = b.binary(BinaryOp::And, row_suits, lanes_suit);
+    let scalar = b.region(|b| {
+        // If no thread of the row can fuse, they share the tile out anew, so that neighbouring
+        // threads still access neighbouring elements.
+        let (group, tile) = (hardware.schedule.group[0], hardware.schedule.tile[0]);
+        let spread = hardware.position(b, Axis::X);
+        let start = b.select(row_suits, first, spread);
+        let [step, length] = [(1, group), (plan.lanes, tile)].map(|choices| {
+            let [own, shared] = [choices.0, choices.1].map(|n| b.constant(Type::I64, n.into()));
+            b.select(row_suits, own, shared)
+        });
+        let end = b.binary(BinaryOp::Add, start, length);
+        let end = b.binary(BinaryOp::UMin, end, hardware.grid_size[0]);
+
+        let (label, x) = (b.function.label(), b.function.bound(Type::I64));
+        let pass = b.region(|b| {
+            let more = b.compare(CompareOp::ULt, x, end);
+            require(b, more, Exit::Break(label, Vec::new()));
+            run_to_return(b, &mut place.at(hardware, [x, y, z]), &body);
+            Exit::Continue(label, vec![b.binary(BinaryOp::Add, x, step)])
+        });
+        let (params, init) = (vec![x], vec![start]);
+        b.insts.push(Inst::Loop { label, results: Vec::new(), params, init, body: pass });
+        Exit::Return(Vec::new())
+    });
+    b.insts.push(guard(b.function.label(), fused, true, scalar));
+    fuser.run_in_lockstep(b);
+    Exit::Return(Vec::new())
+}
+
+/// Appends a copy of one lane's code, after which control goes on where that would have returned.
+fn run_to_return(b: &mut Builder, lane: &mut Renaming, code: &Region) {
+    let (label, mut body) = (b.function.label(), lane.copy_region(b.function, code));
+    exits_mut(&mut body, &mut |region| {
+        if let Exit::Return(_) = region.exit {
+            region.exit = Exit::Break(label, Vec::new());
+        }
+    });
+    b.insts.push(Inst::Block { label, results: Vec::new(), body });
+}
+
+struct Fuser<'a> {
+    plan: &'a Plan,
+    body: &'a Region,
+    /// Each lane's names for the body's values.
+    lanes: Vec<Renaming>,
+    /// The early values at x = 0. A stream is aligned in every first lane if it is there.
+    row: Renaming,
+}
+
+impl Fuser<'_> {
+    fn compute_early_values(&mut self, b: &mut Builder) {
+        for (role, inst) in self.plan.roles.iter().zip(&self.body.insts) {
+            let Role::Early { uniform } = *role else { continue };
+            let value = inst.results()[0];
+            b.insts.push(self.row.copy(b.function, inst));
+            for lane in &mut self.lanes {
+                match uniform {
+                    true => lane.set(value, self.row.get(value)),
+                    false => b.insts.push(lane.copy(b.function, inst)),
+                }
+            }
+        }
+    }
+
+    /// The part of the guard on which all hardware threads of a row agree.
+    fn row_suits(&self, b: &mut Builder) -> Value {
+        let mut excess = b.constant(Type::I32, 0);
+        for stream in &self.plan.streams {
+            let address = b.op(Type::I64, Op::Argument(stream.argument));
+            let [address, index] =
+                [address, self.row.get(stream.index)].map(|v| b.resize(v, Type::I32, false));
+            let bytes = b.binary_with(BinaryOp::Mul, index, stream.scale.into());
+            let bytes = b.binary_with(BinaryOp::Sub, bytes, stream.shift as u64);
+            let anchor = b.binary(BinaryOp::Add, address, bytes);
+            let mask = stream.alignment(self.plan.lanes) - 1;
+            let low_bits = b.binary_with(BinaryOp::And, anchor, mask.into());
+            excess = b.binary(BinaryOp::Or, excess, low_bits);
+        }
+        let mut all = b.compare_with(CompareOp::Eq, excess, 0);
+        for requirement in &self.plan.requirements {
+            if let Requirement::Condition { value, truth, lanes: Lanes::Any } = *requirement {
+                all = and_is(b, all, self.row.get(value), truth);
+            }
+        }
+        all
+    }
+
+    /// `all`, and the part of the guard that depends on x.
+    fn lanes_suit(&self, b: &mut Builder, mut all: Value) -> Value {
+        let last = self.lanes.len() - 1;
+        for requirement in &self.plan.requirements {
+            match *requirement {
+                Requirement::Condition { value, truth, lanes } => {
+                    let tested = match lanes {
+                        Lanes::Any => &[],
+                        Lanes::First => &self.lanes[..1],
+                        Lanes::Last => &self.lanes[last..],
+                        Lanes::All => &self.lanes[..],
+                    };
+                    all =
+                        tested.iter().fold(all, |all, lane| and_is(b, all, lane.get(value), truth));
+                }
+                Requirement::NoWrap(NoWrap { value, signed }) => {
+                    let rises = self.plan.shapes.step(b.function, value) > Some(0);
+                    let ends = if rises { [0, last] } else { [last, 0] };
+                    let [low, high] = ends.map(|lane| self.lanes[lane].get(value));
+                    let op = if signed { CompareOp::SLe } else { CompareOp::ULe };
+                    let ordered = b.compare(op, low, high);
+                    all = and_is(b, all, ordered, true);
+                }
+            }
+        }
+        all
+    }
+
+    fn run_in_lockstep(&mut self, b: &mut Builder) {
+        let (shared, rest) = self.body.insts.split_at(self.plan.roles.len());
+        let steps: Vec<_> = self.plan.roles.iter().copied().zip(shared).collect();
+        let mut streams = Streams::new(self.plan, &self.lanes[0]);
+        for stretch in
+            steps.split_inclusive(|&(role, inst)| role == Role::PerLane && may_fault(inst))
+        {
+            // Nothing stops these accesses from running, so their bytes are in bounds.
+            for &(role, inst) in stretch {
+                if let Role::Streamed { stream, offset } = role {
+                    streams.expect(stream, offset, accessed_type(b.function, inst));
+                }
+            }
+            for &(role, inst) in stretch {
+                match role {
+                    Role::Early { .. } | Role::Hoisted => {}
+                    Role::Streamed { stream, offset } => {
+                        streams.access(b, stream, offset, inst, &mut self.lanes)
+                    }
+                    Role::PerLane => {
+                        order_before(b, &mut streams, inst);
+                        b.insts
+                            .extend(self.lanes.iter_mut().map(|lane| lane.copy(b.function, inst)));
+                    }
+                }
+            }
+        }
+        streams.flush(b, |_| true);
+        let rest = Region { insts: rest.to_vec(), exit: self.body.exit.clone() };
+        self.lanes.iter_mut().for_each(|lane| run_to_return(b, lane, &rest));
+    }
+}
+
+fn and_is(b: &mut Builder, all: Value, condition: Value, truth: bool) -> Value {
+    let holds = if truth { condition } else { b.unary(UnaryOp::Not, condition) };
+    b.binary(BinaryOp::And, all, holds)
+}
+
+fn visit_all(inst: &Inst, mut visit: impl FnMut(&Inst)) {
+    visit(inst);
+    inst.regions(|region| region.walk(&mut visit));
+}
+
+fn may_fault(inst: &Inst) -> bool {
+    let mut checks = false;
+    visit_all(inst, |inst| checks |= matches!(inst, Inst::Check { .. }));
+    checks || any_exit_in(inst, &mut |exit| matches!(exit, Exit::Fault(_)))
+}
+
+/// Keeps the streams' accesses so far ahead of an instruction's faults and its own accesses.
+fn order_before(b: &mut Builder, streams: &mut Streams, inst: &Inst) {
+    if may_fault(inst) {
+        streams.flush(b, |_| true);
+    }
+    visit_all(inst, |inst| {
+        if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst
+            && let Base::Root(Root::Buffer(buffer)) = at.base
+        {
+            streams.flush(b, |stream| stream.buffer == buffer);
+            if let Inst::Store { .. } = inst {
+                streams.forget(buffer);
+            }
+        }
+    });
+}

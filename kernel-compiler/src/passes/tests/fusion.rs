@@ -1,0 +1,346 @@
+//! Fused kernels: that they use vectors where they should, and agree with the unfused ones at every
+//! alignment and length.
+
+use std::fmt::Write;
+
+use kernel_ir::{Inst, Module, ParamKind, Stage};
+
+use super::{Argument, Rng, assert_agree, seeds, stages};
+
+/// Writes a kernel's text. `%i` is x, `%row` is y, and `%k` is an `i64` argument.
+pub struct Kernel {
+    params: String,
+    body: String,
+    names: u32,
+}
+
+impl Kernel {
+    pub fn new(params: &[&str]) -> Self {
+        let params = params.iter().map(|param| format!("param {param}\n")).collect();
+        Kernel { params, body: String::new(), names: 0 }
+    }
+
+    pub fn line(&mut self, text: &str) {
+        writeln!(self.body, "{text}").unwrap();
+    }
+
+    fn name(&mut self) -> String {
+        self.names += 1;
+        format!("v{}", self.names)
+    }
+
+    /// Defines a value. `definition` is what follows its name.
+    pub fn value(&mut self, definition: &str) -> String {
+        let name = format!("%{}", self.name());
+        self.line(&format!("{name} {definition}"));
+        name
+    }
+
+    fn check(&mut self, place: &str) {
+        let (buffer, rest) = place.split_once('[').unwrap();
+        let index = rest.split(' ').next().unwrap();
+        let len = self.value(&format!("= len {buffer}"));
+        let inside = self.value(&format!("= ult {index}, {len}"));
+        self.line(&format!("check {inside} else !bounds({len}, {index})"));
+    }
+
+    pub fn load(&mut self, ty: &str, place: &str) -> String {
+        self.check(place);
+        self.value(&format!(": {ty} = load {place}"))
+    }
+
+    pub fn store(&mut self, place: &str, value: &str) {
+        self.check(place);
+        self.line(&format!("store {place} = {value}"));
+    }
+
+    fn when(&mut self, condition: &str, then: impl FnOnce(&mut Self)) {
+        let label = self.name();
+        self.line(&format!("if '{label} {condition} {{"));
+        then(self);
+        self.line(&format!("break '{label}\n}} else {{\nbreak '{label}\n}}"));
+    }
+
+    fn return_unless(&mut self, condition: &str) {
+        let label = self.name();
+        self.line(&format!("if '{label} {condition} {{\nbreak '{label}\n}} else {{\nreturn\n}}"));
+    }
+
+    pub fn stages(&self) -> Vec<Module> {
+        let text = format!(
+            "kernel test lowered\nparam k: value u64\n{}site !bounds {{usize}} \" \" {{usize}}\n\
+             entry {{\n%i = grid_index x\n%row = grid_index y\n%k: i64 = argument 48\n{}return\n}}",
+            self.params, self.body
+        );
+        stages(text.parse().unwrap_or_else(|error| panic!("{error}\n{text}")))
+    }
+}
+
+/// Compares the stages on random buffers, and gives the numbers of 16-byte loads and stores.
+fn exercise(kernel: &Kernel, rng: &mut Rng, rows: u64, runs: u32, case: &str) -> (usize, usize) {
+    let stages = kernel.stages();
+    let module = stages.last().unwrap();
+    let Stage::Scheduled(schedule) = module.stage else { panic!("not scheduled") };
+    for run in 0..runs {
+        let long = u64::from(schedule.tile[0]).min(1024) * u64::from(run == 1 && rows == 1);
+        let width = long + if rng.one_in(2) { 16 * (1 + rng.below(3)) } else { rng.below(70) };
+        let k = if rows > 1 { width } else { rng.pick(&[0, 1, 16, width, width / 2, u64::MAX]) };
+        let mut arguments = vec![Argument::Value(k.to_le_bytes().into())];
+        for param in &module.signature.params()[1..] {
+            let (size, align) = (u64::from(param.layout.size()), u64::from(param.layout.align()));
+            let is_short = run > 1 && rng.one_in(8);
+            let len =
+                if is_short { rng.below(width + 1) } else { rows * width + rng.pick(&[2, 300]) };
+            let address = if run > 1 && rng.one_in(4) { align * rng.below(16) } else { 64 };
+            assert_ne!(param.kind, ParamKind::Value);
+            arguments.push(Argument::Slice { address, bytes: rng.bytes(len * size) });
+        }
+        assert_agree(&stages, [width, rows, 1], &arguments, case);
+    }
+    let is_vector = |values: &[_]| values.len() as u32 * module.entry.ty(values[0]).size() == 16;
+    let (mut loads, mut stores) = (0, 0);
+    module.entry.body.walk(&mut |inst| match inst {
+        Inst::Load { results, .. } => loads += usize::from(is_vector(results)),
+        Inst::Store { values, .. } => stores += usize::from(is_vector(values)),
+        _ => {}
+    });
+    (loads, stores)
+}
+
+#[track_caller]
+fn assert_vectors(params: &[&str], expected: (usize, usize), write: impl FnOnce(&mut Kernel)) {
+    let mut kernel = Kernel::new(params);
+    write(&mut kernel);
+    let rows = if kernel.body.contains("%row") { 3 } else { 1 };
+    let vectors = exercise(&kernel, &mut Rng(1), rows, 10, "a written case");
+    assert_eq!(vectors, expected, "{}", kernel.stages().last().unwrap());
+}
+
+const WORDS: &[&str] = &["x: slice u32", "y: slice_mut u32"];
+
+#[test]
+fn saxpy() {
+    assert_vectors(&["x: slice f32", "y: slice_mut f32"], (2, 1), |k| {
+        let (x, y) = (k.load("f32", "@x[%i * 4]"), k.load("f32", "@y[%i * 4]"));
+        let scaled = k.value(&format!("= fmul 1.5_f32, {x}"));
+        let sum = k.value(&format!("= fadd {y}, {scaled}"));
+        k.store("@y[%i * 4]", &sum);
+    });
+}
+
+#[test]
+fn saturating_add() {
+    assert_vectors(&["a: slice u8", "b: slice u8", "y: slice_mut u8"], (2, 1), |k| {
+        let (a, b) = (k.load("i8", "@a[%i * 1]"), k.load("i8", "@b[%i * 1]"));
+        k.line(&format!("%room = not {a}\n%step = umin {b}, %room\n%sum = add {a}, %step"));
+        k.store("@y[%i * 1]", "%sum");
+    });
+}
+
+#[test]
+fn three_fields_updated_in_turn() {
+    assert_vectors(&["p: slice_mut [u32; 3]"], (3, 3), |k| {
+        for field in ["@p[%i * 12 + 0]", "@p[%i * 12 + 4]", "@p[%i * 12 + 8]"] {
+            let old = k.load("i32", field);
+            let new = k.value(&format!("= add {old}, 1_i32"));
+            k.store(field, &new);
+        }
+    });
+}
+
+#[test]
+fn a_32_bit_index_behind_a_guard() {
+    assert_vectors(WORDS, (1, 1), |k| {
+        k.line("%short: i32 = truncate %i\n%n: i32 = truncate %k\n%inside = slt %short, %n");
+        k.when("%inside", |k| {
+            k.line("%j: i64 = sext %short");
+            let x = k.load("i32", "@x[%j * 4]");
+            k.store("@y[%j * 4]", &x);
+        });
+    });
+}
+
+#[test]
+fn a_stencil_on_rows() {
+    assert_vectors(WORDS, (1, 1), |k| {
+        k.line("%start = mul %row, %k\n%at = add %start, %i\n%is_inner = ne %i, 0_i64");
+        k.return_unless("%is_inner");
+        k.line("%left = sub %at, 1_i64\n%right = add %at, 1_i64");
+        let (left, right) = (k.load("i32", "@x[%left * 4]"), k.load("i32", "@x[%right * 4]"));
+        let sum = k.value(&format!("= add {left}, {right}"));
+        k.store("@y[%at * 4]", &sum);
+    });
+}
+
+#[test]
+fn a_gather_stays_per_lane() {
+    assert_vectors(WORDS, (1, 1), |k| {
+        let x = k.load("i32", "@x[%i * 4]");
+        k.line(&format!("%wide: i64 = zext {x}\n%j = and %wide, 15_i64"));
+        let gathered = k.load("i32", "@x[%j * 4]");
+        k.store("@y[%i * 4]", &gathered);
+    });
+}
+
+#[test]
+fn a_conditional_store_is_not_blended() {
+    assert_vectors(WORDS, (1, 0), |k| {
+        let x = k.load("i32", "@x[%i * 4]");
+        let positive = k.value(&format!("= slt 0_i32, {x}"));
+        k.when(&positive, |k| k.store("@y[%i * 4]", &x));
+    });
+}
+
+/// An element's layout, size, and the type and offset of each field.
+type Element = (&'static str, u32, &'static [(&'static str, u32)]);
+
+const ELEMENTS: &[Element] = &[
+    ("u8", 1, &[("i8", 0)]),
+    ("u8", 1, &[("i8", 0)]),
+    ("bool", 1, &[("bool", 0)]),
+    ("u16", 2, &[("i16", 0)]),
+    ("u32", 4, &[("i32", 0)]),
+    ("f32", 4, &[("f32", 0)]),
+    ("f64", 8, &[("f64", 0)]),
+    ("[u8; 3]", 3, &[("i8", 0), ("i8", 1), ("i8", 2)]),
+    ("[u8; 4]", 4, &[("i8", 0), ("i8", 1), ("i8", 2), ("i8", 3)]),
+    ("[u32; 3]", 12, &[("i32", 0), ("i32", 4), ("i32", 8)]),
+    ("[u32; 1]", 4, &[("i32", 0), ("i16", 2), ("i8", 1)]),
+    ("[u64; 2]", 16, &[("i64", 0), ("i32", 8), ("i16", 12), ("i8", 14), ("bool", 15)]),
+];
+
+/// Writes a kernel in which each thread reads anywhere in `a` and `b`, and reads and writes its own
+/// elements of `y` and `z`.
+struct RandomKernel<'a> {
+    rng: &'a mut Rng,
+    elements: [Element; 4],
+    /// Bytes that are in scope.
+    bytes: Vec<String>,
+    /// Names for the index of the thread's own element.
+    own: Vec<String>,
+}
+
+impl RandomKernel<'_> {
+    fn byte(&mut self) -> String {
+        let recent = self.bytes.len().saturating_sub(3);
+        let from = if self.rng.one_in(4) { 0 } else { recent };
+        self.rng.pick(&self.bytes[from..])
+    }
+
+    fn place(&mut self, buffer: usize, index: &str, offset: u32) -> String {
+        let (name, size) = (["a", "b", "y", "z"][buffer], self.elements[buffer].1);
+        format!("@{name}[{index} * {size} + {offset}]")
+    }
+
+    fn load(&mut self, k: &mut Kernel) {
+        let (buffer, own) = (self.rng.below(4) as usize, self.rng.pick(&self.own));
+        let index = match self.rng.below(if buffer < 2 { 9 } else { 1 }) {
+            1 => k.value(&format!("= add {own}, 1_i64")),
+            2 => {
+                let is_inner = k.value(&format!("= ult 1_i64, {own}"));
+                k.return_unless(&is_inner);
+                k.value(&format!("= sub {own}, 2_i64"))
+            }
+            3 => k.value(&format!(": i64 = zext {}", self.byte())),
+            4 => k.value("= and %k, 1_i64"),
+            5 => k.value(&format!("= add {own}, %k")),
+            _ => own,
+        };
+        for &(ty, offset) in self.elements[buffer].2 {
+            let mut value = k.load(ty, &self.place(buffer, &index, offset));
+            if let Some(bits) = ty.strip_prefix('f') {
+                value = k.value(&format!(": i{bits} = bitcast {value}"));
+            }
+            if ty == "bool" {
+                value = k.value(&format!(": i8 = zext {value}"));
+            } else if ty != "i8" {
+                let wide = format!("i{}", &ty[1..]);
+                let mixed = k.value(&format!("= urem {value}, 251_{wide}"));
+                value = k.value(&format!(": i8 = truncate {mixed}"));
+            }
+            self.bytes.push(value);
+        }
+    }
+
+    fn store(&mut self, k: &mut Kernel) {
+        let (buffer, index) = (2 + self.rng.below(2) as usize, self.rng.pick(&self.own));
+        for &(ty, offset) in self.elements[buffer].2 {
+            let byte = self.byte();
+            let value = match ty {
+                _ if self.rng.one_in(10) => continue,
+                "i8" => byte,
+                "bool" => k.value(&format!("= slt {byte}, 0_i8")),
+                "f32" | "f64" => k.value(&format!(": {ty} = s_to_float {byte}")),
+                _ => k.value(&format!(": {ty} = sext {byte}")),
+            };
+            k.store(&self.place(buffer, &index, offset), &value);
+        }
+    }
+
+    fn condition(&mut self, k: &mut Kernel) -> String {
+        let op = self.rng.pick(&["ult", "ule", "slt", "ne"]);
+        let left = match self.rng.below(4) {
+            0 => return k.value(&format!("= {op} {}, 100_i8", self.byte())),
+            1 => k.value("= sub 40_i64, %i"),
+            2 => k.value("= add %i, 0x7ffffffffffffff5_i64"),
+            _ => self.rng.pick(&self.own),
+        };
+        let right = self.rng.pick(&["%k", "21_i64"]);
+        let (left, right) = if self.rng.one_in(3) { (right, &*left) } else { (&*left, right) };
+        k.value(&format!("= {op} {left}, {right}"))
+    }
+
+    fn statement(&mut self, k: &mut Kernel) {
+        let (a, b) = (self.byte(), self.byte());
+        let definition = match self.rng.below(14) {
+            0..3 => return self.load(k),
+            3..6 => return self.store(k),
+            6 => {
+                let condition = self.condition(k);
+                return k.return_unless(&condition);
+            }
+            7 => {
+                let (condition, known) = (self.condition(k), self.bytes.len());
+                k.when(&condition, |k| (0..2).for_each(|_| self.statement(k)));
+                return self.bytes.truncate(known);
+            }
+            8 => format!("= {} {a}, {}_i8", self.rng.pick(&["shl", "ushr"]), self.rng.below(8)),
+            9 => {
+                let room = k.value(&format!("= not {a}"));
+                format!("= add {a}, {}", k.value(&format!("= umin {b}, {room}")))
+            }
+            _ => format!(
+                "= {} {a}, {b}",
+                self.rng.pick(&["add", "sub", "xor", "umin", "umax", "mul"])
+            ),
+        };
+        self.bytes.push(k.value(&definition));
+    }
+}
+
+#[test]
+fn random_streaming_kernels() {
+    let (seeds, mut vectorised) = (seeds(120), 0);
+    for seed in seeds.clone() {
+        let rng = &mut Rng(seed);
+        let choices = if rng.one_in(4) { &ELEMENTS[..1] } else { ELEMENTS };
+        let elements = [(); 4].map(|()| rng.pick(choices));
+        let names = ["a: slice", "b: slice", "y: slice_mut", "z: slice_mut"];
+        let params = [0, 1, 2, 3].map(|at| format!("{} {}", names[at], elements[at].0));
+        let k = &mut Kernel::new(&params.each_ref().map(String::as_str));
+        let rows = if rng.one_in(4) { 3 } else { 1 };
+        k.line("%start = mul %row, %k\n%at = add %start, %i\n%small: i8 = truncate %k");
+        let index = if rows > 1 { "%at" } else { "%i" };
+        k.line(&format!("%short: i32 = truncate {index}\n%again: i64 = zext %short"));
+        k.line(&format!("%irregular = and {index}, 0xffff_i64"));
+        let own = [index, index, index, "%again", "%irregular"].map(String::from);
+        let own = own[..rng.pick(&[1, 1, 4, 5])].to_vec();
+        let bytes = vec!["%small".into(), "200_i8".into()];
+        let mut writer = RandomKernel { rng, elements, bytes, own };
+        writer.load(k);
+        (0..writer.rng.below(9)).for_each(|_| writer.statement(k));
+        writer.store(k);
+        vectorised += usize::from(exercise(k, rng, rows, 5, &format!("seed {seed}")) != (0, 0));
+    }
+    assert!(2 * vectorised > seeds.count(), "only {vectorised} kernels were vectorised");
+}
