@@ -1,0 +1,46 @@
+use kernel_runtime::prelude::*;
+
+#[device]
+pub mod text {
+
+    pub fn run(a: u64, b: u64) -> u64 {
+        let mut hash = 0u64;
+        let mut mix =
+            |v: u64| hash = (hash.rotate_left(23) ^ v).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let byte = a as u8;
+        let c = char::from_u32(b as u32 % 300).unwrap_or(char::MAX);
+        let text = ["", " aé€😀 ", "Kernel"][a as usize % 3];
+        mix(byte.is_ascii() as u64);
+        mix(byte.is_ascii_alphabetic() as u64);
+        mix(byte.is_ascii_digit() as u64);
+        mix(byte.is_ascii_hexdigit() as u64);
+        mix(byte.is_ascii_punctuation() as u64);
+        mix(byte.is_ascii_graphic() as u64);
+        mix(byte.is_ascii_whitespace() as u64);
+        mix(byte.is_ascii_control() as u64);
+        mix(byte.to_ascii_uppercase() as u64);
+        mix(c.is_ascii_alphanumeric() as u64);
+        mix(c.is_whitespace() as u64);
+        mix(c.is_control() as u64);
+        mix(c.to_ascii_lowercase() as u64);
+        mix(c.len_utf8() as u64);
+        mix(c.to_digit(16).map_or(7, |v| v as u64));
+        mix(char::from_digit(byte as u32, 36).map_or(7, |v| v as u64));
+        mix(u8::try_from(c).ok().map_or(7, |v| v as u64));
+        for v in text.bytes() {
+            mix(v as u64);
+        }
+        for v in text.chars() {
+            mix(v as u64);
+        }
+        for v in text.chars().rev() {
+            mix(v as u64);
+        }
+        for v in text.char_indices().map(|(i, _)| i) {
+            mix(v as u64);
+        }
+        mix(text.trim_ascii().len() as u64);
+        mix((text == "Kernel") as u64);
+        hash
+    }
+}
