@@ -32,7 +32,7 @@ pub mod ranges {
         mix(cmp::min_by_key(x, y, |v| v / 64) as u64);
         mix(cmp::max_by_key(x, y, |v| v / 64) as u64);
         mix(cmp::max_by(x, y, |p, q| (p / 64).cmp(&(q / 64))) as u64);
-        mix(mem::discriminant(&slot) == mem::discriminant(&x.checked_add(y)) as u64);
+        mix(mem::discriminant(&slot).eq(&mem::discriminant(&x.checked_add(y))) as u64);
         mix(mem::size_of::<[u16; 3]>() as u64);
         mix(mem::take(&mut slot).map_or(7, |v| v as u64));
         mix(slot.replace(x).map_or(7, |v| v as u64));
