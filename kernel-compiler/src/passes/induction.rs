@@ -18,19 +18,19 @@ struct Counter {
 /// Gives whether it replaced any counter.
 pub(super) fn run(f: &mut Function) -> bool {
     let mut body = std::mem::take(&mut f.body);
-    let changed = visit(f, &mut body);
+    let changed = visit(f, &mut body, &mut Renaming::default());
     f.body = body;
     changed
 }
 
-fn visit(f: &mut Function, region: &mut Region) -> bool {
+fn visit(f: &mut Function, region: &mut Region, renaming: &mut Renaming) -> bool {
     let mut changed = false;
     for inst in region.insts.as_mut_slice() {
-        inst.regions_mut(|inner| changed |= visit(f, inner));
+        inst.regions_mut(|inner| changed |= visit(f, inner, renaming));
         if let Inst::Loop { label, params, init, body, .. } = inst
             && params.len() > 1
         {
-            changed |= merge(f, &counters(f, *label, params, init, body), body);
+            changed |= merge(f, &counters(f, *label, params, init, body), body, renaming);
         }
     }
     changed
@@ -65,7 +65,12 @@ fn counters(
     params.iter().zip(init).zip(steps.unwrap_or_default()).filter_map(counter).collect()
 }
 
-fn merge(f: &mut Function, counters: &[Counter], body: &mut Region) -> bool {
+fn merge(
+    f: &mut Function,
+    counters: &[Counter],
+    body: &mut Region,
+    renaming: &mut Renaming,
+) -> bool {
     // The tested counter leads, because its range is known.
     let leader = body.insts.iter().find_map(|inst| {
         let Inst::If { condition, .. } = inst else { return None };
@@ -73,7 +78,7 @@ fn merge(f: &mut Function, counters: &[Counter], body: &mut Region) -> bool {
         let is_tested = |c: &&Counter| c.step == 1 && (c.param == a || c.param == b);
         counters.iter().find(is_tested).filter(|_| !matches!(op, CompareOp::Eq | CompareOp::Ne))
     });
-    let mut renaming = Renaming::default();
+    renaming.clear();
     let mut b = Builder::new(f);
     let mut changed = false;
     for (at, counter) in counters.iter().enumerate() {

@@ -1,4 +1,7 @@
 //! Turns the parts of slots that are only accessed at fixed offsets into SSA values.
+//!
+//! A part that a load at a computed offset may also reach keeps its stores, but its own loads still
+//! go. That is what reveals the bounds of an iterator that shares a slot with its array.
 
 use kernel_ir::{
     Address, Arena, Base, Def, Exit, Function, IdMap, Inst, Label, Op, Region, Root, SlotId, Type,
@@ -22,6 +25,8 @@ struct Cell {
     offset: u32,
     ty: Type,
     promotable: bool,
+    is_loaded: bool,
+    keeps_stores: bool,
     first_access: u32,
     last_access: u32,
     /// If the first access is a store, the region that it stands in. While that is open, the store
@@ -37,8 +42,13 @@ pub(super) fn run(f: &mut Function, reach: &Reach) -> bool {
     for cell in survey.cells.values_mut() {
         let end = cell.offset + cell.ty.size();
         let spans = reach.get(cell.slot).map_or(&[][..], Vec::as_slice);
-        cell.promotable &= survey.escaped.get(cell.slot).is_none()
-            && !spans.iter().any(|span| span.start < end && cell.offset < span.end);
+        for span in spans {
+            if span.bytes.start < end && cell.offset < span.bytes.end {
+                cell.keeps_stores = true;
+                cell.promotable &= cell.is_loaded && !span.written;
+            }
+        }
+        cell.promotable &= survey.escaped.get(cell.slot).is_none();
         any |= cell.promotable;
     }
     if any {
@@ -131,6 +141,7 @@ impl Survey {
             && (cell.offset, cell.ty) == (offset, ty)
         {
             cell.last_access = self.time;
+            cell.is_loaded |= stored_in.is_none();
             cell.initialised_in = cell.initialised_in.filter(|&region| self.open[region]);
             return Some(id);
         }
@@ -139,6 +150,8 @@ impl Survey {
             offset,
             ty,
             promotable: true,
+            is_loaded: stored_in.is_none(),
+            keeps_stores: false,
             first_access: self.time,
             last_access: self.time,
             initialised_in: stored_in,
@@ -246,7 +259,7 @@ impl Promoter<'_> {
             Inst::Store { values, to, .. } => {
                 let Some(cell) = self.survey.cell(to) else { return true };
                 self.set(cell, values[0]);
-                return false;
+                return self.survey.cells[cell].keeps_stores;
             }
             _ => {}
         }

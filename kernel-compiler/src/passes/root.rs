@@ -29,9 +29,16 @@ pub(super) fn run(module: &Module, f: &mut Function) -> bool {
         }
     }
     let mut body = std::mem::take(&mut f.body);
-    let (integers, tags) = Default::default();
-    let mut rooter =
-        Rooter { module, b: Builder::new(f), analysis: &analysis, integers, tags, changed: false };
+    let (integers, copies, tags) = Default::default();
+    let mut rooter = Rooter {
+        module,
+        b: Builder::new(f),
+        analysis: &analysis,
+        integers,
+        copies,
+        tags,
+        changed: false,
+    };
     rooter.region(&mut body);
     let changed = rooter.changed;
     f.body = body;
@@ -126,6 +133,7 @@ struct Rooter<'a> {
     analysis: &'a Analysis,
     /// The integer that stands for each pointer.
     integers: Renaming,
+    copies: Renaming,
     tags: Vec<Root>,
     changed: bool,
 }
@@ -279,9 +287,10 @@ impl Rooter<'_> {
         let mut exit = Exit::Unreachable;
         while let Some(root) = roots.pop_first() {
             let tag = self.tag(root) - implied;
+            self.copies.clear();
             let case = self.b.region(|b| {
                 let index = Some(b.binary_with(BinaryOp::Sub, at, tag));
-                let mut copy = Renaming::default().copy(b.function, &access);
+                let mut copy = self.copies.copy(b.function, &access);
                 if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = &mut copy {
                     *at =
                         Address { base: Base::Root(root), index, scale: 1, offset: address.offset };

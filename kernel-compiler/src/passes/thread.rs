@@ -17,10 +17,14 @@
 use kernel_ir::{Exit, Function, Inst, Label, Region, Value};
 
 use super::partial::Partial;
-use super::rewrite::{Renaming, any_exit_in, breaks_to, exits_mut, guard, results_mut, twins};
+use super::rewrite::{
+    Guard, Renaming, any_exit_in, breaks_to, exits_mut, guard, results_mut, twins,
+};
 
 /// The most `Let`s between a construct and the branch.
 const MAX_LETS: usize = 16;
+/// The most breaks that decide the branch. Each arm of a `match` costs a walk over all of them.
+const MAX_DECIDED: usize = 32;
 /// The most breaks that need a copy of the branch because they do not decide it.
 const MAX_UNDECIDED: usize = 2;
 
@@ -91,7 +95,7 @@ impl Threader<'_> {
                     None => undecided += 1,
                 }
             }
-            undecided > MAX_UNDECIDED
+            undecided > MAX_UNDECIDED || decided > MAX_DECIDED
         });
         (decided > 0 && !hopeless).then_some(junction)
     }
@@ -122,6 +126,7 @@ impl Threader<'_> {
             }
             branch => branch,
         };
+        let stays = Guard::of(&branch).map(|guard| guard.stays);
         out.truncate(out.len() - junction.lets.len());
         let (Some(mut construct), Inst::If { label, mut results, then, otherwise, .. }) =
             (out.pop(), branch)
@@ -129,35 +134,47 @@ impl Threader<'_> {
             unreachable!("a junction joins a construct and a branch")
         };
 
-        let second = self.f.label();
+        // A guard's staying arm needs no block, which leaves the constants in sight of the next guard.
+        let (first, second) = match stays {
+            Some(stays) => (!stays, label),
+            None => (true, self.f.label()),
+        };
         construct.regions_mut(|region| {
-            exits_mut(region, &mut |region| self.redirect(region, &junction, second))
+            exits_mut(region, &mut |region| self.redirect(region, &junction, first, second))
         });
         if let Some(results) = results_mut(&mut construct) {
             *results = twins(self.f, results);
         }
-        let body = self.arm(construct, &junction, label, then);
-        let block = Inst::Block { label: second, results: twins(self.f, &junction.results), body };
-        let body = self.arm(block, &junction, label, otherwise);
+        let (first_arm, second_arm) = if first { (then, otherwise) } else { (otherwise, then) };
+        let mut body = self.arm(construct, &junction, label, first_arm);
+        if stays.is_none() {
+            let results = twins(self.f, &junction.results);
+            body = self.arm(
+                Inst::Block { label: second, results, body },
+                &junction,
+                label,
+                second_arm,
+            );
+        }
         results.extend(&junction.results);
         out.push(Inst::Block { label, results, body });
         out.extend(junction.lets);
     }
 
-    /// If a region breaks out of the construct, sends it to `second` where the condition is false.
-    fn redirect(&mut self, region: &mut Region, junction: &Junction, second: Label) {
+    /// If a region breaks out of the construct, sends it to `second` unless the condition is `first`.
+    fn redirect(&mut self, region: &mut Region, junction: &Junction, first: bool, second: Label) {
         let Exit::Break(target, values) = &mut region.exit else { return };
         if *target != junction.label {
             return;
         }
         match self.decide(junction, values) {
-            Some(true) => {}
-            Some(false) => *target = second,
+            Some(truth) if truth == first => {}
+            Some(_) => *target = second,
             None => {
                 self.copy_lets(&mut region.insts, junction, values);
                 let leaving = Region::exit(Exit::Break(second, values.clone()));
                 let condition = self.renaming.get(junction.condition);
-                region.insts.push(guard(self.f.label(), condition, true, leaving));
+                region.insts.push(guard(self.f.label(), condition, first, leaving));
             }
         }
     }

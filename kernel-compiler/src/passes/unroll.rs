@@ -20,22 +20,27 @@ const MAX_VALUES: usize = 60_000;
 /// Gives whether it unrolled anything.
 pub(super) fn run(f: &mut Function) -> bool {
     let mut body = std::mem::take(&mut f.body);
-    let changed = visit(f, &mut body, &mut Renaming::default());
+    let changed = visit(f, &mut body, &mut Renaming::default(), &mut Simulation::default());
     f.body = body;
     changed
 }
 
-fn visit(f: &mut Function, region: &mut Region, renaming: &mut Renaming) -> bool {
+fn visit(
+    f: &mut Function,
+    region: &mut Region,
+    renaming: &mut Renaming,
+    simulation: &mut Simulation,
+) -> bool {
     let mut changed = false;
     for inst in region.insts.as_mut_slice() {
         // Once an inner loop is gone, the outer one may no longer need to go.
         let mut inner_changed = false;
-        inst.regions_mut(|inner| inner_changed |= visit(f, inner, renaming));
+        inst.regions_mut(|inner| inner_changed |= visit(f, inner, renaming, simulation));
         changed |= inner_changed;
         if let Inst::Loop { label, results, params, init, body } = inst
             && !inner_changed
             && f.values.len() < MAX_VALUES
-            && let Some(passes) = Simulation::worthwhile_passes(f, *label, params, init, body)
+            && let Some(passes) = simulation.worthwhile_passes(f, *label, params, init, body)
         {
             let mut insts = Vec::new();
             let mut current = init.clone();
@@ -64,8 +69,8 @@ fn visit(f: &mut Function, region: &mut Region, renaming: &mut Renaming) -> bool
 type Agreed = Vec<Option<u64>>;
 
 /// Runs a loop on the values that constants decide, down both arms of any other branch.
-struct Simulation<'f> {
-    f: &'f Function,
+#[derive(Default)]
+struct Simulation {
     partial: Partial,
     breaks: IdMap<Label, Agreed>,
     continues: IdMap<Label, Agreed>,
@@ -75,9 +80,10 @@ struct Simulation<'f> {
     has_open_loop: bool,
 }
 
-impl<'f> Simulation<'f> {
+impl Simulation {
     fn worthwhile_passes(
-        f: &'f Function,
+        &mut self,
+        f: &Function,
         label: Label,
         params: &[Value],
         init: &[Value],
@@ -85,32 +91,37 @@ impl<'f> Simulation<'f> {
     ) -> Option<usize> {
         let mut accesses_slot = false;
         body.walk(&mut |inst| {
+            // An earlier simulation may have stopped inside this construct.
+            if let Some(label) = inst.label() {
+                self.breaks.remove(label);
+                self.continues.remove(label);
+            }
             if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst {
                 accesses_slot |= small_slot_index(f, at).is_some();
             }
         });
-        let (partial, breaks, continues) = Default::default();
-        let (size, fixes_offset, has_open_loop) = (0, false, false);
-        let mut this =
-            Simulation { f, partial, breaks, continues, size, fixes_offset, has_open_loop };
+        self.partial.clear();
+        self.continues.remove(label);
+        (self.size, self.fixes_offset, self.has_open_loop) = (0, false, false);
         let limit = if accesses_slot { MAX_SIZE } else { TINY_SIZE };
-        let passes = this.count(label, params, init, body, limit)?;
-        (this.fixes_offset || (this.size <= TINY_SIZE && !this.has_open_loop)).then_some(passes)
+        let passes = self.count(f, label, params, init, body, limit)?;
+        (self.fixes_offset || (self.size <= TINY_SIZE && !self.has_open_loop)).then_some(passes)
     }
 
     /// The most times that a loop's body can start, if all of them fit within `limit`.
     fn count(
         &mut self,
+        f: &Function,
         label: Label,
         params: &[Value],
         init: &[Value],
         body: &Region,
         limit: usize,
     ) -> Option<usize> {
-        let mut bits: Agreed = init.iter().map(|&value| self.partial.get(self.f, value)).collect();
+        let mut bits: Agreed = init.iter().map(|&value| self.partial.get(f, value)).collect();
         for passes in 1..=MAX_PASSES {
             self.bind(params, &bits);
-            let decided = self.region(body, limit);
+            let decided = self.region(f, body, limit);
             if self.size > limit {
                 return None;
             }
@@ -128,7 +139,7 @@ impl<'f> Simulation<'f> {
     }
 
     /// Gives whether constants decided any branch, without which no pass can be the last.
-    fn region(&mut self, region: &Region, limit: usize) -> bool {
+    fn region(&mut self, f: &Function, region: &Region, limit: usize) -> bool {
         let mut decided = false;
         for inst in region.insts.as_slice() {
             self.size += 1;
@@ -136,31 +147,30 @@ impl<'f> Simulation<'f> {
                 return decided;
             }
             match inst {
-                Inst::Let(value) => self.partial.compute(self.f, *value),
+                Inst::Let(value) => self.partial.compute(f, *value),
                 Inst::Load { from: at, .. } | Inst::Store { to: at, .. } => {
-                    let index = small_slot_index(self.f, at);
-                    self.fixes_offset |=
-                        index.is_some_and(|i| self.partial.get(self.f, i).is_some());
+                    let index = small_slot_index(f, at);
+                    self.fixes_offset |= index.is_some_and(|i| self.partial.get(f, i).is_some());
                 }
                 Inst::Check { condition, .. } => {
-                    if self.partial.get(self.f, *condition) == Some(0) {
+                    if self.partial.get(f, *condition) == Some(0) {
                         return decided;
                     }
                 }
                 Inst::Call { .. } => {}
-                Inst::Block { body, .. } => decided |= self.region(body, limit),
+                Inst::Block { body, .. } => decided |= self.region(f, body, limit),
                 Inst::If { condition, then, otherwise, .. } => {
-                    let bits = self.partial.get(self.f, *condition);
+                    let bits = self.partial.get(f, *condition);
                     decided |= bits.is_some();
-                    decided |= bits != Some(0) && self.region(then, limit);
-                    decided |= bits != Some(1) && self.region(otherwise, limit);
+                    decided |= bits != Some(0) && self.region(f, then, limit);
+                    decided |= bits != Some(1) && self.region(f, otherwise, limit);
                 }
                 Inst::Loop { label, params, init, body, .. } => {
                     let fixed_before = self.fixes_offset;
-                    if self.count(*label, params, init, body, limit).is_none() {
+                    if self.count(f, *label, params, init, body, limit).is_none() {
                         (self.fixes_offset, self.has_open_loop) = (fixed_before, true);
                         self.bind(params, &vec![None; params.len()]);
-                        self.region(body, limit);
+                        self.region(f, body, limit);
                         self.continues.remove(*label);
                     }
                 }
@@ -175,7 +185,7 @@ impl<'f> Simulation<'f> {
             Exit::Continue(label, values) => (self.continues.entry(*label), values),
             _ => return decided,
         };
-        let here = values.iter().map(|&value| self.partial.get(self.f, value));
+        let here = values.iter().map(|&value| self.partial.get(f, value));
         *agreed = Some(match agreed.take() {
             None => here.collect(),
             Some(before) => here.zip(before).map(|(a, b)| a.filter(|_| a == b)).collect(),

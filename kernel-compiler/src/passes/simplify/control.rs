@@ -5,7 +5,7 @@ use kernel_ir::{Def, Exit, Fault, Inst, Label, Op, Region, Type, UnaryOp, Value}
 use super::Simplifier;
 use crate::passes::facts::{Range, Trend};
 use crate::passes::nest::is_speculable;
-use crate::passes::rewrite::{self, Guard, Renaming, any_exit, any_exit_in, breaks_to};
+use crate::passes::rewrite::{self, Guard, any_exit, any_exit_in, breaks_to};
 
 /// An enclosing construct, and the exits to it so far.
 #[derive(Default)]
@@ -317,17 +317,18 @@ impl Simplifier<'_> {
         let mut body = self.region(body);
         self.leave(scope);
 
-        let mut invariants = None::<Renaming>;
+        let mut has_invariants = false;
         for param in std::mem::take(&mut self.target(label).params) {
             if !param.varies {
-                invariants.get_or_insert_default().set(param.value, param.init);
+                self.invariants.set(param.value, param.init);
+                has_invariants = true;
             } else if let Some(trend) = param.trend {
                 let before = self.knowledge.trends.insert(param.value, trend);
                 self.again |= trend.improves(before) || (before.is_none() && self.narrows());
             }
         }
-        if let Some(invariants) = invariants {
-            invariants.apply(self.f, &mut body);
+        if has_invariants {
+            self.invariants.apply(self.f, &mut body);
             self.again = true;
         }
         if !self.target(label).continues {

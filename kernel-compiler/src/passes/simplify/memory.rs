@@ -1,11 +1,10 @@
 //! Puts addresses in canonical form, and reuses what memory is known to hold.
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CastOp, Exit, Inst, Op, ParamKind, Root, SlotId, SourceId, Stage,
-    Type, Value,
+    Address, Base, BinaryOp, CastOp, Exit, Inst, Op, ParamKind, Root, SourceId, Stage, Type, Value,
 };
 
-use super::{Key, Simplifier};
+use super::{Key, Simplifier, Span};
 
 /// The largest scale or offset that is pulled out of an index. Sums of them still fit any target's
 /// immediates.
@@ -34,6 +33,7 @@ impl Simplifier<'_> {
             }
             self.available.insert(Key::Memory(ty, from), *result, self.time);
         }
+        self.note_reach(from, ty, false);
         self.bear(&results);
         self.out.push(Inst::Load { results, from, source });
         None
@@ -47,6 +47,7 @@ impl Simplifier<'_> {
     ) -> Option<Exit> {
         let ty = self.f.ty(values[0]);
         let Some(to) = self.address(to, ty) else { return Some(Exit::Unreachable) };
+        self.note_reach(to, ty, true);
         let now = self.tick();
         match to.base {
             Base::Pointer(_) => self.clobbered = now,
@@ -113,22 +114,19 @@ impl Simplifier<'_> {
         if size == ty.size() {
             address = Address::at(address.base, 0);
         }
-        match (address.base, address.index) {
-            (_, None) if address.offset.saturating_add(ty.size()) > size => return None,
-            (Base::Root(Root::Slot(slot)), Some(index)) => {
-                self.note_reach(slot, index, address, ty)
-            }
-            _ => {}
-        }
-        (ty.size() <= size).then_some(address)
+        let least = if address.index.is_some() { 0 } else { address.offset };
+        (least.saturating_add(ty.size()) <= size).then_some(address)
     }
 
-    fn note_reach(&mut self, slot: SlotId, index: Value, address: Address, ty: Type) {
+    fn note_reach(&mut self, address: Address, ty: Type, written: bool) {
+        let (Base::Root(Root::Slot(slot)), Some(index)) = (address.base, address.index) else {
+            return;
+        };
         let (range, size) = (self.facts.current_range(self.f, index), self.f.slots[slot].size);
         let byte = |index: u64| u128::from(index) * address.scale as u128 + address.offset as u128;
         let clamped = |byte: u128| byte.min(size.into()) as u32;
         let start = if byte(range.hi) > u64::MAX.into() { 0 } else { clamped(byte(range.lo)) };
-        let span = start..clamped(byte(range.hi) + u128::from(ty.size()));
+        let span = Span { bytes: start..clamped(byte(range.hi) + u128::from(ty.size())), written };
         let spans = self.knowledge.reach.entry(slot).get_or_insert_default();
         if spans.last() != Some(&span) {
             spans.push(span);

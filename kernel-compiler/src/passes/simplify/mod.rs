@@ -7,18 +7,24 @@ mod control;
 mod memory;
 mod narrow;
 
-use std::ops::Range as Span;
-
 use kernel_ir::{
     Def, Exit, Function, IdMap, Inst, Label, Module, Op, ParamId, Region, SlotId, Type, Value,
 };
 
 use super::facts::{Facts, Trend};
+use super::rewrite::Renaming;
 use available::{Available, Key};
 use control::Target;
 
 /// For each slot, the bytes that accesses at computed offsets may touch.
-pub(super) type Reach = IdMap<SlotId, Vec<Span<u32>>>;
+pub(super) type Reach = IdMap<SlotId, Vec<Span>>;
+
+/// The bytes of a slot that one access may touch.
+#[derive(Clone, PartialEq)]
+pub(super) struct Span {
+    pub bytes: std::ops::Range<u32>,
+    pub written: bool,
+}
 
 /// What one walk finds out for later walks and other passes.
 #[derive(Default)]
@@ -42,6 +48,7 @@ pub(super) fn run(module: &Module, f: &mut Function, knowledge: &mut Knowledge) 
         targets: IdMap::default(),
         slot_stored: IdMap::default(),
         buffer_stored: IdMap::default(),
+        invariants: Renaming::default(),
         clobbered: 0,
         time: 0,
         out: Vec::new(),
@@ -64,6 +71,8 @@ struct Simplifier<'a> {
     born: IdMap<Value, u32>,
     /// The enclosing constructs.
     targets: IdMap<Label, Target>,
+    /// Loop parameters that always have their first value.
+    invariants: Renaming,
     /// When each slot was last written.
     slot_stored: IdMap<SlotId, u32>,
     /// When each buffer was last written.

@@ -1,6 +1,7 @@
 mod fusion;
 mod generate;
 mod random;
+mod text;
 
 use kernel_ir::{Function, Module, Stage};
 
