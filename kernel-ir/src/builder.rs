@@ -108,7 +108,14 @@ impl Function {
             Op::Offset(pointer, bytes) => {
                 return (self.as_constant(bytes)? == 0).then_some(pointer);
             }
-            Op::Query(..) | Op::Argument(_) | Op::Len(_) | Op::AddressOf(_) => return None,
+            // An overflow is left for the checker to find, since other devices must ignore it.
+            Op::Fits(op, a, b) => {
+                eval::fits(op, self.ty(a), self.as_constant(a)?, self.as_constant(b)?)
+                    .then_some(1)?
+            }
+            Op::Query(..) | Op::Argument(_) | Op::Len(_) | Op::AddressOf(_) | Op::Checking => {
+                return None;
+            }
         };
         Some(self.constant(ty, bits))
     }

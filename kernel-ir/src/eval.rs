@@ -3,7 +3,7 @@
 //! Folding, constant evaluation and the CPU device all use these, so they cannot disagree. Each is
 //! inlined, so that a loop over one constant operation and type compiles to that operation alone.
 
-use crate::{BinaryOp, CastOp, CompareOp, Type, UnaryOp};
+use crate::{BinaryOp, CastOp, CompareOp, Overflow, Type, UnaryOp};
 
 /// Evaluates `$body` with the named bit patterns as floats of type `$ty`.
 macro_rules! as_floats {
@@ -115,6 +115,23 @@ pub fn compare(op: CompareOp, ty: Type, a: u64, b: u64) -> bool {
         CompareOp::FNe => as_floats!(ty, |a, b| a != b) != 0,
         CompareOp::FLt => as_floats!(ty, |a, b| a < b) != 0,
         CompareOp::FLe => as_floats!(ty, |a, b| a <= b) != 0,
+    }
+}
+
+/// Whether arithmetic on integers of type `ty` stays in their range.
+pub fn fits(op: Overflow, ty: Type, a: u64, b: u64) -> bool {
+    let (signed_a, signed_b) = (ty.signed(a), ty.signed(b));
+    let unsigned = |result: Option<u64>| result.is_some_and(|result| result <= ty.mask());
+    let signed =
+        |result: Option<i64>| result.is_some_and(|result| ty.signed(result as u64) == result);
+    match op {
+        Overflow::UAdd => unsigned(a.checked_add(b)),
+        Overflow::SAdd => signed(signed_a.checked_add(signed_b)),
+        Overflow::USub => b <= a,
+        Overflow::SSub => signed(signed_a.checked_sub(signed_b)),
+        Overflow::UMul => unsigned(a.checked_mul(b)),
+        Overflow::SMul => signed(signed_a.checked_mul(signed_b)),
+        Overflow::Shift => a < b,
     }
 }
 

@@ -44,7 +44,8 @@ pub struct Module {
 /// How far a module has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
-    /// As the front end leaves it, with `Ptr` values.
+    /// As the front end leaves it, with `Ptr` values and the checker's own operations. The checker
+    /// runs this, so it sees each access that the source makes.
     #[default]
     Lowered,
     /// Each access names its root, and no `Ptr` is left. The CPU device runs this.

@@ -187,6 +187,20 @@ named! {
 }
 
 named! {
+    /// Integer arithmetic whose overflow a debug build reports.
+    Overflow {
+        UAdd = "uadd_fits",
+        SAdd = "sadd_fits",
+        USub = "usub_fits",
+        SSub = "ssub_fits",
+        UMul = "umul_fits",
+        SMul = "smul_fits",
+        /// The operands are a shift's count and the width, both read as unsigned.
+        Shift = "shift_fits",
+    }
+}
+
+named! {
     /// A conversion to the type of the value that it defines.
     CastOp {
         /// To a narrower integer.
@@ -266,15 +280,21 @@ pub enum Op {
     AddressOf(Root),
     /// A `Ptr` moved by an `I64` number of bytes. It may point anywhere until it is accessed.
     Offset(Value, Value),
+    /// True on the checker, which runs [`Stage::Lowered`](crate::Stage), and false everywhere else.
+    /// The optimiser removes it, and with it the code that it guards.
+    Checking,
+    /// False if this is the checker and the arithmetic overflows, else true. The optimiser removes
+    /// it, and with it the check that it feeds.
+    Fits(Overflow, Value, Value),
 }
 
 impl Op {
     /// Visits each operand, which the visitor may replace.
     pub fn operands_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
         match self {
-            Op::Query(..) | Op::Argument(_) | Op::Len(_) | Op::AddressOf(_) => {}
+            Op::Query(..) | Op::Argument(_) | Op::Len(_) | Op::AddressOf(_) | Op::Checking => {}
             Op::Unary(_, a) | Op::Cast(_, a) => visit(a),
-            Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Offset(a, b) => {
+            Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Offset(a, b) | Op::Fits(_, a, b) => {
                 visit(a);
                 visit(b);
             }

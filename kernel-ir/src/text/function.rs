@@ -4,7 +4,7 @@ use super::lex::Result;
 use super::parse::{Names, Parser};
 use crate::{
     Address, Axis, Base, BinaryOp, CastOp, CompareOp, Exit, Fault, Function, Inst, Label,
-    MAX_NESTING, Op, Query, Region, Root, Slot, SlotId, Type, UnaryOp, Value,
+    MAX_NESTING, Op, Overflow, Query, Region, Root, Slot, SlotId, Type, UnaryOp, Value,
 };
 
 /// Reads what follows a function's name.
@@ -205,6 +205,10 @@ impl<'t> FunctionParser<'_, 't> {
             "len" => Op::Len(self.module.param()?),
             "address_of" => Op::AddressOf(self.root()?),
             "offset" => Op::Offset(self.value()?, self.next_value()?),
+            "checking" => Op::Checking,
+            _ if let Some(op) = Overflow::from_name(name) => {
+                Op::Fits(op, self.value()?, self.next_value()?)
+            }
             _ if let Some(op) = BinaryOp::from_name(name) => {
                 Op::Binary(op, self.value()?, self.next_value()?)
             }
@@ -225,7 +229,7 @@ impl<'t> FunctionParser<'_, 't> {
             Op::Unary(_, a) | Op::Binary(_, a, _) | Op::Select(_, a, _) | Op::Fma(a, ..) => {
                 Some(self.function.ty(a))
             }
-            Op::Compare(..) => Some(Type::Bool),
+            Op::Compare(..) | Op::Checking | Op::Fits(..) => Some(Type::Bool),
             Op::Query(Query::GridIndex | Query::GridSize, _) | Op::Len(_) => Some(Type::I64),
             Op::Query(Query::DispatchGroup | Query::GroupThread, _) => Some(Type::I32),
             Op::AddressOf(_) | Op::Offset(..) => Some(Type::Ptr),

@@ -366,6 +366,8 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             Op::Select(a, b, c) => ("select", &[a, b, c]),
             Op::Fma(a, b, c) => ("fma", &[a, b, c]),
             Op::Offset(a, b) => ("offset", &[a, b]),
+            Op::Fits(op, a, b) => (op.name(), &[a, b]),
+            Op::Checking => return self.text("checking"),
             Op::Query(query, axis) => return put!(self.out, "{} {}", query.name(), axis.name()),
             Op::Argument(offset) => return put!(self.out, "argument {offset}"),
             Op::Len(param) => {

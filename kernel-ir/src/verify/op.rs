@@ -2,7 +2,7 @@
 
 use super::function::Checker;
 use super::{Outcome, require};
-use crate::{BinaryOp, CastOp, CompareOp, Op, Query, Type, UnaryOp, Value};
+use crate::{BinaryOp, CastOp, CompareOp, Op, Query, Stage, Type, UnaryOp, Value};
 
 impl Checker<'_> {
     /// Checks an operation whose result has type `ty`.
@@ -46,8 +46,23 @@ impl Checker<'_> {
                 self.expect(bytes, Type::I64)?;
                 ty == Type::Ptr
             }
+            Op::Checking => self.require_lowered().map(|()| ty == Type::Bool)?,
+            Op::Fits(_, a, b) => {
+                self.require_lowered()?;
+                let operand = self.operand(a)?;
+                self.expect(b, operand)?;
+                ty == Type::Bool && operand.is_int()
+            }
         };
         require!(is_typed, "the operation does not exist for these types");
+        Ok(())
+    }
+
+    fn require_lowered(&self) -> Outcome {
+        require!(
+            self.module.stage == Stage::Lowered,
+            "the checker's operation is left after optimising"
+        );
         Ok(())
     }
 

@@ -47,7 +47,9 @@ impl Writer<'_> {
             }
             Op::Query(Query::GridIndex | Query::GridSize, _)
             | Op::AddressOf(_)
-            | Op::Offset(..) => {
+            | Op::Offset(..)
+            | Op::Checking
+            | Op::Fits(..) => {
                 unreachable!("a scheduled module has no {op:?}")
             }
         }

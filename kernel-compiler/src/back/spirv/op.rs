@@ -52,7 +52,9 @@ impl FunctionWriter<'_> {
             }
             ir::Op::Query(Query::GridIndex | Query::GridSize, _)
             | ir::Op::AddressOf(_)
-            | ir::Op::Offset(..) => unreachable!("a scheduled module has no {op:?}"),
+            | ir::Op::Offset(..)
+            | ir::Op::Checking
+            | ir::Op::Fits(..) => unreachable!("a scheduled module has no {op:?}"),
         }
     }
 

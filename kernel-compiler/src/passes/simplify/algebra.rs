@@ -24,6 +24,8 @@ impl Simplifier<'_> {
             Op::Compare(op, a, b) if !self.f.ty(a).is_float() => self.reduce_compare(op, a, b),
             Op::Cast(op, a) => self.reduce_cast(op, ty, a),
             Op::Select(condition, a, b) => return self.reduce_select(ty, condition, a, b),
+            Op::Checking => return self.constant(ty, 0),
+            Op::Fits(..) => return self.constant(ty, 1),
             _ => return None,
         };
         simpler.or_else(|| self.through_select(ty, op))

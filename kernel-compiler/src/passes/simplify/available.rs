@@ -78,6 +78,7 @@ impl Available {
                 Op::Argument(offset) => (offset as usize, 2),
                 Op::Len(param) => (param.index(), 3),
                 Op::AddressOf(of) => (root(of), 4),
+                Op::Checking | Op::Fits(..) => unreachable!("these become constants"),
             },
             Key::Memory(_, Address { base, index, offset, .. }) => {
                 let base = match base {
