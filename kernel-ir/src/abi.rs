@@ -56,6 +56,10 @@ pub const FAULT_VALUES: u32 = 12;
 /// A record's size.
 pub const RECORD_SIZE: u32 = RECORD_VALUES + 8 * FAULT_VALUES;
 
+/// The most group memory that PTX can declare. A kernel with more declares none, and its launch
+/// asks for the size that [`Module::shared_layout`](crate::Module::shared_layout) gives.
+pub const MAX_STATIC_SHARED: u64 = 48 << 10;
+
 /// The largest grid size and slice length that [narrow](crate::Schedule::narrow) code accepts.
 pub const NARROW_LIMIT: u64 = 1 << 31;
 

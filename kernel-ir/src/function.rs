@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Arena, FunctionId, Id, Op, ParamId, SiteId, SourceId, TableId, Type, id};
+use crate::{
+    Arena, AtomicOp, FunctionId, Id, Op, Ordering, ParamId, SharedId, SiteId, SourceId, SyncOp,
+    TableId, Type, id,
+};
 
 id! {
     /// An SSA value of one function.
@@ -82,6 +85,8 @@ pub enum Root {
     Slot(SlotId),
     /// A constant.
     Table(TableId),
+    /// Group memory. Loads from it are as racy as those from a writable buffer.
+    Shared(SharedId),
 }
 
 /// What an [`Address`] counts from.
@@ -155,10 +160,23 @@ pub enum Inst {
     /// Computes a value whose definition is an [`Op`].
     Let(Value),
     /// Reads one scalar. Once scheduled it may read two or four neighbours of one 32- or 64-bit
-    /// type from a buffer: at most 16 bytes, aligned to their total size.
+    /// type from a buffer or group memory: at most 16 bytes, aligned to their total size.
     Load { results: Vec<Value>, from: Address, source: SourceId },
     /// Writes scalars, under `Load`'s rules.
     Store { values: Vec<Value>, to: Address, source: SourceId },
+    /// Accesses an [atomic](crate::ParamKind::Atomic) parameter or group memory. See [`AtomicOp`].
+    Atomic {
+        op: AtomicOp,
+        ordering: Ordering,
+        results: Vec<Value>,
+        at: Address,
+        args: Vec<Value>,
+        source: SourceId,
+    },
+    /// See [`SyncOp`].
+    Sync { op: SyncOp, results: Vec<Value>, args: Vec<Value>, source: SourceId },
+    /// Records a fault and goes on, so that the thread can attend collectives. Scheduled only.
+    Report(Fault),
     /// Faults unless `condition` is true.
     Check { condition: Value, fault: Fault },
     /// Calls an earlier function of the module. A call has no effect but its results.
@@ -271,8 +289,10 @@ impl Inst {
     pub fn results(&self) -> &[Value] {
         match self {
             Inst::Let(value) => std::slice::from_ref(value),
-            Inst::Store { .. } | Inst::Check { .. } => &[],
+            Inst::Store { .. } | Inst::Check { .. } | Inst::Report(_) => &[],
             Inst::Load { results, .. }
+            | Inst::Atomic { results, .. }
+            | Inst::Sync { results, .. }
             | Inst::Call { results, .. }
             | Inst::Block { results, .. }
             | Inst::If { results, .. }
@@ -296,7 +316,7 @@ impl Inst {
         match self {
             Inst::Let(_) | Inst::Block { .. } => {}
             Inst::Load { from, .. } => from.operands_mut(&mut visit),
-            Inst::Store { values, to, .. } => {
+            Inst::Store { values, to, .. } | Inst::Atomic { args: values, at: to, .. } => {
                 to.operands_mut(&mut visit);
                 values.iter_mut().for_each(visit);
             }
@@ -304,9 +324,10 @@ impl Inst {
                 visit(condition);
                 fault.operands_mut(&mut visit);
             }
-            Inst::Call { args: values, .. } | Inst::Loop { init: values, .. } => {
-                values.iter_mut().for_each(visit)
-            }
+            Inst::Report(fault) => fault.operands_mut(&mut visit),
+            Inst::Call { args: values, .. }
+            | Inst::Sync { args: values, .. }
+            | Inst::Loop { init: values, .. } => values.iter_mut().for_each(visit),
             Inst::If { condition, .. } => visit(condition),
         }
     }

@@ -18,6 +18,8 @@
 //!   unspecified. [`eval`] defines each one.
 //! - **Memory is bytes in named [`Root`]s.** Accesses are naturally aligned and in bounds, because a
 //!   check guards them. Distinct roots never overlap unless both are read-only.
+//! - **Threads meet only at [`Inst::Sync`] and [`Inst::Atomic`].** [`SyncOp`] gives the rules for
+//!   collectives, and [`Group`] the numbering of threads.
 //!
 //! A module passes through the [`Stage`]s in order, and each allows less than the one before.
 
@@ -26,6 +28,7 @@
 pub mod abi;
 mod arena;
 mod builder;
+mod cooperation;
 pub mod eval;
 mod function;
 mod module;
@@ -37,6 +40,7 @@ mod verify;
 
 pub use arena::{Arena, Id, IdMap};
 pub use builder::Builder;
+pub use cooperation::*;
 pub use function::*;
 pub use module::*;
 pub use op::*;

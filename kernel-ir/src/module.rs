@@ -1,7 +1,7 @@
 //! A whole kernel: its functions, constants and fault sites.
 
 use crate::op::named;
-use crate::{Arena, Function, Primitive, Signature, id};
+use crate::{Arena, Function, Group, Primitive, Shared, SharedId, Signature, id};
 
 id! {
     /// A [`Function`] of a module.
@@ -27,6 +27,8 @@ pub struct Module {
     pub name: String,
     /// Its parameters.
     pub signature: Signature,
+    /// `None` for a plain kernel.
+    pub group: Option<Group>,
     /// Which of the IR's forms it may use.
     pub stage: Stage,
     /// What each thread runs.
@@ -35,6 +37,8 @@ pub struct Module {
     pub functions: Arena<FunctionId, Function>,
     /// Constant memory.
     pub tables: Arena<TableId, Table>,
+    /// Group memory, including what passes have left unused.
+    pub shared: Arena<SharedId, Shared>,
     /// The places that can panic.
     pub sites: Arena<SiteId, Site>,
     /// Positions in the user's code.
@@ -61,7 +65,8 @@ pub struct Schedule {
     /// Hardware threads in a group, along each axis.
     pub group: [u32; 3],
     /// Grid positions that one group covers, along each axis. It is more than `group` where threads
-    /// are fused. A launch needs `size.div_ceil(tile)` groups.
+    /// are fused. A group kernel's tile is its [`Group::size`], and its `group` one row of as many
+    /// threads. A launch needs `size.div_ceil(tile)` groups.
     pub tile: [u32; 3],
     /// Whether the code holds only when the grid's size on each axis and each slice's length are at
     /// most [`NARROW_LIMIT`](crate::abi::NARROW_LIMIT).

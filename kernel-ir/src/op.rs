@@ -249,8 +249,27 @@ named! {
         GridSize = "grid_size",
         /// The group's `I32` position in this dispatch: `%ctaid`, or `WorkgroupId`.
         DispatchGroup = "dispatch_group",
-        /// The thread's `I32` position in its group: `%tid`, or `LocalInvocationId`.
+        /// The thread's `I32` position in its group: `%tid`, or `LocalInvocationId`. Before
+        /// scheduling only a group kernel may ask, and the answer is within [`Group::size`](crate::Group).
         GroupThread = "group_thread",
+        /// In a group kernel, the group's `I64` position in the launch. Scheduling replaces it.
+        GroupIndex = "group_index",
+        /// In a group kernel, the `I32` size of a whole subgroup. Its axis is `X`.
+        SubgroupSize = "subgroup_size",
+        /// In a group kernel, the `I32` position of the thread's subgroup. Its axis is `X`.
+        SubgroupIndex = "subgroup_index",
+        /// In a group kernel, the thread's `I32` position in its subgroup. Its axis is `X`.
+        SubgroupLane = "subgroup_lane",
+    }
+}
+
+impl Query {
+    /// The answer's type.
+    pub fn ty(self) -> Type {
+        match self {
+            Query::GridIndex | Query::GridSize | Query::GroupIndex => Type::I64,
+            _ => Type::I32,
+        }
     }
 }
 

@@ -38,6 +38,15 @@ named! {
         Slice = "slice",
         /// `&mut [T]`.
         SliceMut = "slice_mut",
+        /// `&[AtomicU32]` and the like. The layout is that of the number inside.
+        Atomic = "atomic",
+    }
+}
+
+impl ParamKind {
+    /// Whether the kernel may change the buffer.
+    pub fn is_writable(self) -> bool {
+        matches!(self, ParamKind::SliceMut | ParamKind::Atomic)
     }
 }
 
@@ -141,7 +150,7 @@ impl Param {
     fn size(&self) -> u32 {
         match self.kind {
             ParamKind::Value => self.layout.size(),
-            ParamKind::Slice | ParamKind::SliceMut => abi::SLICE_SIZE,
+            ParamKind::Slice | ParamKind::SliceMut | ParamKind::Atomic => abi::SLICE_SIZE,
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A driver may assume that there are no races, and so load a value again rather than keep it in a
 //! register. If another thread writes in between, the index that is used is not the one that was
-//! checked. So a load from a writable buffer is *pinned* if its value can reach an address or a
+//! checked. So a load from writable memory is *pinned* if its value can reach an address or a
 //! branch. Other loads are left to the driver, since a race only makes their data unspecified.
 
 use kernel_ir::{
@@ -44,7 +44,7 @@ impl Pinned {
         Pinned(reached)
     }
 
-    /// Whether a load from a writable buffer that gives these results is pinned.
+    /// Whether a load from writable memory that gives these results is pinned.
     pub fn contains(&self, results: &[Value]) -> bool {
         results.iter().any(|&result| self.0.get(result).is_some())
     }
@@ -81,7 +81,10 @@ impl<'f> Flow<'f> {
 
     fn inst(&mut self, inst: &'f Inst) {
         match inst {
-            Inst::Let(_) | Inst::Block { .. } => {}
+            Inst::Let(_) | Inst::Block { .. } | Inst::Report(_) => {}
+            Inst::Atomic { at, .. } => self.deciding.extend(at.index),
+            // A driver cannot repeat these, but may see through one whose operand is uniform.
+            Inst::Sync { results, args, .. } => self.pass(results, args),
             Inst::Load { results, from, .. } => {
                 if let Some(slot) = self.address(from) {
                     self.loaded_from.insert(results[0], slot);

@@ -32,7 +32,7 @@ pub enum Stop {
     Misaligned,
     /// It reached an [`Exit::Unreachable`].
     Unreachable,
-    /// It asked about the grid or an argument, and there is no launch.
+    /// It needed the grid, an argument or other threads, and there are none.
     NoLaunch,
 }
 
@@ -151,6 +151,9 @@ impl<'m> Thread<'m> {
                     0 => return Err(self.fault(frame, fault)),
                     _ => continue,
                 },
+                Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {
+                    return Err(Stop::NoLaunch);
+                }
                 Inst::Call { results, function, args } => {
                     self.carry(frame, args);
                     self.call(&self.module.functions[*function])?;
@@ -229,6 +232,7 @@ impl<'m> Thread<'m> {
             Op::Fma(a, b, c) => eval::fma(ty, frame.get(a), frame.get(b), frame.get(c)),
             Op::Checking => 0,
             Op::Fits(..) => 1,
+            Op::AddressOf(Root::Shared(_)) => return None,
             Op::AddressOf(root) => self.pointer_to(frame, root),
             Op::Offset(pointer, bytes) => frame.get(pointer).wrapping_add(frame.get(bytes)),
             Op::Query(query, axis) => {
@@ -238,6 +242,7 @@ impl<'m> Thread<'m> {
                     Query::GridSize => position.grid_size,
                     Query::DispatchGroup => position.dispatch_group,
                     Query::GroupThread => position.group_thread,
+                    _ => return None,
                 };
                 answers[axis as usize]
             }
@@ -258,6 +263,7 @@ impl<'m> Thread<'m> {
         memory::pointer_to(match root {
             Root::Buffer(param) => param.index(),
             Root::Table(table) => self.module.signature.params().len() + table.index(),
+            Root::Shared(_) => unreachable!("only a launch of groups has group memory"),
             Root::Slot(slot) => frame.first_slot + slot.index(),
         })
     }

@@ -104,7 +104,11 @@ impl Survey {
                         self.stores.push(cell);
                     }
                 }
-                Inst::Check { .. } | Inst::Call { .. } => {}
+                Inst::Check { .. }
+                | Inst::Call { .. }
+                | Inst::Atomic { .. }
+                | Inst::Sync { .. }
+                | Inst::Report(_) => {}
                 Inst::Block { label, .. } | Inst::If { label, .. } | Inst::Loop { label, .. } => {
                     let (start, first_store) = (self.time, self.stores.len());
                     let repeats = matches!(inst, Inst::Loop { .. }) as u32;

@@ -88,7 +88,9 @@ impl Graph<'_> {
                 Inst::Call { results, .. } if results.is_empty() => continue,
                 Inst::Call { results, .. } => self.link_siblings(results),
                 Inst::Store { to, .. } => self.memory(to),
-                Inst::Check { .. } => EFFECTS,
+                Inst::Check { .. } | Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {
+                    EFFECTS
+                }
                 Inst::Block { label, .. } | Inst::If { label, .. } | Inst::Loop { label, .. } => {
                     let label = *label;
                     self.link_construct(inst, label, parent);
@@ -189,7 +191,9 @@ impl Graph<'_> {
                     None => return false,
                 },
                 Inst::Store { to, .. } => self.memory(to),
-                Inst::Check { .. } => EFFECTS,
+                Inst::Check { .. } | Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {
+                    EFFECTS
+                }
                 Inst::Block { label, results, .. }
                 | Inst::If { label, results, .. }
                 | Inst::Loop { label, results, .. } => {

@@ -31,8 +31,10 @@ pub(super) fn breaks_to(exit: &Exit, label: Label) -> bool {
 /// An instruction's results, unless it is a `Let` or can have none.
 pub(super) fn results_mut(inst: &mut Inst) -> Option<&mut Vec<Value>> {
     match inst {
-        Inst::Let(_) | Inst::Store { .. } | Inst::Check { .. } => None,
+        Inst::Let(_) | Inst::Store { .. } | Inst::Check { .. } | Inst::Report(_) => None,
         Inst::Load { results, .. }
+        | Inst::Atomic { results, .. }
+        | Inst::Sync { results, .. }
         | Inst::Call { results, .. }
         | Inst::Block { results, .. }
         | Inst::If { results, .. }

@@ -240,6 +240,7 @@ impl Rooter<'_> {
                 let to = *to;
                 return self.access(inst, to);
             }
+            &mut Inst::Atomic { at, .. } => return self.access(inst, at),
             Inst::Loop { params, init, .. } => {
                 self.pass(init, params);
                 self.rebind(params);
@@ -257,11 +258,18 @@ impl Rooter<'_> {
     fn can_access(&self, access: &Inst, root: Root) -> bool {
         let (value, writes) = match access {
             Inst::Store { values, .. } => (values[0], true),
+            Inst::Atomic { .. } => {
+                return match root {
+                    Root::Buffer(id) => self.module.signature.param(id).kind == ParamKind::Atomic,
+                    root => matches!(root, Root::Shared(_)),
+                };
+            }
             _ => (access.results()[0], false),
         };
         let size = self.b.function.ty(value).size();
         match root {
             Root::Slot(slot) => size <= self.b.function.slots[slot].size,
+            Root::Shared(shared) => size <= self.module.shared[shared].size,
             Root::Table(table) => !writes && size as usize <= self.module.tables[table].bytes.len(),
             Root::Buffer(param) => {
                 !writes || self.module.signature.param(param).kind == ParamKind::SliceMut
@@ -291,7 +299,10 @@ impl Rooter<'_> {
             let case = self.b.region(|b| {
                 let index = Some(b.binary_with(BinaryOp::Sub, at, tag));
                 let mut copy = self.copies.copy(b.function, &access);
-                if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = &mut copy {
+                if let Inst::Load { from: at, .. }
+                | Inst::Store { to: at, .. }
+                | Inst::Atomic { at, .. } = &mut copy
+                {
                     *at =
                         Address { base: Base::Root(root), index, scale: 1, offset: address.offset };
                 }

@@ -3,8 +3,9 @@
 use super::lex::Result;
 use super::parse::{Names, Parser};
 use crate::{
-    Address, Axis, Base, BinaryOp, CastOp, CompareOp, Exit, Fault, Function, Inst, Label,
-    MAX_NESTING, Op, Overflow, Query, Region, Root, Slot, SlotId, Type, UnaryOp, Value,
+    Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Exit, Fault, Function, Inst, Label,
+    MAX_NESTING, Op, Ordering, Overflow, Query, Region, Root, Scope, Slot, SlotId, SyncOp, Type,
+    UnaryOp, Value,
 };
 
 /// Reads what follows a function's name.
@@ -163,6 +164,9 @@ impl<'t> FunctionParser<'_, 't> {
             self.expect("else")?;
             return Ok(Inst::Check { condition, fault: self.fault()? });
         }
+        if self.eat("report") {
+            return self.fault().map(Inst::Report);
+        }
         let mut bindings = Vec::new();
         if self.peek().starts_with('%') {
             bindings = self.list(Self::binding)?;
@@ -172,6 +176,15 @@ impl<'t> FunctionParser<'_, 't> {
         Ok(if self.eat("load") {
             let from = self.address()?;
             Inst::Load { results: self.bind(&bindings)?, from, source: self.module.source()? }
+        } else if self.eat("atomic") {
+            let op = self.module.tokens.read("an atomic operation", AtomicOp::from_name)?;
+            let (ordering, at, args) =
+                (self.ordering()?, self.address()?, self.tuple(Self::value)?);
+            let (results, source) = (self.bind(&bindings)?, self.module.source()?);
+            Inst::Atomic { op, ordering, results, at, args, source }
+        } else if let Some(op) = self.sync_op()? {
+            let args = self.tuple(Self::value)?;
+            Inst::Sync { op, results: self.bind(&bindings)?, args, source: self.module.source()? }
         } else if self.eat("call") {
             let (function, args) = (self.module.callee()?, self.tuple(Self::value)?);
             Inst::Call { results: self.bind(&bindings)?, function, args }
@@ -194,6 +207,24 @@ impl<'t> FunctionParser<'_, 't> {
         } else {
             return Err(self.module.tokens.expected("an instruction or an exit"));
         })
+    }
+
+    fn ordering(&mut self) -> Result<Ordering> {
+        self.module.tokens.read("an ordering", Ordering::from_name)
+    }
+
+    fn sync_op(&mut self) -> Result<Option<SyncOp>> {
+        Ok(Some(match () {
+            _ if self.eat("barrier") => SyncOp::Barrier,
+            _ if self.eat("vote") => SyncOp::Vote,
+            _ if self.eat("shuffle") => SyncOp::Shuffle,
+            _ if self.eat("ballot") => SyncOp::Ballot,
+            _ if self.eat("fence") => SyncOp::Fence(self.ordering()?),
+            _ if self.eat("uniform") => {
+                SyncOp::Uniform(self.module.tokens.read("a scope", Scope::from_name)?)
+            }
+            _ => return Ok(None),
+        }))
     }
 
     fn op(&mut self) -> Result<Op> {
@@ -230,8 +261,8 @@ impl<'t> FunctionParser<'_, 't> {
                 Some(self.function.ty(a))
             }
             Op::Compare(..) | Op::Checking | Op::Fits(..) => Some(Type::Bool),
-            Op::Query(Query::GridIndex | Query::GridSize, _) | Op::Len(_) => Some(Type::I64),
-            Op::Query(Query::DispatchGroup | Query::GroupThread, _) => Some(Type::I32),
+            Op::Len(_) => Some(Type::I64),
+            Op::Query(query, _) => Some(query.ty()),
             Op::AddressOf(_) | Op::Offset(..) => Some(Type::Ptr),
             Op::Cast(..) | Op::Argument(_) => None,
         }
@@ -253,13 +284,14 @@ impl<'t> FunctionParser<'_, 't> {
     fn root(&mut self) -> Result<Root> {
         match self.peek().chars().next() {
             Some('$') => self.slots.find(&mut self.module.tokens).map(Root::Slot),
+            Some('&') => self.module.shared.find(&mut self.module.tokens).map(Root::Shared),
             Some('#') => self.module.tables.find(&mut self.module.tokens).map(Root::Table),
             _ => self.module.param().map(Root::Buffer),
         }
     }
 
     fn address(&mut self) -> Result<Address> {
-        let is_root = self.peek().starts_with(['@', '$', '#']);
+        let is_root = self.peek().starts_with(['@', '$', '#', '&']);
         let base = if is_root { Base::Root(self.root()?) } else { Base::Pointer(self.value()?) };
         let mut address = Address::at(base, 0);
         self.expect("[")?;

@@ -19,7 +19,7 @@ impl std::error::Error for ParseError {}
 
 pub(super) type Result<T> = std::result::Result<T, ParseError>;
 
-const SIGILS: &[u8] = b"%'@$#!^";
+const SIGILS: &[u8] = b"%'@$#!^&";
 
 /// Whether a name can be written without quotes.
 pub(super) fn is_bare(name: &str) -> bool {

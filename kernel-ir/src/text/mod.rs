@@ -50,15 +50,19 @@
 //! | Thing | Forms |
 //! |---|---|
 //! | stage | `lowered`, `rooted`, `scheduled group(256, 1, 1) tile(1024, 1, 1)` with an optional `narrow` |
+//! | group kernel | after the stage, `threads(16, 16, 1)` with an optional `subgroup 32` |
+//! | group memory | `shared &tile size 1024 align 4 at ^source` |
+//! | atomic | `%old: i32 = atomic add relaxed &tile[%i * 4](1_i32)`, `atomic store release @y[0](%v)` |
+//! | sync | `barrier`, `vote(%b)`, `shuffle(%v, %lane)`, `ballot(%b)`, `uniform group(%v)`, `fence seq_cst` |
 //! | layout | `u8`, `[f32; 3]`, `struct Pair size 8 align 4 { a: u8 at 0, b: f32 at 4 }` |
 //! | hole | `{u32}`, `{u32 lower_hex}`, `{f32 debug precision 2}` |
 //! | constant | `true`, `-1_i32`, `0xff_i8`, `1.5_f32`, a float's bits as `0x7fc00000_f32`, `undef_i32` |
-//! | root | a parameter as `@name` or `@position`, `$slot`, `#table` |
+//! | root | a parameter as `@name` or `@position`, `$slot`, `#table`, `&shared` |
 //! | address | `root[offset]`, `root[index * scale + offset]`, or a `Ptr` value in the root's place |
 //! | operation | its name, then its operands; also `select`, `fma`, `address_of root`, `offset`, `checking` |
 //! | construct | `block 'l { .. }`, `if 'l condition { .. } else { .. }`, `loop 'l (%p = init) { .. }` |
 //! | exit | `break 'l values`, `continue 'l values`, `return values`, `fault !site(values)`, `unreachable` |
-//! | scheduled fault | `!site(values) thread(x, y, z)` |
+//! | scheduled fault | `!site(values) thread(x, y, z)`, also after `report` |
 //!
 //! Everything is declared before it is used, and no name is declared twice. A function is called by
 //! its name or its position. Input may leave out any `at ^source`, and the type of a loop parameter
@@ -66,7 +70,7 @@
 //!
 //! Output numbers values, labels, slots and sources in order of first mention and leaves out the
 //! unused ones, so two modules that differ in nothing else print the same. Parameters, functions,
-//! tables and sites keep their positions.
+//! tables, group memory and sites keep their positions.
 
 mod function;
 mod lex;

@@ -7,8 +7,9 @@ use super::NO_SOURCE;
 use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
-    FieldLayout, FunctionId, Hole, Id, Layout, Module, ParamId, ParamKind, Piece, Primitive,
-    Schedule, Site, SiteId, Source, SourceId, Stage, StructLayout, Style, Table, TableId, abi,
+    FieldLayout, FunctionId, Group, Hole, Id, Layout, Module, ParamId, ParamKind, Piece, Primitive,
+    Schedule, Shared, SharedId, Site, SiteId, Source, SourceId, Stage, StructLayout, Style, Table,
+    TableId, abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -24,6 +25,7 @@ impl FromStr for Module {
             tokens: Tokens::new(text),
             module: Module::default(),
             tables: Names::new('#', "a table"),
+            shared: Names::new('&', "group memory"),
             sites: Names::new('!', "a site"),
             sources: Names::new('^', "a source"),
             functions: BTreeMap::new(),
@@ -67,6 +69,7 @@ impl<'t, I: Copy> Names<'t, I> {
 pub(super) struct Parser<'t> {
     pub tokens: Tokens<'t>,
     pub tables: Names<'t, TableId>,
+    pub shared: Names<'t, SharedId>,
     pub sites: Names<'t, SiteId>,
     module: Module,
     sources: Names<'t, SourceId>,
@@ -80,6 +83,11 @@ impl Parser<'_> {
         self.tokens.expect("kernel")?;
         self.module.name = self.tokens.name()?;
         self.module.stage = self.stage()?;
+        if self.tokens.peek() == "threads" {
+            let size = self.extent("threads")?;
+            let subgroup = self.tokens.eat("subgroup").then(|| self.tokens.number()).transpose()?;
+            self.module.group = Some(Group { size, subgroup });
+        }
         while !self.tokens.eat("entry") {
             let declare =
                 self.tokens.read("a declaration or `entry`", |keyword| match keyword {
@@ -87,6 +95,7 @@ impl Parser<'_> {
                     "source" => Some(Self::declare_source),
                     "site" => Some(Self::declare_site),
                     "table" => Some(Self::declare_table),
+                    "shared" => Some(Self::declare_shared),
                     "fn" => Some(Self::declare_function),
                     _ => None,
                 })?;
@@ -217,6 +226,14 @@ impl Parser<'_> {
         let align = self.tokens.property("align")?;
         let bytes = self.tokens.read("a string of hexadecimal bytes", hexadecimal_bytes)?;
         self.tables.declare(&self.tokens, name, self.module.tables.push(Table { bytes, align }))?;
+        Ok(())
+    }
+
+    fn declare_shared(&mut self) -> Result<()> {
+        let name = self.shared.name(&mut self.tokens)?;
+        let (size, align) = (self.tokens.property("size")?, self.tokens.property("align")?);
+        let shared = Shared { size, align, source: self.source()? };
+        self.shared.declare(&self.tokens, name, self.module.shared.push(shared))?;
         Ok(())
     }
 

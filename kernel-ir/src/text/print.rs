@@ -7,7 +7,8 @@ use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
     Address, Base, Def, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label, Layout, Module,
-    Op, ParamId, Piece, Region, Root, Site, SlotId, SourceId, Stage, Style, Type, Value, ValueData,
+    Op, ParamId, Piece, Region, Root, Site, SlotId, SourceId, Stage, Style, SyncOp, Type, Value,
+    ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -117,6 +118,13 @@ impl<'m> Printer<'m> {
                 }
             }
         }
+        if let Some(group) = self.module.group {
+            let [x, y, z] = group.size;
+            put!(self.out, " threads({x}, {y}, {z})");
+            if let Some(size) = group.subgroup {
+                put!(self.out, " subgroup {size}");
+            }
+        }
         self.out.push('\n');
         for param in self.module.signature.params() {
             put!(self.out, "param {}: {} ", Name(&param.name), param.kind.name());
@@ -170,6 +178,13 @@ impl<'m> Printer<'m> {
                 self.out.push(DIGITS[byte as usize & 15] as char);
             }
             self.out.push_str("\"\n");
+        }
+        for (id, shared) in module.shared.iter() {
+            put!(self.out, "shared &{} size {} align {}", id.index(), shared.size, shared.align);
+            if let Some(number) = self.source(shared.source) {
+                put!(self.out, " at ^{number}");
+            }
+            self.out.push('\n');
         }
         for function in module.functions.values() {
             put!(self.out, "\nfn {}", Name(&function.name));
@@ -329,6 +344,28 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
                 self.operands(values);
                 self.source(*source);
             }
+            Inst::Atomic { op, ordering, at, args, source, .. } => {
+                put!(self.out, "atomic {} {} ", op.name(), ordering.name());
+                self.address(at);
+                self.tuple(args, Self::value);
+                self.source(*source);
+            }
+            Inst::Sync { op, args, source, .. } => {
+                match op {
+                    SyncOp::Barrier => self.text("barrier"),
+                    SyncOp::Vote => self.text("vote"),
+                    SyncOp::Shuffle => self.text("shuffle"),
+                    SyncOp::Ballot => self.text("ballot"),
+                    SyncOp::Uniform(scope) => put!(self.out, "uniform {}", scope.name()),
+                    SyncOp::Fence(ordering) => put!(self.out, "fence {}", ordering.name()),
+                }
+                self.tuple(args, Self::value);
+                self.source(*source);
+            }
+            Inst::Report(fault) => {
+                self.text("report ");
+                self.fault(fault);
+            }
             Inst::Check { condition, fault } => {
                 self.text("check ");
                 self.value(*condition);
@@ -435,6 +472,7 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
         match root {
             Root::Buffer(param) => self.param(param),
             Root::Slot(slot) => put!(self.out, "${}", self.slots.number(slot)),
+            Root::Shared(shared) => put!(self.out, "&{}", shared.index()),
             Root::Table(table) => put!(self.out, "#{}", table.index()),
         }
     }

@@ -1,7 +1,7 @@
 use crate::{Def, Exit, MAX_NESTING, Module, Type, verify};
 
 /// Between them these use every form, and are written as the printer writes.
-const PRINTED: [&str; 2] = [
+const PRINTED: [&str; 3] = [
     r#"kernel "größe" lowered
 param a: value struct Pair size 16 align 8 { tag: [[u8; 2]; 3] at 0, "1": f64 at 8 }
 param _: slice bf16
@@ -62,6 +62,27 @@ entry {
   %2: f32, %3: f32 = load @y[%0 * 8]
   store @y[%0 * 8] = %3, %2
   fault !0 thread(%1, 0_i64, 0_i64)
+}
+"#,
+    r#"kernel k scheduled group(64, 1, 1) tile(8, 8, 1) threads(8, 8, 1) subgroup 32
+param y: atomic u32
+source ^0 "a.rs" 1 2
+site !0 "stop"
+shared &0 size 256 align 4 at ^0
+
+entry {
+  %0: i32 = subgroup_lane x
+  %1: f32 = atomic fadd relaxed &0[%0 * 4](1.0_f32) at ^0
+  barrier at ^0
+  %2: i32 = atomic load acquire @y[0]
+  %3: i32 = shuffle(%2, %0)
+  %4: i64 = ballot(true)
+  %5: bool = vote(false)
+  %6: i32 = uniform group(%3)
+  fence seq_cst
+  atomic store release @y[4](%6)
+  report !0 thread(%4, 0_i64, 0_i64)
+  return
 }
 "#,
 ];

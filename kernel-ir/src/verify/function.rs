@@ -24,7 +24,7 @@ enum Target<'m> {
 
 pub(super) struct Checker<'m> {
     pub module: &'m Module,
-    function: &'m Function,
+    pub function: &'m Function,
     /// `None` for the entry.
     id: Option<FunctionId>,
     lives: Vec<Life>,
@@ -182,6 +182,14 @@ impl<'m> Checker<'m> {
                 self.access(to, values, *source)?;
                 require!(self.may_be_writable(to.base), "the root is read-only");
             }
+            Inst::Atomic { op, ordering, results, at, args, source } => {
+                self.atomic(*op, *ordering, at, [args, results], *source)?
+            }
+            Inst::Sync { op, results, args, source } => self.sync(*op, [args, results], *source)?,
+            Inst::Report(fault) => {
+                require!(self.is_scheduled(), "only scheduled code goes on after a fault");
+                self.fault(fault)?;
+            }
             Inst::Check { condition, fault } => {
                 self.expect(*condition, Type::Bool)?;
                 self.fault(fault)?;
@@ -268,7 +276,7 @@ impl<'m> Checker<'m> {
     pub fn slice(&self, id: ParamId) -> Outcome {
         self.require_entry()?;
         let kind = self.module.signature.params().get(id.index()).map(|param| param.kind);
-        let is_slice = matches!(kind, Some(ParamKind::Slice | ParamKind::SliceMut));
+        let is_slice = kind.is_some_and(|kind| kind != ParamKind::Value);
         require!(is_slice, "the parameter is not a slice");
         Ok(())
     }
@@ -278,6 +286,9 @@ impl<'m> Checker<'m> {
             Root::Buffer(param) => return self.slice(param),
             Root::Slot(slot) => self.function.slots.get(slot).is_some(),
             Root::Table(table) => self.module.tables.get(table).is_some(),
+            Root::Shared(id) => {
+                self.require_entry().map(|()| self.module.shared.get(id).is_some())?
+            }
         };
         require!(exists, "the root does not exist");
         Ok(())
@@ -289,12 +300,12 @@ impl<'m> Checker<'m> {
                 self.module.signature.param(id).kind != ParamKind::Slice
             }
             Base::Root(Root::Table(_)) => false,
-            Base::Root(Root::Slot(_)) | Base::Pointer(_) => true,
+            Base::Root(Root::Slot(_) | Root::Shared(_)) | Base::Pointer(_) => true,
         }
     }
 
     /// Bounds are not checked: an access that is out of them may stand behind a check that fails.
-    fn access(&self, address: &Address, values: &[Value], source: SourceId) -> Outcome {
+    pub fn access(&self, address: &Address, values: &[Value], source: SourceId) -> Outcome {
         require!(self.module.sources.get(source).is_some(), "the source does not exist");
         require!(!values.is_empty(), "the access has no values");
         let ty = self.function.ty(values[0]);
@@ -315,10 +326,10 @@ impl<'m> Checker<'m> {
             }
         }
         if values.len() > 1 {
-            let is_buffer = matches!(address.base, Base::Root(Root::Buffer(_)));
+            let is_buffer = matches!(address.base, Base::Root(Root::Buffer(_) | Root::Shared(_)));
             require!(
                 self.is_scheduled() && is_buffer,
-                "wide accesses are to buffers, once scheduled"
+                "wide accesses are to buffers or group memory, once scheduled"
             );
             let is_uniform = values.iter().all(|&value| self.function.ty(value) == ty);
             let fits = matches!((values.len(), ty.size()), (2, 4 | 8) | (4, 4));

@@ -1,5 +1,6 @@
 //! Checks a module against the IR's rules, in time linear in its size.
 
+mod cooperation;
 mod function;
 mod op;
 #[cfg(test)]
@@ -85,7 +86,8 @@ fn place(name: String, module: &Module, function: &Function, step: Option<usize>
 fn check_declarations(module: &Module) -> Outcome {
     let size = module.signature.block_size();
     require!(size <= abi::MAX_BLOCK_SIZE, "an argument block of {size} bytes is too large");
-    if let Stage::Scheduled(schedule) = module.stage {
+    cooperation::check_group(module)?;
+    if let (Stage::Scheduled(schedule), None) = (module.stage, module.group) {
         for (group, tile) in schedule.group.into_iter().zip(schedule.tile) {
             require!(
                 0 < group && group <= tile,

@@ -2,7 +2,7 @@
 
 use super::function::Checker;
 use super::{Outcome, require};
-use crate::{BinaryOp, CastOp, CompareOp, Op, Query, Stage, Type, UnaryOp, Value};
+use crate::{Axis, BinaryOp, CastOp, CompareOp, Op, Query, Stage, Type, UnaryOp, Value};
 
 impl Checker<'_> {
     /// Checks an operation whose result has type `ty`.
@@ -21,14 +21,20 @@ impl Checker<'_> {
                 return self.all(&[a, b], ty);
             }
             Op::Fma(a, b, c) => self.all(&[a, b, c], ty).map(|()| ty.is_float())?,
-            Op::Query(query, _) => {
+            Op::Query(query, axis) => {
                 self.require_entry()?;
-                let is_hardware = match query {
-                    Query::GridIndex | Query::GridSize => false,
-                    Query::DispatchGroup | Query::GroupThread => true,
+                let (scheduled, grouped) = (self.is_scheduled(), self.module.group.is_some());
+                let exists = match query {
+                    Query::GridIndex | Query::GridSize => !scheduled,
+                    Query::DispatchGroup => scheduled,
+                    Query::GroupThread => scheduled || grouped,
+                    Query::GroupIndex => !scheduled && grouped,
+                    Query::SubgroupSize | Query::SubgroupIndex | Query::SubgroupLane => {
+                        grouped && axis == Axis::X
+                    }
                 };
-                require!(is_hardware == self.is_scheduled(), "this stage has no such query");
-                ty == if is_hardware { Type::I32 } else { Type::I64 }
+                require!(exists, "this kernel has no such query at this stage");
+                ty == query.ty()
             }
             Op::Argument(offset) => {
                 self.require_entry()?;

@@ -99,6 +99,9 @@ impl Scan<'_> {
             Inst::Check { condition, fault } => self.touch(fault.values.iter().chain([condition])),
             Inst::Call { args: values, .. } | Inst::Loop { init: values, .. } => self.touch(values),
             Inst::If { condition, .. } => self.touch([condition]),
+            Inst::Atomic { at, args, .. } => self.touch(args.iter().chain(&at.index)),
+            Inst::Sync { args, .. } => self.touch(args),
+            Inst::Report(fault) => self.touch(&fault.values),
             Inst::Block { .. } => {}
         }
         // A construct's results are written from inside it, so they span all of it.

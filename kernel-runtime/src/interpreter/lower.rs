@@ -196,6 +196,9 @@ impl<'a> Lowering<'a> {
                 self.open(after);
                 self.copy(callee.results.clone(), &self.registers_of(results));
             }
+            Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {
+                unreachable!("no kernel that cooperates reaches the CPU device")
+            }
             Inst::Block { .. } | Inst::If { .. } | Inst::Loop { .. } => {
                 unreachable!("constructs have labels")
             }
@@ -228,6 +231,7 @@ impl<'a> Lowering<'a> {
     fn access(&mut self, address: &Address, value: Value) -> Access {
         let place = match address.base {
             Base::Root(Root::Buffer(param)) => Place::Buffer(param),
+            Base::Root(Root::Shared(_)) => unreachable!("no group kernel reaches the CPU device"),
             Base::Root(Root::Table(table)) => Place::Table(table),
             Base::Root(Root::Slot(slot)) => {
                 let size = self.function.slots[slot].size as usize;

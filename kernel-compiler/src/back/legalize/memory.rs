@@ -1,18 +1,24 @@
 //! Turns `Bool`s in memory into bytes. Where slots and tables are typed arrays, it turns slots of
-//! mixed types, and tables of narrow ones, into 32-bit words.
+//! mixed types, tables of narrow ones and group memory of either into 32-bit words.
 
 use kernel_ir::BinaryOp::{Add, And, Mul, Or, Shl, UShr};
 use kernel_ir::{
-    Address, Builder, CastOp, CompareOp, Function, IdMap, Inst, Root, SlotId, SourceId, Type,
-    UnaryOp, Value,
+    Address, AtomicOp, Builder, CastOp, CompareOp, Function, IdMap, Inst, Ordering, Root, SharedId,
+    SlotId, SourceId, Type, UnaryOp, Value,
 };
 
+use super::cooperation::Cell;
 use super::format::{from_bits, to_bits};
 use super::integer::{halves, join};
 use super::{Target, rewrite};
 use crate::back::root_of;
 
 pub(super) fn legalize(function: &mut Function, target: Target) {
+    let mut mixed_shared = IdMap::default();
+    if !target.untyped_memory {
+        split_wide_shared(function);
+        mixed_shared = self::mixed_shared(function);
+    }
     let mixed = if target.untyped_memory { IdMap::default() } else { mixed_slots(function) };
     for id in function.slots.ids() {
         if mixed.get(id).is_some() {
@@ -26,6 +32,7 @@ pub(super) fn legalize(function: &mut Function, target: Target) {
         let words = match root_of(&address) {
             Root::Slot(slot) => mixed.get(slot).is_some(),
             Root::Table(_) => !target.untyped_memory && ty.size() < 4,
+            Root::Shared(shared) => mixed_shared.get(shared).is_some(),
             Root::Buffer(_) => false,
         };
         Access { address, source, words }
@@ -65,6 +72,49 @@ fn mixed_slots(function: &Function) -> IdMap<SlotId, ()> {
     mixed
 }
 
+/// The group memory that is accessed as more than one type, or as a narrow one.
+fn mixed_shared(function: &Function) -> IdMap<SharedId, ()> {
+    let (mut types, mut mixed) = (IdMap::default(), IdMap::default());
+    function.body.walk(&mut |inst| {
+        if let Inst::Load { results: values, from: address, .. }
+        | Inst::Store { values, to: address, .. } = inst
+            && let Root::Shared(shared) = root_of(address)
+        {
+            let ty = function.ty(values[0]);
+            if types.insert(shared, ty).is_some_and(|earlier| earlier != ty) || ty.size() < 4 {
+                mixed.insert(shared, ());
+            }
+        }
+    });
+    mixed
+}
+
+fn split_wide_shared(function: &mut Function) {
+    rewrite::insts(function, |b, inst| {
+        let loads = matches!(inst, Inst::Load { .. });
+        let (Inst::Load { results: values, from: address, source }
+        | Inst::Store { values, to: address, source }) = inst
+        else {
+            return None;
+        };
+        if values.len() == 1 || !matches!(root_of(address), Root::Shared(_)) {
+            return None;
+        }
+        let mut access = Access { address: *address, source: *source, words: false };
+        let mut loaded = Vec::new();
+        for &value in values.iter() {
+            let ty = b.function.ty(value);
+            if loads {
+                loaded.push(access.load(b, ty))
+            } else {
+                access.store(b, value)
+            }
+            access.address.offset += ty.size();
+        }
+        Some(loaded)
+    });
+}
+
 /// A load or store of one scalar.
 #[derive(Clone, Copy)]
 struct Access {
@@ -92,7 +142,10 @@ impl Access {
             }
             Type::I8 | Type::I16 if self.words => {
                 let (word, shift) = self.enclosing_word(b);
-                let word = word.load(b, Type::I32);
+                let word = match word.contended() {
+                    Some(cell) => cell.load(b, Type::I32),
+                    None => word.load(b, Type::I32),
+                };
                 let shifted = b.binary(UShr, word, shift);
                 b.cast(CastOp::Truncate, shifted, ty)
             }
@@ -122,13 +175,18 @@ impl Access {
             }
             ty @ (Type::I8 | Type::I16) if self.words => {
                 let (word, shift) = self.enclosing_word(b);
-                let old = word.load(b, Type::I32);
                 let mask = b.constant(Type::I32, ty.mask());
                 let field = b.binary(Shl, mask, shift);
                 let others = b.unary(UnaryOp::Not, field);
-                let kept = b.binary(And, old, others);
                 let wide = b.cast(CastOp::ZeroExtend, value, Type::I32);
                 let placed = b.binary(Shl, wide, shift);
+                if let Some(cell) = word.contended() {
+                    cell.modify(b, AtomicOp::And, Ordering::Relaxed, &[others]);
+                    cell.modify(b, AtomicOp::Or, Ordering::Relaxed, &[placed]);
+                    return;
+                }
+                let old = word.load(b, Type::I32);
+                let kept = b.binary(And, old, others);
                 let new = b.binary(Or, kept, placed);
                 word.store(b, new);
             }
@@ -137,6 +195,12 @@ impl Access {
                 b.insts.push(Inst::Store { values: vec![value], to, source });
             }
         }
+    }
+
+    /// The word as an atomic, if other threads may be writing its other bytes.
+    fn contended(self) -> Option<Cell> {
+        let is_shared = matches!(root_of(&self.address), Root::Shared(_));
+        is_shared.then_some(Cell { at: self.address, source: self.source })
     }
 
     fn next_word(mut self) -> Self {

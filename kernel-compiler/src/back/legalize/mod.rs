@@ -8,9 +8,11 @@
 //!   means the same on its zero extension. It is sign-extended only to `I32`.
 //! - There is no `SRem` or `TrailingZeros`, and bits are counted and reversed only in an `I32`.
 //! - `FNeg` and `FAbs` feed only arithmetic, so they need not keep a NaN's bits.
+//! - There is no atomic `FMin` or `FMax`, and no `SyncOp::Uniform`.
 //!
 //! [`Target`] lists the rest.
 
+mod cooperation;
 mod division;
 mod float;
 mod format;
@@ -29,7 +31,8 @@ use super::pinned::Pinned;
 /// What a target can do by itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Target {
-    /// Slots and tables are bytes, rather than arrays of one 32- or 64-bit type.
+    /// Slots, tables and group memory are bytes, rather than arrays of one 32- or 64-bit type that
+    /// take no wide accesses.
     pub untyped_memory: bool,
     /// A bad divisor or shift count gives some value, and does no other harm.
     pub total_integer_ops: bool,
@@ -46,6 +49,10 @@ pub(super) struct Target {
     pub half_casts: bool,
     /// `FDiv` and `Sqrt` are correctly rounded.
     pub exact_division: bool,
+    /// `SyncOp::Vote`.
+    pub votes: bool,
+    /// `AtomicOp::FAdd`.
+    pub float_atomic_add: bool,
 }
 
 impl Target {
@@ -58,6 +65,8 @@ impl Target {
         special_values: true,
         half_casts: true,
         exact_division: true,
+        votes: true,
+        float_atomic_add: true,
     };
 
     pub const VULKAN: Target = Target {
@@ -69,6 +78,8 @@ impl Target {
         special_values: false,
         half_casts: false,
         exact_division: false,
+        votes: false,
+        float_atomic_add: false,
     };
 }
 
@@ -86,6 +97,7 @@ pub(super) fn legalize(mut module: Module, target: Target) -> Legal {
         table.bytes.resize(table.bytes.len().max(1).next_multiple_of(4), 0);
     }
     let mut entry = std::mem::take(&mut module.entry);
+    cooperation::legalize(&mut module, &mut entry, target);
     memory::legalize(&mut entry, target);
     // The expansions add branches, but none that guards an access, so they should pin nothing.
     let pinned = Pinned::find(&module, &entry);

@@ -19,20 +19,37 @@ const RECOMPUTE_LIMIT: usize = 24;
 
 /// The faults that a function's code branches to, by number.
 #[derive(Default)]
-pub(super) struct Faults(Vec<Fault>);
+pub(super) struct Faults {
+    ending: Vec<Fault>,
+    /// How many faults are recorded in place.
+    reports: usize,
+}
 
 impl Faults {
     /// Gives the number of the fault's label.
     pub fn add(&mut self, fault: &Fault) -> usize {
-        self.0.push(fault.clone());
-        self.0.len() - 1
+        self.ending.push(fault.clone());
+        self.ending.len() - 1
     }
 }
 
 impl Writer<'_> {
+    /// Records a fault in place, and goes on.
+    pub(super) fn report(&mut self, fault: &Fault) {
+        let number = self.faults.reports;
+        self.faults.reports += 1;
+        emit!(self.code, "mov.b32 %site, {}", fault.site.index() + 1);
+        for (position, &value) in fault.values.iter().enumerate() {
+            self.widen(position, value);
+        }
+        self.locate(fault.thread.expect("scheduling names the thread"));
+        self.record(fault.values.len(), &format!("bra $reported{number}"));
+        self.place("reported", number);
+    }
+
     pub(super) fn write_faults(&mut self) {
-        let Faults(faults) = std::mem::take(&mut self.faults);
-        if faults.is_empty() {
+        let Faults { ending: faults, reports } = std::mem::take(&mut self.faults);
+        if faults.is_empty() && reports == 0 {
             return;
         }
         emit!(self.prologue, ".reg .pred %claimed");
@@ -57,18 +74,24 @@ impl Writer<'_> {
         let mut counts = BTreeSet::new();
         for (number, (thread, count)) in threads.into_iter().enumerate() {
             self.place("thread", number);
-            for (axis, value) in thread.into_iter().enumerate() {
-                for step in recipe(self.function, value).unwrap_or_default() {
-                    self.compute(step);
-                }
-                let value = self.operand(value);
-                emit!(self.code, "mov.b64 %position{axis}, {value}");
-            }
+            self.locate(thread);
             emit!(self.code, "bra $record{count}");
             counts.insert(count);
         }
         for count in counts {
-            self.record(count);
+            self.place("record", count);
+            self.record(count, "ret");
+            emit!(self.code, "ret");
+        }
+    }
+
+    fn locate(&mut self, thread: [Value; 3]) {
+        for (axis, value) in thread.into_iter().enumerate() {
+            for step in recipe(self.function, value).unwrap_or_default() {
+                self.compute(step);
+            }
+            let value = self.operand(value);
+            emit!(self.code, "mov.b64 %position{axis}, {value}");
         }
     }
 
@@ -84,12 +107,12 @@ impl Writer<'_> {
         }
     }
 
-    fn record(&mut self, count: usize) {
-        self.place("record", count);
+    /// Fills in the record, or runs `too_late` if another thread has claimed it.
+    fn record(&mut self, count: usize, too_late: &str) {
         emit!(self.code, "ld.param.b64 %address, [arguments+{}]", abi::FAULT_CLAIM);
         emit!(self.code, "atom.global.exch.b32 %word, [%address+{}], 1", abi::CLAIM_FLAG);
         emit!(self.code, "setp.ne.b32 %claimed, %word, 0");
-        emit!(self.code, "@%claimed ret");
+        emit!(self.code, "@%claimed {too_late}");
         emit!(self.code, "ld.global.b64 %address, [%address+{}]", abi::CLAIM_RECORD);
         let lists = [("position", abi::RECORD_THREAD, 3), ("value", abi::RECORD_VALUES, count)];
         for (register, start, len) in lists {
@@ -99,7 +122,6 @@ impl Writer<'_> {
             }
         }
         emit!(self.code, "st.global.b32 [%address+{}], %site", abi::RECORD_SITE);
-        emit!(self.code, "ret");
     }
 }
 

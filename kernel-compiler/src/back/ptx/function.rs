@@ -93,6 +93,11 @@ impl<'a> Writer<'a> {
             Inst::Let(value) => self.compute(*value),
             Inst::Load { results, from, .. } => self.load(results, from),
             Inst::Store { values, to, .. } => self.store(values, to),
+            Inst::Atomic { op, ordering, results, at, args, .. } => {
+                self.atomic((*op, *ordering), results, at, args)
+            }
+            Inst::Sync { op, results, args, .. } => self.sync(*op, results, args),
+            Inst::Report(fault) => self.report(fault),
             Inst::Check { condition, fault } => {
                 let (condition, number) = (self.operand(*condition), self.faults.add(fault));
                 emit!(self.code, "@!{condition} bra $fault{number}");

@@ -11,12 +11,14 @@ impl Writer<'_> {
         let space = match root_of(from) {
             Root::Slot(_) => "local",
             Root::Table(_) => "global.nc",
+            Root::Shared(_) if self.legal.pinned.contains(results) => "volatile.shared",
+            Root::Shared(_) => "shared",
             Root::Buffer(param) => match self.legal.module.signature.param(param).kind {
                 ParamKind::Slice => "global.nc",
                 // A strong load happens once. At the narrowest scope it may still hit in L1, which
                 // a volatile one may not.
                 _ if self.legal.pinned.contains(results) => {
-                    self.needs.scoped_loads = true;
+                    self.needs.volta = true;
                     "relaxed.cta.global"
                 }
                 _ => "global",
@@ -27,7 +29,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn store(&mut self, values: &[Value], to: &Address) {
-        let space = if matches!(root_of(to), Root::Slot(_)) { "local" } else { "global" };
+        let space = match root_of(to) {
+            Root::Slot(_) => "local",
+            Root::Shared(_) => "shared",
+            _ => "global",
+        };
         let (address, (ty, operands)) = (self.address(to), self.vector(values));
         emit!(self.code, "st.{space}.{ty} [{address}], {operands}");
     }
@@ -44,7 +50,7 @@ impl Writer<'_> {
     }
 
     /// Computes an address, and gives what stands between the brackets.
-    fn address(&mut self, address: &Address) -> String {
+    pub(super) fn address(&mut self, address: &Address) -> String {
         let mut base = self.root(root_of(address));
         if let Some(index) = address.index {
             let index = self.operand(index);
@@ -67,6 +73,7 @@ impl Writer<'_> {
         let name = match root {
             Root::Buffer(param) => format!("buffer{}", param.index()),
             Root::Slot(slot) => format!("slot{}", slot.index()),
+            Root::Shared(shared) => format!("shared{}", shared.index()),
             Root::Table(table) => format!("table{}", table.index()),
         };
         let register = format!("%{name}");
@@ -89,6 +96,11 @@ impl Writer<'_> {
                     slot.size.max(1)
                 );
                 emit!(self.prologue, "mov.u64 {register}, {name}");
+            }
+            Root::Shared(shared) => {
+                let offset = self.legal.module.shared_layout().0.get(shared).copied().unwrap_or(0);
+                emit!(self.prologue, "mov.u64 {register}, group_memory");
+                emit!(self.prologue, "add.u64 {register}, {register}, {offset}");
             }
             Root::Table(table) => {
                 self.needs.tables.insert(table, ());

@@ -13,6 +13,7 @@ macro_rules! emit {
     }};
 }
 
+mod cooperation;
 mod fault;
 mod function;
 mod memory;
@@ -28,8 +29,8 @@ use super::legalize::{Legal, Target, legalize};
 #[derive(Default)]
 struct Needs {
     tables: IdMap<TableId, ()>,
-    /// Loads with a memory order and a scope, which came with Volta.
-    scoped_loads: bool,
+    /// Memory orders, scopes or warp collectives, which came with Volta.
+    volta: bool,
 }
 
 /// Writes a module as PTX, with one entry that is named by [`abi::entry_name`].
@@ -57,14 +58,14 @@ pub fn emit(module: Verified<'_>) -> String {
     code += &format!(".reqntid {x}, {y}, {z}\n");
     code += &Writer::new(&legal, &module.entry, &mut needs).body();
 
-    let (version, target) = if needs.scoped_loads { ("6.0", "sm_70") } else { ("4.0", "sm_50") };
+    let (version, target) = if needs.volta { ("6.0", "sm_70") } else { ("4.0", "sm_50") };
     let mut out = format!(".version {version}\n.target {target}\n.address_size 64\n");
     for (id, table) in module.tables.iter() {
         if needs.tables.get(id).is_some() {
             out += &declare_table(id, table);
         }
     }
-    out + &code
+    out + &declare_shared(module) + &code
 }
 
 /// Tables are in global memory, because constant memory serves one address of a warp at a time.
@@ -73,4 +74,17 @@ fn declare_table(id: TableId, table: &Table) -> String {
     let words: Vec<String> = words.collect();
     let (align, index, len) = (table.align.max(4), id.index(), words.len());
     format!("\n.global .align {align} .b32 table{index}[{len}] = {{{}}};\n", words.join(", "))
+}
+
+/// Group memory is one block, so that it can be sized by the launch when it is large.
+fn declare_shared(module: &Module) -> String {
+    let Some(align) = module.shared.values().map(|shared| shared.align).max() else {
+        return String::new();
+    };
+    match module.shared_layout().1 {
+        size @ ..=abi::MAX_STATIC_SHARED => {
+            format!("\n.shared .align {align} .b8 group_memory[{}];\n", size.max(1))
+        }
+        _ => format!("\n.extern .shared .align {align} .b8 group_memory[];\n"),
+    }
 }

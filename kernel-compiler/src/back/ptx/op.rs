@@ -4,6 +4,7 @@
 
 use kernel_ir::{BinaryOp, CastOp, CompareOp, Def, Op, Query, Type, UnaryOp, Value, abi};
 
+use super::cooperation::WARP_SIZE;
 use super::function::Writer;
 use super::operand::{Operand, register_type};
 
@@ -40,12 +41,19 @@ impl Writer<'_> {
             Op::Query(Query::GroupThread, axis) => {
                 emit!(self.code, "mov.u32 {to}, %tid.{}", axis.name())
             }
+            Op::Query(Query::SubgroupSize, _) => emit!(self.code, "mov.u32 {to}, {WARP_SIZE}"),
+            Op::Query(Query::SubgroupLane, _) => emit!(self.code, "mov.u32 {to}, %laneid"),
+            // `%warpid` names a place in the hardware, and may change.
+            Op::Query(Query::SubgroupIndex, _) => {
+                emit!(self.code, "mov.u32 %word, %tid.x");
+                emit!(self.code, "shr.u32 {to}, %word, {}", WARP_SIZE.ilog2());
+            }
             Op::Argument(offset) => emit!(self.code, "ld.param.{ty} {to}, [arguments+{offset}]"),
             Op::Len(param) => {
                 let offset = self.legal.module.signature.param(param).offset + abi::SLICE_LEN;
                 emit!(self.code, "ld.param.{ty} {to}, [arguments+{offset}]");
             }
-            Op::Query(Query::GridIndex | Query::GridSize, _)
+            Op::Query(Query::GridIndex | Query::GridSize | Query::GroupIndex, _)
             | Op::AddressOf(_)
             | Op::Offset(..)
             | Op::Checking

@@ -2,7 +2,7 @@
 
 use kernel_ir::{Fault, Id, Type, Value, abi};
 use rspirv::dr::Operand;
-use rspirv::spirv::{MemorySemantics, Op, Scope, Word};
+use rspirv::spirv::{MemorySemantics, Op, Word};
 
 use super::code::Code;
 use super::function::FunctionWriter;
@@ -26,6 +26,11 @@ impl FunctionWriter<'_> {
 
     /// Records a fault and ends the thread.
     pub(super) fn fault(&mut self, fault: &Fault) {
+        self.report(fault);
+        self.code.statement(Op::Return, Vec::new());
+    }
+
+    pub(super) fn report(&mut self, fault: &Fault) {
         let mut operands = vec![
             recorder(self.code.module, fault.values.len()),
             self.argument(Type::I64, abi::FAULT_CLAIM),
@@ -35,7 +40,6 @@ impl FunctionWriter<'_> {
         operands.extend(thread.iter().chain(&fault.values).map(|&value| self.widen(value)));
         let void = self.code.module.ty(Shape::Void);
         self.code.instruction(Op::FunctionCall, void, ids(&operands));
-        self.code.statement(Op::Return, Vec::new());
     }
 
     /// A value's bits, zero-extended to 64.
@@ -69,7 +73,7 @@ fn recorder(module: &mut ModuleWriter, count: usize) -> Word {
     let fields: Vec<(u32, Word)> = offsets.map(|offset| (offset, code.param(Type::I64))).collect();
 
     let flag = code.place(claim, abi::CLAIM_FLAG, (Type::I32, 1), Access::Writable);
-    let constants = [Scope::Device as u32, MemorySemantics::RELAXED.bits(), 1, 0];
+    let constants = [code.module.launch_scope() as u32, MemorySemantics::RELAXED.bits(), 1, 0];
     let [scope, order, one, zero] = constants.map(|bits| code.module.word(bits));
     let before = code.op(Op::AtomicExchange, Type::I32, &[flag.pointer, scope, order, one]);
     let is_first = code.op(Op::IEqual, Type::Bool, &[before, zero]);

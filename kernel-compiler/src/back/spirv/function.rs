@@ -100,6 +100,11 @@ impl<'a> FunctionWriter<'a> {
                 }
                 Inst::Load { results, from, .. } => self.load(results, from),
                 Inst::Store { values, to, .. } => self.store(values, to),
+                Inst::Atomic { op, ordering, results, at, args, .. } => {
+                    self.atomic((*op, *ordering), results, at, args)
+                }
+                Inst::Sync { op, results, args, .. } => self.sync(*op, results, args),
+                Inst::Report(fault) => self.report(fault),
                 Inst::Check { condition, fault } => self.check(*condition, fault),
                 Inst::Call { results, function, args } => self.call(results, *function, args),
                 Inst::Block { label, results, .. }

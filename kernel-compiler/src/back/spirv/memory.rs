@@ -1,6 +1,6 @@
-//! Access to buffers, slots, tables and the argument block.
+//! Access to buffers, group memory, slots, tables and the argument block.
 
-use kernel_ir::{Address, ParamId, ParamKind, Root, SlotId, TableId, Type, Value, abi};
+use kernel_ir::{Address, ParamId, ParamKind, Root, SharedId, SlotId, TableId, Type, Value, abi};
 use rspirv::dr::Operand;
 use rspirv::spirv::{MemoryAccess, Op, StorageClass, Word};
 
@@ -32,10 +32,20 @@ pub(super) struct Place {
     access: Access,
 }
 
+impl Access {
+    fn flags(self, module: &ModuleWriter) -> MemoryAccess {
+        let mut flags = MemoryAccess::NONE;
+        flags.set(MemoryAccess::VOLATILE, self == Access::Pinned);
+        // Barriers and fences order no other accesses than these.
+        let is_ordered = module.uses.memory_model && self != Access::ReadOnly;
+        flags.set(MemoryAccess::NON_PRIVATE_POINTER, is_ordered);
+        flags
+    }
+}
+
 impl Place {
-    fn operands(self, words: &[Word]) -> Vec<Operand> {
-        let mut flags = MemoryAccess::ALIGNED;
-        flags.set(MemoryAccess::VOLATILE, self.access == Access::Pinned);
+    fn operands(self, module: &ModuleWriter, words: &[Word]) -> Vec<Operand> {
+        let flags = self.access.flags(module) | MemoryAccess::ALIGNED;
         let mut operands = ids(words);
         operands.extend([Operand::MemoryAccess(flags), Operand::LiteralBit32(self.align)]);
         operands
@@ -68,11 +78,11 @@ impl Code<'_> {
     }
 
     pub(super) fn read(&mut self, place: Place) -> Word {
-        self.instruction(Op::Load, place.ty, place.operands(&[place.pointer]))
+        self.instruction(Op::Load, place.ty, place.operands(self.module, &[place.pointer]))
     }
 
     pub(super) fn write(&mut self, place: Place, value: Word) {
-        self.statement(Op::Store, place.operands(&[place.pointer, value]));
+        self.statement(Op::Store, place.operands(self.module, &[place.pointer, value]));
     }
 
     /// A pointer to the `ty` that a base and its indices lead to.
@@ -94,6 +104,15 @@ impl FunctionWriter<'_> {
         let pointer = match root_of(from) {
             Root::Slot(slot) => self.slot_element(slot, from, ty),
             Root::Table(table) => self.table_element(table, from, ty),
+            Root::Shared(shared) => {
+                let is_pinned = self.legal.pinned.contains(results);
+                let access = if is_pinned { Access::Pinned } else { Access::Writable };
+                let pointer = Operand::IdRef(self.shared_element(shared, from, ty));
+                let operands = vec![pointer, access.flags(self.code.module).into()];
+                let ty = self.code.module.register(ty);
+                let word = self.code.instruction(Op::Load, ty, operands);
+                return self.unpack(results, word);
+            }
             Root::Buffer(param) => {
                 let access = match self.legal.module.signature.param(param).kind {
                     ParamKind::Slice => Access::ReadOnly,
@@ -128,12 +147,17 @@ impl FunctionWriter<'_> {
                 };
                 self.code.write(place, word);
             }
+            Root::Shared(shared) => {
+                let mut operands = ids(&[self.shared_element(shared, to, ty), words[0]]);
+                operands.push(Access::Writable.flags(self.code.module).into());
+                self.code.statement(Op::Store, operands);
+            }
             Root::Table(_) => unreachable!("tables are read-only"),
         }
     }
 
     /// The address is computed as an integer, since a driver may do an access chain in 32 bits.
-    fn buffer_place(
+    pub(super) fn buffer_place(
         &mut self,
         param: ParamId,
         address: &Address,
@@ -168,6 +192,16 @@ impl FunctionWriter<'_> {
         }
         let index = self.element_index(address, ty);
         self.code.chain(StorageClass::Function, element, &[variable, index])
+    }
+
+    /// Group memory is an array of one type too.
+    pub(super) fn shared_element(&mut self, id: SharedId, address: &Address, ty: Type) -> Word {
+        let element = self.code.module.register(ty);
+        let len = self.legal.module.shared[id].size.div_ceil(ty.size()).max(1);
+        let contents = |module: &mut ModuleWriter| (module.ty(Shape::Array(element, len)), None);
+        let variable = self.code.module.global(Global::Shared(id), contents);
+        let index = self.element_index(address, ty);
+        self.code.chain(StorageClass::Workgroup, element, &[variable, index])
     }
 
     fn table_element(&mut self, table: TableId, address: &Address, ty: Type) -> Word {

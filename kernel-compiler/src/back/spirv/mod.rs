@@ -6,6 +6,7 @@
 //! add.
 
 mod code;
+mod cooperation;
 mod fault;
 mod function;
 mod memory;
@@ -31,6 +32,7 @@ pub fn emit(module: Verified<'_>) -> Vec<u32> {
     let legal = legalize(module, Target::VULKAN);
 
     let mut writer = ModuleWriter::default();
+    writer.uses = cooperation::Uses::of(&legal.module);
     for (id, function) in legal.module.functions.iter() {
         let word = FunctionWriter::new(&mut writer, &legal, function).write(&function.name);
         writer.functions.insert(id, word);

@@ -43,6 +43,14 @@ impl FunctionWriter<'_> {
                 self.uncontracted(word)
             }
             ir::Op::Query(Query::DispatchGroup, axis) => self.built_in(BuiltIn::WorkgroupId, axis),
+            ir::Op::Query(Query::GroupThread, ir::Axis::X) if self.code.module.uses.subgroups => {
+                self.thread_by_subgroup()
+            }
+            ir::Op::Query(Query::SubgroupSize, _) => self.subgroup_built_in(BuiltIn::SubgroupSize),
+            ir::Op::Query(Query::SubgroupIndex, _) => self.subgroup_built_in(BuiltIn::SubgroupId),
+            ir::Op::Query(Query::SubgroupLane, _) => {
+                self.subgroup_built_in(BuiltIn::SubgroupLocalInvocationId)
+            }
             ir::Op::Query(Query::GroupThread, axis) => {
                 self.built_in(BuiltIn::LocalInvocationId, axis)
             }
@@ -50,7 +58,7 @@ impl FunctionWriter<'_> {
             ir::Op::Len(param) => {
                 self.argument(ty, self.legal.module.signature.param(param).offset + abi::SLICE_LEN)
             }
-            ir::Op::Query(Query::GridIndex | Query::GridSize, _)
+            ir::Op::Query(Query::GridIndex | Query::GridSize | Query::GroupIndex, _)
             | ir::Op::AddressOf(_)
             | ir::Op::Offset(..)
             | ir::Op::Checking

@@ -1,6 +1,6 @@
 //! What stands outside the functions: capabilities, types, constants and global variables.
 
-use kernel_ir::{FunctionId, IdMap, TableId, Type};
+use kernel_ir::{FunctionId, IdMap, SharedId, TableId, Type};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{
@@ -8,6 +8,8 @@ use rspirv::spirv::{
     Op, StorageClass, Word,
 };
 use rustc_hash::FxHashMap;
+
+use super::cooperation::Uses;
 
 /// A SPIR-V type.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -40,11 +42,13 @@ pub(super) enum Global {
     PushConstants,
     /// A table, as an array of one type.
     Table(TableId, Type),
+    Shared(SharedId),
 }
 
 /// Collects a module, declaring each type, constant and variable when it is first asked for.
 #[derive(Default)]
 pub(super) struct ModuleWriter {
+    pub uses: Uses,
     pub functions: IdMap<FunctionId, Word>,
     /// The function that records a fault, for each number of values.
     pub recorders: FxHashMap<usize, Word>,
@@ -88,6 +92,12 @@ impl ModuleWriter {
             _ => Shape::Int(ty.bits().max(32)),
         });
         *self.registers[ty as usize].insert(word)
+    }
+
+    pub fn require(&mut self, capability: Capability) {
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+        }
     }
 
     pub fn pointer(&mut self, class: StorageClass, pointee: Word) -> Word {
@@ -180,6 +190,7 @@ impl ModuleWriter {
             Global::BuiltIn(_) => StorageClass::Input,
             Global::PushConstants => StorageClass::PushConstant,
             Global::Table(..) => StorageClass::Private,
+            Global::Shared(_) => StorageClass::Workgroup,
         };
         let (ty, initial) = contents(self);
         let pointer = self.pointer(class, ty);
@@ -191,7 +202,7 @@ impl ModuleWriter {
             }
             // This is what lets a driver keep one copy for all threads.
             Global::Table(..) => self.decorate(word, Decoration::NonWritable, None),
-            Global::PushConstants => {}
+            Global::PushConstants | Global::Shared(_) => {}
         }
         self.globals.insert(global, word);
         self.interface.push(word);
@@ -234,7 +245,12 @@ impl ModuleWriter {
     }
 
     /// The module's words, with `entry` as its entry point.
-    pub fn finish(self, entry: Word, name: String, group: [u32; 3]) -> Vec<u32> {
+    pub fn finish(mut self, entry: Word, name: String, group: [u32; 3]) -> Vec<u32> {
+        let mut memory_model = MemoryModel::GLSL450;
+        if self.uses.memory_model {
+            self.require(Capability::VulkanMemoryModel);
+            memory_model = MemoryModel::Vulkan;
+        }
         let mut module = self.module;
         let mut header = dr::ModuleHeader::new(self.last_id + 1);
         header.set_version(1, 5);
@@ -244,8 +260,7 @@ impl ModuleWriter {
         for capability in always.into_iter().chain(self.capabilities) {
             module.capabilities.push(statement(Op::Capability, vec![capability.into()]));
         }
-        let model =
-            vec![AddressingModel::PhysicalStorageBuffer64.into(), MemoryModel::GLSL450.into()];
+        let model = vec![AddressingModel::PhysicalStorageBuffer64.into(), memory_model.into()];
         module.memory_model = Some(statement(Op::MemoryModel, model));
 
         let mut point = vec![ExecutionModel::GLCompute.into(), Operand::IdRef(entry), name.into()];

@@ -43,6 +43,8 @@ pub fn schedule(module: &Module) -> Vec<Module> {
             entry: Function::default(),
             functions: module.functions.clone(),
             tables: module.tables.clone(),
+            group: module.group,
+            shared: module.shared.clone(),
             sites: module.sites.clone(),
             sources: module.sources.clone(),
         };

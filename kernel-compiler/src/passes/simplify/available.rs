@@ -65,6 +65,7 @@ impl Available {
         let root = |root| match root {
             Root::Buffer(param) => param.index(),
             Root::Slot(slot) => slot.index(),
+            Root::Shared(shared) => shared.index(),
             Root::Table(table) => table.index(),
         };
         let (a, b) = match *key {

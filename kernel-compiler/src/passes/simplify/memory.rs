@@ -1,7 +1,7 @@
 //! Puts addresses in canonical form, and reuses what memory is known to hold.
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CastOp, Exit, Inst, Op, ParamKind, Root, SourceId, Stage, Type, Value,
+    Address, Base, BinaryOp, CastOp, Exit, Inst, Op, Root, SourceId, Stage, Type, Value,
 };
 
 use super::{Key, Simplifier, Span};
@@ -52,6 +52,7 @@ impl Simplifier<'_> {
         match to.base {
             Base::Pointer(_) => self.clobbered = now,
             Base::Root(Root::Slot(slot)) => drop(self.slot_stored.insert(slot, now)),
+            Base::Root(Root::Shared(shared)) => drop(self.shared_stored.insert(shared, now)),
             Base::Root(root @ Root::Buffer(param)) if self.is_writable(root) => {
                 self.buffer_stored.insert(param, now);
             }
@@ -64,10 +65,22 @@ impl Simplifier<'_> {
         None
     }
 
+    pub(super) fn atomic(&mut self, mut inst: Inst) -> Option<Exit> {
+        if let Inst::Atomic { results, at, args, .. } = &mut inst {
+            let ty = self.f.ty(*results.first().unwrap_or_else(|| &args[0]));
+            let Some(address) = self.address(*at, ty) else { return Some(Exit::Unreachable) };
+            *at = address;
+        }
+        self.clobbered = self.tick();
+        self.bear(inst.results());
+        self.out.push(inst);
+        None
+    }
+
     fn is_writable(&self, root: Root) -> bool {
         match root {
-            Root::Buffer(param) => self.module.signature.param(param).kind == ParamKind::SliceMut,
-            Root::Slot(_) => true,
+            Root::Buffer(param) => self.module.signature.param(param).kind.is_writable(),
+            Root::Slot(_) | Root::Shared(_) => true,
             Root::Table(_) => false,
         }
     }
@@ -85,6 +98,7 @@ impl Simplifier<'_> {
             }
             Root::Table(_) => None,
             Root::Slot(slot) => self.slot_stored.get(slot),
+            Root::Shared(shared) => self.shared_stored.get(shared),
             Root::Buffer(param) => self.buffer_stored.get(param),
         };
         let (value, time) = self.available.get(&Key::Memory(ty, at))?;
@@ -148,7 +162,7 @@ impl Simplifier<'_> {
         }
         let mut bytes = Bytes { constant: address.offset.into(), terms: Vec::new() };
         // A slot's index stays whole, since its range says which bytes the access may reach.
-        let peels = matches!(base, Base::Root(Root::Buffer(_)));
+        let peels = matches!(base, Base::Root(Root::Buffer(_) | Root::Shared(_)));
         for (value, scale) in parts {
             self.accumulate(&mut bytes, value, scale, peels);
         }

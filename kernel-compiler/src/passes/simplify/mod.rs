@@ -8,7 +8,8 @@ mod memory;
 mod narrow;
 
 use kernel_ir::{
-    Def, Exit, Function, IdMap, Inst, Label, Module, Op, ParamId, Region, SlotId, Type, Value,
+    Def, Exit, Function, IdMap, Inst, Label, Module, Op, ParamId, Region, SharedId, SlotId, Type,
+    Value,
 };
 
 use super::facts::{Facts, Trend};
@@ -49,6 +50,7 @@ pub(super) fn run(module: &Module, f: &mut Function, knowledge: &mut Knowledge) 
         slot_stored: IdMap::default(),
         buffer_stored: IdMap::default(),
         invariants: Renaming::default(),
+        shared_stored: IdMap::default(),
         clobbered: 0,
         time: 0,
         out: Vec::new(),
@@ -77,6 +79,8 @@ struct Simplifier<'a> {
     slot_stored: IdMap<SlotId, u32>,
     /// When each buffer was last written.
     buffer_stored: IdMap<ParamId, u32>,
+    /// When each piece of group memory was last written.
+    shared_stored: IdMap<SharedId, u32>,
     /// When any writable memory last may have changed.
     clobbered: u32,
     time: u32,
@@ -150,7 +154,17 @@ impl Simplifier<'_> {
             Inst::Load { results, from, source } => self.load(results, from, source),
             Inst::Store { values, to, source } => self.store(values, to, source),
             Inst::Check { condition, fault } => self.check(condition, fault),
-            Inst::Call { ref results, .. } => {
+            Inst::Atomic { .. } => self.atomic(inst),
+            Inst::Sync { op, ref results, .. } => {
+                if op.orders_memory() {
+                    self.clobbered = self.tick();
+                }
+                self.bear(results);
+                self.out.push(inst);
+                None
+            }
+            Inst::Call { .. } | Inst::Report(_) => {
+                let results = inst.results();
                 self.bear(results);
                 self.out.push(inst);
                 None

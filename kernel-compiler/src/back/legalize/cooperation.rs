@@ -1,0 +1,157 @@
+//! Expands the float atomics and the votes that a target lacks, and drops promises of uniformity.
+
+use kernel_ir::{
+    Address, AtomicOp, Base, BinaryOp, Builder, CompareOp, Exit, Function, Inst, Module, Ordering,
+    Region, Root, Shared, Slot, SourceId, SyncOp, Type, Value,
+};
+
+use super::format::{from_bits, to_bits};
+use super::{Target, rewrite};
+
+pub(super) fn legalize(module: &mut Module, entry: &mut Function, target: Target) {
+    let mut urn = None;
+    rewrite::insts(entry, |b, inst| match *inst {
+        Inst::Sync { op: SyncOp::Uniform(_), ref args, .. } => Some(args.clone()),
+        Inst::Sync { op: SyncOp::Vote, ref args, source, .. } if !target.votes => {
+            let urn = urn.get_or_insert_with(|| Urn::new(module, b.function, source));
+            Some(vec![urn.vote(b, args[0])])
+        }
+        Inst::Atomic { op, ordering, at, ref args, source, .. }
+            if op.is_float() && !(op == AtomicOp::FAdd && target.float_atomic_add) =>
+        {
+            Some(vec![Cell { at, source }.update(b, op.combiner()?, ordering, args[0])])
+        }
+        _ => None,
+    });
+    if let Some(urn) = urn {
+        let mut b = Builder::new(entry);
+        urn.clear(&mut b);
+        let start = b.insts;
+        entry.body.insts.splice(..0, start);
+    }
+}
+
+/// A place that is accessed atomically.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    pub at: Address,
+    pub source: SourceId,
+}
+
+impl Cell {
+    pub fn load(self, b: &mut Builder, ty: Type) -> Value {
+        let result = b.function.bound(ty);
+        self.push(b, AtomicOp::Load, Ordering::Relaxed, vec![result], Vec::new());
+        result
+    }
+
+    fn store(self, b: &mut Builder, value: Value) {
+        self.push(b, AtomicOp::Store, Ordering::Relaxed, Vec::new(), vec![value]);
+    }
+
+    pub fn modify(self, b: &mut Builder, op: AtomicOp, order: Ordering, args: &[Value]) -> Value {
+        let result = b.function.bound(b.function.ty(args[0]));
+        self.push(b, op, order, vec![result], args.to_vec());
+        result
+    }
+
+    fn push(
+        self,
+        b: &mut Builder,
+        op: AtomicOp,
+        ordering: Ordering,
+        results: Vec<Value>,
+        args: Vec<Value>,
+    ) {
+        b.insts.push(Inst::Atomic {
+            op,
+            ordering,
+            results,
+            at: self.at,
+            args,
+            source: self.source,
+        });
+    }
+
+    /// Combines a float with memory's by compare and exchange, and gives the one before. Comparing
+    /// bits lets the loop end on a NaN.
+    fn update(self, b: &mut Builder, op: BinaryOp, ordering: Ordering, operand: Value) -> Value {
+        let bits = if b.function.ty(operand) == Type::F32 { Type::I32 } else { Type::I64 };
+        let init = vec![self.load(b, bits)];
+        let (label, expected, result) =
+            (b.function.label(), b.function.bound(bits), b.function.bound(bits));
+        let body = b.region(|b| {
+            let old = from_bits(b, expected);
+            let new = b.binary(op, old, operand);
+            let new = to_bits(b, new);
+            let found = self.modify(b, AtomicOp::CompareExchange, ordering, &[expected, new]);
+            let (condition, test) = (b.compare(CompareOp::Eq, found, expected), b.function.label());
+            let then = Region::exit(Exit::Break(label, vec![found]));
+            let otherwise = Region::exit(Exit::Break(test, Vec::new()));
+            b.insts.push(Inst::If { label: test, results: Vec::new(), condition, then, otherwise });
+            Exit::Continue(label, vec![found])
+        });
+        b.insts.push(Inst::Loop {
+            label,
+            results: vec![result],
+            params: vec![expected],
+            init,
+            body,
+        });
+        from_bits(b, result)
+    }
+}
+
+/// Two flags in group memory that votes use in turn, so that a thread which is already at the next
+/// vote cannot change this one's result. A flag is never cleared: the group ends once one is set.
+struct Urn {
+    flags: Root,
+    /// Holds the number of the flag whose turn it is.
+    turn: Address,
+    source: SourceId,
+}
+
+impl Urn {
+    fn new(module: &mut Module, entry: &mut Function, source: SourceId) -> Self {
+        let flags = Root::Shared(module.shared.push(Shared { size: 8, align: 4, source }));
+        let turn = Root::Slot(entry.slots.push(Slot { size: 4, align: 4 }));
+        Urn { flags, turn: Address::at(Base::Root(turn), 0), source }
+    }
+
+    fn flag(&self, number: Value) -> Cell {
+        let at = Address { base: Base::Root(self.flags), index: Some(number), scale: 4, offset: 0 };
+        Cell { at, source: self.source }
+    }
+
+    fn barrier(&self, b: &mut Builder) {
+        let (results, args) = (Vec::new(), Vec::new());
+        b.insts.push(Inst::Sync { op: SyncOp::Barrier, results, args, source: self.source });
+    }
+
+    fn clear(&self, b: &mut Builder) {
+        let [zero, one] = [0, 1].map(|bits| b.constant(Type::I32, bits));
+        self.flag(zero).store(b, zero);
+        self.flag(one).store(b, zero);
+        b.insts.push(Inst::Store { values: vec![zero], to: self.turn, source: self.source });
+        self.barrier(b);
+    }
+
+    fn vote(&self, b: &mut Builder, condition: Value) -> Value {
+        let (turn, source) = (b.function.bound(Type::I32), self.source);
+        b.insts.push(Inst::Load { results: vec![turn], from: self.turn, source });
+        let next = b.binary_with(BinaryOp::Xor, turn, 1);
+        b.insts.push(Inst::Store { values: vec![next], to: self.turn, source });
+
+        let (label, flag) = (b.function.label(), self.flag(turn));
+        let then = b.region(|b| {
+            let one = b.constant(Type::I32, 1);
+            flag.store(b, one);
+            Exit::Break(label, Vec::new())
+        });
+        let otherwise = Region::exit(Exit::Break(label, Vec::new()));
+        b.insts.push(Inst::If { label, results: Vec::new(), condition, then, otherwise });
+        self.barrier(b);
+        let found = flag.load(b, Type::I32);
+        b.compare_with(CompareOp::Ne, found, 0)
+    }
+}

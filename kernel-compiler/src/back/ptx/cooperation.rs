@@ -1,0 +1,78 @@
+//! Collectives, fences and atomics. All of them need Volta's memory model or its `.sync` forms.
+
+use kernel_ir::{Address, AtomicOp, Ordering, Root, SyncOp, Value};
+
+use super::function::Writer;
+use crate::back::root_of;
+
+/// Threads in a warp.
+pub(super) const WARP_SIZE: u32 = 32;
+/// A warp's every lane. The ones that a partial warp lacks count as exited, and are not waited for.
+const ALL_LANES: &str = "0xffffffff";
+
+impl Writer<'_> {
+    pub(super) fn sync(&mut self, op: SyncOp, results: &[Value], args: &[Value]) {
+        self.needs.volta = true;
+        let values: Vec<_> = results.iter().chain(args).map(|&value| self.operand(value)).collect();
+        match (op, &values[..]) {
+            (SyncOp::Barrier, []) => emit!(self.code, "bar.sync 0"),
+            (SyncOp::Vote, [to, a]) => emit!(self.code, "bar.red.or.pred {to}, 0, {a}"),
+            (SyncOp::Shuffle, [to, a, lane]) => {
+                emit!(self.code, "shfl.sync.idx.b32 {to}, {a}, {lane}, 31, {ALL_LANES}")
+            }
+            (SyncOp::Ballot, [to, a]) => {
+                emit!(self.code, "vote.sync.ballot.b32 %word, {a}, {ALL_LANES}");
+                emit!(self.code, "cvt.u64.u32 {to}, %word");
+            }
+            (SyncOp::Fence(Ordering::SeqCst), []) => emit!(self.code, "fence.sc.gpu"),
+            (SyncOp::Fence(_), []) => emit!(self.code, "fence.acq_rel.gpu"),
+            _ => unreachable!("legalisation leaves no such {op:?}"),
+        }
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        (op, ordering): (AtomicOp, Ordering),
+        results: &[Value],
+        at: &Address,
+        args: &[Value],
+    ) {
+        self.needs.volta = true;
+        let (scope, space) = match root_of(at) {
+            Root::Shared(_) => ("cta", "shared"),
+            _ => ("gpu", "global"),
+        };
+        if ordering == Ordering::SeqCst {
+            emit!(self.code, "fence.sc.{scope}");
+        }
+        let acquires = ordering.acquires() && op != AtomicOp::Store;
+        let order = match (acquires, ordering.releases() && op != AtomicOp::Load) {
+            (false, false) => "relaxed",
+            (true, false) => "acquire",
+            (false, true) => "release",
+            (true, true) => "acq_rel",
+        };
+        let (name, class, kind) = match op {
+            AtomicOp::Load => ("ld", "", "b"),
+            AtomicOp::Store => ("st", "", "b"),
+            AtomicOp::Swap => ("atom", ".exch", "b"),
+            AtomicOp::CompareExchange => ("atom", ".cas", "b"),
+            AtomicOp::Add => ("atom", ".add", "u"),
+            AtomicOp::And => ("atom", ".and", "b"),
+            AtomicOp::Or => ("atom", ".or", "b"),
+            AtomicOp::Xor => ("atom", ".xor", "b"),
+            AtomicOp::UMin => ("atom", ".min", "u"),
+            AtomicOp::UMax => ("atom", ".max", "u"),
+            AtomicOp::SMin => ("atom", ".min", "s"),
+            AtomicOp::SMax => ("atom", ".max", "s"),
+            AtomicOp::FAdd => ("atom", ".add", "f"),
+            AtomicOp::FMin | AtomicOp::FMax => unreachable!("legalisation leaves no {op:?}"),
+        };
+        let bits = self.function.ty(*results.first().unwrap_or_else(|| &args[0])).bits();
+        let mut operands: Vec<_> = results.iter().map(|&to| self.operand(to).to_string()).collect();
+        operands.push(format!("[{}]", self.address(at)));
+        operands.extend(args.iter().map(|&arg| self.operand(arg).to_string()));
+        let operands = operands.join(", ");
+        emit!(self.code, "{name}.{order}.{scope}.{space}{class}.{kind}{bits} {operands}");
+    }
+}

@@ -1,0 +1,174 @@
+//! Collectives, fences and atomics.
+//!
+//! A module that orders memory declares Vulkan's memory model, without which nothing would make one
+//! thread's writes to a buffer visible to another.
+
+use kernel_ir::{
+    Address, AtomicOp, Def, Inst, Module, Op as IrOp, Ordering, Query, Root, SyncOp, Type, Value,
+};
+use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
+
+use super::function::FunctionWriter;
+use super::memory::Access;
+use super::writer::{Global, ModuleWriter, Shape, ids};
+use crate::back::root_of;
+
+/// The kinds of cooperation that change how the rest of a module is written.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Uses {
+    pub memory_model: bool,
+    pub subgroups: bool,
+}
+
+impl Uses {
+    pub fn of(module: &Module) -> Self {
+        let mut uses = Uses::default();
+        module.entry.body.walk(&mut |inst| match inst {
+            Inst::Sync { op, .. } if op.orders_memory() => uses.memory_model = true,
+            Inst::Sync { .. } => uses.subgroups = true,
+            Inst::Atomic { ordering, .. } => uses.memory_model |= *ordering != Ordering::Relaxed,
+            Inst::Let(value) => {
+                use Query::{SubgroupIndex, SubgroupLane, SubgroupSize};
+                uses.subgroups |= matches!(
+                    module.entry.def(*value),
+                    Def::Op(IrOp::Query(SubgroupSize | SubgroupIndex | SubgroupLane, _))
+                );
+            }
+            _ => {}
+        });
+        uses
+    }
+}
+
+impl ModuleWriter {
+    /// The scope that holds all of a launch's threads.
+    pub(super) fn launch_scope(&self) -> Scope {
+        if self.uses.memory_model { Scope::QueueFamily } else { Scope::Device }
+    }
+
+    fn semantics(&mut self, acquires: bool, releases: bool) -> Word {
+        use MemorySemantics as S;
+        let order = match (acquires, releases) {
+            (false, false) => return self.word(S::RELAXED.bits()),
+            (true, false) => S::ACQUIRE | S::MAKE_VISIBLE,
+            (false, true) => S::RELEASE | S::MAKE_AVAILABLE,
+            (true, true) => S::ACQUIRE_RELEASE | S::MAKE_VISIBLE | S::MAKE_AVAILABLE,
+        };
+        self.word((order | S::UNIFORM_MEMORY | S::WORKGROUP_MEMORY).bits())
+    }
+}
+
+impl FunctionWriter<'_> {
+    pub(super) fn subgroup_built_in(&mut self, name: BuiltIn) -> Word {
+        let module = &mut *self.code.module;
+        module.require(Capability::GroupNonUniform);
+        let variable = module.global(Global::BuiltIn(name), |m| (m.register(Type::I32), None));
+        self.code.op(Op::Load, Type::I32, &[variable])
+    }
+
+    /// The thread's number in its group. Vulkan does not say which invocations share a subgroup, so
+    /// where that matters the number follows from the subgroup's.
+    pub(super) fn thread_by_subgroup(&mut self) -> Word {
+        let [index, size, lane] =
+            [BuiltIn::SubgroupId, BuiltIn::SubgroupSize, BuiltIn::SubgroupLocalInvocationId]
+                .map(|name| self.subgroup_built_in(name));
+        let first = self.code.op(Op::IMul, Type::I32, &[index, size]);
+        let thread = self.code.op(Op::IAdd, Type::I32, &[first, lane]);
+        // Bounds checks were dropped on the strength of this range.
+        let last = self.code.module.word(crate::back::schedule_of(&self.legal.module).group[0] - 1);
+        self.code.glsl(GlslStd450Op::UMin, Type::I32, &[thread, last])
+    }
+
+    fn fence(&mut self, scope: Scope, acquires: bool, releases: bool) {
+        let module = &mut *self.code.module;
+        let operands = [module.word(scope as u32), module.semantics(acquires, releases)];
+        self.code.statement(Op::MemoryBarrier, ids(&operands));
+    }
+
+    pub(super) fn sync(&mut self, op: SyncOp, results: &[Value], args: &[Value]) {
+        let mut operands = self.value_list(args);
+        let module = &mut *self.code.module;
+        let word = match op {
+            SyncOp::Barrier => {
+                let group = module.word(Scope::Workgroup as u32);
+                let semantics = module.semantics(true, true);
+                return self.code.statement(Op::ControlBarrier, ids(&[group, group, semantics]));
+            }
+            SyncOp::Fence(ordering) => {
+                return self.fence(Scope::QueueFamily, ordering.acquires(), ordering.releases());
+            }
+            SyncOp::Shuffle => {
+                module.require(Capability::GroupNonUniformShuffle);
+                operands.insert(0, module.word(Scope::Subgroup as u32));
+                self.code.op(Op::GroupNonUniformShuffle, Type::I32, &operands)
+            }
+            SyncOp::Ballot => {
+                module.require(Capability::GroupNonUniformBallot);
+                operands.insert(0, module.word(Scope::Subgroup as u32));
+                let lane = module.register(Type::I32);
+                let [pair, quad] = [2, 4].map(|len| module.ty(Shape::Vector(lane, len)));
+                let bits = self.code.instruction(Op::GroupNonUniformBallot, quad, ids(&operands));
+                let halves = [0, 1].map(|half| self.code.extract(Type::I32, bits, half));
+                let low = self.code.instruction(Op::CompositeConstruct, pair, ids(&halves));
+                self.code.op(Op::Bitcast, Type::I64, &[low])
+            }
+            SyncOp::Vote | SyncOp::Uniform(_) => unreachable!("legalisation leaves no {op:?}"),
+        };
+        self.unpack(results, word);
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        (op, ordering): (AtomicOp, Ordering),
+        results: &[Value],
+        at: &Address,
+        args: &[Value],
+    ) {
+        let value = *results.first().unwrap_or_else(|| &args[0]);
+        let ty = self.function.ty(value);
+        if ty == Type::I64 {
+            self.code.module.require(Capability::Int64Atomics);
+        }
+        let (pointer, scope) = match root_of(at) {
+            Root::Shared(shared) => (self.shared_element(shared, at, ty), Scope::Workgroup),
+            Root::Buffer(param) => {
+                let place = self.buffer_place(param, at, &[value], Access::Writable);
+                (place.pointer, self.code.module.launch_scope())
+            }
+            Root::Slot(_) | Root::Table(_) => unreachable!("the module is verified"),
+        };
+        // Vulkan has no sequential consistency. A full fence first is the nearest thing.
+        if ordering == Ordering::SeqCst {
+            self.fence(scope, true, true);
+        }
+        let acquires = ordering.acquires() && op != AtomicOp::Store;
+        let releases = ordering.releases() && op != AtomicOp::Load;
+        let module = &mut *self.code.module;
+        let mut operands =
+            vec![pointer, module.word(scope as u32), module.semantics(acquires, releases)];
+        if op == AtomicOp::CompareExchange {
+            operands.push(module.semantics(acquires, false));
+        }
+        // SPIR-V takes the new value before the expected one.
+        operands.extend(self.value_list(args).into_iter().rev());
+        let instruction = match op {
+            AtomicOp::Load => Op::AtomicLoad,
+            AtomicOp::Store => return self.code.statement(Op::AtomicStore, ids(&operands)),
+            AtomicOp::Swap => Op::AtomicExchange,
+            AtomicOp::CompareExchange => Op::AtomicCompareExchange,
+            AtomicOp::Add => Op::AtomicIAdd,
+            AtomicOp::And => Op::AtomicAnd,
+            AtomicOp::Or => Op::AtomicOr,
+            AtomicOp::Xor => Op::AtomicXor,
+            AtomicOp::UMin => Op::AtomicUMin,
+            AtomicOp::UMax => Op::AtomicUMax,
+            AtomicOp::SMin => Op::AtomicSMin,
+            AtomicOp::SMax => Op::AtomicSMax,
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => {
+                unreachable!("legalisation leaves no {op:?}")
+            }
+        };
+        let word = self.code.op(instruction, ty, &operands);
+        self.unpack(results, word);
+    }
+}

@@ -1,0 +1,190 @@
+//! How threads work together: groups, their memory, collectives and atomics.
+
+use crate::op::named;
+use crate::{IdMap, Module, SourceId, id};
+
+id! {
+    /// A [`Shared`] allocation of a module.
+    pub struct SharedId
+}
+
+/// The most threads in a group.
+pub const MAX_GROUP_SIZE: u32 = 1024;
+/// The most threads in a subgroup, so that a ballot is an `I64`.
+pub const MAX_SUBGROUP_SIZE: u32 = 64;
+
+/// What the author of a group kernel has fixed. Its grid is a whole number of groups.
+///
+/// A group's threads are numbered with `X` fastest. With subgroups of `n`, a power of two, thread
+/// `t` is lane `t % n` of subgroup `t / n`. The last subgroup may lack its upper lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// Threads along each axis.
+    pub size: [u32; 3],
+    /// The subgroup size, if the kernel demands one.
+    pub subgroup: Option<u32>,
+}
+
+impl Group {
+    /// Threads in all.
+    pub fn threads(self) -> u32 {
+        self.size.into_iter().fold(1, u32::saturating_mul)
+    }
+}
+
+/// Memory that each group has one copy of, unspecified until written.
+///
+/// There is one for each call of `group::shared` *as inlined*: a function that calls it and is
+/// itself called twice has two. Were there one, the two `&mut`s would alias within a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shared {
+    /// Bytes.
+    pub size: u32,
+    /// Bytes.
+    pub align: u32,
+    /// The call.
+    pub source: SourceId,
+}
+
+impl Module {
+    /// Each piece of group memory's offset when all are in one block, and that block's size.
+    pub fn shared_layout(&self) -> (IdMap<SharedId, u64>, u64) {
+        let (mut offsets, mut end) = (IdMap::default(), 0u64);
+        for (id, shared) in self.shared.iter().filter(|(_, shared)| shared.size != 0) {
+            let offset = end.next_multiple_of(shared.align.into());
+            offsets.insert(id, offset);
+            end = offset + u64::from(shared.size);
+        }
+        (offsets, end)
+    }
+}
+
+named! {
+    /// A set of threads that work together, narrowest first.
+    Scope {
+        Subgroup = "subgroup",
+        Group = "group",
+    }
+}
+
+named! {
+    /// Rust's memory orderings, among all the threads of a launch.
+    Ordering {
+        Relaxed = "relaxed",
+        Acquire = "acquire",
+        Release = "release",
+        AcqRel = "acq_rel",
+        SeqCst = "seq_cst",
+    }
+}
+
+impl Ordering {
+    /// Whether later accesses stay after it.
+    pub fn acquires(self) -> bool {
+        matches!(self, Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst)
+    }
+
+    /// Whether earlier accesses stay before it.
+    pub fn releases(self) -> bool {
+        matches!(self, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst)
+    }
+}
+
+named! {
+    /// An indivisible access to a 32- or 64-bit scalar. Unless it says otherwise, it takes one
+    /// value, combines it with memory's as the [`BinaryOp`](crate::BinaryOp) of its name does, and
+    /// gives what memory held before.
+    AtomicOp {
+        /// Takes no value. Integers only, like all but the last three: floats travel as bits.
+        Load = "load",
+        /// Gives no result.
+        Store = "store",
+        Swap = "swap",
+        /// Takes the expected value and the new one. It never fails spuriously.
+        CompareExchange = "compare_exchange",
+        Add = "add",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        UMin = "umin",
+        UMax = "umax",
+        SMin = "smin",
+        SMax = "smax",
+        /// A GPU may flush `F32` subnormals to zero.
+        FAdd = "fadd",
+        FMin = "fmin",
+        FMax = "fmax",
+    }
+}
+
+impl AtomicOp {
+    /// The operation that gives memory's new value from its old one and the operand.
+    pub fn combiner(self) -> Option<crate::BinaryOp> {
+        use crate::BinaryOp as B;
+        Some(match self {
+            Self::Load | Self::Store | Self::Swap | Self::CompareExchange => return None,
+            Self::Add => B::Add,
+            Self::And => B::And,
+            Self::Or => B::Or,
+            Self::Xor => B::Xor,
+            Self::UMin => B::UMin,
+            Self::UMax => B::UMax,
+            Self::SMin => B::SMin,
+            Self::SMax => B::SMax,
+            Self::FAdd => B::FAdd,
+            Self::FMin => B::FMin,
+            Self::FMax => B::FMax,
+        })
+    }
+
+    /// Whether it works on `F32` or `F64`.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FMin | Self::FMax)
+    }
+}
+
+/// A step that involves other threads. All but `Fence` are for group kernels only.
+///
+/// A **collective** is run by all the threads of its [scope](Self::scope) together: the same
+/// instruction, in the same pass of each enclosing loop. Threads that part at a branch are together
+/// again after the construct that they all break to, or at the start of the pass that they all
+/// continue to. The compiler's uniformity analysis refuses a kernel in which that might not hold.
+///
+/// Before scheduling, a thread that faults takes the rest of its scope with it: none of them gets
+/// past a collective that it has missed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncOp {
+    /// A group collective. The group's accesses before it, to group memory and to buffers, happen
+    /// before those after it.
+    Barrier,
+    /// A `Barrier` that takes a `Bool` and gives whether any thread's was true. Scheduled only,
+    /// where no vote follows one that gives true.
+    Vote,
+    /// A subgroup collective that takes an `I32` value and an `I32` lane, and gives that lane's
+    /// value, or any bits if there is no such lane. It orders no accesses.
+    Shuffle,
+    /// A subgroup collective that takes a `Bool` and gives an `I64` with each lane's in the bit of
+    /// its number, and zeros for absent lanes. It orders no accesses.
+    Ballot,
+    /// Gives its one operand, with the promise that the scope's threads which get here together all
+    /// have the same. It is not a collective.
+    Uniform(Scope),
+    /// `core::sync::atomic::fence`.
+    Fence(Ordering),
+}
+
+impl SyncOp {
+    /// The threads that must run it together, if it is a collective.
+    pub fn scope(self) -> Option<Scope> {
+        match self {
+            SyncOp::Barrier | SyncOp::Vote => Some(Scope::Group),
+            SyncOp::Shuffle | SyncOp::Ballot => Some(Scope::Subgroup),
+            SyncOp::Uniform(_) | SyncOp::Fence(_) => None,
+        }
+    }
+
+    /// Whether other threads' writes may become visible at it.
+    pub fn orders_memory(self) -> bool {
+        matches!(self, SyncOp::Barrier | SyncOp::Vote | SyncOp::Fence(_))
+    }
+}

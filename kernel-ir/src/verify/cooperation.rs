@@ -1,0 +1,102 @@
+//! Checks groups, collectives and atomics.
+
+use super::function::Checker;
+use super::{Outcome, require};
+use crate::{
+    Address, AtomicOp, Base, Id, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Module, Ordering, ParamKind,
+    Root, SourceId, Stage, SyncOp, Type, Value,
+};
+
+pub(super) fn check_group(module: &Module) -> Outcome {
+    let Some(group) = module.group else {
+        require!(module.shared.is_empty(), "only a group kernel has group memory");
+        return Ok(());
+    };
+    let threads = group.threads();
+    require!((1..=MAX_GROUP_SIZE).contains(&threads), "a group has {threads} threads");
+    if let Some(size) = group.subgroup {
+        require!(size.is_power_of_two() && size <= MAX_SUBGROUP_SIZE, "a subgroup of {size}");
+    }
+    if let Stage::Scheduled(schedule) = module.stage {
+        let obeys = schedule.tile == group.size && schedule.group == [threads, 1, 1];
+        require!(obeys, "a group is scheduled as one row of threads that covers its size");
+    }
+    for (id, shared) in module.shared.iter() {
+        require!(shared.align.is_power_of_two(), "&{} has alignment {}", id.index(), shared.align);
+        require!(module.sources.get(shared.source).is_some(), "the source does not exist");
+    }
+    Ok(())
+}
+
+impl Checker<'_> {
+    pub(super) fn require_group(&self) -> Outcome {
+        self.require_entry()?;
+        require!(self.module.group.is_some(), "only a group kernel may do this");
+        Ok(())
+    }
+
+    pub(super) fn atomic(
+        &self,
+        op: AtomicOp,
+        ordering: Ordering,
+        at: &Address,
+        [args, results]: [&[Value]; 2],
+        source: SourceId,
+    ) -> Outcome {
+        self.require_entry()?;
+        let (takes, gives, suits) = match op {
+            AtomicOp::Load => (0, 1, !matches!(ordering, Ordering::Release | Ordering::AcqRel)),
+            AtomicOp::Store => (1, 0, !matches!(ordering, Ordering::Acquire | Ordering::AcqRel)),
+            AtomicOp::CompareExchange => (2, 1, true),
+            _ => (1, 1, true),
+        };
+        require!(suits, "an atomic {} cannot be {}", op.name(), ordering.name());
+        require!((args.len(), results.len()) == (takes, gives), "takes {takes}, gives {gives}");
+        let (value, ty) = match results.first() {
+            Some(&result) => (result, self.function.ty(result)),
+            None => (args[0], self.operand(args[0])?),
+        };
+        args.iter().try_for_each(|&arg| self.expect(arg, ty))?;
+        let is_typed = ty.size() >= 4 && if op.is_float() { ty.is_float() } else { ty.is_int() };
+        require!(is_typed, "the operation does not exist for these types");
+        self.access(at, &[value], source)?;
+        let holds_atomics = match at.base {
+            Base::Root(Root::Buffer(id)) => {
+                self.module.signature.param(id).kind == ParamKind::Atomic
+            }
+            Base::Root(Root::Shared(_)) | Base::Pointer(_) => true,
+            Base::Root(Root::Slot(_) | Root::Table(_)) => false,
+        };
+        require!(holds_atomics, "the root holds no atomics");
+        Ok(())
+    }
+
+    pub(super) fn sync(
+        &self,
+        op: SyncOp,
+        [args, results]: [&[Value]; 2],
+        source: SourceId,
+    ) -> Outcome {
+        require!(self.module.sources.get(source).is_some(), "the source does not exist");
+        match op {
+            SyncOp::Fence(_) => self.require_entry()?,
+            _ => self.require_group()?,
+        }
+        require!(op != SyncOp::Vote || self.is_scheduled(), "only scheduled code votes");
+        require!(op != SyncOp::Fence(Ordering::Relaxed), "a fence cannot be relaxed");
+        let any = [results.first().map_or(Type::Bool, |&result| self.function.ty(result))];
+        require!(any != [Type::Ptr], "the operation does not exist for these types");
+        let (takes, gives): (&[Type], &[Type]) = match op {
+            SyncOp::Barrier | SyncOp::Fence(_) => (&[], &[]),
+            SyncOp::Vote => (&[Type::Bool], &[Type::Bool]),
+            SyncOp::Shuffle => (&[Type::I32, Type::I32], &[Type::I32]),
+            SyncOp::Ballot => (&[Type::Bool], &[Type::I64]),
+            SyncOp::Uniform(_) => (&any, &any),
+        };
+        require!(args.len() == takes.len(), "expected {} values", takes.len());
+        args.iter().zip(takes).try_for_each(|(&arg, &ty)| self.expect(arg, ty))?;
+        let found = results.iter().map(|&result| self.function.ty(result));
+        require!(found.eq(gives.iter().copied()), "the operation has other results");
+        Ok(())
+    }
+}
