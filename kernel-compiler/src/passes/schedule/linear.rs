@@ -32,7 +32,7 @@ pub(super) struct NoWrap {
     pub signed: bool,
 }
 
-/// The shapes of the early values in a function's outermost region.
+/// The shapes of the early values in a function.
 pub(super) struct Shapes {
     shapes: IdMap<Value, Shape>,
     /// What makes the extensions of linear values linear too.
@@ -46,14 +46,14 @@ impl Shapes {
             this.shapes.insert(value, UNIFORM);
         }
         this.shapes.insert(place.position[0], Shape::Linear { step: 1, bias: 0 });
-        for inst in &f.body.insts {
+        f.body.walk(&mut |inst| {
             if let Inst::Let(value) = *inst
                 && let Def::Op(op) = f.def(value)
                 && let Some(shape) = this.of_op(f, f.ty(value), op)
             {
                 this.shapes.insert(value, shape);
             }
-        }
+        });
         this
     }
 

@@ -19,6 +19,8 @@ pub(super) const VECTOR_SIZE: u32 = 16;
 pub(super) const WORD_SIZE: u32 = 4;
 /// The most that a hardware thread moves of one stream.
 const MAX_STREAM_BYTES: u32 = 4 * BYTES_PER_THREAD;
+/// The most lanes if some stores stay scalar, since no cache joins those up again.
+const MAX_SCATTERED_LANES: u32 = 4;
 /// The most instructions in a kernel that is fused. Past it, arithmetic sets the speed.
 const MAX_SIZE: usize = 160;
 /// The most instructions in all lanes together.
@@ -128,16 +130,45 @@ impl Plan {
         }
         plan.drop_sparse_streams(f);
 
-        let widest = plan.streams.iter().map(|stream| stream.stride).max()?;
-        let is_enough = |lanes: &u32| {
-            (lanes * widest).is_multiple_of(VECTOR_SIZE)
-                && lanes * widest >= BYTES_PER_THREAD
-                && plan.streams.iter().all(|stream| stream.alignment(*lanes) >= WORD_SIZE)
+        plan.lanes = plan.choose_lanes(f)?;
+        Some(plan)
+    }
+
+    /// The fewest lanes that fill whole vectors, unless fusing would do more harm than good.
+    fn choose_lanes(&self, f: &Function) -> Option<u32> {
+        // An access that stays scalar was coalesced, and each further lane spreads it out more.
+        let (mut size, mut widest, mut bytes, mut stores) = (0, 0, 0, 0);
+        f.body.walk(&mut |inst| {
+            size += 1;
+            if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst
+                && let Some(step) = at.index.and_then(|index| self.shapes.step(f, index))
+                && let Ok(stride @ 1..=MAX_STREAM_BYTES) =
+                    u32::try_from(step.unsigned_abs() * u64::from(at.scale))
+            {
+                widest = widest.max(stride);
+                bytes += accessed_type(f, inst).size();
+                stores += u32::from(matches!(inst, Inst::Store { .. }));
+            }
+        });
+        let (mut streamed_bytes, mut streamed_stores) = (0, 0);
+        for (role, inst) in self.roles.iter().zip(&f.body.insts) {
+            if let Role::Streamed { .. } = role {
+                streamed_bytes += accessed_type(f, inst).size();
+                streamed_stores += u32::from(matches!(inst, Inst::Store { .. }));
+            }
+        }
+        if self.streams.is_empty() || 2 * streamed_bytes < bytes {
+            return None;
+        }
+        let is_enough = |&lanes: &u32| {
+            let width = lanes * widest;
+            let fills = width.is_multiple_of(VECTOR_SIZE) && width >= BYTES_PER_THREAD;
+            (fills || (streamed_stores < stores && lanes >= MAX_SCATTERED_LANES))
+                && self.streams.iter().all(|stream| stream.alignment(lanes) >= WORD_SIZE)
         };
-        plan.lanes = (0..=BYTES_PER_THREAD.ilog2()).map(|log| 1 << log).find(is_enough)?;
-        let mut size = 0;
-        f.body.walk(&mut |_| size += plan.lanes as usize);
-        (plan.lanes * widest <= MAX_STREAM_BYTES && size <= MAX_FUSED_SIZE).then_some(plan)
+        let lanes = (0..=BYTES_PER_THREAD.ilog2()).map(|log| 1 << log).find(is_enough)?;
+        (lanes * widest <= MAX_STREAM_BYTES && lanes as usize * size <= MAX_FUSED_SIZE)
+            .then_some(lanes)
     }
 
     fn role(&mut self, signature: &Signature, f: &Function, inst: &Inst) -> Role {

@@ -8,19 +8,19 @@ use kernel_ir::{Inst, Module, ParamKind, Stage};
 use super::{Argument, Rng, assert_agree, seeds, stages};
 
 /// Writes a kernel's text. `%i` is x, `%row` is y, and `%k` is an `i64` argument.
-pub struct Kernel {
+struct Kernel {
     params: String,
     body: String,
     names: u32,
 }
 
 impl Kernel {
-    pub fn new(params: &[&str]) -> Self {
+    fn new(params: &[&str]) -> Self {
         let params = params.iter().map(|param| format!("param {param}\n")).collect();
         Kernel { params, body: String::new(), names: 0 }
     }
 
-    pub fn line(&mut self, text: &str) {
+    fn line(&mut self, text: &str) {
         writeln!(self.body, "{text}").unwrap();
     }
 
@@ -30,7 +30,7 @@ impl Kernel {
     }
 
     /// Defines a value. `definition` is what follows its name.
-    pub fn value(&mut self, definition: &str) -> String {
+    fn value(&mut self, definition: &str) -> String {
         let name = format!("%{}", self.name());
         self.line(&format!("{name} {definition}"));
         name
@@ -44,12 +44,12 @@ impl Kernel {
         self.line(&format!("check {inside} else !bounds({len}, {index})"));
     }
 
-    pub fn load(&mut self, ty: &str, place: &str) -> String {
+    fn load(&mut self, ty: &str, place: &str) -> String {
         self.check(place);
         self.value(&format!(": {ty} = load {place}"))
     }
 
-    pub fn store(&mut self, place: &str, value: &str) {
+    fn store(&mut self, place: &str, value: &str) {
         self.check(place);
         self.line(&format!("store {place} = {value}"));
     }
@@ -66,7 +66,7 @@ impl Kernel {
         self.line(&format!("if '{label} {condition} {{\nbreak '{label}\n}} else {{\nreturn\n}}"));
     }
 
-    pub fn stages(&self) -> Vec<Module> {
+    fn stages(&self) -> Vec<Module> {
         let text = format!(
             "kernel test lowered\nparam k: value u64\n{}site !bounds {{usize}} \" \" {{usize}}\n\
              entry {{\n%i = grid_index x\n%row = grid_index y\n%k: i64 = argument 48\n{}return\n}}",
@@ -189,6 +189,14 @@ fn a_conditional_store_is_not_blended() {
         let positive = k.value(&format!("= slt 0_i32, {x}"));
         k.when(&positive, |k| k.store("@y[%i * 4]", &x));
     });
+}
+
+#[test]
+fn a_kernel_whose_traffic_is_mostly_conditional_is_not_fused() {
+    let mut k = Kernel::new(&["mask: slice bool", "y: slice_mut u32"]);
+    let chosen = k.load("bool", "@mask[%i * 1]");
+    k.when(&chosen, |k| k.store("@y[%i * 4]", "0_i32"));
+    assert!(matches!(k.stages()[2].stage, Stage::Scheduled(s) if s.tile == s.group));
 }
 
 /// An element's layout, size, and the type and offset of each field.
@@ -342,5 +350,5 @@ fn random_streaming_kernels() {
         writer.store(k);
         vectorised += usize::from(exercise(k, rng, rows, 5, &format!("seed {seed}")) != (0, 0));
     }
-    assert!(2 * vectorised > seeds.count(), "only {vectorised} kernels were vectorised");
+    assert!(3 * vectorised > seeds.count(), "only {vectorised} kernels were vectorised");
 }
