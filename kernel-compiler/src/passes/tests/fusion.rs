@@ -199,6 +199,30 @@ fn a_kernel_whose_traffic_is_mostly_conditional_is_not_fused() {
     assert!(matches!(k.stages()[2].stage, Stage::Scheduled(s) if s.tile == s.group));
 }
 
+#[test]
+fn a_thread_sees_its_own_stores_through_another_index() {
+    assert_vectors(WORDS, (3, 2), |k| {
+        k.line("%same = and %i, 0xffff_i64");
+        let (x, before) = (k.load("i32", "@x[%i * 4]"), k.load("i32", "@y[%i * 4]"));
+        k.store("@y[%same * 4]", &x);
+        let after = k.load("i32", "@y[%i * 4]");
+        let sum = k.value(&format!("= add {before}, {after}"));
+        k.store("@y[%i * 4]", &sum);
+        let again = k.load("i32", "@y[%same * 4]");
+        let doubled = k.value(&format!("= mul {again}, 2_i32"));
+        k.store("@y[%i * 4]", &doubled);
+    });
+}
+
+#[test]
+fn an_early_return_cuts_a_vector_short() {
+    assert_vectors(WORDS, (1, 1), |k| {
+        k.line("%past = ule 21_i64, %i\nif 'past %past {\nreturn\n} else {\nbreak 'past\n}");
+        let x = k.load("i32", "@x[%i * 4]");
+        k.store("@y[%i * 4]", &x);
+    });
+}
+
 /// An element's layout, size, and the type and offset of each field.
 type Element = (&'static str, u32, &'static [(&'static str, u32)]);
 
@@ -305,7 +329,11 @@ impl RandomKernel<'_> {
             3..6 => return self.store(k),
             6 => {
                 let condition = self.condition(k);
-                return k.return_unless(&condition);
+                let label = k.name();
+                let mut arms = [format!("{{\nbreak '{label}\n}}"), "{\nreturn\n}".into()];
+                arms.rotate_left(self.rng.below(2) as usize);
+                let [then, otherwise] = arms;
+                return k.line(&format!("if '{label} {condition} {then} else {otherwise}"));
             }
             7 => {
                 let (condition, known) = (self.condition(k), self.bytes.len());

@@ -101,12 +101,14 @@ pub fn kernel(rng: &mut Rng) -> Module {
     let table = b.op(Type::Ptr, Op::AddressOf(Root::Table(TableId::new(0))));
     let bytes = b.binary_with(BinaryOp::Mul, i, ROW_SIZE);
     let row = b.op(Type::Ptr, Op::Offset(rows, bytes));
+    let scattered = b.binary_with(BinaryOp::Mul, i, 0x9e37_79b9_7f4a_7c15);
     let values = vec![
         (SHARED, vec![input, len]),
         (SHARED, vec![table, b.constant(Type::I64, 4)]),
         (UNIQUE, vec![row, b.constant(Type::I64, 7)]),
         (I32, vec![b.resize(i, Type::I32, false)]),
         (I64, vec![len]),
+        (I64, vec![scattered]),
         (I64, vec![n]),
         (I64, vec![i]),
     ];
@@ -115,7 +117,7 @@ pub fn kernel(rng: &mut Rng) -> Module {
     while g.budget > 0 {
         g.statement();
     }
-    (0..4).for_each(|_| g.observe());
+    (0..4).for_each(|_| g.observe_any());
     module.entry.body.insts = g.b.insts;
     module
 }
@@ -155,6 +157,9 @@ impl Generator<'_> {
 
     fn define(&mut self, value: Value) {
         self.values.push((Kind::Scalar(self.b.function.ty(value)), vec![value]));
+        if self.rng.one_in(2) {
+            self.observe(value);
+        }
     }
 
     /// Brings new results or parameters into scope.
@@ -203,6 +208,12 @@ impl Generator<'_> {
                 return if self.rng.one_in(2) { self.b.unary(UnaryOp::Not, logic) } else { logic };
             }
             3 => (self.b.binary_with(And, b, u64::from(ty.bits()) - 1), &[Shl, UShr, SShr]),
+            8 => {
+                let masked =
+                    self.b.binary_with(And, a, ty.mask() >> self.rng.below(ty.bits().into()));
+                let count = self.rng.below(ty.bits().into());
+                return self.b.binary_with(self.rng.pick(&[Shl, UShr]), masked, count);
+            }
             4 => (self.b.binary_with(UMax, b, 1), &[UDiv, URem]),
             5 => (self.b.constant(ty, 1 + self.rng.below(8)), &[UDiv, URem, SDiv, SRem]),
             6 | 7 => (self.constant(ty), &[Add, Add, Sub, Mul, And]),
@@ -233,10 +244,14 @@ impl Generator<'_> {
         self.b.op(Type::Ptr, Op::Offset(pointer, bytes))
     }
 
-    /// Mixes a value into the last word of the row.
-    fn observe(&mut self) {
+    fn observe_any(&mut self) {
         let ty = self.int_type();
         let value = self.scalar(ty);
+        self.observe(value);
+    }
+
+    /// Mixes a value into the last word of the row.
+    fn observe(&mut self, value: Value) {
         let value = self.b.resize(value, Type::I64, false);
         let value = self.b.binary_with(BinaryOp::URem, value, 0xffff_fffb);
         let value = self.b.resize(value, Type::I32, false);
@@ -353,7 +368,9 @@ impl Generator<'_> {
             }
         } else {
             let fields = kind.types().into_iter().zip([0, 8]);
-            let values = fields.map(|(ty, offset)| self.load(ty, pointer, offset)).collect();
+            let values: Vec<_> =
+                fields.map(|(ty, offset)| self.load(ty, pointer, offset)).collect();
+            self.observe(values[values.len() - 1]);
             self.values.push((kind, values));
         }
     }
@@ -369,7 +386,10 @@ impl Generator<'_> {
         let len = self.b.constant(Type::I64, len.into());
         self.values.push((UNIQUE, vec![pointer, len]));
         let after = self.element(pointer, len);
-        self.variables.push((I32, after));
+        self.variables.extend([(I32, after), (I32, pointer)]);
+        self.access();
+        let first = self.load(Type::I32, pointer, 0);
+        self.observe(first);
     }
 
     /// An `If` or a `Block` that leads to `target`.
@@ -465,7 +485,7 @@ impl Generator<'_> {
                 let (args, results) = (self.all(&[I32, I32]), self.bind(&[I32]));
                 self.b.insts.push(Inst::Call { results, function: FunctionId::new(0), args });
             }
-            _ => self.observe(),
+            _ => self.observe_any(),
         }
     }
 }
