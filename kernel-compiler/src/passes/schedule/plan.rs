@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Op, ParamId, Root, Signature,
-    Type, UnaryOp, Value,
+    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Op, Ordering, ParamId, Root,
+    Signature, Type, UnaryOp, Value,
 };
 
 use super::linear::{NoWrap, Shape, Shapes};
@@ -33,6 +33,9 @@ pub(super) fn is_light(entry: &Function) -> bool {
         size += 1;
         is_straight &= match inst {
             Inst::Loop { .. } => false,
+            // Streams move accesses past anything but faults and other accesses.
+            Inst::Sync { .. } => false,
+            Inst::Atomic { ordering, .. } => *ordering == Ordering::Relaxed,
             // Lanes would each need a slot of their own.
             Inst::Load { from: at, .. } | Inst::Store { to: at, .. } => {
                 !matches!(at.base, Base::Root(Root::Slot(_)))
