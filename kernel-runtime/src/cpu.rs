@@ -1,6 +1,7 @@
-//! The CPU back end. Each command runs before the call that queues it returns.
+//! The CPU back end and the checker. Each command runs before the call that queues it returns.
 
 use std::alloc::{self, Layout};
+use std::collections::HashMap;
 use std::ptr::{self, NonNull};
 use std::time::{Duration, Instant};
 
@@ -8,20 +9,26 @@ use kernel_ir::abi;
 
 use crate::driver::{Driver, Fence, Job, Mapped, Opened, Programs, Record, Span, Stamp};
 use crate::host_memory::HostMemory;
-use crate::interpreter::Program;
+use crate::interpreter::{Failure, Options, Program};
 use crate::{Capabilities, Element, Error};
 
 /// A cache line, so that threads that work on two buffers never share one.
 const ALIGN: usize = 64;
 
-pub(crate) fn open() -> Opened {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+/// The subgroup size unless one is chosen: that of NVIDIA's GPUs.
+pub(crate) const SUBGROUP_SIZE: u32 = 32;
+
+pub(crate) fn open(options: Options) -> Opened {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if options.checks { 1 } else { cores };
     let memory = HostMemory::total().unwrap_or(isize::MAX as u64);
     Opened {
         name: format!("{}-thread {} host", threads, std::env::consts::ARCH),
         capabilities: Capabilities::complete(false, memory),
         driver: Box::new(Cpu {
             memory: HostMemory::default(),
+            options,
+            findings: HashMap::new(),
             mapped: Vec::new(),
             programs: Programs::new(),
             opened: Instant::now(),
@@ -31,6 +38,9 @@ pub(crate) fn open() -> Opened {
 
 struct Cpu {
     memory: HostMemory,
+    options: Options,
+    /// The checker's reports that the queue has yet to collect, by their launch's claim.
+    findings: HashMap<u64, Error>,
     mapped: Vec<Span>,
     programs: Programs<Program>,
     opened: Instant,
@@ -94,12 +104,20 @@ impl Driver for Cpu {
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
         // The interpreter runs the IR from before scheduling, so one program serves all variants.
         let program = self.programs.get_or_compile(job.parsed, 0, || {
-            let verified = kernel_ir::verify(&job.parsed.module);
+            let unoptimised = self.options.checks.then(|| job.kernel.unoptimised()).transpose()?;
+            let verified = kernel_ir::verify(unoptimised.as_ref().unwrap_or(&job.parsed.module));
             verified.map(Program::new).map_err(|error| job.kernel.invalid(error))
         })?;
         // SAFETY: the caller vouches for the block, and this driver's addresses are the host's.
-        if let Some(record) = unsafe { program.run(block) } {
+        if let Some(failure) = unsafe { program.run(block, self.options) } {
             let claim = u64::decode(&block[abi::FAULT_CLAIM as usize..]);
+            let record = match failure {
+                Failure::Fault(record) => record,
+                Failure::Finding(report) => {
+                    self.findings.insert(claim, report);
+                    [u8::MAX; _]
+                }
+            };
             // SAFETY: the block's claim is live, and holds the address of a live record.
             unsafe {
                 let address = pointer::<u64>(claim + u64::from(abi::CLAIM_RECORD)).read();
@@ -107,6 +125,10 @@ impl Driver for Cpu {
             }
         }
         Ok(())
+    }
+
+    fn take_finding(&mut self, claim: Span) -> Option<Error> {
+        self.findings.remove(&claim.address)
     }
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {

@@ -62,6 +62,11 @@ pub(crate) trait Driver: Send {
     /// `block` follows the kernel's signature, and its addresses are live memory of this driver.
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error>;
 
+    /// The checker's report, if that is why the launch with this claim filled in its record.
+    fn take_finding(&mut self, _claim: Span) -> Option<Error> {
+        None
+    }
+
     /// Marks the end of the commands so far.
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error>;
 

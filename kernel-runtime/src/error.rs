@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Backend;
+use crate::{Backend, Race, UnwrittenRead};
 
 /// Why a call failed. The device stays usable after every error but [`Error::Driver`].
 #[derive(Clone, thiserror::Error)]
@@ -11,6 +11,14 @@ pub enum Error {
     /// A kernel panicked.
     #[error("{0}")]
     Fault(Fault),
+
+    /// The checker found a race. It is reported, and poisons buffers, as a fault does.
+    #[error("{0}")]
+    Race(Box<Race>),
+
+    /// The checker found a read of unwritten group memory. It is reported as a race is.
+    #[error("{0}")]
+    UnwrittenRead(Box<UnwrittenRead>),
 
     /// The chosen device cannot be opened.
     #[error("{backend} is not available: {reason}")]
@@ -24,8 +32,8 @@ pub enum Error {
 
     /// `KERNEL_DEVICE` has this value, which names no back end.
     #[error(
-        "KERNEL_DEVICE is `{0}`; expected `cuda`, `vulkan` or `cpu`, with an optional index as in \
-         `cuda:1`"
+        "KERNEL_DEVICE is `{0}`; expected `cuda`, `vulkan`, `cpu` or `checker`, with an optional \
+         index as in `cuda:1`"
     )]
     UnknownDevice(String),
 
@@ -142,12 +150,11 @@ pub struct Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Fault { message, file, line, column, kernel, thread, omitted } = self;
-        write!(f, "kernel `{kernel}` panicked at {file}:{line}:{column} in thread ")?;
-        match thread {
-            [x, 0, 0] => write!(f, "{x}: {message}")?,
-            [x, y, 0] => write!(f, "[{x}, {y}]: {message}")?,
-            xyz => write!(f, "{xyz:?}: {message}")?,
-        }
+        let thread = Position(*thread);
+        write!(
+            f,
+            "kernel `{kernel}` panicked at {file}:{line}:{column} in thread {thread}: {message}"
+        )?;
         if *omitted > 0 {
             write!(f, " (and {omitted} later launches panicked)")?;
         }
@@ -156,3 +163,16 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
+
+/// Shows a position without the axes that it does not need.
+pub(crate) struct Position(pub [usize; 3]);
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            [x, 0, 0] => write!(f, "{x}"),
+            [x, y, 0] => write!(f, "[{x}, {y}]"),
+            xyz => write!(f, "{xyz:?}"),
+        }
+    }
+}

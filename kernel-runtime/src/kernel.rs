@@ -13,6 +13,8 @@ use crate::{Element, Error, Fault};
 pub struct Kernel {
     name: &'static str,
     ir: &'static str,
+    /// The `Lowered` IR, for the checker. Its sites are those of `ir`.
+    unoptimised: &'static str,
     variants: &'static [Variant],
     parsed: OnceLock<Result<Parsed, String>>,
 }
@@ -55,10 +57,17 @@ pub(crate) struct Placement {
 /// in the argument itself they would not live long enough.
 pub const fn kernel(name: &'static str, ir: &'static str, variants: &'static [Variant]) -> Kernel {
     assert!(!variants.is_empty(), "a kernel needs a general variant");
-    Kernel { name, ir, variants, parsed: OnceLock::new() }
+    Kernel { name, ir, unoptimised: ir, variants, parsed: OnceLock::new() }
 }
 
 impl Kernel {
+    /// Adds the `Lowered` IR, for the checker.
+    #[doc(hidden)]
+    pub const fn with_unoptimised(mut self, ir: &'static str) -> Kernel {
+        self.unoptimised = ir;
+        self
+    }
+
     /// The name in the source.
     pub fn name(&self) -> &'static str {
         self.name
@@ -96,6 +105,13 @@ impl Kernel {
     pub(crate) fn parsed(&self) -> Result<&Parsed, Error> {
         let parsed = self.parsed.get_or_init(|| Parsed::new(self.ir));
         parsed.as_ref().map_err(|reason| self.invalid(reason))
+    }
+
+    /// The module that the checker runs.
+    pub(crate) fn unoptimised(&self) -> Result<Module, Error> {
+        self.unoptimised
+            .parse()
+            .map_err(|error| self.invalid(format_args!("its IR is malformed: {error}")))
     }
 
     /// The best variant for a launch whose sizes are, or are not, within the narrow limit.

@@ -11,6 +11,7 @@ compile_error!(
 
 mod as_slice;
 mod buffer;
+mod checker;
 mod cpu;
 mod cuda;
 mod device;
@@ -30,6 +31,7 @@ pub use half::{bf16, f16};
 
 pub use crate::as_slice::{AsSlice, AsSliceMut};
 pub use crate::buffer::{Buffer, Slice, SliceMut};
+pub use crate::checker::{Access, AccessKind, Location, Race, UnwrittenRead};
 pub use crate::device::{Capabilities, Device};
 pub use crate::element::Element;
 pub use crate::error::{Error, Fault};

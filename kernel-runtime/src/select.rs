@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use kernel_ir::MAX_SUBGROUP_SIZE;
+
+use crate::interpreter::Options;
 use crate::{Device, Error, cpu, cuda, vulkan};
 
 /// A way to run kernels.
@@ -14,6 +17,8 @@ pub enum Backend {
     Vulkan,
     /// An interpreter on all of the host's cores. It is always available.
     Cpu,
+    /// The interpreter on one core, looking for mistakes: see [`Device::checker`].
+    Checker,
 }
 
 /// In order of preference.
@@ -25,7 +30,7 @@ impl Backend {
         match self {
             Backend::Cuda => cuda::count(),
             Backend::Vulkan => vulkan::count(),
-            Backend::Cpu => Ok(1),
+            Backend::Cpu | Backend::Checker => Ok(1),
         }
     }
 }
@@ -36,6 +41,7 @@ impl fmt::Display for Backend {
             Backend::Cuda => "CUDA",
             Backend::Vulkan => "Vulkan",
             Backend::Cpu => "CPU",
+            Backend::Checker => "checker",
         })
     }
 }
@@ -43,8 +49,9 @@ impl fmt::Display for Backend {
 impl Device {
     /// Opens a CUDA device, else a Vulkan GPU, else the CPU.
     ///
-    /// The environment variable `KERNEL_DEVICE` overrides the choice: `cuda`, `vulkan` or `cpu`,
-    /// with an optional index as in `cuda:1`. If that device cannot be opened, no other is tried.
+    /// The environment variable `KERNEL_DEVICE` overrides the choice: `cuda`, `vulkan`, `cpu` or
+    /// `checker`, with an optional index as in `cuda:1`. If that device cannot be opened, no other is
+    /// tried.
     pub fn best() -> Result<Device, Error> {
         if let Some(choice) = std::env::var_os("KERNEL_DEVICE").filter(|value| !value.is_empty()) {
             return match parse_choice(&choice.to_string_lossy())? {
@@ -82,12 +89,45 @@ impl Device {
         let opened = match backend {
             Backend::Cuda => cuda::open(index)?,
             Backend::Vulkan => vulkan::open(index)?,
-            Backend::Cpu => cpu::open(),
+            Backend::Cpu | Backend::Checker => {
+                return Device::with_subgroup_size(backend, cpu::SUBGROUP_SIZE);
+            }
         };
         Device::start(backend, opened)
     }
 
-    /// Opens every usable device: CUDA's, then Vulkan's, then the CPU.
+    /// Opens a device that runs kernels slowly on the CPU, and reports what a GPU would let pass:
+    ///
+    /// - a race, as [`Error::Race`];
+    /// - a read of unwritten group memory, as [`Error::UnwrittenRead`];
+    /// - what a debug build panics at, as [`Error::Fault`]: integer overflow, a failed
+    ///   `debug_assert!`, and a broken promise to `get_unchecked` or its kin.
+    pub fn checker() -> Result<Device, Error> {
+        Device::new(Backend::Checker)
+    }
+
+    /// Opens the CPU or the checker with subgroups of `size` threads instead of 32, to test that
+    /// kernels hold for other GPUs. `size` is a power of two, up to 64.
+    pub fn with_subgroup_size(backend: Backend, size: u32) -> Result<Device, Error> {
+        if !matches!(backend, Backend::Cpu | Backend::Checker) {
+            return Err(Error::unavailable(
+                backend,
+                "only the CPU and the checker offer a choice of subgroup size",
+            ));
+        }
+        if !size.is_power_of_two() || size > MAX_SUBGROUP_SIZE {
+            let reason = format!(
+                "a subgroup's size is a power of two up to {MAX_SUBGROUP_SIZE}, not {size}"
+            );
+            return Err(Error::unavailable(backend, reason));
+        }
+        Device::start(
+            backend,
+            cpu::open(Options { checks: backend == Backend::Checker, subgroup_size: size }),
+        )
+    }
+
+    /// Opens every usable device: CUDA's, then Vulkan's, then the CPU. The checker is left out.
     pub fn all() -> Vec<Device> {
         let devices = BACKENDS.into_iter().flat_map(|backend| {
             (0..backend.count().unwrap_or(0)).map(move |index| Device::with_index(backend, index))
@@ -103,7 +143,7 @@ fn parse_choice(choice: &str) -> Result<(Backend, Option<usize>), Error> {
         None => (choice, None),
     };
     let named = |backend: &Backend| backend.to_string().eq_ignore_ascii_case(name);
-    Ok((BACKENDS.into_iter().find(named).ok_or_else(unknown)?, index))
+    Ok((BACKENDS.into_iter().chain([Backend::Checker]).find(named).ok_or_else(unknown)?, index))
 }
 
 #[cfg(test)]
@@ -113,6 +153,7 @@ mod tests {
     #[test]
     fn choices_name_a_back_end_and_perhaps_an_index() {
         assert_eq!(parse_choice("cpu").unwrap(), (Backend::Cpu, None));
+        assert_eq!(parse_choice("checker").unwrap(), (Backend::Checker, None));
         assert_eq!(parse_choice("CUDA:1").unwrap(), (Backend::Cuda, Some(1)));
         assert_eq!(parse_choice("vulkan:0").unwrap(), (Backend::Vulkan, Some(0)));
         for bad in ["metal", "cuda:", "cuda:-1", "cuda:x", ":0", "cpu:0:0"] {

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use kernel_ir::{Def, Exit, Function, IdMap, Inst, Op, Query, Region, Value};
+use kernel_ir::{Address, Base, Def, Exit, Function, IdMap, Inst, Op, Query, Region, Value};
 
 use super::registers::{FileSizes, Register, Width};
 
@@ -72,6 +72,13 @@ impl Scan<'_> {
         }
     }
 
+    fn touch_address(&mut self, address: &Address) {
+        if let Base::Pointer(pointer) = &address.base {
+            self.touch([pointer]);
+        }
+        self.touch(&address.index);
+    }
+
     fn pin(&mut self, value: Value, reserve: fn(&mut FileSizes, Width) -> Register) {
         self.registers.insert(value, reserve(self.files, Width::of(self.function.ty(value))));
     }
@@ -94,14 +101,16 @@ impl Scan<'_> {
     fn inst(&mut self, inst: &Inst) {
         match inst {
             Inst::Let(value) => return self.computed(*value),
-            Inst::Load { from, .. } => self.touch(&from.index),
-            Inst::Store { values, to, .. } => self.touch(values.iter().chain(&to.index)),
+            Inst::Load { from, .. } => self.touch_address(from),
+            Inst::Store { values, to, .. } | Inst::Atomic { args: values, at: to, .. } => {
+                self.touch(values);
+                self.touch_address(to);
+            }
+            Inst::Sync { args, .. } => self.touch(args),
+            Inst::Report(_) => unreachable!("the module is not scheduled"),
             Inst::Check { condition, fault } => self.touch(fault.values.iter().chain([condition])),
             Inst::Call { args: values, .. } | Inst::Loop { init: values, .. } => self.touch(values),
             Inst::If { condition, .. } => self.touch([condition]),
-            Inst::Atomic { at, args, .. } => self.touch(args.iter().chain(&at.index)),
-            Inst::Sync { args, .. } => self.touch(args),
-            Inst::Report(fault) => self.touch(&fault.values),
             Inst::Block { .. } => {}
         }
         // A construct's results are written from inside it, so they span all of it.
@@ -120,7 +129,7 @@ impl Scan<'_> {
 
     fn computed(&mut self, value: Value) {
         let Def::Op(op) = self.function.def(value) else { unreachable!("the module is verified") };
-        if let Op::Query(Query::GridIndex, _) = op {
+        if matches!(op, Op::Query(query, _) if query != Query::GridSize) {
             return self.pin(value, FileSizes::varying);
         }
         let mut is_uniform = true;

@@ -4,10 +4,11 @@
 //! block at which lanes wait. So lanes that part at a branch meet again after it, no lane starts a
 //! loop's next pass while another is in this one, and a callee ends before its caller goes on.
 
-use kernel_ir::{Arena, Axis, Signature, SiteId, Table, TableId, Type, id};
+use kernel_ir::{Arena, Axis, Module, Ordering, Query, Scope, SiteId, SourceId, Type, id};
 
 use super::compute::Compute;
-use super::memory::Access;
+use super::lanewise::Atomic;
+use super::memory::{Access, Place};
 use super::registers::{FileSizes, Register};
 
 id! {
@@ -20,13 +21,17 @@ id! {
 }
 
 pub struct Code {
-    pub signature: Signature,
-    pub tables: Arena<TableId, Table>,
+    /// For its declarations.
+    pub module: Module,
+    /// What pointers can lead to.
+    pub places: Vec<Place>,
+    /// Whether an atomic or a fence acquires, so that more than barriers can order accesses.
+    pub synchronises: bool,
     pub files: FileSizes,
     /// Fills the uniform registers, once for a launch.
     pub setup: Vec<Setup>,
-    /// The registers that must hold each lane's grid position when a batch starts.
-    pub positions: Vec<(Axis, Register)>,
+    /// The registers that must hold each lane's answer to a query when a batch starts.
+    pub positions: Vec<(Query, Axis, Register)>,
     /// Bytes of slots for each lane. Nothing recurses, so each function's slots have a fixed place.
     pub frame_size: usize,
     pub blocks: Arena<BlockId, Block>,
@@ -43,6 +48,8 @@ pub enum Setup {
 }
 
 pub struct Block {
+    /// The lanes that must enter together, if it starts with a collective.
+    pub gathers: Option<Scope>,
     pub steps: Vec<Step>,
     pub end: End,
 }
@@ -53,6 +60,17 @@ pub enum Step {
     /// Sets its result in the running lanes, and may overwrite it in the others.
     Load(Access),
     Store(Access),
+    Atomic(Atomic),
+    Fence(Ordering),
+    Shuffle {
+        value: Register,
+        lane: Register,
+        to: Register,
+    },
+    Ballot {
+        condition: Register,
+        to: Register,
+    },
     /// Leaves the other lanes as they are.
     Copy {
         from: Register,
@@ -76,6 +94,13 @@ pub enum End {
     Call {
         callee: Target,
         after: Target,
+    },
+    /// Goes round a loop that holds an atomic.
+    Spin(Target),
+    /// Goes on once the rest of the group is at a barrier too.
+    Barrier {
+        after: Target,
+        source: SourceId,
     },
     Return,
     Unreachable,

@@ -250,6 +250,10 @@ fn lane_by_lane(step: &Compute, registers: &mut Registers, mask: &Mask) {
                 let b = registers.read(b, chunk);
                 Ones(lanes).for_each(|i| bits[i] = eval::binary(op, from, bits[i], b[i]));
             }
+            Op::Fits(op, ..) => {
+                let b = registers.read(b, chunk);
+                Ones(lanes).for_each(|i| bits[i] = eval::fits(op, from, bits[i], b[i]).into());
+            }
             Op::Fma(..) => {
                 let (b, c) = (registers.read(b, chunk), registers.read(c, chunk));
                 Ones(lanes).for_each(|i| bits[i] = eval::fma(from, bits[i], b[i], c[i]));

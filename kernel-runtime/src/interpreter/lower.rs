@@ -1,13 +1,14 @@
 //! Flattens a module's functions into [`Code`].
 
 use kernel_ir::{
-    Address, Arena, Base, Def, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label, Module,
-    Op, Query, Region, Root, SlotId, Value, abi,
+    Address, Arena, Base, BinaryOp, Def, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label,
+    Module, Op, Query, Region, Root, Scope, SlotId, SourceId, SyncOp, Type, Value, abi,
 };
 
 use super::allocate::allocate;
 use super::code::{Block, BlockId, Code, End, Setup, Step, Target};
 use super::compute::Compute;
+use super::lanewise::{Atomic, OFFSET_BITS};
 use super::memory::{Access, Place};
 use super::registers::{FileSizes, Register, Width};
 
@@ -17,8 +18,9 @@ const LOOP_WEIGHT: u64 = 64;
 pub fn lower(module: &Module) -> Code {
     let mut targets = Arena::default();
     let mut code = Code {
-        signature: module.signature.clone(),
-        tables: module.tables.clone(),
+        module: module.clone(),
+        places: Vec::new(),
+        synchronises: false,
         files: FileSizes::default(),
         setup: Vec::new(),
         positions: Vec::new(),
@@ -64,6 +66,10 @@ struct Lowering<'a> {
     continues: IdMap<Label, Destination>,
     /// The open block's steps so far.
     steps: Vec<Step>,
+    /// The scope of the collective that the open block starts with.
+    gathers: Option<Scope>,
+    /// The atomics so far.
+    atomics: usize,
     cost: u64,
     /// How often the open block is guessed to run.
     weight: u64,
@@ -85,6 +91,8 @@ impl<'a> Lowering<'a> {
             breaks: IdMap::default(),
             continues: IdMap::default(),
             steps: Vec::new(),
+            gathers: None,
+            atomics: 0,
             cost: 0,
             weight: 1,
         }
@@ -122,7 +130,11 @@ impl<'a> Lowering<'a> {
 
     fn close(&mut self, end: End) {
         self.charge(self.steps.len() as u64 + 1);
-        self.code.blocks.push(Block { steps: std::mem::take(&mut self.steps), end });
+        self.code.blocks.push(Block {
+            gathers: self.gathers.take(),
+            steps: std::mem::take(&mut self.steps),
+            end,
+        });
     }
 
     fn charge(&mut self, steps: u64) {
@@ -156,10 +168,15 @@ impl<'a> Lowering<'a> {
             Inst::Loop { params, init, body, .. } => {
                 let (head, outer_weight) = (self.enter_loop(label, params, init), self.weight);
                 self.weight = outer_weight.saturating_mul(LOOP_WEIGHT);
+                let atomics_before = self.atomics;
                 self.region(body);
                 // Lanes gather here, behind the body, before they go round together.
                 self.open(self.continues[label].target);
-                self.close(End::Jump(head));
+                self.close(if self.atomics > atomics_before {
+                    End::Spin(head)
+                } else {
+                    End::Jump(head)
+                });
                 self.weight = outer_weight;
             }
             _ => inst.regions(|body| self.region(body)),
@@ -179,14 +196,29 @@ impl<'a> Lowering<'a> {
     fn inst(&mut self, inst: &Inst) {
         match inst {
             Inst::Let(value) => self.computed(*value),
-            Inst::Load { results, from, .. } => {
-                let access = self.access(from, results[0]);
+            Inst::Load { results, from, source } => {
+                let access = self.access(from, results[0], *source);
                 self.steps.push(Step::Load(access));
             }
-            Inst::Store { values, to, .. } => {
-                let access = self.access(to, values[0]);
+            Inst::Store { values, to, source } => {
+                let access = self.access(to, values[0], *source);
                 self.steps.push(Step::Store(access));
             }
+            &Inst::Atomic { op, ordering, ref results, ref at, ref args, source } => {
+                let access = self.access(at, *results.first().unwrap_or_else(|| &args[0]), source);
+                self.steps.push(Step::Atomic(Atomic {
+                    op,
+                    ordering,
+                    access,
+                    args: self.registers_of(args),
+                }));
+                self.code.synchronises |= ordering.acquires();
+                self.atomics += 1;
+            }
+            Inst::Sync { op, results, args, source } => {
+                self.sync(*op, &self.registers_of(args), &self.registers_of(results), *source)
+            }
+            Inst::Report(_) => unreachable!("the module is not scheduled"),
             Inst::Check { condition, fault } => self.check(self.registers[*condition], fault),
             Inst::Call { results, function, args } => {
                 let (callee, after) = (&self.callees[*function], self.target());
@@ -196,12 +228,35 @@ impl<'a> Lowering<'a> {
                 self.open(after);
                 self.copy(callee.results.clone(), &self.registers_of(results));
             }
-            Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {
-                unreachable!("no kernel that cooperates reaches the CPU device")
-            }
             Inst::Block { .. } | Inst::If { .. } | Inst::Loop { .. } => {
                 unreachable!("constructs have labels")
             }
+        }
+    }
+
+    fn sync(&mut self, op: SyncOp, args: &[Register], results: &[Register], source: SourceId) {
+        if let Some(scope) = op.scope() {
+            let collective = self.target();
+            self.close(End::Jump(collective));
+            self.open(collective);
+            self.gathers = Some(scope);
+        }
+        match op {
+            SyncOp::Barrier => {
+                let after = self.target();
+                self.close(End::Barrier { after, source });
+                self.open(after);
+            }
+            SyncOp::Shuffle => {
+                self.steps.push(Step::Shuffle { value: args[0], lane: args[1], to: results[0] })
+            }
+            SyncOp::Ballot => self.steps.push(Step::Ballot { condition: args[0], to: results[0] }),
+            SyncOp::Uniform(_) => self.copy(args.to_vec(), results),
+            SyncOp::Fence(ordering) => {
+                self.steps.push(Step::Fence(ordering));
+                self.code.synchronises |= ordering.acquires();
+            }
+            SyncOp::Vote => unreachable!("the module is not scheduled"),
         }
     }
 
@@ -209,16 +264,31 @@ impl<'a> Lowering<'a> {
         let Def::Op(op) = self.function.def(value) else { unreachable!("the module is verified") };
         let (to, ty) = (self.registers[value], self.function.ty(value));
         let offset = match op {
-            Op::Query(Query::GridIndex, axis) => return self.code.positions.push((axis, to)),
             Op::Query(Query::GridSize, axis) => abi::GRID_SIZE + 8 * axis as u32,
-            Op::Len(param) => self.code.signature.param(param).offset + abi::SLICE_LEN,
+            Op::Query(query, axis) => return self.code.positions.push((query, axis, to)),
+            Op::Checking => return self.code.setup.push(Setup::Constant { to, bits: 1 }),
+            Op::AddressOf(root) => {
+                let (place, bits) =
+                    (self.place(root), (self.code.places.len() as u64) << OFFSET_BITS);
+                self.code.places.push(place);
+                return self.code.setup.push(Setup::Constant { to, bits });
+            }
+            Op::Len(param) => self.code.module.signature.param(param).offset + abi::SLICE_LEN,
             Op::Argument(offset) => offset,
             _ => {
                 let mut operands = Vec::new();
                 op.operands(|value| {
                     operands.push((self.registers[value], self.function.ty(value)))
                 });
-                let compute = Compute::new(op, &operands, to, ty);
+                let compute = match op {
+                    Op::Offset(a, b) => Compute::new(
+                        Op::Binary(BinaryOp::Add, a, b),
+                        &[operands[1], operands[0]],
+                        to,
+                        Type::I64,
+                    ),
+                    _ => Compute::new(op, &operands, to, ty),
+                };
                 return match to.is_uniform() {
                     true => self.code.setup.push(Setup::Compute(compute)),
                     false => self.steps.push(Step::Compute(compute)),
@@ -228,12 +298,12 @@ impl<'a> Lowering<'a> {
         self.code.setup.push(Setup::Argument { to, ty, offset });
     }
 
-    fn access(&mut self, address: &Address, value: Value) -> Access {
-        let place = match address.base {
-            Base::Root(Root::Buffer(param)) => Place::Buffer(param),
-            Base::Root(Root::Shared(_)) => unreachable!("no group kernel reaches the CPU device"),
-            Base::Root(Root::Table(table)) => Place::Table(table),
-            Base::Root(Root::Slot(slot)) => {
+    fn place(&mut self, root: Root) -> Place {
+        match root {
+            Root::Buffer(param) => Place::Buffer(param),
+            Root::Table(table) => Place::Table(table),
+            Root::Shared(id) => Place::Shared(id),
+            Root::Slot(slot) => {
                 let size = self.function.slots[slot].size as usize;
                 let start = *self.slots.entry(slot).get_or_insert_with(|| {
                     let start = self.code.frame_size.next_multiple_of(8);
@@ -242,9 +312,16 @@ impl<'a> Lowering<'a> {
                 });
                 Place::Slot { start, size }
             }
-            Base::Pointer(_) => unreachable!("the module is rooted"),
+        }
+    }
+
+    fn access(&mut self, address: &Address, value: Value, source: SourceId) -> Access {
+        let place = match address.base {
+            Base::Root(root) => self.place(root),
+            Base::Pointer(pointer) => Place::Pointer(self.registers[pointer]),
         };
         Access {
+            source,
             place,
             index: address.index.map(|index| self.registers[index]),
             scale: address.scale,

@@ -1,122 +1,94 @@
-//! Runs one batch at a time, on one core.
+//! Runs one *cohort* at a time, on one core: a whole group, or one batch of a plain kernel.
+//!
+//! A group may be several batches. They take turns, each running until it reaches a barrier.
 
-use kernel_ir::SiteId;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::code::{Block, BlockId, Code, End, Setup, Step, Target};
-use super::launch::Grid;
-use super::mask::{CHUNK, Mask};
-use super::memory::{self, Buffer, Memory};
-use super::registers::{Register, Registers};
+use super::batch::{Batch, Fault, Pause};
+use super::code::Code;
+use super::grid::Grid;
+use super::mask::LANES;
+use super::memory::{Buffer, Memory};
+use crate::checker::{Finding, Watcher};
 
-/// A thread's panic.
-pub struct Fault {
-    /// The thread's number in grid order.
-    pub thread: u128,
-    pub site: SiteId,
-    pub values: Vec<u64>,
+/// Why a cohort ended early.
+pub enum Stop {
+    Fault(Fault),
+    Finding(Finding),
 }
 
 pub struct Machine<'a> {
-    code: &'a Code,
-    registers: Registers,
+    grid: Grid,
     memory: Memory<'a>,
-    /// The blocks at which lanes wait, with the first block last.
-    waiting: Vec<(BlockId, Mask)>,
-    /// The number of the thread in lane 0.
-    first_thread: u128,
-    fault: Option<Fault>,
+    batches: Vec<Batch<'a>>,
+    /// Where each batch stands. `None` if it can go on.
+    pauses: Vec<Option<Pause>>,
 }
 
 impl<'a> Machine<'a> {
-    /// A machine for batches of up to `lanes` threads of the launch with these arguments.
-    pub fn new(code: &'a Code, block: &[u8], buffers: &'a [Buffer], lanes: usize) -> Self {
-        let mut registers = Registers::new(&code.files);
-        let one_chunk = Mask::below(CHUNK);
-        for setup in &code.setup {
-            match *setup {
-                Setup::Constant { to, bits } => registers.write(to, 0, &[bits; CHUNK]),
-                Setup::Argument { to, ty, offset } => {
-                    registers.write(to, 0, &[memory::argument(block, offset, ty); CHUNK])
-                }
-                Setup::Compute(ref compute) => compute.run(&mut registers, &one_chunk),
-            }
-        }
-        let memory = Memory::new(buffers, &code.tables, code.frame_size, lanes);
-        Machine { code, registers, memory, waiting: Vec::new(), first_thread: 0, fault: None }
+    /// A machine for cohorts of up to `threads`, of the launch with these arguments.
+    pub fn new(
+        code: &'a Code,
+        block: &[u8],
+        buffers: &'a [Buffer],
+        grid: Grid,
+        threads: usize,
+        watcher: Option<Watcher>,
+    ) -> Self {
+        let batch = |first| Batch::new(code, block, grid, first, LANES.min(threads - first));
+        let batches = (0..threads).step_by(LANES).map(batch).collect();
+        Machine { grid, memory: Memory::new(code, buffers, watcher), batches, pauses: Vec::new() }
     }
 
-    /// Runs `lanes` consecutive threads, and returns the fault of the first that has one.
-    pub fn run(&mut self, grid: Grid, first_thread: u128, lanes: usize) -> Option<Fault> {
-        let code = self.code;
-        self.first_thread = first_thread;
-        for &(axis, register) in &code.positions {
-            grid.fill(axis, first_thread, &mut self.registers.lanes_mut(register)[..lanes]);
+    /// Runs consecutive threads. It stops waiting on atomics once `has_faulted`, since the thread
+    /// that would end the wait may be gone.
+    pub fn run(
+        &mut self,
+        first_thread: u128,
+        threads: usize,
+        has_faulted: &AtomicBool,
+    ) -> Result<(), Stop> {
+        if let Some(watcher) = &mut self.memory.watcher {
+            watcher.begin(first_thread as u64, threads);
         }
-        self.wait(code.entry, Mask::below(lanes));
-        while let Some((block, mask)) = self.waiting.pop() {
-            self.block(&code.blocks[block], mask);
-        }
-        self.fault.take()
-    }
-
-    fn wait(&mut self, target: Target, mask: Mask) {
-        if mask.is_empty() {
-            return;
-        }
-        let block = self.code.targets[target].expect("each target is given a block");
-        match self.waiting.iter().rposition(|&(other, _)| other >= block) {
-            Some(index) if self.waiting[index].0 == block => self.waiting[index].1.add(&mask),
-            later => self.waiting.insert(later.map_or(0, |index| index + 1), (block, mask)),
-        }
-    }
-
-    fn block(&mut self, block: &Block, mut mask: Mask) {
-        for step in &block.steps {
-            match step {
-                Step::Compute(compute) => compute.run(&mut self.registers, &mask),
-                Step::Load(access) => self.memory.load(access, &mut self.registers, &mask),
-                Step::Store(access) => self.memory.store(access, &self.registers, &mask),
-                Step::Copy { from, to } => self.registers.copy(*from, *to, &mask),
-                Step::Check { condition, site, values } => {
-                    if let Some(lane) = self.split(*condition, &mut mask).first() {
-                        self.fault(lane, *site, values);
-                        mask.truncate(lane);
-                    }
+        self.batches.iter_mut().for_each(|batch| batch.start(&self.grid, first_thread, threads));
+        self.pauses.clear();
+        self.pauses.resize(self.batches.len(), None);
+        loop {
+            for (batch, pause) in self.batches.iter_mut().zip(&mut self.pauses) {
+                if matches!(pause, None | Some(Pause::Spinning)) {
+                    *pause = Some(batch.run(&mut self.memory)?);
                 }
             }
-        }
-        match block.end {
-            End::Jump(target) => self.wait(target, mask),
-            End::Branch { condition, then, otherwise } => {
-                let others = self.split(condition, &mut mask);
-                self.wait(otherwise, others);
-                self.wait(then, mask);
+            if self.pauses.contains(&Some(Pause::Spinning)) {
+                if has_faulted.load(Relaxed) {
+                    return Ok(());
+                }
+                std::thread::yield_now();
+            } else if self.pauses.iter().all(|&pause| pause == Some(Pause::Done)) {
+                return Ok(());
+            } else {
+                self.pass_barrier(first_thread as u64, threads).map_err(Stop::Finding)?;
             }
-            End::Call { callee, after } => {
-                self.wait(after, mask);
-                self.wait(callee, mask);
-            }
-            End::Return => {}
-            End::Unreachable => assert!(mask.is_empty(), "internal error: unreachable code ran"),
         }
     }
 
-    /// Keeps the lanes in which `condition` is true, and returns the others.
-    fn split(&self, condition: Register, mask: &mut Mask) -> Mask {
-        if condition.is_uniform() {
-            let is_true = self.registers.chunk::<u32>(condition, 0)[0] != 0;
-            return if is_true { Mask::default() } else { std::mem::take(mask) };
+    fn pass_barrier(&mut self, first_thread: u64, threads: usize) -> Result<(), Finding> {
+        if let Some(watcher) = &mut self.memory.watcher {
+            let mut arrivals = self.pauses.iter().filter_map(|pause| match pause {
+                Some(Pause::Barrier(arrival)) => Some(arrival),
+                _ => None,
+            });
+            let first = arrivals.next().expect("a batch is at a barrier");
+            let others = arrivals.filter(|other| other.after == first.after);
+            let arrived = first.lanes + others.map(|other| other.lanes).sum::<usize>();
+            if arrived < threads {
+                let thread = first_thread + first.member as u64;
+                return Err(Finding::MissedBarrier { source: first.source, thread, arrived });
+            }
+            watcher.barrier();
         }
-        mask.retain(|chunk| self.registers.truths(condition, chunk))
-    }
-
-    /// Records a fault, and stops the waiting lanes after `lane`. So a later fault is in an earlier
-    /// thread, and takes this one's place.
-    #[cold]
-    fn fault(&mut self, lane: usize, site: SiteId, values: &[Register]) {
-        let read = |&value| self.registers.read(value, lane / CHUNK)[lane % CHUNK];
-        let values = values.iter().map(read).collect();
-        self.fault = Some(Fault { thread: self.first_thread + lane as u128, site, values });
-        self.waiting.iter_mut().for_each(|(_, mask)| mask.truncate(lane));
+        self.pauses.fill(None);
+        Ok(())
     }
 }

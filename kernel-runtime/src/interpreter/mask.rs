@@ -29,6 +29,44 @@ impl Mask {
         self.occupied == 0
     }
 
+    pub fn len(&self) -> usize {
+        self.chunks.iter().map(|lanes| lanes.count_ones() as usize).sum()
+    }
+
+    /// The lanes, lowest first.
+    pub fn lanes(&self) -> impl Iterator<Item = usize> {
+        self.chunks().flat_map(|(chunk, lanes)| Ones(lanes).map(move |lane| chunk * CHUNK + lane))
+    }
+
+    /// A bit for each lane in the set, of the aligned run of `size <= 64` lanes that holds `lane`.
+    pub fn around(&self, lane: usize, size: usize) -> u64 {
+        let (pair, first) = (lane / 64 * 2, lane & !(size - 1));
+        let bits = u64::from(self.chunks[pair]) | u64::from(self.chunks[pair + 1]) << CHUNK;
+        bits >> (first % 64) & u64::MAX >> (64 - size)
+    }
+
+    /// Each aligned run of `size` lanes that has one in this set.
+    pub fn widened(&self, size: usize) -> Mask {
+        let (mut runs, mut end) = (Mask::default(), 0);
+        for lane in self.lanes() {
+            if lane >= end {
+                end = (lane / size + 1) * size;
+                runs.add(&Mask::below(end).without(&Mask::below(end - size)));
+            }
+        }
+        runs
+    }
+
+    /// Takes out the lanes that are in `other` too, and returns them.
+    pub fn remove(&mut self, other: &Mask) -> Mask {
+        self.retain(|chunk| !other.chunks[chunk])
+    }
+
+    fn without(mut self, other: &Mask) -> Mask {
+        self.remove(other);
+        self
+    }
+
     /// The lowest lane.
     pub fn first(&self) -> Option<usize> {
         self.chunks().next().map(|(chunk, lanes)| chunk * CHUNK + lanes.trailing_zeros() as usize)

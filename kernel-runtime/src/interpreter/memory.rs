@@ -1,17 +1,24 @@
 //! Loads and stores. Each is checked against its root, whatever the compiler proved.
 
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use kernel_ir::{Arena, Id, ParamId, ParamKind, Signature, Table, TableId, Type, abi};
+use kernel_ir::{Id, ParamId, ParamKind, SharedId, Signature, SourceId, TableId, Type, abi};
 
+use super::code::Code;
 use super::mask::{CHUNK, Mask, Ones};
 use super::registers::{Register, Registers};
+use crate::checker::Watcher;
 
 /// A root, as the machine finds it.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
     Buffer(ParamId),
     Table(TableId),
+    Shared(SharedId),
+    /// Wherever each lane's pointer leads.
+    Pointer(Register),
     /// These bytes of each lane's frame.
     Slot {
         start: usize,
@@ -27,6 +34,7 @@ pub struct Access {
     pub offset: u32,
     pub value: Register,
     pub ty: Type,
+    pub source: SourceId,
 }
 
 impl Access {
@@ -52,8 +60,16 @@ impl Access {
         }
     }
 
+    /// Checks that an `S` at byte `at` is inside `size` bytes.
+    fn inside<S>(&self, at: u64, size: usize) -> usize {
+        if at.saturating_add(size_of::<S>() as u64) > size as u64 {
+            self.out_of_bounds(at, size);
+        }
+        at as usize
+    }
+
     #[cold]
-    fn out_of_bounds(&self, at: u64, size: usize) -> ! {
+    pub fn out_of_bounds(&self, at: u64, size: usize) -> ! {
         panic!(
             "internal error, or a mistake in the kernel's unsafe code: an unchecked access to byte \
              {at} of {:?}, which has {size} bytes",
@@ -63,7 +79,7 @@ impl Access {
 }
 
 /// An unsigned integer that is accessed in one piece.
-trait Scalar {
+pub trait Scalar {
     fn read(bytes: &[u8]) -> u64;
     fn write(bytes: &mut [u8], bits: u64);
     /// # Safety
@@ -72,6 +88,10 @@ trait Scalar {
     /// # Safety
     /// As for `load`, and `at` is valid for writes.
     unsafe fn store(at: *mut Self, bits: u64);
+    /// Replaces the bits with what `new` makes of them, if anything, and gives the old ones.
+    /// # Safety
+    /// As for `load`, and `at` is valid for writes if `new` asks for one.
+    unsafe fn update(at: *mut Self, new: &dyn Fn(u64) -> Option<u64>) -> u64;
 }
 
 macro_rules! scalar {
@@ -94,6 +114,13 @@ macro_rules! scalar {
             unsafe fn store(at: *mut Self, bits: u64) {
                 // SAFETY: the caller's promise.
                 unsafe { <$atomic>::from_ptr(at) }.store((bits as Self).to_le(), Relaxed)
+            }
+            unsafe fn update(at: *mut Self, new: &dyn Fn(u64) -> Option<u64>) -> u64 {
+                // SAFETY: the caller's promise.
+                let atomic = unsafe { <$atomic>::from_ptr(at) };
+                let (Ok(old) | Err(old)) =
+                    atomic.fetch_update(SeqCst, SeqCst, |old| Some(new(old.into())? as Self));
+                old.into()
             }
         }
     )*};
@@ -125,6 +152,10 @@ impl Buffer {
         buffers.collect()
     }
 
+    pub fn addresses(self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+
     #[inline(always)]
     fn aligned<S>(self, at: usize) -> *mut S {
         let address = self.address + at;
@@ -140,48 +171,121 @@ pub fn argument(block: &[u8], offset: u32, ty: Type) -> u64 {
     if ty == Type::Bool { bits.min(1) } else { bits }
 }
 
-/// All that one batch can access.
+/// Each lane's slots, one lane after another.
+pub struct Frames {
+    bytes: Vec<u8>,
+    stride: usize,
+}
+
+impl Frames {
+    pub fn new(size: usize, lanes: usize) -> Frames {
+        // With an odd number of cache lines, the lanes' copies of a local fall in different sets.
+        const LINE: usize = 64;
+        let stride = if size <= LINE { size } else { (size.div_ceil(LINE) | 1) * LINE };
+        Frames { bytes: vec![0; stride * lanes], stride }
+    }
+}
+
+/// What the batches of a cohort share.
 pub struct Memory<'a> {
+    pub code: &'a Code,
     buffers: &'a [Buffer],
-    tables: &'a Arena<TableId, Table>,
-    /// Each lane's slots, one lane after another.
-    frames: Vec<u8>,
-    frame_stride: usize,
+    /// Each allocation of group memory.
+    shared: Vec<Vec<u8>>,
+    pub watcher: Option<Watcher>,
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(
-        buffers: &'a [Buffer],
-        tables: &'a Arena<TableId, Table>,
-        frame_size: usize,
-        lanes: usize,
-    ) -> Self {
-        // With an odd number of cache lines, the lanes' copies of a local fall in different sets.
-        const LINE: usize = 64;
-        let frame_stride =
-            if frame_size <= LINE { frame_size } else { (frame_size.div_ceil(LINE) | 1) * LINE };
-        Memory { buffers, tables, frames: vec![0; frame_stride * lanes], frame_stride }
+    pub fn new(code: &'a Code, buffers: &'a [Buffer], watcher: Option<Watcher>) -> Self {
+        let shared = code.module.shared.values().map(|shared| vec![0; shared.size as usize]);
+        Memory { code, buffers, shared: shared.collect(), watcher }
     }
 
-    pub fn load(&self, access: &Access, registers: &mut Registers, mask: &Mask) {
-        match access.ty.size() {
-            1 => self.load_as::<u8>(access, registers, mask),
-            2 => self.load_as::<u16>(access, registers, mask),
-            4 => self.load_as::<u32>(access, registers, mask),
-            _ => self.load_as::<u64>(access, registers, mask),
+    /// Whether [`Memory::load`] or [`Memory::store`] can make an access, a chunk at a time.
+    #[inline]
+    pub fn is_direct(&self, access: &Access) -> bool {
+        match access.place {
+            Place::Slot { .. } | Place::Table(_) => true,
+            Place::Buffer(_) | Place::Shared(_) => self.watcher.is_none(),
+            Place::Pointer(_) => false,
         }
     }
 
-    pub fn store(&mut self, access: &Access, registers: &Registers, mask: &Mask) {
+    /// Replaces one lane's scalar with what `new` makes of it, if anything, in one indivisible
+    /// step. Gives the old one.
+    pub fn update<S: Scalar>(
+        &mut self,
+        access: &Access,
+        frames: &mut Frames,
+        lane: usize,
+        (place, at): (Place, u64),
+        new: &dyn Fn(u64) -> Option<u64>,
+    ) -> u64 {
+        let read_only = |old| assert!(new(old).is_none(), "internal error: {place:?} is read-only");
+        let bytes = match place {
+            Place::Buffer(param) => {
+                let buffer = self.buffers[param.index()];
+                let address = buffer.aligned(access.inside::<S>(at, buffer.size));
+                if self.code.module.signature.param(param).kind.is_writable() {
+                    // SAFETY: it is aligned and inside a writable buffer, which is accessed atomically.
+                    return unsafe { S::update(address, new) };
+                }
+                // SAFETY: it is aligned and inside the buffer, which is accessed atomically.
+                let old = unsafe { S::load(address) };
+                read_only(old);
+                return old;
+            }
+            Place::Table(table) => {
+                let bytes = &self.code.module.tables[table].bytes;
+                let old = S::read(&bytes[access.inside::<S>(at, bytes.len())..]);
+                read_only(old);
+                return old;
+            }
+            Place::Shared(id) => &mut self.shared[id.index()][..],
+            Place::Slot { start, size } => {
+                &mut frames.bytes[lane * frames.stride + start..][..size]
+            }
+            Place::Pointer(_) => unreachable!("a pointer leads to a root"),
+        };
+        let at = access.inside::<S>(at, bytes.len());
+        let old = S::read(&bytes[at..]);
+        if let Some(bits) = new(old) {
+            S::write(&mut bytes[at..], bits);
+        }
+        old
+    }
+
+    pub fn load(&self, access: &Access, frames: &Frames, registers: &mut Registers, mask: &Mask) {
         match access.ty.size() {
-            1 => self.store_as::<u8>(access, registers, mask),
-            2 => self.store_as::<u16>(access, registers, mask),
-            4 => self.store_as::<u32>(access, registers, mask),
-            _ => self.store_as::<u64>(access, registers, mask),
+            1 => self.load_as::<u8>(access, frames, registers, mask),
+            2 => self.load_as::<u16>(access, frames, registers, mask),
+            4 => self.load_as::<u32>(access, frames, registers, mask),
+            _ => self.load_as::<u64>(access, frames, registers, mask),
         }
     }
 
-    fn load_as<S: Scalar>(&self, access: &Access, registers: &mut Registers, mask: &Mask) {
+    pub fn store(
+        &mut self,
+        access: &Access,
+        frames: &mut Frames,
+        registers: &Registers,
+        mask: &Mask,
+    ) {
+        match access.ty.size() {
+            1 => self.store_as::<u8>(access, frames, registers, mask),
+            2 => self.store_as::<u16>(access, frames, registers, mask),
+            4 => self.store_as::<u32>(access, frames, registers, mask),
+            _ => self.store_as::<u64>(access, frames, registers, mask),
+        }
+    }
+
+    fn load_as<S: Scalar>(
+        &self,
+        access: &Access,
+        frames: &Frames,
+        registers: &mut Registers,
+        mask: &Mask,
+    ) {
         let mut bits = [0; CHUNK];
         for running @ (chunk, _) in mask.chunks() {
             match access.place {
@@ -193,17 +297,24 @@ impl<'a> Memory<'a> {
                     });
                 }
                 Place::Table(table) => {
-                    let bytes = &self.tables[table].bytes;
+                    let bytes = &self.code.module.tables[table].bytes;
                     access.each_lane::<S>(registers, running, bytes.len(), |lane, at| {
                         bits[lane] = S::read(&bytes[at..]);
                     });
                 }
                 Place::Slot { start, size } => {
                     access.each_lane::<S>(registers, running, size, |lane, at| {
-                        let frame = (chunk * CHUNK + lane) * self.frame_stride;
-                        bits[lane] = S::read(&self.frames[frame + start + at..]);
+                        let frame = (chunk * CHUNK + lane) * frames.stride;
+                        bits[lane] = S::read(&frames.bytes[frame + start + at..]);
                     });
                 }
+                Place::Shared(id) => {
+                    let bytes = &self.shared[id.index()];
+                    access.each_lane::<S>(registers, running, bytes.len(), |lane, at| {
+                        bits[lane] = S::read(&bytes[at..]);
+                    });
+                }
+                Place::Pointer(_) => unreachable!("the access is direct"),
             }
             if access.ty == Type::Bool {
                 bits = bits.map(|byte| byte.min(1));
@@ -212,7 +323,13 @@ impl<'a> Memory<'a> {
         }
     }
 
-    fn store_as<S: Scalar>(&mut self, access: &Access, registers: &Registers, mask: &Mask) {
+    fn store_as<S: Scalar>(
+        &mut self,
+        access: &Access,
+        frames: &mut Frames,
+        registers: &Registers,
+        mask: &Mask,
+    ) {
         for running @ (chunk, _) in mask.chunks() {
             let bits = registers.read(access.value, chunk);
             match access.place {
@@ -226,11 +343,18 @@ impl<'a> Memory<'a> {
                 }
                 Place::Slot { start, size } => {
                     access.each_lane::<S>(registers, running, size, |lane, at| {
-                        let frame = (chunk * CHUNK + lane) * self.frame_stride;
-                        S::write(&mut self.frames[frame + start + at..], bits[lane]);
+                        let frame = (chunk * CHUNK + lane) * frames.stride;
+                        S::write(&mut frames.bytes[frame + start + at..], bits[lane]);
+                    });
+                }
+                Place::Shared(id) => {
+                    let bytes = &mut self.shared[id.index()];
+                    access.each_lane::<S>(registers, running, bytes.len(), |lane, at| {
+                        S::write(&mut bytes[at..], bits[lane]);
                     });
                 }
                 Place::Table(_) => unreachable!("the module is verified"),
+                Place::Pointer(_) => unreachable!("the access is direct"),
             }
         }
     }

@@ -5,7 +5,7 @@ use kernel_ir::Type;
 use super::mask::{CHUNK, CHUNKS, Mask};
 
 /// One of the two files. Keeping small types out of 64-bit lanes doubles what a vector holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
     Narrow,
     Wide,
@@ -18,7 +18,7 @@ impl Width {
 }
 
 /// A run of chunks in one file.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register {
     pub width: Width,
     first: u32,
@@ -38,14 +38,20 @@ impl Register {
     }
 }
 
-/// How many chunks each file needs.
+/// The registers that have been handed out.
 #[derive(Default)]
-pub struct FileSizes([u32; 2]);
+pub struct FileSizes {
+    /// How many chunks each file needs.
+    chunks: [u32; 2],
+    varying: Vec<Register>,
+}
 
 impl FileSizes {
     /// A new register with a value for each lane.
     pub fn varying(&mut self, width: Width) -> Register {
-        self.reserve(width, 1, CHUNKS as u32)
+        let register = self.reserve(width, 1, CHUNKS as u32);
+        self.varying.push(register);
+        register
     }
 
     /// A new register with one value for all lanes.
@@ -54,8 +60,8 @@ impl FileSizes {
     }
 
     fn reserve(&mut self, width: Width, stride: u8, chunks: u32) -> Register {
-        let first = self.0[width as usize];
-        self.0[width as usize] += chunks;
+        let first = self.chunks[width as usize];
+        self.chunks[width as usize] += chunks;
         Register { width, first, stride }
     }
 }
@@ -100,13 +106,14 @@ const LANE_BITS: [u32; CHUNK] = {
     bits
 };
 
+#[derive(Clone)]
 pub struct Registers {
     narrow: Vec<[u32; CHUNK]>,
     wide: Vec<[u64; CHUNK]>,
 }
 
 impl Registers {
-    pub fn new(&FileSizes([narrow, wide]): &FileSizes) -> Registers {
+    pub fn new(&FileSizes { chunks: [narrow, wide], .. }: &FileSizes) -> Registers {
         Registers {
             narrow: vec![[0; CHUNK]; narrow as usize],
             wide: vec![[0; CHUNK]; wide as usize],
@@ -123,9 +130,45 @@ impl Registers {
         &mut W::file_mut(self)[register.position(chunk)]
     }
 
-    /// Every lane of a varying, wide register.
-    pub fn lanes_mut(&mut self, register: Register) -> &mut [u64] {
-        self.wide[register.position(0)..register.position(CHUNKS)].as_flattened_mut()
+    /// Sets the first lanes of a varying register to what `fill` writes.
+    pub fn set_lanes(&mut self, register: Register, lanes: usize, fill: impl FnOnce(&mut [u64])) {
+        let chunks = register.position(0)..register.position(CHUNKS);
+        if register.width == Width::Wide {
+            return fill(&mut self.wide[chunks].as_flattened_mut()[..lanes]);
+        }
+        let mut bits = [[0; CHUNK]; CHUNKS];
+        fill(&mut bits.as_flattened_mut()[..lanes]);
+        self.narrow[chunks].copy_from_slice(&bits.map(|chunk| chunk.map(u32::truncate)));
+    }
+
+    /// One lane of either width.
+    pub fn lane(&self, register: Register, lane: usize) -> u64 {
+        match register.width {
+            Width::Narrow => self.chunk::<u32>(register, lane / CHUNK)[lane % CHUNK].into(),
+            Width::Wide => self.chunk::<u64>(register, lane / CHUNK)[lane % CHUNK],
+        }
+    }
+
+    /// Sets one lane of either width.
+    pub fn set_lane(&mut self, register: Register, lane: usize, bits: u64) {
+        match register.width {
+            Width::Narrow => self.chunk_mut(register, lane / CHUNK)[lane % CHUNK] = bits as u32,
+            Width::Wide => self.chunk_mut(register, lane / CHUNK)[lane % CHUNK] = bits,
+        }
+    }
+
+    /// Gives the lanes in `mask` all the values that they have in `saved`.
+    pub fn restore(&mut self, saved: &Registers, files: &FileSizes, mask: &Mask) {
+        for &register in &files.varying {
+            match register.width {
+                Width::Narrow => {
+                    self.blend::<u32>(register, mask, |_, chunk| *saved.chunk(register, chunk))
+                }
+                Width::Wide => {
+                    self.blend::<u64>(register, mask, |_, chunk| *saved.chunk(register, chunk))
+                }
+            }
+        }
     }
 
     /// A chunk of either width.
@@ -153,14 +196,19 @@ impl Registers {
     /// Copies the lanes in `mask`, and no others.
     pub fn copy(&mut self, from: Register, to: Register, mask: &Mask) {
         match to.width {
-            Width::Narrow => self.blend::<u32>(from, to, mask),
-            Width::Wide => self.blend::<u64>(from, to, mask),
+            Width::Narrow => self.blend::<u32>(to, mask, |own, chunk| *own.chunk(from, chunk)),
+            Width::Wide => self.blend::<u64>(to, mask, |own, chunk| *own.chunk(from, chunk)),
         }
     }
 
-    fn blend<W: Word>(&mut self, from: Register, to: Register, mask: &Mask) {
+    fn blend<W: Word>(
+        &mut self,
+        to: Register,
+        mask: &Mask,
+        new: impl Fn(&Self, usize) -> [W; CHUNK],
+    ) {
         for (chunk, lanes) in mask.chunks() {
-            let new = *self.chunk::<W>(from, chunk);
+            let new = new(self, chunk);
             let old = self.chunk_mut::<W>(to, chunk);
             if lanes == u32::MAX {
                 *old = new;

@@ -1,6 +1,6 @@
 use kernel_ir::{BinaryOp, CastOp, CompareOp, Module, Type, UnaryOp, abi, eval, verify};
 
-use super::Program;
+use super::{Failure, Options, Program};
 
 /// What a fault record says: the site's index, the thread and the first value.
 type Fault = (u64, [u64; 3], u64);
@@ -14,7 +14,8 @@ fn run(code: &str, grid: [usize; 3], x: &[u64], y: &mut [u64]) -> Option<Fault> 
     let block: Vec<u8> = words.iter().flat_map(|&word| (word as u64).to_le_bytes()).collect();
     assert_eq!(block.len(), module.signature.block_size() as usize);
     // SAFETY: both slices are borrowed for the whole call.
-    let record = unsafe { program.run(&block) }?;
+    let failure = unsafe { program.run(&block, Options { checks: false, subgroup_size: 32 }) }?;
+    let Failure::Fault(record) = failure else { panic!("nothing was checking") };
     let word = |offset: u32| u64::from_le_bytes(*record[offset as usize..].first_chunk().unwrap());
     let thread = [0, 8, 16].map(|axis| word(abi::RECORD_THREAD + axis));
     Some((word(abi::RECORD_SITE) - 1, thread, word(abi::RECORD_VALUES)))

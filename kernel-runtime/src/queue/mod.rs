@@ -187,7 +187,8 @@ impl Queue {
             if let Err(error) = unsafe { self.driver.fill(flag, 0) } {
                 reset = Err(error);
             }
-            Some(kernel.fault(&record).map_or_else(|error| error, Error::Fault))
+            let finding = self.driver.take_finding(self.ring.claim(number));
+            finding.or_else(|| Some(kernel.fault(&record).map_or_else(|error| error, Error::Fault)))
         });
         while self.batches.pop_front_if(|batch| batch.end <= end).is_some() {}
         self.batched = self.batched.max(end);

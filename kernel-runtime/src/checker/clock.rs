@@ -1,0 +1,136 @@
+//! Vector clocks that share their structure.
+//!
+//! When a million threads take one lock in turn, each learns of all those before it. As persistent
+//! binary tries, their clocks differ in one path each, and a join skips whatever they share.
+
+use std::rc::Rc;
+
+/// A time for each key below `2^63`. A key that was never raised has time 0.
+#[derive(Clone, Default)]
+pub struct Clock(Option<Rc<Node>>);
+
+/// The keys that equal `prefix` in all but their lowest `free` bits.
+struct Node {
+    prefix: u64,
+    free: u32,
+    content: Content,
+}
+
+enum Content {
+    Time(u32),
+    /// Split by the highest free bit.
+    Halves([Rc<Node>; 2]),
+}
+
+impl Clock {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn get(&self, key: u64) -> u32 {
+        let mut next = self.0.as_deref();
+        while let Some(node) = next.filter(|node| node.covers(key)) {
+            match &node.content {
+                Content::Time(time) => return *time,
+                Content::Halves(halves) => next = Some(&halves[node.half_of(key)]),
+            }
+        }
+        0
+    }
+
+    /// Makes a key's time at least `time`.
+    pub fn raise(&mut self, key: u64, time: u32) {
+        if self.get(key) < time {
+            self.join(&Clock(Some(Rc::new(Node {
+                prefix: key,
+                free: 0,
+                content: Content::Time(time),
+            }))));
+        }
+    }
+
+    /// Takes the later time for each key.
+    pub fn join(&mut self, other: &Clock) {
+        self.0 = match (&self.0, &other.0) {
+            (Some(own), Some(other)) => Some(join(other, own)),
+            (own, other) => own.as_ref().or(other.as_ref()).cloned(),
+        };
+    }
+}
+
+impl Node {
+    fn covers(&self, key: u64) -> bool {
+        (self.prefix ^ key) >> self.free == 0
+    }
+
+    fn half_of(&self, key: u64) -> usize {
+        (key >> (self.free - 1) & 1) as usize
+    }
+
+    fn has(&self, halves: &[Rc<Node>; 2]) -> bool {
+        matches!(&self.content, Content::Halves(own) if (0..2).all(|i| Rc::ptr_eq(&own[i], &halves[i])))
+    }
+}
+
+/// Returns an operand itself where it can, so that sharing lasts.
+fn join(a: &Rc<Node>, b: &Rc<Node>) -> Rc<Node> {
+    if Rc::ptr_eq(a, b) {
+        return Rc::clone(a);
+    }
+    let (a, b) = if a.free < b.free { (b, a) } else { (a, b) };
+    if !a.covers(b.prefix) {
+        let free = (a.prefix ^ b.prefix).ilog2() + 1;
+        let halves = if a.prefix < b.prefix { [a, b] } else { [b, a] }.map(Rc::clone);
+        return Rc::new(Node { prefix: a.prefix, free, content: Content::Halves(halves) });
+    }
+    let halves = match (&a.content, &b.content) {
+        (Content::Halves(of_a), Content::Halves(of_b)) if a.free == b.free => {
+            [0, 1].map(|half| join(&of_a[half], &of_b[half]))
+        }
+        (Content::Halves(of_a), _) => {
+            let (mut halves, half) = (of_a.clone(), a.half_of(b.prefix));
+            halves[half] = join(&of_a[half], b);
+            halves
+        }
+        (Content::Time(of_a), Content::Time(of_b)) if of_a < of_b => return Rc::clone(b),
+        (Content::Time(_), _) => return Rc::clone(a),
+    };
+    [a, b].into_iter().find(|node| node.has(&halves)).cloned().unwrap_or_else(|| {
+        Rc::new(Node { prefix: a.prefix, free: a.free, content: Content::Halves(halves) })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clocks_agree_with_arrays() {
+        const KEYS: usize = 40;
+        let key = |index: usize| (index as u64).pow(11);
+        let mut clocks: [(Clock, [u32; KEYS]); 6] =
+            std::array::from_fn(|_| (Clock::default(), [0; KEYS]));
+        let mut state = 7u64;
+        let mut below = |end: usize| {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
+            (state >> 33) as usize % end
+        };
+        for step in 0..3000 {
+            let (other, other_times) = clocks[below(6)].clone();
+            let (clock, times) = &mut clocks[below(6)];
+            match below(8) {
+                0 => (*clock, *times) = (Clock::default(), [0; KEYS]),
+                1 | 2 => {
+                    clock.join(&other);
+                    *times = std::array::from_fn(|i| times[i].max(other_times[i]));
+                }
+                _ => {
+                    let (index, time) = (below(KEYS), below(step + 1) as u32);
+                    clock.raise(key(index), time);
+                    times[index] = times[index].max(time);
+                }
+            }
+            assert_eq!(std::array::from_fn(|i| clock.get(key(i))), *times);
+        }
+    }
+}
