@@ -15,6 +15,14 @@
 //! Each launch has a *claim* in device memory and a *record* that the host can read. A thread that
 //! faults swaps 1 into the claim's flag, and fills in the record if the flag was 0. A launch in which
 //! every thread faults therefore writes to the host once.
+//!
+//! # Printing
+//!
+//! A kernel that prints has a last parameter named [`OUTPUT_PARAM`], an atomic slice of
+//! [`OUTPUT_LEN`] zeroed `u64`, which the runtime supplies. The first word's low half counts the
+//! words after it that threads have taken. A message is a site's index, the thread's number in grid
+//! order, and a word for each of the site's holes. One that would start at or past
+//! [`OUTPUT_CAPACITY`] is dropped, and sets the count to `OUTPUT_LEN` so that it cannot wrap.
 
 /// Header: the `u64` device address of the launch's fault claim.
 pub const FAULT_CLAIM: u32 = 0;
@@ -59,6 +67,15 @@ pub const RECORD_SIZE: u32 = RECORD_VALUES + 8 * FAULT_VALUES;
 /// The most group memory that PTX can declare. A kernel with more declares none, and its launch
 /// asks for the size that [`Module::shared_layout`](crate::Module::shared_layout) gives.
 pub const MAX_STATIC_SHARED: u64 = 48 << 10;
+
+/// The name of the parameter that takes what a kernel prints. No Rust parameter can have it.
+pub const OUTPUT_PARAM: &str = "<output>";
+/// The words in which a message may start.
+pub const OUTPUT_CAPACITY: u32 = 1 << 19;
+/// The parameter's length: the count, the capacity, and room for the last message to end.
+pub const OUTPUT_LEN: u32 = 1 + OUTPUT_CAPACITY + 2 + FAULT_VALUES;
+/// Set beside the site's index in a message for standard error.
+pub const OUTPUT_STDERR: u64 = 1 << 32;
 
 /// The largest grid size and slice length that [narrow](crate::Schedule::narrow) code accepts.
 pub const NARROW_LIMIT: u64 = 1 << 31;

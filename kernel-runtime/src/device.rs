@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::driver::{Opened, Stamp};
-use crate::queue::Queue;
+use crate::queue::{Queue, Stream};
 use crate::storage::Part;
 use crate::{Backend, Buffer, Element, Error};
 
@@ -124,6 +124,12 @@ impl Device {
         work()?;
         let end = HeldStamp::new(self)?;
         self.settle(self.queue())?.elapsed(start.stamp, end.stamp)
+    }
+
+    /// Hands what this device's kernels print to `sink`, instead of the process's own streams.
+    /// `sink` runs while the device is locked, so it must not use the device.
+    pub fn redirect_output(&self, sink: impl FnMut(Stream, &str) + Send + 'static) {
+        self.queue().redirect_output(Box::new(sink));
     }
 
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {

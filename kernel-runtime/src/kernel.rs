@@ -39,7 +39,10 @@ pub(crate) struct Parsed {
     /// Counts the kernels in use, so that a device finds its compiled code without hashing.
     pub index: usize,
     pub module: Module,
+    /// Those that the caller passes.
     pub params: Vec<Placement>,
+    /// The offset of the parameter for printing, if the kernel prints.
+    pub output: Option<usize>,
     pub block_size: usize,
 }
 
@@ -83,7 +86,8 @@ impl Kernel {
         self.variants[0].ptx
     }
 
-    /// The parameters, and where each stands in the argument block.
+    /// The parameters, and where each stands in the argument block. A kernel that prints has one
+    /// more at the end, `<output>`, which the runtime supplies.
     pub fn signature(&self) -> &Signature {
         let parsed = self.parsed().expect("the macro embeds IR that its own version can read");
         &parsed.module.signature
@@ -171,7 +175,13 @@ impl Parsed {
             let limit = abi::MAX_BLOCK_SIZE;
             return Err(format!("its arguments take {block_size} bytes, and the limit is {limit}"));
         }
-        let params = module.signature.params().iter().map(|param| Placement {
+        let (output, params) = match module.signature.params() {
+            [params @ .., last] if last.name == abi::OUTPUT_PARAM => {
+                (Some(last.offset as usize), params)
+            }
+            params => (None, params),
+        };
+        let params = params.iter().map(|param| Placement {
             kind: param.kind,
             offset: param.offset as usize,
             size: param.layout.size() as usize,
@@ -180,6 +190,7 @@ impl Parsed {
         Ok(Parsed {
             index: COUNT.fetch_add(1, Ordering::Relaxed),
             params: params.collect(),
+            output,
             block_size: block_size as usize,
             module,
         })

@@ -37,6 +37,7 @@ pub use crate::element::Element;
 pub use crate::error::{Error, Fault};
 pub use crate::kernel::Kernel;
 pub use crate::launch::{GridSize, Launch};
+pub use crate::queue::Stream;
 pub use crate::select::Backend;
 
 /// What a program with kernels needs in scope.

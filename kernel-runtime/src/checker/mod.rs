@@ -8,6 +8,8 @@ mod clock;
 mod order;
 mod report;
 mod shadow;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -6,6 +6,7 @@
 
 mod faults;
 mod fill;
+mod output;
 mod poison;
 mod staging;
 
@@ -16,6 +17,9 @@ use std::time::Duration;
 use kernel_ir::abi;
 
 use self::faults::{FaultRing, SLOTS};
+use self::output::Output;
+pub(crate) use self::output::Sink;
+pub use self::output::Stream;
 pub(crate) use self::poison::{BufferId, Use};
 use self::poison::{Log, Operation};
 use self::staging::Staging;
@@ -36,6 +40,7 @@ pub(crate) struct Queue {
     block: Vec<u8>,
     ring: FaultRing,
     staging: Staging,
+    output: Output,
     // Last, because the fields above point into its memory.
     driver: Box<dyn Driver>,
 }
@@ -68,6 +73,7 @@ impl Queue {
             block: Vec::new(),
             ring,
             staging,
+            output: Output::new(),
             driver,
         };
         let claims = queue.ring.initial_claims();
@@ -117,6 +123,9 @@ impl Queue {
         self.make_room()?;
         self.block.clear();
         self.block.extend_from_slice(block);
+        if let Some(offset) = job.parsed.output {
+            self.bind_output(job, offset)?;
+        }
         let claim = self.ring.claim(self.log.end());
         claim.address.encode(&mut self.block[abi::FAULT_CLAIM as usize..]);
         job.size.encode(&mut self.block[abi::GRID_SIZE as usize..]);
@@ -159,8 +168,7 @@ impl Queue {
     /// Waits for the queue and fills `bytes`, unless the buffer is poisoned.
     pub fn read(&mut self, from: Part<'_>, bytes: &mut [MaybeUninit<u8>]) -> Result<(), Error> {
         if self.log.in_flight() > 0 {
-            let finished = self.checkpoint()?.wait()?;
-            self.retire(finished)?;
+            self.finish()?;
         }
         self.log.check(from.buffer)?;
         // SAFETY: a part's memory is live, and is handed only to its own device's queue.
@@ -176,7 +184,7 @@ impl Queue {
         Ok(Checkpoint { fence: self.driver.fence()?, end: self.log.end() })
     }
 
-    /// Collects the faults of operations that have finished.
+    /// Collects the faults and the output of operations that have finished.
     pub fn retire(&mut self, Finished(end): Finished) -> Result<(), Error> {
         let mut reset = Ok(());
         self.log.retire(end, |number, kernel| {
@@ -192,8 +200,9 @@ impl Queue {
         });
         while self.batches.pop_front_if(|batch| batch.end <= end).is_some() {}
         self.batched = self.batched.max(end);
+        let printed = self.output.flush(&mut *self.driver, &mut self.staging, end);
         self.driver.reclaim();
-        reset
+        reset.and(printed)
     }
 
     /// Fails with the oldest retired fault that this has not yet reported.
@@ -211,6 +220,29 @@ impl Queue {
 
     pub fn release(&mut self, stamp: Stamp) {
         self.driver.release(stamp);
+    }
+
+    pub fn redirect_output(&mut self, sink: Sink) {
+        self.output.sink = sink;
+    }
+
+    /// Waits for every operation, and retires them.
+    fn finish(&mut self) -> Result<(), Error> {
+        let finished = self.checkpoint()?.wait()?;
+        self.retire(finished)
+    }
+
+    /// Gives the launch being queued a buffer to print to.
+    #[cold]
+    fn bind_output(&mut self, job: &Job, offset: usize) -> Result<(), Error> {
+        if self.output.is_full() {
+            // Launches that the driver refused have a buffer but no entry in the log.
+            self.log.push(Operation::Patch);
+            self.finish()?;
+        }
+        let buffer = self.output.open(&mut *self.driver, self.log.end(), &job.parsed.module)?;
+        [buffer.address, abi::OUTPUT_LEN.into()].encode(&mut self.block[offset..]);
+        Ok(())
     }
 
     fn log_overwrite(&mut self, to: Part<'_>) {
@@ -234,6 +266,11 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
+        if !self.output.is_empty() {
+            // This fails only on a lost device, whose output is lost with it.
+            drop(self.finish());
+            self.output.abandon(&mut *self.driver);
+        }
         // SAFETY: the driver allocated the claims, and no launch follows.
         unsafe { self.driver.free(self.ring.claims) };
     }

@@ -55,7 +55,12 @@ impl Output {
     }
 
     /// An empty buffer for the launch with this number.
-    pub fn open(&mut self, driver: &mut dyn Driver, number: u64, module: &'static Module) -> Result<Span, Error> {
+    pub fn open(
+        &mut self,
+        driver: &mut dyn Driver,
+        number: u64,
+        module: &'static Module,
+    ) -> Result<Span, Error> {
         let buffer = driver.allocate(8 * u64::from(abi::OUTPUT_LEN))?;
         self.pending.push_back(Pending { number, module, buffer });
         // SAFETY: the driver has just allocated it.
@@ -64,14 +69,28 @@ impl Output {
     }
 
     /// Prints for the launches before number `end`.
-    pub fn flush(&mut self, driver: &mut dyn Driver, staging: &mut Staging, end: u64) -> Result<(), Error> {
-        while let Some(Pending { module, buffer, .. }) = self.pending.pop_front_if(|launch| launch.number < end) {
+    pub fn flush(
+        &mut self,
+        driver: &mut dyn Driver,
+        staging: &mut Staging,
+        end: u64,
+    ) -> Result<(), Error> {
+        while let Some(Pending { module, buffer, .. }) =
+            self.pending.pop_front_if(|launch| launch.number < end)
+        {
             let mut read = |first: u32, count: u32| {
                 let mut words = vec![0u64; count as usize];
                 // SAFETY: the bytes are the vector's, and stay initialised. The buffer is live.
                 unsafe {
-                    let bytes = std::slice::from_raw_parts_mut(words.as_mut_ptr().cast::<MaybeUninit<u8>>(), 8 * words.len());
-                    staging.read(driver, buffer.part(8 * u64::from(first), bytes.len() as u64), bytes)?;
+                    let bytes = std::slice::from_raw_parts_mut(
+                        words.as_mut_ptr().cast::<MaybeUninit<u8>>(),
+                        8 * words.len(),
+                    );
+                    staging.read(
+                        driver,
+                        buffer.part(8 * u64::from(first), bytes.len() as u64),
+                        bytes,
+                    )?;
                 }
                 Ok::<_, Error>(words)
             };
@@ -99,7 +118,8 @@ impl Output {
             && let [tag, thread, ref values @ ..] = words[at..]
             && let Some(site) = module.sites.get(SiteId::new(tag as u32 as usize))
         {
-            let stream = if tag & abi::OUTPUT_STDERR == 0 { Stream::Stdout } else { Stream::Stderr };
+            let stream =
+                if tag & abi::OUTPUT_STDERR == 0 { Stream::Stdout } else { Stream::Stderr };
             messages.push((thread, stream, site.render(values)));
             at += 2 + site.message.iter().filter(|piece| matches!(piece, Piece::Hole(_))).count();
         }
@@ -111,7 +131,9 @@ impl Output {
         }
         if at < taken {
             let (kernel, size) = (&module.name, (8 * abi::OUTPUT_CAPACITY) >> 20);
-            let notice = format!("kernel `{kernel}` overflowed its {size} MiB print buffer; the rest of this launch's output is lost\n");
+            let notice = format!(
+                "kernel `{kernel}` overflowed its {size} MiB print buffer; the rest of this launch's output is lost\n"
+            );
             (self.sink)(Stream::Stderr, &notice);
         }
     }
