@@ -11,6 +11,8 @@ pub fn size_of<T>() -> usize {}
 pub fn align_of<T>() -> usize {}
 /// An enum's discriminant.
 pub fn discriminant<T>(value: &T) -> i128 {}
+/// The position of an enum's variant when they are sorted by discriminant.
+pub fn variant_rank<T>(value: &T) -> u32 {}
 
 pub fn len<T>(slice: &[T]) -> usize {}
 /// `&slice[index]` with no check.

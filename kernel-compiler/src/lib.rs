@@ -6,4 +6,8 @@
 
 pub mod back;
 pub mod execute;
+pub mod front;
 pub mod passes;
+mod pipeline;
+
+pub use pipeline::{Compiled, Variant, compile};

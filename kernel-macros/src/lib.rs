@@ -1,1 +1,59 @@
 //! The attributes of `kernel-runtime`. Use them through its prelude.
+//!
+//! An attribute leaves its item for rustc to check, and beside it starts a `chain` of macro calls that
+//! collects the source of what the item reaches. At the chain's end a device item defines a macro that
+//! carries all of it, and a kernel is compiled.
+
+#![forbid(unsafe_code)]
+
+mod chain;
+mod configure;
+mod device;
+mod element;
+mod embed;
+mod kernel;
+mod launcher;
+mod report;
+mod source;
+mod wire;
+
+use proc_macro::TokenStream;
+
+/// Compiles a function for CUDA, Vulkan and the CPU, and replaces it with one that builds a launch.
+///
+/// Each parameter is an element, `&[T]` or `&mut [T]`. The caller passes a value, `&Buffer<T>` or
+/// `&mut Buffer<T>`, or a part of a buffer. `name::KERNEL` holds the compiled code.
+#[proc_macro_attribute]
+pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::attribute(args.into(), item.into()).into()
+}
+
+/// Makes a `fn`, `const`, `struct`, `enum`, `trait` or `type` usable in kernels, or everything in an inline
+/// `mod`. The item stays ordinary Rust that the host can use too.
+///
+/// Put it above any `#[derive]`, which it cannot see otherwise.
+#[proc_macro_attribute]
+pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
+    device::attribute(args.into(), item.into()).into()
+}
+
+/// The end of a chain.
+#[doc(hidden)]
+#[proc_macro]
+pub fn link(input: TokenStream) -> TokenStream {
+    chain::finish(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Takes up an item again once rustc has evaluated the `#[cfg]` inside it.
+#[doc(hidden)]
+#[proc_macro_derive(Configured)]
+pub fn configured(input: TokenStream) -> TokenStream {
+    configure::resume(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Removes an item.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn discard(_: TokenStream, _: TokenStream) -> TokenStream {
+    TokenStream::new()
+}

@@ -43,6 +43,7 @@ pub use crate::select::Backend;
 /// What a program with kernels needs in scope.
 pub mod prelude {
     pub use kernel_core::grid;
+    pub use kernel_macros::{device, kernel};
 
     pub use crate::{Backend, Buffer, Device};
 }
@@ -58,8 +59,19 @@ pub mod signature {
 #[doc(hidden)]
 pub mod __private {
     pub use kernel_ir::Schedule;
+    pub use kernel_macros::{Configured, discard, link};
+
+    pub use crate::__absent as absent;
+    pub use half;
 
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;
     pub use crate::vulkan::validate_vulkan;
+}
+
+/// Stands in a kernel's chain of macros for a name that is not `#[device]`, and answers with nothing.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __absent {
+    ([($($next:tt)*) $($rest:tt)*] $($collected:tt)*) => { $($next)*! { [$($rest)*] $($collected)* [] } };
 }

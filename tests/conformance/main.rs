@@ -2,3 +2,7 @@
 
 mod buffers;
 mod devices;
+mod library;
+mod oracle;
+mod programs;
+mod tools;

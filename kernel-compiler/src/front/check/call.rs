@@ -1,0 +1,130 @@
+//! Calls and their arguments.
+
+use proc_macro2::Span;
+use syn::punctuated::Punctuated;
+
+use super::{Checker, Hint};
+use crate::front::error::{Error, Result};
+use crate::front::items::DefId;
+use crate::front::syntax::unparenthesised;
+use crate::front::tree::{ExprId, ExprKind};
+use crate::front::ty::{Head, Parts, Ty};
+
+pub type Arguments = Punctuated<syn::Expr, syn::Token![,]>;
+
+/// A function about to be called.
+pub struct Callee {
+    pub expr: ExprId,
+    pub inputs: Vec<Ty>,
+    pub output: Ty,
+}
+
+impl Checker<'_> {
+    pub(super) fn call(&mut self, call: &syn::ExprCall, hint: Hint) -> Result<ExprId> {
+        let written = self.expr(&call.func, None)?;
+        let span = self.span(written);
+        let found = self.deref_until(written, |this, ty| match ty.head {
+            Head::Param(_) | Head::Projection(_) | Head::Opaque(_) => {
+                let inputs = this.solver.vars(call.args.len());
+                let args = vec![ty.clone(), Ty::new(Head::Tuple, inputs.clone())];
+                let output =
+                    Ty::new(Head::Projection(this.program.lang_member("FnOnce", "Output")?), args);
+                Ok(Some((inputs, this.solver.normal(&output, span)?)))
+            }
+            _ => this.signature(ty, span),
+        })?;
+        let (expr, (inputs, output)) =
+            found.ok_or_else(|| Error::ill_typed(span, "this is not a function"))?;
+        self.finish_call(Callee { expr, inputs, output }, None, &call.args, hint)
+    }
+
+    fn signature(&mut self, function: &Ty, span: Span) -> Result<Option<(Vec<Ty>, Ty)>> {
+        let Some((inputs, output)) = self.program.call_signature(function)? else {
+            return Ok(None);
+        };
+        let inputs = inputs.iter().map(|input| self.solver.instantiate(input, span)).collect();
+        Ok(Some((inputs, self.solver.instantiate(&output, span))))
+    }
+
+    /// A function as a value, whose bounds must hold.
+    pub(super) fn function_value(
+        &mut self,
+        def: DefId,
+        args: Vec<Ty>,
+        span: Span,
+    ) -> Result<ExprId> {
+        self.solver.require_bounds(def, &args, span)?;
+        Ok(self.push(ExprKind::Function, Ty::new(Head::Item(def), args), span))
+    }
+
+    pub(super) fn callee(&mut self, def: DefId, args: Vec<Ty>, span: Span) -> Result<Callee> {
+        let expr = self.function_value(def, args, span)?;
+        let (inputs, output) =
+            self.signature(&self.ty(expr), span)?.unwrap_or((Vec::new(), Ty::UNIT));
+        Ok(Callee { expr, inputs, output })
+    }
+
+    /// Calls one of the library's functions on checked arguments.
+    pub(super) fn library_call(
+        &mut self,
+        def: DefId,
+        args: Vec<ExprId>,
+        span: Span,
+    ) -> Result<ExprId> {
+        let generic_args = self.solver.vars(self.program.generics(def)?.params.len());
+        let callee = self.callee(def, generic_args, span)?;
+        let args = args
+            .into_iter()
+            .zip(&callee.inputs)
+            .map(|(arg, input)| self.coerce(arg, input))
+            .collect::<Result<_>>()?;
+        Ok(self.push(ExprKind::Call(callee.expr, args), callee.output, span))
+    }
+
+    pub(super) fn finish_call(
+        &mut self,
+        callee: Callee,
+        receiver: Option<ExprId>,
+        args: &Arguments,
+        hint: Hint,
+    ) -> Result<ExprId> {
+        let span = self.span(callee.expr);
+        let inputs = &callee.inputs[usize::from(receiver.is_some())..];
+        if inputs.len() != args.len() {
+            return Err(Error::ill_typed(span, format!("expected {} arguments", inputs.len())));
+        }
+        self.solver.solve()?;
+        let hints = self.argument_hints(inputs, &callee.output, hint);
+        let mut checked = vec![None; args.len()];
+        // Closures come last, when the most is known of their parameters.
+        for closures in [false, true] {
+            for (index, arg) in args.iter().enumerate() {
+                if matches!(unparenthesised(arg), syn::Expr::Closure(_)) == closures {
+                    self.solver.solve()?;
+                    let mut arg = self.expr(arg, Some(&hints[index]))?;
+                    if hints[index] != inputs[index] {
+                        arg = self.try_coerce(arg, &hints[index])?.unwrap_or(arg);
+                    }
+                    checked[index] = Some(self.coerce(arg, &inputs[index])?);
+                }
+            }
+        }
+        let args = receiver.into_iter().chain(checked.into_iter().flatten()).collect();
+        Ok(self.push(ExprKind::Call(callee.expr, args), callee.output, span))
+    }
+
+    /// What the inputs would be if the output were as hinted: in `Some(&array)` it may be a slice.
+    fn argument_hints(&mut self, inputs: &[Ty], output: &Ty, hint: Hint) -> Vec<Ty> {
+        let Some(hint) = hint.filter(|hint| {
+            output.has(Parts::VAR)
+                && self.solver.unknown(hint).is_none()
+                && !self.solver.shallow(hint).is_unsized()
+        }) else {
+            return inputs.to_vec();
+        };
+        self.solver.probe(|solver| match solver.unify(output, hint) {
+            true => inputs.iter().map(|input| solver.resolve(input)).collect(),
+            false => inputs.to_vec(),
+        })
+    }
+}

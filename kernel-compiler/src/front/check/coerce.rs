@@ -1,0 +1,175 @@
+//! Coercions and automatic dereferencing.
+
+use proc_macro2::Span;
+
+use super::{Checker, Hint};
+use crate::front::error::Result;
+use crate::front::solve::VarKind;
+use crate::front::tree::{Expr, ExprId, ExprKind};
+use crate::front::ty::{Head, Mutability, Ty};
+
+/// How far a chain of `Deref` is followed. rustc stops at its recursion limit.
+const MAX_DEREFS: usize = 32;
+
+/// The one type of several expressions: the arms of a `match`, say.
+pub struct Merge {
+    ty: Ty,
+    /// Those that give a value.
+    exprs: Vec<ExprId>,
+}
+
+impl Merge {
+    pub fn hint(&self) -> Ty {
+        self.ty.clone()
+    }
+
+    /// The type, which is `!` if nothing gives a value.
+    pub fn finish(self) -> Ty {
+        if self.exprs.is_empty() { Ty::NEVER } else { self.ty }
+    }
+}
+
+impl Checker<'_> {
+    /// Checks an expression that must have a type, after coercion.
+    pub(super) fn coerced(&mut self, expr: &syn::Expr, ty: &Ty) -> Result<ExprId> {
+        let expr = self.expr(expr, Some(ty))?;
+        self.coerce(expr, ty)
+    }
+
+    pub(super) fn coerce(&mut self, expr: ExprId, to: &Ty) -> Result<ExprId> {
+        self.try_coerce(expr, to)?.ok_or_else(|| self.mismatch(&self.ty(expr), to, self.span(expr)))
+    }
+
+    pub(super) fn try_coerce(&mut self, expr: ExprId, to: &Ty) -> Result<Option<ExprId>> {
+        let (from, to, span) =
+            (self.current(&self.ty(expr))?, self.solver.shallow(to), self.span(expr));
+        match (from.head, to.head) {
+            (Head::Never, _) => {
+                if self.solver.unknown(&to) == Some(VarKind::Any) {
+                    self.diverging.push(to.clone());
+                }
+                Ok(Some(self.push(ExprKind::Diverge(expr), to, span)))
+            }
+            (Head::Ref(have), Head::Ref(want))
+                if have == Mutability::Mutable || want == Mutability::Shared =>
+            {
+                let (referent, wanted) =
+                    (self.current(from.inner())?, self.solver.shallow(to.inner()));
+                if (referent.head, wanted.head) == (Head::Array, Head::Slice) {
+                    return Ok(self
+                        .solver
+                        .unify(referent.inner(), wanted.inner())
+                        .then(|| self.push(ExprKind::Unsize(expr), to, span)));
+                }
+                if self.solver.unify(&from, &to) {
+                    return Ok(Some(expr));
+                }
+                let steps = self.deref_steps(&from, span)?;
+                let Some(count) =
+                    (1..steps.len()).find(|&count| self.solver.unify(&steps[count], &wanted))
+                else {
+                    return Ok(None);
+                };
+                let place = self.apply_derefs(expr, &steps[1..=count]);
+                Ok(Some(self.borrow(want, place)))
+            }
+            _ => Ok(self.solver.unify(&from, &to).then_some(expr)),
+        }
+    }
+
+    pub(super) fn borrow(&mut self, mutability: Mutability, place: ExprId) -> ExprId {
+        self.push(
+            ExprKind::Borrow(mutability, place),
+            Ty::reference(mutability, self.ty(place)),
+            self.span(place),
+        )
+    }
+
+    /// The type that `*` gives, if there is one.
+    pub(super) fn deref_type(&mut self, ty: &Ty, span: Span) -> Result<Option<Ty>> {
+        match ty.head {
+            Head::Ref(_) => self.current(ty.inner()).map(Some),
+            Head::Adt(_) | Head::Param(_) | Head::Projection(_) | Head::Opaque(_)
+                if self.solver.may_implement(ty, "Deref")? =>
+            {
+                let target = Ty::new(
+                    Head::Projection(self.program.lang_member("Deref", "Target")?),
+                    vec![ty.clone()],
+                );
+                self.solver.normal(&target, span).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// A type, then each type that dereferencing it leads to.
+    pub(super) fn deref_steps(&mut self, ty: &Ty, span: Span) -> Result<Vec<Ty>> {
+        let mut steps = vec![ty.clone()];
+        while steps.len() < MAX_DEREFS
+            && let Some(next) = self.deref_type(&steps[steps.len() - 1], span)?
+        {
+            steps.push(next);
+        }
+        Ok(steps)
+    }
+
+    /// Dereferences an expression until `accept` gives something for its type.
+    pub(super) fn deref_until<T>(
+        &mut self,
+        mut expr: ExprId,
+        mut accept: impl FnMut(&mut Self, &Ty) -> Result<Option<T>>,
+    ) -> Result<Option<(ExprId, T)>> {
+        let span = self.span(expr);
+        for _ in 0..MAX_DEREFS {
+            let ty = self.known(&self.ty(expr), span)?;
+            if let Some(found) = accept(self, &ty)? {
+                return Ok(Some((expr, found)));
+            }
+            let Some(next) = self.deref_type(&ty, span)? else { break };
+            expr = self.apply_derefs(expr, &[next]);
+        }
+        Ok(None)
+    }
+
+    pub(super) fn apply_derefs(&mut self, expr: ExprId, types: &[Ty]) -> ExprId {
+        types
+            .iter()
+            .fold(expr, |expr, ty| self.push(ExprKind::Deref(expr), ty.clone(), self.span(expr)))
+    }
+
+    pub(super) fn start_merge(&mut self, hint: Hint) -> Merge {
+        let hint = hint.map(|hint| self.solver.shallow(hint));
+        let ty = hint.filter(|hint| !hint.is_unsized() && self.solver.unknown(hint).is_none());
+        Merge { ty: ty.unwrap_or_else(|| self.var()), exprs: Vec::new() }
+    }
+
+    /// Coerces an expression to the type so far or, failing that, the earlier ones to its type.
+    pub(super) fn merge(&mut self, merge: &mut Merge, expr: ExprId) -> Result<ExprId> {
+        let ty = self.current(&self.ty(expr))?;
+        if ty.head == Head::Never {
+            return Ok(expr);
+        }
+        let merged = match self.try_coerce(expr, &merge.ty)? {
+            Some(coerced) => coerced,
+            None => {
+                for &earlier in &merge.exprs {
+                    self.coerce_in_place(earlier, &ty)?;
+                }
+                merge.ty = ty;
+                expr
+            }
+        };
+        merge.exprs.push(merged);
+        Ok(merged)
+    }
+
+    /// Coerces an expression that its parent already refers to.
+    fn coerce_in_place(&mut self, id: ExprId, to: &Ty) -> Result<()> {
+        let copy =
+            |expr: &Expr| Expr { kind: expr.kind.clone(), ty: expr.ty.clone(), span: expr.span };
+        let moved = self.body.exprs.push(copy(&self.body.exprs[id]));
+        let coerced = self.coerce(moved, to)?;
+        self.body.exprs[id] = copy(&self.body.exprs[coerced]);
+        Ok(())
+    }
+}

@@ -1,0 +1,271 @@
+//! Finds the member that `x.name()` or `T::name` means.
+
+use proc_macro2::Span;
+
+use super::{Checker, Hint};
+use crate::front::error::{Error, Result};
+use crate::front::items::{DefId, Omitted, Syntax};
+use crate::front::syntax::name;
+use crate::front::tree::{ExprId, ExprKind};
+use crate::front::ty::{Head, Mutability, Predicate, Ty};
+
+/// The impls and traits that have a member of some name.
+struct Owners {
+    /// In rustc's order of preference: inherent impls, bounds on the type, traits in scope.
+    certain: Vec<DefId>,
+    /// Traits that may or may not be in scope, since the imports around a lone item cannot be seen.
+    doubtful: Vec<DefId>,
+}
+
+/// A method, and how the receiver is made to fit it.
+#[derive(Clone, Copy)]
+struct Pick {
+    method: DefId,
+    /// Which of the receiver's steps it takes.
+    step: usize,
+    borrow: Option<Mutability>,
+}
+
+impl Checker<'_> {
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Result<ExprId> {
+        let receiver = self.expr(&call.receiver, None)?;
+        let span = call.method.span();
+        let ty = self.known(&self.ty(receiver), self.span(receiver))?;
+        let mut steps = self.deref_steps(&ty, span)?;
+        let derefs = steps.len() - 1;
+        if steps[derefs].head == Head::Array {
+            steps.push(Ty::slice(steps[derefs].inner().clone()));
+        }
+        let pick = self.pick_method(&name(&call.method), &steps, span)?;
+        let mut receiver = self.apply_derefs(receiver, &steps[1..=pick.step.min(derefs)]);
+        if let Some(mutability) = pick.borrow {
+            receiver = self.borrow(mutability, receiver);
+            if pick.step > derefs {
+                receiver = self.push(
+                    ExprKind::Unsize(receiver),
+                    Ty::reference(mutability, steps[pick.step].clone()),
+                    span,
+                );
+            }
+        }
+        let inherited = self.solver.vars(self.program.generics(pick.method)?.inherited);
+        let written = call
+            .turbofish
+            .clone()
+            .map_or(syn::PathArguments::None, syn::PathArguments::AngleBracketed);
+        let args = self.generic_args(pick.method, inherited, &written, span)?;
+        let callee = self.callee(pick.method, args, span)?;
+        self.demand(&self.ty(receiver), &callee.inputs[0], span)?;
+        self.finish_call(callee, Some(receiver), &call.args, hint)
+    }
+
+    /// An item's generic arguments in an expression: those inherited, those written, then variables.
+    pub(super) fn generic_args(
+        &mut self,
+        def: DefId,
+        inherited: Vec<Ty>,
+        written: &syn::PathArguments,
+        span: Span,
+    ) -> Result<Vec<Ty>> {
+        let count = inherited.len();
+        let mut args = self.types.args(def, inherited, written, Omitted::Inferred)?;
+        for arg in &mut args[count..] {
+            *arg = self.solver.instantiate(arg, span);
+        }
+        Ok(args)
+    }
+
+    fn pick_method(&mut self, name: &str, steps: &[Ty], span: Span) -> Result<Pick> {
+        let inherent = self.inherent_owners(name, steps)?;
+        // rustc gives `{integer}` no inherent methods. Ours may be a bare `PI`, whose type rustc knows.
+        let is_literal = steps.last().is_some_and(|last| self.solver.unknown(last).is_some())
+            && !self.in_library;
+        let (mut owners, mut fallback) = (None, None);
+        for (step, ty) in steps.iter().enumerate() {
+            for borrow in [None, Some(Mutability::Shared), Some(Mutability::Mutable)] {
+                if borrow.is_none() && ty.is_unsized() {
+                    continue;
+                }
+                let receiver = borrow
+                    .map_or_else(|| ty.clone(), |mutability| Ty::reference(mutability, ty.clone()));
+                let pick = |method| Pick { method, step, borrow };
+                let mut found = if is_literal {
+                    None
+                } else {
+                    self.first_accepting(&inherent, name, &receiver)?
+                };
+                if found.is_none() {
+                    let owners = match &mut owners {
+                        Some(owners) => owners,
+                        none => none.insert(self.trait_owners(name, steps)?),
+                    };
+                    found = self.first_accepting(&owners.certain, name, &receiver)?;
+                    if found.is_none() && fallback.is_none() {
+                        fallback =
+                            self.first_accepting(&owners.doubtful, name, &receiver)?.map(pick);
+                    }
+                }
+                match (found, fallback) {
+                    (Some(method), Some(earlier)) => {
+                        return Err(self.ambiguous(name, earlier.method, method, span));
+                    }
+                    (Some(method), None) => return Ok(pick(method)),
+                    (None, _) => {}
+                }
+            }
+        }
+        let (step, last) = (steps.len() - 1, &steps[steps.len() - 1]);
+        if fallback.is_none() && is_literal {
+            fallback = self.first_accepting(&inherent, name, last)?.map(|method| Pick {
+                method,
+                step,
+                borrow: None,
+            });
+        }
+        fallback.ok_or_else(|| self.no_member(&steps[0], name, span))
+    }
+
+    fn first_accepting(
+        &mut self,
+        owners: &[DefId],
+        name: &str,
+        receiver: &Ty,
+    ) -> Result<Option<DefId>> {
+        for &owner in owners {
+            let Some(method) = self.program.member(owner, name)? else { continue };
+            if !matches!(&self.program.def(method).syntax, Syntax::Fn { signature, .. } if signature.receiver().is_some())
+            {
+                continue;
+            }
+            if self.fits(owner, &self.program.signature(method)?.inputs[0], receiver)? {
+                return Ok(Some(method));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether a type written inside an impl or a trait could be `actual`, with its bounds holding.
+    fn fits(&mut self, owner: DefId, declared: &Ty, actual: &Ty) -> Result<bool> {
+        let (count, predicates) =
+            (self.program.generics(owner)?.params.len(), self.program.predicates(owner)?);
+        self.solver.probe(|solver| {
+            let args = solver.vars(count);
+            let predicates: Vec<Predicate> =
+                predicates.iter().map(|predicate| predicate.subst(&args)).collect();
+            solver.may_apply(&declared.subst(&args), actual, &predicates)
+        })
+    }
+
+    /// The inherent impls of any of the types that have this member.
+    fn inherent_owners(&mut self, name: &str, types: &[Ty]) -> Result<Vec<DefId>> {
+        let mut owners = Vec::new();
+        for owner in self.program.inherent_impls(name, types, self.in_library)? {
+            let Ok(declared) = self.program.type_of(owner) else { continue };
+            for ty in types.iter().filter(|ty| !matches!(ty.head, Head::Ref(_))) {
+                if !owners.contains(&owner) && self.fits(owner, &declared, ty)? {
+                    owners.push(owner);
+                }
+            }
+        }
+        Ok(owners)
+    }
+
+    fn trait_owners(&mut self, name: &str, types: &[Ty]) -> Result<Owners> {
+        let mut bounds = Vec::new();
+        for ty in types
+            .iter()
+            .filter(|ty| matches!(ty.head, Head::Param(_) | Head::Projection(_) | Head::Opaque(_)))
+        {
+            let assumptions = self.solver.assumptions(ty)?;
+            bounds.extend(
+                assumptions
+                    .iter()
+                    .map(Predicate::subject)
+                    .filter(|bound| bound.inner() == ty)
+                    .filter_map(Ty::def),
+            );
+        }
+        let mut owners = Owners { certain: Vec::new(), doubtful: Vec::new() };
+        for id in self.program.traits_with(name, self.in_library)? {
+            if bounds.contains(&id) {
+                owners.certain.insert(0, id);
+            } else if self.program.sees_trait(&self.types.names, id) || self.is_implementing(id)? {
+                owners.certain.push(id);
+            } else {
+                owners.doubtful.push(id);
+            }
+        }
+        Ok(owners)
+    }
+
+    /// A trait is in scope inside its own definition and its impls.
+    fn is_implementing(&self, trait_id: DefId) -> Result<bool> {
+        let Some(parent) = self.program.def(self.owner).parent else { return Ok(false) };
+        Ok(parent == trait_id
+            || self
+                .program
+                .implemented(parent)?
+                .is_some_and(|implemented| implemented.def() == Some(trait_id)))
+    }
+
+    /// `ty::name`: the member, and the generic arguments that it inherits.
+    pub(super) fn associated_item(
+        &mut self,
+        ty: &Ty,
+        name: &str,
+        span: Span,
+    ) -> Result<(DefId, Vec<Ty>)> {
+        let types = std::slice::from_ref(ty);
+        let mut found = self
+            .inherent_owners(name, types)?
+            .first()
+            .map(|&owner| self.program.type_of(owner).map(|declared| (owner, declared)))
+            .transpose()?;
+        if found.is_none() {
+            let (owners, declared) = (self.trait_owners(name, types)?, Ty::leaf(Head::Param(0)));
+            for owner in owners.certain.into_iter().chain(owners.doubtful) {
+                if found.is_none() && self.fits(owner, &declared, ty)? {
+                    found = Some((owner, declared.clone()));
+                }
+            }
+        }
+        let member = found
+            .as_ref()
+            .map(|(owner, _)| self.program.member(*owner, name))
+            .transpose()?
+            .flatten();
+        let (Some(member), Some((owner, declared))) = (member, found) else {
+            return Err(self.no_member(ty, name, span));
+        };
+        let args = self.solver.vars(self.program.generics(owner)?.params.len());
+        self.demand(&declared.subst(&args), ty, span)?;
+        Ok((member, args))
+    }
+
+    fn no_member(&self, ty: &Ty, name: &str, span: Span) -> Error {
+        let ty = self.program.show(&self.solver.resolve(ty));
+        let advice = match name {
+            "collect" | "to_vec" | "to_owned" | "to_string" | "unzip" | "partition" | "concat"
+            | "join" => {
+                return Error::unsupported(span, "kernels have no heap; use an array or a slice");
+            }
+            _ => {
+                "if it comes from a `#[device]` trait, or an impl in another `#[device] mod`, write `use that_name as _;` in this function"
+            }
+        };
+        Error::unsupported(span, format!("kernels know no `{name}` on `{ty}`; {advice}"))
+    }
+
+    fn ambiguous(&self, name: &str, doubtful: DefId, certain: DefId, span: Span) -> Error {
+        let owner = |method| {
+            self.program.def(self.program.def(method).parent.unwrap_or(method)).name.clone()
+        };
+        let other =
+            Some(owner(certain)).filter(|name| !name.is_empty()).unwrap_or_else(|| "Type".into());
+        let doubtful = owner(doubtful);
+        let message = format!(
+            "which `{name}` this is depends on whether `{doubtful}` is in scope; write `{doubtful}::{name}(..)` or `{other}::{name}(..)`"
+        );
+        Error::unsupported(span, message)
+    }
+}

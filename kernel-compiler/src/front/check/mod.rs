@@ -1,0 +1,255 @@
+//! Type checking: a body's syntax in, its typed tree out.
+//!
+//! This follows rustc's algorithm step for step, because the order in which types become known decides
+//! which method is called and which integer a literal is. It does not look for mistakes: rustc checks
+//! the same code, and borrows and exhaustiveness are taken on trust.
+
+mod call;
+mod closure;
+mod coerce;
+mod control;
+mod desugar;
+mod expr;
+mod locals;
+mod method;
+mod operator;
+mod path;
+mod pattern;
+
+use proc_macro2::Span;
+
+use self::closure::CapturedUse;
+use self::control::Target;
+use self::locals::Visible;
+use super::error::{Error, Result};
+use super::items::{DefId, Program, Syntax, TypeContext};
+use super::solve::{Solver, VarKind};
+use super::tree::{Body, Expr, ExprId, ExprKind, Routine};
+use super::ty::{FloatTy, Head, IntTy, Parts, Ty};
+
+/// What the surroundings suggest of an expression's type. It guides and does not bind.
+type Hint<'a> = Option<&'a Ty>;
+
+struct Checker<'p> {
+    program: &'p Program<'p>,
+    solver: Solver<'p>,
+    types: TypeContext<'p>,
+    owner: DefId,
+    in_library: bool,
+    body: Body,
+    visible: Visible,
+    /// The routines being checked, innermost last.
+    frames: Vec<Frame>,
+    targets: Vec<Target>,
+    target_count: usize,
+    /// Whether control cannot get past what has been checked of the current block.
+    diverges: bool,
+    /// Variables that only a `!` has flowed into.
+    diverging: Vec<Ty>,
+    /// Each bare `PI` and its kin, whose type inference must decide.
+    float_constants: Vec<(ExprId, String)>,
+    /// Each `as`, whose operand decides its type if nothing else does.
+    casts: Vec<ExprId>,
+    captured_uses: Vec<CapturedUse>,
+}
+
+struct Frame {
+    routine: usize,
+    /// Locals from this index on are the routine's own.
+    first_local: usize,
+    output: Ty,
+}
+
+pub fn body<'p>(program: &'p Program<'p>, owner: DefId) -> Result<Body> {
+    let def = program.def(owner);
+    let mut checker = Checker {
+        program,
+        solver: Solver::within(program, owner)?,
+        types: TypeContext::new(program, owner)?,
+        owner,
+        in_library: def.is_library(),
+        body: Body { routines: vec![Routine::default()], ..Body::default() },
+        visible: Visible::default(),
+        frames: Vec::new(),
+        targets: Vec::new(),
+        target_count: 0,
+        diverges: false,
+        diverging: Vec::new(),
+        float_constants: Vec::new(),
+        casts: Vec::new(),
+        captured_uses: Vec::new(),
+    };
+    let value = match &def.syntax {
+        Syntax::Fn { signature, body: Some(block) } => checker.function(signature, block)?,
+        Syntax::Const { value: Some(value), .. } | Syntax::Anonymous { value, .. } => {
+            let ty = checker.solver.instantiate(&program.type_of(owner)?, def.span);
+            checker.frames.push(Frame { routine: 0, first_local: 0, output: ty.clone() });
+            checker.coerced(value, &ty)?
+        }
+        _ => return Err(Error::ill_typed(def.span, format!("`{}` has no body", def.name))),
+    };
+    checker.body.routines[0].value = Some(value);
+    checker.finish()
+}
+
+impl Checker<'_> {
+    fn function(&mut self, syntax: &syn::Signature, block: &syn::Block) -> Result<ExprId> {
+        let (signature, span) = (self.program.signature(self.owner)?, syntax.ident.span());
+        let output = self.open_opaque_types(&signature.output, span)?;
+        let output = self.solver.instantiate(&output, span);
+        self.frames.push(Frame { routine: 0, first_local: 0, output: output.clone() });
+        for (input, ty) in syntax.inputs.iter().zip(&signature.inputs) {
+            let ty = self.solver.instantiate(ty, span);
+            let pat = match input {
+                syn::FnArg::Typed(input) => self.bind_pattern(&input.pat, &ty, false)?,
+                syn::FnArg::Receiver(receiver) => {
+                    let (local, pat) = self.temporary(
+                        ty,
+                        receiver.reference.is_none() && receiver.mutability.is_some(),
+                    );
+                    self.visible.declare("self".into(), Some(local));
+                    pat
+                }
+            };
+            self.body.routines[0].params.push(pat);
+        }
+        let value = self.block(block, None, Some(&output))?;
+        self.coerce(value, &output)
+    }
+
+    /// Puts a variable, which must meet its bounds, in place of each `impl Trait` that is returned.
+    fn open_opaque_types(&mut self, ty: &Ty, span: Span) -> Result<Ty> {
+        let mut opened = Vec::new();
+        let ty = ty.map(Parts::ALIAS, &mut |ty| {
+            let Head::Opaque(def) = ty.head else { return ty };
+            if let Some((_, var)) = self.body.hidden.iter().find(|hidden| hidden.0 == def) {
+                return var.clone();
+            }
+            let var = self.solver.var(VarKind::Any);
+            self.body.hidden.push((def, var.clone()));
+            opened.push(def);
+            var
+        });
+        for def in opened {
+            for bound in self.program.bounds(def)?.iter() {
+                let bound = bound.try_map(|ty| self.open_opaque_types(ty, span))?;
+                self.solver.require(&bound, span);
+            }
+        }
+        Ok(ty)
+    }
+
+    fn push(&mut self, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
+        self.diverges |= ty.head == Head::Never;
+        self.body.exprs.push(Expr { kind, ty, span })
+    }
+
+    fn ty(&self, expr: ExprId) -> Ty {
+        self.body.exprs[expr].ty.clone()
+    }
+
+    fn span(&self, expr: ExprId) -> Span {
+        self.body.exprs[expr].span
+    }
+
+    fn var(&mut self) -> Ty {
+        self.solver.var(VarKind::Any)
+    }
+
+    /// A written type.
+    fn written(&mut self, ty: &syn::Type, span: Span) -> Result<Ty> {
+        let ty = self.types.ty(ty)?;
+        Ok(self.solver.instantiate(&ty, span))
+    }
+
+    /// The outside of a type, as far as it can be known now.
+    fn current(&mut self, ty: &Ty) -> Result<Ty> {
+        if self.solver.unknown(ty).is_some() {
+            self.solver.solve()?;
+        }
+        Ok(self.solver.shallow(ty))
+    }
+
+    /// The outside of a type that has to be known by now.
+    fn known(&mut self, ty: &Ty, span: Span) -> Result<Ty> {
+        let ty = self.current(ty)?;
+        match self.solver.unknown(&ty) {
+            Some(VarKind::Any) => Err(unknown_type(span)),
+            _ => Ok(ty),
+        }
+    }
+
+    fn demand(&mut self, actual: &Ty, expected: &Ty, span: Span) -> Result<()> {
+        if self.solver.unify(actual, expected) {
+            Ok(())
+        } else {
+            Err(self.mismatch(actual, expected, span))
+        }
+    }
+
+    fn mismatch(&self, actual: &Ty, expected: &Ty, span: Span) -> Error {
+        let (actual, expected) = (self.solver.resolve(actual), self.solver.resolve(expected));
+        let is_function =
+            |ty: &Ty| matches!(ty.head, Head::Item(_) | Head::Closure(..) | Head::Constructor(..));
+        if is_function(&actual) && is_function(&expected) {
+            return Error::unsupported(
+                span,
+                "kernels cannot choose a function at run time; call each in its own branch",
+            );
+        }
+        Error::ill_typed(
+            span,
+            format!(
+                "expected `{}`, found `{}`",
+                self.program.show(&expected),
+                self.program.show(&actual)
+            ),
+        )
+    }
+
+    /// Settles what inference left open, and writes the answers into the tree.
+    fn finish(mut self) -> Result<Body> {
+        self.solver.solve()?;
+        self.settle_float_constants()?;
+        for (var, kind) in self.solver.unbound() {
+            match kind {
+                VarKind::Int => self.solver.unify(&var, &Ty::leaf(Head::Int(IntTy::I32))),
+                VarKind::Float => self.solver.unify(&var, &Ty::leaf(Head::Float(FloatTy::F64))),
+                VarKind::Any => false,
+            };
+        }
+        self.solver.solve()?;
+        for cast in std::mem::take(&mut self.casts) {
+            if let ExprKind::Cast(operand) = self.body.exprs[cast].kind {
+                self.solver.unify(&self.ty(cast), &self.ty(operand));
+            }
+        }
+        for var in std::mem::take(&mut self.diverging) {
+            self.solver.unify(&var, &Ty::UNIT);
+        }
+        self.solver.solve()?;
+        let Checker { solver, body, .. } = &mut self;
+        for expr in body.exprs.values_mut() {
+            expr.ty = solver.resolve(&expr.ty);
+            let mut open = expr.ty.has(Parts::VAR);
+            if let ExprKind::Const(item) = &mut expr.kind {
+                *item = solver.resolve(item);
+                open |= item.has(Parts::VAR);
+            }
+            if open {
+                return Err(unknown_type(expr.span));
+            }
+        }
+        let pats = body.pats.values_mut().map(|pat| &mut pat.ty);
+        let locals = body.locals.values_mut().map(|local| &mut local.ty);
+        for ty in pats.chain(locals).chain(body.hidden.iter_mut().map(|hidden| &mut hidden.1)) {
+            *ty = solver.resolve(ty);
+        }
+        self.find_moved_captures()?;
+        Ok(self.body)
+    }
+}
+
+fn unknown_type(span: Span) -> Error {
+    Error::ill_typed(span, "the kernel compiler cannot infer a type here; write it out")
+}

@@ -1,0 +1,226 @@
+//! Operators, assignment, indexing and casts.
+
+use proc_macro2::Span;
+use syn::{BinOp, UnOp};
+
+use super::{Checker, Hint};
+use crate::front::error::{Error, Result};
+use crate::front::solve::VarKind;
+use crate::front::syntax::unparenthesised;
+use crate::front::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use crate::front::ty::{FloatTy, Head, Predicate, Ty};
+
+/// An operator, and whether it assigns.
+fn operator(op: &BinOp) -> Option<(BinaryOp, bool)> {
+    Some(match op {
+        BinOp::Add(_) => (BinaryOp::Add, false),
+        BinOp::Sub(_) => (BinaryOp::Sub, false),
+        BinOp::Mul(_) => (BinaryOp::Mul, false),
+        BinOp::Div(_) => (BinaryOp::Div, false),
+        BinOp::Rem(_) => (BinaryOp::Rem, false),
+        BinOp::BitAnd(_) => (BinaryOp::BitAnd, false),
+        BinOp::BitOr(_) => (BinaryOp::BitOr, false),
+        BinOp::BitXor(_) => (BinaryOp::BitXor, false),
+        BinOp::Shl(_) => (BinaryOp::Shl, false),
+        BinOp::Shr(_) => (BinaryOp::Shr, false),
+        BinOp::Eq(_) => (BinaryOp::Eq, false),
+        BinOp::Ne(_) => (BinaryOp::Ne, false),
+        BinOp::Lt(_) => (BinaryOp::Lt, false),
+        BinOp::Le(_) => (BinaryOp::Le, false),
+        BinOp::Gt(_) => (BinaryOp::Gt, false),
+        BinOp::Ge(_) => (BinaryOp::Ge, false),
+        BinOp::AddAssign(_) => (BinaryOp::Add, true),
+        BinOp::SubAssign(_) => (BinaryOp::Sub, true),
+        BinOp::MulAssign(_) => (BinaryOp::Mul, true),
+        BinOp::DivAssign(_) => (BinaryOp::Div, true),
+        BinOp::RemAssign(_) => (BinaryOp::Rem, true),
+        BinOp::BitAndAssign(_) => (BinaryOp::BitAnd, true),
+        BinOp::BitOrAssign(_) => (BinaryOp::BitOr, true),
+        BinOp::BitXorAssign(_) => (BinaryOp::BitXor, true),
+        BinOp::ShlAssign(_) => (BinaryOp::Shl, true),
+        BinOp::ShrAssign(_) => (BinaryOp::Shr, true),
+        _ => return None,
+    })
+}
+
+impl Checker<'_> {
+    fn is_scalar(&self, ty: &Ty) -> bool {
+        ty.head.is_scalar() || self.solver.number(ty).is_some()
+    }
+
+    /// Requires one of the library's traits, and gives its `Output` if `has_output`.
+    fn require_operator(
+        &mut self,
+        name: &str,
+        args: Vec<Ty>,
+        has_output: bool,
+        span: Span,
+    ) -> Result<Ty> {
+        if has_output {
+            let output = Ty::new(Head::Projection(self.program.lang_member(name, "Output")?), args);
+            return Ok(self.solver.instantiate(&output, span));
+        }
+        self.solver.require(
+            &Predicate::Holds(Ty::new(Head::Item(self.program.lang("", name)?), args)),
+            span,
+        );
+        Ok(Ty::UNIT)
+    }
+
+    pub(super) fn unary(&mut self, unary: &syn::ExprUnary, hint: Hint) -> Result<ExprId> {
+        let (op, span) = match unary.op {
+            UnOp::Neg(token) => (UnaryOp::Neg, token.span),
+            UnOp::Not(token) => (UnaryOp::Not, token.span),
+            _ => return self.deref(&unary.expr),
+        };
+        let operand = self.expr(&unary.expr, hint)?;
+        let mut ty = self.current(&self.ty(operand))?;
+        if !self.is_scalar(&ty) && ty.head != Head::Never {
+            ty = self.require_operator(op.method().0, vec![ty], true, span)?;
+        }
+        Ok(self.push(ExprKind::Unary(op, operand), ty, span))
+    }
+
+    fn deref(&mut self, operand: &syn::Expr) -> Result<ExprId> {
+        let operand = self.expr(operand, None)?;
+        let span = self.span(operand);
+        let ty = self.known(&self.ty(operand), span)?;
+        let target = self
+            .deref_type(&ty, span)?
+            .ok_or_else(|| Error::ill_typed(span, "this cannot be dereferenced"))?;
+        Ok(self.apply_derefs(operand, &[target]))
+    }
+
+    pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Result<ExprId> {
+        let Some((op, assigns)) = operator(&binary.op) else { return self.logical(binary) };
+        let left = self.expr(&binary.left, None)?;
+        let (left_ty, span) = (self.current(&self.ty(left))?, self.span(left));
+        let (right, output) = if self.is_scalar(&left_ty) {
+            // A primitive is compared with its own type alone, which rustc infers from there being one impl.
+            let same = op.is_comparison() && self.solver.unknown(&left_ty).is_none();
+            let right = self.expr(&binary.right, same.then_some(&left_ty))?;
+            let right_ty = self.current(&self.ty(right))?;
+            let is_open = self.solver.unknown(&right_ty) == Some(VarKind::Any);
+            if right_ty.head == Head::Never
+                || (same && is_open)
+                || (self.is_scalar(&right_ty) && !op.is_shift())
+            {
+                (self.coerce(right, &left_ty)?, left_ty)
+            } else if self.is_scalar(&right_ty) {
+                (right, left_ty)
+            } else {
+                (right, self.overloaded(op, assigns, left_ty, right_ty, span)?)
+            }
+        } else {
+            let right_ty = self.var();
+            let output = self.overloaded(op, assigns, left_ty, right_ty.clone(), span)?;
+            self.solver.solve()?;
+            (self.coerced(&binary.right, &right_ty)?, output)
+        };
+        Ok(match assigns {
+            true => self.push(ExprKind::AssignOp(op, left, right), Ty::UNIT, span),
+            false => self.push(
+                ExprKind::Binary(op, left, right),
+                if op.is_comparison() { Ty::BOOL } else { output },
+                span,
+            ),
+        })
+    }
+
+    fn overloaded(
+        &mut self,
+        op: BinaryOp,
+        assigns: bool,
+        left: Ty,
+        right: Ty,
+        span: Span,
+    ) -> Result<Ty> {
+        let name = if assigns { op.assign_method().0 } else { op.method().0.into() };
+        self.require_operator(&name, vec![left, right], !assigns && !op.is_comparison(), span)
+    }
+
+    fn logical(&mut self, binary: &syn::ExprBinary) -> Result<ExprId> {
+        let left = self.coerced(&binary.left, &Ty::BOOL)?;
+        let right = self.maybe(|this| this.coerced(&binary.right, &Ty::BOOL))?;
+        let kind = if matches!(binary.op, BinOp::And(_)) {
+            ExprKind::And(left, right)
+        } else {
+            ExprKind::Or(left, right)
+        };
+        Ok(self.push(kind, Ty::BOOL, self.span(left)))
+    }
+
+    pub(super) fn assign(&mut self, assign: &syn::ExprAssign) -> Result<ExprId> {
+        use syn::Expr::{Array, Call, Infer, Struct, Tuple};
+        if let Array(_) | Call(_) | Infer(_) | Struct(_) | Tuple(_) = unparenthesised(&assign.left)
+        {
+            return self.destructuring_assignment(assign);
+        }
+        let place = self.expr(&assign.left, None)?;
+        let value = self.coerced(&assign.right, &self.ty(place))?;
+        Ok(self.push(ExprKind::Assign(place, value), Ty::UNIT, self.span(place)))
+    }
+
+    pub(super) fn index(&mut self, access: &syn::ExprIndex) -> Result<ExprId> {
+        let base = self.expr(&access.expr, None)?;
+        let index = self.expr(&access.index, None)?;
+        let (index_ty, span) = (self.current(&self.ty(index))?, self.span(base));
+        let found = self.deref_until(base, |this, ty| {
+            let is_integer = this.solver.number(&index_ty) == Some(VarKind::Int);
+            if matches!(ty.head, Head::Array | Head::Slice)
+                && is_integer
+                && this.solver.unify(&index_ty, &Ty::USIZE)
+            {
+                return Ok(Some(ty.inner().clone()));
+            }
+            if matches!(ty.head, Head::Ref(_)) {
+                return Ok(None);
+            }
+            let args = vec![ty.clone(), index_ty.clone()];
+            let bound = Predicate::Holds(Ty::new(
+                Head::Item(this.program.lang("", "Index")?),
+                args.clone(),
+            ));
+            this.solver
+                .may_apply(ty, ty, &[bound])?
+                .then(|| this.require_operator("Index", args, true, span))
+                .transpose()
+        })?;
+        let (place, ty) = found.ok_or_else(|| {
+            Error::ill_typed(span, "the kernel cannot see an impl of `Index` for this")
+        })?;
+        Ok(self.push(ExprKind::Index(place, index), ty, span))
+    }
+
+    pub(super) fn cast(&mut self, cast: &syn::ExprCast) -> Result<ExprId> {
+        let ty = self.written(&cast.ty, cast.as_token.span)?;
+        if matches!(ty.head, Head::Ref(_)) {
+            return self.coerced(&cast.expr, &ty);
+        }
+        let hint = if ty.head == Head::Char { Ty::U8 } else { ty.clone() };
+        let operand = self.expr(&cast.expr, takes_cast_hint(&cast.expr).then_some(&hint))?;
+        // Either type's constant gives the same `f32`.
+        if ty.head == Head::Float(FloatTy::F32)
+            && self.float_constants.iter().any(|constant| constant.0 == operand)
+        {
+            self.solver.unify(&self.ty(operand), &ty);
+        }
+        let cast = self.push(ExprKind::Cast(operand), ty, self.span(operand));
+        self.casts.push(cast);
+        Ok(cast)
+    }
+}
+
+/// Whether a cast's type reaches a literal in its operand, as it does in `-1 as i64`.
+fn takes_cast_hint(operand: &syn::Expr) -> bool {
+    let tail = |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if takes_cast_hint(tail));
+    match unparenthesised(operand) {
+        syn::Expr::Lit(_) => true,
+        syn::Expr::Unary(unary) => {
+            !matches!(unary.op, UnOp::Deref(_)) && takes_cast_hint(&unary.expr)
+        }
+        syn::Expr::Block(block) => tail(&block.block),
+        syn::Expr::Unsafe(block) => tail(&block.block),
+        _ => false,
+    }
+}

@@ -1,0 +1,42 @@
+//! Why a kernel does not compile.
+
+use proc_macro2::Span;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A reason to refuse a kernel, on the tokens that cause it.
+#[derive(Clone, Debug)]
+pub struct Error {
+    /// The tokens.
+    pub span: Span,
+    /// What is wrong, and what to write instead.
+    pub message: String,
+    /// Who should say so.
+    pub kind: ErrorKind,
+}
+
+/// Whether rustc objects too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Good Rust that a kernel cannot hold.
+    Unsupported,
+    /// Seemingly bad Rust, which rustc will explain better. Ours matters only if rustc is content.
+    IllTyped,
+}
+
+impl Error {
+    /// See [`ErrorKind::Unsupported`].
+    pub fn unsupported(span: Span, message: impl Into<String>) -> Self {
+        Error { span, message: message.into(), kind: ErrorKind::Unsupported }
+    }
+
+    pub(crate) fn ill_typed(span: Span, message: impl Into<String>) -> Self {
+        Error { span, message: message.into(), kind: ErrorKind::IllTyped }
+    }
+}
+
+impl From<syn::Error> for Error {
+    fn from(error: syn::Error) -> Self {
+        Error::ill_typed(error.span(), error.to_string())
+    }
+}

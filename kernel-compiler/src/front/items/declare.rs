@@ -1,0 +1,289 @@
+//! Turns parsed items into definitions.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use kernel_ir::Id;
+use proc_macro2::Span;
+use rustc_hash::FxHashMap;
+use syn::spanned::Spanned;
+use syn::{ImplItem, Item, TraitItem};
+
+use super::{Def, DefId, Known, Member, MemberSource, Names, Origin, Program, Syntax};
+use crate::front::error::{Error, Result};
+use crate::front::library::{EntryId, Kind, library};
+use crate::front::link::{Unit, UnitId};
+use crate::front::syntax::scope::{Declared, Imports, Scope};
+use crate::front::syntax::{item_ident, name};
+
+impl Names {
+    pub(super) fn library(module: &'static str) -> Self {
+        let scope = Scope { parent: None, items: Vec::new(), imports: Imports::default() };
+        Names { scope: Rc::new(scope), origin: Origin::Library(module) }
+    }
+}
+
+impl Member {
+    pub(super) fn text(name: &str, text: Cow<'static, str>) -> Self {
+        Member { name: name.into(), is_type: false, source: RefCell::new(MemberSource::Text(text)) }
+    }
+
+    fn parsed(ident: &syn::Ident, syntax: Syntax) -> Self {
+        let is_type = matches!(syntax, Syntax::Alias { .. });
+        Member {
+            name: name(ident),
+            is_type,
+            source: RefCell::new(MemberSource::Parsed(ident.span(), syntax)),
+        }
+    }
+}
+
+impl Program<'_> {
+    fn next_id(&self, skip: usize) -> DefId {
+        DefId::new(self.defs.borrow().len() + skip)
+    }
+
+    pub(super) fn declare(
+        &self,
+        name: String,
+        span: Span,
+        parent: Option<DefId>,
+        names: Names,
+        syntax: Syntax,
+    ) -> DefId {
+        self.defs.borrow_mut().push(Rc::new(Def {
+            name,
+            span,
+            parent,
+            names,
+            syntax,
+            known: Known::default(),
+        }))
+    }
+
+    /// Declares a kernel's units, and gives their definitions in order.
+    pub fn declare_units(&self, units: &[Unit]) -> Result<Vec<DefId>> {
+        let positions: FxHashMap<UnitId, usize> =
+            units.iter().enumerate().map(|(index, unit)| (unit.id, index)).collect();
+        let (mut imports, mut items) = (Vec::new(), Vec::new());
+        for unit in units {
+            let mut file = syn::parse2::<syn::File>(unit.source.stream())?;
+            items.push(
+                file.items
+                    .pop()
+                    .ok_or_else(|| Error::ill_typed(Span::call_site(), "a linked unit is empty"))?,
+            );
+            imports.push(Imports::of(&file.items));
+        }
+        let names = units.iter().zip(imports).map(|(unit, imports)| {
+            let (mut declared, mut paths) = (Vec::new(), Vec::new());
+            for (path, index) in unit
+                .links
+                .iter()
+                .filter_map(|(path, unit)| Some((path.clone(), *positions.get(unit)?)))
+            {
+                match path.contains(':') {
+                    true => paths.push((path, self.next_id(index))),
+                    false => declared.push(Declared::new(path, &items[index], self.next_id(index))),
+                }
+            }
+            Names {
+                scope: Rc::new(Scope { parent: None, items: declared, imports }),
+                origin: Origin::User(Rc::new(paths)),
+            }
+        });
+        let names: Vec<Names> = names.collect();
+        Ok(items
+            .into_iter()
+            .zip(names)
+            .map(|(item, names)| self.declare_item(item, names))
+            .collect())
+    }
+
+    /// Declares the items of a block, and gives the names in force inside it.
+    pub fn declare_block<'i>(
+        &self,
+        items: impl Iterator<Item = &'i Item> + Clone,
+        outer: &Names,
+    ) -> Names {
+        let declared = items.clone().filter(|item| !matches!(item, Item::Use(_)));
+        let named = declared
+            .clone()
+            .enumerate()
+            .filter_map(|(index, item)| Declared::of(item, self.next_id(index)));
+        let scope = Scope {
+            parent: Some(outer.scope.clone()),
+            items: named.collect(),
+            imports: Imports::of(items),
+        };
+        let names = Names { scope: Rc::new(scope), origin: outer.origin.clone() };
+        for item in declared {
+            self.declare_item(item.clone(), names.clone());
+        }
+        names
+    }
+
+    /// Adds exactly one definition.
+    fn declare_item(&self, item: Item, names: Names) -> DefId {
+        let (name, span) = match (&item, item_ident(&item)) {
+            (_, Some(ident)) => (name(ident), ident.span()),
+            (Item::Impl(item), _) => (String::new(), item.impl_token.span()),
+            _ => (String::new(), Span::call_site()),
+        };
+        let syntax = item_syntax(item);
+        let list = match syntax {
+            Syntax::Impl { .. } => Some(&self.user_impls),
+            Syntax::Trait { .. } => Some(&self.user_traits),
+            _ => None,
+        };
+        let id = self.declare(name, span, None, names, syntax);
+        list.inspect(|list| list.borrow_mut().push(id));
+        id
+    }
+
+    pub fn library_def(&self, id: EntryId) -> Result<DefId> {
+        if let Some(&def) = self.library_defs.borrow().get(id) {
+            return Ok(def);
+        }
+        let entry = &library().entries[id];
+        let mut syntax = item_syntax(match entry.kind {
+            Kind::Trait | Kind::Impl => syn::parse_str(&format!("{} {{}}", entry.text))?,
+            Kind::Value | Kind::Type => syn::parse_str(entry.text)?,
+        });
+        if let Syntax::Trait { members, .. } | Syntax::Impl { members, .. } = &mut syntax {
+            members.extend(entry.members.iter().map(|member| Member {
+                is_type: member.is_type,
+                ..Member::text(member.name, member.text.into())
+            }));
+        }
+        let def = self.declare(
+            entry.name.into(),
+            Span::call_site(),
+            None,
+            Names::library(entry.module),
+            syntax,
+        );
+        self.library_defs.borrow_mut().insert(id, def);
+        Ok(def)
+    }
+
+    /// An item of the library that the compiler itself relies on.
+    pub fn lang(&self, module: &str, name: &str) -> Result<DefId> {
+        let entry = if module.is_empty() {
+            library().type_named(name)
+        } else {
+            library().item(module, name)
+        };
+        self.library_def(entry.ok_or_else(|| {
+            Error::ill_typed(Span::call_site(), format!("the library lacks `{name}`"))
+        })?)
+    }
+
+    /// A member of one of the library's traits, which the compiler itself relies on.
+    pub fn lang_member(&self, trait_name: &str, name: &str) -> Result<DefId> {
+        let member = self.member(self.lang("", trait_name)?, name)?;
+        member.ok_or_else(|| {
+            Error::ill_typed(Span::call_site(), format!("the library lacks `{trait_name}::{name}`"))
+        })
+    }
+
+    /// The member of a trait or an impl that has this name.
+    pub fn member(&self, owner: DefId, name: &str) -> Result<Option<DefId>> {
+        let def = self.def(owner);
+        let Some(member) = def.members().iter().find(|member| member.name == name) else {
+            return Ok(None);
+        };
+        let id = self.next_id(0);
+        let parsed = match &*member.source.borrow() {
+            MemberSource::Declared(id) => return Ok(Some(*id)),
+            MemberSource::Parsed(..) => None,
+            MemberSource::Text(text) if matches!(def.syntax, Syntax::Trait { .. }) => {
+                trait_member(syn::parse_str(text)?)
+            }
+            MemberSource::Text(text) => impl_member(syn::parse_str(text)?),
+        };
+        let own = member.source.replace(MemberSource::Declared(id));
+        let (span, syntax) = match parsed.map_or(own, |member| member.source.into_inner()) {
+            MemberSource::Parsed(span, syntax) => (span, syntax),
+            _ => (def.span, Syntax::Unsupported("this member is not supported in kernels")),
+        };
+        Ok(Some(self.declare(name.into(), span, Some(owner), def.names.clone(), syntax)))
+    }
+}
+
+fn item_syntax(item: Item) -> Syntax {
+    match item {
+        Item::Fn(item) => Syntax::Fn { signature: Box::new(item.sig), body: Some(item.block) },
+        Item::Const(item) => Syntax::Const { ty: item.ty, value: Some(item.expr) },
+        Item::Struct(item) => Syntax::Adt(Box::new(item.into())),
+        Item::Enum(item) => Syntax::Adt(Box::new(item.into())),
+        Item::Type(item) => Syntax::Alias {
+            generics: Box::new(item.generics),
+            bounds: Vec::new(),
+            ty: Some(item.ty),
+        },
+        Item::Trait(item) => Syntax::Trait {
+            generics: Box::new(item.generics),
+            supertraits: item.supertraits.into_iter().collect(),
+            members: item.items.into_iter().filter_map(trait_member).collect(),
+        },
+        Item::Impl(mut item) => {
+            let members =
+                std::mem::take(&mut item.items).into_iter().filter_map(impl_member).collect();
+            Syntax::Impl { header: Box::new(item), members }
+        }
+        Item::Static(_) => Syntax::Unsupported(
+            "kernels cannot use a `static`; make it a `const`, or pass it as an argument",
+        ),
+        Item::Union(_) => Syntax::Unsupported(
+            "kernels cannot use a `union`; use an enum, or `to_bits` and `from_bits`",
+        ),
+        _ => Syntax::Unsupported("this item is not supported in kernels"),
+    }
+}
+
+fn trait_member(item: TraitItem) -> Option<Member> {
+    Some(match item {
+        TraitItem::Fn(item) => Member::parsed(
+            &item.sig.ident.clone(),
+            Syntax::Fn { signature: Box::new(item.sig), body: item.default.map(Box::new) },
+        ),
+        TraitItem::Const(item) => Member::parsed(
+            &item.ident,
+            Syntax::Const {
+                ty: Box::new(item.ty),
+                value: item.default.map(|(_, value)| Box::new(value)),
+            },
+        ),
+        TraitItem::Type(item) => {
+            let bounds = item.bounds.into_iter().collect();
+            Member::parsed(
+                &item.ident,
+                Syntax::Alias { generics: Box::new(item.generics), bounds, ty: None },
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn impl_member(item: ImplItem) -> Option<Member> {
+    Some(match item {
+        ImplItem::Fn(item) => Member::parsed(
+            &item.sig.ident.clone(),
+            Syntax::Fn { signature: Box::new(item.sig), body: Some(Box::new(item.block)) },
+        ),
+        ImplItem::Const(item) => Member::parsed(
+            &item.ident,
+            Syntax::Const { ty: Box::new(item.ty), value: Some(Box::new(item.expr)) },
+        ),
+        ImplItem::Type(item) => {
+            let ty = Some(Box::new(item.ty));
+            Member::parsed(
+                &item.ident,
+                Syntax::Alias { generics: Box::new(item.generics), bounds: Vec::new(), ty },
+            )
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,196 @@
+//! The standard derives, for structs, enums and tuples, written out as source on demand.
+
+use std::rc::Rc;
+
+use proc_macro2::Span;
+
+use super::generics::{Generics, Param, ParamKind};
+use super::{DefId, Member, Names, Program, Syntax};
+use crate::front::error::Result;
+use crate::front::ty::{Head, Predicate, Ty};
+
+const DERIVABLE: [&str; 7] = ["Clone", "Copy", "PartialEq", "Eq", "PartialOrd", "Ord", "Default"];
+
+/// A struct, a variant or a tuple: how to write it, and its fields' names.
+struct Shape {
+    /// `Self`, `Self::Variant`, or nothing for a tuple.
+    path: String,
+    fields: Vec<String>,
+    is_default: bool,
+}
+
+impl Shape {
+    /// Writes a pattern or an expression, given what to put for each field.
+    fn write(&self, field: impl Fn(usize) -> String) -> String {
+        let tuple = self.path.is_empty();
+        let entry = |(index, name)| {
+            if tuple { format!("{},", field(index)) } else { format!("{name}: {},", field(index)) }
+        };
+        let fields: String = self.fields.iter().enumerate().map(entry).collect();
+        if tuple { format!("({fields})") } else { format!("{} {{ {fields} }}", self.path) }
+    }
+}
+
+impl Program<'_> {
+    pub(super) fn derived_impl(&self, trait_id: DefId, ty: &Ty) -> Result<Option<DefId>> {
+        let trait_def = self.def(trait_id);
+        if !matches!(ty.head, Head::Adt(_) | Head::Tuple)
+            || !DERIVABLE.iter().any(|name| trait_def.is(name))
+        {
+            return Ok(None);
+        }
+        let key = (trait_id, ty.head, ty.args().len());
+        if let Some(&known) = self.derived_impls.borrow().get(&key) {
+            return Ok(known);
+        }
+        let derived = self.derive(trait_id, &trait_def.name, ty)?;
+        self.derived_impls.borrow_mut().insert(key, derived);
+        Ok(derived)
+    }
+
+    fn derive(&self, trait_id: DefId, trait_name: &str, ty: &Ty) -> Result<Option<DefId>> {
+        let (params, mut predicates, shapes, is_copy) = match ty.head {
+            Head::Adt(def) => {
+                let derives = &self.adt(def)?.derives;
+                if !derives.iter().any(|name| name == trait_name) {
+                    return Ok(None);
+                }
+                let is_copy = ty.args().is_empty() && derives.iter().any(|name| name == "Copy");
+                (
+                    self.generics(def)?.params.clone(),
+                    self.predicates(def)?.to_vec(),
+                    self.shapes(def)?,
+                    is_copy,
+                )
+            }
+            _ => {
+                let param = Param { name: String::new(), kind: ParamKind::Type { default: None } };
+                let fields = vec![String::new(); ty.args().len()];
+                (
+                    vec![param; fields.len()],
+                    Vec::new(),
+                    vec![Shape { path: String::new(), fields, is_default: true }],
+                    false,
+                )
+            }
+        };
+        // The parameters' names must not hide the library's in the source that we write.
+        let params =
+            params.into_iter().map(|param| Param { name: String::new(), ..param }).collect();
+        let generics = Generics { params, inherited: 0 };
+        let arity = self.generics(trait_id)?.params.len();
+        let bound = |ty: &Ty| Ty::new(Head::Item(trait_id), vec![ty.clone(); arity]);
+        let is_default_variant =
+            trait_name == "Default" && shapes.iter().all(|shape| shape.path.contains(':'));
+        for (param, ty) in generics.params.iter().zip(generics.identity()) {
+            if matches!(param.kind, ParamKind::Type { .. }) && !is_default_variant {
+                predicates.push(Predicate::Holds(bound(&ty)));
+            }
+        }
+        let members = method(trait_name, &shapes, is_copy)
+            .map(|(name, text)| Member::text(name, text.into()));
+        let syntax = Syntax::Derived { members: members.into_iter().collect() };
+        let id =
+            self.declare(String::new(), Span::call_site(), None, Names::library("cmp"), syntax);
+        let self_ty = Ty::new(ty.head, generics.identity());
+        let known = &self.def(id).known;
+        known.implemented.get_or_init(|| Some(bound(&self_ty)));
+        known.ty.get_or_init(|| self_ty);
+        known.generics.get_or_init(|| Rc::new(generics));
+        known.predicates.get_or_init(|| predicates.into());
+        Ok(Some(id))
+    }
+
+    fn shapes(&self, id: DefId) -> Result<Vec<Shape>> {
+        let (adt, def) = (self.adt(id)?, self.def(id));
+        let is_default = |index| match &def.syntax {
+            Syntax::Adt(syntax) => match &syntax.data {
+                syn::Data::Enum(data) => {
+                    let variant: &syn::Variant = &data.variants[index];
+                    variant.attrs.iter().any(|attr| attr.path().is_ident("default"))
+                }
+                _ => true,
+            },
+            _ => false,
+        };
+        let shapes = adt.variants.iter().enumerate().map(|(index, variant)| Shape {
+            path: if adt.is_enum { format!("Self::r#{}", variant.name) } else { "Self".into() },
+            fields: variant
+                .fields
+                .iter()
+                .map(|field| format!("{}{}", if variant.is_tuple { "" } else { "r#" }, field.name))
+                .collect(),
+            is_default: is_default(index),
+        });
+        Ok(shapes.collect())
+    }
+}
+
+/// The name and source of a derived trait's one method.
+fn method(trait_name: &str, shapes: &[Shape], is_copy: bool) -> Option<(&'static str, String)> {
+    let ranks = "&intrinsics::variant_rank(self), &intrinsics::variant_rank(other)";
+    // Compares field by field where both are one variant, and otherwise by their variants.
+    let compare = |call: &str, step: &str, equal: &str| {
+        let arms = shapes.iter().filter(|shape| !shape.fields.is_empty()).map(|shape| {
+            let steps: String = (0..shape.fields.len())
+                .map(|n| step.replace("CALL", &format!("{call}(a{n}, b{n})")))
+                .collect();
+            format!(
+                "({}, {}) => {{ {steps} {equal} }}",
+                shape.write(|n| format!("a{n}")),
+                shape.write(|n| format!("b{n}"))
+            )
+        });
+        format!("{{ match (self, other) {{ {} _ => {call}({ranks}) }} }}", arms.collect::<String>())
+    };
+    Some(match trait_name {
+        "Clone" if is_copy => ("clone", "fn clone(&self) -> Self { *self }".into()),
+        "Clone" => {
+            let arm = |shape: &Shape| {
+                format!(
+                    "{} => {},",
+                    shape.write(|n| format!("a{n}")),
+                    shape.write(|n| format!("Clone::clone(a{n})"))
+                )
+            };
+            (
+                "clone",
+                format!(
+                    "fn clone(&self) -> Self {{ match self {{ {} }} }}",
+                    shapes.iter().map(arm).collect::<String>()
+                ),
+            )
+        }
+        "Default" => {
+            let value = shapes
+                .iter()
+                .find(|shape| shape.is_default)?
+                .write(|_| "Default::default()".into());
+            ("default", format!("fn default() -> Self {{ {value} }}"))
+        }
+        "PartialEq" => (
+            "eq",
+            format!(
+                "fn eq(&self, other: &Self) -> bool {}",
+                compare("PartialEq::eq", "CALL && ", "true")
+            ),
+        ),
+        "PartialOrd" => {
+            let step = "match CALL { Some(Ordering::Equal) => {} order => return order }";
+            let body = compare("PartialOrd::partial_cmp", step, "Some(Ordering::Equal)");
+            (
+                "partial_cmp",
+                format!("fn partial_cmp(&self, other: &Self) -> Option<Ordering> {body}"),
+            )
+        }
+        "Ord" => {
+            let body = compare(
+                "Ord::cmp",
+                "match CALL { Ordering::Equal => {} order => return order }",
+                "Ordering::Equal",
+            );
+            ("cmp", format!("fn cmp(&self, other: &Self) -> Ordering {body}"))
+        }
+        _ => return None,
+    })
+}

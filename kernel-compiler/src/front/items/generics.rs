@@ -1,0 +1,235 @@
+//! Generic parameters and their bounds.
+
+use std::rc::Rc;
+
+use syn::visit::Visit;
+use syn::{GenericParam, TypeParamBound, WherePredicate};
+
+use super::{Def, DefId, Program, Syntax, TypeContext};
+use crate::front::error::{Error, Result};
+use crate::front::syntax::name;
+use crate::front::ty::{Head, Predicate, Ty};
+
+/// All the parameters in scope of an item. Lifetimes are left out.
+#[derive(Clone, Default)]
+pub struct Generics {
+    pub params: Vec<Param>,
+    /// How many are the parent's, or a trait's `Self`: those that its own arguments do not give.
+    pub inherited: usize,
+}
+
+#[derive(Clone)]
+pub struct Param {
+    pub name: String,
+    pub kind: ParamKind,
+}
+
+#[derive(Clone)]
+pub enum ParamKind {
+    Type {
+        default: Option<Rc<syn::Type>>,
+    },
+    Const {
+        ty: Ty,
+        default: Option<Rc<syn::Expr>>,
+    },
+    /// An `impl Trait` among a function's parameters, known by the address of its syntax.
+    Anonymous(*const syn::TypeImplTrait),
+}
+
+impl Generics {
+    /// The parameters as their own arguments.
+    pub fn identity(&self) -> Vec<Ty> {
+        (0..self.params.len() as u32).map(|index| Ty::leaf(Head::Param(index))).collect()
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.params.iter().rposition(|param| param.name == name)
+    }
+}
+
+impl Def {
+    fn generics_syntax(&self) -> Option<&syn::Generics> {
+        match &self.syntax {
+            Syntax::Fn { signature, .. } => Some(&signature.generics),
+            Syntax::Adt(adt) => Some(&adt.generics),
+            Syntax::Impl { header, .. } => Some(&header.generics),
+            Syntax::Trait { generics, .. } | Syntax::Alias { generics, .. } => Some(generics),
+            _ => None,
+        }
+    }
+
+    fn anonymous_params(&self) -> Vec<&syn::TypeImplTrait> {
+        struct Finder<'a>(Vec<&'a syn::TypeImplTrait>);
+        impl<'a> Visit<'a> for Finder<'a> {
+            fn visit_type_impl_trait(&mut self, ty: &'a syn::TypeImplTrait) {
+                self.0.push(ty);
+                syn::visit::visit_type_impl_trait(self, ty);
+            }
+        }
+        let mut finder = Finder(Vec::new());
+        if let Syntax::Fn { signature, .. } = &self.syntax {
+            for input in &signature.inputs {
+                if let syn::FnArg::Typed(input) = input {
+                    finder.visit_type(&input.ty);
+                }
+            }
+        }
+        finder.0
+    }
+
+    /// Each bound that the item itself writes, with what it bounds.
+    pub(super) fn written_bounds(&self) -> Vec<(Bounded<'_>, &TypeParamBound)> {
+        let mut bounds = Vec::new();
+        if let Some(generics) = self.generics_syntax() {
+            for param in generics.type_params() {
+                bounds
+                    .extend(param.bounds.iter().map(|bound| (Bounded::Param(&param.ident), bound)));
+            }
+            for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+                if let WherePredicate::Type(predicate) = predicate {
+                    let bounded = match &predicate.bounded_ty {
+                        syn::Type::Path(syn::TypePath { qself: None, path }) => {
+                            path.get_ident().map(Bounded::Param)
+                        }
+                        _ => None,
+                    };
+                    let bounded = bounded.unwrap_or(Bounded::Type(&predicate.bounded_ty));
+                    bounds.extend(predicate.bounds.iter().map(|bound| (bounded, bound)));
+                }
+            }
+        }
+        bounds
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Bounded<'a> {
+    /// A lone name, which is nearly always a parameter.
+    Param(&'a syn::Ident),
+    Type(&'a syn::Type),
+}
+
+impl Program<'_> {
+    pub fn generics(&self, id: DefId) -> Result<Rc<Generics>> {
+        self.query(id, |known| &known.generics, |def| {
+            let mut params = match (def.parent, &def.syntax) {
+                (Some(parent), _) => self.generics(parent)?.params.clone(),
+                (None, Syntax::Trait { .. }) => vec![Param { name: "Self".into(), kind: ParamKind::Type { default: None } }],
+                _ => Vec::new(),
+            };
+            let inherited = params.len();
+            for param in def.generics_syntax().iter().flat_map(|generics| &generics.params) {
+                let (ident, kind) = match param {
+                    GenericParam::Lifetime(_) => continue,
+                    GenericParam::Type(param) => (&param.ident, ParamKind::Type { default: param.default.clone().map(Rc::new) }),
+                    GenericParam::Const(param) => {
+                        let ty = TypeContext::without_generics(self, id, &def.names).ty(&param.ty)?;
+                        (&param.ident, ParamKind::Const { ty, default: param.default.clone().map(Rc::new) })
+                    }
+                };
+                if def.parent.is_some() && matches!(def.syntax, Syntax::Alias { .. }) {
+                    let message = "kernels do not support generic associated types; make the trait generic instead";
+                    return Err(Error::unsupported(ident.span(), message));
+                }
+                params.push(Param { name: name(ident), kind });
+            }
+            params.extend(def.anonymous_params().into_iter().map(|ty| Param { name: String::new(), kind: ParamKind::Anonymous(ty) }));
+            Ok(Rc::new(Generics { params, inherited }))
+        })
+    }
+
+    /// What an item requires of its generic arguments, its parent's requirements included.
+    pub fn predicates(&self, id: DefId) -> Result<Rc<[Predicate]>> {
+        self.query(
+            id,
+            |known| &known.predicates,
+            |def| {
+                let types = TypeContext::new(self, id)?;
+                let mut predicates = match (def.parent, &def.syntax) {
+                    (Some(parent), _) => self.predicates(parent)?.to_vec(),
+                    (None, Syntax::Trait { .. }) => vec![Predicate::Holds(Ty::new(
+                        Head::Item(id),
+                        self.generics(id)?.identity(),
+                    ))],
+                    _ => Vec::new(),
+                };
+                for (bounded, bound) in def.written_bounds() {
+                    let ty = match bounded {
+                        Bounded::Param(ident) => {
+                            types.path(&ident.clone().into(), 1, super::Omitted::Default)?
+                        }
+                        Bounded::Type(ty) => types.ty(ty)?,
+                    };
+                    types.bound(&ty, bound, &mut predicates)?;
+                }
+                for param in def.anonymous_params() {
+                    let ty = types.impl_trait(param)?;
+                    param
+                        .bounds
+                        .iter()
+                        .try_for_each(|bound| types.bound(&ty, bound, &mut predicates))?;
+                }
+                Ok(predicates.into())
+            },
+        )
+    }
+
+    /// What holds of a trait's `Self`, of an associated type or of an opaque type, in terms of its own
+    /// generic parameters.
+    pub fn bounds(&self, id: DefId) -> Result<Rc<[Predicate]>> {
+        self.query(
+            id,
+            |known| &known.bounds,
+            |def| {
+                let types = TypeContext::new(self, id)?;
+                let identity = self.generics(id)?.identity();
+                let (ty, bounds) = match &def.syntax {
+                    Syntax::Trait { .. } => (Ty::leaf(Head::Param(0)), def.supertraits()),
+                    Syntax::Alias { bounds, .. } => {
+                        (Ty::new(Head::Projection(id), identity), bounds.iter().collect())
+                    }
+                    Syntax::Opaque(bounds) => {
+                        (Ty::new(Head::Opaque(id), identity), bounds.iter().collect())
+                    }
+                    _ => (Ty::UNIT, Vec::new()),
+                };
+                let mut predicates = Vec::new();
+                bounds
+                    .into_iter()
+                    .try_for_each(|bound| types.bound(&ty, bound, &mut predicates))?;
+                Ok(predicates.into())
+            },
+        )
+    }
+
+    /// Adds all that the predicates imply through supertraits.
+    pub fn elaborate(&self, mut predicates: Vec<Predicate>) -> Result<Vec<Predicate>> {
+        let mut next = 0;
+        while let Some(predicate) = predicates.get(next).cloned() {
+            next += 1;
+            if let Predicate::Holds(bound @ Ty { head: Head::Item(def), .. }) = &predicate {
+                for implied in self.bounds(*def)?.iter().map(|implied| implied.subst(bound.args()))
+                {
+                    // Supertraits that grow without end are a cycle, which rustc reports.
+                    if !predicates.contains(&implied) && predicates.len() < 1024 {
+                        predicates.push(implied);
+                    }
+                }
+            }
+        }
+        Ok(predicates)
+    }
+}
+
+impl Def {
+    /// A trait's bounds on `Self`, wherever they are written.
+    pub(super) fn supertraits(&self) -> Vec<&TypeParamBound> {
+        let Syntax::Trait { supertraits, .. } = &self.syntax else { return Vec::new() };
+        let in_where = self
+            .written_bounds()
+            .into_iter()
+            .filter(|bound| matches!(bound.0, Bounded::Param(ident) if ident == "Self"));
+        supertraits.iter().chain(in_where.map(|bound| bound.1)).collect()
+    }
+}

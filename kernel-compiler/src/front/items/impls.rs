@@ -1,0 +1,138 @@
+//! Finds the impls and traits that might serve a type, without parsing those that cannot.
+
+use super::{DefId, Program, Resolved, Syntax};
+use crate::front::error::Result;
+use crate::front::library::names::Position;
+use crate::front::library::{Entry, Kind, library};
+use crate::front::syntax::scope::Path;
+use crate::front::ty::{Head, Ty};
+
+impl Program<'_> {
+    /// The impls of a trait that may apply to a type. A variable stands for any number.
+    pub fn trait_impls(&self, trait_id: DefId, ty: &Ty) -> Result<Vec<DefId>> {
+        let mut impls: Vec<DefId> = self.derived_impl(trait_id, ty)?.into_iter().collect();
+        let def = self.def(trait_id);
+        if def.is_library() {
+            let target = self.target(ty);
+            for &entry in library().impls_of(&def.name) {
+                if may_apply(&library().entries[entry], &target) {
+                    impls.push(self.library_def(entry)?);
+                }
+            }
+        }
+        let user_impls = self.user_impls.borrow().clone();
+        for id in user_impls {
+            // An impl for the host's sake, such as of `Display`, may name what kernels lack.
+            if self.trait_of(id) == Some(trait_id)
+                && self.implemented(id).is_ok()
+                && self.predicates(id).is_ok()
+            {
+                impls.push(id);
+            }
+        }
+        Ok(impls)
+    }
+
+    /// The trait that a user's impl names, if it is one that kernels know.
+    fn trait_of(&self, id: DefId) -> Option<DefId> {
+        let def = self.def(id);
+        if let Some(known) = def.known.implemented.get() {
+            return known.as_ref()?.def();
+        }
+        let Syntax::Impl { header, .. } = &def.syntax else { return None };
+        let (_, path, _) = header.trait_.as_ref()?;
+        match self.resolve(&def.names, Path::new(path, usize::MAX), Position::Trait).ok()?.resolved
+        {
+            Resolved::Def(trait_id) => Some(trait_id),
+            _ => None,
+        }
+    }
+
+    /// The inherent impls that have a member of this name and may apply to one of the types.
+    pub fn inherent_impls(&self, name: &str, types: &[Ty], private: bool) -> Result<Vec<DefId>> {
+        let targets: Vec<_> = types.iter().map(|ty| self.target(ty)).collect();
+        let mut impls = Vec::new();
+        for &id in library().owners_of(name) {
+            let entry = &library().entries[id];
+            let visible = || {
+                private || entry.members.iter().any(|member| member.name == name && member.public)
+            };
+            if entry.kind == Kind::Impl
+                && targets.iter().any(|target| may_apply(entry, target))
+                && visible()
+            {
+                impls.push(self.library_def(id)?);
+            }
+        }
+        let is_inherent = |&id: &DefId| matches!(&self.def(id).syntax, Syntax::Impl { header, .. } if header.trait_.is_none());
+        impls.extend(
+            self.user_impls
+                .borrow()
+                .iter()
+                .copied()
+                .filter(|id| self.has_member(*id, name) && is_inherent(id)),
+        );
+        Ok(impls)
+    }
+
+    /// The traits that have a member of this name. The library cannot see the user's.
+    pub fn traits_with(&self, name: &str, in_library: bool) -> Result<Vec<DefId>> {
+        let mut traits = Vec::new();
+        for &id in library().owners_of(name) {
+            let entry = &library().entries[id];
+            if entry.kind == Kind::Trait && (entry.public || in_library) {
+                traits.push(self.library_def(id)?);
+            }
+        }
+        if !in_library {
+            traits
+                .extend(self.user_traits.borrow().iter().filter(|&&id| self.has_member(id, name)));
+        }
+        Ok(traits)
+    }
+
+    fn has_member(&self, id: DefId, name: &str) -> bool {
+        self.def(id).members().iter().any(|member| member.name == name)
+    }
+
+    /// Whether a type has a destructor that we can see.
+    pub fn implements_drop(&self, ty: &Ty) -> bool {
+        let user_impls = self.user_impls.borrow().clone();
+        user_impls.into_iter().any(|id| {
+            self.has_member(id, "drop")
+                && self.trait_of(id).is_some_and(|trait_id| self.def(trait_id).is("Drop"))
+                && self.type_of(id).is_ok_and(|target| target.head == ty.head)
+        })
+    }
+
+    fn target(&self, ty: &Ty) -> Target {
+        let name = match ty.head {
+            Head::Var(_) => return Target::Number,
+            Head::Adt(def) if self.def(def).is_library() => {
+                return Target::Named(self.def(def).name.clone());
+            }
+            Head::Array | Head::Slice => "[",
+            Head::Ref(_) => "&",
+            Head::Tuple => "(",
+            Head::Never => "!",
+            head => head.name().unwrap_or_default(),
+        };
+        Target::Named(name.into())
+    }
+}
+
+/// A type as [`Entry::target`] would name it.
+enum Target {
+    Named(String),
+    Number,
+}
+
+fn may_apply(entry: &Entry, target: &Target) -> bool {
+    entry.target.is_empty()
+        || match target {
+            Target::Named(name) => entry.target == name,
+            Target::Number => {
+                matches!(Head::named(entry.target), Some(Head::Int(_) | Head::Float(_)))
+            }
+        }
+}

@@ -1,0 +1,250 @@
+//! The program: every item that a kernel can reach, and what is known about each.
+//!
+//! All of it is worked out on demand and kept, so a kernel pays only for what it uses.
+
+mod adt;
+mod declare;
+mod derive;
+mod generics;
+mod impls;
+mod resolve;
+mod signature;
+mod types;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use kernel_ir::{Arena, IdMap, Source, id};
+use proc_macro2::Span;
+use rustc_hash::FxHashMap;
+
+pub use self::adt::Adt;
+pub use self::generics::Generics;
+pub use self::resolve::Resolved;
+pub use self::signature::Signature;
+pub use self::types::{Omitted, TypeContext};
+use super::error::{Error, Result};
+use super::library::EntryId;
+use super::limits;
+use super::syntax::scope::Scope;
+use super::tree::Body;
+use super::ty::{Head, Predicate, Ty};
+
+id! { pub struct DefId }
+
+pub struct Program<'a> {
+    defs: RefCell<Arena<DefId, Rc<Def>>>,
+    /// The impls and traits in the user's code, including those inside bodies checked so far.
+    user_impls: RefCell<Vec<DefId>>,
+    user_traits: RefCell<Vec<DefId>>,
+    library_defs: RefCell<IdMap<EntryId, DefId>>,
+    derived_impls: RefCell<FxHashMap<(DefId, Head, usize), Option<DefId>>>,
+    /// The bytes of the constants evaluated so far.
+    pub constants: RefCell<FxHashMap<Ty, Rc<[u8]>>>,
+    depth: Cell<u32>,
+    pub locate: &'a dyn Fn(Span) -> Source,
+}
+
+/// An item, or a member of one.
+pub struct Def {
+    pub name: String,
+    pub span: Span,
+    /// The trait or impl of a member, or the item that an anonymous one stands in. Its generic
+    /// parameters come first in this one's.
+    pub parent: Option<DefId>,
+    pub names: Names,
+    pub syntax: Syntax,
+    known: Known,
+}
+
+/// What the names in a piece of code can refer to.
+#[derive(Clone)]
+pub struct Names {
+    pub scope: Rc<Scope<DefId>>,
+    pub origin: Origin,
+}
+
+#[derive(Clone)]
+pub enum Origin {
+    /// The user's code, with what each path that leaves it was linked to.
+    User(Rc<Vec<(String, DefId)>>),
+    /// A module of the library.
+    Library(&'static str),
+}
+
+pub enum Syntax {
+    Fn {
+        signature: Box<syn::Signature>,
+        body: Option<Box<syn::Block>>,
+    },
+    Const {
+        ty: Box<syn::Type>,
+        value: Option<Box<syn::Expr>>,
+    },
+    /// An array's length, a constant argument or a discriminant.
+    Anonymous {
+        ty: Ty,
+        value: Box<syn::Expr>,
+    },
+    Adt(Box<syn::DeriveInput>),
+    Trait {
+        generics: Box<syn::Generics>,
+        supertraits: Bounds,
+        members: Vec<Member>,
+    },
+    Impl {
+        header: Box<syn::ItemImpl>,
+        members: Vec<Member>,
+    },
+    /// An impl that the compiler writes. Its header is known from the start.
+    Derived {
+        members: Vec<Member>,
+    },
+    /// A type alias or an associated type.
+    Alias {
+        generics: Box<syn::Generics>,
+        bounds: Bounds,
+        ty: Option<Box<syn::Type>>,
+    },
+    Opaque(Bounds),
+    /// Something that is an error only if it is used.
+    Unsupported(&'static str),
+}
+
+pub type Bounds = Vec<syn::TypeParamBound>;
+
+pub struct Member {
+    pub name: String,
+    pub is_type: bool,
+    source: RefCell<MemberSource>,
+}
+
+enum MemberSource {
+    Text(std::borrow::Cow<'static, str>),
+    Parsed(Span, Syntax),
+    Declared(DefId),
+}
+
+#[derive(Default)]
+struct Known {
+    generics: OnceCell<Rc<Generics>>,
+    predicates: OnceCell<Rc<[Predicate]>>,
+    /// A trait's supertraits, or the bounds of an associated or opaque type.
+    bounds: OnceCell<Rc<[Predicate]>>,
+    ty: OnceCell<Ty>,
+    implemented: OnceCell<Option<Ty>>,
+    signature: OnceCell<Rc<Signature>>,
+    adt: OnceCell<Rc<Adt>>,
+    body: OnceCell<Rc<Body>>,
+}
+
+impl Def {
+    pub fn is_library(&self) -> bool {
+        matches!(self.names.origin, Origin::Library(_))
+    }
+
+    /// Whether this is the library's item of that name.
+    pub fn is(&self, name: &str) -> bool {
+        self.is_library() && self.name == name
+    }
+
+    pub fn members(&self) -> &[Member] {
+        match &self.syntax {
+            Syntax::Trait { members, .. }
+            | Syntax::Impl { members, .. }
+            | Syntax::Derived { members } => members,
+            _ => &[],
+        }
+    }
+}
+
+/// One level of the compiler's recursion, given back on drop.
+pub struct Depth<'p>(&'p Cell<u32>);
+
+impl Drop for Depth<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - 1);
+    }
+}
+
+impl<'a> Program<'a> {
+    pub fn new(locate: &'a dyn Fn(Span) -> Source) -> Self {
+        Program {
+            defs: RefCell::default(),
+            user_impls: RefCell::default(),
+            user_traits: RefCell::default(),
+            library_defs: RefCell::default(),
+            derived_impls: RefCell::default(),
+            constants: RefCell::default(),
+            depth: Cell::new(0),
+            locate,
+        }
+    }
+
+    pub fn def(&self, id: DefId) -> Rc<Def> {
+        self.defs.borrow()[id].clone()
+    }
+
+    /// Counts one level of recursion for as long as the result lives.
+    pub fn descend(&self, span: Span) -> Result<Depth<'_>> {
+        if self.depth.get() >= limits::DEPTH {
+            let message = format!(
+                "expressions and calls nest more than {} deep here; split them up with `let`",
+                limits::DEPTH
+            );
+            return Err(Error::unsupported(span, message));
+        }
+        self.depth.set(self.depth.get() + 1);
+        Ok(Depth(&self.depth))
+    }
+
+    /// Looks up one of the things [`Known`] of an item, working it out the first time.
+    fn query<T: Clone>(
+        &self,
+        id: DefId,
+        cell: fn(&Known) -> &OnceCell<T>,
+        compute: impl FnOnce(&Def) -> Result<T>,
+    ) -> Result<T> {
+        let def = self.def(id);
+        if let Some(known) = cell(&def.known).get() {
+            return Ok(known.clone());
+        }
+        // A query has a deep stack of its own, and only a cycle nests many of them.
+        let _depth = (0..8).map(|_| self.descend(def.span)).collect::<Result<Vec<_>>>()?;
+        let value = compute(&def)?;
+        Ok(cell(&def.known).get_or_init(|| value).clone())
+    }
+
+    pub fn body(&self, id: DefId) -> Result<Rc<Body>> {
+        self.query(id, |known| &known.body, |_| super::check::body(self, id).map(Rc::new))
+    }
+
+    /// A type as Rust writes it.
+    pub fn show(&self, ty: &Ty) -> String {
+        if ty.size() > 64 {
+            return "..".into();
+        }
+        let list =
+            |args: &[Ty]| args.iter().map(|arg| self.show(arg)).collect::<Vec<_>>().join(", ");
+        match ty.head {
+            Head::Never => "!".into(),
+            Head::Tuple => format!("({})", list(ty.args())),
+            Head::Array => format!("[{}; {}]", self.show(ty.inner()), self.show(&ty.args()[1])),
+            Head::Slice => format!("[{}]", self.show(ty.inner())),
+            Head::Ref(super::ty::Mutability::Shared) => format!("&{}", self.show(ty.inner())),
+            Head::Ref(super::ty::Mutability::Mutable) => format!("&mut {}", self.show(ty.inner())),
+            Head::Adt(def)
+            | Head::Item(def)
+            | Head::Constructor(def, _)
+            | Head::Projection(def) => match ty.args() {
+                [] => self.def(def).name.clone(),
+                args => format!("{}<{}>", self.def(def).name, list(args)),
+            },
+            Head::Closure(..) => "{closure}".into(),
+            Head::Opaque(_) => "impl Trait".into(),
+            Head::Const(bits) => bits.to_string(),
+            Head::Param(index) => format!("T{index}"),
+            head => head.name().unwrap_or("_").into(),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Finds the item that a path starts with.
+
+use super::{DefId, Names, Origin, Program, Syntax};
+use crate::front::error::{Error, Result};
+use crate::front::library::library;
+use crate::front::library::names::{self, Meaning, Position};
+use crate::front::syntax::name;
+use crate::front::syntax::scope::{Lookup, Path};
+use crate::front::ty::Head;
+
+pub struct Resolution {
+    pub resolved: Resolved,
+    /// How many segments at the path's end are left for types to resolve, as `new` is in `Vec3::new`.
+    pub unresolved: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Resolved {
+    Def(DefId),
+    Variant(DefId, usize),
+    Primitive(Head),
+    /// See [`Meaning::FloatConstant`].
+    FloatConstant,
+}
+
+impl Program<'_> {
+    pub fn resolve(&self, names: &Names, written: Path, position: Position) -> Result<Resolution> {
+        let (span, written_len) = (written.span(), written.segments.len());
+        let (path, meaning) = match self.lookup(names, written) {
+            Lookup::Item(def, path) => return self.resolved(def, &path, 1, written_len),
+            Lookup::Outside(path, imported) => {
+                let meaning = match &names.origin {
+                    Origin::Library(module) => Some(library_meaning(module, &path)),
+                    Origin::User(_) => {
+                        names::builtin(&path, position, imported).map(|builtin| builtin.meaning)
+                    }
+                };
+                (path, meaning)
+            }
+        };
+        let direct =
+            |resolved, used| Ok(Resolution { resolved, unresolved: path.segments.len() - used });
+        match meaning {
+            Some(Meaning::Item(entry, used)) => {
+                self.resolved(self.library_def(entry)?, &path, used, written_len)
+            }
+            Some(Meaning::Variant(entry)) => {
+                self.resolved(self.library_def(entry)?, &path, 0, written_len)
+            }
+            Some(Meaning::Primitive(head)) => direct(Resolved::Primitive(head), 1),
+            Some(Meaning::FloatConstant) => direct(Resolved::FloatConstant, path.segments.len()),
+            Some(Meaning::Missing | Meaning::Module(_)) => {
+                Err(Error::unsupported(span, missing(&path)))
+            }
+            None => {
+                let item = path.prefix(path.item_len());
+                Err(Error::unsupported(
+                    span,
+                    format!(
+                        "`{}` is not device code; put `#[device]` on it, or on its module",
+                        item.text()
+                    ),
+                ))
+            }
+        }
+    }
+
+    /// Follows imports and links.
+    fn lookup(&self, names: &Names, path: Path) -> Lookup<DefId> {
+        let linked = |lookup| match (&lookup, &names.origin) {
+            (Lookup::Outside(path, _), Origin::User(links))
+                if path.item_len() > 1 || path.global =>
+            {
+                let len = path.item_len();
+                let key = path.prefix(len).text();
+                match links.iter().find(|link| link.0 == key) {
+                    Some(link) => Lookup::Item(
+                        link.1,
+                        Path { global: false, segments: path.segments[len - 1..].to_vec() },
+                    ),
+                    None => lookup,
+                }
+            }
+            _ => lookup,
+        };
+        linked(names.scope.lookup(path, &|glob, name| match linked(glob.clone()) {
+            Lookup::Item(def, _) => self.variant_named(def, name).is_some(),
+            Lookup::Outside(glob, _) => names::glob_provides(&glob, name),
+        }))
+    }
+
+    /// `def` is what the first `used` segments of `path` name.
+    fn resolved(
+        &self,
+        id: DefId,
+        path: &Path,
+        used: usize,
+        written_len: usize,
+    ) -> Result<Resolution> {
+        if let Syntax::Unsupported(message) = self.def(id).syntax {
+            return Err(Error::unsupported(path.span(), message));
+        }
+        let unresolved = path.segments.len() - used;
+        match self.variant_named(id, path.name(used)) {
+            Some(variant) => Ok(Resolution {
+                resolved: Resolved::Variant(id, variant),
+                unresolved: unresolved - 1,
+            }),
+            None if unresolved < written_len => {
+                Ok(Resolution { resolved: Resolved::Def(id), unresolved })
+            }
+            None => Err(Error::unsupported(
+                path.span(),
+                format!("cannot follow the import of `{}`; write the path in full", path.text()),
+            )),
+        }
+    }
+
+    pub fn variant_named(&self, def: DefId, wanted: &str) -> Option<usize> {
+        match &self.def(def).syntax {
+            Syntax::Adt(adt) => match &adt.data {
+                syn::Data::Enum(data) => {
+                    data.variants.iter().position(|variant| name(&variant.ident) == wanted)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Whether code can be seen to have a trait in scope. A `use` around a lone item cannot be seen.
+    pub fn sees_trait(&self, names: &Names, id: DefId) -> bool {
+        let def = self.def(id);
+        if def.is_library()
+            && (names::in_prelude(&def.name) || matches!(names.origin, Origin::Library(_)))
+        {
+            return true;
+        }
+        let is_it = |path: &Path| matches!(self.resolve(names, path.clone(), Position::Trait), Ok(Resolution { resolved: Resolved::Def(found), .. }) if found == id);
+        names.scope.ancestors().any(|scope| {
+            let imports = &scope.imports;
+            scope.items.iter().any(|declared| declared.item == id)
+                || imports.named.iter().map(|import| &import.1).chain(&imports.unnamed).any(is_it)
+                || (def.is_library()
+                    && imports.globs.iter().any(|glob| names::glob_provides(glob, &def.name)))
+        })
+    }
+}
+
+fn library_meaning(module: &str, path: &Path) -> Meaning {
+    let first = path.name(0);
+    let as_module = || {
+        (path.segments.len() > 1 && library().is_module(first))
+            .then(|| names::descend(String::new(), path, 0, true))
+    };
+    names::primitive(path)
+        .or_else(as_module)
+        .or_else(|| {
+            library()
+                .item(module, first)
+                .or_else(|| library().type_named(first))
+                .map(|entry| Meaning::Item(entry, 1))
+        })
+        .or_else(|| names::prelude_variant(first).map(Meaning::Variant))
+        .unwrap_or(Meaning::Missing)
+}
+
+fn missing(path: &Path) -> String {
+    let heap = ["Vec", "String", "Box", "Rc", "Arc", "collections"];
+    match path.segments.iter().any(|segment| heap.contains(&segment.name.as_str())) {
+        true => "kernels have no heap; use an array or a slice".into(),
+        false => format!(
+            "`{}` is not available in kernels; write a `#[device]` version of it",
+            path.text()
+        ),
+    }
+}

@@ -1,0 +1,225 @@
+//! Which of a user's paths mean something in the library.
+//!
+//! A macro cannot see the `use` declarations around its item, and the standard library exports no
+//! source, so familiar names are taken to have their familiar meaning. The expansion has rustc confirm
+//! each such guess.
+
+use super::{EntryId, Kind, library};
+use crate::front::syntax::scope::Path;
+use crate::front::ty::Head;
+
+/// Where a path is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Position {
+    Value,
+    Type,
+    Trait,
+}
+
+/// What a path that leaves the user's scopes leads to.
+#[derive(Clone)]
+pub enum Meaning {
+    /// A library item, named by this many segments.
+    Item(EntryId, usize),
+    /// `Some`, `None`, `Ok` or `Err`, of this enum.
+    Variant(EntryId),
+    Module(String),
+    /// The first segment is a built-in type.
+    Primitive(Head),
+    /// A bare `PI` or its kin, which may be either float type's.
+    FloatConstant,
+    /// Something of the standard library's that kernels lack.
+    Missing,
+}
+
+/// A [`Meaning`], and what it rests on.
+pub struct Builtin {
+    pub meaning: Meaning,
+    /// The module in which the first segment is assumed to live, as a path for rustc.
+    pub assumed: Option<String>,
+}
+
+/// The standard prelude, by module.
+const PRELUDE: &[(&str, &[&str])] = &[
+    ("option", &["Option"]),
+    ("result", &["Result"]),
+    ("clone", &["Clone"]),
+    ("marker", &["Copy", "Sized", "Send", "Sync", "Unpin"]),
+    ("default", &["Default"]),
+    ("cmp", &["PartialEq", "Eq", "PartialOrd", "Ord"]),
+    ("convert", &["From", "Into", "TryFrom", "TryInto", "AsRef", "AsMut"]),
+    ("iter", &["Iterator", "IntoIterator", "DoubleEndedIterator", "ExactSizeIterator"]),
+    ("ops", &["Fn", "FnMut", "FnOnce", "Drop"]),
+    ("mem", &["drop", "size_of", "align_of", "size_of_val", "align_of_val"]),
+];
+
+/// Types and functions that programs often import. Every trait is taken as familiar, too.
+const FAMILIAR: &[(&str, &[&str])] = &[
+    ("cmp", &["Ordering", "Reverse", "min", "max"]),
+    ("mem", &["swap", "replace", "take"]),
+    ("array", &["from_fn"]),
+    ("iter", &["once", "repeat", "successors", "zip"]),
+    ("num", &["Wrapping", "Saturating"]),
+    ("ops", &["Range", "RangeInclusive", "ControlFlow"]),
+    ("marker", &["PhantomData"]),
+    ("half", &["f16", "bf16"]),
+];
+
+const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned", "Extend", "FromIterator"];
+
+/// The library's modules that are `kernel_runtime`'s and not `core`'s.
+const OURS: &[&str] = &["grid"];
+
+/// The library's modules that users cannot name.
+const PRIVATE: &[&str] = &["intrinsics", "wide"];
+
+fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static str> {
+    table.iter().find(|row| row.1.contains(&name)).map(|row| row.0)
+}
+
+/// Whether a trait's methods can be called without importing it.
+pub fn in_prelude(trait_name: &str) -> bool {
+    module_of(PRELUDE, trait_name).is_some()
+}
+
+/// The real module that one of the library's stands for.
+fn path_for_rustc(module: &str) -> String {
+    match module {
+        "half" => "::kernel_runtime::__private::half".into(),
+        _ if OURS.contains(&module) => format!("::kernel_runtime::prelude::{module}"),
+        _ => format!("::core::{module}"),
+    }
+}
+
+/// Follows a path from its segment `at`, starting in `module`.
+pub fn descend(mut module: String, path: &Path, mut at: usize, private: bool) -> Meaning {
+    while at < path.segments.len() {
+        let name = path.name(at);
+        let inner = if module.is_empty() { name.to_owned() } else { format!("{module}::{name}") };
+        if library().is_module(&inner) && (private || !PRIVATE.contains(&name)) {
+            module = inner;
+            at += 1;
+            continue;
+        }
+        return match library().item(&module, name) {
+            Some(entry) if private || library().entries[entry].public => {
+                Meaning::Item(entry, at + 1)
+            }
+            _ => Meaning::Missing,
+        };
+    }
+    Meaning::Module(module)
+}
+
+/// The enum of a variant in the prelude.
+pub fn prelude_variant(name: &str) -> Option<EntryId> {
+    match name {
+        "Some" | "None" => library().item("option", "Option"),
+        "Ok" | "Err" => library().item("result", "Result"),
+        _ => None,
+    }
+}
+
+/// A path that starts with a built-in type, which may share its name with a module.
+pub fn primitive(path: &Path) -> Option<Meaning> {
+    let head = Head::named(path.name(0))?;
+    Some(if path.name(1) == "consts" {
+        descend(String::new(), path, 0, false)
+    } else {
+        Meaning::Primitive(head)
+    })
+}
+
+/// What a user's path means, unless it is to be linked. `imported` says that the path comes from a
+/// `use` in sight, so that its first segment is a module or a crate.
+pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builtin> {
+    let certain = |meaning| Some(Builtin { meaning, assumed: None });
+    let first = path.name(0);
+    match first {
+        "core" | "std" | "alloc" => return certain(descend(String::new(), path, 1, false)),
+        "half" if path.segments.len() > 1 && matches!(path.name(1), "f16" | "bf16") => {
+            return certain(descend("half".into(), path, 1, false));
+        }
+        "kernel_runtime" => {
+            let at = 1 + usize::from(path.name(1) == "prelude");
+            let module =
+                if module_of(FAMILIAR, path.name(at)) == Some("half") { "half" } else { "" };
+            return certain(descend(module.into(), path, at, false));
+        }
+        _ if path.global => return None,
+        _ => {}
+    }
+    if let Some(meaning) =
+        primitive(path).filter(|_| position != Position::Value || path.segments.len() > 1)
+    {
+        return certain(meaning);
+    }
+    let assumed = |meaning, module: String| Some(Builtin { meaning, assumed: Some(module) });
+    if let Some(entry) = prelude_variant(first).filter(|_| position == Position::Value) {
+        let entry_path = format!(
+            "::core::{}::{}",
+            library().entries[entry].module,
+            library().entries[entry].name
+        );
+        return assumed(Meaning::Variant(entry), entry_path);
+    }
+    if (path.segments.len() > 1 || imported) && library().is_module(first) {
+        // A user's own `mod ops` is told apart by what is asked of it.
+        let meaning = descend(String::new(), path, 0, false);
+        if !matches!(meaning, Meaning::Missing) || (first == "fmt" && !imported) {
+            let parent = if OURS.contains(&first) { "::kernel_runtime::prelude" } else { "::core" };
+            return assumed(meaning, parent.into());
+        }
+    }
+    if let Some(module) = module_of(PRELUDE, first).or_else(|| module_of(FAMILIAR, first)) {
+        let meaning = descend(module.into(), path, 0, false);
+        let is_function = matches!(meaning, Meaning::Item(entry, _) if library().entries[entry].kind == Kind::Value);
+        return if is_function && path.segments.len() > 1 {
+            None
+        } else {
+            assumed(meaning, path_for_rustc(module))
+        };
+    }
+    if HEAP.contains(&first) {
+        return certain(Meaning::Missing);
+    }
+    let constant = path.name(usize::from(first == "consts"));
+    if position == Position::Value
+        && constant == path.last().name
+        && library().item("f64::consts", constant).is_some()
+    {
+        return certain(Meaning::FloatConstant);
+    }
+    let id = library().type_named(first)?;
+    let entry = &library().entries[id];
+    let is_member = entry.members.iter().any(|member| member.name == path.name(1));
+    if entry.kind == Kind::Trait && entry.public && (position == Position::Trait || is_member) {
+        return assumed(Meaning::Item(id, 1), path_for_rustc(entry.module));
+    }
+    None
+}
+
+/// Whether a glob import of a path outside the user's code brings in a name.
+pub fn glob_provides(glob: &Path, name: &str) -> bool {
+    let Some(builtin) = builtin(glob, Position::Type, true) else { return false };
+    match builtin.meaning {
+        // The prelude's names are known without it.
+        Meaning::Module(module) if module.is_empty() => false,
+        Meaning::Module(module) => {
+            library().item(&module, name).is_some_and(|entry| library().entries[entry].public)
+                || library().is_module(&format!("{module}::{name}"))
+        }
+        Meaning::Item(entry, _) => {
+            let entry = &library().entries[entry];
+            let variants = entry.text.split_once('{').map_or("", |parts| parts.1);
+            entry.kind == Kind::Type
+                && variants.lines().any(|line| super::word(line.trim_start()).0 == name)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a path names a module of the standard library or of ours.
+pub fn is_library_module(path: &Path) -> bool {
+    builtin(path, Position::Type, true).is_some()
+}

@@ -1,0 +1,116 @@
+//! Code that compiles only if rustc reads names as we do.
+
+use proc_macro2::{Delimiter, Group, TokenStream};
+use quote::{quote, quote_spanned};
+use rustc_hash::FxHashSet;
+use syn::Ident;
+
+use crate::front::library::names::{Builtin, Meaning};
+use crate::front::syntax::name;
+use crate::front::syntax::scope::Path;
+
+/// Confirms that a familiar name is the library's.
+pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
+    let first = &path.segments[0].ident;
+    if let Meaning::FloatConstant = builtin.meaning {
+        let (idents, name) =
+            (path.segments.iter().map(|segment| &segment.ident), &path.last().ident);
+        let message = format!(
+            "in device code a bare `{name}` is the standard constant; write `self::{name}` to mean another"
+        );
+        return Some(quote_spanned! {first.span()=>
+            #[allow(warnings, clippy::all, clippy::pedantic, clippy::nursery)]
+            const _: () = {
+                let value = #(#idents)::*;
+                let standard = match ::core::mem::size_of_val(&value) {
+                    4 => ::core::f32::consts::#name as f64,
+                    _ => ::core::f64::consts::#name,
+                };
+                ::core::assert!(value as f64 == standard, #message);
+            };
+        });
+    }
+    // An import is ambiguous if a glob and an outer scope give its name to different items.
+    let module: TokenStream = builtin.assumed.as_ref()?.parse().ok()?;
+    Some(quote! {
+        #[allow(unused_imports, clippy::wildcard_imports, clippy::enum_glob_use)]
+        const _: () = { use #module::*; use #first as _; };
+    })
+}
+
+/// The scopes, bindings and uses of a function's variables, in order.
+#[derive(Default)]
+pub struct Variables {
+    events: Vec<Event>,
+    /// Names that we might resolve otherwise than rustc.
+    doubtful: FxHashSet<String>,
+}
+
+enum Event {
+    Open,
+    Close,
+    Bind(Ident),
+    /// With the position of the binding that we take it to mean.
+    Use(Ident, usize),
+}
+
+impl Variables {
+    pub fn open(&mut self) {
+        self.events.push(Event::Open);
+    }
+
+    pub fn close(&mut self) {
+        self.events.push(Event::Close);
+    }
+
+    pub fn bind(&mut self, ident: &Ident) -> usize {
+        self.events.push(Event::Bind(ident.clone()));
+        self.events.len() - 1
+    }
+
+    pub fn mention(&mut self, ident: &Ident, binding: usize) {
+        self.events.push(Event::Use(ident.clone(), binding));
+    }
+
+    pub fn doubt(&mut self, ident: &Ident) {
+        self.doubtful.insert(name(ident));
+    }
+
+    /// Binds each doubtful variable to a type of its own, and asserts that type at each use. A macro's
+    /// variable and its caller's look the same to us, as do a binding and a lower-case constant.
+    pub fn guard(&self) -> TokenStream {
+        if self.doubtful.is_empty() {
+            return TokenStream::new();
+        }
+        let mut blocks = vec![TokenStream::new()];
+        for (index, event) in self.events.iter().enumerate() {
+            let code = match event {
+                Event::Open => {
+                    blocks.push(TokenStream::new());
+                    continue;
+                }
+                Event::Close => match blocks.pop() {
+                    Some(block) if !block.is_empty() => {
+                        proc_macro2::TokenTree::from(Group::new(Delimiter::Brace, block)).into()
+                    }
+                    _ => continue,
+                },
+                Event::Bind(ident) if self.doubtful.contains(&name(ident)) => {
+                    quote!(let #ident = RenameThisForTheKernelCompiler::<#index>;)
+                }
+                Event::Use(ident, binding) if self.doubtful.contains(&name(ident)) => {
+                    quote!(let _: RenameThisForTheKernelCompiler<#binding> = #ident;)
+                }
+                _ => continue,
+            };
+            blocks.iter_mut().next_back().into_iter().for_each(|block| block.extend(code.clone()));
+        }
+        quote! {
+            #[allow(warnings, unused, nonstandard_style, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+            const _: () = {
+                struct RenameThisForTheKernelCompiler<const BINDING: usize>;
+                #(#blocks)*
+            };
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Calls, all of which are inlined.
+
+use std::rc::Rc;
+
+use super::memory::Place;
+use super::{Flow, Frame, Lowerer};
+use crate::front::error::Result;
+use crate::front::items::{DefId, Origin, Syntax};
+use crate::front::tree::{Body, Expr, ExprId};
+use crate::front::ty::{Head, Mutability, Ty};
+
+impl Lowerer<'_> {
+    pub(super) fn call(&mut self, expr: &Expr, callee: ExprId, args: &[ExprId]) -> Flow<Place> {
+        let (ty, callee) = (self.ty(callee)?, self.place(callee, Mutability::Shared)?);
+        let mut values = Vec::with_capacity(args.len());
+        for &arg in args {
+            values.push(self.value(arg)?);
+        }
+        self.at(expr.span);
+        self.invoke(&ty, callee, values)
+    }
+
+    /// Calls whatever is in a place.
+    fn invoke(&mut self, ty: &Ty, callee: Place, args: Vec<Place>) -> Flow<Place> {
+        match ty.head {
+            Head::Item(_) => self.call_function(ty, args),
+            Head::Closure(owner, routine) => {
+                self.call_closure(ty, owner, routine as usize, callee, args)
+            }
+            Head::Constructor(def, variant) => {
+                let layout = self.layout(&ty.with_head(Head::Adt(def)))?;
+                Ok(self.assemble(
+                    &layout,
+                    variant as usize,
+                    args.into_iter().enumerate().collect(),
+                )?)
+            }
+            Head::Ref(_) => {
+                let callee = self.follow(callee, ty)?;
+                self.invoke(ty.inner(), callee, args)
+            }
+            _ => Err(self.ill_typed("this is not a function").into()),
+        }
+    }
+
+    /// Calls a method of one of the library's traits.
+    pub(super) fn call_trait(
+        &mut self,
+        name: &str,
+        method: &str,
+        types: Vec<Ty>,
+        args: Vec<Place>,
+    ) -> Flow<Place> {
+        self.call_function(
+            &Ty::new(Head::Item(self.program.lang_member(name, method)?), types),
+            args,
+        )
+    }
+
+    /// Calls one of the library's free functions.
+    pub(super) fn call_library(
+        &mut self,
+        module: &str,
+        name: &str,
+        types: Vec<Ty>,
+        args: Vec<Place>,
+    ) -> Flow<Place> {
+        self.call_function(&Ty::new(Head::Item(self.program.lang(module, name)?), types), args)
+    }
+
+    /// The function or constant that an item means, with its definition.
+    pub(super) fn instance(&mut self, item: &Ty) -> Result<(Ty, DefId)> {
+        if !self.instances.contains_key(item) {
+            let instance = self.solver.instance(item, self.span)?;
+            self.instances.insert(item.clone(), instance);
+        }
+        let instance = self.instances[item].clone();
+        let def =
+            instance.def().ok_or_else(|| self.ill_typed("expected a function or a constant"))?;
+        Ok((instance, def))
+    }
+
+    pub(super) fn call_function(&mut self, function: &Ty, mut args: Vec<Place>) -> Flow<Place> {
+        let (instance, id) = self.instance(function)?;
+        let def = self.program.def(id);
+        if let Origin::Library("intrinsics") = def.names.origin {
+            return self.intrinsic(&def.name, instance.args(), args);
+        }
+        if def.is("clone") && matches!(def.syntax, Syntax::Fn { body: None, .. }) {
+            // Of a function or a closure.
+            let (original, layout) =
+                (self.referent(&args.remove(0)), self.layout(instance.inner())?);
+            return Ok(self.read(Place::Memory(original), &layout)?);
+        }
+        let frame = self.frame_for(id, instance.args())?;
+        self.inline(&instance, frame, 0, args)
+    }
+
+    pub(super) fn frame_for(&mut self, id: DefId, args: &[Ty]) -> Result<Frame> {
+        let def = self.program.def(id);
+        let body: Rc<Body> = self.program.body(id).map_err(|mut error| {
+            if def.is_library() {
+                error = self.unsupported(format!(
+                    "internal error in the kernel library's `{}`: {}",
+                    def.name, error.message
+                ));
+            }
+            error
+        })?;
+        Ok(Frame { body, args: args.to_vec(), in_library: def.is_library(), ..Frame::default() })
+    }
+
+    fn call_closure(
+        &mut self,
+        ty: &Ty,
+        owner: DefId,
+        routine: usize,
+        mut closure: Place,
+        args: Vec<Place>,
+    ) -> Flow<Place> {
+        let (mut frame, layout, captures) =
+            (self.frame_for(owner, ty.args())?, self.layout(ty)?, self.captures(ty)?);
+        // A closure that is called once may change its own captures without being `mut`.
+        if captures
+            .iter()
+            .any(|(capture, _, by_ref)| !by_ref && frame.body.locals[capture.local].mutable)
+        {
+            closure = Place::Memory(self.own(closure, &layout)?);
+        }
+        for ((capture, ty, by_ref), field) in captures.into_iter().zip(&layout.variants[0]) {
+            let held = closure.field(field);
+            frame.locals.insert(
+                capture.local,
+                if by_ref {
+                    self.follow(held, &Ty::reference(Mutability::Mutable, ty))?
+                } else {
+                    held
+                },
+            );
+        }
+        self.inline(ty, frame, routine, args)
+    }
+
+    /// Lowers a routine of the frame's body here.
+    pub(super) fn inline(
+        &mut self,
+        callee: &Ty,
+        frame: Frame,
+        routine: usize,
+        args: Vec<Place>,
+    ) -> Flow<Place> {
+        // The library calls itself only for smaller types, or by way of a user's closure.
+        if !frame.in_library && self.inlining.contains(callee) {
+            return Err(self.unsupported("kernels cannot recurse; write a loop, with an array for its stack if it needs one").into());
+        }
+        let _depth = (self.program.descend(self.span)?, self.program.descend(self.span)?);
+        let (body, position) = (frame.body.clone(), (self.span, self.source));
+        let routine = &body.routines[routine];
+        let value = routine.value.ok_or_else(|| self.ill_typed("this function has no body"))?;
+        let caller = std::mem::replace(&mut self.frame, frame);
+        self.inlining.push(callee.clone());
+        let result = self.layout_of(value).map_err(Into::into).and_then(|layout| {
+            let mut args = Some(args);
+            self.join(&layout, &mut |this, result| {
+                this.frame.result = Some(result);
+                routine
+                    .params
+                    .iter()
+                    .zip(args.take().into_iter().flatten())
+                    .try_for_each(|(&pat, arg)| this.bind_value(pat, arg))?;
+                this.value(value)
+            })
+        });
+        self.inlining.pop();
+        self.frame = caller;
+        (self.span, self.source) = position;
+        result
+    }
+}

@@ -1,0 +1,154 @@
+//! A kernel's entry: its signature, and its arguments as values.
+
+use kernel_ir::{
+    self as ir, CompareOp, Exit, Function, IdMap, Module, Op, ParamKind, Primitive, Root, SourceId,
+    Type, abi,
+};
+use proc_macro2::Span;
+use syn::spanned::Spanned;
+
+use super::Lowerer;
+use super::layout::Layout;
+use super::memory::Place;
+use crate::front::error::{Error, Result};
+use crate::front::items::{DefId, Program, Syntax};
+use crate::front::syntax::name;
+use crate::front::ty::{Head, Mutability, Ty};
+
+/// A kernel as the front end leaves it.
+pub struct Lowered {
+    /// In [`Stage::Lowered`](kernel_ir::Stage).
+    pub module: Module,
+    /// The tokens of each of its positions, for errors that are found later.
+    pub spans: IdMap<SourceId, Span>,
+}
+
+/// Lowers a function, with these generic arguments, as a kernel.
+pub fn kernel<'p>(program: &'p Program<'p>, id: DefId, generic_args: Vec<Ty>) -> Result<Lowered> {
+    let def = program.def(id);
+    let Syntax::Fn { signature, .. } = &def.syntax else {
+        return Err(Error::unsupported(def.span, "a kernel must be a function"));
+    };
+    let mut entry = Function::new(&def.name);
+    let mut lowerer = Lowerer::new(program, &mut entry, def.span);
+    let function = Ty::new(Head::Item(id), generic_args);
+    let body = lowerer.region(|this| {
+        let mut args = Vec::new();
+        for (input, ty) in signature.inputs.iter().zip(&program.signature(id)?.inputs) {
+            let syn::FnArg::Typed(input) = input else { continue };
+            let name = match &*input.pat {
+                syn::Pat::Ident(pat) => name(&pat.ident),
+                _ => format!("_{}", args.len()),
+            };
+            this.at(input.ty.span());
+            let ty = this.normal(ty.subst(function.args()))?;
+            args.push(this.parameter(name, &ty)?);
+        }
+        this.call_function(&function, args)?;
+        Ok(Exit::Return(Vec::new()))
+    })?;
+    let Lowerer { module, spans, .. } = lowerer;
+    entry.body = body;
+    Ok(Lowered { module: Module { name: def.name.clone(), entry, ..module }, spans })
+}
+
+impl Lowerer<'_> {
+    /// Adds a parameter to the signature, and gives its value.
+    fn parameter(&mut self, name: String, ty: &Ty) -> Result<Place> {
+        let (kind, element) = match ty.head {
+            Head::Ref(Mutability::Shared) if ty.inner().head == Head::Slice => {
+                (ParamKind::Slice, ty.inner().inner())
+            }
+            Head::Ref(Mutability::Mutable) if ty.inner().head == Head::Slice => {
+                (ParamKind::SliceMut, ty.inner().inner())
+            }
+            _ => (ParamKind::Value, ty),
+        };
+        let layout = self.element_layout(element)?;
+        let layout = layout.ok_or_else(|| {
+            self.ill_typed(format!("`{}` cannot be passed to a kernel", self.program.show(element)))
+        })?;
+        let id = self.module.signature.push(name, kind, layout);
+        if self.module.signature.block_size() > abi::MAX_BLOCK_SIZE {
+            return Err(self.unsupported(format!(
+                "a kernel's arguments may take {} bytes in all; pass this one as a slice",
+                abi::MAX_BLOCK_SIZE - abi::HEADER_SIZE
+            )));
+        }
+        if kind != ParamKind::Value {
+            return Ok(Place::Scalars(vec![
+                self.ir.op(Type::Ptr, Op::AddressOf(Root::Buffer(id))),
+                self.ir.op(Type::I64, Op::Len(id)),
+            ]));
+        }
+        let layout = self.layout(ty)?;
+        self.argument(&layout, self.module.signature.param(id).offset)
+    }
+
+    /// The value at an offset of the argument block.
+    fn argument(&mut self, layout: &Layout, offset: u32) -> Result<Place> {
+        if let Some(scalars) = &layout.scalars {
+            let scalar = |&(ty, at): &(Type, u32)| match ty {
+                Type::Bool => {
+                    let byte = self.ir.op(Type::I8, Op::Argument(offset + at));
+                    self.ir.compare_with(CompareOp::Ne, byte, 0)
+                }
+                _ => self.ir.op(ty, Op::Argument(offset + at)),
+            };
+            return Ok(Place::Scalars(scalars.iter().map(scalar).collect()));
+        }
+        let parts: Result<Vec<Place>> = match &layout.element {
+            Some(element) => (0..layout.len)
+                .map(|index| self.argument(element, offset + index * element.size))
+                .collect(),
+            None => layout.variants[0]
+                .iter()
+                .map(|field| self.argument(&field.layout, offset + field.offset))
+                .collect(),
+        };
+        self.assemble(layout, 0, parts?.into_iter().enumerate().collect())
+    }
+
+    /// The primitive that a type is, counting the 16-bit floats.
+    pub(super) fn primitive(&self, ty: &Ty) -> Option<Primitive> {
+        match ty.head {
+            Head::Adt(def) if self.program.def(def).is("f16") => Some(Primitive::F16),
+            Head::Adt(def) if self.program.def(def).is("bf16") => Some(Primitive::Bf16),
+            head => head.primitive(),
+        }
+    }
+
+    /// A type as signatures describe it, if it is an element.
+    pub(super) fn element_layout(&mut self, ty: &Ty) -> Result<Option<ir::Layout>> {
+        if let Some(primitive) = self.primitive(ty) {
+            return Ok(Some(ir::Layout::Primitive(primitive)));
+        }
+        let layout = self.layout(ty)?;
+        let def = match ty.head {
+            Head::Array => {
+                return Ok(self
+                    .element_layout(ty.inner())?
+                    .map(|element| ir::Layout::Array(Box::new(element), layout.len)));
+            }
+            Head::Adt(def) => def,
+            _ => return Ok(None),
+        };
+        let adt = self.program.adt(def)?;
+        if adt.is_enum || !adt.repr.suits_element() {
+            return Ok(None);
+        }
+        let mut fields = Vec::new();
+        for ((named, field), ty) in
+            adt.variants[0].fields.iter().zip(&layout.variants[0]).zip(self.field_types(ty, 0)?)
+        {
+            let Some(layout) = self.element_layout(&ty)? else { return Ok(None) };
+            fields.push(ir::FieldLayout { name: named.name.clone(), offset: field.offset, layout });
+        }
+        Ok(Some(ir::Layout::Struct(ir::StructLayout {
+            name: self.program.def(def).name.clone(),
+            size: layout.size,
+            align: layout.align,
+            fields,
+        })))
+    }
+}

@@ -1,0 +1,217 @@
+//! How each concrete type is held, in memory and as a list of scalars.
+//!
+//! Fields lie in order under C's rules, which is rustc's layout for every element type. Other types never
+//! leave a thread, so theirs is free to differ. An enum is a tag and then every variant's fields, none
+//! overlapping, so that each byte always has one type.
+
+use std::rc::Rc;
+
+use kernel_ir::Type;
+
+use super::Lowerer;
+use crate::front::error::Result;
+use crate::front::limits;
+use crate::front::tree::Capture;
+use crate::front::ty::{Head, Mutability, Parts, Ty};
+
+/// The most scalars in an array, and in anything else, that is passed around as a list of values.
+const SMALL_ARRAY: usize = 32;
+const SMALL: usize = 128;
+
+/// The type of an enum's tag, which is its variant's index.
+pub const TAG: Type = Type::I32;
+
+#[derive(Default)]
+pub struct Layout {
+    pub size: u32,
+    pub align: u32,
+    /// Each scalar and its offset, unless the type is large or unsized.
+    pub scalars: Option<Vec<(Type, u32)>>,
+    /// The fields of each variant. A struct, tuple or closure has one. With two or more, a tag comes first.
+    pub variants: Vec<Vec<Field>>,
+    /// Of an array or a slice.
+    pub element: Option<Rc<Layout>>,
+    /// Of an array.
+    pub len: u32,
+    pub has_array: bool,
+    pub has_pointer: bool,
+}
+
+pub struct Field {
+    pub offset: u32,
+    /// Where its scalars start among those of the whole.
+    pub first: usize,
+    pub layout: Rc<Layout>,
+}
+
+impl Layout {
+    fn of_scalars(types: &[Type]) -> Layout {
+        let size = types[0].size();
+        let scalars = Some(types.iter().zip(0..).map(|(&ty, index)| (ty, index * size)).collect());
+        Layout {
+            size: size * types.len() as u32,
+            align: size,
+            scalars,
+            has_pointer: types[0] == Type::Ptr,
+            ..Layout::default()
+        }
+    }
+
+    pub fn scalar_count(&self) -> usize {
+        self.scalars.as_ref().map_or(0, Vec::len)
+    }
+
+    pub fn has_tag(&self) -> bool {
+        self.variants.len() > 1
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
+        if let Some(layout) = self.layouts.get(ty) {
+            return Ok(layout.clone());
+        }
+        let _depth = self.program.descend(self.span)?;
+        let layout = Rc::new(self.compute_layout(ty)?);
+        self.layouts.insert(ty.clone(), layout.clone());
+        Ok(layout)
+    }
+
+    fn compute_layout(&mut self, ty: &Ty) -> Result<Layout> {
+        match ty.head {
+            Head::Bool => Ok(Layout::of_scalars(&[Type::Bool])),
+            Head::Char => Ok(Layout::of_scalars(&[Type::I32])),
+            Head::Int(int) => Ok(int.scalar().map_or_else(
+                || Layout::of_scalars(&[Type::I64; 2]),
+                |scalar| Layout::of_scalars(&[scalar]),
+            )),
+            Head::Float(float) => Ok(Layout::of_scalars(&[float.scalar()])),
+            Head::Ref(_) if ty.inner().is_unsized() => {
+                Ok(Layout::of_scalars(&[Type::Ptr, Type::I64]))
+            }
+            Head::Ref(_) => Ok(Layout::of_scalars(&[Type::Ptr])),
+            Head::Str => {
+                Ok(Layout { align: 1, element: Some(self.layout(&Ty::U8)?), ..Layout::default() })
+            }
+            Head::Slice => Ok(Layout {
+                align: 1,
+                element: Some(self.layout(ty.inner())?),
+                ..Layout::default()
+            }),
+            Head::Array if !ty.has(Parts::PARAM) => self.array_layout(ty),
+            Head::Never | Head::Item(_) | Head::Constructor(..) => self.record(vec![Vec::new()], 0),
+            Head::Tuple => self.record(vec![ty.args().to_vec()], 0),
+            Head::Closure(..) => {
+                let held = self.captures(ty)?.into_iter().map(|(_, ty, by_ref)| {
+                    if by_ref { Ty::reference(Mutability::Mutable, ty) } else { ty }
+                });
+                self.record(vec![held.collect()], 0)
+            }
+            Head::Adt(def) => {
+                let adt = self.program.adt(def)?;
+                if self.program.implements_drop(ty) {
+                    return Err(self.unsupported(format!(
+                        "kernels do not run destructors; remove `impl Drop for {}`",
+                        self.program.def(def).name
+                    )));
+                }
+                let variants = (0..adt.variants.len())
+                    .map(|variant| self.field_types(ty, variant))
+                    .collect::<Result<_>>()?;
+                self.record(variants, adt.repr.align)
+            }
+            _ => {
+                Err(self.ill_typed(format!("the size of `{}` is not known", self.program.show(ty))))
+            }
+        }
+    }
+
+    pub(super) fn field_types(&mut self, ty: &Ty, variant: usize) -> Result<Vec<Ty>> {
+        self.program.field_types(ty, variant)?.into_iter().map(|field| self.normal(field)).collect()
+    }
+
+    /// What a closure captures: each variable, its type, and whether it is held by reference.
+    pub(super) fn captures(&mut self, closure: &Ty) -> Result<Vec<(Capture, Ty, bool)>> {
+        let Head::Closure(owner, routine) = closure.head else { return Ok(Vec::new()) };
+        let (body, mut captures) = (self.program.body(owner)?, Vec::new());
+        for &capture in &body.routines[routine as usize].captures {
+            let local = &body.locals[capture.local];
+            let ty = self.normal(local.ty.subst(closure.args()))?;
+            let by_ref = !capture.moved && (local.mutable || self.layout(&ty)?.scalars.is_none());
+            captures.push((capture, ty, by_ref));
+        }
+        Ok(captures)
+    }
+
+    fn checked_size(&self, size: u64) -> Result<u32> {
+        let message = || {
+            format!(
+                "a value in a kernel may take at most {} MiB; pass this one as a slice",
+                limits::VALUE_SIZE >> 20
+            )
+        };
+        u32::try_from(size)
+            .ok()
+            .filter(|&size| size <= limits::VALUE_SIZE)
+            .ok_or_else(|| self.unsupported(message()))
+    }
+
+    fn array_layout(&mut self, ty: &Ty) -> Result<Layout> {
+        let (element, len) =
+            (self.layout(ty.inner())?, self.checked_size(ty.array_len().unwrap_or(0))?);
+        let size = self.checked_size(u64::from(element.size) * u64::from(len))?;
+        let scalars = match &element.scalars {
+            _ if size == 0 => Some(Vec::new()),
+            Some(scalars) if scalars.len() * len as usize <= SMALL_ARRAY => Some(
+                (0..len)
+                    .flat_map(|index| scalars.iter().map(move |&(ty, offset)| (index, ty, offset)))
+                    .map(|(index, ty, offset)| (ty, index * element.size + offset))
+                    .collect(),
+            ),
+            _ => None,
+        };
+        Ok(Layout {
+            size,
+            align: element.align,
+            scalars,
+            len,
+            has_array: true,
+            has_pointer: element.has_pointer,
+            element: Some(element),
+            variants: Vec::new(),
+        })
+    }
+
+    fn record(&mut self, variants: Vec<Vec<Ty>>, align: u32) -> Result<Layout> {
+        let empty = || Layout { align: 1, scalars: Some(Vec::new()), ..Layout::default() };
+        let mut whole = if variants.len() > 1 { Layout::of_scalars(&[TAG]) } else { empty() };
+        for types in variants {
+            let mut fields = Vec::new();
+            for ty in types {
+                if ty.is_unsized() {
+                    return Err(self.unsupported(
+                        "in a kernel a struct cannot end in a slice; hold a reference to one",
+                    ));
+                }
+                let layout = self.layout(&ty)?;
+                let (offset, first) =
+                    (whole.size.next_multiple_of(layout.align), whole.scalar_count());
+                whole.size = self.checked_size(u64::from(offset) + u64::from(layout.size))?;
+                whole.align = whole.align.max(layout.align);
+                whole.has_array |= layout.has_array;
+                whole.has_pointer |= layout.has_pointer;
+                match (&mut whole.scalars, &layout.scalars) {
+                    (Some(all), Some(own)) if first + own.len() <= SMALL => {
+                        all.extend(own.iter().map(|&(ty, at)| (ty, offset + at)))
+                    }
+                    _ => whole.scalars = None,
+                }
+                fields.push(Field { offset, first, layout });
+            }
+            whole.variants.push(fields);
+        }
+        whole.align = whole.align.max(align);
+        whole.size = self.checked_size(whole.size.next_multiple_of(whole.align).into())?;
+        Ok(whole)
+    }
+}

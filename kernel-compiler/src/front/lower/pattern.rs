@@ -1,0 +1,323 @@
+//! Matching. A pattern is first tested, which binds nothing, and then bound, which tests nothing.
+
+use std::rc::Rc;
+
+use kernel_ir::{BinaryOp, CompareOp, Exit, Type, Value};
+
+use super::layout::Layout;
+use super::memory::{Memory, Place};
+use super::{Flow, Lowerer};
+use crate::front::error::Result;
+use crate::front::limits;
+use crate::front::tree::{self, ExprId, PatId, PatKind};
+use crate::front::ty::{Head, Mutability, Ty};
+
+/// The alternative to take in some or-patterns. The others are left to whichever matches.
+type Choice = [(PatId, PatId)];
+
+fn chosen(choice: &Choice, pat: PatId) -> PatId {
+    choice.iter().find(|entry| entry.0 == pat).map_or(pat, |entry| chosen(choice, entry.1))
+}
+
+impl Lowerer<'_> {
+    /// The place that patterns are matched against.
+    pub(super) fn scrutinee(&mut self, expr: ExprId, pats: &[PatId]) -> Flow<Place> {
+        let mut need = Mutability::Shared;
+        for &pat in pats {
+            self.frame.body.walk_pat(pat, &mut |kind| {
+                if let PatKind::Bind { by_ref: Some(Mutability::Mutable), .. } = kind {
+                    need = Mutability::Mutable;
+                }
+            });
+        }
+        self.place(expr, need)
+    }
+
+    pub(super) fn let_statement(
+        &mut self,
+        pat: PatId,
+        init: Option<ExprId>,
+        otherwise: Option<ExprId>,
+    ) -> Flow<()> {
+        let body = self.frame.body.clone();
+        let Some(init) = init else {
+            for local in body.bindings(pat) {
+                let ty = self.concrete(&body.locals[local].ty)?;
+                let layout = self.layout(&ty)?;
+                let slot = self.slot(&layout)?;
+                self.frame.locals.insert(local, Place::Memory(slot));
+            }
+            return Ok(());
+        };
+        if let (PatKind::Bind { by_ref: None, sub: None, .. }, None) =
+            (&body.pats[pat].kind, otherwise)
+        {
+            let value = self.value(init)?;
+            return self.bind_value(pat, value);
+        }
+        let place = self.scrutinee(init, &[pat])?;
+        if let Some(otherwise) = otherwise {
+            let matches = self.test(pat, &place, &[])?;
+            self.guard(matches, &mut |this| this.value(otherwise).map(|_| Exit::Unreachable))?;
+        }
+        self.bind(pat, place, &[])
+    }
+
+    /// Binds an irrefutable pattern to a value, which it may take over without a copy.
+    pub(super) fn bind_value(&mut self, pat: PatId, value: Place) -> Flow<()> {
+        let body = self.frame.body.clone();
+        let ty = self.concrete(&body.pats[pat].ty)?;
+        let layout = self.layout(&ty)?;
+        if let PatKind::Bind { local, by_ref: None, sub: None } = body.pats[pat].kind {
+            return Ok(self.define(local, value, &layout)?);
+        }
+        let mut borrows = false;
+        body.walk_pat(pat, &mut |kind| {
+            borrows |= matches!(kind, PatKind::Bind { by_ref: Some(Mutability::Mutable), .. })
+        });
+        let place = if borrows { Place::Memory(self.own(value, &layout)?) } else { value };
+        self.bind(pat, place, &[])
+    }
+
+    /// Each way to choose among those alternatives of a pattern that bind variables, in Rust's order.
+    pub(super) fn choices(&self, pat: PatId) -> Result<Vec<Vec<(PatId, PatId)>>> {
+        let body = &self.frame.body;
+        let mut all = Vec::new();
+        match &body.pats[pat].kind {
+            _ if body.bindings(pat).is_empty() => all.push(Vec::new()),
+            PatKind::Or(alternatives) => {
+                for &alternative in alternatives {
+                    all.extend(
+                        self.choices(alternative)?
+                            .into_iter()
+                            .map(|choice| [choice, vec![(pat, alternative)]].concat()),
+                    );
+                }
+            }
+            kind => {
+                all.push(Vec::new());
+                for part in kind.parts() {
+                    let choices = self.choices(part)?;
+                    all = all
+                        .iter()
+                        .flat_map(|before| {
+                            choices.iter().map(move |choice| [before.as_slice(), choice].concat())
+                        })
+                        .collect();
+                    if all.len() > limits::ALTERNATIVES {
+                        return Err(self.unsupported("this pattern has too many alternatives for its guard; split it into several arms"));
+                    }
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    fn may_fail(&mut self, pat: PatId) -> Result<bool> {
+        let body = self.frame.body.clone();
+        let tree::Pat { kind, ty } = &body.pats[pat];
+        let own = match (kind, ty.head) {
+            (PatKind::Equals(_) | PatKind::Range { .. }, _)
+            | (PatKind::Slice { .. }, Head::Slice) => true,
+            (PatKind::Fields { .. }, Head::Adt(def)) => self.program.adt(def)?.variants.len() > 1,
+            _ => false,
+        };
+        kind.parts().into_iter().try_fold(own, |found, part| Ok(found || self.may_fail(part)?))
+    }
+
+    /// The patterns directly inside one, with the places that they match.
+    fn parts(&mut self, kind: &PatKind, ty: &Ty, place: &Place) -> Result<Vec<(PatId, Place)>> {
+        let layout = self.layout(ty)?;
+        Ok(match kind {
+            PatKind::Fields { variant, fields } => fields
+                .iter()
+                .map(|&(index, pat)| (pat, place.field(&layout.variants[*variant][index])))
+                .collect(),
+            PatKind::Deref(pat) => vec![(*pat, self.follow(place.clone(), ty)?)],
+            PatKind::Slice { before, rest, after } => {
+                self.slice_parts(before, *rest, after, place, &layout)?
+            }
+            _ => kind.parts().into_iter().map(|pat| (pat, place.clone())).collect(),
+        })
+    }
+
+    fn slice_parts(
+        &mut self,
+        before: &[PatId],
+        rest: Option<PatId>,
+        after: &[PatId],
+        place: &Place,
+        layout: &Layout,
+    ) -> Result<Vec<(PatId, Place)>> {
+        let (len, mut parts) = (self.len(place, layout), Vec::new());
+        for (index, &pat) in before.iter().enumerate() {
+            let index = self.usize(index as u64);
+            parts.push((pat, self.nth(place.clone(), layout, index)?));
+        }
+        if let (Some(pat), Some(element)) = (rest, &layout.element) {
+            let (named, count) = (before.len() + after.len(), element.scalar_count());
+            let middle = place.part(
+                before.len() as u32 * element.size,
+                before.len() * count,
+                (layout.len as usize).saturating_sub(named) * count,
+            );
+            parts.push(match (place, middle) {
+                (Place::Memory(Memory { len: Some(len), .. }), Place::Memory(middle)) => (
+                    pat,
+                    Place::Memory(Memory {
+                        len: Some(self.ir.binary_with(BinaryOp::Sub, *len, named as u64)),
+                        ..middle
+                    }),
+                ),
+                (_, middle) => (pat, middle),
+            });
+        }
+        for (index, &pat) in after.iter().enumerate() {
+            let index = self.ir.binary_with(BinaryOp::Sub, len, (after.len() - index) as u64);
+            parts.push((pat, self.nth(place.clone(), layout, index)?));
+        }
+        Ok(parts)
+    }
+
+    /// Whether a pattern matches.
+    pub(super) fn test(&mut self, pat: PatId, place: &Place, choice: &Choice) -> Flow<Value> {
+        let (pat, body, yes) =
+            (chosen(choice, pat), self.frame.body.clone(), self.ir.constant(Type::Bool, 1));
+        if !self.may_fail(pat)? {
+            return Ok(yes);
+        }
+        let (kind, ty) = (&body.pats[pat].kind, self.concrete(&body.pats[pat].ty)?);
+        let layout = self.layout(&ty)?;
+        let outside = match kind {
+            PatKind::Equals(value) => {
+                self.compare_to(tree::BinaryOp::Eq, place, &ty, Some(*value))?
+            }
+            PatKind::Range { start, end, inclusive } => {
+                let above = self.compare_to(tree::BinaryOp::Ge, place, &ty, *start)?;
+                let below = self.compare_to(
+                    if *inclusive { tree::BinaryOp::Le } else { tree::BinaryOp::Lt },
+                    place,
+                    &ty,
+                    *end,
+                )?;
+                self.ir.binary(BinaryOp::And, above, below)
+            }
+            PatKind::Or(alternatives) => {
+                let none = self.ir.constant(Type::Bool, 0);
+                return alternatives.iter().try_fold(none, |found, &pat| {
+                    self.short_circuit(found, true, &mut |this| this.test(pat, place, choice))
+                });
+            }
+            PatKind::Fields { variant, .. } => {
+                let tag = self.tag(place, &layout);
+                self.ir.compare_with(CompareOp::Eq, tag, *variant as u64)
+            }
+            PatKind::Slice { before, rest, after } => {
+                let (named, len) =
+                    (self.usize((before.len() + after.len()) as u64), self.len(place, &layout));
+                self.ir.compare(
+                    if rest.is_some() { CompareOp::ULe } else { CompareOp::Eq },
+                    named,
+                    len,
+                )
+            }
+            _ => yes,
+        };
+        if !kind
+            .parts()
+            .into_iter()
+            .try_fold(false, |found, part| self.may_fail(part).map(|fails| found || fails))?
+        {
+            return Ok(outside);
+        }
+        self.short_circuit(outside, false, &mut |this| {
+            let parts = this.parts(kind, &ty, place)?;
+            parts.iter().try_fold(yes, |all, (pat, place)| match this.may_fail(*pat)? {
+                true => this.short_circuit(all, false, &mut |this| this.test(*pat, place, choice)),
+                false => Ok(all),
+            })
+        })
+    }
+
+    /// Compares a place with a constant. With none it is true.
+    fn compare_to(
+        &mut self,
+        op: tree::BinaryOp,
+        place: &Place,
+        ty: &Ty,
+        constant: Option<ExprId>,
+    ) -> Flow<Value> {
+        let Some(constant) = constant else { return Ok(self.ir.constant(Type::Bool, 1)) };
+        let constant = self.place(constant, Mutability::Shared)?;
+        self.compare_places(op, (place.clone(), ty), (constant, ty))
+    }
+
+    /// Binds the variables of a pattern that matches.
+    pub(super) fn bind(&mut self, pat: PatId, place: Place, choice: &Choice) -> Flow<()> {
+        let (pat, body) = (chosen(choice, pat), self.frame.body.clone());
+        let locals = body.bindings(pat);
+        if locals.is_empty() {
+            return Ok(());
+        }
+        let (kind, ty) = (&body.pats[pat].kind, self.concrete(&body.pats[pat].ty)?);
+        match kind {
+            PatKind::Bind { local, by_ref, .. } => {
+                let layout = self.layout(&by_ref.map_or_else(
+                    || ty.clone(),
+                    |mutability| Ty::reference(mutability, ty.clone()),
+                ))?;
+                let value = match by_ref {
+                    Some(mutability) => self.borrow(place.clone(), &ty, *mutability)?,
+                    None => self.read(place.clone(), &layout)?,
+                };
+                self.define(*local, value, &layout)?;
+            }
+            PatKind::Or(alternatives) => {
+                let types = locals
+                    .iter()
+                    .map(|&local| self.concrete(&body.locals[local].ty))
+                    .collect::<Result<_>>()?;
+                let layout = self.layout(&Ty::new(Head::Tuple, types))?;
+                let values = self.bind_first(alternatives, &place, &locals, &layout)?;
+                for (&local, field) in locals.iter().zip(&layout.variants[0]) {
+                    let value = self.read(values.field(field), &field.layout)?;
+                    self.define(local, value, &field.layout)?;
+                }
+                return Ok(());
+            }
+            _ => {}
+        }
+        self.parts(kind, &ty, &place)?
+            .into_iter()
+            .try_for_each(|(pat, place)| self.bind(pat, place, choice))
+    }
+
+    /// The tuple of the values that the first matching alternative gives its variables.
+    fn bind_first(
+        &mut self,
+        alternatives: &[PatId],
+        place: &Place,
+        locals: &[tree::LocalId],
+        tuple: &Rc<Layout>,
+    ) -> Flow<Place> {
+        let (_depth, pat, rest) =
+            (self.program.descend(self.span)?, alternatives[0], &alternatives[1..]);
+        let matches = if rest.is_empty() {
+            self.ir.constant(Type::Bool, 1)
+        } else {
+            self.test(pat, place, &[])?
+        };
+        self.branch(matches, tuple, &mut |this, taken| {
+            if !taken {
+                return this.bind_first(rest, place, locals, tuple);
+            }
+            this.bind(pat, place.clone(), &[])?;
+            let values = locals
+                .iter()
+                .zip(&tuple.variants[0])
+                .map(|(&local, field)| this.read(this.local(local)?, &field.layout));
+            let values = values.collect::<Result<Vec<_>>>()?;
+            Ok(this.assemble(tuple, 0, values.into_iter().enumerate().collect())?)
+        })
+    }
+}

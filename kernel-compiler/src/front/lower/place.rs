@@ -1,0 +1,169 @@
+//! Place expressions: variables, fields, indexing and dereferences.
+
+use kernel_ir::{CompareOp, Primitive, Value};
+
+use super::layout::Layout;
+use super::memory::{Memory, Place};
+use super::{Flow, Lowerer};
+use crate::front::error::Result;
+use crate::front::tree::{ExprId, ExprKind, LocalId};
+use crate::front::ty::{Head, Mutability, Ty};
+
+impl Lowerer<'_> {
+    pub(super) fn is_place(&self, expr: ExprId) -> bool {
+        matches!(
+            self.frame.body.exprs[expr].kind,
+            ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_)
+        )
+    }
+
+    /// Where an expression's data is. `need` chooses between `Index` and `IndexMut`, and the like.
+    pub(super) fn place(&mut self, expr: ExprId, need: Mutability) -> Flow<Place> {
+        let _depth = self.program.descend(self.span)?;
+        match self.frame.body.exprs[expr].kind {
+            ExprKind::Local(local) => Ok(self.local(local)?),
+            ExprKind::Field(base, index) => {
+                let place = self.place(base, need)?;
+                Ok(place.field(&self.layout_of(base)?.variants[0][index]))
+            }
+            ExprKind::Index(base, index) => self.index(expr, base, index, need),
+            ExprKind::Deref(operand) => self.deref(operand, need),
+            _ if need == Mutability::Shared => self.value(expr),
+            _ => {
+                let (value, layout) = (self.value(expr)?, self.layout_of(expr)?);
+                Ok(Place::Memory(self.own(value, &layout)?))
+            }
+        }
+    }
+
+    pub(super) fn local(&self, local: LocalId) -> Result<Place> {
+        self.frame
+            .locals
+            .get(local)
+            .cloned()
+            .ok_or_else(|| self.ill_typed("this variable has no value here"))
+    }
+
+    /// Gives a variable its first value.
+    pub(super) fn define(&mut self, local: LocalId, value: Place, layout: &Layout) -> Result<()> {
+        let place = match value {
+            _ if self.frame.body.locals[local].mutable => Place::Memory(self.own(value, layout)?),
+            Place::Memory(memory) => Place::Memory(Memory { frozen: true, ..memory }),
+            // An array may be indexed in a loop, so it gets its address once.
+            _ if layout.has_array => Place::Memory(self.spill(value, layout)?),
+            _ => value,
+        };
+        self.frame.locals.insert(local, place);
+        Ok(())
+    }
+
+    /// The memory of a place that is about to be written.
+    pub(super) fn writable(&self, place: Place) -> Result<Memory> {
+        match place {
+            Place::Memory(memory) if !memory.frozen => Ok(memory),
+            _ => Err(self.ill_typed("this cannot be changed")),
+        }
+    }
+
+    /// A reference to a place of type `ty`.
+    pub(super) fn borrow(
+        &mut self,
+        place: Place,
+        ty: &Ty,
+        mutability: Mutability,
+    ) -> Result<Place> {
+        let layout = self.layout(ty)?;
+        let is_empty = layout.size == 0 && !ty.is_unsized();
+        let memory = if mutability == Mutability::Shared || is_empty {
+            self.spill(place, &layout)?
+        } else {
+            self.writable(place)?
+        };
+        Ok(self.reference(memory))
+    }
+
+    /// What the reference in a place refers to.
+    pub(super) fn follow(&mut self, place: Place, reference: &Ty) -> Result<Place> {
+        let layout = self.layout(reference)?;
+        let reference = self.read(place, &layout)?;
+        Ok(Place::Memory(self.referent(&reference)))
+    }
+
+    fn deref(&mut self, operand: ExprId, need: Mutability) -> Flow<Place> {
+        let ty = self.ty(operand)?;
+        if let Head::Ref(mutability) = ty.head {
+            let need = if mutability == Mutability::Mutable && self.is_place(operand) {
+                need
+            } else {
+                Mutability::Shared
+            };
+            let place = self.place(operand, need)?;
+            return Ok(self.follow(place, &ty)?);
+        }
+        let place = self.place(operand, need)?;
+        let reference = self.borrow(place, &ty, need)?;
+        let (name, method) =
+            if need == Mutability::Shared { ("Deref", "deref") } else { ("DerefMut", "deref_mut") };
+        let target = self.call_trait(name, method, vec![ty], vec![reference])?;
+        Ok(Place::Memory(self.referent(&target)))
+    }
+
+    fn index(
+        &mut self,
+        expr: ExprId,
+        base: ExprId,
+        index: ExprId,
+        need: Mutability,
+    ) -> Flow<Place> {
+        let (ty, index_ty) = (self.ty(base)?, self.ty(index)?);
+        let (place, index) = (self.place(base, need)?, self.value(index)?);
+        self.at(self.frame.body.exprs[expr].span);
+        if !matches!(ty.head, Head::Array | Head::Slice) || index_ty != Ty::USIZE {
+            let reference = self.borrow(place, &ty, need)?;
+            let (name, method) = if need == Mutability::Shared {
+                ("Index", "index")
+            } else {
+                ("IndexMut", "index_mut")
+            };
+            let element =
+                self.call_trait(name, method, vec![ty, index_ty], vec![reference, index])?;
+            return Ok(Place::Memory(self.referent(&element)));
+        }
+        let (layout, index) = (self.layout(&ty)?, index.values()[0]);
+        let len = self.len(&place, &layout);
+        let in_bounds = self.ir.compare(CompareOp::ULt, index, len);
+        self.check(
+            in_bounds,
+            "index out of bounds: the len is {} but the index is {}",
+            &[(Primitive::Usize, len), (Primitive::Usize, index)],
+        )?;
+        Ok(self.nth(place, &layout, index)?)
+    }
+
+    /// The length of an array or a slice.
+    pub(super) fn len(&mut self, place: &Place, layout: &Layout) -> Value {
+        match place {
+            Place::Memory(Memory { len: Some(len), .. }) => *len,
+            _ => self.usize(layout.len.into()),
+        }
+    }
+
+    /// The element of an array or a slice at an index that is in bounds.
+    pub(super) fn nth(&mut self, place: Place, layout: &Layout, index: Value) -> Result<Place> {
+        let element = layout
+            .element
+            .as_ref()
+            .ok_or_else(|| self.ill_typed("expected an array or a slice"))?;
+        if let (Place::Scalars(_), Some(index)) =
+            (&place, self.ir.function.as_constant(index).filter(|&index| index < layout.len.into()))
+        {
+            return Ok(place.part(
+                0,
+                index as usize * element.scalar_count(),
+                element.scalar_count(),
+            ));
+        }
+        let memory = self.spill(place, layout)?;
+        Ok(Place::Memory(self.element(memory, index, element)))
+    }
+}

@@ -1,0 +1,298 @@
+//! Trait selection: which bound or impl makes a trait hold, and what its associated types are.
+
+use std::rc::Rc;
+
+use proc_macro2::Span;
+
+use super::{Solver, Step, VarKind};
+use crate::front::error::{Error, Result};
+use crate::front::items::{DefId, Syntax};
+use crate::front::ty::{Head, Parts, Predicate, Ty};
+
+pub enum Selection {
+    /// A bound in scope says so, if these hold.
+    Assumed(Vec<Predicate>),
+    /// The compiler says so, if these hold. A call's trait comes with its result.
+    BuiltIn(Vec<Predicate>, Option<Ty>),
+    /// An impl, with its generic arguments, says so if these hold.
+    Impl(DefId, Vec<Ty>, Vec<Predicate>),
+    Ambiguous,
+    None,
+}
+
+impl Solver<'_> {
+    /// What may be assumed of a type: the bounds in scope, and those that an associated or opaque
+    /// type declares.
+    pub fn assumptions(&self, ty: &Ty) -> Result<Rc<[Predicate]>> {
+        let (Head::Projection(def) | Head::Opaque(def)) = ty.head else {
+            return Ok(self.env.clone());
+        };
+        let declared =
+            self.program.bounds(def)?.iter().map(|bound| bound.subst(ty.args())).collect();
+        let mut all = self.program.elaborate(declared)?;
+        // `type Iter: Iterator<Item: Copy>` speaks of a projection of a projection.
+        all.extend(self.assumptions(ty.args().first().unwrap_or(&Ty::UNIT))?.iter().cloned());
+        Ok(all.into())
+    }
+
+    /// The assumptions that could be about `subject`, a trait or a projection.
+    fn matching_assumptions(&mut self, subject: &Ty) -> Result<Vec<Predicate>> {
+        let mut matching = Vec::new();
+        for assumption in self.assumptions(subject.args().first().unwrap_or(&Ty::UNIT))?.iter() {
+            if assumption.subject().head == subject.head
+                && !matching.contains(assumption)
+                && self.probe(|this| this.assume(assumption, subject, &mut Vec::new()))
+            {
+                matching.push(assumption.clone());
+            }
+        }
+        Ok(matching)
+    }
+
+    fn assume(
+        &mut self,
+        assumption: &Predicate,
+        subject: &Ty,
+        nested: &mut Vec<Predicate>,
+    ) -> bool {
+        // Declared bounds are not normalised, as those in scope are.
+        let declared = !self.env.contains(assumption);
+        assumption.subject().args().iter().zip(subject.args()).enumerate().all(
+            |(index, (assumed, actual))| {
+                self.unify(assumed, actual)
+                    || (declared && index > 0 && assumed.has(Parts::ALIAS) && {
+                        let assumed = self.replace_aliases(assumed, nested);
+                        self.unify(&assumed, actual)
+                    })
+            },
+        )
+    }
+
+    pub(super) fn prove(&mut self, bound: &Ty, depth: u32) -> Result<Step> {
+        Ok(match self.select(bound, depth)? {
+            Selection::Assumed(nested)
+            | Selection::BuiltIn(nested, _)
+            | Selection::Impl(_, _, nested) => Step::Reduced(nested),
+            Selection::Ambiguous => Step::Stuck,
+            Selection::None => Step::Failed,
+        })
+    }
+
+    /// Chooses among the ways that a trait could hold, and unifies it with the one chosen.
+    pub fn select(&mut self, bound: &Ty, depth: u32) -> Result<Selection> {
+        let (Head::Item(trait_id), ty) = (bound.head, self.shallow(bound.inner())) else {
+            return Ok(Selection::None);
+        };
+        if self.unknown(&ty) == Some(VarKind::Any) {
+            return Ok(Selection::Ambiguous);
+        }
+        if let Some(selection) = self.built_in(trait_id, bound, &ty)? {
+            return Ok(selection);
+        }
+        // A literal's type is never one of a user's parameters, though it may be one of the library's.
+        if self.unknown(&ty).is_none() {
+            match &self.matching_assumptions(bound)?[..] {
+                [] => {}
+                [only] => {
+                    let mut nested = Vec::new();
+                    self.assume(only, bound, &mut nested);
+                    return Ok(Selection::Assumed(nested));
+                }
+                _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
+                _ => return Ok(Selection::Assumed(Vec::new())),
+            }
+        }
+        let mut impls = Vec::new();
+        for id in self.program.trait_impls(trait_id, &ty)? {
+            if self.probe(|this| this.match_impl(id, bound, false))?.is_some() {
+                impls.push(id);
+            }
+        }
+        if impls.len() > 1 {
+            for id in std::mem::take(&mut impls) {
+                let viable = self.probe(|this| match this.match_impl(id, bound, true)? {
+                    Some((_, nested)) => this.may_hold_at(nested, depth + 1),
+                    None => Ok(false),
+                })?;
+                impls.extend(viable.then_some(id));
+            }
+        }
+        let id = match impls[..] {
+            [] => return Ok(Selection::None),
+            [only] => only,
+            _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
+            [first, ..] => first,
+        };
+        Ok(self
+            .match_impl(id, bound, true)?
+            .map_or(Selection::None, |(args, nested)| Selection::Impl(id, args, nested)))
+    }
+
+    /// Unifies an impl's header with a trait. Gives the impl's arguments and, if asked, its bounds.
+    fn match_impl(
+        &mut self,
+        id: DefId,
+        bound: &Ty,
+        with_bounds: bool,
+    ) -> Result<Option<(Vec<Ty>, Vec<Predicate>)>> {
+        let Some(header) = self.program.implemented(id)? else { return Ok(None) };
+        let args = self.vars(self.program.generics(id)?.params.len());
+        let mut nested = Vec::new();
+        let header = self.replace_aliases(&header.subst(&args), &mut nested);
+        if !self.unify(&header, bound) {
+            return Ok(None);
+        }
+        if with_bounds {
+            self.program
+                .predicates(id)?
+                .iter()
+                .for_each(|predicate| self.prepare(&predicate.subst(&args), &mut nested));
+        }
+        Ok(Some((args, nested)))
+    }
+
+    /// The traits that no impl in the library could express.
+    fn built_in(&mut self, trait_id: DefId, bound: &Ty, ty: &Ty) -> Result<Option<Selection>> {
+        let def = self.program.def(trait_id);
+        let holds = |holds| {
+            Some(if holds { Selection::BuiltIn(Vec::new(), None) } else { Selection::None })
+        };
+        let is_function =
+            matches!(ty.head, Head::Item(_) | Head::Constructor(..) | Head::Closure(..));
+        Ok(match def.name.as_str() {
+            _ if !def.is_library() => None,
+            // A literal is an integer before it is any one integer.
+            "Int" if self.unknown(ty).is_some() => holds(self.number(ty) == Some(VarKind::Int)),
+            "Ieee" if self.unknown(ty).is_some() => holds(self.number(ty) == Some(VarKind::Float)),
+            "Copy" | "Clone" if is_function => holds(true),
+            "Fn" | "FnMut" | "FnOnce" if is_function => {
+                let Some((inputs, output)) = self.program.call_signature(ty)? else {
+                    return Ok(None);
+                };
+                let mut nested = Vec::new();
+                let inputs = self.replace_aliases(&Ty::new(Head::Tuple, inputs), &mut nested);
+                let output = self.replace_aliases(&output, &mut nested);
+                let unified = self.unify(&inputs, &bound.args()[1]);
+                Some(if unified {
+                    Selection::BuiltIn(nested, Some(output))
+                } else {
+                    Selection::None
+                })
+            }
+            "Fn" | "FnMut" | "FnOnce" if matches!(ty.head, Head::Ref(_)) => {
+                let (args, output) =
+                    (vec![ty.inner().clone(), bound.args()[1].clone()], self.var(VarKind::Any));
+                let projection =
+                    Ty::new(Head::Projection(self.program.lang_member("FnOnce", "Output")?), args);
+                Some(Selection::BuiltIn(
+                    vec![Predicate::Equals(projection, output.clone())],
+                    Some(output),
+                ))
+            }
+            _ => None,
+        })
+    }
+
+    /// Works out that `alias`, a projection or an opaque type, is `ty`.
+    pub(super) fn project(&mut self, alias: &Ty, ty: &Ty, depth: u32) -> Result<Step> {
+        let mut nested = Vec::new();
+        let value = match alias.head {
+            Head::Opaque(def) => self.hidden(def)?.subst(alias.args()),
+            Head::Projection(_) if self.unknown(alias.inner()) == Some(VarKind::Any) => {
+                return Ok(Step::Stuck);
+            }
+            Head::Projection(member) => match &self.matching_assumptions(alias)?[..] {
+                [_, _, ..] if alias.has(Parts::VAR) => return Ok(Step::Stuck),
+                [assumption @ Predicate::Equals(_, value), ..]
+                    if self.unknown(alias.inner()).is_none() =>
+                {
+                    self.assume(assumption, alias, &mut nested);
+                    value.clone()
+                }
+                _ => {
+                    let member = self.program.def(member);
+                    let Some(trait_id) = member.parent else { return Ok(Step::Failed) };
+                    match self.select(&alias.with_head(Head::Item(trait_id)), depth)? {
+                        Selection::Ambiguous => return Ok(Step::Stuck),
+                        Selection::None | Selection::BuiltIn(_, None) => return Ok(Step::Failed),
+                        // Nothing more can be said of `T::Item` than that it is itself.
+                        Selection::Assumed(bounds) => {
+                            return Ok(if self.unify(alias, ty) {
+                                Step::Reduced(bounds)
+                            } else {
+                                Step::Failed
+                            });
+                        }
+                        Selection::BuiltIn(bounds, Some(output)) => {
+                            nested = bounds;
+                            output
+                        }
+                        Selection::Impl(id, args, bounds) => {
+                            nested = bounds;
+                            let Some(value) = self.program.member(id, &member.name)? else {
+                                return Ok(Step::Failed);
+                            };
+                            self.program.type_of(value)?.subst(&args)
+                        }
+                    }
+                }
+            },
+            _ => return Ok(Step::Failed),
+        };
+        let value = self.replace_aliases(&value, &mut nested);
+        Ok(if self.unify(&value, ty) { Step::Reduced(nested) } else { Step::Failed })
+    }
+
+    /// The type behind an opaque one.
+    fn hidden(&self, opaque: DefId) -> Result<Ty> {
+        let mut owner = opaque;
+        while let (Syntax::Opaque(_), Some(parent)) =
+            (&self.program.def(owner).syntax, self.program.def(owner).parent)
+        {
+            owner = parent;
+        }
+        let hidden = self
+            .program
+            .body(owner)?
+            .hidden
+            .iter()
+            .find(|hidden| hidden.0 == opaque)
+            .map(|hidden| hidden.1.clone());
+        hidden.ok_or_else(|| {
+            Error::ill_typed(self.program.def(opaque).span, "cannot tell what type this stands for")
+        })
+    }
+
+    /// The function or constant that a trait's member means for concrete arguments. Anything else is
+    /// its own answer, and so is a member that the compiler supplies.
+    pub fn instance(&mut self, item: &Ty, span: Span) -> Result<Ty> {
+        let Some(def) = item.def().map(|def| self.program.def(def)) else {
+            return Ok(item.clone());
+        };
+        let Some(trait_id) = def
+            .parent
+            .filter(|&parent| matches!(self.program.def(parent).syntax, Syntax::Trait { .. }))
+        else {
+            return Ok(item.clone());
+        };
+        let (trait_args, own_args) =
+            item.args().split_at(self.program.generics(trait_id)?.params.len());
+        let bound = Ty::new(Head::Item(trait_id), trait_args.to_vec());
+        match self.select(&bound, 0)? {
+            Selection::Impl(id, mut args, nested) => {
+                let Some(member) = self.program.member(id, &def.name)? else {
+                    return Ok(item.clone());
+                };
+                // The impl's bounds matter here only if they decide some of its arguments.
+                if args.iter().any(|arg| self.resolve(arg).has(Parts::VAR)) {
+                    self.enqueue(nested, span, 0);
+                    self.solve()?;
+                }
+                args.extend_from_slice(own_args);
+                Ok(self.resolve(&Ty::new(Head::Item(member), args)))
+            }
+            Selection::BuiltIn(..) => Ok(item.clone()),
+            _ => Err(self.unsatisfied(&Predicate::Holds(bound), span)),
+        }
+    }
+}

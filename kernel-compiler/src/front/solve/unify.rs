@@ -1,0 +1,160 @@
+//! Inference variables and unification.
+
+use super::Solver;
+use crate::front::ty::{Head, Parts, Predicate, Ty};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum VarKind {
+    Any,
+    /// The type of an integer literal.
+    Int,
+    /// The type of a float literal.
+    Float,
+}
+
+pub(super) struct Var {
+    value: Option<Ty>,
+    kind: VarKind,
+    pub waiting: Vec<usize>,
+}
+
+impl Solver<'_> {
+    pub fn var(&mut self, kind: VarKind) -> Ty {
+        self.vars.push(Var { value: None, kind, waiting: Vec::new() });
+        Ty::leaf(Head::Var(self.vars.len() as u32 - 1))
+    }
+
+    pub fn vars(&mut self, count: usize) -> Vec<Ty> {
+        (0..count).map(|_| self.var(VarKind::Any)).collect()
+    }
+
+    /// The variables that have no value yet.
+    pub fn unbound(&self) -> Vec<(Ty, VarKind)> {
+        let unbound = self.vars.iter().enumerate().filter(|(_, var)| var.value.is_none());
+        unbound.map(|(index, var)| (Ty::leaf(Head::Var(index as u32)), var.kind)).collect()
+    }
+
+    /// Follows variables at the outside of a type.
+    pub fn shallow<'a>(&'a self, mut ty: &'a Ty) -> Ty {
+        while let Head::Var(var) = ty.head
+            && let Some(value) = &self.vars[var as usize].value
+        {
+            ty = value;
+        }
+        ty.clone()
+    }
+
+    /// Follows variables throughout a type.
+    pub fn resolve(&self, ty: &Ty) -> Ty {
+        ty.map(Parts::VAR, &mut |ty| match ty.head {
+            Head::Var(_) => match self.shallow(&ty) {
+                unbound @ Ty { head: Head::Var(_), .. } => unbound,
+                value => self.resolve(&value),
+            },
+            _ => ty,
+        })
+    }
+
+    /// The kind of variable that a type is, if it is still unknown.
+    pub fn unknown(&self, ty: &Ty) -> Option<VarKind> {
+        match self.shallow(ty).head {
+            Head::Var(var) => Some(self.vars[var as usize].kind),
+            _ => None,
+        }
+    }
+
+    /// Whether a type is an integer, a float, or neither as far as is known. The library's generic
+    /// numbers count.
+    pub fn number(&self, ty: &Ty) -> Option<VarKind> {
+        let ty = self.shallow(ty);
+        let is_bounded = |bounds: &[Predicate], name| {
+            let is_it = |bound: &Ty| {
+                *bound.inner() == ty
+                    && bound.def().is_some_and(|def| self.program.def(def).is(name))
+            };
+            bounds.iter().any(|bound| matches!(bound, Predicate::Holds(bound) if is_it(bound)))
+        };
+        match ty.head {
+            Head::Int(_) => Some(VarKind::Int),
+            Head::Float(_) => Some(VarKind::Float),
+            Head::Var(_) => self.unknown(&ty).filter(|&kind| kind != VarKind::Any),
+            Head::Param(_) | Head::Projection(_) => {
+                let bounds = self.assumptions(&ty).ok()?;
+                [("Int", VarKind::Int), ("Ieee", VarKind::Float)]
+                    .into_iter()
+                    .find(|row| is_bounded(&bounds, row.0))
+                    .map(|row| row.1)
+            }
+            _ => None,
+        }
+    }
+
+    /// Runs `attempt`, then undoes all that it bound.
+    pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
+        let (vars, bound, seen) = (self.vars.len(), self.bound.len(), self.seen_order.len());
+        let result = attempt(self);
+        self.unbind(bound);
+        self.vars.truncate(vars);
+        for ty in self.seen_order.drain(seen..) {
+            self.seen.remove(&ty);
+        }
+        result
+    }
+
+    fn unbind(&mut self, keep: usize) {
+        while self.bound.len() > keep
+            && let Some(var) = self.bound.pop()
+        {
+            self.vars[var as usize].value = None;
+        }
+    }
+
+    /// Makes two types one, or else binds nothing.
+    pub fn unify(&mut self, a: &Ty, b: &Ty) -> bool {
+        let bound = self.bound.len();
+        let unified = self.unify_parts(a, b);
+        if !unified {
+            self.unbind(bound);
+        }
+        unified
+    }
+
+    fn unify_parts(&mut self, a: &Ty, b: &Ty) -> bool {
+        if !a.has(Parts::VAR) && !b.has(Parts::VAR) {
+            return a == b;
+        }
+        let (a, b) = (self.shallow(a), self.shallow(b));
+        match (a.head, b.head) {
+            (Head::Var(x), Head::Var(y)) if x == y => true,
+            // Newer variables point at older ones, which keeps chains short.
+            (Head::Var(x), Head::Var(y)) if x > y => self.bind(x, &b) || self.bind(y, &a),
+            (Head::Var(x), Head::Var(y)) => self.bind(y, &a) || self.bind(x, &b),
+            (Head::Var(var), _) => self.bind(var, &b),
+            (_, Head::Var(var)) => self.bind(var, &a),
+            _ => {
+                a.head == b.head
+                    && a.args().len() == b.args().len()
+                    && a.args().iter().zip(b.args()).all(|(a, b)| self.unify_parts(a, b))
+            }
+        }
+    }
+
+    fn bind(&mut self, var: u32, value: &Ty) -> bool {
+        let fits = match self.vars[var as usize].kind {
+            VarKind::Any => !self.occurs(var, value),
+            kind => self.number(value) == Some(kind),
+        };
+        if fits {
+            self.vars[var as usize].value = Some(value.clone());
+            self.bound.push(var);
+        }
+        fits
+    }
+
+    fn occurs(&self, var: u32, ty: &Ty) -> bool {
+        ty.has(Parts::VAR) && {
+            let ty = self.shallow(ty);
+            ty.head == Head::Var(var) || ty.args().iter().any(|arg| self.occurs(var, arg))
+        }
+    }
+}

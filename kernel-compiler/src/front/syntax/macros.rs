@@ -1,0 +1,135 @@
+//! The standard macros that kernels may call.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote_spanned;
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, Token, parse_quote_spanned};
+
+use super::{format, name};
+use crate::front::error::{Error, Result};
+use crate::front::tree::{Message, MessagePart};
+
+pub enum Expansion {
+    Expr(Box<Expr>),
+    Panic(Message<Expr>),
+}
+
+pub fn span(mac: &syn::Macro) -> Span {
+    mac.path.segments.last().map_or(mac.bang_token.span, |segment| segment.ident.span())
+}
+
+/// The macro's name, if the path may lead to one of the standard library's.
+pub fn standard_name(mac: &syn::Macro) -> Option<String> {
+    match &mac.path.segments.iter().map(|segment| name(&segment.ident)).collect::<Vec<_>>()[..] {
+        [name] => Some(name.clone()),
+        [library, name] if library == "core" || library == "std" => Some(name.clone()),
+        _ => None,
+    }
+}
+
+pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
+    let span = span(mac);
+    let tokens = mac.tokens.clone();
+    let expr = match standard_name(mac).as_deref().unwrap_or_default() {
+        "panic" => return panic(tokens, "explicit panic", ""),
+        "unreachable" => return panic_after(tokens, "internal error: entered unreachable code"),
+        "unimplemented" => return panic_after(tokens, "not implemented"),
+        "todo" => return panic_after(tokens, "not yet implemented"),
+        "assert" => (|input: ParseStream| assert(input, span, &mac.tokens)).parse2(tokens)?,
+        "assert_eq" => {
+            (|input: ParseStream| assert_compare(input, span, quote_spanned!(span=> ==)))
+                .parse2(tokens)?
+        }
+        "assert_ne" => {
+            (|input: ParseStream| assert_compare(input, span, quote_spanned!(span=> !=)))
+                .parse2(tokens)?
+        }
+        // Kernels mean what a release build means.
+        "debug_assert" => parse_quote_spanned!(span=> if false { assert!(#tokens) }),
+        "debug_assert_eq" => parse_quote_spanned!(span=> if false { assert_eq!(#tokens) }),
+        "debug_assert_ne" => parse_quote_spanned!(span=> if false { assert_ne!(#tokens) }),
+        "matches" => (|input: ParseStream| matches(input, span)).parse2(tokens)?,
+        "vec" | "format" => {
+            return Err(Error::unsupported(span, "kernels have no heap; use an array or a slice"));
+        }
+        "print" | "println" | "eprint" | "eprintln" | "dbg" => {
+            return Err(Error::unsupported(
+                span,
+                "kernels cannot print; write the value to a buffer, or `assert!` it",
+            ));
+        }
+        _ => {
+            let message =
+                "a kernel cannot see inside this macro; write a `#[device]` function instead";
+            return Err(Error::unsupported(span, message));
+        }
+    };
+    Ok(Expansion::Expr(Box::new(expr)))
+}
+
+fn panic(tokens: TokenStream, default: &str, prefix: &str) -> Result<Expansion> {
+    if tokens.is_empty() {
+        return Ok(Expansion::Panic(Message {
+            parts: vec![MessagePart::Text(default.into())],
+            args: Vec::new(),
+        }));
+    }
+    let mut message = format::parse(tokens)?;
+    message.parts.insert(0, MessagePart::Text(prefix.into()));
+    Ok(Expansion::Panic(message))
+}
+
+fn panic_after(tokens: TokenStream, lead: &str) -> Result<Expansion> {
+    panic(tokens, lead, &format!("{lead}: "))
+}
+
+/// What follows the next comma, if there is one.
+fn rest(input: ParseStream) -> syn::Result<TokenStream> {
+    input.parse::<Option<Token![,]>>()?;
+    input.parse()
+}
+
+fn assert(input: ParseStream, span: Span, source: &TokenStream) -> syn::Result<Expr> {
+    let condition: Expr = input.parse()?;
+    let mut message = rest(input)?;
+    if message.is_empty() {
+        let source = source.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = format!("assertion failed: {}", source.trim_end_matches(','));
+        let text = text.replace('{', "{{").replace('}', "}}");
+        message = quote_spanned!(span=> #text);
+    }
+    Ok(parse_quote_spanned!(span=> if !(#condition) { panic!(#message) }))
+}
+
+fn assert_compare(input: ParseStream, span: Span, op: TokenStream) -> syn::Result<Expr> {
+    let (left, _, right): (Expr, Token![,], Expr) =
+        (input.parse()?, input.parse()?, input.parse()?);
+    let (custom, args) = (|input: ParseStream| {
+        let custom: Option<syn::LitStr> = input.parse()?;
+        Ok((
+            custom.map(|text| format!(": {}", text.value())).unwrap_or_default(),
+            input.parse::<TokenStream>()?,
+        ))
+    })
+    .parse2(rest(input)?)?;
+    let text = format!(
+        "assertion `left {op} right` failed{custom}\n  left: {{__left:?}}\n right: {{__right:?}}"
+    );
+    Ok(parse_quote_spanned! {span=>
+        match (&(#left), &(#right)) {
+            (__left, __right) => if !(*__left #op *__right) { panic!(#text #args) }
+        }
+    })
+}
+
+fn matches(input: ParseStream, span: Span) -> syn::Result<Expr> {
+    let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+    let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+    let guard = input
+        .parse::<Option<Token![if]>>()?
+        .map(|_| input.parse::<Expr>())
+        .transpose()?
+        .into_iter();
+    rest(input)?;
+    Ok(parse_quote_spanned!(span=> match (#value) { #pattern #(if #guard)* => true, _ => false }))
+}

@@ -1,0 +1,69 @@
+//! What can be said of source code before anything has a type.
+
+pub mod attributes;
+pub mod format;
+pub mod macros;
+pub mod scope;
+
+/// An identifier as text, without `r#`.
+pub fn name(ident: &syn::Ident) -> String {
+    let text = ident.to_string();
+    match text.strip_prefix("r#") {
+        Some(bare) => bare.to_owned(),
+        None => text,
+    }
+}
+
+/// A field's name, or its position as text.
+pub fn member_name(member: &syn::Member) -> String {
+    match member {
+        syn::Member::Named(ident) => name(ident),
+        syn::Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+/// Whether a name is, by convention, a type, trait, variant or constant.
+pub fn is_capitalised(name: &str) -> bool {
+    name.trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// Whether a pattern that is one identifier names a constant or variant, as opposed to binding.
+/// Only rustc can know, so convention decides and the expansion asserts it.
+pub fn is_path_pattern(pat: &syn::PatIdent, refutable: bool) -> bool {
+    let plain = pat.by_ref.is_none() && pat.mutability.is_none() && pat.subpat.is_none();
+    plain && refutable && is_capitalised(&name(&pat.ident))
+}
+
+/// The name that an item declares.
+pub fn item_ident(item: &syn::Item) -> Option<&syn::Ident> {
+    match item {
+        syn::Item::Fn(item) => Some(&item.sig.ident),
+        syn::Item::Const(item) => Some(&item.ident),
+        syn::Item::Static(item) => Some(&item.ident),
+        syn::Item::Struct(item) => Some(&item.ident),
+        syn::Item::Enum(item) => Some(&item.ident),
+        syn::Item::Union(item) => Some(&item.ident),
+        syn::Item::Trait(item) => Some(&item.ident),
+        syn::Item::Type(item) => Some(&item.ident),
+        _ => None,
+    }
+}
+
+/// The items among a block's statements.
+pub fn block_items(stmts: &[syn::Stmt]) -> impl Iterator<Item = &syn::Item> + Clone {
+    stmts.iter().filter_map(|stmt| match stmt {
+        syn::Stmt::Item(item) => Some(item),
+        _ => None,
+    })
+}
+
+/// An expression without the parentheses around it.
+pub fn unparenthesised(mut expr: &syn::Expr) -> &syn::Expr {
+    loop {
+        expr = match expr {
+            syn::Expr::Paren(inner) => &inner.expr,
+            syn::Expr::Group(inner) => &inner.expr,
+            _ => return expr,
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The compiler's stages, in order.
+
+use kernel_ir::{Module, Schedule, Source, Stage, Verified};
+use proc_macro2::Span;
+
+use crate::front::link::Unit;
+use crate::front::{self, Error};
+use crate::{back, passes};
+
+/// A kernel, for every back end.
+pub struct Compiled {
+    /// The text of the rooted IR, which the CPU device runs.
+    pub ir: String,
+    /// The code for GPUs. The first variant holds for every launch.
+    pub variants: Vec<Variant>,
+}
+
+/// One way to run a kernel on a GPU.
+pub struct Variant {
+    /// How it maps the grid to hardware threads.
+    pub schedule: Schedule,
+    /// For CUDA.
+    pub ptx: String,
+    /// For Vulkan.
+    pub spirv: Vec<u32>,
+}
+
+/// Compiles the first unit as a kernel. See [`front::lower_kernel`].
+pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compiled, Error> {
+    let mut module = front::lower_kernel(units, locate)?.module;
+    passes::optimize(&mut module);
+    let mut variants = Vec::new();
+    for scheduled in passes::schedule(&module) {
+        let verified = verify(&scheduled)?;
+        if let Stage::Scheduled(schedule) = scheduled.stage {
+            variants.push(Variant {
+                schedule,
+                ptx: back::ptx::emit(verified),
+                spirv: back::spirv::emit(verified),
+            });
+        }
+    }
+    Ok(Compiled { ir: module.to_string(), variants })
+}
+
+fn verify(module: &Module) -> Result<Verified<'_>, Error> {
+    kernel_ir::verify(module).map_err(|error| {
+        Error::unsupported(
+            Span::call_site(),
+            format!("internal error in the kernel compiler: {error}"),
+        )
+    })
+}

@@ -1,0 +1,284 @@
+//! Collects source by calling the macros that device items export.
+//!
+//! Each macro takes `[(next) (after that)..] job answers..`, adds its own answer, and calls the next. An
+//! answer is a [`Bundle`] that starts with the item asked for. The last call is to `link!`, which is
+//! [`finish`].
+
+use std::collections::HashSet;
+
+use kernel_compiler::front::link::{Export, Request, Unit, UnitId};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+
+use crate::kernel;
+use crate::wire::{self, Bundle, Reader, Wire};
+
+/// The most calls in one chain. Each counts towards rustc's recursion limit, so more are split up.
+const BATCH: usize = 24;
+
+/// Names that rustc's own macros and attributes have. A device item of such a name exports its macro under
+/// another, which `use` does not bring along.
+const RESERVED: &[&str] = &[
+    "Clone",
+    "Copy",
+    "Debug",
+    "Default",
+    "Eq",
+    "Hash",
+    "Ord",
+    "PartialEq",
+    "PartialOrd",
+    "allow",
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "bench",
+    "cfg",
+    "cfg_attr",
+    "cold",
+    "column",
+    "concat",
+    "coverage",
+    "dbg",
+    "debug_assert",
+    "deny",
+    "deprecated",
+    "derive",
+    "device",
+    "doc",
+    "env",
+    "eprint",
+    "eprintln",
+    "expect",
+    "feature",
+    "file",
+    "forbid",
+    "format",
+    "format_args",
+    "ignore",
+    "include",
+    "inline",
+    "kernel",
+    "lang",
+    "line",
+    "link",
+    "linkage",
+    "marker",
+    "matches",
+    "naked",
+    "optimize",
+    "panic",
+    "path",
+    "print",
+    "println",
+    "repr",
+    "sanitize",
+    "stable",
+    "stringify",
+    "test",
+    "todo",
+    "try",
+    "unimplemented",
+    "unreachable",
+    "unstable",
+    "used",
+    "vec",
+    "warn",
+    "write",
+    "writeln",
+];
+
+/// The name under which an item's macro is exported.
+pub fn macro_name(item: &Ident) -> Ident {
+    match RESERVED.contains(&item.unraw().to_string().as_str()) {
+        true => format_ident!("__write_the_full_path_of_{}", item, span = item.span()),
+        false => item.clone(),
+    }
+}
+
+/// What to do with the answers.
+pub enum Goal {
+    /// Define a macro of this name that carries them, and make it visible so.
+    Export { name: TokenStream, visibility: TokenStream },
+    /// Compile a kernel with these arguments.
+    Compile { args: TokenStream },
+    /// Define a macro of this name that repeats them as they are.
+    Batch { name: TokenStream },
+}
+
+struct Job {
+    goal: Goal,
+    /// Unique to this job.
+    id: UnitId,
+    units: Vec<Unit>,
+    /// The path of each request, and the guard to emit if nothing answers.
+    requests: Vec<(String, TokenStream)>,
+}
+
+impl Wire for Job {
+    fn write(&self) -> TokenTree {
+        let (kind, parts) = match &self.goal {
+            Goal::Export { name, visibility } => ("export", vec![name.clone(), visibility.clone()]),
+            Goal::Compile { args } => ("compile", vec![args.clone()]),
+            Goal::Batch { name } => ("batch", vec![name.clone()]),
+        };
+        wire::list([
+            kind.to_owned().write(),
+            parts.write(),
+            self.id.write(),
+            self.units.write(),
+            self.requests.write(),
+        ])
+    }
+
+    fn read(token: TokenTree) -> Option<Self> {
+        let mut reader = Reader::open(token)?;
+        let (kind, parts): (String, Vec<TokenStream>) = (reader.read()?, reader.read()?);
+        let goal = match (kind.as_str(), &parts[..]) {
+            ("export", [name, visibility]) => {
+                Goal::Export { name: name.clone(), visibility: visibility.clone() }
+            }
+            ("compile", [args]) => Goal::Compile { args: args.clone() },
+            ("batch", [name]) => Goal::Batch { name: name.clone() },
+            _ => return None,
+        };
+        Some(Job { goal, id: reader.read()?, units: reader.read()?, requests: reader.read()? })
+    }
+}
+
+/// Starts the chain that collects what an export needs.
+pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
+    // A kernel's chain can stand in blocks of its own, where a name without a macro falls back on one that
+    // answers with nothing. A device item's cannot, since its result must be defined outside.
+    let has_fallback = matches!(goal, Goal::Compile { .. });
+    let can_ask = |request: &Request| {
+        has_fallback && request.is_bare() && macro_name(request.ident()) == *request.ident()
+    };
+    let (asked, guessed): (Vec<_>, Vec<_>) = export
+        .requests
+        .into_iter()
+        .partition(|request| request.guess.is_none() || can_ask(request));
+    let requests = asked
+        .iter()
+        .map(|request| (request.key(), request.guess.clone().unwrap_or_default()))
+        .collect();
+    let job = Job { goal, id, units: export.units, requests };
+    let guesses = guessed.into_iter().filter_map(|request| request.guess).filter(|_| has_fallback);
+    if asked.is_empty() {
+        return guesses.chain([run(job, Vec::new())]).collect();
+    }
+    // rustc's "cannot find macro" is all that a device item can say, so the alias is the message.
+    let alias = |(index, request): (usize, &Request)| {
+        format_ident!(
+            "{}_is_not_device_or_is_recursive_{:x}",
+            request.ident(),
+            id.0.wrapping_add(index as u64) as u32,
+            span = request.ident().span()
+        )
+    };
+    let aliases: Vec<Ident> = asked.iter().enumerate().map(alias).collect();
+    let (prefixes, names) = (
+        asked.iter().map(Request::prefix),
+        asked.iter().map(|request| macro_name(request.ident())),
+    );
+    let imports = quote!(#(#[allow(unused_imports)] use #prefixes #names as #aliases;)*);
+    let calls = calls(aliases.clone(), &job);
+    if !has_fallback {
+        return quote!(#imports #calls);
+    }
+    quote! {
+        #(#guesses)*
+        const _: () = {
+            #(#[allow(unused_imports)] use ::kernel_runtime::__private::absent as #aliases;)*
+            { #imports { #calls } }
+        };
+    }
+}
+
+fn calls(mut macros: Vec<Ident>, job: &Job) -> TokenStream {
+    let call = |macros: &[Ident], job: &Job| {
+        let (first, rest, job) = (&macros[0], &macros[1..], job.write());
+        quote!(#first! { [#((#rest))* (::kernel_runtime::__private::link)] #job })
+    };
+    let (mut code, mut count) = (TokenStream::new(), 0);
+    while macros.len() > BATCH {
+        let batch = |members| {
+            count += 1;
+            let name = format_ident!("__device_batch_{:x}_{count}", job.id.0);
+            code.extend(call(
+                members,
+                &Job {
+                    goal: Goal::Batch { name: quote!(#name) },
+                    id: job.id,
+                    units: Vec::new(),
+                    requests: Vec::new(),
+                },
+            ));
+            name
+        };
+        macros = macros.chunks(BATCH).map(batch).collect();
+    }
+    code.extend(call(&macros, job));
+    code
+}
+
+pub fn finish(input: TokenStream) -> syn::Result<TokenStream> {
+    let mut reader = Reader::new(input);
+    let parts = (|| Some((reader.read::<TokenStream>()?, reader.read()?, reader.rest()?)))();
+    let (_, job, answers) = parts.ok_or_else(|| {
+        syn::Error::new(Span::call_site(), "this macro is internal to `kernel_runtime`")
+    })?;
+    Ok(run(job, answers))
+}
+
+fn run(Job { goal, id, mut units, requests }: Job, answers: Vec<Bundle>) -> TokenStream {
+    let mut guards = TokenStream::new();
+    for ((path, guess), answer) in requests.into_iter().zip(&answers) {
+        match answer.first() {
+            Some(&(target, _)) => {
+                units.iter_mut().for_each(|unit| unit.links.push((path.clone(), target)))
+            }
+            None => guards.extend(guess),
+        }
+    }
+    // Without this, diamonds would grow exponentially.
+    let mut seen: HashSet<UnitId> = units.iter().map(|unit| unit.id).collect();
+    let fetched = answers.iter().flatten().filter(|(id, _)| seen.insert(*id));
+    match goal {
+        Goal::Batch { name } => {
+            define(&name, &quote!(), id.0.to_string(), answers.iter().map(Wire::write).collect())
+        }
+        Goal::Export { name, visibility } => {
+            let bundle: Bundle = units.iter().map(wire::pack).chain(fetched.cloned()).collect();
+            define(&name, &visibility, format!("{:x}", id.0), bundle.write().into())
+        }
+        Goal::Compile { args } => {
+            units.extend(fetched.filter_map(|(_, packed)| wire::unpack(packed)));
+            guards.extend(kernel::compile(args, &units));
+            guards
+        }
+    }
+}
+
+/// Defines a macro that adds `answers` to a chain.
+fn define(
+    name: &TokenStream,
+    visibility: &TokenStream,
+    unique: String,
+    answers: TokenStream,
+) -> TokenStream {
+    let own = format_ident!("__device_{}_{unique}", name.to_string().trim_start_matches("r#"));
+    let export = (visibility.to_string() == "pub").then(|| quote!(#[macro_export]));
+    quote! {
+        #export
+        #[doc(hidden)]
+        #[allow(unused_macros, non_local_definitions, clippy::crate_in_macro_def)]
+        macro_rules! #own {
+            ([($($next:tt)*) $($rest:tt)*] $($collected:tt)*) => { $($next)*! { [$($rest)*] $($collected)* #answers } };
+        }
+        #[doc(hidden)]
+        #[allow(unused_imports, unreachable_pub)]
+        #visibility use #own as #name;
+    }
+}

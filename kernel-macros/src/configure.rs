@@ -1,0 +1,72 @@
+//! Has rustc evaluate the `cfg` inside an item.
+//!
+//! An attribute sees them unevaluated, but a derive does not. So the items go round once more, inside the
+//! discriminant of an enum that is then discarded.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Item, parse_quote};
+
+use crate::{device, kernel};
+
+/// Emits `items` for [`resume`]. `role` is `Kernel`, `Item` or `Module`, with the attribute's arguments.
+pub fn defer(role: &str, args: &TokenStream, mut items: Vec<Item>) -> TokenStream {
+    items.iter_mut().for_each(|item| CfgMacro.visit_item_mut(item));
+    let role = quote::format_ident!("{role}");
+    quote! {
+        #[derive(::kernel_runtime::__private::Configured)]
+        #[::kernel_runtime::__private::discard]
+        enum #role { Items = { #(#items)* }, Arguments = arguments!(#args) }
+    }
+}
+
+pub fn resume(input: TokenStream) -> syn::Result<TokenStream> {
+    let carrier: syn::ItemEnum = syn::parse2(input)?;
+    let mut values = carrier
+        .variants
+        .into_iter()
+        .filter_map(|variant| variant.discriminant)
+        .map(|(_, value)| value);
+    let (Some(Expr::Block(block)), Some(Expr::Macro(args))) = (values.next(), values.next()) else {
+        return Err(syn::Error::new(
+            carrier.ident.span(),
+            "this derive is internal to `kernel_runtime`",
+        ));
+    };
+    let items = block
+        .block
+        .stmts
+        .into_iter()
+        .filter_map(|stmt| if let syn::Stmt::Item(item) = stmt { Some(item) } else { None });
+    let items: Vec<Item> = items.collect();
+    Ok(match carrier.ident.to_string().as_str() {
+        "Kernel" => kernel::link(args.mac.tokens, items),
+        role => device::link(items, role == "Module"),
+    })
+}
+
+/// Turns `cfg!` into attributes.
+struct CfgMacro;
+
+impl VisitMut for CfgMacro {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::Macro(call)
+                if call.mac.path.segments.last().is_some_and(|last| last.ident == "cfg") =>
+            {
+                let condition = &call.mac.tokens;
+                *expr = parse_quote!(
+                    ({
+                        #[cfg(all(#condition))]
+                        let holds = true;
+                        #[cfg(not(all(#condition)))]
+                        let holds = false;
+                        holds
+                    })
+                );
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Implements `Element` for `#[repr(C)]` structs.
+
+use kernel_compiler::front::Repr;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Item, parse_quote};
+
+/// The impl holds only if each field is an element, so a struct that is not one can still be device code.
+pub fn implement(item: &Item) -> Option<TokenStream> {
+    let Item::Struct(item) = item else { return None };
+    if !Repr::of(&item.attrs).suits_element() || item.generics.lifetimes().next().is_some() {
+        return None;
+    }
+    let element = quote!(::kernel_runtime::Element);
+    let (name, members) = (&item.ident, item.fields.members().collect::<Vec<_>>());
+    let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
+    let mut generics = item.generics.clone();
+    let bounds = &mut generics.make_where_clause().predicates;
+    // With `for<..>`, a bound that is false makes the impl not apply, instead of being an error.
+    bounds.extend(
+        types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(for<'any> #ty: #element) }),
+    );
+    bounds
+        .push(parse_quote!(for<'any> Self: ::core::marker::Send + ::core::marker::Sync + 'static));
+    let (params, args, bounds) = generics.split_for_impl();
+    Some(quote! {
+        #[automatically_derived]
+        #[allow(unused, clippy::undocumented_unsafe_blocks)]
+        unsafe impl #params #element for #name #args #bounds {
+            const PLAIN: bool = #(<#types as #element>::PLAIN &&)*
+                ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())*;
+
+            #[inline]
+            fn encode(&self, bytes: &mut [u8]) {
+                #(#element::encode(&self.#members, &mut bytes[::core::mem::offset_of!(Self, #members)..]);)*
+            }
+
+            #[inline]
+            fn decode(bytes: &[u8]) -> Self {
+                Self { #(#members: #element::decode(&bytes[::core::mem::offset_of!(Self, #members)..]),)* }
+            }
+        }
+    })
+}

@@ -1,0 +1,83 @@
+//! The function that the host calls in a kernel's place.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{FnArg, ItemFn, Pat, Type};
+
+/// Generates the launcher, and the type of the same name that holds `KERNEL`. The original function stays
+/// inside the launcher, so that rustc checks it and editors understand it.
+pub fn generate(function: &ItemFn) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block } = function;
+    let (name, unsafety) = (&sig.ident, sig.unsafety);
+    if sig.receiver().is_some() {
+        return quote!(#function);
+    }
+    let is_plain =
+        sig.generics.type_params().next().is_none() && sig.generics.const_params().next().is_none();
+    let (mut params, mut steps) = (Vec::new(), Vec::new());
+    for (index, input) in sig.inputs.iter().enumerate() {
+        let FnArg::Typed(input) = input else { continue };
+        let ident = match &*input.pat {
+            Pat::Ident(pat) => format_ident!("{}", pat.ident, span = Span::call_site()),
+            _ => format_ident!("argument_{index}"),
+        };
+        // A name that is a keyword has lost its `r#`.
+        let ident =
+            syn::parse2(quote!(#ident)).unwrap_or_else(|_| format_ident!("argument_{index}"));
+        let (ty, step) = parameter(&ident, &input.ty);
+        let conditions: Vec<_> =
+            input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect();
+        params.push(quote!(#(#conditions)* #ident: #ty));
+        steps.push(quote!(#(#conditions)* let __arguments = #step;));
+    }
+    let (generics, original) = (&sig.generics, is_plain.then(|| quote!(let _ = #name;)));
+    let bounds = &generics.where_clause;
+    quote! {
+        #(#attrs)*
+        #[allow(dead_code, clippy::too_many_arguments)]
+        #vis #unsafety fn #name #generics(#(#params),*) -> ::kernel_runtime::Launch #bounds {
+            #sig #block
+            #original
+            let __arguments = ::kernel_runtime::__private::Arguments::new(#name::KERNEL);
+            #(#steps)*
+            __arguments.finish()
+        }
+
+        #[doc(hidden)]
+        #[allow(dead_code, non_camel_case_types, unreachable_pub, missing_debug_implementations, missing_copy_implementations)]
+        #vis enum #name {}
+    }
+}
+
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(inner) => bare(&inner.elem),
+        Type::Paren(inner) => bare(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// The type that the host passes for a parameter, and the call that adds it to the arguments. A type that is
+/// not an element fails that call's bound, on the user's tokens.
+fn parameter(ident: &Ident, ty: &Type) -> (TokenStream, TokenStream) {
+    let call = |method: TokenStream, element: &Type| {
+        let arguments = quote!(__arguments);
+        quote_spanned!(element.span()=> #arguments.#method::<#element>(#ident))
+    };
+    if let Type::Reference(reference) = bare(ty)
+        && let Type::Slice(syn::TypeSlice { elem, .. }) = bare(&reference.elem)
+    {
+        return match reference.mutability {
+            Some(_) => (
+                quote!(&mut (impl ::kernel_runtime::AsSliceMut<#elem> + ?Sized)),
+                call(quote!(slice_mut), elem),
+            ),
+            None => (
+                quote!(&(impl ::kernel_runtime::AsSlice<#elem> + ?Sized)),
+                call(quote!(slice), elem),
+            ),
+        };
+    }
+    (quote!(#ty), call(quote!(value), ty))
+}
