@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Arena, AtomicOp, FunctionId, Id, Op, Ordering, ParamId, SharedId, SiteId, SourceId, SyncOp,
+    Arena, AtomicOp, FunctionId, Id, IdMap, Op, Ordering, ParamId, SharedId, SiteId, SourceId, SyncOp,
     TableId, Type, id,
 };
 
@@ -39,8 +39,19 @@ pub struct Function {
     pub slots: Arena<SlotId, Slot>,
     /// The code.
     pub body: Region,
+    /// For the compiler alone: the text form leaves them out.
+    pub notes: IdMap<Label, Note>,
     labels: usize,
     constants: BTreeMap<(Type, Option<u64>), Value>,
+}
+
+/// What the source says of a construct, beyond its meaning.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Note {
+    /// Where an `If`'s condition is, in a group kernel.
+    pub source: Option<SourceId>,
+    /// Whether the author has asked for a loop to be unrolled.
+    pub unroll: bool,
 }
 
 /// A value's type and origin.

@@ -9,7 +9,8 @@
 //! pass nests guards again, into the two-armed `If`s that targets prefer.
 //!
 //! No pass changes a float's bits, repeats a load from a writable buffer, or reorders one thread's
-//! faults and stores.
+//! faults and stores. What is known of writable memory is forgotten at a barrier, a fence or an
+//! atomic. A collective is copied only with its whole loop's pass, so its threads stay together.
 
 mod facts;
 mod induction;
@@ -24,12 +25,14 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod uniformity;
 mod unroll;
 
-use kernel_ir::{Function, Module, Stage};
+use kernel_ir::{Base, IdMap, Inst, Root, Function, Module, Stage};
 
 pub use schedule::schedule;
 use simplify::Knowledge;
+pub use uniformity::{Absence, Divergence, divergences};
 
 /// Bounds the time spent on one function. Stopping early costs speed, never correctness.
 const MAX_ROUNDS: usize = 40;
@@ -45,6 +48,22 @@ pub fn optimize(module: &mut Module) {
     optimize_function(module, &mut entry);
     module.entry = entry;
     module.stage = Stage::Rooted;
+    release_unused_shared(module);
+}
+
+/// Empties the group memory that no code is left to access.
+fn release_unused_shared(module: &mut Module) {
+    let mut used = IdMap::default();
+    module.entry.body.walk(&mut |inst| {
+        if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } | Inst::Atomic { at, .. } = inst
+            && let Base::Root(Root::Shared(id)) = at.base
+        {
+            used.insert(id, ());
+        }
+    });
+    for id in module.shared.ids().filter(|&id| used.get(id).is_none()) {
+        module.shared[id].size = 0;
+    }
 }
 
 fn optimize_function(module: &Module, function: &mut Function) {

@@ -59,6 +59,13 @@ pub(super) fn twins(f: &mut Function, values: &[Value]) -> Vec<Value> {
     values.iter().map(|&value| f.bound(f.ty(value))).collect()
 }
 
+/// Gives a construct the note of the one that it stands for.
+pub(super) fn copy_note(f: &mut Function, from: Label, to: Label) {
+    if let Some(&note) = f.notes.get(from) {
+        f.notes.insert(to, note);
+    }
+}
+
 /// A guard: control goes on if `condition` is `stays`, and else runs `leaving`.
 pub(super) fn guard(label: Label, condition: Value, stays: bool, leaving: Region) -> Inst {
     let staying = Region::exit(Exit::Break(label, Vec::new()));
@@ -172,6 +179,7 @@ impl Renaming {
         {
             let old = std::mem::replace(label, f.label());
             self.labels.insert(old, *label);
+            copy_note(f, old, *label);
             inst.regions_mut(|inner| self.refresh_region(f, inner));
             self.labels.remove(old);
         }

@@ -18,7 +18,7 @@ use kernel_ir::{Exit, Function, Inst, Label, Region, Value};
 
 use super::partial::Partial;
 use super::rewrite::{
-    Guard, Renaming, any_exit_in, breaks_to, exits_mut, guard, results_mut, twins,
+    Guard, Renaming, any_exit_in, breaks_to, copy_note, exits_mut, guard, results_mut, twins,
 };
 
 /// The most `Let`s between a construct and the branch.
@@ -174,7 +174,9 @@ impl Threader<'_> {
                 self.copy_lets(&mut region.insts, junction, values);
                 let leaving = Region::exit(Exit::Break(second, values.clone()));
                 let condition = self.renaming.get(junction.condition);
-                region.insts.push(guard(self.f.label(), condition, first, leaving));
+                let label = self.f.label();
+                copy_note(self.f, second, label);
+                region.insts.push(guard(label, condition, first, leaving));
             }
         }
     }

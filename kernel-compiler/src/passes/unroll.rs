@@ -1,5 +1,5 @@
 //! Fully unrolls loops whose passes can be counted, if they are tiny or if that fixes the offsets
-//! at which they access a slot, so that it can live in registers.
+//! at which they access a slot, so that it can live in registers, or if the author asks.
 
 use kernel_ir::{Address, Base, Exit, Function, IdMap, Inst, Label, Region, Root, Value};
 
@@ -12,6 +12,8 @@ const MAX_PASSES: usize = 65;
 const MAX_SIZE: usize = 3000;
 /// The most instructions that one loop may become, for no other gain.
 const TINY_SIZE: usize = 96;
+/// The most instructions that one loop may become because the author asks.
+const MAX_ASKED_SIZE: usize = 20_000;
 /// The largest slot that is worth having in registers.
 const MAX_SLOT_SIZE: u32 = 512;
 /// The number of values in a function past which it is not made to grow.
@@ -103,6 +105,9 @@ impl Simulation {
         self.partial.clear();
         self.continues.remove(label);
         (self.size, self.fixes_offset, self.has_open_loop) = (0, false, false);
+        if f.notes.get(label).is_some_and(|note| note.unroll) {
+            return self.count(f, label, params, init, body, MAX_ASKED_SIZE);
+        }
         let limit = if accesses_slot { MAX_SIZE } else { TINY_SIZE };
         let passes = self.count(f, label, params, init, body, limit)?;
         (self.fixes_offset || (self.size <= TINY_SIZE && !self.has_open_loop)).then_some(passes)
@@ -119,7 +124,8 @@ impl Simulation {
         limit: usize,
     ) -> Option<usize> {
         let mut bits: Agreed = init.iter().map(|&value| self.partial.get(f, value)).collect();
-        for passes in 1..=MAX_PASSES {
+        let is_asked = f.notes.get(label).is_some_and(|note| note.unroll);
+        for passes in 1..=if is_asked { limit } else { MAX_PASSES } {
             self.bind(params, &bits);
             let decided = self.region(f, body, limit);
             if self.size > limit {

@@ -4,7 +4,7 @@
 mod order;
 mod range;
 
-use kernel_ir::{
+use kernel_ir::{MAX_SUBGROUP_SIZE, 
     BinaryOp, CastOp, CompareOp, Def, Function, IdMap, Module, Op, Query, Stage, Type, UnaryOp,
     Value, abi,
 };
@@ -143,8 +143,17 @@ impl<'m> Facts<'m> {
             Op::Query(Query::GridIndex, _) => Range::up_to(u64::MAX - 1),
             Op::Query(Query::GroupThread, axis) => match schedule {
                 Some(schedule) => Range::up_to(u64::from(schedule.group[axis as usize]) - 1),
-                None => Range::full(ty),
+                None => match self.module.group {
+                    Some(group) => Range::up_to(u64::from(group.size[axis as usize]) - 1),
+                    None => Range::full(ty),
+                },
             },
+            Op::Query(Query::GroupIndex, _) => Range::up_to(u32::MAX.into()),
+            Op::Query(Query::SubgroupSize, _) => Range { lo: 1, hi: MAX_SUBGROUP_SIZE.into() },
+            Op::Query(Query::SubgroupLane, _) => {
+                let size = self.module.group.and_then(|group| group.subgroup);
+                Range::up_to(u64::from(size.unwrap_or(MAX_SUBGROUP_SIZE)) - 1)
+            }
             _ => Range::full(ty),
         }
     }

@@ -5,14 +5,18 @@
 //! bytes at a time: [`plan`] decides, and [`fuse`] writes the code.
 
 mod fuse;
+mod group;
 mod linear;
 mod pack;
+mod panics;
 mod plan;
 mod position;
 mod stream;
+mod widen;
 
 use kernel_ir::{Axis, Builder, Def, Function, Inst, Module, Op, Schedule, Stage, Type};
 
+use super::uniformity::Uniformity;
 use super::{Optimizer, prune};
 use plan::Plan;
 use position::{Hardware, Place};
@@ -21,11 +25,12 @@ use position::{Hardware, Place};
 const MIN_SAVING: usize = 4;
 
 /// Takes a [`Stage::Rooted`] module to its [`Stage::Scheduled`] variants: the general one first,
-/// then a narrow one if that is better.
+/// then a narrow one if that is better. A group kernel must have no
+/// [divergences](super::divergences).
 pub fn schedule(module: &Module) -> Vec<Module> {
     let group = position::group_shape(&module.entry);
     let mut entry = module.entry.clone();
-    let is_light = plan::is_light(&entry);
+    let is_light = module.group.is_none() && plan::is_light(&entry);
     if is_light {
         // Planning wants flat control flow.
         Optimizer::new(module, &mut entry).simplify();
@@ -33,6 +38,10 @@ pub fn schedule(module: &Module) -> Vec<Module> {
     let place = Place::introduce(&mut entry);
     let plan = if is_light { Plan::new(&module.signature, &entry, &place) } else { None };
     let tile = [group[0] * plan.as_ref().map_or(1, |plan| plan.lanes), group[1], group[2]];
+    let (group, tile) = module.group.map_or((group, tile), |fixed| {
+        panics::run(&mut entry, &Uniformity::of(module, fixed));
+        ([fixed.threads(), 1, 1], fixed.size)
+    });
 
     let [general, narrow] = [false, true].map(|narrow| {
         let schedule = Schedule { group, tile, narrow };
@@ -49,12 +58,18 @@ pub fn schedule(module: &Module) -> Vec<Module> {
             sources: module.sources.clone(),
         };
         let mut entry = entry.clone();
-        lay_out(&mut entry, schedule, &place, plan.as_ref());
-        if narrow || is_light {
+        match module.group {
+            Some(fixed) => group::lay_out(&mut entry, fixed, schedule, &place),
+            None => lay_out(&mut entry, schedule, &place, plan.as_ref()),
+        }
+        if narrow || is_light || module.group.is_some() {
             Optimizer::new(&variant, &mut entry).polish();
         } else {
             prune::run(&mut entry);
         }
+        if plan.is_none() {
+ widen::run(&variant, &mut entry);
+}
         variant.entry = entry;
         variant
     });

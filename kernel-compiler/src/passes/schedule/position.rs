@@ -39,6 +39,8 @@ pub(super) fn group_shape(entry: &Function) -> [u32; 3] {
 /// The `I64` values that place a hardware thread, by axis.
 pub(super) struct Hardware {
     pub schedule: Schedule,
+    /// The group's position in the launch.
+    pub group: [Value; 3],
     /// The first grid position of the group's tile.
     pub origin: [Value; 3],
     /// The thread's position in its group.
@@ -48,7 +50,7 @@ pub(super) struct Hardware {
 
 impl Hardware {
     pub fn ask(b: &mut Builder, schedule: Schedule) -> Self {
-        let origin = Axis::ALL.map(|axis| {
+        let group = Axis::ALL.map(|axis| {
             let tile = u64::from(schedule.tile[axis as usize]);
             let first = b.op(Type::I32, Op::Argument(abi::FIRST_GROUP + 4 * axis as u32));
             let group = b.op(Type::I32, Op::Query(Query::DispatchGroup, axis));
@@ -58,7 +60,10 @@ impl Hardware {
                 let groups = abi::NARROW_LIMIT.div_ceil(tile).next_power_of_two();
                 group = b.binary_with(BinaryOp::And, group, groups - 1);
             }
-            let group = b.resize(group, Type::I64, false);
+            b.resize(group, Type::I64, false)
+        });
+        let origin = Axis::ALL.map(|axis| {
+            let (group, tile) = (group[axis as usize], u64::from(schedule.tile[axis as usize]));
             if tile == 1 { group } else { b.binary_with(BinaryOp::Mul, group, tile) }
         });
         let thread = Axis::ALL.map(|axis| {
@@ -70,7 +75,7 @@ impl Hardware {
         });
         let grid_size =
             Axis::ALL.map(|axis| b.op(Type::I64, Op::Argument(abi::GRID_SIZE + 8 * axis as u32)));
-        Hardware { schedule, origin, thread, grid_size }
+        Hardware { schedule, group, origin, thread, grid_size }
     }
 
     /// The thread's grid position along an axis on which it stands for one.

@@ -190,9 +190,10 @@ impl Simplifier<'_> {
             return self.close(label, Inst::Block { label, results, body });
         };
         // A block that starts with a guard is an `If`.
-        let Inst::If { condition, then, otherwise, .. } = body.insts.remove(0) else {
+        let Inst::If { label: old, condition, then, otherwise, .. } = body.insts.remove(0) else {
             unreachable!("a guard is an `If`")
         };
+        rewrite::copy_note(self.f, old, label);
         let breaks = any_exit(&body, &mut leaves);
         let arms = if stays {
             [(body, breaks), (otherwise, true)]
@@ -260,6 +261,7 @@ impl Simplifier<'_> {
         let (staying, leaving) = if stays { (then, otherwise) } else { (otherwise, then) };
         self.again |= staying.insts.len() > 1;
         let free = if self.is_straight(label, &staying) { label } else { self.f.label() };
+        rewrite::copy_note(self.f, label, free);
         self.guard(free, condition, stays, leaving);
         self.finish_block(label, results, staying)
     }
