@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Arena, AtomicOp, FunctionId, Id, IdMap, Op, Ordering, ParamId, SharedId, SiteId, SourceId, SyncOp,
-    TableId, Type, id,
+    Arena, AtomicOp, FunctionId, Id, IdMap, Op, Ordering, ParamId, SharedId, SiteId, SourceId,
+    SyncOp, TableId, Type, id,
 };
 
 id! {

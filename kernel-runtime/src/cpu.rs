@@ -15,6 +15,9 @@ use crate::{Capabilities, Element, Error};
 /// A cache line, so that threads that work on two buffers never share one.
 const ALIGN: usize = 64;
 
+/// Bytes of group memory: more than any GPU has, and few enough to stay in a core's cache.
+const GROUP_MEMORY: u64 = 1 << 20;
+
 /// The subgroup size unless one is chosen: that of NVIDIA's GPUs.
 pub(crate) const SUBGROUP_SIZE: u32 = 32;
 
@@ -24,7 +27,7 @@ pub(crate) fn open(options: Options) -> Opened {
     let memory = HostMemory::total().unwrap_or(isize::MAX as u64);
     Opened {
         name: format!("{}-thread {} host", threads, std::env::consts::ARCH),
-        capabilities: Capabilities::complete(false, memory),
+        capabilities: Capabilities::complete(false, memory, GROUP_MEMORY, options.subgroup_size),
         driver: Box::new(Cpu {
             memory: HostMemory::default(),
             options,

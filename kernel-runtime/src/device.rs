@@ -2,8 +2,11 @@
 
 use std::fmt;
 use std::mem::MaybeUninit;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use kernel_ir::{Group, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE};
 
 use crate::driver::{Opened, Stamp};
 use crate::queue::{Queue, Stream};
@@ -47,11 +50,26 @@ pub struct Capabilities {
     pub f64_subnormals: bool,
     /// Whether arithmetic is sure to keep NaNs, infinities and the sign of zero.
     pub special_floats: bool,
+    /// Whether kernels may use 64-bit atomics, `AtomicF64` among them.
+    pub atomics64: bool,
+    /// Threads in the largest group.
+    pub max_group_size: u32,
+    /// Bytes of group memory that a kernel may use.
+    pub group_memory: u64,
+    /// Threads in a subgroup, unless a kernel demands a size.
+    pub subgroup_size: u32,
+    /// The sizes that a kernel may demand: the powers of two in this range.
+    pub subgroup_sizes: RangeInclusive<u32>,
 }
 
 impl Capabilities {
     /// Those of a device that does all that Rust does.
-    pub(crate) fn complete(gpu: bool, memory: u64) -> Capabilities {
+    pub(crate) fn complete(
+        gpu: bool,
+        memory: u64,
+        group_memory: u64,
+        subgroup_size: u32,
+    ) -> Capabilities {
         Capabilities {
             gpu,
             memory,
@@ -62,7 +80,31 @@ impl Capabilities {
             f32_subnormals: true,
             f64_subnormals: true,
             special_floats: true,
+            atomics64: true,
+            max_group_size: MAX_GROUP_SIZE,
+            group_memory,
+            subgroup_size,
+            subgroup_sizes: if gpu { subgroup_size..=subgroup_size } else { 1..=MAX_SUBGROUP_SIZE },
         }
+    }
+
+    /// What the device lacks to run groups that use `memory` bytes, if anything.
+    #[inline]
+    pub(crate) fn lack_for(&self, group: Group, memory: u64) -> Option<String> {
+        let mut missing = Vec::new();
+        if group.threads() > self.max_group_size {
+            let (threads, limit) = (group.threads(), self.max_group_size);
+            missing.push(format!("groups of {threads} threads (the limit is {limit})"));
+        }
+        if memory > self.group_memory {
+            let limit = self.group_memory;
+            missing.push(format!("{memory} bytes of group memory (the limit is {limit})"));
+        }
+        if let Some(size) = group.subgroup.filter(|size| !self.subgroup_sizes.contains(size)) {
+            let usual = self.subgroup_size;
+            missing.push(format!("subgroups of {size} threads (they have {usual})"));
+        }
+        (!missing.is_empty()).then(|| missing.join(" and "))
     }
 }
 

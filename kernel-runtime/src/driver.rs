@@ -165,6 +165,10 @@ impl<P> Programs<P> {
         Programs(Vec::new())
     }
 
+    pub fn contains(&self, kernel: &Parsed, variant: usize) -> bool {
+        matches!(self.0.get(kernel.index).and_then(|all| all.get(variant)), Some(Some(_)))
+    }
+
     pub fn get_or_compile(
         &mut self,
         kernel: &Parsed,

@@ -44,6 +44,8 @@ pub(crate) struct Parsed {
     /// The offset of the parameter for printing, if the kernel prints.
     pub output: Option<usize>,
     pub block_size: usize,
+    /// Bytes of group memory.
+    pub group_memory: u64,
 }
 
 /// A parameter, with its layout reduced to numbers.
@@ -128,6 +130,11 @@ impl Kernel {
         Error::InvalidKernel { kernel: self.name.to_owned(), reason: reason.to_string() }
     }
 
+    #[cold]
+    pub(crate) fn unsupported(&self, missing: String) -> Error {
+        Error::Unsupported { needed_by: format!("kernel `{}`", self.name), missing }
+    }
+
     /// Decodes a record that one of this kernel's threads filled in.
     pub(crate) fn fault(&self, record: &Record) -> Result<Fault, Error> {
         let module = &self.parsed()?.module;
@@ -192,6 +199,7 @@ impl Parsed {
             params: params.collect(),
             output,
             block_size: block_size as usize,
+            group_memory: module.shared_layout().1,
             module,
         })
     }

@@ -12,7 +12,7 @@ use crate::queue::Use;
 use crate::storage::Storage;
 use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Slice};
 
-/// The number of threads in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
+/// The number of threads or groups in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the size of a grid",
     label = "expected `usize`, `[usize; 2]` or `[usize; 3]`"
@@ -71,6 +71,33 @@ impl<R> fmt::Debug for Launch<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kernel = self.arguments.kernel.name();
         f.debug_struct("Launch").field("kernel", &kernel).finish_non_exhaustive()
+    }
+}
+
+/// A group kernel and its arguments: what calling a `#[kernel(group = ..)]` function gives.
+///
+/// It keeps its buffers alive and borrows nothing.
+#[must_use = "a kernel does not run until `.launch_groups(&device, n)` is called"]
+pub struct GroupLaunch<R = ()>(Launch<R>);
+
+impl GroupLaunch {
+    /// Queues `count` whole groups on `device`, and does not wait for them.
+    ///
+    /// A panic in the kernel is not reported here, but by [`Device::sync`] and by reading a buffer
+    /// that the kernel could write.
+    pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<(), Error> {
+        let (arguments, count) = (&self.0.arguments, count.xyz());
+        let group = arguments.parsed.as_ref().ok().and_then(|parsed| parsed.module.group);
+        let size = group.map_or([1; 3], |group| group.size);
+        // A product that saturates is far too many groups, and is refused as such.
+        arguments.submit(device, [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize)))
+    }
+}
+
+impl<R> fmt::Debug for GroupLaunch<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernel = self.0.arguments.kernel.name();
+        f.debug_struct("GroupLaunch").field("kernel", &kernel).finish_non_exhaustive()
     }
 }
 
@@ -158,6 +185,19 @@ impl Arguments {
         self
     }
 
+    /// Passes a slice of atomics, which hold `T`s.
+    #[inline]
+    pub fn atomics<T: Element>(mut self, slice: &mut (impl AsSliceMut<T> + ?Sized)) -> Arguments {
+        self.bind(ParamKind::Atomic, slice.as_slice());
+        self
+    }
+
+    /// Ends the list of a group kernel.
+    #[inline]
+    pub fn finish_groups(self) -> GroupLaunch {
+        GroupLaunch(self.finish())
+    }
+
     /// Ends the list. A mistake in it is reported by the launch.
     #[inline]
     pub fn finish(self) -> Launch {
@@ -174,7 +214,7 @@ impl Arguments {
         if let (Ok(parsed), true) = (&self.parsed, self.bindings.is_empty()) {
             self.bindings = Vec::with_capacity(parsed.params.len() - param);
         }
-        let writes = kind == ParamKind::SliceMut;
+        let writes = kind.is_writable();
         self.bindings.push(Binding { storage: Arc::clone(slice.storage()), param, writes });
     }
 
@@ -224,6 +264,11 @@ impl Arguments {
             let param = &parsed.module.signature.params()[stray.param].name;
             let buffer = format!("argument `{param}` of kernel `{}`", kernel.name());
             return Err(Error::WrongDevice { buffer });
+        }
+        if let Some(group) = parsed.module.group
+            && let Some(missing) = device.capabilities().lack_for(group, parsed.group_memory)
+        {
+            return Err(kernel.unsupported(missing));
         }
         if size.contains(&0) {
             return Ok(());

@@ -36,7 +36,7 @@ pub use crate::device::{Capabilities, Device};
 pub use crate::element::Element;
 pub use crate::error::{Error, Fault};
 pub use crate::kernel::Kernel;
-pub use crate::launch::{GridSize, Launch};
+pub use crate::launch::{GridSize, GroupLaunch, Launch};
 pub use crate::queue::Stream;
 pub use crate::select::Backend;
 

@@ -28,7 +28,7 @@ mod thread;
 mod uniformity;
 mod unroll;
 
-use kernel_ir::{Base, IdMap, Inst, Root, Function, Module, Stage};
+use kernel_ir::{Base, Function, IdMap, Inst, Module, Root, Stage};
 
 pub use schedule::schedule;
 use simplify::Knowledge;
@@ -55,7 +55,8 @@ pub fn optimize(module: &mut Module) {
 fn release_unused_shared(module: &mut Module) {
     let mut used = IdMap::default();
     module.entry.body.walk(&mut |inst| {
-        if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } | Inst::Atomic { at, .. } = inst
+        if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } | Inst::Atomic { at, .. } =
+            inst
             && let Base::Root(Root::Shared(id)) = at.base
         {
             used.insert(id, ());

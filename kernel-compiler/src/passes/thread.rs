@@ -139,6 +139,7 @@ impl Threader<'_> {
             Some(stays) => (!stays, label),
             None => (true, self.f.label()),
         };
+        copy_note(self.f, label, second);
         construct.regions_mut(|region| {
             exits_mut(region, &mut |region| self.redirect(region, &junction, first, second))
         });

@@ -109,7 +109,16 @@ impl<'m> Uniformity<'m> {
         let (values, slots, escapes, departures, open, divergences) = Default::default();
         let (f, learnt) = (&module.entry, true);
         let mut this = Uniformity {
-            module, f, group, values, slots, escapes, departures, open, learnt, divergences,
+            module,
+            f,
+            group,
+            values,
+            slots,
+            escapes,
+            departures,
+            open,
+            learnt,
+            divergences,
         };
         while std::mem::take(&mut this.learnt) {
             this.divergences.clear();
@@ -211,7 +220,11 @@ impl<'m> Uniformity<'m> {
         let spread = match inst {
             Inst::Let(value) => self.computed(*value),
             Inst::Load { from, .. } => self.loaded(from),
-            Inst::Store { values, to: Address { base: Base::Root(Root::Slot(slot)), index, .. }, .. } => {
+            Inst::Store {
+                values,
+                to: Address { base: Base::Root(Root::Slot(slot)), index, .. },
+                ..
+            } => {
                 let stored = self.widest(values).max(self.widest(index.as_slice()));
                 let stored = stored.max(control.spread_since(0));
                 let contents = self.slots.entry(*slot).get_or_insert_default();

@@ -89,6 +89,7 @@ functions! {
 
     fn cuModuleLoadDataEx(*mut CUmodule, *const c_void, c_uint, *mut CUjit_option, *mut *mut c_void);
     fn cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
+    fn cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
     fn cuModuleUnload(CUmodule);
     fn cuLaunchKernel(
         CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream,

@@ -13,6 +13,7 @@ use cudarc::driver::sys::{
     self, CUevent_flags, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute, CUmemoryPool,
     CUstream, CUstream_flags,
 };
+use kernel_ir::abi;
 
 use self::api::{Api, Status, call};
 use self::context::{Context, Event};
@@ -35,9 +36,13 @@ pub(crate) fn count() -> Result<usize, Error> {
 pub(crate) fn open(index: usize) -> Result<Opened, Error> {
     let context = Context::primary(Api::get()?, index)?;
     let memory = context.total_memory()?;
+    // Cards before Volta have nothing to opt in to.
+    let group_memory = context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+    let group_memory = u64::from(group_memory).max(abi::MAX_STATIC_SHARED);
+    let warp = context.attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?;
     Ok(Opened {
         name: context.name()?,
-        capabilities: Capabilities::complete(true, memory),
+        capabilities: Capabilities::complete(true, memory, group_memory, warp),
         driver: Box::new(Cuda::new(context, memory)?),
     })
 }
@@ -202,7 +207,8 @@ impl Driver for Cuda {
         let Cuda { context, stream, .. } = *self;
         let _current = context.enter()?;
         let load = || Module::load(context, job);
-        let entry = self.modules.get_or_compile(job.parsed, job.variant, load)?.entry;
+        let &Module { entry, shared, .. } =
+            self.modules.get_or_compile(job.parsed, job.variant, load)?;
         let [width, height, depth] = job.code().schedule.group;
         job.split(self.max_groups, block, |block, [x, y, z]| {
             let mut block = block.as_mut_ptr().cast::<c_void>();
@@ -212,7 +218,9 @@ impl Driver for Cuda {
             unsafe {
                 call!(
                     context.api,
-                    cuLaunchKernel(entry, x, y, z, width, height, depth, 0, stream, params, extra)
+                    cuLaunchKernel(
+                        entry, x, y, z, width, height, depth, shared, stream, params, extra
+                    )
                 )
             }
         })

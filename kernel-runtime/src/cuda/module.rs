@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::ptr;
 
-use cudarc::driver::sys::{CUfunction, CUjit_option, CUmodule};
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
 use kernel_ir::abi;
 
 use super::api::{Status, call};
@@ -18,6 +18,8 @@ pub(super) struct Module {
     context: Context,
     handle: CUmodule,
     pub entry: CUfunction,
+    /// Bytes of group memory that each launch must ask for, because the PTX cannot declare them.
+    pub shared: u32,
 }
 
 impl Module {
@@ -52,10 +54,17 @@ impl Module {
             return Err(kernel.invalid(reason.trim_end()));
         }
 
-        let mut module = Module { context, handle, entry: ptr::null_mut() };
+        let mut module = Module { context, handle, entry: ptr::null_mut(), shared: 0 };
         // SAFETY: the module is live, and the name ends in a NUL.
         unsafe { call!(api, cuModuleGetFunction(&mut module.entry, handle, name.as_ptr())) }
             .map_err(|error| kernel.invalid(error))?;
+        if job.parsed.group_memory > abi::MAX_STATIC_SHARED {
+            module.shared = job.parsed.group_memory as u32;
+            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function is live.
+            unsafe { call!(api, cuFuncSetAttribute(module.entry, limit, module.shared as i32)) }
+                .map_err(|error| kernel.invalid(error))?;
+        }
         Ok(module)
     }
 }

@@ -1,9 +1,11 @@
 //! What a physical device offers, and whether it can be trusted.
 
 use std::ffi::{CStr, FromBytesUntilNulError};
+use std::sync::OnceLock;
 
 use ash::vk;
 
+use super::subgroups::Subgroups;
 use crate::Capabilities;
 
 /// The first release of Mesa whose CPU driver fuses `mul_add`. Much older ones also cut long loops
@@ -23,6 +25,9 @@ pub(super) struct Adapter {
 pub(super) struct Offer {
     pub features: Features,
     pub float_modes: FloatModes,
+    pub subgroups: Subgroups,
+    /// Whether `Fma` is fused for `f32` and for `f64`, once that has been tried.
+    pub fuses: [OnceLock<bool>; 2],
     pub limits: vk::PhysicalDeviceLimits,
     pub queue_family: u32,
     pub timestamp_bits: u32,
@@ -42,6 +47,10 @@ pub(super) struct Features {
     pub push_constant16: bool,
     pub int64_atomics: bool,
     pub scalar_layout: bool,
+    pub memory_model: bool,
+    pub subgroups: bool,
+    pub ballots: bool,
+    pub shuffles: bool,
 }
 
 /// The float widths for which each execution mode is asked.
@@ -102,7 +111,13 @@ impl Offer {
             check_lavapipe(&text(v12.driver_info_as_c_str()))?;
         }
 
-        let features = Features::new(instance, handle)?;
+        // SAFETY: the instance listed the device.
+        let extensions = unsafe { instance.enumerate_device_extension_properties(handle) };
+        let extensions = extensions.unwrap_or_default();
+        let has_extension =
+            |name: &CStr| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let features = Features::new(instance, handle, &v11)?;
+        let subgroups = Subgroups::new(instance, handle, v11.subgroup_size, has_extension);
         let float_modes = FloatModes::new(&v12);
         let computes = |family: &vk::QueueFamilyProperties| {
             family.queue_flags.contains(vk::QueueFlags::COMPUTE)
@@ -111,7 +126,11 @@ impl Offer {
         let heaps = memory.memory_heaps_as_slice().iter();
         let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let memory = local.map(|heap| heap.size).max().unwrap_or(0);
-        let largest = v11.max_memory_allocation_size.min(buffer_limit(instance, handle));
+        let mut largest = v11.max_memory_allocation_size;
+        if has_extension(ash::khr::maintenance4::NAME) {
+            largest = largest.min(buffer_limit(instance, handle));
+        }
+        let limits = properties.limits;
         let capabilities = Capabilities {
             gpu: properties.device_type != vk::PhysicalDeviceType::CPU,
             memory,
@@ -124,11 +143,21 @@ impl Offer {
             f64_subnormals: float_modes.preserve_subnormal.contains(&64),
             special_floats: float_modes.preserve_special.contains(&32)
                 && (float_modes.preserve_special.contains(&64) || !features.float64),
+            atomics64: features.int64_atomics,
+            max_group_size: limits
+                .max_compute_work_group_invocations
+                .min(limits.max_compute_work_group_size[0])
+                .min(kernel_ir::MAX_GROUP_SIZE),
+            group_memory: limits.max_compute_shared_memory_size.into(),
+            subgroup_size: subgroups.usual,
+            subgroup_sizes: subgroups.sizes.clone(),
         };
         Ok(Offer {
             features,
             float_modes,
-            limits: properties.limits,
+            subgroups,
+            fuses: Default::default(),
+            limits,
             queue_family: queue_family as u32,
             timestamp_bits: families[queue_family].timestamp_valid_bits,
             capabilities,
@@ -137,7 +166,11 @@ impl Offer {
 }
 
 impl Features {
-    fn new(instance: &ash::Instance, handle: vk::PhysicalDevice) -> Result<Features, String> {
+    fn new(
+        instance: &ash::Instance,
+        handle: vk::PhysicalDevice,
+        properties: &vk::PhysicalDeviceVulkan11Properties,
+    ) -> Result<Features, String> {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut all =
@@ -153,6 +186,10 @@ impl Features {
         if let Some((name, _)) = required.iter().find(|(_, offered)| *offered == vk::FALSE) {
             return Err(format!("lacks the feature {name}"));
         }
+        let subgroups_have = |operations| {
+            properties.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+                && properties.subgroup_supported_operations.contains(operations)
+        };
         Ok(Features {
             float64: v10.shader_float64 != 0,
             float16: v12.shader_float16 != 0,
@@ -162,8 +199,13 @@ impl Features {
             storage16: v11.storage_buffer16_bit_access != 0,
             push_constant8: v12.storage_push_constant8 != 0,
             push_constant16: v11.storage_push_constant16 != 0,
-            int64_atomics: v12.shader_buffer_int64_atomics != 0,
+            int64_atomics: v12.shader_buffer_int64_atomics != 0
+                && v12.shader_shared_int64_atomics != 0,
             scalar_layout: v12.scalar_block_layout != 0,
+            memory_model: v12.vulkan_memory_model != 0 && v12.vulkan_memory_model_device_scope != 0,
+            subgroups: subgroups_have(vk::SubgroupFeatureFlags::BASIC),
+            ballots: subgroups_have(vk::SubgroupFeatureFlags::BALLOT),
+            shuffles: subgroups_have(vk::SubgroupFeatureFlags::SHUFFLE),
         })
     }
 
@@ -190,6 +232,9 @@ impl Features {
             .storage_buffer8_bit_access(self.storage8)
             .storage_push_constant8(self.push_constant8)
             .shader_buffer_int64_atomics(self.int64_atomics)
+            .shader_shared_int64_atomics(self.int64_atomics)
+            .vulkan_memory_model(self.memory_model)
+            .vulkan_memory_model_device_scope(self.memory_model)
             .scalar_block_layout(self.scalar_layout);
         (v10, v11, v12)
     }
@@ -220,16 +265,8 @@ impl FloatModes {
     }
 }
 
-/// The largest buffer, where the driver states a limit apart from that on allocations.
+/// The largest buffer, on a device that has `VK_KHR_maintenance4`.
 fn buffer_limit(instance: &ash::Instance, handle: vk::PhysicalDevice) -> u64 {
-    // SAFETY: the instance listed the device.
-    let extensions = unsafe { instance.enumerate_device_extension_properties(handle) };
-    let states_it = |extension: &vk::ExtensionProperties| {
-        extension.extension_name_as_c_str() == Ok(ash::khr::maintenance4::NAME)
-    };
-    if !extensions.unwrap_or_default().iter().any(states_it) {
-        return u64::MAX;
-    }
     let mut limits = vk::PhysicalDeviceMaintenance4Properties::default();
     let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut limits);
     // SAFETY: the device has the extension that defines this structure.

@@ -28,12 +28,27 @@ impl Context {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(offer.queue_family)
             .queue_priorities(&[1.0])];
-        let info = vk::DeviceCreateInfo::default()
+        let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_features(&v10)
             .push_next(&mut v11)
             .push_next(&mut v12);
-        // SAFETY: the device offers the queue and the features.
+        let mut extensions = Vec::new();
+        let mut control = vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
+            .subgroup_size_control(true)
+            .compute_full_subgroups(offer.subgroups.fillable);
+        if offer.subgroups.controllable {
+            extensions.push(ash::ext::subgroup_size_control::NAME.as_ptr());
+            info = info.push_next(&mut control);
+        }
+        let mut meeting = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default()
+            .shader_maximal_reconvergence(true);
+        if offer.subgroups.reconverge {
+            extensions.push(ash::khr::shader_maximal_reconvergence::NAME.as_ptr());
+            info = info.push_next(&mut meeting);
+        }
+        let info = info.enabled_extension_names(&extensions);
+        // SAFETY: the device offers the queue, the extensions and the features.
         let device = unsafe { instance.handle.create_device(physical, &info, None) }
             .during("vkCreateDevice")?;
         let mut context = Context { device, offer, timeline: vk::Semaphore::null() };

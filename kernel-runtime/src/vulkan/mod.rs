@@ -2,12 +2,14 @@
 
 mod adapter;
 mod context;
+mod fusion;
 mod instance;
 mod memory;
 mod pipelines;
 mod spirv;
 mod stamps;
 mod stream;
+mod subgroups;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -71,6 +73,36 @@ fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
     (0..len).step_by(MAX_TRANSFER as usize).map(move |at| (at, MAX_TRANSFER.min(len - at)))
 }
 
+impl Vulkan {
+    /// Refuses a kernel that needs what the device lacks.
+    fn admit(&mut self, job: &Job) -> Result<(), Error> {
+        let (words, offer) = (job.code().spirv.words(), self.context.offer);
+        let mut missing = spirv::missing_features(words, &offer.features);
+        let (group, limits) = (job.code().schedule.group, &offer.limits);
+        if group.iter().product::<u32>() > limits.max_compute_work_group_invocations
+            || group.iter().zip(limits.max_compute_work_group_size).any(|(&size, max)| size > max)
+        {
+            missing.push(format!("groups of {group:?} threads"));
+        }
+        let (memory, limit) = (spirv::group_memory(words), offer.capabilities.group_memory);
+        if memory > limit {
+            missing.push(format!(
+                "{memory} bytes of group memory, counting what reports its panics (the limit is {limit})"
+            ));
+        }
+        if missing.is_empty() {
+            for bits in spirv::fma_widths(words) {
+                if !self.fuses(bits)? {
+                    missing.push(format!(
+                        "a fused `f{bits}` multiply-add, for `mul_add` and for exact `/` and `sqrt`"
+                    ));
+                }
+            }
+        }
+        if missing.is_empty() { Ok(()) } else { Err(job.kernel.unsupported(missing.join(" and "))) }
+    }
+}
+
 impl Driver for Vulkan {
     fn allocate(&mut self, len: u64) -> Result<Span, Error> {
         self.memory.allocate(&self.stream, len)
@@ -111,6 +143,9 @@ impl Driver for Vulkan {
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
+        if !self.pipelines.has(job) {
+            self.admit(job)?;
+        }
         let (pipeline, layout) = (self.pipelines.get(job)?, self.pipelines.layout);
         let limit = self.context.offer.limits.max_compute_work_group_count;
         job.split(limit, block, |block, [x, y, z]| {

@@ -1,6 +1,6 @@
 //! Compiles SPIR-V through the driver.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::Arc;
 
 use ash::vk;
@@ -30,6 +30,16 @@ impl Pipelines {
         Ok(Pipelines { context, layout, compiled: Programs::new() })
     }
 
+    pub fn has(&self, job: &Job) -> bool {
+        self.compiled.contains(job.parsed, job.variant)
+    }
+
+    /// A pipeline that uses no subgroups, for the caller to destroy.
+    pub fn create(&self, words: &[u32], entry: &CStr) -> Result<vk::Pipeline, Error> {
+        create(&self.context, self.layout, words, entry, None)
+    }
+
+    /// The pipeline of a kernel that the device has been found to suit.
     pub fn get(&mut self, job: &Job) -> Result<vk::Pipeline, Error> {
         let compile = || compile(&self.context, self.layout, job);
         self.compiled.get_or_compile(job.parsed, job.variant, compile).copied()
@@ -53,33 +63,53 @@ fn compile(
     layout: vk::PipelineLayout,
     job: &Job,
 ) -> Result<vk::Pipeline, Error> {
-    let (kernel, words) = (job.kernel, job.code().spirv.words());
-    let mut missing = spirv::missing_features(words, &context.offer.features);
-    let (group, limits) = (job.code().schedule.group, &context.offer.limits);
-    if group.iter().product::<u32>() > limits.max_compute_work_group_invocations
-        || group.iter().zip(limits.max_compute_work_group_size).any(|(&size, max)| size > max)
-    {
-        missing.push(format!("groups of {group:?} threads"));
+    let (kernel, words, offer) = (job.kernel, job.code().spirv.words(), context.offer);
+    let mut lanes = None;
+    if let Some(group) = job.parsed.module.group.filter(|_| spirv::uses_subgroups(words)) {
+        let size = offer.subgroups.choose(group.subgroup, group.threads());
+        let size = size.map_err(|missing| kernel.unsupported(missing))?;
+        lanes = Some(Lanes { size, are_full: group.threads().is_multiple_of(size) });
     }
-    if !missing.is_empty() {
-        let needed_by = format!("kernel `{}`", kernel.name());
-        return Err(Error::Unsupported { needed_by, missing: missing.join(" and ") });
-    }
-    let words = spirv::with_float_modes(words, &context.offer.float_modes)
+    let reconverge = lanes.is_some() && offer.subgroups.reconverge;
+    let words = spirv::with_modes(words, &offer.float_modes, reconverge)
         .ok_or_else(|| kernel.invalid("its SPIR-V has no entry point"))?;
     let name = CString::new(abi::entry_name(&job.parsed.module.name))
         .map_err(|error| kernel.invalid(error))?;
+    create(context, layout, &words, &name, lanes).map_err(|error| kernel.invalid(error))
+}
 
-    let device = &context.device;
-    let info = vk::ShaderModuleCreateInfo::default().code(&words);
-    // SAFETY: the compiler emits valid SPIR-V, and the device has all that it declares.
-    let module = unsafe { device.create_shader_module(&info, None) }
-        .during("vkCreateShaderModule")
-        .map_err(|error| kernel.invalid(error))?;
-    let stage = vk::PipelineShaderStageCreateInfo::default()
+/// The subgroups that a pipeline is to have.
+#[derive(Clone, Copy)]
+struct Lanes {
+    size: u32,
+    are_full: bool,
+}
+
+fn create(
+    context: &Context,
+    layout: vk::PipelineLayout,
+    words: &[u32],
+    entry: &CStr,
+    lanes: Option<Lanes>,
+) -> Result<vk::Pipeline, Error> {
+    let (device, subgroups) = (&context.device, &context.offer.subgroups);
+    let info = vk::ShaderModuleCreateInfo::default().code(words);
+    // SAFETY: the SPIR-V is valid, and the device has all that it declares.
+    let module =
+        unsafe { device.create_shader_module(&info, None) }.during("vkCreateShaderModule")?;
+    let mut stage = vk::PipelineShaderStageCreateInfo::default()
         .stage(vk::ShaderStageFlags::COMPUTE)
         .module(module)
-        .name(&name);
+        .name(entry);
+    // Unless it is asked for a size, a driver may use smaller subgroups than it reports.
+    let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+    if let Some(lanes) = lanes.filter(|_| subgroups.controllable) {
+        required.required_subgroup_size = lanes.size;
+        stage = stage.push_next(&mut required);
+        if lanes.are_full && subgroups.fillable {
+            stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
+    }
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
     // SAFETY: the module has this entry and fits the layout, and a pipeline does not keep it.
     let pipelines = unsafe {
@@ -88,5 +118,5 @@ fn compile(
         pipelines
     };
     let pipeline = pipelines.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
-    pipeline.during("vkCreateComputePipelines").map_err(|error| kernel.invalid(error))
+    pipeline.during("vkCreateComputePipelines")
 }

@@ -1,4 +1,7 @@
-//! Fits a kernel's SPIR-V to a device: checks its capabilities, and adds the float modes.
+//! Fits a kernel's SPIR-V to a device: finds what it needs, and adds the execution modes that the
+//! device offers.
+
+use std::collections::BTreeMap;
 
 use super::adapter::{Features, FloatModes};
 
@@ -6,9 +9,20 @@ const HEADER_WORDS: usize = 5;
 const VERSION_1_4: u32 = 0x0001_0400;
 
 const OP_EXTENSION: u32 = 10;
+pub(super) const OP_EXT_INST: u32 = 12;
 const OP_ENTRY_POINT: u32 = 15;
 const OP_EXECUTION_MODE: u32 = 16;
 const OP_CAPABILITY: u32 = 17;
+const OP_TYPE_INT: u32 = 21;
+pub(super) const OP_TYPE_FLOAT: u32 = 22;
+const OP_TYPE_ARRAY: u32 = 28;
+const OP_TYPE_POINTER: u32 = 32;
+const OP_CONSTANT: u32 = 43;
+const OP_VARIABLE: u32 = 59;
+
+pub(super) const GLSL_FMA: u32 = 50;
+const WORKGROUP_STORAGE: u32 = 4;
+const MAXIMALLY_RECONVERGES: u32 = 6023;
 
 /// A float control, as its capability and its execution mode.
 type FloatControl = (u32, u32);
@@ -26,7 +40,14 @@ fn instructions(module: &[u32]) -> impl Iterator<Item = (u32, usize, &[u32])> {
     })
 }
 
-fn push(module: &mut Vec<u32>, opcode: u32, operands: &[u32]) {
+/// A string as operands.
+pub(super) fn text(string: &str) -> Vec<u32> {
+    let mut bytes = string.as_bytes().to_vec();
+    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+pub(super) fn push(module: &mut Vec<u32>, opcode: u32, operands: &[u32]) {
     module.push((operands.len() as u32 + 1) << 16 | opcode);
     module.extend(operands);
 }
@@ -40,9 +61,16 @@ pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<Strin
             0 | 1 | 11 | 5347 => return None,
             9 => (features.float16, "`f16` arithmetic (shaderFloat16)"),
             10 => (features.float64, "`f64` (shaderFloat64)"),
-            12 => (features.int64_atomics, "64-bit atomics (shaderBufferInt64Atomics)"),
+            12 => (
+                features.int64_atomics,
+                "64-bit atomics (shaderBufferInt64Atomics and shaderSharedInt64Atomics)",
+            ),
             22 => (features.int16, "16-bit integers (shaderInt16)"),
             39 => (features.int8, "8-bit integers (shaderInt8)"),
+            61 => (features.subgroups, "subgroups"),
+            64 => (features.ballots, "subgroup ballots"),
+            65 => (features.shuffles, "subgroup shuffles"),
+            5345 => (features.memory_model, "barriers and orderings (vulkanMemoryModel)"),
             4433 => (features.storage16, "16-bit values in buffers (storageBuffer16BitAccess)"),
             4435 => (features.push_constant16, "16-bit arguments (storagePushConstant16)"),
             4448 => (features.storage8, "8-bit values in buffers (storageBuffer8BitAccess)"),
@@ -54,9 +82,54 @@ pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<Strin
     missing.collect()
 }
 
+pub(super) fn uses_subgroups(module: &[u32]) -> bool {
+    let mut declared = instructions(module).take_while(|&(opcode, ..)| opcode == OP_CAPABILITY);
+    declared.any(|(_, _, operands)| matches!(operands, [61 | 64 | 65]))
+}
+
+/// Bytes in the module's group memory, which is arrays of scalars, each aligned to its size.
+pub(super) fn group_memory(module: &[u32]) -> u64 {
+    // Each constant's value; each type's size, or its pointee's, and the size of its scalars.
+    let (mut known, mut total) = (BTreeMap::<u32, (u64, u64)>::new(), 0u64);
+    for (opcode, _, operands) in instructions(module) {
+        let of = |id| known.get(&id).copied().unwrap_or((0, 1));
+        let (id, entry) = match (opcode, operands) {
+            (OP_TYPE_INT | OP_TYPE_FLOAT, &[id, bits, ..]) => {
+                (id, (u64::from(bits / 8), u64::from(bits / 8)))
+            }
+            (OP_CONSTANT, &[_, id, value]) => (id, (value.into(), 1)),
+            (OP_TYPE_ARRAY, &[id, element, len]) => {
+                (id, (of(element).0 * of(len).0, of(element).1))
+            }
+            (OP_TYPE_POINTER, &[id, WORKGROUP_STORAGE, pointee]) => (id, of(pointee)),
+            (OP_VARIABLE, &[ty, _, WORKGROUP_STORAGE]) => {
+                total = total.next_multiple_of(of(ty).1) + of(ty).0;
+                continue;
+            }
+            _ => continue,
+        };
+        known.insert(id, entry);
+    }
+    total
+}
+
+/// The widths of the floats that the module gives to `Fma`.
+pub(super) fn fma_widths(module: &[u32]) -> Vec<u32> {
+    let has_fma = |float| {
+        instructions(module).any(|(opcode, _, operands)| {
+            opcode == OP_EXT_INST && matches!(operands, &[ty, _, _, GLSL_FMA, ..] if ty == float)
+        })
+    };
+    let widths = instructions(module).filter_map(|(opcode, _, operands)| match *operands {
+        [id, bits] if opcode == OP_TYPE_FLOAT && has_fma(id) => Some(bits),
+        _ => None,
+    });
+    widths.collect()
+}
+
 /// The module with the execution modes that bring floats closest to Rust's, unless it has no entry
-/// point.
-pub(super) fn with_float_modes(module: &[u32], modes: &FloatModes) -> Option<Vec<u32>> {
+/// point. With `reconverge`, a subgroup's threads also meet again wherever the IR says that they do.
+pub(super) fn with_modes(module: &[u32], modes: &FloatModes, reconverge: bool) -> Option<Vec<u32>> {
     let (_, after_capabilities, _) =
         instructions(module).find(|&(opcode, ..)| opcode != OP_CAPABILITY)?;
     let (_, at, operands) = instructions(module).find(|&(opcode, ..)| opcode == OP_ENTRY_POINT)?;
@@ -72,15 +145,19 @@ pub(super) fn with_float_modes(module: &[u32], modes: &FloatModes) -> Option<Vec
         push(&mut patched, OP_CAPABILITY, &[*capability]);
     }
     if module[1] < VERSION_1_4 {
-        let (name, _) = b"SPV_KHR_float_controls\0\0".as_chunks();
-        let name: Vec<u32> = name.iter().copied().map(u32::from_le_bytes).collect();
-        push(&mut patched, OP_EXTENSION, &name);
+        push(&mut patched, OP_EXTENSION, &text("SPV_KHR_float_controls"));
+    }
+    if reconverge {
+        push(&mut patched, OP_EXTENSION, &text("SPV_KHR_maximal_reconvergence"));
     }
     patched.extend(&module[after_capabilities..after_entry]);
     for ((_, mode), widths) in controls {
         for &width in widths {
             push(&mut patched, OP_EXECUTION_MODE, &[entry, mode, width]);
         }
+    }
+    if reconverge {
+        push(&mut patched, OP_EXECUTION_MODE, &[entry, MAXIMALLY_RECONVERGES]);
     }
     patched.extend(&module[after_entry..]);
     Some(patched)
@@ -132,7 +209,7 @@ mod tests {
         let added = [0x4_0010, 7, 4461, 32, 0x4_0010, 7, 4461, 64];
         let expected =
             [&MODULE[..11], &capability, &MODULE[11..18], &added, &MODULE[18..]].concat();
-        assert_eq!(with_float_modes(MODULE, &modes), Some(expected));
-        assert_eq!(with_float_modes(&MODULE[..16], &modes), None);
+        assert_eq!(with_modes(MODULE, &modes, false), Some(expected));
+        assert_eq!(with_modes(&MODULE[..16], &modes, false), None);
     }
 }

@@ -4,9 +4,9 @@
 mod order;
 mod range;
 
-use kernel_ir::{MAX_SUBGROUP_SIZE, 
-    BinaryOp, CastOp, CompareOp, Def, Function, IdMap, Module, Op, Query, Stage, Type, UnaryOp,
-    Value, abi,
+use kernel_ir::{
+    BinaryOp, CastOp, CompareOp, Def, Function, IdMap, MAX_SUBGROUP_SIZE, Module, Op, Query, Stage,
+    Type, UnaryOp, Value, abi,
 };
 
 pub(super) use range::Range;

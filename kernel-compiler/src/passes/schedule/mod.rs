@@ -68,8 +68,8 @@ pub fn schedule(module: &Module) -> Vec<Module> {
             prune::run(&mut entry);
         }
         if plan.is_none() {
- widen::run(&variant, &mut entry);
-}
+            widen::run(&variant, &mut entry);
+        }
         variant.entry = entry;
         variant
     });

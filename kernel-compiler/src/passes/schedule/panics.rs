@@ -99,7 +99,11 @@ impl Lowering<'_> {
             if self.widest(&inst) < Some(scope) {
                 // Until something can panic or part the threads, there is nothing to enclose.
                 let starts = !stretch.is_empty() || can_panic(&inst) || self.leaks(&inst, scope);
-                if starts { stretch.push(inst) } else { out.push(inst) }
+                if starts {
+                    stretch.push(inst)
+                } else {
+                    out.push(inst)
+                }
                 continue;
             }
             let voted = self.stretch(&mut out, std::mem::take(&mut stretch), scope, &mut exported);
@@ -281,7 +285,9 @@ impl Lowering<'_> {
         for inst in &body.insts {
             any_exit_in(inst, &mut |exit| {
                 let leaves = match exit {
-                    Exit::Break(label, _) | Exit::Continue(label, _) => handled.get(*label).is_none(),
+                    Exit::Break(label, _) | Exit::Continue(label, _) => {
+                        handled.get(*label).is_none()
+                    }
                     Exit::Return(_) => true,
                     Exit::Fault(_) | Exit::Unreachable => false,
                 };

@@ -59,7 +59,8 @@ fn region(module: &Module, f: &mut Function, body: &mut Region) {
             continue;
         };
         let last = at + parts[parts.len() - 1];
-        let parts: Vec<Inst> = parts.into_iter().filter_map(|part| insts[at + part].take()).collect();
+        let parts: Vec<Inst> =
+            parts.into_iter().filter_map(|part| insts[at + part].take()).collect();
         let stores = matches!(parts[0], Inst::Store { .. });
         let merged = b.region(|b| {
             merge(module, b, parts);
@@ -99,7 +100,9 @@ fn neighbours(module: &Module, f: &Function, insts: &[Option<Inst>]) -> Option<V
     }
     // Only the widest access is worth a test.
     let bytes = [WIDEST, WIDEST / 2].into_iter().find(|&bytes| {
-        fits(bytes) && parts.len() as u32 * ty.size() >= bytes && (bytes == WIDEST || bytes <= alignment)
+        fits(bytes)
+            && parts.len() as u32 * ty.size() >= bytes
+            && (bytes == WIDEST || bytes <= alignment)
     })?;
     parts.truncate((bytes / ty.size()) as usize);
     (ty.size() >= 4 && parts.len() > 1).then_some(parts)
