@@ -35,6 +35,8 @@ pub struct Layout {
     pub len: u32,
     pub has_array: bool,
     pub has_pointer: bool,
+    /// Whether it can change behind a shared reference, so that it needs memory of its own.
+    pub has_cell: bool,
 }
 
 pub struct Field {
@@ -118,7 +120,11 @@ impl Lowerer<'_> {
                 let variants = (0..adt.variants.len())
                     .map(|variant| self.field_types(ty, variant))
                     .collect::<Result<_>>()?;
-                self.record(variants, adt.repr.align)
+                let layout = self.record(variants, adt.repr.align)?;
+                Ok(Layout {
+                    has_cell: layout.has_cell || self.program.def(def).is("Cell"),
+                    ..layout
+                })
             }
             _ => {
                 Err(self.ill_typed(format!("the size of `{}` is not known", self.program.show(ty))))
@@ -137,7 +143,9 @@ impl Lowerer<'_> {
         for &capture in &body.routines[routine as usize].captures {
             let local = &body.locals[capture.local];
             let ty = self.normal(local.ty.subst(closure.args()))?;
-            let by_ref = !capture.moved && (local.mutable || self.layout(&ty)?.scalars.is_none());
+            let layout = self.layout(&ty)?;
+            let by_ref =
+                !capture.moved && (local.mutable || layout.has_cell || layout.scalars.is_none());
             captures.push((capture, ty, by_ref));
         }
         Ok(captures)
@@ -177,6 +185,7 @@ impl Lowerer<'_> {
             len,
             has_array: true,
             has_pointer: element.has_pointer,
+            has_cell: element.has_cell,
             element: Some(element),
             variants: Vec::new(),
         })
@@ -200,6 +209,7 @@ impl Lowerer<'_> {
                 whole.align = whole.align.max(layout.align);
                 whole.has_array |= layout.has_array;
                 whole.has_pointer |= layout.has_pointer;
+                whole.has_cell |= layout.has_cell;
                 match (&mut whole.scalars, &layout.scalars) {
                     (Some(all), Some(own)) if first + own.len() <= SMALL => {
                         all.extend(own.iter().map(|&(ty, at)| (ty, offset + at)))

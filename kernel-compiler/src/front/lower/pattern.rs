@@ -71,7 +71,7 @@ impl Lowerer<'_> {
         if let PatKind::Bind { local, by_ref: None, sub: None } = body.pats[pat].kind {
             return Ok(self.define(local, value, &layout)?);
         }
-        let mut borrows = false;
+        let mut borrows = layout.has_cell;
         body.walk_pat(pat, &mut |kind| {
             borrows |= matches!(kind, PatKind::Bind { by_ref: Some(Mutability::Mutable), .. })
         });

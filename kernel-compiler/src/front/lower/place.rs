@@ -28,10 +28,10 @@ impl Lowerer<'_> {
             }
             ExprKind::Index(base, index) => self.index(expr, base, index, need),
             ExprKind::Deref(operand) => self.deref(operand, need),
-            _ if need == Mutability::Shared => self.value(expr),
             _ => {
                 let (value, layout) = (self.value(expr)?, self.layout_of(expr)?);
-                Ok(Place::Memory(self.own(value, &layout)?))
+                let is_written = need == Mutability::Mutable || layout.has_cell;
+                Ok(if is_written { Place::Memory(self.own(value, &layout)?) } else { value })
             }
         }
     }
@@ -47,7 +47,9 @@ impl Lowerer<'_> {
     /// Gives a variable its first value.
     pub(super) fn define(&mut self, local: LocalId, value: Place, layout: &Layout) -> Result<()> {
         let place = match value {
-            _ if self.frame.body.locals[local].mutable => Place::Memory(self.own(value, layout)?),
+            _ if self.frame.body.locals[local].mutable || layout.has_cell => {
+                Place::Memory(self.own(value, layout)?)
+            }
             Place::Memory(memory) => Place::Memory(Memory { frozen: true, ..memory }),
             // An array may be indexed in a loop, so it gets its address once.
             _ if layout.has_array => Place::Memory(self.spill(value, layout)?),

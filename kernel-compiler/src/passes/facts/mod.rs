@@ -178,8 +178,9 @@ impl<'m> Facts<'m> {
         if (new.lo, new.hi) == (old.lo, old.hi) || matches!(f.def(value), Def::Undef) {
             return;
         }
-        self.trail.push(Undo::Range(value, old));
-        self.ranges.insert(value, new);
+        // Not `old`, which may include what is only assumed of an extension's operand.
+        let stored = self.ranges.insert(value, new).unwrap_or(Range::full(f.ty(value)));
+        self.trail.push(Undo::Range(value, stored));
         if let Def::Op(Op::Cast(CastOp::ZeroExtend | CastOp::Truncate, source)) = f.def(value)
             && self.range(f, source).hi <= f.ty(value).mask()
         {
