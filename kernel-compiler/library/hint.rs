@@ -10,10 +10,18 @@ pub fn select_unpredictable<T>(condition: bool, true_val: T, false_val: T) -> T 
 }
 
 pub unsafe fn unreachable_unchecked() -> ! {
+    debug_assert!(
+        false,
+        "unsafe precondition(s) violated: hint::unreachable_unchecked must never be reached"
+    );
     intrinsics::unreachable()
 }
 
 pub unsafe fn assert_unchecked(cond: bool) {
+    debug_assert!(
+        cond,
+        "unsafe precondition(s) violated: hint::assert_unchecked must never be called when the condition is false"
+    );
     if !cond {
         intrinsics::unreachable()
     }

@@ -93,7 +93,7 @@ impl<T> Option<T> {
     pub unsafe fn unwrap_unchecked(self) -> T {
         match self {
             Some(value) => value,
-            None => intrinsics::unreachable(),
+            None => unsafe { hint::unreachable_unchecked() },
         }
     }
 

@@ -208,13 +208,13 @@ impl<T, E> Result<T, E> {
     pub unsafe fn unwrap_unchecked(self) -> T {
         match self {
             Ok(value) => value,
-            Err(_) => intrinsics::unreachable(),
+            Err(_) => unsafe { hint::unreachable_unchecked() },
         }
     }
 
     pub unsafe fn unwrap_err_unchecked(self) -> E {
         match self {
-            Ok(_) => intrinsics::unreachable(),
+            Ok(_) => unsafe { hint::unreachable_unchecked() },
             Err(error) => error,
         }
     }

@@ -183,6 +183,11 @@ impl DoubleEndedIterator for CharIndices {
 
 impl FusedIterator for CharIndices {}
 
+/// Whether a character starts at a byte, and if so which. The compiler prints strings with it.
+fn char_at(bytes: &[u8], start: usize) -> (bool, char) {
+    if is_continuation(bytes[start]) { (false, '\0') } else { (true, decode(bytes, start)) }
+}
+
 fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }

@@ -8,9 +8,12 @@ use crate::front::{self, Error};
 use crate::{back, passes};
 
 /// A kernel, for every back end.
+#[derive(Default)]
 pub struct Compiled {
     /// The text of the rooted IR, which the CPU device runs.
     pub ir: String,
+    /// The text of the IR as the front end left it, which the checker runs.
+    pub unoptimised: String,
     /// The code for GPUs. The first variant holds for every launch.
     pub variants: Vec<Variant>,
 }
@@ -28,6 +31,7 @@ pub struct Variant {
 /// Compiles the first unit as a kernel. See [`front::lower_kernel`].
 pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compiled, Error> {
     let mut module = front::lower_kernel(units, locate)?.module;
+    let unoptimised = module.to_string();
     passes::optimize(&mut module);
     let mut variants = Vec::new();
     for scheduled in passes::schedule(&module) {
@@ -40,7 +44,7 @@ pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compil
             });
         }
     }
-    Ok(Compiled { ir: module.to_string(), variants })
+    Ok(Compiled { ir: module.to_string(), unoptimised, variants })
 }
 
 fn verify(module: &Module) -> Result<Verified<'_>, Error> {

@@ -7,8 +7,8 @@ use quote::quote;
 use syn::ext::IdentExt;
 
 pub fn kernel(name: &Ident, compiled: &Compiled) -> TokenStream {
-    let (text, ir, variants) =
-        (name.unraw().to_string(), &compiled.ir, compiled.variants.iter().map(variant));
+    let Compiled { ir, unoptimised, variants } = compiled;
+    let (text, variants) = (name.unraw().to_string(), variants.iter().map(variant));
     quote! {
         #[allow(dead_code, non_local_definitions)]
         impl #name {
@@ -16,7 +16,8 @@ pub fn kernel(name: &Ident, compiled: &Compiled) -> TokenStream {
             pub const KERNEL: &'static ::kernel_runtime::Kernel = {
                 use ::kernel_runtime::__private as p;
                 const VARIANTS: &[p::Variant] = &[#(#variants),*];
-                static KERNEL: ::kernel_runtime::Kernel = p::kernel(#text, #ir, VARIANTS);
+                static KERNEL: ::kernel_runtime::Kernel =
+                    p::kernel(#text, #ir, VARIANTS).with_unoptimised(#unoptimised);
                 &KERNEL
             };
         }
@@ -25,7 +26,7 @@ pub fn kernel(name: &Ident, compiled: &Compiled) -> TokenStream {
 
 /// What stands in for a kernel that has an error, so that no others follow from it.
 pub fn stub(name: &Ident) -> TokenStream {
-    kernel(name, &Compiled { ir: String::new(), variants: Vec::new() })
+    kernel(name, &Compiled::default())
 }
 
 fn variant(variant: &Variant) -> TokenStream {

@@ -1,6 +1,7 @@
 //! The devices that the tests run on.
 //!
 //! A back end that is missing is skipped with a notice, unless `KERNEL_TEST_REQUIRE` names it.
+//! The checker is one of them, so no test may race or overflow unless it picks its own devices.
 //! Vulkan runs under the validation layer where that is installed, and any message is a failure.
 
 use std::cell::RefCell;
@@ -11,7 +12,7 @@ use std::sync::{Mutex, OnceLock};
 use kernel_runtime::__private::validate_vulkan;
 use kernel_runtime::{Backend, Device, Error};
 
-const BACKENDS: [Backend; 3] = [Backend::Cpu, Backend::Vulkan, Backend::Cuda];
+const BACKENDS: [Backend; 4] = [Backend::Cpu, Backend::Checker, Backend::Vulkan, Backend::Cuda];
 
 thread_local! {
     /// The validation messages of the test on this thread, while it is inside [`check`].

@@ -1,8 +1,10 @@
 //! Kernels run on every back end and compared with what rustc computes.
 
 mod buffers;
+mod checker;
 mod devices;
 mod library;
 mod oracle;
+mod printing;
 mod programs;
 mod tools;

@@ -97,24 +97,9 @@ impl<T: Int> T {
         }
     }
 
-    pub fn pow(self, mut exp: u32) -> T {
-        // Squares and cubes must cost no more than their products, whether or not the loop unrolls.
-        if exp == 2 {
-            return self * self;
-        }
-        if exp == 3 {
-            return self * self * self;
-        }
-        let mut base = self;
-        let mut result: T = 1;
-        while exp != 0 {
-            if exp & 1 == 1 {
-                result *= base;
-            }
-            base *= base;
-            exp >>= 1;
-        }
-        result
+    pub fn pow(self, exp: u32) -> T {
+        debug_assert!(!self.overflowing_pow(exp).1, "attempt to multiply with overflow");
+        self.wrapping_pow(exp)
     }
 
     pub fn isqrt(self) -> T {

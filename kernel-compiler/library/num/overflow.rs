@@ -45,8 +45,24 @@ impl<T: Int> T {
         0 - self
     }
 
-    pub fn wrapping_pow(self, exp: u32) -> T {
-        self.pow(exp)
+    pub fn wrapping_pow(self, mut exp: u32) -> T {
+        // Squares and cubes must cost no more than their products, whether or not the loop unrolls.
+        if exp == 2 {
+            return self * self;
+        }
+        if exp == 3 {
+            return self * self * self;
+        }
+        let mut base = self;
+        let mut result: T = 1;
+        while exp != 0 {
+            if exp & 1 == 1 {
+                result *= base;
+            }
+            base *= base;
+            exp >>= 1;
+        }
+        result
     }
 
     pub fn wrapping_div(self, rhs: T) -> T {
@@ -281,4 +297,22 @@ fn division_overflows<T: Int>(a: T, b: T) -> bool {
 
 fn limit<T: Int>(negative: bool) -> T {
     if negative { T::__MIN } else { T::__MAX }
+}
+
+// The compiler checks 128-bit operators for overflow with these.
+
+fn sum_fits<T: Int>(a: T, b: T) -> bool {
+    !a.overflowing_add(b).1
+}
+
+fn difference_fits<T: Int>(a: T, b: T) -> bool {
+    !a.overflowing_sub(b).1
+}
+
+fn product_fits<T: Int>(a: T, b: T) -> bool {
+    !a.overflowing_mul(b).1
+}
+
+fn count_fits<T: Int>(count: T, width: T) -> bool {
+    count < width
 }

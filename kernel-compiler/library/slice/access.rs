@@ -152,10 +152,18 @@ impl<T> [T] {
     }
 
     pub unsafe fn split_at_unchecked(&self, mid: usize) -> (&[T], &[T]) {
+        debug_assert!(
+            mid <= self.len(),
+            "unsafe precondition(s) violated: slice::split_at_unchecked requires the index to be within the slice"
+        );
         (head(self, mid), tail(self, mid))
     }
 
     pub unsafe fn split_at_mut_unchecked(&mut self, mid: usize) -> (&mut [T], &mut [T]) {
+        debug_assert!(
+            mid <= self.len(),
+            "unsafe precondition(s) violated: slice::split_at_mut_unchecked requires the index to be within the slice"
+        );
         exclusive_pair((head(self, mid), tail(self, mid)))
     }
 

@@ -237,10 +237,18 @@ impl<T> [T] {
     }
 
     pub unsafe fn get_unchecked<I: SliceIndex<[T]>>(&self, index: I) -> &I::Output {
+        debug_assert!(
+            index.__fits(self),
+            "unsafe precondition(s) violated: slice::get_unchecked requires that the index is within the slice"
+        );
         index.__select(self)
     }
 
     pub unsafe fn get_unchecked_mut<I: SliceIndex<[T]>>(&mut self, index: I) -> &mut I::Output {
+        debug_assert!(
+            index.__fits(&*self),
+            "unsafe precondition(s) violated: slice::get_unchecked_mut requires that the index is within the slice"
+        );
         intrinsics::transmute(index.__select(&*self))
     }
 
@@ -271,7 +279,9 @@ impl<T> [T] {
         indices: [I; N],
     ) -> [&mut I::Output; N] {
         let slice: &[T] = self;
-        indices.map(|index| -> &mut I::Output { intrinsics::transmute(index.__select(slice)) })
+        indices.map(|index| -> &mut I::Output {
+            intrinsics::transmute(unsafe { slice.get_unchecked(index) })
+        })
     }
 }
 

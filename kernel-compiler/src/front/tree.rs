@@ -112,6 +112,9 @@ pub enum ExprKind {
     Continue(TargetId),
     Return(ExprId),
     Panic(Message<ExprId>),
+    Print(Stream, Message<ExprId>),
+    /// A statement that only the checker runs.
+    WhenChecking(ExprId),
 }
 
 #[derive(Clone)]
@@ -148,6 +151,12 @@ pub struct Message<A> {
 pub enum MessagePart {
     Text(String),
     Arg(usize, Format),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
 }
 
 #[derive(Clone, Copy)]

@@ -143,7 +143,9 @@ impl Checker<'_> {
                 | ExprKind::Let(_, place)
                 | ExprKind::Match(place, _)
                 | ExprKind::Aggregate { base: Some(place), .. } => vec![place],
-                ExprKind::Panic(ref message) => message.args.clone(),
+                ExprKind::Panic(ref message) | ExprKind::Print(_, ref message) => {
+                    message.args.clone()
+                }
                 ExprKind::Block { ref stmts, .. } => {
                     stmts.iter().filter_map(|stmt| self.matched_place(stmt)).collect()
                 }

@@ -134,17 +134,22 @@ impl Checker<'_> {
     }
 
     pub(super) fn macro_call(&mut self, mac: &syn::Macro, hint: Hint) -> Result<ExprId> {
-        match macros::expand(mac)? {
-            Expansion::Expr(expr) => self.expr(&expr, hint),
-            Expansion::Panic(Message { parts, args }) => {
-                let args = args.iter().map(|arg| self.expr(arg, None)).collect::<Result<_>>()?;
-                Ok(self.push(
-                    ExprKind::Panic(Message { parts, args }),
-                    Ty::NEVER,
-                    macros::span(mac),
-                ))
+        let (kind, ty) = match macros::expand(mac)? {
+            Expansion::Expr(expr) => return self.expr(&expr, hint),
+            Expansion::Panic(message) => (ExprKind::Panic(self.message(message)?), Ty::NEVER),
+            Expansion::Print(stream, message) => {
+                (ExprKind::Print(stream, self.message(message)?), Ty::UNIT)
             }
-        }
+            Expansion::Debug(assertion) => {
+                (ExprKind::WhenChecking(self.expr(&assertion, None)?), Ty::UNIT)
+            }
+        };
+        Ok(self.push(kind, ty, macros::span(mac)))
+    }
+
+    fn message(&mut self, Message { parts, args }: Message<syn::Expr>) -> Result<Message<ExprId>> {
+        let args = args.iter().map(|arg| self.expr(arg, None)).collect::<Result<_>>()?;
+        Ok(Message { parts, args })
     }
 }
 

@@ -359,8 +359,8 @@ impl<'ast> Visit<'ast> for Gatherer {
     fn visit_macro(&mut self, mac: &'ast syn::Macro) {
         // What does not expand is an error only if a kernel reaches it.
         match macros::expand(mac) {
-            Ok(Expansion::Expr(expr)) => self.visit_expr(&expr),
-            Ok(Expansion::Panic(message)) => {
+            Ok(Expansion::Expr(expr) | Expansion::Debug(expr)) => self.visit_expr(&expr),
+            Ok(Expansion::Panic(message) | Expansion::Print(_, message)) => {
                 message.args.iter().for_each(|arg| self.visit_expr(arg))
             }
             Err(_) => {}

@@ -107,7 +107,8 @@ impl Lowerer<'_> {
             }
             error
         })?;
-        Ok(Frame { body, args: args.to_vec(), in_library: def.is_library(), ..Frame::default() })
+        let (in_library, checks_overflow) = (def.is_library(), self.checks_overflow_in(id));
+        Ok(Frame { body, args: args.to_vec(), in_library, checks_overflow, ..Frame::default() })
     }
 
     fn call_closure(

@@ -131,6 +131,19 @@ impl Lowerer<'_> {
         })
     }
 
+    /// Lowers code that runs only if a condition holds.
+    pub(super) fn when(
+        &mut self,
+        condition: Value,
+        then: &mut dyn FnMut(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        let unit = self.layout(&Ty::UNIT)?;
+        let arm = &mut |this: &mut Self, taken| {
+            if taken { then(this) } else { Ok(()) }.map(|()| Place::UNIT)
+        };
+        self.branch(condition, &unit, arm).map(drop)
+    }
+
     /// `left && right` if `decisive` is false, and `left || right` if it is true.
     pub(super) fn short_circuit(
         &mut self,

@@ -55,6 +55,10 @@ impl Lowerer<'_> {
             ExprKind::Continue(target) => self.continue_loop(*target),
             ExprKind::Return(value) => self.jump(self.frame.result, *value),
             ExprKind::Panic(message) => self.panic(expr, message),
+            ExprKind::Print(stream, message) => self.print(expr, *stream, message),
+            ExprKind::WhenChecking(statement) => self
+                .when_checking(&mut |this| this.value(*statement).map(drop))
+                .map(|()| Place::UNIT),
         };
         if expr.ty.head == Head::Never && value.is_ok() {
             Err(Exit::Unreachable.into())

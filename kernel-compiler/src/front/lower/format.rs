@@ -13,23 +13,38 @@ use crate::front::ty::{Head, Mutability, Ty};
 const MAX_SHAPES: usize = 32;
 
 #[derive(Clone)]
-enum Item {
+pub enum Item {
     Text(String),
     Value(Place, Ty, Format),
 }
 
 /// A message in the making.
 #[derive(Clone)]
-struct Draft {
-    pieces: Vec<Piece>,
-    values: Vec<Value>,
+pub struct Draft {
+    pub pieces: Vec<Piece>,
+    pub values: Vec<Value>,
     /// What is still to be written, last first.
     pending: Vec<Item>,
     shapes: usize,
 }
 
 impl Draft {
-    fn text(&mut self, text: &str) {
+    /// `pending` is last first.
+    pub fn of(pending: Vec<Item>) -> Draft {
+        Draft { pieces: Vec::new(), values: Vec::new(), pending, shapes: 1 }
+    }
+
+    /// Writes the text that is pending before the next value, and takes that value.
+    pub fn next_value(&mut self) -> Option<(Place, Ty, Format)> {
+        loop {
+            match self.pending.pop()? {
+                Item::Text(text) => self.text(&text),
+                Item::Value(place, ty, format) => return Some((place, ty, format)),
+            }
+        }
+    }
+
+    pub fn text(&mut self, text: &str) {
         match self.pieces.last_mut() {
             Some(Piece::Text(last)) => last.push_str(text),
             _ => self.pieces.push(Piece::Text(text.into())),
@@ -49,6 +64,14 @@ impl Draft {
 
 impl Lowerer<'_> {
     pub(super) fn panic(&mut self, expr: &Expr, message: &Message<ExprId>) -> Flow<Place> {
+        let draft = self.draft(expr, message)?;
+        self.write_out(draft, &mut |this, pieces, values| {
+            Err(Exit::Fault(this.fault(pieces, values)).into())
+        })
+    }
+
+    /// Evaluates a message's arguments.
+    pub(super) fn draft(&mut self, expr: &Expr, message: &Message<ExprId>) -> Flow<Draft> {
         let mut args = Vec::new();
         for &arg in &message.args {
             args.push((self.place(arg, Mutability::Shared)?, self.ty(arg)?));
@@ -60,11 +83,7 @@ impl Lowerer<'_> {
                 Item::Value(args[*index].0.clone(), args[*index].1.clone(), *format)
             }
         });
-        let draft =
-            Draft { pieces: Vec::new(), values: Vec::new(), pending: pending.collect(), shapes: 1 };
-        self.write_out(draft, &mut |this, pieces, values| {
-            Err(Exit::Fault(this.fault(pieces, values)).into())
-        })
+        Ok(Draft::of(pending.collect()))
     }
 
     /// Writes the rest of a message, and hands each shape of it to `finish`.
@@ -73,14 +92,7 @@ impl Lowerer<'_> {
         mut draft: Draft,
         finish: &mut dyn FnMut(&mut Self, Vec<Piece>, Vec<Value>) -> Flow<Place>,
     ) -> Flow<Place> {
-        while let Some(item) = draft.pending.pop() {
-            let (place, ty, format) = match item {
-                Item::Text(text) => {
-                    draft.text(&text);
-                    continue;
-                }
-                Item::Value(place, ty, format) => (place, ty, format),
-            };
+        while let Some((place, ty, format)) = draft.next_value() {
             let layout = self.layout(&ty)?;
             if !layout.has_tag() || !self.derives_debug(&ty, format)? {
                 self.describe(&mut draft, place, &ty, format, 0)?;
@@ -112,7 +124,7 @@ impl Lowerer<'_> {
     }
 
     /// Whether a struct or enum shows its fields. The library's all do.
-    fn derives_debug(&self, ty: &Ty, format: Format) -> Result<bool> {
+    pub(super) fn derives_debug(&self, ty: &Ty, format: Format) -> Result<bool> {
         let Head::Adt(def) = ty.head else { return Ok(false) };
         Ok(format.style == Style::Debug
             && (self.program.def(def).is_library()
@@ -120,7 +132,7 @@ impl Lowerer<'_> {
     }
 
     /// Writes a primitive, or puts the parts of anything else next.
-    fn describe(
+    pub(super) fn describe(
         &mut self,
         draft: &mut Draft,
         place: Place,
@@ -202,7 +214,7 @@ impl Lowerer<'_> {
     }
 
     /// A string's text, if it is plainly a literal.
-    fn known_text(&self, place: &Place, len: Option<u64>) -> Option<String> {
+    pub(super) fn known_text(&self, place: &Place, len: Option<u64>) -> Option<String> {
         let Place::Memory(Memory { address, .. }) = place else { return None };
         let (Base::Root(Root::Table(table)), None) = (address.base, address.index) else {
             return None;

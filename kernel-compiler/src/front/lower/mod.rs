@@ -14,8 +14,10 @@ mod kernel;
 mod layout;
 mod memory;
 mod operator;
+mod overflow;
 mod pattern;
 mod place;
+mod print;
 
 use std::rc::Rc;
 
@@ -89,6 +91,8 @@ struct Frame {
     body: Rc<Body>,
     args: Vec<Ty>,
     in_library: bool,
+    /// Whether the checker reports overflow in its operators.
+    checks_overflow: bool,
     locals: IdMap<LocalId, Place>,
     targets: IdMap<TargetId, JoinId>,
     result: Option<JoinId>,

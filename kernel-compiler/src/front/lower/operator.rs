@@ -5,7 +5,7 @@ use kernel_ir::{self as ir, CastOp, CompareOp, Type, Value};
 
 use super::memory::Place;
 use super::{Flow, Lowerer};
-use crate::front::tree::{BinaryOp, Expr, ExprId, UnaryOp};
+use crate::front::tree::{BinaryOp, Expr, ExprId, ExprKind, UnaryOp};
 use crate::front::ty::{FloatTy, Head, IntTy, Mutability, Ty};
 
 impl Lowerer<'_> {
@@ -40,7 +40,13 @@ impl Lowerer<'_> {
         self.at(expr.span);
         match (op, ty.head) {
             (UnaryOp::Neg, Head::Float(_)) => self.unary(ir::UnaryOp::FNeg, &value),
-            (UnaryOp::Neg, Head::Int(_)) => self.unary(ir::UnaryOp::Neg, &value),
+            (UnaryOp::Neg, Head::Int(_)) => {
+                // `-128i8` is one literal to rustc.
+                if !matches!(self.frame.body.exprs[operand].kind, ExprKind::Literal(_)) {
+                    self.check_negation(&value, &ty)?;
+                }
+                self.unary(ir::UnaryOp::Neg, &value)
+            }
             (UnaryOp::Not, Head::Int(_) | Head::Bool) => self.unary(ir::UnaryOp::Not, &value),
             _ => self.call_trait(op.method().0, op.method().1, vec![ty], vec![value]),
         }
@@ -149,6 +155,7 @@ impl Lowerer<'_> {
     ) -> Flow<Place> {
         use ir::BinaryOp as Ir;
         let (float, signed) = (matches!(ty.head, Head::Float(_)), ty.head.is_signed());
+        self.check_overflow(op, (&a, ty), (&b, b_ty))?;
         if op.is_shift() {
             let layout = self.layout(ty)?;
             let (count, mask) =

@@ -7,11 +7,14 @@ use syn::{Expr, Token, parse_quote_spanned};
 
 use super::{format, name};
 use crate::front::error::{Error, Result};
-use crate::front::tree::{Message, MessagePart};
+use crate::front::tree::{Message, MessagePart, Stream};
 
 pub enum Expansion {
     Expr(Box<Expr>),
     Panic(Message<Expr>),
+    Print(Stream, Message<Expr>),
+    /// Kernels mean what a release build means, so only the checker runs this.
+    Debug(Box<Expr>),
 }
 
 pub fn span(mac: &syn::Macro) -> Span {
@@ -44,20 +47,18 @@ pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
             (|input: ParseStream| assert_compare(input, span, quote_spanned!(span=> !=)))
                 .parse2(tokens)?
         }
-        // Kernels mean what a release build means.
-        "debug_assert" => parse_quote_spanned!(span=> if false { assert!(#tokens) }),
-        "debug_assert_eq" => parse_quote_spanned!(span=> if false { assert_eq!(#tokens) }),
-        "debug_assert_ne" => parse_quote_spanned!(span=> if false { assert_ne!(#tokens) }),
+        "debug_assert" => return debug(parse_quote_spanned!(span=> assert!(#tokens))),
+        "debug_assert_eq" => return debug(parse_quote_spanned!(span=> assert_eq!(#tokens))),
+        "debug_assert_ne" => return debug(parse_quote_spanned!(span=> assert_ne!(#tokens))),
         "matches" => (|input: ParseStream| matches(input, span)).parse2(tokens)?,
         "vec" | "format" => {
             return Err(Error::unsupported(span, "kernels have no heap; use an array or a slice"));
         }
-        "print" | "println" | "eprint" | "eprintln" | "dbg" => {
-            return Err(Error::unsupported(
-                span,
-                "kernels cannot print; write the value to a buffer, or `assert!` it",
-            ));
-        }
+        "print" => return print(tokens, Stream::Stdout, ""),
+        "println" => return print(tokens, Stream::Stdout, "\n"),
+        "eprint" => return print(tokens, Stream::Stderr, ""),
+        "eprintln" => return print(tokens, Stream::Stderr, "\n"),
+        "dbg" => return Err(Error::unsupported(span, "kernels have no `dbg!`; use `eprintln!`")),
         _ => {
             let message =
                 "a kernel cannot see inside this macro; write a `#[device]` function instead";
@@ -65,6 +66,19 @@ pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
         }
     };
     Ok(Expansion::Expr(Box::new(expr)))
+}
+
+fn debug(assertion: Expr) -> Result<Expansion> {
+    Ok(Expansion::Debug(Box::new(assertion)))
+}
+
+fn print(tokens: TokenStream, stream: Stream, end: &str) -> Result<Expansion> {
+    let mut message = match tokens.is_empty() {
+        true => Message { parts: Vec::new(), args: Vec::new() },
+        false => format::parse(tokens)?,
+    };
+    message.parts.push(MessagePart::Text(end.into()));
+    Ok(Expansion::Print(stream, message))
 }
 
 fn panic(tokens: TokenStream, default: &str, prefix: &str) -> Result<Expansion> {

@@ -1,0 +1,90 @@
+//! `println!` and its kin, against `format!`.
+
+use std::sync::{Arc, Mutex};
+
+use kernel_runtime::Stream;
+use kernel_runtime::prelude::*;
+
+use crate::devices::{each_backend, each_fresh_device, open};
+
+/// Gives a function that takes what the device has printed so far: standard output, then errors.
+fn capture(device: &Device) -> impl Fn() -> [String; 2] + use<> {
+    let texts = Arc::new(Mutex::new([String::new(), String::new()]));
+    let sink = Arc::clone(&texts);
+    device.redirect_output(move |stream, text| {
+        sink.lock().unwrap()[usize::from(stream == Stream::Stderr)].push_str(text)
+    });
+    move || std::mem::take(&mut texts.lock().unwrap())
+}
+
+#[device]
+#[derive(Debug)]
+struct Point {
+    x: f32,
+    near: Option<i8>,
+}
+
+#[kernel]
+fn show(x: &[f32], wide: u64) {
+    let i = grid::index();
+    let point = Point { x: x[i], near: (i > 0).then_some(-(i as i8)) };
+    print!("{i}: {} {:?} {:.3} ", x[i], x[i], x[i] as f64);
+    println!("{wide:#x} {point:?} {:?} {{}}", (i == 1, 'é', "text"));
+    println!("{:?} {:.1?} {:?}", &x[..i], [x[i]; 20], [Some(i), None]);
+    println!();
+    eprintln!("from {i}");
+}
+
+#[test]
+fn values_print_as_format_prints_them() {
+    let (x, wide) = ([1.0f32, -0.1, 1e20, f32::INFINITY], u64::MAX - 5);
+    let mut expected = [String::new(), String::new()];
+    for i in 0..x.len() {
+        let point = Point { x: x[i], near: (i > 0).then_some(-(i as i8)) };
+        expected[0] += &format!("{i}: {} {:?} {:.3} ", point.x, point.x, f64::from(point.x));
+        expected[0] += &format!("{wide:#x} {point:?} {:?} {{}}\n", (i == 1, 'é', "text"));
+        expected[0] += &format!("{:?} {:.1?} {:?}\n\n", &x[..i], [x[i]; 20], [Some(i), None]);
+        expected[1] += &format!("from {i}\n");
+        assert_eq!(point.near.is_some(), i > 0);
+    }
+    each_fresh_device(|device| {
+        let printed = capture(device);
+        show(&device.upload(&x).unwrap(), wide).launch(device, x.len()).unwrap();
+        device.sync().unwrap();
+        assert_eq!(printed(), expected);
+    });
+}
+
+#[kernel]
+fn count(launch: usize) {
+    let [x, y] = grid::xy();
+    println!("{launch} {x} {y}");
+}
+
+#[test]
+fn output_is_in_the_order_of_launches_and_then_of_threads() {
+    each_backend(|backend| {
+        let device = open(backend);
+        let printed = capture(&device);
+        (0..40).for_each(|launch| count(launch).launch(&device, [70, 9]).unwrap());
+        // Closing the device waits for it.
+        drop(device);
+        let expected = (0..40 * 630).map(|n| format!("{} {} {}\n", n / 630, n % 70, n % 630 / 70));
+        assert!(printed() == [expected.collect(), String::new()]);
+    });
+}
+
+#[test]
+fn a_full_buffer_says_so_and_the_next_launch_prints_again() {
+    each_fresh_device(|device| {
+        let printed = capture(device);
+        count(0).launch(device, [1000, 150]).unwrap();
+        count(1).launch(device, 1).unwrap();
+        device.sync().unwrap();
+        let [output, errors] = printed();
+        // A message of three values takes 40 bytes.
+        assert_eq!(output.lines().count(), (4usize << 20).div_ceil(40) + 1);
+        assert!(output.ends_with("\n1 0 0\n"));
+        assert!(errors.starts_with("kernel `count` overflowed its 4 MiB print buffer"), "{errors}");
+    });
+}
