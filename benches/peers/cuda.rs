@@ -1,0 +1,189 @@
+//! Compiles CUDA C++ with `nvcc` and runs it through the driver, with none of our runtime between.
+
+use std::ffi::{CString, c_void};
+use std::marker::PhantomData;
+use std::process::Command;
+use std::time::Duration;
+
+use cudarc::driver::result::{self as driver, stream::StreamKind};
+use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::sys::{CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUstream};
+use kernel_runtime::Element;
+
+use crate::Result;
+
+/// A stream on the first card. It lasts, with its modules, until the process ends.
+pub struct Cuda {
+    stream: CUstream,
+    stamps: [CUevent; 2],
+    architecture: String,
+}
+
+/// A compiled source file.
+pub struct Module {
+    handle: CUmodule,
+    stream: CUstream,
+}
+
+/// An `extern "C" __global__` function.
+#[derive(Clone, Copy)]
+pub struct Function {
+    handle: CUfunction,
+    stream: CUstream,
+}
+
+/// Elements in memory from `cuMemAlloc`.
+pub struct Memory<T> {
+    address: CUdeviceptr,
+    len: usize,
+    stream: CUstream,
+    element: PhantomData<T>,
+}
+
+impl Cuda {
+    pub fn open() -> Result<Cuda> {
+        driver::init()?;
+        let device = driver::device::get(0)?;
+        // SAFETY: the driver gave the device, and its context is never released.
+        let (major, minor) = unsafe {
+            driver::ctx::set_current(driver::primary_ctx::retain(device)?)?;
+            let attribute = |name| driver::device::get_attribute(device, name);
+            (
+                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            )
+        };
+        let stamp = || driver::event::create(CUevent_flags::CU_EVENT_DEFAULT);
+        Ok(Cuda {
+            stream: driver::stream::create(StreamKind::NonBlocking)?,
+            stamps: [stamp()?, stamp()?],
+            architecture: format!("-arch=sm_{major}{minor}"),
+        })
+    }
+
+    /// Compiles `source` to machine code for this card, and loads it.
+    pub fn compile(&self, source: &str) -> Result<Module> {
+        let stem = std::env::temp_dir().join(format!("kernel-peers-{}", std::process::id()));
+        let (input, output) = (stem.with_extension("cu"), stem.with_extension("cubin"));
+        std::fs::write(&input, source)?;
+        let mut command = Command::new("nvcc");
+        command.args(["-O3", "-cubin", &self.architecture, "-o"]).args([&output, &input]);
+        let compiled = run_nvcc(&mut command);
+        std::fs::remove_file(&input)?;
+        compiled?;
+        let image = std::fs::read(&output)?;
+        std::fs::remove_file(&output)?;
+        // SAFETY: the image is a whole cubin.
+        let handle = unsafe { driver::module::load_data(image.as_ptr().cast())? };
+        Ok(Module { handle, stream: self.stream })
+    }
+
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Memory<T>> {
+        assert!(T::PLAIN, "any bytes that a baseline writes must be an element");
+        // SAFETY: the memory is written before it is read.
+        let address = unsafe { driver::malloc_sync(size_of_val(values))? };
+        let (len, stream) = (values.len(), self.stream);
+        let mut memory = Memory { address, len, stream, element: PhantomData };
+        memory.write(values)?;
+        Ok(memory)
+    }
+
+    pub fn sync(&self) -> Result {
+        // SAFETY: the stream is live.
+        Ok(unsafe { driver::stream::synchronize(self.stream) }?)
+    }
+
+    /// Measures the work that `work` queues between two events, as `Device::time` does.
+    pub fn time(&self, work: impl FnOnce() -> Result) -> Result<Duration> {
+        let [start, end] = self.stamps;
+        // SAFETY: the events and the stream are live.
+        let record = |event| unsafe { driver::event::record(event, self.stream) };
+        record(start)?;
+        work()?;
+        record(end)?;
+        self.sync()?;
+        // SAFETY: both events have passed.
+        let milliseconds = unsafe { driver::event::elapsed(start, end)? };
+        Ok(Duration::from_secs_f64(f64::from(milliseconds) / 1e3))
+    }
+}
+
+impl Module {
+    pub fn function(&self, name: &str) -> Result<Function> {
+        // SAFETY: modules are never unloaded.
+        let handle = unsafe { driver::module::get_function(self.handle, CString::new(name)?)? };
+        Ok(Function { handle, stream: self.stream })
+    }
+}
+
+impl Function {
+    /// Queues a launch. Each of `arguments` comes from [`argument`].
+    ///
+    /// # Safety
+    ///
+    /// The arguments are live and have the parameters' types, and the kernel stays inside them.
+    pub unsafe fn launch(
+        &self,
+        blocks: [usize; 2],
+        threads: [usize; 2],
+        arguments: &mut [*mut c_void],
+    ) -> Result {
+        let [grid, block] = [blocks, threads].map(|[x, y]| (x as u32, y as u32, 1));
+        // SAFETY: the caller's promise.
+        Ok(unsafe { driver::launch_kernel(self.handle, grid, block, 0, self.stream, arguments) }?)
+    }
+}
+
+/// Points to a value for [`Function::launch`].
+pub fn argument<T: Copy>(value: &T) -> *mut c_void {
+    std::ptr::from_ref(value).cast_mut().cast()
+}
+
+impl<T: Element> Memory<T> {
+    /// The device pointer to an element.
+    pub fn pointer(&self, index: usize) -> CUdeviceptr {
+        self.address + (index * size_of::<T>()) as u64
+    }
+
+    pub fn write(&mut self, values: &[T]) -> Result {
+        assert_eq!(values.len(), self.len);
+        // SAFETY: the lengths agree, and `values` outlives the wait.
+        unsafe {
+            driver::memcpy_htod_async(self.address, values, self.stream)?;
+            Ok(driver::stream::synchronize(self.stream)?)
+        }
+    }
+
+    pub fn read_into(&self, values: &mut [T]) -> Result {
+        assert_eq!(values.len(), self.len);
+        // SAFETY: the lengths agree, the element is plain, and `values` outlives the wait.
+        unsafe {
+            driver::memcpy_dtoh_async(values, self.address, self.stream)?;
+            Ok(driver::stream::synchronize(self.stream)?)
+        }
+    }
+}
+
+impl<T> Drop for Memory<T> {
+    fn drop(&mut self) {
+        // SAFETY: this owns the memory, and the stream is idle before it is freed.
+        let _ = unsafe {
+            driver::stream::synchronize(self.stream).and_then(|()| driver::free_sync(self.address))
+        };
+    }
+}
+
+/// `nvcc` and its release.
+pub fn nvcc_version() -> Result<String> {
+    let text = run_nvcc(Command::new("nvcc").arg("--version"))?;
+    let release = text.lines().find_map(|line| line.split_once("release "));
+    Ok(format!("nvcc {}", release.map_or("of an unknown release", |(_, release)| release)))
+}
+
+fn run_nvcc(command: &mut Command) -> Result<String> {
+    let output = command.output().map_err(|error| format!("cannot start nvcc: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("nvcc failed: {}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,61 @@
+//! Times our kernels on CUDA and Vulkan against CUDA C++, on one card in one run.
+//!
+//! `cargo bench` runs every suite, and `cargo bench -- NAME` those with that in their name. Each
+//! suite checks every entrant's results before it times them.
+
+mod contest;
+mod cuda;
+mod data;
+mod elementwise;
+mod launch;
+
+use kernel_runtime::{Backend, Device};
+
+use crate::cuda::Cuda;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+type Suite = fn(&Card) -> Result;
+
+const SUITES: &[(&str, Suite)] = &[
+    ("saxpy", elementwise::saxpy_suite),
+    ("saturating-add", elementwise::saturating_add_suite),
+    ("launch", launch::suite),
+];
+
+/// One GPU, as the baselines see it and as our back ends do.
+struct Card {
+    cuda: Cuda,
+    devices: Vec<Device>,
+}
+
+impl Card {
+    fn new(on_cuda: Device) -> Result<Card> {
+        let mut on_vulkan = (0..).map_while(|i| Device::with_index(Backend::Vulkan, i).ok());
+        let on_vulkan = on_vulkan.find(|device| device.name() == on_cuda.name());
+        if on_vulkan.is_none() {
+            println!("Vulkan is left out: no driver offers this card.");
+        }
+        Ok(Card { cuda: Cuda::open()?, devices: [on_cuda].into_iter().chain(on_vulkan).collect() })
+    }
+}
+
+fn main() -> Result {
+    let filters: Vec<String> = std::env::args().skip(1).filter(|a| !a.starts_with('-')).collect();
+    let is_chosen = |name: &str| filters.is_empty() || filters.iter().any(|f| name.contains(f));
+    let suites: Vec<_> = SUITES.iter().filter(|(name, _)| is_chosen(name)).collect();
+    if suites.is_empty() {
+        let names: Vec<_> = SUITES.iter().map(|(name, _)| name).collect();
+        return Err(format!("no suite has such a name; there are {names:?}").into());
+    }
+    let device = match Device::new(Backend::Cuda) {
+        Ok(device) => device,
+        Err(error) => {
+            println!("Nothing was measured: the benchmarks need an NVIDIA GPU, and {error}.");
+            return Ok(());
+        }
+    };
+    println!("{}; {}", device.name(), cuda::nvcc_version()?);
+    let card = Card::new(device)?;
+    suites.iter().try_for_each(|(_, suite)| suite(&card))
+}
