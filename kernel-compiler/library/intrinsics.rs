@@ -44,6 +44,19 @@ pub fn ceil<T: Ieee>(a: T) -> T {}
 pub fn trunc<T: Ieee>(a: T) -> T {}
 pub fn round_even<T: Ieee>(a: T) -> T {}
 pub fn fma<T: Ieee>(a: T, b: T, c: T) -> T {}
+/// `1 / a`, for `a` of size `2^-100` to `2^100`.
+pub fn reciprocal<T: Ieee>(a: T) -> T {}
+/// Horner's rule with `fma`. The constant term is first.
+pub fn polynomial<T: Ieee, const N: usize>(x: T, coefficients: &[T; N]) -> T {}
+/// Whether the kernel has `fast_math`.
+pub fn fast_math() -> bool {}
+pub fn approx_recip(a: f32) -> f32 {}
+pub fn approx_sqrt(a: f32) -> f32 {}
+pub fn approx_rsqrt(a: f32) -> f32 {}
+pub fn approx_exp2(a: f32) -> f32 {}
+pub fn approx_log2(a: f32) -> f32 {}
+pub fn approx_sin(a: f32) -> f32 {}
+pub fn approx_cos(a: f32) -> f32 {}
 pub fn half_to_float(bits: u16) -> f32 {}
 pub fn float_to_half(value: f32) -> u16 {}
 

@@ -110,10 +110,23 @@ named! {
         FAbs = "fabs",
         /// Correctly rounded.
         Sqrt = "sqrt",
-        /// `1 / sqrt(x)` to a few ULP: devices differ.
+        /// `1 / x`, correctly rounded. Unspecified unless `x` is NaN or its size is in
+        /// `[2^-100, 2^100]`, which spares it a division's checks.
+        Reciprocal = "reciprocal",
+        /// `1 / sqrt(x)` to a few ULP: devices differ, and may flush subnormals.
         ApproxRsqrt = "approx_rsqrt",
         /// `1 / x` to a few ULP for `x` in `[2^-126, 2^126]`: devices differ.
         ApproxRecip = "approx_recip",
+        /// `F32` only, as roughly as the hardware likes.
+        ApproxSqrt = "approx_sqrt",
+        /// `F32` only, as roughly as the hardware likes.
+        ApproxExp2 = "approx_exp2",
+        /// `F32` only, as roughly as the hardware likes.
+        ApproxLog2 = "approx_log2",
+        /// `F32` only, as roughly as the hardware likes.
+        ApproxSin = "approx_sin",
+        /// `F32` only, as roughly as the hardware likes.
+        ApproxCos = "approx_cos",
         Floor = "floor",
         Ceil = "ceil",
         Trunc = "trunc",

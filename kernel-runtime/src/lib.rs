@@ -28,6 +28,7 @@ mod storage;
 mod vulkan;
 
 pub use half::{bf16, f16};
+pub use kernel_core::{fast, math};
 
 pub use crate::as_slice::{AsSlice, AsSliceMut};
 pub use crate::buffer::{Buffer, Slice, SliceMut};
@@ -42,7 +43,8 @@ pub use crate::select::Backend;
 
 /// What a program with kernels needs in scope.
 pub mod prelude {
-    pub use kernel_core::grid;
+    pub use kernel_core::math::Float;
+    pub use kernel_core::{fast, grid, math};
     pub use kernel_macros::{device, kernel};
 
     pub use crate::{Backend, Buffer, Device};

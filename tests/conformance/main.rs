@@ -4,6 +4,7 @@ mod buffers;
 mod checker;
 mod devices;
 mod library;
+mod math;
 mod oracle;
 mod printing;
 mod programs;

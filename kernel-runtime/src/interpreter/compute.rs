@@ -166,7 +166,7 @@ fn float_loop<C: Class>(op: Op, to: Type) -> Option<Loop> {
     match op {
         Op::Unary(op, _) => specialise!(
             op,
-            UnaryOp::{FNeg, FAbs, Sqrt, ApproxRsqrt, ApproxRecip},
+            UnaryOp::{FNeg, FAbs, Sqrt, Reciprocal, ApproxRsqrt, ApproxRecip},
             each_lane!(C::Word, |_, ty, [a]| eval::unary(OP, ty, a))
         )
         .or(specialise!(

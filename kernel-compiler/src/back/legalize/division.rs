@@ -115,6 +115,13 @@ fn sub_product(b: &mut Builder, z: Value, x: Value, y: Value) -> Value {
     add_product(b, z, negated, y)
 }
 
+/// [`UnaryOp::Reciprocal`], whose operand is always ordinary.
+pub(super) fn exact_reciprocal(b: &mut Builder, y: Value) -> Value {
+    let ty = b.function.ty(y);
+    let one = b.constant(ty, Format::of(ty).power_of_two(0));
+    quotient(b, one, y)
+}
+
 /// `x / y`, for ordinary operands.
 fn quotient(b: &mut Builder, x: Value, y: Value) -> Value {
     let inverse = reciprocal(b, y);

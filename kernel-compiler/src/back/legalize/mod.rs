@@ -156,6 +156,9 @@ impl Legalizer {
         if self.target.exact_division {
             return None;
         }
+        if let Op::Unary(kernel_ir::UnaryOp::Reciprocal, y) = op {
+            return Some(division::exact_reciprocal(b, y));
+        }
         let (exact, args) = Exact::of(op)?;
         let fallback = self.fallback(exact, b.function.ty(args[0]));
         Some(exact.expand(b, args, fallback))

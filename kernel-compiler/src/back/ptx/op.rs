@@ -74,9 +74,16 @@ impl Writer<'_> {
             (UnaryOp::FNeg, _) => "neg.f",
             (UnaryOp::FAbs, _) => "abs.f",
             (UnaryOp::Sqrt, _) => "sqrt.rn.f",
+            (UnaryOp::ApproxRsqrt, Type::F32) => "rsqrt.approx.ftz.f",
             (UnaryOp::ApproxRsqrt, _) => "rsqrt.approx.f",
             (UnaryOp::ApproxRecip, Type::F32) => "rcp.approx.ftz.f",
-            (UnaryOp::ApproxRecip, _) => "rcp.rn.f",
+            (UnaryOp::Reciprocal, Type::F32) => return self.reciprocal(to, a),
+            (UnaryOp::Reciprocal | UnaryOp::ApproxRecip, _) => "rcp.rn.f",
+            (UnaryOp::ApproxSqrt, _) => "sqrt.approx.ftz.f",
+            (UnaryOp::ApproxExp2, _) => "ex2.approx.ftz.f",
+            (UnaryOp::ApproxLog2, _) => "lg2.approx.ftz.f",
+            (UnaryOp::ApproxSin, _) => "sin.approx.ftz.f",
+            (UnaryOp::ApproxCos, _) => "cos.approx.ftz.f",
             (UnaryOp::Floor, _) => return self.round("rmi", to, a),
             (UnaryOp::Ceil, _) => return self.round("rpi", to, a),
             (UnaryOp::Trunc, _) => return self.round("rzi", to, a),
@@ -84,6 +91,15 @@ impl Writer<'_> {
             (UnaryOp::TrailingZeros, _) => unreachable!("legalisation leaves no {op:?}"),
         };
         emit!(self.code, "{name}{} {to}, {a}", width(to.ty));
+    }
+
+    /// What `ptxas` makes of `rcp.rn.f32`, less its range check: one Newton step from NVIDIA's
+    /// approximation is correctly rounded.
+    fn reciprocal(&mut self, to: Operand, a: Operand) {
+        emit!(self.code, "rcp.approx.ftz.f32 {to}, {a}");
+        emit!(self.code, "fma.rn.f32 %word, {a}, {to}, 0fBF800000");
+        emit!(self.code, "neg.f32 %word, %word");
+        emit!(self.code, "fma.rn.f32 {to}, {to}, %word, {to}");
     }
 
     fn round(&mut self, direction: &str, to: Operand, a: Operand) {

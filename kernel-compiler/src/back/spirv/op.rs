@@ -98,11 +98,18 @@ impl FunctionWriter<'_> {
                 let one = code.module.constant(ty, one);
                 self.float_op(Op::FDiv, ty, &[one, a])
             }
+            UnaryOp::ApproxSqrt => code.glsl(Glsl::Sqrt, ty, &[a]),
+            UnaryOp::ApproxExp2 => code.glsl(Glsl::Exp2, ty, &[a]),
+            UnaryOp::ApproxLog2 => code.glsl(Glsl::Log2, ty, &[a]),
+            UnaryOp::ApproxSin => code.glsl(Glsl::Sin, ty, &[a]),
+            UnaryOp::ApproxCos => code.glsl(Glsl::Cos, ty, &[a]),
             UnaryOp::Floor => code.glsl(Glsl::Floor, ty, &[a]),
             UnaryOp::Ceil => code.glsl(Glsl::Ceil, ty, &[a]),
             UnaryOp::Trunc => code.glsl(Glsl::Trunc, ty, &[a]),
             UnaryOp::RoundEven => code.glsl(Glsl::RoundEven, ty, &[a]),
-            UnaryOp::TrailingZeros | UnaryOp::Sqrt => unreachable!("legalisation leaves no {op:?}"),
+            UnaryOp::TrailingZeros | UnaryOp::Sqrt | UnaryOp::Reciprocal => {
+                unreachable!("legalisation leaves no {op:?}")
+            }
         }
     }
 

@@ -232,7 +232,16 @@ fn tools_accept_every_operation_on_registers_and_constants() {
     for ty in TYPES {
         let mut operations = Operation::all(ty);
         if ty.is_float() {
-            operations.extend([UnaryOp::ApproxRecip, UnaryOp::ApproxRsqrt].map(Operation::Unary));
+            operations.extend(
+                [UnaryOp::Reciprocal, UnaryOp::ApproxRecip, UnaryOp::ApproxRsqrt]
+                    .map(Operation::Unary),
+            );
+        }
+        if ty == F32 {
+            use UnaryOp::{ApproxCos, ApproxExp2, ApproxLog2, ApproxSin, ApproxSqrt};
+            operations.extend(
+                [ApproxSqrt, ApproxExp2, ApproxLog2, ApproxSin, ApproxCos].map(Operation::Unary),
+            );
         }
         let constant = match ty {
             Bool => "true".to_owned(),

@@ -1,0 +1,91 @@
+//! The error function, its kin and their inverses.
+
+use super::*;
+
+#[inline]
+pub fn erf(x: Real) -> Real {
+    let a = abs(x);
+    let result = if a >= 1.0 {
+        let rest = exp2_power(polynomial(min(a, ERF_LIMIT) - 1.0, &ERF_FAR));
+        1.0 - add_exponent(rest.fraction, rest.rounded)
+    } else {
+        fma(polynomial(a * a, &ERF_NEAR), a, a)
+    };
+    times_sign(result, x)
+}
+
+/// Past this, `erfcx(a)` is `1 / (a sqrt(pi))`.
+const ASYMPTOTIC: Real = 1073741824.0;
+
+/// `erfcx(a)`, for `a` from 0 to [`ASYMPTOTIC`].
+#[inline]
+fn erfcx_wide(a: Real) -> Wide {
+    let inverse = reciprocal(a + ERFCX_PIVOT);
+    let q = (a - ERFCX_PIVOT) * inverse;
+    let q = fma(fma(q, -a, fma(q + 1.0, -ERFCX_PIVOT, a)), inverse, q);
+    ordered_sum(1.0, polynomial(q, &ERFCX)).over(sum(1.0, a + a))
+}
+
+#[inline]
+pub fn erfc(x: Real) -> Real {
+    let a = min(abs(x), 64.0);
+    let tail = exp_wide(product(a, -a)).times(erfcx_wide(a));
+    let result = if x < 0.0 { 2.0 - tail } else { tail };
+    if x.is_nan() { x } else { result }
+}
+
+#[inline]
+pub fn normcdf(x: Real) -> Real {
+    let a = min(abs(x), 64.0);
+    let scaled = erfcx_wide(fma(a, 0.5 * SQRT_2_HI, a * (0.5 * SQRT_2_LO)));
+    let half = Wide { hi: 0.5 * scaled.hi, lo: 0.5 * scaled.lo };
+    let tail = exp_wide(product(a, -0.5 * a)).times(half);
+    let result = if x > 0.0 { 1.0 - tail } else { tail };
+    if x.is_nan() { x } else { result }
+}
+
+#[inline]
+pub fn erfcx(x: Real) -> Real {
+    let a = abs(x);
+    let positive = if a < ASYMPTOTIC { erfcx_wide(a).value() } else { FRAC_1_SQRT_PI / a };
+    if x < 0.0 { fma(exp_wide(product(a, a)).value(), 2.0, -positive) } else { positive }
+}
+
+/// `erfcinv(y)`, for `y` under a hundredth.
+#[inline(never)]
+fn inverse_tail(y: Real) -> Real {
+    if y.to_bits() << 1 == 0 {
+        return Real::INFINITY;
+    }
+    let t = ln_wide(y).negated();
+    let root = sqrt(t.hi);
+    let lost = (fma(-root, root, t.hi) + t.lo) / (root + root);
+    root + fma(root, polynomial(ln(t.hi) - 2.0, &ERFINV_TAIL), lost)
+}
+
+/// `erfinv(a)`, given `1 - a` and `1 - a^2` as accurately as the caller knows them.
+#[inline]
+fn inverse_erf(a: Real, complement: Real, square_complement: Real) -> Real {
+    let w = -ln(square_complement);
+    if w < 4.0 { fma(polynomial(w, &ERFINV_CENTRE), a, a) } else { inverse_tail(complement) }
+}
+
+#[inline]
+pub fn erfinv(x: Real) -> Real {
+    let a = abs(x);
+    times_sign(inverse_erf(a, 1.0 - a, fma(a, -a, 1.0)), x)
+}
+
+#[inline]
+pub fn erfcinv(y: Real) -> Real {
+    let x = 1.0 - y;
+    let nearer = if y > 1.0 { 2.0 - y } else { y };
+    times_sign(inverse_erf(abs(x), nearer, fma(nearer, -nearer, nearer + nearer)), x)
+}
+
+#[inline]
+pub fn normcdfinv(p: Real) -> Real {
+    let x = erfcinv(p + p);
+    let result = fma(x, -SQRT_2_HI, x * -SQRT_2_LO);
+    if is_ordinary(x) { result } else { 0.0 - x }
+}

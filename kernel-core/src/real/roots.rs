@@ -1,0 +1,75 @@
+//! Cube roots, reciprocal roots and `hypot`.
+
+use super::*;
+
+const THIRD: Real = 1.0 / 3.0;
+/// Below this, a residual could be subnormal. It is `2^-96`.
+const TINY: Real = 1.0 / 79228162514264337593543950336.0;
+
+/// `a^(-1/3)` to well over half the precision, for `a` from [`TINY`] up.
+#[inline]
+fn rough_rcbrt(a: Real) -> Real {
+    let y = add_to_top(0.0, RCBRT_GUESS.wrapping_sub(mul_high(top_word(a), 0x5555_5556)));
+    let error = fma(-(a * y), y * y, 1.0);
+    let y = fma(y * error, polynomial(error, &RCBRT), y);
+    if IS_DOUBLE { fma(y * THIRD, fma(-(a * y), y * y, 1.0), y) } else { y }
+}
+
+/// A number of moderate size, and the cube root of the factor by which `a` is larger. If `a` is
+/// zero or not finite, they are 1 and `a`.
+#[inline(never)]
+fn split_for_cbrt(a: Real) -> (Real, Real) {
+    if !is_ordinary(a) {
+        return (1.0, a);
+    }
+    let (fraction, exponent) = frexp(a);
+    let third = (exponent * 0x5556) >> 16;
+    (fraction * power_of_two(exponent - 3 * third), power_of_two(third))
+}
+
+#[inline]
+pub fn cbrt(x: Real) -> Real {
+    let a = abs(x);
+    let (a, scale) = if between(a, TINY, Real::INFINITY) { (a, 1.0) } else { split_for_cbrt(a) };
+    let y = rough_rcbrt(a);
+    let square = y * y;
+    let root = a * square;
+    times_sign(fma(fma(-(root * root), root, a), square * THIRD, root) * scale, x)
+}
+
+#[inline]
+pub fn rcbrt(x: Real) -> Real {
+    let a = abs(x);
+    let (a, scale) = if between(a, TINY, Real::INFINITY) {
+        (a, 1.0)
+    } else {
+        let (a, scale) = split_for_cbrt(a);
+        (a, 1.0 / scale)
+    };
+    let y = rough_rcbrt(a);
+    let nearly_one = product(a, y).times(y).times(y);
+    times_sign(fma((1.0 - nearly_one.hi) - nearly_one.lo, y * THIRD, y) * scale, x)
+}
+
+#[inline]
+pub fn rsqrt(x: Real) -> Real {
+    let y = 1.0 / sqrt(x);
+    if IS_DOUBLE && is_ordinary(x) {
+        let root = product(x, y);
+        fma(fma(-root.lo, y, fma(-root.hi, y, 1.0)), 0.5 * y, y)
+    } else {
+        y
+    }
+}
+
+#[inline]
+pub fn hypot(x: Real, y: Real) -> Real {
+    let (a, b) = (abs(x), abs(y));
+    let (long, short) = if a > b { (a, b) } else { (b, a) };
+    // Both are scaled to near 1, so that no square overflows or underflows.
+    let exponent = (top_word(long) >> TOP_FRACTION) as i32 - BIAS;
+    let exponent = min(max(exponent, 1 - BIAS), BIAS - 1);
+    let (long, short) = (long * power_of_two(-exponent), short * power_of_two(-exponent));
+    let result = sqrt(fma(long, long, short * short)) * power_of_two(exponent);
+    if (a == Real::INFINITY) | (b == Real::INFINITY) { Real::INFINITY } else { result }
+}

@@ -1,0 +1,24 @@
+//! The functions whose quickest form in `f32` is not that of `f64`.
+
+use super::*;
+
+#[inline]
+pub fn ln(x: f32) -> f32 {
+    let (k, f) = split_for_ln(x);
+    fma(k, LN_2_HI, fma(polynomial(f, &LN_1P) * f, f, f))
+}
+
+#[inline]
+pub fn tanh(x: f32) -> f32 {
+    let a = abs(x);
+    let square = a * a;
+    let near = fma(polynomial(square, &TANH) * square, a, a);
+
+    // The exponential's error fades as it grows, so a rough one serves.
+    let capped = min(a, 10.0);
+    let rounded = fma(capped, 2.0 * LOG2_E_HI, ROUNDER);
+    let r = fma(rounded - ROUNDER, -0.5 * LN_2_HI, capped);
+    let growth = add_exponent(polynomial(r, &EXP_TWICE), rounded);
+    let far = fma(reciprocal(growth + 1.0), -2.0, 1.0);
+    times_sign(if a >= 0.625 { far } else { near }, x)
+}
