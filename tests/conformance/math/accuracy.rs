@@ -4,7 +4,8 @@
 //! file from `scripts/math-reference.py` for `f64`.
 
 use super::catalog::{FUNCTIONS, Function, evaluate};
-use super::sample::{Random, Real, edges};
+use super::sample::{Real, edges};
+use crate::oracle::Random;
 
 /// The gap between the `T`s around `x`.
 fn ulp<T: Real>(x: f64) -> f64 {

@@ -21,6 +21,7 @@ macro_rules! catalog {
             Function { name: stringify!($name), id: $id, bounds: $bounds, reference: |$x, $y| $reference }
         ),*];
 
+        #[device]
         pub fn evaluate<T: Float>(id: u32, $x: T, $y: T) -> T {
             match id {
                 $($id => math::$name($($argument),*),)*

@@ -6,9 +6,10 @@ use half::{bf16, f16};
 use kernel_runtime::math::Rounding;
 use kernel_runtime::prelude::*;
 
-use super::sample::{Random, Real, edges};
+use super::sample::{Real, edges};
+use crate::oracle::Random;
 
-pub const ROUNDINGS: [Rounding; 4] =
+const ROUNDINGS: [Rounding; 4] =
     [Rounding::Nearest, Rounding::TowardZero, Rounding::Up, Rounding::Down];
 
 fn pairs<T: Real>() -> impl Iterator<Item = (T, T)> {
@@ -91,7 +92,7 @@ fn check_directions<T: Real>(
 fn directions_bracket_the_result<T: Real>() {
     let mut random = Random(2);
     for (x, y) in pairs::<T>().filter(|(x, y)| x.is_finite() && y.is_finite()) {
-        let z = [random.real(), -(x * y), x, T::ZERO][random.word() as usize % 4];
+        let z = [random.real(), -(x * y), x, T::ZERO][random.bits() as usize % 4];
         let (a, b, c) = (x.to_f64(), y.to_f64(), z.to_f64());
         let less =
             |terms: [(f64, f64); 2]| move |r: f64| sign_of_sum(&[terms[0], terms[1], (-r, 1.0)]);
@@ -114,7 +115,7 @@ fn directions_bracket_the_result<T: Real>() {
         check_directions(("sqrt", a), |r| math::sqrt_rounded(x.abs(), r), side);
         check_directions(a, |r| math::to_f32_rounded(a, r), less([(a, 1.0), (0.0, 0.0)]));
 
-        let n = random.word() as i64 >> (random.word() % 64);
+        let n = random.bits() as i64 >> (random.bits() % 64);
         check_directions(
             n,
             |r| math::from_i64_rounded::<T>(n, r),
@@ -152,7 +153,7 @@ fn directed_rounding_matches_integer_arithmetic() {
 fn integer_intrinsics_match_wider_arithmetic() {
     let mut random = Random(3);
     for _ in 0..1000 {
-        let (a, b, c) = (random.word(), random.word(), random.word());
+        let (a, b, c) = (random.bits(), random.bits(), random.bits());
         macro_rules! check {
             ($($int:ty, $unsigned:ty, $wide:ty);*) => {$(
                 let (x, y) = (a as $int, b as $int);

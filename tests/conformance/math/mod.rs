@@ -3,4 +3,6 @@
 mod accuracy;
 mod catalog;
 mod exact;
+mod kernels;
+mod rough;
 mod sample;

@@ -3,6 +3,8 @@
 use kernel_runtime::Element;
 use kernel_runtime::prelude::*;
 
+use crate::oracle::Random;
+
 pub trait Real: Float + Element {
     /// The position of its bound in a [`Function`](super::catalog::Function).
     const INDEX: usize;
@@ -37,28 +39,18 @@ impl Real for f64 {
     }
 }
 
-/// SplitMix64.
-pub struct Random(pub u64);
-
 impl Random {
-    pub fn word(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        z ^ (z >> 31)
-    }
-
     /// From -1 to 1.
     pub fn unit(&mut self) -> f64 {
-        self.word() as i64 as f64 / i64::MAX as f64
+        self.bits() as i64 as f64 / i64::MAX as f64
     }
 
     /// Any bits, a moderate number, or one close to where some function is delicate.
     pub fn real<T: Real>(&mut self) -> T {
-        let (kind, unit) = (self.word() % 8, self.unit());
+        let (kind, unit) = (self.bits() % 8, self.unit());
         let slightly = 1.0 + unit * (-f64::from(T::MANTISSA_DIGITS) * self.unit().abs()).exp2();
         T::from_f64(match kind {
-            0 => return T::from_word(self.word()),
+            0 => return T::from_word(self.bits()),
             1 => unit,
             2 => 3.0 * unit,
             3 => 12.0 * unit,
@@ -73,8 +65,8 @@ impl Random {
     pub fn arguments<T: Real>(&mut self, name: &str) -> (T, T) {
         let (x, y) = (self.real::<T>(), self.real::<T>());
         match name {
-            "jn" | "yn" => (x, T::from_u64(self.word() % 129)),
-            "powf" if self.word().is_multiple_of(2) => {
+            "jn" | "yn" => (x, T::from_u64(self.bits() % 129)),
+            "powf" if self.bits().is_multiple_of(2) => {
                 let reach = 1.2 * T::MAX.to_f64().log2() / x.to_f64().abs().log2();
                 let y = T::from_f64(reach * self.unit());
                 (x, if x < T::ZERO { y.round() } else { y })

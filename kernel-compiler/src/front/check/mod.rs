@@ -80,7 +80,7 @@ pub fn body<'p>(program: &'p Program<'p>, owner: DefId) -> Result<Body> {
         captured_uses: Vec::new(),
     };
     let value = match &def.syntax {
-        Syntax::Fn { signature, body: Some(block) } => checker.function(signature, block)?,
+        Syntax::Fn { signature, body: Some(block), .. } => checker.function(signature, block)?,
         Syntax::Const { value: Some(value), .. } | Syntax::Anonymous { value, .. } => {
             let ty = checker.solver.instantiate(&program.type_of(owner)?, def.span);
             checker.frames.push(Frame { routine: 0, first_local: 0, output: ty.clone() });

@@ -14,6 +14,7 @@ use super::{Def, DefId, Known, Member, MemberSource, Names, Origin, Program, Syn
 use crate::front::error::{Error, Result};
 use crate::front::library::{EntryId, Kind, library};
 use crate::front::link::{Unit, UnitId};
+use crate::front::syntax::attributes::never_inline;
 use crate::front::syntax::scope::{Declared, Imports, Scope};
 use crate::front::syntax::{item_ident, name};
 
@@ -214,7 +215,11 @@ impl Program<'_> {
 
 fn item_syntax(item: Item) -> Syntax {
     match item {
-        Item::Fn(item) => Syntax::Fn { signature: Box::new(item.sig), body: Some(item.block) },
+        Item::Fn(item) => Syntax::Fn {
+            never_inline: never_inline(&item.attrs),
+            signature: Box::new(item.sig),
+            body: Some(item.block),
+        },
         Item::Const(item) => Syntax::Const { ty: item.ty, value: Some(item.expr) },
         Item::Struct(item) => Syntax::Adt(Box::new(item.into())),
         Item::Enum(item) => Syntax::Adt(Box::new(item.into())),
@@ -247,7 +252,11 @@ fn trait_member(item: TraitItem) -> Option<Member> {
     Some(match item {
         TraitItem::Fn(item) => Member::parsed(
             &item.sig.ident.clone(),
-            Syntax::Fn { signature: Box::new(item.sig), body: item.default.map(Box::new) },
+            Syntax::Fn {
+                never_inline: never_inline(&item.attrs),
+                signature: Box::new(item.sig),
+                body: item.default.map(Box::new),
+            },
         ),
         TraitItem::Const(item) => Member::parsed(
             &item.ident,
@@ -271,7 +280,11 @@ fn impl_member(item: ImplItem) -> Option<Member> {
     Some(match item {
         ImplItem::Fn(item) => Member::parsed(
             &item.sig.ident.clone(),
-            Syntax::Fn { signature: Box::new(item.sig), body: Some(Box::new(item.block)) },
+            Syntax::Fn {
+                never_inline: never_inline(&item.attrs),
+                signature: Box::new(item.sig),
+                body: Some(Box::new(item.block)),
+            },
         ),
         ImplItem::Const(item) => Member::parsed(
             &item.ident,

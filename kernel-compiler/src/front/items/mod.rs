@@ -76,6 +76,7 @@ pub enum Syntax {
     Fn {
         signature: Box<syn::Signature>,
         body: Option<Box<syn::Block>>,
+        never_inline: bool,
     },
     Const {
         ty: Box<syn::Type>,

@@ -159,6 +159,7 @@ fn library_meaning(module: &str, path: &Path) -> Meaning {
             library()
                 .item(module, first)
                 .or_else(|| library().type_named(first))
+                .or_else(|| library().item("intrinsics", first))
                 .map(|entry| Meaning::Item(entry, 1))
         })
         .or_else(|| names::prelude_variant(first).map(Meaning::Variant))

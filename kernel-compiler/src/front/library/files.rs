@@ -35,7 +35,8 @@ pub const FILES: &[(&str, &str)] = files! {
     marker: "marker",
     mem: "mem",
     num: "num/ascii" "num/bytes" "num/float" "num/integer" "num/overflow" "num/saturating"
-        "num/saturating_bits" "num/signed" "num/traits" "num/unsigned" "num/wrapping"
+        "num/saturating_bits" "num/signed" "num/traits" "num/transcendental"
+        "num/unsigned" "num/wrapping"
         "num/wrapping_bits",
     ops: "ops/arithmetic" "ops/bits" "ops/control_flow" "ops/range" "ops/traits",
     option: "option",

@@ -64,7 +64,7 @@ pub fn library() -> &'static Library {
     static LIBRARY: OnceLock<Library> = OnceLock::new();
     LIBRARY.get_or_init(|| {
         let mut library = Library::default();
-        for &(module, text) in files::FILES {
+        for &(module, text) in files::FILES.iter().chain(kernel_core::SOURCES) {
             library.add_module(module, text, 0);
         }
         library
@@ -101,6 +101,7 @@ impl Library {
                 "struct" | "enum" | "type" => Kind::Type,
                 "trait" => Kind::Trait,
                 "impl" => Kind::Impl,
+                "use" => continue,
                 "mod" => {
                     // The library is built once and never freed.
                     self.add_module(
@@ -223,6 +224,7 @@ fn declaration(mut text: &'static str) -> (bool, &'static str, &'static str) {
     loop {
         let (keyword, rest) = word(text);
         match keyword {
+            "pub" if rest.starts_with("(crate) ") => return declaration(&rest["(crate) ".len()..]),
             "pub" => public = true,
             "unsafe" => {}
             "const" if rest.starts_with("fn ") || rest.starts_with("unsafe ") => {}

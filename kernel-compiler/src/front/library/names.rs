@@ -62,16 +62,17 @@ const FAMILIAR: &[(&str, &[&str])] = &[
     ("num", &["Wrapping", "Saturating"]),
     ("ops", &["Range", "RangeInclusive", "ControlFlow"]),
     ("marker", &["PhantomData"]),
+    ("math", &["Rounding"]),
     ("half", &["f16", "bf16"]),
 ];
 
 const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned", "Extend", "FromIterator"];
 
 /// The library's modules that are `kernel_runtime`'s and not `core`'s.
-const OURS: &[&str] = &["grid"];
+const OURS: &[&str] = &["fast", "math", "grid"];
 
 /// The library's modules that users cannot name.
-const PRIVATE: &[&str] = &["intrinsics", "wide"];
+const PRIVATE: &[&str] = &["double", "intrinsics", "single", "wide"];
 
 fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static str> {
     table.iter().find(|row| row.1.contains(&name)).map(|row| row.0)

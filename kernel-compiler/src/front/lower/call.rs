@@ -1,4 +1,4 @@
-//! Calls, all of which are inlined.
+//! Calls, which are inlined unless `outline` takes them.
 
 use std::rc::Rc;
 
@@ -92,6 +92,11 @@ impl Lowerer<'_> {
                 (self.referent(&args.remove(0)), self.layout(instance.inner())?);
             return Ok(self.read(Place::Memory(original), &layout)?);
         }
+        if let Syntax::Fn { never_inline: true, .. } = def.syntax
+            && let Some(result) = self.call_outlined(&instance, id, &args)
+        {
+            return Ok(result);
+        }
         let frame = self.frame_for(id, instance.args())?;
         self.inline(&instance, frame, 0, args)
     }
@@ -108,7 +113,9 @@ impl Lowerer<'_> {
             error
         })?;
         let (in_library, checks_overflow) = (def.is_library(), self.checks_overflow_in(id));
-        Ok(Frame { body, args: args.to_vec(), in_library, checks_overflow, ..Frame::default() })
+        let is_exact = matches!(def.names.origin, Origin::Library("single" | "double"));
+        let args = args.to_vec();
+        Ok(Frame { body, args, in_library, checks_overflow, is_exact, ..Frame::default() })
     }
 
     fn call_closure(

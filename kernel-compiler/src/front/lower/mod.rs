@@ -1,6 +1,6 @@
 //! Lowering: typed trees in, IR out.
 //!
-//! Every call is inlined, with its generic arguments known. Whatever makes Rust's semantics hold is
+//! Nearly every call is inlined, with its generic arguments known. Whatever makes Rust's semantics hold is
 //! written out here: bounds checks, division checks and masked shifts.
 
 mod call;
@@ -8,12 +8,14 @@ mod constant;
 mod control;
 mod expr;
 mod fault;
+mod float;
 mod format;
 mod intrinsic;
 mod kernel;
 mod layout;
 mod memory;
 mod operator;
+mod outline;
 mod overflow;
 mod pattern;
 mod place;
@@ -22,7 +24,8 @@ mod print;
 use std::rc::Rc;
 
 use kernel_ir::{
-    Builder, Exit, Function, IdMap, Module, Site, SiteId, Source, SourceId, Table, TableId,
+    Builder, Exit, Function, FunctionId, IdMap, Module, Site, SiteId, Source, SourceId, Table,
+    TableId,
 };
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
@@ -71,6 +74,8 @@ struct Lowerer<'a> {
     inlining: Vec<Ty>,
     /// Whether the code is a constant's, to be run by the compiler.
     is_constant: bool,
+    /// Whether the kernel asks for the hardware's quickest float forms.
+    fast_math: bool,
     /// The number of expressions lowered.
     size: u32,
     /// Where in the user's code we are, and its id once something has needed it.
@@ -80,6 +85,8 @@ struct Lowerer<'a> {
     normal_types: FxHashMap<Ty, Ty>,
     layouts: FxHashMap<Ty, Rc<Layout>>,
     instances: FxHashMap<Ty, Ty>,
+    /// `None` for a function that has to be inlined after all.
+    outlined: FxHashMap<Ty, Option<FunctionId>>,
     tables: FxHashMap<Table, TableId>,
     sources: FxHashMap<Source, SourceId>,
     sites: FxHashMap<Site, SiteId>,
@@ -93,6 +100,8 @@ struct Frame {
     in_library: bool,
     /// Whether the checker reports overflow in its operators.
     checks_overflow: bool,
+    /// Whether the code counts on each rounding, even under `fast_math`.
+    is_exact: bool,
     locals: IdMap<LocalId, Place>,
     targets: IdMap<TargetId, JoinId>,
     result: Option<JoinId>,
@@ -109,6 +118,7 @@ impl<'a> Lowerer<'a> {
             joins: Vec::new(),
             inlining: Vec::new(),
             is_constant: false,
+            fast_math: false,
             size: 0,
             span,
             source: None,
@@ -116,6 +126,7 @@ impl<'a> Lowerer<'a> {
             normal_types: FxHashMap::default(),
             layouts: FxHashMap::default(),
             instances: FxHashMap::default(),
+            outlined: FxHashMap::default(),
             tables: FxHashMap::default(),
             sources: FxHashMap::default(),
             sites: FxHashMap::default(),

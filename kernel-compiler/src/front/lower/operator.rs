@@ -186,6 +186,9 @@ impl Lowerer<'_> {
             _ if signed => Ir::SShr,
             _ => Ir::UShr,
         };
+        if float && let Some(value) = self.relaxed(op, a.values()[0], b.values()[0]) {
+            return Ok(Place::scalar(value));
+        }
         self.binary(op, &a, &b)
     }
 

@@ -26,6 +26,11 @@ pub fn derives(attrs: &[Attribute]) -> Vec<String> {
     entries(attrs, "derive").iter().map(last_name).collect()
 }
 
+/// Whether there is an `#[inline(never)]`.
+pub fn never_inline(attrs: &[Attribute]) -> bool {
+    entries(attrs, "inline").iter().any(|meta| meta.path().is_ident("never"))
+}
+
 /// What `#[repr(..)]` says.
 #[derive(Clone, Copy, Default)]
 pub struct Repr {
