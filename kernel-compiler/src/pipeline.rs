@@ -29,8 +29,12 @@ pub struct Variant {
 }
 
 /// Compiles the first unit as a kernel. See [`front::lower_kernel`].
-pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compiled, Error> {
-    let mut module = front::lower_kernel(units, locate)?.module;
+pub fn compile(
+    units: &[Unit],
+    options: &front::Options,
+    locate: &dyn Fn(Span) -> Source,
+) -> Result<Compiled, Error> {
+    let mut module = front::lower_kernel(units, options, locate)?.module;
     let unoptimised = module.to_string();
     passes::optimize(&mut module);
     let mut variants = Vec::new();

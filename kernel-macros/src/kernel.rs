@@ -9,7 +9,7 @@ use syn::{Item, ItemFn};
 use crate::chain::{self, Goal};
 use crate::device::DropMacroDefinitions;
 use crate::source::{self, Source};
-use crate::{configure, embed, launcher, report};
+use crate::{configure, embed, launcher, options, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     let (function, is_conditional) = match Source::parse(tokens.clone()) {
@@ -41,9 +41,7 @@ fn validate(args: &TokenStream, function: &ItemFn) -> syn::Result<()> {
     let signature = &function.sig;
     let refuse =
         |tokens: &dyn quote::ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
-    if !args.is_empty() {
-        return refuse(args, "`#[kernel]` takes no arguments");
-    }
+    options::parse(args.clone())?;
     if let Some(receiver) = signature.receiver() {
         return refuse(receiver, "a kernel cannot be a method; make it a free function");
     }
@@ -85,10 +83,13 @@ pub fn link(args: TokenStream, mut items: Vec<Item>) -> TokenStream {
 
 /// `args` is the kernel's name, then the attribute's arguments.
 pub fn compile(args: TokenStream, units: &[Unit]) -> TokenStream {
-    let Some(proc_macro2::TokenTree::Ident(name)) = args.into_iter().next() else {
+    let mut args = args.into_iter();
+    let (Some(proc_macro2::TokenTree::Ident(name)), Ok(options)) =
+        (args.next(), options::parse(args.collect()))
+    else {
         return TokenStream::new();
     };
-    match kernel_compiler::compile(units, &report::locate) {
+    match kernel_compiler::compile(units, &options, &report::locate) {
         Ok(compiled) => embed::kernel(&name, &compiled),
         Err(error) => [report::error(&error), embed::stub(&name)].into_iter().collect(),
     }

@@ -13,6 +13,7 @@ mod element;
 mod embed;
 mod kernel;
 mod launcher;
+mod options;
 mod report;
 mod source;
 mod wire;

@@ -27,10 +27,21 @@ pub use self::lower::Lowered;
 pub use self::syntax::attributes::Repr;
 pub use self::syntax::item_ident;
 
+/// What the arguments of `#[kernel(..)]` ask for.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// Take the hardware's quickest float forms.
+    pub fast_math: bool,
+}
+
 /// Lowers the first unit as a kernel. The others are all that it reaches. `locate` tells where in the
 /// user's files a token stands.
-pub fn lower_kernel(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Lowered, Error> {
+pub fn lower_kernel(
+    units: &[Unit],
+    options: &Options,
+    locate: &dyn Fn(Span) -> Source,
+) -> Result<Lowered, Error> {
     let program = Program::new(locate);
     let defs = program.declare_units(units)?;
-    lower::kernel(&program, defs[0], Vec::new())
+    lower::kernel(&program, defs[0], Vec::new(), options)
 }

@@ -64,7 +64,10 @@ fn same_bits<T: Real>(kernel: impl Fn(u32, &Buffer<[T; 2]>, &mut Buffer<T>) -> L
 #[test]
 fn f32_has_the_same_bits_everywhere() {
     validate(evaluate_f32::KERNEL);
-    assert!(!evaluate_f32::KERNEL.ptx().contains("f64 %"), "an `f32` function needs `f64`");
+    let capability_float64 = [0x0002_0011, 10];
+    assert!(
+        !evaluate_f32::KERNEL.spirv().array_windows().any(|words| *words == capability_float64)
+    );
     same_bits::<f32>(|id, input, output| evaluate_f32(id, input, output));
 }
 

@@ -4,6 +4,7 @@ use kernel_runtime::Launch;
 use kernel_runtime::prelude::*;
 
 use crate::devices::each_device;
+use crate::oracle::compare;
 use crate::tools::validate;
 
 fn exact(x: f64) -> [f64; 16] {
@@ -59,4 +60,45 @@ fn fast_functions_are_close() {
 
     validate(run::KERNEL);
     check(|input, output| run(input, output));
+}
+
+#[test]
+fn fast_math_takes_the_fast_forms_and_spares_the_other_functions() {
+    #[kernel(fast_math)]
+    fn run(arguments: &[f32], results: &mut [[f32; 16]]) {
+        let x = arguments[grid::index()];
+        let (sine, cosine) = x.sin_cos();
+        let fused = (x * x + 1.0) - x * x * 0.5 - (0.5 * x) * x;
+        results[grid::index()] = [
+            x.exp(),
+            x.exp2(),
+            math::exp10(x),
+            x.powf(2.5),
+            x.tanh(),
+            x.ln(),
+            x.log2(),
+            x.log10(),
+            sine,
+            cosine,
+            (0.25 * x).tan(),
+            x.sqrt() * fused,
+            1.0 / x.sqrt(),
+            x.recip(),
+            3.0 / x,
+            math::erf(x),
+        ];
+    }
+
+    #[kernel(fast_math)]
+    fn exact_ones(arguments: &[f32], results: &mut [[f32; 2]]) {
+        let x = arguments[grid::index()];
+        results[grid::index()] = [math::tgamma(x), (x as f64).ln_1p() as f32];
+    }
+
+    let ptx = run::KERNEL.ptx();
+    assert!(!["div.rn", "sqrt.rn", "call"].iter().any(|slow| ptx.contains(slow)), "{ptx}");
+    check(|input, output| run(input, output));
+    let arguments: Vec<f32> = (1..120u8).map(|n| f32::from(n) * 0.27).collect();
+    let expected = |&x: &f32| [math::tgamma(x), math::ln_1p(f64::from(x)) as f32];
+    compare(&arguments, |input, output| exact_ones(input, output), expected);
 }

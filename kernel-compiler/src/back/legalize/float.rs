@@ -76,6 +76,15 @@ pub(super) fn expand(
             let second = b.binary(Or, better, missing);
             b.select(second, y, x)
         }
+        Op::Fma(x, y, z)
+            if !target.constant_fma
+                && [x, y].iter().all(|&v| b.function.as_constant(v).is_some()) =>
+        {
+            // The choice hides one factor, and changes only the result's NaN payload.
+            let missing = b.compare(FNe, z, z);
+            let x = b.select(missing, z, x);
+            b.op(ty, Op::Fma(x, y, z))
+        }
         Op::Cast(op @ (FloatToU | FloatToS), x) if !target.saturating_casts => {
             saturate(b, op, x, ty)
         }

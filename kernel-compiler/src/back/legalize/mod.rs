@@ -49,6 +49,8 @@ pub(super) struct Target {
     pub half_casts: bool,
     /// `FDiv` and `Sqrt` are correctly rounded.
     pub exact_division: bool,
+    /// An `Fma` of two constant factors rounds once. lavapipe multiplies them first.
+    pub constant_fma: bool,
     /// `SyncOp::Vote`.
     pub votes: bool,
     /// `AtomicOp::FAdd`.
@@ -65,6 +67,7 @@ impl Target {
         special_values: true,
         half_casts: true,
         exact_division: true,
+        constant_fma: true,
         votes: true,
         float_atomic_add: true,
     };
@@ -78,6 +81,7 @@ impl Target {
         special_values: false,
         half_casts: false,
         exact_division: false,
+        constant_fma: false,
         votes: false,
         float_atomic_add: false,
     };

@@ -10,6 +10,7 @@ use syn::spanned::Spanned;
 use super::Lowerer;
 use super::layout::Layout;
 use super::memory::Place;
+use crate::front::Options;
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Program, Syntax};
 use crate::front::syntax::name;
@@ -24,13 +25,19 @@ pub struct Lowered {
 }
 
 /// Lowers a function, with these generic arguments, as a kernel.
-pub fn kernel<'p>(program: &'p Program<'p>, id: DefId, generic_args: Vec<Ty>) -> Result<Lowered> {
+pub fn kernel<'p>(
+    program: &'p Program<'p>,
+    id: DefId,
+    generic_args: Vec<Ty>,
+    options: &Options,
+) -> Result<Lowered> {
     let def = program.def(id);
     let Syntax::Fn { signature, .. } = &def.syntax else {
         return Err(Error::unsupported(def.span, "a kernel must be a function"));
     };
     let mut entry = Function::new(&def.name);
     let mut lowerer = Lowerer::new(program, &mut entry, def.span);
+    lowerer.fast_math = options.fast_math;
     let function = Ty::new(Head::Item(id), generic_args);
     let body = lowerer.region(|this| {
         let mut args = Vec::new();
