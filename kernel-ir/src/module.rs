@@ -1,7 +1,7 @@
 //! A whole kernel: its functions, constants and fault sites.
 
 use crate::op::named;
-use crate::{Arena, Function, Group, Primitive, Shared, SharedId, Signature, id};
+use crate::{Arena, Function, Group, Padding, Primitive, Shared, SharedId, Signature, id};
 
 id! {
     /// A [`Function`] of a module.
@@ -120,6 +120,8 @@ pub struct Hole {
     pub style: Style,
     /// Digits after a float's point.
     pub precision: Option<u16>,
+    /// The width and the flags.
+    pub padding: Padding,
 }
 
 named! {
@@ -130,7 +132,10 @@ named! {
         LowerHex = "lower_hex",
         UpperHex = "upper_hex",
         Binary = "binary",
+        LowerExp = "lower_exp",
         /// A `u32` shown as the `char` that it is.
         Char = "char",
+        /// The same, quoted and escaped.
+        CharDebug = "char_debug",
     }
 }

@@ -1,6 +1,6 @@
 //! Fills a fault's values into its site's message.
 
-use std::fmt::{Debug, Display};
+use std::fmt::{Debug, Display, LowerExp};
 
 use crate::{CastOp, Hole, Piece, Primitive, Site, Style, Type, eval};
 
@@ -22,31 +22,39 @@ impl Hole {
         use Primitive::*;
         let ty = self.primitive.ty();
         let bits = bits & ty.mask();
-        let single = |bits: u64| self.show(f32::from_bits(bits as u32));
+        let single = |bits: u64| self.number(f32::from_bits(bits as u32));
+        let character = || char::from_u32(bits as u32).unwrap_or(char::REPLACEMENT_CHARACTER);
         match (self.style, self.primitive) {
-            (Style::LowerHex, _) => format!("{bits:x}"),
-            (Style::UpperHex, _) => format!("{bits:X}"),
-            (Style::Binary, _) => format!("{bits:b}"),
-            (Style::Char, _) => {
-                self.show(char::from_u32(bits as u32).unwrap_or(char::REPLACEMENT_CHARACTER))
-            }
-            (_, Bool) => self.show(bits != 0),
-            (_, U8 | U16 | U32 | U64 | Usize) => self.show(bits),
-            (_, I8 | I16 | I32 | I64 | Isize) => self.show(ty.signed(bits)),
+            (Style::LowerHex, _) => self.padding.number(&format!("{bits:x}"), "0x"),
+            (Style::UpperHex, _) => self.padding.number(&format!("{bits:X}"), "0x"),
+            (Style::Binary, _) => self.padding.number(&format!("{bits:b}"), "0b"),
+            (Style::Char, _) => self.word(character()),
+            (Style::CharDebug, _) => format!("{:?}", character()),
+            (_, Bool) => self.word(bits != 0),
+            (_, U8 | U16 | U32 | U64 | Usize) => self.number(bits),
+            (_, I8 | I16 | I32 | I64 | Isize) => self.number(ty.signed(bits)),
             (_, F16) => single(eval::cast(CastOp::HalfToFloat, ty, Type::F32, bits)),
             (_, Bf16) => single(bits << 16),
             (_, F32) => single(bits),
-            (_, F64) => self.show(f64::from_bits(bits)),
+            (_, F64) => self.number(f64::from_bits(bits)),
         }
     }
 
-    fn show(self, value: impl Display + Debug) -> String {
-        match (self.style, self.precision.map(usize::from)) {
+    fn word(self, value: impl Display) -> String {
+        let most = usize::from(self.precision.unwrap_or(u16::MAX));
+        self.padding.text(&format!("{value:.most$}"))
+    }
+
+    fn number(self, value: impl Display + Debug + LowerExp) -> String {
+        let digits = match (self.style, self.precision.map(usize::from)) {
             (Style::Debug, Some(precision)) => format!("{value:.precision$?}"),
             (Style::Debug, None) => format!("{value:?}"),
+            (Style::LowerExp, Some(precision)) => format!("{value:.precision$e}"),
+            (Style::LowerExp, None) => format!("{value:e}"),
             (_, Some(precision)) => format!("{value:.precision$}"),
             (_, None) => format!("{value}"),
-        }
+        };
+        self.padding.number(&digits, "")
     }
 }
 

@@ -47,9 +47,37 @@ fn values_print_as_format_prints_them() {
         expected[1] += &format!("from {i}\n");
         assert_eq!(point.near.is_some(), i > 0);
     }
+    crate::tools::validate(show::KERNEL);
     each_fresh_device(|device| {
         let printed = capture(device);
         show(&device.upload(&x).unwrap(), wide).launch(device, x.len()).unwrap();
+        device.sync().unwrap();
+        assert_eq!(printed(), expected);
+    });
+}
+
+#[kernel]
+fn table(x: &[f32], n: &[i16]) {
+    let (x, n) = (x[grid::index()], n[grid::index()]);
+    let (letter, sign) = (if n < 0 { '\n' } else { 'ß' }, if n < 0 { "négatif" } else { "" });
+    println!("{x:9.2} {x:<+9} {x:*^10?} {x:08.1} {x:e} {x:12.2e} {:5?}", [x, x]);
+    println!("{n:4} {n:<4} {n:+05} {n:#06x} {n:>#20b} {n:e} {:^7} {:3}", n < 0, "a");
+    println!("{letter:3} {letter:?} {sign} {sign:?} {:.2}", "abc");
+}
+
+#[test]
+fn widths_flags_and_strings_print_as_format_prints_them() {
+    let (x, n) = ([0.25f32, -1234.5, f32::NAN, f32::NEG_INFINITY], [0i16, -7, 1200, i16::MIN]);
+    let rows = x.into_iter().zip(n).map(|(x, n)| {
+        let (letter, sign) = (if n < 0 { '\n' } else { 'ß' }, if n < 0 { "négatif" } else { "" });
+        format!("{x:9.2} {x:<+9} {x:*^10?} {x:08.1} {x:e} {x:12.2e} {:5?}\n", [x, x])
+            + &format!("{n:4} {n:<4} {n:+05} {n:#06x} {n:>#20b} {n:e} {:^7} {:3}\n", n < 0, "a")
+            + &format!("{letter:3} {letter:?} {sign} {sign:?} {:.2}\n", "abc")
+    });
+    let expected = [rows.collect(), String::new()];
+    each_fresh_device(|device| {
+        let printed = capture(device);
+        table(&device.upload(&x).unwrap(), &device.upload(&n).unwrap()).launch(device, 4).unwrap();
         device.sync().unwrap();
         assert_eq!(printed(), expected);
     });

@@ -4,7 +4,7 @@
 //! Operators, indexing and dereferences stay as they are. Whether one is built in or calls a trait is
 //! decided in lowering, where its types are concrete.
 
-use kernel_ir::{Arena, Style, id};
+use kernel_ir::{Arena, Padding, Style, id};
 use proc_macro2::Span;
 
 use super::items::DefId;
@@ -163,6 +163,14 @@ pub enum Stream {
 pub struct Format {
     pub style: Style,
     pub precision: Option<u16>,
+    pub padding: Padding,
+}
+
+impl Format {
+    /// `{}`.
+    pub fn plain() -> Format {
+        Format { style: Style::Display, precision: None, padding: Padding::default() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

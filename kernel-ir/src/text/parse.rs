@@ -7,9 +7,9 @@ use super::NO_SOURCE;
 use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
-    FieldLayout, FunctionId, Group, Hole, Id, Layout, Module, ParamId, ParamKind, Piece, Primitive,
-    Schedule, Shared, SharedId, Site, SiteId, Source, SourceId, Stage, StructLayout, Style, Table,
-    TableId, abi,
+    FieldLayout, FunctionId, Group, Hole, Id, Layout, Module, Padding, ParamId, ParamKind, Piece,
+    Primitive, Schedule, Shared, SharedId, Site, SiteId, Source, SourceId, Stage, StructLayout,
+    Style, Table, TableId, abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -213,12 +213,17 @@ impl Parser<'_> {
         let tokens = &mut self.tokens;
         let primitive = tokens.read("a primitive type", Primitive::from_name)?;
         let style = match tokens.peek() {
-            "}" | "precision" => Style::Display,
+            "}" | "precision" | "padding" => Style::Display,
             _ => tokens.read("a style", Style::from_name)?,
         };
         let precision = if tokens.eat("precision") { Some(tokens.number()?) } else { None };
+        let padding = if tokens.eat("padding") {
+            Padding::read(&tokens.string()?).0
+        } else {
+            Padding::default()
+        };
         tokens.expect("}")?;
-        Ok(Hole { primitive, style, precision })
+        Ok(Hole { primitive, style, precision, padding })
     }
 
     fn declare_table(&mut self) -> Result<()> {

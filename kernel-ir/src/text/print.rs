@@ -7,8 +7,8 @@ use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
     Address, Base, Def, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label, Layout, Module,
-    Op, ParamId, Piece, Region, Root, Site, SlotId, SourceId, Stage, Style, SyncOp, Type, Value,
-    ValueData,
+    Op, Padding, ParamId, Piece, Region, Root, Site, SlotId, SourceId, Stage, Style, SyncOp, Type,
+    Value, ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -208,6 +208,9 @@ impl<'m> Printer<'m> {
                     }
                     if let Some(precision) = hole.precision {
                         put!(self.out, " precision {precision}");
+                    }
+                    if hole.padding != Padding::default() {
+                        put!(self.out, " padding {:?}", hole.padding.to_string());
                     }
                     self.out.push('}');
                 }

@@ -115,7 +115,8 @@ fn check_site(module: &Module, site: &Site) -> Outcome {
                 hole.primitive.ty().is_int()
                     && !matches!(hole.primitive, Primitive::F16 | Primitive::Bf16)
             }
-            Style::Char => hole.primitive == Primitive::U32,
+            Style::LowerExp => hole.primitive != Primitive::Bool,
+            Style::Char | Style::CharDebug => hole.primitive == Primitive::U32,
         };
         require!(suits, "cannot show {} as {}", hole.primitive.name(), hole.style.name());
         holes += 1;

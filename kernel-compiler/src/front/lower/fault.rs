@@ -1,6 +1,6 @@
 //! Checks, and the table of places that can panic.
 
-use kernel_ir::{Exit, Fault, Hole, Inst, Piece, Primitive, Site, SourceId, Style, Value};
+use kernel_ir::{Exit, Fault, Hole, Inst, Padding, Piece, Primitive, Site, SourceId, Style, Value};
 
 use super::{Flow, Lowerer};
 
@@ -41,7 +41,12 @@ impl Lowerer<'_> {
             return Ok(());
         }
         let mut holes = values.iter().map(|&(primitive, _)| {
-            Piece::Hole(Hole { primitive, style: Style::Display, precision: None })
+            Piece::Hole(Hole {
+                primitive,
+                style: Style::Display,
+                precision: None,
+                padding: Padding::default(),
+            })
         });
         let texts = template.split_terminator("{}").map(|text| Piece::Text(text.into()));
         let message = texts.flat_map(|text| [Some(text), holes.next()]).flatten().collect();

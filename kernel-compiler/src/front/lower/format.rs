@@ -147,15 +147,14 @@ impl Lowerer<'_> {
                 draft.text("..");
                 return Ok(());
             }
-            let quote = if is_char && format.style == Style::Debug { "'" } else { "" };
+            let Format { style, precision, padding } = format;
+            let style = match style {
+                Style::Debug if is_char => Style::CharDebug,
+                _ if is_char => Style::Char,
+                style => style,
+            };
             draft.values.push(self.read(place, &layout)?.values()[0]);
-            draft.text(quote);
-            draft.pieces.push(Piece::Hole(Hole {
-                primitive,
-                style: if is_char { Style::Char } else { format.style },
-                precision: format.precision,
-            }));
-            draft.text(quote);
+            draft.pieces.push(Piece::Hole(Hole { primitive, style, precision, padding }));
             return Ok(());
         }
         let item = |place, ty: &Ty| Item::Value(place, ty.clone(), format);
@@ -164,7 +163,11 @@ impl Lowerer<'_> {
             (Head::Ref(_), _) => draft.pending.push(item(self.follow(place, ty)?, ty.inner())),
             (Head::Str, len) => match self.known_text(&place, len) {
                 Some(text) if format.style == Style::Debug => draft.text(&format!("{text:?}")),
-                text => draft.text(text.as_deref().unwrap_or("..")),
+                Some(text) => {
+                    let most = usize::from(format.precision.unwrap_or(u16::MAX));
+                    draft.text(&format.padding.text(&format!("{text:.most$}")))
+                }
+                None => draft.text(".."),
             },
             (Head::Array | Head::Slice, Some(len)) if len <= abi::FAULT_VALUES.into() => {
                 let mut entries = Vec::new();

@@ -101,6 +101,10 @@ impl Lowerer<'_> {
             } else if let (Head::Str, None, Place::Memory(text)) =
                 (ty.head, self.known_text(&place, known_len), &place)
             {
+                if format.precision.is_some() || format.padding.width > 0 {
+                    let message = "a kernel can pad or cut a string only if it is a plain literal";
+                    return Err(self.unsupported(message).into());
+                }
                 let (quote, bytes) =
                     (if format.style == Style::Debug { "\"" } else { "" }, self.reference(*text));
                 draft.text(quote);
@@ -119,11 +123,8 @@ impl Lowerer<'_> {
     fn print_char_at(&mut self, channel: Channel, bytes: Place, index: Value) -> Flow<()> {
         let found =
             self.call_library("str", "char_at", Vec::new(), vec![bytes, Place::scalar(index)])?;
-        let character = Item::Value(
-            Place::scalar(found.values()[1]),
-            Ty::leaf(Head::Char),
-            Format { style: Style::Display, precision: None },
-        );
+        let character =
+            Item::Value(Place::scalar(found.values()[1]), Ty::leaf(Head::Char), Format::plain());
         self.when(found.values()[0], &mut |this| {
             this.print_out(channel, Draft::of(vec![character.clone()]))
         })

@@ -1,6 +1,6 @@
 //! Format strings and their arguments.
 
-use kernel_ir::Style;
+use kernel_ir::{Padding, Style};
 use proc_macro2::{Span, TokenStream};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Ident, LitStr, Token};
@@ -42,8 +42,7 @@ pub fn parse(tokens: TokenStream) -> Result<Message<Expr>> {
         if index >= args.len() {
             return Err(invalid());
         }
-        let (prefix, format) = format(spec.trim(), span)?;
-        parts.extend([MessagePart::Text(prefix.into()), MessagePart::Arg(index, format)]);
+        parts.push(MessagePart::Arg(index, format(spec.trim_end(), span)?));
         rest = after;
     }
     parts.push(MessagePart::Text(rest.into()));
@@ -71,31 +70,30 @@ fn arguments(input: ParseStream) -> syn::Result<(LitStr, Vec<Argument>)> {
     Ok((template, args))
 }
 
-/// What follows the colon in a hole: the text to put first, and how to print the value.
-fn format(spec: &str, span: Span) -> Result<(&'static str, Format)> {
-    let (precision, style) = match spec.strip_prefix('.') {
-        Some(spec) => {
+/// What follows the colon in a hole.
+fn format(spec: &str, span: Span) -> Result<Format> {
+    let (padding, rest) = Padding::read(spec);
+    let (precision, style) = match rest.strip_prefix('.') {
+        Some(rest) => {
             let (digits, style) =
-                spec.split_at(spec.find(|c: char| !c.is_ascii_digit()).unwrap_or(spec.len()));
-            (digits.parse().ok(), style)
+                rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+            (digits.parse().ok(), if digits.is_empty() { "." } else { style })
         }
-        None => (None, spec),
+        None => (None, rest),
     };
-    let (prefix, style) = match style {
-        "" => ("", Style::Display),
-        "?" => ("", Style::Debug),
-        "x" => ("", Style::LowerHex),
-        "X" => ("", Style::UpperHex),
-        "b" => ("", Style::Binary),
-        "#x" => ("0x", Style::LowerHex),
-        "#X" => ("0x", Style::UpperHex),
-        "#b" => ("0b", Style::Binary),
+    let style = match style {
+        "" => Style::Display,
+        "?" if !padding.alternate => Style::Debug,
+        "x" => Style::LowerHex,
+        "X" => Style::UpperHex,
+        "b" => Style::Binary,
+        "e" => Style::LowerExp,
         _ => {
             let message = format!(
-                "kernels cannot format with `{{:{spec}}}`; use `{{}}`, `{{:?}}`, `{{:.3}}`, `{{:x}}` or `{{:b}}`"
+                "kernels cannot format with `{{:{spec}}}`; use `{{}}`, `{{:?}}`, `{{:x}}`, `{{:b}}` or `{{:e}}`, with a fixed width and precision as in `{{:8.3}}`"
             );
             return Err(Error::unsupported(span, message));
         }
     };
-    Ok((prefix, Format { style, precision }))
+    Ok(Format { style, precision, padding })
 }
