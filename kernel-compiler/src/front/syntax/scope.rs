@@ -197,7 +197,9 @@ impl<T: Clone> Scope<T> {
             for glob in &scope.imports.globs {
                 if is_closed(glob, open) {
                     // A glob's own path is not sought in globs, which would take factorial time.
-                    let source = scope.follow(glob.clone(), &|_, _| false, &mut open.clone());
+                    let globs = scope.ancestors().flat_map(|scope| &scope.imports.globs);
+                    let mut shut = open.iter().copied().chain(globs).collect();
+                    let source = scope.follow(glob.clone(), provides, &mut shut);
                     if provides(&source, name) {
                         open.push(glob);
                         return scope.follow(glob.join(&path.segments[first..]), provides, open);
