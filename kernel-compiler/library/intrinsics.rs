@@ -64,3 +64,44 @@ pub fn float_to_half(value: f32) -> u16 {}
 pub fn grid_index(axis: usize) -> usize {}
 /// The grid's size along a constant axis.
 pub fn grid_size(axis: usize) -> usize {}
+
+/// The group's position along a constant axis.
+pub fn group_index(axis: usize) -> usize {}
+/// The thread's position in its group along a constant axis.
+pub fn group_thread(axis: usize) -> u32 {}
+/// A constant: the group's size along a constant axis.
+pub fn group_size(axis: usize) -> u32 {}
+/// A constant: the threads in a group.
+pub fn group_threads() -> u32 {}
+/// A constant: the most subgroups that a group may have on any device.
+pub fn most_subgroups() -> u32 {}
+pub fn subgroup_size() -> u32 {}
+pub fn subgroup_index() -> u32 {}
+pub fn subgroup_lane() -> u32 {}
+/// New group memory of a constant length, of elements or atomics.
+pub fn shared<T>(len: usize) -> &[T] {}
+/// Like `shared`, for any type without references. Calls with one type and length get the same memory.
+pub fn scratch<T>(len: usize) -> &[T] {}
+pub fn barrier() {}
+/// That lane's value, or any bits if there is no such lane.
+pub fn shuffle<T>(value: T, lane: u32) -> T {}
+pub fn ballot(predicate: bool) -> u64 {}
+/// Promises that the group's threads all have this value.
+pub fn group_uniform<T>(value: T) -> T {}
+/// Promises that the subgroup's threads all have this value.
+pub fn subgroup_uniform<T>(value: T) -> T {}
+/// Asks for the innermost loop to be unrolled.
+pub fn unroll() {}
+
+/// An ordering that is not a constant counts as `SeqCst`, here and below.
+pub fn fence(order: sync::atomic::Ordering) {}
+pub fn atomic_load<T>(place: &T, order: sync::atomic::Ordering) -> T {}
+pub fn atomic_store<T>(place: &T, order: sync::atomic::Ordering, value: T) {}
+pub fn atomic_swap<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
+pub fn atomic_compare_exchange<T>(place: &T, order: sync::atomic::Ordering, old: T, new: T) -> T {}
+pub fn atomic_add<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
+pub fn atomic_and<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
+pub fn atomic_or<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
+pub fn atomic_xor<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
+pub fn atomic_min<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
+pub fn atomic_max<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}

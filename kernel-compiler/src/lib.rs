@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod back;
+mod divergence;
 pub mod execute;
 pub mod front;
 pub mod passes;

@@ -4,8 +4,8 @@ use kernel_ir::{Module, Schedule, Source, Stage, Verified};
 use proc_macro2::Span;
 
 use crate::front::link::Unit;
-use crate::front::{self, Error};
-use crate::{back, passes};
+use crate::front::{self, Error, Lowered};
+use crate::{back, divergence, passes};
 
 /// A kernel, for every back end.
 #[derive(Default)]
@@ -34,9 +34,10 @@ pub fn compile(
     options: &front::Options,
     locate: &dyn Fn(Span) -> Source,
 ) -> Result<Compiled, Error> {
-    let mut module = front::lower_kernel(units, options, locate)?.module;
+    let Lowered { mut module, spans } = front::lower_kernel(units, options, locate)?;
     let unoptimised = module.to_string();
     passes::optimize(&mut module);
+    divergence::check(&module, &spans)?;
     let mut variants = Vec::new();
     for scheduled in passes::schedule(&module) {
         let verified = verify(&scheduled)?;

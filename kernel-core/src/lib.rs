@@ -1,16 +1,20 @@
 //! What kernels call. Use it through `kernel_runtime::prelude`.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+pub mod atomic;
 #[allow(clippy::duplicate_mod, reason = "each precision compiles `real/`")]
 mod double;
 pub mod fast;
 pub mod grid;
+pub mod group;
 mod intrinsics;
+pub mod loops;
 pub mod math;
 #[allow(clippy::duplicate_mod, reason = "each precision compiles `real/`")]
 mod single;
 mod sources;
+pub mod subgroup;
 
 #[doc(hidden)]
 pub use sources::SOURCES;

@@ -8,11 +8,12 @@ use syn::{Item, ItemFn};
 
 use crate::chain::{self, Goal};
 use crate::device::DropMacroDefinitions;
+use crate::options::Options;
 use crate::source::{self, Source};
-use crate::{configure, embed, launcher, options, report};
+use crate::{configure, embed, launcher, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
-    let (function, is_conditional) = match Source::parse(tokens.clone()) {
+    let (mut function, is_conditional) = match Source::parse(tokens.clone()) {
         Ok(Source { item: Item::Fn(function), is_conditional }) => (function, is_conditional),
         Ok(_) => {
             return [
@@ -25,8 +26,10 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
         }
         Err(error) => return [error.into_compile_error(), tokens].into_iter().collect(),
     };
-    let launcher = launcher::generate(&function);
-    let code = match validate(&args, &function) {
+    let (options, understood) = Options::parse(args.clone());
+    let launcher = launcher::generate(&function, &options);
+    function.block.stmts.splice(..0, options.for_compiler());
+    let code = match understood.and_then(|()| validate(&function)) {
         Err(error) => {
             [error.into_compile_error(), embed::stub(&function.sig.ident)].into_iter().collect()
         }
@@ -37,11 +40,10 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
 }
 
 /// Refuses what can be seen to be wrong with the signature. rustc judges the parameters' types.
-fn validate(args: &TokenStream, function: &ItemFn) -> syn::Result<()> {
+fn validate(function: &ItemFn) -> syn::Result<()> {
     let signature = &function.sig;
     let refuse =
         |tokens: &dyn quote::ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
-    options::parse(args.clone())?;
     if let Some(receiver) = signature.receiver() {
         return refuse(receiver, "a kernel cannot be a method; make it a free function");
     }
@@ -84,12 +86,12 @@ pub fn link(args: TokenStream, mut items: Vec<Item>) -> TokenStream {
 /// `args` is the kernel's name, then the attribute's arguments.
 pub fn compile(args: TokenStream, units: &[Unit]) -> TokenStream {
     let mut args = args.into_iter();
-    let (Some(proc_macro2::TokenTree::Ident(name)), Ok(options)) =
-        (args.next(), options::parse(args.collect()))
+    let (Some(proc_macro2::TokenTree::Ident(name)), (options, Ok(()))) =
+        (args.next(), Options::parse(args.collect()))
     else {
         return TokenStream::new();
     };
-    match kernel_compiler::compile(units, &options, &report::locate) {
+    match kernel_compiler::compile(units, &options.front, &report::locate) {
         Ok(compiled) => embed::kernel(&name, &compiled),
         Err(error) => [report::error(&error), embed::stub(&name)].into_iter().collect(),
     }

@@ -5,9 +5,23 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{FnArg, ItemFn, Pat, Type};
 
+use crate::options::Options;
+
+/// Each atomic that a kernel can take a slice of, and the number that the host's buffer holds.
+const ATOMICS: [(&str, &str); 8] = [
+    ("AtomicU32", "u32"),
+    ("AtomicI32", "i32"),
+    ("AtomicU64", "u64"),
+    ("AtomicI64", "i64"),
+    ("AtomicUsize", "usize"),
+    ("AtomicIsize", "isize"),
+    ("AtomicF32", "f32"),
+    ("AtomicF64", "f64"),
+];
+
 /// Generates the launcher, and the type of the same name that holds `KERNEL`. The original function stays
 /// inside the launcher, so that rustc checks it and editors understand it.
-pub fn generate(function: &ItemFn) -> TokenStream {
+pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
     let (name, unsafety) = (&sig.ident, sig.unsafety);
     if sig.receiver().is_some() {
@@ -32,16 +46,21 @@ pub fn generate(function: &ItemFn) -> TokenStream {
         steps.push(quote!(#(#conditions)* let __arguments = #step;));
     }
     let (generics, original) = (&sig.generics, is_plain.then(|| quote!(let _ = #name;)));
-    let bounds = &generics.where_clause;
+    let (bounds, checks) = (&generics.where_clause, options.for_rustc());
+    let (launch, finish) = match options.group {
+        Some(_) => (quote!(GroupLaunch), quote!(finish_groups)),
+        None => (quote!(Launch), quote!(finish)),
+    };
     quote! {
         #(#attrs)*
         #[allow(dead_code, clippy::too_many_arguments)]
-        #vis #unsafety fn #name #generics(#(#params),*) -> ::kernel_runtime::Launch #bounds {
+        #vis #unsafety fn #name #generics(#(#params),*) -> ::kernel_runtime::#launch #bounds {
             #sig #block
             #original
+            #checks
             let __arguments = ::kernel_runtime::__private::Arguments::new(#name::KERNEL);
             #(#steps)*
-            __arguments.finish()
+            __arguments.#finish()
         }
 
         #[doc(hidden)]
@@ -58,6 +77,13 @@ fn bare(ty: &Type) -> &Type {
     }
 }
 
+fn atomic_number(ty: &Type) -> Option<Type> {
+    let Type::Path(path) = bare(ty) else { return None };
+    let name = &path.path.segments.last()?.ident;
+    let (_, number) = ATOMICS.iter().find(|(atomic, _)| name == atomic)?;
+    syn::parse_str(&format!("::core::primitive::{number}")).ok()
+}
+
 /// The type that the host passes for a parameter, and the call that adds it to the arguments. A type that is
 /// not an element fails that call's bound, on the user's tokens.
 fn parameter(ident: &Ident, ty: &Type) -> (TokenStream, TokenStream) {
@@ -68,6 +94,10 @@ fn parameter(ident: &Ident, ty: &Type) -> (TokenStream, TokenStream) {
     if let Type::Reference(reference) = bare(ty)
         && let Type::Slice(syn::TypeSlice { elem, .. }) = bare(&reference.elem)
     {
+        if let Some(number) = atomic_number(elem) {
+            let host = quote!(&mut (impl ::kernel_runtime::AsSliceMut<#number> + ?Sized));
+            return (host, call(quote!(atomics), &number));
+        }
         return match reference.mutability {
             Some(_) => (
                 quote!(&mut (impl ::kernel_runtime::AsSliceMut<#elem> + ?Sized)),

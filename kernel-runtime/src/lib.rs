@@ -28,6 +28,7 @@ mod storage;
 mod vulkan;
 
 pub use half::{bf16, f16};
+pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
 
 pub use crate::as_slice::{AsSlice, AsSliceMut};
@@ -44,10 +45,10 @@ pub use crate::select::Backend;
 /// What a program with kernels needs in scope.
 pub mod prelude {
     pub use kernel_core::math::Float;
-    pub use kernel_core::{fast, grid, math};
+    pub use kernel_core::{fast, grid, group, loops, math, subgroup};
     pub use kernel_macros::{device, kernel};
 
-    pub use crate::{Backend, Buffer, Device};
+    pub use crate::{AtomicF32, AtomicF64, Backend, Buffer, Device};
 }
 
 /// A kernel's parameters and their layout, as [`Kernel::signature`] gives them.

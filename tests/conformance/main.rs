@@ -3,6 +3,7 @@
 mod buffers;
 mod checker;
 mod devices;
+mod groups;
 mod library;
 mod math;
 mod oracle;

@@ -18,3 +18,6 @@ pub const VALUE_SIZE: u32 = 1 << 24;
 pub const LOCAL_SIZE: u32 = 1 << 18;
 /// Ways to choose among the alternatives of one pattern that binds variables.
 pub const ALTERNATIVES: usize = 256;
+
+/// Bytes in one allocation of group memory.
+pub const GROUP_MEMORY: u32 = 1 << 20;

@@ -32,7 +32,7 @@ use kernel_ir::{Base, Function, IdMap, Inst, Module, Root, Stage};
 
 pub use schedule::schedule;
 use simplify::Knowledge;
-pub use uniformity::{Absence, Divergence, divergences};
+pub use uniformity::{Absence, Divergence, divergence};
 
 /// Bounds the time spent on one function. Stopping early costs speed, never correctness.
 const MAX_ROUNDS: usize = 40;

@@ -33,9 +33,9 @@ pub enum Absence {
     Jump,
 }
 
-/// The collectives of an optimised module that some threads might miss, one for each cause.
-pub fn divergences(module: &Module) -> Vec<Divergence> {
-    module.group.map_or(Vec::new(), |group| Uniformity::of(module, group).divergences)
+/// The first collective of an optimised module that some threads might miss.
+pub fn divergence(module: &Module) -> Option<Divergence> {
+    Uniformity::of(module, module.group?).divergence
 }
 
 /// Which threads may disagree.
@@ -95,18 +95,23 @@ pub(super) struct Uniformity<'m> {
     group: Group,
     values: IdMap<Value, Spread>,
     slots: IdMap<SlotId, Spread>,
+    /// What the exits give each result and parameter, if they all give the same.
+    incoming: IdMap<Value, Option<Value>>,
+    /// The depth of the innermost loop in whose passes each value is defined anew.
+    renewed: IdMap<Value, usize>,
     /// The worst parting after which some threads jump past the end of each construct.
     escapes: IdMap<Label, Parting>,
     /// The worst parting after which some threads leave each loop, by any way.
     departures: IdMap<Label, Parting>,
     open: Vec<&'m Inst>,
     learnt: bool,
-    divergences: Vec<Divergence>,
+    divergence: Option<Divergence>,
 }
 
 impl<'m> Uniformity<'m> {
     pub fn of(module: &'m Module, group: Group) -> Self {
-        let (values, slots, escapes, departures, open, divergences) = Default::default();
+        let (values, slots, incoming, renewed, escapes, departures, open, divergence) =
+            Default::default();
         let (f, learnt) = (&module.entry, true);
         let mut this = Uniformity {
             module,
@@ -114,14 +119,16 @@ impl<'m> Uniformity<'m> {
             group,
             values,
             slots,
+            incoming,
+            renewed,
             escapes,
             departures,
             open,
             learnt,
-            divergences,
+            divergence,
         };
         while std::mem::take(&mut this.learnt) {
-            this.divergences.clear();
+            this.divergence = None;
             this.region(&f.body, Control::default());
         }
         this
@@ -149,14 +156,29 @@ impl<'m> Uniformity<'m> {
         }
     }
 
-    fn pass(&mut self, receivers: &[Value], values: &[Value], control: Spread) {
+    /// Hands values over at an exit that threads with this `control` take. They may still agree on
+    /// one that every exit gives, unless it is defined anew in a loop at the depth `left` or deeper.
+    fn pass(&mut self, receivers: &[Value], values: &[Value], control: Spread, left: usize) {
         for (&receiver, &value) in receivers.iter().zip(values) {
+            let only = self.incoming.entry(receiver).get_or_insert(Some(value));
+            self.learnt |= only.take_if(|only| *only != value).is_some();
+            let is_same = only.is_some() && self.renewed.get(value).is_none_or(|&at| at < left);
+            let control = if is_same { Spread::None } else { control };
             self.raise(&[receiver], self.spread(value).max(control));
+        }
+    }
+
+    fn define(&mut self, values: &[Value]) {
+        if let Some(at) = self.open.iter().rposition(|inst| matches!(inst, Inst::Loop { .. })) {
+            for &value in values {
+                self.renewed.insert(value, at + 1);
+            }
         }
     }
 
     fn region(&mut self, region: &'m Region, mut control: Control) {
         for inst in &region.insts {
+            self.define(inst.results());
             let Some(label) = inst.label() else {
                 self.step(inst, control);
                 continue;
@@ -169,7 +191,10 @@ impl<'m> Uniformity<'m> {
                     inside.part(Parting { spread, depth, branch: label, absence: Absence::Branch });
                 }
                 Inst::Loop { params, init, .. } => {
-                    self.pass(params, init, Spread::None);
+                    self.define(params);
+                    for (&param, &init) in params.iter().zip(init) {
+                        self.raise(&[param], self.spread(init));
+                    }
                     if let Some(&parting) = self.departures.get(label) {
                         inside.part(Parting { depth, ..parting });
                     }
@@ -199,7 +224,7 @@ impl<'m> Uniformity<'m> {
             if let (Exit::Continue(..), Inst::Loop { params, .. }) = (exit, construct)
                 && target == Some(label)
             {
-                return self.pass(params, values, control.spread_since(depth));
+                return self.pass(params, values, control.spread_since(depth), depth + 1);
             }
             if let Some(parting) = control.since(depth) {
                 let parting = Parting { absence, ..parting };
@@ -211,7 +236,7 @@ impl<'m> Uniformity<'m> {
                 }
             }
             if target == Some(label) {
-                return self.pass(construct.results(), values, control.spread_since(depth));
+                return self.pass(construct.results(), values, control.spread_since(depth), depth);
             }
         }
     }
@@ -251,9 +276,7 @@ impl<'m> Uniformity<'m> {
     fn attend(&mut self, scope: Scope, collective: SourceId, control: Control) {
         if let Some(Parting { branch, absence, .. }) = control.0[Spread::within(scope) as usize] {
             let condition = self.f.notes.get(branch).and_then(|note| note.source);
-            if self.divergences.iter().all(|known| known.condition != condition) {
-                self.divergences.push(Divergence { scope, collective, condition, absence });
-            }
+            self.divergence.get_or_insert(Divergence { scope, collective, condition, absence });
         }
     }
 

@@ -142,6 +142,13 @@ impl<'a> Batch<'a> {
                 self.gather(id, scope, &mut mask);
             }
             self.steps(block, &mut mask, memory)?;
+            if matches!(block.end, End::Barrier { .. })
+                && !mask.is_empty()
+                && !self.waiting.is_empty()
+            {
+                // The absent lanes may be on their way to a panic that stands later in the code.
+                self.run_blocks(memory)?;
+            }
             if let Some(arrival) = self.end(&block.end, mask) {
                 return Ok(Pause::Barrier(arrival));
             }

@@ -35,9 +35,9 @@ impl Context {
             .push_next(&mut v12);
         let mut extensions = Vec::new();
         let mut control = vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
-            .subgroup_size_control(true)
+            .subgroup_size_control(offer.subgroups.controllable)
             .compute_full_subgroups(offer.subgroups.fillable);
-        if offer.subgroups.controllable {
+        if offer.subgroups.controllable || offer.subgroups.fillable {
             extensions.push(ash::ext::subgroup_size_control::NAME.as_ptr());
             info = info.push_next(&mut control);
         }

@@ -106,9 +106,9 @@ fn create(
     if let Some(lanes) = lanes.filter(|_| subgroups.controllable) {
         required.required_subgroup_size = lanes.size;
         stage = stage.push_next(&mut required);
-        if lanes.are_full && subgroups.fillable {
-            stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
-        }
+    }
+    if lanes.is_some_and(|lanes| lanes.are_full) && subgroups.fillable {
+        stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
     }
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
     // SAFETY: the module has this entry and fits the layout, and a pipeline does not keep it.

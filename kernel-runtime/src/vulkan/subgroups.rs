@@ -47,6 +47,7 @@ impl Subgroups {
             instance.get_physical_device_features2(handle, &mut features);
         }
         let controllable = control.subgroup_size_control != 0
+            && limits.min_subgroup_size < limits.max_subgroup_size
             && limits.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
         let (least, most) = match controllable {
             true => (limits.min_subgroup_size, limits.max_subgroup_size),
@@ -56,7 +57,7 @@ impl Subgroups {
             usual: size.min(MAX_SUBGROUP_SIZE).max(least),
             sizes: least..=most.min(MAX_SUBGROUP_SIZE),
             controllable,
-            fillable: controllable && control.compute_full_subgroups != 0,
+            fillable: control.compute_full_subgroups != 0,
             per_group: if controllable { limits.max_compute_workgroup_subgroups } else { u32::MAX },
             reconverge: meeting.shader_maximal_reconvergence != 0,
         }

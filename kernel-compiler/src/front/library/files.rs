@@ -8,6 +8,7 @@ macro_rules! files {
 
 pub const FILES: &[(&str, &str)] = files! {
     array: "array",
+    atomic_float: "atomic_float",
     bool: "bool",
     borrow: "borrow",
     cell: "cell",
@@ -20,6 +21,7 @@ pub const FILES: &[(&str, &str)] = files! {
     f64: "f64",
     fmt: "fmt",
     grid: "grid",
+    group: "group",
     half: "half/bf16" "half/bf16_ops" "half/f16" "half/f16_ops" "half/narrow",
     hash: "hash",
     hint: "hint",
@@ -32,6 +34,7 @@ pub const FILES: &[(&str, &str)] = files! {
     isize: "isize",
     iter: "iter/collect" "iter/combine" "iter/filter" "iter/iterator" "iter/map" "iter/peekable"
         "iter/position" "iter/range" "iter/sources" "iter/traits",
+    loops: "loops",
     marker: "marker",
     mem: "mem",
     num: "num/ascii" "num/bytes" "num/float" "num/integer" "num/overflow" "num/saturating"
@@ -44,6 +47,8 @@ pub const FILES: &[(&str, &str)] = files! {
     slice: "slice/access" "slice/ascii" "slice/chunks" "slice/index" "slice/iter" "slice/modify"
         "slice/rchunks" "slice/search" "slice/sort" "slice/split" "slice/windows",
     str: "str",
+    subgroup: "subgroup",
+    sync: "sync",
     u128: "u128",
     u16: "u16",
     u32: "u32",

@@ -64,15 +64,33 @@ const FAMILIAR: &[(&str, &[&str])] = &[
     ("marker", &["PhantomData"]),
     ("math", &["Rounding"]),
     ("half", &["f16", "bf16"]),
+    ("atomic_float", &["AtomicF32", "AtomicF64"]),
+    (
+        ATOMIC,
+        &[
+            "AtomicU32",
+            "AtomicI32",
+            "AtomicU64",
+            "AtomicI64",
+            "AtomicUsize",
+            "AtomicIsize",
+            "fence",
+        ],
+    ),
 ];
+
+const ATOMIC: &str = "sync::atomic";
+
+/// The variants of the atomics' `Ordering`, which tell it from `cmp`'s.
+const MEMORY_ORDERINGS: &[&str] = &["Relaxed", "Release", "Acquire", "AcqRel", "SeqCst"];
 
 const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned", "Extend", "FromIterator"];
 
 /// The library's modules that are `kernel_runtime`'s and not `core`'s.
-const OURS: &[&str] = &["fast", "math", "grid"];
+const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup"];
 
 /// The library's modules that users cannot name.
-const PRIVATE: &[&str] = &["double", "intrinsics", "single", "wide"];
+const PRIVATE: &[&str] = &["atomic_float", "double", "intrinsics", "single", "wide"];
 
 fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static str> {
     table.iter().find(|row| row.1.contains(&name)).map(|row| row.0)
@@ -87,6 +105,7 @@ pub fn in_prelude(trait_name: &str) -> bool {
 fn path_for_rustc(module: &str) -> String {
     match module {
         "half" => "::kernel_runtime::__private::half".into(),
+        "atomic_float" => "::kernel_runtime::prelude".into(),
         _ if OURS.contains(&module) => format!("::kernel_runtime::prelude::{module}"),
         _ => format!("::core::{module}"),
     }
@@ -143,8 +162,8 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         }
         "kernel_runtime" => {
             let at = 1 + usize::from(path.name(1) == "prelude");
-            let module =
-                if module_of(FAMILIAR, path.name(at)) == Some("half") { "half" } else { "" };
+            let module = module_of(FAMILIAR, path.name(at));
+            let module = module.filter(|it| matches!(*it, "half" | "atomic_float")).unwrap_or("");
             return certain(descend(module.into(), path, at, false));
         }
         _ if path.global => return None,
@@ -163,6 +182,20 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
             library().entries[entry].name
         );
         return assumed(Meaning::Variant(entry), entry_path);
+    }
+    if position == Position::Value && path.segments.len() == 1 && MEMORY_ORDERINGS.contains(&first)
+    {
+        let meaning = Meaning::Variant(library().item(ATOMIC, "Ordering")?);
+        return assumed(meaning, format!("::core::{ATOMIC}::Ordering"));
+    }
+    if first == "Ordering" && MEMORY_ORDERINGS.contains(&path.name(1)) {
+        return assumed(descend(ATOMIC.into(), path, 0, false), path_for_rustc(ATOMIC));
+    }
+    if first == "atomic" && path.segments.len() > 1 {
+        let meaning = descend("sync".into(), path, 0, false);
+        if !matches!(meaning, Meaning::Missing) {
+            return assumed(meaning, path_for_rustc("sync"));
+        }
     }
     if (path.segments.len() > 1 || imported) && library().is_module(first) {
         // A user's own `mod ops` is told apart by what is asked of it.

@@ -83,7 +83,10 @@ impl Lowerer<'_> {
     pub(super) fn call_function(&mut self, function: &Ty, mut args: Vec<Place>) -> Flow<Place> {
         let (instance, id) = self.instance(function)?;
         let def = self.program.def(id);
-        if let Origin::Library("intrinsics") = def.names.origin {
+        if matches!(def.names.origin, Origin::Library("intrinsics"))
+            || def.is("__declare_group")
+            || def.is("__demand_subgroup")
+        {
             return self.intrinsic(&def.name, instance.args(), args);
         }
         if def.is("clone") && matches!(def.syntax, Syntax::Fn { body: None, .. }) {

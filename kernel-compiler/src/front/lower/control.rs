@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use kernel_ir::{Exit, Inst, Label, Region, Type, Value};
+use kernel_ir::{Exit, Inst, Label, Note, Region, Type, Value};
 
 use super::layout::Layout;
 use super::memory::{Memory, Place};
@@ -24,6 +24,7 @@ pub struct Join {
     /// Where a large value is left.
     slot: Option<Memory>,
     reached: bool,
+    is_loop: bool,
 }
 
 /// A position in the stack of open joins.
@@ -37,6 +38,7 @@ impl Lowerer<'_> {
             layout: layout.clone(),
             slot: None,
             reached: false,
+            is_loop: false,
         });
         JoinId(self.joins.len() - 1)
     }
@@ -118,6 +120,10 @@ impl Lowerer<'_> {
             return arm(self, bits != 0);
         }
         let id = self.open_join(layout);
+        if self.module.group.is_some() {
+            let note = Note { source: Some(self.source()), ..Note::default() };
+            self.ir.function.notes.insert(self.joins[id.0].label, note);
+        }
         let mut region = |this: &mut Self, taken| {
             this.region(|this| arm(this, taken).and_then(|value| Ok(this.leave(id, value)?)))
         };
@@ -196,7 +202,7 @@ impl Lowerer<'_> {
                 self.bind(pat, place, &[])
             }
             _ => {
-                let holds = self.scalar(condition)?;
+                let holds = self.condition(condition)?;
                 self.guard(holds, fail)
             }
         }
@@ -251,7 +257,7 @@ impl Lowerer<'_> {
                 otherwise(this)
             })
         } else {
-            let condition = self.scalar(condition)?;
+            let condition = self.condition(condition)?;
             self.branch(condition, &layout, &mut |this, taken| {
                 if taken { this.value(then) } else { otherwise(this) }
             })
@@ -314,6 +320,7 @@ impl Lowerer<'_> {
     ) -> Flow<Place> {
         let layout = self.layout_of(expr)?;
         let id = self.open_join(&layout);
+        self.joins[id.0].is_loop = true;
         self.frame.targets.insert(target, id);
         let body = self.region(|this| {
             condition.map_or(Ok(()), |condition| this.require(condition, id))?;
@@ -327,6 +334,20 @@ impl Lowerer<'_> {
             init: Vec::new(),
             body,
         })
+    }
+
+    /// Marks the innermost loop, if there is one.
+    pub(super) fn ask_to_unroll(&mut self) {
+        if let Some(join) = self.joins.iter().rfind(|join| join.is_loop) {
+            self.ir.function.notes.entry(join.label).get_or_insert_default().unroll = true;
+        }
+    }
+
+    /// The value of a condition, whose position is then the current one.
+    fn condition(&mut self, condition: ExprId) -> Flow<Value> {
+        let value = self.scalar(condition)?;
+        self.at(self.frame.body.exprs[condition].span);
+        Ok(value)
     }
 
     pub(super) fn continue_loop(&mut self, target: TargetId) -> Flow<Place> {

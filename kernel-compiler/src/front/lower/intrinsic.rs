@@ -98,7 +98,14 @@ impl Lowerer<'_> {
                 )
             }
             // The rest are unary operations under their IR names.
+            "unroll" => {
+                self.ask_to_unroll();
+                return Ok(Place::UNIT);
+            }
             _ => {
+                if let Some(place) = self.cooperate(name, types, &args)? {
+                    return Ok(place);
+                }
                 return self.unary(
                     UnaryOp::from_name(name)
                         .ok_or_else(|| self.ill_typed(format!("no intrinsic `{name}`")))?,

@@ -71,7 +71,10 @@ impl Lowerer<'_> {
             }
             _ => (ParamKind::Value, ty),
         };
-        let layout = self.element_layout(element)?;
+        let (kind, layout) = match self.atomic_layout(element)? {
+            Some(number) if kind != ParamKind::Value => (ParamKind::Atomic, Some(number)),
+            _ => (kind, self.element_layout(element)?),
+        };
         let layout = layout.ok_or_else(|| {
             self.ill_typed(format!("`{}` cannot be passed to a kernel", self.program.show(element)))
         })?;

@@ -6,6 +6,7 @@
 mod call;
 mod constant;
 mod control;
+mod cooperation;
 mod expr;
 mod fault;
 mod float;
@@ -25,7 +26,7 @@ use std::rc::Rc;
 
 use kernel_ir::{
     Builder, Exit, Function, FunctionId, IdMap, Module, Site, SiteId, Source, SourceId, Table,
-    TableId,
+    TableId, Value,
 };
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
@@ -34,7 +35,7 @@ pub use self::constant::evaluate;
 use self::control::{Join, JoinId};
 pub use self::kernel::{Lowered, kernel};
 use self::layout::Layout;
-use self::memory::Place;
+use self::memory::{Memory, Place};
 use super::error::{Error, Result};
 use super::items::Program;
 use super::solve::Solver;
@@ -90,6 +91,8 @@ struct Lowerer<'a> {
     tables: FxHashMap<Table, TableId>,
     sources: FxHashMap<Source, SourceId>,
     sites: FxHashMap<Site, SiteId>,
+    /// The group memory of the library's collectives, by type and length.
+    scratch: FxHashMap<(Ty, Value), Memory>,
 }
 
 /// One inlined call.
@@ -130,6 +133,7 @@ impl<'a> Lowerer<'a> {
             tables: FxHashMap::default(),
             sources: FxHashMap::default(),
             sites: FxHashMap::default(),
+            scratch: FxHashMap::default(),
         }
     }
 

@@ -26,7 +26,7 @@ const MIN_SAVING: usize = 4;
 
 /// Takes a [`Stage::Rooted`] module to its [`Stage::Scheduled`] variants: the general one first,
 /// then a narrow one if that is better. A group kernel must have no
-/// [divergences](super::divergences).
+/// [divergence](super::divergence).
 pub fn schedule(module: &Module) -> Vec<Module> {
     let group = position::group_shape(&module.entry);
     let mut entry = module.entry.clone();

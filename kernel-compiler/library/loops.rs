@@ -1,0 +1,3 @@
+pub fn unroll() {
+    intrinsics::unroll()
+}

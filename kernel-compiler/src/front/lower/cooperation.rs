@@ -1,0 +1,290 @@
+//! The intrinsics by which threads work together: groups, subgroups and atomics.
+
+use kernel_ir::{
+    self as ir, Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Group, Inst,
+    MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Op, Ordering, Query, Root, Scope, Shared, SyncOp, Type,
+    Value,
+};
+
+use super::Lowerer;
+use super::memory::{Memory, Place};
+use crate::front::error::{Error, Result};
+use crate::front::limits;
+use crate::front::ty::{Head, Ty};
+
+/// The variants of the library's `Ordering`, by tag.
+const ORDERINGS: [Ordering; 5] =
+    [Ordering::Relaxed, Ordering::Release, Ordering::Acquire, Ordering::AcqRel, Ordering::SeqCst];
+
+/// The alignment that lets group memory take the widest accesses.
+const WIDE: u32 = 16;
+
+impl Lowerer<'_> {
+    /// Lowers an intrinsic, if it is one of this file's.
+    pub(super) fn cooperate(
+        &mut self,
+        name: &str,
+        types: &[Ty],
+        args: &[Place],
+    ) -> Result<Option<Place>> {
+        let scalar = |index: usize| args[index].values()[0];
+        let value = match name {
+            "__declare_group" => return self.declare_group(args[0].values()).map(Some),
+            "__demand_subgroup" => return self.demand_subgroup(args[0].values()).map(Some),
+            "group_index" => self.ask(Query::GroupIndex, scalar(0))?,
+            "group_thread" => self.ask(Query::GroupThread, scalar(0))?,
+            "group_size" => {
+                let size = self.group()?.size[self.axis(scalar(0))? as usize];
+                self.word(size)
+            }
+            "group_threads" => self.word(self.group()?.threads()),
+            "most_subgroups" => {
+                let group = self.group()?;
+                self.word(group.threads().div_ceil(group.subgroup.unwrap_or(1)))
+            }
+            "subgroup_size" if let Some(size) = self.group()?.subgroup => self.word(size),
+            "subgroup_size" | "subgroup_index" | "subgroup_lane" => {
+                let (query, x) = (Query::from_name(name), self.usize(0));
+                self.ask(query.expect("these are the IR's names"), x)?
+            }
+            "shared" if !self.suits_group_memory(&types[0])? => {
+                return Err(self.unsupported(format!(
+                    "group memory cannot hold `{}`; use numbers, `bool`, `#[repr(C)]` structs of them, atomics, or arrays of any of these",
+                    self.program.show(&types[0])
+                )));
+            }
+            "shared" => {
+                let memory = self.allocate(&types[0], scalar(0))?;
+                return Ok(Some(self.reference(memory)));
+            }
+            "scratch" => {
+                let key = (types[0].clone(), scalar(0));
+                let memory = match self.scratch.get(&key) {
+                    Some(&memory) => memory,
+                    None => self.allocate(&key.0, key.1)?,
+                };
+                self.scratch.insert(key, memory);
+                return Ok(Some(self.reference(memory)));
+            }
+            "barrier" | "fence" => {
+                let op = match args {
+                    [] => self.group().map(|_| SyncOp::Barrier)?,
+                    _ => SyncOp::Fence(self.ordering(scalar(0))),
+                };
+                let source = self.source();
+                self.ir.insts.push(Inst::Sync {
+                    op,
+                    results: Vec::new(),
+                    args: Vec::new(),
+                    source,
+                });
+                return Ok(Some(Place::UNIT));
+            }
+            "ballot" => self.sync(SyncOp::Ballot, Type::I64, vec![scalar(0)])?,
+            "shuffle" | "group_uniform" | "subgroup_uniform" => {
+                let mut results = Vec::new();
+                for &value in self.exchangeable(&types[0], &args[0])? {
+                    let ty = self.ir.function.ty(value);
+                    results.push(match name {
+                        "shuffle" => self.shuffle(value, scalar(1))?,
+                        "group_uniform" => {
+                            self.sync(SyncOp::Uniform(Scope::Group), ty, vec![value])?
+                        }
+                        _ => self.sync(SyncOp::Uniform(Scope::Subgroup), ty, vec![value])?,
+                    });
+                }
+                return Ok(Some(Place::Scalars(results)));
+            }
+            _ if let Some(op) = name.strip_prefix("atomic_") => {
+                return self.atomic(op, types[0].head, args).map(Some);
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Place::scalar(value)))
+    }
+
+    fn word(&mut self, bits: u32) -> Value {
+        self.ir.constant(Type::I32, bits.into())
+    }
+
+    fn group(&self) -> Result<Group> {
+        self.module.group.ok_or_else(|| {
+            self.unsupported(
+                "only a group kernel has groups and subgroups; write `#[kernel(group = 256)]`, and launch it with `launch_groups`",
+            )
+        })
+    }
+
+    /// An integer that is known now, and is small enough to be a size.
+    fn small_constant(&self, value: Value) -> Option<u32> {
+        let bits = self.ir.function.as_constant(value)?;
+        u32::try_from(bits).ok().filter(|_| self.ir.function.ty(value).is_int())
+    }
+
+    fn declare_group(&mut self, values: &[Value]) -> Result<Place> {
+        let sizes: Option<Vec<u32>> = values.iter().map(|&it| self.small_constant(it)).collect();
+        let Some(sizes) = sizes.filter(|sizes| (1..=3).contains(&sizes.len())) else {
+            return Err(self.unsupported(
+                "a group's size is a number or an array of up to three, made of literals and `#[device]` constants",
+            ));
+        };
+        let mut group = Group { size: [1; 3], subgroup: None };
+        group.size[..sizes.len()].copy_from_slice(&sizes);
+        if !(1..=MAX_GROUP_SIZE).contains(&group.threads()) {
+            let threads = group.threads();
+            let message = format!("a group has 1 to {MAX_GROUP_SIZE} threads, not {threads}");
+            return Err(self.unsupported(message));
+        }
+        self.module.group = Some(group);
+        Ok(Place::UNIT)
+    }
+
+    fn demand_subgroup(&mut self, values: &[Value]) -> Result<Place> {
+        let subgroup = if let [size] = *values { self.small_constant(size) } else { None };
+        if !subgroup.is_some_and(|size| size.is_power_of_two() && size <= MAX_SUBGROUP_SIZE) {
+            let message = format!("a subgroup's size is a power of two up to {MAX_SUBGROUP_SIZE}");
+            return Err(self.unsupported(message));
+        }
+        self.module.group = Some(Group { subgroup, ..self.group()? });
+        Ok(Place::UNIT)
+    }
+
+    fn axis(&self, axis: Value) -> Result<Axis> {
+        let axis = self.small_constant(axis).and_then(|axis| Axis::ALL.get(axis as usize));
+        axis.copied().ok_or_else(|| self.ill_typed("the axis must be a constant"))
+    }
+
+    fn ask(&mut self, query: Query, axis: Value) -> Result<Value> {
+        let axis = self.group().and_then(|_| self.axis(axis))?;
+        Ok(self.ir.op(query.ty(), Op::Query(query, axis)))
+    }
+
+    /// The number inside a type, if that is an atomic.
+    pub(super) fn atomic_layout(&mut self, ty: &Ty) -> Result<Option<ir::Layout>> {
+        let def =
+            if let Head::Adt(def) = ty.head { self.program.def(def) } else { return Ok(None) };
+        if def.is("Atomic") || def.is("AtomicFloat") {
+            self.element_layout(ty.inner())
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn suits_group_memory(&mut self, ty: &Ty) -> Result<bool> {
+        match ty.head {
+            Head::Array => self.suits_group_memory(ty.inner()),
+            _ => Ok(self.atomic_layout(ty)?.is_some() || self.element_layout(ty)?.is_some()),
+        }
+    }
+
+    /// A slice of new group memory.
+    fn allocate(&mut self, ty: &Ty, len: Value) -> Result<Memory> {
+        let layout = self.group().and_then(|_| self.layout(ty))?;
+        if layout.has_pointer {
+            return Err(self.not_exchangeable(ty));
+        }
+        let Some(count) = self.ir.function.as_constant(len) else {
+            return Err(self.unsupported(
+                "the length of group memory must be made of constants; allocate the most that is needed, and slice it",
+            ));
+        };
+        let size = count.saturating_mul(layout.size.into());
+        if size > limits::GROUP_MEMORY.into() {
+            return Err(self.unsupported(format!(
+                "no device has {size} bytes of group memory; keep this in a buffer"
+            )));
+        }
+        let size = size as u32;
+        let align = if size >= WIDE { layout.align.max(WIDE) } else { layout.align };
+        let source = self.source();
+        let root = Root::Shared(self.module.shared.push(Shared { size, align, source }));
+        let address = Address::at(Base::Root(root), 0);
+        Ok(Memory { address, len: Some(len), frozen: false })
+    }
+
+    /// The scalars of a value that goes from one thread to another.
+    fn exchangeable<'v>(&mut self, ty: &Ty, value: &'v Place) -> Result<&'v [Value]> {
+        match value {
+            Place::Scalars(values) if !self.layout(ty)?.has_pointer => Ok(values),
+            _ => Err(self.not_exchangeable(ty)),
+        }
+    }
+
+    fn not_exchangeable(&self, ty: &Ty) -> Error {
+        self.unsupported(format!(
+            "threads cannot exchange `{}`; pass a value with no references and no long arrays",
+            self.program.show(ty)
+        ))
+    }
+
+    fn sync(&mut self, op: SyncOp, ty: Type, args: Vec<Value>) -> Result<Value> {
+        self.group()?;
+        let (result, source) = (self.ir.function.bound(ty), self.source());
+        self.ir.insts.push(Inst::Sync { op, results: vec![result], args, source });
+        Ok(result)
+    }
+
+    /// Shuffles a scalar of any type as one or two words.
+    fn shuffle(&mut self, value: Value, lane: Value) -> Result<Value> {
+        let ty = self.ir.function.ty(value);
+        Ok(match ty {
+            Type::I32 => self.sync(SyncOp::Shuffle, ty, vec![value, lane])?,
+            Type::F32 | Type::F64 => {
+                let int = if ty == Type::F32 { Type::I32 } else { Type::I64 };
+                let bits = self.ir.cast(CastOp::Bitcast, value, int);
+                let bits = self.shuffle(bits, lane)?;
+                self.ir.cast(CastOp::Bitcast, bits, ty)
+            }
+            Type::I64 => {
+                let mut halves = [value, self.ir.binary_with(BinaryOp::UShr, value, 32)];
+                for half in &mut halves {
+                    let word = self.ir.resize(*half, Type::I32, false);
+                    let word = self.shuffle(word, lane)?;
+                    *half = self.ir.resize(word, ty, false);
+                }
+                let high = self.ir.binary_with(BinaryOp::Shl, halves[1], 32);
+                self.ir.binary(BinaryOp::Or, halves[0], high)
+            }
+            _ => {
+                let word = self.ir.resize(value, Type::I32, false);
+                let word = self.shuffle(word, lane)?;
+                match ty {
+                    Type::Bool => self.ir.compare_with(CompareOp::Ne, word, 0),
+                    _ => self.ir.resize(word, ty, false),
+                }
+            }
+        })
+    }
+
+    /// The strongest ordering stands in for one that is not known yet.
+    fn ordering(&self, tag: Value) -> Ordering {
+        let known = self.small_constant(tag).and_then(|tag| ORDERINGS.get(tag as usize));
+        known.copied().unwrap_or(Ordering::SeqCst)
+    }
+
+    /// `args` are the place, the ordering and the operands.
+    fn atomic(&mut self, name: &str, head: Head, args: &[Place]) -> Result<Place> {
+        let prefix = match (name, head) {
+            ("add" | "min" | "max", Head::Float(_)) => "f",
+            ("min" | "max", _) if head.is_signed() => "s",
+            ("min" | "max", _) => "u",
+            _ => "",
+        };
+        let (Some(op), Some(primitive)) =
+            (AtomicOp::from_name(&format!("{prefix}{name}")), head.primitive())
+        else {
+            return Err(self.ill_typed(format!("no intrinsic `atomic_{name}`")));
+        };
+        let result = (op != AtomicOp::Store).then(|| self.ir.function.bound(primitive.ty()));
+        let inst = Inst::Atomic {
+            op,
+            ordering: self.ordering(args[1].values()[0]),
+            results: Vec::from_iter(result),
+            at: self.referent(&args[0]).address,
+            args: args[2..].iter().map(|arg| arg.values()[0]).collect(),
+            source: self.source(),
+        };
+        self.ir.insts.push(inst);
+        Ok(Place::Scalars(Vec::from_iter(result)))
+    }
+}

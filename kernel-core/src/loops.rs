@@ -1,0 +1,8 @@
+//! Requests about how a loop is compiled. They never change what it computes.
+
+/// Asks for the innermost loop around this call to be written out pass by pass.
+///
+/// Constants must decide how many passes there are, and the result must stay under 20,000
+/// instructions. Otherwise, and on the host, the call does nothing.
+#[inline(always)]
+pub fn unroll() {}
