@@ -26,3 +26,8 @@ pub unsafe fn assert_unchecked(cond: bool) {
         intrinsics::unreachable()
     }
 }
+
+/// What `#[kernel(fast_math)]` puts first in the body.
+pub fn __fast_math() {
+    intrinsics::enable_fast_math();
+}

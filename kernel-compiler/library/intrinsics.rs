@@ -48,6 +48,8 @@ pub fn fma<T: Ieee>(a: T, b: T, c: T) -> T {}
 pub fn reciprocal<T: Ieee>(a: T) -> T {}
 /// Horner's rule with `fma`. The constant term is first.
 pub fn polynomial<T: Ieee, const N: usize>(x: T, coefficients: &[T; N]) -> T {}
+/// Gives the rest of the kernel `fast_math`.
+pub fn enable_fast_math() {}
 /// Whether the kernel has `fast_math`.
 pub fn fast_math() -> bool {}
 pub fn approx_recip(a: f32) -> f32 {}

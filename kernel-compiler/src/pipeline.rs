@@ -1,7 +1,7 @@
 //! The compiler's stages, in order.
 
 use kernel_ir::{Module, Schedule, Source, Stage, Verified};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 
 use crate::front::link::Unit;
 use crate::front::{self, Error, Lowered};
@@ -10,12 +10,18 @@ use crate::{back, divergence, passes};
 /// A kernel, for every back end.
 #[derive(Default)]
 pub struct Compiled {
+    /// With its generic arguments.
+    pub name: String,
     /// The text of the rooted IR, which the CPU device runs.
     pub ir: String,
     /// The text of the IR as the front end left it, which the checker runs.
     pub unoptimised: String,
     /// The code for GPUs. The first variant holds for every launch.
     pub variants: Vec<Variant>,
+    /// See [`Lowered::type_arguments`].
+    pub type_arguments: Vec<bool>,
+    /// See [`Lowered::guards`].
+    pub guards: TokenStream,
 }
 
 /// One way to run a kernel on a GPU.
@@ -29,12 +35,8 @@ pub struct Variant {
 }
 
 /// Compiles the first unit as a kernel. See [`front::lower_kernel`].
-pub fn compile(
-    units: &[Unit],
-    options: &front::Options,
-    locate: &dyn Fn(Span) -> Source,
-) -> Result<Compiled, Error> {
-    let Lowered { mut module, spans } = front::lower_kernel(units, options, locate)?;
+pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compiled, Error> {
+    let Lowered { mut module, spans, type_arguments, guards } = front::lower_kernel(units, locate)?;
     let unoptimised = module.to_string();
     passes::optimize(&mut module);
     divergence::check(&module, &spans)?;
@@ -49,7 +51,14 @@ pub fn compile(
             });
         }
     }
-    Ok(Compiled { ir: module.to_string(), unoptimised, variants })
+    Ok(Compiled {
+        ir: module.to_string(),
+        name: module.name,
+        unoptimised,
+        variants,
+        type_arguments,
+        guards,
+    })
 }
 
 fn verify(module: &Module) -> Result<Verified<'_>, Error> {

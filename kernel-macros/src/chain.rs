@@ -6,13 +6,14 @@
 
 use std::collections::HashSet;
 
+use kernel_compiler::front;
 use kernel_compiler::front::link::{Export, Request, Unit, UnitId};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-use crate::kernel;
 use crate::wire::{self, Bundle, Reader, Wire};
+use crate::{identity, kernel, report};
 
 /// The most calls in one chain. Each counts towards rustc's recursion limit, so more are split up.
 const BATCH: usize = 24;
@@ -101,8 +102,12 @@ pub fn macro_name(item: &Ident) -> Ident {
 pub enum Goal {
     /// Define a macro of this name that carries them, and make it visible so.
     Export { name: TokenStream, visibility: TokenStream },
-    /// Compile a kernel with these arguments.
-    Compile { args: TokenStream },
+    /// The same for a lone item, and then `Verify` it.
+    ExportAndVerify { name: TokenStream, visibility: TokenStream },
+    /// Have rustc confirm what the names and methods in a module's items mean.
+    Verify,
+    /// Compile the kernel, or the instance of one, that has this path.
+    Compile { path: TokenStream },
     /// Define a macro of this name that repeats them as they are.
     Batch { name: TokenStream },
 }
@@ -112,15 +117,19 @@ struct Job {
     /// Unique to this job.
     id: UnitId,
     units: Vec<Unit>,
-    /// The path of each request, and the guard to emit if nothing answers.
-    requests: Vec<(String, TokenStream)>,
+    /// Each request's key, its path, and the guard to emit if nothing answers.
+    requests: Vec<(String, (TokenStream, TokenStream))>,
 }
 
 impl Wire for Job {
     fn write(&self) -> TokenTree {
         let (kind, parts) = match &self.goal {
             Goal::Export { name, visibility } => ("export", vec![name.clone(), visibility.clone()]),
-            Goal::Compile { args } => ("compile", vec![args.clone()]),
+            Goal::ExportAndVerify { name, visibility } => {
+                ("both", vec![name.clone(), visibility.clone()])
+            }
+            Goal::Verify => ("verify", Vec::new()),
+            Goal::Compile { path } => ("compile", vec![path.clone()]),
             Goal::Batch { name } => ("batch", vec![name.clone()]),
         };
         wire::list([
@@ -139,7 +148,11 @@ impl Wire for Job {
             ("export", [name, visibility]) => {
                 Goal::Export { name: name.clone(), visibility: visibility.clone() }
             }
-            ("compile", [args]) => Goal::Compile { args: args.clone() },
+            ("both", [name, visibility]) => {
+                Goal::ExportAndVerify { name: name.clone(), visibility: visibility.clone() }
+            }
+            ("verify", []) => Goal::Verify,
+            ("compile", [path]) => Goal::Compile { path: path.clone() },
             ("batch", [name]) => Goal::Batch { name: name.clone() },
             _ => return None,
         };
@@ -151,20 +164,22 @@ impl Wire for Job {
 pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
     // A kernel's chain can stand in blocks of its own, where a name without a macro falls back on one that
     // answers with nothing. A device item's cannot, since its result must be defined outside.
-    let has_fallback = matches!(goal, Goal::Compile { .. });
+    let (is_kernel, has_fallback) =
+        (matches!(goal, Goal::Compile { .. }), matches!(goal, Goal::Compile { .. } | Goal::Verify));
     let can_ask = |request: &Request| {
-        has_fallback && request.is_bare() && macro_name(request.ident()) == *request.ident()
+        is_kernel && request.is_bare() && macro_name(request.ident()) == *request.ident()
     };
     let (asked, guessed): (Vec<_>, Vec<_>) = export
         .requests
         .into_iter()
         .partition(|request| request.guess.is_none() || can_ask(request));
-    let requests = asked
-        .iter()
-        .map(|request| (request.key(), request.guess.clone().unwrap_or_default()))
-        .collect();
-    let job = Job { goal, id, units: export.units, requests };
-    let guesses = guessed.into_iter().filter_map(|request| request.guess).filter(|_| has_fallback);
+    let requests = asked.iter().map(|request| {
+        let (prefix, name) = (request.prefix(), request.ident());
+        (request.key(), (quote!(#prefix #name), request.guess.clone().unwrap_or_default()))
+    });
+    let target = if let Goal::Compile { path } = &goal { path.to_string() } else { String::new() };
+    let job = Job { goal, id, units: export.units, requests: requests.collect() };
+    let guesses = guessed.into_iter().filter_map(|request| request.guess).filter(|_| is_kernel);
     if asked.is_empty() {
         return guesses.chain([run(job, Vec::new())]).collect();
     }
@@ -187,9 +202,20 @@ pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
     if !has_fallback {
         return quote!(#imports #calls);
     }
+    // A misspelt variable should give rustc's usual error, and none about an import.
+    let is_type = |name: &Ident| {
+        target.contains(&name.to_string())
+            || asked.iter().any(|request| request.key().starts_with(&format!("{name}::")))
+    };
+    let values =
+        asked.iter().filter(|request| request.is_bare_value() && !is_type(request.ident()));
+    let stand_ins = values
+        .map(|request| macro_name(request.ident()))
+        .filter(|name| !name.to_string().starts_with("__"));
     quote! {
         #(#guesses)*
         const _: () = {
+            #(#[allow(dead_code, non_camel_case_types)] enum #stand_ins {})*
             #(#[allow(unused_imports)] use ::kernel_runtime::__private::absent as #aliases;)*
             { #imports { #calls } }
         };
@@ -233,42 +259,50 @@ pub fn finish(input: TokenStream) -> syn::Result<TokenStream> {
 }
 
 fn run(Job { goal, id, mut units, requests }: Job, answers: Vec<Bundle>) -> TokenStream {
-    let mut guards = TokenStream::new();
-    for ((path, guess), answer) in requests.into_iter().zip(&answers) {
-        match answer.first() {
-            Some(&(target, _)) => {
-                units.iter_mut().for_each(|unit| unit.links.push((path.clone(), target)))
+    if let Goal::Batch { name } = &goal {
+        return define(name, &quote!(), id, answers.iter().map(Wire::write).collect());
+    }
+    let (mut code, mut uses) = (TokenStream::new(), Vec::new());
+    for ((key, (path, guess)), answer) in requests.into_iter().zip(&answers) {
+        match answer.first().and_then(|(_, packed)| wire::unpack(packed)) {
+            Some(target) => {
+                units.iter_mut().for_each(|unit| unit.links.push((key.clone(), target.id)));
+                uses.push((key, path, target));
             }
-            None => guards.extend(guess),
+            None => code.extend(guess),
         }
     }
     // Without this, diamonds would grow exponentially.
     let mut seen: HashSet<UnitId> = units.iter().map(|unit| unit.id).collect();
-    let fetched = answers.iter().flatten().filter(|(id, _)| seen.insert(*id));
-    match goal {
-        Goal::Batch { name } => {
-            define(&name, &quote!(), id.0.to_string(), answers.iter().map(Wire::write).collect())
-        }
-        Goal::Export { name, visibility } => {
-            let bundle: Bundle = units.iter().map(wire::pack).chain(fetched.cloned()).collect();
-            define(&name, &visibility, format!("{:x}", id.0), bundle.write().into())
-        }
-        Goal::Compile { args } => {
-            units.extend(fetched.filter_map(|(_, packed)| wire::unpack(packed)));
-            guards.extend(kernel::compile(args, &units));
-            guards
+    let fetched: Bundle =
+        answers.into_iter().flatten().filter(|(id, _)| seen.insert(*id)).collect();
+    if let Goal::Export { name, visibility } | Goal::ExportAndVerify { name, visibility } = &goal {
+        let bundle: Bundle = units.iter().map(wire::pack).chain(fetched.iter().cloned()).collect();
+        code.extend(define(name, visibility, id, bundle.write().into()));
+        if matches!(goal, Goal::Export { .. }) {
+            return code;
         }
     }
+    code.extend(
+        units.first().and_then(|unit| unit.checked_by).map(|module| identity::check(module, &uses)),
+    );
+    let own = units.len();
+    units.extend(fetched.iter().filter_map(|(_, packed)| wire::unpack(packed)));
+    code.extend(match goal {
+        Goal::Compile { path } => kernel::compile(path, &units),
+        _ => front::method_guards(&units, own, &report::locate),
+    });
+    code
 }
 
 /// Defines a macro that adds `answers` to a chain.
 fn define(
     name: &TokenStream,
     visibility: &TokenStream,
-    unique: String,
+    id: UnitId,
     answers: TokenStream,
 ) -> TokenStream {
-    let own = format_ident!("__device_{}_{unique}", name.to_string().trim_start_matches("r#"));
+    let own = format_ident!("__device_{}_{:x}", name.to_string().trim_start_matches("r#"), id.0);
     let export = (visibility.to_string() == "pub").then(|| quote!(#[macro_export]));
     quote! {
         #export

@@ -10,25 +10,22 @@ use syn::{Expr, Item, parse_quote};
 
 use crate::{device, kernel};
 
-/// Emits `items` for [`resume`]. `role` is `Kernel`, `Item` or `Module`, with the attribute's arguments.
-pub fn defer(role: &str, args: &TokenStream, mut items: Vec<Item>) -> TokenStream {
+/// Emits `items` for [`resume`]. `role` is `Kernel`, `Item` or `Module`.
+pub fn defer(role: &str, mut items: Vec<Item>) -> TokenStream {
     items.iter_mut().for_each(|item| CfgMacro.visit_item_mut(item));
     let role = quote::format_ident!("{role}");
     quote! {
         #[derive(::kernel_runtime::__private::Configured)]
         #[::kernel_runtime::__private::discard]
-        enum #role { Items = { #(#items)* }, Arguments = arguments!(#args) }
+        enum #role { Items = { #(#items)* } }
     }
 }
 
 pub fn resume(input: TokenStream) -> syn::Result<TokenStream> {
     let carrier: syn::ItemEnum = syn::parse2(input)?;
-    let mut values = carrier
-        .variants
-        .into_iter()
-        .filter_map(|variant| variant.discriminant)
-        .map(|(_, value)| value);
-    let (Some(Expr::Block(block)), Some(Expr::Macro(args))) = (values.next(), values.next()) else {
+    let Some((_, Expr::Block(block))) =
+        carrier.variants.into_iter().find_map(|variant| variant.discriminant)
+    else {
         return Err(syn::Error::new(
             carrier.ident.span(),
             "this derive is internal to `kernel_runtime`",
@@ -40,9 +37,9 @@ pub fn resume(input: TokenStream) -> syn::Result<TokenStream> {
         .into_iter()
         .filter_map(|stmt| if let syn::Stmt::Item(item) = stmt { Some(item) } else { None });
     let items: Vec<Item> = items.collect();
-    Ok(match carrier.ident.to_string().as_str() {
-        "Kernel" => kernel::link(args.mac.tokens, items),
-        role => device::link(items, role == "Module"),
+    Ok(match (carrier.ident.to_string().as_str(), &items[..]) {
+        ("Kernel", [Item::Fn(function)]) => kernel::link(&function.sig.ident.clone().into(), items),
+        (role, _) => device::link(items, role == "Module"),
     })
 }
 

@@ -9,7 +9,7 @@ use syn::{Item, Visibility};
 
 use crate::chain::{self, Goal};
 use crate::source::{self, Source};
-use crate::{configure, element, report};
+use crate::{configure, element, identity, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     expand(&args, tokens.clone())
@@ -22,11 +22,7 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
     }
     let Source { mut item, is_conditional } = Source::parse(tokens)?;
     let linked = |items, role| {
-        if is_conditional {
-            configure::defer(role, args, items)
-        } else {
-            link(items, role == "Module")
-        }
+        if is_conditional { configure::defer(role, items) } else { link(items, role == "Module") }
     };
     let refuse = |span, message| Err(syn::Error::new(span, message));
     match &mut item {
@@ -117,9 +113,9 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
     // A module's private items need macros only if something inside it has a chain of its own.
     let exports_all =
         !is_module || items.iter().any(|item| matches!(item, Item::Mod(_)) || is_kernel(item));
-    items.retain(|item| !is_kernel(item));
+    items.retain(|item| !(is_module && is_kernel(item)));
     items.iter_mut().for_each(|item| DropMacroDefinitions.visit_item_mut(item));
-    let id = source::fresh_id(&items);
+    let id = source::fresh_id("");
     let plan = link::plan(&items, id);
     let mut code: TokenStream = plan
         .errors
@@ -136,10 +132,14 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
             item_ident(item).filter(|_| exports_all || !matches!(visibility, Visibility::Inherited))
             && let Some(export) = plan.export(position)
         {
-            let goal = Goal::Export {
-                name: chain::macro_name(ident).into_token_stream(),
-                visibility: visibility.to_token_stream(),
+            let (name, visibility) =
+                (chain::macro_name(ident).into_token_stream(), visibility.to_token_stream());
+            let goal = if is_module {
+                Goal::Export { name, visibility }
+            } else {
+                Goal::ExportAndVerify { name, visibility }
             };
+            code.extend(identity::define(&export.units[0], ident));
             code.extend(chain::start(goal, job_id(position), export));
         }
     }
@@ -149,6 +149,7 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
             visibility: quote!(pub),
         };
         code.extend(chain::start(goal, job_id(items.len()), plan.export_impls()));
+        code.extend(chain::start(Goal::Verify, job_id(items.len() + 1), plan.export_all()));
     }
     code
 }

@@ -2,22 +2,29 @@
 
 use kernel_compiler::{Compiled, Variant};
 use kernel_ir::Schedule;
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use syn::ext::IdentExt;
 
-pub fn kernel(name: &Ident, compiled: &Compiled) -> TokenStream {
-    let Compiled { ir, unoptimised, variants } = compiled;
-    let (text, variants) = (name.unraw().to_string(), variants.iter().map(variant));
+use crate::instance;
+
+/// Defines `KERNEL` for the kernel, or the instance of one, at a path.
+pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) -> TokenStream {
+    let Compiled { name, ir, unoptimised, variants, type_arguments, guards } = compiled;
+    let variants = variants.iter().map(variant);
+    let (header, visibility) = match instance::implemented(path, type_arguments) {
+        Some(implemented) => (quote!(#implemented for #path), None),
+        None => (quote!(#path), Some(quote!(pub))),
+    };
     quote! {
-        #[allow(dead_code, non_local_definitions)]
-        impl #name {
+        #guards
+        #[allow(dead_code, non_local_definitions, unreachable_pub)]
+        impl #header {
             /// The compiled kernel.
-            pub const KERNEL: &'static ::kernel_runtime::Kernel = {
+            #visibility const KERNEL: &'static ::kernel_runtime::Kernel = {
                 use ::kernel_runtime::__private as p;
                 const VARIANTS: &[p::Variant] = &[#(#variants),*];
                 static KERNEL: ::kernel_runtime::Kernel =
-                    p::kernel(#text, #ir, VARIANTS).with_unoptimised(#unoptimised);
+                    p::kernel(#name, #ir, VARIANTS).with_unoptimised(#unoptimised).with_link_checks(#link_checks);
                 &KERNEL
             };
         }
@@ -25,8 +32,10 @@ pub fn kernel(name: &Ident, compiled: &Compiled) -> TokenStream {
 }
 
 /// What stands in for a kernel that has an error, so that no others follow from it.
-pub fn stub(name: &Ident) -> TokenStream {
-    kernel(name, &Compiled::default())
+pub fn stub(path: &syn::Path) -> TokenStream {
+    let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
+    let variants = vec![Variant { schedule, ptx: String::new(), spirv: Vec::new() }];
+    kernel(path, &Compiled { variants, ..Compiled::default() }, &quote!(&[]))
 }
 
 fn variant(variant: &Variant) -> TokenStream {

@@ -2,61 +2,53 @@
 
 use kernel_compiler::front::link::{self, Unit};
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
 use syn::{Item, ItemFn};
 
 use crate::chain::{self, Goal};
-use crate::device::DropMacroDefinitions;
+use crate::device::{self, DropMacroDefinitions};
 use crate::options::Options;
 use crate::source::{self, Source};
-use crate::{configure, embed, launcher, report};
+use crate::{configure, embed, identity, instance, launcher, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
-    let (mut function, is_conditional) = match Source::parse(tokens.clone()) {
-        Ok(Source { item: Item::Fn(function), is_conditional }) => (function, is_conditional),
-        Ok(_) => {
-            return [
-                syn::Error::new(Span::call_site(), "`#[kernel]` goes on a function")
-                    .into_compile_error(),
-                tokens,
-            ]
-            .into_iter()
-            .collect();
-        }
+    let parsed = Source::parse(tokens.clone()).and_then(|source| match source.item {
+        Item::Fn(function) => Ok((function, source.is_conditional)),
+        _ => Err(syn::Error::new(Span::call_site(), "`#[kernel]` goes on a function")),
+    });
+    let (mut function, is_conditional) = match parsed {
+        Ok(parsed) => parsed,
         Err(error) => return [error.into_compile_error(), tokens].into_iter().collect(),
     };
-    let (options, understood) = Options::parse(args.clone());
+    let (options, understood) = Options::parse(args);
     let launcher = launcher::generate(&function, &options);
     function.block.stmts.splice(..0, options.for_compiler());
-    let code = match understood.and_then(|()| validate(&function)) {
-        Err(error) => {
-            [error.into_compile_error(), embed::stub(&function.sig.ident)].into_iter().collect()
+    let (name, is_generic) =
+        (function.sig.ident.clone(), instance::is_generic(&function.sig.generics));
+    let instances = understood
+        .and_then(|()| validate(&function))
+        .and_then(|()| instance::listed(&function.sig, options.instances.as_ref()));
+    let code = match (is_generic, is_conditional) {
+        _ if instances.is_err() && (is_generic || function.sig.receiver().is_some()) => {
+            TokenStream::new()
         }
-        Ok(()) if is_conditional => configure::defer("Kernel", &args, vec![function.into()]),
-        Ok(()) => link(args, vec![function.into()]),
+        _ if instances.is_err() => embed::stub(&name.into()),
+        (true, true) => configure::defer("Item", vec![function.into()]),
+        (true, false) => device::link(vec![function.into()], false),
+        (false, true) => configure::defer("Kernel", vec![function.into()]),
+        (false, false) => link(&name.into(), vec![function.into()]),
     };
-    quote!(#launcher #code)
+    let instances = instances.unwrap_or_else(syn::Error::into_compile_error);
+    quote!(#launcher #code #instances)
 }
 
 /// Refuses what can be seen to be wrong with the signature. rustc judges the parameters' types.
 fn validate(function: &ItemFn) -> syn::Result<()> {
     let signature = &function.sig;
-    let refuse =
-        |tokens: &dyn quote::ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
+    let refuse = |tokens: &dyn ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
     if let Some(receiver) = signature.receiver() {
         return refuse(receiver, "a kernel cannot be a method; make it a free function");
-    }
-    if let Some(param) = signature
-        .generics
-        .params
-        .iter()
-        .find(|param| !matches!(param, syn::GenericParam::Lifetime(_)))
-    {
-        return refuse(
-            param,
-            "a kernel cannot be generic; call a generic `#[device]` function from one kernel for each type",
-        );
     }
     match &signature.output {
         syn::ReturnType::Type(_, ty) if !matches!(&**ty, syn::Type::Tuple(tuple) if tuple.elems.is_empty()) => {
@@ -66,33 +58,24 @@ fn validate(function: &ItemFn) -> syn::Result<()> {
     }
 }
 
-/// Starts the chain that ends in [`compile`]. `items` is the kernel alone.
-pub fn link(args: TokenStream, mut items: Vec<Item>) -> TokenStream {
+/// Starts the chain that ends in [`compile`]. `items` is the kernel alone, or what names an instance.
+pub fn link(path: &syn::Path, mut items: Vec<Item>) -> TokenStream {
     items.iter_mut().for_each(|item| DropMacroDefinitions.visit_item_mut(item));
-    let id = source::fresh_id(&items);
+    let id = source::fresh_id(&path.to_token_stream().to_string());
     let plan = link::plan(&items, id);
-    let (Some(Item::Fn(function)), Some(export)) = (items.first(), plan.export(0)) else {
-        return TokenStream::new();
-    };
-    let name = &function.sig.ident;
-    if !plan.errors.is_empty() {
-        return plan.errors.iter().map(report::error).chain([embed::stub(name)]).collect();
+    match plan.export(0) {
+        Some(export) if plan.errors.is_empty() => {
+            let goal = Goal::Compile { path: path.to_token_stream() };
+            [plan.guards, chain::start(goal, id, export)].into_iter().collect()
+        }
+        _ => plan.errors.iter().map(report::error).chain([embed::stub(path)]).collect(),
     }
-    [plan.guards, chain::start(Goal::Compile { args: quote!(#name #args) }, id, export)]
-        .into_iter()
-        .collect()
 }
 
-/// `args` is the kernel's name, then the attribute's arguments.
-pub fn compile(args: TokenStream, units: &[Unit]) -> TokenStream {
-    let mut args = args.into_iter();
-    let (Some(proc_macro2::TokenTree::Ident(name)), (options, Ok(()))) =
-        (args.next(), Options::parse(args.collect()))
-    else {
-        return TokenStream::new();
-    };
-    match kernel_compiler::compile(units, &options.front, &report::locate) {
-        Ok(compiled) => embed::kernel(&name, &compiled),
-        Err(error) => [report::error(&error), embed::stub(&name)].into_iter().collect(),
+pub fn compile(path: TokenStream, units: &[Unit]) -> TokenStream {
+    let Ok(path) = syn::parse2(path) else { return TokenStream::new() };
+    match kernel_compiler::compile(units, &report::locate) {
+        Ok(compiled) => embed::kernel(&path, &compiled, &identity::checks(units)),
+        Err(error) => [report::error(&error), embed::stub(&path)].into_iter().collect(),
     }
 }

@@ -1,10 +1,11 @@
 //! The function that the host calls in a kernel's place.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{FnArg, ItemFn, Pat, Type};
+use syn::{FnArg, ItemFn, Pat, Type, parse_quote};
 
+use crate::instance;
 use crate::options::Options;
 
 /// Each atomic that a kernel can take a slice of, and the number that the host's buffer holds.
@@ -27,9 +28,8 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
     if sig.receiver().is_some() {
         return quote!(#function);
     }
-    let is_plain =
-        sig.generics.type_params().next().is_none() && sig.generics.const_params().next().is_none();
-    let (mut params, mut steps) = (Vec::new(), Vec::new());
+    let (holder, is_compiled) = instance::holder(vis, sig);
+    let (mut params, mut steps, mut required) = (Vec::new(), Vec::new(), Vec::new());
     for (index, input) in sig.inputs.iter().enumerate() {
         let FnArg::Typed(input) = input else { continue };
         let ident = match &*input.pat {
@@ -40,32 +40,41 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
         let ident =
             syn::parse2(quote!(#ident)).unwrap_or_else(|_| format_ident!("argument_{index}"));
         let (ty, step) = parameter(&ident, &input.ty);
+        required.push(element_of(&input.ty));
         let conditions: Vec<_> =
             input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect();
         params.push(quote!(#(#conditions)* #ident: #ty));
         steps.push(quote!(#(#conditions)* let __arguments = #step;));
     }
-    let (generics, original) = (&sig.generics, is_plain.then(|| quote!(let _ = #name;)));
-    let (bounds, checks) = (&generics.where_clause, options.for_rustc());
+    let checks = options.for_rustc();
     let (launch, finish) = match options.group {
         Some(_) => (quote!(GroupLaunch), quote!(finish_groups)),
         None => (quote!(Launch), quote!(finish)),
     };
+    let mut generics = sig.generics.clone();
+    let args: Vec<_> = sig.generics.params.iter().filter_map(instance::param_name).collect();
+    if let Some(is_compiled) = is_compiled {
+        let bounds = &mut generics.make_where_clause().predicates;
+        bounds.push(parse_quote!(#is_compiled));
+        let open = required.into_iter().filter(|ty| mentions(ty.to_token_stream(), &args));
+        bounds.extend(
+            open.map(|ty| -> syn::WherePredicate { parse_quote!(#ty: ::kernel_runtime::Element) }),
+        );
+    }
+    let bounds = &generics.where_clause;
     quote! {
         #(#attrs)*
         #[allow(dead_code, clippy::too_many_arguments)]
         #vis #unsafety fn #name #generics(#(#params),*) -> ::kernel_runtime::#launch #bounds {
             #sig #block
-            #original
             #checks
-            let __arguments = ::kernel_runtime::__private::Arguments::new(#name::KERNEL);
+            let _ = #name::<#(#args),*>;
+            let __arguments = ::kernel_runtime::__private::Arguments::new(#name::<#(#args),*>::KERNEL);
             #(#steps)*
             __arguments.#finish()
         }
 
-        #[doc(hidden)]
-        #[allow(dead_code, non_camel_case_types, unreachable_pub, missing_debug_implementations, missing_copy_implementations)]
-        #vis enum #name {}
+        #holder
     }
 }
 
@@ -82,6 +91,22 @@ fn atomic_number(ty: &Type) -> Option<Type> {
     let name = &path.path.segments.last()?.ident;
     let (_, number) = ATOMICS.iter().find(|(atomic, _)| name == atomic)?;
     syn::parse_str(&format!("::core::primitive::{number}")).ok()
+}
+
+fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => names.contains(&&ident),
+        TokenTree::Group(group) => mentions(group.stream(), names),
+        _ => false,
+    })
+}
+
+/// A slice parameter's element, or any other's own type.
+fn element_of(ty: &Type) -> &Type {
+    match bare(ty) {
+        Type::Reference(reference) if let Type::Slice(slice) = bare(&reference.elem) => &slice.elem,
+        _ => ty,
+    }
 }
 
 /// The type that the host passes for a parameter, and the call that adds it to the arguments. A type that is

@@ -11,6 +11,8 @@ mod configure;
 mod device;
 mod element;
 mod embed;
+mod identity;
+mod instance;
 mod kernel;
 mod launcher;
 mod options;
@@ -24,6 +26,9 @@ use proc_macro::TokenStream;
 ///
 /// Each parameter is an element, `&[T]` or `&mut [T]`. The caller passes a value, `&Buffer<T>` or
 /// `&mut Buffer<T>`, or a part of a buffer. `name::KERNEL` holds the compiled code.
+///
+/// A generic kernel is compiled for each combination in `#[kernel(instances(T = [f32, f64], N = [4, 8]))]`,
+/// and `name::<f32, 4>::KERNEL` holds one.
 #[proc_macro_attribute]
 pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
     kernel::attribute(args.into(), item.into()).into()
@@ -36,6 +41,13 @@ pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device(args: TokenStream, item: TokenStream) -> TokenStream {
     device::attribute(args.into(), item.into()).into()
+}
+
+/// Compiles a generic kernel of another crate, or of this one, for more arguments:
+/// `instantiate!(library::scale<MyType>);`. In another crate one of them must be a type of its own.
+#[proc_macro]
+pub fn instantiate(input: TokenStream) -> TokenStream {
+    instance::instantiate(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// The end of a chain.

@@ -137,15 +137,14 @@ impl VisitMut for Mend {
 }
 
 /// An id that no other expansion has, in any crate. It never reaches the compiled code.
-pub fn fresh_id(items: &[Item]) -> UnitId {
+/// `within` tells apart the ids of one expansion.
+pub fn fresh_id(within: &str) -> UnitId {
     let mut hasher = DefaultHasher::new();
     ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"]
         .map(std::env::var_os)
         .hash(&mut hasher);
     // The call site's debug form tells apart two expansions of one user's macro.
     format!("{:?}", Span::call_site()).hash(&mut hasher);
-    for ident in items.iter().filter_map(kernel_compiler::front::item_ident) {
-        ident.to_string().hash(&mut hasher);
-    }
+    within.hash(&mut hasher);
     UnitId(hasher.finish())
 }

@@ -1,6 +1,6 @@
 //! The token form of what travels along a chain. An item's source is one group, which is never opened.
 
-use kernel_compiler::front::link::{Unit, UnitId};
+use kernel_compiler::front::link::{Unit, UnitId, UnitKind};
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 
 /// A value that can be written as one token tree and read back.
@@ -75,6 +75,16 @@ impl Wire for UnitId {
     }
 }
 
+impl Wire for UnitKind {
+    fn write(&self) -> TokenTree {
+        Literal::usize_unsuffixed(*self as usize).into()
+    }
+
+    fn read(token: TokenTree) -> Option<Self> {
+        UnitKind::ALL.get(token.to_string().parse::<usize>().ok()?).copied()
+    }
+}
+
 impl<T: Wire> Wire for Vec<T> {
     fn write(&self) -> TokenTree {
         list(self.iter().map(T::write))
@@ -98,12 +108,25 @@ impl<A: Wire, B: Wire> Wire for (A, B) {
 
 impl Wire for Unit {
     fn write(&self) -> TokenTree {
-        list([self.id.write(), self.source.write(), self.links.write()])
+        let checked_by = Vec::from_iter(self.checked_by);
+        list([
+            self.id.write(),
+            self.source.write(),
+            self.links.write(),
+            self.kind.write(),
+            checked_by.write(),
+        ])
     }
 
     fn read(token: TokenTree) -> Option<Self> {
         let mut reader = Reader::open(token)?;
-        Some(Unit { id: reader.read()?, source: reader.read()?, links: reader.read()? })
+        Some(Unit {
+            id: reader.read()?,
+            source: reader.read()?,
+            links: reader.read()?,
+            kind: reader.read()?,
+            checked_by: reader.read::<Vec<_>>()?.pop(),
+        })
     }
 }
 

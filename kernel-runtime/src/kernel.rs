@@ -16,8 +16,12 @@ pub struct Kernel {
     /// The `Lowered` IR, for the checker. Its sites are those of `ir`.
     unoptimised: &'static str,
     variants: &'static [Variant],
+    /// See [`linkage`](crate::linkage).
+    link_checks: &'static [LinkCheck],
     parsed: OnceLock<Result<Parsed, String>>,
 }
+
+type LinkCheck = fn() -> Option<&'static str>;
 
 /// The GPU code for one schedule of a kernel.
 #[derive(Clone, Copy)]
@@ -62,7 +66,7 @@ pub(crate) struct Placement {
 /// in the argument itself they would not live long enough.
 pub const fn kernel(name: &'static str, ir: &'static str, variants: &'static [Variant]) -> Kernel {
     assert!(!variants.is_empty(), "a kernel needs a general variant");
-    Kernel { name, ir, unoptimised: ir, variants, parsed: OnceLock::new() }
+    Kernel { name, ir, unoptimised: ir, variants, link_checks: &[], parsed: OnceLock::new() }
 }
 
 impl Kernel {
@@ -73,7 +77,14 @@ impl Kernel {
         self
     }
 
-    /// The name in the source.
+    /// Adds the checks that the first launch makes.
+    #[doc(hidden)]
+    pub const fn with_link_checks(mut self, checks: &'static [LinkCheck]) -> Kernel {
+        self.link_checks = checks;
+        self
+    }
+
+    /// The name in the source, with the arguments of a generic kernel.
     pub fn name(&self) -> &'static str {
         self.name
     }
@@ -90,8 +101,12 @@ impl Kernel {
 
     /// The parameters, and where each stands in the argument block. A kernel that prints has one
     /// more at the end, `<output>`, which the runtime supplies.
+    ///
+    /// # Panics
+    ///
+    /// If the kernel cannot be launched on any device, with the error that a launch would give.
     pub fn signature(&self) -> &Signature {
-        let parsed = self.parsed().expect("the macro embeds IR that its own version can read");
+        let parsed = self.parsed().unwrap_or_else(|error| panic!("{error}"));
         &parsed.module.signature
     }
 
@@ -109,7 +124,10 @@ impl Kernel {
 
     #[inline]
     pub(crate) fn parsed(&self) -> Result<&Parsed, Error> {
-        let parsed = self.parsed.get_or_init(|| Parsed::new(self.ir));
+        let parsed = self.parsed.get_or_init(|| match self.link_checks.iter().find_map(|check| check()) {
+            Some(path) => Err(format!("`{path}` names an item without `#[device]`, which hides a device item that a glob imports; mark it `#[device]`, or rename it")),
+            None => Parsed::new(self.ir),
+        });
         parsed.as_ref().map_err(|reason| self.invalid(reason))
     }
 

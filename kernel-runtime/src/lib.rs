@@ -22,6 +22,7 @@ mod host_memory;
 mod interpreter;
 mod kernel;
 mod launch;
+mod linkage;
 mod queue;
 mod select;
 mod storage;
@@ -30,6 +31,7 @@ mod vulkan;
 pub use half::{bf16, f16};
 pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
+pub use kernel_macros::instantiate;
 
 pub use crate::as_slice::{AsSlice, AsSliceMut};
 pub use crate::buffer::{Buffer, Slice, SliceMut};
@@ -69,12 +71,6 @@ pub mod __private {
 
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;
+    pub use crate::linkage::{Constant, Defines, Identify, Identity, Instance, Names, Registry};
     pub use crate::vulkan::validate_vulkan;
-}
-
-/// Stands in a kernel's chain of macros for a name that is not `#[device]`, and answers with nothing.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __absent {
-    ([($($next:tt)*) $($rest:tt)*] $($collected:tt)*) => { $($next)*! { [$($rest)*] $($collected)* [] } };
 }

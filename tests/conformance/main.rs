@@ -5,6 +5,7 @@ mod checker;
 mod devices;
 mod groups;
 mod library;
+mod linking;
 mod math;
 mod oracle;
 mod printing;

@@ -18,30 +18,53 @@ mod tree;
 mod ty;
 
 use kernel_ir::Source;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+use rustc_hash::FxHashSet;
 
 pub use self::error::{Error, ErrorKind};
 use self::items::Program;
-use self::link::Unit;
+use self::link::{Unit, UnitKind};
 pub use self::lower::Lowered;
 pub use self::syntax::attributes::Repr;
 pub use self::syntax::item_ident;
+use self::tree::ExprKind;
+use self::ty::{Head, Ty};
 
-/// What the arguments of `#[kernel(..)]` ask for.
-#[derive(Clone, Default)]
-pub struct Options {
-    /// Take the hardware's quickest float forms.
-    pub fast_math: bool,
+/// Lowers the first unit as a kernel, or else the instance that it names if it is called
+/// [`INSTANCE`](link::INSTANCE). The others are all that it reaches. `locate` tells where in the user's files a
+/// token stands.
+pub fn lower_kernel(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Lowered, Error> {
+    let program = Program::new(locate);
+    let first = program.declare_units(units)?[0];
+    let mut kernel = Ty::leaf(Head::Item(first));
+    if program.def(first).name == link::INSTANCE {
+        let body = program.body(first)?;
+        let named = body.exprs.values().find(|expr| matches!(expr.kind, ExprKind::Function));
+        kernel = named
+            .ok_or_else(|| Error::unsupported(Span::call_site(), "expected a generic kernel"))?
+            .ty
+            .clone();
+    }
+    let mut lowered = lower::kernel(&program, &kernel)?;
+    lowered.guards = link::decoy::guards(&program, &[first]);
+    Ok(lowered)
 }
 
-/// Lowers the first unit as a kernel. The others are all that it reaches. `locate` tells where in the
-/// user's files a token stands.
-pub fn lower_kernel(
-    units: &[Unit],
-    options: &Options,
-    locate: &dyn Fn(Span) -> Source,
-) -> Result<Lowered, Error> {
+/// Code that compiles only if rustc finds the methods that we do in the first `count` units, which share a
+/// scope. The others are what they reach.
+pub fn method_guards(units: &[Unit], count: usize, locate: &dyn Fn(Span) -> Source) -> TokenStream {
+    // Checking a body needs no more of a function than its signature, so only the nearest are parsed.
+    let named: FxHashSet<_> =
+        units[..count].iter().flat_map(|unit| unit.links.iter().map(|link| link.1)).collect();
+    let is_needed = |unit: &&Unit| {
+        !matches!(unit.kind, UnitKind::Function | UnitKind::GenericFunction)
+            || named.contains(&unit.id)
+    };
+    let needed: Vec<Unit> =
+        units[..count].iter().chain(units[count..].iter().filter(is_needed)).cloned().collect();
     let program = Program::new(locate);
-    let defs = program.declare_units(units)?;
-    lower::kernel(&program, defs[0], Vec::new(), options)
+    program
+        .declare_units(&needed)
+        .map(|defs| link::decoy::guards(&program, &defs[..count]))
+        .unwrap_or_default()
 }

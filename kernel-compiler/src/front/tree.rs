@@ -28,6 +28,16 @@ pub struct Body {
     pub locals: Arena<LocalId, Local>,
     /// The type behind each `impl Trait` that the function returns.
     pub hidden: Vec<(DefId, Ty)>,
+    pub lookups: Vec<Lookup>,
+}
+
+/// A search for a member that code out of our sight could have ended sooner.
+pub struct Lookup {
+    pub name: syn::Ident,
+    /// A method's receiver, and the last type that was tried for `self` in vain.
+    pub ahead: Option<(Ty, Ty)>,
+    /// A user's type whose inherent impls come before the trait that was chosen.
+    pub passed_over: Option<Ty>,
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Omitted, Syntax};
 use crate::front::syntax::name;
-use crate::front::tree::{ExprId, ExprKind};
+use crate::front::tree::{ExprId, ExprKind, Lookup};
 use crate::front::ty::{Head, Mutability, Predicate, Ty};
 
 /// The impls and traits that have a member of some name.
@@ -26,7 +26,48 @@ struct Pick {
     borrow: Option<Mutability>,
 }
 
+/// The types that are tried for `self`, in order, each with its step and borrow.
+fn attempts(steps: &[Ty]) -> impl Iterator<Item = (usize, Option<Mutability>, Ty)> {
+    steps.iter().enumerate().flat_map(|(step, ty)| {
+        let borrowed = [Mutability::Shared, Mutability::Mutable]
+            .map(|mutability| (step, Some(mutability), Ty::reference(mutability, ty.clone())));
+        (!ty.is_unsized()).then(|| (step, None, ty.clone())).into_iter().chain(borrowed)
+    })
+}
+
 impl Checker<'_> {
+    /// Keeps what rustc should confirm about the choice of a member on one of `types`.
+    pub(super) fn note_lookup(
+        &mut self,
+        name: &syn::Ident,
+        ahead: Option<(Ty, Ty)>,
+        types: &[Ty],
+        member: DefId,
+    ) {
+        if self.in_library {
+            return;
+        }
+        let in_trait =
+            self.program.def(member).parent.is_some_and(|owner| {
+                matches!(self.program.def(owner).syntax, Syntax::Trait { .. })
+            });
+        // A visible member of the name may have lost only by its kind of `self`.
+        let has_none = |ty: &Ty| {
+            self.program.inherent_impls(&name.to_string(), &[], false).is_ok_and(|impls| {
+                !impls
+                    .iter()
+                    .any(|&id| self.program.type_of(id).is_ok_and(|own| own.head == ty.head))
+            })
+        };
+        let is_users =
+            |ty: &&Ty| matches!(ty.head, Head::Adt(def) if !self.program.def(def).is_library());
+        let passed_over =
+            types.iter().find(is_users).filter(|ty| in_trait && has_none(ty)).cloned();
+        if ahead.is_some() || passed_over.is_some() {
+            self.body.lookups.push(Lookup { name: name.clone(), ahead, passed_over });
+        }
+    }
+
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Result<ExprId> {
         let receiver = self.expr(&call.receiver, None)?;
         let span = call.method.span();
@@ -37,6 +78,15 @@ impl Checker<'_> {
             steps.push(Ty::slice(steps[derefs].inner().clone()));
         }
         let pick = self.pick_method(&name(&call.method), &steps, span)?;
+        let ahead = attempts(&steps)
+            .take_while(|attempt| (attempt.0, attempt.1) != (pick.step, pick.borrow))
+            .last();
+        self.note_lookup(
+            &call.method,
+            ahead.map(|attempt| (ty, attempt.2)),
+            &steps[..=pick.step],
+            pick.method,
+        );
         let mut receiver = self.apply_derefs(receiver, &steps[1..=pick.step.min(derefs)]);
         if let Some(mutability) = pick.borrow {
             receiver = self.borrow(mutability, receiver);
@@ -81,37 +131,26 @@ impl Checker<'_> {
         let is_literal = steps.last().is_some_and(|last| self.solver.unknown(last).is_some())
             && !self.in_library;
         let (mut owners, mut fallback) = (None, None);
-        for (step, ty) in steps.iter().enumerate() {
-            for borrow in [None, Some(Mutability::Shared), Some(Mutability::Mutable)] {
-                if borrow.is_none() && ty.is_unsized() {
-                    continue;
-                }
-                let receiver = borrow
-                    .map_or_else(|| ty.clone(), |mutability| Ty::reference(mutability, ty.clone()));
-                let pick = |method| Pick { method, step, borrow };
-                let mut found = if is_literal {
-                    None
-                } else {
-                    self.first_accepting(&inherent, name, &receiver)?
+        for (step, borrow, receiver) in attempts(steps) {
+            let pick = |method| Pick { method, step, borrow };
+            let mut found =
+                if is_literal { None } else { self.first_accepting(&inherent, name, &receiver)? };
+            if found.is_none() {
+                let owners = match &mut owners {
+                    Some(owners) => owners,
+                    none => none.insert(self.trait_owners(name, steps)?),
                 };
-                if found.is_none() {
-                    let owners = match &mut owners {
-                        Some(owners) => owners,
-                        none => none.insert(self.trait_owners(name, steps)?),
-                    };
-                    found = self.first_accepting(&owners.certain, name, &receiver)?;
-                    if found.is_none() && fallback.is_none() {
-                        fallback =
-                            self.first_accepting(&owners.doubtful, name, &receiver)?.map(pick);
-                    }
+                found = self.first_accepting(&owners.certain, name, &receiver)?;
+                if found.is_none() && fallback.is_none() {
+                    fallback = self.first_accepting(&owners.doubtful, name, &receiver)?.map(pick);
                 }
-                match (found, fallback) {
-                    (Some(method), Some(earlier)) => {
-                        return Err(self.ambiguous(name, earlier.method, method, span));
-                    }
-                    (Some(method), None) => return Ok(pick(method)),
-                    (None, _) => {}
+            }
+            match (found, fallback) {
+                (Some(method), Some(earlier)) => {
+                    return Err(self.ambiguous(name, earlier.method, method, span));
                 }
+                (Some(method), None) => return Ok(pick(method)),
+                (None, _) => {}
             }
         }
         let (step, last) = (steps.len() - 1, &steps[steps.len() - 1]);

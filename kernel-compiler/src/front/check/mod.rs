@@ -245,6 +245,10 @@ impl Checker<'_> {
         for ty in pats.chain(locals).chain(body.hidden.iter_mut().map(|hidden| &mut hidden.1)) {
             *ty = solver.resolve(ty);
         }
+        for lookup in &mut body.lookups {
+            let ahead = lookup.ahead.iter_mut().flat_map(|(receiver, ahead)| [receiver, ahead]);
+            ahead.chain(&mut lookup.passed_over).for_each(|ty| *ty = solver.resolve(ty));
+        }
         self.find_moved_captures()?;
         Ok(self.body)
     }

@@ -220,6 +220,7 @@ impl Checker<'_> {
             return Ok(Named::Variant(ty, variant));
         }
         let (member, inherited) = self.associated_item(&ty, &name, span)?;
+        self.note_lookup(&segment.ident, None, &[ty], member);
         if matches!(self.program.def(member).syntax, Syntax::Alias { .. }) {
             return self.type_as_value(Ty::new(Head::Projection(member), inherited), span);
         }

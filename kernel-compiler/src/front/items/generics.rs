@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use syn::visit::Visit;
 use syn::{GenericParam, TypeParamBound, WherePredicate};
 
 use super::{Def, DefId, Program, Syntax, TypeContext};
 use crate::front::error::{Error, Result};
-use crate::front::syntax::name;
+use crate::front::syntax::{anonymous_params, name};
 use crate::front::ty::{Head, Predicate, Ty};
 
 /// All the parameters in scope of an item. Lifetimes are left out.
@@ -60,22 +59,10 @@ impl Def {
     }
 
     fn anonymous_params(&self) -> Vec<&syn::TypeImplTrait> {
-        struct Finder<'a>(Vec<&'a syn::TypeImplTrait>);
-        impl<'a> Visit<'a> for Finder<'a> {
-            fn visit_type_impl_trait(&mut self, ty: &'a syn::TypeImplTrait) {
-                self.0.push(ty);
-                syn::visit::visit_type_impl_trait(self, ty);
-            }
+        match &self.syntax {
+            Syntax::Fn { signature, .. } => anonymous_params(signature),
+            _ => Vec::new(),
         }
-        let mut finder = Finder(Vec::new());
-        if let Syntax::Fn { signature, .. } = &self.syntax {
-            for input in &signature.inputs {
-                if let syn::FnArg::Typed(input) = input {
-                    finder.visit_type(&input.ty);
-                }
-            }
-        }
-        finder.0
     }
 
     /// Each bound that the item itself writes, with what it bounds.

@@ -140,7 +140,7 @@ impl Gatherer {
             None => None,
         };
         if self.seen.insert(item.text()) {
-            self.found.requests.push(Request { path: item, guess });
+            self.found.requests.push(Request { path: item, position, guess });
         }
     }
 

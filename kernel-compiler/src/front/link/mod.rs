@@ -4,6 +4,7 @@
 //! its source and that of all it reaches. This module says which of those macros to call, and what
 //! rustc must confirm. `kernel-macros` makes the calls.
 
+pub(super) mod decoy;
 mod gather;
 mod guard;
 mod module;
@@ -12,10 +13,15 @@ use proc_macro2::{Group, TokenStream};
 use quote::ToTokens;
 
 pub use self::module::{Export, Plan, plan};
+use super::library::names::Position;
 use super::syntax::scope::Path;
+use super::syntax::{anonymous_params, is_capitalised};
 
 /// The macro in a `#[device] mod` that carries its impls, for `use that_mod as _`.
 pub const IMPLS: &str = "__device_impls";
+
+/// The name of a function whose body names the instance of a generic kernel that is to be compiled.
+pub const INSTANCE: &str = "__instance";
 
 /// Tells one item from every other in a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,12 +36,61 @@ pub struct Unit {
     pub source: Group,
     /// The item that each path leaving this one names.
     pub links: Vec<(String, UnitId)>,
+    /// What can be told without parsing it.
+    pub kind: UnitKind,
+    /// The id under which its module's links are checked at run time, if it has any.
+    pub checked_by: Option<UnitId>,
+}
+
+/// A kind of item.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnitKind {
+    /// A function without generic arguments.
+    Function,
+    /// A function with them.
+    GenericFunction,
+    /// A constant.
+    Constant,
+    /// A struct, enum or alias without generic arguments.
+    Type,
+    /// Anything else.
+    Other,
+}
+
+impl UnitKind {
+    /// Every kind.
+    pub const ALL: [UnitKind; 5] =
+        [Self::Function, Self::GenericFunction, Self::Constant, Self::Type, Self::Other];
+
+    fn of(item: &syn::Item) -> UnitKind {
+        use syn::{Item, ItemEnum, ItemStruct, ItemType};
+        let is_plain =
+            |generics: &syn::Generics| generics.lifetimes().count() == generics.params.len();
+        match item {
+            Item::Fn(item)
+                if is_plain(&item.sig.generics) && anonymous_params(&item.sig).is_empty() =>
+            {
+                UnitKind::Function
+            }
+            Item::Fn(_) => UnitKind::GenericFunction,
+            Item::Const(_) => UnitKind::Constant,
+            Item::Struct(ItemStruct { generics, .. })
+            | Item::Enum(ItemEnum { generics, .. })
+            | Item::Type(ItemType { generics, .. })
+                if is_plain(generics) =>
+            {
+                UnitKind::Type
+            }
+            _ => UnitKind::Other,
+        }
+    }
 }
 
 /// A path to an item that is not in sight.
 #[derive(Clone)]
 pub struct Request {
     path: Path,
+    position: Position,
     /// If the path is taken to be the library's unless a device item answers to it, code that fails
     /// to compile if that is wrong.
     pub guess: Option<TokenStream>,
@@ -60,6 +115,14 @@ impl Request {
         );
         let modules = modules.iter().map(|segment| segment.ident.to_token_stream());
         quote::quote!(#global #(#modules ::)*)
+    }
+
+    /// Whether the path looks like a variable or a function, and nothing more.
+    pub fn is_bare_value(&self) -> bool {
+        self.is_bare()
+            && self.position == Position::Value
+            && self.guess.is_none()
+            && !is_capitalised(self.path.name(0))
     }
 
     /// Whether the path is a lone name.

@@ -10,7 +10,7 @@ use syn::Item;
 use syn::visit::Visit;
 
 use super::gather::{Gatherer, Mentions};
-use super::{Request, Unit, UnitId};
+use super::{Request, Unit, UnitId, UnitKind};
 use crate::front::error::Error;
 use crate::front::syntax::scope::{Declared, Imports, Scope};
 use crate::front::syntax::{is_capitalised, item_ident, name};
@@ -133,6 +133,10 @@ pub fn plan(all: &[Item], first: UnitId) -> Plan {
         .filter(|item| matches!(item, Item::Use(_)))
         .map(ToTokens::to_token_stream)
         .collect();
+    let checked_by = mentions
+        .iter()
+        .any(|each| each.requests.iter().any(|request| request.guess.is_none()))
+        .then_some(first);
     let id = |index: usize| UnitId(first.0.wrapping_add(index as u64));
     let units = items.iter().zip(&mut reaches).enumerate().map(|(index, (item, reached))| {
         reached.sort_unstable();
@@ -141,7 +145,13 @@ pub fn plan(all: &[Item], first: UnitId) -> Plan {
             .iter()
             .filter_map(|&sibling| Some((name(item_ident(items[sibling])?), id(sibling))))
             .collect();
-        Unit { id: id(index), source: Group::new(Delimiter::Brace, quote!(#uses #item)), links }
+        Unit {
+            id: id(index),
+            source: Group::new(Delimiter::Brace, quote!(#uses #item)),
+            links,
+            kind: UnitKind::of(item),
+            checked_by,
+        }
     });
     let mut plan = Plan {
         units: units.collect(),
@@ -180,6 +190,11 @@ impl Plan {
     /// What `use this_mod as _` must bring.
     pub fn export_impls(&self) -> Export {
         self.closure(self.impls.clone())
+    }
+
+    /// Every item, and all that they need.
+    pub fn export_all(&self) -> Export {
+        self.closure((0..self.units.len()).collect())
     }
 
     /// The guess of each request that has one.

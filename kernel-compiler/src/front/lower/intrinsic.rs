@@ -75,6 +75,10 @@ impl Lowerer<'_> {
             "abs" => self.ir.unary(UnaryOp::FAbs, scalar(0)),
             "sqrt" => self.sqrt(scalar(0)),
             "polynomial" => self.polynomial(scalar(0), self.referent(&args[1]), types)?,
+            "enable_fast_math" => {
+                self.fast_math = true;
+                return Ok(Place::UNIT);
+            }
             "fast_math" => self.ir.constant(Type::Bool, self.fast_math.into()),
             "fma" => {
                 self.ir.op(self.ir.function.ty(scalar(0)), Op::Fma(scalar(0), scalar(1), scalar(2)))

@@ -4,15 +4,14 @@ use kernel_ir::{
     self as ir, CompareOp, Exit, Function, IdMap, Module, Op, ParamKind, Primitive, Root, SourceId,
     Type, abi,
 };
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
 
 use super::Lowerer;
 use super::layout::Layout;
 use super::memory::Place;
-use crate::front::Options;
 use crate::front::error::{Error, Result};
-use crate::front::items::{DefId, Program, Syntax};
+use crate::front::items::{Program, Syntax};
 use crate::front::syntax::name;
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -22,23 +21,23 @@ pub struct Lowered {
     pub module: Module,
     /// The tokens of each of its positions, for errors that are found later.
     pub spans: IdMap<SourceId, Span>,
+    /// Which of its generic arguments are types, as opposed to constants.
+    pub type_arguments: Vec<bool>,
+    /// Code for rustc to check.
+    pub guards: TokenStream,
 }
 
-/// Lowers a function, with these generic arguments, as a kernel.
-pub fn kernel<'p>(
-    program: &'p Program<'p>,
-    id: DefId,
-    generic_args: Vec<Ty>,
-    options: &Options,
-) -> Result<Lowered> {
+/// Lowers a function as a kernel.
+pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
+    let id = function
+        .def()
+        .ok_or_else(|| Error::unsupported(Span::call_site(), "expected a generic kernel"))?;
     let def = program.def(id);
     let Syntax::Fn { signature, .. } = &def.syntax else {
         return Err(Error::unsupported(def.span, "a kernel must be a function"));
     };
     let mut entry = Function::new(&def.name);
     let mut lowerer = Lowerer::new(program, &mut entry, def.span);
-    lowerer.fast_math = options.fast_math;
-    let function = Ty::new(Head::Item(id), generic_args);
     let body = lowerer.region(|this| {
         let mut args = Vec::new();
         for (input, ty) in signature.inputs.iter().zip(&program.signature(id)?.inputs) {
@@ -51,12 +50,19 @@ pub fn kernel<'p>(
             let ty = this.normal(ty.subst(function.args()))?;
             args.push(this.parameter(name, &ty)?);
         }
-        this.call_function(&function, args)?;
+        this.call_function(function, args)?;
         Ok(Exit::Return(Vec::new()))
     })?;
     let Lowerer { module, spans, .. } = lowerer;
     entry.body = body;
-    Ok(Lowered { module: Module { name: def.name.clone(), entry, ..module }, spans })
+    let type_arguments =
+        function.args().iter().map(|arg| !matches!(arg.head, Head::Const(_))).collect();
+    Ok(Lowered {
+        module: Module { name: program.show(function), entry, ..module },
+        spans,
+        type_arguments,
+        guards: TokenStream::new(),
+    })
 }
 
 impl Lowerer<'_> {

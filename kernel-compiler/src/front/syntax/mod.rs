@@ -5,6 +5,8 @@ pub mod format;
 pub mod macros;
 pub mod scope;
 
+use syn::visit::{self, Visit};
+
 /// An identifier as text, without `r#`.
 pub fn name(ident: &syn::Ident) -> String {
     let text = ident.to_string();
@@ -66,4 +68,18 @@ pub fn unparenthesised(mut expr: &syn::Expr) -> &syn::Expr {
             _ => return expr,
         }
     }
+}
+
+/// Each `impl Trait` among a function's parameters.
+pub fn anonymous_params(signature: &syn::Signature) -> Vec<&syn::TypeImplTrait> {
+    struct Finder<'a>(Vec<&'a syn::TypeImplTrait>);
+    impl<'a> Visit<'a> for Finder<'a> {
+        fn visit_type_impl_trait(&mut self, ty: &'a syn::TypeImplTrait) {
+            self.0.push(ty);
+            visit::visit_type_impl_trait(self, ty);
+        }
+    }
+    let mut finder = Finder(Vec::new());
+    signature.inputs.iter().for_each(|input| finder.visit_fn_arg(input));
+    finder.0
 }

@@ -1,0 +1,120 @@
+//! A library of device code, as a user would publish one.
+//!
+//! Kernels work in doctests:
+//!
+//! ```
+//! use kernel_runtime::prelude::*;
+//!
+//! #[device]
+//! fn twice(x: u32) -> u32 {
+//!     test_helper::scramble(x) % 100 * 2
+//! }
+//!
+//! #[kernel]
+//! fn fill(out: &mut [u32]) {
+//!     out[grid::index()] = twice(grid::index() as u32);
+//! }
+//!
+//! let device = Device::best()?;
+//! let mut out = device.zeros(3)?;
+//! fill(&mut out).launch(&device, 3)?;
+//! assert_eq!(out.to_vec()?, [0, 1, 2].map(twice));
+//! # Ok::<(), kernel_runtime::Error>(())
+//! ```
+
+// The macros must add no warning to a strict crate.
+#![forbid(unsafe_code)]
+#![deny(warnings, missing_docs, unreachable_pub, clippy::pedantic)]
+
+use kernel_runtime::prelude::*;
+
+#[device]
+const MULTIPLIER: u32 = 0x9e37_79b9;
+
+#[device]
+fn fold(x: u32) -> u32 {
+    x ^ (x >> 15)
+}
+
+/// Uses items that are private to this crate.
+#[device]
+#[must_use]
+pub fn scramble(x: u32) -> u32 {
+    fold(x.wrapping_mul(MULTIPLIER))
+}
+
+/// Panics on the line that [`DIVISION_LINE`] gives, if `b` is zero.
+#[device]
+#[must_use]
+pub fn divide(a: u32, b: u32) -> u32 {
+    a / b
+}
+
+/// See [`divide`].
+pub const DIVISION_LINE: u32 = line!() - 4;
+
+/// Generic types, with their impls.
+#[device]
+pub mod algebra {
+    use core::ops::{Add, Index, Mul};
+
+    /// A vector of any length.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C)]
+    pub struct Vector<T, const N: usize>(pub [T; N]);
+
+    impl<T: Copy + Add<Output = T>, const N: usize> Add for Vector<T, N> {
+        type Output = Self;
+
+        fn add(self, other: Self) -> Self {
+            Vector(core::array::from_fn(|i| self[i] + other[i]))
+        }
+    }
+
+    impl<T, const N: usize> Index<usize> for Vector<T, N> {
+        type Output = T;
+
+        fn index(&self, index: usize) -> &T {
+            &self.0[index]
+        }
+    }
+
+    impl<T: Copy + Default + Add<Output = T> + Mul<Output = T>, const N: usize> Vector<T, N> {
+        /// The inner product.
+        pub fn dot(&self, other: &Self) -> T {
+            self.0.iter().zip(&other.0).fold(T::default(), |sum, (&a, &b)| sum + a * b)
+        }
+    }
+
+    /// A way to combine two values.
+    pub trait Combine<T> {
+        /// Combines them.
+        fn combine(a: T, b: T) -> T;
+    }
+
+    /// Takes the greater.
+    pub struct Greater;
+
+    impl<T: PartialOrd> Combine<T> for Greater {
+        fn combine(a: T, b: T) -> T {
+            if a > b { a } else { b }
+        }
+    }
+}
+
+/// Combines each `N` neighbours.
+#[kernel(instances(T = [u32, f32], C = [algebra::Greater], N = [2, 4]))]
+pub fn pool<T: Copy, C: algebra::Combine<T>, const N: usize>(input: &[T], output: &mut [T]) {
+    let window = &input[grid::index() * N..][..N];
+    output[grid::index()] = window[1..].iter().copied().fold(window[0], C::combine);
+}
+
+/// Scrambles each value.
+#[kernel]
+pub fn scramble_all(values: &mut [u32]) {
+    let value = &mut values[grid::index()];
+    if let 1.. = *value {
+        let value_before = *value;
+        *value = scramble(value_before);
+    }
+}
