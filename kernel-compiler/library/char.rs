@@ -66,6 +66,21 @@ impl char {
         }
     }
 
+    pub fn encode_utf8(self, dst: &mut [u8]) -> &mut str {
+        let (code, len) = (self as u32, self.len_utf8());
+        assert!(
+            len <= dst.len(),
+            "encode_utf8: need {len} bytes to encode U+{code:04X} but buffer has just {}",
+            dst.len()
+        );
+        let lead = if len == 1 { 0 } else { 0xf00_u32 >> len };
+        dst[0] = (lead | code >> (6 * (len - 1))) as u8;
+        for index in 1..len {
+            dst[index] = 0x80 | (code >> (6 * (len - 1 - index))) as u8 & 0x3f;
+        }
+        intrinsics::transmute(&mut dst[..len])
+    }
+
     pub fn len_utf16(self) -> usize {
         if self <= '\u{ffff}' { 1 } else { 2 }
     }

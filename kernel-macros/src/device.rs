@@ -38,6 +38,7 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
         Item::Impl(item) => refuse(item.impl_token.span, IN_A_MODULE),
         Item::Fn(_)
         | Item::Const(_)
+        | Item::Static(_)
         | Item::Struct(_)
         | Item::Enum(_)
         | Item::Trait(_)
@@ -45,13 +46,9 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
             let code = linked(vec![item.clone()], "Item");
             Ok(quote!(#item #code))
         }
-        Item::Static(item) => refuse(
-            item.static_token.span,
-            "kernels cannot use a `static`; make it a `const`, or pass it as an argument",
-        ),
         _ => refuse(
             Span::call_site(),
-            "`#[device]` goes on a `fn`, `const`, `struct`, `enum`, `trait`, `type` or inline `mod`",
+            "`#[device]` goes on a `fn`, `const`, `static`, `struct`, `enum`, `trait`, `type` or inline `mod`",
         ),
     }
 }
@@ -78,6 +75,7 @@ fn adopt(item: &mut Item) {
         }
         Item::Fn(item) => &mut item.attrs,
         Item::Const(item) => &mut item.attrs,
+        Item::Static(item) => &mut item.attrs,
         Item::Struct(item) => &mut item.attrs,
         Item::Enum(item) => &mut item.attrs,
         Item::Trait(item) => &mut item.attrs,
@@ -99,6 +97,7 @@ fn visibility(item: &Item) -> &Visibility {
     match item {
         Item::Fn(item) => &item.vis,
         Item::Const(item) => &item.vis,
+        Item::Static(item) => &item.vis,
         Item::Struct(item) => &item.vis,
         Item::Enum(item) => &item.vis,
         Item::Trait(item) => &item.vis,

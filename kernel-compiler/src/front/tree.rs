@@ -53,6 +53,8 @@ pub struct Capture {
     pub local: LocalId,
     /// Whether Rust moves or copies it in, so that the closure must not point at the original.
     pub moved: bool,
+    /// Whether the closure writes to it or takes its address.
+    pub borrowed: bool,
 }
 
 pub struct Local {
@@ -73,6 +75,8 @@ pub enum ExprKind {
     Local(LocalId),
     /// A constant item, or the value of a constant parameter.
     Const(Ty),
+    /// An expression that uses no variable from outside it, and that the compiler can run.
+    ConstBlock(ExprId),
     /// A function or constructor, whose type says all there is to it.
     Function,
     /// Its type says which.

@@ -34,6 +34,8 @@ pub enum Head {
     /// A body's nth closure: of the body's generic arguments, the tuple of its parameters, and its
     /// result.
     Closure(DefId, u32),
+    /// Of the tuple of its parameters, and its result.
+    FnPointer,
     /// An associated type, of its trait's arguments.
     Projection(DefId),
     /// A returned `impl Trait`, of the function's generic arguments.
@@ -141,6 +143,11 @@ impl Head {
     /// Whether operators on it are built in.
     pub fn is_scalar(self) -> bool {
         matches!(self, Head::Bool | Head::Char | Head::Int(_) | Head::Float(_))
+    }
+
+    /// Whether it is the type of just one function.
+    pub fn is_function(self) -> bool {
+        matches!(self, Head::Item(_) | Head::Constructor(..) | Head::Closure(..))
     }
 
     pub fn is_signed(self) -> bool {

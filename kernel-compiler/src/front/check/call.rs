@@ -38,7 +38,7 @@ impl Checker<'_> {
         self.finish_call(Callee { expr, inputs, output }, None, &call.args, hint)
     }
 
-    fn signature(&mut self, function: &Ty, span: Span) -> Result<Option<(Vec<Ty>, Ty)>> {
+    pub(super) fn signature(&mut self, function: &Ty, span: Span) -> Result<Option<(Vec<Ty>, Ty)>> {
         let Some((inputs, output)) = self.program.call_signature(function)? else {
             return Ok(None);
         };

@@ -73,8 +73,21 @@ impl Checker<'_> {
                 let place = self.apply_derefs(expr, &steps[1..=count]);
                 Ok(Some(self.borrow(want, place)))
             }
+            (function, Head::FnPointer) if function.is_function() => {
+                let pointer = self.pointer_to(&from, span)?;
+                Ok(self
+                    .solver
+                    .unify(&pointer, &to)
+                    .then(|| self.push(ExprKind::Cast(expr), to, span)))
+            }
             _ => Ok(self.solver.unify(&from, &to).then_some(expr)),
         }
+    }
+
+    /// The type of a pointer to a function.
+    fn pointer_to(&mut self, function: &Ty, span: Span) -> Result<Ty> {
+        let (inputs, output) = self.signature(function, span)?.unwrap_or((Vec::new(), Ty::UNIT));
+        Ok(Ty::new(Head::FnPointer, vec![Ty::new(Head::Tuple, inputs), output]))
     }
 
     pub(super) fn borrow(&mut self, mutability: Mutability, place: ExprId) -> ExprId {
@@ -144,19 +157,23 @@ impl Checker<'_> {
     }
 
     /// Coerces an expression to the type so far or, failing that, the earlier ones to its type.
+    /// Two different functions meet as pointers.
     pub(super) fn merge(&mut self, merge: &mut Merge, expr: ExprId) -> Result<ExprId> {
-        let ty = self.current(&self.ty(expr))?;
+        let mut ty = self.current(&self.ty(expr))?;
         if ty.head == Head::Never {
             return Ok(expr);
         }
         let merged = match self.try_coerce(expr, &merge.ty)? {
             Some(coerced) => coerced,
             None => {
+                if ty.head.is_function() {
+                    ty = self.pointer_to(&ty, self.span(expr))?;
+                }
                 for &earlier in &merge.exprs {
                     self.coerce_in_place(earlier, &ty)?;
                 }
                 merge.ty = ty;
-                expr
+                self.coerce(expr, &merge.ty)?
             }
         };
         merge.exprs.push(merged);

@@ -7,7 +7,7 @@ use super::coerce::Merge;
 use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::Names;
-use crate::front::syntax::{block_items, item_ident, name};
+use crate::front::syntax::{block_items, is_value, item_ident, name};
 use crate::front::tree::{Arm, ExprId, ExprKind, Stmt, TargetId};
 use crate::front::ty::{Head, Ty};
 
@@ -75,10 +75,7 @@ impl Checker<'_> {
         let items = block_items(&block.stmts);
         items.clone().next()?;
         let names = self.program.declare_block(items.clone(), &self.types.names);
-        let functions = items
-            .filter(|item| matches!(item, syn::Item::Fn(_) | syn::Item::Const(_)))
-            .filter_map(item_ident)
-            .map(name);
+        let functions = items.filter(|item| is_value(item)).filter_map(item_ident).map(name);
         for hiding in
             functions.chain(names.scope.imports.named.iter().map(|import| import.0.clone()))
         {

@@ -6,6 +6,7 @@ use syn::{Expr, Lit};
 
 use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
+use crate::front::items::Syntax;
 use crate::front::solve::VarKind;
 use crate::front::syntax::member_name;
 use crate::front::tree::{ExprId, ExprKind, Literal};
@@ -39,7 +40,9 @@ impl Checker<'_> {
             Expr::Closure(closure) => self.closure(closure, hint),
             Expr::Block(block) => self.block(&block.block, block.label.as_ref(), hint),
             Expr::Unsafe(block) => self.block(&block.block, None, hint),
-            Expr::Const(block) => self.block(&block.block, None, hint),
+            Expr::Const(block) => {
+                self.block(&block.block, None, hint).map(|block| self.const_block(block))
+            }
             Expr::If(branch) => self.branch(branch, hint),
             Expr::Let(test) => self.let_condition(test),
             Expr::Match(choice) => self.choice(choice, hint),
@@ -110,8 +113,22 @@ impl Checker<'_> {
 
     fn reference(&mut self, reference: &syn::ExprReference, hint: Hint) -> Result<ExprId> {
         let hint = self.hinted_args(hint, |head| matches!(head, Head::Ref(_)));
-        let place = self.expr(&reference.expr, hint.first())?;
+        let is_constant = self.body.locals.is_empty()
+            && self.frames.len() == 1
+            && self.targets.is_empty()
+            && matches!(self.program.def(self.owner).syntax, Syntax::Const { .. });
+        let mut place = self.expr(&reference.expr, hint.first())?;
+        // A constant that holds a reference is lowered where it is used, but its table need not be.
+        if is_constant
+            && matches!(self.body.exprs[place].kind, ExprKind::Call(..) | ExprKind::Block { .. })
+        {
+            place = self.const_block(place);
+        }
         Ok(self.borrow(Mutability::of(&reference.mutability), place))
+    }
+
+    fn const_block(&mut self, value: ExprId) -> ExprId {
+        self.push(ExprKind::ConstBlock(value), self.ty(value), self.span(value))
     }
 
     pub(super) fn aggregate(&mut self, fields: Vec<ExprId>, ty: Ty, span: Span) -> ExprId {

@@ -5,7 +5,7 @@ use proc_macro2::Span;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::closure::CapturedUse;
+use super::capture::CapturedUse;
 use crate::front::tree::{Capture, ExprId, ExprKind, Local, LocalId, Pat, PatId, PatKind};
 use crate::front::ty::Ty;
 
@@ -55,7 +55,7 @@ impl Checker<'_> {
         {
             let captures = &mut self.body.routines[frame.routine].captures;
             if !captures.iter().any(|capture| capture.local == local) {
-                captures.push(Capture { local, moved: false });
+                captures.push(Capture { local, moved: false, borrowed: false });
             }
             self.captured_uses.push(CapturedUse { routine: frame.routine, local, expr });
         }

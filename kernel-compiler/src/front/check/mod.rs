@@ -5,6 +5,7 @@
 //! the same code, and borrows and exhaustiveness are taken on trust.
 
 mod call;
+mod capture;
 mod closure;
 mod coerce;
 mod control;
@@ -18,7 +19,7 @@ mod pattern;
 
 use proc_macro2::Span;
 
-use self::closure::CapturedUse;
+use self::capture::CapturedUse;
 use self::control::Target;
 use self::locals::Visible;
 use super::error::{Error, Result};
@@ -189,14 +190,6 @@ impl Checker<'_> {
 
     fn mismatch(&self, actual: &Ty, expected: &Ty, span: Span) -> Error {
         let (actual, expected) = (self.solver.resolve(actual), self.solver.resolve(expected));
-        let is_function =
-            |ty: &Ty| matches!(ty.head, Head::Item(_) | Head::Closure(..) | Head::Constructor(..));
-        if is_function(&actual) && is_function(&expected) {
-            return Error::unsupported(
-                span,
-                "kernels cannot choose a function at run time; call each in its own branch",
-            );
-        }
         Error::ill_typed(
             span,
             format!(
@@ -249,7 +242,7 @@ impl Checker<'_> {
             let ahead = lookup.ahead.iter_mut().flat_map(|(receiver, ahead)| [receiver, ahead]);
             ahead.chain(&mut lookup.passed_over).for_each(|ty| *ty = solver.resolve(ty));
         }
-        self.find_moved_captures()?;
+        self.classify_captures()?;
         Ok(self.body)
     }
 }

@@ -8,7 +8,7 @@ use crate::front::error::{Error, Result};
 use crate::front::solve::VarKind;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
-use crate::front::ty::{FloatTy, Head, Predicate, Ty};
+use crate::front::ty::{FloatTy, Head, Mutability, Predicate, Ty};
 
 /// An operator, and whether it assigns.
 fn operator(op: &BinOp) -> Option<(BinaryOp, bool)> {
@@ -117,6 +117,15 @@ impl Checker<'_> {
             self.solver.solve()?;
             (self.coerced(&binary.right, &right_ty)?, output)
         };
+        if let (Some(left), Some(right)) = (self.operand(left)?, self.operand(right)?) {
+            // rustc does not wait for the impl where there are only numbers and references to them.
+            if (op.is_shift() || self.solver.unify(&left, &right))
+                && !assigns
+                && !op.is_comparison()
+            {
+                self.solver.unify(&output, &left);
+            }
+        }
         Ok(match assigns {
             true => self.push(ExprKind::AssignOp(op, left, right), Ty::UNIT, span),
             false => self.push(
@@ -125,6 +134,15 @@ impl Checker<'_> {
                 span,
             ),
         })
+    }
+
+    /// The primitive that an operand is or refers to.
+    fn operand(&mut self, expr: ExprId) -> Result<Option<Ty>> {
+        let mut ty = self.current(&self.ty(expr))?;
+        if ty.head == Head::Ref(Mutability::Shared) {
+            ty = self.current(ty.inner())?;
+        }
+        Ok(self.is_scalar(&ty).then_some(ty))
     }
 
     fn overloaded(
@@ -194,7 +212,7 @@ impl Checker<'_> {
 
     pub(super) fn cast(&mut self, cast: &syn::ExprCast) -> Result<ExprId> {
         let ty = self.written(&cast.ty, cast.as_token.span)?;
-        if matches!(ty.head, Head::Ref(_)) {
+        if matches!(ty.head, Head::Ref(_) | Head::FnPointer) {
             return self.coerced(&cast.expr, &ty);
         }
         let hint = if ty.head == Head::Char { Ty::U8 } else { ty.clone() };

@@ -220,7 +220,9 @@ fn item_syntax(item: Item) -> Syntax {
             signature: Box::new(item.sig),
             body: Some(item.block),
         },
-        Item::Const(item) => Syntax::Const { ty: item.ty, value: Some(item.expr) },
+        Item::Const(item) => {
+            Syntax::Const { ty: item.ty, value: Some(item.expr), is_static: false }
+        }
         Item::Struct(item) => Syntax::Adt(Box::new(item.into())),
         Item::Enum(item) => Syntax::Adt(Box::new(item.into())),
         Item::Type(item) => Syntax::Alias {
@@ -238,9 +240,12 @@ fn item_syntax(item: Item) -> Syntax {
                 std::mem::take(&mut item.items).into_iter().filter_map(impl_member).collect();
             Syntax::Impl { header: Box::new(item), members }
         }
-        Item::Static(_) => Syntax::Unsupported(
-            "kernels cannot use a `static`; make it a `const`, or pass it as an argument",
-        ),
+        Item::Static(syn::ItemStatic {
+            mutability: syn::StaticMutability::None, ty, expr, ..
+        }) => Syntax::Const { ty, value: Some(expr), is_static: true },
+        Item::Static(_) => {
+            Syntax::Unsupported("kernels cannot use a `static mut`; pass a buffer as an argument")
+        }
         Item::Union(_) => Syntax::Unsupported(
             "kernels cannot use a `union`; use an enum, or `to_bits` and `from_bits`",
         ),
@@ -263,6 +268,7 @@ fn trait_member(item: TraitItem) -> Option<Member> {
             Syntax::Const {
                 ty: Box::new(item.ty),
                 value: item.default.map(|(_, value)| Box::new(value)),
+                is_static: false,
             },
         ),
         TraitItem::Type(item) => {
@@ -288,7 +294,11 @@ fn impl_member(item: ImplItem) -> Option<Member> {
         ),
         ImplItem::Const(item) => Member::parsed(
             &item.ident,
-            Syntax::Const { ty: Box::new(item.ty), value: Some(Box::new(item.expr)) },
+            Syntax::Const {
+                ty: Box::new(item.ty),
+                value: Some(Box::new(item.expr)),
+                is_static: false,
+            },
         ),
         ImplItem::Type(item) => {
             let ty = Some(Box::new(item.ty));

@@ -190,6 +190,19 @@ impl Program<'_> {
         )
     }
 
+    /// Whether a slice may stand for one of an impl's parameters. The library leaves `?Sized` out.
+    pub fn may_be_unsized(&self, id: DefId, index: usize) -> Result<bool> {
+        let (def, generics) = (self.def(id), self.generics(id)?);
+        Ok(def.is_library()
+            || def.written_bounds().into_iter().any(|bound| match bound {
+                (Bounded::Param(ident), TypeParamBound::Trait(bound)) => {
+                    matches!(bound.modifier, syn::TraitBoundModifier::Maybe(_))
+                        && name(ident) == generics.params[index].name
+                }
+                _ => false,
+            }))
+    }
+
     /// Adds all that the predicates imply through supertraits.
     pub fn elaborate(&self, mut predicates: Vec<Predicate>) -> Result<Vec<Predicate>> {
         let mut next = 0;

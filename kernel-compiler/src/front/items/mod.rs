@@ -41,6 +41,8 @@ pub struct Program<'a> {
     derived_impls: RefCell<FxHashMap<(DefId, Head, usize), Option<DefId>>>,
     /// The bytes of the constants evaluated so far.
     pub constants: RefCell<FxHashMap<Ty, Rc<[u8]>>>,
+    /// Each function that has been made a pointer, after that pointer's type.
+    pub pointees: RefCell<Vec<(Ty, Ty)>>,
     depth: Cell<u32>,
     pub locate: &'a dyn Fn(Span) -> Source,
 }
@@ -81,6 +83,8 @@ pub enum Syntax {
     Const {
         ty: Box<syn::Type>,
         value: Option<Box<syn::Expr>>,
+        /// A `static` that never changes differs from a constant only by its address.
+        is_static: bool,
     },
     /// An array's length, a constant argument or a discriminant.
     Anonymous {
@@ -177,6 +181,7 @@ impl<'a> Program<'a> {
             library_defs: RefCell::default(),
             derived_impls: RefCell::default(),
             constants: RefCell::default(),
+            pointees: RefCell::default(),
             depth: Cell::new(0),
             locate,
         }
@@ -241,6 +246,9 @@ impl<'a> Program<'a> {
                 [] => self.def(def).name.clone(),
                 args => format!("{}<{}>", self.def(def).name, list(args)),
             },
+            Head::FnPointer => {
+                format!("fn{} -> {}", self.show(ty.inner()), self.show(&ty.args()[1]))
+            }
             Head::Closure(..) => "{closure}".into(),
             Head::Opaque(_) => "impl Trait".into(),
             Head::Const(bits) => bits.to_string(),

@@ -56,7 +56,7 @@ impl Program<'_> {
                     .collect();
                 Some((fields, function.with_head(Head::Adt(def))))
             }
-            Head::Closure(..) => match function.args() {
+            Head::Closure(..) | Head::FnPointer => match function.args() {
                 [.., inputs, output] => Some((inputs.args().to_vec(), output.clone())),
                 _ => None,
             },

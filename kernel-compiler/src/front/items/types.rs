@@ -80,10 +80,13 @@ impl<'p> TypeContext<'p> {
             Type::TraitObject(_) => {
                 return refuse("kernels cannot use `dyn`; use a generic parameter or an enum");
             }
-            Type::BareFn(_) => {
-                return refuse(
-                    "kernels cannot use function pointers; take an `impl Fn`, or match on an enum",
-                );
+            Type::BareFn(ty) => {
+                let inputs =
+                    ty.inputs.iter().map(|input| self.ty(&input.ty)).collect::<Result<_>>()?;
+                Ty::new(
+                    Head::FnPointer,
+                    vec![Ty::new(Head::Tuple, inputs), self.output(&ty.output)?],
+                )
             }
             Type::Ptr(_) => {
                 return refuse("kernels cannot use raw pointers; use a reference or a slice");
@@ -104,15 +107,6 @@ impl<'p> TypeContext<'p> {
         let is_it = |kind: &ParamKind| matches!(kind, ParamKind::Anonymous(syntax) if std::ptr::eq(*syntax, ty));
         if let Some(index) = self.generics.params.iter().position(|param| is_it(&param.kind)) {
             return Ok(Ty::leaf(Head::Param(index as u32)));
-        }
-        let owner = self.program.def(self.owner);
-        if owner
-            .parent
-            .is_some_and(|parent| matches!(self.program.def(parent).syntax, Syntax::Trait { .. }))
-        {
-            let message =
-                "in kernels a trait's method cannot return `impl Trait`; use an associated type";
-            return Err(Error::unsupported(ty.impl_token.span, message));
         }
         let syntax = Syntax::Opaque(ty.bounds.iter().cloned().collect());
         let def = self.program.declare(
@@ -158,6 +152,11 @@ impl<'p> TypeContext<'p> {
         );
         let bytes =
             lower::evaluate(self.program, &Ty::new(Head::Item(def), self.generics.identity()))?;
+        if bytes.iter().skip(8).any(|&byte| byte != 0) {
+            let message =
+                "in kernels a 128-bit constant argument or discriminant must fit in a `u64`";
+            return Err(Error::unsupported(value.span(), message));
+        }
         Ok(Ty::leaf(Head::Const(
             bytes.iter().take(8).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
         )))

@@ -37,7 +37,7 @@ pub const FILES: &[(&str, &str)] = files! {
     loops: "loops",
     marker: "marker",
     mem: "mem",
-    num: "num/ascii" "num/bytes" "num/float" "num/integer" "num/overflow" "num/saturating"
+    num: "num/ascii" "num/bytes" "num/float" "num/integer" "num/nonzero" "num/overflow" "num/saturating"
         "num/saturating_bits" "num/signed" "num/traits" "num/transcendental"
         "num/unsigned" "num/wrapping"
         "num/wrapping_bits",

@@ -48,7 +48,17 @@ const PRELUDE: &[(&str, &[&str])] = &[
     ("default", &["Default"]),
     ("cmp", &["PartialEq", "Eq", "PartialOrd", "Ord"]),
     ("convert", &["From", "Into", "TryFrom", "TryInto", "AsRef", "AsMut"]),
-    ("iter", &["Iterator", "IntoIterator", "DoubleEndedIterator", "ExactSizeIterator"]),
+    (
+        "iter",
+        &[
+            "Iterator",
+            "IntoIterator",
+            "DoubleEndedIterator",
+            "ExactSizeIterator",
+            "Extend",
+            "FromIterator",
+        ],
+    ),
     ("ops", &["Fn", "FnMut", "FnOnce", "Drop"]),
     ("mem", &["drop", "size_of", "align_of", "size_of_val", "align_of_val"]),
 ];
@@ -59,7 +69,7 @@ const FAMILIAR: &[(&str, &[&str])] = &[
     ("mem", &["swap", "replace", "take"]),
     ("array", &["from_fn"]),
     ("iter", &["once", "repeat", "successors", "zip"]),
-    ("num", &["Wrapping", "Saturating"]),
+    ("num", &["Wrapping", "Saturating", "NonZero"]),
     ("ops", &["Range", "RangeInclusive", "ControlFlow"]),
     ("marker", &["PhantomData"]),
     ("math", &["Rounding"]),
@@ -84,7 +94,7 @@ const ATOMIC: &str = "sync::atomic";
 /// The variants of the atomics' `Ordering`, which tell it from `cmp`'s.
 const MEMORY_ORDERINGS: &[&str] = &["Relaxed", "Release", "Acquire", "AcqRel", "SeqCst"];
 
-const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned", "Extend", "FromIterator"];
+const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 
 /// The library's modules that are `kernel_runtime`'s and not `core`'s.
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup"];

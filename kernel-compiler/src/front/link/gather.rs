@@ -126,10 +126,11 @@ impl Gatherer {
             && path.segments.len() == 1
             && is_capitalised(first)
             && first.contains(char::is_lowercase);
-        let (path, imported) = match self.scope.lookup(path, &|glob, name| matches!(glob, Lookup::Outside(glob, _) if names::glob_provides(glob, name))) {
-            Lookup::Item(sibling, _) => return self.found.siblings.extend(sibling),
-            Lookup::Outside(path, imported) => (path, imported),
-        };
+        let (path, imported) =
+            match self.scope.lookup(path, &|glob, name| self.provides(glob, name)) {
+                Lookup::Item(sibling, _) => return self.found.siblings.extend(sibling),
+                Lookup::Outside(path, imported) => (path, imported),
+            };
         let item = path.prefix(path.item_len());
         let guess = match names::builtin(&path, position, imported) {
             Some(builtin) => match guard::familiar(&path, &builtin) {
@@ -144,11 +145,25 @@ impl Gatherer {
         }
     }
 
+    /// Whether a glob can be seen to import a name.
+    fn provides(&self, glob: &Lookup<Sibling>, name: &str) -> bool {
+        match glob {
+            Lookup::Outside(glob, _) => names::glob_provides(glob, name),
+            Lookup::Item(_, path) => {
+                let mut items = self.scope.ancestors().flat_map(|scope| &scope.items);
+                items
+                    .find(|item| item.name == path.name(0))
+                    .is_some_and(|item| item.variants.iter().any(|variant| variant == name))
+            }
+        }
+    }
+
     /// Whether a glob in scope imports the variants of one of the user's enums.
     fn imports_variants(&self) -> bool {
         let mut globs = self.scope.ancestors().flat_map(|scope| &scope.imports.globs);
         globs.any(|glob| {
             is_capitalised(&glob.last().name)
+                && matches!(self.scope.lookup(glob.clone(), &|_, _| false), Lookup::Outside(..))
                 && names::builtin(glob, Position::Type, true).is_none()
         })
     }
@@ -205,6 +220,7 @@ impl<'ast> Visit<'ast> for Gatherer {
         let generics = match item {
             syn::Item::Fn(item) => &item.sig.generics,
             syn::Item::Const(item) => &item.generics,
+            syn::Item::Static(_) => &syn::Generics::default(),
             syn::Item::Struct(item) => &item.generics,
             syn::Item::Enum(item) => &item.generics,
             syn::Item::Trait(item) => &item.generics,

@@ -13,7 +13,7 @@ use super::gather::{Gatherer, Mentions};
 use super::{Request, Unit, UnitId, UnitKind};
 use crate::front::error::Error;
 use crate::front::syntax::scope::{Declared, Imports, Scope};
-use crate::front::syntax::{is_capitalised, item_ident, name};
+use crate::front::syntax::{is_capitalised, is_value, item_ident, name};
 
 /// Traits whose impls are for the host alone, and may mention anything.
 const HOST_TRAITS: [&str; 7] =
@@ -116,7 +116,7 @@ pub fn plan(all: &[Item], first: UnitId) -> Plan {
         .filter(|each| !each.1.is_empty())
         .collect();
     for (index, item) in items.iter().enumerate() {
-        if matches!(item, Item::Fn(_) | Item::Const(_) | Item::Impl(_) | Item::Trait(_)) {
+        if is_value(item) || matches!(item, Item::Impl(_) | Item::Trait(_)) {
             let own = &mut mentions[index];
             let used = traits
                 .iter()

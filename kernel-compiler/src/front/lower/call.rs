@@ -21,7 +21,7 @@ impl Lowerer<'_> {
     }
 
     /// Calls whatever is in a place.
-    fn invoke(&mut self, ty: &Ty, callee: Place, args: Vec<Place>) -> Flow<Place> {
+    pub(super) fn invoke(&mut self, ty: &Ty, callee: Place, args: Vec<Place>) -> Flow<Place> {
         match ty.head {
             Head::Item(_) => self.call_function(ty, args),
             Head::Closure(owner, routine) => {
@@ -35,6 +35,7 @@ impl Lowerer<'_> {
                     args.into_iter().enumerate().collect(),
                 )?)
             }
+            Head::FnPointer => self.call_pointer(ty, callee, &args),
             Head::Ref(_) => {
                 let callee = self.follow(callee, ty)?;
                 self.invoke(ty.inner(), callee, args)
@@ -134,7 +135,7 @@ impl Lowerer<'_> {
         // A closure that is called once may change its own captures without being `mut`.
         if captures
             .iter()
-            .any(|(capture, _, by_ref)| !by_ref && frame.body.locals[capture.local].mutable)
+            .any(|(capture, ..)| capture.moved && frame.body.locals[capture.local].mutable)
         {
             closure = Place::Memory(self.own(closure, &layout)?);
         }

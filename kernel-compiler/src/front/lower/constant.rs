@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use kernel_ir::{Address, Base, Exit, Function, Root};
+use proc_macro2::Span;
 
+use super::layout::Layout;
 use super::memory::Place;
-use super::{Flow, Lowerer};
+use super::{Flow, Frame, Lowerer};
 use crate::execute::{self, Stop};
 use crate::front::error::{Error, Result};
-use crate::front::items::Program;
+use crate::front::items::{Program, Syntax};
 use crate::front::limits;
 use crate::front::tree::ExprId;
 use crate::front::ty::{Head, Ty};
@@ -19,16 +21,31 @@ pub fn evaluate<'p>(program: &'p Program<'p>, constant: &Ty) -> Result<Rc<[u8]>>
         return Ok(bytes.clone());
     }
     let Head::Item(id) = constant.head else { return Ok(Rc::new([])) };
-    let span = program.def(id).span;
+    let ty = program.type_of(id)?.subst(constant.args());
+    let bytes: Rc<[u8]> = run(program, ty, program.def(id).span, |this| {
+        let frame = this.frame_for(id, constant.args())?;
+        this.inline(constant, frame, 0, Vec::new())
+    })?
+    .into();
+    program.constants.borrow_mut().insert(constant.clone(), bytes.clone());
+    Ok(bytes)
+}
+
+/// The bytes of the value that `build` lowers.
+fn run<'p>(
+    program: &'p Program<'p>,
+    ty: Ty,
+    span: Span,
+    build: impl FnOnce(&mut Lowerer) -> Flow<Place>,
+) -> Result<Vec<u8>> {
     let _depth = (0..8).map(|_| program.descend(span)).collect::<Result<Vec<_>>>()?;
     let mut function = Function::new("constant");
     let mut lowerer = Lowerer { is_constant: true, ..Lowerer::new(program, &mut function, span) };
-    let ty = lowerer.normal(program.type_of(id)?.subst(constant.args()))?;
+    let ty = lowerer.normal(ty)?;
     let layout = lowerer.layout(&ty)?;
     let (mut bytes, mut slot) = (vec![0; layout.size as usize], None);
     let body = lowerer.region(|this| {
-        let frame = this.frame_for(id, constant.args())?;
-        let value = this.inline(constant, frame, 0, Vec::new())?;
+        let value = build(this)?;
         if !this.ir.insts.is_empty() || !this.constant_bytes(&value, &layout, &mut bytes) {
             let memory = this.slot(&layout)?;
             this.write(&value, memory, &layout)?;
@@ -52,8 +69,6 @@ pub fn evaluate<'p>(program: &'p Program<'p>, constant: &Ty) -> Result<Rc<[u8]>>
         _ if finished => {}
         _ => return Err(Error::ill_typed(span, "this constant panics")),
     }
-    let bytes: Rc<[u8]> = bytes.into();
-    program.constants.borrow_mut().insert(constant.clone(), bytes.clone());
     Ok(bytes)
 }
 
@@ -65,19 +80,45 @@ impl Lowerer<'_> {
         }
         self.at(self.frame.body.exprs[expr].span);
         let (instance, def) = self.instance(&item)?;
+        if layout.has_cell
+            && matches!(self.program.def(def).syntax, Syntax::Const { is_static: true, .. })
+        {
+            let message =
+                "kernels cannot use a `static` that changes; pass a buffer as an argument";
+            return Err(self.unsupported(message).into());
+        }
         if layout.has_pointer {
             // What it refers to ends up in tables.
             let frame = self.frame_for(def, instance.args())?;
             return self.inline(&instance, frame, 0, Vec::new());
         }
         let bytes = evaluate(self.program, &instance)?;
+        Ok(self.decode(&bytes, &layout))
+    }
+
+    pub(super) fn const_block(&mut self, value: ExprId) -> Flow<Place> {
+        let (ty, layout) = (self.ty(value)?, self.layout_of(value)?);
+        if self.is_constant || layout.has_pointer {
+            return self.value(value);
+        }
+        let Frame { ref body, ref args, in_library, .. } = self.frame;
+        let frame =
+            Frame { body: body.clone(), args: args.clone(), in_library, ..Frame::default() };
+        let bytes = run(self.program, ty, self.span, |this| {
+            this.frame = frame;
+            this.value(value)
+        })?;
+        Ok(self.decode(&bytes, &layout))
+    }
+
+    fn decode(&mut self, bytes: &[u8], layout: &Layout) -> Place {
         let Some(scalars) = &layout.scalars else {
-            return Ok(Place::Memory(self.table(bytes.to_vec(), layout.align)));
+            return Place::Memory(self.table(bytes.to_vec(), layout.align));
         };
         let scalars = scalars.iter().map(|&(ty, offset)| {
             let bytes = bytes[offset as usize..][..ty.size() as usize].iter();
             self.ir.constant(ty, bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
         });
-        Ok(Place::Scalars(scalars.collect()))
+        Place::Scalars(scalars.collect())
     }
 }

@@ -25,6 +25,7 @@ impl Lowerer<'_> {
             }
             ExprKind::Literal(literal) => self.literal(id, literal),
             ExprKind::Const(item) => self.constant(id, item),
+            ExprKind::ConstBlock(value) => self.const_block(*value),
             ExprKind::Function => Ok(Place::UNIT),
             ExprKind::Closure => self.closure(id),
             ExprKind::Aggregate { variant, fields, base } => {

@@ -151,7 +151,7 @@ impl Lowerer<'_> {
         self.by_variant(place, ty, &ranks, &Ty::leaf(Head::Int(IntTy::U32)))
     }
 
-    /// The size and alignment that rustc gives a type, where the language fixes them.
+    /// The size and alignment that rustc gives a type, where they do not depend on how it packs an enum.
     fn host_layout(&mut self, ty: &Ty) -> Result<(u32, u32)> {
         let layout = self.layout(ty)?;
         match ty.head {
@@ -166,10 +166,38 @@ impl Lowerer<'_> {
             {
                 Ok((layout.size, layout.align))
             }
+            Head::Tuple => self.record_layout(ty, false, 1),
+            Head::Adt(def)
+                if let adt = self.program.adt(def)?
+                    && !adt.is_enum
+                    && !adt.repr.packed
+                    && (!self.program.def(def).is_library() || layout.size == 0) =>
+            {
+                self.record_layout(ty, adt.repr.ordered, adt.repr.align)
+            }
+            Head::Adt(def)
+                if let adt = self.program.adt(def)?
+                    && let Some(int) = adt.repr.int
+                    && adt.repr.align <= 1
+                    && adt.variants.iter().all(|variant| variant.fields.is_empty()) =>
+            {
+                self.host_layout(&Ty::leaf(Head::Int(int)))
+            }
             _ => Err(self.unsupported(format!(
                 "only rustc knows the layout of `{}`; use a `#[repr(C)]` struct",
                 self.program.show(ty)
             ))),
         }
+    }
+
+    /// Unless it must keep the fields in order, rustc sorts them so that no padding lies between.
+    fn record_layout(&mut self, ty: &Ty, in_order: bool, align: u32) -> Result<(u32, u32)> {
+        let (mut size, mut align) = (0u32, align.max(1));
+        for field in self.field_types(ty, 0)? {
+            let (field_size, field_align) = self.host_layout(&field)?;
+            size = size.next_multiple_of(if in_order { field_align } else { 1 }) + field_size;
+            align = align.max(field_align);
+        }
+        Ok((size.next_multiple_of(align), align))
     }
 }

@@ -36,6 +36,7 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
     let Syntax::Fn { signature, .. } = &def.syntax else {
         return Err(Error::unsupported(def.span, "a kernel must be a function"));
     };
+    let pointees = program.pointees.borrow().len();
     let mut entry = Function::new(&def.name);
     let mut lowerer = Lowerer::new(program, &mut entry, def.span);
     let body = lowerer.region(|this| {
@@ -53,6 +54,9 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
         this.call_function(function, args)?;
         Ok(Exit::Return(Vec::new()))
     })?;
+    if program.pointees.borrow().len() > pointees {
+        return kernel(program, function);
+    }
     let Lowerer { module, spans, .. } = lowerer;
     entry.body = body;
     let type_arguments =

@@ -82,7 +82,7 @@ impl Lowerer<'_> {
     fn compute_layout(&mut self, ty: &Ty) -> Result<Layout> {
         match ty.head {
             Head::Bool => Ok(Layout::of_scalars(&[Type::Bool])),
-            Head::Char => Ok(Layout::of_scalars(&[Type::I32])),
+            Head::Char | Head::FnPointer => Ok(Layout::of_scalars(&[Type::I32])),
             Head::Int(int) => Ok(int.scalar().map_or_else(
                 || Layout::of_scalars(&[Type::I64; 2]),
                 |scalar| Layout::of_scalars(&[scalar]),
@@ -145,7 +145,7 @@ impl Lowerer<'_> {
             let ty = self.normal(local.ty.subst(closure.args()))?;
             let layout = self.layout(&ty)?;
             let by_ref =
-                !capture.moved && (local.mutable || layout.has_cell || layout.scalars.is_none());
+                !capture.moved && (capture.borrowed || layout.has_cell || layout.scalars.is_none());
             captures.push((capture, ty, by_ref));
         }
         Ok(captures)

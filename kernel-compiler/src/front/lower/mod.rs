@@ -20,6 +20,7 @@ mod outline;
 mod overflow;
 mod pattern;
 mod place;
+mod pointer;
 mod print;
 
 use std::rc::Rc;

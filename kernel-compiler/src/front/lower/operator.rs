@@ -228,6 +228,9 @@ impl Lowerer<'_> {
         if from == to {
             return Ok(value);
         }
+        if to.head == Head::FnPointer {
+            return Ok(self.function_pointer(from, to));
+        }
         if let (Head::Adt(_), Head::Int(_)) = (from.head, to.head) {
             return self.discriminant(&value, from, to);
         }

@@ -142,6 +142,11 @@ impl Solver<'_> {
         if !self.unify(&header, bound) {
             return Ok(None);
         }
+        for (index, arg) in args.iter().enumerate() {
+            if self.shallow(arg).is_unsized() && !self.program.may_be_unsized(id, index)? {
+                return Ok(None);
+            }
+        }
         if with_bounds {
             self.program
                 .predicates(id)?
@@ -157,8 +162,7 @@ impl Solver<'_> {
         let holds = |holds| {
             Some(if holds { Selection::BuiltIn(Vec::new(), None) } else { Selection::None })
         };
-        let is_function =
-            matches!(ty.head, Head::Item(_) | Head::Constructor(..) | Head::Closure(..));
+        let is_function = ty.head.is_function() || ty.head == Head::FnPointer;
         Ok(match def.name.as_str() {
             _ if !def.is_library() => None,
             // A literal is an integer before it is any one integer.
@@ -197,7 +201,7 @@ impl Solver<'_> {
     pub(super) fn project(&mut self, alias: &Ty, ty: &Ty, depth: u32) -> Result<Step> {
         let mut nested = Vec::new();
         let value = match alias.head {
-            Head::Opaque(def) => self.hidden(def)?.subst(alias.args()),
+            Head::Opaque(def) => self.hidden(def, alias.args())?,
             Head::Projection(_) if self.unknown(alias.inner()) == Some(VarKind::Any) => {
                 return Ok(Step::Stuck);
             }
@@ -244,23 +248,62 @@ impl Solver<'_> {
     }
 
     /// The type behind an opaque one.
-    fn hidden(&self, opaque: DefId) -> Result<Ty> {
-        let mut owner = opaque;
+    fn hidden(&mut self, opaque: DefId, args: &[Ty]) -> Result<Ty> {
+        let (mut owner, span) = (opaque, self.program.def(opaque).span);
         while let (Syntax::Opaque(_), Some(parent)) =
             (&self.program.def(owner).syntax, self.program.def(owner).parent)
         {
             owner = parent;
         }
-        let hidden = self
-            .program
-            .body(owner)?
-            .hidden
+        let instance = self.instance(&Ty::new(Head::Item(owner), args.to_vec()), span)?;
+        let hidden = match instance.def().filter(|&method| method != owner) {
+            Some(method) => {
+                let actual = self.program.signature(method)?.output.subst(instance.args());
+                self.counterpart(opaque, &self.program.signature(owner)?.output, &actual, args)?
+            }
+            None => {
+                let body = self.program.body(owner)?;
+                body.hidden
+                    .iter()
+                    .find(|hidden| hidden.0 == opaque)
+                    .map(|hidden| hidden.1.subst(args))
+            }
+        };
+        hidden.ok_or_else(|| Error::ill_typed(span, "cannot tell what type this stands for"))
+    }
+
+    /// What an impl's method returns in the place where its trait's returns `opaque`.
+    fn counterpart(
+        &self,
+        opaque: DefId,
+        declared: &Ty,
+        actual: &Ty,
+        args: &[Ty],
+    ) -> Result<Option<Ty>> {
+        let mut pairs = Vec::new();
+        match declared.head {
+            Head::Opaque(def) if def == opaque => return Ok(Some(actual.clone())),
+            // As in `impl Iterator<Item = impl Copy>`.
+            Head::Opaque(def) => {
+                for bound in self.program.bounds(def)?.iter() {
+                    if let Predicate::Equals(projection, value) = bound {
+                        let mut own = projection.subst(args).args().to_vec();
+                        own[0] = actual.clone();
+                        pairs.push((value.clone(), Ty::new(projection.head, own)));
+                    }
+                }
+            }
+            head if head == actual.head => {
+                pairs.extend(declared.args().iter().cloned().zip(actual.args().iter().cloned()))
+            }
+            _ => {}
+        }
+        pairs
             .iter()
-            .find(|hidden| hidden.0 == opaque)
-            .map(|hidden| hidden.1.clone());
-        hidden.ok_or_else(|| {
-            Error::ill_typed(self.program.def(opaque).span, "cannot tell what type this stands for")
-        })
+            .find_map(|(declared, actual)| {
+                self.counterpart(opaque, declared, actual, args).transpose()
+            })
+            .transpose()
     }
 
     /// The function or constant that a trait's member means for concrete arguments. Anything else is

@@ -51,6 +51,11 @@ pub fn item_ident(item: &syn::Item) -> Option<&syn::Ident> {
     }
 }
 
+/// Whether an item's name is that of a value, and of no type.
+pub fn is_value(item: &syn::Item) -> bool {
+    matches!(item, syn::Item::Fn(_) | syn::Item::Const(_) | syn::Item::Static(_))
+}
+
 /// The items among a block's statements.
 pub fn block_items(stmts: &[syn::Stmt]) -> impl Iterator<Item = &syn::Item> + Clone {
     stmts.iter().filter_map(|stmt| match stmt {

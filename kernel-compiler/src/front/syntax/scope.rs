@@ -127,12 +127,20 @@ pub struct Declared<T> {
     pub name: String,
     /// A function or a constant, which a module of the same name does not hide.
     pub is_value: bool,
+    /// Of an enum.
+    pub variants: Vec<String>,
     pub item: T,
 }
 
 impl<T> Declared<T> {
     pub fn new(name: String, syntax: &syn::Item, item: T) -> Self {
-        Declared { name, is_value: matches!(syntax, syn::Item::Fn(_) | syn::Item::Const(_)), item }
+        let variants = match syntax {
+            syn::Item::Enum(syntax) => {
+                syntax.variants.iter().map(|variant| super::name(&variant.ident)).collect()
+            }
+            _ => Vec::new(),
+        };
+        Declared { name, is_value: super::is_value(syntax), variants, item }
     }
 
     /// The declaration of an item that has a name.

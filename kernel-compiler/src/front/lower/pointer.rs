@@ -1,0 +1,41 @@
+//! Function pointers. One is an index into the program's list of the functions that have been made
+//! pointers, and a call chooses among those of its type.
+//!
+//! A loop can carry a pointer to a call that was lowered before the pointer was, so a kernel is lowered
+//! again for as long as that list grows.
+
+use kernel_ir::{CompareOp, Exit, Type};
+
+use super::memory::Place;
+use super::{Flow, Lowerer};
+use crate::front::ty::Ty;
+
+impl Lowerer<'_> {
+    pub(super) fn function_pointer(&mut self, function: &Ty, pointer: &Ty) -> Place {
+        let (mut pointees, entry) =
+            (self.program.pointees.borrow_mut(), (pointer.clone(), function.clone()));
+        let index = pointees.iter().position(|known| *known == entry).unwrap_or_else(|| {
+            pointees.push(entry);
+            pointees.len() - 1
+        });
+        Place::scalar(self.ir.constant(Type::I32, index as u64))
+    }
+
+    pub(super) fn call_pointer(&mut self, ty: &Ty, pointer: Place, args: &[Place]) -> Flow<Place> {
+        let (layout, output) = (self.layout(ty)?, self.layout(&ty.args()[1])?);
+        let (chosen, pointees) =
+            (self.read(pointer, &layout)?.values()[0], self.program.pointees.borrow().clone());
+        self.join(&output, &mut |this, done| {
+            for (index, (_, function)) in
+                pointees.iter().enumerate().filter(|(_, entry)| entry.0 == *ty)
+            {
+                let is_chosen = this.ir.compare_with(CompareOp::Eq, chosen, index as u64);
+                this.when(is_chosen, &mut |this| {
+                    let result = this.invoke(function, Place::UNIT, args.to_vec())?;
+                    Err(this.leave(done, result)?.into())
+                })?;
+            }
+            Err(Exit::Unreachable.into())
+        })
+    }
+}
