@@ -30,8 +30,14 @@ pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
             };
         });
     }
-    // An import is ambiguous if a glob and an outer scope give its name to different items.
     let module: TokenStream = builtin.assumed.as_ref()?.parse().ok()?;
+    if first == "f16" {
+        // rustc has an unstable type of this name, with which any glob's would be ambiguous.
+        return Some(quote! {
+            const _: ::core::marker::PhantomData<#module::f16> = ::core::marker::PhantomData::<#first>;
+        });
+    }
+    // An import is ambiguous if a glob and an outer scope give its name to different items.
     Some(quote! {
         #[allow(unused_imports, clippy::wildcard_imports, clippy::enum_glob_use)]
         const _: () = { use #module::*; use #first as _; };
