@@ -3,11 +3,15 @@
 mod buffers;
 mod checker;
 mod devices;
+mod faults;
 mod groups;
+mod launches;
 mod library;
 mod linking;
 mod math;
 mod oracle;
 mod printing;
 mod programs;
+mod selection;
+mod semantics;
 mod tools;

@@ -1,0 +1,276 @@
+//! A kernel's panic against the same panic on the host, and the buffers that it poisons.
+
+use std::cell::RefCell;
+use std::fmt::Debug;
+use std::panic::{self, UnwindSafe};
+use std::sync::Once;
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Error, Fault, Launch};
+
+use crate::devices::each_fresh_device;
+use crate::launches::is_fused;
+use crate::tools::validate;
+
+/// A panic's message, file and line.
+type Panic = (String, String, u32);
+
+/// The panic that rustc's code for `work` raises, if any.
+fn on_host<T>(work: impl FnOnce() -> T + UnwindSafe) -> Result<T, Panic> {
+    thread_local! {
+        /// Is `Some` while this thread expects a panic.
+        static CAUGHT: RefCell<Option<Option<Panic>>> = const { RefCell::new(None) };
+    }
+    static HOOK: Once = Once::new();
+
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            CAUGHT.with_borrow_mut(|caught| match (caught, info.location()) {
+                (Some(caught), Some(at)) => {
+                    let message = info.payload_as_str().unwrap_or_default().to_owned();
+                    *caught = Some((message, at.file().to_owned(), at.line()));
+                }
+                _ => usual(info),
+            })
+        }));
+    });
+    CAUGHT.set(Some(None));
+    let (result, caught) = (panic::catch_unwind(work), CAUGHT.take());
+    result.map_err(|_| caught.flatten().expect("the hook saw the panic"))
+}
+
+#[track_caller]
+fn fault_of<T: Debug>(result: Result<T, Error>) -> Fault {
+    match result {
+        Err(Error::Fault(fault)) => fault,
+        other => panic!("expected a fault, not {other:?}"),
+    }
+}
+
+fn panic_of(fault: &Fault) -> Panic {
+    (fault.message.clone(), fault.file.clone(), fault.line)
+}
+
+#[device]
+mod mistakes {
+    pub fn index(x: i32) -> i32 {
+        [10, 20, 30][x as usize]
+    }
+
+    pub fn divide(x: i32) -> i32 {
+        i32::MIN / x
+    }
+
+    pub fn assert(x: i32) -> i32 {
+        assert!(x > 0, "{x} is not positive");
+        x
+    }
+
+    pub fn unwrap(x: i32) -> i32 {
+        x.checked_add(7).unwrap()
+    }
+
+    /// `x` chooses the width, the operator and the divisor.
+    pub fn divide_at_each_width(x: i32) -> i32 {
+        let by = x / 16 - 2;
+        match x % 16 {
+            0 => (i8::MIN / by as i8) as i32,
+            1 => (i8::MIN % by as i8) as i32,
+            2 => (i16::MIN / by as i16) as i32,
+            3 => (i16::MIN % by as i16) as i32,
+            4 => i32::MIN / by,
+            5 => i32::MIN % by,
+            6 => (i64::MIN / by as i64) as i32,
+            7 => (i64::MIN % by as i64) as i32,
+            8 => (u8::MAX / by as u8) as i32,
+            9 => (u8::MAX % by as u8) as i32,
+            10 => (u16::MAX / by as u16) as i32,
+            11 => (u16::MAX % by as u16) as i32,
+            12 => (u32::MAX / by as u32) as i32,
+            13 => (u32::MAX % by as u32) as i32,
+            14 => (u64::MAX / by as u64) as i32,
+            _ => (u64::MAX % by as u64) as i32,
+        }
+    }
+}
+
+/// Gives one thread each of `suspects` in turn, and the others a 1.
+fn check_threads(
+    suspects: &[i32],
+    kernel: impl Fn(&Buffer<i32>, &mut Buffer<i32>) -> Launch,
+    function: fn(i32) -> i32,
+) {
+    const LEN: usize = 1103;
+    assert!(suspects.iter().any(|&x| on_host(|| function(x)).is_err()));
+    each_fresh_device(|device| {
+        for (&suspect, thread) in suspects.iter().zip([1030, LEN - 1, 0].into_iter().cycle()) {
+            let mut x = device.upload(&[1; LEN]).unwrap();
+            x.slice_mut(thread..=thread).fill(suspect).unwrap();
+            let mut y = device.zeros(LEN).unwrap();
+            kernel(&x, &mut y).launch(device, LEN).unwrap();
+            match on_host(|| function(suspect)) {
+                Ok(expected) => assert_eq!(y.to_vec().unwrap()[thread], expected),
+                Err(expected) => {
+                    let fault = fault_of(device.sync());
+                    assert_eq!((panic_of(&fault), fault.thread), (expected, [thread, 0, 0]));
+                }
+            }
+
+            x.fill(1).unwrap();
+            y.fill(0).unwrap();
+            kernel(&x, &mut y).launch(device, LEN).unwrap();
+            assert_eq!(y.to_vec().unwrap(), [function(1); LEN]);
+            device.sync().unwrap();
+        }
+    });
+}
+
+macro_rules! mistakes {
+    ($($test:ident: $function:ident, $suspects:expr;)*) => {$(
+        #[test]
+        fn $test() {
+            #[kernel]
+            fn fused(x: &[i32], y: &mut [i32]) {
+                let i = grid::index();
+                y[i] = mistakes::$function(x[i]);
+            }
+            #[kernel]
+            fn unfused(mask: usize, x: &[i32], y: &mut [i32]) {
+                let i = grid::index() & mask;
+                y[i] = mistakes::$function(x[i]);
+            }
+            [fused::KERNEL, unfused::KERNEL].into_iter().for_each(validate);
+            assert!(is_fused(fused::KERNEL) && !is_fused(unfused::KERNEL));
+            check_threads(&$suspects, |x, y| fused(x, y), mistakes::$function);
+            check_threads(&$suspects, |x, y| unfused(!0, x, y), mistakes::$function);
+        }
+    )*};
+}
+
+mistakes! {
+    an_index_out_of_bounds_faults: index, [3, -1, i32::MAX, 2];
+    a_division_faults: divide, [0, -1, 0, -2];
+    an_assertion_faults: assert, [0, -5, i32::MIN, 9];
+    an_unwrap_faults: unwrap, [i32::MAX, i32::MAX - 6, i32::MAX, i32::MAX - 7];
+}
+
+#[test]
+fn division_faults_at_each_width() {
+    #[kernel]
+    fn divide(x: &[i32], y: &mut [i32]) {
+        let i = grid::index();
+        y[i] = mistakes::divide_at_each_width(x[i]);
+    }
+    validate(divide::KERNEL);
+    let suspects: Vec<_> = (16..48).collect();
+    check_threads(&suspects, |x, y| divide(x, y), mistakes::divide_at_each_width);
+}
+
+#[device]
+fn double_one(i: usize, x: &[u32], y: &mut [u32]) {
+    let value = x[i];
+    y[i] = 2 * value;
+}
+
+#[kernel]
+fn double(x: &[u32], y: &mut [u32]) {
+    double_one(grid::index(), x, y);
+}
+
+#[test]
+fn threads_past_the_end_of_a_part_fault_and_touch_nothing() {
+    validate(double::KERNEL);
+    assert!(is_fused(double::KERNEL));
+    each_fresh_device(|device| {
+        let x = device.upload(&[1; 3000]).unwrap();
+        let cases = [(0, 0, 1), (3, 9, 4), (9, 3, 4), (1026, 1026, 1027), (2000, 1025, 2000)];
+        for (x_len, y_len, threads) in cases {
+            let mut y = device.upload(&[7; 3000]).unwrap();
+            double(&x.slice(..x_len), &mut y.slice_mut(..y_len)).launch(device, threads).unwrap();
+            let fault = fault_of(device.sync());
+            let [thread, 0, 0] = fault.thread else { panic!("{fault}") };
+            let expected = on_host(|| double_one(thread, &vec![1; x_len], &mut vec![7; y_len]));
+            assert_eq!(Err(panic_of(&fault)), expected);
+            assert!(thread < threads && fault.kernel == "double", "{fault}");
+
+            y.clear_fault();
+            let untouched = y.slice(x_len.min(y_len)..).to_vec().unwrap();
+            assert!(untouched.iter().all(|&value| value == 7));
+        }
+    });
+}
+
+#[test]
+fn a_fault_names_its_thread_on_each_axis() {
+    #[kernel]
+    fn object_at(place: [usize; 3]) {
+        assert!(grid::xyz() != place);
+    }
+    validate(object_at::KERNEL);
+    each_fresh_device(|device| {
+        let line = line!() - 4;
+        object_at([40, 6, 2]).launch(device, [41, 9, 4]).unwrap();
+        let expected = format!(
+            "kernel `object_at` panicked at {}:{line}:9 in thread [40, 6, 2]: \
+             assertion failed: grid::xyz() != place",
+            file!()
+        );
+        assert_eq!(device.sync().unwrap_err().to_string(), expected);
+    });
+}
+
+/// A buffer of `len` elements that a launch of one thread too many has poisoned.
+fn poisoned(device: &Device, len: usize) -> Buffer<u32> {
+    let (x, mut y) = (device.upload(&vec![1; len]).unwrap(), device.zeros(len).unwrap());
+    double(&x, &mut y).launch(device, len + 1).unwrap();
+    assert_eq!(x.to_vec().unwrap(), vec![1; len]);
+    y
+}
+
+#[test]
+fn sync_reports_each_fault_once_and_reads_report_it_always() {
+    each_fresh_device(|device| {
+        let buffers = [poisoned(device, 2), poisoned(device, 5)];
+        let faults = buffers.each_ref().map(|buffer| fault_of(buffer.to_vec()));
+        assert_eq!(faults.each_ref().map(|fault| fault.thread[0]), [2, 5]);
+        assert_eq!([fault_of(device.sync()), fault_of(device.sync())], faults);
+        device.sync().unwrap();
+        assert_eq!(fault_of(buffers[0].slice(..1).to_vec()), faults[0]);
+        assert_eq!(fault_of(buffers[1].read_into(&mut [0; 5])), faults[1]);
+    });
+}
+
+#[test]
+fn poison_follows_the_data() {
+    each_fresh_device(|device| {
+        let source = poisoned(device, 4);
+        let [mut fed, mut copied, mut bystander] = [(); 3].map(|()| device.zeros(4).unwrap());
+        double(&source, &mut fed).launch(device, 4).unwrap();
+        copied.copy_from(&fed).unwrap();
+        double(&device.upload(&[3; 4]).unwrap(), &mut bystander).launch(device, 4).unwrap();
+
+        let fault = fault_of(device.sync());
+        device.sync().unwrap();
+        assert_eq!([fault_of(fed.to_vec()), fault_of(copied.to_vec())], [fault.clone(), fault]);
+        assert_eq!(bystander.to_vec().unwrap(), [6; 4]);
+    });
+}
+
+#[test]
+fn poison_lasts_until_the_whole_buffer_is_overwritten_or_cleared() {
+    each_fresh_device(|device| {
+        let [mut written, mut filled, mut copied, cleared] = [(); 4].map(|()| poisoned(device, 2));
+        written.slice_mut(1..).write(&[5]).unwrap();
+        filled.slice_mut(..1).fill(5).unwrap();
+        assert!(written.to_vec().is_err() && filled.to_vec().is_err());
+
+        written.write(&[5, 6]).unwrap();
+        filled.fill(7).unwrap();
+        copied.copy_from(&written).unwrap();
+        cleared.clear_fault();
+        let contents = [written, filled, copied, cleared].map(|buffer| buffer.to_vec().unwrap());
+        assert_eq!(contents, [[5, 6], [7, 7], [5, 6], [2, 2]]);
+        assert_eq!((0..5).filter(|_| device.sync().is_err()).count(), 4);
+    });
+}

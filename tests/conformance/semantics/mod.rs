@@ -1,0 +1,8 @@
+//! Each operation that a GPU defines otherwise than Rust, bit for bit against rustc.
+
+mod casts;
+mod floats;
+mod integers;
+mod loops;
+mod table;
+mod values;
