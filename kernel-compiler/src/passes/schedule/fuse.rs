@@ -3,13 +3,16 @@
 //! One guard, before any effect, tests that the streams are aligned and that every lane is inside the
 //! grid and passes the checks that need no memory. If so the lanes run in lockstep, an instruction
 //! at a time, with vector loads and stores. If not, a loop runs the original code for each.
+//!
+//! A row may start off a boundary, as part of a buffer does. Every thread's lanes then move up by the
+//! row's *skew*, which aligns them, and the row's first thread also takes the positions before its own.
 
 use kernel_ir::{
     Axis, Base, BinaryOp, Builder, CompareOp, Exit, Inst, Op, Region, Root, Type, UnaryOp, Value,
 };
 
 use super::linear::NoWrap;
-use super::plan::{Lanes, Plan, Requirement, Role, accessed_type};
+use super::plan::{Lanes, Plan, Requirement, Role, Stream, accessed_type};
 use super::position::{Hardware, Place};
 use super::stream::Streams;
 use crate::passes::rewrite::{Renaming, any_exit_in, exits_mut, guard, require};
@@ -24,29 +27,38 @@ pub(super) fn emit(
 ) -> Exit {
     let [y, z] = [Axis::Y, Axis::Z].map(|axis| hardware.enter(b, axis));
     let within_tile = b.binary_with(BinaryOp::Mul, hardware.thread[0], plan.lanes.into());
-    let first = b.binary(BinaryOp::Add, hardware.origin[0], within_tile);
+    let unskewed = b.binary(BinaryOp::Add, hardware.origin[0], within_tile);
+    let zero = b.constant(Type::I64, 0);
+    let row = place.at(hardware, [zero, y, z]);
+    let mut fuser = Fuser { plan, body: &body, lanes: Vec::new(), row };
+    fuser.compute_row(b);
+    let skew = fuser.skew(b);
+    let row_suits = fuser.row_suits(b, skew);
+
+    let skew = b.resize(skew, Type::I64, false);
+    let first = b.binary(BinaryOp::Add, unskewed, skew);
     let xs: Vec<_> =
         (0..plan.lanes).map(|lane| b.binary_with(BinaryOp::Add, first, lane.into())).collect();
-    let lanes = xs.iter().map(|&x| place.at(hardware, [x, y, z])).collect();
-    let row = place.at(hardware, [b.constant(Type::I64, 0), y, z]);
-    let mut fuser = Fuser { plan, body: &body, lanes, row };
-
-    fuser.compute_early_values(b);
-    let row_suits = fuser.row_suits(b);
+    fuser.lanes = xs.iter().map(|&x| place.at(hardware, [x, y, z])).collect();
+    fuser.compute_lanes(b);
+    let leads = b.compare_with(CompareOp::Eq, unskewed, 0);
+    let own_start = b.select(leads, zero, first);
+    let has_only_lanes = b.compare(CompareOp::Eq, own_start, first);
     let inside = b.compare(CompareOp::ULt, xs[xs.len() - 1], hardware.grid_size[0]);
-    let lanes_suit = fuser.lanes_suit(b, inside);
+    let is_whole = b.binary(BinaryOp::And, has_only_lanes, inside);
+    let lanes_suit = fuser.lanes_suit(b, is_whole);
     let fused = b.binary(BinaryOp::And, row_suits, lanes_suit);
     let scalar = b.region(|b| {
         // If no thread of the row can fuse, they share the tile out anew, so that neighbouring
         // threads still access neighbouring elements.
         let (group, tile) = (hardware.schedule.group[0], hardware.schedule.tile[0]);
         let spread = hardware.position(b, Axis::X);
-        let start = b.select(row_suits, first, spread);
+        let [start, base] = [own_start, first].map(|own| b.select(row_suits, own, spread));
         let [step, length] = [(1, group), (plan.lanes, tile)].map(|choices| {
             let [own, shared] = [choices.0, choices.1].map(|n| b.constant(Type::I64, n.into()));
             b.select(row_suits, own, shared)
         });
-        let end = b.binary(BinaryOp::Add, start, length);
+        let end = b.binary(BinaryOp::Add, base, length);
         let end = b.binary(BinaryOp::UMin, end, hardware.grid_size[0]);
 
         let (label, x) = (b.function.label(), b.function.bound(Type::I64));
@@ -81,16 +93,23 @@ struct Fuser<'a> {
     body: &'a Region,
     /// Each lane's names for the body's values.
     lanes: Vec<Renaming>,
-    /// The early values at x = 0. A stream is aligned in every first lane if it is there.
+    /// The early values at x = 0. A stream is aligned in every first lane if it is at the skew.
     row: Renaming,
 }
 
 impl Fuser<'_> {
-    fn compute_early_values(&mut self, b: &mut Builder) {
+    fn compute_row(&mut self, b: &mut Builder) {
+        for (role, inst) in self.plan.roles.iter().zip(&self.body.insts) {
+            if let Role::Early { .. } = role {
+                b.insts.push(self.row.copy(b.function, inst));
+            }
+        }
+    }
+
+    fn compute_lanes(&mut self, b: &mut Builder) {
         for (role, inst) in self.plan.roles.iter().zip(&self.body.insts) {
             let Role::Early { uniform } = *role else { continue };
             let value = inst.results()[0];
-            b.insts.push(self.row.copy(b.function, inst));
             for lane in &mut self.lanes {
                 match uniform {
                     true => lane.set(value, self.row.get(value)),
@@ -100,16 +119,42 @@ impl Fuser<'_> {
         }
     }
 
+    /// The low half of a stream's anchor at x = 0.
+    fn anchor(&self, b: &mut Builder, stream: &Stream) -> Value {
+        let address = b.op(Type::I64, Op::Argument(stream.argument));
+        let [address, index] =
+            [address, self.row.get(stream.index)].map(|v| b.resize(v, Type::I32, false));
+        let bytes = b.binary_with(BinaryOp::Mul, index, stream.scale.into());
+        let bytes = b.binary_with(BinaryOp::Sub, bytes, stream.shift as u64);
+        b.binary(BinaryOp::Add, address, bytes)
+    }
+
+    /// The least x at which the stream that is most seldom aligned is so, if it ever is. The others
+    /// are then aligned too, if their elements have the same indices in their buffers.
+    fn skew(&self, b: &mut Builder) -> Value {
+        let period =
+            |stream: &Stream| stream.alignment(self.plan.lanes) >> stream.stride.trailing_zeros();
+        let streams = self.plan.streams.iter().filter(|stream| period(stream) > 1);
+        let Some(stream) = streams.max_by_key(|stream| period(stream)) else {
+            return b.constant(Type::I32, 0);
+        };
+        // Solves `anchor + skew * stride = 0` modulo the alignment. Modulo 16, an odd number's
+        // inverse is its cube.
+        let twos = stream.stride.trailing_zeros();
+        let inverse = u64::from(stream.stride >> twos).pow(3);
+        let anchor = self.anchor(b, stream);
+        let steps = b.binary_with(BinaryOp::UShr, anchor, twos.into());
+        let skew = b.binary_with(BinaryOp::Mul, steps, inverse.wrapping_neg());
+        b.binary_with(BinaryOp::And, skew, u64::from(period(stream) - 1))
+    }
+
     /// The part of the guard on which all hardware threads of a row agree.
-    fn row_suits(&self, b: &mut Builder) -> Value {
+    fn row_suits(&self, b: &mut Builder, skew: Value) -> Value {
         let mut excess = b.constant(Type::I32, 0);
         for stream in &self.plan.streams {
-            let address = b.op(Type::I64, Op::Argument(stream.argument));
-            let [address, index] =
-                [address, self.row.get(stream.index)].map(|v| b.resize(v, Type::I32, false));
-            let bytes = b.binary_with(BinaryOp::Mul, index, stream.scale.into());
-            let bytes = b.binary_with(BinaryOp::Sub, bytes, stream.shift as u64);
-            let anchor = b.binary(BinaryOp::Add, address, bytes);
+            let unskewed = self.anchor(b, stream);
+            let skipped = b.binary_with(BinaryOp::Mul, skew, stream.stride.into());
+            let anchor = b.binary(BinaryOp::Add, unskewed, skipped);
             let mask = stream.alignment(self.plan.lanes) - 1;
             let low_bits = b.binary_with(BinaryOp::And, anchor, mask.into());
             excess = b.binary(BinaryOp::Or, excess, low_bits);

@@ -7,6 +7,7 @@
 mod fuse;
 mod group;
 mod linear;
+mod overlap;
 mod pack;
 mod panics;
 mod plan;
@@ -69,6 +70,9 @@ pub fn schedule(module: &Module) -> Vec<Module> {
         }
         if plan.is_none() {
             widen::run(&variant, &mut entry);
+        }
+        if module.group.is_none() {
+            overlap::run(&mut entry);
         }
         variant.entry = entry;
         variant

@@ -85,13 +85,16 @@ fn exercise(kernel: &Kernel, rng: &mut Rng, rows: u64, runs: u32, case: &str) ->
         let long = u64::from(schedule.tile[0]).min(1024) * u64::from(run == 1 && rows == 1);
         let width = long + if rng.one_in(2) { 16 * (1 + rng.below(3)) } else { rng.below(70) };
         let k = if rows > 1 { width } else { rng.pick(&[0, 1, 16, width, width / 2, u64::MAX]) };
+        // Parts that start at one index of their buffers are fused after a skew.
+        let start = if rng.one_in(2) { rng.below(16) } else { 0 };
         let mut arguments = vec![Argument::Value(k.to_le_bytes().into())];
         for param in &module.signature.params()[1..] {
             let (size, align) = (u64::from(param.layout.size()), u64::from(param.layout.align()));
             let is_short = run > 1 && rng.one_in(8);
             let len =
                 if is_short { rng.below(width + 1) } else { rows * width + rng.pick(&[2, 300]) };
-            let address = if run > 1 && rng.one_in(4) { align * rng.below(16) } else { 64 };
+            let is_stray = run > 1 && rng.one_in(4);
+            let address = if is_stray { align * rng.below(16) } else { 64 + start * size };
             assert_ne!(param.kind, ParamKind::Value);
             arguments.push(Argument::Slice { address, bytes: rng.bytes(len * size) });
         }
@@ -126,6 +129,21 @@ fn saxpy() {
         let sum = k.value(&format!("= fadd {y}, {scaled}"));
         k.store("@y[%i * 4]", &sum);
     });
+}
+
+#[test]
+fn arithmetic_waits_for_the_checks_and_loads_after_it() {
+    let mut k = Kernel::new(&["x: slice f32", "y: slice_mut f32"]);
+    k.line("%j = and %i, 0xffff_i64");
+    let x = k.load("f32", "@x[%j * 4]");
+    let scaled = k.value(&format!("= fmul 1.5_f32, {x}"));
+    let y = k.load("f32", "@y[%j * 4]");
+    let sum = k.value(&format!("= fadd {y}, {scaled}"));
+    k.store("@y[%j * 4]", &sum);
+    for variant in &k.stages()[2..] {
+        let text = variant.to_string();
+        assert!(text.rfind("load") < text.find("fmul"), "{text}");
+    }
 }
 
 #[test]
