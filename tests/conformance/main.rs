@@ -12,6 +12,7 @@ mod math;
 mod oracle;
 mod printing;
 mod programs;
+mod regressions;
 mod selection;
 mod semantics;
 mod tools;

@@ -279,8 +279,10 @@ impl Lowerer<'_> {
         self.join(&layout, &mut |this, done| {
             for (index, arm) in arms.iter().enumerate() {
                 // A guard is tried with the bindings of each alternative that matches.
-                let choices =
-                    if arm.guard.is_some() { this.choices(arm.pat)? } else { vec![Vec::new()] };
+                let choices = match arm.guard {
+                    Some(guard) => this.choices(arm.pat, guard)?,
+                    None => vec![Vec::new()],
+                };
                 for choice in choices {
                     this.attempt(done, &mut |this, failure| {
                         if index + 1 < arms.len() || arm.guard.is_some() {

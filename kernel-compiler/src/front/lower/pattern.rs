@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use kernel_ir::{BinaryOp, CompareOp, Exit, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::layout::Layout;
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
 use crate::front::limits;
-use crate::front::tree::{self, ExprId, PatId, PatKind};
+use crate::front::tree::{self, Body, ExprId, ExprKind, Literal, PatId, PatKind};
 use crate::front::ty::{Head, Mutability, Ty};
 
 /// The alternative to take in some or-patterns. The others are left to whichever matches.
@@ -17,6 +18,31 @@ type Choice = [(PatId, PatId)];
 
 fn chosen(choice: &Choice, pat: PatId) -> PatId {
     choice.iter().find(|entry| entry.0 == pat).map_or(pat, |entry| chosen(choice, entry.1))
+}
+
+/// Whether running an expression twice is plainly the same as running it once.
+fn is_inert(body: &Body, expr: ExprId) -> bool {
+    let is_builtin =
+        |operand: ExprId| body.exprs[operand].ty.head.is_scalar() && is_inert(body, operand);
+    match body.exprs[expr].kind {
+        ExprKind::Literal(_) | ExprKind::Local(_) | ExprKind::Const(_) => true,
+        ExprKind::Field(inner, _) | ExprKind::Cast(inner) => is_inert(body, inner),
+        ExprKind::Unary(_, inner) => is_builtin(inner),
+        ExprKind::Binary(_, a, b) | ExprKind::And(a, b) | ExprKind::Or(a, b) => {
+            is_builtin(a) && is_builtin(b)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a pattern is like `1 | 2 | 3`, where at most one alternative matches.
+fn are_distinct_literals(body: &Body, kind: &PatKind) -> bool {
+    let PatKind::Or(alternatives) = kind else { return false };
+    let mut seen = FxHashSet::default();
+    alternatives.iter().all(|&pat| {
+        matches!(body.pats[pat].kind, PatKind::Equals(value)
+            if matches!(body.exprs[value].kind, ExprKind::Literal(Literal::Int(n)) if seen.insert(n)))
+    })
 }
 
 impl Lowerer<'_> {
@@ -79,16 +105,21 @@ impl Lowerer<'_> {
         self.bind(pat, place, &[])
     }
 
-    /// Each way to choose among those alternatives of a pattern that bind variables, in Rust's order.
-    pub(super) fn choices(&self, pat: PatId) -> Result<Vec<Vec<(PatId, PatId)>>> {
+    /// Each way to choose among the alternatives of a pattern, in Rust's order, as far as its guard
+    /// can tell them apart: by what they bind, or by counting its own runs.
+    pub(super) fn choices(&self, pat: PatId, guard: ExprId) -> Result<Vec<Vec<(PatId, PatId)>>> {
         let body = &self.frame.body;
         let mut all = Vec::new();
         match &body.pats[pat].kind {
-            _ if body.bindings(pat).is_empty() => all.push(Vec::new()),
+            kind if body.bindings(pat).is_empty()
+                && (is_inert(body, guard) || are_distinct_literals(body, kind)) =>
+            {
+                all.push(Vec::new())
+            }
             PatKind::Or(alternatives) => {
                 for &alternative in alternatives {
                     all.extend(
-                        self.choices(alternative)?
+                        self.choices(alternative, guard)?
                             .into_iter()
                             .map(|choice| [choice, vec![(pat, alternative)]].concat()),
                     );
@@ -97,7 +128,7 @@ impl Lowerer<'_> {
             kind => {
                 all.push(Vec::new());
                 for part in kind.parts() {
-                    let choices = self.choices(part)?;
+                    let choices = self.choices(part, guard)?;
                     all = all
                         .iter()
                         .flat_map(|before| {
