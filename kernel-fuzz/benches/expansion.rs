@@ -1,0 +1,138 @@
+//! Measures what `#[kernel]` and `#[device]` add to a build. See `docs/build-time.md`.
+//!
+//! It builds `kernel-runtime` with a user's default profile, so the macros run at opt-level 0. Then
+//! it has rustc check one program with the attributes and without, and subtracts the CPU times.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const LINES: [usize; 3] = [50, 500, 5000];
+
+/// With `STEP`, 50 lines of a simulation. `#` is the step's number.
+const HELPER: &str = "\
+fn falloff#(distance: f32, radius: f32) -> f32 {
+    if distance >= radius {
+        return 0.0;
+    }
+    let t = (1.0 - distance / radius).clamp(0.0, 1.0);
+    t * t * (3.0 - 2.0 * t) + 0.#
+}
+fn scramble#(mut state: u32) -> u32 {
+    for round in 0..3 {
+        state ^= state >> (13 + round);
+        state = state.wrapping_mul(0x85eb_ca6b).wrapping_add(#);
+    }
+    state
+}
+";
+
+const STEP: &str = "\
+    let start = (i + #) % (x.len() - 8);
+    let window = &x[start..start + 8];
+    let mean = window.iter().sum::<f32>() / 8.0;
+    let mut spread = 0.0;
+    for (k, value) in window.iter().enumerate() {
+        let d = value - mean;
+        spread += d * d * falloff#(k as f32, radius);
+    }
+    let dot: f32 = window.iter().zip(weights).map(|(a, b)| a * b).sum();
+    state = scramble#(state);
+    let mut bins = [0u32; 4];
+    for k in 0..weights.len() {
+        if weights[k] > mean {
+            bins[(state as usize + k) % 4] += 1;
+        }
+    }
+    let (mut low, mut high) = (0, x.len());
+    while low < high {
+        let middle = (low + high) / 2;
+        if x[middle] < total {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    let peak = window.iter().copied().fold(f32::MIN, f32::max);
+    if peak > radius && low > 0 {
+        state ^= peak.to_bits();
+    }
+    let scale = 1.0 / (1.0 + peak.abs());
+    total *= scale;
+    total += match state % 4 {
+        0 => spread.sqrt(),
+        1 if dot > 0.0 => dot,
+        _ => (bins[1] + low as u32) as f32,
+    };
+";
+
+const HEAD: &str = "\
+pub fn simulate(radius: f32, x: &[f32], weights: &[f32], y: &mut [f32]) {
+    let i = grid::index();
+    let mut state = i as u32;
+    let mut total = y[i];
+";
+
+/// A program of about so many lines: one kernel and its helpers.
+fn program(lines: usize, has_attributes: bool) -> String {
+    let steps = lines / 50;
+    let repeat = |text: &str| -> String {
+        (1..=steps).map(|step| text.replace('#', &step.to_string())).collect()
+    };
+    let (device, kernel) = if has_attributes { ("#[device] ", "#[kernel] ") } else { ("", "") };
+    let helpers = repeat(HELPER).replace("fn ", &format!("{device}fn "));
+    format!(
+        "use kernel_runtime::prelude::*;\n{helpers}{kernel}{HEAD}{}    y[i] = total;\n}}\n",
+        repeat(STEP)
+    )
+}
+
+/// Builds the runtime, and gives the directory that holds it.
+fn build_runtime(directory: &Path) -> PathBuf {
+    let status = Command::new(env!("CARGO"))
+        .args(["build", "--package", "kernel-runtime", "--target-dir"])
+        .arg(directory)
+        .args(["--config", "profile.dev.package.kernel-ir.opt-level=0"])
+        .args(["--config", "profile.dev.package.kernel-runtime.opt-level=0"])
+        .status();
+    assert!(status.unwrap().success(), "the runtime does not build");
+    directory.join("debug")
+}
+
+/// Runs rustc on a file, and gives its CPU time in milliseconds.
+fn rustc(source: &Path, libraries: &Path, emit: &str) -> f64 {
+    // The standard library cannot tell a child's CPU time.
+    let output = Command::new("bash")
+        .args(["-c", "TIMEFORMAT='%3U %3S'; time \"$@\"", "bash", "rustc"])
+        .args(["--edition=2024", "--crate-type=lib", "--cap-lints=allow", "--emit", emit])
+        .arg(format!("--extern=kernel_runtime={}/libkernel_runtime.rlib", libraries.display()))
+        .arg(format!("-Ldependency={}/deps", libraries.display()))
+        .args([source, Path::new("-o"), &source.with_extension(emit)])
+        .env("LC_ALL", "C")
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{report}");
+    report.split_whitespace().map(|seconds| 1e3 * seconds.parse::<f64>().unwrap()).sum()
+}
+
+fn main() {
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("expansion");
+    let libraries = build_runtime(&directory);
+    println!(
+        "| Lines | Plain Rust | With attributes | Expansion | Per line |\n|---|---|---|---|---|"
+    );
+    for lines in LINES {
+        let [plain, with] = [false, true].map(|has_attributes| {
+            let path = directory.join(format!("lines_{lines}_{has_attributes}.rs"));
+            fs::write(&path, program(lines, has_attributes)).unwrap();
+            // Some of the macro's errors show only when code is generated.
+            rustc(&path, &libraries, "obj");
+            let runs = 0..(2500 / lines).clamp(2, 15);
+            runs.map(|_| rustc(&path, &libraries, "metadata")).fold(f64::INFINITY, f64::min)
+        });
+        let (lines, added) = (program(lines, true).lines().count(), with - plain);
+        let each = added / lines as f64;
+        println!("| {lines} | {plain:.0} ms | {with:.0} ms | {added:.0} ms | {each:.2} ms |");
+    }
+}
