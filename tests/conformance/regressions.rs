@@ -16,7 +16,7 @@ mod guard_runs {
         };
         let arm = match (a, b) {
             (0..=100, _) | (_, 0..=100) if count() => 1,
-            (1 | 2 | 255, 0..=31 | 31..) if count() => 2,
+            (1 | 2 | 255, 0..=40 | 30..) if count() => 2,
             _ => 3,
         };
         runs * 10 + arm
