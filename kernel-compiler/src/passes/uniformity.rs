@@ -95,7 +95,7 @@ pub(super) struct Uniformity<'m> {
     group: Group,
     values: IdMap<Value, Spread>,
     slots: IdMap<SlotId, Spread>,
-    /// What the exits give each result and parameter, if they all give the same.
+    /// What the exits of parted threads give each result and parameter, if they all give the same.
     incoming: IdMap<Value, Option<Value>>,
     /// The depth of the innermost loop in whose passes each value is defined anew.
     renewed: IdMap<Value, usize>,
@@ -156,15 +156,20 @@ impl<'m> Uniformity<'m> {
         }
     }
 
-    /// Hands values over at an exit that threads with this `control` take. They may still agree on
-    /// one that every exit gives, unless it is defined anew in a loop at the depth `left` or deeper.
+    /// Hands values over at an exit that threads with this `control` take. Threads that have parted
+    /// still agree on one that all their exits give, unless it is defined anew in a loop at the depth
+    /// `left` or deeper.
     fn pass(&mut self, receivers: &[Value], values: &[Value], control: Spread, left: usize) {
         for (&receiver, &value) in receivers.iter().zip(values) {
+            self.raise(&[receiver], self.spread(value));
+            if control == Spread::None {
+                continue;
+            }
             let only = self.incoming.entry(receiver).get_or_insert(Some(value));
             self.learnt |= only.take_if(|only| *only != value).is_some();
-            let is_same = only.is_some() && self.renewed.get(value).is_none_or(|&at| at < left);
-            let control = if is_same { Spread::None } else { control };
-            self.raise(&[receiver], self.spread(value).max(control));
+            if only.is_none() || self.renewed.get(value).is_some_and(|&at| at >= left) {
+                self.raise(&[receiver], control);
+            }
         }
     }
 

@@ -92,6 +92,26 @@ fn broken_scheduled_code_is_refused() {
 }
 
 #[test]
+fn broken_cooperation_is_refused() {
+    const GROUP: &str = "rooted threads(8, 1, 1)";
+    for (stage, body, problem) in [
+        ("rooted", "barrier", "only a group kernel"),
+        ("rooted", "%v = subgroup_lane x", "no such query"),
+        ("rooted", "fence relaxed", "cannot be relaxed"),
+        ("rooted", "atomic store relaxed @y[0](1_i32)", "holds no atomics"),
+        ("rooted", "atomic store acquire @y[0](1_i32)", "cannot be acquire"),
+        ("rooted", "%v: i32 = atomic fadd relaxed @y[0](1_i32)", "for these types"),
+        (GROUP, "%v: bool = vote(true)", "only scheduled"),
+        (GROUP, "report !s(1_i32)", "only scheduled"),
+        (GROUP, "%v: f32 = shuffle(1.0_f32, 0_i32)", "expected i32, found f32"),
+        ("rooted threads(64, 32, 1)", "", "2048 threads"),
+        ("rooted threads(8, 1, 1) subgroup 3", "", "a subgroup of 3"),
+    ] {
+        refuses(&module(stage, "", body), problem);
+    }
+}
+
+#[test]
 fn broken_declarations_are_refused() {
     let crowded = format!("site !crowded {}", "{u8}".repeat(13));
     for (declaration, problem) in [

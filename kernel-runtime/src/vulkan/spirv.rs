@@ -203,6 +203,25 @@ mod tests {
     }
 
     #[test]
+    fn group_memory_and_fused_widths_are_found() {
+        let mut module = MODULE.to_vec();
+        let instructions: [(u32, &[u32]); 9] = [
+            (OP_TYPE_FLOAT, &[1, 32]),
+            (OP_TYPE_FLOAT, &[2, 64]),
+            (OP_CONSTANT, &[9, 3, 5]),
+            (OP_TYPE_ARRAY, &[4, 2, 3]),
+            (OP_TYPE_POINTER, &[5, WORKGROUP_STORAGE, 1]),
+            (OP_TYPE_POINTER, &[6, WORKGROUP_STORAGE, 4]),
+            (OP_VARIABLE, &[5, 10, WORKGROUP_STORAGE]),
+            (OP_VARIABLE, &[6, 11, WORKGROUP_STORAGE]),
+            (OP_EXT_INST, &[2, 12, 8, GLSL_FMA, 13, 13, 13]),
+        ];
+        instructions.into_iter().for_each(|(opcode, operands)| push(&mut module, opcode, operands));
+        assert_eq!(group_memory(&module), 8 + 5 * 8);
+        assert_eq!(fma_widths(&module), [64]);
+    }
+
+    #[test]
     fn float_modes_go_in_their_sections() {
         let modes = FloatModes { preserve_special: vec![32, 64], ..FloatModes::default() };
         let capability = [0x2_0011, 4466];

@@ -2,6 +2,7 @@ mod fusion;
 mod generate;
 mod random;
 mod text;
+mod uniformity;
 
 use kernel_ir::{Function, Module, Stage};
 
