@@ -29,11 +29,16 @@ fn lanes() -> u32 {
 }
 
 /// Combines the values of the first `count` lanes in a tree of neighbours, and leaves the result in
-/// lane 0. A larger subgroup has the same tree with more levels.
+/// lane 0. A larger subgroup has the same tree with more levels. The loop is bounded by a constant so
+/// that it unrolls; the driver knows the size, and drops the levels past it.
 fn gather<T: Copy, F: Fn(T, T) -> T>(mut value: T, count: u32, op: &F) -> T {
     let lane = intrinsics::subgroup_lane();
     let mut step = 1u32;
-    while step < intrinsics::subgroup_size() {
+    while step < 64 {
+        intrinsics::unroll();
+        if step >= intrinsics::subgroup_size() {
+            break;
+        }
         let other = intrinsics::shuffle(value, lane ^ step);
         if (lane & (2 * step - 1) == 0) & (lane + step < count) {
             value = op(value, other);
@@ -47,7 +52,11 @@ fn gather<T: Copy, F: Fn(T, T) -> T>(mut value: T, count: u32, op: &F) -> T {
 fn scan<T: Copy, F: Fn(T, T) -> T>(mut value: T, op: &F) -> T {
     let lane = intrinsics::subgroup_lane();
     let mut step = 1u32;
-    while step < intrinsics::subgroup_size() {
+    while step < 64 {
+        intrinsics::unroll();
+        if step >= intrinsics::subgroup_size() {
+            break;
+        }
         let lower = intrinsics::shuffle(value, (lane & !step) | (step - 1));
         if lane & step != 0 {
             value = op(lower, value);

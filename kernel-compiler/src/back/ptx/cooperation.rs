@@ -3,6 +3,7 @@
 use kernel_ir::{Address, AtomicOp, Ordering, Root, SyncOp, Value};
 
 use super::function::Writer;
+use super::operand::Operand;
 use crate::back::root_of;
 
 /// Threads in a warp.
@@ -16,18 +17,30 @@ impl Writer<'_> {
         let values: Vec<_> = results.iter().chain(args).map(|&value| self.operand(value)).collect();
         match (op, &values[..]) {
             (SyncOp::Barrier, []) => emit!(self.code, "bar.sync 0"),
-            (SyncOp::Vote, [to, a]) => emit!(self.code, "bar.red.or.pred {to}, 0, {a}"),
+            (SyncOp::Vote, [to, a]) => {
+                self.disguise(*a);
+                emit!(self.code, "bar.red.or.pred {to}, 0, %ballot");
+            }
             (SyncOp::Shuffle, [to, a, lane]) => {
                 emit!(self.code, "shfl.sync.idx.b32 {to}, {a}, {lane}, 31, {ALL_LANES}")
             }
             (SyncOp::Ballot, [to, a]) => {
-                emit!(self.code, "vote.sync.ballot.b32 %word, {a}, {ALL_LANES}");
+                self.disguise(*a);
+                emit!(self.code, "vote.sync.ballot.b32 %word, %ballot, {ALL_LANES}");
                 emit!(self.code, "cvt.u64.u32 {to}, %word");
             }
             (SyncOp::Fence(Ordering::SeqCst), []) => emit!(self.code, "fence.sc.gpu"),
             (SyncOp::Fence(_), []) => emit!(self.code, "fence.acq_rel.gpu"),
             _ => unreachable!("legalisation leaves no such {op:?}"),
         }
+    }
+
+    /// Copies a predicate to `%ballot` in a way that `ptxas` cannot see through. For `sm_90`,
+    /// version 13.0 inverts a vote's predicate that compares a choice between constants.
+    fn disguise(&mut self, predicate: Operand) {
+        emit!(self.code, "mov.u32 %word, %lanemask_eq");
+        emit!(self.code, "selp.b32 %word, %word, 0, {predicate}");
+        emit!(self.code, "setp.ne.b32 %ballot, %word, 0");
     }
 
     pub(super) fn atomic(

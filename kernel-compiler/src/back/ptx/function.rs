@@ -18,7 +18,7 @@ pub(super) fn param_block(name: &str, count: usize) -> Option<String> {
 
 /// Writes one function.
 ///
-/// `%word`, `%half` and `%address` are scratch registers, each dead after the IR instruction that
+/// `%word`, `%half`, `%ballot` and `%address` are scratch registers, each dead after the IR instruction that
 /// sets it.
 pub(super) struct Writer<'a> {
     pub legal: &'a Legal,
@@ -59,7 +59,7 @@ impl<'a> Writer<'a> {
         emit!(self.prologue, ".reg .b16 %half");
         emit!(self.prologue, ".reg .b32 %word");
         emit!(self.prologue, ".reg .b64 %address");
-        emit!(self.prologue, ".reg .pred %true, %false");
+        emit!(self.prologue, ".reg .pred %true, %false, %ballot");
         emit!(self.prologue, "mov.pred %true, 1");
         emit!(self.prologue, "mov.pred %false, 0");
 
