@@ -83,8 +83,8 @@ fn main() -> Result<(), Error> {
 
     let time = device.time(|| (0..STEPS).try_for_each(|_| step(&mut velocities)))?;
     device.sync()?;
-    let rate = (count * count * STEPS) as f64 / time.as_secs_f64() / 1e6;
+    let rate = (count * count * STEPS) as f64 / time.as_secs_f64();
     println!("{count} bodies on {device}");
-    println!("{:.2?} a step, {rate:.0} million interactions a second", time / STEPS as u32);
+    println!("{:.2?} a step, {rate:.2e} interactions a second", time / STEPS as u32);
     Ok(())
 }
