@@ -124,6 +124,9 @@ impl FunctionWriter<'_> {
                 if ty.size() < 4 {
                     word = self.code.op(Op::UConvert, ty, &[word]);
                 }
+                if ty == Type::I16 {
+                    word = self.disguise(ty, word);
+                }
                 return self.unpack(results, word);
             }
         };
@@ -142,7 +145,10 @@ impl FunctionWriter<'_> {
                 let place = self.buffer_place(param, to, values, Access::Writable);
                 let word = match words[..] {
                     [word] if ty.size() >= 4 => word,
-                    [word] => self.code.instruction(Op::UConvert, place.ty, ids(&[word])),
+                    [word] => {
+                        let word = if ty == Type::I16 { self.disguise(ty, word) } else { word };
+                        self.code.instruction(Op::UConvert, place.ty, ids(&[word]))
+                    }
                     _ => self.code.instruction(Op::CompositeConstruct, place.ty, ids(&words)),
                 };
                 self.code.write(place, word);

@@ -7,6 +7,7 @@
 
 mod code;
 mod cooperation;
+mod disguise;
 mod fault;
 mod function;
 mod memory;

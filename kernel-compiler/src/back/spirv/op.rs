@@ -34,7 +34,7 @@ impl FunctionWriter<'_> {
                 self.cast(op, from, ty, a)
             }
             ir::Op::Select(condition, a, b) => {
-                let operands = [self.value(condition), self.value(a), self.value(b)];
+                let operands = [self.value(condition), self.arm(a, b), self.arm(b, a)];
                 self.code.op(Op::Select, ty, &operands)
             }
             ir::Op::Fma(a, b, c) => {
