@@ -1,0 +1,31 @@
+use kernel_runtime::prelude::*;
+
+#[kernel(threads = 4)]
+fn unknown_argument() {}
+
+#[kernel]
+struct NotAFunction;
+
+struct Holder;
+
+impl Holder {
+    #[kernel]
+    fn method(&self) {}
+
+    #[device]
+    fn device_method(&self) {}
+}
+
+#[device]
+impl Holder {}
+
+#[device(inline)]
+fn with_arguments() {}
+
+#[device]
+static COUNT: u32 = 0;
+
+#[device]
+use core::mem as _mem;
+
+fn main() {}

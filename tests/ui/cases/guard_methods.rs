@@ -1,0 +1,71 @@
+use kernel_runtime::prelude::*;
+
+#[device]
+mod shapes {
+    pub struct Square(pub u32);
+
+    pub trait Area {
+        fn area(&self) -> u32;
+    }
+
+    impl Area for Square {
+        fn area(&self) -> u32 {
+            self.0 * self.0
+        }
+    }
+
+    impl Square {
+        pub fn side(&self) -> u32 {
+            self.0
+        }
+
+        pub fn add(&self, _: Square) -> Square {
+            Square(0)
+        }
+    }
+
+    impl core::ops::Add for Square {
+        type Output = Square;
+
+        fn add(self, other: Square) -> Square {
+            other
+        }
+    }
+}
+
+use shapes::Square;
+
+impl Square {
+    fn area(&self) -> u32 {
+        0
+    }
+}
+
+trait Side {
+    fn side(self) -> u32;
+}
+
+impl Side for Square {
+    fn side(self) -> u32 {
+        0
+    }
+}
+
+#[kernel]
+fn inherent_impl_out_of_sight(x: &mut [u32]) {
+    #[allow(unused_imports)]
+    use shapes::Area;
+    x[0] = Square(2).area();
+}
+
+#[device]
+pub fn trait_out_of_sight() -> u32 {
+    Square(2).side()
+}
+
+#[kernel]
+fn trait_perhaps_in_scope(x: &mut [u32]) {
+    x[0] = Square(2).add(Square(3)).0;
+}
+
+fn main() {}

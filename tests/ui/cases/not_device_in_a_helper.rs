@@ -1,0 +1,12 @@
+use kernel_runtime::prelude::*;
+
+fn plain(x: u32) -> u32 {
+    x
+}
+
+#[device]
+pub fn helper(x: u32) -> u32 {
+    plain(x)
+}
+
+fn main() {}
