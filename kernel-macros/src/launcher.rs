@@ -47,6 +47,14 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
         steps.push(quote!(#(#conditions)* let __arguments = #step;));
     }
     let checks = options.for_rustc();
+    let (outer, inner): (Vec<_>, Vec<_>) =
+        attrs.iter().cloned().partition(|attr| matches!(attr.style, syn::AttrStyle::Outer));
+    let original = ItemFn {
+        attrs: inner,
+        vis: syn::Visibility::Inherited,
+        sig: sig.clone(),
+        block: block.clone(),
+    };
     let (launch, finish) = match options.group {
         Some(_) => (quote!(GroupLaunch), quote!(finish_groups)),
         None => (quote!(Launch), quote!(finish)),
@@ -63,10 +71,10 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
     }
     let bounds = &generics.where_clause;
     quote! {
-        #(#attrs)*
+        #(#outer)*
         #[allow(dead_code, clippy::too_many_arguments)]
         #vis #unsafety fn #name #generics(#(#params),*) -> ::kernel_runtime::#launch #bounds {
-            #sig #block
+            #original
             #checks
             let _ = #name::<#(#args),*>;
             let __arguments = ::kernel_runtime::__private::Arguments::new(#name::<#(#args),*>::KERNEL);

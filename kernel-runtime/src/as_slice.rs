@@ -12,7 +12,7 @@ use crate::{Buffer, Element, Slice, SliceMut};
     note = "a kernel reads device memory: `device.upload(&values)?` makes a buffer of host data, and \
             `&buffer.slice(a..b)` passes part of one"
 )]
-pub trait AsSlice<T: Element>: sealed::Sealed {
+pub trait AsSlice<T>: sealed::Sealed {
     /// All of the elements.
     fn as_slice(&self) -> Slice<'_, T>;
 }
@@ -25,7 +25,7 @@ pub trait AsSlice<T: Element>: sealed::Sealed {
     note = "a kernel writes device memory: `device.zeros(n)?` or `device.upload(&values)?` makes a \
             buffer, and `&mut buffer.slice_mut(a..b)` passes part of one"
 )]
-pub trait AsSliceMut<T: Element>: AsSlice<T> {
+pub trait AsSliceMut<T>: AsSlice<T> {
     /// All of the elements, for writing.
     fn as_slice_mut(&mut self) -> SliceMut<'_, T>;
 }

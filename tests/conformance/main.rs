@@ -16,3 +16,4 @@ mod regressions;
 mod selection;
 mod semantics;
 mod tools;
+mod zero_cost;

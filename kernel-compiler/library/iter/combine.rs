@@ -1,13 +1,17 @@
 //! The adapters that draw on several iterators.
 
 pub fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Zip<A::IntoIter, B::IntoIter> {
-    Zip { a: a.into_iter(), b: b.into_iter() }
+    let (mut a, b) = (a.into_iter(), b.into_iter());
+    let in_step = b.__is_pure() && a.__limit(b.size_hint().0);
+    Zip { a, b, in_step }
 }
 
 #[derive(Clone)]
 pub struct Zip<A, B> {
     a: A,
     b: B,
+    /// Whether `a` has been cut to `b`'s length.
+    in_step: bool,
 }
 
 impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
@@ -15,12 +19,18 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let Some(a) = self.a.next() else { return None };
-        let Some(b) = self.b.next() else { return None };
+        let Some(b) = self.b.next() else {
+            return if self.in_step { intrinsics::unreachable() } else { None };
+        };
         Some((a, b))
     }
 
     fn __is_pure(&self) -> bool {
         self.a.__is_pure() && self.b.__is_pure()
+    }
+
+    fn __limit(&mut self, n: usize) -> bool {
+        self.in_step && self.a.__limit(n)
     }
 
     fn __skip(&mut self, n: usize) {

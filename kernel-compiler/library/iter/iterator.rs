@@ -4,8 +4,15 @@ pub trait Iterator {
     fn next(&mut self) -> Option<Self::Item>;
 
     /// Whether skipping items is cheap and has no effect that anyone could see. `skip` and
-    /// `step_by` then skip early, which keeps a first-time flag out of the loop.
+    /// `step_by` then skip early, which keeps a first-time flag out of the loop. The lower
+    /// bound of such an iterator's `size_hint` is exact, or else `usize::MAX`.
     fn __is_pure(&self) -> bool {
+        false
+    }
+
+    /// Drops all but the first `n` items, if that is as cheap and as invisible, and says whether it did.
+    /// `zip` and `take` then need one test in the loop, not two.
+    fn __limit(&mut self, _n: usize) -> bool {
         false
     }
 
@@ -55,7 +62,7 @@ pub trait Iterator {
     }
 
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
-        Zip { a: self, b: other.into_iter() }
+        iter::zip(self, other)
     }
 
     fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> Map<Self, F> {
@@ -104,8 +111,8 @@ pub trait Iterator {
         Skip { iter: self, n }
     }
 
-    fn take(self, n: usize) -> Take<Self> {
-        Take { iter: self, n }
+    fn take(mut self, n: usize) -> Take<Self> {
+        Take { is_limited: Self::__limit(&mut self, n), iter: self, n }
     }
 
     fn scan<St, B, F>(self, initial_state: St, f: F) -> Scan<Self, St, F>

@@ -138,6 +138,10 @@ where
         self.iter.__is_pure()
     }
 
+    fn __limit(&mut self, n: usize) -> bool {
+        self.iter.__limit(n)
+    }
+
     fn __skip(&mut self, n: usize) {
         self.iter.__skip(n);
     }
@@ -249,6 +253,10 @@ impl<I: Iterator> Iterator for Enumerate<I> {
 
     fn __is_pure(&self) -> bool {
         self.iter.__is_pure()
+    }
+
+    fn __limit(&mut self, n: usize) -> bool {
+        self.iter.__limit(n)
     }
 
     fn __skip(&mut self, n: usize) {

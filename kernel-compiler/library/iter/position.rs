@@ -26,6 +26,10 @@ impl<I: Iterator> Iterator for Skip<I> {
         self.iter.__is_pure()
     }
 
+    fn __limit(&mut self, n: usize) -> bool {
+        self.iter.__is_pure() && self.iter.__limit(n)
+    }
+
     fn __skip(&mut self, n: usize) {
         self.iter.__skip(n);
     }
@@ -50,16 +54,20 @@ impl<I: FusedIterator> FusedIterator for Skip<I> {}
 pub struct Take<I> {
     iter: I,
     n: usize,
+    /// Whether `iter` has been cut short, so that `n` need only stay above its length.
+    is_limited: bool,
 }
 
 impl<I: Iterator> Iterator for Take<I> {
     type Item = I::Item;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.n == 0 {
-            return None;
+        if !self.is_limited {
+            if self.n == 0 {
+                return None;
+            }
+            self.n -= 1;
         }
-        self.n -= 1;
         self.iter.next()
     }
 
@@ -77,6 +85,10 @@ impl<I: Iterator> Iterator for Take<I> {
 
     fn __is_pure(&self) -> bool {
         self.iter.__is_pure()
+    }
+
+    fn __limit(&mut self, n: usize) -> bool {
+        self.iter.__limit(n)
     }
 
     fn __skip(&mut self, n: usize) {

@@ -78,6 +78,13 @@ impl<A: Step> Iterator for Range<A> {
         true
     }
 
+    fn __limit(&mut self, n: usize) -> bool {
+        if self.start < self.end {
+            self.end = self.start.__towards(self.end, n);
+        }
+        true
+    }
+
     fn __skip(&mut self, n: usize) {
         if self.start < self.end {
             self.start = self.start.__towards(self.end, n);

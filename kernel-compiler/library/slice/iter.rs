@@ -61,6 +61,11 @@ impl<T> Iterator for Iter<T> {
         true
     }
 
+    fn __limit(&mut self, n: usize) -> bool {
+        self.end = self.start + intrinsics::min(n, self.end - self.start);
+        true
+    }
+
     fn __skip(&mut self, n: usize) {
         self.start += intrinsics::min(n, self.end - self.start);
     }
@@ -138,6 +143,11 @@ impl<T> Iterator for IterMut<T> {
     }
 
     fn __is_pure(&self) -> bool {
+        true
+    }
+
+    fn __limit(&mut self, n: usize) -> bool {
+        self.end = self.start + intrinsics::min(n, self.end - self.start);
         true
     }
 

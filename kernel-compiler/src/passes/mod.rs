@@ -14,6 +14,7 @@
 
 mod facts;
 mod induction;
+mod merge;
 mod nest;
 mod partial;
 mod promote;
@@ -72,7 +73,9 @@ fn optimize_function(module: &Module, function: &mut Function) {
     optimizer.settle(Optimizer::dissolve);
     optimizer.apply("root", |function| root::run(module, function));
     optimizer.settle(|o| {
-        o.dissolve() || (o.apply("induction", induction::run) | o.apply("unroll", unroll::run))
+        o.dissolve()
+            || o.apply("merge", merge::run)
+            || (o.apply("induction", induction::run) | o.apply("unroll", unroll::run))
     });
     optimizer.finish();
 }

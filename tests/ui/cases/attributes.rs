@@ -26,6 +26,6 @@ fn with_arguments() {}
 static COUNT: u32 = 0;
 
 #[device]
-use core::mem as _mem;
+extern crate core;
 
 fn main() {}

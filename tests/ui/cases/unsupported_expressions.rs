@@ -44,7 +44,7 @@ fn missing_method(x: &mut [u32]) {
 
 #[kernel]
 fn missing_trait_method(x: &mut [u32]) {
-    let () = Iterator::collect(x.iter().map(|_| ()));
+    let _hash = core::hash::Hash::hash(&x[0], &mut std::hash::DefaultHasher::new());
 }
 
 #[kernel]

@@ -65,9 +65,9 @@ fn opaque_in_a_trait() {
 }
 
 #[kernel]
-fn unsized_struct() {
+fn unsized_struct(x: &[u8]) {
     struct Tail([u8]);
-    let _none: Option<&Tail> = None;
+    let _none: Option<&Tail> = if x[0] > 0 { None } else { None };
     let _first = _none.map(|tail| tail.0[0]);
 }
 
