@@ -4,12 +4,11 @@ use kernel_compiler::front::item_ident;
 use kernel_compiler::front::link::{self, IMPLS, UnitId};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
 use syn::{Item, Visibility};
 
 use crate::chain::{self, Goal};
 use crate::source::{self, Source};
-use crate::{configure, element, identity, report};
+use crate::{by_example, configure, element, identity, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     expand(&args, tokens.clone())
@@ -113,7 +112,7 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
     let exports_all =
         !is_module || items.iter().any(|item| matches!(item, Item::Mod(_)) || is_kernel(item));
     items.retain(|item| !(is_module && is_kernel(item)));
-    items.iter_mut().for_each(|item| DropMacroDefinitions.visit_item_mut(item));
+    let expanded = by_example::expand(&mut items);
     let id = source::fresh_id("");
     let plan = link::plan(&items, id);
     let mut code: TokenStream = plan
@@ -122,6 +121,7 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
         .map(report::error)
         .chain([plan.guards.clone(), plan.guesses()])
         .collect();
+    code.extend(expanded.err().map(syn::Error::into_compile_error));
     // The jobs' ids are spread out, since each numbers its aliases from its own.
     let job_id = |position: usize| UnitId(id.0.wrapping_add((position as u64) << 16));
     for (position, item) in items.iter().enumerate() {
@@ -151,14 +151,4 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
         code.extend(chain::start(Goal::Verify, job_id(items.len() + 1), plan.export_all()));
     }
     code
-}
-
-/// A `macro_rules!` cannot travel inside another, which would read its `$`.
-pub struct DropMacroDefinitions;
-
-impl VisitMut for DropMacroDefinitions {
-    fn visit_block_mut(&mut self, block: &mut syn::Block) {
-        block.stmts.retain(|stmt| !matches!(stmt, syn::Stmt::Item(Item::Macro(_))));
-        visit_mut::visit_block_mut(self, block);
-    }
 }

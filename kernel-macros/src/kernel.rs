@@ -3,14 +3,12 @@
 use kernel_compiler::front::link::{self, Unit};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::visit_mut::VisitMut;
 use syn::{Item, ItemFn};
 
 use crate::chain::{self, Goal};
-use crate::device::{self, DropMacroDefinitions};
 use crate::options::Options;
 use crate::source::{self, Source};
-use crate::{configure, embed, identity, instance, launcher, report};
+use crate::{by_example, configure, device, embed, identity, instance, launcher, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     let parsed = Source::parse(tokens.clone()).and_then(|source| match source.item {
@@ -60,7 +58,9 @@ fn validate(function: &ItemFn) -> syn::Result<()> {
 
 /// Starts the chain that ends in [`compile`]. `items` is the kernel alone, or what names an instance.
 pub fn link(path: &syn::Path, mut items: Vec<Item>) -> TokenStream {
-    items.iter_mut().for_each(|item| DropMacroDefinitions.visit_item_mut(item));
+    if let Err(error) = by_example::expand(&mut items) {
+        return [error.into_compile_error(), embed::stub(path)].into_iter().collect();
+    }
     let id = source::fresh_id(&path.to_token_stream().to_string());
     let plan = link::plan(&items, id);
     match plan.export(0) {

@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod by_example;
 mod chain;
 mod configure;
 mod device;

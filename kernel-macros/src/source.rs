@@ -63,7 +63,8 @@ impl Survey {
     }
 }
 
-struct Mend;
+/// Makes an item mean the same when it is emitted again.
+pub struct Mend;
 
 /// Whether an expression binds less tightly than a method call.
 fn is_loose(expr: &Expr) -> bool {

@@ -2,5 +2,6 @@
 
 mod cordic;
 mod heap_sort;
+mod macros;
 
-crate::oracle::programs!(cordic heap_sort);
+crate::oracle::programs!(cordic heap_sort macros);

@@ -25,3 +25,16 @@ fn lower_case_constant(x: &mut [u32]) {
 }
 
 fn main() {}
+
+#[kernel]
+fn hidden_from_its_macro(x: &mut [u32]) {
+    let step = 1;
+    macro_rules! advance {
+        () => {
+            x[0] += step
+        };
+    }
+    let step = 2;
+    advance!();
+    x[1] = step;
+}

@@ -60,8 +60,7 @@ pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
         "eprintln" => return print(tokens, Stream::Stderr, "\n"),
         "dbg" => return Err(Error::unsupported(span, "kernels have no `dbg!`; use `eprintln!`")),
         _ => {
-            let message =
-                "a kernel cannot see inside this macro; write a `#[device]` function instead";
+            let message = "a kernel cannot see inside this macro; define it in this function or device module, or write a `#[device]` function";
             return Err(Error::unsupported(span, message));
         }
     };
