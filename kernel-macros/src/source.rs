@@ -147,5 +147,5 @@ pub fn fresh_id(within: &str) -> UnitId {
     // The call site's debug form tells apart two expansions of one user's macro.
     format!("{:?}", Span::call_site()).hash(&mut hasher);
     within.hash(&mut hasher);
-    UnitId(hasher.finish())
+    UnitId(hasher.finish()).module()
 }

@@ -23,6 +23,7 @@ pub struct CapturedUse {
 enum Context {
     PartIn(ExprId),
     Matched(Vec<PatId>),
+    Called,
     Needs(Need),
 }
 
@@ -82,6 +83,11 @@ impl Checker<'_> {
         }
         match contexts.get(place).filter(|_| !taken) {
             Some(Context::Needs(need)) => Ok(*need),
+            // Only a `mut` variable can be changed by a call. Any other may be an `FnOnce` that moves.
+            Some(Context::Called) => Ok(match self.body.exprs[mention].kind {
+                ExprKind::Local(local) if !self.body.locals[local].mutable => Need::Read,
+                _ => Need::Address,
+            }),
             Some(Context::Matched(pats)) => {
                 let need = self.pattern_need(pats)?;
                 let is_whole = place == mention
@@ -141,8 +147,8 @@ impl Checker<'_> {
                 | ExprKind::Deref(place)
                 | ExprKind::Index(place, _)
                 | ExprKind::Assign(place, _)
-                | ExprKind::AssignOp(_, place, _)
-                | ExprKind::Call(place, _) => note(place, &address),
+                | ExprKind::AssignOp(_, place, _) => note(place, &address),
+                ExprKind::Call(place, _) => note(place, &Context::Called),
                 ExprKind::Let(pat, place) => note(place, &Context::Matched(vec![pat])),
                 ExprKind::Match(place, ref arms) if !arms.is_empty() => {
                     note(place, &Context::Matched(arms.iter().map(|arm| arm.pat).collect()))

@@ -4,6 +4,7 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Expr, Lit};
 
+use super::method::privacy_decides;
 use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::Syntax;
@@ -253,6 +254,19 @@ impl Checker<'_> {
         })?;
         let (place, (index, ty)) =
             found.ok_or_else(|| self.no_field(&self.ty(base), &access.member))?;
+        let owner = self.solver.shallow(&self.ty(place));
+        if let Head::Adt(def) = owner.head
+            && !self.in_library
+            && self.program.def(def).names.module != self.types.names.module
+            && !self.program.adt(def)?.variants[0].fields[index].public
+        {
+            let span = member_span(&access.member);
+            for target in &self.deref_steps(&owner, span)?[1..] {
+                if self.find_field(target, 0, &access.member)?.is_some() {
+                    return Err(privacy_decides(&member_name(&access.member), span));
+                }
+            }
+        }
         Ok(self.push(ExprKind::Field(place, index), ty, self.span(base)))
     }
 }

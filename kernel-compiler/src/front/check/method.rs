@@ -35,6 +35,14 @@ fn attempts(steps: &[Ty]) -> impl Iterator<Item = (usize, Option<Mutability>, Ty
     })
 }
 
+/// rustc passes over a member that is out of sight, and a macro cannot tell how modules nest.
+pub fn privacy_decides(name: &str, span: Span) -> Error {
+    let message = format!(
+        "a kernel cannot tell whether this `{name}` is the private one of another module; rename that one, or make it `pub`"
+    );
+    Error::unsupported(span, message)
+}
+
 impl Checker<'_> {
     /// Keeps what rustc should confirm about the choice of a member on one of `types`.
     pub(super) fn note_lookup(
@@ -126,7 +134,35 @@ impl Checker<'_> {
     }
 
     fn pick_method(&mut self, name: &str, steps: &[Ty], span: Span) -> Result<Pick> {
-        let inherent = self.inherent_owners(name, steps)?;
+        let mut inherent = self.inherent_owners(name, steps)?;
+        let pick = self.pick_among(&inherent, name, steps, span)?;
+        if let Some(owner) = self.program.def(pick.method).parent
+            && inherent.contains(&owner)
+            && self.may_be_hidden(owner, name)
+        {
+            inherent.retain(|&other| other != owner);
+            if self.pick_among(&inherent, name, steps, span).is_ok() {
+                return Err(privacy_decides(name, span));
+            }
+        }
+        Ok(pick)
+    }
+
+    /// Whether an inherent impl's member is private to another module, which may or may not enclose this.
+    fn may_be_hidden(&self, owner: DefId, name: &str) -> bool {
+        let def = self.program.def(owner);
+        !def.is_library()
+            && def.names.module != self.types.names.module
+            && def.members().iter().any(|member| member.name == name && member.is_private)
+    }
+
+    fn pick_among(
+        &mut self,
+        inherent: &[DefId],
+        name: &str,
+        steps: &[Ty],
+        span: Span,
+    ) -> Result<Pick> {
         // rustc gives `{integer}` no inherent methods. Ours may be a bare `PI`, whose type rustc knows.
         let is_literal = steps.last().is_some_and(|last| self.solver.unknown(last).is_some())
             && !self.in_library;
@@ -134,7 +170,7 @@ impl Checker<'_> {
         for (step, borrow, receiver) in attempts(steps) {
             let pick = |method| Pick { method, step, borrow };
             let mut found =
-                if is_literal { None } else { self.first_accepting(&inherent, name, &receiver)? };
+                if is_literal { None } else { self.first_accepting(inherent, name, &receiver)? };
             if found.is_none() {
                 let owners = match &mut owners {
                     Some(owners) => owners,
@@ -155,7 +191,7 @@ impl Checker<'_> {
         }
         let (step, last) = (steps.len() - 1, &steps[steps.len() - 1]);
         if fallback.is_none() && is_literal {
-            fallback = self.first_accepting(&inherent, name, last)?.map(|method| Pick {
+            fallback = self.first_accepting(inherent, name, last)?.map(|method| Pick {
                 method,
                 step,
                 borrow: None,
@@ -260,6 +296,14 @@ impl Checker<'_> {
             .first()
             .map(|&owner| self.program.type_of(owner).map(|declared| (owner, declared)))
             .transpose()?;
+        let is_doubtful = found.as_ref().is_some_and(|(owner, _)| self.may_be_hidden(*owner, name));
+        if is_doubtful {
+            for owner in self.program.traits_with(name, false)? {
+                if self.fits(owner, &Ty::leaf(Head::Param(0)), ty)? {
+                    return Err(privacy_decides(name, span));
+                }
+            }
+        }
         if found.is_none() {
             let (owners, declared) = (self.trait_owners(name, types)?, Ty::leaf(Head::Param(0)));
             for owner in owners.certain.into_iter().chain(owners.doubtful) {

@@ -21,13 +21,18 @@ use crate::front::syntax::{item_ident, name};
 impl Names {
     pub(super) fn library(module: &'static str) -> Self {
         let scope = Scope { parent: None, items: Vec::new(), imports: Imports::default() };
-        Names { scope: Rc::new(scope), origin: Origin::Library(module) }
+        Names { scope: Rc::new(scope), origin: Origin::Library(module), module: None }
     }
 }
 
 impl Member {
     pub(super) fn text(name: &str, text: Cow<'static, str>) -> Self {
-        Member { name: name.into(), is_type: false, source: RefCell::new(MemberSource::Text(text)) }
+        Member {
+            name: name.into(),
+            is_type: false,
+            is_private: false,
+            source: RefCell::new(MemberSource::Text(text)),
+        }
     }
 
     fn parsed(ident: &syn::Ident, syntax: Syntax) -> Self {
@@ -35,6 +40,7 @@ impl Member {
         Member {
             name: name(ident),
             is_type,
+            is_private: false,
             source: RefCell::new(MemberSource::Parsed(ident.span(), syntax)),
         }
     }
@@ -92,6 +98,7 @@ impl Program<'_> {
             Names {
                 scope: Rc::new(Scope { parent: None, items: declared, imports }),
                 origin: Origin::User(Rc::new(paths)),
+                module: Some(unit.id.module()),
             }
         });
         let names: Vec<Names> = names.collect();
@@ -118,7 +125,7 @@ impl Program<'_> {
             items: named.collect(),
             imports: Imports::of(items),
         };
-        let names = Names { scope: Rc::new(scope), origin: outer.origin.clone() };
+        let names = Names { scope: Rc::new(scope), ..outer.clone() };
         for item in declared {
             self.declare_item(item.clone(), names.clone());
         }
@@ -283,7 +290,12 @@ fn trait_member(item: TraitItem) -> Option<Member> {
 }
 
 fn impl_member(item: ImplItem) -> Option<Member> {
-    Some(match item {
+    let is_private = matches!(
+        item,
+        ImplItem::Fn(syn::ImplItemFn { vis: syn::Visibility::Inherited, .. })
+            | ImplItem::Const(syn::ImplItemConst { vis: syn::Visibility::Inherited, .. })
+    );
+    let member = match item {
         ImplItem::Fn(item) => Member::parsed(
             &item.sig.ident.clone(),
             Syntax::Fn {
@@ -308,5 +320,6 @@ fn impl_member(item: ImplItem) -> Option<Member> {
             )
         }
         _ => return None,
-    })
+    };
+    Some(Member { is_private, ..member })
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use syn::{GenericParam, TypeParamBound, WherePredicate};
 
 use super::{Def, DefId, Program, Syntax, TypeContext};
-use crate::front::error::{Error, Result};
+use crate::front::error::Result;
 use crate::front::syntax::{anonymous_params, name};
 use crate::front::ty::{Head, Predicate, Ty};
 
@@ -99,31 +99,47 @@ pub(super) enum Bounded<'a> {
 
 impl Program<'_> {
     pub fn generics(&self, id: DefId) -> Result<Rc<Generics>> {
-        self.query(id, |known| &known.generics, |def| {
-            let mut params = match (def.parent, &def.syntax) {
-                (Some(parent), _) => self.generics(parent)?.params.clone(),
-                (None, Syntax::Trait { .. }) => vec![Param { name: "Self".into(), kind: ParamKind::Type { default: None } }],
-                _ => Vec::new(),
-            };
-            let inherited = params.len();
-            for param in def.generics_syntax().iter().flat_map(|generics| &generics.params) {
-                let (ident, kind) = match param {
-                    GenericParam::Lifetime(_) => continue,
-                    GenericParam::Type(param) => (&param.ident, ParamKind::Type { default: param.default.clone().map(Rc::new) }),
-                    GenericParam::Const(param) => {
-                        let ty = TypeContext::without_generics(self, id, &def.names).ty(&param.ty)?;
-                        (&param.ident, ParamKind::Const { ty, default: param.default.clone().map(Rc::new) })
+        self.query(
+            id,
+            |known| &known.generics,
+            |def| {
+                let mut params = match (def.parent, &def.syntax) {
+                    (Some(parent), _) => self.generics(parent)?.params.clone(),
+                    (None, Syntax::Trait { .. }) => {
+                        vec![Param { name: "Self".into(), kind: ParamKind::Type { default: None } }]
                     }
+                    _ => Vec::new(),
                 };
-                if def.parent.is_some() && matches!(def.syntax, Syntax::Alias { .. }) {
-                    let message = "kernels do not support generic associated types; make the trait generic instead";
-                    return Err(Error::unsupported(ident.span(), message));
+                let inherited = params.len();
+                for param in def.generics_syntax().iter().flat_map(|generics| &generics.params) {
+                    let (ident, kind) = match param {
+                        GenericParam::Lifetime(_) => continue,
+                        GenericParam::Type(param) => (
+                            &param.ident,
+                            ParamKind::Type { default: param.default.clone().map(Rc::new) },
+                        ),
+                        GenericParam::Const(param) => {
+                            let ty =
+                                TypeContext::without_generics(self, id, &def.names).ty(&param.ty)?;
+                            (
+                                &param.ident,
+                                ParamKind::Const {
+                                    ty,
+                                    default: param.default.clone().map(Rc::new),
+                                },
+                            )
+                        }
+                    };
+                    params.push(Param { name: name(ident), kind });
                 }
-                params.push(Param { name: name(ident), kind });
-            }
-            params.extend(def.anonymous_params().into_iter().map(|ty| Param { name: String::new(), kind: ParamKind::Anonymous(ty) }));
-            Ok(Rc::new(Generics { params, inherited }))
-        })
+                params.extend(
+                    def.anonymous_params()
+                        .into_iter()
+                        .map(|ty| Param { name: String::new(), kind: ParamKind::Anonymous(ty) }),
+                );
+                Ok(Rc::new(Generics { params, inherited }))
+            },
+        )
     }
 
     /// What an item requires of its generic arguments, its parent's requirements included.

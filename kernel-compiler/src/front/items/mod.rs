@@ -26,6 +26,7 @@ pub use self::types::{Omitted, TypeContext};
 use super::error::{Error, Result};
 use super::library::EntryId;
 use super::limits;
+use super::link::UnitId;
 use super::syntax::scope::Scope;
 use super::tree::Body;
 use super::ty::{Head, Predicate, Ty};
@@ -64,6 +65,8 @@ pub struct Def {
 pub struct Names {
     pub scope: Rc<Scope<DefId>>,
     pub origin: Origin,
+    /// The user's module that the code is in. A lone item is a module of one.
+    pub module: Option<UnitId>,
 }
 
 #[derive(Clone)]
@@ -121,6 +124,8 @@ pub type Bounds = Vec<syn::TypeParamBound>;
 pub struct Member {
     pub name: String,
     pub is_type: bool,
+    /// Whether it is written without `pub`.
+    pub is_private: bool,
     source: RefCell<MemberSource>,
 }
 

@@ -242,6 +242,8 @@ impl<'p> TypeContext<'p> {
         let bound = self.trait_ref(&ty, path, qself.position, Omitted::Default)?;
         let ident = &path.segments[qself.position].ident;
         let projection = self.project(&bound, &name(ident))?.ok_or_else(|| no_such_type(ident))?;
+        let projection =
+            self.with_own_args(projection, &path.segments[qself.position].arguments)?;
         self.associated(projection, path, qself.position + 1..len)
     }
 
@@ -255,8 +257,20 @@ impl<'p> TypeContext<'p> {
         for index in segments {
             let ident = &path.segments[index].ident;
             ty = self.find_projection(&ty, &name(ident))?.ok_or_else(|| no_such_type(ident))?;
+            ty = self.with_own_args(ty, &path.segments[index].arguments)?;
         }
         Ok(ty)
+    }
+
+    /// A generic associated type takes its own arguments after its trait's.
+    fn with_own_args(&self, projection: Ty, written: &PathArguments) -> Result<Ty> {
+        let Some(def) = projection.def().filter(|_| !written.is_none()) else {
+            return Ok(projection);
+        };
+        Ok(Ty::new(
+            projection.head,
+            self.args(def, projection.args().to_vec(), written, Omitted::Default)?,
+        ))
     }
 
     /// `ty::wanted`, by way of the bounds in scope. They are read one at a time, because some of them
@@ -403,6 +417,11 @@ impl<'p> TypeContext<'p> {
             self.project(&holds, wanted)?
                 .ok_or_else(|| Error::ill_typed(path.span(), format!("no type `{wanted}`")))
         };
+        let named = |ident, written: &Option<_>| {
+            let written =
+                written.clone().map_or(PathArguments::None, PathArguments::AngleBracketed);
+            self.with_own_args(project(&name(ident))?, &written)
+        };
         match &path.segments[path.segments.len() - 1].arguments {
             PathArguments::None => {}
             PathArguments::Parenthesized(sugar) => {
@@ -412,11 +431,11 @@ impl<'p> TypeContext<'p> {
                 for arg in &list.args {
                     match arg {
                         GenericArgument::AssocType(arg) => out.push(Predicate::Equals(
-                            project(&name(&arg.ident))?,
+                            named(&arg.ident, &arg.generics)?,
                             self.ty(&arg.ty)?,
                         )),
                         GenericArgument::Constraint(arg) => {
-                            let projection = project(&name(&arg.ident))?;
+                            let projection = named(&arg.ident, &arg.generics)?;
                             arg.bounds
                                 .iter()
                                 .try_for_each(|bound| self.bound(&projection, bound, out))?;

@@ -37,16 +37,15 @@ pub const FILES: &[(&str, &str)] = files! {
     loops: "loops",
     marker: "marker",
     mem: "mem",
-    num: "num/ascii" "num/bytes" "num/float" "num/integer" "num/nonzero" "num/overflow" "num/saturating"
-        "num/saturating_bits" "num/signed" "num/traits" "num/transcendental"
-        "num/unsigned" "num/wrapping"
-        "num/wrapping_bits",
+    num: "num/ascii" "num/bytes" "num/float" "num/integer" "num/nonzero" "num/overflow" "num/parse"
+        "num/saturating" "num/saturating_bits" "num/signed" "num/traits" "num/transcendental"
+        "num/unsigned" "num/wrapping" "num/wrapping_bits",
     ops: "ops/arithmetic" "ops/bits" "ops/control_flow" "ops/range" "ops/traits",
     option: "option",
     result: "result",
     slice: "slice/access" "slice/ascii" "slice/chunks" "slice/index" "slice/iter" "slice/modify"
         "slice/rchunks" "slice/search" "slice/sort" "slice/split" "slice/windows",
-    str: "str",
+    str: "str/chars" "str/parse" "str/pattern" "str/split",
     subgroup: "subgroup",
     sync: "sync",
     u128: "u128",

@@ -122,10 +122,9 @@ impl Gatherer {
             self.found.non_traits.insert(first.into());
         }
         // Until the enum has been fetched, any name that looks like a variant may be one of a glob's.
-        let looks_like_variant = position == Position::Value
-            && path.segments.len() == 1
-            && is_capitalised(first)
-            && first.contains(char::is_lowercase);
+        let is_lone_capital =
+            position == Position::Value && path.segments.len() == 1 && is_capitalised(first);
+        let looks_like_variant = is_lone_capital && first.contains(char::is_lowercase);
         let (path, imported) =
             match self.scope.lookup(path, &|glob, name| self.provides(glob, name)) {
                 Lookup::Item(sibling, _) => return self.found.siblings.extend(sibling),
@@ -138,6 +137,10 @@ impl Gatherer {
                 guess => guess,
             },
             None if looks_like_variant && !imported && self.imports_variants() => return,
+            // One in capitals is a constant if any device item answers to it.
+            None if is_lone_capital && !imported && self.imports_variants() => {
+                Some(TokenStream::new())
+            }
             None => None,
         };
         if self.seen.insert(item.text()) {

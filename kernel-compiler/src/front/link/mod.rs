@@ -27,6 +27,13 @@ pub const INSTANCE: &str = "__instance";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UnitId(pub u64);
 
+impl UnitId {
+    /// The id of the first item of its module. The low bits count a module's items.
+    pub fn module(self) -> UnitId {
+        UnitId(self.0 & !0xffff)
+    }
+}
+
 /// An item as it travels.
 #[derive(Clone)]
 pub struct Unit {

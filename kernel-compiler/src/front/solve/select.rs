@@ -216,7 +216,9 @@ impl Solver<'_> {
                 _ => {
                     let member = self.program.def(member);
                     let Some(trait_id) = member.parent else { return Ok(Step::Failed) };
-                    match self.select(&alias.with_head(Head::Item(trait_id)), depth)? {
+                    let (trait_args, own_args) =
+                        alias.args().split_at(self.program.generics(trait_id)?.params.len());
+                    match self.select(&Ty::new(Head::Item(trait_id), trait_args.to_vec()), depth)? {
                         Selection::Ambiguous => return Ok(Step::Stuck),
                         Selection::None | Selection::BuiltIn(_, None) => return Ok(Step::Failed),
                         // Nothing more can be said of `T::Item` than that it is itself.
@@ -236,7 +238,7 @@ impl Solver<'_> {
                             let Some(value) = self.program.member(id, &member.name)? else {
                                 return Ok(Step::Failed);
                             };
-                            self.program.type_of(value)?.subst(&args)
+                            self.program.type_of(value)?.subst(&[&args, own_args].concat())
                         }
                     }
                 }

@@ -1,3 +1,5 @@
+//! Text as bytes and as characters.
+
 impl str {
     pub fn as_bytes(&self) -> &[u8] {
         intrinsics::transmute(self)

@@ -1,0 +1,115 @@
+//! Iterators over the parts of a text.
+
+impl str {
+    pub fn split<P: Pattern>(&self, pat: P) -> Split<P> {
+        Split { rest: Some(self), pat, skip: 0, skip_back: 0 }
+    }
+
+    pub fn rsplit<P: Pattern>(&self, pat: P) -> Rev<Split<P>> {
+        self.split(pat).rev()
+    }
+
+    pub fn split_whitespace(&self) -> SplitWhitespace {
+        Words { split: self.split(Whitespace::<false>) }
+    }
+
+    pub fn split_ascii_whitespace(&self) -> SplitAsciiWhitespace {
+        Words { split: self.split(Whitespace::<true>) }
+    }
+
+    pub fn lines(&self) -> Lines {
+        Lines { rest: self }
+    }
+}
+
+#[derive(Clone)]
+pub struct Split<P> {
+    rest: Option<&str>,
+    pat: P,
+    /// One after an empty match at that end, which must not be found again.
+    skip: usize,
+    skip_back: usize,
+}
+
+impl<P: Pattern> Iterator for Split<P> {
+    type Item = &str;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let rest = self.rest.take()?;
+        let Some((start, end)) = first_match(rest, self.skip, &mut self.pat) else {
+            return Some(rest);
+        };
+        self.skip = (start == end) as usize;
+        self.rest = Some(part(rest, end, rest.len()));
+        Some(part(rest, 0, start))
+    }
+}
+
+impl<P: Pattern> DoubleEndedIterator for Split<P> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let rest = self.rest.take()?;
+        let Some((start, end)) = last_match(rest, rest.len() + 1 - self.skip_back, &mut self.pat)
+        else {
+            return Some(rest);
+        };
+        self.skip_back = (start == end) as usize;
+        self.rest = Some(part(rest, 0, start));
+        Some(part(rest, end, rest.len()))
+    }
+}
+
+#[derive(Clone)]
+struct Whitespace<const ASCII: bool>;
+
+impl<const ASCII: bool> Pattern for Whitespace<ASCII> {
+    fn __prefix(&mut self, text: &str) -> Option<usize> {
+        Pattern::__prefix(&mut is_space::<ASCII>, text)
+    }
+
+    fn __suffix(&mut self, text: &str) -> Option<usize> {
+        Pattern::__suffix(&mut is_space::<ASCII>, text)
+    }
+}
+
+fn is_space<const ASCII: bool>(c: char) -> bool {
+    if ASCII { c.is_ascii_whitespace() } else { c.is_whitespace() }
+}
+
+pub type SplitWhitespace = Words<false>;
+pub type SplitAsciiWhitespace = Words<true>;
+
+#[derive(Clone)]
+struct Words<const ASCII: bool> {
+    split: Split<Whitespace<ASCII>>,
+}
+
+impl<const ASCII: bool> Iterator for Words<ASCII> {
+    type Item = &str;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.split.find(|word| !word.is_empty())
+    }
+}
+
+impl<const ASCII: bool> DoubleEndedIterator for Words<ASCII> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.split.rfind(|word| !word.is_empty())
+    }
+}
+
+#[derive(Clone)]
+pub struct Lines {
+    rest: &str,
+}
+
+impl Iterator for Lines {
+    type Item = &str;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let Some((line, rest)) = self.rest.split_once('\n') else {
+            return Some(mem::take(&mut self.rest)).filter(|last| !last.is_empty());
+        };
+        self.rest = rest;
+        Some(line.strip_suffix('\r').unwrap_or(line))
+    }
+}
