@@ -1,7 +1,36 @@
 //! Ordinary Rust from many fields.
 
+mod alignment;
+mod autodiff;
+mod bignum;
+mod board_games;
+mod bytecode;
+mod calculator;
+mod calendar;
+mod chacha;
+mod checksums;
+mod codecs;
+mod colour;
 mod cordic;
+mod corners;
+mod geometry;
 mod heap_sort;
+mod intervals;
 mod macros;
+mod matrices;
+mod packets;
+mod physics;
+mod prng;
+mod ray_tracer;
+mod ring_buffer;
+mod sha256;
+mod shortest_paths;
+mod signals;
+mod spanning_tree;
+mod text_search;
 
-crate::oracle::programs!(cordic heap_sort macros);
+crate::oracle::programs!(
+    alignment autodiff bignum board_games bytecode calculator calendar chacha checksums codecs
+    colour cordic geometry heap_sort intervals macros matrices packets physics prng ray_tracer
+    ring_buffer sha256 shortest_paths signals spanning_tree text_search
+);
