@@ -1,5 +1,6 @@
 //! Kernels run on every back end and compared with what rustc computes.
 
+mod abuse;
 mod buffers;
 mod checker;
 mod devices;

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use kernel_runtime::Stream;
 use kernel_runtime::prelude::*;
+use kernel_runtime::{Error, Stream};
 
 use crate::devices::{each_backend, each_fresh_device, open};
 
@@ -114,5 +114,23 @@ fn a_full_buffer_says_so_and_the_next_launch_prints_again() {
         assert_eq!(output.lines().count(), (4usize << 20).div_ceil(40) + 1);
         assert!(output.ends_with("\n1 0 0\n"));
         assert!(errors.starts_with("kernel `count` overflowed its 4 MiB print buffer"), "{errors}");
+    });
+}
+
+#[kernel(group = 4)]
+fn prints_then_panics(y: &mut [u32]) {
+    let t = group::thread();
+    print!("{t}");
+    group::barrier();
+    y[t] = 1;
+}
+
+#[test]
+fn what_was_printed_before_a_panic_is_kept() {
+    each_fresh_device(|device| {
+        let (printed, mut y) = (capture(device), device.zeros(3).unwrap());
+        prints_then_panics(&mut y).launch_groups(device, 1).unwrap();
+        assert!(matches!(y.to_vec(), Err(Error::Fault(_))));
+        assert_eq!(printed(), ["0123", ""]);
     });
 }

@@ -55,3 +55,28 @@ fn a_missed_barrier_is_reported_and_never_hangs() {
     let Err(Error::Fault(fault)) = checker else { panic!("no fault") };
     assert_eq!(fault.message, "only 300 of the group's 600 threads reached this barrier");
 }
+
+#[test]
+fn an_atomic_races_with_a_plain_access_unless_both_read() {
+    let (load, add) =
+        ("%a: i32 = atomic load relaxed @y[0]()", "%a: i32 = atomic add seq_cst @y[0](1_i32)");
+    let (read, write) = ("%b: i32 = load @y[0]", "store @y[0] = 1_i32");
+    let device = Device::checker().unwrap();
+    let mut y = device.zeros::<u32>(1).unwrap();
+    for (atomic, plain, races) in [
+        (load, read, false),
+        (load, write, true),
+        (add, read, true),
+        (add, write, true),
+        (add, "", false),
+    ] {
+        for (first, second) in [(atomic, plain), (plain, atomic)] {
+            let body = format!(
+                "%is_first = eq %i, 0_i64 if 'l %is_first {{ {first} break 'l }} else {{ {second} break 'l }}"
+            );
+            let launch = Arguments::new(compile("param y: atomic u32", &body)).atomics(&mut y);
+            launch.finish().launch(&device, 2).unwrap();
+            assert_eq!(matches!(device.sync(), Err(Error::Race(_))), races, "{body}");
+        }
+    }
+}

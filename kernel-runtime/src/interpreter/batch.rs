@@ -69,6 +69,9 @@ pub struct Batch<'a> {
     /// The blocks at which lanes wait, with the first block last.
     waiting: Vec<(BlockId, Mask)>,
     parked: Vec<Parked>,
+    /// Parked lanes that wait again. They get their values back only as their block starts, since
+    /// lanes that are behind them may yet define the same values.
+    resuming: Vec<Parked>,
     /// Counts up to [`PATIENCE`].
     passes: u32,
     /// Whether an atomic has changed since the last pass ended.
@@ -105,6 +108,7 @@ impl<'a> Batch<'a> {
             frames: Frames::new(code.frame_size, lanes),
             waiting: Vec::new(),
             parked: Vec::new(),
+            resuming: Vec::new(),
             passes: 0,
             has_progressed: false,
             fault: None,
@@ -121,6 +125,7 @@ impl<'a> Batch<'a> {
             });
         }
         self.waiting.clear();
+        self.resuming.clear();
         self.wait(self.code.entry, Mask::below(lanes));
     }
 
@@ -138,6 +143,9 @@ impl<'a> Batch<'a> {
         let code = self.code;
         while let Some((id, mut mask)) = self.waiting.pop() {
             let block = &code.blocks[id];
+            if !self.resuming.is_empty() {
+                self.resume(id);
+            }
             if let Some(scope) = block.gathers {
                 self.gather(id, scope, &mut mask);
             }
@@ -156,11 +164,9 @@ impl<'a> Batch<'a> {
         if self.parked.is_empty() {
             return Ok(Pause::Done);
         }
-        while let Some(Parked { block, mask, registers }) = self.parked.pop() {
-            if let Some(saved) = registers {
-                self.registers.restore(&saved, &code.files, &mask);
-            }
-            self.wait_at(block, mask);
+        while let Some(parked) = self.parked.pop() {
+            self.wait_at(parked.block, parked.mask);
+            self.resuming.push(parked);
         }
         Ok(Pause::Spinning)
     }
@@ -185,9 +191,17 @@ impl<'a> Batch<'a> {
 
     fn park(&mut self, block: BlockId, mask: Mask, others_run: bool) {
         if !mask.is_empty() {
-            let registers =
-                (others_run || !self.waiting.is_empty()).then(|| self.registers.clone());
+            let is_alone = !others_run && self.waiting.is_empty() && self.parked.is_empty();
+            let registers = (!is_alone).then(|| self.registers.clone());
             self.parked.push(Parked { block, mask, registers });
+        }
+    }
+
+    fn resume(&mut self, block: BlockId) {
+        for parked in self.resuming.extract_if(.., |parked| parked.block == block) {
+            if let Some(saved) = parked.registers {
+                self.registers.restore(&saved, &self.code.files, &parked.mask);
+            }
         }
     }
 
