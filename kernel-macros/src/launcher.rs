@@ -33,7 +33,10 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
     for (index, input) in sig.inputs.iter().enumerate() {
         let FnArg::Typed(input) = input else { continue };
         let ident = match &*input.pat {
-            Pat::Ident(pat) => format_ident!("{}", pat.ident, span = Span::call_site()),
+            // The original function, inside the launcher, would hide a parameter of its own name.
+            Pat::Ident(pat) if pat.ident != *name => {
+                format_ident!("{}", pat.ident, span = Span::call_site())
+            }
             _ => format_ident!("argument_{index}"),
         };
         // A name that is a keyword has lost its `r#`.

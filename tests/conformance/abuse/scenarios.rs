@@ -114,8 +114,8 @@ fn ignores(_first: f32, _x: &[u8], y: &mut [u32], _z: &mut [u16], _last: u64) {
 }
 
 #[kernel]
-fn scalars(a: u8, b: u64) {
-    assert!(a as u64 == b, "{a} and {b}");
+fn scalars(a: u8, scalars: u64) {
+    assert!(a as u64 == scalars, "{a} and {scalars}");
 }
 
 #[kernel]
