@@ -39,7 +39,7 @@ pub mod bignum {
                 let (s, c1) = a.overflowing_add(*b);
                 let (s, c2) = s.overflowing_add(carry.into());
                 *a = s;
-                carry = c1 | c2;
+                carry = c1 || c2;
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Small cases where a compiler could quietly disagree with rustc.
 
+#![allow(clippy::needless_range_loop, clippy::let_unit_value, reason = "the forms are under test")]
+
 use kernel_runtime::prelude::*;
 
 use crate::oracle::{compare, inputs};

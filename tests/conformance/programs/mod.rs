@@ -1,5 +1,7 @@
 //! Ordinary Rust from many fields.
 
+#![allow(clippy::module_inception, reason = "`#[device]` needs an inline module")]
+
 mod alignment;
 mod autodiff;
 mod bignum;
