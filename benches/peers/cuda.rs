@@ -78,6 +78,13 @@ impl Cuda {
         Ok(Module { handle, stream: self.stream })
     }
 
+    pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
+        let text = CString::new(ptx)?;
+        // SAFETY: the text ends in a NUL.
+        let handle = unsafe { driver::module::load_data(text.as_ptr().cast())? };
+        Ok(Module { handle, stream: self.stream })
+    }
+
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<Memory<T>> {
         assert!(T::PLAIN, "any bytes that a baseline writes must be an element");
         // SAFETY: the memory is written before it is read.

@@ -1,7 +1,10 @@
 //! What it costs to queue a kernel that has almost nothing to do.
 
+use kernel_ir::abi;
+use kernel_runtime::Element;
+
 use crate::contest::{Clock, Contest};
-use crate::cuda::argument;
+use crate::cuda::{Memory, argument};
 use crate::data::{check, random_floats};
 use crate::elementwise::{SOURCE, saxpy};
 use crate::{Card, Result};
@@ -15,22 +18,33 @@ pub fn suite(Card { cuda, devices }: &Card) -> Result {
     let (x, y) = (random_floats(1, LEN), random_floats(2, LEN));
     let after_all = |(x, &y): (&f32, &f32)| (0..LAUNCHES).fold(y, |y, _| y + A * x);
     let expected: Vec<f32> = x.iter().zip(&y).map(after_all).collect();
+    let (peer_x, peer_ys) = (cuda.upload(&x)?, [cuda.upload(&y)?, cuda.upload(&y)?]);
 
-    let function = cuda.compile(SOURCE)?.function("saxpy_plain")?;
-    let (peer_x, peer_y) = (cuda.upload(&x)?, cuda.upload(&y)?);
-    let run = || {
-        let (x, y, n) = (peer_x.pointer(0), peer_y.pointer(0), LEN as u32);
+    let plain = cuda.compile(SOURCE)?.function("saxpy_plain")?;
+    let run_plain = || {
+        let (x, y, n) = (peer_x.pointer(0), peer_ys[0].pointer(0), LEN as u32);
         let arguments = &mut [argument(&A), argument(&x), argument(&y), argument(&n)];
         // SAFETY: these are the kernel's parameters, and both buffers have `n` elements.
-        unsafe { function.launch([1, 1], [LEN, 1], arguments) }
+        unsafe { plain.launch([1, 1], [LEN, 1], arguments) }
     };
-    (0..LAUNCHES).try_for_each(|_| run())?;
-    let mut actual = [0.0; LEN];
-    peer_y.read_into(&mut actual)?;
-    check("cuLaunchKernel", &actual, &expected, |a, b| a == b)?;
-    let mut contest = Contest::new("a queued launch of saxpy on 256 f32", Clock::Host(LAUNCHES));
-    contest.baseline(cuda, "cuLaunchKernel", String::new(), run);
 
+    let variant = saxpy::KERNEL.variants().last().expect("a kernel has a variant");
+    let same = cuda.load_ptx(variant.ptx)?.function(&abi::entry_name(saxpy::KERNEL.name()))?;
+    let mut block = argument_block(&peer_x, &peer_ys[1]);
+    let block = block.as_mut_ptr().cast();
+    let threads = variant.schedule.group[0] as usize;
+    // SAFETY: the block is the one parameter. No thread faults, so it needs no claim.
+    let run_same = || unsafe { same.launch([1, 1], [threads, 1], &mut [block]) };
+
+    let baselines: [(_, &dyn Fn() -> Result); 2] = [("plain", &run_plain), ("our PTX", &run_same)];
+    let mut contest = Contest::new("a queued launch of saxpy on 256 f32", Clock::Host(LAUNCHES));
+    for ((name, run), peer_y) in baselines.into_iter().zip(&peer_ys) {
+        (0..LAUNCHES).try_for_each(|_| run())?;
+        let mut actual = [0.0; LEN];
+        peer_y.read_into(&mut actual)?;
+        check(name, &actual, &expected, |a, b| a == b)?;
+        contest.baseline(cuda, name, "bare cuLaunchKernel".to_owned(), run);
+    }
     for device in devices {
         let (x, mut y) = (device.upload(&x)?, device.upload(&y)?);
         (0..LAUNCHES).try_for_each(|_| saxpy(A, &x, &mut y).launch(device, LEN))?;
@@ -38,4 +52,16 @@ pub fn suite(Card { cuda, devices }: &Card) -> Result {
         contest.ours(device, move || saxpy(A, &x, &mut y).launch(device, LEN));
     }
     contest.run()
+}
+
+/// What the runtime would hand to our `saxpy`.
+fn argument_block(x: &Memory<f32>, y: &Memory<f32>) -> Vec<u8> {
+    let signature = saxpy::KERNEL.signature();
+    let [at_a, at_x, at_y] = [0, 1, 2].map(|index| signature.params()[index].offset as usize);
+    let mut block = vec![0; signature.block_size() as usize];
+    [LEN, 1, 1].encode(&mut block[abi::GRID_SIZE as usize..]);
+    A.encode(&mut block[at_a..]);
+    [x.pointer(0), LEN as u64].encode(&mut block[at_x..]);
+    [y.pointer(0), LEN as u64].encode(&mut block[at_y..]);
+    block
 }

@@ -49,17 +49,20 @@ pub(super) fn emit(
     let lanes_suit = fuser.lanes_suit(b, is_whole);
     let fused = b.binary(BinaryOp::And, row_suits, lanes_suit);
     let scalar = b.region(|b| {
-        // If no thread of the row can fuse, they share the tile out anew, so that neighbouring
-        // threads still access neighbouring elements.
+        // If no thread of the row can fuse, they stride through it together, so that those which run
+        // at one time still access neighbouring memory.
         let (group, tile) = (hardware.schedule.group[0], hardware.schedule.tile[0]);
-        let spread = hardware.position(b, Axis::X);
-        let [start, base] = [own_start, first].map(|own| b.select(row_suits, own, spread));
-        let [step, length] = [(1, group), (plan.lanes, tile)].map(|choices| {
-            let [own, shared] = [choices.0, choices.1].map(|n| b.constant(Type::I64, n.into()));
-            b.select(row_suits, own, shared)
-        });
-        let end = b.binary(BinaryOp::Add, base, length);
-        let end = b.binary(BinaryOp::UMin, end, hardware.grid_size[0]);
+        let size = hardware.grid_size[0];
+        let earlier = b.binary_with(BinaryOp::UShr, hardware.origin[0], plan.lanes.ilog2().into());
+        let rank = b.binary(BinaryOp::Add, earlier, hardware.thread[0]);
+        let rounded_up = b.binary_with(BinaryOp::Add, size, u64::from(tile - 1));
+        let groups = b.binary_with(BinaryOp::UDiv, rounded_up, tile.into());
+        let threads = b.binary_with(BinaryOp::Mul, groups, group.into());
+        let own_end = b.binary_with(BinaryOp::Add, first, plan.lanes.into());
+        let own_end = b.binary(BinaryOp::UMin, own_end, size);
+        let one = b.constant(Type::I64, 1);
+        let [start, step, end] = [(own_start, rank), (one, threads), (own_end, size)]
+            .map(|(own, shared)| b.select(row_suits, own, shared));
 
         let (label, x) = (b.function.label(), b.function.bound(Type::I64));
         let pass = b.region(|b| {
