@@ -52,7 +52,7 @@ impl Clock {
     /// Takes the later time for each key.
     pub fn join(&mut self, other: &Clock) {
         self.0 = match (&self.0, &other.0) {
-            (Some(own), Some(other)) => Some(join(other, own)),
+            (Some(own), Some(other)) => Some(join(own, other).0),
             (own, other) => own.as_ref().or(other.as_ref()).cloned(),
         };
     }
@@ -66,38 +66,47 @@ impl Node {
     fn half_of(&self, key: u64) -> usize {
         (key >> (self.free - 1) & 1) as usize
     }
-
-    fn has(&self, halves: &[Rc<Node>; 2]) -> bool {
-        matches!(&self.content, Content::Halves(own) if (0..2).all(|i| Rc::ptr_eq(&own[i], &halves[i])))
-    }
 }
 
-/// Returns an operand itself where it can, so that sharing lasts.
-fn join(a: &Rc<Node>, b: &Rc<Node>) -> Rc<Node> {
+/// Gives the join, and whether it equals each operand. It is then that operand itself, so that
+/// sharing lasts. Of two equal nodes it is always the same one, so that copies die out.
+fn join(a: &Rc<Node>, b: &Rc<Node>) -> (Rc<Node>, [bool; 2]) {
     if Rc::ptr_eq(a, b) {
-        return Rc::clone(a);
+        return (Rc::clone(a), [true; 2]);
     }
-    let (a, b) = if a.free < b.free { (b, a) } else { (a, b) };
+    if a.free < b.free {
+        let (node, [is_b, is_a]) = join(b, a);
+        return (node, [is_a, is_b]);
+    }
+    let branch =
+        |free, halves| Rc::new(Node { prefix: a.prefix, free, content: Content::Halves(halves) });
     if !a.covers(b.prefix) {
-        let free = (a.prefix ^ b.prefix).ilog2() + 1;
         let halves = if a.prefix < b.prefix { [a, b] } else { [b, a] }.map(Rc::clone);
-        return Rc::new(Node { prefix: a.prefix, free, content: Content::Halves(halves) });
+        return (branch((a.prefix ^ b.prefix).ilog2() + 1, halves), [false; 2]);
     }
-    let halves = match (&a.content, &b.content) {
+    let (halves, equals) = match (&a.content, &b.content) {
         (Content::Halves(of_a), Content::Halves(of_b)) if a.free == b.free => {
-            [0, 1].map(|half| join(&of_a[half], &of_b[half]))
+            let ((low, low_is), (high, high_is)) =
+                (join(&of_a[0], &of_b[0]), join(&of_a[1], &of_b[1]));
+            (Some([low, high]), [low_is[0] && high_is[0], low_is[1] && high_is[1]])
         }
         (Content::Halves(of_a), _) => {
             let (mut halves, half) = (of_a.clone(), a.half_of(b.prefix));
-            halves[half] = join(&of_a[half], b);
-            halves
+            let (joined, [is_a, _]) = join(&of_a[half], b);
+            halves[half] = joined;
+            (Some(halves), [is_a, false])
         }
-        (Content::Time(of_a), Content::Time(of_b)) if of_a < of_b => return Rc::clone(b),
-        (Content::Time(_), _) => return Rc::clone(a),
+        (Content::Time(of_a), Content::Time(of_b)) => (None, [of_a >= of_b, of_b >= of_a]),
+        (Content::Time(_), Content::Halves(_)) => {
+            unreachable!("`a` has at least as many free bits")
+        }
     };
-    [a, b].into_iter().find(|node| node.has(&halves)).cloned().unwrap_or_else(|| {
-        Rc::new(Node { prefix: a.prefix, free: a.free, content: Content::Halves(halves) })
-    })
+    let node = match (equals, halves) {
+        ([true, true], _) => Rc::clone(if Rc::as_ptr(a) < Rc::as_ptr(b) { a } else { b }),
+        ([false, false], Some(halves)) => branch(a.free, halves),
+        ([is_a, _], _) => Rc::clone(if is_a { a } else { b }),
+    };
+    (node, equals)
 }
 
 #[cfg(test)]

@@ -154,6 +154,9 @@ impl Watcher {
         if reads && area >= self.first_shared && !shadow.is_written(bytes.clone()) {
             return Err(Finding::Unwritten { at, read: event });
         }
+        if shadow.has_plain_accesses() || matches!(kind, AccessKind::Read | AccessKind::Write) {
+            self.order.note_news(member);
+        }
         let rival = shadow.access(&self.order, member, bytes, kind, source);
         rival.map_or(Ok(()), |first| Err(Finding::Race { at, first, second: event }))
     }

@@ -20,6 +20,8 @@ pub struct Order {
     now: u32,
     /// The time of the group's last barrier.
     barrier: u32,
+    /// Whether any thread has had [`Thread::has_news`].
+    group_has_news: bool,
 }
 
 /// Each clock says before which time a thread's accesses are known to be done, or a whole group's.
@@ -30,6 +32,9 @@ struct Thread {
     observed: Clock,
     /// What its last release fence gathered, for relaxed stores to publish.
     fenced: Clock,
+    /// Whether, since its last release, it has made an access that another thread may need to come
+    /// after. Leaving the other threads out keeps the clocks of a histogram with `SeqCst` counters empty.
+    has_news: bool,
 }
 
 fn thread_key(thread: u64) -> u64 {
@@ -38,12 +43,20 @@ fn thread_key(thread: u64) -> u64 {
 
 impl Order {
     pub fn new(group_size: u64) -> Order {
-        Order { group_size, first: 0, cohort: Vec::new(), now: 1, barrier: 0 }
+        Order {
+            group_size,
+            first: 0,
+            cohort: Vec::new(),
+            now: 1,
+            barrier: 0,
+            group_has_news: false,
+        }
     }
 
     /// Starts a cohort: a group, or consecutive threads of a plain kernel.
     pub fn begin(&mut self, first: u64, threads: usize) {
         (self.first, self.now, self.barrier) = (first, 1, 0);
+        self.group_has_news = false;
         self.cohort.clear();
         self.cohort.resize(threads, Thread::default());
     }
@@ -64,6 +77,11 @@ impl Order {
             || (!acquired.is_empty()
                 && time
                     < acquired.get(thread_key(thread)).max(acquired.get(self.group_key(thread))))
+    }
+
+    /// Has the thread's later releases publish what it has done.
+    pub fn note_news(&mut self, member: usize) {
+        (self.cohort[member].has_news, self.group_has_news) = (true, true);
     }
 
     pub fn barrier(&mut self) {
@@ -88,8 +106,13 @@ impl Order {
         }
         let (mut clock, thread) =
             (self.cohort[member].acquired.clone(), self.first + member as u64);
-        clock.raise(self.group_key(thread), self.barrier);
-        clock.raise(thread_key(thread), self.tick());
+        if self.group_has_news {
+            clock.raise(self.group_key(thread), self.barrier);
+        }
+        if std::mem::take(&mut self.cohort[member].has_news) {
+            clock.raise(thread_key(thread), self.tick());
+            self.cohort[member].acquired = clock.clone();
+        }
         clock
     }
 

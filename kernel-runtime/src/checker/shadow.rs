@@ -152,6 +152,11 @@ impl Shadow {
         None
     }
 
+    pub fn has_plain_accesses(&self) -> bool {
+        let has = |kind: AccessKind| !self.histories[kind as usize].pages.is_empty();
+        has(AccessKind::Read) || has(AccessKind::Write)
+    }
+
     /// Whether each of these bytes has been written.
     pub fn is_written(&mut self, bytes: Range<usize>) -> bool {
         self.cells(bytes).all(|cell| {
