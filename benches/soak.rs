@@ -60,17 +60,13 @@ fn soak(device: &Device) {
     item("an allocation that cannot succeed", || scenarios::impossible_allocations(device));
     item("awkward arguments", || scenarios::awkward_arguments(device));
     item("70,000 groups on each axis", || scenarios::many_groups(device));
-    let on_gpu: [(_, fn(&Device) -> String); _] = [
-        ("running out of device memory", exhaust_memory),
-        ("more than 2^32 threads", many_threads),
-        ("a buffer over 4 GiB", large_buffer),
-    ];
-    for (name, scenario) in on_gpu {
-        match is_gpu {
-            true => noted(name, || scenario(device)),
-            false => println!("  {name:<42} skipped: it needs a GPU"),
-        }
-    }
+    let on_gpu = |name: &str, scenario: fn(&Device) -> String| match is_gpu {
+        true => noted(name, || scenario(device)),
+        false => println!("  {name:<42} skipped: it needs a GPU"),
+    };
+    on_gpu("running out of device memory", exhaust_memory);
+    on_gpu("more than 2^32 threads", many_threads);
+    on_gpu("a buffer over 4 GiB", large_buffer);
 }
 
 fn item(name: &str, scenario: impl FnOnce()) {
