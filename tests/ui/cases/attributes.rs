@@ -23,9 +23,6 @@ impl Holder {}
 fn with_arguments() {}
 
 #[device]
-static COUNT: u32 = 0;
-
-#[device]
 extern crate core;
 
 fn main() {}

@@ -24,7 +24,6 @@ fn lower_case_constant(x: &mut [u32]) {
     };
 }
 
-fn main() {}
 
 #[kernel]
 fn hidden_from_its_macro(x: &mut [u32]) {
@@ -38,3 +37,7 @@ fn hidden_from_its_macro(x: &mut [u32]) {
     advance!();
     x[1] = step;
 }
+
+
+
+fn main() {}

@@ -22,18 +22,6 @@ fn object(x: &mut [u32]) {
 }
 
 #[kernel]
-fn function_pointer(x: &mut [u32]) {
-    let f: fn(u32) -> u32 = u32::swap_bytes;
-    x[0] = f(1);
-}
-
-#[kernel]
-fn chosen_function(x: &mut [u32]) {
-    let f = if x[0] > 0 { u32::swap_bytes } else { u32::reverse_bits };
-    x[0] = f(1);
-}
-
-#[kernel]
 fn raw_pointer(x: &mut [u32]) {
     let _p: *const u32 = &x[0];
 }

@@ -73,4 +73,14 @@ fn either_pi(x: &mut [u32]) {
 }
 use std::f32::consts::PI;
 
+#[kernel]
+fn debugging(x: &[u32]) {
+    dbg!(x[0]);
+}
+
+#[kernel]
+fn padded_choice(x: &[u32]) {
+    println!("{:8}", if x[0] > 0 { "some" } else { "none" });
+}
+
 fn main() {}

@@ -9,12 +9,6 @@ fn recursive(x: &mut [u32]) {
 }
 
 #[kernel]
-fn global(x: &mut [u32]) {
-    static ONE: u32 = 1;
-    x[0] = ONE;
-}
-
-#[kernel]
 fn overlaid(x: &mut [u32]) {
     union Bits {
         bits: u32,
@@ -54,17 +48,6 @@ fn generic_associated_type() {
 }
 
 #[kernel]
-fn opaque_in_a_trait() {
-    trait Source {
-        fn values(&self) -> impl Iterator<Item = u8> {
-            0..1
-        }
-    }
-    impl Source for u8 {}
-    let _values = 1u8.values();
-}
-
-#[kernel]
 fn unsized_struct(x: &[u8]) {
     struct Tail([u8]);
     let _none: Option<&Tail> = if x[0] > 0 { None } else { None };
@@ -74,6 +57,19 @@ fn unsized_struct(x: &[u8]) {
 #[kernel]
 fn module_in_a_body() {
     mod inner {}
+}
+
+#[kernel]
+fn global(x: &mut [u32]) {
+    static mut ONE: u32 = 1;
+    x[0] = unsafe { ONE };
+}
+
+#[kernel]
+fn changing_global(x: &mut [u32]) {
+    use core::sync::atomic::{AtomicU32, Ordering};
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    x[0] = COUNT.load(Ordering::Relaxed);
 }
 
 fn main() {}
