@@ -68,4 +68,24 @@ fn trait_perhaps_in_scope(x: &mut [u32]) {
     x[0] = Square(2).add(Square(3)).0;
 }
 
+#[device]
+mod wrappers {
+    pub struct Outer(super::shapes::Square);
+
+    impl core::ops::Deref for Outer {
+        type Target = super::shapes::Square;
+
+        fn deref(&self) -> &Self::Target {
+            &self.0
+        }
+    }
+
+    pub const OUTER: Outer = Outer(super::shapes::Square(1));
+}
+
+#[kernel]
+fn private_field(x: &mut [u32]) {
+    x[0] = wrappers::OUTER.0 as u32;
+}
+
 fn main() {}

@@ -49,7 +49,7 @@ fn missing_trait_method(x: &mut [u32]) {
 
 #[kernel]
 fn unknown_layout(x: &mut [usize]) {
-    x[0] = size_of::<(u8, u32, u8)>();
+    x[0] = size_of::<Result<u8, u32>>();
 }
 
 #[kernel]
@@ -81,6 +81,21 @@ fn debugging(x: &[u32]) {
 #[kernel]
 fn padded_choice(x: &[u32]) {
     println!("{:8}", if x[0] > 0 { "some" } else { "none" });
+}
+
+#[kernel]
+fn repointed(x: &mut [u32]) {
+    let mut cursor = (0, &1);
+    let mut advance = || cursor.0 += *cursor.1;
+    cursor.1 = &2;
+    advance();
+    x[0] = cursor.0 + cursor.1;
+}
+
+#[kernel]
+fn wide_constant_argument() {
+    fn take<const N: u128>() {}
+    take::<{ u128::MAX }>();
 }
 
 fn main() {}

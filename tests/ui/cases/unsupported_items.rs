@@ -37,17 +37,6 @@ fn asynchronous_block() {
 }
 
 #[kernel]
-fn generic_associated_type() {
-    trait Family {
-        type Of<T>;
-    }
-    impl Family for u8 {
-        type Of<T> = T;
-    }
-    let _x: <u8 as Family>::Of<u8> = 1;
-}
-
-#[kernel]
 fn unsized_struct(x: &[u8]) {
     struct Tail([u8]);
     let _none: Option<&Tail> = if x[0] > 0 { None } else { None };

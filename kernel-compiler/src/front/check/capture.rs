@@ -9,7 +9,7 @@ use kernel_ir::IdMap;
 use super::Checker;
 use crate::front::error::{Error, Result};
 use crate::front::tree::{Capture, ExprId, ExprKind, LocalId, PatId, PatKind, Stmt};
-use crate::front::ty::{Head, Ty};
+use crate::front::ty::{Head, Mutability, Ty};
 
 /// A closure's mention of a local from outside it. Nested closures list theirs from the inside out.
 pub struct CapturedUse {
@@ -59,7 +59,50 @@ impl Checker<'_> {
                 return Err(Error::unsupported(self.span(each.expr), message));
             }
         }
+        uses.iter().try_for_each(|each| self.refuse_repointing(each, &uses, &contexts))
+    }
+
+    /// A closure that points at a variable would see a later change to a reference inside it, where Rust has
+    /// captured what that reference led to.
+    fn refuse_repointing(
+        &mut self,
+        mention: &CapturedUse,
+        uses: &[CapturedUse],
+        contexts: &IdMap<ExprId, Context>,
+    ) -> Result<()> {
+        let capture = *self.capture(mention);
+        let mut place = mention.expr;
+        while let Some(&Context::PartIn(part)) = contexts.get(place) {
+            place = part;
+        }
+        let holds_reference = matches!(self.body.exprs[place].ty.head, Head::Ref(_));
+        if !capture.borrowed
+            || capture.moved
+            || !holds_reference
+            || !matches!(contexts.get(place), Some(Context::Needs(Need::Read)))
+        {
+            return Ok(());
+        }
+        let Some((_, field)) = self.outermost_field(place) else { return Ok(()) };
+        for (_, expr) in self.body.exprs.iter().filter(|(id, _)| *id > place) {
+            if let ExprKind::Assign(changed, _) | ExprKind::Borrow(Mutability::Mutable, changed) =
+                expr.kind
+                && let Some((variable, changed)) = self.outermost_field(changed)
+                && changed == field
+                && matches!(self.body.exprs[variable].kind, ExprKind::Local(local) if local == mention.local)
+                && !uses.iter().any(|each| (each.routine, each.expr) == (mention.routine, variable))
+            {
+                let message = "in a kernel a closure cannot read through a field that is changed later; copy the field to a variable first";
+                return Err(Error::unsupported(self.span(place), message));
+            }
+        }
         Ok(())
+    }
+
+    /// What a chain of fields starts from, and the first of them.
+    fn outermost_field(&self, place: ExprId) -> Option<(ExprId, usize)> {
+        let ExprKind::Field(base, index) = self.body.exprs[place].kind else { return None };
+        self.outermost_field(base).or(Some((base, index)))
     }
 
     fn capture(&mut self, of: &CapturedUse) -> &mut Capture {

@@ -81,6 +81,9 @@ impl UnitKind {
             }
             Item::Fn(_) => UnitKind::GenericFunction,
             Item::Const(_) => UnitKind::Constant,
+            Item::Static(item) if matches!(item.mutability, syn::StaticMutability::None) => {
+                UnitKind::Constant
+            }
             Item::Struct(ItemStruct { generics, .. })
             | Item::Enum(ItemEnum { generics, .. })
             | Item::Type(ItemType { generics, .. })

@@ -144,8 +144,9 @@ impl Lowerer<'_> {
             let local = &body.locals[capture.local];
             let ty = self.normal(local.ty.subst(closure.args()))?;
             let layout = self.layout(&ty)?;
-            let by_ref =
-                !capture.moved && (capture.borrowed || layout.has_cell || layout.scalars.is_none());
+            // A large value is not copied, unless a reference in it might be changed.
+            let is_large = layout.scalars.is_none() && !(local.mutable && layout.has_pointer);
+            let by_ref = !capture.moved && (capture.borrowed || layout.has_cell || is_large);
             captures.push((capture, ty, by_ref));
         }
         Ok(captures)
