@@ -75,7 +75,7 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
     let bounds = &generics.where_clause;
     quote! {
         #(#outer)*
-        #[allow(dead_code, clippy::too_many_arguments)]
+        #[allow(dead_code, clippy::too_many_arguments, clippy::multiple_bound_locations)]
         #vis #unsafety fn #name #generics(#(#params),*) -> ::kernel_runtime::#launch #bounds {
             #original
             #checks
