@@ -23,6 +23,37 @@ mod guard_runs {
     }
 }
 
+/// Vulkan gets its 64-bit divisions from the compiler, because NVIDIA's driver can confuse them.
+#[device]
+mod wide_divisions {
+    pub fn run(a: u64, b: u64) -> u64 {
+        let (len, signed) = (b % 1000 + 1, (b as i64 >> 1) | 2);
+        let remainders = u64::MAX % len + (a % len) * 3 + (a as i8 as u64 % len) * 5;
+        let quotients = (a / (b | 1)) ^ (a / 7) ^ (a / 0x8000_0000_0000_0003);
+        let of_signed = (a as i64).wrapping_div(signed) ^ (a as i64).wrapping_rem(signed);
+        remainders ^ quotients.rotate_left(20) ^ (of_signed ^ (a as i64 / -10)) as u64
+    }
+}
+
+/// That driver saturates at the narrower type when a float's conversion is truncated.
+#[device]
+mod truncated_conversions {
+    pub fn run(a: u64, b: i64) -> u64 {
+        let (x, y) = (a as f32, b as f64);
+        let low = (x as u64 as u32) ^ (y as i64 as u32) ^ u32::from(x as u32 as u16);
+        u64::from(low) << 16 | u64::from(y as i32 as u8) << 2 | x as u64 & 3
+    }
+}
+
+/// That driver converts a sign-extended value as signed, though its type is not.
+#[device]
+mod extended_conversions {
+    pub fn run(a: i16, b: i8) -> u64 {
+        let doubles = (a as u32 as f64).to_bits() ^ (b as i64 as f64).to_bits().rotate_left(9);
+        doubles ^ u64::from((b as u32 as f32).to_bits())
+    }
+}
+
 /// Declares a test for each module, as `programs!` does for those in files.
 macro_rules! cases {
     ($($name:ident)*) => {$(
@@ -40,4 +71,4 @@ macro_rules! cases {
     )*};
 }
 
-cases!(guard_runs);
+cases!(guard_runs wide_divisions truncated_conversions extended_conversions);

@@ -9,7 +9,7 @@ use kernel_ir::{Builder, Def, Function, IdMap, Inst, Op, Region, Value};
 
 use super::Target;
 use super::format::{Format, from_bits, to_bits};
-use super::integer::{halves, shift_right_rounded};
+use super::integer::{halves, join, shift_right_rounded};
 
 /// The values that are used as more than numbers, so that a NaN's sign or payload could show.
 ///
@@ -102,6 +102,9 @@ pub(super) fn expand(
                 _ => signed_to_f32(b, x),
             }
         }
+        Op::Cast(UToFloat, x) if !target.wide_int_to_float && !lacks_top_bit(b.function, x) => {
+            word_to_float(b, x, ty)
+        }
         Op::Cast(HalfToFloat, x) if !target.half_casts => half_to_float(b, x),
         Op::Cast(FloatToHalf, x) if !target.half_casts => float_to_half(b, x),
         _ => return None,
@@ -171,7 +174,7 @@ fn saturate(b: &mut Builder, op: CastOp, x: Value, to: Type) -> Value {
     let (above_lower, below_upper) = (b.compare(FLt, lower, x), b.compare(FLt, x, upper));
     let (in_range, zero) = (b.binary(And, above_lower, below_upper), b.constant(from, 0));
     let safe = b.select(in_range, x, zero);
-    let mut result = b.cast(op, safe, to);
+    let mut result = if to == I64 { to_wide(b, safe, signed) } else { b.cast(op, safe, to) };
     if signed {
         let (too_low, min) = (b.compare(FLe, x, lower), b.constant(to, !max));
         result = b.select(too_low, min, result);
@@ -180,10 +183,66 @@ fn saturate(b: &mut Builder, op: CastOp, x: Value, to: Type) -> Value {
     b.select(too_high, max, result)
 }
 
+/// Converts a float that is in range by halves. Given a conversion to 64 bits of which only the low
+/// ones are used, NVIDIA's Vulkan driver (580) converts to fewer, and saturates.
+fn to_wide(b: &mut Builder, x: Value, signed: bool) -> Value {
+    let ty = b.function.ty(x);
+    let format = Format::of(ty);
+    let size = magnitude(b, x);
+    let size = from_bits(b, size);
+    // Each of these steps is exact, but for the fractions that the casts drop.
+    let scaled = b.binary_with(FMul, size, format.power_of_two(-32));
+    let high = b.cast(FloatToU, scaled, I32);
+    let whole = b.cast(UToFloat, high, ty);
+    let whole = b.binary_with(FMul, whole, format.power_of_two(32));
+    let rest = b.binary(FSub, size, whole);
+    let low = b.cast(FloatToU, rest, I32);
+    let result = join(b, low, high);
+    if !signed {
+        return result;
+    }
+    let (negative, negated) = (b.compare_with(FLt, x, 0), b.unary(UnaryOp::Neg, result));
+    b.select(negative, negated, result)
+}
+
+/// Whether an `I32` is plainly below 2^31.
+fn lacks_top_bit(function: &Function, x: Value) -> bool {
+    match function.def(x) {
+        Def::Op(Op::Cast(ZeroExtend, _)) => true,
+        Def::Op(Op::Binary(UShr, _, count)) => function.as_constant(count).is_some_and(|n| n > 0),
+        Def::Op(Op::Binary(And, _, mask)) => {
+            function.as_constant(mask).is_some_and(|m| m < 1 << 31)
+        }
+        _ => false,
+    }
+}
+
+/// Converts an unsigned `I32` without showing the target its top bit. NVIDIA's Vulkan driver (580)
+/// converts it as signed if it finds that the value is a sign extension.
+fn word_to_float(b: &mut Builder, x: Value, to: Type) -> Value {
+    if to == F64 {
+        // The last bit of 2^52 is worth one.
+        let (wide, shift) = (b.resize(x, I64, false), Format::F64.power_of_two(52));
+        let bits = b.binary_with(Or, wide, shift);
+        let sum = from_bits(b, bits);
+        return b.binary_with(FSub, sum, shift);
+    }
+    let (low, high) = (b.binary_with(And, x, 0xffff), b.binary_with(UShr, x, 16));
+    let (low, high) = (b.cast(UToFloat, low, F32), b.cast(UToFloat, high, F32));
+    let high = b.binary_with(FMul, high, Format::F32.power_of_two(16));
+    b.binary(FAdd, high, low)
+}
+
 /// Each half converts exactly, so only their sum rounds.
 fn wide_to_f64(b: &mut Builder, op: CastOp, x: Value) -> Value {
     let (low, high) = halves(b, x);
-    let (low, high) = (b.cast(UToFloat, low, F64), b.cast(op, high, F64));
+    let (low, high) = (
+        word_to_float(b, low, F64),
+        match op {
+            UToFloat => word_to_float(b, high, F64),
+            _ => b.cast(op, high, F64),
+        },
+    );
     let high = b.binary_with(FMul, high, Format::F64.power_of_two(32));
     b.binary(FAdd, high, low)
 }

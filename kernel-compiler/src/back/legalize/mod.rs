@@ -17,6 +17,7 @@ mod division;
 mod float;
 mod format;
 mod integer;
+mod long_division;
 mod memory;
 mod narrow;
 mod rewrite;
@@ -36,12 +37,14 @@ pub(super) struct Target {
     pub untyped_memory: bool,
     /// A bad divisor or shift count gives some value, and does no other harm.
     pub total_integer_ops: bool,
+    /// Division and remainder of `I64`s.
+    pub wide_division: bool,
     /// `UMulHigh` and `SMulHigh`.
     pub mul_high: bool,
     /// `FloatToU` and `FloatToS` saturate, and give zero for NaN from `F32` to `I32`. Otherwise they
-    /// work only within the integer's range.
+    /// work only within the integer's range, and only to `I32`.
     pub saturating_casts: bool,
-    /// An `I64` converts to a float with one rounding.
+    /// An `I64` converts to a float with one rounding, and an unsigned `I32` whatever its top bit.
     pub wide_int_to_float: bool,
     /// `FAbs`, `FMin`, `FMax` and rounding to an integer respect NaN, infinities and zero's sign.
     pub special_values: bool,
@@ -61,6 +64,7 @@ impl Target {
     pub const PTX: Target = Target {
         untyped_memory: true,
         total_integer_ops: true,
+        wide_division: true,
         mul_high: true,
         saturating_casts: true,
         wide_int_to_float: true,
@@ -75,6 +79,7 @@ impl Target {
     pub const VULKAN: Target = Target {
         untyped_memory: false,
         total_integer_ops: false,
+        wide_division: false,
         mul_high: false,
         saturating_casts: false,
         wide_int_to_float: false,
@@ -141,6 +146,9 @@ impl Legalizer {
         rewrite::ops(function, |b, value, op| {
             self.exact(b, op).or_else(|| float::expand(b, value, op, target, &observed))
         });
+        if !target.wide_division {
+            long_division::legalize(function);
+        }
         integer::legalize(function, target);
     }
 

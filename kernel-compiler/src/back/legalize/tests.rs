@@ -51,6 +51,7 @@ impl Driver {
                 return Some(b.binary_with(FMin, unsigned, Format::of(ty).infinity() - 1));
             }
             Op::Binary(op @ (UDiv | URem | SDiv), x, y) => {
+                assert!(ty.bits() <= 32);
                 let by_zero = b.compare_with(Eq, y, 0);
                 forbid(b, by_zero);
                 if op == SDiv {
@@ -65,6 +66,7 @@ impl Driver {
                 require(b, fits);
             }
             Op::Cast(op @ (CastOp::FloatToU | CastOp::FloatToS), x) => {
+                assert_eq!(ty, I32);
                 let (from, signed) = (b.function.ty(x), op == CastOp::FloatToS);
                 let limit = 2f64.powi(ty.bits() as i32 - i32::from(signed));
                 let least = b.constant(from, float(from, if signed { -limit } else { 0.0 }));
