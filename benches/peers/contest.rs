@@ -107,7 +107,12 @@ impl<'a> Contest<'a> {
 
     /// Prints each entrant's median time and the spread of its middle half, and for ours, how many
     /// times as fast as each baseline it is.
-    pub fn run(mut self) -> Result {
+    pub fn run(self) -> Result {
+        self.speeds().map(drop)
+    }
+
+    /// [`run`](Self::run), which also gives each of ours' speed as a multiple of the best baseline's.
+    pub fn speeds(mut self) -> Result<Vec<f64>> {
         for entrant in &mut self.entrants {
             (entrant.time)()?;
         }
@@ -135,7 +140,9 @@ impl<'a> Contest<'a> {
             });
             println!("  {}{}", row.setting, ratios.collect::<Vec<_>>().join("; "));
         }
-        Ok(())
+        let median = |row: &&Entrant| row.quartile(2).as_secs_f64();
+        let best = rows.iter().filter(|row| row.is_baseline).map(median).fold(f64::MAX, f64::min);
+        Ok(rows.iter().filter(|row| !row.is_baseline).map(|row| best / median(row)).collect())
     }
 }
 

@@ -8,6 +8,8 @@ mod cuda;
 mod data;
 mod elementwise;
 mod launch;
+mod math;
+mod math_sweep;
 
 use kernel_runtime::{Backend, Device};
 
@@ -21,6 +23,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("saxpy", elementwise::saxpy_suite),
     ("saturating-add", elementwise::saturating_add_suite),
     ("launch", launch::suite),
+    ("math-throughput", math::throughput_suite),
+    ("black-scholes", math::black_scholes_suite),
+    ("math-sweep", math_sweep::suite),
 ];
 
 /// One GPU, as the baselines see it and as our back ends do.

@@ -43,6 +43,11 @@ pub struct SliceMut<'a, T> {
     slice: Slice<'a, T>,
 }
 
+/// Where a buffer starts, for code that shares its device's context.
+pub fn device_address<T: Element>(buffer: &Buffer<T>) -> u64 {
+    buffer.view().part().span.address
+}
+
 impl<T: Element> Buffer<T> {
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
         let buffer = Buffer::allocate(device, len)?;

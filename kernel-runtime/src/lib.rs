@@ -69,6 +69,7 @@ pub mod __private {
     pub use crate::__absent as absent;
     pub use half;
 
+    pub use crate::buffer::device_address;
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;
     pub use crate::linkage::{Constant, Defines, Identify, Identity, Instance, Names, Registry};

@@ -26,20 +26,33 @@ fn erfcx_wide(a: Real) -> Wide {
     ordered_sum(1.0, polynomial(q, &ERFCX)).over(sum(1.0, a + a))
 }
 
+/// Past this, `erfc` has underflowed to zero.
+const ERFC_LIMIT: Real = if IS_DOUBLE { 28.0 } else { 11.0 };
+
+/// `e^exponent * scaled * factor`, for an exponent down to `-ERFC_LIMIT^2`. It is formed well above
+/// the subnormals, so that only the last product can round into them.
+#[inline]
+fn gaussian_times(exponent: Wide, scaled: Wide, factor: Real) -> Real {
+    let power = exp_wide(exponent);
+    let fraction = fma(power.fraction, scaled.hi, power.fraction * scaled.lo);
+    let raised =
+        add_to_top(add_exponent(fraction, power.rounded), (BIAS as u32 >> 1) << TOP_FRACTION);
+    raised * (factor * power_of_two(-(BIAS >> 1)))
+}
+
 #[inline]
 pub fn erfc(x: Real) -> Real {
-    let a = min(abs(x), 64.0);
-    let tail = exp_wide(product(a, -a)).times(erfcx_wide(a));
+    let a = min(abs(x), ERFC_LIMIT);
+    let tail = gaussian_times(product(a, -a), erfcx_wide(a), 1.0);
     let result = if x < 0.0 { 2.0 - tail } else { tail };
     if x.is_nan() { x } else { result }
 }
 
 #[inline]
 pub fn normcdf(x: Real) -> Real {
-    let a = min(abs(x), 64.0);
+    let a = min(abs(x), 1.4 * ERFC_LIMIT);
     let scaled = erfcx_wide(fma(a, 0.5 * SQRT_2_HI, a * (0.5 * SQRT_2_LO)));
-    let half = Wide { hi: 0.5 * scaled.hi, lo: 0.5 * scaled.lo };
-    let tail = exp_wide(product(a, -0.5 * a)).times(half);
+    let tail = gaussian_times(product(a, -0.5 * a), scaled, 0.5);
     let result = if x > 0.0 { 1.0 - tail } else { tail };
     if x.is_nan() { x } else { result }
 }
