@@ -211,8 +211,9 @@ def error_functions(w):
     w.polynomial("ERF_NEAR", "`erf(x) / x - 1`, in `x^2`.", f, 0, 1, 0.2, plus_one)
     limit = 6 if w.is_double else 4
     w.item("ERF_LIMIT", "Where `erf` has rounded to 1.", limit)
-    f = lambda x: m.log(m.erfc(1 + x), 2)
-    w.polynomial("ERF_FAR", "`log2(erfc(1 + x))`.", f, 0, limit - 1, 0.2, lambda _, y: 2**y)
+    f = lambda x: m.root(m.erfc(1 + x), 4)
+    doc = "The fourth root of `erfc(1 + x)`, which needs far fewer terms than `erfc` does."
+    w.polynomial("ERF_FAR", doc, f, 0, limit - 1, 0.2, lambda _, y: 4 * y**3)
 
     pivot = 4 if w.is_double else 2
     w.item("ERFCX_PIVOT", "", pivot)
@@ -223,6 +224,16 @@ def error_functions(w):
 
     doc = "`(1 + 2x) erfcx(x) - 1`, in `(x - ERFCX_PIVOT) / (x + ERFCX_PIVOT)`."
     w.polynomial("ERFCX", doc, scaled, -1, 1, 0.3, plus_one)
+
+    limit = 39 if w.is_double else 15
+    w.item("NORMCDF_LIMIT", "Where `normcdf(-x)` has underflowed to zero.", limit)
+
+    def normal(q):
+        x = 4 * (1 + q) / (1 - q)
+        return (x + 4) * m.exp(x * x / 2) * m.ncdf(-x)
+
+    doc = "`(x + 4) e^(x^2 / 2) normcdf(-x)`, in `(x - 4) / (x + 4)`."
+    w.polynomial("NORMCDF", doc, normal, -1, mpf(limit - 4) / (limit + 4), 0.4)
 
     def central(t):
         x = m.sqrt(-m.expm1(-t))

@@ -35,12 +35,16 @@ macro_rules! loops {
             #[allow(unused_variables, unused_assignments)]
             fn sum([mut $x, mut $y]: [$T; 2], step: $T, rounds: u32) -> $T {
                 let mut sum = 0.0;
+                let mut call = || {
+                    sum += math::$name($($argument),*);
+                    $x += step;
+                    $y += step;
+                };
                 for _ in 0..rounds {
-                    for _ in 0..4 {
-                        sum += math::$name($($argument),*);
-                        $x += step;
-                        $y += step;
-                    }
+                    call();
+                    call();
+                    call();
+                    call();
                 }
                 sum
             }

@@ -28,7 +28,7 @@ pub fn top_word(x: f64) -> u32 {
 /// Adds to [`top_word`], wrapping.
 #[inline]
 pub fn add_to_top(x: f64, amount: u32) -> f64 {
-    f64::from_bits(x.to_bits().wrapping_add((amount as u64) << 32))
+    f64::from_bits((top_word(x).wrapping_add(amount) as u64) << 32 | (x.to_bits() & 0xffff_ffff))
 }
 
 /// The number of fraction bits in [`top_word`].

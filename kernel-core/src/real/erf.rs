@@ -5,12 +5,10 @@ use super::*;
 #[inline]
 pub fn erf(x: Real) -> Real {
     let a = abs(x);
-    let result = if a >= 1.0 {
-        let rest = exp2_power(polynomial(min(a, ERF_LIMIT) - 1.0, &ERF_FAR));
-        1.0 - add_exponent(rest.fraction, rest.rounded)
-    } else {
-        fma(polynomial(a * a, &ERF_NEAR), a, a)
-    };
+    let near = fma(polynomial(a * a, &ERF_NEAR), a, a);
+    let root = polynomial(min(a, ERF_LIMIT) - 1.0, &ERF_FAR);
+    let square = root * root;
+    let result = if a >= 1.0 { fma(-square, square, 1.0) } else { near };
     times_sign(result, x)
 }
 
@@ -29,30 +27,32 @@ fn erfcx_wide(a: Real) -> Wide {
 /// Past this, `erfc` has underflowed to zero.
 const ERFC_LIMIT: Real = if IS_DOUBLE { 28.0 } else { 11.0 };
 
-/// `e^exponent * scaled * factor`, for an exponent down to `-ERFC_LIMIT^2`. It is formed well above
-/// the subnormals, so that only the last product can round into them.
+/// `e^exponent * scaled`, for an exponent down to `-ERFC_LIMIT^2`. It is formed well above the
+/// subnormals, so that only the last product can round into them.
 #[inline]
-fn gaussian_times(exponent: Wide, scaled: Wide, factor: Real) -> Real {
+fn gaussian_times(exponent: Wide, scaled: Wide) -> Real {
     let power = exp_wide(exponent);
     let fraction = fma(power.fraction, scaled.hi, power.fraction * scaled.lo);
-    let raised =
-        add_to_top(add_exponent(fraction, power.rounded), (BIAS as u32 >> 1) << TOP_FRACTION);
-    raised * (factor * power_of_two(-(BIAS >> 1)))
+    let raised = add_exponent(fraction, power.rounded);
+    add_to_top(raised, (BIAS as u32 >> 1) << TOP_FRACTION) * power_of_two(-(BIAS >> 1))
 }
 
 #[inline]
 pub fn erfc(x: Real) -> Real {
     let a = min(abs(x), ERFC_LIMIT);
-    let tail = gaussian_times(product(a, -a), erfcx_wide(a), 1.0);
+    let tail = gaussian_times(product(a, -a), erfcx_wide(a));
     let result = if x < 0.0 { 2.0 - tail } else { tail };
     if x.is_nan() { x } else { result }
 }
 
+/// It is often the bulk of a kernel's work, so it has a shorter and rougher path than [`erfc`].
 #[inline]
 pub fn normcdf(x: Real) -> Real {
-    let a = min(abs(x), 1.4 * ERFC_LIMIT);
-    let scaled = erfcx_wide(fma(a, 0.5 * SQRT_2_HI, a * (0.5 * SQRT_2_LO)));
-    let tail = gaussian_times(product(a, -0.5 * a), scaled, 0.5);
+    let a = min(abs(x), NORMCDF_LIMIT);
+    let inverse = reciprocal(a + 4.0);
+    let lost = inverse * fma(-a, inverse, fma(inverse, -4.0, 1.0));
+    let scaled = polynomial(fma(lost, -8.0, fma(inverse, -8.0, 1.0)), &NORMCDF);
+    let tail = gaussian_times(product(a, -0.5 * a), Wide { hi: inverse, lo: lost }.times(scaled));
     let result = if x > 0.0 { 1.0 - tail } else { tail };
     if x.is_nan() { x } else { result }
 }

@@ -62,19 +62,14 @@ pub fn exp_wide(x: Wide) -> Power {
 }
 
 #[inline]
-pub fn exp2_power(x: Real) -> Power {
-    let rounded = x + ROUNDER;
-    Power { fraction: polynomial(x - (rounded - ROUNDER), &EXP2), rounded }
-}
-
-#[inline]
 pub fn exp(x: Real) -> Real {
     exp_power(x).value()
 }
 
 #[inline]
 pub fn exp2(x: Real) -> Real {
-    exp2_power(x).value()
+    let rounded = x + ROUNDER;
+    Power { fraction: polynomial(x - (rounded - ROUNDER), &EXP2), rounded }.value()
 }
 
 #[inline]

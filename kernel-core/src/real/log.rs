@@ -58,7 +58,11 @@ pub fn add_multiple(x: Wide, k: Real, hi: Real, lo: Real) -> Wide {
 /// Where the logarithm is not finite, it is NaN.
 #[inline]
 pub fn ln_wide(x: Real) -> Wide {
-    let (k, f) = split_for_ln(x);
+    ln_wide_of_parts(split_for_ln(x))
+}
+
+#[inline]
+fn ln_wide_of_parts((k, f): (Real, Real)) -> Wide {
     let u = series_argument(f);
     let square = product(u.hi, u.hi);
     let cube = square.times(u.hi);
@@ -105,18 +109,14 @@ pub fn ln_1p(x: Real) -> Real {
 
 #[inline]
 pub fn powf(x: Real, y: Real) -> Real {
-    let power = exp_wide(ln_wide(abs(x)).times(y));
+    let power = exp_wide(ln_wide_of_parts(split_normal(x)).times(y));
     let quick = add_exponent(power.fraction, power.rounded);
-    if power.is_normal() & (top_word(x) as i32 >= 0) {
-        quick
-    } else {
-        unusual_power(x, y, power.fraction, power.rounded)
-    }
+    let is_usual = power.is_normal() & between(x, Real::MIN_POSITIVE, Real::INFINITY);
+    if is_usual { quick } else { unusual_power(x, y) }
 }
 
-/// `x^y`, given `|x|^y` as a [`Power`] wherever both are finite and `x` is not zero.
 #[inline(never)]
-fn unusual_power(x: Real, y: Real, fraction: Real, rounded: Real) -> Real {
+fn unusual_power(x: Real, y: Real) -> Real {
     let a = abs(x);
     if y == 0.0 || x == 1.0 || (a == 1.0 && y.is_infinite()) {
         return 1.0;
@@ -126,7 +126,8 @@ fn unusual_power(x: Real, y: Real, fraction: Real, rounded: Real) -> Real {
         return Real::NAN;
     }
     let size = if is_ordinary(x) {
-        extreme_power(fraction, rounded)
+        let power = exp_wide(ln_wide(a).times(y));
+        extreme_power(power.fraction, power.rounded)
     } else if (a == 0.0) == (y < 0.0) {
         Real::INFINITY
     } else {

@@ -6,10 +6,17 @@ const THIRD: Real = 1.0 / 3.0;
 /// Below this, a residual could be subnormal. It is `2^-96`.
 const TINY: Real = 1.0 / 79228162514264337593543950336.0;
 
-/// `a^(-1/3)` to well over half the precision, for `a` from [`TINY`] up.
 #[inline]
-fn rough_rcbrt(a: Real) -> Real {
-    let y = add_to_top(0.0, RCBRT_GUESS.wrapping_sub(mul_high(top_word(a), 0x5555_5556)));
+fn is_moderate(x: Real) -> bool {
+    (top_word(x) << 1).wrapping_sub(top_word(TINY) << 1)
+        < (top_word(Real::INFINITY) - top_word(TINY)) << 1
+}
+
+/// `|x|^(-1/3)` to well over half the precision, for a moderate `x`.
+#[inline]
+fn rough_rcbrt(x: Real) -> Real {
+    let a = abs(x);
+    let y = add_to_top(0.0, RCBRT_GUESS.wrapping_sub(mul_high(top_word(x) << 1, 0x2aaa_aaab)));
     let error = fma(-(a * y), y * y, 1.0);
     let y = fma(y * error, polynomial(error, &RCBRT), y);
     if IS_DOUBLE { fma(y * THIRD, fma(-(a * y), y * y, 1.0), y) } else { y }
@@ -17,7 +24,7 @@ fn rough_rcbrt(a: Real) -> Real {
 
 /// A number of moderate size, and the cube root of the factor by which `a` is larger. If `a` is
 /// zero or not finite, they are 1 and `a`.
-#[inline(never)]
+#[inline]
 fn split_for_cbrt(a: Real) -> (Real, Real) {
     if !is_ordinary(a) {
         return (1.0, a);
@@ -28,27 +35,36 @@ fn split_for_cbrt(a: Real) -> (Real, Real) {
 }
 
 #[inline]
-pub fn cbrt(x: Real) -> Real {
-    let a = abs(x);
-    let (a, scale) = if between(a, TINY, Real::INFINITY) { (a, 1.0) } else { split_for_cbrt(a) };
-    let y = rough_rcbrt(a);
+fn moderate_cbrt(x: Real) -> Real {
+    let y = rough_rcbrt(x);
     let square = y * y;
-    let root = a * square;
-    times_sign(fma(fma(-(root * root), root, a), square * THIRD, root) * scale, x)
+    let root = x * square;
+    fma(fma(-(root * root), root, x), square * THIRD, root)
+}
+
+#[inline(never)]
+fn unusual_cbrt(x: Real) -> Real {
+    let (moderate, scale) = split_for_cbrt(x);
+    moderate_cbrt(moderate) * scale
+}
+
+#[inline]
+pub fn cbrt(x: Real) -> Real {
+    let quick = moderate_cbrt(x);
+    if is_moderate(x) { quick } else { unusual_cbrt(x) }
 }
 
 #[inline]
 pub fn rcbrt(x: Real) -> Real {
-    let a = abs(x);
-    let (a, scale) = if between(a, TINY, Real::INFINITY) {
-        (a, 1.0)
+    let (x, scale) = if is_moderate(x) {
+        (x, 1.0)
     } else {
-        let (a, scale) = split_for_cbrt(a);
-        (a, 1.0 / scale)
+        let (moderate, scale) = split_for_cbrt(x);
+        (moderate, 1.0 / scale)
     };
-    let y = rough_rcbrt(a);
-    let nearly_one = product(a, y).times(y).times(y);
-    times_sign(fma((1.0 - nearly_one.hi) - nearly_one.lo, y * THIRD, y) * scale, x)
+    let y = times_sign(rough_rcbrt(x), x);
+    let nearly_one = product(x, y).times(y).times(y);
+    fma((1.0 - nearly_one.hi) - nearly_one.lo, y * THIRD, y) * scale
 }
 
 #[inline]

@@ -77,9 +77,8 @@ pub fn tan(x: Real) -> Real {
     let a = abs(x);
     let rounded = fma(a, 2.0 * FRAC_1_PI, ROUNDER);
     let k = rounded - ROUNDER;
-    let middle = product(k, -0.5 * PI_LO);
-    let r = ordered_sum(fma(k, -0.5 * PI_HI, a), middle.hi);
-    let near = (low_bits(rounded), r.hi, r.lo + fma(k, -0.5 * PI_REST, middle.lo));
+    let r = fma(k, -0.5 * PI_LO, fma(k, -0.5 * PI_HI, a));
+    let near = (low_bits(rounded), r, k * (-0.5 * PI_REST));
     let (quadrant, r, lost) = if below(x, NEAR_ANGLE) { near } else { reduce_far(x) };
 
     let square = r * r;

@@ -91,9 +91,18 @@ pub const ERF_NEAR: [Real; 7] =
     [0.12837917, -0.37612626, 0.11283583, -0.026853692, 0.005188074, -0.0008007878, 7.846108e-5];
 /// Where `erf` has rounded to 1.
 pub const ERF_LIMIT: Real = 4.0;
-/// `log2(erfc(1 + x))`.
-pub const ERF_FAR: [Real; 7] =
-    [-2.6684167, -3.8072233, -1.2163708, -0.05984682, 0.014231945, -0.0026100797, 0.00026191553];
+/// The fourth root of `erfc(1 + x)`, which needs far fewer terms than `erfc` does.
+pub const ERF_FAR: [Real; 9] = [
+    0.6297695,
+    -0.41548568,
+    0.0043281238,
+    0.050790522,
+    -0.0036835298,
+    -0.005547004,
+    0.001363656,
+    1.0246326e-5,
+    -2.3524959e-5,
+];
 pub const ERFCX_PIVOT: Real = 2.0;
 /// `(1 + 2x) erfcx(x) - 1`, in `(x - ERFCX_PIVOT) / (x + ERFCX_PIVOT)`.
 pub const ERFCX: [Real; 12] = [
@@ -109,6 +118,21 @@ pub const ERFCX: [Real; 12] = [
     -0.00034894608,
     0.00015995328,
     6.011343e-5,
+];
+/// Where `normcdf(-x)` has underflowed to zero.
+pub const NORMCDF_LIMIT: Real = 15.0;
+/// `(x + 4) e^(x^2 / 2) normcdf(-x)`, in `(x - 4) / (x + 4)`.
+pub const NORMCDF: [Real; 10] = [
+    0.75528514,
+    -0.60789657,
+    0.38713667,
+    -0.18652382,
+    0.06040533,
+    -0.0075229895,
+    -0.0035152668,
+    0.0015652461,
+    0.0001793934,
+    -0.00013061306,
 ];
 /// `erfinv(x) / x - 1`, in `-ln(1 - x^2)`.
 pub const ERFINV_CENTRE: [Real; 10] = [

@@ -30,6 +30,8 @@ pub(super) struct Writer<'a> {
     /// The roots whose addresses the prologue has put in registers.
     pub roots: FxHashSet<Root>,
     pub faults: Faults,
+    /// The number of loops around the code being written.
+    pub loops: u32,
     results: IdMap<Label, &'a [Value]>,
     params: IdMap<Label, &'a [Value]>,
 }
@@ -44,6 +46,7 @@ impl<'a> Writer<'a> {
             code: String::new(),
             roots: FxHashSet::default(),
             faults: Faults::default(),
+            loops: 0,
             results: IdMap::default(),
             params: IdMap::default(),
         }
@@ -115,7 +118,9 @@ impl<'a> Writer<'a> {
                 self.params.insert(*label, params);
                 self.copy(params, init);
                 self.place("loop", label.index());
+                self.loops += 1;
                 self.region(body);
+                self.loops -= 1;
             }
         }
         if let Some(label) = inst.label() {

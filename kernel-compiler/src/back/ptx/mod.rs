@@ -16,6 +16,7 @@ macro_rules! emit {
 mod cooperation;
 mod fault;
 mod function;
+mod literals;
 mod memory;
 mod op;
 mod operand;
@@ -29,6 +30,7 @@ use super::legalize::{Legal, Target, legalize};
 #[derive(Default)]
 struct Needs {
     tables: IdMap<TableId, ()>,
+    literals: literals::Literals,
     /// Memory orders, scopes or warp collectives, which came with Volta.
     volta: bool,
 }
@@ -65,7 +67,7 @@ pub fn emit(module: Verified<'_>) -> String {
             out += &declare_table(id, table);
         }
     }
-    out + &declare_shared(module) + &code
+    out + &needs.literals.declare() + &declare_shared(module) + &code
 }
 
 /// Tables are in global memory, because constant memory serves one address of a warp at a time.

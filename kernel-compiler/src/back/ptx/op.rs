@@ -21,7 +21,10 @@ impl Writer<'_> {
         let ty = register_type(to.ty);
         match op {
             Op::Unary(op, a) => self.unary(op, to, self.operand(a)),
-            Op::Binary(op, a, b) => self.binary(op, to, self.operand(a), self.operand(b)),
+            Op::Binary(op, a, b) => {
+                let (a, b) = (self.arithmetic_operand(a), self.arithmetic_operand(b));
+                self.binary(op, to, a, b);
+            }
             Op::Compare(op, a, b) => {
                 let (a, b) = (self.operand(a), self.operand(b));
                 emit!(self.code, "setp.{}{} {to}, {a}, {b}", comparison(op), width(a.ty));
@@ -32,7 +35,7 @@ impl Writer<'_> {
                 emit!(self.code, "selp.{ty} {to}, {a}, {b}, {condition}");
             }
             Op::Fma(a, b, c) => {
-                let (a, b, c) = (self.operand(a), self.operand(b), self.operand(c));
+                let [a, b, c] = self.fma_operands([a, b, c]);
                 emit!(self.code, "fma.rn.{ty} {to}, {a}, {b}, {c}");
             }
             Op::Query(Query::DispatchGroup, axis) => {

@@ -29,6 +29,11 @@ impl Operand {
         Operand { ty: function.ty(value), kind }
     }
 
+    /// A value's register, even if it is a constant.
+    pub fn register(function: &Function, value: Value) -> Self {
+        Operand { ty: function.ty(value), kind: Kind::Register(value) }
+    }
+
     /// A second register for a loop's parameter.
     pub fn next(function: &Function, param: Value) -> Self {
         Operand { ty: function.ty(param), kind: Kind::Next(param) }
