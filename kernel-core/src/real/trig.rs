@@ -77,8 +77,11 @@ pub fn tan(x: Real) -> Real {
     let a = abs(x);
     let rounded = fma(a, 2.0 * FRAC_1_PI, ROUNDER);
     let k = rounded - ROUNDER;
-    let r = fma(k, -0.5 * PI_LO, fma(k, -0.5 * PI_HI, a));
-    let near = (low_bits(rounded), r, k * (-0.5 * PI_REST));
+    let rough = fma(k, -0.5 * PI_HI, a);
+    let r = fma(k, -0.5 * PI_LO, rough);
+    // The rounding error of `r` matters only where `r` is large, and only there is this its value.
+    let rounding = fma(k, -0.5 * PI_LO, rough - r);
+    let near = (low_bits(rounded), r, fma(rounding, abs(r), k * (-0.5 * PI_REST)));
     let (quadrant, r, lost) = if below(x, NEAR_ANGLE) { near } else { reduce_far(x) };
 
     let square = r * r;
@@ -131,7 +134,8 @@ fn arcsine(a: Real) -> Wide {
 pub fn asin(x: Real) -> Real {
     let a = abs(x);
     let angle = arcsine(a);
-    let far = fma(angle.hi, -2.0, 0.5 * PI_HI) + fma(angle.lo, -2.0, 0.5 * PI_LO);
+    // Taken from 3/2, the leading part stays exact wherever the result is under 1.
+    let far = fma(angle.hi, -2.0, 1.5) + fma(angle.lo, -2.0, 0.5 * PI_HI - 1.5 + 0.5 * PI_LO);
     times_sign(if a > 0.5 { far } else { angle.value() }, x)
 }
 
