@@ -103,7 +103,9 @@ fn sine_of_half_turns(a: Real, right_angles: u32) -> Real {
     let r = fma(rounded - ROUNDER, -0.5, within_turn);
     let quadrant = low_bits(rounded).wrapping_add(right_angles);
     let square = r * r;
-    let sine = fma(r, PI_HI, r * polynomial(square, &SINPI));
+    // Raised, so that the small term is not rounded as a subnormal when the sum is barely normal.
+    let raised = 256.0 * r;
+    let sine = fma(raised, PI_HI, raised * polynomial(square, &SINPI)) * (1.0 / 256.0);
     let result = turn(quadrant, sine, polynomial(square, &COSPI));
     if result == 0.0 { 0.0 } else { result }
 }

@@ -250,6 +250,26 @@ fn out_parameters_reach_every_kind_of_place() {
     compare_moderate(|input, output| run(input, output), expected);
 }
 
+#[test]
+fn out_parameters_reach_group_memory() {
+    #[kernel(group = 32)]
+    fn run(results: &mut [[f32; 2]]) {
+        let (sines, exponents) = (group::shared::<[f32; 32]>(), group::shared::<[i32; 32]>());
+        let (i, mut cosine) = (group::thread(), 0.0);
+        math::sincos(i as f32, &mut sines[i], &mut cosine);
+        math::frexp(cosine, &mut exponents[i]);
+        group::barrier();
+        results[i] = [sines[31 - i], exponents[31 - i] as f32];
+    }
+
+    let pair = |i: u8| [math::sin(f32::from(i)), libm::frexpf(f32::from(i).cos()).1 as f32];
+    each_device(|device| {
+        let mut results = device.zeros(32).unwrap();
+        run(&mut results).launch_groups(device, 1).unwrap();
+        assert_eq!(results.to_vec().unwrap(), (0..32).rev().map(pair).collect::<Vec<_>>());
+    });
+}
+
 #[device]
 fn integers(a: u64, b: u64) -> [u64; 9] {
     let (x, y) = (a as i32, b as i32);
