@@ -237,7 +237,9 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
     let id = library().type_named(first)?;
     let entry = &library().entries[id];
     let is_member = entry.members.iter().any(|member| member.name == path.name(1));
-    if entry.kind == Kind::Trait && entry.public && (position == Position::Trait || is_member) {
+    // Programs often have a `Word` or an `Argument` of their own.
+    let is_familiar = entry.public && (entry.module != "math" || first == "Float");
+    if entry.kind == Kind::Trait && is_familiar && (position == Position::Trait || is_member) {
         return assumed(Meaning::Item(id, 1), path_for_rustc(entry.module));
     }
     None
