@@ -23,7 +23,9 @@ pub(crate) fn check(module: &Module, spans: &IdMap<SourceId, Span>) -> Result<()
     };
     let (effect, advice) = match absence {
         Absence::Branch => ("take a branch that skips", "move the call out of the branch"),
-        Absence::Return => ("return before", "guard the other work with `if` instead of returning"),
+        Absence::Return => {
+            ("finish without reaching", "put only the other work under the condition")
+        }
         Absence::Jump => (
             "leave or skip past",
             "have every thread make every pass, and guard the other work with `if`",

@@ -281,6 +281,8 @@ impl<'m> Uniformity<'m> {
     fn attend(&mut self, scope: Scope, collective: SourceId, control: Control) {
         if let Some(Parting { branch, absence, .. }) = control.0[Spread::within(scope) as usize] {
             let condition = self.f.notes.get(branch).and_then(|note| note.source);
+            // A group's collective starts with its subgroups', which would give the wrong advice.
+            self.divergence.take_if(|first| first.collective == collective && first.scope < scope);
             self.divergence.get_or_insert(Divergence { scope, collective, condition, absence });
         }
     }
