@@ -54,6 +54,20 @@ mod extended_conversions {
     }
 }
 
+/// A cast's type reaches a literal at the end of a labelled block, but not the block's `break`s.
+#[device]
+mod cast_of_block {
+    pub fn run(a: u64, b: u64) -> u64 {
+        let widened = 'block: {
+            if a > b {
+                break 'block if a > 40 { -5 } else { b as i16 };
+            }
+            9i16
+        } as u64;
+        widened ^ a
+    }
+}
+
 /// Declares a test for each module, as `programs!` does for those in files.
 macro_rules! cases {
     ($($name:ident)*) => {$(
@@ -71,4 +85,4 @@ macro_rules! cases {
     )*};
 }
 
-cases!(guard_runs wide_divisions truncated_conversions extended_conversions);
+cases!(guard_runs wide_divisions truncated_conversions extended_conversions cast_of_block);

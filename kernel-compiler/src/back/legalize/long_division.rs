@@ -1,7 +1,7 @@
 //! Division of 64-bit integers, made from that of 32-bit ones.
 //!
 //! NVIDIA's Vulkan driver (580) miscompiles some shaders that hold more than one 64-bit division:
-//! a later one gives an earlier one's result, or the pipeline cannot be created.
+//! a later one gives an earlier one's result.
 
 use kernel_ir::BinaryOp::{self, *};
 use kernel_ir::CompareOp::{Eq, ULt};

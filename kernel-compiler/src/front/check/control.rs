@@ -30,7 +30,9 @@ impl Checker<'_> {
         let span = block.brace_token.span.open();
         let (mark, outer_names) = (self.visible.mark(), self.enter_items(block));
         let diverged = std::mem::take(&mut self.diverges);
-        let target = label.map(|label| self.open_target(Some(label), false, hint));
+        // A number's hint may be a cast's, which is for the tail alone. Nothing coerces to a number.
+        let for_breaks = hint.filter(|ty| !ty.head.is_scalar());
+        let target = label.map(|label| self.open_target(Some(label), false, for_breaks));
         let (mut stmts, mut tail) = (Vec::new(), None);
         for (index, stmt) in block.stmts.iter().enumerate() {
             let is_last = index + 1 == block.stmts.len();
