@@ -20,11 +20,13 @@ const THREADS: usize = 1 << 21;
 /// Each is four calls.
 const ROUNDS: u32 = 64;
 
+type LoopKernel<T> = fn(&Buffer<[T; 2]>, &mut Buffer<T>, T, u32) -> Launch;
+
 /// A function in one precision. Each thread starts somewhere in `domain`, and creeps upwards.
 struct Loop<T> {
     name: &'static str,
     domain: Range<f32>,
-    kernel: fn(&Buffer<[T; 2]>, &mut Buffer<T>, T, u32) -> Launch,
+    kernel: LoopKernel<T>,
     on_host: fn([T; 2], T, u32) -> T,
 }
 

@@ -68,13 +68,13 @@ fn f32_has_the_same_bits_everywhere() {
     assert!(
         !evaluate_f32::KERNEL.spirv().array_windows().any(|words| *words == capability_float64)
     );
-    same_bits::<f32>(|id, input, output| evaluate_f32(id, input, output));
+    same_bits::<f32>(evaluate_f32);
 }
 
 #[test]
 fn f64_has_the_same_bits_everywhere() {
     validate(evaluate_f64::KERNEL);
-    same_bits::<f64>(|id, input, output| evaluate_f64(id, input, output));
+    same_bits::<f64>(evaluate_f64);
 }
 
 #[device]
@@ -145,8 +145,8 @@ fn exact_functions_have_the_same_bits_everywhere() {
         results[grid::index()] = exact(x, y, z, grid::index());
     }
 
-    same_exact_bits::<f32>(|input, output| single(input, output));
-    same_exact_bits::<f64>(|input, output| double(input, output));
+    same_exact_bits::<f32>(single);
+    same_exact_bits::<f64>(double);
 }
 
 /// Compares a kernel with a host function, on arguments from 1/16 to 1.
@@ -170,7 +170,7 @@ macro_rules! methods {
                     [$(x.$unary(),)* $(f32::$binary(x, 2.5),)* (1.0 + x).acosh(), cosine, 2f32.ln()];
             }
 
-            compare_moderate(|input, output| run(input, output), |x| {
+            compare_moderate(run, |x| {
                 let cosine = math::cos(f64::from(x)) as f32;
                 [$(math::$unary(x),)* $(math::$binary(x, 2.5),)* math::acosh(1.0 + x), cosine, math::ln(2.0)]
             });
@@ -202,7 +202,7 @@ fn code_can_be_generic_over_precision() {
     }
 
     let expected = |x| [generic(x) as f64, generic(x as f64), math::erf(f16::from_f32(x)).to_f64()];
-    compare_moderate(|input, output| run(input, output), expected);
+    compare_moderate(run, expected);
 }
 
 #[device]
@@ -247,7 +247,7 @@ fn out_parameters_reach_every_kind_of_place() {
             n,
         ]
     };
-    compare_moderate(|input, output| run(input, output), expected);
+    compare_moderate(run, expected);
 }
 
 #[test]
@@ -294,7 +294,7 @@ fn integer_intrinsics_run_in_kernels() {
         results[grid::index()] = integers(a, b);
     }
 
-    compare(&inputs(), |input, output| run(input, output), |&[a, b]| integers(a, b));
+    compare(&inputs(), run, |&[a, b]| integers(a, b));
 }
 
 #[device]
@@ -348,5 +348,5 @@ fn functions_that_are_never_inlined_stay_calls_where_they_can() {
         2,
         "{ptx}"
     );
-    compare_moderate(|input, output| run(input, output), steps::run);
+    compare_moderate(run, steps::run);
 }

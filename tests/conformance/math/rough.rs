@@ -59,7 +59,7 @@ fn fast_functions_are_close() {
     }
 
     validate(run::KERNEL);
-    check(|input, output| run(input, output));
+    check(run);
 }
 
 #[test]
@@ -97,8 +97,8 @@ fn fast_math_takes_the_fast_forms_and_spares_the_other_functions() {
 
     let ptx = run::KERNEL.ptx();
     assert!(!["div.rn", "sqrt.rn", "call"].iter().any(|slow| ptx.contains(slow)), "{ptx}");
-    check(|input, output| run(input, output));
+    check(run);
     let arguments: Vec<f32> = (1..120u8).map(|n| f32::from(n) * 0.27).collect();
     let expected = |&x: &f32| [math::tgamma(x), math::ln_1p(f64::from(x)) as f32];
-    compare(&arguments, |input, output| exact_ones(input, output), expected);
+    compare(&arguments, exact_ones, expected);
 }
