@@ -1,6 +1,6 @@
 //! The hardware's own quick and rough forms of the common functions.
 //!
-//! They apply to `f32`, `f16` and `bf16`; in `f64` these are the functions of [`math`](crate::math).
+//! They apply to `f32`, `f16` and `bf16`; in `f64` these are the functions of [`math`].
 //! Their bits differ between devices, subnormals may be taken for zero, and what they make of an
 //! infinity, a NaN or an argument outside their domain is up to the device.
 
