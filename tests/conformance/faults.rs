@@ -164,7 +164,7 @@ fn division_faults_at_each_width() {
     }
     validate(divide::KERNEL);
     let suspects: Vec<_> = (16..48).collect();
-    check_threads(&suspects, |x, y| divide(x, y), mistakes::divide_at_each_width);
+    check_threads(&suspects, divide, mistakes::divide_at_each_width);
 }
 
 #[device]

@@ -1,5 +1,4 @@
 //! Arithmetic, rounding and the special values, in each format.
-#![expect(clippy::eq_op, reason = "a driver may simplify these where it should not")]
 
 use half::{bf16, f16};
 use kernel_runtime::Device;

@@ -24,5 +24,5 @@ fn scramble_each(passes: &[u32], states: &mut [u32]) {
 fn a_loop_of_a_million_passes_runs_to_its_end() {
     validate(scramble_each::KERNEL);
     let passes = [0, 1, 65_535, 65_536, 65_537, 1_000_000];
-    compare(&passes, |passes, states| scramble_each(passes, states), |&passes| scramble(passes));
+    compare(&passes, scramble_each, |&passes| scramble(passes));
 }

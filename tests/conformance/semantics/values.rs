@@ -95,7 +95,7 @@ macro_rules! floats {
             fn flushed(self, capabilities: &Capabilities) -> Option<Self> {
                 let keeps_subnormals: fn(&Capabilities) -> bool = $keeps_subnormals;
                 // A result that is flushed before it is rounded may be one that would round up.
-                let is_tiny = -Self::MIN_POSITIVE <= self && self <= Self::MIN_POSITIVE;
+                let is_tiny = (-Self::MIN_POSITIVE..=Self::MIN_POSITIVE).contains(&self);
                 (is_tiny && !keeps_subnormals(capabilities)).then(|| Self::from_bits(0).copysign(self))
             }
         }
