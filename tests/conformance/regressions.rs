@@ -68,6 +68,41 @@ mod cast_of_block {
     }
 }
 
+/// lavapipe crashed on a load from the buffer while the reference was to the local.
+#[device]
+fn swap_buffer_and_local(input: &[u64; 2], first: &u64) -> u64 {
+    let (local, mut hash) = (*first >> 63, 0u64);
+    let (mut a, mut b) = (first, &local);
+    for _ in 0..3 {
+        let swaps = match *a {
+            1..128 if *a & 4 == 0 => {
+                hash = hash.rotate_left(7) ^ input[1];
+                *b & 2 == 0
+            }
+            _ => *a & 2 == 0,
+        };
+        if swaps {
+            (a, b) = (b, a);
+        }
+    }
+    hash
+}
+
+#[test]
+fn reference_to_buffer_or_local() {
+    #[kernel]
+    fn run(inputs: &[[u64; 2]], outputs: &mut [u64]) {
+        let i = grid::index();
+        outputs[i] = swap_buffer_and_local(&inputs[i], &inputs[0][0]);
+    }
+    let inputs: Vec<_> = [[3, 0]].into_iter().chain(inputs()).collect();
+    compare(
+        &inputs,
+        |inputs, outputs| run(inputs, outputs),
+        |input| swap_buffer_and_local(input, &3),
+    );
+}
+
 /// Declares a test for each module, as `programs!` does for those in files.
 macro_rules! cases {
     ($($name:ident)*) => {$(

@@ -290,6 +290,8 @@ impl Rooter<'_> {
         let mut roots = self.analysis.of(pointer);
         roots.retain(|&root| self.can_access(&access, root));
 
+        let is_choice = roots.len() > 1;
+
         let label = self.b.function.label();
         let outer = std::mem::take(&mut self.b.insts);
         let mut exit = Exit::Unreachable;
@@ -297,14 +299,19 @@ impl Rooter<'_> {
             let tag = self.tag(root) - implied;
             self.copies.clear();
             let case = self.b.region(|b| {
-                let index = Some(b.binary_with(BinaryOp::Sub, at, tag));
+                let (mut index, mut offset) =
+                    (b.binary_with(BinaryOp::Sub, at, tag), address.offset);
+                // lavapipe may load in an arm that no thread takes, and crashes if a tag is in the address.
+                if is_choice && matches!((root, &access), (Root::Buffer(_), Inst::Load { .. })) {
+                    let byte = b.binary_with(BinaryOp::Add, at, std::mem::take(&mut offset).into());
+                    index = b.binary_with(BinaryOp::And, byte, (1 << TAG_SHIFT) - 1);
+                }
                 let mut copy = self.copies.copy(b.function, &access);
                 if let Inst::Load { from: at, .. }
                 | Inst::Store { to: at, .. }
                 | Inst::Atomic { at, .. } = &mut copy
                 {
-                    *at =
-                        Address { base: Base::Root(root), index, scale: 1, offset: address.offset };
+                    *at = Address { base: Base::Root(root), index: Some(index), scale: 1, offset };
                 }
                 let exit = Exit::Break(label, copy.results().to_vec());
                 b.insts.push(copy);
