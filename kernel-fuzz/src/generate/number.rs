@@ -54,7 +54,7 @@ const INT_METHODS: &[&str] = &[
     "($n.leading_zeros() as $t)",
     "($n.trailing_zeros() as $t)",
     "($n.abs_diff($g) as $t)",
-    "($n.cmp(&$g) as $t)",
+    "(id($n).cmp(&$g) as $t)",
     "$t::try_from($i).unwrap_or($g)",
     "$t::from_be_bytes($n.to_le_bytes())",
 ];
