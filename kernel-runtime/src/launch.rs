@@ -108,7 +108,7 @@ pub struct Arguments {
     parsed: Result<&'static Parsed, Box<Error>>,
     given: usize,
     block: Block,
-    bindings: Vec<Binding>,
+    bindings: Bindings,
     longest_slice: usize,
 }
 
@@ -119,15 +119,35 @@ struct Binding {
     writes: bool,
 }
 
+/// The usual few need no allocation.
+#[derive(Default)]
+struct Bindings {
+    first: [Option<Binding>; 4],
+    more: Vec<Binding>,
+}
+
+impl Bindings {
+    #[inline]
+    fn push(&mut self, binding: Binding) {
+        match self.first.iter_mut().find(|place| place.is_none()) {
+            Some(place) => *place = Some(binding),
+            None => self.more.push(binding),
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Binding> {
+        self.first.iter().flatten().chain(&self.more)
+    }
+}
+
 /// The argument block, with its header blank.
-#[expect(clippy::large_enum_variant, reason = "the usual block must not need an allocation")]
 enum Block {
     Inline([u8; Block::INLINE_SIZE]),
     Boxed(Box<[u8]>),
 }
 
 impl Block {
-    const INLINE_SIZE: usize = 256;
+    const INLINE_SIZE: usize = abi::PUSH_SIZE as usize;
 
     #[inline]
     fn new(size: usize) -> Block {
@@ -159,7 +179,14 @@ impl Arguments {
     pub fn new(kernel: &'static Kernel) -> Arguments {
         let parsed = kernel.parsed().map_err(Box::new);
         let block = Block::new(parsed.as_ref().map_or(0, |parsed| parsed.block_size));
-        Arguments { kernel, parsed, given: 0, block, bindings: Vec::new(), longest_slice: 0 }
+        Arguments {
+            kernel,
+            parsed,
+            given: 0,
+            block,
+            bindings: Bindings::default(),
+            longest_slice: 0,
+        }
     }
 
     /// Passes an element.
@@ -211,9 +238,6 @@ impl Arguments {
         slice.part().span.address.encode(self.block.at(offset));
         slice.len().encode(self.block.at(offset + abi::SLICE_LEN as usize));
         self.longest_slice = self.longest_slice.max(slice.len());
-        if let (Ok(parsed), true) = (&self.parsed, self.bindings.is_empty()) {
-            self.bindings = Vec::with_capacity(parsed.params.len() - param);
-        }
         let writes = kind.is_writable();
         self.bindings.push(Binding { storage: Arc::clone(slice.storage()), param, writes });
     }

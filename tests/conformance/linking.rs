@@ -250,7 +250,7 @@ mod familiar {
 
     #[test]
     fn a_kernel_prefers_a_device_item_to_a_familiar_name() {
-        assert!(line!() > 0);
+        assert_ne!(line!(), 0, "the standard macro still works");
         same!(|x| swap(x) ^ PI ^ line(x));
     }
 }

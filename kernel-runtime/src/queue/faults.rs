@@ -8,7 +8,7 @@ use crate::Element;
 use crate::driver::{Mapped, Record, Span};
 
 /// Slots in the ring, and so the most operations in flight.
-pub(super) const SLOTS: u64 = 2048;
+pub(super) const SLOTS: u64 = 4096;
 /// Bytes of device memory for the claims.
 pub(super) const CLAIMS_SIZE: u64 = SLOTS * abi::CLAIM_SIZE as u64;
 /// Bytes of mapped memory for the records.

@@ -27,7 +27,7 @@ use crate::driver::{Driver, Fence, Job, Span, Stamp};
 use crate::storage::Part;
 use crate::{Element, Error};
 
-const BATCH: u64 = 256;
+const BATCH: u64 = 1024;
 
 pub(crate) struct Queue {
     log: Log,

@@ -1,5 +1,16 @@
 //! The kernel library against the standard one.
 
+#![allow(clippy::module_inception, reason = "`#[device]` needs an inline module")]
+#![allow(
+    clippy::double_ended_iterator_last,
+    clippy::identity_op,
+    clippy::map_flatten,
+    clippy::unnecessary_cast,
+    clippy::unnecessary_fallible_conversions,
+    clippy::unnecessary_lazy_evaluations,
+    reason = "each method is called for its own sake, in the same way at every width"
+)]
+
 mod adapters;
 mod bits_i64;
 mod bits_i8;

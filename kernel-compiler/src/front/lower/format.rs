@@ -18,6 +18,9 @@ pub enum Item {
     Value(Place, Ty, Format),
 }
 
+/// What to do with a finished message and its values.
+type Finish<'f, L> = dyn FnMut(&mut L, Vec<Piece>, Vec<Value>) -> Flow<Place> + 'f;
+
 /// A message in the making.
 #[derive(Clone)]
 pub struct Draft {
@@ -87,11 +90,7 @@ impl Lowerer<'_> {
     }
 
     /// Writes the rest of a message, and hands each shape of it to `finish`.
-    fn write_out(
-        &mut self,
-        mut draft: Draft,
-        finish: &mut dyn FnMut(&mut Self, Vec<Piece>, Vec<Value>) -> Flow<Place>,
-    ) -> Flow<Place> {
+    fn write_out(&mut self, mut draft: Draft, finish: &mut Finish<'_, Self>) -> Flow<Place> {
         while let Some((place, ty, format)) = draft.next_value() {
             let layout = self.layout(&ty)?;
             if !layout.has_tag() || !self.derives_debug(&ty, format)? {
