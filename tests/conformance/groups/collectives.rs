@@ -23,7 +23,7 @@ fn across_group(x: &[u32], out: &mut [[u32; 6]]) {
             group::inclusive_scan(map, compose).1,
             group::exclusive_scan(map, (1, 0), compose).1,
             group::broadcast(value, threads / 2),
-            group::any(value % 97 == 0) as u32,
+            group::any(value.is_multiple_of(97)) as u32,
             group::all(value % 97 != 1) as u32,
         ];
     }
@@ -107,7 +107,7 @@ fn across_subgroup(x: &[u32], out: &mut [[u64; 17]]) {
         subgroup::count() as u64,
         subgroup::sum(wide),
         subgroup::min(value as i16) as u64,
-        subgroup::max(if value % 3 == 0 { f64::NAN } else { value as f64 }) as u64,
+        subgroup::max(if value.is_multiple_of(3) { f64::NAN } else { value as f64 }) as u64,
         subgroup::inclusive_sum(wide),
         subgroup::exclusive_sum(wide),
         subgroup::shuffle(wide << 20, value as usize % 40),
@@ -116,7 +116,7 @@ fn across_subgroup(x: &[u32], out: &mut [[u64; 17]]) {
         subgroup::shuffle_down(value, 2) as u64,
         subgroup::broadcast(value, 2) as u64,
         subgroup::ballot(value % 2 == 1),
-        subgroup::any(value % 16 == 0) as u64,
+        subgroup::any(value.is_multiple_of(16)) as u64,
         subgroup::all(value % 16 != 1) as u64,
     ];
 }

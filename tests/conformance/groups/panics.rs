@@ -61,7 +61,7 @@ fn before_barrier(steps: &[u32], out: &mut [u32]) {
 #[test]
 fn before_a_barrier() {
     validate(before_barrier::KERNEL);
-    check(|steps, out| before_barrier(steps, out), OUT_OF_BOUNDS, 5);
+    check(before_barrier, OUT_OF_BOUNDS, 5);
 }
 
 /// The loop ends only when every thread has done its part.
@@ -79,7 +79,7 @@ fn among_barriers(steps: &[u32], out: &mut [u32]) {
 #[test]
 fn inside_a_loop_of_barriers() {
     validate(among_barriers::KERNEL);
-    check(|steps, out| among_barriers(steps, out), "bad step 99", 6);
+    check(among_barriers, "bad step 99", 6);
 }
 
 #[kernel(group = 64)]
@@ -94,7 +94,7 @@ fn among_shuffles(steps: &[u32], out: &mut [u32]) {
 #[test]
 fn beside_a_subgroup_operation() {
     validate(among_shuffles::KERNEL);
-    check(|steps, out| among_shuffles(steps, out), OUT_OF_BOUNDS, 4);
+    check(among_shuffles, OUT_OF_BOUNDS, 4);
 }
 
 /// Subgroups make different numbers of passes, and the group then meets.
@@ -115,7 +115,7 @@ fn at_both_scopes(steps: &[u32], out: &mut [u32]) {
 #[test]
 fn in_a_subgroup_loop_between_barriers() {
     validate(at_both_scopes::KERNEL);
-    check(|steps, out| at_both_scopes(steps, out), OUT_OF_BOUNDS, 1);
+    check(at_both_scopes, OUT_OF_BOUNDS, 1);
 }
 
 /// The panic comes where the threads have parted, on their way to the next pass.
@@ -125,7 +125,7 @@ fn after_parting(steps: &[u32], out: &mut [u32]) {
     'rounds: for round in 0..steps.len() / 32 {
         if round > 1 {
             group::barrier();
-            if (round + group::thread()) % 2 == 0 {
+            if (round + group::thread()).is_multiple_of(2) {
                 continue;
             }
         }
@@ -144,7 +144,7 @@ fn after_parting(steps: &[u32], out: &mut [u32]) {
 #[test]
 fn after_the_threads_have_parted() {
     validate(after_parting::KERNEL);
-    check(|steps, out| after_parting(steps, out), OUT_OF_BOUNDS, 1);
+    check(after_parting, OUT_OF_BOUNDS, 1);
 }
 
 #[kernel(group = 64)]
@@ -158,5 +158,5 @@ fn in_an_arm(steps: &[u32], out: &mut [u32]) {
 #[test]
 fn in_the_other_arm_of_a_branch() {
     validate(in_an_arm::KERNEL);
-    check(|steps, out| in_an_arm(steps, out), "too far", 64);
+    check(in_an_arm, "too far", 64);
 }

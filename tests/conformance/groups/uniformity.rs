@@ -44,7 +44,7 @@ fn loops_bounded_by_read_only_memory() {
 #[device]
 fn first_factor(n: usize) -> Option<usize> {
     for factor in 2..n {
-        if n % factor == 0 {
+        if n.is_multiple_of(factor) {
             return Some(factor);
         }
     }
