@@ -46,6 +46,11 @@ pub const PUSH_SIZE: u32 = 128;
 /// Where the push constants hold the address of a spilled block.
 pub const SPILL_ADDRESS: u32 = PUSH_SIZE - 8;
 
+/// The id of a `u32` specialization constant that is 1 for lavapipe and otherwise left at 0. That driver
+/// makes a load in a branch that no thread takes if it sees that all threads agree on the address. With
+/// this set, it cannot see that.
+pub const SCATTER_LOADS: u32 = 0;
+
 /// Claim: a `u32` that is 0 until a thread faults.
 pub const CLAIM_FLAG: u32 = 0;
 /// Claim: the `u64` device address of the record.

@@ -121,3 +121,29 @@ macro_rules! cases {
 }
 
 cases!(guard_runs wide_divisions truncated_conversions extended_conversions cast_of_block);
+
+/// lavapipe would make these loads, though no thread does.
+#[test]
+fn a_guarded_load_from_a_wild_address_that_all_threads_share() {
+    #[kernel]
+    fn guarded(k: usize, x: &[u32], out: &mut [u32]) {
+        let local = [k as u32, 1, 2];
+        out[grid::index()] = if k < x.len() { x[k] } else { 7 }
+            + local.get(k).unwrap_or(&1)
+            + x.get(1 << 20).unwrap_or(&2);
+    }
+    #[kernel]
+    fn checked(k: usize, x: &[u32], out: &mut [u32]) {
+        out[0] = x[k];
+    }
+    validate(guarded::KERNEL);
+    crate::devices::each_fresh_device(|device| {
+        for (len, k) in [(0, 3), (3, 1 << 28), (3, 1 << 40), (3, usize::MAX / 8)] {
+            let (x, mut out) = (device.zeros::<u32>(len).unwrap(), device.zeros(9).unwrap());
+            guarded(k, &x, &mut out).launch(device, 9).unwrap();
+            assert_eq!(out.to_vec().unwrap(), [10; 9]);
+            checked(k, &x, &mut out).launch(device, 1).unwrap();
+            assert!(device.sync().unwrap_err().to_string().contains(&format!("the index is {k}")));
+        }
+    });
+}

@@ -31,6 +31,7 @@ pub(super) struct Offer {
     pub limits: vk::PhysicalDeviceLimits,
     pub queue_family: u32,
     pub timestamp_bits: u32,
+    pub is_lavapipe: bool,
     pub capabilities: Capabilities,
 }
 
@@ -107,7 +108,8 @@ impl Offer {
                 instance.get_physical_device_memory_properties(handle),
             )
         };
-        if v12.driver_id == vk::DriverId::MESA_LLVMPIPE {
+        let is_lavapipe = v12.driver_id == vk::DriverId::MESA_LLVMPIPE;
+        if is_lavapipe {
             check_lavapipe(&text(v12.driver_info_as_c_str()))?;
         }
 
@@ -157,6 +159,7 @@ impl Offer {
             float_modes,
             subgroups,
             fuses: Default::default(),
+            is_lavapipe,
             limits,
             queue_family: queue_family as u32,
             timestamp_bits: families[queue_family].timestamp_valid_bits,

@@ -101,6 +101,11 @@ fn create(
         .stage(vk::ShaderStageFlags::COMPUTE)
         .module(module)
         .name(entry);
+    let entries =
+        [vk::SpecializationMapEntry { constant_id: abi::SCATTER_LOADS, offset: 0, size: 4 }];
+    let values = u32::from(context.offer.is_lavapipe).to_ne_bytes();
+    let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
+    stage = stage.specialization_info(&constants);
     // Unless it is asked for a size, a driver may use smaller subgroups than it reports.
     let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
     if let Some(lanes) = lanes.filter(|_| subgroups.controllable) {

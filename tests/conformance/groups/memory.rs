@@ -17,7 +17,12 @@ struct Mixed {
 
 #[device]
 fn mixed(word: u32) -> Mixed {
-    Mixed { flag: word.is_multiple_of(2), half: word as u16, single: word as f32, double: -(word as f64) }
+    Mixed {
+        flag: word.is_multiple_of(2),
+        half: word as u16,
+        single: word as f32,
+        double: -(word as f64),
+    }
 }
 
 #[kernel(group = 90)]

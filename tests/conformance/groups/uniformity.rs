@@ -42,6 +42,7 @@ fn loops_bounded_by_read_only_memory() {
 }
 
 #[device]
+#[expect(clippy::manual_find, reason = "the early return is what is tested")]
 fn first_factor(n: usize) -> Option<usize> {
     for factor in 2..n {
         if n.is_multiple_of(factor) {

@@ -1,8 +1,10 @@
 //! Access to buffers, group memory, slots, tables and the argument block.
 
-use kernel_ir::{Address, ParamId, ParamKind, Root, SharedId, SlotId, TableId, Type, Value, abi};
+use kernel_ir::{
+    Address, Axis, ParamId, ParamKind, Root, SharedId, SlotId, TableId, Type, Value, abi,
+};
 use rspirv::dr::Operand;
-use rspirv::spirv::{MemoryAccess, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, MemoryAccess, Op, StorageClass, Word};
 
 use super::code::Code;
 use super::function::FunctionWriter;
@@ -119,7 +121,9 @@ impl FunctionWriter<'_> {
                     _ if self.legal.pinned.contains(results) => Access::Pinned,
                     _ => Access::Writable,
                 };
-                let place = self.buffer_place(param, from, results, access);
+                let (start, zero) = (self.buffer_address(param, from), self.scattering_zero());
+                let start = self.code.op(Op::IAdd, Type::I64, &[start, zero]);
+                let place = self.code.place(start, from.offset, (ty, results.len() as u32), access);
                 let mut word = self.code.read(place);
                 if ty.size() < 4 {
                     word = self.code.op(Op::UConvert, ty, &[word]);
@@ -162,7 +166,16 @@ impl FunctionWriter<'_> {
         }
     }
 
-    /// The address is computed as an integer, since a driver may do an access chain in 32 bits.
+    /// Zero, but under [`abi::SCATTER_LOADS`] one that seems to differ between threads: a claim's address is even.
+    fn scattering_zero(&mut self) -> Word {
+        let (claim, mask) =
+            (self.argument(Type::I32, abi::FAULT_CLAIM), self.code.module.scatter_loads());
+        let thread = self.built_in(BuiltIn::LocalInvocationId, Axis::X);
+        let zero = self.code.op(Op::BitwiseAnd, Type::I32, &[claim, mask]);
+        let zero = self.code.op(Op::BitwiseAnd, Type::I32, &[zero, thread]);
+        self.code.op(Op::UConvert, Type::I64, &[zero])
+    }
+
     pub(super) fn buffer_place(
         &mut self,
         param: ParamId,
@@ -170,6 +183,15 @@ impl FunctionWriter<'_> {
         values: &[Value],
         access: Access,
     ) -> Place {
+        let (start, lanes) = (
+            self.buffer_address(param, address),
+            (self.function.ty(values[0]), values.len() as u32),
+        );
+        self.code.place(start, address.offset, lanes, access)
+    }
+
+    /// An address without its constant offset. It is an integer, since a driver may do an access chain in 32 bits.
+    fn buffer_address(&mut self, param: ParamId, address: &Address) -> Word {
         let mut base = self.argument(Type::I64, self.legal.module.signature.param(param).offset);
         if let Some(index) = address.index {
             let mut word = self.value(index);
@@ -180,8 +202,7 @@ impl FunctionWriter<'_> {
             let bytes = self.code.op(Op::IMul, Type::I64, &[word, scale]);
             base = self.code.op(Op::IAdd, Type::I64, &[base, bytes]);
         }
-        let lanes = (self.function.ty(values[0]), values.len() as u32);
-        self.code.place(base, address.offset, lanes, access)
+        base
     }
 
     /// A slot is an array of the one type that legalisation leaves it accessed as.

@@ -176,7 +176,7 @@ impl FunctionWriter<'_> {
         code.op(op, to, &[a])
     }
 
-    fn built_in(&mut self, name: BuiltIn, axis: ir::Axis) -> Word {
+    pub(super) fn built_in(&mut self, name: BuiltIn, axis: ir::Axis) -> Word {
         let module = &mut *self.code.module;
         let lane = module.register(Type::I32);
         let ty = module.ty(Shape::Vector(lane, 3));

@@ -52,6 +52,7 @@ pub(super) struct ModuleWriter {
     pub functions: IdMap<FunctionId, Word>,
     /// The function that records a fault, for each number of values.
     pub recorders: FxHashMap<usize, Word>,
+    scatter_loads: Option<Word>,
     module: dr::Module,
     last_id: Word,
     capabilities: Vec<Capability>,
@@ -164,6 +165,21 @@ impl ModuleWriter {
         let word = self.declare(op, Some(register), operands);
         self.constants.insert((register, bits), word);
         word
+    }
+
+    /// The specialization constant [`abi::SCATTER_LOADS`](kernel_ir::abi).
+    pub fn scatter_loads(&mut self) -> Word {
+        if let Some(word) = self.scatter_loads {
+            return word;
+        }
+        let ty = self.register(Type::I32);
+        let word = self.declare(Op::SpecConstant, Some(ty), vec![Operand::LiteralBit32(0)]);
+        self.decorate(
+            word,
+            Decoration::SpecId,
+            Some(Operand::LiteralBit32(kernel_ir::abi::SCATTER_LOADS)),
+        );
+        *self.scatter_loads.insert(word)
     }
 
     /// A 32-bit integer constant.

@@ -183,10 +183,12 @@ fn pieces(text: &'static str, indent: usize) -> Vec<Piece> {
         }
     };
     while at < bytes.len() {
-        let mut end = at;
-        while end < bytes.len() && bytes[end] != b'\n' {
-            end += 1;
+        // Unoptimised, a pattern is several times quicker than indexing or an iterator.
+        let mut rest = &bytes[at..];
+        while let [..=0x09 | 0x0b.., after @ ..] = rest {
+            rest = after;
         }
+        let end = bytes.len() - rest.len();
         if at + indent < end && bytes[at + indent] != b' ' {
             match &bytes[at + indent..end] {
                 [b'/', ..] => close(&mut open, at),
