@@ -1,17 +1,17 @@
 //! The driver's functions, looked up at run time.
-//!
-//! `cudarc` finds the library and supplies the types. Its own wrappers are not called, because they
-//! panic on a missing symbol and return an enum that a newer driver's codes would not fit.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr;
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{self, *};
+use libloading::Library;
 
+use super::sys::*;
 use crate::{Backend, Error};
 
-/// A `CUresult`.
+const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+/// A `CUresult`, which a newer driver may give any value.
 #[must_use]
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
@@ -34,11 +34,12 @@ macro_rules! functions {
                 // SAFETY: loading the driver runs only its own initialisers, and each symbol is
                 // given the type that `cuda.h` declares. The library is never unloaded.
                 unsafe {
-                    if !sys::is_culib_present() {
-                        return Err("the NVIDIA driver's library was not found".to_owned());
-                    }
+                    let library = Library::new(LIBRARY).map_err(|error| {
+                        format!("the NVIDIA driver's library was not found ({error})")
+                    })?;
+                    let library = Box::leak(Box::new(library));
                     Ok(Api {
-                        $($name: *sys::culib().get(stringify!($name).as_bytes()).map_err(|_| {
+                        $($name: *library.get(stringify!($name).as_bytes()).map_err(|_| {
                             format!("the driver lacks {}; it needs CUDA 11.2", stringify!($name))
                         })?,)*
                     })

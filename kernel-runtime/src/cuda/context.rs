@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use cudarc::driver::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent, CUevent_flags};
+use super::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent, CUevent_flags};
 
 use super::api::{Api, call};
 use crate::Error;

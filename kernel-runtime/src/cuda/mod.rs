@@ -3,14 +3,15 @@
 mod api;
 mod context;
 mod module;
+mod sys;
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::time::Duration;
 
-use cudarc::driver::sys::CUdevice_attribute::*;
-use cudarc::driver::sys::{
-    self, CUevent_flags, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute, CUmemoryPool,
+use self::sys::CUdevice_attribute::*;
+use self::sys::{
+    CUevent_flags, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute, CUmemoryPool,
     CUstream, CUstream_flags,
 };
 use kernel_ir::abi;
@@ -62,18 +63,6 @@ struct Cuda {
 // SAFETY: the driver's handles may be used from any thread on which their context is current.
 unsafe impl Send for Cuda {}
 
-/// `CUmemPoolProps`, whose fields in `cudarc` change with the CUDA version that it is built for.
-#[repr(C, align(8))]
-struct PoolProperties {
-    allocation: CUmemAllocationType,
-    exported_handles: u32,
-    location: CUmemLocationType,
-    device: sys::CUdevice,
-    defaults: [u8; 72],
-}
-
-const _: () = assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>());
-
 impl Cuda {
     fn new(context: Context, memory: u64) -> Result<Cuda, Error> {
         let _current = context.enter()?;
@@ -105,7 +94,7 @@ impl Cuda {
     /// Makes a pool, so as to leave the settings of the card's default one to the application.
     fn create_pool(&mut self, mut kept: u64) -> Result<(), Error> {
         let api = self.context.api;
-        let properties = PoolProperties {
+        let properties = sys::CUmemPoolProps {
             allocation: CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
             exported_handles: 0,
             location: CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
@@ -114,7 +103,7 @@ impl Cuda {
         };
         let mut pool = ptr::null_mut();
         // SAFETY: the properties have the driver's layout.
-        unsafe { call!(api, cuMemPoolCreate(&mut pool, (&raw const properties).cast()))? };
+        unsafe { call!(api, cuMemPoolCreate(&mut pool, &properties))? };
         self.pool = Some(pool);
         let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
         // SAFETY: this attribute is a `u64`.

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::ptr;
 
-use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
+use super::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
 use kernel_ir::abi;
 
 use super::api::{Status, call};

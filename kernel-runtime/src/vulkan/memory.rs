@@ -1,16 +1,13 @@
-//! Buffers, cut from large blocks of memory and destroyed when the device is done with them.
+//! Buffers, which are destroyed when the device is done with them.
 
 use std::collections::VecDeque;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use ash::vk;
-use gpu_allocator::vulkan::{
-    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
-};
-use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::Call;
+use super::blocks::{Blocks, Location, Piece};
 use super::context::Context;
 use super::instance::Instance;
 use super::stream::Stream;
@@ -28,7 +25,7 @@ const REUSE_WINDOW: usize = 16;
 const PAGE_SIZE: usize = 4096;
 
 pub(super) struct Memory {
-    allocator: Allocator,
+    blocks: Blocks,
     /// Indexed by [`Span::allocation`].
     buffers: Vec<Option<Buffer>>,
     vacant: Vec<usize>,
@@ -37,14 +34,13 @@ pub(super) struct Memory {
     freed_bytes: u64,
     /// For a driver that runs on the CPU.
     host: Option<HostMemory>,
-    // Last, because the allocator uses the device as it drops.
     context: Arc<Context>,
 }
 
 struct Buffer {
     handle: vk::Buffer,
     address: u64,
-    allocation: Allocation,
+    piece: Option<Piece>,
 }
 
 impl Memory {
@@ -52,27 +48,19 @@ impl Memory {
         instance: &Instance,
         physical_device: vk::PhysicalDevice,
         context: Arc<Context>,
-    ) -> Result<Memory, Error> {
-        let allocation_sizes = AllocationSizes::new(32 * MIB, 16 * MIB)
-            .with_max_device_memblock_size(256 * MIB)
-            .with_max_host_memblock_size(256 * MIB);
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.handle.clone(),
-            device: context.device.clone(),
-            physical_device,
-            debug_settings: Default::default(),
-            buffer_device_address: true,
-            allocation_sizes,
-        });
-        Ok(Memory {
-            allocator: allocator.map_err(allocator_failure)?,
+    ) -> Memory {
+        // SAFETY: the device is this instance's.
+        let properties =
+            unsafe { instance.handle.get_physical_device_memory_properties(physical_device) };
+        Memory {
+            blocks: Blocks::new(&properties, context.clone()),
             buffers: Vec::new(),
             vacant: Vec::new(),
             freed: VecDeque::new(),
             freed_bytes: 0,
             host: (!context.offer.capabilities.gpu).then(HostMemory::default),
             context,
-        })
+        }
     }
 
     pub fn allocate(&mut self, stream: &Stream, len: u64) -> Result<Span, Error> {
@@ -87,21 +75,20 @@ impl Memory {
             stream.wait_idle()?;
         }
         self.reclaim();
-        match self.create(len, MemoryLocation::GpuOnly) {
+        match self.create(len, Location::Device) {
             Err(Error::OutOfMemory { .. }) if !self.freed.is_empty() => {
                 stream.wait_idle()?;
                 self.reclaim();
-                self.create(len, MemoryLocation::GpuOnly)
+                self.create(len, Location::Device)
             }
             result => result,
         }
     }
 
     pub fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
-        // This location is coherent, and cached where it can be, which reads need.
-        let span = self.create(len, MemoryLocation::GpuToCpu)?;
-        let host = self.buffer(span).allocation.mapped_ptr();
-        Ok(Mapped { span, host: host.expect("the allocator maps host memory").cast() })
+        let span = self.create(len, Location::Host)?;
+        let host = self.buffer(span).piece.as_ref().and_then(|piece| piece.host);
+        Ok(Mapped { span, host: host.expect("host memory is mapped") })
     }
 
     pub fn free(&mut self, stream: &Stream, span: Span) {
@@ -132,7 +119,7 @@ impl Memory {
         self.buffers[span.allocation].as_ref().expect("a span's memory is live")
     }
 
-    fn create(&mut self, len: u64, location: MemoryLocation) -> Result<Span, Error> {
+    fn create(&mut self, len: u64, location: Location) -> Result<Span, Error> {
         if let Some(host) = &mut self.host {
             host.admit(len)?;
         }
@@ -150,42 +137,29 @@ impl Memory {
             self.buffers.push(None);
             self.buffers.len() - 1
         });
-        let mut buffer = Buffer { handle, address: 0, allocation: Allocation::default() };
+        let mut buffer = Buffer { handle, address: 0, piece: None };
         let bound = self.bind(&mut buffer, len, location);
         let span = Span { allocation: index, address: buffer.address, len };
         self.buffers[index] = Some(buffer);
         bound.map(|()| span).inspect_err(|_| self.destroy(index))
     }
 
-    fn bind(
-        &mut self,
-        buffer: &mut Buffer,
-        len: u64,
-        location: MemoryLocation,
-    ) -> Result<(), Error> {
+    fn bind(&mut self, buffer: &mut Buffer, len: u64, location: Location) -> Result<(), Error> {
         let device = &self.context.device;
         // SAFETY: the buffer is live.
         let mut requirements = unsafe { device.get_buffer_memory_requirements(buffer.handle) };
         requirements.alignment = requirements.alignment.max(ALIGN);
-        let request = AllocationCreateDesc {
-            name: "",
-            requirements,
-            location,
-            linear: true,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
-        };
-        buffer.allocation = self.allocator.allocate(&request).map_err(|error| match error {
-            AllocationError::OutOfMemory => full(len),
+        let piece = self.blocks.allocate(requirements, location).map_err(|error| match error {
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => full(len),
             // Every other failure of `vkAllocateMemory` is the lack of some resource too.
-            AllocationError::Internal(reason) => Error::out_of_memory(len, reason),
-            other => allocator_failure(other),
+            other => Error::out_of_memory(len, other.to_string()),
         })?;
-        let Buffer { handle, allocation, .. } = &*buffer;
+        let (handle, piece) = (&buffer.handle, buffer.piece.insert(piece));
         let info = vk::BufferDeviceAddressInfo::default().buffer(*handle);
         // SAFETY: the memory meets the buffer's requirements, and was allocated to have an address.
         let address = unsafe {
             device
-                .bind_buffer_memory(*handle, allocation.memory(), allocation.offset())
+                .bind_buffer_memory(*handle, piece.memory, piece.offset)
                 .during("vkBindBufferMemory")?;
             device.get_buffer_device_address(&info)
         };
@@ -193,9 +167,9 @@ impl Memory {
             let message = format!("the address {address:#x} is not a multiple of {MIN_ALIGN}");
             return Err(Error::Driver { call: "vkGetBufferDeviceAddress", message });
         }
-        if let (Some(_), Some(bytes)) = (&self.host, allocation.mapped_ptr()) {
+        if let (Some(_), Some(bytes)) = (&self.host, piece.host) {
             // SAFETY: the mapping holds `len` bytes, which nothing uses yet.
-            unsafe { touch(bytes.cast(), len as usize) };
+            unsafe { touch(bytes, len as usize) };
         }
         buffer.address = address;
         Ok(())
@@ -205,8 +179,7 @@ impl Memory {
         let Some(buffer) = self.buffers[index].take() else { return };
         // SAFETY: each caller knows that no command in flight uses the buffer.
         unsafe { self.context.device.destroy_buffer(buffer.handle, None) };
-        // This fails only for an allocation that is not the allocator's.
-        let _ = self.allocator.free(buffer.allocation);
+        buffer.piece.into_iter().for_each(|piece| self.blocks.free(piece));
         self.vacant.push(index);
     }
 }
@@ -231,8 +204,4 @@ unsafe fn touch(bytes: NonNull<u8>, len: usize) {
 
 fn full(len: u64) -> Error {
     Error::out_of_memory(len, "the device is full")
-}
-
-fn allocator_failure(error: AllocationError) -> Error {
-    Error::Driver { call: "vkAllocateMemory", message: error.to_string() }
 }

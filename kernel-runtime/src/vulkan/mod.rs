@@ -1,6 +1,7 @@
 //! The Vulkan back end: one compute queue, buffers by device address, and push constants.
 
 mod adapter;
+mod blocks;
 mod context;
 mod fusion;
 mod instance;
@@ -44,7 +45,7 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
     let offer = adapter.offer.as_ref().map_err(|why| Error::unavailable(Backend::Vulkan, why))?;
     let context = Arc::new(Context::new(instance, adapter.handle, offer)?);
     let stream = Stream::new(Arc::clone(&context))?;
-    let mut memory = Memory::new(instance, adapter.handle, Arc::clone(&context))?;
+    let mut memory = Memory::new(instance, adapter.handle, Arc::clone(&context));
     let driver = Vulkan {
         spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
         pipelines: Pipelines::new(Arc::clone(&context))?,

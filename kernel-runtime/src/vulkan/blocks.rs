@@ -1,0 +1,197 @@
+//! Cuts pieces from large blocks of device memory, since a driver allows only so many allocations.
+//!
+//! `gpu-allocator` would do, but it adds three crates and `ash`'s debug formatting to a user's cold build.
+
+use std::collections::BTreeMap;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use ash::prelude::VkResult;
+use ash::vk::{self, MemoryPropertyFlags as Flags};
+
+use super::context::Context;
+
+/// Each block of a type is twice the one before, between these sizes. A larger piece has its own.
+const FIRST_BLOCK: u64 = 16 << 20;
+const LARGEST_BLOCK: u64 = 256 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) enum Location {
+    Device,
+    /// Coherent, and cached where it can be, which reads need.
+    Host,
+}
+
+pub(super) struct Blocks {
+    types: Vec<Flags>,
+    blocks: Vec<Block>,
+    context: Arc<Context>,
+}
+
+struct Block {
+    memory: vk::DeviceMemory,
+    memory_type: usize,
+    size: u64,
+    host: Option<NonNull<u8>>,
+    gaps: Gaps,
+}
+
+pub(super) struct Piece {
+    pub memory: vk::DeviceMemory,
+    pub offset: u64,
+    size: u64,
+    /// Where the host sees it, if it can.
+    pub host: Option<NonNull<u8>>,
+}
+
+// SAFETY: a mapping may be used from any thread.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Send for Piece {}
+
+/// The start and end of each free range. No two touch.
+struct Gaps(BTreeMap<u64, u64>);
+
+impl Gaps {
+    fn take(&mut self, size: u64, align: u64) -> Option<u64> {
+        let (&start, &end) =
+            self.0.iter().find(|&(start, &end)| start.next_multiple_of(align) + size <= end)?;
+        let offset = start.next_multiple_of(align);
+        self.0.remove(&start);
+        self.0.extend(
+            [(start, offset), (offset + size, end)].into_iter().filter(|(start, end)| start < end),
+        );
+        Some(offset)
+    }
+
+    /// Gives the size of the gap that the range is now part of.
+    fn give(&mut self, offset: u64, size: u64) -> u64 {
+        let end = self.0.remove(&(offset + size)).unwrap_or(offset + size);
+        let before = self.0.range(..offset).next_back().filter(|&(_, &end)| end == offset);
+        let start = before.map_or(offset, |(&start, _)| start);
+        self.0.insert(start, end);
+        end - start
+    }
+}
+
+impl Blocks {
+    pub fn new(properties: &vk::PhysicalDeviceMemoryProperties, context: Arc<Context>) -> Blocks {
+        let types = properties.memory_types_as_slice().iter().map(|ty| ty.property_flags).collect();
+        Blocks { types, blocks: Vec::new(), context }
+    }
+
+    pub fn allocate(
+        &mut self,
+        needs: vk::MemoryRequirements,
+        location: Location,
+    ) -> VkResult<Piece> {
+        let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let wishes = match location {
+            Location::Device => [Flags::DEVICE_LOCAL, Flags::empty()],
+            Location::Host => [coherent | Flags::HOST_CACHED, coherent],
+        };
+        let allowed =
+            || (0..self.types.len()).filter(|index| needs.memory_type_bits >> index & 1 == 1);
+        let memory_type = wishes
+            .into_iter()
+            .find_map(|wish| allowed().find(|&index| self.types[index].contains(wish)));
+        let memory_type = memory_type.ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
+        let size = needs.size.next_multiple_of(needs.alignment);
+        let cut = |block: &mut Block| {
+            let offset = block.gaps.take(size, needs.alignment)?;
+            // SAFETY: the piece is inside the block, all of which is mapped.
+            let host = block.host.map(|host| unsafe { host.add(offset as usize) });
+            Some(Piece { memory: block.memory, offset, size, host })
+        };
+        if let Some(piece) = self.of_type(memory_type).find_map(cut) {
+            return Ok(piece);
+        }
+        let usual = (FIRST_BLOCK << self.of_type(memory_type).take(4).count()).min(LARGEST_BLOCK);
+        let mut block = match self.create(memory_type, usual.max(size)) {
+            Err(_) if usual > size => self.create(memory_type, size),
+            block => block,
+        }?;
+        let piece = cut(&mut block).expect("a new block holds its piece");
+        self.blocks.push(block);
+        Ok(piece)
+    }
+
+    fn of_type(&mut self, memory_type: usize) -> impl Iterator<Item = &mut Block> {
+        self.blocks.iter_mut().filter(move |block| block.memory_type == memory_type)
+    }
+
+    fn create(&self, memory_type: usize, size: u64) -> VkResult<Block> {
+        let device = &self.context.device;
+        let mut flags =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(size)
+            .memory_type_index(memory_type as u32)
+            .push_next(&mut flags);
+        // SAFETY: the type is the device's, and buffer addresses are enabled.
+        let memory = unsafe { device.allocate_memory(&info, None) }?;
+        // SAFETY: the memory is new and visible to the host.
+        let map =
+            || unsafe { device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) };
+        let host = self.types[memory_type].contains(Flags::HOST_VISIBLE).then(map).transpose();
+        // SAFETY: nothing uses the memory yet.
+        let host = host.inspect_err(|_| unsafe { device.free_memory(memory, None) })?;
+        let host = host.and_then(|host| NonNull::new(host.cast()));
+        Ok(Block { memory, memory_type, size, host, gaps: Gaps(BTreeMap::from([(0, size)])) })
+    }
+
+    /// Takes back a piece that nothing uses. An empty block is kept only if it is the last of its type.
+    pub fn free(&mut self, piece: Piece) {
+        let Some(index) = self.blocks.iter().position(|block| block.memory == piece.memory) else {
+            return;
+        };
+        let block = &mut self.blocks[index];
+        let (gap, size, memory_type) =
+            (block.gaps.give(piece.offset, piece.size), block.size, block.memory_type);
+        if gap == size && (size > LARGEST_BLOCK || self.of_type(memory_type).nth(1).is_some()) {
+            // SAFETY: it has no pieces left.
+            unsafe { self.context.device.free_memory(self.blocks.remove(index).memory, None) };
+        }
+    }
+}
+
+impl Drop for Blocks {
+    fn drop(&mut self) {
+        for block in &self.blocks {
+            // SAFETY: the owner has destroyed every buffer.
+            unsafe { self.context.device.free_memory(block.memory, None) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_never_overlap_and_all_the_space_comes_back() {
+        let (mut gaps, mut used) = (Gaps(BTreeMap::from([(0, 4096)])), [false; 4096]);
+        let (mut live, mut seed) = (Vec::new(), 1u64);
+        for _ in 0..5000 {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let (size, align) = (1 + (seed >> 58), 1 << (seed >> 40 & 3));
+            match gaps.take(size, align) {
+                Some(offset) => {
+                    let bytes = &mut used[offset as usize..][..size as usize];
+                    assert!(offset % align == 0 && !bytes.contains(&true));
+                    bytes.fill(true);
+                    live.push((offset, size));
+                }
+                None => {
+                    let (offset, size) = live.swap_remove((seed >> 20) as usize % live.len());
+                    used[offset as usize..][..size as usize].fill(false);
+                    gaps.give(offset, size);
+                }
+            }
+        }
+        assert_eq!(
+            live.into_iter().map(|(offset, size)| gaps.give(offset, size)).max(),
+            Some(4096)
+        );
+    }
+}
