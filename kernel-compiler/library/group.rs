@@ -84,7 +84,11 @@ impl<T: Copy> Scratch<T> {
     }
 
     fn for_subgroups() -> Scratch<T> {
-        Scratch::new(if intrinsics::most_subgroups() > 1 { intrinsics::most_subgroups() } else { 2 })
+        Scratch::new(if intrinsics::most_subgroups() > 1 {
+            intrinsics::most_subgroups()
+        } else {
+            2
+        })
     }
 
     fn get(self, at: u32) -> T {

@@ -27,7 +27,9 @@ pub mod atomic {
     /// The one ordering that serves an exchange whether it succeeds or fails.
     fn either(success: Ordering, failure: Ordering) -> Ordering {
         match (success, failure) {
-            (_, Ordering::Release) => panic!("there is no such thing as a release failure ordering"),
+            (_, Ordering::Release) => {
+                panic!("there is no such thing as a release failure ordering")
+            }
             (_, Ordering::AcqRel) => {
                 panic!("there is no such thing as an acquire-release failure ordering")
             }
@@ -118,7 +120,12 @@ pub mod atomic {
             self.fetch_update(set_order, fetch_order, f)
         }
 
-        pub fn update(&self, set_order: Ordering, fetch_order: Ordering, mut f: impl FnMut(T) -> T) -> T {
+        pub fn update(
+            &self,
+            set_order: Ordering,
+            fetch_order: Ordering,
+            mut f: impl FnMut(T) -> T,
+        ) -> T {
             match self.fetch_update(set_order, fetch_order, |old: T| Some(f(old))) {
                 Ok(old) | Err(old) => old,
             }

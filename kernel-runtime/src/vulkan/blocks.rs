@@ -140,18 +140,30 @@ impl Blocks {
         Ok(Block { memory, memory_type, size, host, gaps: Gaps(BTreeMap::from([(0, size)])) })
     }
 
-    /// Takes back a piece that nothing uses. An empty block is kept only if it is the last of its type.
+    /// Takes back a piece that nothing uses. One empty block of a type is kept, the largest, or a
+    /// loop that allocates and frees would go to the driver each time.
     pub fn free(&mut self, piece: Piece) {
         let Some(index) = self.blocks.iter().position(|block| block.memory == piece.memory) else {
             return;
         };
         let block = &mut self.blocks[index];
-        let (gap, size, memory_type) =
-            (block.gaps.give(piece.offset, piece.size), block.size, block.memory_type);
-        if gap == size && (size > LARGEST_BLOCK || self.of_type(memory_type).nth(1).is_some()) {
-            // SAFETY: it has no pieces left.
-            unsafe { self.context.device.free_memory(self.blocks.remove(index).memory, None) };
+        if block.gaps.give(piece.offset, piece.size) < block.size {
+            return;
         }
+        let (memory_type, is_oversized) = (block.memory_type, block.size > LARGEST_BLOCK);
+        let is_empty = |block: &Block| {
+            block.memory_type == memory_type && block.gaps.0.get(&0) == Some(&block.size)
+        };
+        let empty: Vec<usize> =
+            (0..self.blocks.len()).filter(|&index| is_empty(&self.blocks[index])).collect();
+        let surplus = match empty[..] {
+            _ if is_oversized => index,
+            [a, b] if self.blocks[a].size < self.blocks[b].size => a,
+            [_, b] => b,
+            _ => return,
+        };
+        // SAFETY: it has no pieces left.
+        unsafe { self.context.device.free_memory(self.blocks.remove(surplus).memory, None) };
     }
 }
 
