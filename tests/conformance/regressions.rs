@@ -96,11 +96,7 @@ fn reference_to_buffer_or_local() {
         outputs[i] = swap_buffer_and_local(&inputs[i], &inputs[0][0]);
     }
     let inputs: Vec<_> = [[3, 0]].into_iter().chain(inputs()).collect();
-    compare(
-        &inputs,
-        |inputs, outputs| run(inputs, outputs),
-        |input| swap_buffer_and_local(input, &3),
-    );
+    compare(&inputs, run, |input| swap_buffer_and_local(input, &3));
 }
 
 /// Declares a test for each module, as `programs!` does for those in files.
