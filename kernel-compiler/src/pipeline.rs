@@ -50,6 +50,8 @@ pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compil
                 spirv: back::spirv::emit(verified),
             });
         }
+        // The runtime reads these from the rooted IR. The narrow variant comes last.
+        module.demands = scheduled.demands;
     }
     Ok(Compiled {
         ir: module.to_string(),

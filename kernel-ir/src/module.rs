@@ -1,7 +1,7 @@
 //! A whole kernel: its functions, constants and fault sites.
 
 use crate::op::named;
-use crate::{Arena, Function, Group, Padding, Primitive, Shared, SharedId, Signature, id};
+use crate::{Arena, Demand, Function, Group, Padding, Primitive, Shared, SharedId, Signature, id};
 
 id! {
     /// A [`Function`] of a module.
@@ -31,6 +31,9 @@ pub struct Module {
     pub group: Option<Group>,
     /// Which of the IR's forms it may use.
     pub stage: Stage,
+    /// What a launch must meet to run the [narrow](Schedule::narrow) variant. Only that variant
+    /// may rely on them.
+    pub demands: Vec<Demand>,
     /// What each thread runs.
     pub entry: Function,
     /// The functions that are called and not inlined, callees first.
@@ -69,7 +72,7 @@ pub struct Schedule {
     /// threads. A launch needs `size.div_ceil(tile)` groups.
     pub tile: [u32; 3],
     /// Whether the code holds only when the grid's size on each axis and each slice's length are at
-    /// most [`NARROW_LIMIT`](crate::abi::NARROW_LIMIT).
+    /// most [`NARROW_LIMIT`](crate::abi::NARROW_LIMIT), and the launch meets [`Module::demands`].
     pub narrow: bool,
 }
 

@@ -51,6 +51,7 @@
 //! |---|---|
 //! | stage | `lowered`, `rooted`, `scheduled group(256, 1, 1) tile(1024, 1, 1)` with an optional `narrow` |
 //! | group kernel | after the stage, `threads(16, 16, 1)` with an optional `subgroup 32` |
+//! | demand | `demand aligned 48`, `demand small 64` |
 //! | group memory | `shared &tile size 1024 align 4 at ^source` |
 //! | atomic | `%old: i32 = atomic add relaxed &tile[%i * 4](1_i32)`, `atomic store release @y[0](%v)` |
 //! | sync | `barrier`, `vote(%b)`, `shuffle(%v, %lane)`, `ballot(%b)`, `uniform group(%v)`, `fence seq_cst` |

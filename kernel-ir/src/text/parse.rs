@@ -7,9 +7,9 @@ use super::NO_SOURCE;
 use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
-    FieldLayout, FunctionId, Group, Hole, Id, Layout, Module, Padding, ParamId, ParamKind, Piece,
-    Primitive, Schedule, Shared, SharedId, Site, SiteId, Source, SourceId, Stage, StructLayout,
-    Style, Table, TableId, abi,
+    Demand, FieldLayout, FunctionId, Group, Hole, Id, Layout, Module, Padding, ParamId, ParamKind,
+    Piece, Primitive, Schedule, Shared, SharedId, Site, SiteId, Source, SourceId, Stage,
+    StructLayout, Style, Table, TableId, abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -92,6 +92,7 @@ impl Parser<'_> {
             let declare =
                 self.tokens.read("a declaration or `entry`", |keyword| match keyword {
                     "param" => Some(Self::declare_param as fn(&mut Self) -> Result<()>),
+                    "demand" => Some(Self::declare_demand),
                     "source" => Some(Self::declare_source),
                     "site" => Some(Self::declare_site),
                     "table" => Some(Self::declare_table),
@@ -107,6 +108,18 @@ impl Parser<'_> {
         };
         self.module.entry = parse_function(&mut self, name)?;
         self.tokens.read("the end", |token| token.is_empty().then_some(self.module))
+    }
+
+    fn declare_demand(&mut self) -> Result<()> {
+        let demand = if self.tokens.eat("aligned") {
+            Demand::Aligned(self.tokens.number()?)
+        } else if self.tokens.eat("small") {
+            Demand::Small(self.tokens.number()?)
+        } else {
+            return Err(self.tokens.expected("a demand"));
+        };
+        self.module.demands.push(demand);
+        Ok(())
     }
 
     fn stage(&mut self) -> Result<Stage> {

@@ -6,9 +6,9 @@ use std::fmt::{self, Write};
 use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
-    Address, Base, Def, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label, Layout, Module,
-    Op, Padding, ParamId, Piece, Region, Root, Site, SlotId, SourceId, Stage, Style, SyncOp, Type,
-    Value, ValueData,
+    Address, Base, Def, Demand, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label, Layout,
+    Module, Op, Padding, ParamId, Piece, Region, Root, Site, SlotId, SourceId, Stage, Style,
+    SyncOp, Type, Value, ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -130,6 +130,12 @@ impl<'m> Printer<'m> {
             put!(self.out, "param {}: {} ", Name(&param.name), param.kind.name());
             self.layout(&param.layout);
             self.out.push('\n');
+        }
+        for demand in &self.module.demands {
+            match demand {
+                Demand::Aligned(offset) => put!(self.out, "demand aligned {offset}\n"),
+                Demand::Small(offset) => put!(self.out, "demand small {offset}\n"),
+            }
         }
         for (number, &id) in self.sources.mentioned.iter().enumerate() {
             if let Some(at) = self.module.sources.get(id) {

@@ -50,6 +50,7 @@ pub fn schedule(module: &Module) -> Vec<Module> {
             name: module.name.clone(),
             signature: module.signature.clone(),
             stage: Stage::Scheduled(schedule),
+            demands: Vec::new(),
             entry: Function::default(),
             functions: module.functions.clone(),
             tables: module.tables.clone(),
