@@ -1,5 +1,7 @@
 //! A kernel's parameters and the layout of their types.
 
+use std::fmt;
+
 use crate::op::named;
 use crate::{Id, Type, abi, id};
 
@@ -44,6 +46,11 @@ named! {
 }
 
 impl ParamKind {
+    /// Whether the host passes a buffer, or a part of one.
+    pub fn is_slice(self) -> bool {
+        matches!(self, ParamKind::Slice | ParamKind::SliceMut | ParamKind::Atomic)
+    }
+
     /// Whether the kernel may change the buffer.
     pub fn is_writable(self) -> bool {
         matches!(self, ParamKind::SliceMut | ParamKind::Atomic)
@@ -141,6 +148,52 @@ impl Layout {
             Layout::Primitive(primitive) => primitive.ty().size(),
             Layout::Array(element, _) => element.align(),
             Layout::Struct(layout) => layout.align,
+        }
+    }
+
+    /// Whether it is or holds a struct.
+    #[doc(hidden)]
+    pub fn has_fields(&self) -> bool {
+        match self {
+            Layout::Primitive(_) => false,
+            Layout::Array(element, _) => element.has_fields(),
+            Layout::Struct(_) => true,
+        }
+    }
+
+    /// Whether the two are the same but for the names of structs, which each program may choose.
+    #[doc(hidden)]
+    pub fn agrees_with(&self, other: &Layout) -> bool {
+        match (self, other) {
+            (Layout::Array(a, m), Layout::Array(b, n)) => m == n && a.agrees_with(b),
+            (Layout::Struct(a), Layout::Struct(b)) => {
+                (a.size, a.align, a.fields.len()) == (b.size, b.align, b.fields.len())
+                    && a.fields.iter().zip(&b.fields).all(|(a, b)| {
+                        a.name.trim_start_matches("r#") == b.name.trim_start_matches("r#")
+                            && a.offset == b.offset
+                            && a.layout.agrees_with(&b.layout)
+                    })
+            }
+            _ => self == other,
+        }
+    }
+}
+
+/// The type as Rust spells it. With `{:#}`, a struct shows its fields and their offsets.
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Layout::Primitive(primitive) => f.write_str(primitive.name()),
+            Layout::Array(element, len) if f.alternate() => write!(f, "[{element:#}; {len}]"),
+            Layout::Array(element, len) => write!(f, "[{element}; {len}]"),
+            Layout::Struct(StructLayout { name, size, align, fields }) if f.alternate() => {
+                write!(f, "{name} {{ ")?;
+                for FieldLayout { name, offset, layout } in fields {
+                    write!(f, "{name}: {layout:#} at {offset}, ")?;
+                }
+                write!(f, "size {size}, align {align} }}")
+            }
+            Layout::Struct(layout) => f.write_str(&layout.name),
         }
     }
 }

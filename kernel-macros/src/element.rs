@@ -3,7 +3,8 @@
 use kernel_compiler::front::Repr;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Item, parse_quote};
+use syn::ext::IdentExt;
+use syn::{Item, Member, parse_quote};
 
 /// The impl holds only if each field is an element, so a struct that is not one can still be device code.
 pub fn implement(item: &Item) -> Option<TokenStream> {
@@ -14,6 +15,11 @@ pub fn implement(item: &Item) -> Option<TokenStream> {
     let element = quote!(::kernel_runtime::Element);
     let (name, members) = (&item.ident, item.fields.members().collect::<Vec<_>>());
     let types: Vec<_> = item.fields.iter().map(|field| &field.ty).collect();
+    let spelt = name.unraw().to_string();
+    let names = members.iter().map(|member| match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(position) => position.index.to_string(),
+    });
     let mut generics = item.generics.clone();
     let bounds = &mut generics.make_where_clause().predicates;
     // With `for<..>`, a bound that is false makes the impl not apply, instead of being an error.
@@ -29,6 +35,13 @@ pub fn implement(item: &Item) -> Option<TokenStream> {
         unsafe impl #params #element for #name #args #bounds {
             const PLAIN: bool = #(<#types as #element>::PLAIN &&)*
                 ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())*;
+
+            #[inline]
+            fn layout() -> ::kernel_runtime::signature::Layout {
+                ::kernel_runtime::__private::struct_layout::<Self>(#spelt, &[
+                    #((#names, ::core::mem::offset_of!(Self, #members), <#types as #element>::layout()),)*
+                ])
+            }
 
             #[inline]
             fn encode(&self, bytes: &mut [u8]) {

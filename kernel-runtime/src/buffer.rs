@@ -7,6 +7,7 @@ use std::mem::MaybeUninit;
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
+use crate::argument::Region;
 use crate::element::encode_all;
 use crate::storage::{Part, Storage};
 use crate::{AsSlice, Device, Element, Error};
@@ -84,6 +85,11 @@ impl<'a, T: Element> Slice<'a, T> {
 
     pub(crate) fn storage(&self) -> &'a Arc<Storage> {
         &self.buffer.storage
+    }
+
+    pub(crate) fn region(&self) -> Region {
+        let (storage, stride) = (Arc::clone(self.storage()), size_of::<T>());
+        Region { storage, offset: self.start * stride, stride, len: self.len }
     }
 
     pub(crate) fn part(&self) -> Part<'a> {

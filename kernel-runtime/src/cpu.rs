@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use kernel_ir::abi;
 
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Programs, Record, Span, Stamp};
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Record, Span, Stamp};
 use crate::host_memory::HostMemory;
 use crate::interpreter::{Failure, Options, Program};
+use crate::programs::Programs;
 use crate::{Capabilities, Element, Error};
 
 /// A cache line, so that threads that work on two buffers never share one.
@@ -106,7 +107,7 @@ impl Driver for Cpu {
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
         // The interpreter runs the IR from before scheduling, so one program serves all variants.
-        let program = self.programs.get_or_compile(job.parsed, 0, || {
+        let program = self.programs.get_or_compile(job, 0, || {
             let unoptimised = self.options.checks.then(|| job.kernel.unoptimised()).transpose()?;
             let verified = kernel_ir::verify(unoptimised.as_ref().unwrap_or(&job.parsed.module));
             verified.map(Program::new).map_err(|error| job.kernel.invalid(error))
@@ -136,6 +137,10 @@ impl Driver for Cpu {
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
         Ok(Box::new(Passed))
+    }
+
+    fn reclaim(&mut self) {
+        self.programs.reclaim();
     }
 
     fn stamp(&mut self) -> Result<Stamp, Error> {

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use kernel_ir::abi;
 
-use crate::kernel::{Parsed, Variant};
-use crate::{Capabilities, Element, Error, Kernel};
+use crate::kernel::{Code, KernelRef, Parsed};
+use crate::{Capabilities, Element, Error};
 
 /// The alignment that every allocation has at least: that of the widest access.
 pub(crate) const MIN_ALIGN: u64 = 16;
@@ -121,9 +121,9 @@ pub(crate) struct Mapped {
 unsafe impl Send for Mapped {}
 
 /// What a launch runs.
-pub(crate) struct Job {
-    pub kernel: &'static Kernel,
-    pub parsed: &'static Parsed,
+pub(crate) struct Job<'a> {
+    pub kernel: &'a KernelRef,
+    pub parsed: &'a Parsed,
     /// An index into the kernel's variants.
     pub variant: usize,
     /// Threads on each axis, none of them 0.
@@ -132,9 +132,9 @@ pub(crate) struct Job {
     pub groups: [u32; 3],
 }
 
-impl Job {
-    pub fn code(&self) -> &'static Variant {
-        &self.kernel.variants()[self.variant]
+impl Job<'_> {
+    pub fn code(&self) -> Code<'_> {
+        self.kernel.code(self.variant)
     }
 
     /// Calls `dispatch` with the block and the group counts of each piece that fits in `limit`.
@@ -154,41 +154,5 @@ impl Job {
             first[axis] += count[axis];
             first[..axis].fill(0);
         }
-    }
-}
-
-/// A driver's compiled code, by kernel and variant.
-pub(crate) struct Programs<P>(Vec<Vec<Option<P>>>);
-
-impl<P> Programs<P> {
-    pub fn new() -> Self {
-        Programs(Vec::new())
-    }
-
-    pub fn contains(&self, kernel: &Parsed, variant: usize) -> bool {
-        matches!(self.0.get(kernel.index).and_then(|all| all.get(variant)), Some(Some(_)))
-    }
-
-    pub fn get_or_compile(
-        &mut self,
-        kernel: &Parsed,
-        variant: usize,
-        compile: impl FnOnce() -> Result<P, Error>,
-    ) -> Result<&P, Error> {
-        if self.0.len() <= kernel.index {
-            self.0.resize_with(kernel.index + 1, Vec::new);
-        }
-        let variants = &mut self.0[kernel.index];
-        if variants.len() <= variant {
-            variants.resize_with(variant + 1, || None);
-        }
-        match &mut variants[variant] {
-            Some(program) => Ok(program),
-            vacant => Ok(vacant.insert(compile()?)),
-        }
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &P> {
-        self.0.iter().flatten().flatten()
     }
 }

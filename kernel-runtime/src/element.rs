@@ -1,6 +1,7 @@
 //! The types that can cross between the host and a device.
 
 use half::{bf16, f16};
+use kernel_ir::{FieldLayout, Layout, Primitive, StructLayout};
 
 /// A type that a kernel can take by value or in a slice.
 ///
@@ -22,6 +23,10 @@ pub unsafe trait Element: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const PLAIN: bool;
 
+    /// The type as rustc lays it out.
+    #[doc(hidden)]
+    fn layout() -> Layout;
+
     /// Writes the value at the start of `bytes`, and leaves its padding as it is.
     #[doc(hidden)]
     fn encode(&self, bytes: &mut [u8]);
@@ -32,10 +37,14 @@ pub unsafe trait Element: Sized + Send + Sync + 'static {
 }
 
 macro_rules! numbers {
-    ($($number:ty)*) => {$(
+    ($($number:ty: $primitive:ident),*) => {$(
         // SAFETY: a number has no padding, and every bit pattern is one.
         unsafe impl Element for $number {
             const PLAIN: bool = true;
+
+            fn layout() -> Layout {
+                Layout::Primitive(Primitive::$primitive)
+            }
 
             #[inline]
             fn encode(&self, bytes: &mut [u8]) {
@@ -52,11 +61,17 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
+numbers!(u8: U8, u16: U16, u32: U32, u64: U64, usize: Usize);
+numbers!(i8: I8, i16: I16, i32: I32, i64: I64, isize: Isize);
+numbers!(f16: F16, bf16: Bf16, f32: F32, f64: F64);
 
 // SAFETY: it does not claim to be plain.
 unsafe impl Element for bool {
     const PLAIN: bool = false;
+
+    fn layout() -> Layout {
+        Layout::Primitive(Primitive::Bool)
+    }
 
     #[inline]
     fn encode(&self, bytes: &mut [u8]) {
@@ -73,6 +88,10 @@ unsafe impl Element for bool {
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
     const PLAIN: bool = T::PLAIN;
 
+    fn layout() -> Layout {
+        Layout::Array(Box::new(T::layout()), N as u32)
+    }
+
     fn encode(&self, bytes: &mut [u8]) {
         encode_all(self, bytes);
     }
@@ -80,6 +99,21 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
     fn decode(bytes: &[u8]) -> Self {
         std::array::from_fn(|i| T::decode(&bytes[i * size_of::<T>()..]))
     }
+}
+
+/// The layout of the struct `T`, from the name, offset and layout of each field.
+pub fn struct_layout<T>(name: &str, fields: &[(&str, usize, Layout)]) -> Layout {
+    let fields = fields.iter().map(|(name, offset, layout)| FieldLayout {
+        name: (*name).to_owned(),
+        offset: *offset as u32,
+        layout: layout.clone(),
+    });
+    Layout::Struct(StructLayout {
+        name: name.to_owned(),
+        size: size_of::<T>() as u32,
+        align: align_of::<T>() as u32,
+        fields: fields.collect(),
+    })
 }
 
 /// Writes `values` one after another at the start of `bytes`.

@@ -1,8 +1,10 @@
-//! A compiled kernel, as static data in the user's binary.
+//! A compiled kernel: static data in the user's binary, or loaded from a module.
 
+use std::borrow::Cow;
 use std::fmt;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use kernel_ir::{Id, Module, ParamKind, Schedule, Signature, SiteId, abi};
 
@@ -11,14 +13,40 @@ use crate::{Element, Error, Fault};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
 pub struct Kernel {
-    name: &'static str,
-    ir: &'static str,
+    name: Cow<'static, str>,
+    ir: Cow<'static, str>,
     /// The `Lowered` IR, for the checker. Its sites are those of `ir`.
-    unoptimised: &'static str,
-    variants: &'static [Variant],
+    unoptimised: Option<&'static str>,
+    variants: Variants,
     /// See [`linkage`](crate::linkage).
     link_checks: &'static [LinkCheck],
     parsed: OnceLock<Result<Parsed, String>>,
+}
+
+/// Keeps a kernel alive. For an embedded one that costs nothing.
+#[derive(Clone)]
+pub(crate) enum KernelRef {
+    Embedded(&'static Kernel),
+    Loaded(Arc<Kernel>),
+}
+
+enum Variants {
+    Embedded(&'static [Variant]),
+    Loaded(Vec<OwnedCode>),
+}
+
+/// A [`Variant`] of any kernel.
+pub(crate) struct Code<'a> {
+    pub schedule: Schedule,
+    pub ptx: &'a str,
+    pub spirv: &'a [u32],
+}
+
+/// A [`Variant`] of a loaded kernel.
+pub(crate) struct OwnedCode {
+    pub schedule: Schedule,
+    pub ptx: String,
+    pub spirv: Vec<u32>,
 }
 
 type LinkCheck = fn() -> Option<&'static str>;
@@ -54,10 +82,14 @@ pub(crate) struct Parsed {
 
 /// A parameter, with its layout reduced to numbers.
 pub(crate) struct Placement {
+    /// Its position in the signature.
+    pub index: usize,
     pub kind: ParamKind,
     pub offset: usize,
     pub size: usize,
     pub align: usize,
+    /// Whether it has fields whose offsets have yet to be compared with rustc's.
+    pub unconfirmed: AtomicBool,
 }
 
 /// Makes a kernel from its `Rooted` IR and its variants, the general one first.
@@ -66,14 +98,27 @@ pub(crate) struct Placement {
 /// in the argument itself they would not live long enough.
 pub const fn kernel(name: &'static str, ir: &'static str, variants: &'static [Variant]) -> Kernel {
     assert!(!variants.is_empty(), "a kernel needs a general variant");
-    Kernel { name, ir, unoptimised: ir, variants, link_checks: &[], parsed: OnceLock::new() }
+    Kernel::new(Cow::Borrowed(name), Cow::Borrowed(ir), Variants::Embedded(variants))
 }
 
 impl Kernel {
+    const fn new(name: Cow<'static, str>, ir: Cow<'static, str>, variants: Variants) -> Kernel {
+        Kernel { name, ir, unoptimised: None, variants, link_checks: &[], parsed: OnceLock::new() }
+    }
+
+    /// Makes a kernel that owns its code, from its `Rooted` IR and its variants, the general one
+    /// first.
+    pub(crate) fn load(name: String, ir: String, code: Vec<OwnedCode>) -> Result<Kernel, Error> {
+        assert!(!code.is_empty(), "a kernel needs a general variant");
+        let kernel = Kernel::new(name.into(), ir.into(), Variants::Loaded(code));
+        kernel.parsed()?;
+        Ok(kernel)
+    }
+
     /// Adds the `Lowered` IR, for the checker.
     #[doc(hidden)]
     pub const fn with_unoptimised(mut self, ir: &'static str) -> Kernel {
-        self.unoptimised = ir;
+        self.unoptimised = Some(ir);
         self
     }
 
@@ -85,18 +130,18 @@ impl Kernel {
     }
 
     /// The name in the source, with the arguments of a generic kernel.
-    pub fn name(&self) -> &'static str {
-        self.name
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The SPIR-V that serves any launch.
-    pub fn spirv(&self) -> &'static [u32] {
-        self.variants[0].spirv.words()
+    pub fn spirv(&self) -> &[u32] {
+        self.code(0).spirv
     }
 
     /// The PTX that serves any launch.
-    pub fn ptx(&self) -> &'static str {
-        self.variants[0].ptx
+    pub fn ptx(&self) -> &str {
+        self.code(0).ptx
     }
 
     /// The parameters, and where each stands in the argument block. A kernel that prints has one
@@ -110,23 +155,47 @@ impl Kernel {
         &parsed.module.signature
     }
 
-    /// Every variant, the general one first.
+    /// Every variant that the macro embedded, the general one first.
     #[doc(hidden)]
     pub fn variants(&self) -> &'static [Variant] {
-        self.variants
+        match self.variants {
+            Variants::Embedded(variants) => variants,
+            Variants::Loaded(_) => &[],
+        }
     }
 
     /// The text of the IR that the CPU device runs.
     #[doc(hidden)]
-    pub fn ir(&self) -> &'static str {
-        self.ir
+    pub fn ir(&self) -> &str {
+        &self.ir
+    }
+
+    pub(crate) fn variant_count(&self) -> usize {
+        match &self.variants {
+            Variants::Embedded(variants) => variants.len(),
+            Variants::Loaded(variants) => variants.len(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn code(&self, variant: usize) -> Code<'_> {
+        match &self.variants {
+            Variants::Embedded(variants) => {
+                let Variant { schedule, ptx, spirv } = variants[variant];
+                Code { schedule, ptx, spirv: spirv.words() }
+            }
+            Variants::Loaded(variants) => {
+                let OwnedCode { schedule, ptx, spirv } = &variants[variant];
+                Code { schedule: *schedule, ptx, spirv }
+            }
+        }
     }
 
     #[inline]
     pub(crate) fn parsed(&self) -> Result<&Parsed, Error> {
         let parsed = self.parsed.get_or_init(|| match self.link_checks.iter().find_map(|check| check()) {
             Some(path) => Err(format!("`{path}` names an item without `#[device]`, which hides a device item that a glob imports; mark it `#[device]`, or rename it")),
-            None => Parsed::new(self.ir),
+            None => Parsed::new(&self.ir),
         });
         parsed.as_ref().map_err(|reason| self.invalid(reason))
     }
@@ -134,18 +203,19 @@ impl Kernel {
     /// The module that the checker runs.
     pub(crate) fn unoptimised(&self) -> Result<Module, Error> {
         self.unoptimised
+            .unwrap_or(&self.ir)
             .parse()
             .map_err(|error| self.invalid(format_args!("its IR is malformed: {error}")))
     }
 
     /// The best variant for a launch whose sizes are, or are not, within the narrow limit.
     pub(crate) fn variant_for(&self, narrow: bool) -> usize {
-        self.variants.iter().rposition(|variant| narrow || !variant.schedule.narrow).unwrap_or(0)
+        (0..self.variant_count()).rfind(|&i| narrow || !self.code(i).schedule.narrow).unwrap_or(0)
     }
 
     #[cold]
     pub(crate) fn invalid(&self, reason: impl fmt::Display) -> Error {
-        Error::InvalidKernel { kernel: self.name.to_owned(), reason: reason.to_string() }
+        Error::InvalidKernel { kernel: self.name().to_owned(), reason: reason.to_string() }
     }
 
     #[cold]
@@ -169,7 +239,7 @@ impl Kernel {
             file: source.file.clone(),
             line: source.line,
             column: source.column,
-            kernel: self.name.to_owned(),
+            kernel: self.name().to_owned(),
             thread: Element::decode(field(abi::RECORD_THREAD)),
             omitted: 0,
         })
@@ -179,6 +249,18 @@ impl Kernel {
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Kernel").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl Deref for KernelRef {
+    type Target = Kernel;
+
+    #[inline]
+    fn deref(&self) -> &Kernel {
+        match self {
+            KernelRef::Embedded(kernel) => kernel,
+            KernelRef::Loaded(kernel) => kernel,
+        }
     }
 }
 
@@ -206,11 +288,13 @@ impl Parsed {
             }
             params => (None, params),
         };
-        let params = params.iter().map(|param| Placement {
+        let params = params.iter().enumerate().map(|(index, param)| Placement {
+            index,
             kind: param.kind,
             offset: param.offset as usize,
             size: param.layout.size() as usize,
             align: param.layout.align() as usize,
+            unconfirmed: AtomicBool::new(param.layout.has_fields()),
         });
         Ok(Parsed {
             index: COUNT.fetch_add(1, Ordering::Relaxed),

@@ -9,6 +9,7 @@ compile_error!(
     "kernels share their data's layout with the host, which must be 64-bit little-endian"
 );
 
+mod argument;
 mod as_slice;
 mod buffer;
 mod checker;
@@ -23,6 +24,7 @@ mod interpreter;
 mod kernel;
 mod launch;
 mod linkage;
+mod programs;
 mod queue;
 mod select;
 mod storage;
@@ -33,6 +35,7 @@ pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
 pub use kernel_macros::instantiate;
 
+pub use crate::argument::Argument;
 pub use crate::as_slice::{AsSlice, AsSliceMut};
 pub use crate::buffer::{Buffer, Slice, SliceMut};
 pub use crate::checker::{Access, AccessKind, Location, Race, UnwrittenRead};
@@ -70,6 +73,7 @@ pub mod __private {
     pub use half;
 
     pub use crate::buffer::device_address;
+    pub use crate::element::struct_layout;
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;
     pub use crate::linkage::{Constant, Defines, Identify, Identity, Instance, Names, Registry};

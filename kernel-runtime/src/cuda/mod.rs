@@ -19,7 +19,8 @@ use kernel_ir::abi;
 use self::api::{Api, Status, call};
 use self::context::{Context, Event};
 use self::module::Module;
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Programs, Span, Stamp};
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Span, Stamp};
+use crate::programs::Programs;
 use crate::{Capabilities, Error};
 
 /// The pool keeps freed memory up to one part in this many of the card's. The driver's default is
@@ -196,8 +197,7 @@ impl Driver for Cuda {
         let Cuda { context, stream, .. } = *self;
         let _current = context.enter()?;
         let load = || Module::load(context, job);
-        let &Module { entry, shared, .. } =
-            self.modules.get_or_compile(job.parsed, job.variant, load)?;
+        let Module { entry, shared, .. } = **self.modules.get_or_compile(job, job.variant, load)?;
         let [width, height, depth] = job.code().schedule.group;
         job.split(self.max_groups, block, |block, [x, y, z]| {
             let mut block = block.as_mut_ptr().cast::<c_void>();
@@ -220,6 +220,10 @@ impl Driver for Cuda {
         let event = Event::new(self.context, CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
         self.record(&event)?;
         Ok(Box::new(event))
+    }
+
+    fn reclaim(&mut self) {
+        self.modules.reclaim();
     }
 
     fn stamp(&mut self) -> Result<Stamp, Error> {

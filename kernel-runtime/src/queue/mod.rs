@@ -131,7 +131,7 @@ impl Queue {
         job.size.encode(&mut self.block[abi::GRID_SIZE as usize..]);
         // SAFETY: the caller vouches for the arguments, and the header is now complete.
         unsafe { self.driver.launch(job, &mut self.block)? };
-        self.log.push_launch(job.kernel, uses);
+        self.log.push_launch(job.kernel.clone(), uses);
         Ok(())
     }
 
@@ -240,7 +240,7 @@ impl Queue {
             self.log.push(Operation::Patch);
             self.finish()?;
         }
-        let buffer = self.output.open(&mut *self.driver, self.log.end(), &job.parsed.module)?;
+        let buffer = self.output.open(&mut *self.driver, self.log.end(), job.kernel)?;
         [buffer.address, abi::OUTPUT_LEN.into()].encode(&mut self.block[offset..]);
         Ok(())
     }

@@ -8,6 +8,7 @@ use kernel_ir::{Id, Module, Piece, SiteId, abi};
 use super::staging::Staging;
 use crate::Error;
 use crate::driver::{Driver, Span};
+use crate::kernel::KernelRef;
 
 /// The most launches in flight that can print, which bounds the memory that their buffers take.
 const MAX_PENDING: usize = 16;
@@ -32,7 +33,7 @@ pub(super) struct Output {
 struct Pending {
     /// The launch's number in the queue.
     number: u64,
-    module: &'static Module,
+    kernel: KernelRef,
     buffer: Span,
 }
 
@@ -59,10 +60,10 @@ impl Output {
         &mut self,
         driver: &mut dyn Driver,
         number: u64,
-        module: &'static Module,
+        kernel: &KernelRef,
     ) -> Result<Span, Error> {
         let buffer = driver.allocate(8 * u64::from(abi::OUTPUT_LEN))?;
-        self.pending.push_back(Pending { number, module, buffer });
+        self.pending.push_back(Pending { number, kernel: kernel.clone(), buffer });
         // SAFETY: the driver has just allocated it.
         unsafe { driver.fill(buffer, 0)? };
         Ok(buffer)
@@ -75,7 +76,7 @@ impl Output {
         staging: &mut Staging,
         end: u64,
     ) -> Result<(), Error> {
-        while let Some(Pending { module, buffer, .. }) =
+        while let Some(Pending { kernel, buffer, .. }) =
             self.pending.pop_front_if(|launch| launch.number < end)
         {
             let mut read = |first: u32, count: u32| {
@@ -101,7 +102,7 @@ impl Output {
             // SAFETY: `open` allocated it, and it has left the list.
             unsafe { driver.free(buffer) };
             let (taken, words) = contents?;
-            self.print(module, taken as usize, &words);
+            self.print(&kernel.parsed()?.module, taken as usize, &words);
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
+use crate::kernel::KernelRef;
 use crate::{Error, Kernel};
 
 /// The most faults that wait for `sync` one by one. Later ones are only counted.
@@ -25,7 +26,7 @@ pub(crate) struct Use {
 /// What a queued operation means for poison.
 pub(super) enum Operation {
     /// A launch, with this many of the log's uses.
-    Launch { kernel: &'static Kernel, uses: usize },
+    Launch { kernel: KernelRef, uses: usize },
     /// A copy to all or part of a buffer.
     Copy { from: BufferId, to: BufferId, whole: bool },
     /// A buffer is overwritten whole, cleared or freed.
@@ -58,24 +59,20 @@ impl Log {
         self.operations.push_back(operation);
     }
 
-    pub fn push_launch(&mut self, kernel: &'static Kernel, uses: impl Iterator<Item = Use>) {
+    pub fn push_launch(&mut self, kernel: KernelRef, uses: impl Iterator<Item = Use>) {
         let before = self.uses.len();
         self.uses.extend(uses);
         self.push(Operation::Launch { kernel, uses: self.uses.len() - before });
     }
 
     /// Replays the operations before `end`. `fault_of` tells how the launch of a number ended.
-    pub fn retire(
-        &mut self,
-        end: u64,
-        mut fault_of: impl FnMut(u64, &'static Kernel) -> Option<Error>,
-    ) {
+    pub fn retire(&mut self, end: u64, mut fault_of: impl FnMut(u64, &Kernel) -> Option<Error>) {
         while self.retired < end
             && let Some(operation) = self.operations.pop_front()
         {
             match operation {
                 Operation::Launch { kernel, uses } => {
-                    let fault = fault_of(self.retired, kernel);
+                    let fault = fault_of(self.retired, &kernel);
                     if fault.is_some() || !self.poisoned.is_empty() {
                         self.spread(uses, fault);
                     }
@@ -137,7 +134,7 @@ mod tests {
     fn launch(log: &mut Log, reads: u64, writes: u64) {
         let uses = [(reads, false), (writes, true)];
         let uses = uses.map(|(buffer, writes)| Use { buffer: BufferId(buffer), writes });
-        log.push_launch(&KERNEL, uses.into_iter());
+        log.push_launch(KernelRef::Embedded(&KERNEL), uses.into_iter());
     }
 
     /// Retires operations. A fault's line is the number of its launch.

@@ -77,7 +77,7 @@ fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
 impl Vulkan {
     /// Refuses a kernel that needs what the device lacks.
     fn admit(&mut self, job: &Job) -> Result<(), Error> {
-        let (words, offer) = (job.code().spirv.words(), self.context.offer);
+        let (words, offer) = (job.code().spirv, self.context.offer);
         let mut missing = spirv::missing_features(words, &offer.features);
         let (group, limits) = (job.code().schedule.group, &offer.limits);
         if group.iter().product::<u32>() > limits.max_compute_work_group_invocations
@@ -147,7 +147,7 @@ impl Driver for Vulkan {
         if !self.pipelines.has(job) {
             self.admit(job)?;
         }
-        let (pipeline, layout) = (self.pipelines.get(job)?, self.pipelines.layout);
+        let (pipeline, layout) = (self.pipelines.get(job)?.handle, self.pipelines.layout);
         let limit = self.context.offer.limits.max_compute_work_group_count;
         job.split(limit, block, |block, [x, y, z]| {
             let mut pushed = [0; abi::PUSH_SIZE as usize];
@@ -183,6 +183,7 @@ impl Driver for Vulkan {
 
     fn reclaim(&mut self) {
         self.memory.reclaim();
+        self.pipelines.reclaim();
     }
 
     fn stamp(&mut self) -> Result<Stamp, Error> {

@@ -9,13 +9,20 @@ use kernel_ir::abi;
 use super::context::Context;
 use super::{Call, spirv};
 use crate::Error;
-use crate::driver::{Job, Programs};
+use crate::driver::Job;
+use crate::programs::Programs;
 
 pub(super) struct Pipelines {
     context: Arc<Context>,
     /// Every kernel's: push constants and nothing else.
     pub layout: vk::PipelineLayout,
-    compiled: Programs<vk::Pipeline>,
+    compiled: Programs<Pipeline>,
+}
+
+/// One variant of a kernel, compiled. It must outlive its launches.
+pub(super) struct Pipeline {
+    context: Arc<Context>,
+    pub handle: vk::Pipeline,
 }
 
 impl Pipelines {
@@ -30,8 +37,8 @@ impl Pipelines {
         Ok(Pipelines { context, layout, compiled: Programs::new() })
     }
 
-    pub fn has(&self, job: &Job) -> bool {
-        self.compiled.contains(job.parsed, job.variant)
+    pub fn has(&mut self, job: &Job) -> bool {
+        self.compiled.contains(job, job.variant)
     }
 
     /// A pipeline that uses no subgroups, for the caller to destroy.
@@ -40,21 +47,29 @@ impl Pipelines {
     }
 
     /// The pipeline of a kernel that the device has been found to suit.
-    pub fn get(&mut self, job: &Job) -> Result<vk::Pipeline, Error> {
-        let compile = || compile(&self.context, self.layout, job);
-        self.compiled.get_or_compile(job.parsed, job.variant, compile).copied()
+    pub fn get(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
+        self.compiled.get_or_compile(job, job.variant, || {
+            let handle = compile(&self.context, self.layout, job)?;
+            Ok(Pipeline { context: Arc::clone(&self.context), handle })
+        })
+    }
+
+    pub fn reclaim(&mut self) {
+        self.compiled.reclaim();
     }
 }
 
 impl Drop for Pipelines {
     fn drop(&mut self) {
-        // SAFETY: the stream is dropped first, so no command uses them.
-        unsafe {
-            for &pipeline in self.compiled.iter() {
-                self.context.device.destroy_pipeline(pipeline, None);
-            }
-            self.context.device.destroy_pipeline_layout(self.layout, None);
-        }
+        // SAFETY: the stream is dropped first, so no command uses it.
+        unsafe { self.context.device.destroy_pipeline_layout(self.layout, None) };
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        // SAFETY: its owners keep it until their commands have finished.
+        unsafe { self.context.device.destroy_pipeline(self.handle, None) };
     }
 }
 
@@ -63,7 +78,7 @@ fn compile(
     layout: vk::PipelineLayout,
     job: &Job,
 ) -> Result<vk::Pipeline, Error> {
-    let (kernel, words, offer) = (job.kernel, job.code().spirv.words(), context.offer);
+    let (kernel, words, offer) = (job.kernel, job.code().spirv, context.offer);
     let mut lanes = None;
     if let Some(group) = job.parsed.module.group.filter(|_| spirv::uses_subgroups(words)) {
         let size = offer.subgroups.choose(group.subgroup, group.threads());

@@ -1,13 +1,16 @@
 //! A kernel with its arguments, ready to be launched.
 
+mod untyped;
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use kernel_ir::{ParamKind, abi};
+use kernel_ir::{Layout, ParamKind, abi};
 
 use crate::driver::Job;
-use crate::kernel::Parsed;
+use crate::kernel::KernelRef;
 use crate::queue::Use;
 use crate::storage::Storage;
 use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Slice};
@@ -87,7 +90,7 @@ impl GroupLaunch {
     /// that the kernel could write.
     pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<(), Error> {
         let (arguments, count) = (&self.0.arguments, count.xyz());
-        let group = arguments.parsed.as_ref().ok().and_then(|parsed| parsed.module.group);
+        let group = arguments.kernel.parsed().ok().and_then(|parsed| parsed.module.group);
         let size = group.map_or([1; 3], |group| group.size);
         // A product that saturates is far too many groups, and is refused as such.
         arguments.submit(device, [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize)))
@@ -103,9 +106,9 @@ impl<R> fmt::Debug for GroupLaunch<R> {
 
 /// Packs a kernel's arguments, in the order of its parameters.
 pub struct Arguments {
-    kernel: &'static Kernel,
-    /// Becomes an error at the first argument that disagrees with the signature.
-    parsed: Result<&'static Parsed, Box<Error>>,
+    kernel: KernelRef,
+    /// The first argument that disagrees with the signature.
+    refusal: Option<Box<Error>>,
     given: usize,
     block: Block,
     bindings: Bindings,
@@ -115,6 +118,7 @@ pub struct Arguments {
 /// A buffer that an argument refers to.
 struct Binding {
     storage: Arc<Storage>,
+    /// A position in the signature.
     param: usize,
     writes: bool,
 }
@@ -173,15 +177,34 @@ impl Block {
     }
 }
 
+/// The element type that a launcher passes.
+#[derive(Clone, Copy)]
+struct HostType {
+    size: usize,
+    align: usize,
+    layout: fn() -> Layout,
+}
+
+impl HostType {
+    #[inline]
+    fn of<T: Element>() -> HostType {
+        HostType { size: size_of::<T>(), align: align_of::<T>(), layout: T::layout }
+    }
+}
+
 impl Arguments {
     /// Starts with no arguments.
     #[inline]
     pub fn new(kernel: &'static Kernel) -> Arguments {
-        let parsed = kernel.parsed().map_err(Box::new);
-        let block = Block::new(parsed.as_ref().map_or(0, |parsed| parsed.block_size));
+        Arguments::of(KernelRef::Embedded(kernel))
+    }
+
+    #[inline]
+    pub(crate) fn of(kernel: KernelRef) -> Arguments {
+        let block = Block::new(kernel.parsed().map_or(0, |parsed| parsed.block_size));
         Arguments {
             kernel,
-            parsed,
+            refusal: None,
             given: 0,
             block,
             bindings: Bindings::default(),
@@ -192,7 +215,7 @@ impl Arguments {
     /// Passes an element.
     #[inline]
     pub fn value<T: Element>(mut self, value: T) -> Arguments {
-        if let Some(offset) = self.place(ParamKind::Value, size_of::<T>(), align_of::<T>()) {
+        if let Some((_, offset)) = self.place(ParamKind::Value, HostType::of::<T>()) {
             value.encode(self.block.at(offset));
         }
         self
@@ -233,56 +256,76 @@ impl Arguments {
 
     #[inline]
     fn bind<T: Element>(&mut self, kind: ParamKind, slice: Slice<'_, T>) {
-        let param = self.given;
-        let Some(offset) = self.place(kind, size_of::<T>(), align_of::<T>()) else { return };
-        slice.part().span.address.encode(self.block.at(offset));
-        slice.len().encode(self.block.at(offset + abi::SLICE_LEN as usize));
-        self.longest_slice = self.longest_slice.max(slice.len());
-        let writes = kind.is_writable();
-        self.bindings.push(Binding { storage: Arc::clone(slice.storage()), param, writes });
+        let Some((index, offset)) = self.place(kind, HostType::of::<T>()) else { return };
+        let (storage, address) = (Arc::clone(slice.storage()), slice.part().span.address);
+        self.put_slice(index, kind, offset, storage, address, slice.len());
     }
 
-    /// The next parameter's offset, if it has this kind and element layout. The kernel's bounds
-    /// checks count in its own element size, so they protect memory only if the host agrees.
     #[inline]
-    fn place(&mut self, kind: ParamKind, size: usize, align: usize) -> Option<usize> {
-        let parsed = *self.parsed.as_ref().ok()?;
-        match parsed.params.get(self.given) {
-            Some(param) if (param.kind, param.size, param.align) == (kind, size, align) => {
-                self.given += 1;
-                Some(param.offset)
-            }
-            _ => {
-                self.refuse(parsed, kind, size, align);
-                None
-            }
-        }
+    fn put_slice(
+        &mut self,
+        param: usize,
+        kind: ParamKind,
+        offset: usize,
+        storage: Arc<Storage>,
+        address: u64,
+        len: usize,
+    ) {
+        address.encode(self.block.at(offset));
+        len.encode(self.block.at(offset + abi::SLICE_LEN as usize));
+        self.longest_slice = self.longest_slice.max(len);
+        self.bindings.push(Binding { storage, param, writes: kind.is_writable() });
     }
 
+    /// The next parameter's position and offset, if it has this kind and element layout. The kernel's
+    /// bounds checks count in its own element size, so they protect memory only if the host agrees.
+    #[inline]
+    fn place(&mut self, kind: ParamKind, host: HostType) -> Option<(usize, usize)> {
+        let param = self.kernel.parsed().ok()?.params.get(self.given);
+        self.given += 1;
+        let param = param?;
+        let place = (param.index, param.offset);
+        let is_usual = (param.kind, param.size, param.align) == (kind, host.size, host.align)
+            && !param.unconfirmed.load(Ordering::Relaxed);
+        (is_usual || self.confirm(kind, host)).then_some(place)
+    }
+
+    /// Compares the last argument with its parameter in full, and refuses it if they differ.
     #[cold]
-    fn refuse(&mut self, parsed: &Parsed, kind: ParamKind, size: usize, align: usize) {
-        let describe = |kind: ParamKind, size, align| {
-            format!("a {} with element size {size} and alignment {align}", kind.name())
-        };
-        let reason = match parsed.params.get(self.given) {
-            Some(param) => format!(
-                "parameter `{}` was compiled as {}, but the host passed {}",
-                parsed.module.signature.params()[self.given].name,
-                describe(param.kind, param.size, param.align),
-                describe(kind, size, align),
-            ),
-            None => format!("it takes {} arguments, but was given more", self.given),
-        };
-        self.parsed = Err(Box::new(self.kernel.invalid(reason)));
+    fn confirm(&mut self, kind: ParamKind, host: HostType) -> bool {
+        let Ok(parsed) = self.kernel.parsed() else { return false };
+        let place = &parsed.params[self.given - 1];
+        let (param, layout) = (&parsed.module.signature.params()[place.index], (host.layout)());
+        if (place.kind, place.size) == (kind, host.size) && param.layout.agrees_with(&layout) {
+            place.unconfirmed.store(false, Ordering::Relaxed);
+            return true;
+        }
+        self.refuse(format!(
+            "parameter `{}` was compiled as a {} of `{:#}`, but the host passed a {} of `{layout:#}`",
+            param.name,
+            param.kind.name(),
+            param.layout,
+            kind.name(),
+        ));
+        false
     }
 
-    fn submit(&self, device: &Device, size: [usize; 3]) -> Result<(), Error> {
-        let kernel = self.kernel;
-        let parsed = *self.parsed.as_ref().map_err(|error| Error::clone(error))?;
+    fn refuse(&mut self, reason: String) {
+        self.refusal.get_or_insert_with(|| Box::new(self.kernel.invalid(reason)));
+    }
+
+    /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
+    #[inline]
+    pub(crate) fn job(&self, device: &Device, size: [usize; 3]) -> Result<Option<Job<'_>>, Error> {
+        let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
+        // A wrong count explains a wrong type better than the other way round.
         if self.given != parsed.params.len() {
             let (takes, given) = (parsed.params.len(), self.given);
             let reason = format!("it takes {takes} arguments, but was given {given}");
             return Err(kernel.invalid(reason));
+        }
+        if let Some(refusal) = &self.refusal {
+            return Err(Error::clone(refusal));
         }
         if let Some(stray) = self.bindings.iter().find(|bound| bound.storage.device() != device) {
             let param = &parsed.module.signature.params()[stray.param].name;
@@ -295,20 +338,31 @@ impl Arguments {
             return Err(kernel.unsupported(missing));
         }
         if size.contains(&0) {
-            return Ok(());
+            return Ok(None);
         }
 
         let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
         let variant = kernel.variant_for(largest as u64 <= abi::NARROW_LIMIT);
-        let Some(groups) = count_groups(size, kernel.variants()[variant].schedule.tile) else {
+        let Some(groups) = count_groups(size, kernel.code(variant).schedule.tile) else {
             return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
         };
-        let job = Job { kernel, parsed, variant, size, groups };
-        let uses = self.bindings.iter();
-        let uses = uses.map(|bound| Use { buffer: bound.storage.id(), writes: bound.writes });
+        Ok(Some(Job { kernel, parsed, variant, size, groups }))
+    }
+
+    /// The argument block of a job of these arguments, with its header blank.
+    pub(crate) fn block(&self, job: &Job) -> &[u8] {
+        &self.block.bytes()[..job.parsed.block_size]
+    }
+
+    pub(crate) fn uses(&self) -> impl Iterator<Item = Use> {
+        self.bindings.iter().map(|bound| Use { buffer: bound.storage.id(), writes: bound.writes })
+    }
+
+    pub(crate) fn submit(&self, device: &Device, size: [usize; 3]) -> Result<(), Error> {
+        let Some(job) = self.job(device, size)? else { return Ok(()) };
         // SAFETY: each argument was checked against the signature, and the bindings keep the slices
         // alive and are this device's.
-        unsafe { device.queue().launch(&job, &self.block.bytes()[..parsed.block_size], uses) }
+        unsafe { device.queue().launch(&job, self.block(&job), self.uses()) }
     }
 }
 
@@ -344,11 +398,11 @@ mod tests {
         let first = || Arguments::new(&KERNEL).value(0u8);
         let cases = [
             (Arguments::new(&KERNEL).value([0u8; 999]).slice_mut(&mut words), "parameter `a`"),
-            (first().slice_mut(&mut bytes), "slice_mut with element size 1"),
-            (first().slice_mut(&mut unaligned), "size 4 and alignment 1"),
-            (first().slice(&words), "passed a slice with"),
+            (first().slice_mut(&mut bytes), "passed a slice_mut of `u8`"),
+            (first().slice_mut(&mut unaligned), "passed a slice_mut of `[u8; 4]`"),
+            (first().slice(&words), "passed a slice of"),
             (first(), "was given 1"),
-            (first().slice_mut(&mut words).value(0u8), "was given more"),
+            (first().slice_mut(&mut words).value(0u8), "was given 3"),
         ];
         for (arguments, expected) in cases {
             let message = arguments.finish().launch(&device, 1).unwrap_err().to_string();
@@ -410,7 +464,8 @@ mod tests {
     #[test]
     fn dispatches_cover_each_group_once() {
         let (parsed, groups, limit) = (KERNEL.parsed().unwrap(), [7, 4, 3], [3, 4, 2]);
-        let job = Job { kernel: &KERNEL, parsed, variant: 0, size: [56, 4, 3], groups };
+        let kernel = &KernelRef::Embedded(&KERNEL);
+        let job = Job { kernel, parsed, variant: 0, size: [56, 4, 3], groups };
         let mut visits = [[[0; 7]; 4]; 3];
         let dispatch = |block: &mut [u8], count: [u32; 3]| {
             assert!((0..3).all(|axis| (1..=limit[axis]).contains(&count[axis])));

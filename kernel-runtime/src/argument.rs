@@ -1,0 +1,117 @@
+//! Arguments whose types are checked when the program runs.
+
+use std::fmt;
+use std::sync::Arc;
+
+use kernel_ir::{Layout, ParamKind};
+
+use crate::storage::{Part, Storage};
+use crate::{Buffer, Element, Slice, SliceMut};
+
+/// A value or a buffer, with its type, for a graph or for a kernel that was loaded from a module.
+///
+/// It is made with `into` from what a kernel takes: an [`Element`], a `&Buffer` or a `&mut Buffer`,
+/// or a part of one. It keeps its buffer alive and borrows nothing.
+#[derive(Clone)]
+pub struct Argument {
+    /// The type of the value, or of the buffer's elements.
+    pub(crate) layout: Layout,
+    pub(crate) datum: Datum,
+}
+
+#[derive(Clone)]
+pub(crate) enum Datum {
+    Value(Vec<u8>),
+    Slice { region: Region, writable: bool },
+}
+
+/// Elements of a buffer, without their type.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub storage: Arc<Storage>,
+    /// Bytes from the start of the buffer.
+    pub offset: usize,
+    /// Bytes in an element.
+    pub stride: usize,
+    pub len: usize,
+}
+
+impl Region {
+    pub fn part(&self) -> Part<'_> {
+        self.storage.part(self.offset, self.len * self.stride)
+    }
+}
+
+impl Argument {
+    fn slice<T: Element>(slice: Slice<'_, T>, writable: bool) -> Argument {
+        Argument { layout: T::layout(), datum: Datum::Slice { region: slice.region(), writable } }
+    }
+
+    /// Why it cannot stand for a parameter of this kind and type, if it cannot.
+    pub(crate) fn mismatch(&self, kind: ParamKind, layout: &Layout) -> Option<String> {
+        let kind_suits = match self.datum {
+            Datum::Value(_) => !kind.is_slice(),
+            Datum::Slice { writable, .. } => kind.is_slice() && (writable || !kind.is_writable()),
+        };
+        if kind_suits && self.layout.agrees_with(layout) {
+            return None;
+        }
+        // The names of two structs do not show how they differ.
+        let detailed = kind_suits;
+        let (wanted, given) =
+            (spell(kind, layout, detailed), spell(self.kind(), &self.layout, detailed));
+        Some(format!("is `{wanted}`, but was given `{given}`"))
+    }
+
+    fn kind(&self) -> ParamKind {
+        match self.datum {
+            Datum::Value(_) => ParamKind::Value,
+            Datum::Slice { writable: false, .. } => ParamKind::Slice,
+            Datum::Slice { writable: true, .. } => ParamKind::SliceMut,
+        }
+    }
+}
+
+/// The type that the host passes for a parameter.
+fn spell(kind: ParamKind, layout: &Layout, detailed: bool) -> String {
+    let element = if detailed { format!("{layout:#}") } else { layout.to_string() };
+    match (kind.is_slice(), kind.is_writable()) {
+        (false, _) => element,
+        (true, false) => format!("&[{element}]"),
+        (true, true) => format!("&mut [{element}]"),
+    }
+}
+
+impl<T: Element> From<T> for Argument {
+    fn from(value: T) -> Argument {
+        let mut bytes = vec![0; size_of::<T>()];
+        value.encode(&mut bytes);
+        Argument { layout: T::layout(), datum: Datum::Value(bytes) }
+    }
+}
+
+macro_rules! slices {
+    ($($slice:ty => $writable:literal,)*) => {$(
+        impl<T: Element> From<$slice> for Argument {
+            fn from(slice: $slice) -> Argument {
+                Argument::slice(slice.view(), $writable)
+            }
+        }
+    )*};
+}
+
+slices! {
+    &Buffer<T> => false,
+    &mut Buffer<T> => true,
+    Slice<'_, T> => false,
+    &Slice<'_, T> => false,
+    SliceMut<'_, T> => true,
+    &SliceMut<'_, T> => false,
+    &mut SliceMut<'_, T> => true,
+}
+
+impl fmt::Debug for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Argument({})", spell(self.kind(), &self.layout, false))
+    }
+}
