@@ -342,7 +342,9 @@ impl Arguments {
         }
 
         let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
-        let variant = kernel.variant_for(largest as u64 <= abi::NARROW_LIMIT);
+        let narrow = largest as u64 <= abi::NARROW_LIMIT
+            && parsed.module.demands.iter().all(|demand| demand.is_met(self.block.bytes()));
+        let variant = kernel.variant_for(narrow);
         let Some(groups) = count_groups(size, kernel.code(variant).schedule.tile) else {
             return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
         };
