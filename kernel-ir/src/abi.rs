@@ -10,6 +10,19 @@
 //! the push constants. Of a larger one, the first [`SPILL_ADDRESS`] bytes are pushed, followed by the
 //! device address of a copy of the whole block. There are no descriptors.
 //!
+//! # Specialization constants
+//!
+//! Each has a place in the block, padded to 32-bit words, but GPU code does not read it there. The word
+//! at offset `4 * n` is SPIR-V's `u32` specialization constant `n`. In PTX it is the eight hexadecimal
+//! digits after [`ptx_constant`]`(n)`, which the host replaces. Both hold the defaults, and leave out
+//! the words that they do not use.
+//!
+//! # Return values
+//!
+//! Each returned primitive has a hidden mutable slice whose name starts with [`RESULT_PARAM`]. Thread 0
+//! writes the first element. In a kernel that [reduces](crate::Reduce), each group instead writes its
+//! threads' combined value at the group's number, counted with x fastest.
+//!
 //! # Faults
 //!
 //! Each launch has a *claim* in device memory and a *record* that the host can read. A thread that
@@ -18,7 +31,7 @@
 //!
 //! # Printing
 //!
-//! A kernel that prints has a last parameter named [`OUTPUT_PARAM`], an atomic slice of
+//! A kernel that prints has a parameter named [`OUTPUT_PARAM`], an atomic slice of
 //! [`OUTPUT_LEN`] zeroed `u64`, which the runtime supplies. The first word's low half counts the
 //! words after it that threads have taken. A message is a site's index, the thread's number in grid
 //! order, and a word for each of the site's holes. One that would start at or past
@@ -69,9 +82,13 @@ pub const FAULT_VALUES: u32 = 12;
 /// A record's size.
 pub const RECORD_SIZE: u32 = RECORD_VALUES + 8 * FAULT_VALUES;
 
-/// The most group memory that PTX can declare. A kernel with more declares none, and its launch
-/// asks for the size that [`Module::shared_layout`](crate::Module::shared_layout) gives.
+/// The most group memory that PTX can declare. A kernel with more, or with a piece that has a
+/// [`Sizing`](crate::Sizing), declares none. Its launch asks for the size that
+/// [`Lengths::place`](crate::Lengths::place) gives.
 pub const MAX_STATIC_SHARED: u64 = 48 << 10;
+
+/// How the names of the parameters that take return values start.
+pub const RESULT_PARAM: &str = "<result";
 
 /// The name of the parameter that takes what a kernel prints. No Rust parameter can have it.
 pub const OUTPUT_PARAM: &str = "<output>";
@@ -90,4 +107,16 @@ pub fn entry_name(kernel: &str) -> String {
     // PTX identifiers are ASCII, and the prefix keeps them clear of its reserved words.
     let ascii = kernel.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     "kernel_".chars().chain(ascii).collect()
+}
+
+/// The PTX that stands before the value of a word of the specialization constants.
+pub fn ptx_constant(word: u32) -> String {
+    format!("mov.b32 %spec{word}, 0x")
+}
+
+/// The number of `size` bytes, up to 8, at an offset.
+pub fn read(bytes: &[u8], offset: u32, size: u32) -> u64 {
+    let mut number = [0; 8];
+    number[..size as usize].copy_from_slice(&bytes[offset as usize..][..size as usize]);
+    u64::from_le_bytes(number)
 }

@@ -1,7 +1,7 @@
 //! How threads work together: groups, their memory, collectives and atomics.
 
 use crate::op::named;
-use crate::{IdMap, Module, SourceId, id};
+use crate::{IdMap, Module, Sizing, SourceId, id};
 
 id! {
     /// A [`Shared`] allocation of a module.
@@ -23,9 +23,30 @@ pub struct Group {
     pub size: [u32; 3],
     /// The subgroup size, if the kernel demands one.
     pub subgroup: Option<u32>,
+    /// `Some` if the author wrote a plain kernel, which is given groups so that it can reduce. Each
+    /// thread then stands for this many positions along x, and the grid may end inside a group.
+    pub lanes: Option<u32>,
+}
+
+/// How the threads' return values are combined: neighbours in pairs, and again until one is left. An
+/// odd one out waits for the next level.
+///
+/// Each group does that for its own threads. The kernel's *combiner*, a plain kernel that reduces
+/// slices of the groups' values, goes on along x, then along y and then along z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduce {
+    /// By addition, so that no threads give zero.
+    Sum,
+    /// By something that has no value for no threads.
+    Other,
 }
 
 impl Group {
+    /// The grid positions that it covers along each axis.
+    pub fn tile(self) -> [u32; 3] {
+        [self.size[0].saturating_mul(self.lanes.unwrap_or(1)), self.size[1], self.size[2]]
+    }
+
     /// Threads in all.
     pub fn threads(self) -> u32 {
         self.size.into_iter().fold(1, u32::saturating_mul)
@@ -38,8 +59,10 @@ impl Group {
 /// itself called twice has two. Were there one, the two `&mut`s would alias within a thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shared {
-    /// Bytes.
+    /// Bytes. With `sizing`, it is only an upper bound.
     pub size: u32,
+    /// `Some` if specialization constants decide its size.
+    pub sizing: Option<Sizing>,
     /// Bytes.
     pub align: u32,
     /// The call.
@@ -48,9 +71,11 @@ pub struct Shared {
 
 impl Module {
     /// Each piece of group memory's offset when all are in one block, and that block's size.
+    /// Those that have a [`Sizing`] are left out.
     pub fn shared_layout(&self) -> (IdMap<SharedId, u64>, u64) {
         let (mut offsets, mut end) = (IdMap::default(), 0u64);
-        for (id, shared) in self.shared.iter().filter(|(_, shared)| shared.size != 0) {
+        for (id, shared) in self.shared.iter().filter(|(_, it)| it.size != 0 && it.sizing.is_none())
+        {
             let offset = end.next_multiple_of(shared.align.into());
             offsets.insert(id, offset);
             end = offset + u64::from(shared.size);

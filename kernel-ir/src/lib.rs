@@ -37,6 +37,7 @@ mod op;
 mod padding;
 mod render;
 mod signature;
+mod sized;
 pub mod text;
 mod verify;
 
@@ -49,5 +50,6 @@ pub use module::*;
 pub use op::*;
 pub use padding::Padding;
 pub use signature::*;
+pub use sized::{Lengths, Placement, Sizing};
 pub use text::ParseError;
 pub use verify::{Verified, VerifyError, verify};

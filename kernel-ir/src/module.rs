@@ -1,7 +1,9 @@
 //! A whole kernel: its functions, constants and fault sites.
 
 use crate::op::named;
-use crate::{Arena, Demand, Function, Group, Padding, Primitive, Shared, SharedId, Signature, id};
+use crate::{
+    Arena, Demand, Function, Group, Padding, Primitive, Reduce, Shared, SharedId, Signature, id,
+};
 
 id! {
     /// A [`Function`] of a module.
@@ -29,6 +31,8 @@ pub struct Module {
     pub signature: Signature,
     /// `None` for a plain kernel.
     pub group: Option<Group>,
+    /// `None` if it returns nothing, or thread 0's value.
+    pub reduce: Option<Reduce>,
     /// Which of the IR's forms it may use.
     pub stage: Stage,
     /// What a launch must meet to run the [narrow](Schedule::narrow) variant. Only that variant

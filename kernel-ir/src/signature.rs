@@ -28,6 +28,8 @@ pub struct Param {
     pub layout: Layout,
     /// Bytes from the start of the argument block.
     pub offset: u32,
+    /// A specialization constant's default, with zeros for padding. Empty for other kinds.
+    pub default: Vec<u8>,
 }
 
 named! {
@@ -36,6 +38,8 @@ named! {
     ParamKind {
         /// An element.
         Value = "value",
+        /// A specialization constant: an element that the GPU's code is compiled for.
+        Spec = "spec",
         /// `&[T]`.
         Slice = "slice",
         /// `&mut [T]`.
@@ -199,19 +203,54 @@ impl fmt::Display for Layout {
 }
 
 impl Param {
+    /// Whether the runtime supplies it. Such a name is in angle brackets.
+    pub fn is_hidden(&self) -> bool {
+        self.name.starts_with('<')
+    }
+
     /// Bytes in the argument block.
-    fn size(&self) -> u32 {
+    #[doc(hidden)]
+    pub fn size(&self) -> u32 {
         match self.kind {
             ParamKind::Value => self.layout.size(),
+            ParamKind::Spec => self.layout.size().next_multiple_of(4),
             ParamKind::Slice | ParamKind::SliceMut | ParamKind::Atomic => abi::SLICE_SIZE,
         }
     }
 }
 
 impl Signature {
-    /// The parameters, in order.
+    /// The parameters: those that a call passes, then the specialization constants and those that
+    /// are [hidden](Param::is_hidden).
     pub fn params(&self) -> &[Param] {
         &self.params
+    }
+
+    /// The parameters that a call passes, in order.
+    pub fn passed(&self) -> &[Param] {
+        let is_passed = |param: &&Param| param.kind != ParamKind::Spec && !param.is_hidden();
+        &self.params[..self.params.iter().take_while(is_passed).count()]
+    }
+
+    /// The specialization constants that a launch may set.
+    pub fn constants(&self) -> impl Iterator<Item = &Param> {
+        self.params.iter().filter(|param| param.kind == ParamKind::Spec && !param.is_hidden())
+    }
+
+    /// What the kernel returns: no primitive, one, or a tuple's.
+    pub fn returns(&self) -> impl Iterator<Item = Primitive> {
+        self.results().filter_map(|(_, param)| match param.layout {
+            Layout::Primitive(primitive) => Some(primitive),
+            _ => None,
+        })
+    }
+
+    /// The hidden slices that take what it returns.
+    #[doc(hidden)]
+    pub fn results(&self) -> impl Iterator<Item = (ParamId, &Param)> {
+        let params = self.params.iter().enumerate();
+        let params = params.map(|(index, param)| (ParamId::new(index), param));
+        params.filter(|(_, param)| param.name.starts_with(abi::RESULT_PARAM))
     }
 
     /// Bytes in the argument block: a multiple of 8.
@@ -222,10 +261,37 @@ impl Signature {
     /// Adds a parameter, at the next offset that suits its alignment, or 8 if that is less.
     #[doc(hidden)]
     pub fn push(&mut self, name: String, kind: ParamKind, layout: Layout) -> ParamId {
-        let align = if kind == ParamKind::Value { layout.align().min(8) } else { 8 };
+        let align = match kind {
+            ParamKind::Value => layout.align().min(8),
+            ParamKind::Spec => layout.align().clamp(4, 8),
+            _ => 8,
+        };
         let offset = self.end().next_multiple_of(align);
-        self.params.push(Param { name, kind, layout, offset });
+        self.params.push(Param { name, kind, layout, offset, default: Vec::new() });
         ParamId::new(self.params.len() - 1)
+    }
+
+    /// Gives a specialization constant its default.
+    #[doc(hidden)]
+    pub fn set_default(&mut self, id: ParamId, bytes: Vec<u8>) {
+        self.params[id.index()].default = bytes;
+    }
+
+    /// Writes the specialization constants' defaults into an argument block.
+    #[doc(hidden)]
+    pub fn write_defaults(&self, block: &mut [u8]) {
+        for param in &self.params {
+            block[param.offset as usize..][..param.default.len()].copy_from_slice(&param.default);
+        }
+    }
+
+    /// The default of the 32-bit word around an offset, if that is in a specialization constant.
+    #[doc(hidden)]
+    pub fn spec_word(&self, offset: u32) -> Option<u32> {
+        let after = self.params.partition_point(|param| param.offset <= offset);
+        let param = self.params[..after].last().filter(|param| param.kind == ParamKind::Spec)?;
+        let rest = param.default.get(((offset & !3) - param.offset) as usize..)?;
+        (!rest.is_empty()).then(|| abi::read(rest, 0, rest.len().min(4) as u32) as u32)
     }
 
     /// One parameter.

@@ -50,9 +50,10 @@
 //! | Thing | Forms |
 //! |---|---|
 //! | stage | `lowered`, `rooted`, `scheduled group(256, 1, 1) tile(1024, 1, 1)` with an optional `narrow` |
-//! | group kernel | after the stage, `threads(16, 16, 1)` with an optional `subgroup 32` |
+//! | group kernel | after the stage, `threads(16, 16, 1)` with an optional `subgroup 32` and `lanes 4`; then `reduce` or `reduce sum` |
+//! | specialization constant | `param radius: spec u32 "03000000"` |
 //! | demand | `demand aligned 48`, `demand small 64` |
-//! | group memory | `shared &tile size 1024 align 4 at ^source` |
+//! | group memory | `shared &tile size 1024 align 4 at ^source`, with an optional `sized @param stride 4 !site` before `at` |
 //! | atomic | `%old: i32 = atomic add relaxed &tile[%i * 4](1_i32)`, `atomic store release @y[0](%v)` |
 //! | sync | `barrier`, `vote(%b)`, `shuffle(%v, %lane)`, `ballot(%b)`, `uniform group(%v)`, `fence seq_cst` |
 //! | layout | `u8`, `[f32; 3]`, `struct Pair size 8 align 4 { a: u8 at 0, b: f32 at 4 }` |

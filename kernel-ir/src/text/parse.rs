@@ -8,8 +8,8 @@ use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
     Demand, FieldLayout, FunctionId, Group, Hole, Id, Layout, Module, Padding, ParamId, ParamKind,
-    Piece, Primitive, Schedule, Shared, SharedId, Site, SiteId, Source, SourceId, Stage,
-    StructLayout, Style, Table, TableId, abi,
+    Piece, Primitive, Reduce, Schedule, Shared, SharedId, Site, SiteId, Sizing, Source, SourceId,
+    Stage, StructLayout, Style, Table, TableId, abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -86,7 +86,12 @@ impl Parser<'_> {
         if self.tokens.peek() == "threads" {
             let size = self.extent("threads")?;
             let subgroup = self.tokens.eat("subgroup").then(|| self.tokens.number()).transpose()?;
-            self.module.group = Some(Group { size, subgroup });
+            let lanes = self.tokens.eat("lanes").then(|| self.tokens.number()).transpose()?;
+            self.module.group = Some(Group { size, subgroup, lanes });
+        }
+        if self.tokens.eat("reduce") {
+            let is_sum = self.tokens.eat("sum");
+            self.module.reduce = Some(if is_sum { Reduce::Sum } else { Reduce::Other });
         }
         while !self.tokens.eat("entry") {
             let declare =
@@ -149,11 +154,17 @@ impl Parser<'_> {
         let kind = self.tokens.read("a parameter kind", ParamKind::from_name)?;
         let layout = self.layout(0)?;
         // The verifier holds the block to its real limit. This one only keeps offsets from wrapping.
-        let size = if kind == ParamKind::Value { layout.size() } else { abi::SLICE_SIZE };
+        let size = if kind.is_slice() { abi::SLICE_SIZE } else { layout.size() };
         if self.module.signature.block_size().saturating_add(size) > u32::MAX / 2 {
             return Err(self.tokens.error("the parameters are too large".into()));
         }
-        self.module.signature.push(name, kind, layout);
+        let id = self.module.signature.push(name, kind, layout);
+        if kind == ParamKind::Spec {
+            let default = self.tokens.read("the bytes of a default", |token| {
+                hexadecimal_bytes(token).filter(|bytes| bytes.len() == size as usize)
+            })?;
+            self.module.signature.set_default(id, default);
+        }
         Ok(())
     }
 
@@ -250,7 +261,12 @@ impl Parser<'_> {
     fn declare_shared(&mut self) -> Result<()> {
         let name = self.shared.name(&mut self.tokens)?;
         let (size, align) = (self.tokens.property("size")?, self.tokens.property("align")?);
-        let shared = Shared { size, align, source: self.source()? };
+        let mut sizing = None;
+        if self.tokens.eat("sized") {
+            let (placement, stride) = (self.param()?, self.tokens.property("stride")?);
+            sizing = Some(Sizing { placement, stride, site: self.sites.find(&mut self.tokens)? });
+        }
+        let shared = Shared { size, sizing, align, source: self.source()? };
         self.shared.declare(&self.tokens, name, self.module.shared.push(shared))?;
         Ok(())
     }

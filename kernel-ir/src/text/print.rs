@@ -7,8 +7,8 @@ use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
     Address, Base, Def, Demand, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label, Layout,
-    Module, Op, Padding, ParamId, Piece, Region, Root, Site, SlotId, SourceId, Stage, Style,
-    SyncOp, Type, Value, ValueData,
+    Module, Op, Padding, ParamId, ParamKind, Piece, Reduce, Region, Root, Site, Sizing, SlotId,
+    SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -124,11 +124,20 @@ impl<'m> Printer<'m> {
             if let Some(size) = group.subgroup {
                 put!(self.out, " subgroup {size}");
             }
+            if let Some(lanes) = group.lanes {
+                put!(self.out, " lanes {lanes}");
+            }
+        }
+        if let Some(reduce) = self.module.reduce {
+            self.out.push_str(if reduce == Reduce::Sum { " reduce sum" } else { " reduce" });
         }
         self.out.push('\n');
         for param in self.module.signature.params() {
             put!(self.out, "param {}: {} ", Name(&param.name), param.kind.name());
             self.layout(&param.layout);
+            if param.kind == ParamKind::Spec {
+                self.bytes(&param.default);
+            }
             self.out.push('\n');
         }
         for demand in &self.module.demands {
@@ -177,16 +186,15 @@ impl<'m> Printer<'m> {
             self.site(site);
         }
         for (id, table) in module.tables.iter() {
-            put!(self.out, "table #{} align {} \"", id.index(), table.align);
-            for &byte in &table.bytes {
-                const DIGITS: &[u8; 16] = b"0123456789abcdef";
-                self.out.push(DIGITS[byte as usize >> 4] as char);
-                self.out.push(DIGITS[byte as usize & 15] as char);
-            }
-            self.out.push_str("\"\n");
+            put!(self.out, "table #{} align {}", id.index(), table.align);
+            self.bytes(&table.bytes);
+            self.out.push('\n');
         }
         for (id, shared) in module.shared.iter() {
             put!(self.out, "shared &{} size {} align {}", id.index(), shared.size, shared.align);
+            if let Some(Sizing { placement, stride, site }) = shared.sizing {
+                put!(self.out, " sized @{} stride {stride} !{}", placement.index(), site.index());
+            }
             if let Some(number) = self.source(shared.source) {
                 put!(self.out, " at ^{number}");
             }
@@ -201,6 +209,16 @@ impl<'m> Printer<'m> {
             put!(self.out, " {}", Name(&module.entry.name));
         }
         FunctionPrinter::new(self, &module.entry).print();
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        const DIGITS: &[u8; 16] = b"0123456789abcdef";
+        self.out.push_str(" \"");
+        for &byte in bytes {
+            self.out.push(DIGITS[byte as usize >> 4] as char);
+            self.out.push(DIGITS[byte as usize & 15] as char);
+        }
+        self.out.push('"');
     }
 
     fn site(&mut self, site: &Site) {

@@ -10,6 +10,7 @@ use crate::{
 pub(super) fn check_group(module: &Module) -> Outcome {
     let Some(group) = module.group else {
         require!(module.shared.is_empty(), "only a group kernel has group memory");
+        require!(module.reduce.is_none(), "only a kernel with groups reduces");
         return Ok(());
     };
     let threads = group.threads();
@@ -17,13 +18,19 @@ pub(super) fn check_group(module: &Module) -> Outcome {
     if let Some(size) = group.subgroup {
         require!(size.is_power_of_two() && size <= MAX_SUBGROUP_SIZE, "a subgroup of {size}");
     }
+    require!(group.lanes.is_none_or(u32::is_power_of_two), "the lanes are not a power of two");
     if let Stage::Scheduled(schedule) = module.stage {
-        let obeys = schedule.tile == group.size && schedule.group == [threads, 1, 1];
+        let obeys = schedule.tile == group.tile() && schedule.group == [threads, 1, 1];
         require!(obeys, "a group is scheduled as one row of threads that covers its size");
     }
     for (id, shared) in module.shared.iter() {
         require!(shared.align.is_power_of_two(), "&{} has alignment {}", id.index(), shared.align);
         require!(module.sources.get(shared.source).is_some(), "the source does not exist");
+        if let Some(sizing) = shared.sizing {
+            let placement = module.signature.params().get(sizing.placement.index());
+            let suits = placement.is_some_and(|it| it.kind == ParamKind::Spec && it.size() == 12);
+            require!(suits, "&{} has no placement", id.index());
+        }
     }
     Ok(())
 }

@@ -276,7 +276,7 @@ impl<'m> Checker<'m> {
     pub fn slice(&self, id: ParamId) -> Outcome {
         self.require_entry()?;
         let kind = self.module.signature.params().get(id.index()).map(|param| param.kind);
-        let is_slice = kind.is_some_and(|kind| kind != ParamKind::Value);
+        let is_slice = kind.is_some_and(ParamKind::is_slice);
         require!(is_slice, "the parameter is not a slice");
         Ok(())
     }

@@ -15,11 +15,11 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// A grid of `size` threads.
+    /// A grid of `size` threads, rounded up to whole groups.
     pub fn new(size: [u64; 3], group: Option<Group>, subgroup_size: u32) -> Grid {
         let subgroup_size = group.and_then(|group| group.subgroup).unwrap_or(subgroup_size);
         let group = group.map_or([1; 3], |group| group.size.map(u64::from));
-        let groups = Extent([0, 1, 2].map(|axis| size[axis] / group[axis]));
+        let groups = Extent([0, 1, 2].map(|axis| size[axis].div_ceil(group[axis])));
         Grid { groups, group: Extent(group), subgroup_size: subgroup_size as usize }
     }
 

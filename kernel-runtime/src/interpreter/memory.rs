@@ -143,7 +143,7 @@ impl Buffer {
     pub unsafe fn all_in(block: &[u8], signature: &Signature) -> Vec<Buffer> {
         let word = |offset| argument(block, offset, Type::I64) as usize;
         let buffers = signature.params().iter().map(|param| match param.kind {
-            ParamKind::Value => Buffer::default(),
+            ParamKind::Value | ParamKind::Spec => Buffer::default(),
             _ => Buffer {
                 address: word(param.offset),
                 size: word(param.offset + abi::SLICE_LEN) * param.layout.size() as usize,

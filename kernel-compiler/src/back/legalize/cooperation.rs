@@ -113,7 +113,8 @@ struct Urn {
 
 impl Urn {
     fn new(module: &mut Module, entry: &mut Function, source: SourceId) -> Self {
-        let flags = Root::Shared(module.shared.push(Shared { size: 8, align: 4, source }));
+        let flags =
+            Root::Shared(module.shared.push(Shared { size: 8, sizing: None, align: 4, source }));
         let turn = Root::Slot(entry.slots.push(Slot { size: 4, align: 4 }));
         Urn { flags, turn: Address::at(Base::Root(turn), 0), source }
     }

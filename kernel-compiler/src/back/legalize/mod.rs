@@ -3,6 +3,7 @@
 //! Both emitters hold an `I8` or `I16` zero-extended in 32 bits, and can count on this afterwards:
 //!
 //! - No `Bool` is in memory, compared, selected or cast. No argument is under 32 bits.
+//! - Specialization constants are read only as `I32`.
 //! - A table is one or more whole 32-bit words.
 //! - An `I8` or `I16` is only moved, resized, converted as a half, or given to an operation that
 //!   means the same on its zero extension. It is sign-extended only to `I32`.
@@ -12,6 +13,7 @@
 //!
 //! [`Target`] lists the rest.
 
+mod constants;
 mod cooperation;
 mod division;
 mod float;
@@ -106,6 +108,7 @@ pub(super) fn legalize(mut module: Module, target: Target) -> Legal {
         table.bytes.resize(table.bytes.len().max(1).next_multiple_of(4), 0);
     }
     let mut entry = std::mem::take(&mut module.entry);
+    constants::legalize(&mut entry, &module.signature);
     cooperation::legalize(&mut module, &mut entry, target);
     memory::legalize(&mut entry, target);
     // The expansions add branches, but none that guards an access, so they should pin nothing.

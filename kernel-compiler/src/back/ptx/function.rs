@@ -29,6 +29,8 @@ pub(super) struct Writer<'a> {
     pub code: String,
     /// The roots whose addresses the prologue has put in registers.
     pub roots: FxHashSet<Root>,
+    /// The words of specialization constants that the prologue has put in registers.
+    constants: FxHashSet<u32>,
     pub faults: Faults,
     /// The number of loops around the code being written.
     pub loops: u32,
@@ -45,6 +47,7 @@ impl<'a> Writer<'a> {
             prologue: String::new(),
             code: String::new(),
             roots: FxHashSet::default(),
+            constants: FxHashSet::default(),
             faults: Faults::default(),
             loops: 0,
             results: IdMap::default(),
@@ -74,6 +77,16 @@ impl<'a> Writer<'a> {
 
     pub fn operand(&self, value: Value) -> Operand {
         Operand::new(self.function, value)
+    }
+
+    /// The register for the word at an offset of the block, if that is in a specialization constant.
+    pub fn spec_word(&mut self, offset: u32) -> Option<String> {
+        let (default, word) = (self.legal.module.signature.spec_word(offset)?, offset / 4);
+        if self.constants.insert(word) {
+            emit!(self.prologue, ".reg .b32 %spec{word}");
+            emit!(self.prologue, "{}{default:08x}", kernel_ir::abi::ptx_constant(word));
+        }
+        Some(format!("%spec{word}"))
     }
 
     /// Places the label with this kind and number.

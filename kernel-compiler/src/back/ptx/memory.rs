@@ -1,6 +1,6 @@
 //! Loads, stores and their addresses.
 
-use kernel_ir::{Address, Id, ParamKind, Root, Type, Value};
+use kernel_ir::{Address, Id, ParamKind, Placement, Root, Type, Value};
 
 use super::function::Writer;
 use super::operand::memory_type;
@@ -96,6 +96,14 @@ impl Writer<'_> {
                     slot.size.max(1)
                 );
                 emit!(self.prologue, "mov.u64 {register}, {name}");
+            }
+            Root::Shared(shared) if let Some(sizing) = self.legal.module.shared[shared].sizing => {
+                let module = &self.legal.module;
+                let at = module.signature.param(sizing.placement).offset + Placement::OFFSET;
+                let offset = self.spec_word(at).expect("a placement is a specialization constant");
+                emit!(self.prologue, "mov.u64 {register}, group_memory");
+                emit!(self.prologue, "mad.wide.u32 {register}, {offset}, 1, {register}");
+                emit!(self.prologue, "add.u64 {register}, {register}, {}", module.sized_start());
             }
             Root::Shared(shared) => {
                 let offset = self.legal.module.shared_layout().0.get(shared).copied().unwrap_or(0);

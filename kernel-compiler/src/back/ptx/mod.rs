@@ -84,7 +84,9 @@ fn declare_shared(module: &Module) -> String {
         return String::new();
     };
     match module.shared_layout().1 {
-        size @ ..=abi::MAX_STATIC_SHARED => {
+        size @ ..=abi::MAX_STATIC_SHARED
+            if module.shared.values().all(|it| it.sizing.is_none()) =>
+        {
             format!("\n.shared .align {align} .b8 group_memory[{}];\n", size.max(1))
         }
         _ => format!("\n.extern .shared .align {align} .b8 group_memory[];\n"),

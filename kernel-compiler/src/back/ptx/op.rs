@@ -51,6 +51,9 @@ impl Writer<'_> {
                 emit!(self.code, "mov.u32 %word, %tid.x");
                 emit!(self.code, "shr.u32 {to}, %word, {}", WARP_SIZE.ilog2());
             }
+            Op::Argument(offset) if let Some(word) = self.spec_word(offset) => {
+                emit!(self.code, "mov.b32 {to}, {word}")
+            }
             Op::Argument(offset) => emit!(self.code, "ld.param.{ty} {to}, [arguments+{offset}]"),
             Op::Len(param) => {
                 let offset = self.legal.module.signature.param(param).offset + abi::SLICE_LEN;

@@ -1,7 +1,7 @@
 //! Access to buffers, group memory, slots, tables and the argument block.
 
 use kernel_ir::{
-    Address, Axis, ParamId, ParamKind, Root, SharedId, SlotId, TableId, Type, Value, abi,
+    Address, Axis, ParamId, ParamKind, Placement, Root, SharedId, SlotId, TableId, Type, Value, abi,
 };
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, MemoryAccess, Op, StorageClass, Word};
@@ -168,8 +168,10 @@ impl FunctionWriter<'_> {
 
     /// Zero, but under [`abi::SCATTER_LOADS`] one that seems to differ between threads: a claim's address is even.
     fn scattering_zero(&mut self) -> Word {
-        let (claim, mask) =
-            (self.argument(Type::I32, abi::FAULT_CLAIM), self.code.module.scatter_loads());
+        let (claim, mask) = (
+            self.argument(Type::I32, abi::FAULT_CLAIM),
+            self.code.module.spec_constant(abi::SCATTER_LOADS, 0),
+        );
         let thread = self.built_in(BuiltIn::LocalInvocationId, Axis::X);
         let zero = self.code.op(Op::BitwiseAnd, Type::I32, &[claim, mask]);
         let zero = self.code.op(Op::BitwiseAnd, Type::I32, &[zero, thread]);
@@ -224,8 +226,16 @@ impl FunctionWriter<'_> {
     /// Group memory is an array of one type too.
     pub(super) fn shared_element(&mut self, id: SharedId, address: &Address, ty: Type) -> Word {
         let element = self.code.module.register(ty);
-        let len = self.legal.module.shared[id].size.div_ceil(ty.size()).max(1);
-        let contents = |module: &mut ModuleWriter| (module.ty(Shape::Array(element, len)), None);
+        let (signature, shared) = (&self.legal.module.signature, self.legal.module.shared[id]);
+        let size = shared.sizing.map(|sizing| {
+            self.argument(Type::I32, signature.param(sizing.placement).offset + Placement::SIZE)
+        });
+        let contents = |module: &mut ModuleWriter| match size {
+            Some(size) => (module.sized_array(element, ty.size(), size), None),
+            None => {
+                (module.ty(Shape::Array(element, shared.size.div_ceil(ty.size()).max(1))), None)
+            }
+        };
         let variable = self.code.module.global(Global::Shared(id), contents);
         let index = self.element_index(address, ty);
         self.code.chain(StorageClass::Workgroup, element, &[variable, index])
@@ -269,6 +279,9 @@ impl FunctionWriter<'_> {
 
     /// The 32- or 64-bit scalar at an offset in the argument block.
     pub(super) fn argument(&mut self, ty: Type, offset: u32) -> Word {
+        if let Some(default) = self.legal.module.signature.spec_word(offset) {
+            return self.code.module.spec_constant(offset / 4, default);
+        }
         let spilled = self.legal.module.signature.block_size() > abi::PUSH_SIZE;
         if !spilled || offset < abi::SPILL_ADDRESS {
             return self.pushed(ty, offset);

@@ -52,7 +52,7 @@ pub(super) struct ModuleWriter {
     pub functions: IdMap<FunctionId, Word>,
     /// The function that records a fault, for each number of values.
     pub recorders: FxHashMap<usize, Word>,
-    scatter_loads: Option<Word>,
+    spec_constants: FxHashMap<u32, Word>,
     module: dr::Module,
     last_id: Word,
     capabilities: Vec<Capability>,
@@ -167,19 +167,25 @@ impl ModuleWriter {
         word
     }
 
-    /// The specialization constant [`abi::SCATTER_LOADS`](kernel_ir::abi).
-    pub fn scatter_loads(&mut self) -> Word {
-        if let Some(word) = self.scatter_loads {
+    /// The `u32` specialization constant with this id.
+    pub fn spec_constant(&mut self, id: u32, default: u32) -> Word {
+        if let Some(&word) = self.spec_constants.get(&id) {
             return word;
         }
         let ty = self.register(Type::I32);
-        let word = self.declare(Op::SpecConstant, Some(ty), vec![Operand::LiteralBit32(0)]);
-        self.decorate(
-            word,
-            Decoration::SpecId,
-            Some(Operand::LiteralBit32(kernel_ir::abi::SCATTER_LOADS)),
-        );
-        *self.scatter_loads.insert(word)
+        let word = self.declare(Op::SpecConstant, Some(ty), vec![Operand::LiteralBit32(default)]);
+        self.decorate(word, Decoration::SpecId, Some(Operand::LiteralBit32(id)));
+        self.spec_constants.insert(id, word);
+        word
+    }
+
+    /// The type of an array that fills as many bytes as a specialization constant says.
+    pub fn sized_array(&mut self, element: Word, stride: u32, bytes: Word) -> Word {
+        let (ty, stride) = (self.register(Type::I32), self.word(stride));
+        let mut operands = ids(&[bytes, stride]);
+        operands.insert(0, Operand::LiteralSpecConstantOpInteger(Op::UDiv));
+        let len = self.declare(Op::SpecConstantOp, Some(ty), operands);
+        self.declare(Op::TypeArray, None, ids(&[element, len]))
     }
 
     /// A 32-bit integer constant.

@@ -128,7 +128,7 @@ impl Lowerer<'_> {
                 "a group's size is a number or an array of up to three, made of literals and `#[device]` constants",
             ));
         };
-        let mut group = Group { size: [1; 3], subgroup: None };
+        let mut group = Group { size: [1; 3], subgroup: None, lanes: None };
         group.size[..sizes.len()].copy_from_slice(&sizes);
         if !(1..=MAX_GROUP_SIZE).contains(&group.threads()) {
             let threads = group.threads();
@@ -197,7 +197,8 @@ impl Lowerer<'_> {
         let size = size as u32;
         let align = if size >= WIDE { layout.align.max(WIDE) } else { layout.align };
         let source = self.source();
-        let root = Root::Shared(self.module.shared.push(Shared { size, align, source }));
+        let root =
+            Root::Shared(self.module.shared.push(Shared { size, sizing: None, align, source }));
         let address = Address::at(Base::Root(root), 0);
         Ok(Memory { address, len: Some(len), frozen: false })
     }

@@ -41,7 +41,7 @@ pub fn schedule(module: &Module) -> Vec<Module> {
     let tile = [group[0] * plan.as_ref().map_or(1, |plan| plan.lanes), group[1], group[2]];
     let (group, tile) = module.group.map_or((group, tile), |fixed| {
         panics::run(&mut entry, &Uniformity::of(module, fixed));
-        ([fixed.threads(), 1, 1], fixed.size)
+        ([fixed.threads(), 1, 1], fixed.tile())
     });
 
     let [general, narrow] = [false, true].map(|narrow| {
@@ -55,6 +55,7 @@ pub fn schedule(module: &Module) -> Vec<Module> {
             functions: module.functions.clone(),
             tables: module.tables.clone(),
             group: module.group,
+            reduce: module.reduce,
             shared: module.shared.clone(),
             sites: module.sites.clone(),
             sources: module.sources.clone(),

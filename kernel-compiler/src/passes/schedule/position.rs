@@ -137,13 +137,13 @@ impl Place {
                     answers.set(*value, answer);
                     return false;
                 }
-                Inst::Check { fault, .. } => fault.thread = Some(self.position),
+                Inst::Check { fault, .. } => _ = fault.thread.get_or_insert(self.position),
                 _ => inst.regions_mut(|inner| self.answer(f, inner, answers)),
             }
             true
         });
         if let Exit::Fault(fault) = &mut region.exit {
-            fault.thread = Some(self.position);
+            fault.thread.get_or_insert(self.position);
         }
     }
 }
