@@ -4,6 +4,8 @@
 
 #![forbid(unsafe_code)]
 
+extern crate proc_macro;
+
 pub mod back;
 mod divergence;
 pub mod execute;

@@ -41,9 +41,8 @@ pub fn stub(path: &syn::Path) -> TokenStream {
 fn variant(variant: &Variant) -> TokenStream {
     let Variant { schedule: Schedule { group, tile, narrow }, ptx, spirv } = variant;
     // One literal costs rustc far less than a token for each word.
-    let mut bytes = Vec::with_capacity(spirv.len() * 4);
-    spirv.iter().for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
-    let spirv = Literal::byte_string(&bytes);
+    let bytes: Vec<[u8; 4]> = spirv.iter().map(|word| word.to_le_bytes()).collect();
+    let spirv = Literal::byte_string(bytes.as_flattened());
     quote! {
         p::Variant {
             schedule: p::Schedule { group: [#(#group),*], tile: [#(#tile),*], narrow: #narrow },

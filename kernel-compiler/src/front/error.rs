@@ -30,6 +30,11 @@ impl Error {
         Error { span, message: message.into(), kind: ErrorKind::Unsupported }
     }
 
+    /// A fault of the compiler or its library. Bad Rust can lead to one, so rustc still speaks first.
+    pub(crate) fn internal(span: Span, message: impl std::fmt::Display) -> Self {
+        Error::ill_typed(span, format!("internal error in the kernel compiler: {message}"))
+    }
+
     pub(crate) fn ill_typed(span: Span, message: impl Into<String>) -> Self {
         Error { span, message: message.into(), kind: ErrorKind::IllTyped }
     }

@@ -128,6 +128,10 @@ const NAMED: [(&str, Head, Option<Primitive>); 17] = [
 impl Head {
     /// The built-in type with this name.
     pub fn named(name: &str) -> Option<Head> {
+        // Most names that are asked about are capitalised.
+        if let [b'A'..=b'Z', ..] = name.as_bytes() {
+            return None;
+        }
         NAMED.iter().find(|row| row.0 == name).map(|row| row.1)
     }
 

@@ -4,7 +4,7 @@ use kernel_ir::Type;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{FunctionControl, GlslStd450Op, Op, SelectionControl, StorageClass, Word};
 
-use super::writer::{ModuleWriter, Shape, ids, statement};
+use super::writer::{ModuleWriter, Shape, ids, instruction, statement};
 
 /// A function under construction. Instructions go to its last block.
 pub(super) struct Code<'m> {
@@ -25,7 +25,7 @@ impl<'m> Code<'m> {
     /// Adds a parameter.
     pub fn param(&mut self, ty: Type) -> Word {
         let (ty, word) = (self.module.register(ty), self.module.id());
-        let param = Instruction::new(Op::FunctionParameter, Some(ty), Some(word), Vec::new());
+        let param = instruction(Op::FunctionParameter, Some(ty), Some(word), Vec::new());
         self.function.parameters.push(param);
         word
     }
@@ -34,13 +34,13 @@ impl<'m> Code<'m> {
     pub fn variable(&mut self, ty: Word) -> Word {
         let (pointer, word) = (self.module.pointer(StorageClass::Function, ty), self.module.id());
         let class = vec![StorageClass::Function.into()];
-        self.variables.push(Instruction::new(Op::Variable, Some(pointer), Some(word), class));
+        self.variables.push(instruction(Op::Variable, Some(pointer), Some(word), class));
         word
     }
 
     /// Starts a block.
     pub fn begin(&mut self, label: Word) {
-        let label = Some(Instruction::new(Op::Label, None, Some(label), Vec::new()));
+        let label = Some(instruction(Op::Label, None, Some(label), Vec::new()));
         self.function.blocks.push(dr::Block { label, instructions: Vec::new() });
     }
 
@@ -69,7 +69,7 @@ impl<'m> Code<'m> {
     /// An instruction with a result of type `ty`.
     pub fn instruction(&mut self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
         let word = self.module.id();
-        self.push(Instruction::new(op, Some(ty), Some(word), operands));
+        self.push(instruction(op, Some(ty), Some(word), operands));
         word
     }
 
@@ -114,8 +114,7 @@ impl<'m> Code<'m> {
             self.function.parameters.iter().filter_map(|param| param.result_type).collect();
         let (ty, word) = (self.module.ty(Shape::Function { result, params }), self.module.id());
         let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(ty)];
-        self.function.def =
-            Some(Instruction::new(Op::Function, Some(result), Some(word), operands));
+        self.function.def = Some(instruction(Op::Function, Some(result), Some(word), operands));
         self.function.end = Some(statement(Op::FunctionEnd, Vec::new()));
         self.function.blocks[0].instructions.splice(..0, self.variables);
         self.module.add_function(word, name, self.function);

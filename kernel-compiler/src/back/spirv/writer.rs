@@ -1,8 +1,11 @@
 //! What stands outside the functions: capabilities, types, constants and global variables.
 
+use std::sync::OnceLock;
+
 use kernel_ir::{FunctionId, IdMap, SharedId, TableId, Type};
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
+use rspirv::grammar;
 use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel,
     Op, StorageClass, Word,
@@ -70,9 +73,25 @@ pub(super) fn ids(words: &[Word]) -> Vec<Operand> {
     words.iter().copied().map(Operand::IdRef).collect()
 }
 
+/// `Instruction::new`, which searches the whole grammar each time, with its answers kept.
+pub(super) fn instruction(
+    op: Op,
+    result_type: Option<Word>,
+    result_id: Option<Word>,
+    operands: Vec<Operand>,
+) -> Instruction {
+    static CORE: [OnceLock<&grammar::Instruction>; 512] = [const { OnceLock::new() }; 512];
+    let search = || grammar::INSTRUCTION_TABLE.get(op);
+    let class = match CORE.get(op as usize) {
+        Some(known) => known.get_or_init(search),
+        None => search(),
+    };
+    Instruction { class, result_type, result_id, operands }
+}
+
 /// An instruction with no result.
 pub(super) fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
-    Instruction::new(op, None, None, operands)
+    instruction(op, None, None, operands)
 }
 
 impl ModuleWriter {
@@ -237,8 +256,7 @@ impl ModuleWriter {
             return word;
         }
         let word = self.id();
-        let import =
-            Instruction::new(Op::ExtInstImport, None, Some(word), vec!["GLSL.std.450".into()]);
+        let import = instruction(Op::ExtInstImport, None, Some(word), vec!["GLSL.std.450".into()]);
         self.module.ext_inst_imports.push(import);
         *self.glsl.insert(word)
     }
@@ -257,7 +275,7 @@ impl ModuleWriter {
 
     fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let word = self.id();
-        self.module.types_global_values.push(Instruction::new(op, ty, Some(word), operands));
+        self.module.types_global_values.push(instruction(op, ty, Some(word), operands));
         word
     }
 

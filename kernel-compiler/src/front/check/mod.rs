@@ -23,8 +23,9 @@ use self::capture::CapturedUse;
 use self::control::Target;
 use self::locals::Visible;
 use super::error::{Error, Result};
-use super::items::{DefId, Program, Syntax, TypeContext};
+use super::items::{DefId, FnBody, Program, Syntax, TypeContext};
 use super::solve::{Solver, VarKind};
+use super::syntax::parse_own;
 use super::tree::{Body, Expr, ExprId, ExprKind, Routine};
 use super::ty::{FloatTy, Head, IntTy, Parts, Ty};
 
@@ -81,7 +82,10 @@ pub fn body<'p>(program: &'p Program<'p>, owner: DefId) -> Result<Body> {
         captured_uses: Vec::new(),
     };
     let value = match &def.syntax {
-        Syntax::Fn { signature, body: Some(block), .. } => checker.function(signature, block)?,
+        Syntax::Fn { signature, body: Some(body), .. } => match body {
+            FnBody::Parsed(block) => checker.function(signature, block)?,
+            FnBody::Text(text) => checker.function(signature, &parse_own(text)?)?,
+        },
         Syntax::Const { value: Some(value), .. } | Syntax::Anonymous { value, .. } => {
             let ty = checker.solver.instantiate(&program.type_of(owner)?, def.span);
             checker.frames.push(Frame { routine: 0, first_local: 0, output: ty.clone() });

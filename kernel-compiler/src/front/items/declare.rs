@@ -1,6 +1,5 @@
 //! Turns parsed items into definitions.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -10,13 +9,13 @@ use rustc_hash::FxHashMap;
 use syn::spanned::Spanned;
 use syn::{ImplItem, Item, TraitItem};
 
-use super::{Def, DefId, Known, Member, MemberSource, Names, Origin, Program, Syntax};
+use super::{Def, DefId, FnBody, Known, Member, MemberSource, Names, Origin, Program, Syntax};
 use crate::front::error::{Error, Result};
-use crate::front::library::{EntryId, Kind, library};
+use crate::front::library::{EntryId, Kind, Text, library};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::never_inline;
 use crate::front::syntax::scope::{Declared, Imports, Scope};
-use crate::front::syntax::{item_ident, name};
+use crate::front::syntax::{item_ident, name, parse_own};
 
 impl Names {
     pub(super) fn library(module: &'static str) -> Self {
@@ -26,19 +25,19 @@ impl Names {
 }
 
 impl Member {
-    pub(super) fn text(name: &str, text: Cow<'static, str>) -> Self {
+    pub(super) fn derived(name: &'static str, text: String) -> Self {
         Member {
             name: name.into(),
             is_type: false,
             is_private: false,
-            source: RefCell::new(MemberSource::Text(text)),
+            source: RefCell::new(MemberSource::Derived(text)),
         }
     }
 
     fn parsed(ident: &syn::Ident, syntax: Syntax) -> Self {
         let is_type = matches!(syntax, Syntax::Alias { .. });
         Member {
-            name: name(ident),
+            name: name(ident).into(),
             is_type,
             is_private: false,
             source: RefCell::new(MemberSource::Parsed(ident.span(), syntax)),
@@ -79,7 +78,7 @@ impl Program<'_> {
             items.push(
                 file.items
                     .pop()
-                    .ok_or_else(|| Error::ill_typed(Span::call_site(), "a linked unit is empty"))?,
+                    .ok_or_else(|| Error::internal(Span::call_site(), "a linked unit is empty"))?,
             );
             imports.push(Imports::of(&file.items));
         }
@@ -154,15 +153,23 @@ impl Program<'_> {
         if let Some(&def) = self.library_defs.borrow().get(id) {
             return Ok(def);
         }
-        let entry = &library().entries[id];
-        let mut syntax = item_syntax(match entry.kind {
-            Kind::Trait | Kind::Impl => syn::parse_str(&format!("{} {{}}", entry.text))?,
-            Kind::Value | Kind::Type => syn::parse_str(entry.text)?,
-        });
+        let entry = library().entry(id);
+        let mut syntax = match entry.text {
+            Text::Function { signature, body, never_inline } => {
+                library_function(signature, body, never_inline)?
+            }
+            Text::Whole(text) => item_syntax(match entry.kind {
+                Kind::Impl => Item::Impl(parse_own(text)?),
+                Kind::Trait => Item::Trait(parse_own(text)?),
+                Kind::Value | Kind::Type => parse_own(text)?,
+            }),
+        };
         if let Syntax::Trait { members, .. } | Syntax::Impl { members, .. } = &mut syntax {
             members.extend(entry.members.iter().map(|member| Member {
+                name: member.name.into(),
                 is_type: member.is_type,
-                ..Member::text(member.name, member.text.into())
+                is_private: false,
+                source: RefCell::new(MemberSource::Library(member.text)),
             }));
         }
         let def = self.declare(
@@ -184,7 +191,7 @@ impl Program<'_> {
             library().item(module, name)
         };
         self.library_def(entry.ok_or_else(|| {
-            Error::ill_typed(Span::call_site(), format!("the library lacks `{name}`"))
+            Error::internal(Span::call_site(), format!("the library lacks `{name}`"))
         })?)
     }
 
@@ -192,7 +199,7 @@ impl Program<'_> {
     pub fn lang_member(&self, trait_name: &str, name: &str) -> Result<DefId> {
         let member = self.member(self.lang("", trait_name)?, name)?;
         member.ok_or_else(|| {
-            Error::ill_typed(Span::call_site(), format!("the library lacks `{trait_name}::{name}`"))
+            Error::internal(Span::call_site(), format!("the library lacks `{trait_name}::{name}`"))
         })
     }
 
@@ -203,21 +210,35 @@ impl Program<'_> {
             return Ok(None);
         };
         let id = self.next_id(0);
-        let parsed = match &*member.source.borrow() {
-            MemberSource::Declared(id) => return Ok(Some(*id)),
-            MemberSource::Parsed(..) => None,
-            MemberSource::Text(text) if matches!(def.syntax, Syntax::Trait { .. }) => {
-                trait_member(syn::parse_str(text)?)
-            }
-            MemberSource::Text(text) => impl_member(syn::parse_str(text)?),
+        let parse = |text| -> Result<_> {
+            let member = match def.syntax {
+                Syntax::Trait { .. } => trait_member(parse_own(text)?),
+                _ => impl_member(parse_own(text)?),
+            };
+            Ok(member.map(|member| member.source.into_inner()))
         };
+        let source = member.source.borrow();
+        let parsed = match *source {
+            MemberSource::Declared(id) => return Ok(Some(id)),
+            MemberSource::Parsed(..) => None,
+            MemberSource::Library(Text::Function { signature, body, never_inline }) => Some(
+                MemberSource::Parsed(def.span, library_function(signature, body, never_inline)?),
+            ),
+            MemberSource::Library(Text::Whole(text)) => parse(text)?,
+            MemberSource::Derived(ref text) => parse(text)?,
+        };
+        drop(source);
         let own = member.source.replace(MemberSource::Declared(id));
-        let (span, syntax) = match parsed.map_or(own, |member| member.source.into_inner()) {
-            MemberSource::Parsed(span, syntax) => (span, syntax),
-            _ => (def.span, Syntax::Unsupported("this member is not supported in kernels")),
+        let MemberSource::Parsed(span, syntax) = parsed.unwrap_or(own) else {
+            return Err(Error::internal(def.span, format!("`{name}` is no kind of member")));
         };
         Ok(Some(self.declare(name.into(), span, Some(owner), def.names.clone(), syntax)))
     }
+}
+
+fn library_function(signature: &str, body: &'static str, never_inline: bool) -> Result<Syntax> {
+    let body = (!body.is_empty()).then_some(FnBody::Text(body));
+    Ok(Syntax::Fn { signature: Box::new(parse_own(signature)?), body, never_inline })
 }
 
 fn item_syntax(item: Item) -> Syntax {
@@ -225,7 +246,7 @@ fn item_syntax(item: Item) -> Syntax {
         Item::Fn(item) => Syntax::Fn {
             never_inline: never_inline(&item.attrs),
             signature: Box::new(item.sig),
-            body: Some(item.block),
+            body: Some(FnBody::Parsed(item.block)),
         },
         Item::Const(item) => {
             Syntax::Const { ty: item.ty, value: Some(item.expr), is_static: false }
@@ -267,7 +288,7 @@ fn trait_member(item: TraitItem) -> Option<Member> {
             Syntax::Fn {
                 never_inline: never_inline(&item.attrs),
                 signature: Box::new(item.sig),
-                body: item.default.map(Box::new),
+                body: item.default.map(|block| FnBody::Parsed(Box::new(block))),
             },
         ),
         TraitItem::Const(item) => Member::parsed(
@@ -291,9 +312,9 @@ fn trait_member(item: TraitItem) -> Option<Member> {
 
 fn impl_member(item: ImplItem) -> Option<Member> {
     let is_private = matches!(
-        item,
-        ImplItem::Fn(syn::ImplItemFn { vis: syn::Visibility::Inherited, .. })
-            | ImplItem::Const(syn::ImplItemConst { vis: syn::Visibility::Inherited, .. })
+        &item,
+        ImplItem::Fn(syn::ImplItemFn { vis, .. }) | ImplItem::Const(syn::ImplItemConst { vis, .. })
+            if !matches!(vis, syn::Visibility::Public(_))
     );
     let member = match item {
         ImplItem::Fn(item) => Member::parsed(
@@ -301,7 +322,7 @@ fn impl_member(item: ImplItem) -> Option<Member> {
             Syntax::Fn {
                 never_inline: never_inline(&item.attrs),
                 signature: Box::new(item.sig),
-                body: Some(Box::new(item.block)),
+                body: Some(FnBody::Parsed(Box::new(item.block))),
             },
         ),
         ImplItem::Const(item) => Member::parsed(

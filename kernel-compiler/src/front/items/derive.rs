@@ -87,8 +87,8 @@ impl Program<'_> {
                 predicates.push(Predicate::Holds(bound(&ty)));
             }
         }
-        let members = method(trait_name, &shapes, is_copy)
-            .map(|(name, text)| Member::text(name, text.into()));
+        let members =
+            method(trait_name, &shapes, is_copy).map(|(name, text)| Member::derived(name, text));
         let syntax = Syntax::Derived { members: members.into_iter().collect() };
         let id =
             self.declare(String::new(), Span::call_site(), None, Names::library("cmp"), syntax);

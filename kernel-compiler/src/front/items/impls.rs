@@ -3,9 +3,9 @@
 use super::{DefId, Program, Resolved, Syntax};
 use crate::front::error::Result;
 use crate::front::library::names::Position;
-use crate::front::library::{Entry, Kind, library};
+use crate::front::library::{Kind, Target, library};
 use crate::front::syntax::scope::Path;
-use crate::front::ty::{Head, Ty};
+use crate::front::ty::{Head, Mutability, Ty};
 
 impl Program<'_> {
     /// The impls of a trait that may apply to a type. A variable stands for any number.
@@ -13,9 +13,8 @@ impl Program<'_> {
         let mut impls: Vec<DefId> = self.derived_impl(trait_id, ty)?.into_iter().collect();
         let def = self.def(trait_id);
         if def.is_library() {
-            let target = self.target(ty);
-            for &entry in library().impls_of(&def.name) {
-                if may_apply(&library().entries[entry], &target) {
+            for entry in library().impls_of(&def.name) {
+                if self.may_apply(library().entry(entry).target, ty, true) {
                     impls.push(self.library_def(entry)?);
                 }
             }
@@ -50,15 +49,14 @@ impl Program<'_> {
 
     /// The inherent impls that have a member of this name and may apply to one of the types.
     pub fn inherent_impls(&self, name: &str, types: &[Ty], private: bool) -> Result<Vec<DefId>> {
-        let targets: Vec<_> = types.iter().map(|ty| self.target(ty)).collect();
         let mut impls = Vec::new();
-        for &id in library().owners_of(name) {
-            let entry = &library().entries[id];
+        for id in library().owners_of(name) {
+            let entry = library().entry(id);
             let visible = || {
                 private || entry.members.iter().any(|member| member.name == name && member.public)
             };
             if entry.kind == Kind::Impl
-                && targets.iter().any(|target| may_apply(entry, target))
+                && types.iter().any(|ty| self.may_apply(entry.target, ty, true))
                 && visible()
             {
                 impls.push(self.library_def(id)?);
@@ -78,8 +76,8 @@ impl Program<'_> {
     /// The traits that have a member of this name. The library cannot see the user's.
     pub fn traits_with(&self, name: &str, in_library: bool) -> Result<Vec<DefId>> {
         let mut traits = Vec::new();
-        for &id in library().owners_of(name) {
-            let entry = &library().entries[id];
+        for id in library().owners_of(name) {
+            let entry = library().entry(id);
             if entry.kind == Kind::Trait && (entry.public || in_library) {
                 traits.push(self.library_def(id)?);
             }
@@ -105,34 +103,29 @@ impl Program<'_> {
         })
     }
 
-    fn target(&self, ty: &Ty) -> Target {
-        let name = match ty.head {
-            Head::Var(_) => return Target::Number,
-            Head::Adt(def) if self.def(def).is_library() => {
-                return Target::Named(self.def(def).name.clone());
+    /// Whether an impl for `target` may apply to a type. A variable on the outside is a number.
+    fn may_apply(&self, target: &[Target], ty: &Ty, is_outside: bool) -> bool {
+        let [outer, inner @ ..] = target else { return true };
+        let is_number = |head| matches!(head, Some(Head::Int(_) | Head::Float(_)));
+        match (*outer, ty.head) {
+            (_, Head::Var(_)) if !is_outside => true,
+            (Target::Shared, Head::Ref(Mutability::Shared))
+            | (Target::Mutable, Head::Ref(Mutability::Mutable)) => {
+                self.may_apply(inner, ty.inner(), false)
             }
-            Head::Array | Head::Slice => "[",
-            Head::Ref(_) => "&",
-            Head::Tuple => "(",
-            Head::Never => "!",
-            head => head.name().unwrap_or_default(),
-        };
-        Target::Named(name.into())
-    }
-}
-
-/// A type as [`Entry::target`] would name it.
-enum Target {
-    Named(String),
-    Number,
-}
-
-fn may_apply(entry: &Entry, target: &Target) -> bool {
-    entry.target.is_empty()
-        || match target {
-            Target::Named(name) => entry.target == name,
-            Target::Number => {
-                matches!(Head::named(entry.target), Some(Head::Int(_) | Head::Float(_)))
-            }
+            (Target::Any, _)
+            | (Target::Sequence, Head::Array | Head::Slice)
+            | (Target::Tuple, Head::Tuple)
+            | (Target::Integer, Head::Int(_))
+            | (Target::Float, Head::Float(_))
+            | (
+                Target::Integer | Target::Float,
+                Head::Var(_) | Head::Param(_) | Head::Projection(_) | Head::Opaque(_),
+            ) => true,
+            (Target::Named(name), Head::Var(_)) => is_number(Head::named(name)),
+            (Target::Named(name), Head::Adt(def)) => self.def(def).is(name),
+            (Target::Named(name), head) => head.name() == Some(name),
+            _ => false,
         }
+    }
 }

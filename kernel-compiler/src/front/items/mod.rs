@@ -11,6 +11,7 @@ mod resolve;
 mod signature;
 mod types;
 
+use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -24,7 +25,7 @@ pub use self::resolve::Resolved;
 pub use self::signature::Signature;
 pub use self::types::{Omitted, TypeContext};
 use super::error::{Error, Result};
-use super::library::EntryId;
+use super::library::{EntryId, Text};
 use super::limits;
 use super::link::UnitId;
 use super::syntax::scope::Scope;
@@ -80,7 +81,7 @@ pub enum Origin {
 pub enum Syntax {
     Fn {
         signature: Box<syn::Signature>,
-        body: Option<Box<syn::Block>>,
+        body: Option<FnBody>,
         never_inline: bool,
     },
     Const {
@@ -119,18 +120,26 @@ pub enum Syntax {
     Unsupported(&'static str),
 }
 
+pub enum FnBody {
+    Parsed(Box<syn::Block>),
+    /// One of the library's, which is parsed only if it is checked.
+    Text(&'static str),
+}
+
 pub type Bounds = Vec<syn::TypeParamBound>;
 
 pub struct Member {
-    pub name: String,
+    pub name: Cow<'static, str>,
     pub is_type: bool,
-    /// Whether it is written without `pub`.
+    /// Whether some code of the user's cannot see it: it is written without `pub`, or with `pub(..)`.
     pub is_private: bool,
     source: RefCell<MemberSource>,
 }
 
 enum MemberSource {
-    Text(std::borrow::Cow<'static, str>),
+    Library(Text),
+    /// The text of a derived method.
+    Derived(String),
     Parsed(Span, Syntax),
     Declared(DefId),
 }

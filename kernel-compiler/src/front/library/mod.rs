@@ -1,15 +1,14 @@
-//! The kernel library's table of contents. `library/README.md` has the rules that it relies on.
+//! The kernel library's table of contents, which the build script writes. `library/README.md` has the
+//! rules that it relies on.
 //!
-//! Parsing the whole library would take seconds in a macro, so it is cut into items and members by
-//! indentation, and each piece is parsed when a kernel first needs it.
+//! Parsing the whole library would take seconds in a macro, so it is cut into items, members and bodies,
+//! and each piece is parsed when a kernel first needs it.
 
-mod files;
 pub mod names;
 
-use std::sync::OnceLock;
+use std::cmp::Ordering;
 
-use kernel_ir::{Arena, id};
-use rustc_hash::FxHashMap;
+use kernel_ir::{Id, id};
 
 id! { pub struct EntryId }
 
@@ -28,25 +27,52 @@ pub struct Entry {
     pub kind: Kind,
     /// For an impl, its trait's name or nothing.
     pub name: &'static str,
-    /// For an impl, the outermost name or bracket of its type, or nothing if that is a parameter.
-    pub target: &'static str,
+    /// For an impl, its type: any references, then what is behind them.
+    pub target: &'static [Target],
     pub public: bool,
-    /// The source. That of a trait or an impl stops before its opening brace.
-    pub text: &'static str,
-    pub members: Vec<Member>,
+    /// That of a trait or an impl leaves out its members.
+    pub text: Text,
+    pub members: &'static [Member],
+}
+
+/// What can be told of an impl's type without parsing it.
+#[derive(Clone, Copy)]
+pub enum Target {
+    Shared,
+    Mutable,
+    /// An array or a slice.
+    Sequence,
+    Tuple,
+    Named(&'static str),
+    /// A parameter bounded by `Int`.
+    Integer,
+    /// A parameter bounded by `Ieee`.
+    Float,
+    Any,
 }
 
 pub struct Member {
     pub name: &'static str,
     pub is_type: bool,
     pub public: bool,
-    pub text: &'static str,
+    pub text: Text,
 }
 
-#[derive(Default)]
+/// The source of an item or a member.
+#[derive(Clone, Copy)]
+pub enum Text {
+    /// Most functions are only looked at, and never inlined. `body` is empty if there is none.
+    Function {
+        signature: &'static str,
+        body: &'static str,
+        never_inline: bool,
+    },
+    Whole(&'static str),
+}
+
 pub struct Library {
-    pub entries: Arena<EntryId, Entry>,
-    modules: Vec<&'static str>,
+    entries: &'static [Entry],
+    modules: Index,
     named: Index,
     /// By trait.
     impls: Index,
@@ -54,228 +80,85 @@ pub struct Library {
     owners: Index,
 }
 
-type Index = FxHashMap<&'static str, Vec<EntryId>>;
+/// The positions of entries, in the order of some name.
+type Index = &'static [(&'static str, &'static [u32])];
 
-fn find<'a>(index: &'a Index, name: &str) -> &'a [EntryId] {
-    index.get(name).map_or(&[], Vec::as_slice)
+/// Unoptimised, this is several times quicker than the standard binary search.
+fn find(index: Index, name: &str) -> Option<&'static [u32]> {
+    let (mut low, mut high) = (0, index.len());
+    while low < high {
+        let middle = (low + high) / 2;
+        match index[middle].0.cmp(name) {
+            Ordering::Less => low = middle + 1,
+            Ordering::Equal => return Some(index[middle].1),
+            Ordering::Greater => high = middle,
+        }
+    }
+    None
+}
+
+fn ids(index: Index, name: &str) -> impl Iterator<Item = EntryId> + use<> {
+    find(index, name).unwrap_or_default().iter().map(|&at| EntryId::new(at as usize))
 }
 
 pub fn library() -> &'static Library {
-    static LIBRARY: OnceLock<Library> = OnceLock::new();
-    LIBRARY.get_or_init(|| {
-        let mut library = Library::default();
-        for &(module, text) in files::FILES.iter().chain(kernel_core::SOURCES) {
-            library.add_module(module, text, 0);
-        }
-        library
-    })
+    static LIBRARY: Library = include!(concat!(env!("OUT_DIR"), "/library.rs"));
+    &LIBRARY
 }
 
 impl Library {
+    pub fn entry(&self, id: EntryId) -> &'static Entry {
+        &self.entries[id.index()]
+    }
+
     pub fn is_module(&self, path: &str) -> bool {
-        self.modules.contains(&path)
+        find(self.modules, path).is_some()
     }
 
     pub fn item(&self, module: &str, name: &str) -> Option<EntryId> {
-        find(&self.named, name).iter().copied().find(|&id| self.entries[id].module == module)
+        ids(self.named, name).find(|&id| self.entry(id).module == module)
     }
 
     /// The type or trait that a bare name means in the library's own code.
     pub fn type_named(&self, name: &str) -> Option<EntryId> {
-        find(&self.named, name).iter().copied().find(|&id| self.entries[id].kind != Kind::Value)
+        ids(self.named, name).find(|&id| self.entry(id).kind != Kind::Value)
     }
 
-    pub fn impls_of(&self, trait_name: &str) -> &[EntryId] {
-        find(&self.impls, trait_name)
+    pub fn impls_of(&self, trait_name: &str) -> impl Iterator<Item = EntryId> {
+        ids(self.impls, trait_name)
     }
 
-    pub fn owners_of(&self, member: &str) -> &[EntryId] {
-        find(&self.owners, member)
+    pub fn owners_of(&self, member: &str) -> impl Iterator<Item = EntryId> {
+        ids(self.owners, member)
     }
+}
 
-    fn add_module(&mut self, module: &'static str, text: &'static str, indent: usize) {
-        self.modules.push(module);
-        for piece in pieces(text, indent) {
-            let (public, keyword, name) = declaration(piece.line);
-            let kind = match keyword {
-                "struct" | "enum" | "type" => Kind::Type,
-                "trait" => Kind::Trait,
-                "impl" => Kind::Impl,
-                "use" => continue,
-                "mod" => {
-                    // The library is built once and never freed.
-                    self.add_module(
-                        format!("{module}::{name}").leak(),
-                        piece.braced().1,
-                        indent + 4,
-                    );
-                    continue;
-                }
-                _ => Kind::Value,
-            };
-            let mut entry = Entry {
-                module,
-                kind,
-                name,
-                target: "",
-                public,
-                text: piece.text,
-                members: Vec::new(),
-            };
-            if let Kind::Trait | Kind::Impl = kind {
-                let body;
-                (entry.text, body) = piece.braced();
-                if kind == Kind::Impl {
-                    (entry.name, entry.target) = impl_header(entry.text);
-                }
-                for member in pieces(body, indent + 4) {
-                    let (public, keyword, name) = declaration(member.line);
-                    let public = public || !entry.name.is_empty();
-                    entry.members.push(Member {
-                        name,
-                        is_type: keyword == "type",
-                        public,
-                        text: member.text,
-                    });
-                }
+impl Entry {
+    pub fn has_variant(&self, name: &str) -> bool {
+        let (Kind::Type, Text::Whole(text)) = (self.kind, self.text) else { return false };
+        let mut lines = text.split_once('{').map_or("", |parts| parts.1).lines();
+        lines.any(|line| line.trim_start().split([',', '(', ' ']).next() == Some(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Text, library};
+
+    #[test]
+    fn every_piece_parses() {
+        let check = |text: Text, whole: fn(&str) -> bool| match text {
+            Text::Function { signature, body, .. } => {
+                assert!(syn::parse_str::<syn::Signature>(signature).is_ok(), "{signature}");
+                assert!(body.is_empty() || syn::parse_str::<syn::Block>(body).is_ok(), "{body}");
             }
-            self.add(entry);
-        }
-    }
-
-    fn add(&mut self, entry: Entry) {
-        let id = self.entries.push(entry);
-        let entry = &self.entries[id];
-        let index = if entry.kind == Kind::Impl { &mut self.impls } else { &mut self.named };
-        index.entry(entry.name).or_default().push(id);
-        if entry.kind == Kind::Trait || entry.name.is_empty() {
-            for member in &entry.members {
-                self.owners.entry(member.name).or_default().push(id);
+            Text::Whole(text) => assert!(whole(text), "{text}"),
+        };
+        for entry in library().entries {
+            check(entry.text, |text| syn::parse_str::<syn::Item>(text).is_ok());
+            for member in entry.members {
+                check(member.text, |text| syn::parse_str::<syn::ImplItem>(text).is_ok());
             }
         }
     }
-}
-
-/// An item or member.
-struct Piece {
-    /// With its attributes.
-    text: &'static str,
-    /// From its first keyword on.
-    line: &'static str,
-}
-
-impl Piece {
-    /// What stands before the braces, and what is inside them.
-    fn braced(&self) -> (&'static str, &'static str) {
-        let (header, rest) = self.line.split_once('{').unwrap_or((self.line, "}"));
-        (header, &rest[..rest.rfind('}').unwrap_or(0)])
-    }
-}
-
-/// Cuts text into the pieces that start at this indentation. A piece ends at the first line that is no
-/// deeper and closes with `;` or `}`, or else where the next begins.
-fn pieces(text: &'static str, indent: usize) -> Vec<Piece> {
-    let (bytes, mut pieces) = (text.as_bytes(), Vec::new());
-    let (mut at, mut attributes, mut open) = (0, None, None);
-    let mut close = |open: &mut Option<(usize, usize)>, end| {
-        if let Some((start, line)) = open.take() {
-            pieces.push(Piece { text: &text[start..end], line: &text[line..end] });
-        }
-    };
-    while at < bytes.len() {
-        // Unoptimised, a pattern is several times quicker than indexing or an iterator.
-        let mut rest = &bytes[at..];
-        while let [..=0x09 | 0x0b.., after @ ..] = rest {
-            rest = after;
-        }
-        let end = bytes.len() - rest.len();
-        if at + indent < end && bytes[at + indent] != b' ' {
-            match &bytes[at + indent..end] {
-                [b'/', ..] => close(&mut open, at),
-                [b'#', ..] => {
-                    close(&mut open, at);
-                    attributes.get_or_insert(at);
-                }
-                [b'w', b'h', b'e', b'r', b'e', ..] => {}
-                [b'a'..=b'z', ..] => {
-                    close(&mut open, at);
-                    open = Some((attributes.take().unwrap_or(at), at + indent));
-                }
-                _ => {}
-            }
-        }
-        at = end + 1;
-    }
-    close(&mut open, bytes.len());
-    pieces
-}
-
-/// Splits off the identifier at the start of text, and the space after it.
-fn word(text: &'static str) -> (&'static str, &'static str) {
-    let (bytes, mut len) = (text.as_bytes(), 0);
-    while len < bytes.len() && matches!(bytes[len], b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_')
-    {
-        len += 1;
-    }
-    (&text[..len], &text[len + usize::from(len < bytes.len() && bytes[len] == b' ')..])
-}
-
-/// Whether a declaration is public, its keyword, and its name.
-fn declaration(mut text: &'static str) -> (bool, &'static str, &'static str) {
-    let mut public = false;
-    loop {
-        let (keyword, rest) = word(text);
-        match keyword {
-            "pub" if rest.starts_with("(crate) ") => return declaration(&rest["(crate) ".len()..]),
-            "pub" => public = true,
-            "unsafe" => {}
-            "const" if rest.starts_with("fn ") || rest.starts_with("unsafe ") => {}
-            _ => return (public, keyword, word(rest).0),
-        }
-        text = rest;
-    }
-}
-
-/// Skips the angle brackets at the start of text, if there are any.
-fn after_generics(text: &'static str) -> &'static str {
-    let (bytes, mut depth, mut at) = (text.as_bytes(), 0, 0);
-    while at < bytes.len() && (depth > 0 || (at == 0 && bytes[0] == b'<')) {
-        match bytes[at] {
-            b'<' => depth += 1,
-            b'>' if bytes[at - 1] != b'-' => depth -= 1,
-            _ => {}
-        }
-        at += 1;
-    }
-    text[at..].trim_start()
-}
-
-/// Splits off the last name of the path at the start of text.
-fn path(text: &'static str) -> (&'static str, &'static str) {
-    match word(text) {
-        (_, rest) if rest.starts_with("::") => path(&rest[2..]),
-        (name, rest) => (name, after_generics(rest)),
-    }
-}
-
-/// An impl's [`Entry::name`] and [`Entry::target`].
-fn impl_header(header: &'static str) -> (&'static str, &'static str) {
-    let header = &header["impl".len()..];
-    let after = after_generics(header);
-    let generics = &header[..header.len() - after.len()];
-    let (trait_name, ty) = match path(after) {
-        (name, rest) if word(rest).0 == "for" => (name, word(rest).1),
-        _ => ("", after),
-    };
-    let target = match path(ty).0 {
-        "" => &ty[..1],
-        name if generics.split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
-            && name.len() <= 2
-            && !name.starts_with(char::is_lowercase) =>
-        {
-            ""
-        }
-        name => name,
-    };
-    (trait_name, target)
 }

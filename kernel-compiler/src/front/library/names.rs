@@ -132,9 +132,7 @@ pub fn descend(mut module: String, path: &Path, mut at: usize, private: bool) ->
             continue;
         }
         return match library().item(&module, name) {
-            Some(entry) if private || library().entries[entry].public => {
-                Meaning::Item(entry, at + 1)
-            }
+            Some(entry) if private || library().entry(entry).public => Meaning::Item(entry, at + 1),
             _ => Meaning::Missing,
         };
     }
@@ -186,11 +184,8 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
     }
     let assumed = |meaning, module: String| Some(Builtin { meaning, assumed: Some(module) });
     if let Some(entry) = prelude_variant(first).filter(|_| position == Position::Value) {
-        let entry_path = format!(
-            "::core::{}::{}",
-            library().entries[entry].module,
-            library().entries[entry].name
-        );
+        let entry_path =
+            format!("::core::{}::{}", library().entry(entry).module, library().entry(entry).name);
         return assumed(Meaning::Variant(entry), entry_path);
     }
     if position == Position::Value && path.segments.len() == 1 && MEMORY_ORDERINGS.contains(&first)
@@ -217,7 +212,7 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
     }
     if let Some(module) = module_of(PRELUDE, first).or_else(|| module_of(FAMILIAR, first)) {
         let meaning = descend(module.into(), path, 0, false);
-        let is_function = matches!(meaning, Meaning::Item(entry, _) if library().entries[entry].kind == Kind::Value);
+        let is_function = matches!(meaning, Meaning::Item(entry, _) if library().entry(entry).kind == Kind::Value);
         return if is_function && path.segments.len() > 1 {
             None
         } else {
@@ -235,7 +230,7 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         return certain(Meaning::FloatConstant);
     }
     let id = library().type_named(first)?;
-    let entry = &library().entries[id];
+    let entry = library().entry(id);
     let is_member = entry.members.iter().any(|member| member.name == path.name(1));
     // Programs often have a `Word` or an `Argument` of their own.
     let is_familiar = entry.public && (entry.module != "math" || first == "Float");
@@ -252,15 +247,10 @@ pub fn glob_provides(glob: &Path, name: &str) -> bool {
         // The prelude's names are known without it.
         Meaning::Module(module) if module.is_empty() => false,
         Meaning::Module(module) => {
-            library().item(&module, name).is_some_and(|entry| library().entries[entry].public)
+            library().item(&module, name).is_some_and(|entry| library().entry(entry).public)
                 || library().is_module(&format!("{module}::{name}"))
         }
-        Meaning::Item(entry, _) => {
-            let entry = &library().entries[entry];
-            let variants = entry.text.split_once('{').map_or("", |parts| parts.1);
-            entry.kind == Kind::Type
-                && variants.lines().any(|line| super::word(line.trim_start()).0 == name)
-        }
+        Meaning::Item(entry, _) => library().entry(entry).has_variant(name),
         _ => false,
     }
 }

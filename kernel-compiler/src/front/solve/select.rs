@@ -103,7 +103,7 @@ impl Solver<'_> {
             }
         }
         let mut impls = Vec::new();
-        for id in self.program.trait_impls(trait_id, &ty)? {
+        for id in self.program.trait_impls(trait_id, &self.resolve(&ty))? {
             if self.probe(|this| this.match_impl(id, bound, false))?.is_some() {
                 impls.push(id);
             }

@@ -7,13 +7,21 @@ pub mod scope;
 
 use syn::visit::{self, Visit};
 
+/// Parses text of the compiler's own. `syn::parse_str` would lex it twice in a macro, once unoptimised,
+/// to spare rustc bad input.
+pub fn parse_own<T: syn::parse::Parse>(text: &str) -> syn::Result<T> {
+    if proc_macro::is_available()
+        && let Ok(tokens) = text.parse::<proc_macro::TokenStream>()
+    {
+        return syn::parse(tokens);
+    }
+    syn::parse_str(text)
+}
+
 /// An identifier as text, without `r#`.
 pub fn name(ident: &syn::Ident) -> String {
     let text = ident.to_string();
-    match text.strip_prefix("r#") {
-        Some(bare) => bare.to_owned(),
-        None => text,
-    }
+    if let [b'r', b'#', ..] = text.as_bytes() { text[2..].to_owned() } else { text }
 }
 
 /// A field's name, or its position as text.
