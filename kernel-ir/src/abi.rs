@@ -8,7 +8,15 @@
 //!
 //! On CUDA the block is the entry's one parameter. On Vulkan a block of up to [`PUSH_SIZE`] bytes is
 //! the push constants. Of a larger one, the first [`SPILL_ADDRESS`] bytes are pushed, followed by the
-//! device address of a copy of the whole block. There are no descriptors.
+//! device address of a copy of the whole block. Only images need descriptors.
+//!
+//! # Images
+//!
+//! An image is a `u64` handle, its [`IMAGE_EXTENT`] and its [`IMAGE_MODES`]. A sampler is a `u32`. The
+//! block ends with a `u64` for each pair of a read-only image and a sampler.
+//!
+//! On CUDA the handle is a surface object and the pair's `u64` a texture object. On Vulkan the kernel
+//! reads neither: set 0 has a storage image for each image, and a combined image sampler for each pair.
 //!
 //! # Specialization constants
 //!
@@ -51,6 +59,15 @@ pub const HEADER_SIZE: u32 = 44;
 pub const SLICE_SIZE: u32 = 16;
 /// Where a slice's length stands, after its address.
 pub const SLICE_LEN: u32 = 8;
+
+/// An image's size in the block.
+pub const IMAGE_SIZE: u32 = 24;
+/// Where an image has its texels on each axis, as three `u32`. An axis that it lacks has 1.
+pub const IMAGE_EXTENT: u32 = 8;
+/// Where an image has a `u32` in which bit `n` says that the texture unit serves the sampler `n`.
+pub const IMAGE_MODES: u32 = 20;
+/// The size of a pair's handle.
+pub const TEXTURE_SIZE: u32 = 8;
 
 /// The largest argument block: CUDA's limit before version 12.1.
 pub const MAX_BLOCK_SIZE: u32 = 4096;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Arena, AtomicOp, FunctionId, Id, IdMap, Op, Ordering, ParamId, SharedId, SiteId, SourceId,
-    SyncOp, TableId, Type, id,
+    Arena, AtomicOp, FunctionId, Id, IdMap, ImageOp, Op, Ordering, ParamId, SharedId, SiteId,
+    SourceId, SyncOp, TableId, Type, id,
 };
 
 id! {
@@ -186,6 +186,8 @@ pub enum Inst {
     },
     /// See [`SyncOp`].
     Sync { op: SyncOp, results: Vec<Value>, args: Vec<Value>, source: SourceId },
+    /// See [`ImageOp`].
+    Image { op: ImageOp, image: ParamId, results: Vec<Value>, args: Vec<Value>, source: SourceId },
     /// Records a fault and goes on, so that the thread can attend collectives. Scheduled only.
     Report(Fault),
     /// Faults unless `condition` is true.
@@ -304,6 +306,7 @@ impl Inst {
             Inst::Load { results, .. }
             | Inst::Atomic { results, .. }
             | Inst::Sync { results, .. }
+            | Inst::Image { results, .. }
             | Inst::Call { results, .. }
             | Inst::Block { results, .. }
             | Inst::If { results, .. }
@@ -338,6 +341,7 @@ impl Inst {
             Inst::Report(fault) => fault.operands_mut(&mut visit),
             Inst::Call { args: values, .. }
             | Inst::Sync { args: values, .. }
+            | Inst::Image { args: values, .. }
             | Inst::Loop { init: values, .. } => values.iter_mut().for_each(visit),
             Inst::If { condition, .. } => visit(condition),
         }

@@ -18,6 +18,8 @@
 //!   unspecified. [`eval`] defines each one.
 //! - **Memory is bytes in named [`Root`]s.** Accesses are naturally aligned and in bounds, because a
 //!   check guards them. Distinct roots never overlap unless both are read-only.
+//! - **Images are not memory.** Only [`Inst::Image`] reaches one, and no two overlap unless both are
+//!   read-only. The CPU device alone takes an image's parameter as a root, of its texels in rows.
 //! - **Threads meet only at [`Inst::Sync`] and [`Inst::Atomic`].** [`SyncOp`] gives the rules for
 //!   collectives, and [`Group`] the numbering of threads.
 //!
@@ -32,6 +34,7 @@ mod cooperation;
 mod demand;
 pub mod eval;
 mod function;
+mod image;
 mod module;
 mod op;
 mod padding;
@@ -46,6 +49,7 @@ pub use builder::Builder;
 pub use cooperation::*;
 pub use demand::Demand;
 pub use function::*;
+pub use image::*;
 pub use module::*;
 pub use op::*;
 pub use padding::Padding;

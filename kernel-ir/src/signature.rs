@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::op::named;
-use crate::{Id, Type, abi, id};
+use crate::{Id, ImageLayout, Type, abi, id};
 
 id! {
     /// A position in a [`Signature`].
@@ -24,7 +24,7 @@ pub struct Param {
     pub name: String,
     /// How it is passed.
     pub kind: ParamKind,
-    /// The type of the value, or of the slice's elements.
+    /// The type of the value, of the slice's elements, or of the image.
     pub layout: Layout,
     /// Bytes from the start of the argument block.
     pub offset: u32,
@@ -46,6 +46,12 @@ named! {
         SliceMut = "slice_mut",
         /// `&[AtomicU32]` and the like. The layout is that of the number inside.
         Atomic = "atomic",
+        /// `&Image`.
+        Image = "image",
+        /// `&mut Image`.
+        ImageMut = "image_mut",
+        /// A `Sampler`. The layout is that of a `u32`.
+        Sampler = "sampler",
     }
 }
 
@@ -55,9 +61,14 @@ impl ParamKind {
         matches!(self, ParamKind::Slice | ParamKind::SliceMut | ParamKind::Atomic)
     }
 
-    /// Whether the kernel may change the buffer.
+    /// Whether it is an image.
+    pub fn is_image(self) -> bool {
+        matches!(self, ParamKind::Image | ParamKind::ImageMut)
+    }
+
+    /// Whether the kernel may change the buffer or the image.
     pub fn is_writable(self) -> bool {
-        matches!(self, ParamKind::SliceMut | ParamKind::Atomic)
+        matches!(self, ParamKind::SliceMut | ParamKind::Atomic | ParamKind::ImageMut)
     }
 }
 
@@ -71,6 +82,8 @@ pub enum Layout {
     Array(Box<Layout>, u32),
     /// A `#[repr(C)]` struct.
     Struct(StructLayout),
+    /// A texel of this kind of image.
+    Image(ImageLayout),
 }
 
 /// A `#[repr(C)]` struct as it lies in memory.
@@ -143,6 +156,7 @@ impl Layout {
             Layout::Primitive(primitive) => primitive.ty().size(),
             Layout::Array(element, len) => element.size() * len,
             Layout::Struct(layout) => layout.size,
+            Layout::Image(layout) => layout.texel_size(),
         }
     }
 
@@ -152,6 +166,7 @@ impl Layout {
             Layout::Primitive(primitive) => primitive.ty().size(),
             Layout::Array(element, _) => element.align(),
             Layout::Struct(layout) => layout.align,
+            Layout::Image(layout) => layout.channel.size(),
         }
     }
 
@@ -159,7 +174,7 @@ impl Layout {
     #[doc(hidden)]
     pub fn has_fields(&self) -> bool {
         match self {
-            Layout::Primitive(_) => false,
+            Layout::Primitive(_) | Layout::Image(_) => false,
             Layout::Array(element, _) => element.has_fields(),
             Layout::Struct(_) => true,
         }
@@ -198,6 +213,7 @@ impl fmt::Display for Layout {
                 write!(f, "size {size}, align {align} }}")
             }
             Layout::Struct(layout) => f.write_str(&layout.name),
+            Layout::Image(layout) => layout.fmt(f),
         }
     }
 }
@@ -212,7 +228,8 @@ impl Param {
     #[doc(hidden)]
     pub fn size(&self) -> u32 {
         match self.kind {
-            ParamKind::Value => self.layout.size(),
+            ParamKind::Value | ParamKind::Sampler => self.layout.size(),
+            ParamKind::Image | ParamKind::ImageMut => abi::IMAGE_SIZE,
             ParamKind::Spec => self.layout.size().next_multiple_of(4),
             ParamKind::Slice | ParamKind::SliceMut | ParamKind::Atomic => abi::SLICE_SIZE,
         }
@@ -255,14 +272,14 @@ impl Signature {
 
     /// Bytes in the argument block: a multiple of 8.
     pub fn block_size(&self) -> u32 {
-        self.end().next_multiple_of(8)
+        self.end().next_multiple_of(8) + abi::TEXTURE_SIZE * self.texture_count()
     }
 
     /// Adds a parameter, at the next offset that suits its alignment, or 8 if that is less.
     #[doc(hidden)]
     pub fn push(&mut self, name: String, kind: ParamKind, layout: Layout) -> ParamId {
         let align = match kind {
-            ParamKind::Value => layout.align().min(8),
+            ParamKind::Value | ParamKind::Sampler => layout.align().min(8),
             ParamKind::Spec => layout.align().clamp(4, 8),
             _ => 8,
         };

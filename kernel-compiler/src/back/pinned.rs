@@ -6,12 +6,16 @@
 //! branch. Other loads are left to the driver, since a race only makes their data unspecified.
 
 use kernel_ir::{
-    Address, Def, Exit, Function, FunctionId, IdMap, Inst, Label, Module, Region, Root, SlotId,
-    Value,
+    Address, Def, Exit, Function, FunctionId, IdMap, Inst, Label, Module, ParamId, Region, Root,
+    SlotId, Value,
 };
 
 /// The values of an entry function that can reach an address or a branch.
-pub(super) struct Pinned(IdMap<Value, ()>);
+pub(super) struct Pinned {
+    values: IdMap<Value, ()>,
+    /// The images that some of them are loaded from.
+    images: IdMap<ParamId, ()>,
+}
 
 impl Pinned {
     /// Analyses `entry`, whose calls are to the functions of `module`.
@@ -41,12 +45,23 @@ impl Pinned {
                 flow.deciding.extend(flow.stored.remove(slot).unwrap_or_default());
             }
         }
-        Pinned(reached)
+        let mut pinned = Pinned { values: reached, images: IdMap::default() };
+        for (image, results) in flow.texels {
+            if pinned.contains(results) {
+                pinned.images.insert(image, ());
+            }
+        }
+        pinned
     }
 
     /// Whether a load from writable memory that gives these results is pinned.
     pub fn contains(&self, results: &[Value]) -> bool {
-        results.iter().any(|&result| self.0.get(result).is_some())
+        results.iter().any(|&result| self.values.get(result).is_some())
+    }
+
+    /// Whether any load from an image is pinned.
+    pub fn reaches_image(&self, image: ParamId) -> bool {
+        self.images.get(image).is_some()
     }
 }
 
@@ -61,6 +76,7 @@ struct Flow<'f> {
     results: IdMap<Label, &'f [Value]>,
     params: IdMap<Label, &'f [Value]>,
     accesses_memory: IdMap<FunctionId, bool>,
+    texels: Vec<(ParamId, &'f [Value])>,
 }
 
 impl<'f> Flow<'f> {
@@ -85,6 +101,13 @@ impl<'f> Flow<'f> {
             Inst::Atomic { at, .. } => self.deciding.extend(at.index),
             // A driver cannot repeat these, but may see through one whose operand is uniform.
             Inst::Sync { results, args, .. } => self.pass(results, args),
+            // The check of its coordinates pins them, and a sampler is safe wherever it looks.
+            Inst::Image { image, results, args, .. } => {
+                self.texels.push((*image, results));
+                for &result in results {
+                    self.inputs.insert(result, args.clone());
+                }
+            }
             Inst::Load { results, from, .. } => {
                 if let Some(slot) = self.address(from) {
                     self.loaded_from.insert(results[0], slot);

@@ -151,7 +151,7 @@ impl<'m> Thread<'m> {
                     0 => return Err(self.fault(frame, fault)),
                     _ => continue,
                 },
-                Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {
+                Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Image { .. } | Inst::Report(_) => {
                     return Err(Stop::NoLaunch);
                 }
                 Inst::Call { results, function, args } => {

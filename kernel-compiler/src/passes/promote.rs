@@ -108,6 +108,7 @@ impl Survey {
                 | Inst::Call { .. }
                 | Inst::Atomic { .. }
                 | Inst::Sync { .. }
+                | Inst::Image { .. }
                 | Inst::Report(_) => {}
                 Inst::Block { label, .. } | Inst::If { label, .. } | Inst::Loop { label, .. } => {
                     let (start, first_store) = (self.time, self.stores.len());

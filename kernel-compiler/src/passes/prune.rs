@@ -4,7 +4,8 @@
 //! are kept, because one that never ends is an effect.
 
 use kernel_ir::{
-    Address, Base, Def, Exit, Function, Id, IdMap, Inst, Label, Op, Region, Root, SlotId, Value,
+    Address, Base, Def, Exit, Function, Id, IdMap, ImageOp, Inst, Label, Op, Region, Root, SlotId,
+    Value,
 };
 
 /// Gives the number of instructions that are left.
@@ -86,7 +87,10 @@ impl Graph<'_> {
                     self.link_siblings(results)
                 }
                 Inst::Call { results, .. } if results.is_empty() => continue,
-                Inst::Call { results, .. } => self.link_siblings(results),
+                Inst::Image { op: ImageOp::Store, .. } => EFFECTS,
+                Inst::Call { results, .. } | Inst::Image { results, .. } => {
+                    self.link_siblings(results)
+                }
                 Inst::Store { to, .. } => self.memory(to),
                 Inst::Check { .. } | Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {
                     EFFECTS
@@ -186,7 +190,10 @@ impl Graph<'_> {
         region.insts.retain_mut(|inst| {
             let owner = match inst {
                 Inst::Let(value) => node(*value),
-                Inst::Load { results, .. } | Inst::Call { results, .. } => match results.first() {
+                Inst::Image { op: ImageOp::Store, .. } => EFFECTS,
+                Inst::Load { results, .. }
+                | Inst::Call { results, .. }
+                | Inst::Image { results, .. } => match results.first() {
                     Some(&first) => node(first),
                     None => return false,
                 },

@@ -35,6 +35,7 @@ pub(super) fn results_mut(inst: &mut Inst) -> Option<&mut Vec<Value>> {
         Inst::Load { results, .. }
         | Inst::Atomic { results, .. }
         | Inst::Sync { results, .. }
+        | Inst::Image { results, .. }
         | Inst::Call { results, .. }
         | Inst::Block { results, .. }
         | Inst::If { results, .. }

@@ -263,6 +263,11 @@ impl<'m> Uniformity<'m> {
                 return;
             }
             Inst::Call { args, .. } => self.widest(args),
+            Inst::Image { image, args, .. }
+                if self.module.signature.param(*image).kind == ParamKind::Image =>
+            {
+                self.widest(args)
+            }
             Inst::Sync { op, args, source, .. } => {
                 if let Some(scope) = op.scope() {
                     self.attend(scope, *source, control);

@@ -163,7 +163,11 @@ impl Simulation {
                         return decided;
                     }
                 }
-                Inst::Call { .. } | Inst::Atomic { .. } | Inst::Sync { .. } | Inst::Report(_) => {}
+                Inst::Call { .. }
+                | Inst::Atomic { .. }
+                | Inst::Sync { .. }
+                | Inst::Image { .. }
+                | Inst::Report(_) => {}
                 Inst::Block { body, .. } => decided |= self.region(f, body, limit),
                 Inst::If { condition, then, otherwise, .. } => {
                     let bits = self.partial.get(f, *condition);

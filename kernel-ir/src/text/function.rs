@@ -3,9 +3,9 @@
 use super::lex::Result;
 use super::parse::{Names, Parser};
 use crate::{
-    Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Exit, Fault, Function, Inst, Label,
-    MAX_NESTING, Op, Ordering, Overflow, Query, Region, Root, Scope, Slot, SlotId, SyncOp, Type,
-    UnaryOp, Value,
+    Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Exit, Fault, Function, ImageOp,
+    Inst, Label, MAX_NESTING, Op, Ordering, Overflow, ParamId, Query, Region, Root, Scope, Slot,
+    SlotId, SyncOp, Type, UnaryOp, Value,
 };
 
 /// Reads what follows a function's name.
@@ -185,6 +185,9 @@ impl<'t> FunctionParser<'_, 't> {
         } else if let Some(op) = self.sync_op()? {
             let args = self.tuple(Self::value)?;
             Inst::Sync { op, results: self.bind(&bindings)?, args, source: self.module.source()? }
+        } else if let Some((op, image)) = self.image_op()? {
+            let (args, results) = (self.tuple(Self::value)?, self.bind(&bindings)?);
+            Inst::Image { op, image, results, args, source: self.module.source()? }
         } else if self.eat("call") {
             let (function, args) = (self.module.callee()?, self.tuple(Self::value)?);
             Inst::Call { results: self.bind(&bindings)?, function, args }
@@ -222,6 +225,19 @@ impl<'t> FunctionParser<'_, 't> {
             _ if self.eat("fence") => SyncOp::Fence(self.ordering()?),
             _ if self.eat("uniform") => {
                 SyncOp::Uniform(self.module.tokens.read("a scope", Scope::from_name)?)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn image_op(&mut self) -> Result<Option<(ImageOp, ParamId)>> {
+        Ok(Some(match () {
+            _ if self.eat("texel_load") => (ImageOp::Load, self.module.param()?),
+            _ if self.eat("texel_store") => (ImageOp::Store, self.module.param()?),
+            _ if self.eat("sample") => {
+                let image = self.module.param()?;
+                self.expect("with")?;
+                (ImageOp::Sample(self.module.param()?), image)
             }
             _ => return Ok(None),
         }))

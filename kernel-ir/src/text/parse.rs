@@ -7,9 +7,10 @@ use super::NO_SOURCE;
 use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
-    Demand, FieldLayout, FunctionId, Group, Hole, Id, Layout, Module, Padding, ParamId, ParamKind,
-    Piece, Primitive, Reduce, Schedule, Shared, SharedId, Site, SiteId, Sizing, Source, SourceId,
-    Stage, StructLayout, Style, Table, TableId, abi,
+    ChannelOrder, ChannelType, Demand, FieldLayout, FunctionId, Group, Hole, Id, ImageLayout,
+    Layout, Module, Padding, ParamId, ParamKind, Piece, Primitive, Reduce, Schedule, Shared,
+    SharedId, Site, SiteId, Sizing, Source, SourceId, Stage, StructLayout, Style, Table, TableId,
+    abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -173,6 +174,12 @@ impl Parser<'_> {
             Err(self.tokens.error("the type nests too deeply".into()))
         } else if self.tokens.eat("struct") {
             self.struct_layout(depth).map(Layout::Struct)
+        } else if depth == 0 && self.tokens.eat("texels") {
+            Ok(Layout::Image(ImageLayout {
+                dimensions: self.tokens.number()?,
+                order: self.tokens.read("a channel order", ChannelOrder::from_name)?,
+                channel: self.tokens.read("a channel type", ChannelType::from_name)?,
+            }))
         } else if self.tokens.eat("[") {
             let element = self.layout(depth + 1)?;
             let len = self.tokens.property(";")?;

@@ -6,9 +6,9 @@ use std::fmt::{self, Write};
 use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
-    Address, Base, Def, Demand, Exit, Fault, Function, FunctionId, Id, IdMap, Inst, Label, Layout,
-    Module, Op, Padding, ParamId, ParamKind, Piece, Reduce, Region, Root, Site, Sizing, SlotId,
-    SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
+    Address, Base, Def, Demand, Exit, Fault, Function, FunctionId, Id, IdMap, ImageOp, Inst, Label,
+    Layout, Module, Op, Padding, ParamId, ParamKind, Piece, Reduce, Region, Root, Site, Sizing,
+    SlotId, SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -160,6 +160,10 @@ impl<'m> Printer<'m> {
                 self.out.push('[');
                 self.layout(element);
                 put!(self.out, "; {len}]");
+            }
+            Layout::Image(image) => {
+                let (order, channel) = (image.order.name(), image.channel.name());
+                put!(self.out, "texels {} {order} {channel}", image.dimensions);
             }
             Layout::Struct(layout) => {
                 let name = Name(&layout.name);
@@ -385,6 +389,20 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
                     SyncOp::Ballot => self.text("ballot"),
                     SyncOp::Uniform(scope) => put!(self.out, "uniform {}", scope.name()),
                     SyncOp::Fence(ordering) => put!(self.out, "fence {}", ordering.name()),
+                }
+                self.tuple(args, Self::value);
+                self.source(*source);
+            }
+            Inst::Image { op, image, args, source, .. } => {
+                self.text(match op {
+                    ImageOp::Load => "texel_load ",
+                    ImageOp::Store => "texel_store ",
+                    ImageOp::Sample(_) => "sample ",
+                });
+                self.param(*image);
+                if let ImageOp::Sample(sampler) = op {
+                    self.text(" with ");
+                    self.param(*sampler);
                 }
                 self.tuple(args, Self::value);
                 self.source(*source);

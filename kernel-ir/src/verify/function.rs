@@ -3,7 +3,7 @@
 use super::{Outcome, require};
 use crate::{
     Address, Base, Def, Exit, Fault, Function, FunctionId, Id, Inst, Label, MAX_NESTING, Module,
-    ParamId, ParamKind, Piece, Region, Root, SourceId, Stage, Type, Value, ValueData,
+    ParamId, Piece, Region, Root, SourceId, Stage, Type, Value, ValueData,
 };
 
 /// How far a walk in program order has come with a value.
@@ -186,6 +186,9 @@ impl<'m> Checker<'m> {
                 self.atomic(*op, *ordering, at, [args, results], *source)?
             }
             Inst::Sync { op, results, args, source } => self.sync(*op, [args, results], *source)?,
+            Inst::Image { op, image, results, args, source } => {
+                self.image(*op, *image, [args, results], *source)?
+            }
             Inst::Report(fault) => {
                 require!(self.is_scheduled(), "only scheduled code goes on after a fault");
                 self.fault(fault)?;
@@ -276,7 +279,8 @@ impl<'m> Checker<'m> {
     pub fn slice(&self, id: ParamId) -> Outcome {
         self.require_entry()?;
         let kind = self.module.signature.params().get(id.index()).map(|param| param.kind);
-        let is_slice = kind.is_some_and(ParamKind::is_slice);
+        let is_slice =
+            kind.is_some_and(|kind| kind.is_slice() || (kind.is_image() && !self.is_scheduled()));
         require!(is_slice, "the parameter is not a slice");
         Ok(())
     }
@@ -296,9 +300,7 @@ impl<'m> Checker<'m> {
 
     fn may_be_writable(&self, base: Base) -> bool {
         match base {
-            Base::Root(Root::Buffer(id)) => {
-                self.module.signature.param(id).kind != ParamKind::Slice
-            }
+            Base::Root(Root::Buffer(id)) => self.module.signature.param(id).kind.is_writable(),
             Base::Root(Root::Table(_)) => false,
             Base::Root(Root::Slot(_) | Root::Shared(_)) | Base::Pointer(_) => true,
         }

@@ -2,6 +2,7 @@
 
 mod cooperation;
 mod function;
+mod image;
 mod op;
 #[cfg(test)]
 mod tests;
@@ -87,6 +88,7 @@ fn check_declarations(module: &Module) -> Outcome {
     let size = module.signature.block_size();
     require!(size <= abi::MAX_BLOCK_SIZE, "an argument block of {size} bytes is too large");
     cooperation::check_group(module)?;
+    image::check_params(&module.signature)?;
     if let (Stage::Scheduled(schedule), None) = (module.stage, module.group) {
         for (group, tile) in schedule.group.into_iter().zip(schedule.tile) {
             require!(

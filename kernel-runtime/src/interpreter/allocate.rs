@@ -107,6 +107,7 @@ impl Scan<'_> {
                 self.touch_address(to);
             }
             Inst::Sync { args, .. } => self.touch(args),
+            Inst::Image { .. } => unreachable!("images have been laid out as memory"),
             Inst::Report(_) => unreachable!("the module is not scheduled"),
             Inst::Check { condition, fault } => self.touch(fault.values.iter().chain([condition])),
             Inst::Call { args: values, .. } | Inst::Loop { init: values, .. } => self.touch(values),

@@ -218,6 +218,7 @@ impl<'a> Lowering<'a> {
             Inst::Sync { op, results, args, source } => {
                 self.sync(*op, &self.registers_of(args), &self.registers_of(results), *source)
             }
+            Inst::Image { .. } => unreachable!("images have been laid out as memory"),
             Inst::Report(_) => unreachable!("the module is not scheduled"),
             Inst::Check { condition, fault } => self.check(self.registers[*condition], fault),
             Inst::Call { results, function, args } => {

@@ -9,6 +9,7 @@ use kernel_ir::{Id, ParamId, ParamKind, SharedId, Signature, SourceId, TableId, 
 use super::code::Code;
 use super::mask::{CHUNK, Mask, Ones};
 use super::registers::{Register, Registers};
+use crate::Element;
 use crate::checker::Watcher;
 
 /// A root, as the machine finds it.
@@ -143,7 +144,13 @@ impl Buffer {
     pub unsafe fn all_in(block: &[u8], signature: &Signature) -> Vec<Buffer> {
         let word = |offset| argument(block, offset, Type::I64) as usize;
         let buffers = signature.params().iter().map(|param| match param.kind {
-            ParamKind::Value | ParamKind::Spec => Buffer::default(),
+            ParamKind::Value | ParamKind::Spec | ParamKind::Sampler => Buffer::default(),
+            ParamKind::Image | ParamKind::ImageMut => {
+                let extent =
+                    <[u32; 3]>::decode(&block[(param.offset + abi::IMAGE_EXTENT) as usize..]);
+                let texels: usize = extent.iter().map(|&len| len as usize).product();
+                Buffer { address: word(param.offset), size: texels * param.layout.size() as usize }
+            }
             _ => Buffer {
                 address: word(param.offset),
                 size: word(param.offset + abi::SLICE_LEN) * param.layout.size() as usize,

@@ -113,6 +113,7 @@ impl<'a> Writer<'a> {
                 self.atomic((*op, *ordering), results, at, args)
             }
             Inst::Sync { op, results, args, .. } => self.sync(*op, results, args),
+            Inst::Image { op, image, results, args, .. } => self.image(*op, *image, results, args),
             Inst::Report(fault) => self.report(fault),
             Inst::Check { condition, fault } => {
                 let (condition, number) = (self.operand(*condition), self.faults.add(fault));

@@ -16,6 +16,7 @@ macro_rules! emit {
 mod cooperation;
 mod fault;
 mod function;
+mod image;
 mod literals;
 mod memory;
 mod op;

@@ -4,7 +4,8 @@
 //! thread's writes to a buffer visible to another.
 
 use kernel_ir::{
-    Address, AtomicOp, Def, Inst, Module, Op as IrOp, Ordering, Query, Root, SyncOp, Type, Value,
+    Address, AtomicOp, Def, ImageOp, Inst, Module, Op as IrOp, Ordering, Query, Root, SyncOp, Type,
+    Value,
 };
 use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
 
@@ -18,6 +19,8 @@ use crate::back::root_of;
 pub(super) struct Uses {
     pub memory_model: bool,
     pub subgroups: bool,
+    /// Whether barriers and orderings must cover images too.
+    pub image_stores: bool,
 }
 
 impl Uses {
@@ -27,6 +30,7 @@ impl Uses {
             Inst::Sync { op, .. } if op.orders_memory() => uses.memory_model = true,
             Inst::Sync { .. } => uses.subgroups = true,
             Inst::Atomic { ordering, .. } => uses.memory_model |= *ordering != Ordering::Relaxed,
+            Inst::Image { op: ImageOp::Store, .. } => uses.image_stores = true,
             Inst::Let(value) => {
                 use Query::{SubgroupIndex, SubgroupLane, SubgroupSize};
                 uses.subgroups |= matches!(
@@ -54,7 +58,8 @@ impl ModuleWriter {
             (false, true) => S::RELEASE | S::MAKE_AVAILABLE,
             (true, true) => S::ACQUIRE_RELEASE | S::MAKE_VISIBLE | S::MAKE_AVAILABLE,
         };
-        self.word((order | S::UNIFORM_MEMORY | S::WORKGROUP_MEMORY).bits())
+        let images = if self.uses.image_stores { S::IMAGE_MEMORY } else { S::empty() };
+        self.word((order | S::UNIFORM_MEMORY | S::WORKGROUP_MEMORY | images).bits())
     }
 }
 

@@ -104,6 +104,9 @@ impl<'a> FunctionWriter<'a> {
                     self.atomic((*op, *ordering), results, at, args)
                 }
                 Inst::Sync { op, results, args, .. } => self.sync(*op, results, args),
+                Inst::Image { op, image, results, args, .. } => {
+                    self.image(*op, *image, results, args)
+                }
                 Inst::Report(fault) => self.report(fault),
                 Inst::Check { condition, fault } => self.check(*condition, fault),
                 Inst::Call { results, function, args } => self.call(results, *function, args),

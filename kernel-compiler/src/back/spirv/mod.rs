@@ -10,6 +10,7 @@ mod cooperation;
 mod disguise;
 mod fault;
 mod function;
+mod image;
 mod memory;
 mod op;
 pub(super) mod structure;

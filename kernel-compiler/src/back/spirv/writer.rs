@@ -13,6 +13,7 @@ use rspirv::spirv::{
 use rustc_hash::FxHashMap;
 
 use super::cooperation::Uses;
+use super::image::ImageShape;
 
 /// A SPIR-V type.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -32,6 +33,8 @@ pub(super) enum Shape {
         read_only: bool,
     },
     Pointer(StorageClass, Word),
+    Image(ImageShape),
+    SampledImage(Word),
     Function {
         result: Word,
         params: Vec<Word>,
@@ -46,6 +49,8 @@ pub(super) enum Global {
     /// A table, as an array of one type.
     Table(TableId, Type),
     Shared(SharedId),
+    /// An image, at this binding of set 0.
+    Descriptor(u32),
 }
 
 /// Collects a module, declaring each type, constant and variable when it is first asked for.
@@ -144,6 +149,8 @@ impl ModuleWriter {
             Shape::Pointer(class, pointee) => {
                 (Op::TypePointer, vec![Operand::StorageClass(*class), Operand::IdRef(*pointee)])
             }
+            Shape::Image(image) => (Op::TypeImage, image.declare(self)),
+            Shape::SampledImage(image) => (Op::TypeSampledImage, ids(&[*image])),
             Shape::Function { result, params } => {
                 (Op::TypeFunction, [ids(&[*result]), ids(params)].concat())
             }
@@ -232,6 +239,7 @@ impl ModuleWriter {
             Global::PushConstants => StorageClass::PushConstant,
             Global::Table(..) => StorageClass::Private,
             Global::Shared(_) => StorageClass::Workgroup,
+            Global::Descriptor(_) => StorageClass::UniformConstant,
         };
         let (ty, initial) = contents(self);
         let pointer = self.pointer(class, ty);
@@ -243,6 +251,10 @@ impl ModuleWriter {
             }
             // This is what lets a driver keep one copy for all threads.
             Global::Table(..) => self.decorate(word, Decoration::NonWritable, None),
+            Global::Descriptor(binding) => {
+                self.decorate(word, Decoration::DescriptorSet, Some(Operand::LiteralBit32(0)));
+                self.decorate(word, Decoration::Binding, Some(Operand::LiteralBit32(binding)));
+            }
             Global::PushConstants | Global::Shared(_) => {}
         }
         self.globals.insert(global, word);

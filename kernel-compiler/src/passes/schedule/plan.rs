@@ -34,7 +34,7 @@ pub(super) fn is_light(entry: &Function) -> bool {
         is_straight &= match inst {
             Inst::Loop { .. } => false,
             // Streams move accesses past anything but faults and other accesses.
-            Inst::Sync { .. } => false,
+            Inst::Sync { .. } | Inst::Image { .. } => false,
             Inst::Atomic { ordering, .. } => *ordering == Ordering::Relaxed,
             // Lanes would each need a slot of their own.
             Inst::Load { from: at, .. } | Inst::Store { to: at, .. } => {

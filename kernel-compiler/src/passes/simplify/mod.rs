@@ -163,7 +163,7 @@ impl Simplifier<'_> {
                 self.out.push(inst);
                 None
             }
-            Inst::Call { .. } | Inst::Report(_) => {
+            Inst::Call { .. } | Inst::Image { .. } | Inst::Report(_) => {
                 let results = inst.results();
                 self.bear(results);
                 self.out.push(inst);
