@@ -27,21 +27,10 @@ pub(crate) fn launch(
     arguments: &mut [Argument],
 ) -> Vec<([u64; 3], Stop)> {
     let mut memory = Memory::new(module, FILLER);
-    let mut block = vec![0; module.signature.block_size() as usize];
-    for (axis, &size) in size.iter().enumerate() {
-        memory::encode(size, 8, &mut block[abi::GRID_SIZE as usize + 8 * axis..]);
-    }
-    let params = module.signature.params().iter();
-    for ((param, argument), area) in params.zip(&mut *arguments).zip(&mut memory.areas) {
-        let place = &mut block[param.offset as usize..];
-        match argument {
-            Argument::Value(bytes) => place[..bytes.len()].copy_from_slice(bytes),
-            Argument::Slice { address, bytes } => {
-                let len = bytes.len() as u64 / u64::from(param.layout.size().max(1));
-                memory::encode(*address, 8, place);
-                memory::encode(len, 8, &mut place[abi::SLICE_LEN as usize..]);
-                (area.address, area.bytes) = (*address, std::mem::take(bytes));
-            }
+    let mut block = block(module, size, arguments);
+    for (argument, area) in arguments.iter_mut().zip(&mut memory.areas) {
+        if let Argument::Slice { address, bytes } = argument {
+            (area.address, area.bytes) = (*address, std::mem::take(bytes));
         }
     }
 
@@ -76,6 +65,31 @@ pub(crate) fn launch(
     }
     stops.sort_by_key(|&([x, y, z], _)| [z, y, x]);
     stops
+}
+
+/// Whether a launch meets a variant's demands.
+pub(crate) fn admits(module: &Module, arguments: &[Argument]) -> bool {
+    let block = block(module, [0; 3], arguments);
+    module.demands.iter().all(|demand| demand.is_met(&block))
+}
+
+fn block(module: &Module, size: [u64; 3], arguments: &[Argument]) -> Vec<u8> {
+    let mut block = vec![0; module.signature.block_size() as usize];
+    for (axis, &size) in size.iter().enumerate() {
+        memory::encode(size, 8, &mut block[abi::GRID_SIZE as usize + 8 * axis..]);
+    }
+    for (param, argument) in module.signature.params().iter().zip(arguments) {
+        let place = &mut block[param.offset as usize..];
+        match argument {
+            Argument::Value(bytes) => place[..bytes.len()].copy_from_slice(bytes),
+            Argument::Slice { address, bytes } => {
+                let len = bytes.len() as u64 / u64::from(param.layout.size().max(1));
+                memory::encode(*address, 8, place);
+                memory::encode(len, 8, &mut place[abi::SLICE_LEN as usize..]);
+            }
+        }
+    }
+    block
 }
 
 fn positions([width, height, depth]: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {

@@ -101,6 +101,42 @@ impl<'a> Guard<'a> {
     }
 }
 
+/// The condition of a check, or of a guard that can only panic, and the truth that passes it.
+pub(super) fn assertion(inst: &Inst) -> Option<(Value, bool)> {
+    if let Inst::Check { condition, .. } = inst {
+        return Some((*condition, true));
+    }
+    let guard = Guard::of(inst).filter(|_| !leaves(inst))?;
+    Some((guard.condition, guard.stays))
+}
+
+/// Whether an instruction can return, or jump to a construct around it.
+pub(super) fn leaves(inst: &Inst) -> bool {
+    fn search(inst: &Inst, open: &mut Vec<Label>) -> bool {
+        let Some(label) = inst.label() else { return false };
+        open.push(label);
+        let mut found = false;
+        inst.regions(|region| {
+            found = found
+                || match region.exit {
+                    Exit::Break(target, _) | Exit::Continue(target, _) => !open.contains(&target),
+                    Exit::Return(_) => true,
+                    Exit::Fault(_) | Exit::Unreachable => false,
+                }
+                || region.insts.iter().any(|inst| search(inst, open));
+        });
+        open.pop();
+        found
+    }
+    search(inst, &mut Vec::new())
+}
+
+/// Visits an instruction, then those inside it.
+pub(super) fn visit_all(inst: &Inst, mut visit: impl FnMut(&Inst)) {
+    visit(inst);
+    inst.regions(|region| region.walk(&mut visit));
+}
+
 /// Says which values and labels stand for which.
 #[derive(Default)]
 pub(super) struct Renaming {

@@ -35,7 +35,7 @@ pub enum Absence {
 
 /// The first collective of an optimised module that some threads might miss.
 pub fn divergence(module: &Module) -> Option<Divergence> {
-    Uniformity::of(module, module.group?).divergence
+    Uniformity::of(module, &module.entry, module.group?).divergence
 }
 
 /// Which threads may disagree.
@@ -91,7 +91,7 @@ impl Control {
 /// What is known of a group kernel's entry.
 pub(super) struct Uniformity<'m> {
     module: &'m Module,
-    f: &'m Function,
+    pub f: &'m Function,
     group: Group,
     values: IdMap<Value, Spread>,
     slots: IdMap<SlotId, Spread>,
@@ -105,14 +105,14 @@ pub(super) struct Uniformity<'m> {
     departures: IdMap<Label, Parting>,
     open: Vec<&'m Inst>,
     learnt: bool,
-    divergence: Option<Divergence>,
+    pub divergence: Option<Divergence>,
 }
 
 impl<'m> Uniformity<'m> {
-    pub fn of(module: &'m Module, group: Group) -> Self {
+    pub fn of(module: &'m Module, f: &'m Function, group: Group) -> Self {
         let (values, slots, incoming, renewed, escapes, departures, open, divergence) =
             Default::default();
-        let (f, learnt) = (&module.entry, true);
+        let learnt = true;
         let mut this = Uniformity {
             module,
             f,
@@ -137,6 +137,11 @@ impl<'m> Uniformity<'m> {
     /// Whether only some of a scope's threads may jump past the end of a construct.
     pub fn leaks(&self, label: Label, scope: Scope) -> bool {
         self.escapes.get(label).is_some_and(|parting| parting.spread > Spread::within(scope))
+    }
+
+    /// Whether the threads of a scope all have the same value.
+    pub fn agree(&self, value: Value, scope: Scope) -> bool {
+        self.spread(value) <= Spread::within(scope)
     }
 
     fn spread(&self, value: Value) -> Spread {

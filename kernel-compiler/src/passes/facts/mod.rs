@@ -1,14 +1,17 @@
 //! What is known about integers at one point of a walk through a function: the range of each, and
 //! which are below which.
 
+mod bits;
 mod order;
 mod range;
 
 use kernel_ir::{
-    BinaryOp, CastOp, CompareOp, Def, Function, IdMap, MAX_SUBGROUP_SIZE, Module, Op, Query, Stage,
-    Type, UnaryOp, Value, abi,
+    BinaryOp, CastOp, CompareOp, Def, Demand, Function, IdMap, Inst, MAX_SUBGROUP_SIZE, Module, Op,
+    Query, Stage, Type, UnaryOp, Value, abi,
 };
 
+use super::rewrite::Guard;
+pub(super) use bits::low_zeros;
 pub(super) use range::Range;
 
 /// How a loop's parameter moves from each pass to the next. One walk finds it and the next can use
@@ -64,6 +67,8 @@ enum Undo {
 pub(super) struct Facts<'m> {
     module: &'m Module,
     ranges: IdMap<Value, Range>,
+    /// The number of each value's lowest bits that are zero, where there are any.
+    zeros: IdMap<Value, u32>,
     bounds: IdMap<Value, Vec<Bound>>,
     trail: Vec<Undo>,
     /// The grid's position and size on each axis, once they are defined.
@@ -72,8 +77,8 @@ pub(super) struct Facts<'m> {
 
 impl<'m> Facts<'m> {
     pub fn new(module: &'m Module) -> Self {
-        let (ranges, bounds) = Default::default();
-        Facts { module, ranges, bounds, trail: Vec::new(), grid: [[None; 2]; 3] }
+        let (ranges, zeros, bounds) = Default::default();
+        Facts { module, ranges, zeros, bounds, trail: Vec::new(), grid: [[None; 2]; 3] }
     }
 
     /// A point to [roll back](Self::roll_back) to.
@@ -128,7 +133,13 @@ impl<'m> Facts<'m> {
                     return Range::up_to(of_a.hi.saturating_sub(of_b.lo))
                         .meet(Range { lo, hi: u64::MAX });
                 }
-                Range::binary(op, ty, of_a, of_b)
+                let range = Range::binary(op, ty, of_a, of_b);
+                if range.hi != ty.mask() || !ty.is_int() {
+                    return range;
+                }
+                // Even a sum that may wrap leaves room for its lowest bits.
+                let zeros = low_zeros(f, Op::Binary(op, a, b), |value| self.zeros(f, value));
+                range.meet(Range::up_to(range.hi & u64::MAX.unbounded_shl(zeros)))
             }
             Op::Cast(op, a) => Range::cast(op, f.ty(a), ty, self.range(f, a)),
             Op::Select(_, a, b) => self.range(f, a).hull(self.range(f, b)),
@@ -138,6 +149,13 @@ impl<'m> Facts<'m> {
                 Range::up_to((i64::MAX as u64).checked_div(size.into()).unwrap_or(u64::MAX))
             }
             Op::Argument(abi::GRID_SIZE..abi::FIRST_GROUP) if narrow && ty == Type::I64 => {
+                Range::up_to(abi::NARROW_LIMIT)
+            }
+            Op::Argument(offset)
+                if narrow
+                    && ty == Type::I64
+                    && self.module.demands.contains(&Demand::Small(offset)) =>
+            {
                 Range::up_to(abi::NARROW_LIMIT)
             }
             Op::Query(Query::GridIndex, _) => Range::up_to(u64::MAX - 1),
@@ -158,9 +176,34 @@ impl<'m> Facts<'m> {
         }
     }
 
+    /// How many of a value's lowest bits are sure to be zero.
+    pub fn zeros(&self, f: &Function, value: Value) -> u32 {
+        match f.def(value) {
+            Def::Const(bits) => bits.trailing_zeros(),
+            _ => self.zeros.get(value).map_or(0, |zeros| *zeros),
+        }
+    }
+
+    /// Notes what holds once control has got past an instruction, for a walk that rewrites none.
+    pub fn pass(&mut self, f: &Function, inst: &Inst) {
+        match *inst {
+            Inst::Let(value) if let Def::Op(op) = f.def(value) => {
+                self.define(f, value, self.range_of(f, f.ty(value), op))
+            }
+            Inst::Check { condition, .. } => self.assume(f, condition, true),
+            _ if let Some(guard) = Guard::of(inst) => self.assume(f, guard.condition, guard.stays),
+            _ => {}
+        }
+    }
+
     /// Notes a value's definition, with a range that holds wherever it is in scope.
     pub fn define(&mut self, f: &Function, value: Value, range: Range) {
         self.ranges.insert(value, range);
+        if let Def::Op(op @ (Op::Binary(..) | Op::Cast(..))) = f.def(value)
+            && let zeros @ 1.. = low_zeros(f, op, |operand| self.zeros(f, operand))
+        {
+            self.zeros.insert(value, zeros);
+        }
         if let Def::Op(Op::Query(query @ (Query::GridIndex | Query::GridSize), axis)) = f.def(value)
         {
             let known = &mut self.grid[axis as usize];

@@ -15,7 +15,7 @@ use super::linear::NoWrap;
 use super::plan::{Lanes, Plan, Requirement, Role, Stream, accessed_type};
 use super::position::{Hardware, Place};
 use super::stream::Streams;
-use crate::passes::rewrite::{Renaming, any_exit_in, exits_mut, guard, require};
+use crate::passes::rewrite::{Renaming, any_exit_in, exits_mut, guard, require, visit_all};
 
 /// Appends the hardware thread's code, given that of the thread at `place`.
 pub(super) fn emit(
@@ -235,11 +235,6 @@ impl Fuser<'_> {
 fn and_is(b: &mut Builder, all: Value, condition: Value, truth: bool) -> Value {
     let holds = if truth { condition } else { b.unary(UnaryOp::Not, condition) };
     b.binary(BinaryOp::And, all, holds)
-}
-
-fn visit_all(inst: &Inst, mut visit: impl FnMut(&Inst)) {
-    visit(inst);
-    inst.regions(|region| region.walk(&mut visit));
 }
 
 fn may_fault(inst: &Inst) -> bool {

@@ -4,18 +4,25 @@
 //! its buffers it stands for several neighbours along x, its *lanes*, and moves their elements 16
 //! bytes at a time: [`plan`] decides, and [`fuse`] writes the code.
 
+mod alignment;
+mod batch;
+mod conditions;
 mod fuse;
 mod group;
 mod linear;
+mod neighbours;
 mod overlap;
 mod pack;
 mod panics;
 mod plan;
 mod position;
+mod small;
 mod stream;
 mod widen;
 
-use kernel_ir::{Axis, Builder, Def, Function, Inst, Module, Op, Schedule, Stage, Type};
+use kernel_ir::{
+    Axis, Builder, Def, Demand, Function, Group, Inst, Module, Op, Schedule, Stage, Type,
+};
 
 use super::uniformity::Uniformity;
 use super::{Optimizer, prune};
@@ -29,28 +36,65 @@ const MIN_SAVING: usize = 4;
 /// then a narrow one if that is better. A group kernel must have no
 /// [divergence](super::divergence).
 pub fn schedule(module: &Module) -> Vec<Module> {
-    let group = position::group_shape(&module.entry);
-    let mut entry = module.entry.clone();
-    let is_light = module.group.is_none() && plan::is_light(&entry);
-    if is_light {
-        // Planning wants flat control flow.
-        Optimizer::new(module, &mut entry).simplify();
-    }
-    let place = Place::introduce(&mut entry);
-    let plan = if is_light { Plan::new(&module.signature, &entry, &place) } else { None };
-    let tile = [group[0] * plan.as_ref().map_or(1, |plan| plan.lanes), group[1], group[2]];
-    let (group, tile) = module.group.map_or((group, tile), |fixed| {
-        panics::run(&mut entry, &Uniformity::of(module, fixed));
-        ([fixed.threads(), 1, 1], fixed.tile())
-    });
+    let thread = match module.group {
+        Some(group) => Thread::in_group(module, group),
+        None => Thread::plain(module),
+    };
+    let [general, narrow] = [false, true].map(|narrow| thread.variant(module, narrow));
+    let is_better = narrow.demands.iter().any(|demand| matches!(demand, Demand::Aligned(_)))
+        || wide_operations(&narrow.entry) + MIN_SAVING <= wide_operations(&general.entry);
+    if is_better { vec![general, narrow] } else { vec![general] }
+}
 
-    let [general, narrow] = [false, true].map(|narrow| {
-        let schedule = Schedule { group, tile, narrow };
+/// What the variants share: the code of the thread at `place`, and how threads are to be laid out.
+struct Thread {
+    code: Function,
+    place: Place,
+    plan: Option<Plan>,
+    group: [u32; 3],
+    tile: [u32; 3],
+    /// Whether even the general variant is worth simplifying again.
+    is_rough: bool,
+}
+
+impl Thread {
+    fn plain(module: &Module) -> Thread {
+        let group = position::group_shape(&module.entry);
+        let mut code = module.entry.clone();
+        let is_light = plan::is_light(&code);
+        if is_light {
+            // Planning wants flat control flow.
+            Optimizer::new(module, &mut code).simplify();
+        }
+        let place = Place::introduce(&mut code);
+        let plan = if is_light { Plan::new(&module.signature, &code, &place) } else { None };
+        let is_batched = plan.is_none() && batch::run(module, &mut code);
+        let tile = [group[0] * plan.as_ref().map_or(1, |plan| plan.lanes), group[1], group[2]];
+        Thread { code, place, plan, group, tile, is_rough: is_light || is_batched }
+    }
+
+    fn in_group(module: &Module, group: Group) -> Thread {
+        let mut batched = module.entry.clone();
+        batch::run(module, &mut batched);
+        let mut uniformity = Uniformity::of(module, &batched, group);
+        if uniformity.divergence.is_some() {
+            // A jump that all threads take has come to stand behind a test that they need not share.
+            uniformity = Uniformity::of(module, &module.entry, group);
+        }
+        let mut code = uniformity.f.clone();
+        let place = Place::introduce(&mut code);
+        panics::run(&mut code, &uniformity);
+        let (group, tile) = ([group.threads(), 1, 1], group.size);
+        Thread { code, place, plan: None, group, tile, is_rough: true }
+    }
+
+    fn variant(&self, module: &Module, narrow: bool) -> Module {
+        let schedule = Schedule { group: self.group, tile: self.tile, narrow };
         let mut variant = Module {
             name: module.name.clone(),
             signature: module.signature.clone(),
             stage: Stage::Scheduled(schedule),
-            demands: Vec::new(),
+            demands: if narrow { small::demands(module) } else { Vec::new() },
             entry: Function::default(),
             functions: module.functions.clone(),
             tables: module.tables.clone(),
@@ -60,27 +104,25 @@ pub fn schedule(module: &Module) -> Vec<Module> {
             sites: module.sites.clone(),
             sources: module.sources.clone(),
         };
-        let mut entry = entry.clone();
+        let mut entry = self.code.clone();
         match module.group {
-            Some(fixed) => group::lay_out(&mut entry, fixed, schedule, &place),
-            None => lay_out(&mut entry, schedule, &place, plan.as_ref()),
+            Some(fixed) => group::lay_out(&mut entry, fixed, schedule, &self.place),
+            None => lay_out(&mut entry, schedule, &self.place, self.plan.as_ref()),
         }
-        if narrow || is_light || module.group.is_some() {
+        if narrow || self.is_rough {
             Optimizer::new(&variant, &mut entry).polish();
         } else {
             prune::run(&mut entry);
         }
-        if plan.is_none() {
-            widen::run(&variant, &mut entry);
+        if self.plan.is_none() && widen::run(&mut variant, &mut entry) {
+            prune::run(&mut entry);
         }
         if module.group.is_none() {
             overlap::run(&mut entry);
         }
         variant.entry = entry;
         variant
-    });
-    let is_better = wide_operations(&narrow.entry) + MIN_SAVING <= wide_operations(&general.entry);
-    if is_better { vec![general, narrow] } else { vec![general] }
+    }
 }
 
 /// Turns the code of the thread at `place` into that of a hardware thread.

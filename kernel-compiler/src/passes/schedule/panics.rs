@@ -21,7 +21,7 @@ use kernel_ir::{
     Type, Value,
 };
 
-use crate::passes::rewrite::{Renaming, any_exit_in, exits_mut, guard, twins};
+use crate::passes::rewrite::{Renaming, any_exit_in, assertion, exits_mut, guard, twins};
 use crate::passes::uniformity::Uniformity;
 
 /// The `way` of a thread that runs to the end of a stretch.
@@ -97,8 +97,12 @@ impl Lowering<'_> {
         let (mut out, mut stretch, mut exported) = (Vec::new(), Vec::new(), Vec::new());
         for (at, mut inst) in std::mem::take(&mut region.insts).into_iter().enumerate() {
             if self.widest(&inst) < Some(scope) {
-                // Until something can panic or part the threads, there is nothing to enclose.
-                let starts = !stretch.is_empty() || can_panic(&inst) || self.leaks(&inst, scope);
+                // Until something can part the threads, there is nothing to enclose. A check that
+                // all of them fail together ends them all.
+                let is_unanimous = assertion(&inst)
+                    .is_some_and(|(condition, _)| self.uniformity.agree(condition, scope));
+                let starts = !stretch.is_empty()
+                    || (!is_unanimous && (can_panic(&inst) || self.leaks(&inst, scope)));
                 if starts {
                     stretch.push(inst)
                 } else {

@@ -1,151 +1,251 @@
-//! Makes one wide access of neighbouring ones that a thread makes together, as when it copies a
-//! small array or struct.
+//! Makes wide accesses of [neighbouring](super::neighbours) ones, as when a thread copies a small
+//! array or takes several elements in a row.
 //!
-//! They must lie at a multiple of their total size from the start of their root. If the root's own
-//! alignment is not known, as for part of a buffer of `f32`, a test chooses between the two forms.
+//! A vector must lie at a multiple of its size. Where the index shows that and only the slice's
+//! start is in doubt, the narrow variant demands an aligned slice. Otherwise a test chooses between
+//! the two forms, unless it would divide neighbouring threads.
+
+use std::ops::Range;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, Builder, CompareOp, Exit, Function, Inst, Module, Op, Region, Root,
-    Type, Value,
+    Address, Base, BinaryOp, Builder, CompareOp, Demand, Exit, Function, IdMap, Inst, Module, Op,
+    Region, Root, Stage, Type, Value,
 };
 
-use crate::passes::rewrite::twins;
+use super::alignment::{Alignments, LowBits};
+use super::neighbours::{self, Member, Neighbours};
+use super::pack::Packer;
+use super::plan::{VECTOR_SIZE, WORD_SIZE};
+use crate::passes::rewrite::{Renaming, twins};
 
-/// The widest access, and the least alignment of a whole buffer.
-const WIDEST: u32 = 16;
-/// How many instructions apart the parts of a wide access may be.
-const WINDOW: usize = 64;
-
-pub(super) fn run(module: &Module, f: &mut Function) {
+/// Gives whether it widened anything. It may add to the module's demands.
+pub(super) fn run(module: &mut Module, f: &mut Function) -> bool {
+    if !has_neighbours(module, f, &f.body) {
+        return false;
+    }
     let mut body = std::mem::take(&mut f.body);
-    region(module, f, &mut body);
+    let bits = Alignments::of(f, &body);
+    let (packer, loaded) = Default::default();
+    let mut widener = Widener { module, bits, packer, loaded, changed: false };
+    widener.region(f, &mut body);
+    widener.loaded.apply(f, &mut body);
     f.body = body;
+    widener.changed
 }
 
-/// A load or store of one scalar.
-#[derive(Clone, Copy)]
-struct Access {
-    stores: bool,
-    at: Address,
-    value: Value,
+fn has_neighbours(module: &Module, f: &Function, region: &Region) -> bool {
+    let mut has = !neighbours::find(module, f, &region.insts).is_empty();
+    for inst in &region.insts {
+        inst.regions(|inner| has = has || has_neighbours(module, f, inner));
+    }
+    has
 }
 
-impl Access {
-    fn of(inst: &Inst) -> Option<Access> {
-        match inst {
-            Inst::Load { results: values, from: at, .. } | Inst::Store { values, to: at, .. } => {
-                let stores = matches!(inst, Inst::Store { .. });
-                (values.len() == 1).then(|| Access { stores, at: *at, value: values[0] })
+struct Widener<'m> {
+    module: &'m mut Module,
+    bits: IdMap<Value, LowBits>,
+    packer: Packer,
+    /// What stands for the results of the loads that are gone.
+    loaded: Renaming,
+    changed: bool,
+}
+
+/// Aligned bytes, and the accesses inside them in the order of their offsets.
+struct Vector {
+    bytes: Range<u32>,
+    members: Vec<Member>,
+}
+
+impl Widener<'_> {
+    fn region(&mut self, f: &mut Function, region: &mut Region) {
+        let sets = neighbours::find(self.module, f, &region.insts);
+        for inst in &mut region.insts {
+            inst.regions_mut(|inner| self.region(f, inner));
+        }
+        if sets.is_empty() {
+            return;
+        }
+        let mut places: Vec<Vec<Inst>> = region.insts.drain(..).map(|inst| vec![inst]).collect();
+        for set in sets {
+            self.widen(f, &set, &mut places);
+        }
+        region.insts = places.into_iter().flatten().collect();
+    }
+
+    fn widen(&mut self, f: &mut Function, set: &Neighbours, places: &mut [Vec<Inst>]) {
+        let Address { base: Base::Root(root), index, scale, .. } = set.at else { return };
+        let low = match index {
+            Some(index) => self.bits.get(index).copied().unwrap_or(LowBits { zeros: 0, steady: 0 }),
+            None => LowBits { zeros: 4, steady: 4 },
+        };
+        let size = |bits: u32| 1 << (bits + scale.trailing_zeros()).min(VECTOR_SIZE.ilog2());
+        let (mut sure, likely) = (size(low.zeros), size(low.steady));
+        let mut demand = None;
+        if let Root::Buffer(param) = root {
+            let param = self.module.signature.param(param);
+            let start = param.layout.align();
+            match self.module.stage {
+                Stage::Scheduled(schedule) if schedule.narrow && sure > start => {
+                    demand = Some((start, Demand::Aligned(param.offset)))
+                }
+                _ => sure = sure.min(start),
             }
-            _ => None,
+        } else if let Root::Shared(id) = root {
+            sure = sure.min(self.module.shared[id].align);
+        }
+
+        // Only the widest access is worth a test.
+        let tested = match root {
+            Root::Buffer(_) if sure < likely => self.vectors(f, set, VECTOR_SIZE..=likely),
+            _ => Vec::new(),
+        };
+        if !tested.is_empty() {
+            return self.emit_tested(f, set, &tested, places);
+        }
+        for vector in self.vectors(f, set, WORD_SIZE..=sure) {
+            let size = vector.bytes.len() as u32;
+            if let Some((_, demand)) = demand.take_if(|(start, _)| size > *start)
+                && !self.module.demands.contains(&demand)
+            {
+                self.module.demands.push(demand);
+            }
+            let (place, _) = self.remove(set, &vector.members, places);
+            let mut b = Builder::new(f);
+            let values = self.access(&mut b, set, &vector);
+            vector
+                .members
+                .iter()
+                .zip(values)
+                .for_each(|(old, new)| self.loaded.set(old.value, new));
+            places[place] = b.insts;
         }
     }
-}
 
-fn region(module: &Module, f: &mut Function, body: &mut Region) {
-    let mut insts: Vec<Option<Inst>> = body.insts.drain(..).map(Some).collect();
-    let mut b = Builder::new(f);
-    // A wide store waits in the place of its last part, where all its values exist.
-    let mut waiting: Vec<(usize, Vec<Inst>)> = Vec::new();
-    for at in 0..insts.len() {
-        if let Some(ready) = waiting.iter().position(|&(place, _)| place == at) {
-            b.insts.extend(waiting.swap_remove(ready).1);
-        }
-        let Some(parts) = neighbours(module, b.function, &insts[at..]) else {
-            if let Some(mut inst) = insts[at].take() {
-                inst.regions_mut(|inner| region(module, b.function, inner));
-                b.insts.push(inst);
-            }
-            continue;
+    /// The vectors with these sizes that take the place of two or more accesses, widest first.
+    fn vectors(
+        &self,
+        f: &Function,
+        set: &Neighbours,
+        sizes: std::ops::RangeInclusive<u32>,
+    ) -> Vec<Vector> {
+        let mut members = set.members.clone();
+        members.sort_by_key(|member| member.bytes.start);
+        // All that lies between two loads is in bounds, and so is the whole of an element.
+        let granule = match set.at.base {
+            Base::Root(Root::Buffer(param)) => self.module.signature.param(param).layout.size(),
+            _ => 1,
         };
-        let last = at + parts[parts.len() - 1];
-        let parts: Vec<Inst> =
-            parts.into_iter().filter_map(|part| insts[at + part].take()).collect();
-        let stores = matches!(parts[0], Inst::Store { .. });
-        let merged = b.region(|b| {
-            merge(module, b, parts);
-            Exit::Unreachable
+        let is_whole = set.at.index.is_none() || set.at.scale.is_multiple_of(granule);
+        let granule = if is_whole { granule.max(1) } else { 1 };
+        let start = members[0].bytes.start / granule * granule;
+        let end = members[members.len() - 1].bytes.end.next_multiple_of(granule);
+
+        let mut vectors = Vec::new();
+        for size in [16, 8, 4].into_iter().filter(|size| sizes.contains(size)) {
+            let mut rest = Vec::new();
+            for inside in members.chunk_by(|a, b| a.bytes.start / size == b.bytes.start / size) {
+                let first = inside[0].bytes.start / size * size;
+                let bytes = first..first + size;
+                let used: u32 = inside.iter().map(|member| member.bytes.len() as u32).sum();
+                let is_natural = |member: &Member| {
+                    let size = f.ty(member.value).size();
+                    member.bytes.start.is_multiple_of(size) && member.bytes.end <= bytes.end
+                };
+                let is_filled = match set.stores {
+                    true => used == size,
+                    false => 2 * used > size && start <= bytes.start && bytes.end <= end,
+                };
+                if inside.len() > 1 && is_filled && inside.iter().all(is_natural) {
+                    vectors.push(Vector { bytes, members: inside.to_vec() });
+                } else {
+                    rest.extend_from_slice(inside);
+                }
+            }
+            members = rest;
+        }
+        vectors
+    }
+
+    /// Takes accesses out of the code. Gives the place where all can be made, and them.
+    fn remove(
+        &mut self,
+        set: &Neighbours,
+        members: &[Member],
+        places: &mut [Vec<Inst>],
+    ) -> (usize, Vec<Inst>) {
+        self.changed = true;
+        let positions = || members.iter().map(|member| member.position);
+        let place = if set.stores { positions().max() } else { positions().min() };
+        let insts = positions().flat_map(|position| std::mem::take(&mut places[position]));
+        (place.expect("a vector has members"), insts.collect())
+    }
+
+    fn emit_tested(
+        &mut self,
+        f: &mut Function,
+        set: &Neighbours,
+        vectors: &[Vector],
+        places: &mut [Vec<Inst>],
+    ) {
+        let Base::Root(Root::Buffer(param)) = set.at.base else { return };
+        let members: Vec<_> = vectors.iter().flat_map(|vector| vector.members.clone()).collect();
+        let (place, insts) = self.remove(set, &members, places);
+        let mut b = Builder::new(f);
+        let mut address = b.op(Type::I32, Op::Argument(self.module.signature.param(param).offset));
+        if let Some(index) = set.at.index
+            && let Some(bits) = self.bits.get(index)
+            && bits.zeros + set.at.scale.trailing_zeros() < VECTOR_SIZE.ilog2()
+        {
+            let index = b.resize(index, Type::I32, false);
+            let bytes = b.binary_with(BinaryOp::Mul, index, set.at.scale.into());
+            address = b.binary(BinaryOp::Add, address, bytes);
+        }
+        let excess = b.binary_with(BinaryOp::And, address, (VECTOR_SIZE - 1).into());
+        let (condition, label) = (b.compare_with(CompareOp::Eq, excess, 0), b.function.label());
+
+        let loaded: Vec<_> = members.iter().filter(|_| !set.stores).map(|it| it.value).collect();
+        let results = twins(b.function, &loaded);
+        self.loaded.set_all(&loaded, &results);
+        let apart = Region { insts, exit: Exit::Break(label, loaded) };
+        let otherwise = Renaming::default().copy_region(b.function, &apart);
+        let then = b.region(|b| {
+            Exit::Break(label, vectors.iter().flat_map(|it| self.access(b, set, it)).collect())
         });
-        if stores { waiting.push((last, merged.insts)) } else { b.insts.extend(merged.insts) }
+        // Its words are not in scope after the arm.
+        self.packer = Packer::default();
+        b.insts.push(Inst::If { label, results, condition, then, otherwise });
+        places[place] = b.insts;
     }
-    body.insts = b.insts;
-}
 
-/// The positions of the accesses that make a wide one with the first, in order of address.
-fn neighbours(module: &Module, f: &Function, insts: &[Option<Inst>]) -> Option<Vec<usize>> {
-    let first = Access::of(insts[0].as_ref()?)?;
-    let ty = f.ty(first.value);
-    let fits = |bytes: u32| {
-        first.at.offset.is_multiple_of(bytes)
-            && (first.at.index.is_none() || first.at.scale.is_multiple_of(bytes))
-    };
-    let alignment = alignment(module, first.at)?;
-    let mut parts = vec![0];
-    for (at, inst) in insts.iter().enumerate().take(WINDOW).skip(1) {
-        let next = match inst {
-            None | Some(Inst::Let(_)) => continue,
-            Some(inst) if let Some(next) = Access::of(inst) => next,
-            Some(_) => break,
+    /// Appends one wide access. Gives what a load gives each member.
+    fn access(&mut self, b: &mut Builder, set: &Neighbours, vector: &Vector) -> Vec<Value> {
+        let (at, source) = (Address { offset: vector.bytes.start, ..set.at }, set.source);
+        let mut values: Vec<_> = vector.members.iter().map(|member| member.value).collect();
+        let first = b.function.ty(values[0]);
+        let is_plain =
+            first.size() >= WORD_SIZE && values.iter().all(|&v| b.function.ty(v) == first);
+        let word = if is_plain { first } else { Type::I32 };
+        if set.stores {
+            if !is_plain {
+                values = self.packer.words(b, &values, word);
+                self.packer = Packer::default();
+            }
+            b.insts.push(Inst::Store { values, to: at, source });
+            return Vec::new();
+        }
+        let count = vector.bytes.len() as u32 / word.size();
+        let words: Vec<_> = (0..count).map(|_| b.function.bound(word)).collect();
+        b.insts.push(Inst::Load { results: words.clone(), from: at, source });
+        let extract = |member: &Member| {
+            let (offset, ty) =
+                (member.bytes.start - vector.bytes.start, b.function.ty(member.value));
+            let words = &words[(offset / word.size()) as usize..];
+            if is_plain {
+                return words[0];
+            }
+            let words = &words[..ty.size().div_ceil(WORD_SIZE) as usize];
+            self.packer.extract(b, words, offset % WORD_SIZE, ty)
         };
-        if next.at.base != first.at.base {
-            continue;
-        }
-        let offset = first.at.offset.checked_add(parts.len() as u32 * ty.size())?;
-        let follows = next.at == Address { offset, ..first.at } && f.ty(next.value) == ty;
-        if follows && next.stores == first.stores {
-            parts.push(at);
-        } else if first.stores || next.stores {
-            break;
-        }
+        vector.members.iter().map(extract).collect()
     }
-    // Only the widest access is worth a test.
-    let bytes = [WIDEST, WIDEST / 2].into_iter().find(|&bytes| {
-        fits(bytes)
-            && parts.len() as u32 * ty.size() >= bytes
-            && (bytes == WIDEST || bytes <= alignment)
-    })?;
-    parts.truncate((bytes / ty.size()) as usize);
-    (ty.size() >= 4 && parts.len() > 1).then_some(parts)
-}
-
-/// The alignment that an address's root is sure to have, if it takes wide accesses at all.
-fn alignment(module: &Module, at: Address) -> Option<u32> {
-    match at.base {
-        // A part of a buffer starts at one of its elements.
-        Base::Root(Root::Buffer(param)) => {
-            Some(1 << (module.signature.param(param).layout.size() | WIDEST).trailing_zeros())
-        }
-        Base::Root(Root::Shared(id)) => Some(module.shared[id].align).filter(|&it| it >= WIDEST),
-        _ => None,
-    }
-}
-
-fn merge(module: &Module, b: &mut Builder, mut parts: Vec<Inst>) {
-    let accesses: Vec<Access> = parts.iter().filter_map(Access::of).collect();
-    let (Access { stores, at, value }, count) = (accesses[0], accesses.len() as u32);
-    let values: Vec<Value> = accesses.iter().map(|access| access.value).collect();
-    let (Inst::Load { source, .. } | Inst::Store { source, .. }) = parts[0] else { return };
-    let wide = |values: Vec<Value>| match stores {
-        true => Inst::Store { values, to: at, source },
-        false => Inst::Load { results: values, from: at, source },
-    };
-    let is_aligned = alignment(module, at) >= Some(count * b.function.ty(value).size());
-    let (Base::Root(Root::Buffer(param)), false) = (at.base, is_aligned) else {
-        return b.insts.push(wide(values));
-    };
-
-    let start = b.op(Type::I32, Op::Argument(module.signature.param(param).offset));
-    let excess = b.binary_with(BinaryOp::And, start, (WIDEST - 1).into());
-    let (condition, label) = (b.compare_with(CompareOp::Eq, excess, 0), b.function.label());
-    let results = if stores { Vec::new() } else { values.clone() };
-    let [together, apart] = [(); 2].map(|()| twins(b.function, &results));
-    for (part, &result) in parts.iter_mut().zip(&apart) {
-        if let Inst::Load { results, .. } = part {
-            results[0] = result;
-        }
-    }
-    let insts = vec![wide(if stores { values } else { together.clone() })];
-    let then = Region { insts, exit: Exit::Break(label, together) };
-    let otherwise = Region { insts: parts, exit: Exit::Break(label, apart) };
-    b.insts.push(Inst::If { label, results, condition, then, otherwise });
 }

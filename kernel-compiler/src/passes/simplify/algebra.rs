@@ -99,6 +99,15 @@ impl Simplifier<'_> {
             (Sub, _, Some(Op::Binary(Sub, x, y))) if x == a => value(y),
             (Add, Some(Op::Binary(Sub, x, y)), _) if y == b => value(x),
             (Add, _, Some(Op::Binary(Sub, x, y))) if y == a => value(x),
+            (
+                And,
+                Some(Op::Compare(CompareOp::ULt, x, m)),
+                Some(Op::Compare(CompareOp::ULt, y, n)),
+            ) if m == n
+                && (self.facts.at_most(self.f, x, y) || self.facts.at_most(self.f, y, x)) =>
+            {
+                value(if self.facts.at_most(self.f, x, y) { b } else { a })
+            }
             (URem, ..) if self.facts.below(self.f, a, b) => value(a),
             (UMin | UMax, ..) if self.facts.at_most(self.f, a, b) => {
                 value(if op == UMin { a } else { b })

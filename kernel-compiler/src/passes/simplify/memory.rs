@@ -10,6 +10,9 @@ use super::{Key, Simplifier, Span};
 /// immediates.
 const MAX_CONSTANT: u64 = 1 << 24;
 
+/// How deep in an index a constant is looked for.
+const PEEL_DEPTH: u32 = 5;
+
 /// A number of bytes: a constant and multiples of `I64` values.
 #[derive(Default)]
 struct Bytes {
@@ -110,6 +113,18 @@ impl Simplifier<'_> {
     fn address(&mut self, given: Address, ty: Type) -> Option<Address> {
         let mut address = match (given.base, given.index) {
             (Base::Root(_), None) => Address::at(given.base, given.offset),
+            (Base::Root(Root::Buffer(_) | Root::Shared(_)), Some(index))
+                if self.f.ty(index) == Type::I32 =>
+            {
+                let room = MAX_CONSTANT.saturating_sub(given.offset.into());
+                match self.peel(index, room / u64::from(given.scale.max(1)), PEEL_DEPTH) {
+                    Some((index, c)) => {
+                        let offset = given.offset + c as u32 * given.scale;
+                        Address { index: Some(index), offset, ..given }
+                    }
+                    None => given,
+                }
+            }
             (_, Some(index)) if self.f.ty(index) == Type::I32 => given,
             _ => self.canonical(given),
         };
@@ -195,7 +210,7 @@ impl Simplifier<'_> {
     }
 
     /// Adds `value * scale` to `bytes`. If `peels`, constants are taken out of sums.
-    fn accumulate(&self, bytes: &mut Bytes, value: Value, scale: u64, peels: bool) {
+    fn accumulate(&mut self, bytes: &mut Bytes, value: Value, scale: u64, peels: bool) {
         if let Some(bits) = self.f.as_constant(value) {
             bytes.constant = bytes.constant.wrapping_add(bits.wrapping_mul(scale));
             return;
@@ -209,9 +224,7 @@ impl Simplifier<'_> {
             (Some((BinaryOp::Shl, x, c @ ..32)), _) if small(1 << c) => {
                 self.accumulate(bytes, x, scale << c, peels)
             }
-            (Some((BinaryOp::Add, x, c)), _)
-                if peels && small(c) && self.facts.range(self.f, x).hi.checked_add(c).is_some() =>
-            {
+            _ if peels && let Some((x, c)) = self.peel(value, MAX_CONSTANT / scale, PEEL_DEPTH) => {
                 bytes.constant = bytes.constant.wrapping_add(c * scale);
                 self.accumulate(bytes, x, scale, peels);
             }
@@ -223,6 +236,51 @@ impl Simplifier<'_> {
             }
             _ => bytes.terms.push((value, scale)),
         }
+    }
+
+    /// A value as a sum that does not wrap, of another and a constant of at most `limit`. The other
+    /// is what the same code gives without the constant, so neighbouring accesses share it.
+    fn peel(&mut self, value: Value, limit: u64, depth: u32) -> Option<(Value, u64)> {
+        let (ty, op, depth) = (self.f.ty(value), self.op_of(value)?, depth.checked_sub(1)?);
+        let (rest, constant) = match op {
+            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Or), x, c)
+                if let Some(c) = self.f.as_constant(c) =>
+            {
+                let is_sum = match op {
+                    BinaryOp::Add => c <= ty.mask() - self.facts.range(self.f, x).hi,
+                    _ => c.unbounded_shr(self.facts.zeros(self.f, x)) == 0,
+                };
+                return (is_sum && c <= limit).then_some((x, c));
+            }
+            Op::Binary(BinaryOp::Add, x, y) if self.never_wraps(ty, BinaryOp::Add, x, y) => {
+                match self.peel(x, limit, depth) {
+                    Some((x, c)) => (Op::Binary(BinaryOp::Add, x, y), c),
+                    None => {
+                        let (y, c) = self.peel(y, limit, depth)?;
+                        (Op::Binary(BinaryOp::Add, x, y), c)
+                    }
+                }
+            }
+            Op::Binary(BinaryOp::Mul, x, y)
+                if let Some(factor @ 1..) = self.f.as_constant(y)
+                    && self.never_wraps(ty, BinaryOp::Mul, x, y) =>
+            {
+                let (x, c) = self.peel(x, limit / factor, depth)?;
+                (Op::Binary(BinaryOp::Mul, x, y), c * factor)
+            }
+            Op::Cast(CastOp::ZeroExtend, x) => {
+                let (x, c) = self.peel(x, limit, depth)?;
+                (Op::Cast(CastOp::ZeroExtend, x), c)
+            }
+            _ => return None,
+        };
+        Some((self.emit(ty, rest), constant))
+    }
+
+    fn never_wraps(&self, ty: Type, op: BinaryOp, x: Value, y: Value) -> bool {
+        let (x, y) = (self.facts.range(self.f, x).hi, self.facts.range(self.f, y).hi);
+        let most = if op == BinaryOp::Add { x.checked_add(y) } else { x.checked_mul(y) };
+        most.is_some_and(|most| most <= ty.mask())
     }
 
     /// Whether a value looks like a byte offset: a short sum of constants and multiples.
