@@ -71,7 +71,9 @@ impl<'f> Alignments<'f> {
                     let zeros = low_zeros(self.f, op, |operand| self.get(operand).zeros);
                     self.bits.insert(*value, LowBits { zeros, steady: self.steady(op).max(zeros) });
                 }
-                Inst::Loop { params, init, .. } => drop(self.pass(params, init)),
+                Inst::Loop { params, init, .. } => {
+                    self.pass(params, init);
+                }
                 _ => {}
             }
             if let Some(label) = inst.label() {
@@ -81,7 +83,7 @@ impl<'f> Alignments<'f> {
         }
         match &region.exit {
             Exit::Break(label, values) => {
-                drop(self.pass(self.constructs[*label].results(), values))
+                self.pass(self.constructs[*label].results(), values);
             }
             Exit::Continue(label, values)
                 if let Inst::Loop { params, .. } = self.constructs[*label] =>

@@ -242,7 +242,10 @@ impl Batcher<'_> {
         out.append(&mut b.insts);
         let (label, mut code) = (self.f.label(), Region { insts, exit: Exit::Unreachable });
         if is_exact {
-            let slow = Renaming::default().copy_region(self.f, &code);
+            let last = code.insts.iter().rposition(|inst| assertion(inst).is_some());
+            let insts = code.insts[..=last.expect("a run has tests")].to_vec();
+            let slow = Region { insts, exit: Exit::Unreachable };
+            let slow = Renaming::default().copy_region(self.f, &slow);
             out.push(guard(label, all, true, slow));
             assume(&mut code, &run.tests);
             return code.insts;
