@@ -19,7 +19,7 @@ pub struct Argument {
     pub(crate) datum: Datum,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Datum {
     Value(Vec<u8>),
     Slice { region: Region, writable: bool },
@@ -39,6 +39,13 @@ pub(crate) struct Region {
 impl Region {
     pub fn part(&self) -> Part<'_> {
         self.storage.part(self.offset, self.len * self.stride)
+    }
+}
+
+impl PartialEq for Region {
+    fn eq(&self, other: &Region) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+            && (self.offset, self.stride, self.len) == (other.offset, other.stride, other.len)
     }
 }
 

@@ -3,7 +3,9 @@
 //! Staging, fill patterns, faults and poison are built on this in [`crate::queue`], once for all
 //! back ends.
 
+use std::any::Any;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::time::Duration;
 
 use kernel_ir::abi;
@@ -62,6 +64,11 @@ pub(crate) trait Driver: Send {
     /// `block` follows the kernel's signature, and its addresses are live memory of this driver.
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error>;
 
+    /// How commands are recorded, if replaying them is cheaper than queueing them again.
+    fn recorder(&mut self) -> Option<&mut dyn Recorder> {
+        None
+    }
+
     /// The checker's report, if that is why the launch with this claim filled in its record.
     fn take_finding(&mut self, _claim: Span) -> Option<Error> {
         None
@@ -81,6 +88,46 @@ pub(crate) trait Driver: Send {
 
     /// Lets a stamp be used again.
     fn release(&mut self, stamp: Stamp);
+}
+
+/// Records commands once, to run any number of times.
+pub(crate) trait Recorder {
+    /// Records commands, and compiles their kernels if need be.
+    ///
+    /// # Safety
+    ///
+    /// Each command meets the conditions of the [`Driver`] method of its name.
+    unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error>;
+
+    /// Replaces a command in later replays, or returns `false` if the recording must be made again.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Recorder::record`]. This driver made the recording, which has such a position.
+    unsafe fn amend(
+        &mut self,
+        recording: &Recording,
+        position: usize,
+        command: &mut Command,
+    ) -> Result<bool, Error>;
+
+    /// Runs the commands in the stream.
+    ///
+    /// # Safety
+    ///
+    /// This driver made the recording, the commands' memory is still live, and the recording is
+    /// kept until they have finished.
+    unsafe fn replay(&mut self, recording: &Recording) -> Result<(), Error>;
+}
+
+/// A driver's own form of some commands. It may be dropped without the queue's lock.
+pub(crate) type Recording = Arc<dyn Any + Send + Sync>;
+
+/// The arguments of a [`Driver`] method, to be recorded.
+pub(crate) enum Command<'a> {
+    Launch { job: &'a Job<'a>, block: Vec<u8> },
+    Copy { from: Span, to: Span },
+    Fill { to: Span, word: u32 },
 }
 
 /// A point in a stream. It can be waited for without the queue's lock.
@@ -103,6 +150,11 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    /// Whether the two share a byte.
+    pub fn overlaps(self, other: Span) -> bool {
+        self.address.max(other.address) < (self.address + self.len).min(other.address + other.len)
+    }
+
     /// The `len` bytes from `offset` on.
     #[inline]
     pub fn part(self, offset: u64, len: u64) -> Span {

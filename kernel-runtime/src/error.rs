@@ -1,6 +1,8 @@
 //! What can go wrong.
 
-use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{fmt, io};
 
 use crate::{Backend, Race, UnwrittenRead};
 
@@ -98,6 +100,46 @@ pub enum Error {
         reason: String,
     },
 
+    /// An argument does not suit the graph or the call that it was given to.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidArgument {
+        /// What is wrong.
+        reason: String,
+    },
+
+    /// A graph or a module has nothing of this name.
+    #[error("there is no {what} named `{name}`; {}", Choices(known))]
+    #[non_exhaustive]
+    NotFound {
+        /// What kind of thing was asked for.
+        what: String,
+        /// The name that was asked for.
+        name: String,
+        /// The names that there are.
+        known: Vec<String>,
+    },
+
+    /// A module cannot be made or loaded.
+    #[error("invalid module: {reason}")]
+    #[non_exhaustive]
+    InvalidModule {
+        /// What is wrong.
+        reason: String,
+    },
+
+    /// A file cannot be read or written.
+    #[error("cannot {action} {}: {source}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// `"read"` or `"write"`.
+        action: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// The system's error.
+        source: Arc<io::Error>,
+    },
+
     /// The driver reported a failure.
     #[error("{call} failed: {message}")]
     #[non_exhaustive]
@@ -112,6 +154,19 @@ pub enum Error {
 impl Error {
     pub(crate) fn unavailable(backend: Backend, reason: impl fmt::Display) -> Error {
         Error::Unavailable { backend, reason: reason.to_string() }
+    }
+
+    pub(crate) fn invalid_argument(reason: String) -> Error {
+        Error::InvalidArgument { reason }
+    }
+
+    pub(crate) fn not_found<'a>(
+        what: impl Into<String>,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Error {
+        let known = known.into_iter().map(str::to_owned).collect();
+        Error::NotFound { what: what.into(), name: name.to_owned(), known }
     }
 
     pub(crate) fn out_of_memory(bytes: impl Into<u128>, reason: impl fmt::Display) -> Error {
@@ -163,6 +218,22 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
+
+/// Shows the first few of the names that could have been given.
+struct Choices<'a>(&'a [String]);
+
+impl fmt::Display for Choices<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 20;
+        match self.0.split_at(self.0.len().min(SHOWN)) {
+            ([], _) => f.write_str("there are none"),
+            (all, []) => write!(f, "the names are `{}`", all.join("`, `")),
+            (some, rest) => {
+                write!(f, "the names are `{}` and {} more", some.join("`, `"), rest.len())
+            }
+        }
+    }
+}
 
 /// Shows a position without the axes that it does not need.
 pub(crate) struct Position(pub [usize; 3]);

@@ -2,6 +2,7 @@
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use crate::driver::{MIN_ALIGN, Span};
 use crate::queue::BufferId;
@@ -15,6 +16,8 @@ pub(crate) struct Storage {
     memory: Option<Span>,
     /// The aligned part of it that holds the elements.
     elements: Span,
+    /// The owner of the memory, if this is a field of a module.
+    parent: Option<Arc<Storage>>,
 }
 
 /// Bytes of a [`Storage`], for its own device's queue.
@@ -44,7 +47,16 @@ impl Storage {
             Some(span) => span.part(span.address.wrapping_neg() % align, bytes),
             None => Span { allocation: 0, address: align, len: 0 },
         };
-        Ok(Storage { device: device.clone(), id, memory, elements })
+        Ok(Storage { device: device.clone(), id, memory, elements, parent: None })
+    }
+
+    /// Makes `len` bytes of `parent` a buffer with a poison of its own. The caller sees to it that
+    /// views do not overlap, and that the parent is not used beside them.
+    #[cfg(feature = "modules")]
+    pub fn view(parent: &Arc<Storage>, offset: usize, len: usize) -> Result<Storage, Error> {
+        let (device, elements) = (parent.device.clone(), parent.part(offset, len).span);
+        let (id, memory) = device.queue().allocate(0)?;
+        Ok(Storage { device, id, memory, elements, parent: Some(Arc::clone(parent)) })
     }
 
     #[inline]
@@ -56,11 +68,34 @@ impl Storage {
         self.id
     }
 
+    /// Bytes of elements.
+    pub fn size(&self) -> usize {
+        self.elements.len as usize
+    }
+
+    /// Whether more than one [`Buffer`](crate::Buffer) may refer to it, so that borrowing does not
+    /// keep a kernel's arguments apart.
+    #[inline]
+    pub fn has_aliases(&self) -> bool {
+        self.parent.is_some()
+    }
+
     /// The `len` bytes from `offset` on.
     #[inline]
     pub fn part(&self, offset: usize, len: usize) -> Part<'_> {
         let span = self.elements.part(offset as u64, len as u64);
         Part { buffer: self.id, span, whole: span.len == self.elements.len, storage: PhantomData }
+    }
+}
+
+impl Part<'_> {
+    /// Refuses a copy to bytes that it also reads.
+    pub fn check_copy_to(self, to: Part<'_>) -> Result<(), Error> {
+        if self.span.overlaps(to.span) {
+            let reason = "the source and the destination of a copy overlap";
+            return Err(Error::invalid_argument(reason.to_owned()));
+        }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ mod buffers;
 mod checker;
 mod devices;
 mod faults;
+mod graphs;
 mod groups;
 mod launches;
 mod library;

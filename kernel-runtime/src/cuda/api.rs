@@ -96,6 +96,26 @@ functions! {
         CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream,
         *mut *mut c_void, *mut *mut c_void
     );
+
+    fn cuGraphCreate(*mut CUgraph, c_uint);
+    fn cuGraphAddKernelNode(
+        *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_KERNEL_NODE_PARAMS
+    );
+    fn cuGraphAddMemcpyNode(
+        *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_MEMCPY3D, CUcontext
+    );
+    fn cuGraphAddMemsetNode(
+        *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_MEMSET_NODE_PARAMS, CUcontext
+    );
+    fn cuGraphInstantiate_v2(*mut CUgraphExec, CUgraph, *mut CUgraphNode, *mut c_char, usize);
+    fn cuGraphExecKernelNodeSetParams(CUgraphExec, CUgraphNode, *const CUDA_KERNEL_NODE_PARAMS);
+    fn cuGraphExecMemcpyNodeSetParams(CUgraphExec, CUgraphNode, *const CUDA_MEMCPY3D, CUcontext);
+    fn cuGraphExecMemsetNodeSetParams(
+        CUgraphExec, CUgraphNode, *const CUDA_MEMSET_NODE_PARAMS, CUcontext
+    );
+    fn cuGraphLaunch(CUgraphExec, CUstream);
+    fn cuGraphExecDestroy(CUgraphExec);
+    fn cuGraphDestroy(CUgraph);
 }
 
 /// Calls a driver function, and turns a failure into an error that names it.

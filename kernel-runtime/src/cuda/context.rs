@@ -15,7 +15,7 @@ use crate::driver::Fence;
 pub(super) struct Context {
     pub api: &'static Api,
     pub device: CUdevice,
-    handle: CUcontext,
+    pub handle: CUcontext,
 }
 
 // SAFETY: a context may be current on any number of threads.

@@ -2,11 +2,13 @@
 
 mod api;
 mod context;
+mod graph;
 mod module;
 mod sys;
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
+use std::sync::Arc;
 use std::time::Duration;
 
 use self::sys::CUdevice_attribute::*;
@@ -19,7 +21,7 @@ use kernel_ir::abi;
 use self::api::{Api, Status, call};
 use self::context::{Context, Event};
 use self::module::Module;
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Span, Stamp};
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
 use crate::programs::Programs;
 use crate::{Capabilities, Error};
 
@@ -130,12 +132,18 @@ impl Cuda {
         api.check(name, status).map(|()| Some(Span { allocation: 0, address, len }))
     }
 
+    /// A job's code, which is compiled if need be.
+    fn module(&mut self, job: &Job) -> Result<&Arc<Module>, Error> {
+        let context = self.context;
+        self.modules.get_or_compile(job, job.variant, || Module::load(context, job))
+    }
+
     fn synchronize(&self) -> Result<(), Error> {
         // SAFETY: the stream is live.
         unsafe { call!(self.context.api, cuStreamSynchronize(self.stream)) }
     }
 
-    fn record(&self, event: &Event) -> Result<(), Error> {
+    fn signal(&self, event: &Event) -> Result<(), Error> {
         // SAFETY: both are live, and of one context.
         unsafe { call!(self.context.api, cuEventRecord(event.handle, self.stream)) }
     }
@@ -196,8 +204,7 @@ impl Driver for Cuda {
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
         let Cuda { context, stream, .. } = *self;
         let _current = context.enter()?;
-        let load = || Module::load(context, job);
-        let Module { entry, shared, .. } = **self.modules.get_or_compile(job, job.variant, load)?;
+        let Module { entry, shared, .. } = **self.module(job)?;
         let [width, height, depth] = job.code().schedule.group;
         job.split(self.max_groups, block, |block, [x, y, z]| {
             let mut block = block.as_mut_ptr().cast::<c_void>();
@@ -215,10 +222,14 @@ impl Driver for Cuda {
         })
     }
 
+    fn recorder(&mut self) -> Option<&mut dyn Recorder> {
+        Some(self)
+    }
+
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
         let _current = self.context.enter()?;
         let event = Event::new(self.context, CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
-        self.record(&event)?;
+        self.signal(&event)?;
         Ok(Box::new(event))
     }
 
@@ -235,7 +246,7 @@ impl Driver for Cuda {
                 Stamp(self.stamps.len() - 1)
             }
         };
-        self.record(&self.stamps[stamp.0])?;
+        self.signal(&self.stamps[stamp.0])?;
         Ok(stamp)
     }
 

@@ -11,6 +11,9 @@ pub type CUdeviceptr = u64;
 pub type CUcontext = *mut c_void;
 pub type CUevent = *mut c_void;
 pub type CUfunction = *mut c_void;
+pub type CUgraph = *mut c_void;
+pub type CUgraphExec = *mut c_void;
+pub type CUgraphNode = *mut c_void;
 pub type CUmemoryPool = *mut c_void;
 pub type CUmodule = *mut c_void;
 pub type CUstream = *mut c_void;
@@ -25,6 +28,47 @@ pub struct CUmemPoolProps {
     pub device: CUdevice,
     /// Later versions give these meanings, for which zero is the default.
     pub defaults: [u8; 72],
+}
+
+/// The first version, which the functions without a suffix take.
+#[repr(C)]
+pub struct CUDA_KERNEL_NODE_PARAMS {
+    pub function: CUfunction,
+    pub groups: [c_uint; 3],
+    pub group: [c_uint; 3],
+    pub shared: c_uint,
+    pub params: *mut *mut c_void,
+    pub extra: *mut *mut c_void,
+}
+
+#[repr(C)]
+pub struct CUDA_MEMSET_NODE_PARAMS {
+    pub address: CUdeviceptr,
+    pub pitch: usize,
+    pub value: c_uint,
+    pub element_size: c_uint,
+    /// Elements in a row, and rows.
+    pub extent: [usize; 2],
+}
+
+#[repr(C)]
+pub struct CUDA_MEMCPY3D {
+    pub from: CopySide,
+    pub to: CopySide,
+    /// Bytes in a row, rows, and planes.
+    pub extent: [usize; 3],
+}
+
+/// The fields that `CUDA_MEMCPY3D` has for each of its two sides.
+#[repr(C)]
+pub struct CopySide {
+    /// x in bytes, y, z and the mipmap level.
+    pub origin: [usize; 4],
+    pub memory: CUmemorytype,
+    pub host: *mut c_void,
+    pub address: CUdeviceptr,
+    /// The array, a reserved word, the pitch and the height.
+    pub unused: [usize; 4],
 }
 
 macro_rules! enums {
@@ -42,6 +86,9 @@ macro_rules! enums {
             $($(assert_eq!($name::$variant as u32, sys::$name::$variant as u32);)*)*
             assert_eq!(CU_MEMHOSTALLOC_DEVICEMAP, sys::CU_MEMHOSTALLOC_DEVICEMAP);
             assert_eq!(size_of::<CUmemPoolProps>(), size_of::<sys::CUmemPoolProps>());
+            assert_eq!(size_of::<CUDA_KERNEL_NODE_PARAMS>(), size_of::<sys::CUDA_KERNEL_NODE_PARAMS_st>());
+            assert_eq!(size_of::<CUDA_MEMSET_NODE_PARAMS>(), size_of::<sys::CUDA_MEMSET_NODE_PARAMS>());
+            assert_eq!(size_of::<CUDA_MEMCPY3D>(), size_of::<sys::CUDA_MEMCPY3D>());
         }
     };
 }
@@ -75,6 +122,9 @@ enums! {
     }
     CUmemLocationType {
         CU_MEM_LOCATION_TYPE_DEVICE = 1,
+    }
+    CUmemorytype {
+        CU_MEMORYTYPE_DEVICE = 2,
     }
     CUmemPool_attribute {
         CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4,

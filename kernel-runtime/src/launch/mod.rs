@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering;
 
 use kernel_ir::{Layout, ParamKind, abi};
 
+pub(crate) use self::untyped::grid_of;
 use crate::driver::Job;
 use crate::kernel::KernelRef;
 use crate::queue::Use;
@@ -20,7 +21,7 @@ use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Slice};
     message = "`{Self}` is not the size of a grid",
     label = "expected `usize`, `[usize; 2]` or `[usize; 3]`"
 )]
-pub trait GridSize: sealed::Sealed {}
+pub trait GridSize: Element + sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
@@ -56,7 +57,7 @@ impl sealed::Sealed for [usize; 3] {
 /// It keeps its buffers alive and borrows nothing.
 #[must_use = "a kernel does not run until `.launch(&device, n)` is called"]
 pub struct Launch<R = ()> {
-    arguments: Arguments,
+    pub(crate) arguments: Arguments,
     returns: PhantomData<fn() -> R>,
 }
 
@@ -81,7 +82,7 @@ impl<R> fmt::Debug for Launch<R> {
 ///
 /// It keeps its buffers alive and borrows nothing.
 #[must_use = "a kernel does not run until `.launch_groups(&device, n)` is called"]
-pub struct GroupLaunch<R = ()>(Launch<R>);
+pub struct GroupLaunch<R = ()>(pub(crate) Launch<R>);
 
 impl GroupLaunch {
     /// Queues `count` whole groups on `device`, and does not wait for them.
@@ -89,11 +90,7 @@ impl GroupLaunch {
     /// A panic in the kernel is not reported here, but by [`Device::sync`] and by reading a buffer
     /// that the kernel could write.
     pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<(), Error> {
-        let (arguments, count) = (&self.0.arguments, count.xyz());
-        let group = arguments.kernel.parsed().ok().and_then(|parsed| parsed.module.group);
-        let size = group.map_or([1; 3], |group| group.size);
-        // A product that saturates is far too many groups, and is refused as such.
-        arguments.submit(device, [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize)))
+        self.0.arguments.submit(device, self.0.arguments.threads(count.xyz()))
     }
 }
 
@@ -113,6 +110,8 @@ pub struct Arguments {
     block: Block,
     bindings: Bindings,
     longest_slice: usize,
+    /// Whether slices may overlap, because borrowing has not kept them apart.
+    may_alias: bool,
 }
 
 /// A buffer that an argument refers to.
@@ -209,6 +208,7 @@ impl Arguments {
             block,
             bindings: Bindings::default(),
             longest_slice: 0,
+            may_alias: false,
         }
     }
 
@@ -274,6 +274,7 @@ impl Arguments {
         address.encode(self.block.at(offset));
         len.encode(self.block.at(offset + abi::SLICE_LEN as usize));
         self.longest_slice = self.longest_slice.max(len);
+        self.may_alias |= storage.has_aliases();
         self.bindings.push(Binding { storage, param, writes: kind.is_writable() });
     }
 
@@ -314,6 +315,14 @@ impl Arguments {
         self.refusal.get_or_insert_with(|| Box::new(self.kernel.invalid(reason)));
     }
 
+    /// The threads in a launch whose size counts threads, or the groups of a group kernel.
+    pub(crate) fn threads(&self, count: [usize; 3]) -> [usize; 3] {
+        let group = self.kernel.parsed().ok().and_then(|parsed| parsed.module.group);
+        let size = group.map_or([1; 3], |group| group.size);
+        // A product that saturates is far too many groups, and is refused as such.
+        [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize))
+    }
+
     /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
     #[inline]
     pub(crate) fn job(&self, device: &Device, size: [usize; 3]) -> Result<Option<Job<'_>>, Error> {
@@ -331,6 +340,9 @@ impl Arguments {
             let param = &parsed.module.signature.params()[stray.param].name;
             let buffer = format!("argument `{param}` of kernel `{}`", kernel.name());
             return Err(Error::WrongDevice { buffer });
+        }
+        if self.may_alias {
+            self.check_overlap(parsed)?;
         }
         if let Some(group) = parsed.module.group
             && let Some(missing) = device.capabilities().lack_for(group, parsed.group_memory)

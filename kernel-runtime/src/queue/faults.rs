@@ -42,6 +42,15 @@ impl FaultRing {
         self.claims.part(number % SLOTS * size, size)
     }
 
+    /// The claims of `count` operations from number `first` on: two pieces if the ring wraps.
+    pub fn claims_from(&self, first: u64, count: u64) -> impl Iterator<Item = Span> + use<> {
+        let (size, start) = (u64::from(abi::CLAIM_SIZE), first % SLOTS);
+        let head = count.min(SLOTS - start);
+        let pieces = [(start, head), (0, count - head)];
+        let pieces = pieces.map(|(start, count)| self.claims.part(start * size, count * size));
+        pieces.into_iter().filter(|piece| piece.len > 0)
+    }
+
     /// Takes an operation's record if a thread filled it in. Its claim must then be reset.
     ///
     /// # Safety

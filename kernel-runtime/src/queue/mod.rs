@@ -8,6 +8,7 @@ mod faults;
 mod fill;
 mod output;
 mod poison;
+mod replay;
 mod staging;
 
 use std::collections::VecDeque;
@@ -22,6 +23,7 @@ pub(crate) use self::output::Sink;
 pub use self::output::Stream;
 pub(crate) use self::poison::{BufferId, Use};
 use self::poison::{Log, Operation};
+pub(crate) use self::replay::{Action, MAX_RECORDED, Replay};
 use self::staging::Staging;
 use crate::driver::{Driver, Fence, Job, Span, Stamp};
 use crate::storage::Part;
@@ -30,7 +32,6 @@ use crate::{Element, Error};
 const BATCH: u64 = 1024;
 
 pub(crate) struct Queue {
-    log: Log,
     /// The fences after the batches in flight, oldest first.
     batches: VecDeque<Checkpoint>,
     /// The number of the first operation that no batch holds.
@@ -41,8 +42,10 @@ pub(crate) struct Queue {
     ring: FaultRing,
     staging: Staging,
     output: Output,
-    // Last, because the fields above point into its memory.
+    // After the fields that point into its memory.
     driver: Box<dyn Driver>,
+    // After the driver, which waits as it drops, because it keeps what the work in flight needs.
+    log: Log,
 }
 
 /// A fence, and the number of operations before it.
@@ -140,7 +143,7 @@ impl Queue {
         self.make_room()?;
         // SAFETY: a part's memory is live, and is handed only to its own device's queue.
         unsafe { self.staging.write(&mut *self.driver, bytes, to.span)? };
-        self.log_overwrite(to);
+        self.log.push(Operation::overwrite(to));
         Ok(())
     }
 
@@ -149,19 +152,20 @@ impl Queue {
         self.make_room()?;
         // SAFETY: a part's memory is live, and is handed only to its own device's queue.
         unsafe { fill::fill(&mut *self.driver, &mut self.staging, to.span, pattern)? };
-        self.log_overwrite(to);
+        self.log.push(Operation::overwrite(to));
         Ok(())
     }
 
-    /// Queues a copy between parts of one length, of two buffers.
+    /// Queues a copy between parts of one length.
     pub fn copy(&mut self, from: Part<'_>, to: Part<'_>) -> Result<(), Error> {
-        assert!(from.span.len == to.span.len && from.buffer != to.buffer);
+        assert!(from.span.len == to.span.len);
+        from.check_copy_to(to)?;
         self.make_room()?;
         if to.span.len > 0 {
-            // SAFETY: as for `write`; and two buffers do not overlap.
+            // SAFETY: as for `write`; and they do not overlap.
             unsafe { self.driver.copy(from.span, to.span)? };
         }
-        self.log.push(Operation::Copy { from: from.buffer, to: to.buffer, whole: to.whole });
+        self.log.push(Operation::copy(from, to));
         Ok(())
     }
 
@@ -245,18 +249,19 @@ impl Queue {
         Ok(())
     }
 
-    fn log_overwrite(&mut self, to: Part<'_>) {
-        self.log.push(if to.whole { Operation::Reset(to.buffer) } else { Operation::Patch });
-    }
-
     /// Sees to it that the next operation's slot in the ring is free.
     fn make_room(&mut self) -> Result<(), Error> {
+        self.make_room_for(1)
+    }
+
+    /// The same for `count <= BATCH` operations.
+    fn make_room_for(&mut self, count: u64) -> Result<(), Error> {
         if self.log.end() - self.batched >= BATCH {
             let batch = self.checkpoint()?;
             self.batched = batch.end;
             self.batches.push_back(batch);
         }
-        while self.log.in_flight() >= SLOTS {
+        while self.log.in_flight() + count > SLOTS {
             let finished = self.batches[0].wait()?;
             self.retire(finished)?;
         }

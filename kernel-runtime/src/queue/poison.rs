@@ -6,7 +6,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
+use crate::driver::Recording;
 use crate::kernel::KernelRef;
+use crate::storage::Part;
 use crate::{Error, Kernel};
 
 /// The most faults that wait for `sync` one by one. Later ones are only counted.
@@ -33,6 +35,37 @@ pub(super) enum Operation {
     Reset(BufferId),
     /// Part of a buffer is overwritten from the host, which neither adds poison nor removes it.
     Patch,
+    /// A recording's operations, each of which has a number.
+    Replay(Arc<Script>),
+}
+
+/// What a recording does, shared by its replays.
+pub(super) struct Script {
+    /// None of them is a replay.
+    pub operations: Vec<Operation>,
+    pub uses: Vec<Use>,
+    /// Must outlive its replays.
+    pub _recording: Recording,
+}
+
+impl Operation {
+    pub fn copy(from: Part<'_>, to: Part<'_>) -> Operation {
+        Operation::Copy { from: from.buffer, to: to.buffer, whole: to.whole }
+    }
+
+    pub fn overwrite(to: Part<'_>) -> Operation {
+        if to.whole { Operation::Reset(to.buffer) } else { Operation::Patch }
+    }
+
+    fn use_count(&self) -> usize {
+        if let Operation::Launch { uses, .. } = self { *uses } else { 0 }
+    }
+}
+
+impl Script {
+    pub fn len(&self) -> u64 {
+        self.operations.len() as u64
+    }
 }
 
 /// The operations in flight, and the faults of those before them.
@@ -40,7 +73,14 @@ pub(super) enum Operation {
 pub(super) struct Log {
     operations: VecDeque<Operation>,
     uses: VecDeque<Use>,
+    end: u64,
     retired: u64,
+    outcome: Outcome,
+}
+
+/// What the retired operations have left.
+#[derive(Default)]
+struct Outcome {
     poisoned: HashMap<BufferId, Arc<Error>>,
     unreported: VecDeque<Error>,
 }
@@ -48,14 +88,15 @@ pub(super) struct Log {
 impl Log {
     /// The number of operations so far, and so the number that the next one gets.
     pub fn end(&self) -> u64 {
-        self.retired + self.operations.len() as u64
+        self.end
     }
 
     pub fn in_flight(&self) -> u64 {
-        self.operations.len() as u64
+        self.end - self.retired
     }
 
     pub fn push(&mut self, operation: Operation) {
+        self.end += if let Operation::Replay(script) = &operation { script.len() } else { 1 };
         self.operations.push_back(operation);
     }
 
@@ -70,45 +111,68 @@ impl Log {
         while self.retired < end
             && let Some(operation) = self.operations.pop_front()
         {
-            match operation {
-                Operation::Launch { kernel, uses } => {
-                    let fault = fault_of(self.retired, &kernel);
-                    if fault.is_some() || !self.poisoned.is_empty() {
-                        self.spread(uses, fault);
-                    }
-                    self.uses.drain(..uses);
+            if let Operation::Replay(script) = operation {
+                let mut uses = script.uses.as_slice();
+                for operation in &script.operations {
+                    let own;
+                    (own, uses) = uses.split_at(operation.use_count());
+                    self.outcome.apply(operation, own.iter(), |it| fault_of(self.retired, it));
+                    self.retired += 1;
                 }
-                Operation::Copy { from, to, whole } => {
-                    if whole {
-                        self.poisoned.remove(&to);
-                    }
-                    if let Some(cause) = self.poisoned.get(&from).cloned() {
-                        self.poisoned.entry(to).or_insert(cause);
-                    }
-                }
-                Operation::Reset(buffer) => drop(self.poisoned.remove(&buffer)),
-                Operation::Patch => {}
+            } else {
+                let own = self.uses.range(..operation.use_count());
+                self.outcome.apply(&operation, own, |it| fault_of(self.retired, it));
+                self.uses.drain(..operation.use_count());
+                self.retired += 1;
             }
-            self.retired += 1;
         }
     }
 
     /// Fails with the fault that poisons `buffer`, as of the last operation retired.
     pub fn check(&self, buffer: BufferId) -> Result<(), Error> {
-        self.poisoned.get(&buffer).map_or(Ok(()), |cause| Err(Error::clone(cause)))
+        self.outcome.poisoned.get(&buffer).map_or(Ok(()), |cause| Err(Error::clone(cause)))
     }
 
     /// Fails with the oldest fault that this has not yet reported.
     pub fn report(&mut self) -> Result<(), Error> {
-        self.unreported.pop_front().map_or(Ok(()), Err)
+        self.outcome.unreported.pop_front().map_or(Ok(()), Err)
+    }
+}
+
+impl Outcome {
+    fn apply<'a>(
+        &mut self,
+        operation: &Operation,
+        uses: impl Iterator<Item = &'a Use> + Clone,
+        fault_of: impl FnOnce(&Kernel) -> Option<Error>,
+    ) {
+        match *operation {
+            Operation::Launch { ref kernel, .. } => {
+                let fault = fault_of(kernel);
+                if fault.is_some() || !self.poisoned.is_empty() {
+                    self.spread(uses, fault);
+                }
+            }
+            _ if self.poisoned.is_empty() => {}
+            Operation::Copy { from, to, whole } => {
+                if whole {
+                    self.poisoned.remove(&to);
+                }
+                if let Some(cause) = self.poisoned.get(&from).cloned() {
+                    self.poisoned.entry(to).or_insert(cause);
+                }
+            }
+            Operation::Reset(buffer) => drop(self.poisoned.remove(&buffer)),
+            Operation::Patch | Operation::Replay(_) => {}
+        }
     }
 
-    /// Poisons the outputs of the launch that the first `count` uses belong to.
-    fn spread(&mut self, count: usize, fault: Option<Error>) {
+    /// Poisons the outputs of a launch.
+    fn spread<'a>(&mut self, uses: impl Iterator<Item = &'a Use> + Clone, fault: Option<Error>) {
         // A launch that was fed poison may fault because of it, so the earlier fault is the cause.
-        let fed = self.uses.range(..count).find_map(|used| self.poisoned.get(&used.buffer));
+        let fed = uses.clone().find_map(|used| self.poisoned.get(&used.buffer));
         if let Some(cause) = fed.cloned().or_else(|| fault.clone().map(Arc::new)) {
-            for used in self.uses.range(..count).filter(|used| used.writes) {
+            for used in uses.filter(|used| used.writes) {
                 self.poisoned.entry(used.buffer).or_insert_with(|| Arc::clone(&cause));
             }
         }

@@ -4,6 +4,7 @@ mod adapter;
 mod blocks;
 mod context;
 mod fusion;
+mod graph;
 mod instance;
 mod memory;
 mod pipelines;
@@ -22,10 +23,10 @@ use self::context::{Context, Submitted};
 use self::instance::Instance;
 pub use self::instance::validate_vulkan;
 use self::memory::Memory;
-use self::pipelines::Pipelines;
+use self::pipelines::{Pipeline, Pipelines};
 use self::stamps::Stamps;
 use self::stream::Stream;
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Span, Stamp};
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
 use crate::{Backend, Element, Error};
 
 /// The most bytes in one transfer command. Some drivers count them in a signed 32-bit integer.
@@ -50,6 +51,7 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
         spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
         pipelines: Pipelines::new(Arc::clone(&context))?,
         stamps: Stamps::new(Arc::clone(&context)),
+        recordings: Arc::new(graph::Pool::new(Arc::clone(&context))?),
         stream,
         memory,
         context,
@@ -64,6 +66,7 @@ struct Vulkan {
     memory: Memory,
     pipelines: Pipelines,
     stamps: Stamps,
+    recordings: Arc<graph::Pool>,
     /// Holds an argument block that is too large to push. The stream's order lets all share it.
     spill: Span,
     context: Arc<Context>,
@@ -75,6 +78,14 @@ fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
 }
 
 impl Vulkan {
+    /// A job's code, which is compiled if need be.
+    fn pipeline(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
+        if !self.pipelines.has(job) {
+            self.admit(job)?;
+        }
+        self.pipelines.get(job)
+    }
+
     /// Refuses a kernel that needs what the device lacks.
     fn admit(&mut self, job: &Job) -> Result<(), Error> {
         let (words, offer) = (job.code().spirv, self.context.offer);
@@ -144,10 +155,7 @@ impl Driver for Vulkan {
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
-        if !self.pipelines.has(job) {
-            self.admit(job)?;
-        }
-        let (pipeline, layout) = (self.pipelines.get(job)?.handle, self.pipelines.layout);
+        let (pipeline, layout) = (self.pipeline(job)?.handle, self.pipelines.layout);
         let limit = self.context.offer.limits.max_compute_work_group_count;
         job.split(limit, block, |block, [x, y, z]| {
             let mut pushed = [0; abi::PUSH_SIZE as usize];
@@ -175,6 +183,10 @@ impl Driver for Vulkan {
                 device.cmd_dispatch(buffer, x, y, z);
             })
         })
+    }
+
+    fn recorder(&mut self) -> Option<&mut dyn Recorder> {
+        Some(self)
     }
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {

@@ -19,6 +19,8 @@ const DEPTH: u64 = 2;
 pub(super) struct Stream {
     shared: Arc<Shared>,
     submitter: Option<JoinHandle<()>>,
+    /// A buffer that is recording a graph, and takes the commands in place of the open batch.
+    pub diverted: Option<vk::CommandBuffer>,
 }
 
 struct Shared {
@@ -64,7 +66,7 @@ impl Stream {
             closing: false,
         });
         let shared = Arc::new(Shared { context, batches, wake: Condvar::new() });
-        let mut stream = Stream { shared: Arc::clone(&shared), submitter: None };
+        let mut stream = Stream { shared: Arc::clone(&shared), submitter: None, diverted: None };
         let submitter = thread::Builder::new()
             .name("vulkan submitter".to_owned())
             .spawn(move || shared.submit_when_due())
@@ -75,6 +77,9 @@ impl Stream {
 
     /// Records commands that follow all earlier ones, and sees to it that they start.
     pub fn run(&self, commands: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<(), Error> {
+        if self.diverted.is_some() {
+            return self.defer(commands);
+        }
         let context = &*self.shared.context;
         let mut batches = self.shared.lock();
         batches.record(context, commands)?;
@@ -94,7 +99,14 @@ impl Stream {
         &self,
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<(), Error> {
-        self.shared.lock().record(&self.shared.context, commands)
+        let context = &*self.shared.context;
+        let Some(buffer) = self.diverted else {
+            return self.shared.lock().record(context, commands);
+        };
+        // SAFETY: the buffer is recording.
+        unsafe { barrier(&context.device, buffer) };
+        commands(&context.device, buffer);
+        Ok(())
     }
 
     /// Submits the open batch, and returns the number of the last submission.

@@ -1,0 +1,146 @@
+//! One operation of the queue, checked and with its buffers in hand.
+
+use super::{Node, Operand, Place, Plan};
+use crate::argument::{Datum, Region};
+use crate::launch::{Arguments, grid_of};
+use crate::queue::{Action, Queue};
+use crate::{Argument, Device, Error};
+
+/// The most bytes in a recorded copy or fill. A larger one is queued by itself, which adds nothing
+/// to its time and keeps clear of the drivers' limits on a row.
+const MAX_RECORDED_TRANSFER: u64 = 256 << 20;
+
+pub(super) enum Step {
+    /// With at least one thread.
+    Launch {
+        arguments: Box<Arguments>,
+        size: [usize; 3],
+    },
+    Copy {
+        from: Region,
+        to: Region,
+    },
+    Fill {
+        to: Region,
+        pattern: Vec<u8>,
+    },
+}
+
+/// What a plan's slots hold.
+struct Scope<'a> {
+    plan: &'a Plan,
+    contents: &'a [Option<Datum>],
+}
+
+impl Step {
+    /// What a node does, given the contents of the slots, which are all `device`'s.
+    pub fn expand(
+        plan: &Plan,
+        node: usize,
+        contents: &[Option<Datum>],
+        device: &Device,
+    ) -> Result<Vec<Step>, Error> {
+        let scope = Scope { plan, contents };
+        Ok(match &plan.nodes[node] {
+            Node::Launch { kernel, arguments: operands, size } => {
+                let params = kernel.signature().params();
+                let mut arguments = Box::new(Arguments::of(kernel.clone()));
+                for (param, operand) in operands {
+                    let layout = params[*param].layout.clone();
+                    arguments.pass(&Argument { layout, datum: scope.datum(operand)? });
+                }
+                let size = arguments.threads(grid_of(&scope.bytes(size)?));
+                match arguments.job(device, size)? {
+                    Some(_) => vec![Step::Launch { arguments, size }],
+                    None => Vec::new(),
+                }
+            }
+            Node::Copy { from, to } => vec![Step::copy(scope.region(from)?, scope.region(to)?)?],
+            Node::Fill { to, value } => {
+                vec![Step::Fill { to: scope.region(to)?, pattern: scope.bytes(value)? }]
+            }
+        })
+    }
+
+    pub fn copy(from: Region, to: Region) -> Result<Step, Error> {
+        if from.len != to.len {
+            return Err(Error::LengthMismatch { from: from.len, to: to.len });
+        }
+        from.part().check_copy_to(to.part())?;
+        Ok(Step::Copy { from, to })
+    }
+
+    /// The step as a driver records it, if one can.
+    pub fn action(&self, device: &Device) -> Option<Action<'_>> {
+        let is_modest = |to: &Region| (1..=MAX_RECORDED_TRANSFER).contains(&to.part().span.len);
+        match self {
+            Step::Launch { arguments, size } => {
+                let job = arguments.job(device, *size).ok()??;
+                // Each launch that prints needs a buffer of its own.
+                job.parsed.output.is_none().then(|| Action::Launch {
+                    block: arguments.block(&job),
+                    uses: arguments.uses().collect(),
+                    job,
+                })
+            }
+            Step::Copy { from, to } => {
+                is_modest(to).then(|| Action::Copy { from: from.part(), to: to.part() })
+            }
+            Step::Fill { to, pattern } => {
+                let (span, at) = (to.part().span, |i: usize| pattern[i % pattern.len()]);
+                let is_words = is_modest(to)
+                    && (span.address | span.len).is_multiple_of(4)
+                    && (0..pattern.len()).all(|i| at(i) == at(i + 4));
+                let word = || u32::from_le_bytes([0, 1, 2, 3].map(at));
+                is_words.then(|| Action::Fill { to: to.part(), word: word() })
+            }
+        }
+    }
+
+    /// Queues the step by itself, on the queue of the device that it was expanded for.
+    pub fn run(&self, device: &Device, queue: &mut Queue) -> Result<(), Error> {
+        match self {
+            Step::Launch { arguments, size } => {
+                let Some(job) = arguments.job(device, *size)? else { return Ok(()) };
+                // SAFETY: `job` has checked the arguments, which keep their slices alive.
+                unsafe { queue.launch(&job, arguments.block(&job), arguments.uses()) }
+            }
+            Step::Copy { from, to } => queue.copy(from.part(), to.part()),
+            Step::Fill { to, pattern } => queue.fill(to.part(), pattern),
+        }
+    }
+}
+
+impl Scope<'_> {
+    fn datum(&self, operand: &Operand) -> Result<Datum, Error> {
+        Ok(match operand {
+            Operand::Constant(bytes) => Datum::Value(bytes.clone()),
+            Operand::Input(slot) => self.slot(*slot)?.clone(),
+            // A slot that a node writes has been given only writable buffers.
+            Operand::Buffer(place) => Datum::Slice { region: self.region(place)?, writable: true },
+        })
+    }
+
+    fn bytes(&self, operand: &Operand) -> Result<Vec<u8>, Error> {
+        match self.datum(operand)? {
+            Datum::Value(bytes) => Ok(bytes),
+            Datum::Slice { .. } => unreachable!("a plan has a value here"),
+        }
+    }
+
+    fn region(&self, place: &Place) -> Result<Region, Error> {
+        let Datum::Slice { region, .. } = self.slot(place.slot)? else {
+            unreachable!("a place's slot holds a buffer");
+        };
+        let range = place.range.clone().unwrap_or(0..region.len);
+        let offset = region.offset + range.start * region.stride;
+        Ok(Region { offset, len: range.len(), ..region.clone() })
+    }
+
+    fn slot(&self, slot: usize) -> Result<&Datum, Error> {
+        self.contents[slot].as_ref().ok_or_else(|| {
+            let name = self.plan.slots[slot].name.as_deref().unwrap_or_default();
+            Error::invalid_argument(format!("graph input `{name}` has not been set"))
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! Queues commands that a driver has recorded, as if they had been queued one by one.
+//!
+//! A recorded launch has a fixed claim, but each replay needs fault records of its own. So a replay
+//! takes a slot of the ring for each command, and starts by copying those slots' claims, which point
+//! to their records, over the recording's.
+
+use std::sync::Arc;
+
+use kernel_ir::abi;
+
+use super::poison::{Operation, Script};
+use super::{BATCH, Queue, Use};
+use crate::driver::{Command, Job, Recorder, Recording, Span};
+use crate::storage::Part;
+use crate::{Element, Error};
+
+/// The most commands in one recording, so that several replays fit in the ring.
+pub(crate) const MAX_RECORDED: usize = BATCH as usize;
+
+/// What a recording does at one position.
+pub(crate) enum Action<'a> {
+    /// A job that does not print, and its block with the header blank.
+    Launch { job: Job<'a>, block: &'a [u8], uses: Vec<Use> },
+    /// Of one length that is not 0, in two buffers.
+    Copy { from: Part<'a>, to: Part<'a> },
+    /// The part is not empty, and its ends are multiples of 4.
+    Fill { to: Part<'a>, word: u32 },
+}
+
+/// Actions that a driver has recorded.
+pub(crate) struct Replay {
+    script: Arc<Script>,
+    recording: Recording,
+    /// One for each action.
+    claims: Span,
+    can_fault: bool,
+}
+
+impl Queue {
+    /// Whether the driver records commands. If not, the methods below must not be called.
+    pub fn records(&mut self) -> bool {
+        self.driver.recorder().is_some()
+    }
+
+    /// Records at most [`MAX_RECORDED`] actions.
+    ///
+    /// # Safety
+    ///
+    /// Each block follows its kernel's signature. The actions' memory is this queue's, as is
+    /// `claims`, which has [`abi::CLAIM_SIZE`] bytes for each action and no other use.
+    pub unsafe fn record(&mut self, actions: &[Action], claims: Span) -> Result<Replay, Error> {
+        let commands = actions.iter().enumerate().map(|(i, action)| action.command(claims, i));
+        // SAFETY: the caller's promise.
+        let recording = unsafe { self.recorder().record(&mut commands.collect::<Vec<_>>())? };
+        Ok(Replay::new(actions, recording, claims))
+    }
+
+    /// Makes later replays do `actions`, which are as many as before and differ only at `changed`.
+    /// After an error the recording must not be replayed.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::record`], and this queue made `replay`.
+    pub unsafe fn amend(
+        &mut self,
+        replay: &mut Replay,
+        actions: &[Action],
+        changed: &[usize],
+    ) -> Result<(), Error> {
+        let claims = replay.claims;
+        for &i in changed {
+            let command = &mut actions[i].command(claims, i);
+            // SAFETY: the caller's promise.
+            if !unsafe { self.recorder().amend(&replay.recording, i, command)? } {
+                // SAFETY: the same.
+                *replay = unsafe { self.record(actions, claims)? };
+                return Ok(());
+            }
+        }
+        *replay = Replay::new(actions, Arc::clone(&replay.recording), claims);
+        Ok(())
+    }
+
+    /// Queues the recorded actions.
+    ///
+    /// # Safety
+    ///
+    /// This queue made `replay`, and its claims and its actions' memory are still live.
+    pub unsafe fn replay(&mut self, replay: &Replay) -> Result<(), Error> {
+        let count = replay.script.len();
+        self.make_room_for(count)?;
+        if replay.can_fault {
+            let mut offset = 0;
+            for claims in self.ring.claims_from(self.log.end(), count) {
+                // SAFETY: both are live, and the pieces add up to the recording's claims.
+                unsafe { self.driver.copy(claims, replay.claims.part(offset, claims.len))? };
+                offset += claims.len;
+            }
+        }
+        // SAFETY: the caller's promise. The log keeps the recording until it has finished.
+        unsafe { self.recorder().replay(&replay.recording)? };
+        self.log.push(Operation::Replay(Arc::clone(&replay.script)));
+        Ok(())
+    }
+
+    fn recorder(&mut self) -> &mut dyn Recorder {
+        self.driver.recorder().expect("the caller has asked whether the driver records")
+    }
+}
+
+impl Replay {
+    fn new(actions: &[Action], recording: Recording, claims: Span) -> Replay {
+        let (mut operations, mut all_uses) = (Vec::with_capacity(actions.len()), Vec::new());
+        let mut can_fault = false;
+        for action in actions {
+            operations.push(match action {
+                Action::Launch { job, uses, .. } => {
+                    can_fault |= !job.parsed.module.sites.is_empty();
+                    all_uses.extend_from_slice(uses);
+                    Operation::Launch { kernel: job.kernel.clone(), uses: uses.len() }
+                }
+                Action::Copy { from, to } => Operation::copy(*from, *to),
+                Action::Fill { to, .. } => Operation::overwrite(*to),
+            });
+        }
+        let script = Script { operations, uses: all_uses, _recording: Arc::clone(&recording) };
+        Replay { script: Arc::new(script), recording, claims, can_fault }
+    }
+}
+
+impl Action<'_> {
+    fn command(&self, claims: Span, position: usize) -> Command<'_> {
+        match self {
+            Action::Launch { job, block, .. } => {
+                let size = u64::from(abi::CLAIM_SIZE);
+                let mut block = block.to_vec();
+                let claim = claims.part(position as u64 * size, size);
+                claim.address.encode(&mut block[abi::FAULT_CLAIM as usize..]);
+                job.size.encode(&mut block[abi::GRID_SIZE as usize..]);
+                Command::Launch { job, block }
+            }
+            Action::Copy { from, to } => Command::Copy { from: from.span, to: to.span },
+            Action::Fill { to, word } => Command::Fill { to: to.span, word: *word },
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Records commands in a secondary command buffer, which any number of batches then execute.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ash::vk;
+
+use super::context::Context;
+use super::pipelines::Pipeline;
+use super::{Call, Vulkan};
+use crate::Error;
+use crate::driver::{Command, Driver, Recorder, Recording};
+
+/// The recordings' own pool, since they may be dropped on any thread and outlive the stream.
+pub(super) struct Pool {
+    context: Arc<Context>,
+    handle: Mutex<vk::CommandPool>,
+}
+
+struct Graph {
+    pool: Arc<Pool>,
+    buffer: vk::CommandBuffer,
+    _pipelines: Vec<Arc<Pipeline>>,
+}
+
+impl Recorder for Vulkan {
+    unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error> {
+        // First, because admitting a kernel may itself run commands.
+        let mut pipelines = Vec::new();
+        for command in &*commands {
+            if let Command::Launch { job, .. } = command {
+                pipelines.push(Arc::clone(self.pipeline(job)?));
+            }
+        }
+        let pool = Arc::clone(&self.recordings);
+        let graph =
+            Graph { buffer: pool.allocate()?, pool: Arc::clone(&pool), _pipelines: pipelines };
+
+        let (device, _lock) = (&pool.context.device, pool.lock());
+        let inheritance = vk::CommandBufferInheritanceInfo::default();
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
+            .inheritance_info(&inheritance);
+        // SAFETY: the buffer is new, and the lock guards its pool.
+        unsafe { device.begin_command_buffer(graph.buffer, &info) }
+            .during("vkBeginCommandBuffer")?;
+        self.stream.diverted = Some(graph.buffer);
+        // SAFETY: the caller vouches for each command.
+        let recorded = commands.iter_mut().try_for_each(|command| unsafe {
+            match command {
+                Command::Launch { job, block } => self.launch(job, block),
+                Command::Copy { from, to } => self.copy(*from, *to),
+                Command::Fill { to, word } => self.fill(*to, *word),
+            }
+        });
+        self.stream.diverted = None;
+        recorded?;
+        // SAFETY: the buffer is recording.
+        unsafe { device.end_command_buffer(graph.buffer) }.during("vkEndCommandBuffer")?;
+        Ok(Arc::new(graph))
+    }
+
+    unsafe fn amend(&mut self, _: &Recording, _: usize, _: &mut Command) -> Result<bool, Error> {
+        // Arguments are push constants, which are part of the buffer.
+        Ok(false)
+    }
+
+    unsafe fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
+        let graph: &Graph =
+            recording.downcast_ref().expect("a driver is given only its own recordings");
+        // SAFETY: the batch is recording, the graph's buffer may be in use any number of times, and
+        // the caller vouches for the memory.
+        self.stream.run(|device, batch| unsafe {
+            device.cmd_execute_commands(batch, &[graph.buffer]);
+        })
+    }
+}
+
+impl Pool {
+    pub fn new(context: Arc<Context>) -> Result<Pool, Error> {
+        let info =
+            vk::CommandPoolCreateInfo::default().queue_family_index(context.offer.queue_family);
+        // SAFETY: the device was made with a queue of this family.
+        let handle = unsafe { context.device.create_command_pool(&info, None) }
+            .during("vkCreateCommandPool")?;
+        Ok(Pool { context, handle: Mutex::new(handle) })
+    }
+
+    fn allocate(&self) -> Result<vk::CommandBuffer, Error> {
+        let handle = self.lock();
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(*handle)
+            .level(vk::CommandBufferLevel::SECONDARY)
+            .command_buffer_count(1);
+        // SAFETY: the lock guards the pool.
+        let buffers = unsafe { self.context.device.allocate_command_buffers(&info) };
+        Ok(buffers.during("vkAllocateCommandBuffers")?[0])
+    }
+
+    fn lock(&self) -> MutexGuard<'_, vk::CommandPool> {
+        self.handle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        // SAFETY: each of its buffers held the pool, so all have been freed.
+        unsafe { self.context.device.destroy_command_pool(*self.lock(), None) };
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let handle = self.pool.lock();
+        // SAFETY: the lock guards the pool, and the queue's log keeps a graph until its replays
+        // have finished.
+        unsafe { self.pool.context.device.free_command_buffers(*handle, &[self.buffer]) };
+    }
+}
