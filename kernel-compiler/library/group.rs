@@ -113,19 +113,22 @@ pub fn broadcast<T: Copy>(value: T, thread: usize) -> T {
     intrinsics::group_uniform(cell.get(0))
 }
 
-// The subgroups' tree is carried on in group memory until the first subgroup has a lane for each
-// value left. So the tree is the same whatever their size.
-pub fn reduce<T: Copy>(value: T, op: impl Fn(T, T) -> T) -> T {
+/// Combines the values of this subgroup's first `lanes` and of the group's first `subgroups`, and
+/// leaves the result in thread 0.
+///
+/// The subgroups' tree is carried on in group memory until the first subgroup has a lane for each
+/// value left. So the tree is the same whatever their size.
+fn gather<T: Copy, F: Fn(T, T) -> T>(value: T, lanes: u32, subgroups: u32, op: &F) -> T {
     let (index, lane) = (intrinsics::subgroup_index(), intrinsics::subgroup_lane());
-    let (totals, result) = (Scratch::<T>::for_subgroups(), Scratch::<T>::new(1));
-    let mut total = subgroup::gather(value, subgroup::lanes(), &op);
+    let totals = Scratch::<T>::for_subgroups();
+    let mut total = subgroup::gather(value, lanes, op);
     if lane == 0 {
         totals.set(index, total);
     }
     barrier();
-    let (mut step, mut left) = (1u32, subgroup::subgroups());
+    let (mut step, mut left) = (1u32, subgroups);
     while left > intrinsics::subgroup_size() {
-        if (lane == 0) & (index & (2 * step - 1) == 0) & (index + step < subgroup::subgroups()) {
+        if (lane == 0) & (index & (2 * step - 1) == 0) & (index + step < subgroups) {
             totals.set(index, op(totals.get(index), totals.get(index + step)));
         }
         barrier();
@@ -136,10 +139,16 @@ pub fn reduce<T: Copy>(value: T, op: impl Fn(T, T) -> T) -> T {
         if lane < left {
             total = totals.get(lane * step);
         }
-        total = subgroup::gather(total, left, &op);
-        if lane == 0 {
-            result.set(0, total);
-        }
+        total = subgroup::gather(total, left, op);
+    }
+    total
+}
+
+pub fn reduce<T: Copy>(value: T, op: impl Fn(T, T) -> T) -> T {
+    let total = gather(value, subgroup::lanes(), subgroup::subgroups(), &op);
+    let result = Scratch::<T>::new(1);
+    if rank() == 0 {
+        result.set(0, total);
     }
     barrier();
     intrinsics::group_uniform(result.get(0))

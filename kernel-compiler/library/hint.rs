@@ -31,3 +31,18 @@ pub unsafe fn assert_unchecked(cond: bool) {
 pub fn __fast_math() {
     intrinsics::enable_fast_math();
 }
+
+/// What stands for a `#[spec]` parameter.
+pub fn __spec<T>(name: &str, default: T) -> T {
+    intrinsics::spec(name, default)
+}
+
+/// `#[kernel(reduce = sum)]`, `min` or `max`.
+pub fn __reduce_by(name: &str) {
+    intrinsics::reduce_by(name);
+}
+
+/// `#[kernel(reduce = op)]` on a kernel that returns `R`.
+pub fn __reduce_with<R: CombinesAs<A>, A, F: Fn(A, A) -> A>(op: F, has_arguments: bool) {
+    intrinsics::reduce_with::<F, A>(op, has_arguments);
+}

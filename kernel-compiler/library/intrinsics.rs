@@ -62,6 +62,15 @@ pub fn approx_cos(a: f32) -> f32 {}
 pub fn half_to_float(bits: u16) -> f32 {}
 pub fn float_to_half(value: f32) -> u16 {}
 
+/// A new specialization constant. Both arguments must be constants.
+pub fn spec<T>(name: &str, default: T) -> T {}
+/// Makes the kernel reduce by the function of `reduction` that a literal names.
+pub fn reduce_by(name: &str) {}
+/// Makes the kernel reduce by a function of two `A`.
+pub fn reduce_with<F, A>(op: F, has_arguments: bool) {}
+/// Combines two of the kernel's return values.
+pub fn combine<T>(a: T, b: T) -> T {}
+
 /// The thread's position along a constant axis.
 pub fn grid_index(axis: usize) -> usize {}
 /// The grid's size along a constant axis.

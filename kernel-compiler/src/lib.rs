@@ -13,4 +13,4 @@ pub mod front;
 pub mod passes;
 mod pipeline;
 
-pub use pipeline::{Compiled, Variant, compile};
+pub use pipeline::{Code, Compiled, Variant, compile};

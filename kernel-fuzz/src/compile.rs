@@ -26,7 +26,7 @@ pub fn compile(program: &str) -> Result<&'static Kernel, String> {
     }
     let units = plan.export(0).ok_or("the kernel is not device code")?.units;
     let locate = |_| Source { file: "fuzz.rs".into(), line: 1, column: 1 };
-    let compiled = kernel_compiler::compile(&units, &locate).map_err(|error| error.message)?;
+    let compiled = kernel_compiler::compile(&units, &locate).map_err(|error| error.message)?.main;
     // Small launches take the last variant, so a third of the programs keep only the general one.
     let kept = if program.len().is_multiple_of(3) { 1 } else { usize::MAX };
     let variants = compiled.variants.into_iter().take(kept).map(|variant| Variant {

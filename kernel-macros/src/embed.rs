@@ -1,6 +1,6 @@
 //! Puts a compiled kernel into the user's crate as static data.
 
-use kernel_compiler::{Compiled, Variant};
+use kernel_compiler::{Code, Compiled, Variant};
 use kernel_ir::Schedule;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
@@ -9,8 +9,15 @@ use crate::instance;
 
 /// Defines `KERNEL` for the kernel, or the instance of one, at a path.
 pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) -> TokenStream {
-    let Compiled { name, ir, unoptimised, variants, type_arguments, guards } = compiled;
-    let variants = variants.iter().map(variant);
+    let Compiled { name, main, combiner, type_arguments, guards } = compiled;
+    let main = code(name, main);
+    let combiner = combiner.as_ref().map(|combiner| {
+        let combiner = code(name, combiner);
+        quote!(.with_combiner({
+            static COMBINER: ::kernel_runtime::Kernel = #combiner;
+            &COMBINER
+        }))
+    });
     let (header, visibility) = match instance::implemented(path, type_arguments) {
         Some(implemented) => (quote!(#implemented for #path), None),
         None => (quote!(#path), Some(quote!(pub))),
@@ -22,9 +29,7 @@ pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) 
             /// The compiled kernel.
             #visibility const KERNEL: &'static ::kernel_runtime::Kernel = {
                 use ::kernel_runtime::__private as p;
-                const VARIANTS: &[p::Variant] = &[#(#variants),*];
-                static KERNEL: ::kernel_runtime::Kernel =
-                    p::kernel(#name, #ir, VARIANTS).with_unoptimised(#unoptimised).with_link_checks(#link_checks);
+                static KERNEL: ::kernel_runtime::Kernel = #main #combiner.with_link_checks(#link_checks);
                 &KERNEL
             };
         }
@@ -35,7 +40,22 @@ pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) 
 pub fn stub(path: &syn::Path) -> TokenStream {
     let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
     let variants = vec![Variant { schedule, ptx: String::new(), spirv: Vec::new() }];
-    kernel(path, &Compiled { variants, ..Compiled::default() }, &quote!(&[]))
+    kernel(
+        path,
+        &Compiled { main: Code { variants, ..Code::default() }, ..Compiled::default() },
+        &quote!(&[]),
+    )
+}
+
+fn code(name: &str, Code { ir, unoptimised, variants }: &Code) -> TokenStream {
+    let variants = variants.iter().map(variant);
+    quote! {
+        p::kernel(#name, #ir, {
+            const VARIANTS: &[p::Variant] = &[#(#variants),*];
+            VARIANTS
+        })
+        .with_unoptimised(#unoptimised)
+    }
 }
 
 fn variant(variant: &Variant) -> TokenStream {

@@ -131,40 +131,50 @@ pub fn implemented(path: &syn::Path, is_type: &[bool]) -> Option<TokenStream> {
     Some(quote!(::kernel_runtime::__private::Instance<#(#types),*>))
 }
 
-/// The type of a kernel's name, which holds its `KERNEL`, and what the launcher requires of it.
-pub fn holder(vis: &syn::Visibility, signature: &Signature) -> (TokenStream, Option<TokenStream>) {
-    let (name, generics) = (&signature.ident, &signature.generics);
-    let attrs = quote! {
-        #[doc(hidden)]
-        #[allow(dead_code, non_camel_case_types, unreachable_pub, missing_debug_implementations, missing_copy_implementations)]
+/// A kernel's type and const parameters, with their bounds.
+pub fn without_lifetimes(generics: &Generics) -> Generics {
+    let params = generics.params.iter().filter(|param| param_name(param).is_some());
+    Generics { params: params.cloned().collect(), ..generics.clone() }
+}
+
+/// The type of a kernel's name, which holds its `KERNEL`, and what the launcher requires of it. Given a
+/// `launch`, the type wraps one of those and is the kernel's builder too.
+pub fn holder(
+    vis: &syn::Visibility,
+    signature: &Signature,
+    launch: Option<&TokenStream>,
+) -> (TokenStream, Option<TokenStream>) {
+    let (name, mut generics) = (&signature.ident, without_lifetimes(&signature.generics));
+    let purpose = if launch.is_some() {
+        let doc = format!("A launch of [`{name}()`], whose specialization constants can be set.");
+        quote!(#[doc = #doc] #[must_use = "a kernel does not run until it is launched"])
+    } else {
+        generics.where_clause = None;
+        generics.type_params_mut().for_each(|param| *param = param.ident.clone().into());
+        quote!(#[doc(hidden)])
     };
-    if !is_generic(generics) {
-        return (quote!(#attrs #vis enum #name {}), None);
-    }
-    let params: Vec<TokenStream> = generics
-        .params
-        .iter()
-        .filter_map(|param| match param {
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
-                Some(quote!(const #ident: #ty))
-            }
-            _ => param_name(param).map(|name| quote!(#name)),
-        })
-        .collect();
+    let (params, args, bounds) = generics.split_for_impl();
     let types: Vec<&Ident> = generics.type_params().map(|param| &param.ident).collect();
-    let (args, listed) =
-        (generics.params.iter().filter_map(param_name), types.iter().take(MAX_TYPES));
-    let (ty, implemented) =
-        (quote!(#name<#(#args),*>), quote!(::kernel_runtime::__private::Instance<#(#listed),*>));
+    let launch = launch.map(|launch| quote!(launch: #launch,));
     let holder = quote! {
-        #attrs
-        #vis struct #name<#(#params),*> { types: ::core::marker::PhantomData<fn(#(#types),*)> }
+        #purpose
+        #[allow(dead_code, non_camel_case_types, unreachable_pub, missing_debug_implementations, missing_copy_implementations)]
+        #vis struct #name #params #bounds { #launch types: ::core::marker::PhantomData<fn(#(#types),*)> }
+    };
+    if !is_generic(&generics) {
+        return (holder, None);
+    }
+    let (listed, bounds) =
+        (types.iter().take(MAX_TYPES), bounds.iter().flat_map(|it| &it.predicates));
+    let implemented = quote!(::kernel_runtime::__private::Instance<#(#listed),*>);
+    let holder = quote! {
+        #holder
 
         #[allow(dead_code, unreachable_pub)]
-        impl<#(#params),*> #ty where Self: #implemented {
+        impl #params #name #args where Self: #implemented, #(#bounds),* {
             /// The compiled kernel.
             pub const KERNEL: &'static ::kernel_runtime::Kernel = <Self as #implemented>::KERNEL;
         }
     };
-    (holder, Some(quote!(#ty: #implemented)))
+    (holder, Some(quote!(#name #args: #implemented)))
 }

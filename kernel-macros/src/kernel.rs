@@ -8,6 +8,7 @@ use syn::{Item, ItemFn};
 use crate::chain::{self, Goal};
 use crate::options::Options;
 use crate::source::{self, Source};
+use crate::spec::{self, Constant};
 use crate::{by_example, configure, device, embed, identity, instance, launcher, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -20,12 +21,16 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
         Err(error) => return [error.into_compile_error(), tokens].into_iter().collect(),
     };
     let (options, understood) = Options::parse(args);
-    let launcher = launcher::generate(&function, &options);
-    function.block.stmts.splice(..0, options.for_compiler());
+    let (constants, marked) = Constant::take_all(&mut function.sig);
+    let launcher = launcher::generate(&function, &options, &constants);
+    let valid = validate(&function, &options);
+    spec::move_into_body(&mut function, &constants);
+    function.block.stmts.splice(..0, options.for_compiler(&launcher::returns(&function.sig)));
     let (name, is_generic) =
         (function.sig.ident.clone(), instance::is_generic(&function.sig.generics));
     let instances = understood
-        .and_then(|()| validate(&function))
+        .and(marked)
+        .and(valid)
         .and_then(|()| instance::listed(&function.sig, options.instances.as_ref()));
     let code = match (is_generic, is_conditional) {
         _ if instances.is_err() && (is_generic || function.sig.receiver().is_some()) => {
@@ -42,15 +47,23 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
 }
 
 /// Refuses what can be seen to be wrong with the signature. rustc judges the parameters' types.
-fn validate(function: &ItemFn) -> syn::Result<()> {
+fn validate(function: &ItemFn, options: &Options) -> syn::Result<()> {
     let signature = &function.sig;
     let refuse = |tokens: &dyn ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
     if let Some(receiver) = signature.receiver() {
         return refuse(receiver, "a kernel cannot be a method; make it a free function");
     }
-    match &signature.output {
-        syn::ReturnType::Type(_, ty) if !matches!(&**ty, syn::Type::Tuple(tuple) if tuple.elems.is_empty()) => {
-            refuse(ty, "a kernel cannot return this; write its result to a `&mut [T]` parameter")
+    if let syn::ReturnType::Type(_, ty) = &signature.output
+        && !launcher::can_name(ty)
+    {
+        return refuse(
+            ty,
+            "a kernel returns a primitive or a tuple of them; write anything else to a `&mut [T]` parameter",
+        );
+    }
+    match (&options.reduce, launcher::returns(signature)) {
+        (Some(op), syn::Type::Tuple(tuple)) if tuple.elems.is_empty() => {
+            refuse(op, "there is nothing to reduce; give the kernel a return type")
         }
         _ => Ok(()),
     }

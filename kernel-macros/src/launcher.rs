@@ -3,10 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{FnArg, ItemFn, Pat, Type, parse_quote};
+use syn::{FnArg, ItemFn, Pat, Signature, Type, parse_quote};
 
 use crate::instance;
 use crate::options::Options;
+use crate::spec::{self, Constant};
 
 /// Each atomic that a kernel can take a slice of, and the number that the host's buffer holds.
 const ATOMICS: [(&str, &str); 8] = [
@@ -22,16 +23,29 @@ const ATOMICS: [(&str, &str); 8] = [
 
 /// Generates the launcher, and the type of the same name that holds `KERNEL`. The original function stays
 /// inside the launcher, so that rustc checks it and editors understand it.
-pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
+pub fn generate(function: &ItemFn, options: &Options, constants: &[Constant]) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
     let (name, unsafety) = (&sig.ident, sig.unsafety);
     if sig.receiver().is_some() {
         return quote!(#function);
     }
-    let (holder, is_compiled) = instance::holder(vis, sig);
+    let returns = returns(sig);
+    let (launch, finish) = match options.group {
+        Some(_) => (quote!(::kernel_runtime::GroupLaunch<#returns>), "finish_groups"),
+        None => (quote!(::kernel_runtime::Launch<#returns>), "finish"),
+    };
+    let (finish, arguments) = (Ident::new(finish, returns.span()), quote!(__arguments));
+    let finish = quote_spanned!(returns.span()=> #arguments.#finish::<#returns>());
+    let is_builder = !constants.is_empty();
+    let (holder, is_compiled) = instance::holder(vis, sig, is_builder.then_some(&launch));
     let (mut params, mut steps, mut required) = (Vec::new(), Vec::new(), Vec::new());
     for (index, input) in sig.inputs.iter().enumerate() {
         let FnArg::Typed(input) = input else { continue };
+        if let Some(constant) = constants.iter().find(|constant| constant.position == index) {
+            required.push(&*input.ty);
+            steps.push(constant.for_rustc());
+            continue;
+        }
         let ident = match &*input.pat {
             // The original function, inside the launcher, would hide a parameter of its own name.
             Pat::Ident(pat) if pat.ident != *name => {
@@ -49,7 +63,7 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
         params.push(quote!(#(#conditions)* #ident: #ty));
         steps.push(quote!(#(#conditions)* let __arguments = #step;));
     }
-    let checks = options.for_rustc();
+    let checks = options.for_rustc(&returns);
     let (outer, inner): (Vec<_>, Vec<_>) =
         attrs.iter().cloned().partition(|attr| matches!(attr.style, syn::AttrStyle::Outer));
     let original = ItemFn {
@@ -58,34 +72,56 @@ pub fn generate(function: &ItemFn, options: &Options) -> TokenStream {
         sig: sig.clone(),
         block: block.clone(),
     };
-    let (launch, finish) = match options.group {
-        Some(_) => (quote!(GroupLaunch), quote!(finish_groups)),
-        None => (quote!(Launch), quote!(finish)),
-    };
     let mut generics = sig.generics.clone();
     let args: Vec<_> = sig.generics.params.iter().filter_map(instance::param_name).collect();
     if let Some(is_compiled) = is_compiled {
         let bounds = &mut generics.make_where_clause().predicates;
         bounds.push(parse_quote!(#is_compiled));
+        bounds.push(parse_quote!(for<'any> #returns: ::kernel_runtime::Returns));
         let open = required.into_iter().filter(|ty| mentions(ty.to_token_stream(), &args));
         bounds.extend(
             open.map(|ty| -> syn::WherePredicate { parse_quote!(#ty: ::kernel_runtime::Element) }),
         );
     }
     let bounds = &generics.where_clause;
+    let (result, finish, setters) = match is_builder {
+        false => (launch, finish, None),
+        true => (
+            quote!(#name<#(#args),*>),
+            quote!(#name { launch: #finish, types: ::core::marker::PhantomData }),
+            Some(spec::builder(sig, &launch, constants)),
+        ),
+    };
     quote! {
         #(#outer)*
         #[allow(dead_code, clippy::too_many_arguments, clippy::multiple_bound_locations)]
-        #vis #unsafety fn #name #generics(#(#params),*) -> ::kernel_runtime::#launch #bounds {
+        #vis #unsafety fn #name #generics(#(#params),*) -> #result #bounds {
             #original
             #checks
             let _ = #name::<#(#args),*>;
             let __arguments = ::kernel_runtime::__private::Arguments::new(#name::<#(#args),*>::KERNEL);
             #(#steps)*
-            __arguments.#finish()
+            #finish
         }
 
         #holder
+        #setters
+    }
+}
+
+/// What a kernel returns. A type that is refused counts as `()`, so that no other errors follow.
+pub fn returns(signature: &Signature) -> Type {
+    match &signature.output {
+        syn::ReturnType::Type(_, ty) if can_name(ty) => bare(ty).clone(),
+        _ => parse_quote!(()),
+    }
+}
+
+/// Whether a return type can be a type argument, so that rustc can judge it.
+pub fn can_name(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Tuple(tuple) => tuple.elems.iter().all(can_name),
+        other => !matches!(other, Type::Never(_) | Type::ImplTrait(_) | Type::Reference(_)),
     }
 }
 

@@ -19,6 +19,7 @@ mod launcher;
 mod options;
 mod report;
 mod source;
+mod spec;
 mod wire;
 
 use proc_macro::TokenStream;

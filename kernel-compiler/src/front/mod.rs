@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 pub use self::error::{Error, ErrorKind};
 use self::items::Program;
 use self::link::{Unit, UnitKind};
-pub use self::lower::Lowered;
+pub use self::lower::{Entry, Lowered};
 pub use self::syntax::attributes::Repr;
 pub use self::syntax::item_ident;
 use self::tree::ExprKind;

@@ -12,7 +12,9 @@
 //! faults and stores. What is known of writable memory is forgotten at a barrier, a fence or an
 //! atomic. A collective is copied only with its whole loop's pass, so its threads stay together.
 
+mod deliver;
 mod facts;
+mod import;
 mod induction;
 mod merge;
 mod nest;
@@ -31,6 +33,8 @@ mod unroll;
 
 use kernel_ir::{Base, Function, IdMap, Inst, Module, Root, Stage};
 
+pub use deliver::{Reduction, deliver};
+use schedule::fuse_reduction;
 pub use schedule::schedule;
 use simplify::Knowledge;
 pub use uniformity::{Absence, Divergence, divergence};
@@ -40,6 +44,25 @@ const MAX_ROUNDS: usize = 40;
 
 /// Takes a [`Stage::Lowered`] module to [`Stage::Rooted`].
 pub fn optimize(module: &mut Module) {
+    optimize_functions(module);
+    release_unused_shared(module);
+}
+
+/// Optimises and [delivers](deliver) a module whose entry may return values. Gives a form of it that
+/// is better for GPUs, if there is one.
+pub fn optimize_returning(module: &mut Module, mut reduction: Option<Reduction>) -> Option<Module> {
+    optimize_functions(module);
+    let fused = reduction.as_mut().and_then(|reduction| {
+        optimize_function(module, &mut reduction.combine);
+        optimize_function(module, &mut reduction.finish);
+        fuse_reduction(module, reduction)
+    });
+    deliver(module, reduction.as_ref());
+    release_unused_shared(module);
+    fused
+}
+
+fn optimize_functions(module: &mut Module) {
     for id in module.functions.ids() {
         let mut function = module.functions[id].clone();
         optimize_function(module, &mut function);
@@ -49,7 +72,6 @@ pub fn optimize(module: &mut Module) {
     optimize_function(module, &mut entry);
     module.entry = entry;
     module.stage = Stage::Rooted;
-    release_unused_shared(module);
 }
 
 /// Empties the group memory that no code is left to access.

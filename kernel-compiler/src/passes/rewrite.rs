@@ -1,6 +1,6 @@
 //! Copies code, and replaces values and exits in it.
 
-use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Region, Value};
+use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Region, Type, Value};
 
 /// Visits each exit in a region, nested ones first, as the region that it ends.
 pub(super) fn exits_mut(region: &mut Region, visit: &mut impl FnMut(&mut Region)) {
@@ -78,6 +78,19 @@ pub(super) fn guard(label: Label, condition: Value, stays: bool, leaving: Region
 pub(super) fn require(b: &mut Builder, condition: Value, exit: Exit) {
     let label = b.function.label();
     b.insts.push(guard(label, condition, true, Region::exit(exit)));
+}
+
+/// Appends code that returns values of these types, as a block that gives them instead.
+pub(super) fn enclose(b: &mut Builder, mut body: Region, types: &[Type]) -> Vec<Value> {
+    let label = b.function.label();
+    exits_mut(&mut body, &mut |region| {
+        if let Exit::Return(values) = &mut region.exit {
+            region.exit = Exit::Break(label, std::mem::take(values));
+        }
+    });
+    let results: Vec<Value> = types.iter().map(|&ty| b.function.bound(ty)).collect();
+    b.insts.push(Inst::Block { label, results: results.clone(), body });
+    results
 }
 
 /// The parts of a guard.

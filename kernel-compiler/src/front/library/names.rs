@@ -100,7 +100,7 @@ const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup"];
 
 /// The library's modules that users cannot name.
-const PRIVATE: &[&str] = &["atomic_float", "double", "intrinsics", "single", "wide"];
+const PRIVATE: &[&str] = &["atomic_float", "double", "intrinsics", "reduction", "single", "wide"];
 
 fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static str> {
     table.iter().find(|row| row.1.contains(&name)).map(|row| row.0)

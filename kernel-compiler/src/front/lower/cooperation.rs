@@ -2,12 +2,12 @@
 
 use kernel_ir::{
     self as ir, Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Group, Inst,
-    MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Op, Ordering, Query, Root, Scope, Shared, SyncOp, Type,
-    Value,
+    MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Op, Ordering, Query, Root, Scope, Shared, Sizing, SyncOp,
+    Type, Value,
 };
 
-use super::Lowerer;
 use super::memory::{Memory, Place};
+use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
 use crate::front::limits;
 use crate::front::ty::{Head, Ty};
@@ -46,16 +46,6 @@ impl Lowerer<'_> {
             "subgroup_size" | "subgroup_index" | "subgroup_lane" => {
                 let (query, x) = (Query::from_name(name), self.usize(0));
                 self.ask(query.expect("these are the IR's names"), x)?
-            }
-            "shared" if !self.suits_group_memory(&types[0])? => {
-                return Err(self.unsupported(format!(
-                    "group memory cannot hold `{}`; use numbers, `bool`, `#[repr(C)]` structs of them, atomics, or arrays of any of these",
-                    self.program.show(&types[0])
-                )));
-            }
-            "shared" => {
-                let memory = self.allocate(&types[0], scalar(0))?;
-                return Ok(Some(self.reference(memory)));
             }
             "scratch" => {
                 let key = (types[0].clone(), scalar(0));
@@ -177,30 +167,45 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A slice of new group memory.
+    /// A reference to a slice of new group memory.
+    pub(super) fn shared(&mut self, ty: &Ty, len: Value) -> Flow<Place> {
+        if !self.suits_group_memory(ty)? {
+            return Err(self.unsupported(format!(
+                "group memory cannot hold `{}`; use numbers, `bool`, `#[repr(C)]` structs of them, atomics, or arrays of any of these",
+                self.program.show(ty)
+            )).into());
+        }
+        let memory = if self.ir.function.as_constant(len).is_some() {
+            self.allocate(ty, len)?
+        } else {
+            let layout = self.group().and_then(|_| self.layout(ty))?;
+            let (sizing, len) = self.sizing(len, layout.size)?;
+            self.add_shared(limits::GROUP_MEMORY, layout.align, Some(sizing), len)
+        };
+        Ok(self.reference(memory))
+    }
+
+    /// A slice of new group memory, whose length is a constant.
     fn allocate(&mut self, ty: &Ty, len: Value) -> Result<Memory> {
         let layout = self.group().and_then(|_| self.layout(ty))?;
         if layout.has_pointer {
             return Err(self.not_exchangeable(ty));
         }
-        let Some(count) = self.ir.function.as_constant(len) else {
-            return Err(self.unsupported(
-                "the length of group memory must be made of constants; allocate the most that is needed, and slice it",
-            ));
-        };
+        let count = self.ir.function.as_constant(len).unwrap_or(u64::MAX);
         let size = count.saturating_mul(layout.size.into());
         if size > limits::GROUP_MEMORY.into() {
             return Err(self.unsupported(format!(
                 "no device has {size} bytes of group memory; keep this in a buffer"
             )));
         }
-        let size = size as u32;
-        let align = if size >= WIDE { layout.align.max(WIDE) } else { layout.align };
+        Ok(self.add_shared(size as u32, layout.align, None, len))
+    }
+
+    fn add_shared(&mut self, size: u32, align: u32, sizing: Option<Sizing>, len: Value) -> Memory {
+        let align = if size >= WIDE { align.max(WIDE) } else { align };
         let source = self.source();
-        let root =
-            Root::Shared(self.module.shared.push(Shared { size, sizing: None, align, source }));
-        let address = Address::at(Base::Root(root), 0);
-        Ok(Memory { address, len: Some(len), frozen: false })
+        let root = Root::Shared(self.module.shared.push(Shared { size, sizing, align, source }));
+        Memory { address: Address::at(Base::Root(root), 0), len: Some(len), frozen: false }
     }
 
     /// The scalars of a value that goes from one thread to another.

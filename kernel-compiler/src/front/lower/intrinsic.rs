@@ -3,6 +3,7 @@
 use kernel_ir::{Axis, BinaryOp, CastOp, Exit, Op, Query, Type, UnaryOp};
 
 use super::memory::{Memory, Place};
+use super::returns::Operator;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
 use crate::front::ty::{Head, IntTy, Ty};
@@ -85,6 +86,19 @@ impl Lowerer<'_> {
             }
             "half_to_float" => self.ir.cast(CastOp::HalfToFloat, scalar(0), Type::F32),
             "float_to_half" => self.ir.cast(CastOp::FloatToHalf, scalar(0), Type::I16),
+
+            "spec" => return Ok(self.spec(&types[0], &args[0], &args[1])?),
+            "reduce_by" => {
+                self.operator = Some(Operator::Library(self.literal(&args[0])?));
+                return Ok(Place::UNIT);
+            }
+            "reduce_with" => {
+                let is_explicit = self.ir.function.as_constant(scalar(1)) == Some(1);
+                self.reduce_with(&types[0], &types[1], is_explicit)?;
+                return Ok(Place::UNIT);
+            }
+            "combine" => return self.combine(&types[0], &args[0], &args[1]),
+            "shared" => return self.shared(&types[0], scalar(0)),
 
             "grid_index" | "grid_size" => {
                 let axis = self

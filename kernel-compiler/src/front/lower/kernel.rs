@@ -1,8 +1,8 @@
 //! A kernel's entry: its signature, and its arguments as values.
 
 use kernel_ir::{
-    self as ir, CompareOp, Exit, Function, IdMap, Module, Op, ParamKind, Primitive, Root, SourceId,
-    Type, abi,
+    self as ir, CompareOp, Exit, Function, IdMap, Module, Op, ParamId, ParamKind, Primitive,
+    Region, Root, SourceId, Type, abi,
 };
 use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
@@ -14,17 +14,28 @@ use crate::front::error::{Error, Result};
 use crate::front::items::{Program, Syntax};
 use crate::front::syntax::name;
 use crate::front::ty::{Head, Mutability, Ty};
+use crate::passes::Reduction;
 
 /// A kernel as the front end leaves it.
 pub struct Lowered {
-    /// In [`Stage::Lowered`](kernel_ir::Stage).
-    pub module: Module,
-    /// The tokens of each of its positions, for errors that are found later.
-    pub spans: IdMap<SourceId, Span>,
+    /// What its threads run.
+    pub main: Entry,
+    /// The kernel that goes on with a [reduction](kernel_ir::Reduce) after it.
+    pub combiner: Option<Entry>,
     /// Which of its generic arguments are types, as opposed to constants.
     pub type_arguments: Vec<bool>,
     /// Code for rustc to check.
     pub guards: TokenStream,
+}
+
+/// The code of one launch.
+pub struct Entry {
+    /// In [`Stage::Lowered`](kernel_ir::Stage), but its entry may still return values.
+    pub module: Module,
+    /// What combines them.
+    pub reduction: Option<Reduction>,
+    /// The tokens of each of its positions, for errors that are found later.
+    pub spans: IdMap<SourceId, Span>,
 }
 
 /// Lowers a function as a kernel.
@@ -39,6 +50,9 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
     let pointees = program.pointees.borrow().len();
     let mut entry = Function::new(&def.name);
     let mut lowerer = Lowerer::new(program, &mut entry, def.span);
+    let returns = lowerer.normal(program.signature(id)?.output.subst(function.args()))?;
+    lowerer.at(signature.output.span());
+    lowerer.returned(&returns)?;
     let body = lowerer.region(|this| {
         let mut args = Vec::new();
         for (input, ty) in signature.inputs.iter().zip(&program.signature(id)?.inputs) {
@@ -51,25 +65,62 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
             let ty = this.normal(ty.subst(function.args()))?;
             args.push(this.parameter(name, &ty)?);
         }
-        this.call_function(function, args)?;
-        Ok(Exit::Return(Vec::new()))
+        Ok(Exit::Return(this.call_function(function, args)?.values().to_vec()))
     })?;
+    let (operator, fast_math) = (lowerer.operator.clone(), lowerer.fast_math);
+    lowerer.at(signature.output.span());
+    let main = lowerer.finish(program.show(function), body, &returns)?;
+
+    let mut combiner = None;
+    if operator.is_some() {
+        let mut entry = Function::new(&def.name);
+        let span = signature.output.span();
+        let mut lowerer =
+            Lowerer { operator, fast_math, ..Lowerer::new(program, &mut entry, span) };
+        let body = lowerer.region(|this| Ok(Exit::Return(this.partial(&returns)?)))?;
+        combiner = Some(lowerer.finish(program.show(function), body, &returns)?);
+    }
     if program.pointees.borrow().len() > pointees {
         return kernel(program, function);
     }
-    let Lowerer { module, spans, .. } = lowerer;
-    entry.body = body;
     let type_arguments =
         function.args().iter().map(|arg| !matches!(arg.head, Head::Const(_))).collect();
-    Ok(Lowered {
-        module: Module { name: program.show(function), entry, ..module },
-        spans,
-        type_arguments,
-        guards: TokenStream::new(),
-    })
+    Ok(Lowered { main, combiner, type_arguments, guards: TokenStream::new() })
 }
 
 impl Lowerer<'_> {
+    fn finish(mut self, name: String, body: Region, returns: &Ty) -> Result<Entry> {
+        // The stores of return values need a position.
+        self.source();
+        let reduction = self.returns(returns)?;
+        let mut entry = std::mem::take(self.ir.function);
+        entry.body = body;
+        Ok(Entry { module: Module { name, entry, ..self.module }, reduction, spans: self.spans })
+    }
+
+    pub(super) fn add_param(
+        &mut self,
+        name: String,
+        kind: ParamKind,
+        layout: ir::Layout,
+    ) -> Result<ParamId> {
+        let id = self.module.signature.push(name, kind, layout);
+        if self.module.signature.block_size() > abi::MAX_BLOCK_SIZE {
+            return Err(self.unsupported(format!(
+                "a kernel's arguments may take {} bytes in all; pass this one as a slice",
+                abi::MAX_BLOCK_SIZE - abi::HEADER_SIZE
+            )));
+        }
+        Ok(id)
+    }
+
+    /// The layout of a type that must be an element.
+    pub(super) fn passable(&mut self, ty: &Ty) -> Result<ir::Layout> {
+        self.element_layout(ty)?.ok_or_else(|| {
+            self.ill_typed(format!("`{}` cannot be passed to a kernel", self.program.show(ty)))
+        })
+    }
+
     /// Adds a parameter to the signature, and gives its value.
     fn parameter(&mut self, name: String, ty: &Ty) -> Result<Place> {
         let (kind, element) = match ty.head {
@@ -82,19 +133,10 @@ impl Lowerer<'_> {
             _ => (ParamKind::Value, ty),
         };
         let (kind, layout) = match self.atomic_layout(element)? {
-            Some(number) if kind != ParamKind::Value => (ParamKind::Atomic, Some(number)),
-            _ => (kind, self.element_layout(element)?),
+            Some(number) if kind != ParamKind::Value => (ParamKind::Atomic, number),
+            _ => (kind, self.passable(element)?),
         };
-        let layout = layout.ok_or_else(|| {
-            self.ill_typed(format!("`{}` cannot be passed to a kernel", self.program.show(element)))
-        })?;
-        let id = self.module.signature.push(name, kind, layout);
-        if self.module.signature.block_size() > abi::MAX_BLOCK_SIZE {
-            return Err(self.unsupported(format!(
-                "a kernel's arguments may take {} bytes in all; pass this one as a slice",
-                abi::MAX_BLOCK_SIZE - abi::HEADER_SIZE
-            )));
-        }
+        let id = self.add_param(name, kind, layout)?;
         if kind != ParamKind::Value {
             return Ok(Place::Scalars(vec![
                 self.ir.op(Type::Ptr, Op::AddressOf(Root::Buffer(id))),
@@ -106,7 +148,7 @@ impl Lowerer<'_> {
     }
 
     /// The value at an offset of the argument block.
-    fn argument(&mut self, layout: &Layout, offset: u32) -> Result<Place> {
+    pub(super) fn argument(&mut self, layout: &Layout, offset: u32) -> Result<Place> {
         if let Some(scalars) = &layout.scalars {
             let scalar = |&(ty, at): &(Type, u32)| match ty {
                 Type::Bool => {

@@ -22,6 +22,8 @@ mod pattern;
 mod place;
 mod pointer;
 mod print;
+mod returns;
+mod spec;
 
 use std::rc::Rc;
 
@@ -34,7 +36,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::constant::evaluate;
 use self::control::{Join, JoinId};
-pub use self::kernel::{Lowered, kernel};
+pub use self::kernel::{Entry, Lowered, kernel};
 use self::layout::Layout;
 use self::memory::{Memory, Place};
 use super::error::{Error, Result};
@@ -78,6 +80,8 @@ struct Lowerer<'a> {
     is_constant: bool,
     /// Whether the kernel asks for the hardware's quickest float forms.
     fast_math: bool,
+    /// What combines the threads' return values.
+    operator: Option<returns::Operator>,
     /// The number of expressions lowered.
     size: u32,
     /// Where in the user's code we are, and its id once something has needed it.
@@ -123,6 +127,7 @@ impl<'a> Lowerer<'a> {
             inlining: Vec::new(),
             is_constant: false,
             fast_math: false,
+            operator: None,
             size: 0,
             span,
             source: None,

@@ -15,7 +15,7 @@ use super::linear::NoWrap;
 use super::plan::{Lanes, Plan, Requirement, Role, Stream, accessed_type};
 use super::position::{Hardware, Place};
 use super::stream::Streams;
-use crate::passes::rewrite::{Renaming, any_exit_in, exits_mut, guard, require, visit_all};
+use crate::passes::rewrite::{Renaming, any_exit_in, enclose, guard, require, visit_all};
 
 /// Appends the hardware thread's code, given that of the thread at `place`.
 pub(super) fn emit(
@@ -80,15 +80,37 @@ pub(super) fn emit(
     Exit::Return(Vec::new())
 }
 
-/// Appends a copy of one lane's code, after which control goes on where that would have returned.
-fn run_to_return(b: &mut Builder, lane: &mut Renaming, code: &Region) {
-    let (label, mut body) = (b.function.label(), lane.copy_region(b.function, code));
-    exits_mut(&mut body, &mut |region| {
-        if let Exit::Return(_) = region.exit {
-            region.exit = Exit::Break(label, Vec::new());
-        }
-    });
-    b.insts.push(Inst::Block { label, results: Vec::new(), body });
+/// Appends the code of the lanes from `first` on, with no skew, and gives what each returns. If they
+/// cannot run in lockstep, control leaves through `otherwise`.
+pub(super) fn in_lockstep(
+    b: &mut Builder,
+    place: &Place,
+    plan: &Plan,
+    body: &Region,
+    [first, y, z]: [Value; 3],
+    grid_size: [Value; 3],
+    otherwise: Region,
+) -> Vec<Vec<Value>> {
+    let (zero, no_skew) = (b.constant(Type::I64, 0), b.constant(Type::I32, 0));
+    let mut fuser =
+        Fuser { plan, body, lanes: Vec::new(), row: place.within(grid_size, [zero, y, z]) };
+    fuser.compute_row(b);
+    let row_suits = fuser.row_suits(b, no_skew);
+    let xs: Vec<_> =
+        (0..plan.lanes).map(|lane| b.binary_with(BinaryOp::Add, first, lane.into())).collect();
+    fuser.lanes = xs.iter().map(|&x| place.within(grid_size, [x, y, z])).collect();
+    fuser.compute_lanes(b);
+    let inside = b.compare(CompareOp::ULt, xs[xs.len() - 1], grid_size[0]);
+    let lanes_suit = fuser.lanes_suit(b, inside);
+    let fused = b.binary(BinaryOp::And, row_suits, lanes_suit);
+    b.insts.push(guard(b.function.label(), fused, true, otherwise));
+    fuser.run_in_lockstep(b)
+}
+
+/// Appends a copy of one lane's code, after which control goes on with what that would have returned.
+fn run_to_return(b: &mut Builder, lane: &mut Renaming, code: &Region) -> Vec<Value> {
+    let (body, types) = (lane.copy_region(b.function, code), b.function.results.clone());
+    enclose(b, body, &types)
 }
 
 struct Fuser<'a> {
@@ -199,7 +221,7 @@ impl Fuser<'_> {
         all
     }
 
-    fn run_in_lockstep(&mut self, b: &mut Builder) {
+    fn run_in_lockstep(&mut self, b: &mut Builder) -> Vec<Vec<Value>> {
         let (shared, rest) = self.body.insts.split_at(self.plan.roles.len());
         let steps: Vec<_> = self.plan.roles.iter().copied().zip(shared).collect();
         let mut streams = Streams::new(self.plan, &self.lanes[0]);
@@ -228,7 +250,7 @@ impl Fuser<'_> {
         }
         streams.flush(b, |_| true);
         let rest = Region { insts: rest.to_vec(), exit: self.body.exit.clone() };
-        self.lanes.iter_mut().for_each(|lane| run_to_return(b, lane, &rest));
+        self.lanes.iter_mut().map(|lane| run_to_return(b, lane, &rest)).collect()
     }
 }
 

@@ -17,6 +17,7 @@ mod panics;
 mod plan;
 mod position;
 mod small;
+mod reduce;
 mod stream;
 mod widen;
 
@@ -28,6 +29,7 @@ use super::uniformity::Uniformity;
 use super::{Optimizer, prune};
 use plan::Plan;
 use position::{Hardware, Place};
+pub use reduce::fuse_reduction;
 
 /// The 64-bit operations that a narrow variant must save to be worth its bytes in the program.
 const MIN_SAVING: usize = 4;
@@ -84,7 +86,7 @@ impl Thread {
         let mut code = uniformity.f.clone();
         let place = Place::introduce(&mut code);
         panics::run(&mut code, &uniformity);
-        let (group, tile) = ([group.threads(), 1, 1], group.size);
+        let (group, tile) = ([group.threads(), 1, 1], group.tile());
         Thread { code, place, plan: None, group, tile, is_rough: true }
     }
 

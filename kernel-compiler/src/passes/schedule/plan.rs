@@ -19,6 +19,10 @@ pub(super) const VECTOR_SIZE: u32 = 16;
 pub(super) const WORD_SIZE: u32 = 4;
 /// The most that a hardware thread moves of one stream.
 const MAX_STREAM_BYTES: u32 = 4 * BYTES_PER_THREAD;
+/// What a hardware thread of a reduction should read, of all its streams.
+const REDUCED_BYTES: u32 = 4 * BYTES_PER_THREAD;
+/// The most lanes that a reduction is given for that.
+const MAX_REDUCED_LANES: u32 = 32;
 /// The most lanes if some stores stay scalar, since no cache joins those up again.
 const MAX_SCATTERED_LANES: u32 = 4;
 /// The most instructions in a kernel that is fused. Past it, arithmetic sets the speed.
@@ -135,6 +139,24 @@ impl Plan {
 
         plan.lanes = plan.choose_lanes(f)?;
         Some(plan)
+    }
+
+    /// Spreads the cost of a group's reduction over more positions, if the kernel only reads. Wider
+    /// runs of stores would each fill just a part of the memory's sectors.
+    pub fn add_lanes_to_reduce(&mut self, f: &Function) {
+        let (mut size, mut writes) = (f.results.len(), false);
+        f.body.walk(&mut |inst| {
+            size += 1;
+            writes |= matches!(inst, Inst::Store { .. } | Inst::Atomic { .. });
+        });
+        let bytes: u32 = self.streams.iter().map(|stream| stream.stride).sum();
+        while !writes
+            && self.lanes * bytes < REDUCED_BYTES
+            && self.lanes < MAX_REDUCED_LANES
+            && 2 * self.lanes as usize * size <= MAX_FUSED_SIZE
+        {
+            self.lanes *= 2;
+        }
     }
 
     /// The fewest lanes that fill whole vectors, unless fusing would do more harm than good.

@@ -119,9 +119,14 @@ impl Place {
 
     /// The renaming that makes the code run as the thread at `position`.
     pub fn at(&self, hardware: &Hardware, position: [Value; 3]) -> Renaming {
+        self.within(hardware.grid_size, position)
+    }
+
+    /// The same, in a grid of this size.
+    pub fn within(&self, grid_size: [Value; 3], position: [Value; 3]) -> Renaming {
         let mut renaming = Renaming::default();
         renaming.set_all(&self.position, &position);
-        renaming.set_all(&self.grid_size, &hardware.grid_size);
+        renaming.set_all(&self.grid_size, &grid_size);
         renaming
     }
 
