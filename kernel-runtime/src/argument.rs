@@ -50,7 +50,7 @@ impl PartialEq for Region {
 }
 
 impl Argument {
-    fn slice<T: Element>(slice: Slice<'_, T>, writable: bool) -> Argument {
+    pub(crate) fn slice<T: Element>(slice: Slice<'_, T>, writable: bool) -> Argument {
         Argument { layout: T::layout(), datum: Datum::Slice { region: slice.region(), writable } }
     }
 

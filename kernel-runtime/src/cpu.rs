@@ -3,6 +3,7 @@
 use std::alloc::{self, Layout};
 use std::collections::HashMap;
 use std::ptr::{self, NonNull};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kernel_ir::abi;
@@ -52,6 +53,20 @@ struct Cpu {
 
 fn pointer<T>(address: u64) -> *mut T {
     ptr::with_exposed_provenance_mut(address as usize)
+}
+
+impl Cpu {
+    /// The interpreter runs the IR from before scheduling, so one program serves all variants.
+    fn program(&mut self, job: &Job) -> Result<&Arc<Program>, Error> {
+        self.programs.get_or_compile(job, 0, || {
+            let mut module = match self.options.checks {
+                true => job.kernel.unoptimised()?,
+                false => job.parsed.module.clone(),
+            };
+            module.fix_sizes(job.arguments);
+            kernel_ir::verify(&module).map(Program::new).map_err(|error| job.kernel.invalid(error))
+        })
+    }
 }
 
 impl Driver for Cpu {
@@ -105,15 +120,15 @@ impl Driver for Cpu {
         Ok(())
     }
 
+    fn prepare(&mut self, job: &Job) -> Result<(), Error> {
+        self.program(job).map(drop)
+    }
+
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
-        // The interpreter runs the IR from before scheduling, so one program serves all variants.
-        let program = self.programs.get_or_compile(job, 0, || {
-            let unoptimised = self.options.checks.then(|| job.kernel.unoptimised()).transpose()?;
-            let verified = kernel_ir::verify(unoptimised.as_ref().unwrap_or(&job.parsed.module));
-            verified.map(Program::new).map_err(|error| job.kernel.invalid(error))
-        })?;
+        let options = self.options;
+        let program = self.program(job)?;
         // SAFETY: the caller vouches for the block, and this driver's addresses are the host's.
-        if let Some(failure) = unsafe { program.run(block, self.options) } {
+        if let Some(failure) = unsafe { program.run(block, options) } {
             let claim = u64::decode(&block[abi::FAULT_CLAIM as usize..]);
             let record = match failure {
                 Failure::Fault(record) => record,

@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kernel_ir::abi;
+use kernel_ir::{ParamKind, abi};
 
 use crate::kernel::{Code, KernelRef, Parsed};
 use crate::{Capabilities, Element, Error};
@@ -55,6 +55,9 @@ pub(crate) trait Driver: Send {
     ///
     /// `to` is live memory of this driver and is not empty. Its ends are multiples of 4.
     unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error>;
+
+    /// Compiles a job's code, unless that is done.
+    fn prepare(&mut self, job: &Job) -> Result<(), Error>;
 
     /// Runs a kernel, and compiles it first if need be. It may change the block's
     /// [`abi::FIRST_GROUP`].
@@ -182,9 +185,27 @@ pub(crate) struct Job<'a> {
     pub size: [usize; 3],
     /// Groups on each axis, under the variant's schedule.
     pub groups: [u32; 3],
+    /// The argument block, with its header blank.
+    pub arguments: &'a [u8],
+    /// Bytes.
+    pub group_memory: u64,
 }
 
 impl Job<'_> {
+    /// The bits of the specialization constants, which its code is compiled for.
+    pub fn constants(&self) -> &[u8] {
+        &self.arguments[self.parsed.constants.clone()]
+    }
+
+    /// The number and value of each word of the specialization constants, hidden ones too.
+    pub fn spec_words(&self) -> impl Iterator<Item = (u32, u32)> {
+        let params = self.parsed.module.signature.params().iter();
+        let constants = params.filter(|param| param.kind == ParamKind::Spec);
+        let offsets =
+            constants.flat_map(|param| (param.offset..param.offset + param.size()).step_by(4));
+        offsets.map(|offset| (offset / 4, u32::decode(&self.arguments[offset as usize..])))
+    }
+
     pub fn code(&self) -> Code<'_> {
         self.kernel.code(self.variant)
     }

@@ -70,6 +70,14 @@ pub enum Error {
         to: usize,
     },
 
+    /// A kernel that returns a value, other than a sum, was launched with no threads.
+    #[error("kernel `{kernel}` has no value to return, because it was launched with no threads")]
+    #[non_exhaustive]
+    NoValue {
+        /// The kernel's name.
+        kernel: String,
+    },
+
     /// A launch has more threads than can be counted.
     #[error("kernel `{kernel}` cannot be launched on a grid as large as {size:?}")]
     #[non_exhaustive]

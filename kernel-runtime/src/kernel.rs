@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use kernel_ir::{Id, Module, ParamKind, Schedule, Signature, SiteId, abi};
+use kernel_ir::{Id, Lengths, Module, ParamKind, Schedule, Signature, SiteId, abi};
 
 use crate::driver::Record;
 use crate::{Element, Error, Fault};
@@ -20,7 +20,15 @@ pub struct Kernel {
     variants: Variants,
     /// See [`linkage`](crate::linkage).
     link_checks: &'static [LinkCheck],
+    /// See [`kernel_ir::Reduce`].
+    combiner: Combiner,
     parsed: OnceLock<Result<Parsed, String>>,
+}
+
+/// As two options, because a `const fn` cannot replace a value that may need dropping.
+struct Combiner {
+    embedded: Option<&'static Kernel>,
+    loaded: Option<Arc<Kernel>>,
 }
 
 /// Keeps a kernel alive. For an embedded one that costs nothing.
@@ -76,7 +84,14 @@ pub(crate) struct Parsed {
     /// The offset of the parameter for printing, if the kernel prints.
     pub output: Option<usize>,
     pub block_size: usize,
-    /// Bytes of group memory.
+    /// The fields of its return value.
+    pub results: usize,
+    /// The part of the block that holds the specialization constants which a launch may set.
+    pub constants: Range<usize>,
+    /// Whether it has specialization constants of any kind.
+    pub has_defaults: bool,
+    pub lengths: Lengths,
+    /// Bytes of group memory, with the default constants.
     pub group_memory: u64,
 }
 
@@ -103,7 +118,16 @@ pub const fn kernel(name: &'static str, ir: &'static str, variants: &'static [Va
 
 impl Kernel {
     const fn new(name: Cow<'static, str>, ir: Cow<'static, str>, variants: Variants) -> Kernel {
-        Kernel { name, ir, unoptimised: None, variants, link_checks: &[], parsed: OnceLock::new() }
+        let combiner = Combiner { embedded: None, loaded: None };
+        Kernel {
+            name,
+            ir,
+            unoptimised: None,
+            variants,
+            link_checks: &[],
+            combiner,
+            parsed: OnceLock::new(),
+        }
     }
 
     /// Makes a kernel that owns its code, from its `Rooted` IR and its variants, the general one
@@ -120,6 +144,19 @@ impl Kernel {
     pub const fn with_unoptimised(mut self, ir: &'static str) -> Kernel {
         self.unoptimised = Some(ir);
         self
+    }
+
+    /// Adds the kernel that goes on with its reduction.
+    #[doc(hidden)]
+    pub const fn with_combiner(mut self, combiner: &'static Kernel) -> Kernel {
+        self.combiner.embedded = Some(combiner);
+        self
+    }
+
+    /// The kernel that goes on with its reduction.
+    pub(crate) fn combiner(&self) -> Option<KernelRef> {
+        let Combiner { embedded, loaded } = &self.combiner;
+        embedded.map(KernelRef::Embedded).or_else(|| loaded.clone().map(KernelRef::Loaded))
     }
 
     /// Adds the checks that the first launch makes.
@@ -144,8 +181,7 @@ impl Kernel {
         self.code(0).ptx
     }
 
-    /// The parameters, and where each stands in the argument block. A kernel that prints has one
-    /// more at the end, `<output>`, which the runtime supplies.
+    /// The parameters, where each stands in the argument block, and what the kernel returns.
     ///
     /// # Panics
     ///
@@ -282,13 +318,17 @@ impl Parsed {
             let limit = abi::MAX_BLOCK_SIZE;
             return Err(format!("its arguments take {block_size} bytes, and the limit is {limit}"));
         }
-        let (output, params) = match module.signature.params() {
-            [params @ .., last] if last.name == abi::OUTPUT_PARAM => {
-                (Some(last.offset as usize), params)
-            }
-            params => (None, params),
-        };
-        let params = params.iter().enumerate().map(|(index, param)| Placement {
+        let signature = &module.signature;
+        let output = signature.params().iter().find(|param| param.name == abi::OUTPUT_PARAM);
+        let start = signature.constants().next().map_or(0, |first| first.offset);
+        let end = signature.constants().last().map_or(0, |last| last.offset + last.size());
+        if module.shared.values().any(|shared| shared.sizing.is_some()) {
+            kernel_ir::verify(&module).map_err(|error| error.to_string())?;
+        }
+        let lengths = Lengths::of(&module).map_err(|_| "its group memory has no length")?;
+        let mut defaults = vec![0; block_size as usize];
+        signature.write_defaults(&mut defaults);
+        let params = signature.passed().iter().enumerate().map(|(index, param)| Placement {
             index,
             kind: param.kind,
             offset: param.offset as usize,
@@ -299,9 +339,13 @@ impl Parsed {
         Ok(Parsed {
             index: COUNT.fetch_add(1, Ordering::Relaxed),
             params: params.collect(),
-            output,
+            output: output.map(|param| param.offset as usize),
+            results: signature.results().count(),
+            constants: start as usize..end as usize,
+            has_defaults: signature.params().iter().any(|param| param.kind == ParamKind::Spec),
             block_size: block_size as usize,
-            group_memory: module.shared_layout().1,
+            group_memory: lengths.place(&module, &mut defaults),
+            lengths,
             module,
         })
     }

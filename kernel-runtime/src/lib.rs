@@ -27,6 +27,7 @@ mod launch;
 mod linkage;
 mod programs;
 mod queue;
+mod returns;
 mod select;
 mod storage;
 mod vulkan;
@@ -47,6 +48,7 @@ pub use crate::graph::{Graph, Input, Recorded};
 pub use crate::kernel::Kernel;
 pub use crate::launch::{GridSize, GroupLaunch, Launch};
 pub use crate::queue::Stream;
+pub use crate::returns::{Destination, Returns, Scalar};
 pub use crate::select::Backend;
 
 /// What a program with kernels needs in scope.
@@ -79,5 +81,6 @@ pub mod __private {
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;
     pub use crate::linkage::{Constant, Defines, Identify, Identity, Instance, Names, Registry};
+    pub use crate::returns::reduces;
     pub use crate::vulkan::validate_vulkan;
 }

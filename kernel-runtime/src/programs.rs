@@ -7,7 +7,7 @@ use crate::driver::Job;
 use crate::kernel::KernelRef;
 use crate::{Error, Kernel};
 
-/// Programs by kernel and variant. They are shared, because a recorded graph holds those it runs.
+/// Programs by kernel, variant and constants. They are shared, because a recorded graph holds those it runs.
 pub(crate) struct Programs<P> {
     /// By [`Parsed::index`](crate::kernel::Parsed::index).
     embedded: Vec<Variants<P>>,
@@ -15,7 +15,13 @@ pub(crate) struct Programs<P> {
     loaded: HashMap<usize, (Weak<Kernel>, Variants<P>)>,
 }
 
-type Variants<P> = Vec<Option<Arc<P>>>;
+type Variants<P> = Vec<Specializations<P>>;
+
+/// By the bits of the specialization constants, the latest used first.
+type Specializations<P> = Vec<(Box<[u8]>, Arc<P>)>;
+
+/// The most specializations of one variant that are kept.
+const CAPACITY: usize = 128;
 
 impl<P> Programs<P> {
     pub fn new() -> Self {
@@ -23,7 +29,15 @@ impl<P> Programs<P> {
     }
 
     pub fn contains(&mut self, job: &Job, variant: usize) -> bool {
-        self.entry(job, variant).is_some()
+        self.entry(job, variant).iter().any(|(constants, _)| **constants == *job.constants())
+    }
+
+    /// Whether [`get_or_compile`](Self::get_or_compile) would drop a program, so that the driver
+    /// must first wait for its launches.
+    pub fn would_evict(&mut self, job: &Job, variant: usize) -> bool {
+        !job.constants().is_empty()
+            && self.entry(job, variant).len() == CAPACITY
+            && !self.contains(job, variant)
     }
 
     pub fn get_or_compile(
@@ -32,10 +46,16 @@ impl<P> Programs<P> {
         variant: usize,
         compile: impl FnOnce() -> Result<P, Error>,
     ) -> Result<&Arc<P>, Error> {
-        match self.entry(job, variant) {
-            Some(program) => Ok(program),
-            vacant => Ok(vacant.insert(Arc::new(compile()?))),
+        let programs = self.entry(job, variant);
+        match programs.iter().position(|(constants, _)| **constants == *job.constants()) {
+            Some(0) => {}
+            Some(position) => programs[..=position].rotate_right(1),
+            None => {
+                programs.insert(0, (job.constants().into(), Arc::new(compile()?)));
+                programs.truncate(CAPACITY);
+            }
         }
+        Ok(&programs[0].1)
     }
 
     /// Drops the programs of kernels that are gone. None of them is running, because the queue's
@@ -44,7 +64,7 @@ impl<P> Programs<P> {
         self.loaded.retain(|_, (kernel, _)| kernel.strong_count() > 0);
     }
 
-    fn entry(&mut self, job: &Job, variant: usize) -> &mut Option<Arc<P>> {
+    fn entry(&mut self, job: &Job, variant: usize) -> &mut Specializations<P> {
         let variants = match job.kernel {
             KernelRef::Embedded(_) => grow_to(&mut self.embedded, job.parsed.index),
             KernelRef::Loaded(kernel) => {
@@ -77,7 +97,15 @@ mod tests {
         let ir = "kernel k rooted entry { return }".to_owned();
         let kernel = KernelRef::Loaded(Arc::new(Kernel::load("k".to_owned(), ir, code).unwrap()));
         let parsed = kernel.parsed().unwrap();
-        let job = Job { kernel: &kernel, parsed, variant: 0, size: [1; 3], groups: [1; 3] };
+        let job = Job {
+            kernel: &kernel,
+            parsed,
+            variant: 0,
+            size: [1; 3],
+            groups: [1; 3],
+            arguments: &[],
+            group_memory: 0,
+        };
         let mut programs = Programs::new();
         let program = Arc::downgrade(programs.get_or_compile(&job, 0, || Ok(())).unwrap());
         programs.reclaim();
@@ -85,5 +113,34 @@ mod tests {
         drop(kernel);
         programs.reclaim();
         assert_eq!(program.strong_count(), 0);
+    }
+
+    #[test]
+    fn each_specialization_is_built_once_and_the_least_used_goes_first() {
+        let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
+        let code = vec![OwnedCode { schedule, ptx: String::new(), spirv: Vec::new() }];
+        let ir = r#"kernel k rooted param n: spec u8 "00" entry { return }"#.to_owned();
+        let kernel = KernelRef::Loaded(Arc::new(Kernel::load("k".to_owned(), ir, code).unwrap()));
+        let (mut programs, mut built) = (Programs::new(), Vec::new());
+        let capacity = CAPACITY as u8;
+        for n in (0..capacity).chain([0, capacity, 0, 2, 1]) {
+            let (parsed, arguments) = (kernel.parsed().unwrap(), &[n; 48]);
+            let (size, groups) = ([1; 3], [1; 3]);
+            let job = Job {
+                kernel: &kernel,
+                parsed,
+                variant: 0,
+                size,
+                groups,
+                arguments,
+                group_memory: 0,
+            };
+            let build = || {
+                built.push(n);
+                Ok(n)
+            };
+            assert_eq!(**programs.get_or_compile(&job, 0, build).unwrap(), n);
+        }
+        assert_eq!(built, Vec::from_iter((0..=capacity).chain([1])));
     }
 }

@@ -2,7 +2,7 @@
 
 use kernel_ir::{
     Address, Axis, Base, BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Function, Group, Id,
-    Inst, Module, Op, Query, Region, Root, SourceId, Type, Value, abi,
+    Inst, Module, Op, Query, Root, SourceId, Type, Value, abi,
 };
 
 use super::import::Callee;

@@ -134,6 +134,9 @@ impl Cuda {
 
     /// A job's code, which is compiled if need be.
     fn module(&mut self, job: &Job) -> Result<&Arc<Module>, Error> {
+        if self.modules.would_evict(job, job.variant) {
+            self.synchronize()?;
+        }
         let context = self.context;
         self.modules.get_or_compile(job, job.variant, || Module::load(context, job))
     }
@@ -199,6 +202,11 @@ impl Driver for Cuda {
         let (api, _current) = (self.context.api, self.context.enter()?);
         // SAFETY: the caller promises live, aligned words.
         unsafe { call!(api, cuMemsetD32Async(to.address, word, to.len as usize / 4, self.stream)) }
+    }
+
+    fn prepare(&mut self, job: &Job) -> Result<(), Error> {
+        let _current = self.context.enter()?;
+        self.module(job).map(drop)
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {

@@ -26,7 +26,7 @@ impl Module {
     pub fn load(context: Context, job: &Job) -> Result<Module, Error> {
         let (api, kernel) = (context.api, job.kernel);
         let c_string = |text: &str| CString::new(text).map_err(|error| kernel.invalid(error));
-        let ptx = c_string(job.code().ptx)?;
+        let ptx = c_string(&specialize(job))?;
         let name = c_string(&abi::entry_name(&job.parsed.module.name))?;
 
         let mut log = vec![0u8; LOG_SIZE];
@@ -58,8 +58,8 @@ impl Module {
         // SAFETY: the module is live, and the name ends in a NUL.
         unsafe { call!(api, cuModuleGetFunction(&mut module.entry, handle, name.as_ptr())) }
             .map_err(|error| kernel.invalid(error))?;
-        if job.parsed.group_memory > abi::MAX_STATIC_SHARED {
-            module.shared = job.parsed.group_memory as u32;
+        if job.group_memory > abi::MAX_STATIC_SHARED || !job.parsed.lengths.is_empty() {
+            module.shared = job.group_memory as u32;
             let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the function is live.
             unsafe { call!(api, cuFuncSetAttribute(module.entry, limit, module.shared as i32)) }
@@ -67,6 +67,20 @@ impl Module {
         }
         Ok(module)
     }
+}
+
+/// A job's PTX, with the values of its specialization constants in place of the defaults.
+fn specialize(job: &Job) -> String {
+    let mut ptx = job.code().ptx.to_owned();
+    for (word, value) in job.spec_words() {
+        let before = abi::ptx_constant(word);
+        if let Some(start) = ptx.find(&before).map(|at| at + before.len())
+            && ptx.get(start..start + 8).is_some()
+        {
+            ptx.replace_range(start..start + 8, &format!("{value:08x}"));
+        }
+    }
+    ptx
 }
 
 impl Drop for Module {

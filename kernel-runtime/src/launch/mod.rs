@@ -1,5 +1,7 @@
 //! A kernel with its arguments, ready to be launched.
 
+mod constants;
+mod results;
 mod untyped;
 
 use std::fmt;
@@ -11,10 +13,10 @@ use kernel_ir::{Layout, ParamKind, abi};
 
 pub(crate) use self::untyped::grid_of;
 use crate::driver::Job;
-use crate::kernel::KernelRef;
+use crate::kernel::{KernelRef, Parsed};
 use crate::queue::Use;
 use crate::storage::Storage;
-use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Slice};
+use crate::{AsSlice, AsSliceMut, Destination, Device, Element, Error, Kernel, Returns, Slice};
 
 /// The number of threads or groups in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
 #[diagnostic::on_unimplemented(
@@ -61,13 +63,62 @@ pub struct Launch<R = ()> {
     returns: PhantomData<fn() -> R>,
 }
 
-impl Launch {
-    /// Queues exactly `size` threads on `device`, and does not wait for them.
+impl<R: Returns> Launch<R> {
+    /// Queues exactly `size` threads on `device`, and waits only if the kernel returns a value.
     ///
-    /// A panic in the kernel is not reported here, but by [`Device::sync`] and by reading a buffer
-    /// that the kernel could write.
-    pub fn launch(&self, device: &Device, size: impl GridSize) -> Result<(), Error> {
-        self.arguments.submit(device, size.xyz())
+    /// That value is thread 0's, or all the threads' combined if the kernel has `reduce`. With no
+    /// threads a sum is zero, and anything else is [`Error::NoValue`].
+    ///
+    /// A launch that waits reports a panic in the kernel. Otherwise [`Device::sync`] does, and so does
+    /// reading a buffer that the kernel could write.
+    ///
+    /// ```
+    /// use kernel_runtime::prelude::*;
+    ///
+    /// #[kernel(reduce = sum)]
+    /// fn dot(x: &[f32], y: &[f32]) -> f32 {
+    ///     x[grid::index()] * y[grid::index()]
+    /// }
+    ///
+    /// let device = Device::best()?;
+    /// let x = device.upload(&[1.0f32, 2.0, 3.0])?;
+    /// assert_eq!(dot(&x, &x).launch(&device, x.len())?, 14.0);
+    /// # Ok::<(), kernel_runtime::Error>(())
+    /// ```
+    pub fn launch(&self, device: &Device, size: impl GridSize) -> Result<R, Error> {
+        self.run(device, size.xyz())
+    }
+
+    /// Like [`launch`](Self::launch), but leaves the value on the device and does not wait.
+    pub fn launch_into(
+        &self,
+        device: &Device,
+        size: impl GridSize,
+        into: impl Destination<R>,
+    ) -> Result<(), Error> {
+        let mut buffers = Vec::new();
+        into.append_to(&mut buffers);
+        self.arguments.submit_into(device, size.xyz(), &buffers)
+    }
+
+    /// Has the driver compile the kernel now, with its specialization constants as they are set, so
+    /// that no launch has to wait for that.
+    pub fn prepare(&self, device: &Device) -> Result<(), Error> {
+        self.arguments.prepare(device)
+    }
+
+    fn run(&self, device: &Device, size: [usize; 3]) -> Result<R, Error> {
+        if R::COUNT == 0 {
+            return self.arguments.submit(device, size).map(|()| R::read(&[]));
+        }
+        self.arguments.evaluate(device, size).map(|bytes| R::read(&bytes))
+    }
+}
+
+impl<R> Launch<R> {
+    #[doc(hidden)]
+    pub fn __arguments(&mut self) -> &mut Arguments {
+        &mut self.arguments
     }
 }
 
@@ -84,13 +135,32 @@ impl<R> fmt::Debug for Launch<R> {
 #[must_use = "a kernel does not run until `.launch_groups(&device, n)` is called"]
 pub struct GroupLaunch<R = ()>(pub(crate) Launch<R>);
 
-impl GroupLaunch {
-    /// Queues `count` whole groups on `device`, and does not wait for them.
-    ///
-    /// A panic in the kernel is not reported here, but by [`Device::sync`] and by reading a buffer
-    /// that the kernel could write.
-    pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<(), Error> {
-        self.0.arguments.submit(device, self.0.arguments.threads(count.xyz()))
+impl<R: Returns> GroupLaunch<R> {
+    /// Queues `count` whole groups on `device`. Values and panics are as for [`Launch::launch`].
+    pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<R, Error> {
+        self.0.run(device, self.0.arguments.threads(count.xyz()))
+    }
+
+    /// Like [`launch_groups`](Self::launch_groups), but leaves the value on the device and does not wait.
+    pub fn launch_groups_into(
+        &self,
+        device: &Device,
+        count: impl GridSize,
+        into: impl Destination<R>,
+    ) -> Result<(), Error> {
+        self.0.launch_into(device, self.0.arguments.threads(count.xyz()), into)
+    }
+
+    /// See [`Launch::prepare`].
+    pub fn prepare(&self, device: &Device) -> Result<(), Error> {
+        self.0.prepare(device)
+    }
+}
+
+impl<R> GroupLaunch<R> {
+    #[doc(hidden)]
+    pub fn __arguments(&mut self) -> &mut Arguments {
+        &mut self.0.arguments
     }
 }
 
@@ -102,6 +172,7 @@ impl<R> fmt::Debug for GroupLaunch<R> {
 }
 
 /// Packs a kernel's arguments, in the order of its parameters.
+#[derive(Clone)]
 pub struct Arguments {
     kernel: KernelRef,
     /// The first argument that disagrees with the signature.
@@ -110,20 +181,27 @@ pub struct Arguments {
     block: Block,
     bindings: Bindings,
     longest_slice: usize,
+    /// Bytes, which may depend on the specialization constants.
+    group_memory: u64,
+    /// How many of the fields of the return value have a place.
+    results: usize,
     /// Whether slices may overlap, because borrowing has not kept them apart.
     may_alias: bool,
 }
 
 /// A buffer that an argument refers to.
+#[derive(Clone)]
 struct Binding {
     storage: Arc<Storage>,
     /// A position in the signature.
     param: usize,
     writes: bool,
+    /// See [`Use::overwrites`].
+    overwrites: bool,
 }
 
 /// The usual few need no allocation.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Bindings {
     first: [Option<Binding>; 4],
     more: Vec<Binding>,
@@ -138,12 +216,17 @@ impl Bindings {
         }
     }
 
+    fn last_mut(&mut self) -> &mut Binding {
+        self.first.iter_mut().flatten().chain(&mut self.more).last().expect("one was pushed")
+    }
+
     fn iter(&self) -> impl Iterator<Item = &Binding> {
         self.first.iter().flatten().chain(&self.more)
     }
 }
 
 /// The argument block, with its header blank.
+#[derive(Clone)]
 enum Block {
     Inline([u8; Block::INLINE_SIZE]),
     Boxed(Box<[u8]>),
@@ -200,7 +283,12 @@ impl Arguments {
 
     #[inline]
     pub(crate) fn of(kernel: KernelRef) -> Arguments {
-        let block = Block::new(kernel.parsed().map_or(0, |parsed| parsed.block_size));
+        let parsed = kernel.parsed().ok();
+        let mut block = Block::new(parsed.map_or(0, |parsed| parsed.block_size));
+        if let Some(parsed) = parsed.filter(|parsed| parsed.has_defaults) {
+            parsed.module.signature.write_defaults(block.at(0));
+        }
+        let group_memory = parsed.map_or(0, |parsed| parsed.group_memory);
         Arguments {
             kernel,
             refusal: None,
@@ -208,6 +296,8 @@ impl Arguments {
             block,
             bindings: Bindings::default(),
             longest_slice: 0,
+            group_memory,
+            results: 0,
             may_alias: false,
         }
     }
@@ -244,13 +334,13 @@ impl Arguments {
 
     /// Ends the list of a group kernel.
     #[inline]
-    pub fn finish_groups(self) -> GroupLaunch {
+    pub fn finish_groups<R: Returns>(self) -> GroupLaunch<R> {
         GroupLaunch(self.finish())
     }
 
     /// Ends the list. A mistake in it is reported by the launch.
     #[inline]
-    pub fn finish(self) -> Launch {
+    pub fn finish<R: Returns>(self) -> Launch<R> {
         Launch { arguments: self, returns: PhantomData }
     }
 
@@ -275,7 +365,12 @@ impl Arguments {
         len.encode(self.block.at(offset + abi::SLICE_LEN as usize));
         self.longest_slice = self.longest_slice.max(len);
         self.may_alias |= storage.has_aliases();
-        self.bindings.push(Binding { storage, param, writes: kind.is_writable() });
+        self.bindings.push(Binding {
+            storage,
+            param,
+            writes: kind.is_writable(),
+            overwrites: false,
+        });
     }
 
     /// The next parameter's position and offset, if it has this kind and element layout. The kernel's
@@ -318,15 +413,15 @@ impl Arguments {
     /// The threads in a launch whose size counts threads, or the groups of a group kernel.
     pub(crate) fn threads(&self, count: [usize; 3]) -> [usize; 3] {
         let group = self.kernel.parsed().ok().and_then(|parsed| parsed.module.group);
-        let size = group.map_or([1; 3], |group| group.size);
+        let size = group.filter(|group| group.lanes.is_none()).map_or([1; 3], |group| group.size);
         // A product that saturates is far too many groups, and is refused as such.
         [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize))
     }
 
-    /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
+    /// Checks the arguments, and that the device suits the kernel.
     #[inline]
-    pub(crate) fn job(&self, device: &Device, size: [usize; 3]) -> Result<Option<Job<'_>>, Error> {
-        let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
+    fn check(&self, device: &Device, parsed: &Parsed) -> Result<(), Error> {
+        let kernel = &self.kernel;
         // A wrong count explains a wrong type better than the other way round.
         if self.given != parsed.params.len() {
             let (takes, given) = (parsed.params.len(), self.given);
@@ -345,9 +440,20 @@ impl Arguments {
             self.check_overlap(parsed)?;
         }
         if let Some(group) = parsed.module.group
-            && let Some(missing) = device.capabilities().lack_for(group, parsed.group_memory)
+            && let Some(missing) = device.capabilities().lack_for(group, self.group_memory)
         {
             return Err(kernel.unsupported(missing));
+        }
+        Ok(())
+    }
+
+    /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
+    #[inline]
+    pub(crate) fn job(&self, device: &Device, size: [usize; 3]) -> Result<Option<Job<'_>>, Error> {
+        let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
+        self.check(device, parsed)?;
+        if self.results != parsed.results {
+            return Err(kernel.invalid("it returns a value, which this launch has no place for"));
         }
         if size.contains(&0) {
             return Ok(None);
@@ -360,7 +466,8 @@ impl Arguments {
         let Some(groups) = count_groups(size, kernel.code(variant).schedule.tile) else {
             return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
         };
-        Ok(Some(Job { kernel, parsed, variant, size, groups }))
+        let (arguments, group_memory) = (self.block.bytes(), self.group_memory);
+        Ok(Some(Job { kernel, parsed, variant, size, groups, arguments, group_memory }))
     }
 
     /// The argument block of a job of these arguments, with its header blank.
@@ -369,7 +476,11 @@ impl Arguments {
     }
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = Use> {
-        self.bindings.iter().map(|bound| Use { buffer: bound.storage.id(), writes: bound.writes })
+        self.bindings.iter().map(|bound| Use {
+            buffer: bound.storage.id(),
+            writes: bound.writes,
+            overwrites: bound.overwrites,
+        })
     }
 
     pub(crate) fn submit(&self, device: &Device, size: [usize; 3]) -> Result<(), Error> {
@@ -419,7 +530,7 @@ mod tests {
             (first().slice_mut(&mut words).value(0u8), "was given 3"),
         ];
         for (arguments, expected) in cases {
-            let message = arguments.finish().launch(&device, 1).unwrap_err().to_string();
+            let message = arguments.finish::<()>().launch(&device, 1).unwrap_err().to_string();
             assert!(message.contains(expected), "{message}");
         }
     }
@@ -428,7 +539,7 @@ mod tests {
     fn a_launch_checks_its_device_and_its_size() {
         let [device, other] = [(); 2].map(|()| Device::new(Backend::Cpu).unwrap());
         let mut y = device.zeros::<u32>(1).unwrap();
-        let launch = Arguments::new(&KERNEL).value(0u8).slice_mut(&mut y).finish();
+        let launch = Arguments::new(&KERNEL).value(0u8).slice_mut(&mut y).finish::<()>();
         assert!(matches!(launch.launch(&other, 0), Err(Error::WrongDevice { .. })));
         assert!(launch.launch(&device, [0, usize::MAX]).is_ok());
         for size in [[8 << 32, 1, 1], [1 << 31; 3]] {
@@ -457,7 +568,7 @@ mod tests {
 
         let device = Device::new(Backend::Cpu).unwrap();
         let mut y = device.zeros::<u32>(2).unwrap();
-        let launch = Arguments::new(&COUNT).slice_mut(&mut y).finish();
+        let launch = Arguments::new(&COUNT).slice_mut(&mut y).finish::<()>();
         launch.launch(&device, 3).unwrap();
         y.slice_mut(1..).fill(0).unwrap();
         let expected = "kernel `count` panicked at count.rs:7:5 in thread 2: no element 2";
@@ -479,7 +590,15 @@ mod tests {
     fn dispatches_cover_each_group_once() {
         let (parsed, groups, limit) = (KERNEL.parsed().unwrap(), [7, 4, 3], [3, 4, 2]);
         let kernel = &KernelRef::Embedded(&KERNEL);
-        let job = Job { kernel, parsed, variant: 0, size: [56, 4, 3], groups };
+        let job = Job {
+            kernel,
+            parsed,
+            variant: 0,
+            size: [56, 4, 3],
+            groups,
+            arguments: &[],
+            group_memory: 0,
+        };
         let mut visits = [[[0; 7]; 4]; 3];
         let dispatch = |block: &mut [u8], count: [u32; 3]| {
             assert!((0..3).all(|axis| (1..=limit[axis]).contains(&count[axis])));

@@ -112,6 +112,10 @@ impl Queue {
         }
     }
 
+    pub fn prepare(&mut self, job: &Job) -> Result<(), Error> {
+        self.driver.prepare(job)
+    }
+
     /// Queues a launch.
     ///
     /// # Safety

@@ -23,6 +23,8 @@ pub(crate) struct BufferId(pub(super) u64);
 pub(crate) struct Use {
     pub buffer: BufferId,
     pub writes: bool,
+    /// Whether it replaces all that the buffer held, as with a return value.
+    pub overwrites: bool,
 }
 
 /// What a queued operation means for poison.
@@ -169,6 +171,9 @@ impl Outcome {
 
     /// Poisons the outputs of a launch.
     fn spread<'a>(&mut self, uses: impl Iterator<Item = &'a Use> + Clone, fault: Option<Error>) {
+        uses.clone()
+            .filter(|used| used.overwrites)
+            .for_each(|used| drop(self.poisoned.remove(&used.buffer)));
         // A launch that was fed poison may fault because of it, so the earlier fault is the cause.
         let fed = uses.clone().find_map(|used| self.poisoned.get(&used.buffer));
         if let Some(cause) = fed.cloned().or_else(|| fault.clone().map(Arc::new)) {
@@ -197,7 +202,11 @@ mod tests {
 
     fn launch(log: &mut Log, reads: u64, writes: u64) {
         let uses = [(reads, false), (writes, true)];
-        let uses = uses.map(|(buffer, writes)| Use { buffer: BufferId(buffer), writes });
+        let uses = uses.map(|(buffer, writes)| Use {
+            buffer: BufferId(buffer),
+            writes,
+            overwrites: false,
+        });
         log.push_launch(KernelRef::Embedded(&KERNEL), uses.into_iter());
     }
 

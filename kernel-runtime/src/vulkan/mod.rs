@@ -82,6 +82,9 @@ impl Vulkan {
     fn pipeline(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
         if !self.pipelines.has(job) {
             self.admit(job)?;
+            if self.pipelines.would_evict(job) {
+                self.stream.wait_idle()?;
+            }
         }
         self.pipelines.get(job)
     }
@@ -152,6 +155,10 @@ impl Driver for Vulkan {
                 unsafe { device.cmd_fill_buffer(buffer, target, offset + at, size, word) };
             }
         })
+    }
+
+    fn prepare(&mut self, job: &Job) -> Result<(), Error> {
+        self.pipeline(job).map(drop)
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {

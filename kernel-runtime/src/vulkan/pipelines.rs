@@ -41,9 +41,13 @@ impl Pipelines {
         self.compiled.contains(job, job.variant)
     }
 
+    pub fn would_evict(&mut self, job: &Job) -> bool {
+        self.compiled.would_evict(job, job.variant)
+    }
+
     /// A pipeline that uses no subgroups, for the caller to destroy.
     pub fn create(&self, words: &[u32], entry: &CStr) -> Result<vk::Pipeline, Error> {
-        create(&self.context, self.layout, words, entry, None)
+        create(&self.context, self.layout, words, entry, None, &[])
     }
 
     /// The pipeline of a kernel that the device has been found to suit.
@@ -90,7 +94,8 @@ fn compile(
         .ok_or_else(|| kernel.invalid("its SPIR-V has no entry point"))?;
     let name = CString::new(abi::entry_name(&job.parsed.module.name))
         .map_err(|error| kernel.invalid(error))?;
-    create(context, layout, &words, &name, lanes).map_err(|error| kernel.invalid(error))
+    let constants: Vec<_> = job.spec_words().collect();
+    create(context, layout, &words, &name, lanes, &constants).map_err(|error| kernel.invalid(error))
 }
 
 /// The subgroups that a pipeline is to have.
@@ -106,6 +111,7 @@ fn create(
     words: &[u32],
     entry: &CStr,
     lanes: Option<Lanes>,
+    constants: &[(u32, u32)],
 ) -> Result<vk::Pipeline, Error> {
     let (device, subgroups) = (&context.device, &context.offer.subgroups);
     let info = vk::ShaderModuleCreateInfo::default().code(words);
@@ -116,9 +122,16 @@ fn create(
         .stage(vk::ShaderStageFlags::COMPUTE)
         .module(module)
         .name(entry);
-    let entries =
-        [vk::SpecializationMapEntry { constant_id: abi::SCATTER_LOADS, offset: 0, size: 4 }];
-    let values = u32::from(context.offer.is_lavapipe).to_ne_bytes();
+    let (mut entries, mut values) = (Vec::new(), Vec::new());
+    let own = (abi::SCATTER_LOADS, u32::from(context.offer.is_lavapipe));
+    for &(constant_id, value) in constants.iter().chain([&own]) {
+        entries.push(vk::SpecializationMapEntry {
+            constant_id,
+            offset: values.len() as u32,
+            size: 4,
+        });
+        values.extend(value.to_ne_bytes());
+    }
     let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
     stage = stage.specialization_info(&constants);
     // Unless it is asked for a size, a driver may use smaller subgroups than it reports.

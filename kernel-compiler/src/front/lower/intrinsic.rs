@@ -89,7 +89,7 @@ impl Lowerer<'_> {
 
             "spec" => return Ok(self.spec(&types[0], &args[0], &args[1])?),
             "reduce_by" => {
-                self.operator = Some(Operator::Library(self.literal(&args[0])?));
+                self.operator = Some(Operator::Library(self.text(&args[0])?));
                 return Ok(Place::UNIT);
             }
             "reduce_with" => {

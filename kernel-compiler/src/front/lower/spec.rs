@@ -13,7 +13,7 @@ use crate::front::ty::Ty;
 impl Lowerer<'_> {
     /// Adds a specialization constant to the signature, and gives its value.
     pub(super) fn spec(&mut self, ty: &Ty, name: &Place, default: &Place) -> Result<Place> {
-        let (name, layout) = (self.literal(name)?, self.layout(ty)?);
+        let (name, layout) = (self.text(name)?, self.layout(ty)?);
         let element = self.passable(ty)?;
         let mut bytes = vec![0; layout.size as usize];
         if !self.constant_bytes(default, &layout, &mut bytes) {
@@ -49,7 +49,7 @@ impl Lowerer<'_> {
     }
 
     /// The text of a string literal.
-    pub(super) fn literal(&self, text: &Place) -> Result<String> {
+    pub(super) fn text(&self, text: &Place) -> Result<String> {
         let len = self.ir.function.as_constant(text.values()[1]);
         match (self.referent(text).address.base, len) {
             (Base::Root(Root::Table(table)), Some(len)) => {

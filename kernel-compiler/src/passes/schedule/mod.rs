@@ -16,8 +16,8 @@ mod pack;
 mod panics;
 mod plan;
 mod position;
-mod small;
 mod reduce;
+mod small;
 mod stream;
 mod widen;
 

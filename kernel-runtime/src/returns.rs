@@ -1,0 +1,137 @@
+//! The types that a kernel can return, and where `launch_into` can leave them.
+
+use half::{bf16, f16};
+
+use crate::{Argument, AsSliceMut, Element};
+
+/// The bytes from one field of a return value to the next, as the host reads them.
+pub(crate) const FIELD_SIZE: usize = 16;
+
+/// What a kernel can return: nothing, a [`Scalar`], or a tuple of up to twelve.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot return `{Self}`",
+    label = "not a primitive or a tuple of primitives",
+    note = "write anything else to a `&mut [T]` parameter"
+)]
+pub trait Returns: sealed::Fields {}
+
+/// A primitive element: `bool`, an integer of up to 64 bits, or a float.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot return `{Self}`",
+    label = "not a primitive",
+    note = "write anything else to a `&mut [T]` parameter"
+)]
+pub trait Scalar: Element + Returns {}
+
+/// Where a kernel's value of type `R` can be left: `&mut` a buffer of one element or a one-element
+/// part of one, and for a tuple a tuple of those.
+#[diagnostic::on_unimplemented(
+    message = "a `{R}` cannot be left in `{Self}`",
+    note = "pass `&mut` a buffer of one element or `&mut buffer.slice_mut(i..i + 1)`, and for a tuple a tuple of those"
+)]
+pub trait Destination<R>: sealed::Buffers<R> {}
+
+pub(crate) mod sealed {
+    use super::*;
+
+    pub trait Fields: Sized {
+        const COUNT: usize;
+
+        /// Takes a field from each [`FIELD_SIZE`] bytes.
+        fn read(bytes: &[u8]) -> Self;
+    }
+
+    pub trait Buffers<R> {
+        fn append_to(self, buffers: &mut Vec<Argument>);
+    }
+}
+
+macro_rules! scalars {
+    ($($scalar:ty)*) => {$(
+        impl Scalar for $scalar {}
+        impl Returns for $scalar {}
+
+        impl sealed::Fields for $scalar {
+            const COUNT: usize = 1;
+
+            #[inline]
+            fn read(bytes: &[u8]) -> Self {
+                Self::decode(bytes)
+            }
+        }
+    )*};
+}
+
+scalars!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
+
+impl Returns for () {}
+
+impl sealed::Fields for () {
+    const COUNT: usize = 0;
+
+    #[inline]
+    fn read(_: &[u8]) {}
+}
+
+impl<T: Scalar, B: AsSliceMut<T> + ?Sized> Destination<T> for &mut B {}
+
+impl<T: Scalar, B: AsSliceMut<T> + ?Sized> sealed::Buffers<T> for &mut B {
+    fn append_to(self, buffers: &mut Vec<Argument>) {
+        buffers.push(Argument::slice(self.as_slice(), true));
+    }
+}
+
+/// Implements the traits for each tuple that ends like the first.
+macro_rules! tuples {
+    () => {};
+    ($first:ident $first_to:ident, $($field:ident $to:ident,)*) => {
+        tuples!(@one $first $first_to, $($field $to,)*);
+        tuples!($($field $to,)*);
+    };
+    (@one $($field:ident $to:ident,)*) => {
+        impl<$($field: Scalar),*> Returns for ($($field,)*) {}
+
+        impl<$($field: Scalar),*> sealed::Fields for ($($field,)*) {
+            const COUNT: usize = 0 $(+ $field::COUNT)*;
+
+            fn read(bytes: &[u8]) -> Self {
+                let mut fields = bytes.chunks(FIELD_SIZE);
+                ($($field::decode(fields.next().expect("each field was read")),)*)
+            }
+        }
+
+        impl<$($field: Scalar, $to: Destination<$field>),*> Destination<($($field,)*)> for ($($to,)*) {}
+
+        impl<$($field: Scalar, $to: Destination<$field>),*> sealed::Buffers<($($field,)*)> for ($($to,)*) {
+            #[allow(non_snake_case)]
+            fn append_to(self, buffers: &mut Vec<Argument>) {
+                let ($($to,)*) = self;
+                $($to.append_to(buffers);)*
+            }
+        }
+    };
+}
+
+tuples!(A Ta, B Tb, C Tc, D Td, E Te, F Tf, G Tg, H Th, I Ti, J Tj, K Tk, L Tl,);
+
+/// `A` is what the function of a kernel's `reduce` takes: its whole value, or each field of it.
+#[diagnostic::on_unimplemented(
+    message = "a function of two `{A}` cannot reduce `{Self}`",
+    note = "it must take and give the kernel's return type, or the one type of a tuple's fields"
+)]
+pub trait CombinesAs<A> {}
+
+impl<T> CombinesAs<T> for T {}
+
+macro_rules! uniform_tuples {
+    () => {};
+    ($first:ident $($field:ident)*) => {
+        impl<T> CombinesAs<T> for ($first, $($field,)*) {}
+        uniform_tuples!($($field)*);
+    };
+}
+
+uniform_tuples!(T T T T T T T T T T T T);
+
+/// Has rustc check the function of a kernel that returns `R`.
+pub fn reduces<R: CombinesAs<A>, A>(_: impl Fn(A, A) -> A) {}
