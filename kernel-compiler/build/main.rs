@@ -3,6 +3,7 @@
 //! Done in the macro, this would cost each of a user's builds more than the optimiser does.
 
 mod cut;
+mod repeat;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -54,8 +55,13 @@ impl Contents {
     fn add_module(&mut self, module: &str, text: &str, indent: usize) {
         self.modules.entry(module.into()).or_default();
         for piece in cut::pieces(&text.replace("\r\n", "\n"), indent) {
+            if let Some(copies) = repeat::copies(piece.text) {
+                copies.iter().for_each(|copy| self.add_module(module, copy, indent));
+                continue;
+            }
             match cut::declaration(piece.line) {
                 (_, "use", _) => {}
+                (_, "const", "_") => self.add_module(module, piece.braced().1, indent + 4),
                 (_, "mod", name) => {
                     self.add_module(&format!("{module}::{name}"), piece.braced().1, indent + 4);
                 }

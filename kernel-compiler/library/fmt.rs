@@ -1,2 +1,6 @@
 pub trait Debug {}
 pub trait Display {}
+pub trait LowerHex {}
+pub trait UpperHex {}
+pub trait Binary {}
+pub trait LowerExp {}

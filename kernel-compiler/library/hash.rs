@@ -1,4 +1,64 @@
-pub trait Hash {}
+pub trait Hash {
+    fn hash<H: Hasher>(&self, state: &mut H);
+
+    fn hash_slice<H: Hasher>(data: &[Self], state: &mut H) {
+        for item in data {
+            Hash::hash(item, state);
+        }
+    }
+}
+
+#[repeat(
+    ["u16"], ["u32"], ["u64"], ["u128"], ["usize"], ["u8"],
+    ["i16"], ["i32"], ["i64"], ["i128"], ["isize"], ["i8"],
+)]
+impl Hash for u16 {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        H::write_u16(state, *self);
+    }
+
+    fn hash_slice<H: Hasher>(data: &[u16], state: &mut H) {
+        H::write(state, intrinsics::slice_at(data, data.len() * intrinsics::size_of::<u16>()));
+    }
+}
+
+#[repeat(["bool", "u8"], ["char", "u32"])]
+impl Hash for bool {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        H::write_u8(state, *self as u8);
+    }
+}
+
+impl Hash for str {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        H::write(state, self.as_bytes());
+        H::write_u8(state, 0xff);
+    }
+}
+
+impl<T: Hash> Hash for [T] {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        H::write_usize(state, self.len());
+        T::hash_slice(self, state);
+    }
+}
+
+impl<T: Hash, const N: usize> Hash for [T; N] {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Hash::hash(self.as_slice(), state);
+    }
+}
+
+#[repeat(["&T"], ["&mut T"])]
+impl<T: Hash + ?Sized> Hash for &T {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        T::hash(*self, state);
+    }
+}
+
+impl<T: ?Sized> Hash for PhantomData<T> {
+    fn hash<H: Hasher>(&self, _state: &mut H) {}
+}
 
 pub trait Hasher {
     fn finish(&self) -> u64;

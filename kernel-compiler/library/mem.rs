@@ -25,6 +25,47 @@ pub fn align_of<T>() -> usize {
     intrinsics::align_of::<T>()
 }
 
+#[repeat(["size_of", "__size"], ["align_of", "__align"])]
+pub fn size_of_val<T: Measured + ?Sized>(val: &T) -> usize {
+    T::__size(val)
+}
+
+trait Measured {
+    fn __size(&self) -> usize;
+    fn __align(&self) -> usize;
+}
+
+impl<T> Measured for [T] {
+    fn __size(&self) -> usize {
+        self.len() * size_of::<T>()
+    }
+
+    fn __align(&self) -> usize {
+        align_of::<T>()
+    }
+}
+
+impl Measured for str {
+    fn __size(&self) -> usize {
+        self.len()
+    }
+
+    fn __align(&self) -> usize {
+        1
+    }
+}
+
+/// Last, since the library's parameters may be unsized, and the first impl that applies is taken.
+impl<T> Measured for T {
+    fn __size(&self) -> usize {
+        size_of::<T>()
+    }
+
+    fn __align(&self) -> usize {
+        align_of::<T>()
+    }
+}
+
 pub struct Discriminant<T>(i128, PhantomData<T>);
 
 pub fn discriminant<T>(v: &T) -> Discriminant<T> {
@@ -43,5 +84,39 @@ impl<T> Clone for Discriminant<T> {
 impl<T> PartialEq for Discriminant<T> {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct MaybeUninit<T>(T);
+
+impl<T> MaybeUninit<T> {
+    pub fn new(val: T) -> Self {
+        MaybeUninit(val)
+    }
+
+    pub fn uninit() -> Self {
+        MaybeUninit(intrinsics::undefined())
+    }
+
+    pub fn write(&mut self, val: T) -> &mut T {
+        self.0 = val;
+        &mut self.0
+    }
+
+    pub unsafe fn assume_init(self) -> T {
+        self.0
+    }
+
+    pub unsafe fn assume_init_read(&self) -> T {
+        self.0
+    }
+
+    pub unsafe fn assume_init_ref(&self) -> &T {
+        &self.0
+    }
+
+    pub unsafe fn assume_init_mut(&mut self) -> &mut T {
+        &mut self.0
     }
 }

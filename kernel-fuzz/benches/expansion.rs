@@ -2,6 +2,7 @@
 //!
 //! It builds `kernel-runtime` with a user's default profile, so the macros run at opt-level 0. Then
 //! it has rustc check one program with the attributes and without, and subtracts the CPU times.
+//! Its arguments are the sizes to measure, in lines.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -87,13 +88,14 @@ fn program(lines: usize, has_attributes: bool) -> String {
     )
 }
 
-/// Builds the runtime, and gives the directory that holds it.
+/// Builds the runtime as a user's debug build does, and gives the directory that holds it.
 fn build_runtime(directory: &Path) -> PathBuf {
+    let unoptimised = ["kernel-core", "kernel-ir", "kernel-runtime"]
+        .map(|package| format!("--config=profile.dev.package.{package}.opt-level=0"));
     let status = Command::new(env!("CARGO"))
         .args(["build", "--package", "kernel-runtime", "--target-dir"])
         .arg(directory)
-        .args(["--config", "profile.dev.package.kernel-ir.opt-level=0"])
-        .args(["--config", "profile.dev.package.kernel-runtime.opt-level=0"])
+        .args(unoptimised)
         .status();
     assert!(status.unwrap().success(), "the runtime does not build");
     directory.join("debug")
@@ -117,20 +119,30 @@ fn rustc(source: &Path, libraries: &Path, emit: &str) -> f64 {
 }
 
 fn main() {
+    let chosen: Vec<usize> = env::args().filter_map(|arg| arg.parse().ok()).collect();
+    assert!(chosen.iter().all(|&lines| lines >= 50), "a program has at least 50 lines");
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("expansion");
     let libraries = build_runtime(&directory);
+    let source = |lines, has_attributes| {
+        let path = directory.join(format!("lines_{lines}_{has_attributes}.rs"));
+        fs::write(&path, program(lines, has_attributes)).unwrap();
+        path
+    };
+    // Some of the macro's errors show only when code is generated. Larger programs repeat this one.
+    rustc(&source(50, true), &libraries, "obj");
     println!(
         "| Lines | Plain Rust | With attributes | Expansion | Per line |\n|---|---|---|---|---|"
     );
-    for lines in LINES {
-        let [plain, with] = [false, true].map(|has_attributes| {
-            let path = directory.join(format!("lines_{lines}_{has_attributes}.rs"));
-            fs::write(&path, program(lines, has_attributes)).unwrap();
-            // Some of the macro's errors show only when code is generated.
-            rustc(&path, &libraries, "obj");
-            let runs = 0..(2500 / lines).clamp(2, 15);
-            runs.map(|_| rustc(&path, &libraries, "metadata")).fold(f64::INFINITY, f64::min)
-        });
+    for &lines in if chosen.is_empty() { &LINES[..] } else { &chosen } {
+        let sources = [source(lines, false), source(lines, true)];
+        // The two take turns, so that a drift in the machine's speed touches both.
+        let mut least = [f64::INFINITY; 2];
+        for _ in 0..(2500 / lines).clamp(2, 25) {
+            for (least, source) in least.iter_mut().zip(&sources) {
+                *least = least.min(rustc(source, &libraries, "metadata"));
+            }
+        }
+        let [plain, with] = least;
         let (lines, added) = (program(lines, true).lines().count(), with - plain);
         let each = added / lines as f64;
         println!("| {lines} | {plain:.0} ms | {with:.0} ms | {added:.0} ms | {each:.2} ms |");

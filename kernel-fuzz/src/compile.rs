@@ -20,7 +20,7 @@ fn fuzz(inputs: &[[u64; 2]], data: &[u32], outs: &mut [[u32; 4]], results: &mut 
 pub fn compile(program: &str) -> Result<&'static Kernel, String> {
     let source = format!("{KERNEL}{}{program}", generate::support());
     let items = syn::parse_file(&source).map_err(|error| error.to_string())?.items;
-    let plan = link::plan(&items, UnitId(0));
+    let plan = link::plan(&items, UnitId(0), UnitId(0));
     if let Some(error) = plan.errors.first() {
         return Err(error.message.clone());
     }

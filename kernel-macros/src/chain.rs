@@ -13,7 +13,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
 use crate::wire::{self, Bundle, Reader, Wire};
-use crate::{identity, kernel, report};
+use crate::{identity, kernel, report, source};
 
 /// The most calls in one chain. Each counts towards rustc's recursion limit, so more are split up.
 const BATCH: usize = 24;
@@ -178,6 +178,10 @@ pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
         (request.key(), (quote!(#prefix #name), request.guess.clone().unwrap_or_default()))
     });
     let target = if let Goal::Compile { path } = &goal { path.to_string() } else { String::new() };
+    let owner = match &goal {
+        Goal::Export { name, .. } | Goal::ExportAndVerify { name, .. } => name.to_string(),
+        _ => target.clone(),
+    };
     let job = Job { goal, id, units: export.units, requests: requests.collect() };
     let guesses = guessed.into_iter().filter_map(|request| request.guess).filter(|_| is_kernel);
     if asked.is_empty() {
@@ -188,7 +192,7 @@ pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
         format_ident!(
             "{}_is_not_device_or_is_recursive_{:x}",
             request.ident(),
-            id.0.wrapping_add(index as u64) as u32,
+            source::site_hash(request.ident().span(), (&owner, index)),
             span = request.ident().span()
         )
     };

@@ -114,7 +114,7 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
     items.retain(|item| !(is_module && is_kernel(item)));
     let expanded = by_example::expand(&mut items);
     let id = source::fresh_id("");
-    let plan = link::plan(&items, id);
+    let plan = link::plan(&items, id, source::crate_id());
     let mut code: TokenStream = plan
         .errors
         .iter()
@@ -122,7 +122,6 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
         .chain([plan.guards.clone(), plan.guesses()])
         .collect();
     code.extend(expanded.err().map(syn::Error::into_compile_error));
-    // The jobs' ids are spread out, since each numbers its aliases from its own.
     let job_id = |position: usize| UnitId(id.0.wrapping_add((position as u64) << 16));
     for (position, item) in items.iter().enumerate() {
         code.extend(element::implement(item));

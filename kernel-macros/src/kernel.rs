@@ -75,7 +75,7 @@ pub fn link(path: &syn::Path, mut items: Vec<Item>) -> TokenStream {
         return [error.into_compile_error(), embed::stub(path)].into_iter().collect();
     }
     let id = source::fresh_id(&path.to_token_stream().to_string());
-    let plan = link::plan(&items, id);
+    let plan = link::plan(&items, id, source::crate_id());
     match plan.export(0) {
         Some(export) if plan.errors.is_empty() => {
             let goal = Goal::Compile { path: path.to_token_stream() };

@@ -137,15 +137,30 @@ impl VisitMut for Mend {
     }
 }
 
+/// An id for the crate being compiled.
+pub fn crate_id() -> UnitId {
+    let mut hasher = DefaultHasher::new();
+    ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME", "CARGO_BIN_NAME"]
+        .map(std::env::var_os)
+        .hash(&mut hasher);
+    UnitId(hasher.finish())
+}
+
 /// An id that no other expansion has, in any crate. It never reaches the compiled code.
 /// `within` tells apart the ids of one expansion.
 pub fn fresh_id(within: &str) -> UnitId {
     let mut hasher = DefaultHasher::new();
-    ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"]
-        .map(std::env::var_os)
-        .hash(&mut hasher);
+    crate_id().hash(&mut hasher);
     // The call site's debug form tells apart two expansions of one user's macro.
     format!("{:?}", Span::call_site()).hash(&mut hasher);
     within.hash(&mut hasher);
     UnitId(hasher.finish()).module()
+}
+
+/// Tells apart the uses of paths in one crate. Users see it in messages, so unlike [`fresh_id`] it
+/// depends only on their source.
+pub fn site_hash(token: Span, within: impl Hash) -> u32 {
+    let (attribute, mut hasher) = (Span::call_site().unwrap(), DefaultHasher::new());
+    (format!("{token:?}"), attribute.line(), attribute.column(), within).hash(&mut hasher);
+    hasher.finish() as u32
 }

@@ -115,6 +115,7 @@ impl Wire for Unit {
             self.links.write(),
             self.kind.write(),
             checked_by.write(),
+            self.krate.write(),
         ])
     }
 
@@ -126,6 +127,7 @@ impl Wire for Unit {
             links: reader.read()?,
             kind: reader.read()?,
             checked_by: reader.read::<Vec<_>>()?.pop(),
+            krate: reader.read()?,
         })
     }
 }

@@ -71,6 +71,12 @@ mod mistakes {
         x.checked_add(7).unwrap()
     }
 
+    /// `x` holds the two ends, and whether the range includes the second.
+    pub fn slice_text(x: i32) -> i32 {
+        let (text, start, end) = ("aé€b", (x / 10 % 10) as usize, (x % 10) as usize);
+        (if x < 100 { &text[start..end] } else { &text[start..=end] }).len() as i32
+    }
+
     /// `x` chooses the width, the operator and the divisor.
     pub fn divide_at_each_width(x: i32) -> i32 {
         let by = x / 16 - 2;
@@ -165,6 +171,18 @@ fn division_faults_at_each_width() {
     validate(divide::KERNEL);
     let suspects: Vec<_> = (16..48).collect();
     check_threads(&suspects, divide, mistakes::divide_at_each_width);
+}
+
+#[test]
+fn slicing_text_faults() {
+    #[kernel]
+    fn slice(x: &[i32], y: &mut [i32]) {
+        let i = grid::index();
+        y[i] = mistakes::slice_text(x[i]);
+    }
+    validate(slice::KERNEL);
+    let suspects = [99, 9, 31, 23, 14, 15, 42, 36, 107, 199, 103, 106, 131];
+    check_threads(&suspects, slice, mistakes::slice_text);
 }
 
 #[device]

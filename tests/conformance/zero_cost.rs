@@ -6,7 +6,7 @@ use kernel_runtime::prelude::*;
 use crate::devices::each_device;
 
 /// The names of the operations inside a kernel's loops, in alphabetical order.
-fn loop_operations(kernel: &Kernel) -> Vec<&'static str> {
+fn loop_operations(kernel: &Kernel) -> Vec<&str> {
     let (mut operations, mut loop_indent) = (Vec::new(), None);
     for line in kernel.ir().lines() {
         let indent = line.len() - line.trim_start().len();

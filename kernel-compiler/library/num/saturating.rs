@@ -1,4 +1,4 @@
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Hash)]
 pub struct Saturating<T>(pub T);
 
 impl<T: Int> Saturating<T> {
@@ -83,285 +83,64 @@ impl<T: Unsigned> Saturating<T> {
     }
 }
 
-impl<T: Int> Add<Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
+#[repeat(["Add", "add"], ["Sub", "sub"], ["Mul", "mul"], ["Div", "div"])]
+const _: () = {
+    impl<T: Int> Add<Saturating<T>> for Saturating<T> {
+        type Output = Saturating<T>;
 
-    fn add(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_add(rhs.0))
+        fn add(self, rhs: Saturating<T>) -> Saturating<T> {
+            Saturating(self.0.saturating_add(rhs.0))
+        }
     }
-}
 
-impl<T: Int> Add<&Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
+    impl<T: Int> Add<&Saturating<T>> for Saturating<T> {
+        type Output = Saturating<T>;
 
-    fn add(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_add(rhs.0))
+        fn add(self, rhs: &Saturating<T>) -> Saturating<T> {
+            Saturating(self.0.saturating_add(rhs.0))
+        }
     }
-}
 
-impl<T: Int> Add<Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
+    impl<T: Int> Add<Saturating<T>> for &Saturating<T> {
+        type Output = Saturating<T>;
 
-    fn add(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_add(rhs.0))
+        fn add(self, rhs: Saturating<T>) -> Saturating<T> {
+            Saturating(self.0.saturating_add(rhs.0))
+        }
     }
-}
 
-impl<T: Int> Add<&Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
+    impl<T: Int> Add<&Saturating<T>> for &Saturating<T> {
+        type Output = Saturating<T>;
 
-    fn add(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_add(rhs.0))
+        fn add(self, rhs: &Saturating<T>) -> Saturating<T> {
+            Saturating(self.0.saturating_add(rhs.0))
+        }
     }
-}
 
-impl<T: Int> AddAssign<Saturating<T>> for Saturating<T> {
-    fn add_assign(&mut self, rhs: Saturating<T>) {
-        *self = Saturating(self.0.saturating_add(rhs.0));
+    impl<T: Int> AddAssign<Saturating<T>> for Saturating<T> {
+        fn add_assign(&mut self, rhs: Saturating<T>) {
+            *self = Saturating(self.0.saturating_add(rhs.0));
+        }
     }
-}
 
-impl<T: Int> AddAssign<&Saturating<T>> for Saturating<T> {
-    fn add_assign(&mut self, rhs: &Saturating<T>) {
-        *self = Saturating(self.0.saturating_add(rhs.0));
+    impl<T: Int> AddAssign<&Saturating<T>> for Saturating<T> {
+        fn add_assign(&mut self, rhs: &Saturating<T>) {
+            *self = Saturating(self.0.saturating_add(rhs.0));
+        }
     }
-}
 
-impl<T: Int> AddAssign<T> for Saturating<T> {
-    fn add_assign(&mut self, rhs: T) {
-        *self = Saturating(self.0.saturating_add(rhs));
+    impl<T: Int> AddAssign<T> for Saturating<T> {
+        fn add_assign(&mut self, rhs: T) {
+            *self = Saturating(self.0.saturating_add(rhs));
+        }
     }
-}
 
-impl<T: Int> AddAssign<&T> for Saturating<T> {
-    fn add_assign(&mut self, rhs: &T) {
-        *self = Saturating(self.0.saturating_add(*rhs));
+    impl<T: Int> AddAssign<&T> for Saturating<T> {
+        fn add_assign(&mut self, rhs: &T) {
+            *self = Saturating(self.0.saturating_add(*rhs));
+        }
     }
-}
-
-impl<T: Int> Sub<Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn sub(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_sub(rhs.0))
-    }
-}
-
-impl<T: Int> Sub<&Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn sub(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_sub(rhs.0))
-    }
-}
-
-impl<T: Int> Sub<Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn sub(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_sub(rhs.0))
-    }
-}
-
-impl<T: Int> Sub<&Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn sub(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_sub(rhs.0))
-    }
-}
-
-impl<T: Int> SubAssign<Saturating<T>> for Saturating<T> {
-    fn sub_assign(&mut self, rhs: Saturating<T>) {
-        *self = Saturating(self.0.saturating_sub(rhs.0));
-    }
-}
-
-impl<T: Int> SubAssign<&Saturating<T>> for Saturating<T> {
-    fn sub_assign(&mut self, rhs: &Saturating<T>) {
-        *self = Saturating(self.0.saturating_sub(rhs.0));
-    }
-}
-
-impl<T: Int> SubAssign<T> for Saturating<T> {
-    fn sub_assign(&mut self, rhs: T) {
-        *self = Saturating(self.0.saturating_sub(rhs));
-    }
-}
-
-impl<T: Int> SubAssign<&T> for Saturating<T> {
-    fn sub_assign(&mut self, rhs: &T) {
-        *self = Saturating(self.0.saturating_sub(*rhs));
-    }
-}
-
-impl<T: Int> Mul<Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn mul(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_mul(rhs.0))
-    }
-}
-
-impl<T: Int> Mul<&Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn mul(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_mul(rhs.0))
-    }
-}
-
-impl<T: Int> Mul<Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn mul(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_mul(rhs.0))
-    }
-}
-
-impl<T: Int> Mul<&Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn mul(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_mul(rhs.0))
-    }
-}
-
-impl<T: Int> MulAssign<Saturating<T>> for Saturating<T> {
-    fn mul_assign(&mut self, rhs: Saturating<T>) {
-        *self = Saturating(self.0.saturating_mul(rhs.0));
-    }
-}
-
-impl<T: Int> MulAssign<&Saturating<T>> for Saturating<T> {
-    fn mul_assign(&mut self, rhs: &Saturating<T>) {
-        *self = Saturating(self.0.saturating_mul(rhs.0));
-    }
-}
-
-impl<T: Int> MulAssign<T> for Saturating<T> {
-    fn mul_assign(&mut self, rhs: T) {
-        *self = Saturating(self.0.saturating_mul(rhs));
-    }
-}
-
-impl<T: Int> MulAssign<&T> for Saturating<T> {
-    fn mul_assign(&mut self, rhs: &T) {
-        *self = Saturating(self.0.saturating_mul(*rhs));
-    }
-}
-
-impl<T: Int> Div<Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn div(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_div(rhs.0))
-    }
-}
-
-impl<T: Int> Div<&Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn div(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_div(rhs.0))
-    }
-}
-
-impl<T: Int> Div<Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn div(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_div(rhs.0))
-    }
-}
-
-impl<T: Int> Div<&Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn div(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0.saturating_div(rhs.0))
-    }
-}
-
-impl<T: Int> DivAssign<Saturating<T>> for Saturating<T> {
-    fn div_assign(&mut self, rhs: Saturating<T>) {
-        *self = Saturating(self.0.saturating_div(rhs.0));
-    }
-}
-
-impl<T: Int> DivAssign<&Saturating<T>> for Saturating<T> {
-    fn div_assign(&mut self, rhs: &Saturating<T>) {
-        *self = Saturating(self.0.saturating_div(rhs.0));
-    }
-}
-
-impl<T: Int> DivAssign<T> for Saturating<T> {
-    fn div_assign(&mut self, rhs: T) {
-        *self = Saturating(self.0.saturating_div(rhs));
-    }
-}
-
-impl<T: Int> DivAssign<&T> for Saturating<T> {
-    fn div_assign(&mut self, rhs: &T) {
-        *self = Saturating(self.0.saturating_div(*rhs));
-    }
-}
-
-impl<T: Int> Rem<Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn rem(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0 % rhs.0)
-    }
-}
-
-impl<T: Int> Rem<&Saturating<T>> for Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn rem(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0 % rhs.0)
-    }
-}
-
-impl<T: Int> Rem<Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn rem(self, rhs: Saturating<T>) -> Saturating<T> {
-        Saturating(self.0 % rhs.0)
-    }
-}
-
-impl<T: Int> Rem<&Saturating<T>> for &Saturating<T> {
-    type Output = Saturating<T>;
-
-    fn rem(self, rhs: &Saturating<T>) -> Saturating<T> {
-        Saturating(self.0 % rhs.0)
-    }
-}
-
-impl<T: Int> RemAssign<Saturating<T>> for Saturating<T> {
-    fn rem_assign(&mut self, rhs: Saturating<T>) {
-        *self = Saturating(self.0 % rhs.0);
-    }
-}
-
-impl<T: Int> RemAssign<&Saturating<T>> for Saturating<T> {
-    fn rem_assign(&mut self, rhs: &Saturating<T>) {
-        *self = Saturating(self.0 % rhs.0);
-    }
-}
-
-impl<T: Int> RemAssign<T> for Saturating<T> {
-    fn rem_assign(&mut self, rhs: T) {
-        *self = Saturating(self.0 % rhs);
-    }
-}
-
-impl<T: Int> RemAssign<&T> for Saturating<T> {
-    fn rem_assign(&mut self, rhs: &T) {
-        *self = Saturating(self.0 % *rhs);
-    }
-}
+};
 
 impl<T: Signed> Neg for Saturating<T> {
     type Output = Saturating<T>;
@@ -376,5 +155,85 @@ impl<T: Signed> Neg for &Saturating<T> {
 
     fn neg(self) -> Saturating<T> {
         Saturating(self.0.saturating_neg())
+    }
+}
+
+#[repeat(
+    ["BitAnd", "bitand", " & "],
+    ["BitOr", "bitor", " | "],
+    ["BitXor", "bitxor", " ^ "],
+    ["Rem", "rem", " % "],
+)]
+const _: () = {
+    impl<T: Int> BitAnd<Saturating<T>> for Saturating<T> {
+        type Output = Saturating<T>;
+
+        fn bitand(self, rhs: Saturating<T>) -> Saturating<T> {
+            Saturating(self.0 & rhs.0)
+        }
+    }
+
+    impl<T: Int> BitAnd<&Saturating<T>> for Saturating<T> {
+        type Output = Saturating<T>;
+
+        fn bitand(self, rhs: &Saturating<T>) -> Saturating<T> {
+            Saturating(self.0 & rhs.0)
+        }
+    }
+
+    impl<T: Int> BitAnd<Saturating<T>> for &Saturating<T> {
+        type Output = Saturating<T>;
+
+        fn bitand(self, rhs: Saturating<T>) -> Saturating<T> {
+            Saturating(self.0 & rhs.0)
+        }
+    }
+
+    impl<T: Int> BitAnd<&Saturating<T>> for &Saturating<T> {
+        type Output = Saturating<T>;
+
+        fn bitand(self, rhs: &Saturating<T>) -> Saturating<T> {
+            Saturating(self.0 & rhs.0)
+        }
+    }
+
+    impl<T: Int> BitAndAssign<Saturating<T>> for Saturating<T> {
+        fn bitand_assign(&mut self, rhs: Saturating<T>) {
+            *self = Saturating(self.0 & rhs.0);
+        }
+    }
+
+    impl<T: Int> BitAndAssign<&Saturating<T>> for Saturating<T> {
+        fn bitand_assign(&mut self, rhs: &Saturating<T>) {
+            *self = Saturating(self.0 & rhs.0);
+        }
+    }
+
+    impl<T: Int> BitAndAssign<T> for Saturating<T> {
+        fn bitand_assign(&mut self, rhs: T) {
+            *self = Saturating(self.0 & rhs);
+        }
+    }
+
+    impl<T: Int> BitAndAssign<&T> for Saturating<T> {
+        fn bitand_assign(&mut self, rhs: &T) {
+            *self = Saturating(self.0 & *rhs);
+        }
+    }
+};
+
+impl<T: Int> Not for Saturating<T> {
+    type Output = Saturating<T>;
+
+    fn not(self) -> Saturating<T> {
+        Saturating(!self.0)
+    }
+}
+
+impl<T: Int> Not for &Saturating<T> {
+    type Output = Saturating<T>;
+
+    fn not(self) -> Saturating<T> {
+        Saturating(!self.0)
     }
 }

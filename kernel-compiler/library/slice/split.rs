@@ -119,22 +119,28 @@ impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for Split<T, P> {
     }
 }
 
-pub struct SplitMut<T, P> {
-    inner: Split<T, P>,
-}
-
-impl<T, P: FnMut(&T) -> bool> Iterator for SplitMut<T, P> {
-    type Item = &mut [T];
-
-    fn next(&mut self) -> Option<Self::Item> {
-        exclusive(self.inner.next())
+#[repeat(["Split"], ["RSplit"], ["SplitN"], ["RSplitN"], ["SplitInclusive"])]
+const _: () = {
+    pub struct SplitMut<T, P> {
+        inner: Split<T, P>,
     }
 
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.inner.size_hint()
-    }
-}
+    impl<T, P: FnMut(&T) -> bool> Iterator for SplitMut<T, P> {
+        type Item = &mut [T];
 
+        fn next(&mut self) -> Option<Self::Item> {
+            exclusive(self.inner.next())
+        }
+
+        fn size_hint(&self) -> (usize, Option<usize>) {
+            self.inner.size_hint()
+        }
+    }
+
+    impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitMut<T, P> {}
+};
+
+#[repeat(["Split"], ["RSplit"], ["SplitInclusive"])]
 impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for SplitMut<T, P> {
     fn next_back(&mut self) -> Option<Self::Item> {
         exclusive(self.inner.next_back())
@@ -142,7 +148,6 @@ impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for SplitMut<T, P> {
 }
 
 impl<T, P: FnMut(&T) -> bool> FusedIterator for Split<T, P> {}
-impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitMut<T, P> {}
 
 pub struct RSplit<T, P> {
     inner: Split<T, P>,
@@ -166,112 +171,34 @@ impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for RSplit<T, P> {
     }
 }
 
-pub struct RSplitMut<T, P> {
-    inner: RSplit<T, P>,
-}
-
-impl<T, P: FnMut(&T) -> bool> Iterator for RSplitMut<T, P> {
-    type Item = &mut [T];
-
-    fn next(&mut self) -> Option<Self::Item> {
-        exclusive(self.inner.next())
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.inner.size_hint()
-    }
-}
-
-impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for RSplitMut<T, P> {
-    fn next_back(&mut self) -> Option<Self::Item> {
-        exclusive(self.inner.next_back())
-    }
-}
-
 impl<T, P: FnMut(&T) -> bool> FusedIterator for RSplit<T, P> {}
-impl<T, P: FnMut(&T) -> bool> FusedIterator for RSplitMut<T, P> {}
 
-pub struct SplitN<T, P> {
-    inner: Split<T, P>,
-    n: usize,
-}
+#[repeat(["SplitN", "inner.next()"], ["RSplitN", "inner.next_back()"])]
+const _: () = {
+    pub struct SplitN<T, P> {
+        inner: Split<T, P>,
+        n: usize,
+    }
 
-impl<T, P: FnMut(&T) -> bool> Iterator for SplitN<T, P> {
-    type Item = &[T];
+    impl<T, P: FnMut(&T) -> bool> Iterator for SplitN<T, P> {
+        type Item = &[T];
 
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.n == 0 {
-            return None;
+        fn next(&mut self) -> Option<Self::Item> {
+            if self.n == 0 {
+                return None;
+            }
+            self.n -= 1;
+            if self.n == 0 { self.inner.finish() } else { self.inner.next() }
         }
-        self.n -= 1;
-        if self.n == 0 { self.inner.finish() } else { self.inner.next() }
-    }
 
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let (low, high) = self.inner.size_hint();
-        (intrinsics::min(low, self.n), Some(intrinsics::min(high.unwrap_or(self.n), self.n)))
-    }
-}
-
-pub struct SplitNMut<T, P> {
-    inner: SplitN<T, P>,
-}
-
-impl<T, P: FnMut(&T) -> bool> Iterator for SplitNMut<T, P> {
-    type Item = &mut [T];
-
-    fn next(&mut self) -> Option<Self::Item> {
-        exclusive(self.inner.next())
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.inner.size_hint()
-    }
-}
-
-impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitN<T, P> {}
-impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitNMut<T, P> {}
-
-pub struct RSplitN<T, P> {
-    inner: Split<T, P>,
-    n: usize,
-}
-
-impl<T, P: FnMut(&T) -> bool> Iterator for RSplitN<T, P> {
-    type Item = &[T];
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.n == 0 {
-            return None;
+        fn size_hint(&self) -> (usize, Option<usize>) {
+            let (low, high) = self.inner.size_hint();
+            (intrinsics::min(low, self.n), Some(intrinsics::min(high.unwrap_or(self.n), self.n)))
         }
-        self.n -= 1;
-        if self.n == 0 { self.inner.finish() } else { self.inner.next_back() }
     }
 
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let (low, high) = self.inner.size_hint();
-        (intrinsics::min(low, self.n), Some(intrinsics::min(high.unwrap_or(self.n), self.n)))
-    }
-}
-
-pub struct RSplitNMut<T, P> {
-    inner: RSplitN<T, P>,
-}
-
-impl<T, P: FnMut(&T) -> bool> Iterator for RSplitNMut<T, P> {
-    type Item = &mut [T];
-
-    fn next(&mut self) -> Option<Self::Item> {
-        exclusive(self.inner.next())
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.inner.size_hint()
-    }
-}
-
-impl<T, P: FnMut(&T) -> bool> FusedIterator for RSplitN<T, P> {}
-impl<T, P: FnMut(&T) -> bool> FusedIterator for RSplitNMut<T, P> {}
+    impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitN<T, P> {}
+};
 
 pub struct SplitInclusive<T, P> {
     rest: &[T],
@@ -318,30 +245,7 @@ impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for SplitInclusive<T, P> {
     }
 }
 
-pub struct SplitInclusiveMut<T, P> {
-    inner: SplitInclusive<T, P>,
-}
-
-impl<T, P: FnMut(&T) -> bool> Iterator for SplitInclusiveMut<T, P> {
-    type Item = &mut [T];
-
-    fn next(&mut self) -> Option<Self::Item> {
-        exclusive(self.inner.next())
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.inner.size_hint()
-    }
-}
-
-impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for SplitInclusiveMut<T, P> {
-    fn next_back(&mut self) -> Option<Self::Item> {
-        exclusive(self.inner.next_back())
-    }
-}
-
 impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitInclusive<T, P> {}
-impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitInclusiveMut<T, P> {}
 
 pub struct ChunkBy<T, P> {
     rest: &[T],
@@ -415,4 +319,5 @@ impl<T, P: FnMut(&T, &T) -> bool> DoubleEndedIterator for ChunkByMut<T, P> {
 }
 
 impl<T, P: FnMut(&T, &T) -> bool> FusedIterator for ChunkBy<T, P> {}
+
 impl<T, P: FnMut(&T, &T) -> bool> FusedIterator for ChunkByMut<T, P> {}

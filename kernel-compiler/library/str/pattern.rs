@@ -203,7 +203,44 @@ impl<R: RangeBounds<usize>> Index<R> for str {
     fn index(&self, range: R) -> &str {
         match self.get(range) {
             Some(text) => text,
-            None => panic!("byte index is out of bounds or is not a char boundary"),
+            None => bad_slice(self, &range),
         }
     }
+}
+
+fn bad_slice<R: RangeBounds<usize>>(text: &str, range: &R) -> ! {
+    let start = match range.start_bound() {
+        Bound::Included(start) => *start,
+        Bound::Excluded(start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(end) if *end < text.len() => *end + 1,
+        Bound::Included(end) => {
+            assert!(start > text.len(), "end byte index {} is out of bounds of `{}`", *end, text);
+            *end
+        }
+        Bound::Excluded(end) => *end,
+        Bound::Unbounded => text.len(),
+    };
+    assert!(start <= text.len(), "start byte index {} is out of bounds of `{}`", start, text);
+    assert!(end <= text.len(), "end byte index {} is out of bounds of `{}`", end, text);
+    assert!(start <= end, "begin > end ({} > {}) when slicing `{}`", start, end, text);
+    let is_start = !text.is_char_boundary(start);
+    let index = if is_start { start } else { end };
+    let mut first = index;
+    while !text.is_char_boundary(first) {
+        first -= 1;
+    }
+    let inside = part(text, first, text.len()).chars().next().unwrap_or_default();
+    let bytes = first..first + inside.len_utf8();
+    assert!(
+        !is_start,
+        "start byte index {} is not a char boundary; it is inside {:?} (bytes {}..{}) of `{}`",
+        index, inside, bytes.start, bytes.end, text
+    );
+    panic!(
+        "end byte index {} is not a char boundary; it is inside {:?} (bytes {}..{}) of `{}`",
+        index, inside, bytes.start, bytes.end, text
+    )
 }

@@ -9,6 +9,30 @@ impl str {
         self.split(pat).rev()
     }
 
+    pub fn splitn<P: Pattern>(&self, n: usize, pat: P) -> SplitN<P> {
+        SplitN { split: self.split(pat), n }
+    }
+
+    pub fn rsplitn<P: Pattern>(&self, n: usize, pat: P) -> RSplitN<P> {
+        RSplitN { split: self.split(pat), n }
+    }
+
+    pub fn split_terminator<P: Pattern>(&self, pat: P) -> SplitTerminator<P> {
+        SplitTerminator { split: self.split(pat) }
+    }
+
+    pub fn split_inclusive<P: Pattern>(&self, pat: P) -> SplitInclusive<P> {
+        SplitInclusive { matches: self.match_indices(pat), start: 0 }
+    }
+
+    pub fn match_indices<P: Pattern>(&self, pat: P) -> MatchIndices<P> {
+        MatchIndices { text: self, pat, at: 0 }
+    }
+
+    pub fn matches<P: Pattern>(&self, pat: P) -> Matches<P> {
+        Matches { matches: self.match_indices(pat) }
+    }
+
     pub fn split_whitespace(&self) -> SplitWhitespace {
         Words { split: self.split(Whitespace::<false>) }
     }
@@ -55,6 +79,90 @@ impl<P: Pattern> DoubleEndedIterator for Split<P> {
         self.skip_back = (start == end) as usize;
         self.rest = Some(part(rest, 0, start));
         Some(part(rest, end, rest.len()))
+    }
+}
+
+#[repeat(["SplitN", "split.next()"], ["RSplitN", "split.next_back()"])]
+const _: () = {
+    #[derive(Clone)]
+    pub struct SplitN<P> {
+        split: Split<P>,
+        n: usize,
+    }
+
+    impl<P: Pattern> Iterator for SplitN<P> {
+        type Item = &str;
+
+        fn next(&mut self) -> Option<Self::Item> {
+            self.n = self.n.checked_sub(1)?;
+            if self.n == 0 { self.split.rest.take() } else { self.split.next() }
+        }
+    }
+};
+
+#[derive(Clone)]
+pub struct SplitTerminator<P> {
+    split: Split<P>,
+}
+
+impl<P: Pattern> Iterator for SplitTerminator<P> {
+    type Item = &str;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let piece = self.split.next()?;
+        if piece.is_empty() && self.split.rest.is_none() { None } else { Some(piece) }
+    }
+}
+
+#[derive(Clone)]
+pub struct SplitInclusive<P> {
+    matches: MatchIndices<P>,
+    start: usize,
+}
+
+impl<P: Pattern> Iterator for SplitInclusive<P> {
+    type Item = &str;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let text = self.matches.text;
+        let end = match self.matches.next() {
+            Some((at, found)) => at + found.len(),
+            None if self.start < text.len() => text.len(),
+            None => return None,
+        };
+        Some(part(text, mem::replace(&mut self.start, end), end))
+    }
+}
+
+#[derive(Clone)]
+pub struct MatchIndices<P> {
+    text: &str,
+    pat: P,
+    /// Where the search goes on.
+    at: usize,
+}
+
+impl<P: Pattern> Iterator for MatchIndices<P> {
+    type Item = (usize, &str);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let at = mem::replace(&mut self.at, usize::MAX);
+        let (start, end) = first_match(self.text, at, &mut self.pat)?;
+        self.at = end + (start == end) as usize;
+        Some((start, part(self.text, start, end)))
+    }
+}
+
+#[derive(Clone)]
+pub struct Matches<P> {
+    matches: MatchIndices<P>,
+}
+
+impl<P: Pattern> Iterator for Matches<P> {
+    type Item = &str;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.matches.next()?.1)
     }
 }
 

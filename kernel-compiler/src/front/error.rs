@@ -40,6 +40,10 @@ impl Error {
     }
 }
 
+/// What to do about an impl that rustc sees and we do not.
+pub(crate) const BRING_THE_IMPL: &str = "put the impl in the `#[device] mod` of its type or its trait, \
+     or write `use its_module as _;` in this function";
+
 impl From<syn::Error> for Error {
     fn from(error: syn::Error) -> Self {
         Error::ill_typed(error.span(), error.to_string())

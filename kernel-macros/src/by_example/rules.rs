@@ -179,6 +179,9 @@ fn fragment(kind: &str, input: ParseStream) -> syn::Result<TokenStream> {
         "path" => tokens::<syn::Path>(input),
         "block" => tokens::<syn::Block>(input),
         "item" => tokens::<syn::Item>(input),
+        "stmt" if input.peek(syn::Token![let]) => local(input),
+        "stmt" if input.fork().parse::<syn::Item>().is_ok() => tokens::<syn::Item>(input),
+        "stmt" => tokens::<syn::Expr>(input).map(whole),
         "meta" => tokens::<syn::Meta>(input),
         "vis" => tokens::<syn::Visibility>(input),
         "lifetime" => tokens::<syn::Lifetime>(input),
@@ -190,8 +193,26 @@ fn fragment(kind: &str, input: ParseStream) -> syn::Result<TokenStream> {
         "tt" if input.peek(syn::Token![..]) => tokens::<syn::RangeLimits>(input),
         "tt" if input.fork().parse::<syn::BinOp>().is_ok() => tokens::<syn::BinOp>(input),
         "tt" => tokens::<TokenTree>(input),
-        _ => Err(input.error("an unsupported fragment")),
+        _ => Err(input.error("another fragment")),
     }
+}
+
+/// A `let` without its semicolon, as a `stmt` fragment is. It gains one.
+fn local(input: ParseStream) -> syn::Result<TokenStream> {
+    let mut tokens = input.parse::<syn::Token![let]>()?.into_token_stream();
+    syn::Pat::parse_single(input)?.to_tokens(&mut tokens);
+    if let Some(colon) = input.parse::<Option<syn::Token![:]>>()? {
+        tokens.extend([colon.into_token_stream(), input.parse::<syn::Type>()?.into_token_stream()]);
+    }
+    if let Some(equals) = input.parse::<Option<syn::Token![=]>>()? {
+        tokens
+            .extend([equals.into_token_stream(), input.parse::<syn::Expr>()?.into_token_stream()]);
+    }
+    if let Some(word) = input.parse::<Option<syn::Token![else]>>()? {
+        tokens.extend([word.into_token_stream(), input.parse::<syn::Block>()?.into_token_stream()]);
+    }
+    <syn::Token![;]>::default().to_tokens(&mut tokens);
+    Ok(tokens)
 }
 
 fn transcribe(

@@ -12,24 +12,22 @@
 )]
 
 mod adapters;
-mod bits_i64;
-mod bits_i8;
-mod bits_u128;
-mod bits_u32;
+mod bits;
 mod consumers;
-mod float_f32;
-mod float_f64;
-mod half_bf16;
-mod half_f16;
+mod floats;
+mod halves;
+mod hashing;
 mod options;
-mod overflow_i64;
-mod overflow_i8;
-mod overflow_u128;
-mod overflow_u32;
+mod overflow;
 mod ranges;
 mod slice_borrows;
 mod slice_changes;
 mod slice_parts;
 mod text;
 
-crate::oracle::programs!(adapters bits_i64 bits_i8 bits_u128 bits_u32 consumers float_f32 float_f64 half_bf16 half_f16 options overflow_i64 overflow_i8 overflow_u128 overflow_u32 ranges slice_borrows slice_changes slice_parts text);
+use self::bits::*;
+use self::floats::*;
+use self::halves::*;
+use self::overflow::*;
+
+crate::oracle::programs!(adapters bits_i64 bits_i8 bits_u128 bits_u32 consumers float_f32 float_f64 half_bf16 half_f16 hashing options overflow_i64 overflow_i8 overflow_u128 overflow_u32 ranges slice_borrows slice_changes slice_parts text);

@@ -55,6 +55,16 @@ pub mod slice_parts {
         for part in s.chunk_by(|x, y| x < y) {
             mix(part.iter().fold(1, |h, &v| h << 5 ^ v as u64));
         }
+        for (front, back) in s.chunks_exact(n).zip(s.rchunks(2)).take(3) {
+            mix((front[0] ^ back[0]) as u64);
+        }
+        let mut copy = data;
+        copy.chunks_mut(n).take(2).for_each(|part| part[0] ^= 1);
+        copy.rchunks_mut(n).rev().skip(1).for_each(|part| part[0] ^= 2);
+        copy.chunks_exact_mut(n).into_remainder().fill(3);
+        copy.rchunks_exact_mut(n).zip(4..6).for_each(|(part, v)| part[0] ^= v);
+        copy.rchunks_exact_mut(n).into_remainder().reverse();
+        mix(u64::from_le_bytes(copy));
         mix(s.first().copied().map_or(7, |v| v as u64));
         mix(s.last().copied().map_or(7, |v| v as u64));
         mix(s.get(n).copied().map_or(7, |v| v as u64));

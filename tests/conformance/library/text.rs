@@ -39,6 +39,19 @@ pub mod text {
         for v in text.char_indices().map(|(i, _)| i) {
             mix(v as u64);
         }
+        let (line, pattern) =
+            (["", "a,é,,b,", ",", "é"][a as usize % 4], ["", ",", "é,"][b as usize % 3]);
+        let n = (a >> 8) as usize % 5;
+        line.splitn(n, pattern).for_each(|part| mix(part.len() as u64));
+        line.rsplitn(n, pattern).for_each(|part| mix(part.len() as u64));
+        line.split_terminator(pattern).for_each(|part| mix(part.len() as u64));
+        line.split_inclusive(pattern).for_each(|part| mix(part.len() as u64));
+        line.match_indices(pattern).for_each(|(at, part)| mix((at * 8 + part.len()) as u64));
+        mix(line.matches(',').count() as u64);
+        mix((size_of_val(line) + size_of_val(&[a; 3][n / 2..]) + align_of_val(&(n as u16))) as u64);
+        concat!("a", 'b', 0x10, 1.50, true, stringify!(x + [1]))
+            .bytes()
+            .for_each(|v| mix(v as u64));
         mix(text.trim_ascii().len() as u64);
         mix((text == "Kernel") as u64);
         hash

@@ -676,3 +676,46 @@ mod idioms {
         found << 8 | n
     }
 }
+
+cases!(spellings: numeric_modules statement_fragments uninitialised crate_visible);
+
+#[device]
+#[allow(redundant_semicolons, clippy::legacy_numeric_constants)]
+mod spellings {
+    use std::mem::MaybeUninit;
+    use std::{char, f32};
+
+    pub fn numeric_modules(a: u32, b: u32) -> core::primitive::u32 {
+        let x: f32 = f32::from(a as u8).min(f32::MAX) * f32::consts::PI;
+        x as u32 + char::from_u32(b).map_or(0, char::len_utf8) as u32
+    }
+
+    pub fn statement_fragments(a: u32, b: u32) -> u32 {
+        macro_rules! after {
+            ($($step:stmt);* => $value:expr) => {{ $($step;)* $value }};
+        }
+        after!(let mut x: u32 = a / 4; x += 1; let Some(y) = x.checked_sub(b) else { return 0 } => x + y)
+    }
+
+    pub fn uninitialised(a: u32, b: u32) -> u32 {
+        let mut slots = [MaybeUninit::uninit(); 4];
+        slots[b as usize % 4].write(a);
+        // SAFETY: this is the slot that was written.
+        unsafe { slots[b as usize % 4].assume_init() }
+    }
+
+    mod counts {
+        #[derive(Clone)]
+        pub struct Count(pub u32);
+
+        impl Count {
+            pub(crate) fn clone(&self) -> Count {
+                Count(!self.0)
+            }
+        }
+    }
+
+    pub fn crate_visible(a: u32, _: u32) -> u32 {
+        counts::Count(a).clone().0
+    }
+}

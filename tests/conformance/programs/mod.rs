@@ -20,19 +20,25 @@ mod heap_sort;
 mod intervals;
 mod macros;
 mod matrices;
+mod network;
+mod order_book;
 mod packets;
 mod physics;
 mod prng;
 mod ray_tracer;
 mod ring_buffer;
+mod settings;
 mod sha256;
 mod shortest_paths;
 mod signals;
 mod spanning_tree;
+mod sudoku;
 mod text_search;
+mod units;
 
 crate::oracle::programs!(
     alignment autodiff bignum board_games bytecode calculator calendar chacha checksums codecs
-    colour cordic geometry heap_sort intervals macros matrices packets physics prng ray_tracer
-    ring_buffer sha256 shortest_paths signals spanning_tree text_search
+    colour cordic geometry heap_sort intervals macros matrices network order_book packets physics
+    prng ray_tracer ring_buffer settings sha256 shortest_paths signals spanning_tree sudoku
+    text_search units
 );

@@ -25,4 +25,9 @@ fn with_arguments() {}
 #[device]
 extern crate core;
 
+kernel_runtime::__private::link!();
+
+#[derive(kernel_runtime::__private::Configured)]
+enum Internal {}
+
 fn main() {}

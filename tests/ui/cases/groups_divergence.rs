@@ -41,4 +41,12 @@ fn in_a_helper(x: &mut [u32]) {
     }
 }
 
+#[kernel(group = 64)]
+fn skipped(x: &mut [u32]) {
+    if group::thread() < 32 {
+        group::barrier();
+    }
+    x[grid::index()] = 1;
+}
+
 fn main() {}

@@ -88,4 +88,23 @@ fn private_field(x: &mut [u32]) {
     x[0] = wrappers::OUTER.0 as u32;
 }
 
+mod outer {
+    #[kernel_runtime::prelude::device]
+    pub mod inner {
+        #[derive(Clone)]
+        pub struct Count(pub u32);
+
+        impl Count {
+            pub(super) fn clone(&self) -> Count {
+                Count(0)
+            }
+        }
+    }
+}
+
+#[kernel]
+fn restricted_method(x: &mut [u32]) {
+    x[0] = outer::inner::Count(1).clone().0;
+}
+
 fn main() {}

@@ -9,4 +9,64 @@ fn compare(x: &mut [bool]) {
     x[0] = DerivedAbove(1) == DerivedAbove(2);
 }
 
+#[device]
+struct Wrapper((u32,));
+
+impl core::ops::Deref for Wrapper {
+    type Target = (u32,);
+
+    fn deref(&self) -> &(u32,) {
+        &self.0
+    }
+}
+
+impl core::ops::Index<u8> for Wrapper {
+    type Output = u32;
+
+    fn index(&self, _: u8) -> &u32 {
+        &self.0.0
+    }
+}
+
+#[device]
+struct Named {
+    inner: Wrapper,
+}
+
+impl core::ops::Deref for Named {
+    type Target = Wrapper;
+
+    fn deref(&self) -> &Wrapper {
+        &self.inner
+    }
+}
+
+#[kernel]
+fn dereference(x: &mut [u32]) {
+    (x[0],) = *Wrapper((1,));
+}
+
+#[kernel]
+fn index(x: &mut [u32]) {
+    x[0] = Wrapper((1,))[0];
+}
+
+#[kernel]
+fn field(x: &mut [u32]) {
+    (x[0],) = Named { inner: Wrapper((1,)) }.0;
+}
+
+#[device]
+trait Widens<T> {}
+
+impl Widens<u16> for u8 {}
+
+#[kernel]
+fn inferred_from_the_impl() {
+    fn wider<T: Default>(_: impl Widens<T>) -> T {
+        T::default()
+    }
+    let _wide = wider(1u8);
+}
+
 fn main() {}

@@ -26,4 +26,9 @@ pub fn unlisted(x: &mut Buffer<u8>) {
     let _ = clear(x);
 }
 
+#[device]
+pub struct Pair<T>(T, T);
+
+kernel_runtime::instantiate!(Pair<u8>);
+
 fn main() {}

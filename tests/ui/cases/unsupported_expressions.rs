@@ -98,4 +98,9 @@ fn wide_constant_argument() {
     take::<{ u128::MAX }>();
 }
 
+#[kernel]
+fn concatenated(x: &mut [usize]) {
+    x[0] = concat!("line ", line!()).len();
+}
+
 fn main() {}

@@ -61,4 +61,31 @@ fn changing_global(x: &mut [u32]) {
     x[0] = COUNT.load(Ordering::Relaxed);
 }
 
+#[kernel]
+fn global_cell(x: &mut [u32]) {
+    struct Counter(core::cell::Cell<u32>);
+    // SAFETY: the kernel is refused, so no thread ever shares this.
+    unsafe impl Sync for Counter {}
+    static COUNT: Counter = Counter(core::cell::Cell::new(0));
+    x[0] = COUNT.0.get();
+}
+
+mod namesakes {
+    #[kernel_runtime::prelude::device]
+    pub const A: u32 = 1;
+
+    #[allow(non_snake_case)]
+    pub mod A {
+        pub fn one() -> u32 {
+            1
+        }
+    }
+}
+
+#[kernel]
+fn capitalised_module(x: &mut [u32]) {
+    use namesakes::A::one;
+    x[0] = one();
+}
+
 fn main() {}

@@ -38,6 +38,8 @@ impl Checker<'_> {
             let is_last = index + 1 == block.stmts.len();
             match stmt {
                 syn::Stmt::Item(_) => {}
+                // A lone `;`.
+                syn::Stmt::Expr(syn::Expr::Verbatim(tokens), _) if tokens.is_empty() => {}
                 syn::Stmt::Local(local) => stmts.push(self.let_statement(local)?),
                 syn::Stmt::Expr(expr, None) if is_last => tail = Some(self.expr(expr, hint)?),
                 syn::Stmt::Macro(call) if is_last && call.semi_token.is_none() => {

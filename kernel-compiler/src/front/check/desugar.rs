@@ -33,7 +33,7 @@ impl Checker<'_> {
     ) -> Result<PatId> {
         let variant = ty.def().and_then(|def| self.program.variant_named(def, name));
         let variant =
-            variant.ok_or_else(|| Error::ill_typed(span, format!("the library lacks `{name}`")))?;
+            variant.ok_or_else(|| Error::internal(span, format!("the library lacks `{name}`")))?;
         let fields = vec![(0, field(self, self.program.field_types(ty, variant)?.remove(0))?)];
         Ok(self.body.pats.push(Pat { kind: PatKind::Fields { variant, fields }, ty: ty.clone() }))
     }

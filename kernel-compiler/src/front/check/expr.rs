@@ -6,9 +6,10 @@ use syn::{Expr, Lit};
 
 use super::method::privacy_decides;
 use super::{Checker, Hint};
-use crate::front::error::{Error, Result};
+use crate::front::error::{BRING_THE_IMPL, Error, Result};
 use crate::front::items::Syntax;
 use crate::front::solve::VarKind;
+use crate::front::syntax::Visibility;
 use crate::front::syntax::member_name;
 use crate::front::tree::{ExprId, ExprKind, Literal};
 use crate::front::ty::{Head, Mutability, Ty};
@@ -220,9 +221,9 @@ impl Checker<'_> {
                 let adt = self.program.adt(def)?;
                 let Some(variant) = adt.variants.get(variant) else { return Ok(None) };
                 let visible = self.in_library || adt.is_enum || !self.program.def(def).is_library();
-                let index = variant
-                    .field(&member_name(member))
-                    .filter(|&index| visible || variant.fields[index].public);
+                let index = variant.field(&member_name(member)).filter(|&index| {
+                    visible || variant.fields[index].visibility == Visibility::Everywhere
+                });
                 index.map(|index| {
                     (
                         index,
@@ -239,7 +240,7 @@ impl Checker<'_> {
 
     fn no_field(&self, ty: &Ty, member: &syn::Member) -> Error {
         let message = format!(
-            "`{}` has no field `{}`",
+            "`{}` has no field `{}`; if that comes through `Deref`, {BRING_THE_IMPL}",
             self.program.show(&self.solver.resolve(ty)),
             member_name(member)
         );
@@ -256,9 +257,8 @@ impl Checker<'_> {
             found.ok_or_else(|| self.no_field(&self.ty(base), &access.member))?;
         let owner = self.solver.shallow(&self.ty(place));
         if let Head::Adt(def) = owner.head
-            && !self.in_library
-            && self.program.def(def).names.module != self.types.names.module
-            && !self.program.adt(def)?.variants[0].fields[index].public
+            && let visibility = self.program.adt(def)?.variants[0].fields[index].visibility
+            && !self.types.names.surely_sees(&self.program.def(def).names, visibility)
         {
             let span = member_span(&access.member);
             for target in &self.deref_steps(&owner, span)?[1..] {

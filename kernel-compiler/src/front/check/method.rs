@@ -85,7 +85,7 @@ impl Checker<'_> {
         if steps[derefs].head == Head::Array {
             steps.push(Ty::slice(steps[derefs].inner().clone()));
         }
-        let pick = self.pick_method(&name(&call.method), &steps, span)?;
+        let pick = self.pick_method(&name(&call.method), call.args.len(), &steps, span)?;
         let ahead = attempts(&steps)
             .take_while(|attempt| (attempt.0, attempt.1) != (pick.step, pick.borrow))
             .last();
@@ -133,15 +133,21 @@ impl Checker<'_> {
         Ok(args)
     }
 
-    fn pick_method(&mut self, name: &str, steps: &[Ty], span: Span) -> Result<Pick> {
+    fn pick_method(
+        &mut self,
+        name: &str,
+        arguments: usize,
+        steps: &[Ty],
+        span: Span,
+    ) -> Result<Pick> {
         let mut inherent = self.inherent_owners(name, steps)?;
-        let pick = self.pick_among(&inherent, name, steps, span)?;
+        let pick = self.pick_among(&inherent, name, arguments, steps, span)?;
         if let Some(owner) = self.program.def(pick.method).parent
             && inherent.contains(&owner)
             && self.may_be_hidden(owner, name)
         {
             inherent.retain(|&other| other != owner);
-            if self.pick_among(&inherent, name, steps, span).is_ok() {
+            if self.pick_among(&inherent, name, arguments, steps, span).is_ok() {
                 return Err(privacy_decides(name, span));
             }
         }
@@ -152,14 +158,16 @@ impl Checker<'_> {
     fn may_be_hidden(&self, owner: DefId, name: &str) -> bool {
         let def = self.program.def(owner);
         !def.is_library()
-            && def.names.module != self.types.names.module
-            && def.members().iter().any(|member| member.name == name && member.is_private)
+            && def.members().iter().any(|member| {
+                member.name == name && !self.types.names.surely_sees(&def.names, member.visibility)
+            })
     }
 
     fn pick_among(
         &mut self,
         inherent: &[DefId],
         name: &str,
+        arguments: usize,
         steps: &[Ty],
         span: Span,
     ) -> Result<Pick> {
@@ -178,7 +186,10 @@ impl Checker<'_> {
                 };
                 found = self.first_accepting(&owners.certain, name, &receiver)?;
                 if found.is_none() && fallback.is_none() {
-                    fallback = self.first_accepting(&owners.doubtful, name, &receiver)?.map(pick);
+                    // Were a trait in scope whose method takes other arguments, rustc would object.
+                    let mut doubtful = owners.doubtful.clone();
+                    doubtful.retain(|&owner| self.takes(owner, name, arguments));
+                    fallback = self.first_accepting(&doubtful, name, &receiver)?.map(pick);
                 }
             }
             match (found, fallback) {
@@ -198,6 +209,13 @@ impl Checker<'_> {
             });
         }
         fallback.ok_or_else(|| self.no_member(&steps[0], name, span))
+    }
+
+    /// Whether a trait's method takes this many arguments besides `self`.
+    fn takes(&self, owner: DefId, name: &str, arguments: usize) -> bool {
+        let method = self.program.member(owner, name).ok().flatten();
+        let signature = method.and_then(|method| self.program.signature(method).ok());
+        signature.is_none_or(|signature| signature.inputs.len() == arguments + 1)
     }
 
     fn first_accepting(
@@ -331,6 +349,9 @@ impl Checker<'_> {
             "collect" | "to_vec" | "to_owned" | "to_string" | "unzip" | "partition" | "concat"
             | "join" => {
                 return Error::unsupported(span, "kernels have no heap; use an array or a slice");
+            }
+            "new" if ty.starts_with("Atomic<") => {
+                "atomics are in a buffer that the kernel takes as `&[AtomicU32]` or the like, or in group memory"
             }
             _ => {
                 "if it comes from a `#[device]` trait, or an impl in another `#[device] mod`, write `use that_name as _;` in this function"

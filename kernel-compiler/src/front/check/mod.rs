@@ -91,7 +91,7 @@ pub fn body<'p>(program: &'p Program<'p>, owner: DefId) -> Result<Body> {
             checker.frames.push(Frame { routine: 0, first_local: 0, output: ty.clone() });
             checker.coerced(value, &ty)?
         }
-        _ => return Err(Error::ill_typed(def.span, format!("`{}` has no body", def.name))),
+        _ => return Err(Error::internal(def.span, format!("`{}` has no body", def.name))),
     };
     checker.body.routines[0].value = Some(value);
     checker.finish()

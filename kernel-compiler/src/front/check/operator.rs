@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::{BinOp, UnOp};
 
 use super::{Checker, Hint};
-use crate::front::error::{Error, Result};
+use crate::front::error::{BRING_THE_IMPL, Error, Result};
 use crate::front::solve::VarKind;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
@@ -85,9 +85,12 @@ impl Checker<'_> {
         let operand = self.expr(operand, None)?;
         let span = self.span(operand);
         let ty = self.known(&self.ty(operand), span)?;
-        let target = self
-            .deref_type(&ty, span)?
-            .ok_or_else(|| Error::ill_typed(span, "this cannot be dereferenced"))?;
+        let target = self.deref_type(&ty, span)?.ok_or_else(|| {
+            Error::ill_typed(
+                span,
+                format!("the kernel cannot see an impl of `Deref` for this; {BRING_THE_IMPL}"),
+            )
+        })?;
         Ok(self.apply_derefs(operand, &[target]))
     }
 
@@ -205,7 +208,10 @@ impl Checker<'_> {
                 .transpose()
         })?;
         let (place, ty) = found.ok_or_else(|| {
-            Error::ill_typed(span, "the kernel cannot see an impl of `Index` for this")
+            Error::ill_typed(
+                span,
+                format!("the kernel cannot see an impl of `Index` for this; {BRING_THE_IMPL}"),
+            )
         })?;
         Ok(self.push(ExprKind::Index(place, index), ty, span))
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{DefId, Program, Syntax, TypeContext};
 use crate::front::error::{Error, Result};
 use crate::front::syntax::attributes::{self, Repr};
-use crate::front::syntax::name;
+use crate::front::syntax::{Visibility, name};
 use crate::front::ty::{Head, IntTy, Ty};
 
 pub struct Adt {
@@ -27,8 +27,7 @@ pub struct Field {
     /// In a tuple struct, the position.
     pub name: String,
     pub ty: Ty,
-    /// Whether it is not private to its module.
-    pub public: bool,
+    pub visibility: Visibility,
 }
 
 impl Variant {
@@ -44,7 +43,7 @@ impl Program<'_> {
             |known| &known.adt,
             |def| {
                 let Syntax::Adt(syntax) = &def.syntax else {
-                    return Err(Error::ill_typed(def.span, "expected a struct or an enum"));
+                    return Err(Error::internal(def.span, "expected a struct or an enum"));
                 };
                 let types = TypeContext::new(self, id)?;
                 let variant = |ident, fields: &syn::Fields| {
@@ -53,7 +52,7 @@ impl Program<'_> {
                         Ok(Field {
                             name,
                             ty: types.ty(&field.ty)?,
-                            public: !matches!(field.vis, syn::Visibility::Inherited),
+                            visibility: Visibility::of(&field.vis),
                         })
                     };
                     let is_tuple = matches!(fields, syn::Fields::Unnamed(_));

@@ -15,12 +15,12 @@ use crate::front::library::{EntryId, Kind, Text, library};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::never_inline;
 use crate::front::syntax::scope::{Declared, Imports, Scope};
-use crate::front::syntax::{item_ident, name, parse_own};
+use crate::front::syntax::{Visibility, item_ident, name, parse_own};
 
 impl Names {
     pub(super) fn library(module: &'static str) -> Self {
         let scope = Scope { parent: None, items: Vec::new(), imports: Imports::default() };
-        Names { scope: Rc::new(scope), origin: Origin::Library(module), module: None }
+        Names { scope: Rc::new(scope), origin: Origin::Library(module), home: None }
     }
 }
 
@@ -29,7 +29,7 @@ impl Member {
         Member {
             name: name.into(),
             is_type: false,
-            is_private: false,
+            visibility: Visibility::Everywhere,
             source: RefCell::new(MemberSource::Derived(text)),
         }
     }
@@ -39,7 +39,7 @@ impl Member {
         Member {
             name: name(ident).into(),
             is_type,
-            is_private: false,
+            visibility: Visibility::Everywhere,
             source: RefCell::new(MemberSource::Parsed(ident.span(), syntax)),
         }
     }
@@ -97,7 +97,7 @@ impl Program<'_> {
             Names {
                 scope: Rc::new(Scope { parent: None, items: declared, imports }),
                 origin: Origin::User(Rc::new(paths)),
-                module: Some(unit.id.module()),
+                home: Some((unit.id.module(), unit.krate)),
             }
         });
         let names: Vec<Names> = names.collect();
@@ -168,7 +168,7 @@ impl Program<'_> {
             members.extend(entry.members.iter().map(|member| Member {
                 name: member.name.into(),
                 is_type: member.is_type,
-                is_private: false,
+                visibility: Visibility::Everywhere,
                 source: RefCell::new(MemberSource::Library(member.text)),
             }));
         }
@@ -277,7 +277,9 @@ fn item_syntax(item: Item) -> Syntax {
         Item::Union(_) => Syntax::Unsupported(
             "kernels cannot use a `union`; use an enum, or `to_bits` and `from_bits`",
         ),
-        _ => Syntax::Unsupported("this item is not supported in kernels"),
+        _ => Syntax::Unsupported(
+            "internal error in the kernel compiler: a path leads to an item with no name",
+        ),
     }
 }
 
@@ -311,11 +313,11 @@ fn trait_member(item: TraitItem) -> Option<Member> {
 }
 
 fn impl_member(item: ImplItem) -> Option<Member> {
-    let is_private = matches!(
-        &item,
-        ImplItem::Fn(syn::ImplItemFn { vis, .. }) | ImplItem::Const(syn::ImplItemConst { vis, .. })
-            if !matches!(vis, syn::Visibility::Public(_))
-    );
+    let visibility = match &item {
+        ImplItem::Fn(syn::ImplItemFn { vis, .. })
+        | ImplItem::Const(syn::ImplItemConst { vis, .. }) => Visibility::of(vis),
+        _ => Visibility::Everywhere,
+    };
     let member = match item {
         ImplItem::Fn(item) => Member::parsed(
             &item.sig.ident.clone(),
@@ -342,5 +344,5 @@ fn impl_member(item: ImplItem) -> Option<Member> {
         }
         _ => return None,
     };
-    Some(Member { is_private, ..member })
+    Some(Member { visibility, ..member })
 }

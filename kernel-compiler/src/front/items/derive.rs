@@ -7,9 +7,10 @@ use proc_macro2::Span;
 use super::generics::{Generics, Param, ParamKind};
 use super::{DefId, Member, Names, Program, Syntax};
 use crate::front::error::Result;
-use crate::front::ty::{Head, Predicate, Ty};
+use crate::front::ty::{Head, IntTy, Predicate, Ty};
 
-const DERIVABLE: [&str; 7] = ["Clone", "Copy", "PartialEq", "Eq", "PartialOrd", "Ord", "Default"];
+const DERIVABLE: [&str; 8] =
+    ["Clone", "Copy", "PartialEq", "Eq", "PartialOrd", "Ord", "Default", "Hash"];
 
 /// A struct, a variant or a tuple: how to write it, and its fields' names.
 struct Shape {
@@ -87,8 +88,12 @@ impl Program<'_> {
                 predicates.push(Predicate::Holds(bound(&ty)));
             }
         }
-        let members =
-            method(trait_name, &shapes, is_copy).map(|(name, text)| Member::derived(name, text));
+        let tag = match ty.head {
+            Head::Adt(def) => self.adt(def)?.repr.int.unwrap_or(IntTy::Isize),
+            _ => IntTy::Isize,
+        };
+        let members = method(trait_name, &shapes, is_copy, tag)
+            .map(|(name, text)| Member::derived(name, text));
         let syntax = Syntax::Derived { members: members.into_iter().collect() };
         let id =
             self.declare(String::new(), Span::call_site(), None, Names::library("cmp"), syntax);
@@ -126,8 +131,13 @@ impl Program<'_> {
     }
 }
 
-/// The name and source of a derived trait's one method.
-fn method(trait_name: &str, shapes: &[Shape], is_copy: bool) -> Option<(&'static str, String)> {
+/// The name and source of a derived trait's one method. `tag` is the type of an enum's discriminants.
+fn method(
+    trait_name: &str,
+    shapes: &[Shape],
+    is_copy: bool,
+    tag: IntTy,
+) -> Option<(&'static str, String)> {
     let ranks = "&intrinsics::variant_rank(self), &intrinsics::variant_rank(other)";
     // Compares field by field where both are one variant, and otherwise by their variants.
     let compare = |call: &str, step: &str, equal: &str| {
@@ -167,6 +177,30 @@ fn method(trait_name: &str, shapes: &[Shape], is_copy: bool) -> Option<(&'static
                 .find(|shape| shape.is_default)?
                 .write(|_| "Default::default()".into());
             ("default", format!("fn default() -> Self {{ {value} }}"))
+        }
+        "Hash" => {
+            let tag = match shapes.len() {
+                0 | 1 => String::new(),
+                _ => {
+                    let ty = Head::Int(tag).name()?;
+                    format!("Hash::hash(&(intrinsics::discriminant(self) as {ty}), state);")
+                }
+            };
+            let arm = |shape: &Shape| {
+                let fields = (0..shape.fields.len()).map(|n| format!("Hash::hash(a{n}, state);"));
+                format!(
+                    "{} => {{ {} }}",
+                    shape.write(|n| format!("a{n}")),
+                    String::from_iter(fields)
+                )
+            };
+            let arms = String::from_iter(shapes.iter().map(arm));
+            (
+                "hash",
+                format!(
+                    "fn hash<H: Hasher>(&self, state: &mut H) {{ {tag} match self {{ {arms} }} }}"
+                ),
+            )
         }
         "PartialEq" => (
             "eq",

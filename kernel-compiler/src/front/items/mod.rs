@@ -28,6 +28,7 @@ use super::error::{Error, Result};
 use super::library::{EntryId, Text};
 use super::limits;
 use super::link::UnitId;
+use super::syntax::Visibility;
 use super::syntax::scope::Scope;
 use super::tree::Body;
 use super::ty::{Head, Predicate, Ty};
@@ -66,8 +67,20 @@ pub struct Def {
 pub struct Names {
     pub scope: Rc<Scope<DefId>>,
     pub origin: Origin,
-    /// The user's module that the code is in. A lone item is a module of one.
-    pub module: Option<UnitId>,
+    /// The user's module that the code is in, and its crate. A lone item is a module of one.
+    home: Option<(UnitId, UnitId)>,
+}
+
+impl Names {
+    /// Whether this code can certainly see a field or a member that other code declares. A macro cannot
+    /// tell how modules nest.
+    pub fn surely_sees(&self, declarer: &Names, visibility: Visibility) -> bool {
+        match (visibility, self.home, declarer.home) {
+            (Visibility::Module, Some(own), Some(other)) => own.0 == other.0,
+            (Visibility::Crate, Some(own), Some(other)) => own.1 == other.1,
+            _ => true,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -131,8 +144,7 @@ pub type Bounds = Vec<syn::TypeParamBound>;
 pub struct Member {
     pub name: Cow<'static, str>,
     pub is_type: bool,
-    /// Whether some code of the user's cannot see it: it is written without `pub`, or with `pub(..)`.
-    pub is_private: bool,
+    pub visibility: Visibility,
     source: RefCell<MemberSource>,
 }
 

@@ -49,9 +49,10 @@ impl Program<'_> {
             }
             Some(Meaning::Primitive(head)) => direct(Resolved::Primitive(head), 1),
             Some(Meaning::FloatConstant) => direct(Resolved::FloatConstant, path.segments.len()),
-            Some(Meaning::Missing | Meaning::Module(_)) => {
-                Err(Error::unsupported(span, missing(&path)))
-            }
+            Some(Meaning::Missing | Meaning::Module(_)) => match names::primitive_behind(&path) {
+                Some((head, used)) => direct(Resolved::Primitive(head), used),
+                None => Err(Error::unsupported(span, missing(&path))),
+            },
             None => {
                 let item = path.prefix(path.item_len());
                 Err(Error::unsupported(

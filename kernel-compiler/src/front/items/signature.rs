@@ -18,7 +18,7 @@ impl Program<'_> {
             |known| &known.signature,
             |def| {
                 let Syntax::Fn { signature, .. } = &def.syntax else {
-                    return Err(Error::ill_typed(
+                    return Err(Error::internal(
                         def.span,
                         format!("`{}` is not a function", def.name),
                     ));

@@ -18,7 +18,10 @@ use crate::front::ty::{Head, Mutability, Predicate, Ty};
 const PLACEHOLDER: Ty = Ty::leaf(Head::Placeholder);
 
 /// Traits that every type is taken to have, since nothing in a kernel depends on them.
-const UNIVERSAL: [&str; 7] = ["Sized", "Send", "Sync", "Unpin", "Debug", "Display", "Hash"];
+const UNIVERSAL: &[&str] = &[
+    "Sized", "Send", "Sync", "Unpin", "Debug", "Display", "LowerHex", "UpperHex", "Binary",
+    "LowerExp",
+];
 
 /// What it means to write no generic arguments.
 #[derive(Clone, Copy, PartialEq)]

@@ -158,6 +158,14 @@ pub fn primitive(path: &Path) -> Option<Meaning> {
     })
 }
 
+/// The built-in type in a path of the standard library, and how many segments lead to it. After
+/// `use std::f32`, what that module lacks is still the type's.
+pub fn primitive_behind(path: &Path) -> Option<(Head, usize)> {
+    let at = 1 + usize::from(path.name(1) == "primitive");
+    let head = Head::named(path.name(at)).filter(|_| matches!(path.name(0), "core" | "std"))?;
+    Some((head, at + 1))
+}
+
 /// What a user's path means, unless it is to be linked. `imported` says that the path comes from a
 /// `use` in sight, so that its first segment is a module or a crate.
 pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builtin> {

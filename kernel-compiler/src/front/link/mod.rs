@@ -47,6 +47,8 @@ pub struct Unit {
     pub kind: UnitKind,
     /// The id under which its module's links are checked at run time, if it has any.
     pub checked_by: Option<UnitId>,
+    /// An id that all the items of its crate share.
+    pub krate: UnitId,
 }
 
 /// A kind of item.

@@ -16,8 +16,10 @@ use crate::front::syntax::scope::{Declared, Imports, Scope};
 use crate::front::syntax::{is_capitalised, is_value, item_ident, name};
 
 /// Traits whose impls are for the host alone, and may mention anything.
-const HOST_TRAITS: [&str; 7] =
-    ["Debug", "Display", "Error", "FromStr", "Hash", "LowerHex", "Binary"];
+const HOST_TRAITS: [&str; 5] = ["Debug", "Display", "Error", "LowerHex", "Binary"];
+
+/// Traits whose impls are often for the host, and are taken to be if they name an item outside the module.
+const MOSTLY_HOST_TRAITS: [&str; 2] = ["FromStr", "Hash"];
 
 /// How to link a module's items.
 pub struct Plan {
@@ -42,15 +44,25 @@ pub struct Export {
     pub requests: Vec<Request>,
 }
 
-fn is_for_host(item: &Item) -> bool {
+fn is_for_host(item: &Item, module: &[Item]) -> bool {
     match item {
         Item::Fn(item) => item.attrs.iter().any(|attr| attr.path().is_ident("test")),
-        Item::Impl(item) => {
-            let implemented = item.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
-            implemented.is_some_and(|segment| HOST_TRAITS.iter().any(|name| segment.ident == name))
+        Item::Impl(syn::ItemImpl { trait_: Some((_, path, _)), .. }) => {
+            let implemented =
+                path.segments.last().map(|last| name(&last.ident)).unwrap_or_default();
+            HOST_TRAITS.contains(&&*implemented)
+                || (MOSTLY_HOST_TRAITS.contains(&&*implemented) && leaves_module(item, module))
         }
+        Item::Impl(_) => false,
         _ => item_ident(item).is_none_or(|ident| ident == "_"),
     }
+}
+
+fn leaves_module(item: &Item, module: &[Item]) -> bool {
+    let items = module.iter().filter_map(|item| Declared::of(item, None)).collect();
+    let scope = Rc::new(Scope { parent: None, items, imports: Imports::of(module) });
+    let mentions = Gatherer::gather(&scope, |gatherer| gatherer.visit_item(item));
+    !mentions.errors.is_empty() || mentions.requests.iter().any(|request| request.guess.is_none())
 }
 
 fn member_names(item: &Item) -> Vec<String> {
@@ -63,10 +75,10 @@ fn member_names(item: &Item) -> Vec<String> {
     idents.map(name).collect()
 }
 
-/// Plans the linking of a module's items. Their ids count up from `first`.
-pub fn plan(all: &[Item], first: UnitId) -> Plan {
+/// Plans the linking of a module's items. Their ids count up from `first`. See [`Unit::krate`].
+pub fn plan(all: &[Item], first: UnitId, krate: UnitId) -> Plan {
     let (positions, items): (Vec<usize>, Vec<&Item>) =
-        all.iter().enumerate().filter(|(_, item)| !is_for_host(item)).unzip();
+        all.iter().enumerate().filter(|(_, item)| !is_for_host(item, all)).unzip();
     let declared = items
         .iter()
         .enumerate()
@@ -151,6 +163,7 @@ pub fn plan(all: &[Item], first: UnitId) -> Plan {
             links,
             kind: UnitKind::of(item),
             checked_by,
+            krate,
         }
     });
     let mut plan = Plan {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use self::unify::Var;
 pub use self::unify::VarKind;
-use super::error::{Error, Result};
+use super::error::{BRING_THE_IMPL, Error, Result};
 use super::items::{DefId, Program};
 use super::limits;
 use super::ty::{Head, Parts, Predicate, Ty};
@@ -283,8 +283,8 @@ impl<'p> Solver<'p> {
             def.map(|def| def.name.clone()).unwrap_or_default(),
         );
         let message = format!(
-            "the kernel cannot see an impl of `{name}` for `{ty}`; put the impl in the `#[device] mod` of its type or its trait, \
-             or write `use its_module as _;` in this function; a `#[derive]` must stand below `#[device]`"
+            "the kernel cannot see an impl of `{name}` for `{ty}`; {BRING_THE_IMPL}; \
+             a `#[derive]` must stand below `#[device]`"
         );
         Error::ill_typed(span, message)
     }

@@ -271,7 +271,7 @@ impl Solver<'_> {
                     .map(|hidden| hidden.1.subst(args))
             }
         };
-        hidden.ok_or_else(|| Error::ill_typed(span, "cannot tell what type this stands for"))
+        hidden.ok_or_else(|| Error::internal(span, "cannot tell what type this stands for"))
     }
 
     /// What an impl's method returns in the place where its trait's returns `opaque`.

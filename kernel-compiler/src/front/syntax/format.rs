@@ -5,7 +5,7 @@ use proc_macro2::{Span, TokenStream};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Ident, LitStr, Token};
 
-use super::name;
+use super::{macros, name};
 use crate::front::error::{Error, Result};
 use crate::front::tree::{Format, Message, MessagePart};
 
@@ -57,7 +57,15 @@ fn capture(name: &str, span: Span) -> syn::Result<Expr> {
 type Argument = (Option<String>, Expr);
 
 fn arguments(input: ParseStream) -> syn::Result<(LitStr, Vec<Argument>)> {
-    let template = input.parse()?;
+    let template = match input.peek(LitStr) {
+        true => input.parse()?,
+        false => {
+            let mac = input.parse()?;
+            let text =
+                macros::text(&mac).map_err(|error| syn::Error::new(error.span, error.message))?;
+            LitStr::new(&text, macros::span(&mac))
+        }
+    };
     let mut args = Vec::new();
     while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
         let mut label = None;

@@ -3,9 +3,10 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote_spanned;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, Token, parse_quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::{Expr, Lit, Token, parse_quote_spanned};
 
-use super::{format, name};
+use super::{format, name, unparenthesised};
 use crate::front::error::{Error, Result};
 use crate::front::tree::{Message, MessagePart, Stream};
 
@@ -51,6 +52,10 @@ pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
         "debug_assert_eq" => return debug(parse_quote_spanned!(span=> assert_eq!(#tokens))),
         "debug_assert_ne" => return debug(parse_quote_spanned!(span=> assert_ne!(#tokens))),
         "matches" => (|input: ParseStream| matches(input, span)).parse2(tokens)?,
+        "concat" | "stringify" => {
+            let text = text(mac)?;
+            parse_quote_spanned!(span=> #text)
+        }
         "vec" | "format" => {
             return Err(Error::unsupported(span, "kernels have no heap; use an array or a slice"));
         }
@@ -65,6 +70,33 @@ pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
         }
     };
     Ok(Expansion::Expr(Box::new(expr)))
+}
+
+/// What `stringify!` or `concat!` gives.
+pub fn text(mac: &syn::Macro) -> Result<String> {
+    let refuse = || {
+        let message = "in a kernel, `concat!` takes only literals and `stringify!`";
+        Error::unsupported(span(mac), message)
+    };
+    match standard_name(mac).as_deref() {
+        Some("stringify") => return Ok(mac.tokens.to_string()),
+        Some("concat") => {}
+        _ => return Err(refuse()),
+    }
+    let parts = mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
+    let part = |part: &Expr| match unparenthesised(part) {
+        Expr::Macro(inner) => text(&inner.mac),
+        Expr::Lit(syn::ExprLit { lit, .. }) => match lit {
+            Lit::Str(text) => Ok(text.value()),
+            Lit::Char(char) => Ok(char.value().into()),
+            Lit::Bool(bool) => Ok(bool.value.to_string()),
+            Lit::Int(int) => Ok(int.base10_digits().into()),
+            Lit::Float(float) => Ok(float.base10_digits().into()),
+            _ => Err(refuse()),
+        },
+        _ => Err(refuse()),
+    };
+    parts.iter().map(part).collect()
 }
 
 fn debug(assertion: Expr) -> Result<Expansion> {

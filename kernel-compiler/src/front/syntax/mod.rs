@@ -96,3 +96,22 @@ pub fn anonymous_params(signature: &syn::Signature) -> Vec<&syn::TypeImplTrait> 
     signature.inputs.iter().for_each(|input| finder.visit_fn_arg(input));
     finder.0
 }
+
+/// How far a field or a member can be seen, at the least.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Visibility {
+    /// No `pub`, `pub(super)` and `pub(in ..)`.
+    Module,
+    Crate,
+    Everywhere,
+}
+
+impl Visibility {
+    pub fn of(written: &syn::Visibility) -> Self {
+        match written {
+            syn::Visibility::Public(_) => Visibility::Everywhere,
+            syn::Visibility::Restricted(to) if to.path.is_ident("crate") => Visibility::Crate,
+            _ => Visibility::Module,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+#[repeat(["f16"], ["bf16"])]
+const _: () = {
+    #[repeat(
+        ["Add", "add", " +"],
+        ["Sub", "sub", " -"],
+        ["Mul", "mul", " *"],
+        ["Div", "div", " /"],
+        ["Rem", "rem", " %"],
+    )]
+    const _: () = {
+        impl Add<f16> for f16 {
+            type Output = f16;
+
+            fn add(self, rhs: f16) -> f16 {
+                f16::from_f32(self.to_f32() + rhs.to_f32())
+            }
+        }
+
+        impl Add<&f16> for f16 {
+            type Output = f16;
+
+            fn add(self, rhs: &f16) -> f16 {
+                f16::from_f32(self.to_f32() + rhs.to_f32())
+            }
+        }
+
+        impl Add<f16> for &f16 {
+            type Output = f16;
+
+            fn add(self, rhs: f16) -> f16 {
+                f16::from_f32(self.to_f32() + rhs.to_f32())
+            }
+        }
+
+        impl Add<&f16> for &f16 {
+            type Output = f16;
+
+            fn add(self, rhs: &f16) -> f16 {
+                f16::from_f32(self.to_f32() + rhs.to_f32())
+            }
+        }
+
+        impl AddAssign<f16> for f16 {
+            fn add_assign(&mut self, rhs: f16) {
+                *self = f16::from_f32(self.to_f32() + rhs.to_f32());
+            }
+        }
+
+        impl AddAssign<&f16> for f16 {
+            fn add_assign(&mut self, rhs: &f16) {
+                *self = f16::from_f32(self.to_f32() + rhs.to_f32());
+            }
+        }
+    };
+
+    impl Neg for f16 {
+        type Output = f16;
+
+        fn neg(self) -> f16 {
+            f16(self.0 ^ 0x8000)
+        }
+    }
+
+    impl Neg for &f16 {
+        type Output = f16;
+
+        fn neg(self) -> f16 {
+            f16(self.0 ^ 0x8000)
+        }
+    }
+
+    #[repeat(["Sum", "sum", "+=", "-0.0"], ["Product", "product", "*=", "1.0"])]
+    const _: () = {
+        impl Sum<f16> for f16 {
+            fn sum<I: Iterator<Item = f16>>(iter: I) -> f16 {
+                let mut total: f32 = -0.0;
+                for item in iter {
+                    total += item.to_f32();
+                }
+                f16::from_f32(total)
+            }
+        }
+
+        impl Sum<&f16> for f16 {
+            fn sum<I: Iterator<Item = &f16>>(iter: I) -> f16 {
+                let mut total: f32 = -0.0;
+                for item in iter {
+                    total += item.to_f32();
+                }
+                f16::from_f32(total)
+            }
+        }
+    };
+};

@@ -1,0 +1,102 @@
+//! What the iterators over a slice's elements, chunks and windows share. Each numbers the items that are
+//! still to come with `start..end`, and has a method `__item` that gives one by its number.
+
+#[repeat(
+    ["impl<T>", "Iter<T>", "&T"],
+    ["impl<T>", "IterMut<T>", "&mut T"],
+    ["impl<T>", "Windows<T>", "&[T]"],
+    ["impl<T, const N: usize>", "ArrayWindows<T, N>", "&[T; N]"],
+    ["impl<T>", "Chunks<T>", "&[T]"],
+    ["impl<T>", "ChunksMut<T>", "&mut [T]"],
+    ["impl<T>", "ChunksExact<T>", "&[T]"],
+    ["impl<T>", "ChunksExactMut<T>", "&mut [T]"],
+    ["impl<T>", "RChunks<T>", "&[T]"],
+    ["impl<T>", "RChunksMut<T>", "&mut [T]"],
+    ["impl<T>", "RChunksExact<T>", "&[T]"],
+    ["impl<T>", "RChunksExactMut<T>", "&mut [T]"],
+)]
+const _: () = {
+    impl<T> Iterator for Iter<T> {
+        type Item = &T;
+
+        fn next(&mut self) -> Option<Self::Item> {
+            let index = self.start;
+            if index < self.end {
+                self.start = index + 1;
+                Some(self.__item(index))
+            } else {
+                None
+            }
+        }
+
+        fn __is_pure(&self) -> bool {
+            true
+        }
+
+        fn __limit(&mut self, n: usize) -> bool {
+            self.end = self.start + intrinsics::min(n, self.end - self.start);
+            true
+        }
+
+        fn __skip(&mut self, n: usize) {
+            self.start += intrinsics::min(n, self.end - self.start);
+        }
+
+        fn nth(&mut self, n: usize) -> Option<Self::Item> {
+            self.__skip(n);
+            self.next()
+        }
+
+        fn size_hint(&self) -> (usize, Option<usize>) {
+            let len = self.end - self.start;
+            (len, Some(len))
+        }
+
+        fn count(self) -> usize {
+            self.end - self.start
+        }
+
+        fn last(mut self) -> Option<Self::Item> {
+            self.next_back()
+        }
+    }
+
+    impl<T> DoubleEndedIterator for Iter<T> {
+        fn next_back(&mut self) -> Option<Self::Item> {
+            if self.start < self.end {
+                self.end -= 1;
+                Some(self.__item(self.end))
+            } else {
+                None
+            }
+        }
+
+        fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
+            self.end -= intrinsics::min(n, self.end - self.start);
+            self.next_back()
+        }
+    }
+
+    impl<T> ExactSizeIterator for Iter<T> {
+        fn len(&self) -> usize {
+            self.end - self.start
+        }
+    }
+
+    impl<T> FusedIterator for Iter<T> {}
+};
+
+#[repeat(
+    ["impl<T>", "Iter<T>"],
+    ["impl<T>", "Windows<T>"],
+    ["impl<T, const N: usize>", "ArrayWindows<T, N>"],
+    ["impl<T>", "Chunks<T>"],
+    ["impl<T>", "ChunksExact<T>"],
+    ["impl<T>", "RChunks<T>"],
+    ["impl<T>", "RChunksExact<T>"],
+)]
+impl<T> Clone for Iter<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}

@@ -1,0 +1,59 @@
+//! The exact methods of `f32` and `f64`.
+
+macro_rules! program {
+    ($name:ident: $float:ident) => {
+        pub mod $name {
+            #[kernel_runtime::prelude::device]
+            pub mod $name {
+                pub fn run(a: u64, b: u64) -> u64 {
+                    let mut hash = 0u64;
+                    let mut mix = |v: u64| {
+                        hash = (hash.rotate_left(23) ^ v).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                    };
+                    let (x, y) = (a as i16 as $float / 8.0, (b as i8 | 1) as $float / 4.0);
+                    let raw = $float::from_bits(a as _);
+                    mix(x.abs().to_bits() as u64);
+                    mix(x.floor().to_bits() as u64);
+                    mix(x.ceil().to_bits() as u64);
+                    mix(x.trunc().to_bits() as u64);
+                    mix(x.round().to_bits() as u64);
+                    mix(x.round_ties_even().to_bits() as u64);
+                    mix(x.fract().to_bits() as u64);
+                    mix(x.signum().to_bits() as u64);
+                    mix(x.to_degrees().to_bits() as u64);
+                    mix(x.to_radians().to_bits() as u64);
+                    mix(x.abs().sqrt().to_bits() as u64);
+                    mix(x.mul_add(y, y).to_bits() as u64);
+                    mix(x.min(y).to_bits() as u64);
+                    mix(x.max(y).to_bits() as u64);
+                    mix(x.clamp(-3.0, 9.0).to_bits() as u64);
+                    mix(x.copysign(y).to_bits() as u64);
+                    mix(x.midpoint(y).to_bits() as u64);
+                    mix(x.div_euclid(y).to_bits() as u64);
+                    mix(x.rem_euclid(y).to_bits() as u64);
+                    mix(y.recip().to_bits() as u64);
+                    mix(y.next_up().to_bits() as u64);
+                    mix(y.next_down().to_bits() as u64);
+                    mix(y.powi(2).to_bits() as u64);
+                    mix(y.powi(3).to_bits() as u64);
+                    mix((x % y).to_bits() as u64);
+                    mix(y.powi(b as i32 % 9).to_bits() as u64);
+                    mix((x * core::$float::consts::PI).to_bits() as u64);
+                    mix($float::from_be_bytes(y.to_be_bytes()).to_bits() as u64);
+                    mix(raw.is_nan() as u64);
+                    mix(raw.is_finite() as u64);
+                    mix(raw.is_infinite() as u64);
+                    mix(raw.is_normal() as u64);
+                    mix(raw.is_subnormal() as u64);
+                    mix(raw.classify() as u64);
+                    mix(x.total_cmp(&y) as u64);
+                    mix(x.is_sign_negative() as u64);
+                    hash
+                }
+            }
+        }
+    };
+}
+
+program!(float_f32: f32);
+program!(float_f64: f64);
