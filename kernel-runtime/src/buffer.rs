@@ -33,9 +33,10 @@ pub struct Buffer<T> {
 
 /// Part of a [`Buffer`], for reading.
 pub struct Slice<'a, T> {
-    buffer: &'a Buffer<T>,
+    storage: &'a Arc<Storage>,
     start: usize,
     len: usize,
+    element: PhantomData<&'a T>,
 }
 
 /// Part of a [`Buffer`], for reading and writing.
@@ -62,7 +63,7 @@ impl<T: Element> Buffer<T> {
         Ok(buffer)
     }
 
-    fn allocate(device: &Device, len: usize) -> Result<Self, Error> {
+    pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self, Error> {
         let storage = Arc::new(Storage::new(device, Layout::new::<T>(), len)?);
         Ok(Buffer { storage, len, element: PhantomData })
     }
@@ -74,7 +75,7 @@ impl<T: Element> Buffer<T> {
     }
 
     pub(crate) fn view(&self) -> Slice<'_, T> {
-        Slice { buffer: self, start: 0, len: self.len }
+        Slice { storage: &self.storage, start: 0, len: self.len, element: PhantomData }
     }
 }
 
@@ -84,7 +85,12 @@ impl<'a, T: Element> Slice<'a, T> {
     }
 
     pub(crate) fn storage(&self) -> &'a Arc<Storage> {
-        &self.buffer.storage
+        self.storage
+    }
+
+    /// `len` elements of another type, from the `start`th of the buffer.
+    fn with<U>(&self, start: usize, len: usize) -> Slice<'a, U> {
+        Slice { storage: self.storage, start, len, element: PhantomData }
     }
 
     pub(crate) fn region(&self) -> Region {
@@ -94,6 +100,19 @@ impl<'a, T: Element> Slice<'a, T> {
 
     pub(crate) fn part(&self) -> Part<'a> {
         self.storage().part(self.start * size_of::<T>(), self.len * size_of::<T>())
+    }
+
+    /// The longest run of the elements that starts and ends where elements of `other` would.
+    fn aligned(&self, other: Layout) -> Range<usize> {
+        let (size, none) = (size_of::<T>(), 0..0);
+        let origin = self.storage.part(0, 0).span.address;
+        if size == 0 || other.size() == 0 || !origin.is_multiple_of(other.align() as u64) {
+            return none;
+        }
+        let step = (1..=other.size()).find(|count| (count * size).is_multiple_of(other.size()));
+        let step = step.unwrap_or(other.size());
+        let (start, end) = (self.start.next_multiple_of(step), self.start + self.len);
+        if start <= end { start - self.start..end - end % step - self.start } else { none }
     }
 
     /// Reads into uninitialised memory of the same length.
@@ -146,9 +165,34 @@ macro_rules! reading_methods {
         /// If indexing a slice of this length by `range` would.
         #[track_caller]
         pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<$part, T> {
-            let Slice { buffer, start, len } = self.view();
-            let range = resolve(range, len);
-            Slice { buffer, start: start + range.start, len: range.len() }
+            let whole = self.view();
+            let range = resolve(range, whole.len);
+            whole.with(whole.start + range.start, range.len())
+        }
+
+        /// The same bytes as elements of another type, if [`align_to`](Self::align_to) would leave
+        /// none over. Any bytes in a device's memory are a valid element.
+        ///
+        /// ```
+        /// # use kernel_runtime::prelude::*;
+        /// let floats = Device::best()?.upload(&[1.0f32, 2.0, 3.0])?;
+        /// assert_eq!(floats.cast::<u32>().unwrap().to_vec()?[0], 1f32.to_bits());
+        /// assert!(floats.cast::<[f32; 2]>().is_none());
+        /// # Ok::<(), kernel_runtime::Error>(())
+        /// ```
+        pub fn cast<U: Element>(&self) -> Option<Slice<$part, U>> {
+            let (head, middle, tail) = self.align_to();
+            (head.is_empty() && tail.is_empty()).then_some(middle)
+        }
+
+        /// Splits off the elements at each end that keep the rest from being seen as `U`s. A `U`
+        /// lies at a multiple of its size from the start of the buffer.
+        pub fn align_to<U: Element>(&self) -> (Slice<$part, T>, Slice<$part, U>, Slice<$part, T>) {
+            let whole = self.view();
+            let middle = whole.aligned(Layout::new::<U>());
+            let count = |elements: usize| (elements * size_of::<T>()) / size_of::<U>().max(1);
+            let aligned = whole.with(count(whole.start + middle.start), count(middle.len()));
+            (whole.slice(..middle.start), aligned, whole.slice(middle.end..))
         }
 
         /// Waits for the device and returns the elements, or the fault that poisons the buffer.
@@ -190,6 +234,11 @@ macro_rules! writing_methods {
         #[track_caller]
         pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
             SliceMut { slice: self.slice(range) }
+        }
+
+        /// As [`cast`](Self::cast), for writing.
+        pub fn cast_mut<U: Element>(&mut self) -> Option<SliceMut<'_, U>> {
+            self.cast().map(|slice| SliceMut { slice })
         }
 
         /// Overwrites the elements with `values`, which must have the same length.
@@ -258,7 +307,10 @@ impl<T> fmt::Debug for Buffer<T> {
 
 impl<T> fmt::Debug for Slice<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}[{}..{}]", self.buffer, self.start, self.start + self.len)
+        let (element, device) = (std::any::type_name::<T>(), self.storage.device().name());
+        let (start, end) = (self.start, self.start + self.len);
+        let all = self.storage.size().checked_div(size_of::<T>()).unwrap_or(end);
+        write!(f, "Buffer([{element}; {all}] on {device})[{start}..{end}]")
     }
 }
 

@@ -140,6 +140,13 @@ impl Device {
         Buffer::zeros(self, len)
     }
 
+    /// Makes a buffer of `len` elements with unspecified values, for work that overwrites them.
+    /// On a GPU that saves the pass over memory that [`Device::zeros`] makes.
+    pub fn allocate<T: Element>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        // The host's own memory may not be read before it is written.
+        if self.capabilities().gpu { Buffer::allocate(self, len) } else { self.zeros(len) }
+    }
+
     /// Waits for all the work queued so far.
     ///
     /// If launches have panicked, it returns the oldest fault that it has not returned before.

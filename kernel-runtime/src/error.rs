@@ -164,7 +164,8 @@ impl Error {
         Error::Unavailable { backend, reason: reason.to_string() }
     }
 
-    pub(crate) fn invalid_argument(reason: String) -> Error {
+    /// An [`Error::InvalidArgument`], for libraries that check what they pass on to kernels.
+    pub fn invalid_argument(reason: String) -> Error {
         Error::InvalidArgument { reason }
     }
 

@@ -228,3 +228,25 @@ fn the_devices_time_is_within_the_hosts() {
         assert!(matches!(device.time(|| buffer.write(&[])), Err(Error::LengthMismatch { .. })));
     });
 }
+
+#[test]
+fn parts_are_seen_as_other_elements() {
+    let bytes: Vec<u8> = (0..40).collect();
+    each_device(|device| {
+        let mut buffer = device.allocate(bytes.len()).unwrap();
+        buffer.write(&bytes).unwrap();
+        for (range, middle) in [(0..40, 0..40), (1..39, 8..32), (9..15, 9..9), (8..8, 8..8)] {
+            let part = buffer.slice(range.clone());
+            let (head, words, tail) = part.align_to::<u64>();
+            let words: Vec<_> = words.to_vec().unwrap().into_iter().map(u64::to_le_bytes).collect();
+            assert_eq!(head.to_vec().unwrap(), bytes[range.start..middle.start]);
+            assert_eq!(words.as_flattened(), &bytes[middle.clone()]);
+            assert_eq!(tail.to_vec().unwrap(), bytes[middle.end..range.end]);
+            assert_eq!(part.cast::<u64>().is_some(), range == middle);
+        }
+        let triples = buffer.slice(3..39).cast::<[u8; 3]>().unwrap();
+        assert_eq!(triples.align_to::<u16>().1.to_vec().unwrap()[0], 0x0706);
+        buffer.slice_mut(4..8).cast_mut::<f32>().unwrap().fill(1.0).unwrap();
+        assert_eq!(buffer.slice(3..9).to_vec().unwrap(), [3, 0, 0, 0x80, 0x3f, 8]);
+    });
+}
