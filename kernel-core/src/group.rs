@@ -99,7 +99,7 @@ pub fn shared<T>() -> &'static mut T {
     on_host()
 }
 
-/// Like [`shared`], for `len` values. `len` must be made of constants.
+/// Like [`shared`], for `len` values. `len` must be made of constants and `#[spec]` parameters.
 #[track_caller]
 pub fn shared_slice<T>(len: usize) -> &'static mut [T] {
     let _ = len;

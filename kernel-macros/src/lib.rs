@@ -31,6 +31,16 @@ use proc_macro::TokenStream;
 ///
 /// A generic kernel is compiled for each combination in `#[kernel(instances(T = [f32, f64], N = [4, 8]))]`,
 /// and `name::<f32, 4>::KERNEL` holds one.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `group = 256`, `group = [16, 16]` | Its threads work together in groups of this size |
+/// | `subgroup = 32` | It needs subgroups of this size |
+/// | `reduce = sum`, `min`, `max` or a `#[device]` function | The launch gives all threads' return values combined, not just thread 0's |
+/// | `fast_math` | Floats take the hardware's quickest forms |
+///
+/// A parameter marked `#[spec(default = 3)] radius: u32` is a specialization constant. The caller leaves it
+/// out, and may set it with `.with_radius(5)`.
 #[proc_macro_attribute]
 pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
     kernel::attribute(args.into(), item.into()).into()

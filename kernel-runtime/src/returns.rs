@@ -1,5 +1,7 @@
 //! The types that a kernel can return, and where `launch_into` can leave them.
 
+use std::marker::PhantomData;
+
 use half::{bf16, f16};
 
 use crate::{Argument, AsSliceMut, Element};
@@ -133,5 +135,10 @@ macro_rules! uniform_tuples {
 
 uniform_tuples!(T T T T T T T T T T T T);
 
-/// Has rustc check the function of a kernel that returns `R`.
-pub fn reduces<R: CombinesAs<A>, A>(_: impl Fn(A, A) -> A) {}
+/// The type that a kernel's `reduce` function takes.
+pub fn operand<A>(_: impl Fn(A, A) -> A) -> PhantomData<A> {
+    PhantomData
+}
+
+/// Has rustc check that against the kernel's return type.
+pub fn reduces<R: CombinesAs<A>, A>(_: PhantomData<A>) {}

@@ -30,3 +30,9 @@ pub fn areas(circles: &[f32], r#type: &mut [f32], _unused: [u8; 3]) {
 fn main() {
     assert_eq!(areas::KERNEL.signature().params().len(), 3);
 }
+
+/// Counts a constant number of times.
+#[kernel(reduce = sum)]
+pub fn count(#[spec(default = 1)] each: u32) -> u32 {
+    each
+}

@@ -51,7 +51,11 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
     let mut entry = Function::new(&def.name);
     let mut lowerer = Lowerer::new(program, &mut entry, def.span);
     let returns = lowerer.normal(program.signature(id)?.output.subst(function.args()))?;
-    lowerer.at(signature.output.span());
+    let span = match &signature.output {
+        syn::ReturnType::Type(_, ty) => ty.span(),
+        syn::ReturnType::Default => def.span,
+    };
+    lowerer.at(span);
     lowerer.returned(&returns)?;
     let body = lowerer.region(|this| {
         let mut args = Vec::new();
@@ -68,13 +72,12 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
         Ok(Exit::Return(this.call_function(function, args)?.values().to_vec()))
     })?;
     let (operator, fast_math) = (lowerer.operator.clone(), lowerer.fast_math);
-    lowerer.at(signature.output.span());
+    lowerer.at(span);
     let main = lowerer.finish(program.show(function), body, &returns)?;
 
     let mut combiner = None;
     if operator.is_some() {
         let mut entry = Function::new(&def.name);
-        let span = signature.output.span();
         let mut lowerer =
             Lowerer { operator, fast_math, ..Lowerer::new(program, &mut entry, span) };
         let body = lowerer.region(|this| Ok(Exit::Return(this.partial(&returns)?)))?;

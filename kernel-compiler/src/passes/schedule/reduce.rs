@@ -4,8 +4,8 @@
 //! [reduction](kernel_ir::Reduce). The result is the same however many there are.
 
 use kernel_ir::{
-    Address, Axis, Base, BinaryOp, Builder, CompareOp, Exit, Group, Id, Inst, Module, Op, Query,
-    Region, Root, Slot, SourceId, Type, Value, abi,
+    Axis, BinaryOp, Builder, CompareOp, Exit, Group, Inst, Module, Op, Query, Region, Type, Value,
+    abi,
 };
 
 use super::fuse;
@@ -13,7 +13,7 @@ use super::plan::{self, Plan};
 use super::position::Place;
 use crate::passes::deliver::{self, Reduction};
 use crate::passes::import::Callee;
-use crate::passes::rewrite::{enclose, require};
+use crate::passes::rewrite::{enclose, require, twins};
 use crate::passes::{Optimizer, release_unused_shared};
 
 /// Takes an optimised module whose entry returns values. If fusing pays, gives it
@@ -76,83 +76,48 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Runs the lanes that are inside the grid in a loop, and returns their combined value.
+    ///
+    /// Like a binary counter, the loop holds a finished subtree for each bit that is set in the lane's
+    /// number, and each new value carries through those.
     fn one_by_one(&self, b: &mut Builder, lanes: u32, types: &[Type]) -> Exit {
-        let [x, y, z] = self.first;
-        deliver::require_inside(b, x, types);
-        let left = b.binary(BinaryOp::Sub, self.grid_size[0], x);
-        let count = b.binary_with(BinaryOp::UMin, left, lanes.into());
-        let values = Values::new(b, lanes, types);
-        let [zero, one] = [0, 1].map(|bits| b.constant(Type::I64, bits));
-
+        let [first, y, z] = self.first;
+        deliver::require_inside(b, first, types);
         let (label, lane) = (b.function.label(), b.function.bound(Type::I64));
-        let body = b.region(|b| {
-            let more = b.compare(CompareOp::ULt, lane, count);
-            require(b, more, Exit::Break(label, Vec::new()));
-            let x = b.binary(BinaryOp::Add, x, lane);
-            let body =
-                self.place.within(self.grid_size, [x, y, z]).copy_region(b.function, self.body);
-            let value = enclose(b, body, types);
-            values.store(b, lane, value);
-            Exit::Continue(label, vec![b.binary(BinaryOp::Add, lane, one)])
-        });
-        b.insts.push(Inst::Loop {
-            label,
-            results: Vec::new(),
-            params: vec![lane],
-            init: vec![zero],
-            body,
-        });
+        let nothing: Vec<Value> = types.iter().map(|&ty| b.function.undef(ty)).collect();
+        let held: Vec<Vec<Value>> =
+            (0..lanes.ilog2()).map(|_| twins(b.function, &nothing)).collect();
 
-        // Each pass combines one pair, whose halves are `span` lanes apart.
-        let (label, [lower, span]) =
-            (b.function.label(), [(); 2].map(|()| b.function.bound(Type::I64)));
         let body = b.region(|b| {
-            let more_levels = b.compare(CompareOp::ULt, span, count);
-            require(b, more_levels, Exit::Break(label, Vec::new()));
-            let [upper, double] = [lower, span].map(|from| b.binary(BinaryOp::Add, from, span));
-            let has_upper = b.compare(CompareOp::ULt, upper, count);
-            require(b, has_upper, Exit::Continue(label, vec![zero, double]));
-            let pair = [values.load(b, lower), values.load(b, upper)].concat();
-            let combined = self.combine.call(b, &pair);
-            values.store(b, lower, combined);
-            Exit::Continue(label, vec![b.binary(BinaryOp::Add, lower, double), span])
+            let (x, next) =
+                (b.binary(BinaryOp::Add, first, lane), b.binary_with(BinaryOp::Add, lane, 1));
+            let own = b.region(|b| {
+                deliver::require_inside(b, x, types);
+                let own =
+                    self.place.within(self.grid_size, [x, y, z]).copy_region(b.function, self.body);
+                b.insts.extend(own.insts);
+                own.exit
+            });
+            let mut carry = enclose(b, own, types);
+            for (level, lower) in held.iter().enumerate() {
+                let bit = b.binary_with(BinaryOp::And, lane, 1 << level);
+                let is_upper = b.compare_with(CompareOp::Ne, bit, 0);
+                let mut kept = held.clone();
+                kept[level].clone_from(&carry);
+                require(b, is_upper, Exit::Continue(label, [vec![next], kept.concat()].concat()));
+
+                let pair = b.region(|b| {
+                    let start = b.binary_with(BinaryOp::And, x, u64::MAX << level);
+                    let exists = b.compare(CompareOp::ULt, start, self.grid_size[0]);
+                    require(b, exists, Exit::Return(lower.clone()));
+                    Exit::Return(self.combine.call(b, &[lower.as_slice(), &carry].concat()))
+                });
+                carry = enclose(b, pair, types);
+            }
+            Exit::Return(carry)
         });
-        let (params, init) = (vec![lower, span], vec![zero, one]);
+        let params = [vec![lane], held.concat()].concat();
+        let init = [vec![b.constant(Type::I64, 0)], nothing.repeat(held.len())].concat();
         b.insts.push(Inst::Loop { label, results: Vec::new(), params, init, body });
-        Exit::Return(values.load(b, zero))
-    }
-}
-
-/// A return value for each lane, with a slot for each field.
-struct Values(Vec<(Type, Base)>);
-
-impl Values {
-    fn new(b: &mut Builder, lanes: u32, types: &[Type]) -> Values {
-        let field = |&ty: &Type| {
-            let slot = b.function.slots.push(Slot { size: lanes * ty.size(), align: ty.size() });
-            (ty, Base::Root(Root::Slot(slot)))
-        };
-        Values(types.iter().map(field).collect())
-    }
-
-    fn addresses(&self, lane: Value) -> impl Iterator<Item = (Type, Address)> {
-        let at =
-            move |base, ty: Type| Address { base, index: Some(lane), scale: ty.size(), offset: 0 };
-        self.0.iter().map(move |&(ty, base)| (ty, at(base, ty)))
-    }
-
-    fn store(&self, b: &mut Builder, lane: Value, values: Vec<Value>) {
-        for ((_, to), value) in self.addresses(lane).zip(values) {
-            b.insts.push(Inst::Store { values: vec![value], to, source: SourceId::new(0) });
-        }
-    }
-
-    fn load(&self, b: &mut Builder, lane: Value) -> Vec<Value> {
-        let load = |(ty, from)| {
-            let result = b.function.bound(ty);
-            b.insts.push(Inst::Load { results: vec![result], from, source: SourceId::new(0) });
-            result
-        };
-        self.addresses(lane).map(load).collect()
+        Exit::Unreachable
     }
 }
