@@ -116,3 +116,11 @@ pub fn atomic_or<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
 pub fn atomic_xor<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
 pub fn atomic_min<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
 pub fn atomic_max<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T {}
+
+/// The bits of a texel that is in bounds, in the image parameter of this number and of type `I`.
+pub fn texel_load<I>(image: u32, at: [u32; 3]) -> [u32; 4] {}
+pub fn texel_store<I>(image: u32, at: [u32; 3], words: [u32; 4]) {}
+/// The texture unit's answer for a read-only image parameter and a sampler parameter that it serves.
+pub fn texture_sample<I, const D: usize>(image: u32, sampler: u32, at: [f32; D]) -> [f32; 4] {}
+/// Whether it serves every such pair that the launch may sample.
+pub fn all_served() -> bool {}

@@ -8,6 +8,7 @@ mod double;
 pub mod fast;
 pub mod grid;
 pub mod group;
+pub mod image;
 mod intrinsics;
 pub mod loops;
 pub mod math;

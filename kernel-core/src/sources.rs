@@ -11,6 +11,10 @@ macro_rules! sources {
 /// A constant, so that only the compiler holds the text.
 pub const SOURCES: &[(&str, &str)] = sources! {
     "fast": ["fast"],
+    "image": [
+        "image/channel", "image/filter", "image/format", "image/halves", "image/sampler",
+        "image/sealed"
+    ],
     "math": [
         "math/argument", "math/elementary", "math/float", "math/halves", "math/integer",
         "math/rounding", "math/sealed", "math/special"

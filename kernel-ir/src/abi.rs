@@ -64,10 +64,16 @@ pub const SLICE_LEN: u32 = 8;
 pub const IMAGE_SIZE: u32 = 24;
 /// Where an image has its texels on each axis, as three `u32`. An axis that it lacks has 1.
 pub const IMAGE_EXTENT: u32 = 8;
-/// Where an image has a `u32` in which bit `n` says that the texture unit serves the sampler `n`.
+/// Where an image has a `u32` in which bit `n`, below 16, says that the texture unit serves the sampler `n`.
 pub const IMAGE_MODES: u32 = 20;
+/// Set among those if it does so however far outside the image a coordinate is.
+pub const SERVES_FAR: u32 = 1 << 16;
 /// The size of a pair's handle.
 pub const TEXTURE_SIZE: u32 = 8;
+
+/// The name of a `u32` specialization constant that is 1 if the texture unit serves every pair that a
+/// launch samples, at any coordinate, so that the driver can drop the kernel's own filter.
+pub const ALL_SERVED_PARAM: &str = "<all served>";
 
 /// The largest argument block: CUDA's limit before version 12.1.
 pub const MAX_BLOCK_SIZE: u32 = 4096;

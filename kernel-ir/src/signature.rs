@@ -50,7 +50,7 @@ named! {
         Image = "image",
         /// `&mut Image`.
         ImageMut = "image_mut",
-        /// A `Sampler`. The layout is that of a `u32`.
+        /// A `Sampler`.
         Sampler = "sampler",
     }
 }
@@ -84,6 +84,8 @@ pub enum Layout {
     Struct(StructLayout),
     /// A texel of this kind of image.
     Image(ImageLayout),
+    /// A sampler's 32 bits.
+    Sampler,
 }
 
 /// A `#[repr(C)]` struct as it lies in memory.
@@ -157,6 +159,7 @@ impl Layout {
             Layout::Array(element, len) => element.size() * len,
             Layout::Struct(layout) => layout.size,
             Layout::Image(layout) => layout.texel_size(),
+            Layout::Sampler => 4,
         }
     }
 
@@ -167,6 +170,7 @@ impl Layout {
             Layout::Array(element, _) => element.align(),
             Layout::Struct(layout) => layout.align,
             Layout::Image(layout) => layout.channel.size(),
+            Layout::Sampler => 4,
         }
     }
 
@@ -174,7 +178,7 @@ impl Layout {
     #[doc(hidden)]
     pub fn has_fields(&self) -> bool {
         match self {
-            Layout::Primitive(_) | Layout::Image(_) => false,
+            Layout::Primitive(_) | Layout::Image(_) | Layout::Sampler => false,
             Layout::Array(element, _) => element.has_fields(),
             Layout::Struct(_) => true,
         }
@@ -214,6 +218,7 @@ impl fmt::Display for Layout {
             }
             Layout::Struct(layout) => f.write_str(&layout.name),
             Layout::Image(layout) => layout.fmt(f),
+            Layout::Sampler => f.write_str("Sampler"),
         }
     }
 }

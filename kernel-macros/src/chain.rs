@@ -7,8 +7,8 @@
 use std::collections::HashSet;
 
 use kernel_compiler::front;
-use kernel_compiler::front::link::{Export, Request, Unit, UnitId};
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use kernel_compiler::front::link::{Export, Request, Unit, UnitId, UnitKind};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
@@ -297,6 +297,27 @@ fn run(Job { goal, id, mut units, requests }: Job, answers: Vec<Bundle>) -> Toke
         _ => front::method_guards(&units, own, &report::locate),
     });
     code
+}
+
+/// Gives each of a library module's items a macro, as if it were a device item, so that rustc finds what
+/// its name means and no guess is needed. The input is the module and then the items.
+pub fn export_library(input: TokenStream) -> TokenStream {
+    let mut names = input.into_iter().filter(|token| matches!(token, TokenTree::Ident(_)));
+    let module = names.next();
+    let export = |name: TokenTree| {
+        let id = source::fresh_id(&name.to_string());
+        let source = Group::new(Delimiter::Brace, quote!(use #module::#name;));
+        let unit = Unit {
+            id,
+            source,
+            links: Vec::new(),
+            kind: UnitKind::Other,
+            checked_by: None,
+            krate: source::crate_id(),
+        };
+        define(&name.into(), &quote!(pub), id, vec![wire::pack(&unit)].write().into())
+    };
+    names.map(export).collect()
 }
 
 /// Defines a macro that adds `answers` to a chain.

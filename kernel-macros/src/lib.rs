@@ -27,7 +27,7 @@ use proc_macro::TokenStream;
 /// Compiles a function for CUDA, Vulkan and the CPU, and replaces it with one that builds a launch.
 ///
 /// Each parameter is an element, `&[T]` or `&mut [T]`. The caller passes a value, `&Buffer<T>` or
-/// `&mut Buffer<T>`, or a part of a buffer. `name::KERNEL` holds the compiled code.
+/// `&mut Buffer<T>`, or a part of a buffer. Images and samplers are passed as they are. `name::KERNEL` holds the compiled code.
 ///
 /// A generic kernel is compiled for each combination in `#[kernel(instances(T = [f32, f64], N = [4, 8]))]`,
 /// and `name::<f32, 4>::KERNEL` holds one.
@@ -67,6 +67,13 @@ pub fn instantiate(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn link(input: TokenStream) -> TokenStream {
     chain::finish(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets kernels name items of the compiler's library by any path that rustc accepts.
+#[doc(hidden)]
+#[proc_macro]
+pub fn export_library(input: TokenStream) -> TokenStream {
+    chain::export_library(input.into()).into()
 }
 
 /// Takes up an item again once rustc has evaluated the `#[cfg]` inside it.

@@ -55,7 +55,7 @@
 //! | demand | `demand aligned 48`, `demand small 64` |
 //! | group memory | `shared &tile size 1024 align 4 at ^source`, with an optional `sized @param stride 4 !site` before `at` |
 //! | atomic | `%old: i32 = atomic add relaxed &tile[%i * 4](1_i32)`, `atomic store release @y[0](%v)` |
-//! | image | `param a: image_mut texels 2 rgba unorm8`, `%t: i32 = texel_load @a(%x, %y)`, `texel_store @a(%x, %y, %t)`, `sample @b with @s(%u)` |
+//! | image | `param a: image_mut texels 2 rgba unorm8`, `param s: sampler mode`, `%t: i32 = texel_load @a(%x, %y)`, `texel_store @a(%x, %y, %t)`, `sample @b with @s(%u)` |
 //! | sync | `barrier`, `vote(%b)`, `shuffle(%v, %lane)`, `ballot(%b)`, `uniform group(%v)`, `fence seq_cst` |
 //! | layout | `u8`, `[f32; 3]`, `struct Pair size 8 align 4 { a: u8 at 0, b: f32 at 4 }` |
 //! | hole | `{u32}`, `{u32 lower_hex}`, `{f32 debug precision 2 padding ">+8"}` |

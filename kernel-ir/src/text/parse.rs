@@ -174,6 +174,8 @@ impl Parser<'_> {
             Err(self.tokens.error("the type nests too deeply".into()))
         } else if self.tokens.eat("struct") {
             self.struct_layout(depth).map(Layout::Struct)
+        } else if depth == 0 && self.tokens.eat("mode") {
+            Ok(Layout::Sampler)
         } else if depth == 0 && self.tokens.eat("texels") {
             Ok(Layout::Image(ImageLayout {
                 dimensions: self.tokens.number()?,

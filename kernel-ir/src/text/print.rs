@@ -161,6 +161,7 @@ impl<'m> Printer<'m> {
                 self.layout(element);
                 put!(self.out, "; {len}]");
             }
+            Layout::Sampler => self.out.push_str("mode"),
             Layout::Image(image) => {
                 let (order, channel) = (image.order.name(), image.channel.name());
                 put!(self.out, "texels {} {order} {channel}", image.dimensions);

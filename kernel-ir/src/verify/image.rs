@@ -8,7 +8,8 @@ pub(super) fn check_params(signature: &Signature) -> Outcome {
     for param in signature.params() {
         let suits = match param.layout {
             Layout::Image(layout) => param.kind.is_image() && (1..=3).contains(&layout.dimensions),
-            _ => !param.kind.is_image(),
+            Layout::Sampler => param.kind == ParamKind::Sampler,
+            _ => !param.kind.is_image() && param.kind != ParamKind::Sampler,
         };
         require!(suits, "the type of `{}` does not suit its kind", param.name);
     }

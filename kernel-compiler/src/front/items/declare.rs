@@ -82,6 +82,9 @@ impl Program<'_> {
             );
             imports.push(Imports::of(&file.items));
         }
+        // First, because declaring these moves the ids of the units.
+        let exported = items.iter().map(|item| self.exported(item)).collect::<Result<Vec<_>>>()?;
+        let def_of = |index: usize| exported[index].unwrap_or(self.next_id(index));
         let names = units.iter().zip(imports).map(|(unit, imports)| {
             let (mut declared, mut paths) = (Vec::new(), Vec::new());
             for (path, index) in unit
@@ -90,8 +93,8 @@ impl Program<'_> {
                 .filter_map(|(path, unit)| Some((path.clone(), *positions.get(unit)?)))
             {
                 match path.contains(':') {
-                    true => paths.push((path, self.next_id(index))),
-                    false => declared.push(Declared::new(path, &items[index], self.next_id(index))),
+                    true => paths.push((path, def_of(index))),
+                    false => declared.push(Declared::new(path, &items[index], def_of(index))),
                 }
             }
             Names {
@@ -106,6 +109,16 @@ impl Program<'_> {
             .zip(names)
             .map(|(item, names)| self.declare_item(item, names))
             .collect())
+    }
+
+    /// The library's item that a unit stands for, if that is `use module::Name`.
+    fn exported(&self, item: &Item) -> Result<Option<DefId>> {
+        if let Item::Use(syn::ItemUse { tree: syn::UseTree::Path(module), .. }) = item
+            && let syn::UseTree::Name(item) = &*module.tree
+        {
+            return self.lang(&name(&module.ident), &name(&item.ident)).map(Some);
+        }
+        Ok(None)
     }
 
     /// Declares the items of a block, and gives the names in force inside it.

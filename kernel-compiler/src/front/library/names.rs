@@ -100,7 +100,8 @@ const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup"];
 
 /// The library's modules that users cannot name.
-const PRIVATE: &[&str] = &["atomic_float", "double", "intrinsics", "reduction", "single", "wide"];
+const PRIVATE: &[&str] =
+    &["atomic_float", "double", "image", "intrinsics", "reduction", "single", "wide"];
 
 fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static str> {
     table.iter().find(|row| row.1.contains(&name)).map(|row| row.0)
@@ -176,6 +177,10 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         "half" if path.segments.len() > 1 && matches!(path.name(1), "f16" | "bf16") => {
             return certain(descend("half".into(), path, 1, false));
         }
+        // Programs have an `image` or a `Sampler` of their own, so these are never guessed.
+        "kernel_runtime" if path.name(1) == "image" => {
+            return certain(descend("image".into(), path, 2, false));
+        }
         "kernel_runtime" => {
             let at = 1 + usize::from(path.name(1) == "prelude");
             let module = module_of(FAMILIAR, path.name(at));
@@ -241,7 +246,8 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
     let entry = library().entry(id);
     let is_member = entry.members.iter().any(|member| member.name == path.name(1));
     // Programs often have a `Word` or an `Argument` of their own.
-    let is_familiar = entry.public && (entry.module != "math" || first == "Float");
+    let is_familiar =
+        entry.public && entry.module != "image" && (entry.module != "math" || first == "Float");
     if entry.kind == Kind::Trait && is_familiar && (position == Position::Trait || is_member) {
         return assumed(Meaning::Item(id, 1), path_for_rustc(entry.module));
     }

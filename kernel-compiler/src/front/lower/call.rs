@@ -117,7 +117,7 @@ impl Lowerer<'_> {
             error
         })?;
         let (in_library, checks_overflow) = (def.is_library(), self.checks_overflow_in(id));
-        let is_exact = matches!(def.names.origin, Origin::Library("single" | "double"));
+        let is_exact = matches!(def.names.origin, Origin::Library("single" | "double" | "image"));
         let args = args.to_vec();
         Ok(Frame { body, args, in_library, checks_overflow, is_exact, ..Frame::default() })
     }

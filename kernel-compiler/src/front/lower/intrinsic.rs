@@ -100,6 +100,11 @@ impl Lowerer<'_> {
             "combine" => return self.combine(&types[0], &args[0], &args[1]),
             "shared" => return self.shared(&types[0], scalar(0)),
 
+            "texel_load" | "texel_store" | "texture_sample" => {
+                return self.image_intrinsic(name, &types[0], &args);
+            }
+            "all_served" => self.all_served()?,
+
             "grid_index" | "grid_size" => {
                 let axis = self
                     .ir

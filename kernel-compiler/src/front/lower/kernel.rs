@@ -126,6 +126,10 @@ impl Lowerer<'_> {
 
     /// Adds a parameter to the signature, and gives its value.
     fn parameter(&mut self, name: String, ty: &Ty) -> Result<Place> {
+        if let Some((kind, layout)) = self.image_kind(ty) {
+            let id = self.add_param(name, kind, layout)?;
+            return self.image_argument(id, ty);
+        }
         let (kind, element) = match ty.head {
             Head::Ref(Mutability::Shared) if ty.inner().head == Head::Slice => {
                 (ParamKind::Slice, ty.inner().inner())

@@ -11,6 +11,7 @@ mod expr;
 mod fault;
 mod float;
 mod format;
+mod image;
 mod intrinsic;
 mod kernel;
 mod layout;

@@ -42,7 +42,12 @@ impl Lowerer<'_> {
         Ok((Sizing { placement, stride, site: fault.site }, placed))
     }
 
-    fn add_spec(&mut self, name: String, layout: ir::Layout, default: Vec<u8>) -> Result<ParamId> {
+    pub(super) fn add_spec(
+        &mut self,
+        name: String,
+        layout: ir::Layout,
+        default: Vec<u8>,
+    ) -> Result<ParamId> {
         let id = self.add_param(name, ParamKind::Spec, layout)?;
         self.module.signature.set_default(id, default);
         Ok(id)

@@ -1,0 +1,3 @@
+//! Keeps other crates from implementing this module's traits.
+
+pub trait Listed {}
