@@ -68,6 +68,12 @@ impl<T: Element> Buffer<T> {
         Ok(Buffer { storage, len, element: PhantomData })
     }
 
+    /// `storage` holds exactly `len` elements of this type.
+    #[cfg(feature = "modules")]
+    pub(crate) fn from_storage(storage: Arc<Storage>, len: usize) -> Self {
+        Buffer { storage, len, element: PhantomData }
+    }
+
     /// Lets the buffer be read again after a fault, as the launch left it. It also covers launches
     /// that are queued and have not yet run. [`Device::sync`] still reports the fault.
     pub fn clear_fault(&self) {
@@ -342,7 +348,7 @@ fn same_length(from: usize, to: usize) -> Result<(), Error> {
 }
 
 /// An empty vector with room for `len` elements.
-fn host_vec<T>(len: usize) -> Result<Vec<T>, Error> {
+pub(crate) fn host_vec<T>(len: usize) -> Result<Vec<T>, Error> {
     let mut values = Vec::new();
     let bytes = len as u128 * size_of::<T>() as u128;
     match values.try_reserve_exact(len) {

@@ -35,11 +35,13 @@ struct Combiner {
 #[derive(Clone)]
 pub(crate) enum KernelRef {
     Embedded(&'static Kernel),
+    #[cfg_attr(not(feature = "modules"), allow(dead_code))]
     Loaded(Arc<Kernel>),
 }
 
 enum Variants {
     Embedded(&'static [Variant]),
+    #[cfg_attr(not(feature = "modules"), allow(dead_code))]
     Loaded(Vec<OwnedCode>),
 }
 
@@ -132,11 +134,27 @@ impl Kernel {
 
     /// Makes a kernel that owns its code, from its `Rooted` IR and its variants, the general one
     /// first.
+    #[cfg_attr(not(feature = "modules"), allow(dead_code))]
     pub(crate) fn load(name: String, ir: String, code: Vec<OwnedCode>) -> Result<Kernel, Error> {
         assert!(!code.is_empty(), "a kernel needs a general variant");
-        let kernel = Kernel::new(name.into(), ir.into(), Variants::Loaded(code));
+        let parsed = OnceLock::from(Parsed::new(&ir, true));
+        let kernel =
+            Kernel { parsed, ..Kernel::new(name.into(), ir.into(), Variants::Loaded(code)) };
         kernel.parsed()?;
         Ok(kernel)
+    }
+
+    /// Adds the kernel that goes on with a loaded kernel's reduction.
+    #[cfg(feature = "modules")]
+    pub(crate) fn set_combiner(&mut self, combiner: Kernel) {
+        self.combiner.loaded = Some(Arc::new(combiner));
+    }
+
+    /// The threads of a group, if its author wrote a group kernel.
+    #[cfg(feature = "modules")]
+    pub(crate) fn group_size(&self) -> Option<[u32; 3]> {
+        let group = self.parsed().ok()?.module.group;
+        group.filter(|group| group.lanes.is_none()).map(|group| group.size)
     }
 
     /// Adds the `Lowered` IR, for the checker.
@@ -231,7 +249,7 @@ impl Kernel {
     pub(crate) fn parsed(&self) -> Result<&Parsed, Error> {
         let parsed = self.parsed.get_or_init(|| match self.link_checks.iter().find_map(|check| check()) {
             Some(path) => Err(format!("`{path}` names an item without `#[device]`, which hides a device item that a glob imports; mark it `#[device]`, or rename it")),
-            None => Parsed::new(&self.ir),
+            None => Parsed::new(&self.ir, false),
         });
         parsed.as_ref().map_err(|reason| self.invalid(reason))
     }
@@ -309,7 +327,7 @@ impl Words<[u8]> {
 }
 
 impl Parsed {
-    fn new(ir: &str) -> Result<Parsed, String> {
+    fn new(ir: &str, is_foreign: bool) -> Result<Parsed, String> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
 
         let module: Module = ir.parse().map_err(|error| format!("its IR is malformed: {error}"))?;
@@ -322,7 +340,7 @@ impl Parsed {
         let output = signature.params().iter().find(|param| param.name == abi::OUTPUT_PARAM);
         let start = signature.constants().next().map_or(0, |first| first.offset);
         let end = signature.constants().last().map_or(0, |last| last.offset + last.size());
-        if module.shared.values().any(|shared| shared.sizing.is_some()) {
+        if is_foreign || module.shared.values().any(|shared| shared.sizing.is_some()) {
             kernel_ir::verify(&module).map_err(|error| error.to_string())?;
         }
         let lengths = Lengths::of(&module).map_err(|_| "its group memory has no length")?;

@@ -2,7 +2,12 @@
 //!
 //! Open a [`Device`], put data in its [`Buffer`]s, and call a kernel to get a [`Launch`]. A device
 //! runs its work in order: launches and writes return at once, and reads wait. A panic in a kernel
-//! becomes a [`Fault`].
+//! becomes a [`Fault`]. A [`Graph`] records work once and replays it.
+//!
+//! | Feature | |
+//! |---|---|
+//! | `macros` (default) | `#[kernel]` and `#[device]`, and so the compiler |
+//! | `modules` | saving kernels to a file, and running them without their source |
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!(
@@ -25,6 +30,8 @@ mod interpreter;
 mod kernel;
 mod launch;
 mod linkage;
+#[cfg(feature = "modules")]
+pub mod module;
 mod programs;
 mod queue;
 mod returns;
@@ -35,6 +42,7 @@ mod vulkan;
 pub use half::{bf16, f16};
 pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
+#[cfg(feature = "macros")]
 pub use kernel_macros::instantiate;
 
 pub use crate::argument::Argument;
@@ -55,6 +63,7 @@ pub use crate::select::Backend;
 pub mod prelude {
     pub use kernel_core::math::Float;
     pub use kernel_core::{fast, grid, group, loops, math, subgroup};
+    #[cfg(feature = "macros")]
     pub use kernel_macros::{device, kernel};
 
     pub use crate::{AtomicF32, AtomicF64, Backend, Buffer, Device};
@@ -71,6 +80,7 @@ pub mod signature {
 #[doc(hidden)]
 pub mod __private {
     pub use kernel_ir::Schedule;
+    #[cfg(feature = "macros")]
     pub use kernel_macros::{Configured, discard, link};
 
     pub use crate::__absent as absent;

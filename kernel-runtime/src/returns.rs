@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use half::{bf16, f16};
+use kernel_ir::Layout;
 
 use crate::{Argument, AsSliceMut, Element};
 
@@ -39,6 +40,9 @@ pub(crate) mod sealed {
     pub trait Fields: Sized {
         const COUNT: usize;
 
+        /// The type of each field.
+        fn layouts() -> Vec<Layout>;
+
         /// Takes a field from each [`FIELD_SIZE`] bytes.
         fn read(bytes: &[u8]) -> Self;
     }
@@ -57,6 +61,11 @@ macro_rules! scalars {
             const COUNT: usize = 1;
 
             #[inline]
+            fn layouts() -> Vec<Layout> {
+                vec![Self::layout()]
+            }
+
+            #[inline]
             fn read(bytes: &[u8]) -> Self {
                 Self::decode(bytes)
             }
@@ -70,6 +79,10 @@ impl Returns for () {}
 
 impl sealed::Fields for () {
     const COUNT: usize = 0;
+
+    fn layouts() -> Vec<Layout> {
+        Vec::new()
+    }
 
     #[inline]
     fn read(_: &[u8]) {}
@@ -95,6 +108,10 @@ macro_rules! tuples {
 
         impl<$($field: Scalar),*> sealed::Fields for ($($field,)*) {
             const COUNT: usize = 0 $(+ $field::COUNT)*;
+
+            fn layouts() -> Vec<Layout> {
+                vec![$($field::layout()),*]
+            }
 
             fn read(bytes: &[u8]) -> Self {
                 let mut fields = bytes.chunks(FIELD_SIZE);

@@ -16,8 +16,8 @@ pub(crate) struct Storage {
     memory: Option<Span>,
     /// The aligned part of it that holds the elements.
     elements: Span,
-    /// The owner of the memory, if this is a field of a module.
-    parent: Option<Arc<Storage>>,
+    /// If it is a field of a module, the root buffer that owns the memory, and the field's name.
+    field: Option<(Arc<Storage>, String)>,
 }
 
 /// Bytes of a [`Storage`], for its own device's queue.
@@ -47,16 +47,22 @@ impl Storage {
             Some(span) => span.part(span.address.wrapping_neg() % align, bytes),
             None => Span { allocation: 0, address: align, len: 0 },
         };
-        Ok(Storage { device: device.clone(), id, memory, elements, parent: None })
+        Ok(Storage { device: device.clone(), id, memory, elements, field: None })
     }
 
-    /// Makes `len` bytes of `parent` a buffer with a poison of its own. The caller sees to it that
-    /// views do not overlap, and that the parent is not used beside them.
+    /// Makes `len` bytes of `root` a buffer with a poison of its own. The caller sees to it that
+    /// fields do not overlap, and that the root is not used beside them.
     #[cfg(feature = "modules")]
-    pub fn view(parent: &Arc<Storage>, offset: usize, len: usize) -> Result<Storage, Error> {
-        let (device, elements) = (parent.device.clone(), parent.part(offset, len).span);
+    pub fn field(root: &Arc<Self>, name: &str, offset: usize, len: usize) -> Result<Self, Error> {
+        let (device, elements) = (root.device.clone(), root.part(offset, len).span);
         let (id, memory) = device.queue().allocate(0)?;
-        Ok(Storage { device, id, memory, elements, parent: Some(Arc::clone(parent)) })
+        let field = Some((Arc::clone(root), name.to_owned()));
+        Ok(Storage { device, id, memory, elements, field })
+    }
+
+    #[cfg(feature = "modules")]
+    pub fn field_name(&self) -> Option<&str> {
+        self.field.as_ref().map(|(_, name)| name.as_str())
     }
 
     #[inline]
@@ -77,7 +83,7 @@ impl Storage {
     /// keep a kernel's arguments apart.
     #[inline]
     pub fn has_aliases(&self) -> bool {
-        self.parent.is_some()
+        self.field.is_some()
     }
 
     /// The `len` bytes from `offset` on.

@@ -43,6 +43,11 @@ fn show(y: &[u32]) {
     println!("{}", y[0]);
 }
 
+#[kernel(reduce = sum)]
+fn sum_of_powers(x: &[u32], #[spec(default = 1)] power: u32) -> u64 {
+    u64::from(x[grid::index()]).pow(power)
+}
+
 fn stepped(factor: u32, x: &[u32], y: &mut [u32]) {
     y.iter_mut().zip(x).for_each(|(y, x)| *y = y.wrapping_mul(factor).wrapping_add(*x));
 }
@@ -143,6 +148,47 @@ fn a_named_size_lets_buffers_change_length_and_alignment() {
             stepped(3, &values, &mut expected[start..start + n]);
             assert_eq!(y.to_vec().unwrap(), expected);
         }
+    });
+}
+
+#[test]
+fn a_reduction_follows_its_size_and_its_constants() {
+    each_fresh_device(|device| {
+        let values: Vec<u32> = (0..20_000).collect();
+        let (x, mut sums) = (device.upload(&values).unwrap(), device.zeros::<u64>(2).unwrap());
+        let mut graph = Graph::new(device);
+        let squares = sum_of_powers(&x).with_power(2);
+        squares.record_into(&mut graph, 4, &mut sums.slice_mut(..1)).unwrap();
+        let node = sum_of_powers(&x).record_into(&mut graph, 1, &mut sums.slice_mut(1..)).unwrap();
+        node.name("power", "power").unwrap().name_size("n").unwrap();
+        for (n, power) in [(1, 1u32), (20_000, 1), (19_000, 3), (20_001, 3), (20_000, 3), (0, 2)] {
+            graph.set("n", n as usize).unwrap().set("power", power).unwrap().replay().unwrap();
+            if n > 20_000 {
+                assert!(message(sums.to_vec()).contains("the index is 20000"));
+                sums.clear_fault();
+            } else {
+                assert_eq!(sums.to_vec().unwrap(), [14, (0..n).map(|i: u64| i.pow(power)).sum()]);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_named_buffer_is_replaced_where_it_is_used_as_another_type() {
+    each_device(|device| {
+        let (mut first, mut second) = (device.zeros(8).unwrap(), device.zeros::<u8>(12).unwrap());
+        let mut graph = Graph::new(device);
+        graph.fill(&mut first.cast_mut::<u32>().unwrap(), 0x0403_0201).unwrap();
+        graph.name_buffer::<u8>("bytes", &first).unwrap();
+        graph.fill(&mut first.slice_mut(7..), 9).unwrap();
+        graph.set("bytes", second.slice_mut(4..)).unwrap().replay().unwrap();
+        assert_eq!(second.to_vec().unwrap(), [0, 0, 0, 0, 1, 2, 3, 4, 1, 2, 3, 9]);
+        assert_eq!(first.to_vec().unwrap(), [0; 8]);
+        let misaligned = graph.set("bytes", second.slice_mut(1..9)).unwrap().replay();
+        assert!(message(misaligned).contains("`bytes` is not aligned for `u32`"));
+        assert!(
+            message(graph.set("bytes", second.slice_mut(..4))).contains("do not hold the part")
+        );
     });
 }
 

@@ -11,6 +11,7 @@ mod launches;
 mod library;
 mod linking;
 mod math;
+mod modules;
 mod oracle;
 mod printing;
 mod programs;

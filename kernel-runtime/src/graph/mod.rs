@@ -13,7 +13,7 @@ use std::fmt;
 
 use kernel_ir::{Layout, ParamKind};
 
-pub(crate) use self::plan::{Node, Operand, Place, Plan, Slot};
+pub(crate) use self::plan::{Extent, Node, Operand, Place, Plan, Slot};
 pub use self::record::Recorded;
 use self::sequence::Sequence;
 use self::step::Step;
@@ -75,6 +75,8 @@ pub struct Input<'a> {
     pub kind: ParamKind,
     /// The type of the value, or of the buffer's elements.
     pub layout: &'a Layout,
+    /// The length of a buffer.
+    pub len: Option<usize>,
 }
 
 impl Graph {

@@ -1,7 +1,5 @@
 //! What a graph does, apart from any device or buffer. A module stores this.
 
-use std::ops::Range;
-
 use kernel_ir::{Layout, ParamKind};
 
 use super::Input;
@@ -31,10 +29,12 @@ pub(crate) struct Slot {
 pub(crate) enum Node {
     Launch {
         kernel: KernelRef,
-        /// With their positions in the signature, in order.
+        /// Those that a call passes and the constants, with their positions in the signature.
         arguments: Vec<(usize, Operand)>,
         /// One to three `usize`, which count threads, or the groups of a group kernel.
         size: Operand,
+        /// Where each field of its value is left.
+        results: Vec<Place>,
     },
     Copy {
         from: Place,
@@ -55,17 +55,42 @@ pub(crate) enum Operand {
     Buffer(Place),
 }
 
-/// The buffer in a slot, or some of its elements.
+/// The buffer in a slot, or some of it.
 #[derive(Clone)]
 pub(crate) struct Place {
     pub slot: usize,
-    pub range: Option<Range<usize>>,
+    /// The type that it is used as, which a cast makes differ from the slot's.
+    pub layout: Layout,
+    /// `None` for all of the buffer, whatever its length.
+    pub extent: Option<Extent>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    /// Bytes from the start of the buffer.
+    pub offset: usize,
+    /// Elements of the place's type.
+    pub len: usize,
+}
+
+impl Place {
+    /// Where it lies in a buffer of `size` bytes, if it fits.
+    pub fn within(&self, size: usize) -> Option<Extent> {
+        let stride = self.layout.size() as usize;
+        let Some(extent) = self.extent else {
+            return (size.checked_rem(stride)? == 0)
+                .then(|| Extent { offset: 0, len: size / stride });
+        };
+        let end = extent.len.checked_mul(stride)?.checked_add(extent.offset)?;
+        (end <= size).then_some(extent)
+    }
 }
 
 impl Plan {
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
         self.slots.iter().filter_map(|slot| {
-            Some(Input { name: slot.name.as_deref()?, kind: slot.kind, layout: &slot.layout })
+            let (name, len) = (slot.name.as_deref()?, slot.kind.is_slice().then_some(slot.len));
+            Some(Input { name, kind: slot.kind, layout: &slot.layout, len })
         })
     }
 
@@ -93,12 +118,14 @@ impl Plan {
 
     /// Changes the length of a slot's buffer, or says why it cannot change.
     pub fn resize(&mut self, slot: usize, len: usize) -> Result<(), String> {
-        let before = self.slots[slot].len;
+        let (before, size) = (self.slots[slot].len, len * self.slots[slot].layout.size() as usize);
         for node in self.slots[slot].users.iter().map(|&user| &self.nodes[user]) {
             for (place, _) in node.places().into_iter().filter(|(place, _)| place.slot == slot) {
-                match (&place.range, node) {
-                    (Some(range), _) if range.end > len => {
-                        return Err(format!("is used at {range:?}, but was given {len} elements"));
+                match (place.extent, node) {
+                    _ if place.within(size).is_none() => {
+                        return Err(format!(
+                            "was given {len} elements, which do not hold the part that the graph uses"
+                        ));
                     }
                     // The size was most likely worked out from the length.
                     (None, Node::Launch { kernel, size: Operand::Constant(_), .. }) => {
@@ -131,13 +158,13 @@ impl Node {
     /// The buffers that it uses, and whether it may write each.
     fn places(&self) -> Vec<(&Place, bool)> {
         match self {
-            Node::Launch { kernel, arguments, .. } => {
+            Node::Launch { kernel, arguments, results, .. } => {
                 let params = kernel.signature().params();
                 let places = arguments.iter().filter_map(|(param, operand)| match operand {
                     Operand::Buffer(place) => Some((place, params[*param].kind.is_writable())),
                     _ => None,
                 });
-                places.collect()
+                places.chain(results.iter().map(|place| (place, true))).collect()
             }
             Node::Copy { from, to } => vec![(from, false), (to, true)],
             Node::Fill { to, .. } => vec![(to, true)],

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use kernel_ir::{Layout, ParamKind};
 
-use super::{Graph, Node, Operand, Place, Slot, Step};
+use super::{Extent, Graph, Node, Operand, Place, Slot, Step};
 use crate::argument::{Datum, Region};
-use crate::launch::{Arguments, grid_of};
-use crate::{Argument, AsSlice, AsSliceMut, Buffer, Element, Error, GridSize, GroupLaunch, Launch};
+use crate::launch::Arguments;
+use crate::{
+    Argument, AsSlice, AsSliceMut, Buffer, Destination, Element, Error, GridSize, GroupLaunch,
+    Launch, Returns,
+};
 
 /// A launch or a fill that has just been recorded, for naming its values.
 pub struct Recorded<'a> {
@@ -22,7 +25,7 @@ impl Launch {
         graph: &'a mut Graph,
         size: impl GridSize,
     ) -> Result<Recorded<'a>, Error> {
-        graph.launch(&self.arguments, size.into())
+        graph.launch(&self.arguments, size.into(), Vec::new())
     }
 }
 
@@ -33,7 +36,35 @@ impl GroupLaunch {
         graph: &'a mut Graph,
         count: impl GridSize,
     ) -> Result<Recorded<'a>, Error> {
-        graph.launch(&self.0.arguments, count.into())
+        graph.launch(&self.0.arguments, count.into(), Vec::new())
+    }
+}
+
+impl<R: Returns> Launch<R> {
+    /// Like [`record`](Launch::record), for a kernel whose value each replay leaves in `into`.
+    pub fn record_into<'a>(
+        &self,
+        graph: &'a mut Graph,
+        size: impl GridSize,
+        into: impl Destination<R>,
+    ) -> Result<Recorded<'a>, Error> {
+        let mut results = Vec::new();
+        into.append_to(&mut results);
+        graph.launch(&self.arguments, size.into(), results)
+    }
+}
+
+impl<R: Returns> GroupLaunch<R> {
+    /// Like [`record_groups`](GroupLaunch::record_groups), for a kernel whose value each replay
+    /// leaves in `into`.
+    pub fn record_groups_into<'a>(
+        &self,
+        graph: &'a mut Graph,
+        count: impl GridSize,
+        into: impl Destination<R>,
+    ) -> Result<Recorded<'a>, Error> {
+        // A node's size counts groups if its kernel has them.
+        self.0.record_into(graph, count, into)
     }
 }
 
@@ -48,7 +79,7 @@ impl Graph {
         self.admit(&from, "the source of the copy")?;
         self.admit(&to, "the destination of the copy")?;
         Step::copy(from.clone(), to.clone())?;
-        let (from, to) = (self.place(from, &T::layout()), self.place(to, &T::layout()));
+        let (from, to) = (self.place(from, T::layout()), self.place(to, T::layout()));
         self.push(Node::Copy { from, to });
         Ok(())
     }
@@ -61,7 +92,7 @@ impl Graph {
     ) -> Result<Recorded<'_>, Error> {
         let to = to.as_slice().region();
         self.admit(&to, "the buffer to fill")?;
-        let (to, value) = (self.place(to, &T::layout()), self.operand(value.into()));
+        let (to, value) = (self.place(to, T::layout()), self.operand(value.into()));
         Ok(self.push(Node::Fill { to, value }))
     }
 
@@ -70,31 +101,40 @@ impl Graph {
     pub fn name_buffer<T: Element>(&mut self, name: &str, buffer: &Buffer<T>) -> Result<(), Error> {
         let region = buffer.view().region();
         self.admit(&region, &format!("graph input `{name}`"))?;
-        let slot = self.place(region, &T::layout()).slot;
+        let slot = self.place(region.clone(), T::layout()).slot;
         let reason = match (&self.plan.slots[slot].name, self.plan.find(name)) {
             (Some(old), _) if old != name => {
                 format!("the buffer cannot be graph input `{name}`, because it is `{old}` already")
             }
             (None, Some(_)) => format!("the graph has an input `{name}` already"),
             _ => {
-                self.plan.slots[slot].name = Some(name.to_owned());
+                let named = &mut self.plan.slots[slot];
+                (named.name, named.layout) = (Some(name.to_owned()), T::layout());
+                named.len = region.len;
+                self.contents[slot] = Some(Datum::Slice { region, writable: true });
                 return Ok(());
             }
         };
         Err(Error::invalid_argument(reason))
     }
 
-    pub(crate) fn launch(
+    fn launch(
         &mut self,
         arguments: &Arguments,
         size: Argument,
+        results: Vec<Argument>,
     ) -> Result<Recorded<'_>, Error> {
         let Datum::Value(size) = size.datum else { unreachable!("a grid's size is a value") };
-        arguments.job(&self.device, arguments.threads(grid_of(&size)))?;
+        Step::launches(arguments, &size, &results, &self.device)?;
         let operands = arguments.unpack()?.into_iter();
         let operands = operands.map(|(param, argument)| (param, self.operand(argument))).collect();
+        let results = results.into_iter().filter_map(|buffer| match self.operand(buffer) {
+            Operand::Buffer(place) => Some(place),
+            _ => None,
+        });
+        let results = results.collect();
         let (kernel, size) = (arguments.kernel().clone(), Operand::Constant(size));
-        Ok(self.push(Node::Launch { kernel, arguments: operands, size }))
+        Ok(self.push(Node::Launch { kernel, arguments: operands, size, results }))
     }
 
     fn admit(&self, region: &Region, role: &str) -> Result<(), Error> {
@@ -113,23 +153,28 @@ impl Graph {
     fn operand(&mut self, argument: Argument) -> Operand {
         match argument.datum {
             Datum::Value(bytes) => Operand::Constant(bytes),
-            Datum::Slice { region, .. } => Operand::Buffer(self.place(region, &argument.layout)),
+            Datum::Slice { region, .. } => Operand::Buffer(self.place(region, argument.layout)),
         }
     }
 
     /// Finds the slot that holds a region's buffer, or adds one.
-    fn place(&mut self, region: Region, layout: &Layout) -> Place {
-        // Elements of no size cannot be counted from the buffer, and need no position in it.
-        let len = region.storage.size().checked_div(region.stride).unwrap_or(region.len);
-        let start = region.offset.checked_div(region.stride).unwrap_or(0);
-        let range = (region.len != len).then_some(start..start + region.len);
-        let whole = Region { storage: Arc::clone(&region.storage), offset: 0, len, ..region };
-        let holds_it = |held: &Option<Datum>| matches!(held, Some(Datum::Slice { region, .. }) if *region == whole);
+    fn place(&mut self, region: Region, layout: Layout) -> Place {
+        let is_whole = region.stride > 0 && region.part().whole;
+        let extent = (!is_whole).then_some(Extent { offset: region.offset, len: region.len });
+        let holds_it = |held: &Option<Datum>| match held {
+            Some(Datum::Slice { region: held, .. }) => {
+                Arc::ptr_eq(&held.storage, &region.storage) && held.part().whole
+            }
+            _ => false,
+        };
+        // Its own type is known, and matters, only once it has a name.
         let slot = self.contents.iter().rposition(holds_it).unwrap_or_else(|| {
-            let datum = Datum::Slice { region: whole, writable: true };
-            self.add_slot(None, ParamKind::Slice, layout.clone(), len, datum)
+            let len = region.storage.size();
+            let region = Region { offset: 0, stride: 1, len, ..region };
+            let datum = Datum::Slice { region, writable: true };
+            self.add_slot(None, ParamKind::Slice, u8::layout(), len, datum)
         });
-        Place { slot, range }
+        Place { slot, layout, extent }
     }
 
     fn add_slot(
@@ -147,7 +192,7 @@ impl Graph {
 }
 
 impl Recorded<'_> {
-    /// Makes the value of the kernel's parameter `param` the graph's input `name`. Several nodes may
+    /// Makes the value of the kernel's parameter or constant `param` the graph's input `name`. Several nodes may
     /// share an input, if they were recorded with the same value.
     pub fn name(self, param: &str, name: &str) -> Result<Self, Error> {
         let plan = &self.graph.plan;
@@ -160,9 +205,7 @@ impl Recorded<'_> {
                 let position = position.ok_or_else(|| Error::not_found(what, param, names()))?;
                 (position, params[arguments[position].0].layout.clone())
             }
-            Some(Node::Fill { to, .. }) if param == "value" => {
-                (0, plan.slots[to.slot].layout.clone())
-            }
+            Some(Node::Fill { to, .. }) if param == "value" => (0, to.layout.clone()),
             _ => return Err(Error::not_found("parameter of a fill", param, ["value"])),
         };
         self.expose(Some(position), layout, name)

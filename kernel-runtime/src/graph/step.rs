@@ -1,6 +1,10 @@
 //! One operation of the queue, checked and with its buffers in hand.
 
-use super::{Node, Operand, Place, Plan};
+use std::sync::Arc;
+
+use kernel_ir::{Param, ParamKind};
+
+use super::{Extent, Node, Operand, Place, Plan};
 use crate::argument::{Datum, Region};
 use crate::launch::{Arguments, grid_of};
 use crate::queue::{Action, Queue};
@@ -42,24 +46,44 @@ impl Step {
     ) -> Result<Vec<Step>, Error> {
         let scope = Scope { plan, contents };
         Ok(match &plan.nodes[node] {
-            Node::Launch { kernel, arguments: operands, size } => {
+            Node::Launch { kernel, arguments: operands, size, results } => {
                 let params = kernel.signature().params();
-                let mut arguments = Box::new(Arguments::of(kernel.clone()));
-                for (param, operand) in operands {
-                    let layout = params[*param].layout.clone();
-                    arguments.pass(&Argument { layout, datum: scope.datum(operand)? });
+                let mut arguments = Arguments::of(kernel.clone());
+                for (position, operand) in operands {
+                    let Param { name, kind, layout, .. } = &params[*position];
+                    let argument =
+                        Argument { layout: layout.clone(), datum: scope.datum(operand)? };
+                    match kind {
+                        ParamKind::Spec => arguments.set_constant(name, &argument),
+                        _ => arguments.pass(&argument),
+                    }
                 }
-                let size = arguments.threads(grid_of(&scope.bytes(size)?));
-                match arguments.job(device, size)? {
-                    Some(_) => vec![Step::Launch { arguments, size }],
-                    None => Vec::new(),
-                }
+                let results = results.iter().map(|place| scope.argument(place));
+                let results = results.collect::<Result<Vec<_>, _>>()?;
+                Step::launches(&arguments, &scope.bytes(size)?, &results, device)?
             }
             Node::Copy { from, to } => vec![Step::copy(scope.region(from)?, scope.region(to)?)?],
             Node::Fill { to, value } => {
                 vec![Step::Fill { to: scope.region(to)?, pattern: scope.bytes(value)? }]
             }
         })
+    }
+
+    /// A launch of the size that `size` spells, and those that finish its reduction.
+    pub fn launches(
+        arguments: &Arguments,
+        size: &[u8],
+        results: &[Argument],
+        device: &Device,
+    ) -> Result<Vec<Step>, Error> {
+        let stages = arguments.expand(device, arguments.threads(grid_of(size)), results)?;
+        let mut steps = Vec::new();
+        for (arguments, size) in stages {
+            if arguments.job(device, size)?.is_some() {
+                steps.push(Step::Launch { arguments: Box::new(arguments), size });
+            }
+        }
+        Ok(steps)
     }
 
     pub fn copy(from: Region, to: Region) -> Result<Step, Error> {
@@ -116,9 +140,14 @@ impl Scope<'_> {
         Ok(match operand {
             Operand::Constant(bytes) => Datum::Value(bytes.clone()),
             Operand::Input(slot) => self.slot(*slot)?.clone(),
-            // A slot that a node writes has been given only writable buffers.
-            Operand::Buffer(place) => Datum::Slice { region: self.region(place)?, writable: true },
+            Operand::Buffer(place) => self.argument(place)?.datum,
         })
+    }
+
+    fn argument(&self, place: &Place) -> Result<Argument, Error> {
+        // A slot that a node writes has been given only writable buffers.
+        let datum = Datum::Slice { region: self.region(place)?, writable: true };
+        Ok(Argument { layout: place.layout.clone(), datum })
     }
 
     fn bytes(&self, operand: &Operand) -> Result<Vec<u8>, Error> {
@@ -132,15 +161,23 @@ impl Scope<'_> {
         let Datum::Slice { region, .. } = self.slot(place.slot)? else {
             unreachable!("a place's slot holds a buffer");
         };
-        let range = place.range.clone().unwrap_or(0..region.len);
-        let offset = region.offset + range.start * region.stride;
-        Ok(Region { offset, len: range.len(), ..region.clone() })
+        let Extent { offset, len } = (place.within(region.len * region.stride))
+            .expect("a slot is given only buffers that hold its places");
+        let (offset, stride) = (region.offset + offset, place.layout.size() as usize);
+        let region = Region { storage: Arc::clone(&region.storage), offset, stride, len };
+        let span = region.part().span;
+        if span.len > 0 && !span.address.is_multiple_of(place.layout.align().into()) {
+            return Err(self.refuse(place.slot, &format!("is not aligned for `{}`", place.layout)));
+        }
+        Ok(region)
     }
 
     fn slot(&self, slot: usize) -> Result<&Datum, Error> {
-        self.contents[slot].as_ref().ok_or_else(|| {
-            let name = self.plan.slots[slot].name.as_deref().unwrap_or_default();
-            Error::invalid_argument(format!("graph input `{name}` has not been set"))
-        })
+        self.contents[slot].as_ref().ok_or_else(|| self.refuse(slot, "has not been set"))
+    }
+
+    fn refuse(&self, slot: usize, reason: &str) -> Error {
+        let name = self.plan.slots[slot].name.as_deref().unwrap_or_default();
+        Error::invalid_argument(format!("graph input `{name}` {reason}"))
     }
 }

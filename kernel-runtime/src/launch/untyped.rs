@@ -39,7 +39,7 @@ impl Arguments {
         &self.kernel
     }
 
-    /// What was passed, with positions in the signature. The arguments have been found right.
+    /// What was passed and the constants, with positions in the signature. The arguments have been found right.
     pub(crate) fn unpack(&self) -> Result<Vec<(usize, Argument)>, Error> {
         let parsed = self.kernel.parsed()?;
         let unpack = |index: usize| {
@@ -55,7 +55,8 @@ impl Arguments {
             };
             (index, Argument { layout: param.layout.clone(), datum })
         };
-        Ok(parsed.params.iter().map(|place| unpack(place.index)).collect())
+        let params = parsed.module.signature.params().iter().enumerate();
+        Ok(params.filter(|(_, param)| !param.is_hidden()).map(|(index, _)| unpack(index)).collect())
     }
 
     /// Refuses what Rust's borrowing would. A kernel may assume that what it reads through a `&[T]`

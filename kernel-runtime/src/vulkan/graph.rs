@@ -19,21 +19,23 @@ pub(super) struct Pool {
 struct Graph {
     pool: Arc<Pool>,
     buffer: vk::CommandBuffer,
-    _pipelines: Vec<Arc<Pipeline>>,
+    /// The cache may drop these while the buffer still names them.
+    pipelines: Vec<Arc<Pipeline>>,
 }
 
 impl Recorder for Vulkan {
     unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error> {
         // First, because admitting a kernel may itself run commands.
-        let mut pipelines = Vec::new();
         for command in &*commands {
-            if let Command::Launch { job, .. } = command {
-                pipelines.push(Arc::clone(self.pipeline(job)?));
+            if let Command::Launch { job, .. } = command
+                && !self.pipelines.has(job)
+            {
+                self.admit(job)?;
             }
         }
         let pool = Arc::clone(&self.recordings);
-        let graph =
-            Graph { buffer: pool.allocate()?, pool: Arc::clone(&pool), _pipelines: pipelines };
+        let mut graph =
+            Graph { buffer: pool.allocate()?, pool: Arc::clone(&pool), pipelines: Vec::new() };
 
         let (device, _lock) = (&pool.context.device, pool.lock());
         let inheritance = vk::CommandBufferInheritanceInfo::default();
@@ -47,7 +49,10 @@ impl Recorder for Vulkan {
         // SAFETY: the caller vouches for each command.
         let recorded = commands.iter_mut().try_for_each(|command| unsafe {
             match command {
-                Command::Launch { job, block } => self.launch(job, block),
+                Command::Launch { job, block } => {
+                    graph.pipelines.push(Arc::clone(self.pipeline(job)?));
+                    self.launch(job, block)
+                }
                 Command::Copy { from, to } => self.copy(*from, *to),
                 Command::Fill { to, word } => self.fill(*to, *word),
             }

@@ -24,6 +24,8 @@ use self::instance::Instance;
 pub use self::instance::validate_vulkan;
 use self::memory::Memory;
 use self::pipelines::{Pipeline, Pipelines};
+#[cfg(feature = "modules")]
+pub(crate) use self::spirv::declared_capabilities;
 use self::stamps::Stamps;
 use self::stream::Stream;
 use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};

@@ -52,11 +52,16 @@ pub(super) fn push(module: &mut Vec<u32>, opcode: u32, operands: &[u32]) {
     module.extend(operands);
 }
 
+/// The operand of each `OpCapability`.
+pub(crate) fn declared_capabilities(module: &[u32]) -> impl Iterator<Item = u32> {
+    let declared = instructions(module).take_while(|&(opcode, ..)| opcode == OP_CAPABILITY);
+    declared.filter_map(|(_, _, operands)| operands.first().copied())
+}
+
 /// Describes each capability that the module declares and the device lacks.
 pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<String> {
-    let declared = instructions(module).take_while(|&(opcode, ..)| opcode == OP_CAPABILITY);
-    let missing = declared.filter_map(|(_, _, operands)| {
-        let (offered, what) = match *operands.first()? {
+    let missing = declared_capabilities(module).filter_map(|capability| {
+        let (offered, what) = match capability {
             // Matrix, Shader, Int64 and PhysicalStorageBufferAddresses, which a usable device has.
             0 | 1 | 11 | 5347 => return None,
             9 => (features.float16, "`f16` arithmetic (shaderFloat16)"),
@@ -83,8 +88,7 @@ pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<Strin
 }
 
 pub(super) fn uses_subgroups(module: &[u32]) -> bool {
-    let mut declared = instructions(module).take_while(|&(opcode, ..)| opcode == OP_CAPABILITY);
-    declared.any(|(_, _, operands)| matches!(operands, [61 | 64 | 65]))
+    declared_capabilities(module).any(|capability| matches!(capability, 61 | 64 | 65))
 }
 
 /// Bytes in the module's group memory, which is arrays of scalars, each aligned to its size.
