@@ -22,6 +22,12 @@ pub trait Iterator {
         }
     }
 
+    /// Like `__skip`, where nobody can see the iterator again. A range may then pass its end, which
+    /// leaves its stride plain to the optimiser.
+    fn __leap(&mut self, n: usize) {
+        self.__skip(n);
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         (0, None)
     }

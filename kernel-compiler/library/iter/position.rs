@@ -146,7 +146,7 @@ impl<I: Iterator> Iterator for StepBy<I> {
     fn next(&mut self) -> Option<Self::Item> {
         if self.iter.__is_pure() {
             let Some(item) = self.iter.next() else { return None };
-            self.iter.__skip(self.gap);
+            self.iter.__leap(self.gap);
             return Some(item);
         }
         let gap = if self.at_item { 0 } else { self.gap };

@@ -1,5 +1,7 @@
 /// What a range can count through. Wherever there are two ends, `self <= end`.
 trait Step: Copy + PartialOrd {
+    const __LAST: Self;
+
     fn __forward(self, n: usize) -> Self;
     fn __backward(self, n: usize) -> Self;
     /// `None` if it is too many for a `usize`.
@@ -9,6 +11,8 @@ trait Step: Copy + PartialOrd {
 }
 
 impl<T: Int> Step for T {
+    const __LAST: T = T::__MAX;
+
     fn __forward(self, n: usize) -> T {
         self + n as T
     }
@@ -31,6 +35,8 @@ impl<T: Int> Step for T {
 }
 
 impl Step for char {
+    const __LAST: char = '\u{10ffff}';
+
     fn __forward(self, n: usize) -> char {
         assert!(n <= char_rank('\u{10ffff}') - char_rank(self), "overflow in `Step::forward`");
         ranked_char(char_rank(self) + n)
@@ -89,6 +95,10 @@ impl<A: Step> Iterator for Range<A> {
         if self.start < self.end {
             self.start = self.start.__towards(self.end, n);
         }
+    }
+
+    fn __leap(&mut self, n: usize) {
+        self.start = self.start.__towards(A::__LAST, n);
     }
 
     fn nth(&mut self, n: usize) -> Option<Self::Item> {

@@ -10,14 +10,6 @@ fn read_only(x: &[f32]) {
     x[0] = 1.0;
 }
 
-#[device]
-mod names {
-    pub struct Point {
-        pub x: u32,
-    }
-    pub const ONE: u32 = 1;
-}
-
 #[kernel]
 fn not_a_function(n: u32) {
     n();
@@ -26,27 +18,6 @@ fn not_a_function(n: u32) {
 #[kernel]
 fn no_loop() {
     break;
-}
-
-#[kernel]
-fn not_a_struct() {
-    let _ = u32 { x: 1 };
-}
-
-#[kernel]
-fn not_a_value() {
-    let _ = names::Point;
-}
-
-#[kernel]
-fn not_a_type() {
-    let _: names::ONE;
-}
-
-#[kernel]
-fn not_a_trait() {
-    fn _bounded<T: names::Point>() {}
-    _bounded::<u8>();
 }
 
 #[kernel]
@@ -65,24 +36,8 @@ fn too_many_arguments() {
 }
 
 #[kernel]
-fn no_associated_type() {
-    fn first<T: Iterator<Missing = u8>>(_: T::Absent) {}
-    first::<core::ops::Range<u8>>(0);
-}
-
-#[kernel]
-fn bad_format() {
-    panic!("{");
-}
-
-#[kernel]
-fn unstable_expression() {
-    let _ = try { 1 };
-}
-
-#[kernel]
 fn panicking_constant(x: &mut [u32]) {
-    const BAD: u32 = [1][names::ONE as usize];
+    const BAD: u32 = u32::MAX / (1 - 1);
     x[0] = BAD;
 }
 

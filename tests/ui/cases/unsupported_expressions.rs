@@ -43,8 +43,8 @@ fn missing_method(x: &mut [u32]) {
 }
 
 #[kernel]
-fn missing_trait_method(x: &mut [u32]) {
-    let _hash = core::hash::Hash::hash(&x[0], &mut std::hash::DefaultHasher::new());
+fn missing_trait_method() {
+    let _format = <u32 as core::fmt::Debug>::fmt;
 }
 
 #[kernel]

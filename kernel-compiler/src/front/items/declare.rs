@@ -11,7 +11,7 @@ use syn::{ImplItem, Item, TraitItem};
 
 use super::{Def, DefId, FnBody, Known, Member, MemberSource, Names, Origin, Program, Syntax};
 use crate::front::error::{Error, Result};
-use crate::front::library::{EntryId, Kind, Text, library};
+use crate::front::library::{EntryId, Kind, Text, heading, library};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::never_inline;
 use crate::front::syntax::scope::{Declared, Imports, Scope};
@@ -172,7 +172,9 @@ impl Program<'_> {
                 library_function(signature, body, never_inline)?
             }
             Text::Whole(text) => item_syntax(match entry.kind {
-                Kind::Impl => Item::Impl(parse_own(text)?),
+                Kind::Impl => {
+                    Item::Impl(heading::impl_header(text).map_or_else(|| parse_own(text), Ok)?)
+                }
                 Kind::Trait => Item::Trait(parse_own(text)?),
                 Kind::Value | Kind::Type => parse_own(text)?,
             }),
@@ -237,7 +239,14 @@ impl Program<'_> {
             MemberSource::Library(Text::Function { signature, body, never_inline }) => Some(
                 MemberSource::Parsed(def.span, library_function(signature, body, never_inline)?),
             ),
-            MemberSource::Library(Text::Whole(text)) => parse(text)?,
+            MemberSource::Library(Text::Whole(text)) => match heading::associated_type(text) {
+                Some((bounds, ty)) => {
+                    let (bounds, ty) = (bounds.into_iter().collect(), ty.map(Box::new));
+                    let syntax = Syntax::Alias { generics: Box::default(), bounds, ty };
+                    Some(MemberSource::Parsed(def.span, syntax))
+                }
+                None => parse(text)?,
+            },
             MemberSource::Derived(ref text) => parse(text)?,
         };
         drop(source);
@@ -251,7 +260,8 @@ impl Program<'_> {
 
 fn library_function(signature: &str, body: &'static str, never_inline: bool) -> Result<Syntax> {
     let body = (!body.is_empty()).then_some(FnBody::Text(body));
-    Ok(Syntax::Fn { signature: Box::new(parse_own(signature)?), body, never_inline })
+    let signature = heading::signature(signature).map_or_else(|| parse_own(signature), Ok)?;
+    Ok(Syntax::Fn { signature: Box::new(signature), body, never_inline })
 }
 
 fn item_syntax(item: Item) -> Syntax {

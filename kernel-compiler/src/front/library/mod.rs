@@ -4,6 +4,7 @@
 //! Parsing the whole library would take seconds in a macro, so it is cut into items, members and bodies,
 //! and each piece is parsed when a kernel first needs it.
 
+pub mod heading;
 pub mod names;
 
 use std::cmp::Ordering;
