@@ -57,7 +57,7 @@ pub fn generate(function: &ItemFn, options: &Options, constants: &[Constant]) ->
         let ident =
             syn::parse2(quote!(#ident)).unwrap_or_else(|_| format_ident!("argument_{index}"));
         let (ty, step) = parameter(&ident, &input.ty);
-        required.push(element_of(&input.ty));
+        required.extend((!may_be_for_images(&input.ty)).then(|| element_of(&input.ty)));
         let conditions: Vec<_> =
             input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect();
         params.push(quote!(#(#conditions)* #ident: #ty));
@@ -140,6 +140,19 @@ fn atomic_number(ty: &Type) -> Option<Type> {
     syn::parse_str(&format!("::core::primitive::{number}")).ok()
 }
 
+/// Whether a type might be an image or a sampler. rustc tells the rest.
+fn may_be_for_images(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::Reference(reference) => !matches!(bare(&reference.elem), Type::Slice(_)),
+        Type::Path(path) => path
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == "Sampler" && last.arguments.is_none()),
+        _ => false,
+    }
+}
+
 fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(ident) => names.contains(&&ident),
@@ -181,5 +194,5 @@ fn parameter(ident: &Ident, ty: &Type) -> (TokenStream, TokenStream) {
             ),
         };
     }
-    (quote!(#ty), call(quote!(value), ty))
+    (quote!(#ty), call(if may_be_for_images(ty) { quote!(other) } else { quote!(value) }, ty))
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use kernel_ir::{Layout, ParamKind};
 
+use crate::image::argument::SharedImage;
 use crate::storage::{Part, Storage};
 use crate::{Buffer, Element, Slice, SliceMut};
 
 /// A value or a buffer, with its type, for a graph or for a kernel that was loaded from a module.
 ///
 /// It is made with `into` from what a kernel takes: an [`Element`], a `&Buffer` or a `&mut Buffer`,
-/// or a part of one. It keeps its buffer alive and borrows nothing.
+/// a part of one, a reference to an [image](crate::image) or a sampler. It keeps its buffer alive and borrows nothing.
 #[derive(Clone)]
 pub struct Argument {
     /// The type of the value, or of the buffer's elements.
@@ -23,6 +24,7 @@ pub struct Argument {
 pub(crate) enum Datum {
     Value(Vec<u8>),
     Slice { region: Region, writable: bool },
+    Image { image: SharedImage, writable: bool },
 }
 
 /// Elements of a buffer, without their type.
@@ -57,7 +59,8 @@ impl Argument {
     /// Why it cannot stand for a parameter of this kind and type, if it cannot.
     pub(crate) fn mismatch(&self, kind: ParamKind, layout: &Layout) -> Option<String> {
         let kind_suits = match self.datum {
-            Datum::Value(_) => !kind.is_slice(),
+            Datum::Value(_) => !kind.is_slice() && !kind.is_image(),
+            Datum::Image { writable, .. } => kind.is_image() && (writable || !kind.is_writable()),
             Datum::Slice { writable, .. } => kind.is_slice() && (writable || !kind.is_writable()),
         };
         if kind_suits && self.layout.agrees_with(layout) {
@@ -75,6 +78,8 @@ impl Argument {
             Datum::Value(_) => ParamKind::Value,
             Datum::Slice { writable: false, .. } => ParamKind::Slice,
             Datum::Slice { writable: true, .. } => ParamKind::SliceMut,
+            Datum::Image { writable: false, .. } => ParamKind::Image,
+            Datum::Image { writable: true, .. } => ParamKind::ImageMut,
         }
     }
 }
@@ -83,7 +88,9 @@ impl Argument {
 fn spell(kind: ParamKind, layout: &Layout, detailed: bool) -> String {
     let element = if detailed { format!("{layout:#}") } else { layout.to_string() };
     match (kind.is_slice(), kind.is_writable()) {
-        (false, _) => element,
+        (false, false) if kind.is_image() => format!("&{element}"),
+        (false, true) => format!("&mut {element}"),
+        (false, false) => element,
         (true, false) => format!("&[{element}]"),
         (true, true) => format!("&mut [{element}]"),
     }

@@ -343,7 +343,7 @@ fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
     start..start + count
 }
 
-fn same_length(from: usize, to: usize) -> Result<(), Error> {
+pub(crate) fn same_length(from: usize, to: usize) -> Result<(), Error> {
     if from == to { Ok(()) } else { Err(Error::LengthMismatch { from, to }) }
 }
 

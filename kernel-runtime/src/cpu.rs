@@ -1,5 +1,7 @@
 //! The CPU back end and the checker. Each command runs before the call that queues it returns.
 
+mod image;
+
 use std::alloc::{self, Layout};
 use std::collections::HashMap;
 use std::ptr::{self, NonNull};

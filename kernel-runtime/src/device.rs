@@ -38,6 +38,8 @@ pub struct Capabilities {
     pub memory: u64,
     /// Bytes in the largest buffer.
     pub max_buffer_size: u64,
+    /// Texels along the longest side of an image of 1, 2 and 3 dimensions.
+    pub max_image_size: [usize; 3],
     /// Whether kernels may use `f64`.
     pub f64: bool,
     /// Whether kernels may use 8-bit integers, and hold them and `bool` in buffers.
@@ -74,6 +76,7 @@ impl Capabilities {
             gpu,
             memory,
             max_buffer_size: memory,
+            max_image_size: [1 << 16, 1 << 16, 1 << 14],
             f64: true,
             int8: true,
             int16: true,

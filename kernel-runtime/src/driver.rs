@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use kernel_ir::{ParamKind, abi};
 
+use crate::image::surface::ImageDriver;
 use crate::kernel::{Code, KernelRef, Parsed};
 use crate::{Capabilities, Element, Error};
 
@@ -28,7 +29,7 @@ pub(crate) struct Opened {
 
 /// One device's stream. Each command starts without further calls, runs after those before it, and
 /// sees what they wrote. Dropping the driver waits for them all.
-pub(crate) trait Driver: Send {
+pub(crate) trait Driver: ImageDriver + Send {
     /// Allocates `len > 0` bytes with unspecified contents.
     fn allocate(&mut self, len: u64) -> Result<Span, Error>;
 

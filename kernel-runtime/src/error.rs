@@ -78,6 +78,30 @@ pub enum Error {
         kernel: String,
     },
 
+    /// An image would have a side that is empty or too long.
+    #[error(
+        "cannot make an image of size {size:?}: on this device each side must be from 1 to {limit}"
+    )]
+    #[non_exhaustive]
+    ImageSize {
+        /// The size that was asked for.
+        size: Vec<usize>,
+        /// The longest side for that many dimensions.
+        limit: usize,
+    },
+
+    /// A region is not inside its image.
+    #[error("a region of size {size:?} at {origin:?} does not fit in an image of size {image:?}")]
+    #[non_exhaustive]
+    ImageRegion {
+        /// Where the region starts.
+        origin: Vec<usize>,
+        /// The region's size.
+        size: Vec<usize>,
+        /// The image's size.
+        image: Vec<usize>,
+    },
+
     /// A launch has more threads than can be counted.
     #[error("kernel `{kernel}` cannot be launched on a grid as large as {size:?}")]
     #[non_exhaustive]

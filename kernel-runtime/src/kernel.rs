@@ -6,7 +6,7 @@ use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use kernel_ir::{Id, Lengths, Module, ParamKind, Schedule, Signature, SiteId, abi};
+use kernel_ir::{Id, ImageUses, Lengths, Module, ParamKind, Schedule, Signature, SiteId, abi};
 
 use crate::driver::Record;
 use crate::{Element, Error, Fault};
@@ -88,13 +88,15 @@ pub(crate) struct Parsed {
     pub block_size: usize,
     /// The fields of its return value.
     pub results: usize,
-    /// The part of the block that holds the specialization constants which a launch may set.
+    /// The part of the block that holds the specialization constants which a launch may set, and
+    /// [`abi::ALL_SERVED_PARAM`].
     pub constants: Range<usize>,
     /// Whether it has specialization constants of any kind.
     pub has_defaults: bool,
     pub lengths: Lengths,
     /// Bytes of group memory, with the default constants.
     pub group_memory: u64,
+    pub images: ImageUses,
 }
 
 /// A parameter, with its layout reduced to numbers.
@@ -338,8 +340,10 @@ impl Parsed {
         }
         let signature = &module.signature;
         let output = signature.params().iter().find(|param| param.name == abi::OUTPUT_PARAM);
-        let start = signature.constants().next().map_or(0, |first| first.offset);
-        let end = signature.constants().last().map_or(0, |last| last.offset + last.size());
+        let served = signature.params().iter().filter(|param| param.name == abi::ALL_SERVED_PARAM);
+        let constants = || signature.constants().chain(served.clone());
+        let start = constants().map(|param| param.offset).min().unwrap_or(0);
+        let end = constants().map(|param| param.offset + param.size()).max().unwrap_or(0);
         if is_foreign || module.shared.values().any(|shared| shared.sizing.is_some()) {
             kernel_ir::verify(&module).map_err(|error| error.to_string())?;
         }
@@ -355,6 +359,7 @@ impl Parsed {
             unconfirmed: AtomicBool::new(param.layout.has_fields()),
         });
         Ok(Parsed {
+            images: ImageUses::of(&module),
             index: COUNT.fetch_add(1, Ordering::Relaxed),
             params: params.collect(),
             output: output.map(|param| param.offset as usize),

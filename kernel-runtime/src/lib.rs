@@ -26,6 +26,7 @@ mod element;
 mod error;
 mod graph;
 mod host_memory;
+pub mod image;
 mod interpreter;
 mod kernel;
 mod launch;
@@ -72,7 +73,8 @@ pub mod prelude {
 /// A kernel's parameters and their layout, as [`Kernel::signature`] gives them.
 pub mod signature {
     pub use kernel_ir::{
-        FieldLayout, Layout, Param, ParamKind, Primitive, Signature, StructLayout,
+        ChannelOrder, ChannelType, FieldLayout, ImageLayout, Layout, Param, ParamKind, Primitive,
+        Signature, StructLayout,
     };
 }
 

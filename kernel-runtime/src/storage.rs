@@ -4,7 +4,10 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use kernel_ir::ImageLayout;
+
 use crate::driver::{MIN_ALIGN, Span};
+use crate::image::surface::Surface;
 use crate::queue::BufferId;
 use crate::{Device, Error};
 
@@ -18,6 +21,8 @@ pub(crate) struct Storage {
     elements: Span,
     /// If it is a field of a module, the root buffer that owns the memory, and the field's name.
     field: Option<(Arc<Storage>, String)>,
+    /// The image that this is, in which case it has no elements.
+    surface: Option<Surface>,
 }
 
 /// Bytes of a [`Storage`], for its own device's queue.
@@ -47,7 +52,7 @@ impl Storage {
             Some(span) => span.part(span.address.wrapping_neg() % align, bytes),
             None => Span { allocation: 0, address: align, len: 0 },
         };
-        Ok(Storage { device: device.clone(), id, memory, elements, field: None })
+        Ok(Storage { device: device.clone(), id, memory, elements, field: None, surface: None })
     }
 
     /// Makes `len` bytes of `root` a buffer with a poison of its own. The caller sees to it that
@@ -57,12 +62,31 @@ impl Storage {
         let (device, elements) = (root.device.clone(), root.part(offset, len).span);
         let (id, memory) = device.queue().allocate(0)?;
         let field = Some((Arc::clone(root), name.to_owned()));
-        Ok(Storage { device, id, memory, elements, field })
+        Ok(Storage { device, id, memory, elements, field, surface: None })
     }
 
     #[cfg(feature = "modules")]
     pub fn field_name(&self) -> Option<&str> {
         self.field.as_ref().map(|(_, name)| name.as_str())
+    }
+
+    /// Makes an image with unspecified contents, of a size within the device's capabilities.
+    pub fn of_image(
+        device: &Device,
+        layout: ImageLayout,
+        extent: [u32; 3],
+    ) -> Result<Storage, Error> {
+        let mut storage = Storage::new(device, Layout::new::<u8>(), 0)?;
+        let surface = device.queue().create_image(layout, extent);
+        storage.surface = Some(surface?);
+        Ok(storage)
+    }
+
+    /// # Panics
+    ///
+    /// If this is not an image.
+    pub fn surface(&self) -> &Surface {
+        self.surface.as_ref().expect("the storage is an image's")
     }
 
     #[inline]
@@ -107,6 +131,10 @@ impl Part<'_> {
 
 impl Drop for Storage {
     fn drop(&mut self) {
+        if let Some(image) = &self.surface {
+            // SAFETY: this queue made the image, and nothing refers to it any more.
+            unsafe { self.device.queue().free_image(image) };
+        }
         // SAFETY: this queue allocated the memory, and nothing refers to it any more.
         unsafe { self.device.queue().free(self.id, self.memory) };
     }

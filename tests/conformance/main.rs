@@ -7,6 +7,7 @@ mod devices;
 mod faults;
 mod graphs;
 mod groups;
+mod images;
 mod launches;
 mod library;
 mod linking;

@@ -32,20 +32,22 @@ fn ratio(n: f32, max: f32) -> f32 {
     n.mul_add(high, n * low)
 }
 
-/// The low bits are those of the nearest integer, with ties to even. GPUs convert slowly.
+/// The nearest integer to a small `x` that is not negative, with ties to even. GPUs convert slowly.
 fn rounded(x: f32) -> u32 {
-    (x + 12_582_912.0).to_bits()
+    const INTEGERS: f32 = 8_388_608.0;
+    (x + INTEGERS).to_bits() - INTEGERS.to_bits()
 }
 
-/// Clamps to 0..=1. NaN gives 0.
-fn unsigned_unit(x: f32) -> f32 {
-    let x = if x > 0.0 { x } else { 0.0 };
-    if x < 1.0 { x } else { 1.0 }
+/// The integer for a fraction from 0 to 1. NaN gives 0.
+fn unsigned(x: f32, one: f32) -> u32 {
+    // With the constants first, Vulkan needs no test for NaN.
+    rounded(1f32.min(0f32.max(x)) * one)
 }
 
-/// Clamps to -1..=1. NaN gives 0.
-fn signed_unit(x: f32) -> f32 {
-    unsigned_unit(x.abs()).copysign(x)
+/// The two's complement integer for a fraction from -1 to 1. NaN gives 0.
+fn signed(x: f32, one: f32) -> u32 {
+    let size = unsigned(x.abs(), one);
+    if x < 0.0 { size.wrapping_neg() } else { size }
 }
 
 /// A `u8` that kernels see as an `f32` from 0 to 1.
@@ -65,7 +67,7 @@ impl Channel for Unorm8 {
     }
 
     fn __encode(value: f32) -> u32 {
-        rounded(unsigned_unit(value) * 255.0) & 0xff
+        unsigned(value, 255.0)
     }
 }
 
@@ -86,7 +88,7 @@ impl Channel for Snorm8 {
     }
 
     fn __encode(value: f32) -> u32 {
-        rounded(signed_unit(value) * 127.0) & 0xff
+        signed(value, 127.0) & 0xff
     }
 }
 
@@ -107,7 +109,7 @@ impl Channel for Unorm16 {
     }
 
     fn __encode(value: f32) -> u32 {
-        rounded(unsigned_unit(value) * 65535.0) & 0xffff
+        unsigned(value, 65535.0)
     }
 }
 
@@ -128,7 +130,7 @@ impl Channel for Snorm16 {
     }
 
     fn __encode(value: f32) -> u32 {
-        rounded(signed_unit(value) * 32767.0) & 0xffff
+        signed(value, 32767.0) & 0xffff
     }
 }
 

@@ -72,11 +72,12 @@ fn unpack<C: Channel>(words: [u32; 4]) -> [C::Value; 4] {
     [C::__decode(a), C::__decode(b), C::__decode(c), C::__decode(d)]
 }
 
+/// A GPU shifts and adds in one instruction.
 fn pack<C: Channel>(a: u32, b: u32, c: u32, d: u32) -> [u32; 4] {
     if C::__BITS == 8 {
-        [a | b << 8 | c << 16 | d << 24, 0, 0, 0]
+        [a + (b << 8) + (c << 16) + (d << 24), 0, 0, 0]
     } else if C::__BITS == 16 {
-        [a | b << 16, c | d << 16, 0, 0]
+        [a + (b << 16), c + (d << 16), 0, 0]
     } else {
         [a, b, c, d]
     }

@@ -20,6 +20,7 @@ use self::clock::Clock;
 use self::order::Order;
 pub use self::report::{Access, AccessKind, Location, Race, UnwrittenRead};
 use self::shadow::{Event, Shadow};
+use crate::image::surface::image_extent;
 use crate::{Error, Fault};
 
 /// A mistake, with threads by their numbers.
@@ -164,7 +165,12 @@ impl Watcher {
 
 impl Finding {
     /// The error for the user. `position` gives a numbered thread's place in the grid.
-    pub fn report(self, module: &Module, position: impl Fn(u64) -> [usize; 3]) -> Error {
+    pub fn report(
+        self,
+        module: &Module,
+        block: &[u8],
+        position: impl Fn(u64) -> [usize; 3],
+    ) -> Error {
         let kernel = module.name.clone();
         let access = |Event { kind, thread, source }| {
             let (source, thread) = (&module.sources[source], position(thread));
@@ -180,6 +186,16 @@ impl Finding {
             }
         };
         let location = |(root, offset)| match root {
+            Root::Buffer(id) if let Some(layout) = module.signature.image(id) => {
+                let (param, index) =
+                    (module.signature.param(id), offset / layout.texel_size() as usize);
+                let [width, height, _] = image_extent(block, param);
+                let at = [index % width, index / width % height, index / width / height];
+                Location::Texel {
+                    param: param.name.clone(),
+                    at: at[..layout.dimensions as usize].into(),
+                }
+            }
             Root::Buffer(param) => {
                 let param = module.signature.param(param);
                 Location::Buffer {

@@ -43,6 +43,14 @@ pub enum Location {
         /// The element's index in the slice.
         index: usize,
     },
+    /// A texel of an image argument.
+    #[non_exhaustive]
+    Texel {
+        /// The parameter's name.
+        param: String,
+        /// A coordinate for each of the image's dimensions.
+        at: Vec<usize>,
+    },
     /// Part of an allocation of group memory.
     #[non_exhaustive]
     Group {
@@ -116,6 +124,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Location::Buffer { param, index } => write!(f, "`{param}[{index}]`"),
+            Location::Texel { param, at } => write!(f, "texel {at:?} of `{param}`"),
             Location::Group { offset, file, line } => {
                 write!(f, "byte {offset} of the group memory from {file}:{line}")
             }

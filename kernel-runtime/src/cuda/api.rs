@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
+use super::sys::image::*;
 use super::sys::*;
 use crate::{Backend, Error};
 
@@ -87,6 +88,14 @@ functions! {
     fn cuMemFreeHost(*mut c_void);
     fn cuMemcpyAsync(CUdeviceptr, CUdeviceptr, usize, CUstream);
     fn cuMemsetD32Async(CUdeviceptr, c_uint, usize, CUstream);
+
+    fn cuArray3DCreate_v2(*mut CUarray, *const CUDA_ARRAY3D_DESCRIPTOR);
+    fn cuArrayDestroy(CUarray);
+    fn cuMemcpy3DAsync_v2(*const CUDA_MEMCPY3D, CUstream);
+    fn cuSurfObjectCreate(*mut u64, *const CUDA_RESOURCE_DESC);
+    fn cuSurfObjectDestroy(u64);
+    fn cuTexObjectCreate(*mut u64, *const CUDA_RESOURCE_DESC, *const CUDA_TEXTURE_DESC, *const c_void);
+    fn cuTexObjectDestroy(u64);
 
     fn cuModuleLoadDataEx(*mut CUmodule, *const c_void, c_uint, *mut CUjit_option, *mut *mut c_void);
     fn cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);

@@ -47,6 +47,7 @@ impl Recorder for Cuda {
             match command {
                 Command::Launch { job, block } => {
                     let module = Arc::clone(self.module(job)?);
+                    self.images.bind(api, job, block)?;
                     job.split(self.max_groups, block, |block, groups| {
                         let mut block = block.as_mut_ptr().cast();
                         let params = launch(job, &module, groups, &mut block);
@@ -97,6 +98,7 @@ impl Recorder for Cuda {
         let status = match command {
             Command::Launch { job, block } => {
                 let fits = (0..3).all(|axis| job.groups[axis] <= self.max_groups[axis]);
+                self.images.bind(api, job, block)?;
                 let wanted = self.module(job)?;
                 if !fits || !module.as_ref().is_some_and(|held| Arc::ptr_eq(held, wanted)) {
                     return Ok(false);
@@ -186,11 +188,8 @@ fn launch(
 
 fn copy(from: Span, to: Span) -> CUDA_MEMCPY3D {
     let side = |span: Span| CopySide {
-        origin: [0; _],
-        memory: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-        host: ptr::null_mut(),
         address: span.address,
-        unused: [0; _],
+        ..CopySide::of(CUmemorytype::CU_MEMORYTYPE_DEVICE)
     };
     CUDA_MEMCPY3D { from: side(from), to: side(to), extent: [to.len as usize, 1, 1] }
 }

@@ -3,6 +3,7 @@
 mod api;
 mod context;
 mod graph;
+mod image;
 mod module;
 mod sys;
 
@@ -46,7 +47,10 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
     let warp = context.attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?;
     Ok(Opened {
         name: context.name()?,
-        capabilities: Capabilities::complete(true, memory, group_memory, warp),
+        capabilities: Capabilities {
+            max_image_size: image::max_size(&context)?,
+            ..Capabilities::complete(true, memory, group_memory, warp)
+        },
         driver: Box::new(Cuda::new(context, memory)?),
     })
 }
@@ -59,6 +63,7 @@ struct Cuda {
     mapped: Vec<*mut c_void>,
     max_groups: [u32; 3],
     modules: Programs<Module>,
+    images: image::Images,
     stamps: Vec<Event>,
     free_stamps: Vec<Stamp>,
 }
@@ -85,6 +90,7 @@ impl Cuda {
             mapped: Vec::new(),
             max_groups,
             modules: Programs::new(),
+            images: image::Images::default(),
             stamps: Vec::new(),
             free_stamps: Vec::new(),
         };
@@ -141,6 +147,14 @@ impl Cuda {
         self.modules.get_or_compile(job, job.variant, || Module::load(context, job))
     }
 
+    /// Makes what room it can, of frees that are still queued and of what the pool keeps.
+    fn release_kept_memory(&self) -> Result<(), Error> {
+        self.synchronize()?;
+        // SAFETY: the pool is live.
+        self.pool
+            .map_or(Ok(()), |pool| unsafe { call!(self.context.api, cuMemPoolTrimTo(pool, 0)) })
+    }
+
     fn synchronize(&self) -> Result<(), Error> {
         // SAFETY: the stream is live.
         unsafe { call!(self.context.api, cuStreamSynchronize(self.stream)) }
@@ -158,12 +172,7 @@ impl Driver for Cuda {
         if let Some(span) = self.try_allocate(len)? {
             return Ok(span);
         }
-        // Frees that are still queued, and what the pool keeps, may make the room.
-        self.synchronize()?;
-        if let Some(pool) = self.pool {
-            // SAFETY: the pool is live.
-            unsafe { call!(self.context.api, cuMemPoolTrimTo(pool, 0))? };
-        }
+        self.release_kept_memory()?;
         self.try_allocate(len)?.ok_or_else(|| Error::out_of_memory(len, "the device is full"))
     }
 
@@ -213,6 +222,7 @@ impl Driver for Cuda {
         let Cuda { context, stream, .. } = *self;
         let _current = context.enter()?;
         let Module { entry, shared, .. } = **self.module(job)?;
+        self.images.bind(context.api, job, block)?;
         let [width, height, depth] = job.code().schedule.group;
         job.split(self.max_groups, block, |block, [x, y, z]| {
             let mut block = block.as_mut_ptr().cast::<c_void>();

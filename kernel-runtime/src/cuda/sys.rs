@@ -4,6 +4,8 @@
 
 #![expect(non_camel_case_types, reason = "these are the driver's names")]
 
+pub mod image;
+
 use std::ffi::{c_int, c_uint, c_void};
 
 pub type CUdevice = c_int;
@@ -62,13 +64,34 @@ pub struct CUDA_MEMCPY3D {
 /// The fields that `CUDA_MEMCPY3D` has for each of its two sides.
 #[repr(C)]
 pub struct CopySide {
-    /// x in bytes, y, z and the mipmap level.
-    pub origin: [usize; 4],
+    /// Its x is in bytes.
+    pub origin: [usize; 3],
+    pub level: usize,
     pub memory: CUmemorytype,
     pub host: *mut c_void,
     pub address: CUdeviceptr,
-    /// The array, a reserved word, the pitch and the height.
-    pub unused: [usize; 4],
+    pub array: image::CUarray,
+    pub reserved: usize,
+    pub pitch: usize,
+    pub height: usize,
+}
+
+impl CopySide {
+    /// All else is zero.
+    pub fn of(memory: CUmemorytype) -> CopySide {
+        let (host, array) = (std::ptr::null_mut(), std::ptr::null_mut());
+        CopySide {
+            origin: [0; 3],
+            level: 0,
+            memory,
+            host,
+            address: 0,
+            array,
+            reserved: 0,
+            pitch: 0,
+            height: 0,
+        }
+    }
 }
 
 macro_rules! enums {
@@ -103,6 +126,9 @@ enums! {
         CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y = 6,
         CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z = 7,
         CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
+        CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH = 55,
+        CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_HEIGHT = 57,
+        CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_DEPTH = 60,
         CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
         CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 115,
     }
@@ -125,6 +151,7 @@ enums! {
     }
     CUmemorytype {
         CU_MEMORYTYPE_DEVICE = 2,
+        CU_MEMORYTYPE_ARRAY = 3,
     }
     CUmemPool_attribute {
         CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4,

@@ -149,6 +149,10 @@ impl Graph {
         if let Some(mismatch) = argument.mismatch(slot.kind, &slot.layout) {
             return Err(refuse(mismatch));
         }
+        if matches!(&argument.datum, Datum::Image { image, .. } if *image.0.device() != self.device)
+        {
+            return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });
+        }
         if let Datum::Slice { region, .. } = &argument.datum {
             if *region.storage.device() != self.device {
                 return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });

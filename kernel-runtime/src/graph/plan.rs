@@ -11,12 +11,12 @@ pub(crate) struct Plan {
     pub nodes: Vec<Node>,
 }
 
-/// A buffer that the graph uses, or a named value.
+/// A buffer or an image that the graph uses, or a named value.
 #[derive(Clone)]
 pub(crate) struct Slot {
     /// It is an input if it has one.
     pub name: Option<String>,
-    /// `Value`, `Slice`, or `SliceMut` if a node writes it.
+    /// `Value`, `Slice`, or `SliceMut` if a node writes it; or `Image`, or `ImageMut`.
     pub kind: ParamKind,
     pub layout: Layout,
     /// The elements of a buffer.
@@ -50,7 +50,7 @@ pub(crate) enum Node {
 pub(crate) enum Operand {
     /// The bytes of a value.
     Constant(Vec<u8>),
-    /// The value in a slot.
+    /// The value or the image in a slot.
     Input(usize),
     Buffer(Place),
 }
@@ -111,6 +111,14 @@ impl Plan {
         for operand in node.operands() {
             if let Operand::Input(slot) = *operand {
                 self.slots[slot].users.push(user);
+            }
+        }
+        if let Node::Launch { kernel, arguments, .. } = &node {
+            for (param, operand) in arguments {
+                let kind = kernel.signature().params()[*param].kind;
+                if let (ParamKind::ImageMut, &Operand::Input(slot)) = (kind, operand) {
+                    self.slots[slot].kind = kind;
+                }
             }
         }
         self.nodes.push(node);

@@ -7,6 +7,8 @@ use kernel_ir::{Layout, ParamKind};
 
 use super::{Extent, Graph, Node, Operand, Place, Slot, Step};
 use crate::argument::{Datum, Region};
+use crate::image::argument::SharedImage;
+use crate::image::{Format, Image};
 use crate::launch::Arguments;
 use crate::{
     Argument, AsSlice, AsSliceMut, Buffer, Destination, Element, Error, GridSize, GroupLaunch,
@@ -102,17 +104,36 @@ impl Graph {
         let region = buffer.view().region();
         self.admit(&region, &format!("graph input `{name}`"))?;
         let slot = self.place(region.clone(), T::layout()).slot;
+        let named = self.name_slot(slot, "buffer", name)?;
+        (named.layout, named.len) = (T::layout(), region.len);
+        self.contents[slot] = Some(Datum::Slice { region, writable: true });
+        Ok(())
+    }
+
+    /// Makes an image the input `name`, wherever the graph uses it, before or after this call. Any
+    /// image of the same type may then take its place.
+    pub fn name_image<F: Format, const D: usize>(
+        &mut self,
+        name: &str,
+        image: &Image<F, D>,
+    ) -> Result<(), Error> {
+        if *image.device() != self.device {
+            return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });
+        }
+        let slot = self.image_slot(image.shared());
+        self.name_slot(slot, "image", name).map(drop)
+    }
+
+    fn name_slot(&mut self, slot: usize, what: &str, name: &str) -> Result<&mut Slot, Error> {
         let reason = match (&self.plan.slots[slot].name, self.plan.find(name)) {
             (Some(old), _) if old != name => {
-                format!("the buffer cannot be graph input `{name}`, because it is `{old}` already")
+                format!("the {what} cannot be graph input `{name}`, because it is `{old}` already")
             }
             (None, Some(_)) => format!("the graph has an input `{name}` already"),
             _ => {
                 let named = &mut self.plan.slots[slot];
-                (named.name, named.layout) = (Some(name.to_owned()), T::layout());
-                named.len = region.len;
-                self.contents[slot] = Some(Datum::Slice { region, writable: true });
-                return Ok(());
+                named.name = Some(name.to_owned());
+                return Ok(named);
             }
         };
         Err(Error::invalid_argument(reason))
@@ -154,7 +175,17 @@ impl Graph {
         match argument.datum {
             Datum::Value(bytes) => Operand::Constant(bytes),
             Datum::Slice { region, .. } => Operand::Buffer(self.place(region, argument.layout)),
+            Datum::Image { image, .. } => Operand::Input(self.image_slot(image)),
         }
+    }
+
+    /// Finds the slot that holds an image, or adds one.
+    fn image_slot(&mut self, image: SharedImage) -> usize {
+        let holds_it = |held: &Option<Datum>| matches!(held, Some(Datum::Image { image: it, .. }) if *it == image);
+        self.contents.iter().rposition(holds_it).unwrap_or_else(|| {
+            let layout = Layout::Image(image.0.surface().layout);
+            self.add_slot(None, ParamKind::Image, layout, 0, Datum::Image { image, writable: true })
+        })
     }
 
     /// Finds the slot that holds a region's buffer, or adds one.
@@ -236,6 +267,9 @@ impl Recorded<'_> {
         let user = graph.plan.nodes.len() - 1;
         let value = match operand_of(&mut graph.plan.nodes[user], position) {
             Operand::Constant(bytes) => Argument { layout, datum: Datum::Value(bytes.clone()) },
+            Operand::Input(_) if matches!(layout, Layout::Image(_)) => {
+                return refuse("would be an image; name it with `name_image`");
+            }
             Operand::Input(_) => return refuse("would be a value that has a name already"),
             Operand::Buffer(_) => return refuse("would be a buffer; name it with `name_buffer`"),
         };

@@ -153,7 +153,7 @@ impl Scope<'_> {
     fn bytes(&self, operand: &Operand) -> Result<Vec<u8>, Error> {
         match self.datum(operand)? {
             Datum::Value(bytes) => Ok(bytes),
-            Datum::Slice { .. } => unreachable!("a plan has a value here"),
+            _ => unreachable!("a plan has a value here"),
         }
     }
 

@@ -80,7 +80,7 @@ pub fn run(code: &Code, block: &[u8], buffers: &[Buffer], options: Options) -> O
         Stop::Fault(fault) => Failure::Fault(record(grid, &fault)),
         Stop::Finding(finding) => {
             let position = |thread: u64| grid.position(thread.into()).map(|at| at as usize);
-            Failure::Finding(finding.report(&code.module, position))
+            Failure::Finding(finding.report(&code.module, block, position))
         }
     })
 }

@@ -9,8 +9,8 @@ use kernel_ir::{Id, ParamId, ParamKind, SharedId, Signature, SourceId, TableId, 
 use super::code::Code;
 use super::mask::{CHUNK, Mask, Ones};
 use super::registers::{Register, Registers};
-use crate::Element;
 use crate::checker::Watcher;
+use crate::image::surface::image_extent;
 
 /// A root, as the machine finds it.
 #[derive(Clone, Copy, Debug)]
@@ -146,9 +146,7 @@ impl Buffer {
         let buffers = signature.params().iter().map(|param| match param.kind {
             ParamKind::Value | ParamKind::Spec | ParamKind::Sampler => Buffer::default(),
             ParamKind::Image | ParamKind::ImageMut => {
-                let extent =
-                    <[u32; 3]>::decode(&block[(param.offset + abi::IMAGE_EXTENT) as usize..]);
-                let texels: usize = extent.iter().map(|&len| len as usize).product();
+                let texels: usize = image_extent(block, param).iter().product();
                 Buffer { address: word(param.offset), size: texels * param.layout.size() as usize }
             }
             _ => Buffer {

@@ -11,6 +11,7 @@ mod batch;
 mod code;
 mod compute;
 mod grid;
+mod image;
 mod lanewise;
 mod launch;
 mod lower;
@@ -55,7 +56,9 @@ impl Program {
             !matches!(module.stage, Stage::Scheduled(_)),
             "internal error: scheduled IR on the CPU"
         );
-        Program { code: lower::lower(&module) }
+        let has_images = module.signature.params().iter().any(|param| param.kind.is_image());
+        let laid_out = has_images.then(|| image::lay_out_images(&module));
+        Program { code: lower::lower(laid_out.as_ref().unwrap_or(&module)) }
     }
 
     /// Runs the grid that an argument block describes, and waits for it.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use kernel_ir::{Param, abi};
+use kernel_ir::{Param, ParamKind, abi};
 
 use super::{Arguments, Binding};
 use crate::argument::{Argument, Datum, Region};
+use crate::image::argument::{Passed, SharedImage, note_served};
 use crate::kernel::{KernelRef, Parsed};
 use crate::{Element, Error};
 
@@ -32,7 +33,24 @@ impl Arguments {
                 self.put_slice(index, kind, offset, storage, address, region.len);
                 self.may_alias = true;
             }
+            Datum::Image { image, .. } => {
+                image.encode(self.block.at(offset));
+                let (storage, writes) = (Arc::clone(&image.0), kind.is_writable());
+                self.bindings.push(Binding { storage, param: index, writes, overwrites: false });
+                self.may_alias = true;
+            }
         }
+        if (kind == ParamKind::Sampler || kind.is_image())
+            && let Ok(parsed) = self.kernel.parsed()
+        {
+            note_served(parsed, self.block.at(0));
+        }
+    }
+
+    /// Passes an image or a sampler, or an element whose type is named like one.
+    pub fn other<T: Passed>(mut self, argument: T) -> Arguments {
+        self.pass(&argument.into());
+        self
     }
 
     pub(crate) fn kernel(&self) -> &KernelRef {
@@ -45,6 +63,10 @@ impl Arguments {
         let unpack = |index: usize| {
             let param = &parsed.module.signature.params()[index];
             let datum = match self.bindings.iter().find(|bound| bound.param == index) {
+                Some(bound) if param.kind.is_image() => {
+                    let image = SharedImage(Arc::clone(&bound.storage));
+                    Datum::Image { image, writable: bound.writes }
+                }
                 Some(bound) => {
                     Datum::Slice { region: self.region(bound, param), writable: bound.writes }
                 }
@@ -69,7 +91,8 @@ impl Arguments {
             let clashes = |other: &&Binding| {
                 other.param != written.param
                     && Arc::ptr_eq(&other.storage, &written.storage)
-                    && span(other).overlaps(span(written))
+                    && (params[written.param].kind.is_image()
+                        || span(other).overlaps(span(written)))
             };
             if let Some(other) = self.bindings.iter().find(clashes) {
                 let (written, other) = (&params[written.param].name, &params[other.param].name);

@@ -119,6 +119,10 @@ fn check(slot: &Slot, start: &Start, root: &Root) -> Result<(), String> {
     match (start, slot.kind == ParamKind::Value) {
         (Start::Value(bytes), true) if bytes.len() == layout.size() as usize => Ok(()),
         (Start::Nothing, false) if slot.name.is_some() => Ok(()),
+        (Start::Nothing, false) if slot.kind.is_image() => Err(format!(
+            "uses an `{layout}` that is not an input, and a module cannot hold its contents; name it \
+             with `name_image`"
+        )),
         (Start::Nothing, false) => Err(format!(
             "uses a buffer of {size} bytes that is neither a field nor an input, and a module \
              cannot hold its contents; make it a field, or name it with `name_buffer`"

@@ -6,6 +6,7 @@
 
 mod faults;
 mod fill;
+mod image;
 mod output;
 mod poison;
 mod replay;

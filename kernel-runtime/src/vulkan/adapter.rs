@@ -12,6 +12,9 @@ use crate::Capabilities;
 /// short.
 const TRUSTED_LAVAPIPE: (u32, u32) = (26, 2);
 
+/// The longest side that the exact filter and the runtime's transfers are made for.
+const MAX_IMAGE_SIDE: u32 = 1 << 16;
+
 /// A physical device.
 pub(super) struct Adapter {
     pub handle: vk::PhysicalDevice,
@@ -32,6 +35,8 @@ pub(super) struct Offer {
     pub queue_family: u32,
     pub timestamp_bits: u32,
     pub is_lavapipe: bool,
+    pub is_nvidia: bool,
+    pub pushes_descriptors: bool,
     pub capabilities: Capabilities,
 }
 
@@ -138,6 +143,12 @@ impl Offer {
             memory,
             // Drivers round a buffer's size up, and the result must still be within their limit.
             max_buffer_size: largest.min(memory) & !0xffff,
+            max_image_size: [
+                limits.max_image_dimension1_d,
+                limits.max_image_dimension2_d,
+                limits.max_image_dimension3_d,
+            ]
+            .map(|side| side.min(MAX_IMAGE_SIDE) as usize),
             f64: features.float64,
             int8: features.int8 && features.storage8,
             int16: features.int16 && features.storage16,
@@ -160,6 +171,8 @@ impl Offer {
             subgroups,
             fuses: Default::default(),
             is_lavapipe,
+            is_nvidia: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
+            pushes_descriptors: has_extension(ash::khr::push_descriptor::NAME),
             limits,
             queue_family: queue_family as u32,
             timestamp_bits: families[queue_family].timestamp_valid_bits,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ash::khr::push_descriptor;
 use ash::vk;
 
 use super::Call;
@@ -13,6 +14,8 @@ use crate::driver::Fence;
 /// Each object made from the device holds this, so the device is destroyed last.
 pub(super) struct Context {
     pub device: ash::Device,
+    /// Its functions exist only if the offer says so.
+    pub descriptors: push_descriptor::Device,
     pub offer: &'static Offer,
     /// Submission `n`, counted from 1, sets it to `n`.
     pub timeline: vk::Semaphore,
@@ -47,11 +50,15 @@ impl Context {
             extensions.push(ash::khr::shader_maximal_reconvergence::NAME.as_ptr());
             info = info.push_next(&mut meeting);
         }
+        if offer.pushes_descriptors {
+            extensions.push(push_descriptor::NAME.as_ptr());
+        }
         let info = info.enabled_extension_names(&extensions);
         // SAFETY: the device offers the queue, the extensions and the features.
         let device = unsafe { instance.handle.create_device(physical, &info, None) }
             .during("vkCreateDevice")?;
-        let mut context = Context { device, offer, timeline: vk::Semaphore::null() };
+        let descriptors = push_descriptor::Device::new(&instance.handle, &device);
+        let mut context = Context { device, descriptors, offer, timeline: vk::Semaphore::null() };
 
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);

@@ -85,6 +85,29 @@ impl Memory {
         }
     }
 
+    /// Memory that shares no page with a buffer's, as Vulkan asks of a tiled image's.
+    pub fn allocate_for_image(
+        &mut self,
+        stream: &Stream,
+        mut needs: vk::MemoryRequirements,
+    ) -> Result<Piece, Error> {
+        needs.alignment = needs.alignment.max(self.context.offer.limits.buffer_image_granularity);
+        if let Some(host) = &mut self.host {
+            host.admit(needs.size)?;
+        }
+        if let Ok(piece) = self.blocks.allocate(needs, Location::Device) {
+            return Ok(piece);
+        }
+        stream.wait_idle()?;
+        self.reclaim();
+        self.blocks.allocate(needs, Location::Device).map_err(|_| full(needs.size))
+    }
+
+    /// No command in flight may use the piece.
+    pub fn free_for_image(&mut self, piece: Piece) {
+        self.blocks.free(piece);
+    }
+
     pub fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
         let span = self.create(len, Location::Host)?;
         let host = self.buffer(span).piece.as_ref().and_then(|piece| piece.host);

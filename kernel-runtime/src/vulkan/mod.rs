@@ -3,8 +3,10 @@
 mod adapter;
 mod blocks;
 mod context;
+mod descriptors;
 mod fusion;
 mod graph;
+mod image;
 mod instance;
 mod memory;
 mod pipelines;
@@ -20,6 +22,7 @@ use ash::vk;
 use kernel_ir::abi;
 
 use self::context::{Context, Submitted};
+use self::image::Images;
 use self::instance::Instance;
 pub use self::instance::validate_vulkan;
 use self::memory::Memory;
@@ -52,6 +55,7 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
     let driver = Vulkan {
         spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
         pipelines: Pipelines::new(Arc::clone(&context))?,
+        images: Images::new(Arc::clone(&context), &instance.handle, adapter.handle),
         stamps: Stamps::new(Arc::clone(&context)),
         recordings: Arc::new(graph::Pool::new(Arc::clone(&context))?),
         stream,
@@ -67,6 +71,7 @@ struct Vulkan {
     stream: Stream,
     memory: Memory,
     pipelines: Pipelines,
+    images: Images,
     stamps: Stamps,
     recordings: Arc<graph::Pool>,
     /// Holds an argument block that is too large to push. The stream's order lets all share it.
@@ -95,6 +100,7 @@ impl Vulkan {
     fn admit(&mut self, job: &Job) -> Result<(), Error> {
         let (words, offer) = (job.code().spirv, self.context.offer);
         let mut missing = spirv::missing_features(words, &offer.features);
+        missing.extend(descriptors::missing(offer, job));
         let (group, limits) = (job.code().schedule.group, &offer.limits);
         if group.iter().product::<u32>() > limits.max_compute_work_group_invocations
             || group.iter().zip(limits.max_compute_work_group_size).any(|(&size, max)| size > max)
@@ -164,7 +170,14 @@ impl Driver for Vulkan {
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
-        let (pipeline, layout) = (self.pipeline(job)?.handle, self.pipelines.layout);
+        let Pipeline { handle: pipeline, ref bindings, .. } = **self.pipeline(job)?;
+        let images = match bindings.clone() {
+            Some(bindings) => {
+                Some((bindings, descriptors::describe(&mut self.images, job, block)?))
+            }
+            None => None,
+        };
+        let layout = images.as_ref().map_or(self.pipelines.layout, |(bindings, _)| bindings.layout);
         let limit = self.context.offer.limits.max_compute_work_group_count;
         job.split(limit, block, |block, [x, y, z]| {
             let mut pushed = [0; abi::PUSH_SIZE as usize];
@@ -189,6 +202,9 @@ impl Driver for Vulkan {
                     0,
                     &pushed,
                 );
+                if let Some((bindings, images)) = &images {
+                    bindings.push(buffer, job, images);
+                }
                 device.cmd_dispatch(buffer, x, y, z);
             })
         })

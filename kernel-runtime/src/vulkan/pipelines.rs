@@ -7,6 +7,7 @@ use ash::vk;
 use kernel_ir::abi;
 
 use super::context::Context;
+use super::descriptors::ImageBindings;
 use super::{Call, spirv};
 use crate::Error;
 use crate::driver::Job;
@@ -14,7 +15,7 @@ use crate::programs::Programs;
 
 pub(super) struct Pipelines {
     context: Arc<Context>,
-    /// Every kernel's: push constants and nothing else.
+    /// That of each kernel without images: push constants and nothing else.
     pub layout: vk::PipelineLayout,
     compiled: Programs<Pipeline>,
 }
@@ -23,6 +24,8 @@ pub(super) struct Pipelines {
 pub(super) struct Pipeline {
     context: Arc<Context>,
     pub handle: vk::Pipeline,
+    /// Its own layout, if it uses images.
+    pub bindings: Option<Arc<ImageBindings>>,
 }
 
 impl Pipelines {
@@ -53,8 +56,10 @@ impl Pipelines {
     /// The pipeline of a kernel that the device has been found to suit.
     pub fn get(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
         self.compiled.get_or_compile(job, job.variant, || {
-            let handle = compile(&self.context, self.layout, job)?;
-            Ok(Pipeline { context: Arc::clone(&self.context), handle })
+            let bindings = ImageBindings::of(&self.context, job)?.map(Arc::new);
+            let layout = bindings.as_ref().map_or(self.layout, |bindings| bindings.layout);
+            let handle = compile(&self.context, layout, job)?;
+            Ok(Pipeline { context: Arc::clone(&self.context), handle, bindings })
         })
     }
 

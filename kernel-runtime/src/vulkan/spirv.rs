@@ -64,6 +64,8 @@ pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<Strin
         let (offered, what) = match capability {
             // Matrix, Shader, Int64 and PhysicalStorageBufferAddresses, which a usable device has.
             0 | 1 | 11 | 5347 => return None,
+            // Sampled1D, Image1D and StorageImageExtendedFormats, which every device accepts.
+            43 | 44 | 49 => return None,
             9 => (features.float16, "`f16` arithmetic (shaderFloat16)"),
             10 => (features.float64, "`f64` (shaderFloat64)"),
             12 => (

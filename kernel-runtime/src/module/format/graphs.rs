@@ -33,6 +33,7 @@ enum ContentsRecord {
     Value(#[serde(with = "hex")] Vec<u8>),
     Field { name: String, len: usize },
     Buffer { len: usize },
+    Image,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,6 +89,7 @@ impl GraphRecord {
             let holds = match start.clone() {
                 Start::Value(bytes) => ContentsRecord::Value(bytes),
                 Start::Field(name) => ContentsRecord::Field { name, len: slot.len },
+                Start::Nothing if slot.kind.is_image() => ContentsRecord::Image,
                 Start::Nothing => ContentsRecord::Buffer { len: slot.len },
             };
             Ok(SlotRecord {
@@ -118,8 +120,20 @@ impl GraphRecord {
                     (ParamKind::Slice, len, Start::Field(name.clone()))
                 }
                 ContentsRecord::Buffer { len } => (ParamKind::Slice, len, Start::Nothing),
+                ContentsRecord::Image => (ParamKind::Image, 0, Start::Nothing),
             };
-            let (name, layout) = (name.clone(), r#type.read()?);
+            let layout = match (kind, r#type) {
+                (ParamKind::Image, TypeRecord::Image { .. })
+                | (ParamKind::Value, TypeRecord::Sampler) => r#type.read_any()?,
+                (ParamKind::Image, _) => {
+                    return Err(invalid(format!(
+                        "graph `{}` has an image of another type",
+                        self.name
+                    )));
+                }
+                _ => r#type.read()?,
+            };
+            let name = name.clone();
             plan.slots.push(Slot { name, kind, layout, len, users: Vec::new() });
             starts.push(start);
         }
@@ -205,7 +219,13 @@ impl OperandRecord {
             OperandRecord::Buffer(place) if param.kind.is_slice() => {
                 place.of(&param.layout, slots).map(Operand::Buffer)
             }
-            _ if matches!(param.kind, ParamKind::Value | ParamKind::Spec) => {
+            &OperandRecord::Input(slot)
+                if param.kind.is_image()
+                    && slots.get(slot).is_some_and(|it| it.layout == param.layout) =>
+            {
+                Ok(Operand::Input(slot))
+            }
+            _ if matches!(param.kind, ParamKind::Value | ParamKind::Spec | ParamKind::Sampler) => {
                 self.value(&param.layout, slots)
             }
             _ => Err(format!("passes the wrong kind of argument for `{}`", param.name)),

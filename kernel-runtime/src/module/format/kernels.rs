@@ -149,7 +149,7 @@ impl CodeRecord {
             return Err(refuse(name, "has a variant whose groups do not suit it"));
         }
         for param in &self.interface.params {
-            param.r#type.read()?;
+            param.r#type.read_any()?;
         }
         if InterfaceRecord::new(&kernel)? != self.interface {
             return Err(refuse(name, "has one interface in the manifest and another in its IR"));

@@ -1,6 +1,8 @@
-//! Element types in the manifest.
+//! Types in the manifest.
 
-use kernel_ir::{FieldLayout, Layout, Primitive, StructLayout};
+use kernel_ir::{
+    ChannelOrder, ChannelType, FieldLayout, ImageLayout, Layout, Primitive, StructLayout,
+};
 use serde::{Deserialize, Serialize};
 
 use super::MAX_TYPE_NESTING;
@@ -32,6 +34,8 @@ pub(super) enum TypeRecord {
     Primitive(u32),
     Array { element: Box<TypeRecord>, len: u32 },
     Struct { name: String, size: u32, align: u32, members: Vec<MemberRecord> },
+    Image { dimensions: u32, order: String, channel: String },
+    Sampler,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -51,7 +55,26 @@ impl TypeRecord {
         TypeRecord::at_depth(layout, 0)
     }
 
-    /// The layout, if Rust could have given a type that one.
+    /// The layout of an element, an image or a sampler.
+    pub fn read_any(&self) -> Result<Layout, Error> {
+        match self {
+            TypeRecord::Image { dimensions, order, channel } => {
+                match (*dimensions, ChannelOrder::from_name(order), ChannelType::from_name(channel))
+                {
+                    (dimensions @ 1..=3, Some(order), Some(channel)) => {
+                        Ok(Layout::Image(ImageLayout { dimensions, order, channel }))
+                    }
+                    _ => Err(invalid(format!(
+                        "no image has {dimensions} dimensions of `{order}` `{channel}`"
+                    ))),
+                }
+            }
+            TypeRecord::Sampler => Ok(Layout::Sampler),
+            _ => self.read(),
+        }
+    }
+
+    /// The layout, if Rust could have given an element that one.
     pub fn read(&self) -> Result<Layout, Error> {
         self.read_at_depth(0)
     }
@@ -72,6 +95,11 @@ impl TypeRecord {
                 let members = members.collect::<Result<_, Error>>()?;
                 TypeRecord::Struct { name: name.clone(), size: *size, align: *align, members }
             }
+            &Layout::Image(ImageLayout { dimensions, order, channel }) => {
+                let (order, channel) = (order.name().to_owned(), channel.name().to_owned());
+                TypeRecord::Image { dimensions, order, channel }
+            }
+            Layout::Sampler => TypeRecord::Sampler,
             _ => return Err(invalid(format!("it cannot hold the type `{layout}`"))),
         })
     }
@@ -83,6 +111,9 @@ impl TypeRecord {
                 Some(&(primitive, _)) => Ok(Layout::Primitive(primitive)),
                 None => Err(invalid(format!("no primitive type has the id {id}"))),
             },
+            TypeRecord::Image { .. } | TypeRecord::Sampler => {
+                Err(invalid("an image or a sampler stands where an element must".to_owned()))
+            }
             TypeRecord::Array { ref element, len } => {
                 let element = element.read_at_depth(depth + 1)?;
                 match element.size().checked_mul(len) {

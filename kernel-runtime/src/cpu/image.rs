@@ -1,0 +1,49 @@
+//! Images on the CPU: texels in rows, in ordinary memory. Every sample is computed by the kernel.
+
+use kernel_ir::ImageLayout;
+
+use super::Cpu;
+use crate::Error;
+use crate::driver::{Driver, Span};
+use crate::image::surface::{self, Area, Direction, ImageDriver, Surface};
+
+fn memory_of(image: &Surface) -> Span {
+    Span { allocation: 0, address: image.handle, len: surface::bytes(image.layout, image.extent) }
+}
+
+impl ImageDriver for Cpu {
+    fn create_image(&mut self, layout: ImageLayout, extent: [u32; 3]) -> Result<Surface, Error> {
+        let handle = self.allocate(surface::bytes(layout, extent))?.address;
+        Ok(Surface { handle, modes: 0, layout, extent })
+    }
+
+    unsafe fn free_image(&mut self, image: &Surface) {
+        // SAFETY: this is the span that was allocated, and the caller gives it up.
+        unsafe { self.free(memory_of(image)) };
+    }
+
+    unsafe fn copy_image(
+        &mut self,
+        image: &Surface,
+        area: Area,
+        memory: Span,
+        direction: Direction,
+    ) -> Result<(), Error> {
+        let [[x, y, z], [columns, rows, layers], [width, height, _]] =
+            [area.origin, area.extent, image.extent].map(|sides| sides.map(u64::from));
+        let texel = u64::from(image.layout.texel_size());
+        let len = columns * texel;
+        for row in 0..rows * layers {
+            let first = ((z + row / rows) * height + y + row % rows) * width + x;
+            let (inside, packed) =
+                (memory_of(image).part(first * texel, len), memory.part(row * len, len));
+            let (from, to) = match direction {
+                Direction::ToImage => (packed, inside),
+                Direction::FromImage => (inside, packed),
+            };
+            // SAFETY: both rows are live, and they are in two allocations.
+            unsafe { self.copy(from, to)? };
+        }
+        Ok(())
+    }
+}
