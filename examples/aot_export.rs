@@ -1,6 +1,6 @@
 //! Saves a particle simulation as a module, which `aot_run` runs without this source.
 //!
-//! `cargo run --example aot_export -- particles.kmod`
+//! `cargo run --example aot_export -- [MODULE]`
 
 use kernel_runtime::Graph;
 use kernel_runtime::module::Module;
@@ -46,7 +46,7 @@ fn energy(stiffness: f32, mass: &[f32], particles: &[Particle]) -> (f32, f32) {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let path = std::env::args_os().nth(1).ok_or("usage: aot_export MODULE")?;
+    let path = std::env::args_os().nth(1).unwrap_or_else(|| "particles.kmod".into());
 
     let mut module = Module::new();
     module.add_kernel(energy::KERNEL)?;

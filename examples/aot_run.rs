@@ -1,6 +1,6 @@
 //! Runs the particle simulation that `aot_export` saved. This program has no kernels of its own.
 //!
-//! `cargo run --example aot_run -- particles.kmod`
+//! `cargo run --example aot_run -- [MODULE]`
 
 use kernel_runtime::Device;
 use kernel_runtime::module::Module;
@@ -8,8 +8,8 @@ use kernel_runtime::module::Module;
 const STIFFNESS: f32 = 4.0;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let path = std::env::args_os().nth(1).ok_or("usage: aot_run MODULE")?;
-    // SAFETY: whoever runs this program vouches for the file that they name.
+    let path = std::env::args_os().nth(1).unwrap_or_else(|| "particles.kmod".into());
+    // SAFETY: whoever runs this program vouches for the file.
     let module = unsafe { Module::load(path)? };
     let device = Device::best()?;
     module.check(&device)?;
