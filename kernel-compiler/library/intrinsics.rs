@@ -71,6 +71,17 @@ pub fn reduce_with<F, A>(op: F, has_arguments: bool) {}
 /// Combines two of the kernel's return values.
 pub fn combine<T>(a: T, b: T) -> T {}
 
+/// A constant: whether this variant is for the target that a literal names, or one that includes it.
+pub fn has_target(name: &str) -> bool {}
+/// Makes the kernel one for that target alone.
+pub fn require_target(name: &str) {}
+/// As `target::ptx`. `kind` is "pure", "memory", "collective", "collective_memory" or "directive". State that is
+/// `undefined()` is not initialised.
+pub fn ptx<S, I>(text: &str, state: S, inputs: I, kind: &str) -> S {}
+pub fn ptx_address<T: ?Sized>(place: &T) -> u64 {}
+/// As `target::contain`.
+pub fn contain<F: FnOnce()>(work: F) -> bool {}
+
 /// The thread's position along a constant axis.
 pub fn grid_index(axis: usize) -> usize {}
 /// The grid's size along a constant axis.

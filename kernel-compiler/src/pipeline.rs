@@ -1,8 +1,11 @@
 //! The compiler's stages, in order.
 
-use kernel_ir::{IdMap, Lengths, Module, Schedule, Source, SourceId, Stage, Verified};
+use kernel_ir::{
+    Alternative, IdMap, Lengths, Module, Schedule, Source, SourceId, Stage, Target, Verified,
+};
 use proc_macro2::{Span, TokenStream};
 
+use crate::back::ptx::inline::Mistake;
 use crate::front::link::Unit;
 use crate::front::{self, Entry, Error, Lowered};
 use crate::{back, divergence, passes};
@@ -37,45 +40,103 @@ pub struct Code {
 pub struct Variant {
     /// How it maps the grid to hardware threads.
     pub schedule: Schedule,
-    /// For CUDA.
+    /// For CUDA, or empty if its target is Vulkan's.
     pub ptx: String,
-    /// For Vulkan.
+    /// For Vulkan, or empty if its target is CUDA's.
     pub spirv: Vec<u32>,
 }
 
 /// Compiles the first unit as a kernel. See [`front::lower_kernel`].
 pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compiled, Error> {
-    let Lowered { main, combiner, type_arguments, guards } = front::lower_kernel(units, locate)?;
+    let Lowered { main, alternatives, combiner, type_arguments, guards } =
+        front::lower_kernel(units, locate)?;
     let name = main.module.name.clone();
-    let (main, combiner) = (generate(main)?, combiner.map(generate).transpose()?);
+    let main = generate(main, alternatives)?;
+    let combiner = combiner.map(|combiner| generate(combiner, Vec::new())).transpose()?;
     Ok(Compiled { name, main, combiner, type_arguments, guards })
 }
 
-fn generate(Entry { mut module, reduction, spans }: Entry) -> Result<Code, Error> {
-    let unoptimised = if module.entry.results.is_empty() {
-        module.to_string()
-    } else {
-        let mut delivered = module.clone();
-        passes::deliver(&mut delivered, reduction.as_ref());
-        delivered.to_string()
+fn generate(main: Entry, alternatives: Vec<Entry>) -> Result<Code, Error> {
+    let unoptimised = match &main.module {
+        Module { target: Some(_), .. } => String::new(),
+        module if module.entry.results.is_empty() => module.to_string(),
+        module => {
+            let mut delivered = module.clone();
+            passes::deliver(&mut delivered, main.reduction.as_ref());
+            delivered.to_string()
+        }
     };
+    let mut variants = Vec::new();
+    let mut module = emit(main, &mut variants)?;
+    for alternative in alternatives {
+        let (start, spans) = (variants.len(), alternative.spans.clone());
+        let other = emit(alternative, &mut variants)?;
+        check_sized_alike(&module, &other, &spans)?;
+        let (variants, group_memory) = (start..variants.len(), other.sized_start());
+        module.alternatives.extend(other.target.map(|target| Alternative {
+            target,
+            variants,
+            group_memory,
+        }));
+        for demand in other.demands {
+            if !module.demands.contains(&demand) {
+                module.demands.push(demand);
+            }
+        }
+    }
+    Ok(Code { ir: module.to_string(), unoptimised, variants })
+}
+
+/// Appends an entry's variants, and gives its rooted IR.
+fn emit(entry: Entry, variants: &mut Vec<Variant>) -> Result<Module, Error> {
+    let Entry { mut module, reduction, spans } = entry;
     let fused = passes::optimize_returning(&mut module, reduction);
     divergence::check(&module, &spans)?;
     place_defaults(&mut module, &spans)?;
-    let mut variants = Vec::new();
+    let is_cuda = module.target.map(Target::is_cuda);
     for scheduled in passes::schedule(fused.as_ref().unwrap_or(&module)) {
+        if is_cuda == Some(true) {
+            back::ptx::inline::check(&scheduled)
+                .map_err(|Mistake(source, message)| Error::unsupported(spans[source], message))?;
+        }
         let verified = verify(&scheduled)?;
         if let Stage::Scheduled(schedule) = scheduled.stage {
+            let ptx = (is_cuda != Some(false)).then(|| back::ptx::emit(verified));
+            let spirv = (is_cuda != Some(true)).then(|| back::spirv::emit(verified));
             variants.push(Variant {
                 schedule,
-                ptx: back::ptx::emit(verified),
-                spirv: back::spirv::emit(verified),
+                ptx: ptx.unwrap_or_default(),
+                spirv: spirv.unwrap_or_default(),
             });
         }
         // The runtime reads these from the rooted IR. The narrow variant comes last.
         module.demands = scheduled.demands;
     }
-    Ok(Code { ir: module.to_string(), unoptimised, variants })
+    Ok(module)
+}
+
+/// A launch places sized group memory by the baseline's formulas, so every target must have the same.
+fn check_sized_alike(
+    baseline: &Module,
+    other: &Module,
+    spans: &IdMap<SourceId, Span>,
+) -> Result<(), Error> {
+    let [first, second] = [baseline, other].map(|module| {
+        Vec::from_iter(
+            module.shared.values().filter_map(|it| Some((it.sizing?, it.align, it.source))),
+        )
+    });
+    match first
+        .iter()
+        .chain(&second)
+        .find(|piece| !(first.contains(piece) && second.contains(piece)))
+    {
+        Some(&(.., source)) => Err(Error::unsupported(
+            spans[source],
+            "group memory that `#[spec]` parameters size must be the same for all targets; allocate it before asking about one",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Places sized group memory for the specialization constants' defaults, so that the code is whole as

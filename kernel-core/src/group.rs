@@ -95,13 +95,13 @@ pub fn rank() -> usize {
 /// `T` is an element, an atomic, or an array of atomics. Each call in the code has its own memory,
 /// and so has each use of a function that makes the call. Every pass of a loop gets the same.
 #[track_caller]
-pub fn shared<T>() -> &'static mut T {
+pub fn shared<'group, T>() -> &'group mut T {
     on_host()
 }
 
 /// Like [`shared`], for `len` values. `len` must be made of constants and `#[spec]` parameters.
 #[track_caller]
-pub fn shared_slice<T>(len: usize) -> &'static mut [T] {
+pub fn shared_slice<'group, T>(len: usize) -> &'group mut [T] {
     let _ = len;
     on_host()
 }

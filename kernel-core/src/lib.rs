@@ -16,6 +16,7 @@ pub mod math;
 mod single;
 mod sources;
 pub mod subgroup;
+pub mod target;
 
 #[doc(hidden)]
 pub use sources::SOURCES;

@@ -75,6 +75,9 @@ pub const TEXTURE_SIZE: u32 = 8;
 /// launch samples, at any coordinate, so that the driver can drop the kernel's own filter.
 pub const ALL_SERVED_PARAM: &str = "<all served>";
 
+/// The most that a value in the block is aligned to, which is what a tensor map needs.
+pub const WIDE_ALIGN: u32 = 64;
+
 /// The largest argument block: CUDA's limit before version 12.1.
 pub const MAX_BLOCK_SIZE: u32 = 4096;
 /// The push constants that every Vulkan device has.

@@ -1,7 +1,7 @@
 //! How threads work together: groups, their memory, collectives and atomics.
 
 use crate::op::named;
-use crate::{IdMap, Module, Sizing, SourceId, id};
+use crate::{IdMap, InlinePtx, Module, PtxKind, Sizing, SourceId, id};
 
 id! {
     /// A [`Shared`] allocation of a module.
@@ -120,7 +120,7 @@ named! {
     /// value, combines it with memory's as the [`BinaryOp`](crate::BinaryOp) of its name does, and
     /// gives what memory held before.
     AtomicOp {
-        /// Takes no value. Integers only, like all but the last three: floats travel as bits.
+        /// Takes no value. Integers only, like all but `FAdd`, `FMin` and `FMax`: floats travel as bits.
         Load = "load",
         /// Gives no result.
         Store = "store",
@@ -139,6 +139,8 @@ named! {
         FAdd = "fadd",
         FMin = "fmin",
         FMax = "fmax",
+        /// Accesses nothing, and gives the `I64` address of any place but a slot, for [`InlinePtx`].
+        Address = "address",
     }
 }
 
@@ -147,7 +149,9 @@ impl AtomicOp {
     pub fn combiner(self) -> Option<crate::BinaryOp> {
         use crate::BinaryOp as B;
         Some(match self {
-            Self::Load | Self::Store | Self::Swap | Self::CompareExchange => return None,
+            Self::Load | Self::Store | Self::Swap | Self::CompareExchange | Self::Address => {
+                return None;
+            }
             Self::Add => B::Add,
             Self::And => B::And,
             Self::Or => B::Or,
@@ -168,7 +172,7 @@ impl AtomicOp {
     }
 }
 
-/// A step that involves other threads. All but `Fence` are for group kernels only.
+/// A step that involves other threads. All but `Fence` and `Ptx` are for group kernels only.
 ///
 /// A **collective** is run by all the threads of its [scope](Self::scope) together: the same
 /// instruction, in the same pass of each enclosing loop. Threads that part at a branch are together
@@ -196,6 +200,8 @@ pub enum SyncOp {
     Uniform(Scope),
     /// `core::sync::atomic::fence`.
     Fence(Ordering),
+    /// Only for a CUDA [target](Module::target).
+    Ptx(InlinePtx),
 }
 
 impl SyncOp {
@@ -205,11 +211,15 @@ impl SyncOp {
             SyncOp::Barrier | SyncOp::Vote => Some(Scope::Group),
             SyncOp::Shuffle | SyncOp::Ballot => Some(Scope::Subgroup),
             SyncOp::Uniform(_) | SyncOp::Fence(_) => None,
+            SyncOp::Ptx(ptx) => ptx.kind.scope(),
         }
     }
 
     /// Whether other threads' writes may become visible at it.
     pub fn orders_memory(self) -> bool {
-        matches!(self, SyncOp::Barrier | SyncOp::Vote | SyncOp::Fence(_))
+        match self {
+            SyncOp::Ptx(ptx) => matches!(ptx.kind, PtxKind::Memory | PtxKind::CollectiveMemory),
+            _ => matches!(self, SyncOp::Barrier | SyncOp::Vote | SyncOp::Fence(_)),
+        }
     }
 }

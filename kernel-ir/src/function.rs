@@ -188,7 +188,7 @@ pub enum Inst {
     Sync { op: SyncOp, results: Vec<Value>, args: Vec<Value>, source: SourceId },
     /// See [`ImageOp`].
     Image { op: ImageOp, image: ParamId, results: Vec<Value>, args: Vec<Value>, source: SourceId },
-    /// Records a fault and goes on, so that the thread can attend collectives. Scheduled only.
+    /// Records a fault and goes on, so that the thread can attend collectives. Only for GPUs.
     Report(Fault),
     /// Faults unless `condition` is true.
     Check { condition: Value, fault: Fault },

@@ -41,6 +41,7 @@ mod padding;
 mod render;
 mod signature;
 mod sized;
+mod target;
 pub mod text;
 mod verify;
 
@@ -55,5 +56,6 @@ pub use op::*;
 pub use padding::Padding;
 pub use signature::*;
 pub use sized::{Lengths, Placement, Sizing};
+pub use target::*;
 pub use text::ParseError;
 pub use verify::{Verified, VerifyError, verify};

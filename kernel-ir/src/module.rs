@@ -2,7 +2,8 @@
 
 use crate::op::named;
 use crate::{
-    Arena, Demand, Function, Group, Padding, Primitive, Reduce, Shared, SharedId, Signature, id,
+    Alternative, Arena, Demand, Function, Group, Padding, Primitive, Reduce, Shared, SharedId,
+    Signature, Target, id,
 };
 
 id! {
@@ -33,6 +34,10 @@ pub struct Module {
     pub group: Option<Group>,
     /// `None` if it returns nothing, or thread 0's value.
     pub reduce: Option<Reduce>,
+    /// What a device must have to run it. `None` for portable code.
+    pub target: Option<Target>,
+    /// In a kernel's rooted IR, the variants that follow its own, worst first.
+    pub alternatives: Vec<Alternative>,
     /// Which of the IR's forms it may use.
     pub stage: Stage,
     /// What a launch must meet to run the [narrow](Schedule::narrow) variant. Only that variant

@@ -280,10 +280,12 @@ impl Signature {
         self.end().next_multiple_of(8) + abi::TEXTURE_SIZE * self.texture_count()
     }
 
-    /// Adds a parameter, at the next offset that suits its alignment, or 8 if that is less.
+    /// Adds a parameter, at the next offset that suits its alignment. That counts as 8 if it is
+    /// more, unless it is [`abi::WIDE_ALIGN`] or more.
     #[doc(hidden)]
     pub fn push(&mut self, name: String, kind: ParamKind, layout: Layout) -> ParamId {
         let align = match kind {
+            ParamKind::Value if layout.align() >= abi::WIDE_ALIGN => abi::WIDE_ALIGN,
             ParamKind::Value | ParamKind::Sampler => layout.align().min(8),
             ParamKind::Spec => layout.align().clamp(4, 8),
             _ => 8,

@@ -37,6 +37,7 @@ use proc_macro::TokenStream;
 /// | `group = 256`, `group = [16, 16]` | Its threads work together in groups of this size |
 /// | `subgroup = 32` | It needs subgroups of this size |
 /// | `reduce = sum`, `min`, `max` or a `#[device]` function | The launch gives all threads' return values combined, not just thread 0's |
+/// | `target = sm_90a` | It has no portable code, and runs only on devices that have this target |
 /// | `fast_math` | Floats take the hardware's quickest forms |
 ///
 /// A parameter marked `#[spec(default = 3)] radius: u32` is a specialization constant. The caller leaves it

@@ -1,5 +1,6 @@
 //! The arguments of `#[kernel(..)]`.
 
+use kernel_ir::Target;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::Parser;
@@ -16,6 +17,7 @@ pub struct Options {
     pub group: Option<Expr>,
     subgroup: Option<Expr>,
     pub reduce: Option<Expr>,
+    target: Option<Target>,
 }
 
 impl Options {
@@ -33,11 +35,21 @@ impl Options {
                 options.instances = Some(list.parse()?);
                 return Ok(());
             }
+            if meta.path.is_ident("target") {
+                let name: syn::Ident = meta.value()?.parse()?;
+                options.target = Target::from_name(&name.to_string());
+                let known = Target::ALL.iter().map(|target| format!("`{}`", target.name()));
+                let message = format!("the targets are {}", known.collect::<Vec<_>>().join(", "));
+                return options
+                    .target
+                    .map(drop)
+                    .ok_or_else(|| syn::Error::new(name.span(), message));
+            }
             let place = match () {
                 _ if meta.path.is_ident("group") => &mut options.group,
                 _ if meta.path.is_ident("subgroup") => &mut options.subgroup,
                 _ if meta.path.is_ident("reduce") => &mut options.reduce,
-                _ => return Err(meta.error("`#[kernel]` has no such argument; it takes `group = ..`, `subgroup = ..`, `reduce = ..`, `instances(..)` and `fast_math`")),
+                _ => return Err(meta.error("`#[kernel]` has no such argument; it takes `group = ..`, `subgroup = ..`, `reduce = ..`, `target = ..`, `instances(..)` and `fast_math`")),
             };
             match place.replace(meta.value()?.parse()?) {
                 Some(_) => Err(meta.error("this is given twice")),
@@ -85,7 +97,9 @@ impl Options {
         });
         let calls = [("__declare_group", &self.group), ("__demand_subgroup", &self.subgroup)];
         let fast_math = self.fast_math.then(|| parse_quote!(::core::hint::__fast_math();));
-        fast_math.into_iter().chain(reduce).chain(calls.into_iter().filter_map(
+        let target = self.target.map(Target::name);
+        let target = target.map(|name| parse_quote!(::kernel_runtime::target::__require(#name);));
+        target.into_iter().chain(fast_math).chain(reduce).chain(calls.into_iter().filter_map(
             |(function, value)| {
                 let span = value.as_ref()?.span();
                 let function = syn::Ident::new(function, span);

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use kernel_ir::{Group, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE};
+use kernel_ir::{Group, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Target};
 
 use crate::driver::{Opened, Stamp};
 use crate::queue::{Queue, Stream};
@@ -62,6 +62,8 @@ pub struct Capabilities {
     pub subgroup_size: u32,
     /// The sizes that a kernel may demand: the powers of two in this range.
     pub subgroup_sizes: RangeInclusive<u32>,
+    /// The targets whose code it can run, beside the portable baseline.
+    pub targets: Vec<Target>,
 }
 
 impl Capabilities {
@@ -88,6 +90,7 @@ impl Capabilities {
             group_memory,
             subgroup_size,
             subgroup_sizes: if gpu { subgroup_size..=subgroup_size } else { 1..=MAX_SUBGROUP_SIZE },
+            targets: Vec::new(),
         }
     }
 

@@ -94,6 +94,8 @@ pub(crate) struct Parsed {
     /// Whether it has specialization constants of any kind.
     pub has_defaults: bool,
     pub lengths: Lengths,
+    /// See [`Module::sized_start`].
+    pub sized_start: u64,
     /// Bytes of group memory, with the default constants.
     pub group_memory: u64,
     pub images: ImageUses,
@@ -191,12 +193,12 @@ impl Kernel {
         &self.name
     }
 
-    /// The SPIR-V that serves any launch.
+    /// The SPIR-V that serves any launch. It is empty if the kernel is for a CUDA target alone.
     pub fn spirv(&self) -> &[u32] {
         self.code(0).spirv
     }
 
-    /// The PTX that serves any launch.
+    /// The PTX that serves any launch. It is empty if the kernel is for a Vulkan target alone.
     pub fn ptx(&self) -> &str {
         self.code(0).ptx
     }
@@ -264,9 +266,10 @@ impl Kernel {
             .map_err(|error| self.invalid(format_args!("its IR is malformed: {error}")))
     }
 
-    /// The best variant for a launch whose sizes are, or are not, within the narrow limit.
-    pub(crate) fn variant_for(&self, narrow: bool) -> usize {
-        (0..self.variant_count()).rfind(|&i| narrow || !self.code(i).schedule.narrow).unwrap_or(0)
+    /// The best of some variants for a launch that is, or is not, within the narrow one's limits.
+    pub(crate) fn variant_for(&self, variants: Range<usize>, narrow: bool) -> usize {
+        let general = variants.start;
+        { variants }.rfind(|&i| narrow || !self.code(i).schedule.narrow).unwrap_or(general)
     }
 
     #[cold]
@@ -369,6 +372,7 @@ impl Parsed {
             block_size: block_size as usize,
             group_memory: lengths.place(&module, &mut defaults),
             lengths,
+            sized_start: module.sized_start(),
             module,
         })
     }

@@ -43,6 +43,7 @@ mod vulkan;
 pub use half::{bf16, f16};
 pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
+pub use kernel_ir::Target;
 #[cfg(feature = "macros")]
 pub use kernel_macros::instantiate;
 
@@ -63,7 +64,7 @@ pub use crate::select::Backend;
 /// What a program with kernels needs in scope.
 pub mod prelude {
     pub use kernel_core::math::Float;
-    pub use kernel_core::{fast, grid, group, loops, math, subgroup};
+    pub use kernel_core::{fast, grid, group, loops, math, subgroup, target};
     #[cfg(feature = "macros")]
     pub use kernel_macros::{device, kernel};
 

@@ -21,5 +21,6 @@ mod returns;
 mod selection;
 mod semantics;
 mod specialization;
+mod targets;
 mod tools;
 mod zero_cost;

@@ -11,13 +11,14 @@ pub fn validate(kernel: &Kernel) {
     for variant in kernel.variants() {
         let spirv: Vec<u8> =
             variant.spirv.words().iter().flat_map(|word| word.to_le_bytes()).collect();
-        run(kernel, "spirv-val", &["--target-env", "vulkan1.2", "-"], &spirv);
-        run(
-            kernel,
-            "ptxas",
-            &["-arch=sm_90", "-O0", "-o", "/dev/null", "-"],
-            variant.ptx.as_bytes(),
-        );
+        // A variant for a named target has code in one language alone.
+        if !spirv.is_empty() {
+            run(kernel, "spirv-val", &["--target-env", "vulkan1.2", "-"], &spirv);
+        }
+        if !variant.ptx.is_empty() {
+            let arguments = ["-arch=sm_90a", "-O0", "-o", "/dev/null", "-"];
+            run(kernel, "ptxas", &arguments, variant.ptx.as_bytes());
+        }
     }
 }
 

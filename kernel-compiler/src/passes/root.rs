@@ -7,8 +7,8 @@
 use std::collections::BTreeSet;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, IdMap, Inst, Label, Module,
-    Op, ParamKind, Region, Root, SlotId, Type, Value,
+    Address, AtomicOp, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, IdMap, Inst, Label,
+    Module, Op, ParamKind, Region, Root, SlotId, Type, Value,
 };
 
 use super::rewrite::{Renaming, guard, results_mut};
@@ -258,6 +258,7 @@ impl Rooter<'_> {
     fn can_access(&self, access: &Inst, root: Root) -> bool {
         let (value, writes) = match access {
             Inst::Store { values, .. } => (values[0], true),
+            Inst::Atomic { op: AtomicOp::Address, .. } => return true,
             Inst::Atomic { .. } => {
                 return match root {
                     Root::Buffer(id) => self.module.signature.param(id).kind == ParamKind::Atomic,

@@ -4,8 +4,8 @@ use super::lex::Result;
 use super::parse::{Names, Parser};
 use crate::{
     Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Exit, Fault, Function, ImageOp,
-    Inst, Label, MAX_NESTING, Op, Ordering, Overflow, ParamId, Query, Region, Root, Scope, Slot,
-    SlotId, SyncOp, Type, UnaryOp, Value,
+    InlinePtx, Inst, Label, MAX_NESTING, Op, Ordering, Overflow, ParamId, PtxKind, Query, Region,
+    Root, Scope, Slot, SlotId, SyncOp, Type, UnaryOp, Value,
 };
 
 /// Reads what follows a function's name.
@@ -219,6 +219,13 @@ impl<'t> FunctionParser<'_, 't> {
     fn sync_op(&mut self) -> Result<Option<SyncOp>> {
         Ok(Some(match () {
             _ if self.eat("barrier") => SyncOp::Barrier,
+            _ if self.eat("ptx") => {
+                let kind = self.module.tokens.read("a kind of PTX", PtxKind::from_name)?;
+                SyncOp::Ptx(InlinePtx {
+                    kind,
+                    text: self.module.tables.find(&mut self.module.tokens)?,
+                })
+            }
             _ if self.eat("vote") => SyncOp::Vote,
             _ if self.eat("shuffle") => SyncOp::Shuffle,
             _ if self.eat("ballot") => SyncOp::Ballot,

@@ -51,6 +51,7 @@
 //! |---|---|
 //! | stage | `lowered`, `rooted`, `scheduled group(256, 1, 1) tile(1024, 1, 1)` with an optional `narrow` |
 //! | group kernel | after the stage, `threads(16, 16, 1)` with an optional `subgroup 32` and `lanes 4`; then `reduce` or `reduce sum` |
+//! | target | last in the first line, `for sm_80`; `alternative sm_80 from 2 to 4 memory 1024`; `ptx pure #text(%input, %state)` |
 //! | specialization constant | `param radius: spec u32 "03000000"` |
 //! | demand | `demand aligned 48`, `demand small 64` |
 //! | group memory | `shared &tile size 1024 align 4 at ^source`, with an optional `sized @param stride 4 !site` before `at` |

@@ -7,10 +7,10 @@ use super::NO_SOURCE;
 use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
-    ChannelOrder, ChannelType, Demand, FieldLayout, FunctionId, Group, Hole, Id, ImageLayout,
-    Layout, Module, Padding, ParamId, ParamKind, Piece, Primitive, Reduce, Schedule, Shared,
-    SharedId, Site, SiteId, Sizing, Source, SourceId, Stage, StructLayout, Style, Table, TableId,
-    abi,
+    Alternative, ChannelOrder, ChannelType, Demand, FieldLayout, FunctionId, Group, Hole, Id,
+    ImageLayout, Layout, Module, Padding, ParamId, ParamKind, Piece, Primitive, Reduce, Schedule,
+    Shared, SharedId, Site, SiteId, Sizing, Source, SourceId, Stage, StructLayout, Style, Table,
+    TableId, Target, abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -94,11 +94,15 @@ impl Parser<'_> {
             let is_sum = self.tokens.eat("sum");
             self.module.reduce = Some(if is_sum { Reduce::Sum } else { Reduce::Other });
         }
+        if self.tokens.eat("for") {
+            self.module.target = Some(self.tokens.read("a target", Target::from_name)?);
+        }
         while !self.tokens.eat("entry") {
             let declare =
                 self.tokens.read("a declaration or `entry`", |keyword| match keyword {
                     "param" => Some(Self::declare_param as fn(&mut Self) -> Result<()>),
                     "demand" => Some(Self::declare_demand),
+                    "alternative" => Some(Self::declare_alternative),
                     "source" => Some(Self::declare_source),
                     "site" => Some(Self::declare_site),
                     "table" => Some(Self::declare_table),
@@ -214,6 +218,15 @@ impl Parser<'_> {
             fields.push(FieldLayout { name, layout, offset: self.tokens.property("at")? });
         }
         Ok(StructLayout { name, size, align, fields })
+    }
+
+    fn declare_alternative(&mut self) -> Result<()> {
+        let tokens = &mut self.tokens;
+        let target = tokens.read("a target", Target::from_name)?;
+        let variants = tokens.property("from")? as usize..tokens.property("to")? as usize;
+        let group_memory = tokens.property("memory")?.into();
+        self.module.alternatives.push(Alternative { target, variants, group_memory });
+        Ok(())
     }
 
     fn declare_source(&mut self) -> Result<()> {

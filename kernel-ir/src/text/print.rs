@@ -6,9 +6,9 @@ use std::fmt::{self, Write};
 use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
-    Address, Base, Def, Demand, Exit, Fault, Function, FunctionId, Id, IdMap, ImageOp, Inst, Label,
-    Layout, Module, Op, Padding, ParamId, ParamKind, Piece, Reduce, Region, Root, Site, Sizing,
-    SlotId, SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
+    Address, Alternative, Base, Def, Demand, Exit, Fault, Function, FunctionId, Id, IdMap, ImageOp,
+    Inst, Label, Layout, Module, Op, Padding, ParamId, ParamKind, Piece, Reduce, Region, Root,
+    Site, Sizing, SlotId, SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -131,7 +131,14 @@ impl<'m> Printer<'m> {
         if let Some(reduce) = self.module.reduce {
             self.out.push_str(if reduce == Reduce::Sum { " reduce sum" } else { " reduce" });
         }
+        if let Some(target) = self.module.target {
+            put!(self.out, " for {}", target.name());
+        }
         self.out.push('\n');
+        for Alternative { target, variants, group_memory } in &self.module.alternatives {
+            let (name, from, to) = (target.name(), variants.start, variants.end);
+            put!(self.out, "alternative {name} from {from} to {to} memory {group_memory}\n");
+        }
         for param in self.module.signature.params() {
             put!(self.out, "param {}: {} ", Name(&param.name), param.kind.name());
             self.layout(&param.layout);
@@ -385,6 +392,9 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             Inst::Sync { op, args, source, .. } => {
                 match op {
                     SyncOp::Barrier => self.text("barrier"),
+                    SyncOp::Ptx(ptx) => {
+                        put!(self.out, "ptx {} #{}", ptx.kind.name(), ptx.text.index())
+                    }
                     SyncOp::Vote => self.text("vote"),
                     SyncOp::Shuffle => self.text("shuffle"),
                     SyncOp::Ballot => self.text("ballot"),

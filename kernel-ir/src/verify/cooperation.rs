@@ -3,8 +3,8 @@
 use super::function::Checker;
 use super::{Outcome, require};
 use crate::{
-    Address, AtomicOp, Base, Id, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Module, Ordering, ParamKind,
-    Root, SourceId, Stage, SyncOp, Type, Value,
+    Address, AtomicOp, Base, Id, InlinePtx, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Module, Ordering,
+    ParamKind, Root, SourceId, Stage, SyncOp, Target, Type, Value,
 };
 
 pub(super) fn check_group(module: &Module) -> Outcome {
@@ -51,6 +51,11 @@ impl Checker<'_> {
         source: SourceId,
     ) -> Outcome {
         self.require_entry()?;
+        if op == AtomicOp::Address {
+            require!(self.module.target.is_some_and(Target::is_cuda), "only CUDA has addresses");
+            require!(args.is_empty() && results.len() == 1, "takes 0, gives 1");
+            return at.index.map_or(Ok(()), |index| self.operand(index).map(drop));
+        }
         let (takes, gives, suits) = match op {
             AtomicOp::Load => (0, 1, !matches!(ordering, Ordering::Release | Ordering::AcqRel)),
             AtomicOp::Store => (1, 0, !matches!(ordering, Ordering::Acquire | Ordering::AcqRel)),
@@ -78,6 +83,19 @@ impl Checker<'_> {
         Ok(())
     }
 
+    fn inline_ptx(&self, ptx: InlinePtx, args: &[Value], results: &[Value]) -> Outcome {
+        self.require_entry()?;
+        require!(self.module.target.is_some_and(Target::is_cuda), "only CUDA runs PTX");
+        require!(self.module.tables.get(ptx.text).is_some(), "the text does not exist");
+        require!(results.len() <= args.len(), "each result needs a first value");
+        let (inputs, state) = args.split_at(args.len() - results.len());
+        inputs.iter().try_for_each(|&input| self.operand(input).map(drop))?;
+        state
+            .iter()
+            .zip(results)
+            .try_for_each(|(&first, &result)| self.expect(first, self.function.ty(result)))
+    }
+
     pub(super) fn sync(
         &self,
         op: SyncOp,
@@ -86,6 +104,7 @@ impl Checker<'_> {
     ) -> Outcome {
         require!(self.module.sources.get(source).is_some(), "the source does not exist");
         match op {
+            SyncOp::Ptx(ptx) => return self.inline_ptx(ptx, args, results),
             SyncOp::Fence(_) => self.require_entry()?,
             _ => self.require_group()?,
         }
@@ -94,7 +113,7 @@ impl Checker<'_> {
         let any = [results.first().map_or(Type::Bool, |&result| self.function.ty(result))];
         require!(any != [Type::Ptr], "the operation does not exist for these types");
         let (takes, gives): (&[Type], &[Type]) = match op {
-            SyncOp::Barrier | SyncOp::Fence(_) => (&[], &[]),
+            SyncOp::Barrier | SyncOp::Fence(_) | SyncOp::Ptx(_) => (&[], &[]),
             SyncOp::Vote => (&[Type::Bool], &[Type::Bool]),
             SyncOp::Shuffle => (&[Type::I32, Type::I32], &[Type::I32]),
             SyncOp::Ballot => (&[Type::Bool], &[Type::I64]),

@@ -55,6 +55,7 @@ functions! {
     fn cuGetErrorName(Status, *mut *const c_char);
     fn cuGetErrorString(Status, *mut *const c_char);
 
+    fn cuDriverGetVersion(*mut c_int);
     fn cuDeviceGetCount(*mut c_int);
     fn cuDeviceGet(*mut CUdevice, c_int);
     fn cuDeviceGetName(*mut c_char, c_int, CUdevice);

@@ -17,7 +17,7 @@ use self::sys::{
     CUevent_flags, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute, CUmemoryPool,
     CUstream, CUstream_flags,
 };
-use kernel_ir::abi;
+use kernel_ir::{Target, abi};
 
 use self::api::{Api, Status, call};
 use self::context::{Context, Event};
@@ -49,10 +49,25 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
         name: context.name()?,
         capabilities: Capabilities {
             max_image_size: image::max_size(&context)?,
+            targets: targets(context)?,
             ..Capabilities::complete(true, memory, group_memory, warp)
         },
         driver: Box::new(Cuda::new(context, memory)?),
     })
+}
+
+/// Those that the card has, and whose version of PTX the driver reads.
+fn targets(context: Context) -> Result<Vec<Target>, Error> {
+    let major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let mut driver = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { call!(context.api, cuDriverGetVersion(&mut driver))? };
+    let offered = [
+        (Target::Sm80, major >= 8),
+        (Target::Sm90, major >= 9 && driver >= 12_000),
+        (Target::Sm90a, major == 9 && driver >= 12_000),
+    ];
+    Ok(offered.into_iter().filter_map(|(target, has)| has.then_some(target)).collect())
 }
 
 struct Cuda {

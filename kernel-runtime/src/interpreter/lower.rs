@@ -257,7 +257,9 @@ impl<'a> Lowering<'a> {
                 self.steps.push(Step::Fence(ordering));
                 self.code.synchronises |= ordering.acquires();
             }
-            SyncOp::Vote => unreachable!("the module is not scheduled"),
+            SyncOp::Vote | SyncOp::Ptx(_) => {
+                unreachable!("the module is portable and not scheduled")
+            }
         }
     }
 

@@ -31,8 +31,9 @@ impl Arguments {
     pub(crate) fn prepare(&self, device: &Device) -> Result<(), Error> {
         let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
         self.check(device, parsed)?;
-        for variant in 0..kernel.variant_count() {
-            let (arguments, group_memory) = (self.block.bytes(), self.group_memory);
+        let (arguments, (variants, group_memory)) =
+            (self.block.bytes(), self.variants(device, parsed));
+        for variant in variants {
             let (size, groups) = ([1; 3], [1; 3]);
             device.queue().prepare(&Job {
                 kernel,

@@ -6,10 +6,11 @@ mod untyped;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use kernel_ir::{Layout, ParamKind, abi};
+use kernel_ir::{Alternative, Layout, ParamKind, abi};
 
 pub(crate) use self::untyped::grid_of;
 use crate::driver::Job;
@@ -439,12 +440,31 @@ impl Arguments {
         if self.may_alias {
             self.check_overlap(parsed)?;
         }
+        if let Some(target) = parsed.module.target
+            && !device.capabilities().targets.contains(&target)
+        {
+            return Err(kernel.unsupported(format!("the target `{}`", target.name())));
+        }
         if let Some(group) = parsed.module.group
             && let Some(missing) = device.capabilities().lack_for(group, self.group_memory)
         {
             return Err(kernel.unsupported(missing));
         }
         Ok(())
+    }
+
+    /// The variants for the best target that suits a device, and their bytes of group memory.
+    #[inline]
+    fn variants(&self, device: &Device, parsed: &Parsed) -> (Range<usize>, u64) {
+        let (module, offer) = (&parsed.module, device.capabilities());
+        for Alternative { target, variants, group_memory } in module.alternatives.iter().rev() {
+            let group_memory = group_memory + self.group_memory.saturating_sub(parsed.sized_start);
+            if offer.targets.contains(target) && group_memory <= offer.group_memory {
+                return (variants.clone(), group_memory);
+            }
+        }
+        let end = module.alternatives.first().map(|first| first.variants.start);
+        (0..end.unwrap_or(self.kernel.variant_count()), self.group_memory)
     }
 
     /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
@@ -462,11 +482,12 @@ impl Arguments {
         let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
         let narrow = largest as u64 <= abi::NARROW_LIMIT
             && parsed.module.demands.iter().all(|demand| demand.is_met(self.block.bytes()));
-        let variant = kernel.variant_for(narrow);
+        let (variants, group_memory) = self.variants(device, parsed);
+        let variant = kernel.variant_for(variants, narrow);
         let Some(groups) = count_groups(size, kernel.code(variant).schedule.tile) else {
             return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
         };
-        let (arguments, group_memory) = (self.block.bytes(), self.group_memory);
+        let arguments = self.block.bytes();
         Ok(Some(Job { kernel, parsed, variant, size, groups, arguments, group_memory }))
     }
 
@@ -583,7 +604,7 @@ mod tests {
 
     #[test]
     fn the_narrow_variant_serves_only_narrow_launches() {
-        assert_eq!([KERNEL.variant_for(false), KERNEL.variant_for(true)], [0, 1]);
+        assert_eq!([false, true].map(|narrow| KERNEL.variant_for(0..2, narrow)), [0, 1]);
     }
 
     #[test]

@@ -111,12 +111,14 @@ impl Arguments {
 
     /// The groups that a launch has on each axis, each of which gives one value.
     fn count_partials(&self, device: &Device, size: [usize; 3]) -> Result<[usize; 3], Error> {
-        let tile = match self.kernel.parsed()?.module.group {
+        let parsed = self.kernel.parsed()?;
+        let tile = match parsed.module.group {
             // The host runs the IR as it was before any threads were fused.
             Some(group) if matches!(device.backend(), Backend::Cpu | Backend::Checker) => {
                 group.tile()
             }
-            _ => self.kernel.code(0).schedule.tile,
+            // One target's variants of a group kernel share a tile.
+            _ => self.kernel.code(self.variants(device, parsed).0.start).schedule.tile,
         };
         Ok([0, 1, 2].map(|axis| size[axis].div_ceil(tile[axis] as usize)))
     }

@@ -13,6 +13,9 @@ const ALL_LANES: &str = "0xffffffff";
 
 impl Writer<'_> {
     pub(super) fn sync(&mut self, op: SyncOp, results: &[Value], args: &[Value]) {
+        if let SyncOp::Ptx(ptx) = op {
+            return self.inline(ptx, results, args);
+        }
         self.needs.volta = true;
         let values: Vec<_> = results.iter().chain(args).map(|&value| self.operand(value)).collect();
         match (op, &values[..]) {
@@ -50,6 +53,10 @@ impl Writer<'_> {
         at: &Address,
         args: &[Value],
     ) {
+        if op == AtomicOp::Address {
+            let (to, (base, offset)) = (self.operand(results[0]), self.address_parts(at));
+            return emit!(self.code, "add.u64 {to}, {base}, {offset}");
+        }
         self.needs.volta = true;
         let (scope, space) = match root_of(at) {
             Root::Shared(_) => ("cta", "shared"),
@@ -79,7 +86,9 @@ impl Writer<'_> {
             AtomicOp::SMin => ("atom", ".min", "s"),
             AtomicOp::SMax => ("atom", ".max", "s"),
             AtomicOp::FAdd => ("atom", ".add", "f"),
-            AtomicOp::FMin | AtomicOp::FMax => unreachable!("legalisation leaves no {op:?}"),
+            AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address => {
+                unreachable!("legalisation leaves no {op:?}")
+            }
         };
         let bits = self.function.ty(*results.first().unwrap_or_else(|| &args[0])).bits();
         let mut operands: Vec<_> = results.iter().map(|&to| self.operand(to).to_string()).collect();

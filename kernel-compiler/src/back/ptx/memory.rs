@@ -51,6 +51,12 @@ impl Writer<'_> {
 
     /// Computes an address, and gives what stands between the brackets.
     pub(super) fn address(&mut self, address: &Address) -> String {
+        let (base, offset) = self.address_parts(address);
+        format!("{base}+{offset}")
+    }
+
+    /// Computes an address as a register and a constant to add to it.
+    pub(super) fn address_parts(&mut self, address: &Address) -> (String, u32) {
         let mut base = self.root(root_of(address));
         if let Some(index) = address.index {
             let index = self.operand(index);
@@ -63,9 +69,9 @@ impl Writer<'_> {
         // An instruction's own offset is signed.
         if i32::try_from(address.offset).is_err() {
             emit!(self.code, "add.u64 %address, {base}, {}", address.offset);
-            return "%address".to_owned();
+            return ("%address".to_owned(), 0);
         }
-        format!("{base}+{}", address.offset)
+        (base, address.offset)
     }
 
     /// The register that holds a root's address.

@@ -17,12 +17,13 @@ mod cooperation;
 mod fault;
 mod function;
 mod image;
+pub(crate) mod inline;
 mod literals;
 mod memory;
 mod op;
 mod operand;
 
-use kernel_ir::{Id, IdMap, Module, Table, TableId, Verified, abi};
+use kernel_ir::{Id, IdMap, Module, Param, Table, TableId, Verified, abi};
 
 use self::function::Writer;
 use super::legalize::{Legal, Target, legalize};
@@ -34,6 +35,8 @@ struct Needs {
     literals: literals::Literals,
     /// Memory orders, scopes or warp collectives, which came with Volta.
     volta: bool,
+    /// For the entry.
+    directives: Vec<String>,
 }
 
 /// Writes a module as PTX, with one entry that is named by [`abi::entry_name`].
@@ -57,11 +60,20 @@ pub fn emit(module: Verified<'_>) -> String {
         code += &Writer::new(&legal, function, &mut needs).body();
     }
     let (name, size) = (abi::entry_name(&module.name), module.signature.block_size());
-    code += &format!("\n.visible .entry {name}(.param .align 8 .b8 arguments[{size}])\n");
+    let is_wide = |param: &Param| !param.kind.is_slice() && param.layout.align() >= abi::WIDE_ALIGN;
+    let align = if module.signature.params().iter().any(is_wide) { abi::WIDE_ALIGN } else { 8 };
+    code += &format!("\n.visible .entry {name}(.param .align {align} .b8 arguments[{size}])\n");
     code += &format!(".reqntid {x}, {y}, {z}\n");
-    code += &Writer::new(&legal, &module.entry, &mut needs).body();
+    let body = Writer::new(&legal, &module.entry, &mut needs).body();
+    code.extend(needs.directives.iter().flat_map(|directive| [directive, "\n"]));
+    code += &body;
 
-    let (version, target) = if needs.volta { ("6.0", "sm_70") } else { ("4.0", "sm_50") };
+    let (version, target) = match module.target {
+        Some(target @ kernel_ir::Target::Sm80) => ("7.0", target.name()),
+        Some(target) => ("8.0", target.name()),
+        None if needs.volta => ("6.0", "sm_70"),
+        None => ("4.0", "sm_50"),
+    };
     let mut out = format!(".version {version}\n.target {target}\n.address_size 64\n");
     for (id, table) in module.tables.iter() {
         if needs.tables.get(id).is_some() {

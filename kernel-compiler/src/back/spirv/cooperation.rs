@@ -117,7 +117,9 @@ impl FunctionWriter<'_> {
                 let low = self.code.instruction(Op::CompositeConstruct, pair, ids(&halves));
                 self.code.op(Op::Bitcast, Type::I64, &[low])
             }
-            SyncOp::Vote | SyncOp::Uniform(_) => unreachable!("legalisation leaves no {op:?}"),
+            SyncOp::Vote | SyncOp::Uniform(_) | SyncOp::Ptx(_) => {
+                unreachable!("legalisation leaves no {op:?}")
+            }
         };
         self.unpack(results, word);
     }
@@ -169,7 +171,7 @@ impl FunctionWriter<'_> {
             AtomicOp::UMax => Op::AtomicUMax,
             AtomicOp::SMin => Op::AtomicSMin,
             AtomicOp::SMax => Op::AtomicSMax,
-            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => {
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };

@@ -97,7 +97,7 @@ const MEMORY_ORDERINGS: &[&str] = &["Relaxed", "Release", "Acquire", "AcqRel", "
 const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 
 /// The library's modules that are `kernel_runtime`'s and not `core`'s.
-const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup"];
+const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "target"];
 
 /// The library's modules that users cannot name.
 const PRIVATE: &[&str] =

@@ -126,6 +126,9 @@ impl Lowerer<'_> {
                 return Ok(Place::UNIT);
             }
             _ => {
+                if let Some(place) = self.for_target(name, types, &args)? {
+                    return Ok(place);
+                }
                 if let Some(place) = self.cooperate(name, types, &args)? {
                     return Ok(place);
                 }

@@ -1,7 +1,7 @@
 //! A kernel's entry: its signature, and its arguments as values.
 
 use kernel_ir::{
-    self as ir, CompareOp, Exit, Function, IdMap, Module, Op, ParamId, ParamKind, Primitive,
+    self as ir, CompareOp, Exit, Function, Id, IdMap, Module, Op, ParamId, ParamKind, Primitive,
     Region, Root, SourceId, Type, abi,
 };
 use proc_macro2::{Span, TokenStream};
@@ -20,6 +20,8 @@ use crate::passes::Reduction;
 pub struct Lowered {
     /// What its threads run.
     pub main: Entry,
+    /// The same for each target that it asks about, worst first.
+    pub alternatives: Vec<Entry>,
     /// The kernel that goes on with a [reduction](kernel_ir::Reduce) after it.
     pub combiner: Option<Entry>,
     /// Which of its generic arguments are types, as opposed to constants.
@@ -57,56 +59,86 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
     };
     lowerer.at(span);
     lowerer.returned(&returns)?;
-    let body = lowerer.region(|this| {
-        let mut args = Vec::new();
-        for (input, ty) in signature.inputs.iter().zip(&program.signature(id)?.inputs) {
-            let syn::FnArg::Typed(input) = input else { continue };
-            let name = match &*input.pat {
-                syn::Pat::Ident(pat) => name(&pat.ident),
-                _ => format!("_{}", args.len()),
-            };
-            this.at(input.ty.span());
-            let ty = this.normal(ty.subst(function.args()))?;
-            args.push(this.parameter(name, &ty)?);
-        }
-        Ok(Exit::Return(this.call_function(function, args)?.values().to_vec()))
-    })?;
-    let (operator, fast_math) = (lowerer.operator.clone(), lowerer.fast_math);
-    lowerer.at(span);
-    let main = lowerer.finish(program.show(function), body, &returns)?;
+    let shown = program.show(function);
+    let lower = |lowerer: &mut Lowerer| {
+        let body = lowerer.region(|this| {
+            let mut args = Vec::new();
+            for (input, ty) in signature.inputs.iter().zip(&program.signature(id)?.inputs) {
+                let syn::FnArg::Typed(input) = input else { continue };
+                let name = match &*input.pat {
+                    syn::Pat::Ident(pat) => name(&pat.ident),
+                    _ => format!("_{}", args.len()),
+                };
+                this.at(input.ty.span());
+                let ty = this.normal(ty.subst(function.args()))?;
+                args.push(this.parameter(name, &ty)?);
+            }
+            Ok(Exit::Return(this.call_function(function, args)?.values().to_vec()))
+        })?;
+        lowerer.at(span);
+        lowerer.finish(&shown, body, &returns)
+    };
+    let mut entries = vec![lower(&mut lowerer)?];
+    // Code for one target may ask about another.
+    while entries[0].module.target.is_none()
+        && let Some(&target) = lowerer.asked.get(entries.len() - 1)
+    {
+        lowerer.module.target = Some(target);
+        entries.push(lower(&mut lowerer)?);
+    }
+    for Entry { module, .. } in &mut entries {
+        let all = &lowerer.module;
+        (module.signature, module.sites, module.sources) =
+            (all.signature.clone(), all.sites.clone(), all.sources.clone());
+    }
+    entries.sort_by_key(|entry| entry.module.target);
+    let (main, alternatives) = (entries.remove(0), entries);
 
     let mut combiner = None;
-    if operator.is_some() {
+    if let Lowerer { operator: operator @ Some(_), fast_math, .. } = lowerer {
         let mut entry = Function::new(&def.name);
         let mut lowerer =
             Lowerer { operator, fast_math, ..Lowerer::new(program, &mut entry, span) };
+        lowerer.module.target = main.module.target;
         let body = lowerer.region(|this| Ok(Exit::Return(this.partial(&returns)?)))?;
-        combiner = Some(lowerer.finish(program.show(function), body, &returns)?);
+        combiner = Some(lowerer.finish(&shown, body, &returns)?);
     }
     if program.pointees.borrow().len() > pointees {
         return kernel(program, function);
     }
     let type_arguments =
         function.args().iter().map(|arg| !matches!(arg.head, Head::Const(_))).collect();
-    Ok(Lowered { main, combiner, type_arguments, guards: TokenStream::new() })
+    Ok(Lowered { main, alternatives, combiner, type_arguments, guards: TokenStream::new() })
 }
 
 impl Lowerer<'_> {
-    fn finish(mut self, name: String, body: Region, returns: &Ty) -> Result<Entry> {
+    /// Takes the code that has been lowered. The signature, sites and sources stay for the next target's.
+    fn finish(&mut self, name: &str, body: Region, returns: &Ty) -> Result<Entry> {
         // The stores of return values need a position.
         self.source();
         let reduction = self.returns(returns)?;
-        let mut entry = std::mem::take(self.ir.function);
+        let next = Function::new(&self.ir.function.name);
+        let mut entry = std::mem::replace(self.ir.function, next);
         entry.body = body;
-        Ok(Entry { module: Module { name, entry, ..self.module }, reduction, spans: self.spans })
+        let Module { signature, sites, sources, .. } = &self.module;
+        let (signature, sites, sources) = (signature.clone(), sites.clone(), sources.clone());
+        let next = Module { signature, sites, sources, ..Module::default() };
+        let module =
+            Module { name: name.to_owned(), entry, ..std::mem::replace(&mut self.module, next) };
+        (self.outlined, self.tables, self.scratch, self.size) = Default::default();
+        Ok(Entry { module, reduction, spans: self.spans.clone() })
     }
 
+    /// Adds a parameter, unless the code for an earlier target has.
     pub(super) fn add_param(
         &mut self,
         name: String,
         kind: ParamKind,
         layout: ir::Layout,
     ) -> Result<ParamId> {
+        if let Some(index) = self.module.signature.params().iter().position(|it| it.name == name) {
+            return Ok(ParamId::new(index));
+        }
         let id = self.module.signature.push(name, kind, layout);
         if self.module.signature.block_size() > abi::MAX_BLOCK_SIZE {
             return Err(self.unsupported(format!(

@@ -146,7 +146,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn load(&mut self, ty: Type, from: Memory) -> Value {
+    pub(super) fn load(&mut self, ty: Type, from: Memory) -> Value {
         let (result, source) = (self.ir.function.bound(ty), self.access_source(from));
         self.ir.insts.push(Inst::Load { results: vec![result], from: from.address, source });
         result

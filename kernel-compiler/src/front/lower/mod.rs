@@ -25,12 +25,13 @@ mod pointer;
 mod print;
 mod returns;
 mod spec;
+mod target;
 
 use std::rc::Rc;
 
 use kernel_ir::{
     Builder, Exit, Function, FunctionId, IdMap, Module, Site, SiteId, Source, SourceId, Table,
-    TableId, Value,
+    TableId, Target, Value,
 };
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
@@ -83,6 +84,8 @@ struct Lowerer<'a> {
     fast_math: bool,
     /// What combines the threads' return values.
     operator: Option<returns::Operator>,
+    /// The targets that the code has asked about.
+    asked: Vec<Target>,
     /// The number of expressions lowered.
     size: u32,
     /// Where in the user's code we are, and its id once something has needed it.
@@ -129,6 +132,7 @@ impl<'a> Lowerer<'a> {
             is_constant: false,
             fast_math: false,
             operator: None,
+            asked: Vec::new(),
             size: 0,
             span,
             source: None,

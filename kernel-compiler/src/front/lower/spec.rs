@@ -1,8 +1,8 @@
 //! Specialization constants, and the group memory that they size.
 
 use kernel_ir::{
-    self as ir, Base, CompareOp, Op, ParamId, ParamKind, Placement, Primitive, Root, Sizing, Type,
-    Value,
+    self as ir, Address, Base, CompareOp, Op, ParamId, ParamKind, Placement, Primitive, Root,
+    Sizing, Type, Value,
 };
 
 use super::memory::Place;
@@ -25,7 +25,7 @@ impl Lowerer<'_> {
 
     /// Gives group memory of `len` elements a hidden constant, and the length that this holds.
     pub(super) fn sizing(&mut self, len: Value, stride: u32) -> Flow<(Sizing, Value)> {
-        let number = self.module.shared.len();
+        let number = self.module.shared.values().filter(|shared| shared.sizing.is_some()).count();
         let layout = ir::Layout::Array(Box::new(ir::Layout::Primitive(Primitive::U32)), 3);
         let bytes = vec![0; layout.size() as usize];
         let placement = self.add_spec(format!("<group memory {number}>"), layout, bytes)?;
@@ -56,9 +56,12 @@ impl Lowerer<'_> {
     /// The text of a string literal.
     pub(super) fn text(&self, text: &Place) -> Result<String> {
         let len = self.ir.function.as_constant(text.values()[1]);
-        match (self.referent(text).address.base, len) {
-            (Base::Root(Root::Table(table)), Some(len)) => {
-                let bytes = &self.module.tables[table].bytes[..len as usize];
+        match (self.referent(text).address, len) {
+            (
+                Address { base: Base::Root(Root::Table(table)), index: None, offset, .. },
+                Some(len),
+            ) => {
+                let bytes = &self.module.tables[table].bytes[offset as usize..][..len as usize];
                 Ok(String::from_utf8_lossy(bytes).into_owned())
             }
             _ => Err(self.ill_typed("expected a string literal")),

@@ -102,6 +102,8 @@ impl Thread {
             tables: module.tables.clone(),
             group: module.group,
             reduce: module.reduce,
+            target: module.target,
+            alternatives: Vec::new(),
             shared: module.shared.clone(),
             sites: module.sites.clone(),
             sources: module.sources.clone(),

@@ -142,7 +142,9 @@ impl Place {
                     answers.set(*value, answer);
                     return false;
                 }
-                Inst::Check { fault, .. } => _ = fault.thread.get_or_insert(self.position),
+                Inst::Check { fault, .. } | Inst::Report(fault) => {
+                    _ = fault.thread.get_or_insert(self.position)
+                }
                 _ => inst.regions_mut(|inner| self.answer(f, inner, answers)),
             }
             true

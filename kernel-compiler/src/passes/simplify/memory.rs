@@ -1,7 +1,7 @@
 //! Puts addresses in canonical form, and reuses what memory is known to hold.
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CastOp, Exit, Inst, Op, Root, SourceId, Stage, Type, Value,
+    Address, AtomicOp, Base, BinaryOp, CastOp, Exit, Inst, Op, Root, SourceId, Stage, Type, Value,
 };
 
 use super::{Key, Simplifier, Span};
@@ -69,7 +69,13 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn atomic(&mut self, mut inst: Inst) -> Option<Exit> {
-        if let Inst::Atomic { results, at, args, .. } = &mut inst {
+        if let Inst::Atomic { op: AtomicOp::Address, at, .. } = &mut inst {
+            // It may be one past the end, as that of an empty slice is.
+            *at = self.address(*at, Type::I8).unwrap_or(*at);
+            self.bear(inst.results());
+            self.out.push(inst);
+            return None;
+        } else if let Inst::Atomic { results, at, args, .. } = &mut inst {
             let ty = self.f.ty(*results.first().unwrap_or_else(|| &args[0]));
             let Some(address) = self.address(*at, ty) else { return Some(Exit::Unreachable) };
             *at = address;
