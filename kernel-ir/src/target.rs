@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::op::named;
-use crate::{Scope, TableId};
+use crate::{Module, Scope, TableId};
 
 named! {
     /// A kind of device that offers more than the portable baseline. Of two that one device has, the
@@ -24,7 +24,8 @@ named! {
 impl Target {
     /// Each of them, in order.
     #[doc(hidden)]
-    pub const ALL: &[Target] = &[Target::Sm80, Target::Sm90, Target::Sm90a, Target::CooperativeMatrix];
+    pub const ALL: &[Target] =
+        &[Target::Sm80, Target::Sm90, Target::Sm90a, Target::CooperativeMatrix];
 
     /// Whether its code is PTX, as opposed to SPIR-V.
     #[doc(hidden)]
@@ -48,6 +49,14 @@ pub struct Alternative {
     pub variants: Range<usize>,
     /// Their [`Module::sized_start`](crate::Module::sized_start).
     pub group_memory: u64,
+}
+
+impl Module {
+    /// The target of one of the variants of the kernel whose rooted IR this is.
+    pub fn target_of(&self, variant: usize) -> Option<Target> {
+        let alternative = self.alternatives.iter().find(|it| it.variants.contains(&variant));
+        alternative.map(|it| it.target).or(self.target)
+    }
 }
 
 /// Instructions for CUDA that the IR knows nothing about.

@@ -1,5 +1,6 @@
 //! Variants for named targets, and inline PTX.
 
+use kernel_runtime::module::Module;
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, Target};
 
@@ -97,6 +98,24 @@ fn a_kernel_for_one_target_runs_only_there() {
         finished.clear_fault();
         assert_eq!(y.to_vec().unwrap(), Vec::from_iter((0..31).map(|i| 31 - i + 1107)));
         assert_eq!(finished.to_vec().unwrap(), Vec::from_iter((0..32).map(|i| i < 31)));
+    });
+}
+
+#[test]
+fn a_module_keeps_each_targets_code() {
+    let mut module = Module::new();
+    [which::KERNEL, operands::KERNEL].into_iter().for_each(|it| module.add_kernel(it).unwrap());
+    // SAFETY: the bytes have just been made.
+    let module = unsafe { Module::from_bytes(&module.to_bytes().unwrap()) }.unwrap();
+    each_device(|device| {
+        let x = device.upload(&[0u32]).unwrap();
+        let loaded = module.call("which").unwrap().arg(&x).returning::<u32>();
+        assert_eq!(
+            loaded.launch_groups(device, 1).unwrap(),
+            which(&x).launch_groups(device, 1).unwrap()
+        );
+        let has_target = device.capabilities().targets.contains(&Target::Sm80);
+        assert_eq!(module.check(device).is_ok(), has_target);
     });
 }
 

@@ -190,7 +190,8 @@ impl<'m> Checker<'m> {
                 self.image(*op, *image, [args, results], *source)?
             }
             Inst::Report(fault) => {
-                require!(self.is_scheduled(), "only scheduled code goes on after a fault");
+                let is_for_gpu = self.is_scheduled() || self.module.target.is_some();
+                require!(is_for_gpu, "only a GPU goes on after a fault");
                 self.fault(fault)?;
             }
             Inst::Check { condition, fault } => {

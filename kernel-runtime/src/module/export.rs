@@ -94,6 +94,8 @@ impl Export {
         let parsed = self.kernel.parsed()?;
         let missing = self.requirements().filter(|it| !it.is_in(offered));
         let mut missing: Vec<_> = missing.map(|it| format!("`{it}`")).collect();
+        let target = parsed.module.target.filter(|target| !offered.targets.contains(target));
+        missing.extend(target.map(|target| format!("the target `{}`", target.name())));
         let group = parsed.module.group;
         missing.extend(group.and_then(|group| offered.lack_for(group, parsed.group_memory)));
         if missing.is_empty() {

@@ -5,7 +5,9 @@
 
 use std::sync::Arc;
 
-use kernel_ir::{Demand, Module, Param, ParamKind, Reduce, Schedule, Stage, abi};
+use kernel_ir::{
+    Alternative, Demand, Module, Param, ParamKind, Reduce, Schedule, Stage, Target, abi,
+};
 use serde::{Deserialize, Serialize};
 
 use super::archive::{Reader, Writer};
@@ -80,8 +82,10 @@ struct VariantRecord {
     threads: [u32; 3],
     tile: [u32; 3],
     narrow: bool,
-    ptx: String,
-    spirv: String,
+    /// A [`Target`]'s name, unless it is portable. A target's code is in one language alone.
+    target: Option<String>,
+    ptx: Option<String>,
+    spirv: Option<String>,
 }
 
 impl ExportRecord {
@@ -122,9 +126,13 @@ impl CodeRecord {
             let code = kernel.code(number);
             let Schedule { group, tile, narrow } = code.schedule;
             let spirv: Vec<u8> = code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
-            let ptx = archive.add(format!("{stem}.{number}.ptx"), code.ptx.as_bytes())?;
-            let spirv = archive.add(format!("{stem}.{number}.spv"), &spirv)?;
-            Ok(VariantRecord { threads: group, tile, narrow, ptx, spirv })
+            let mut add = |extension: &str, bytes: &[u8]| {
+                let path = format!("{stem}.{number}.{extension}");
+                (!bytes.is_empty()).then(|| archive.add(path, bytes)).transpose()
+            };
+            let (ptx, spirv) = (add("ptx", code.ptx.as_bytes())?, add("spv", &spirv)?);
+            let target = kernel.parsed()?.module.target_of(number).map(|it| it.name().to_owned());
+            Ok(VariantRecord { threads: group, tile, narrow, target, ptx, spirv })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
         Ok(CodeRecord { interface: InterfaceRecord::new(kernel)?, ir, variants })
@@ -145,8 +153,20 @@ impl CodeRecord {
         if !is_in_order(module.signature.params()) {
             return Err(refuse(name, "has parameters that the runtime cannot supply"));
         }
-        if !self.variants.iter().all(|variant| variant.suits(module, &self.variants[0])) {
+        let runs = || self.variants.chunk_by(|a, b| a.target == b.target);
+        if !runs().all(|run| !run[0].narrow && run.iter().all(|it| it.suits(module, &run[0]))) {
             return Err(refuse(name, "has a variant whose groups do not suit it"));
+        }
+        let is_there = |Alternative { variants, .. }: &Alternative| {
+            0 < variants.start
+                && variants.start < variants.end
+                && variants.end <= self.variants.len()
+        };
+        if !module.alternatives.iter().all(is_there)
+            || runs().count() != module.alternatives.len() + 1
+            || !(0..).zip(&self.variants).all(|(number, it)| it.is_for(module.target_of(number)))
+        {
+            return Err(refuse(name, "does not have the code for its targets"));
         }
         for param in &self.interface.params {
             param.r#type.read_any()?;
@@ -209,16 +229,29 @@ impl VariantRecord {
         covers && !self.tile.contains(&0) && (1..=kernel_ir::MAX_GROUP_SIZE).contains(&threads)
     }
 
-    fn read(&self, archive: &mut Reader) -> Result<OwnedCode, Error> {
-        let bytes = archive.read(&self.spirv)?;
-        let (words, rest) = bytes.as_chunks();
-        let spirv: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
-        if !rest.is_empty() || spirv.len() <= SPIRV_HEADER_WORDS || spirv[0] != SPIRV_MAGIC {
-            return Err(invalid(format!("`{}` is not SPIR-V", self.spirv)));
-        }
-        let schedule = Schedule { group: self.threads, tile: self.tile, narrow: self.narrow };
-        Ok(OwnedCode { schedule, ptx: archive.read_text(&self.ptx)?, spirv })
+    fn is_for(&self, target: Option<Target>) -> bool {
+        let is_cuda = target.map(Target::is_cuda);
+        self.target.as_deref() == target.map(Target::name)
+            && (self.ptx.is_none(), self.spirv.is_none())
+                == (is_cuda == Some(false), is_cuda == Some(true))
     }
+
+    fn read(&self, archive: &mut Reader) -> Result<OwnedCode, Error> {
+        let ptx = self.ptx.as_ref().map(|path| archive.read_text(path)).transpose()?;
+        let spirv = self.spirv.as_ref().map(|path| read_spirv(archive, path)).transpose()?;
+        let schedule = Schedule { group: self.threads, tile: self.tile, narrow: self.narrow };
+        Ok(OwnedCode { schedule, ptx: ptx.unwrap_or_default(), spirv: spirv.unwrap_or_default() })
+    }
+}
+
+fn read_spirv(archive: &mut Reader, path: &str) -> Result<Vec<u32>, Error> {
+    let bytes = archive.read(path)?;
+    let (words, rest) = bytes.as_chunks();
+    let spirv: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
+    if !rest.is_empty() || spirv.len() <= SPIRV_HEADER_WORDS || spirv[0] != SPIRV_MAGIC {
+        return Err(invalid(format!("`{path}` is not SPIR-V")));
+    }
+    Ok(spirv)
 }
 
 /// Whether the parameters that a call passes come first, and the runtime has something for each of
