@@ -74,10 +74,20 @@ impl<'a> Contest<'a> {
     pub fn ours(
         &mut self,
         device: &'a Device,
+        run: impl FnMut() -> std::result::Result<(), Error> + 'a,
+    ) {
+        self.ours_as(device, "", run)
+    }
+
+    /// Enters one of several forms of our kernel, with `form` after its name.
+    pub fn ours_as(
+        &mut self,
+        device: &'a Device,
+        form: &str,
         mut run: impl FnMut() -> std::result::Result<(), Error> + 'a,
     ) {
         let clock = self.clock;
-        let name = format!("Rust on {}", device.backend());
+        let name = format!("Rust on {}{form}", device.backend());
         self.enter(name, String::new(), false, move || match clock {
             Clock::Device(runs) => {
                 run()?;

@@ -63,11 +63,19 @@ impl Cuda {
 
     /// Compiles `source` to machine code for this card, and loads it.
     pub fn compile(&self, source: &str) -> Result<Module> {
+        self.compile_with(source, &[])
+    }
+
+    /// The same, with more flags for `nvcc`.
+    pub fn compile_with(&self, source: &str, flags: &[&str]) -> Result<Module> {
         let stem = std::env::temp_dir().join(format!("kernel-peers-{}", std::process::id()));
         let (input, output) = (stem.with_extension("cu"), stem.with_extension("cubin"));
         std::fs::write(&input, source)?;
         let mut command = Command::new("nvcc");
-        command.args(["-O3", "-cubin", &self.architecture, "-o"]).args([&output, &input]);
+        command
+            .args(flags)
+            .args(["-O3", "-cubin", &self.architecture, "-o"])
+            .args([&output, &input]);
         let compiled = run_nvcc(&mut command);
         std::fs::remove_file(&input)?;
         compiled?;

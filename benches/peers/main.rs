@@ -10,6 +10,7 @@ mod elementwise;
 mod launch;
 mod math;
 mod math_sweep;
+mod programs;
 
 use kernel_runtime::{Backend, Device};
 
@@ -22,6 +23,8 @@ type Suite = fn(&Card) -> Result;
 const SUITES: &[(&str, Suite)] = &[
     ("saxpy", elementwise::saxpy_suite),
     ("saturating-add", elementwise::saturating_add_suite),
+    ("programs", programs::suite),
+    ("stencil-sizes", programs::stencil_sizes_suite),
     ("launch", launch::suite),
     ("math-throughput", math::throughput_suite),
     ("black-scholes", math::black_scholes_suite),

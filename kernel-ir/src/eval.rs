@@ -56,7 +56,7 @@ pub fn unary(op: UnaryOp, ty: Type, a: u64) -> u64 {
         UnaryOp::ReverseBits => a.reverse_bits() >> (64 - ty.bits()),
         UnaryOp::FNeg => a ^ sign,
         UnaryOp::FAbs => a & !sign,
-        UnaryOp::Sqrt | UnaryOp::ApproxSqrt => as_floats!(ty, |a| a.sqrt()),
+        UnaryOp::Sqrt | UnaryOp::OrdinarySqrt | UnaryOp::ApproxSqrt => as_floats!(ty, |a| a.sqrt()),
         UnaryOp::ApproxRsqrt => as_floats!(ty, |a| a.sqrt().recip()),
         UnaryOp::Reciprocal | UnaryOp::ApproxRecip => as_floats!(ty, |a| a.recip()),
         UnaryOp::ApproxExp2 => as_floats!(ty, |a| a.exp2()),

@@ -113,6 +113,8 @@ named! {
         /// `1 / x`, correctly rounded. Unspecified unless `x` is NaN or its size is in
         /// `[2^-100, 2^100]`, which spares it a division's checks.
         Reciprocal = "reciprocal",
+        /// `F32` only: `Sqrt`, likewise unspecified unless `x` is in `[2^-64, 2^100]`.
+        OrdinarySqrt = "ordinary_sqrt",
         /// `1 / sqrt(x)` to a few ULP: devices differ, and may flush subnormals.
         ApproxRsqrt = "approx_rsqrt",
         /// `1 / x` to a few ULP for `x` in `[2^-126, 2^126]`: devices differ.

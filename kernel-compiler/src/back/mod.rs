@@ -10,7 +10,9 @@ pub mod spirv;
 #[cfg(test)]
 mod tests;
 
-use kernel_ir::{Address, Base, Module, Root, Schedule, Stage};
+use kernel_ir::{
+    Address, Base, BinaryOp, CastOp, Def, Function, Module, Op, Root, Schedule, Stage, Type, Value,
+};
 
 /// The schedule of a module that is ready for an emitter.
 fn schedule_of(module: &Module) -> Schedule {
@@ -26,4 +28,22 @@ fn root_of(address: &Address) -> Root {
         Base::Root(root) => root,
         Base::Pointer(_) => unreachable!("a scheduled module has no pointers"),
     }
+}
+
+/// An address's index as a sum. One of two `I32`s is kept apart: each is then a single multiply-add,
+/// and neighbouring accesses can share the first.
+fn index_terms(function: &Function, address: &Address) -> impl Iterator<Item = Value> + use<> {
+    let narrow = |value| match function.def(value) {
+        Def::Op(Op::Cast(CastOp::ZeroExtend, low)) if function.ty(low) == Type::I32 => Some(low),
+        _ => None,
+    };
+    let terms = match address.index.map(|index| (function.def(index), function.ty(index))) {
+        Some((Def::Op(Op::Binary(BinaryOp::Add, a, b)), Type::I64))
+            if narrow(a).and(narrow(b)).is_some() =>
+        {
+            [narrow(a), narrow(b)]
+        }
+        _ => [address.index, None],
+    };
+    terms.into_iter().flatten()
 }

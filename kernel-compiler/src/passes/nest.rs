@@ -24,16 +24,18 @@ pub(super) fn run(f: &mut Function) -> bool {
 
 /// Whether it is cheaper to run both arms of the `If` with this label than to choose.
 pub(super) fn is_speculable(f: &Function, label: Label, arms: [&Region; 2]) -> bool {
-    use BinaryOp::{FDiv, SDiv, SRem, UDiv, URem};
-    let is_cheap = |inst: &Inst| match inst {
-        Inst::Let(value) => !matches!(
-            f.def(*value),
-            Def::Op(Op::Binary(UDiv | SDiv | URem | SRem | FDiv, ..) | Op::Unary(UnaryOp::Sqrt, _))
-        ),
-        _ => false,
-    };
+    let is_cheap = |inst| is_cheap(f, inst);
     arms[0].insts.len() + arms[1].insts.len() <= MAX_SPECULATED
         && arms.iter().all(|arm| breaks_to(&arm.exit, label) && arm.insts.iter().all(is_cheap))
+}
+
+/// Whether an instruction only computes, and in a cycle or two.
+pub(super) fn is_cheap(f: &Function, inst: &Inst) -> bool {
+    use BinaryOp::{FDiv, SDiv, SRem, UDiv, URem};
+    matches!(inst, Inst::Let(value) if !matches!(
+        f.def(*value),
+        Def::Op(Op::Binary(UDiv | SDiv | URem | SRem | FDiv, ..) | Op::Unary(UnaryOp::Sqrt, _))
+    ))
 }
 
 struct Nester<'f> {

@@ -176,6 +176,17 @@ impl Renaming {
         old.iter().zip(new).for_each(|(&old, &new)| self.set(old, new));
     }
 
+    /// Like [`set_all`](Self::set_all), and also redirects what stood for the old values.
+    pub fn forward(&mut self, old: &[Value], new: &[Value]) {
+        for at in 0..self.renamed.len() {
+            let earlier = self.renamed[at];
+            if let Some(at) = old.iter().position(|&value| value == self.get(earlier)) {
+                self.values.insert(earlier, new[at]);
+            }
+        }
+        self.set_all(old, new);
+    }
+
     #[inline(always)]
     pub fn get(&self, value: Value) -> Value {
         match self.values.get(value) {
@@ -187,10 +198,15 @@ impl Renaming {
     /// Renames the operands throughout a region.
     pub fn apply(&self, f: &mut Function, region: &mut Region) {
         for inst in region.insts.as_mut_slice() {
-            operands_mut(f, inst, |value| *value = self.get(*value));
-            inst.regions_mut(|inner| self.apply(f, inner));
+            self.apply_to(f, inst);
         }
         region.exit.operands_mut(|value| *value = self.get(*value));
+    }
+
+    /// Renames the operands throughout an instruction.
+    pub fn apply_to(&self, f: &mut Function, inst: &mut Inst) {
+        operands_mut(f, inst, |value| *value = self.get(*value));
+        inst.regions_mut(|inner| self.apply(f, inner));
     }
 
     /// A copy of an instruction that defines new values and labels, which this then holds.

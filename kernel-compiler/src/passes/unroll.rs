@@ -12,6 +12,8 @@ const MAX_PASSES: usize = 65;
 const MAX_SIZE: usize = 3000;
 /// The most instructions that one loop may become, for no other gain.
 const TINY_SIZE: usize = 96;
+/// The most instructions that one loop may become so that its accesses can be checked and made together.
+const SMALL_SIZE: usize = 400;
 /// The most instructions that one loop may become because the author asks.
 const MAX_ASKED_SIZE: usize = 20_000;
 /// The largest slot that is worth having in registers.
@@ -91,7 +93,7 @@ impl Simulation {
         init: &[Value],
         body: &Region,
     ) -> Option<usize> {
-        let mut accesses_slot = false;
+        let (mut accesses_slot, mut gain_limit) = (false, TINY_SIZE);
         body.walk(&mut |inst| {
             // An earlier simulation may have stopped inside this construct.
             if let Some(label) = inst.label() {
@@ -100,6 +102,9 @@ impl Simulation {
             }
             if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst {
                 accesses_slot |= small_slot_index(f, at).is_some();
+                if let Base::Root(Root::Buffer(_) | Root::Shared(_)) = at.base {
+                    gain_limit = SMALL_SIZE;
+                }
             }
         });
         self.partial.clear();
@@ -108,9 +113,9 @@ impl Simulation {
         if f.notes.get(label).is_some_and(|note| note.unroll) {
             return self.count(f, label, params, init, body, MAX_ASKED_SIZE);
         }
-        let limit = if accesses_slot { MAX_SIZE } else { TINY_SIZE };
+        let limit = if accesses_slot { MAX_SIZE } else { gain_limit };
         let passes = self.count(f, label, params, init, body, limit)?;
-        (self.fixes_offset || (self.size <= TINY_SIZE && !self.has_open_loop)).then_some(passes)
+        (self.fixes_offset || (self.size <= gain_limit && !self.has_open_loop)).then_some(passes)
     }
 
     /// The most times that a loop's body can start, if all of them fit within `limit`.

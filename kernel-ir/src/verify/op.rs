@@ -89,7 +89,9 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
     match op {
         Not => is_bits(ty),
         Neg | CountOnes | LeadingZeros | TrailingZeros | ReverseBits => ty.is_int(),
-        ApproxSqrt | ApproxExp2 | ApproxLog2 | ApproxSin | ApproxCos => ty == Type::F32,
+        OrdinarySqrt | ApproxSqrt | ApproxExp2 | ApproxLog2 | ApproxSin | ApproxCos => {
+            ty == Type::F32
+        }
         FNeg | FAbs | Sqrt | Reciprocal | ApproxRsqrt | ApproxRecip | Floor | Ceil | Trunc
         | RoundEven => ty.is_float(),
     }

@@ -140,7 +140,7 @@ fn quotient(b: &mut Builder, x: Value, y: Value) -> Value {
 }
 
 /// `sqrt(x)`, for an ordinary operand.
-fn root(b: &mut Builder, x: Value) -> Value {
+pub(super) fn root(b: &mut Builder, x: Value) -> Value {
     let ty = b.function.ty(x);
     let inverse = reciprocal_root(b, x);
     let half = b.binary_with(FMul, inverse, Format::of(ty).power_of_two(-1));

@@ -26,7 +26,9 @@ mod rewrite;
 #[cfg(test)]
 mod tests;
 
-use kernel_ir::{Arena, Builder, Function, FunctionId, IdMap, Inst, Module, Op, Type, Value};
+use kernel_ir::{
+    Arena, Builder, Function, FunctionId, IdMap, Inst, Module, Op, Type, UnaryOp, Value,
+};
 
 use self::division::Exact;
 use super::pinned::Pinned;
@@ -171,8 +173,10 @@ impl Legalizer {
         if self.target.exact_division {
             return None;
         }
-        if let Op::Unary(kernel_ir::UnaryOp::Reciprocal, y) = op {
-            return Some(division::exact_reciprocal(b, y));
+        match op {
+            Op::Unary(UnaryOp::Reciprocal, y) => return Some(division::exact_reciprocal(b, y)),
+            Op::Unary(UnaryOp::OrdinarySqrt, x) => return Some(division::root(b, x)),
+            _ => {}
         }
         let (exact, args) = Exact::of(op)?;
         let fallback = self.fallback(exact, b.function.ty(args[0]));

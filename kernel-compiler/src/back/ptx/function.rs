@@ -1,6 +1,8 @@
 //! A function's body: declarations, control flow and calls.
 
-use kernel_ir::{Exit, Function, FunctionId, Id, IdMap, Inst, Label, Region, Root, Type, Value};
+use kernel_ir::{
+    Def, Exit, Function, FunctionId, Id, IdMap, Inst, Label, Region, Root, Type, Value,
+};
 use rustc_hash::FxHashSet;
 
 use super::Needs;
@@ -18,7 +20,7 @@ pub(super) fn param_block(name: &str, count: usize) -> Option<String> {
 
 /// Writes one function.
 ///
-/// `%word`, `%half`, `%ballot` and `%address` are scratch registers, each dead after the IR instruction that
+/// `%word`, `%half`, `%ballot`, `%bytes` and `%address` are scratch registers, each dead after the IR instruction that
 /// sets it.
 pub(super) struct Writer<'a> {
     pub legal: &'a Legal,
@@ -64,7 +66,7 @@ impl<'a> Writer<'a> {
         }
         emit!(self.prologue, ".reg .b16 %half");
         emit!(self.prologue, ".reg .b32 %word");
-        emit!(self.prologue, ".reg .b64 %address");
+        emit!(self.prologue, ".reg .b64 %address, %bytes");
         emit!(self.prologue, ".reg .pred %true, %false, %ballot");
         emit!(self.prologue, "mov.pred %true, 1");
         emit!(self.prologue, "mov.pred %false, 0");
@@ -133,7 +135,7 @@ impl<'a> Writer<'a> {
                 self.copy(params, init);
                 self.place("loop", label.index());
                 self.loops += 1;
-                self.region(body);
+                self.loop_body(*label, body);
                 self.loops -= 1;
             }
         }
@@ -149,14 +151,7 @@ impl<'a> Writer<'a> {
                 emit!(self.code, "bra $end{}", label.index());
             }
             Exit::Continue(label, values) => {
-                // One parameter's next value may be another's present one.
-                let params = self.params[*label];
-                for (&param, &value) in params.iter().zip(values) {
-                    self.mov(Operand::next(self.function, param), self.operand(value));
-                }
-                for &param in params {
-                    self.mov(self.operand(param), Operand::next(self.function, param));
-                }
+                self.advance(*label, values);
                 emit!(self.code, "bra $loop{}", label.index());
             }
             Exit::Return(values) => {
@@ -169,6 +164,45 @@ impl<'a> Writer<'a> {
             }
             Exit::Unreachable => emit!(self.code, "ret"),
         }
+    }
+
+    /// Gives a loop's parameters their next values.
+    fn advance(&mut self, label: Label, values: &[Value]) {
+        // One parameter's next value may be another's present one.
+        let params = self.params[label];
+        for (&param, &value) in params.iter().zip(values) {
+            self.mov(Operand::next(self.function, param), self.operand(value));
+        }
+        for &param in params {
+            self.mov(self.operand(param), Operand::next(self.function, param));
+        }
+    }
+
+    /// A test at the bottom becomes the branch back, since `ptxas` unrolls no other kind of loop.
+    fn loop_body(&mut self, own: Label, body: &'a Region) {
+        let [first @ .., Inst::If { label, condition, then, otherwise, .. }] = &body.insts[..]
+        else {
+            return self.region(body);
+        };
+        let (Exit::Continue(repeated, next), Exit::Break(left, values)) =
+            (&body.exit, &otherwise.exit)
+        else {
+            return self.region(body);
+        };
+        let is_test = *repeated == own
+            && *then == Region::exit(Exit::Break(*label, Vec::new()))
+            && otherwise.insts.is_empty()
+            && left != label
+            && matches!(self.function.def(*condition), Def::Op(_));
+        if !is_test {
+            return self.region(body);
+        }
+        first.iter().for_each(|inst| self.inst(inst));
+        self.copy(self.results[*left], values);
+        self.advance(*repeated, next);
+        let condition = self.operand(*condition);
+        emit!(self.code, "@{condition} bra $loop{}", repeated.index());
+        emit!(self.code, "bra $end{}", left.index());
     }
 
     /// Copies values into registers that none of them is in.

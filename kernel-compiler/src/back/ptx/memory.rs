@@ -4,7 +4,7 @@ use kernel_ir::{Address, Id, ParamKind, Placement, Root, Type, Value};
 
 use super::function::Writer;
 use super::operand::memory_type;
-use crate::back::root_of;
+use crate::back::{index_terms, root_of};
 
 impl Writer<'_> {
     pub(super) fn load(&mut self, results: &[Value], from: &Address) {
@@ -58,12 +58,12 @@ impl Writer<'_> {
     /// Computes an address as a register and a constant to add to it.
     pub(super) fn address_parts(&mut self, address: &Address) -> (String, u32) {
         let mut base = self.root(root_of(address));
-        if let Some(index) = address.index {
+        for index in index_terms(self.function, address) {
             let index = self.operand(index);
             // `ptxas` makes one wide multiply-add of this pair, but splits a `mad.wide` in three.
             let mul = if index.ty == Type::I64 { "mul.lo.s64" } else { "mul.wide.u32" };
-            emit!(self.code, "{mul} %address, {index}, {}", address.scale);
-            emit!(self.code, "add.s64 %address, {base}, %address");
+            emit!(self.code, "{mul} %bytes, {index}, {}", address.scale);
+            emit!(self.code, "add.s64 %address, {base}, %bytes");
             base = "%address".to_owned();
         }
         // An instruction's own offset is signed.

@@ -2,7 +2,7 @@
 //!
 //! Float arithmetic always names its rounding, which is what stops `ptxas` from fusing it.
 
-use kernel_ir::{BinaryOp, CastOp, CompareOp, Def, Op, Query, Type, UnaryOp, Value, abi};
+use kernel_ir::{BinaryOp, CastOp, CompareOp, Def, Function, Op, Query, Type, UnaryOp, Value, abi};
 
 use super::cooperation::WARP_SIZE;
 use super::function::Writer;
@@ -13,6 +13,11 @@ fn width(ty: Type) -> u32 {
     ty.bits().max(32)
 }
 
+fn is_one(f: &Function, value: Value) -> bool {
+    let one = if f.ty(value) == Type::F32 { 1f32.to_bits().into() } else { 1f64.to_bits() };
+    f.as_constant(value) == Some(one)
+}
+
 impl Writer<'_> {
     /// Computes a value into its register.
     pub(super) fn compute(&mut self, value: Value) {
@@ -21,6 +26,11 @@ impl Writer<'_> {
         let ty = register_type(to.ty);
         match op {
             Op::Unary(op, a) => self.unary(op, to, self.operand(a)),
+            // `ptxas` does not see that this is the shorter sequence.
+            Op::Binary(BinaryOp::FDiv, one, a) if is_one(self.function, one) => {
+                let a = self.operand(a);
+                emit!(self.code, "rcp.rn.{ty} {to}, {a}");
+            }
             Op::Binary(op, a, b) => {
                 let (a, b) = (self.arithmetic_operand(a), self.arithmetic_operand(b));
                 self.binary(op, to, a, b);
@@ -80,6 +90,7 @@ impl Writer<'_> {
             (UnaryOp::FNeg, _) => "neg.f",
             (UnaryOp::FAbs, _) => "abs.f",
             (UnaryOp::Sqrt, _) => "sqrt.rn.f",
+            (UnaryOp::OrdinarySqrt, _) => return self.square_root(to, a),
             (UnaryOp::ApproxRsqrt, Type::F32) => "rsqrt.approx.ftz.f",
             (UnaryOp::ApproxRsqrt, _) => "rsqrt.approx.f",
             (UnaryOp::ApproxRecip, Type::F32) => "rcp.approx.ftz.f",
@@ -106,6 +117,19 @@ impl Writer<'_> {
         emit!(self.code, "fma.rn.f32 %word, {a}, {to}, 0fBF800000");
         emit!(self.code, "neg.f32 %word, %word");
         emit!(self.code, "fma.rn.f32 {to}, {to}, %word, {to}");
+    }
+
+    /// The same for `sqrt.rn.f32`.
+    fn square_root(&mut self, to: Operand, a: Operand) {
+        self.code += "\t{\n";
+        emit!(self.code, ".reg .f32 %inverse, %error");
+        emit!(self.code, "rsqrt.approx.ftz.f32 %inverse, {a}");
+        emit!(self.code, "mul.rn.f32 {to}, {a}, %inverse");
+        emit!(self.code, "mul.rn.f32 %inverse, %inverse, 0f3F000000");
+        emit!(self.code, "neg.f32 %error, {to}");
+        emit!(self.code, "fma.rn.f32 %error, %error, {to}, {a}");
+        emit!(self.code, "fma.rn.f32 {to}, %error, %inverse, {to}");
+        self.code += "\t}\n";
     }
 
     fn round(&mut self, direction: &str, to: Operand, a: Operand) {

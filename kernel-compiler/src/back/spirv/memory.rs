@@ -9,7 +9,7 @@ use rspirv::spirv::{BuiltIn, MemoryAccess, Op, StorageClass, Word};
 use super::code::Code;
 use super::function::FunctionWriter;
 use super::writer::{Global, ModuleWriter, Shape, ids};
-use crate::back::root_of;
+use crate::back::{index_terms, root_of};
 
 /// The most elements in one constant array, which is one instruction of at most 65,535 words. A
 /// longer table is an array of such rows.
@@ -195,7 +195,7 @@ impl FunctionWriter<'_> {
     /// An address without its constant offset. It is an integer, since a driver may do an access chain in 32 bits.
     fn buffer_address(&mut self, param: ParamId, address: &Address) -> Word {
         let mut base = self.argument(Type::I64, self.legal.module.signature.param(param).offset);
-        if let Some(index) = address.index {
+        for index in index_terms(self.function, address) {
             let mut word = self.value(index);
             if self.function.ty(index) != Type::I64 {
                 word = self.code.op(Op::UConvert, Type::I64, &[word]);

@@ -107,7 +107,10 @@ impl FunctionWriter<'_> {
             UnaryOp::Ceil => code.glsl(Glsl::Ceil, ty, &[a]),
             UnaryOp::Trunc => code.glsl(Glsl::Trunc, ty, &[a]),
             UnaryOp::RoundEven => code.glsl(Glsl::RoundEven, ty, &[a]),
-            UnaryOp::TrailingZeros | UnaryOp::Sqrt | UnaryOp::Reciprocal => {
+            UnaryOp::TrailingZeros
+            | UnaryOp::Sqrt
+            | UnaryOp::OrdinarySqrt
+            | UnaryOp::Reciprocal => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         }

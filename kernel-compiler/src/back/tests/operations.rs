@@ -239,6 +239,7 @@ fn tools_accept_every_operation_on_registers_and_constants() {
         }
         if ty == F32 {
             use UnaryOp::{ApproxCos, ApproxExp2, ApproxLog2, ApproxSin, ApproxSqrt};
+            operations.push(Operation::Unary(UnaryOp::OrdinarySqrt));
             operations.extend(
                 [ApproxSqrt, ApproxExp2, ApproxLog2, ApproxSin, ApproxCos].map(Operation::Unary),
             );

@@ -7,7 +7,7 @@ mod range;
 
 use kernel_ir::{
     BinaryOp, CastOp, CompareOp, Def, Demand, Function, IdMap, Inst, MAX_SUBGROUP_SIZE, Module, Op,
-    Query, Stage, Type, UnaryOp, Value, abi,
+    Param, Query, Stage, Type, UnaryOp, Value, abi,
 };
 
 use super::rewrite::Guard;
@@ -148,14 +148,7 @@ impl<'m> Facts<'m> {
                 let size = self.module.signature.param(param).layout.size();
                 Range::up_to((i64::MAX as u64).checked_div(size.into()).unwrap_or(u64::MAX))
             }
-            Op::Argument(abi::GRID_SIZE..abi::FIRST_GROUP) if narrow && ty == Type::I64 => {
-                Range::up_to(abi::NARROW_LIMIT)
-            }
-            Op::Argument(offset)
-                if narrow
-                    && ty == Type::I64
-                    && self.module.demands.contains(&Demand::Small(offset)) =>
-            {
+            Op::Argument(offset) if narrow && self.is_size(offset, ty) => {
                 Range::up_to(abi::NARROW_LIMIT)
             }
             Op::Query(Query::GridIndex, _) => Range::up_to(u64::MAX - 1),
@@ -174,6 +167,17 @@ impl<'m> Facts<'m> {
             }
             _ => Range::full(ty),
         }
+    }
+
+    /// Whether an argument is a number that a narrow launch keeps small, or the low half of one.
+    fn is_size(&self, offset: u32, ty: Type) -> bool {
+        let is_len =
+            |param: &Param| param.kind.is_slice() && param.offset + abi::SLICE_LEN == offset;
+        matches!(ty, Type::I32 | Type::I64)
+            && offset.is_multiple_of(8)
+            && ((abi::GRID_SIZE..abi::FIRST_GROUP).contains(&offset)
+                || self.module.demands.contains(&Demand::Small(offset))
+                || self.module.signature.params().iter().any(is_len))
     }
 
     /// How many of a value's lowest bits are sure to be zero.

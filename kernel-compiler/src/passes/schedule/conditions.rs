@@ -4,8 +4,8 @@ use kernel_ir::{BinaryOp, CastOp, CompareOp, Def, Function, Op, Type, UnaryOp, V
 
 use crate::passes::facts::{Facts, negation};
 
-/// The greatest distance between the left sides of one family.
-const MAX_SPAN: i64 = 1 << 24;
+/// The greatest distance between two sums that count as neighbours.
+const MAX_DISTANCE: u64 = 1 << 24;
 /// How deep a sum is taken apart.
 const DEPTH: u32 = 6;
 
@@ -41,13 +41,40 @@ impl Atom {
 }
 
 /// Multiples of values and a constant, added in wrapping arithmetic.
-#[derive(Default)]
-struct Sum {
+#[derive(Clone)]
+pub(super) struct Sum {
     terms: Vec<(Value, u64)>,
     constant: u64,
+    /// The type in which it wraps.
+    ty: Type,
+    /// What is then done to it.
+    pub extension: Option<CastOp>,
 }
 
 impl Sum {
+    pub fn of(f: &Function, value: Value) -> Sum {
+        let (inner, extension) = match f.def(value) {
+            Def::Op(Op::Cast(op @ (CastOp::ZeroExtend | CastOp::SignExtend), inner)) => {
+                (inner, Some(op))
+            }
+            _ => (value, None),
+        };
+        let mut sum = Sum { terms: Vec::new(), constant: 0, ty: f.ty(inner), extension };
+        sum.add(f, inner, 1, DEPTH);
+        sum.terms.sort_unstable();
+        sum
+    }
+
+    /// How much this is above another, unless it wraps, if the two differ only by a small constant.
+    pub fn above(&self, other: &Sum) -> Option<i64> {
+        let distance = self.ty.signed(self.constant.wrapping_sub(other.constant));
+        let is_like =
+            (self.ty, self.extension) == (other.ty, other.extension) && self.terms == other.terms;
+        let is_near =
+            distance.unsigned_abs() <= MAX_DISTANCE && (self.ty.bits() >= 32 || distance == 0);
+        (is_like && is_near).then_some(distance)
+    }
+
     fn add(&mut self, f: &Function, value: Value, factor: u64, depth: u32) {
         match f.def(value) {
             Def::Const(bits) => {
@@ -72,11 +99,9 @@ impl Sum {
 struct Family {
     op: CompareOp,
     bound: Value,
-    terms: Vec<(Value, u64)>,
-    /// The type in which the left sides wrap, before any extension.
-    ty: Type,
-    extension: Option<CastOp>,
-    /// The constant and the left side, of the least member and of the greatest.
+    /// The left side of the first member.
+    sum: Sum,
+    /// The distance from that and the left side, of the least member and of the greatest.
     ends: [(i64, Value); 2],
 }
 
@@ -96,25 +121,13 @@ impl Conditions {
             }
             return None;
         };
-        let (inner, extension) = match f.def(left) {
-            Def::Op(Op::Cast(CastOp::ZeroExtend, inner)) => (inner, Some(CastOp::ZeroExtend)),
-            Def::Op(Op::Cast(CastOp::SignExtend, inner)) => (inner, Some(CastOp::SignExtend)),
-            _ => (left, None),
-        };
-        let (mut sum, ty) = (Sum::default(), f.ty(inner));
-        sum.add(f, inner, 1, DEPTH);
-        sum.terms.sort_unstable();
-        let member = (ty.signed(sum.constant), left);
-        let is_near = |end: &(i64, Value)| end.0.abs_diff(member.0) <= MAX_SPAN as u64;
-        let found = self.families.iter().position(|family| {
-            (family.op, family.bound, family.ty, family.extension) == (op, bound, ty, extension)
-                && family.terms == sum.terms
-                && family.ends.iter().all(is_near)
-                && ty.bits() >= 32
+        let sum = Sum::of(f, left);
+        let found = self.families.iter().enumerate().find_map(|(at, family)| {
+            let is_like = (family.op, family.bound) == (op, bound);
+            Some((at, (is_like.then(|| sum.above(&family.sum))??, left)))
         });
-        let Some(found) = found else {
-            let (terms, ends) = (sum.terms, [member; 2]);
-            self.families.push(Family { op, bound, terms, ty, extension, ends });
+        let Some((found, member)) = found else {
+            self.families.push(Family { op, bound, sum, ends: [(0, left); 2] });
             return Some(self.families.len() - 1);
         };
         let [least, greatest] = &mut self.families[found].ends;
@@ -131,9 +144,8 @@ impl Conditions {
     /// Parts that imply all the conditions, and whether the conditions imply them too.
     pub fn essence(&self, f: &Function, facts: &Facts) -> (Vec<Atom>, bool) {
         let (mut atoms, mut is_exact) = (self.others.clone(), true);
-        for &Family { op, bound, ty, extension, ends: [(low, first), (high, last)], .. } in
-            &self.families
-        {
+        for &Family { op, bound, ref sum, ends: [(low, first), (high, last)] } in &self.families {
+            let Sum { ty, extension, .. } = *sum;
             atoms.push(Atom::Order(op, last, bound));
             let is_signed = matches!(op, CompareOp::SLt | CompareOp::SLe);
             let is_plain = !is_signed && extension != Some(CastOp::SignExtend);
@@ -142,7 +154,7 @@ impl Conditions {
             }
             // The members between the ends follow unless the sums wrap on the way. Just before
             // they would, they are far above a length.
-            let wraps_from = if is_plain { ty.mask() } else { ty.mask() >> 1 } - MAX_SPAN as u64;
+            let wraps_from = if is_plain { ty.mask() } else { ty.mask() >> 1 } - 2 * MAX_DISTANCE;
             if !is_signed && facts.range(f, bound).hi <= wraps_from {
                 atoms.push(Atom::Order(op, first, bound));
             } else {

@@ -8,13 +8,13 @@
 //! row's *skew*, which aligns them, and the row's first thread also takes the positions before its own.
 
 use kernel_ir::{
-    Axis, Base, BinaryOp, Builder, CompareOp, Exit, Inst, Op, Region, Root, Type, UnaryOp, Value,
+    Axis, Base, BinaryOp, Builder, CompareOp, Exit, Inst, Region, Root, Type, UnaryOp, Value,
 };
 
-use super::linear::NoWrap;
-use super::plan::{Lanes, Plan, Requirement, Role, Stream, accessed_type};
+use super::linear::{Assumption, Division, NoWrap};
+use super::plan::{Lanes, Plan, Requirement, Role, accessed_type};
 use super::position::{Hardware, Place};
-use super::stream::Streams;
+use super::stream::{Streams, anchor, is_aligned};
 use crate::passes::rewrite::{Renaming, any_exit_in, enclose, guard, require, visit_all};
 
 /// Appends the hardware thread's code, given that of the thread at `place`.
@@ -30,7 +30,7 @@ pub(super) fn emit(
     let unskewed = b.binary(BinaryOp::Add, hardware.origin[0], within_tile);
     let zero = b.constant(Type::I64, 0);
     let row = place.at(hardware, [zero, y, z]);
-    let mut fuser = Fuser { plan, body: &body, lanes: Vec::new(), row };
+    let mut fuser = Fuser { plan, lanes: Vec::new(), row };
     fuser.compute_row(b);
     let skew = fuser.skew(b);
     let row_suits = fuser.row_suits(b, skew);
@@ -86,14 +86,12 @@ pub(super) fn in_lockstep(
     b: &mut Builder,
     place: &Place,
     plan: &Plan,
-    body: &Region,
     [first, y, z]: [Value; 3],
     grid_size: [Value; 3],
     otherwise: Region,
 ) -> Vec<Vec<Value>> {
     let (zero, no_skew) = (b.constant(Type::I64, 0), b.constant(Type::I32, 0));
-    let mut fuser =
-        Fuser { plan, body, lanes: Vec::new(), row: place.within(grid_size, [zero, y, z]) };
+    let mut fuser = Fuser { plan, lanes: Vec::new(), row: place.within(grid_size, [zero, y, z]) };
     fuser.compute_row(b);
     let row_suits = fuser.row_suits(b, no_skew);
     let xs: Vec<_> =
@@ -115,7 +113,6 @@ fn run_to_return(b: &mut Builder, lane: &mut Renaming, code: &Region) -> Vec<Val
 
 struct Fuser<'a> {
     plan: &'a Plan,
-    body: &'a Region,
     /// Each lane's names for the body's values.
     lanes: Vec<Renaming>,
     /// The early values at x = 0. A stream is aligned in every first lane if it is at the skew.
@@ -124,7 +121,7 @@ struct Fuser<'a> {
 
 impl Fuser<'_> {
     fn compute_row(&mut self, b: &mut Builder) {
-        for (role, inst) in self.plan.roles.iter().zip(&self.body.insts) {
+        for (role, inst) in self.plan.roles.iter().zip(&self.plan.body.insts) {
             if let Role::Early { .. } = role {
                 b.insts.push(self.row.copy(b.function, inst));
             }
@@ -132,52 +129,50 @@ impl Fuser<'_> {
     }
 
     fn compute_lanes(&mut self, b: &mut Builder) {
-        for (role, inst) in self.plan.roles.iter().zip(&self.body.insts) {
+        for (role, inst) in self.plan.roles.iter().zip(&self.plan.body.insts) {
             let Role::Early { uniform } = *role else { continue };
             let value = inst.results()[0];
-            for lane in &mut self.lanes {
-                match uniform {
-                    true => lane.set(value, self.row.get(value)),
-                    false => b.insts.push(lane.copy(b.function, inst)),
-                }
+            let step = self.plan.shapes.step(b.function, value);
+            for at in 0..self.lanes.len() {
+                let first = self.lanes[0].get(value);
+                let own = match step {
+                    _ if uniform => self.row.get(value),
+                    Some(0) if at > 0 => first,
+                    // Written as a sum, so that ranges can show that the lanes are in order.
+                    Some(step) if at > 0 => {
+                        b.binary_with(BinaryOp::Add, first, (step * at as i64) as u64)
+                    }
+                    _ => {
+                        b.insts.push(self.lanes[at].copy(b.function, inst));
+                        continue;
+                    }
+                };
+                self.lanes[at].set(value, own);
             }
         }
     }
 
-    /// The low half of a stream's anchor at x = 0.
-    fn anchor(&self, b: &mut Builder, stream: &Stream) -> Value {
-        let address = b.op(Type::I64, Op::Argument(stream.argument));
-        let [address, index] =
-            [address, self.row.get(stream.index)].map(|v| b.resize(v, Type::I32, false));
-        let bytes = b.binary_with(BinaryOp::Mul, index, stream.scale.into());
-        let bytes = b.binary_with(BinaryOp::Sub, bytes, stream.shift as u64);
-        b.binary(BinaryOp::Add, address, bytes)
-    }
-
-    /// The least x at which the stream that is most seldom aligned is so, if it ever is. The others
-    /// are then aligned too, if their elements have the same indices in their buffers.
+    /// The least x at which the leading stream is aligned, if it ever is. The others are then aligned
+    /// too, if their elements have the same indices in their buffers.
     fn skew(&self, b: &mut Builder) -> Value {
-        let period =
-            |stream: &Stream| stream.alignment(self.plan.lanes) >> stream.stride.trailing_zeros();
-        let streams = self.plan.streams.iter().filter(|stream| period(stream) > 1);
-        let Some(stream) = streams.max_by_key(|stream| period(stream)) else {
+        let Some(stream) = self.plan.lead().map(|lead| &self.plan.streams[lead]) else {
             return b.constant(Type::I32, 0);
         };
         // Solves `anchor + skew * stride = 0` modulo the alignment. Modulo 16, an odd number's
         // inverse is its cube.
         let twos = stream.stride.trailing_zeros();
         let inverse = u64::from(stream.stride >> twos).pow(3);
-        let anchor = self.anchor(b, stream);
-        let steps = b.binary_with(BinaryOp::UShr, anchor, twos.into());
+        let start = anchor(b, stream, self.row.get(stream.index));
+        let steps = b.binary_with(BinaryOp::UShr, start, twos.into());
         let skew = b.binary_with(BinaryOp::Mul, steps, inverse.wrapping_neg());
-        b.binary_with(BinaryOp::And, skew, u64::from(period(stream) - 1))
+        b.binary_with(BinaryOp::And, skew, u64::from(stream.period(self.plan.lanes) - 1))
     }
 
     /// The part of the guard on which all hardware threads of a row agree.
     fn row_suits(&self, b: &mut Builder, skew: Value) -> Value {
         let mut excess = b.constant(Type::I32, 0);
-        for stream in &self.plan.streams {
-            let unskewed = self.anchor(b, stream);
+        for stream in self.plan.streams.iter().filter(|stream| stream.is_aligned) {
+            let unskewed = anchor(b, stream, self.row.get(stream.index));
             let skipped = b.binary_with(BinaryOp::Mul, skew, stream.stride.into());
             let anchor = b.binary(BinaryOp::Add, unskewed, skipped);
             let mask = stream.alignment(self.plan.lanes) - 1;
@@ -195,7 +190,13 @@ impl Fuser<'_> {
 
     /// `all`, and the part of the guard that depends on x.
     fn lanes_suit(&self, b: &mut Builder, mut all: Value) -> Value {
-        let last = self.lanes.len() - 1;
+        let (first, last) = (&self.lanes[0], self.lanes.len() - 1);
+        for stream in &self.plan.streams {
+            if stream.is_aligned && !self.plan.shapes.spans_row(stream.index) {
+                let holds = is_aligned(b, stream, first.get(stream.index), self.plan.lanes);
+                all = and_is(b, all, holds, true);
+            }
+        }
         for requirement in &self.plan.requirements {
             match *requirement {
                 Requirement::Condition { value, truth, lanes } => {
@@ -208,7 +209,16 @@ impl Fuser<'_> {
                     all =
                         tested.iter().fold(all, |all, lane| and_is(b, all, lane.get(value), truth));
                 }
-                Requirement::NoWrap(NoWrap { value, signed }) => {
+                Requirement::Above { index, stream, distance } => {
+                    let expected = b.binary_with(BinaryOp::Add, first.get(stream), distance as u64);
+                    let holds = b.compare(CompareOp::Eq, first.get(index), expected);
+                    all = and_is(b, all, holds, true);
+                }
+                Requirement::Assumed(Assumption::SameQuotient(division)) => {
+                    let holds = self.has_one_quotient(b, division);
+                    all = and_is(b, all, holds, true);
+                }
+                Requirement::Assumed(Assumption::NoWrap(NoWrap { value, signed })) => {
                     let rises = self.plan.shapes.step(b.function, value) > Some(0);
                     let ends = if rises { [0, last] } else { [last, 0] };
                     let [low, high] = ends.map(|lane| self.lanes[lane].get(value));
@@ -221,8 +231,25 @@ impl Fuser<'_> {
         all
     }
 
+    fn has_one_quotient(&self, b: &mut Builder, division: Division) -> Value {
+        let Division { dividend, divisor, signed } = division;
+        let (first, last) = (&self.lanes[0], &self.lanes[self.lanes.len() - 1]);
+        let (start, divisor) = (first.get(dividend), first.get(divisor));
+        let remainder =
+            b.binary(if signed { BinaryOp::SRem } else { BinaryOp::URem }, start, divisor);
+        let span = b.binary(BinaryOp::Sub, last.get(dividend), start);
+        let end = b.binary(BinaryOp::Add, remainder, span);
+        let holds = b.compare(CompareOp::ULt, end, divisor);
+        if !signed {
+            return holds;
+        }
+        let signs = b.binary(BinaryOp::Or, start, divisor);
+        let is_negative = b.compare_with(CompareOp::SLt, signs, 0);
+        and_is(b, holds, is_negative, false)
+    }
+
     fn run_in_lockstep(&mut self, b: &mut Builder) -> Vec<Vec<Value>> {
-        let (shared, rest) = self.body.insts.split_at(self.plan.roles.len());
+        let (shared, rest) = self.plan.body.insts.split_at(self.plan.roles.len());
         let steps: Vec<_> = self.plan.roles.iter().copied().zip(shared).collect();
         let mut streams = Streams::new(self.plan, &self.lanes[0]);
         for stretch in
@@ -249,7 +276,7 @@ impl Fuser<'_> {
             }
         }
         streams.flush(b, |_| true);
-        let rest = Region { insts: rest.to_vec(), exit: self.body.exit.clone() };
+        let rest = Region { insts: rest.to_vec(), exit: self.plan.body.exit.clone() };
         self.lanes.iter_mut().map(|lane| run_to_return(b, lane, &rest)).collect()
     }
 }

@@ -5,11 +5,14 @@
 use kernel_ir::{BinaryOp, CastOp, Def, Function, IdMap, Inst, Op, Type, Value};
 
 use super::position::Place;
+use crate::passes::rewrite::visit_all;
 
 /// Keeps a step's multiples over all lanes far from wrapping in 32 bits more than once.
 const MAX_STEP: i64 = 1 << 16;
 /// Keeps a bias's multiples within an address's offset.
 const MAX_BIAS: i64 = 1 << 20;
+/// The least constant divisor that is taken for a row's length.
+const MIN_ROW: u64 = 256;
 
 /// How an early value depends on x.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,36 +35,103 @@ pub(super) struct NoWrap {
     pub signed: bool,
 }
 
+/// A division whose quotient must be the same in all of a hardware thread's lanes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Division {
+    pub dividend: Value,
+    pub divisor: Value,
+    pub signed: bool,
+}
+
+/// What makes a value linear that need not be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Assumption {
+    NoWrap(NoWrap),
+    SameQuotient(Division),
+}
+
+/// What an early value follows from.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    #[default]
+    Arguments,
+    Position,
+    /// A [`Division`], so that its shape holds only within one hardware thread.
+    Division,
+}
+
 /// The shapes of the early values in a function.
 pub(super) struct Shapes {
-    shapes: IdMap<Value, Shape>,
-    /// What makes the extensions of linear values linear too.
-    pub assumptions: Vec<NoWrap>,
+    shapes: IdMap<Value, (Shape, Origin)>,
+    /// Whether to assume that a position is divided by the length of a long row.
+    divides: bool,
+    pub assumptions: Vec<Assumption>,
 }
 
 impl Shapes {
-    pub fn new(f: &Function, place: &Place) -> Self {
-        let mut this = Shapes { shapes: IdMap::default(), assumptions: Vec::new() };
-        for value in place.position.into_iter().chain(place.grid_size) {
-            this.shapes.insert(value, UNIFORM);
+    pub fn new(place: &Place, divides: bool) -> Self {
+        let mut shapes = IdMap::default();
+        for (position, size) in place.position.into_iter().zip(place.grid_size) {
+            shapes.insert(position, (UNIFORM, Origin::Position));
+            shapes.insert(size, (UNIFORM, Origin::Arguments));
         }
-        this.shapes.insert(place.position[0], Shape::Linear { step: 1, bias: 0 });
-        f.body.walk(&mut |inst| {
+        shapes.insert(place.position[0], (Shape::Linear { step: 1, bias: 0 }, Origin::Position));
+        Shapes { shapes, divides, assumptions: Vec::new() }
+    }
+
+    /// Finds the shapes in an instruction. Only a `Let`'s own assumptions are kept, since nothing
+    /// relies on the shapes inside a construct.
+    pub fn note(&mut self, f: &Function, inst: &Inst) {
+        let before = self.assumptions.len();
+        visit_all(inst, |inst| {
             if let Inst::Let(value) = *inst
                 && let Def::Op(op) = f.def(value)
-                && let Some(shape) = this.of_op(f, f.ty(value), op)
+                && let Some(shape) = self.of_op(f, f.ty(value), op)
             {
-                this.shapes.insert(value, shape);
+                let mut origin = if self.division(f, op).is_some() {
+                    Origin::Division
+                } else {
+                    Origin::Arguments
+                };
+                op.operands(|operand| origin = origin.max(self.origin(operand)));
+                self.shapes.insert(value, (shape, origin));
             }
         });
-        this
+        if inst.label().is_some() {
+            self.assumptions.truncate(before);
+        }
+    }
+
+    fn origin(&self, value: Value) -> Origin {
+        self.shapes.get(value).map_or(Origin::Arguments, |known| known.1)
+    }
+
+    /// Whether an early value depends on the thread's position.
+    pub fn is_positional(&self, value: Value) -> bool {
+        self.origin(value) > Origin::Arguments
+    }
+
+    /// Whether a value's shape holds along a whole row.
+    pub fn spans_row(&self, value: Value) -> bool {
+        self.origin(value) < Origin::Division
+    }
+
+    /// The parts of a division or remainder that is taken to be linear.
+    fn division(&self, f: &Function, op: Op) -> Option<Division> {
+        use BinaryOp::{SDiv, SRem, UDiv, URem};
+        let Op::Binary(op @ (UDiv | URem | SDiv | SRem), dividend, divisor) = op else {
+            return None;
+        };
+        let is_long = f.as_constant(divisor).is_none_or(|bits| bits >= MIN_ROW);
+        (self.divides && is_long && self.step(f, dividend)? > 0 && self.step(f, divisor)? == 0)
+            .then_some(Division { dividend, divisor, signed: matches!(op, SDiv | SRem) })
     }
 
     /// A value's shape, if it is early.
     pub fn get(&self, f: &Function, value: Value) -> Option<Shape> {
         match f.as_constant(value) {
             Some(bits) => Some(bounded(0, f.ty(value).signed(bits))),
-            None => self.shapes.get(value).copied(),
+            None => self.shapes.get(value).map(|known| known.0),
         }
     }
 
@@ -91,6 +161,13 @@ impl Shapes {
             _ => None,
         };
         let (step, bias) = match op {
+            Op::Binary(kind, ..) if let Some(division) = self.division(f, op) => {
+                let (step, _) = parts(division.dividend)?;
+                let (value, signed) = (division.dividend, division.signed);
+                self.assumptions.push(Assumption::NoWrap(NoWrap { value, signed }));
+                self.assumptions.push(Assumption::SameQuotient(division));
+                (if matches!(kind, BinaryOp::URem | BinaryOp::SRem) { step } else { 0 }, 0)
+            }
             Op::Binary(op, a, b) => {
                 let (a, constant, b) = (parts(a)?, f.as_constant(b), parts(b)?);
                 let times =
@@ -107,7 +184,8 @@ impl Shapes {
             Op::Cast(op @ (CastOp::ZeroExtend | CastOp::SignExtend), value) => {
                 let (step, bias) = parts(value)?;
                 if step != 0 {
-                    self.assumptions.push(NoWrap { value, signed: op == CastOp::SignExtend });
+                    let signed = op == CastOp::SignExtend;
+                    self.assumptions.push(Assumption::NoWrap(NoWrap { value, signed }));
                 }
                 (step, bias)
             }

@@ -9,7 +9,9 @@ mod batch;
 mod conditions;
 mod fuse;
 mod group;
+mod interior;
 mod linear;
+mod loops;
 mod neighbours;
 mod overlap;
 mod pack;
@@ -17,6 +19,7 @@ mod panics;
 mod plan;
 mod position;
 mod reduce;
+mod roots;
 mod small;
 mod stream;
 mod widen;
@@ -42,8 +45,9 @@ pub fn schedule(module: &Module) -> Vec<Module> {
         Some(group) => Thread::in_group(module, group),
         None => Thread::plain(module),
     };
-    let [general, narrow] = [false, true].map(|narrow| thread.variant(module, narrow));
-    let is_better = narrow.demands.iter().any(|demand| matches!(demand, Demand::Aligned(_)))
+    let [(general, _), (narrow, has_gained)] =
+        [false, true].map(|narrow| thread.variant(module, narrow));
+    let is_better = has_gained
         || wide_operations(&narrow.entry) + MIN_SAVING <= wide_operations(&general.entry);
     if is_better { vec![general, narrow] } else { vec![general] }
 }
@@ -54,6 +58,7 @@ struct Thread {
     place: Place,
     plan: Option<Plan>,
     group: [u32; 3],
+    /// The positions that a group covers, unless threads are fused by `plan`.
     tile: [u32; 3],
     /// Whether even the general variant is worth simplifying again.
     is_rough: bool,
@@ -69,10 +74,9 @@ impl Thread {
             Optimizer::new(module, &mut code).simplify();
         }
         let place = Place::introduce(&mut code);
-        let plan = if is_light { Plan::new(&module.signature, &code, &place) } else { None };
+        let plan = if is_light { Plan::new(&module.signature, &mut code, &place) } else { None };
         let is_batched = plan.is_none() && batch::run(module, &mut code);
-        let tile = [group[0] * plan.as_ref().map_or(1, |plan| plan.lanes), group[1], group[2]];
-        Thread { code, place, plan, group, tile, is_rough: is_light || is_batched }
+        Thread { code, place, plan, group, tile: group, is_rough: is_batched }
     }
 
     fn in_group(module: &Module, group: Group) -> Thread {
@@ -90,8 +94,11 @@ impl Thread {
         Thread { code, place, plan: None, group, tile, is_rough: true }
     }
 
-    fn variant(&self, module: &Module, narrow: bool) -> Module {
-        let schedule = Schedule { group: self.group, tile: self.tile, narrow };
+    /// Also gives whether the variant has gained more than shorter arithmetic by being narrow.
+    fn variant(&self, module: &Module, narrow: bool) -> (Module, bool) {
+        let plan = self.plan.as_ref().filter(|plan| narrow || plan.is_tiny());
+        let mut schedule = Schedule { group: self.group, tile: self.tile, narrow };
+        schedule.tile[0] *= plan.map_or(1, |plan| plan.lanes);
         let mut variant = Module {
             name: module.name.clone(),
             signature: module.signature.clone(),
@@ -111,21 +118,23 @@ impl Thread {
         let mut entry = self.code.clone();
         match module.group {
             Some(fixed) => group::lay_out(&mut entry, fixed, schedule, &self.place),
-            None => lay_out(&mut entry, schedule, &self.place, self.plan.as_ref()),
+            None => lay_out(&mut entry, schedule, &self.place, plan),
         }
-        if narrow || self.is_rough {
+        let is_faster = narrow && plan.is_none() && loops::run(&variant, &mut entry);
+        if narrow || self.is_rough || plan.is_some() {
             Optimizer::new(&variant, &mut entry).polish();
         } else {
             prune::run(&mut entry);
         }
-        if self.plan.is_none() && widen::run(&mut variant, &mut entry) {
+        if (plan.is_none() && widen::run(&mut variant, &mut entry)) | roots::run(&mut entry) {
             prune::run(&mut entry);
         }
         if module.group.is_none() {
             overlap::run(&mut entry);
         }
         variant.entry = entry;
-        variant
+        let is_aligned = variant.demands.iter().any(|demand| matches!(demand, Demand::Aligned(_)));
+        (variant, is_faster || is_aligned || plan.is_some_and(|plan| !plan.is_tiny()))
     }
 }
 

@@ -151,11 +151,10 @@ impl Lowering<'_> {
             return;
         }
         let mut insts = Vec::with_capacity(region.insts.len());
-        for inst in std::mem::take(&mut region.insts) {
+        for mut inst in std::mem::take(&mut region.insts) {
             let label = inst.label();
-            let mut alone = Region { insts: vec![inst], exit: Exit::Unreachable };
-            renaming.apply(self.f, &mut alone);
-            insts.append(&mut alone.insts);
+            renaming.apply_to(self.f, &mut inst);
+            insts.push(inst);
             if let Some(export) = exported.next_if(|export| Some(export.block) == label) {
                 renaming.set_all(&export.inside, &export.outside);
             }

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Op, Ordering, ParamId, Root,
-    Signature, Type, UnaryOp, Value,
+    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Op, Ordering, ParamId, Region,
+    Root, Signature, Type, UnaryOp, Value,
 };
 
-use super::linear::{NoWrap, Shape, Shapes};
+use super::conditions::Sum;
+use super::interior::Interior;
+use super::linear::{Assumption, NoWrap, Shape, Shapes};
 use super::position::Place;
-use crate::passes::rewrite::{Guard, any_exit_in};
+use crate::passes::rewrite::{Guard, Renaming, any_exit_in};
 
 /// The least that a hardware thread moves of its widest stream. A power of two, 16 or more.
 const BYTES_PER_THREAD: u32 = 16;
@@ -23,10 +25,14 @@ const MAX_STREAM_BYTES: u32 = 4 * BYTES_PER_THREAD;
 const REDUCED_BYTES: u32 = 4 * BYTES_PER_THREAD;
 /// The most lanes that a reduction is given for that.
 const MAX_REDUCED_LANES: u32 = 32;
+/// The most elements between two accesses of one stream.
+const MAX_DISTANCE: i64 = 1 << 15;
 /// The most lanes if some stores stay scalar, since no cache joins those up again.
 const MAX_SCATTERED_LANES: u32 = 4;
 /// The most instructions in a kernel that is fused. Past it, arithmetic sets the speed.
-const MAX_SIZE: usize = 160;
+const MAX_SIZE: usize = 320;
+/// The same for the general variant, which is seldom run.
+const MAX_GENERAL_SIZE: usize = 64;
 /// The most instructions in all lanes together.
 const MAX_FUSED_SIZE: usize = 1280;
 
@@ -53,7 +59,7 @@ pub(super) fn is_light(entry: &Function) -> bool {
 /// Accesses to one buffer at fixed distances from each other, which advance evenly with x.
 ///
 /// Offsets count bytes from the *anchor*, `index * scale - shift` in the first lane. That is the
-/// address most likely to be aligned, and the guard checks that it is.
+/// address most likely to be aligned.
 pub(super) struct Stream {
     pub buffer: ParamId,
     /// Where the argument block holds the buffer's address.
@@ -67,12 +73,23 @@ pub(super) struct Stream {
     pub granule: u32,
     /// What its vectors are made of.
     pub word: Type,
+    /// The size of its smallest scalar.
+    pub unit: u32,
+    /// Whether the guard checks its alignment. If not, it is only read, and each load has two forms.
+    pub is_aligned: bool,
+    /// Its index, taken apart.
+    sum: Sum,
 }
 
 impl Stream {
     /// The anchor's alignment, and so the size of the stream's widest access.
     pub fn alignment(&self, lanes: u32) -> u32 {
         VECTOR_SIZE.min(1 << (lanes * self.stride).trailing_zeros())
+    }
+
+    /// How many positions apart its aligned anchors are.
+    pub fn period(&self, lanes: u32) -> u32 {
+        self.alignment(lanes) >> self.stride.trailing_zeros()
     }
 }
 
@@ -92,8 +109,18 @@ pub(super) enum Role {
 /// One thing that must hold for a hardware thread to take the fused path.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Requirement {
-    Condition { value: Value, truth: bool, lanes: Lanes },
-    NoWrap(NoWrap),
+    Condition {
+        value: Value,
+        truth: bool,
+        lanes: Lanes,
+    },
+    Assumed(Assumption),
+    /// An index is this far above a stream's own, as it is unless one of them has wrapped.
+    Above {
+        index: Value,
+        stream: Value,
+        distance: i64,
+    },
 }
 
 /// The lanes in which a condition must be tested to know it for all.
@@ -108,6 +135,8 @@ pub(super) enum Lanes {
 
 pub(super) struct Plan {
     pub lanes: u32,
+    /// A thread's code as it is in the [interior](super::interior).
+    pub body: Region,
     /// One for each instruction up to the first from which only some lanes may go on. Each lane runs
     /// the rest by itself.
     pub roles: Vec<Role>,
@@ -118,34 +147,89 @@ pub(super) struct Plan {
 
 impl Plan {
     /// A plan for a [light](is_light) kernel with flat control flow, if it has a stream.
-    pub fn new(signature: &Signature, f: &Function, place: &Place) -> Option<Self> {
-        let shapes = Shapes::new(f, place);
-        let (roles, streams, requirements) = Default::default();
-        let mut plan = Plan { lanes: 1, roles, streams, requirements, shapes };
-        for inst in &f.body.insts {
-            let role = plan.role(signature, f, inst);
-            if role == Role::PerLane && any_exit_in(inst, &mut |e| matches!(e, Exit::Return(_))) {
-                break;
-            }
-            plan.roles.push(role);
-        }
-        for &assumption in &plan.shapes.assumptions {
-            let mut computed = f.body.insts[..plan.roles.len()].iter();
-            if computed.any(|inst| *inst == Inst::Let(assumption.value)) {
-                plan.requirements.push(Requirement::NoWrap(assumption));
-            }
-        }
-        plan.drop_sparse_streams(f);
+    pub fn new(signature: &Signature, f: &mut Function, place: &Place) -> Option<Self> {
+        let mut divides = false;
+        f.body.walk(&mut |inst| {
+            use BinaryOp::{SDiv, SRem, UDiv, URem};
+            divides |= matches!(inst, Inst::Let(value)
+                if matches!(f.def(*value), Def::Op(Op::Binary(UDiv | URem | SDiv | SRem, ..))));
+        });
+        // A short row would keep most threads off the fused path, so this is the last resort.
+        Plan::attempt(signature, f, Shapes::new(place, false))
+            .or_else(|| Plan::attempt(signature, f, Shapes::new(place, divides.then_some(true)?)))
+    }
 
+    fn attempt(signature: &Signature, f: &mut Function, shapes: Shapes) -> Option<Self> {
+        let original = std::mem::take(&mut f.body);
+        let body = Renaming::default().copy_region(f, &original);
+        f.body = original;
+        let (roles, streams, requirements) = Default::default();
+        let mut plan = Plan { lanes: 1, body, roles, streams, requirements, shapes };
+        plan.cast(signature, f);
+        plan.drop_sparse_streams(f);
         plan.lanes = plan.choose_lanes(f)?;
+        if let Some(lead) = plan.lead() {
+            plan.streams[lead].is_aligned = true;
+        }
         Some(plan)
+    }
+
+    /// Gives the instructions their roles, and replaces those whose outcome can be guessed.
+    fn cast(&mut self, signature: &Signature, f: &mut Function) {
+        let interior = Interior::new(f, &self.body);
+        let mut pending = std::mem::take(&mut self.body.insts);
+        pending.reverse();
+        let (mut guessed, mut is_shared) = (Renaming::default(), true);
+        while let Some(mut inst) = pending.pop() {
+            guessed.apply_to(f, &mut inst);
+            if is_shared && let Some(guess) = interior.guess(f, &self.shapes, &inst) {
+                if guess.is_new {
+                    self.append(signature, f, Inst::Let(guess.condition));
+                }
+                self.hoist(f, guess.condition, guess.truth, true)
+                    .expect("a guess is about early values");
+                pending.extend(guess.insts.into_iter().rev());
+                guessed.forward(inst.results(), &guess.results);
+            } else if is_shared {
+                is_shared = self.append(signature, f, inst);
+            } else {
+                self.shapes.note(f, &inst);
+                self.body.insts.push(inst);
+            }
+        }
+        self.body.exit.operands_mut(|value| *value = guessed.get(*value));
+    }
+
+    /// Gives whether all lanes go on after the instruction.
+    fn append(&mut self, signature: &Signature, f: &Function, inst: Inst) -> bool {
+        self.shapes.note(f, &inst);
+        self.requirements.extend(self.shapes.assumptions.drain(..).map(Requirement::Assumed));
+        let role = self.role(signature, f, &inst);
+        let parts =
+            role == Role::PerLane && any_exit_in(&inst, &mut |e| matches!(e, Exit::Return(_)));
+        self.roles.extend((!parts).then_some(role));
+        self.body.insts.push(inst);
+        !parts
+    }
+
+    /// The stream that is most seldom aligned, if any has to be. Of several, it is one that is written.
+    pub fn lead(&self) -> Option<usize> {
+        let rank = |&at: &usize| (self.streams[at].period(self.lanes), self.streams[at].is_aligned);
+        (0..self.streams.len()).max_by_key(rank).filter(|at| rank(at).0 > 1)
+    }
+
+    /// Whether the code is so short that even the general variant should have it once for each lane.
+    pub fn is_tiny(&self) -> bool {
+        let mut size = 0;
+        self.body.walk(&mut |_| size += 1);
+        size <= MAX_GENERAL_SIZE
     }
 
     /// Spreads the cost of a group's reduction over more positions, if the kernel only reads. Wider
     /// runs of stores would each fill just a part of the memory's sectors.
     pub fn add_lanes_to_reduce(&mut self, f: &Function) {
         let (mut size, mut writes) = (f.results.len(), false);
-        f.body.walk(&mut |inst| {
+        self.body.walk(&mut |inst| {
             size += 1;
             writes |= matches!(inst, Inst::Store { .. } | Inst::Atomic { .. });
         });
@@ -163,7 +247,7 @@ impl Plan {
     fn choose_lanes(&self, f: &Function) -> Option<u32> {
         // An access that stays scalar was coalesced, and each further lane spreads it out more.
         let (mut size, mut widest, mut bytes, mut stores) = (0, 0, 0, 0);
-        f.body.walk(&mut |inst| {
+        self.body.walk(&mut |inst| {
             size += 1;
             if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst
                 && let Some(step) = at.index.and_then(|index| self.shapes.step(f, index))
@@ -176,7 +260,7 @@ impl Plan {
             }
         });
         let (mut streamed_bytes, mut streamed_stores) = (0, 0);
-        for (role, inst) in self.roles.iter().zip(&f.body.insts) {
+        for (role, inst) in self.roles.iter().zip(&self.body.insts) {
             if let Role::Streamed { .. } = role {
                 streamed_bytes += accessed_type(f, inst).size();
                 streamed_stores += u32::from(matches!(inst, Inst::Store { .. }));
@@ -198,12 +282,17 @@ impl Plan {
 
     fn role(&mut self, signature: &Signature, f: &Function, inst: &Inst) -> Role {
         let role = match inst {
-            Inst::Let(value) => self
-                .shapes
-                .get(f, *value)
-                .map(|_| Role::Early { uniform: self.shapes.step(f, *value) == Some(0) }),
+            Inst::Let(value) => self.shapes.get(f, *value).map(|_| Role::Early {
+                uniform: self.shapes.step(f, *value) == Some(0) && self.shapes.spans_row(*value),
+            }),
             Inst::Load { results: values, from: at, .. } | Inst::Store { values, to: at, .. } => {
-                self.join_stream(signature, f, at, f.ty(values[0]))
+                self.join_stream(
+                    signature,
+                    f,
+                    at,
+                    f.ty(values[0]),
+                    matches!(inst, Inst::Store { .. }),
+                )
             }
             Inst::Check { condition, .. } => self.hoist(f, *condition, true, true),
             _ => {
@@ -230,7 +319,8 @@ impl Plan {
         use CompareOp::*;
         let step = |value| self.shapes.step(f, value);
         let (lanes, is_steady) = match (f.def(value), truth) {
-            _ if step(value) == Some(0) => (Lanes::Any, true),
+            _ if step(value) == Some(0) && self.shapes.spans_row(value) => (Lanes::Any, true),
+            _ if step(value) == Some(0) => (Lanes::First, true),
             (Def::Op(Op::Unary(UnaryOp::Not, a)), _) => return self.require(f, a, !truth, out),
             (Def::Op(Op::Binary(BinaryOp::And, a, b)), true)
             | (Def::Op(Op::Binary(BinaryOp::Or, a, b)), false) => {
@@ -240,7 +330,9 @@ impl Plan {
                 (ULt | ULe | SLt | SLe, Some(of_a), Some(of_b)) => {
                     let signed = matches!(op, SLt | SLe);
                     let moving = [a, b].into_iter().filter(|&value| step(value) != Some(0));
-                    out.extend(moving.map(|value| Requirement::NoWrap(NoWrap { value, signed })));
+                    out.extend(moving.map(|value| {
+                        Requirement::Assumed(Assumption::NoWrap(NoWrap { value, signed }))
+                    }));
                     (if (of_a > of_b) == truth { Lanes::Last } else { Lanes::First }, true)
                 }
                 (Eq | Ne, Some(_), Some(_)) => (Lanes::All, (op == Ne) == truth),
@@ -258,32 +350,31 @@ impl Plan {
         f: &Function,
         at: &Address,
         ty: Type,
+        stores: bool,
     ) -> Option<Role> {
-        let (Base::Root(Root::Buffer(buffer)), Some(mut index)) = (at.base, at.index) else {
+        let (Base::Root(Root::Buffer(buffer)), Some(index)) = (at.base, at.index) else {
             return None;
         };
-        let (scale, mut offset) = (at.scale, i64::from(at.offset));
-        if f.ty(index) != Type::I64 || scale > MAX_STREAM_BYTES {
-            return None;
-        }
-        if let Def::Op(Op::Binary(BinaryOp::Add, term, constant)) = f.def(index)
-            && let Some(Ok(constant)) = f.as_constant(constant).map(|c| i16::try_from(c as i64))
-        {
-            (index, offset) = (term, offset + i64::from(constant) * i64::from(scale));
-        }
         let Shape::Linear { step: step @ 1.., bias } = self.shapes.get(f, index)? else {
             return None;
         };
-        let (stride, shift) = (step as u32 * scale, bias * i64::from(scale));
-        if stride > MAX_STREAM_BYTES || !scale.is_multiple_of(ty.size()) {
+        let (scale, sum) = (at.scale, Sum::of(f, index));
+        let stride = u32::try_from(step * i64::from(scale)).ok()?;
+        if f.ty(index) != Type::I64 || stride > MAX_STREAM_BYTES || !scale.is_multiple_of(ty.size())
+        {
             return None;
         }
-        let word = if ty.size() == 8 { Type::I64 } else { Type::I32 };
-        let is_same = |s: &Stream| (s.buffer, s.index, s.scale) == (buffer, index, scale);
-        let stream = self.streams.iter().position(is_same).unwrap_or_else(|| {
+        let (word, unit) = (if ty.size() == 8 { Type::I64 } else { Type::I32 }, ty.size());
+        let known = self.streams.iter().enumerate().find_map(|(at, stream)| {
+            let distance = sum.above(&stream.sum).filter(|it| it.abs() <= MAX_DISTANCE)?;
+            ((stream.buffer, stream.scale) == (buffer, scale)).then_some((at, distance))
+        });
+        let (number, distance) = known.unwrap_or((self.streams.len(), 0));
+        if known.is_none() {
             let param = signature.param(buffer);
             let (argument, element) = (param.offset, param.layout.size());
             let granule = if scale.is_multiple_of(element) { element } else { 1 };
+            let (shift, is_aligned) = (bias * i64::from(scale), false);
             self.streams.push(Stream {
                 buffer,
                 argument,
@@ -293,17 +384,25 @@ impl Plan {
                 stride,
                 granule,
                 word,
+                unit,
+                is_aligned,
+                sum,
             });
-            self.streams.len() - 1
-        });
-        self.streams[stream].word = self.streams[stream].word.min(word);
-        Some(Role::Streamed { stream, offset: offset + shift })
+        }
+        let stream = &mut self.streams[number];
+        (stream.word, stream.unit) = (stream.word.min(word), stream.unit.min(unit));
+        stream.is_aligned |= stores;
+        if distance != 0 && stream.sum.extension.is_some() {
+            self.requirements.push(Requirement::Above { index, stream: stream.index, distance });
+        }
+        let offset = i64::from(at.offset) + distance * i64::from(scale) + stream.shift;
+        Some(Role::Streamed { stream: number, offset })
     }
 
     /// Gives up on streams that use less than half of the bytes that they pass.
     fn drop_sparse_streams(&mut self, f: &Function) {
         let mut used = vec![BTreeSet::new(); self.streams.len()];
-        for (role, inst) in self.roles.iter().zip(&f.body.insts) {
+        for (role, inst) in self.roles.iter().zip(&self.body.insts) {
             if let Role::Streamed { stream, offset } = *role {
                 let stride = i64::from(self.streams[stream].stride);
                 let bytes = offset..offset + i64::from(accessed_type(f, inst).size());

@@ -27,7 +27,7 @@ pub fn fuse_reduction(module: &Module, reduction: &Reduction) -> Option<Module> 
     let mut entry = std::mem::take(&mut fused.entry);
     Optimizer::new(module, &mut entry).simplify();
     let place = Place::introduce(&mut entry);
-    let mut plan = Plan::new(&module.signature, &entry, &place)?;
+    let mut plan = Plan::new(&module.signature, &mut entry, &place)?;
     plan.add_lanes_to_reduce(&entry);
     fused.group = Some(Group { lanes: Some(plan.lanes), ..group });
 
@@ -49,8 +49,7 @@ pub fn fuse_reduction(module: &Module, reduction: &Reduction) -> Option<Module> 
 
         let lanes = b.region(|b| {
             let one_by_one = b.region(|b| run.one_by_one(b, plan.lanes, &types));
-            let mut values =
-                fuse::in_lockstep(b, &place, &plan, &body, run.first, grid_size, one_by_one);
+            let mut values = fuse::in_lockstep(b, &place, &plan, run.first, grid_size, one_by_one);
             while values.len() > 1 {
                 values = values.chunks(2).map(|pair| combine.call(b, &pair.concat())).collect();
             }

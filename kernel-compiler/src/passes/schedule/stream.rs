@@ -7,7 +7,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use kernel_ir::{Address, Base, BinaryOp, Builder, Id, Inst, ParamId, Root, SourceId, Type, Value};
+use kernel_ir::{
+    Address, Base, BinaryOp, Builder, CompareOp, Exit, Id, Inst, Op, ParamId, Root, SourceId, Type,
+    Value,
+};
 
 use super::pack::Packer;
 use super::plan::{Plan, Stream};
@@ -148,20 +151,19 @@ impl State<'_> {
         }
         let start = round_down(offset, self.word_size());
         let starts = (start..offset + i64::from(ty.size())).step_by(self.word_size() as usize);
-        match starts.map(|start| self.word(b, start)).collect::<Option<Vec<_>>>() {
+        match starts.map(|start| self.word(b, packer, start)).collect::<Option<Vec<_>>>() {
             Some(words) => packer.extract(b, &words, (offset - start) as u32, ty),
             None => self.emit_load(b, offset, ty, 1)[0],
         }
     }
 
     /// The word at an aligned offset, unless it may reach out of bounds.
-    fn word(&mut self, b: &mut Builder, offset: i64) -> Option<Value> {
+    fn word(&mut self, b: &mut Builder, packer: &mut Packer, offset: i64) -> Option<Value> {
         if !self.words.contains_key(&offset) {
             let known = self.in_bounds.clone()?;
             let vector =
                 self.vectors(offset).find(|v| known.start <= v.start && v.end <= known.end)?;
-            let count = (vector.end - vector.start) / self.word_size();
-            let words = self.emit_load(b, vector.start, self.stream.word, count);
+            let words = self.load_vector(b, packer, vector.clone());
             self.words.extend(vector.step_by(self.word_size() as usize).zip(words));
         }
         self.words.get(&offset).copied()
@@ -171,6 +173,29 @@ impl State<'_> {
         let results: Vec<_> = (0..count).map(|_| b.function.bound(ty)).collect();
         let from = self.address(b, offset);
         b.insts.push(Inst::Load { results: results.clone(), from, source: self.source });
+        results
+    }
+
+    /// Loads the words of a vector: at once if it is aligned, and else a scalar at a time.
+    fn load_vector(&self, b: &mut Builder, packer: &mut Packer, vector: Range<i64>) -> Vec<Value> {
+        let (word, unit, size) = (self.stream.word, self.stream.unit, vector.end - vector.start);
+        let whole =
+            |b: &mut Builder| self.emit_load(b, vector.start, word, size / self.word_size());
+        if self.stream.is_aligned || size == i64::from(unit) {
+            return whole(b);
+        }
+        let condition = is_aligned(b, self.stream, self.index, self.lanes);
+        let label = b.function.label();
+        let then = b.region(|b| Exit::Break(label, whole(b)));
+        let otherwise = b.region(|b| {
+            let ty = [Type::I8, Type::I16, Type::I32, Type::I64][unit.ilog2() as usize];
+            let offsets = vector.clone().step_by(unit as usize);
+            let scalars: Vec<_> = offsets.map(|at| self.emit_load(b, at, ty, 1)[0]).collect();
+            Exit::Break(label, packer.words(b, &scalars, word))
+        });
+        let results: Vec<_> =
+            (0..size / self.word_size()).map(|_| b.function.bound(word)).collect();
+        b.insts.push(Inst::If { label, results: results.clone(), condition, then, otherwise });
         results
     }
 
@@ -195,6 +220,21 @@ impl State<'_> {
             b.insts.push(Inst::Store { values, to, source: self.source });
         }
     }
+}
+
+/// The low half of the address of a stream's anchor, where its index is this.
+pub(super) fn anchor(b: &mut Builder, stream: &Stream, index: Value) -> Value {
+    let (address, index) =
+        (b.op(Type::I32, Op::Argument(stream.argument)), b.resize(index, Type::I32, false));
+    let bytes = b.binary_with(BinaryOp::Mul, index, stream.scale.into());
+    let bytes = b.binary_with(BinaryOp::Sub, bytes, stream.shift as u64);
+    b.binary(BinaryOp::Add, address, bytes)
+}
+
+pub(super) fn is_aligned(b: &mut Builder, stream: &Stream, index: Value, lanes: u32) -> Value {
+    let anchor = anchor(b, stream, index);
+    let excess = b.binary_with(BinaryOp::And, anchor, (stream.alignment(lanes) - 1).into());
+    b.compare_with(CompareOp::Eq, excess, 0)
 }
 
 fn round_down(offset: i64, size: i64) -> i64 {

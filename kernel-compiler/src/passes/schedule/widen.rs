@@ -8,8 +8,8 @@
 use std::ops::Range;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, Builder, CompareOp, Demand, Exit, Function, IdMap, Inst, Module, Op,
-    Region, Root, Stage, Type, Value,
+    Address, Base, BinaryOp, Builder, CompareOp, Def, Demand, Exit, Function, IdMap, Inst, Module,
+    Op, Region, Root, Stage, Type, Value,
 };
 
 use super::alignment::{Alignments, LowBits};
@@ -192,10 +192,7 @@ impl Widener<'_> {
         let (place, insts) = self.remove(set, &members, places);
         let mut b = Builder::new(f);
         let mut address = b.op(Type::I32, Op::Argument(self.module.signature.param(param).offset));
-        if let Some(index) = set.at.index
-            && let Some(bits) = self.bits.get(index)
-            && bits.zeros + set.at.scale.trailing_zeros() < VECTOR_SIZE.ilog2()
-        {
+        if let Some(index) = self.unaligned_part(b.function, set.at) {
             let index = b.resize(index, Type::I32, false);
             let bytes = b.binary_with(BinaryOp::Mul, index, set.at.scale.into());
             address = b.binary(BinaryOp::Add, address, bytes);
@@ -215,6 +212,21 @@ impl Widener<'_> {
         self.packer = Packer::default();
         b.insts.push(Inst::If { label, results, condition, then, otherwise });
         places[place] = b.insts;
+    }
+
+    /// An index without the terms that are sure to be whole vectors. In a loop, the rest is often fixed.
+    fn unaligned_part(&self, f: &Function, at: Address) -> Option<Value> {
+        let is_aligned = |value| {
+            let zeros = self.bits.get(value).map_or(0, |bits| bits.zeros);
+            zeros + at.scale.trailing_zeros() >= VECTOR_SIZE.ilog2()
+        };
+        let mut index = at.index.filter(|&index| !is_aligned(index))?;
+        while let Def::Op(Op::Binary(BinaryOp::Add, a, b)) = f.def(index)
+            && (is_aligned(a) || is_aligned(b))
+        {
+            index = if is_aligned(a) { b } else { a };
+        }
+        Some(index)
     }
 
     /// Appends one wide access. Gives what a load gives each member.

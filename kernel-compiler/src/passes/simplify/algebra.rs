@@ -108,6 +108,16 @@ impl Simplifier<'_> {
             {
                 value(if self.facts.at_most(self.f, x, y) { b } else { a })
             }
+            // A GPU does any logic on three words in one step, unless a part of it has other uses.
+            (Xor | Or, Some(Op::Binary(And, w, x)), Some(Op::Binary(And, y, z)))
+                if ty == Type::I32
+                    && let Some((shared, x, z)) =
+                        [(w, x, y, z), (w, x, z, y), (x, w, y, z), (x, w, z, y)]
+                            .into_iter()
+                            .find_map(|(p, x, q, z)| (p == q).then_some((p, x, z))) =>
+            {
+                Some(Simpler::Op(Op::Binary(And, shared, self.emit(ty, Op::Binary(op, x, z)))))
+            }
             (URem, ..) if self.facts.below(self.f, a, b) => value(a),
             (UMin | UMax, ..) if self.facts.at_most(self.f, a, b) => {
                 value(if op == UMin { a } else { b })

@@ -206,11 +206,8 @@ impl Simplifier<'_> {
                 _ => self.emit(Type::I64, Op::Binary(BinaryOp::Add, term, index)),
             };
         }
-        if let Stage::Scheduled(_) = self.module.stage
-            && let Some(Op::Cast(CastOp::ZeroExtend, narrow)) = self.op_of(index)
-            && self.f.ty(narrow) == Type::I32
-        {
-            index = narrow;
+        if self.narrows() && self.is_small(index) {
+            index = self.low_half(index);
         }
         Address { base, index: Some(index), scale: scale as u32, offset }
     }

@@ -1,7 +1,7 @@
 //! Does 64-bit arithmetic in 32 bits where ranges show that the result is the same. A GPU's
 //! registers have 32, so this waits until the code is scheduled for one.
 
-use kernel_ir::{BinaryOp, CastOp, CompareOp, Def, Inst, Op, Region, Stage, Type, Value};
+use kernel_ir::{BinaryOp, CastOp, CompareOp, Def, Inst, Op, Region, Stage, Type, Value, abi};
 
 use super::Simplifier;
 use crate::passes::facts::Range;
@@ -15,7 +15,7 @@ impl Simplifier<'_> {
         matches!(self.module.stage, Stage::Scheduled(_))
     }
 
-    fn is_small(&self, value: Value) -> bool {
+    pub(super) fn is_small(&self, value: Value) -> bool {
         self.f.ty(value) == Type::I64 && fits(self.facts.range(self.f, value))
     }
 
@@ -55,6 +55,10 @@ impl Simplifier<'_> {
                     _ => false,
                 };
                 is_exact.then(|| Op::Binary(op, self.low_half(a), self.low_half(b)))?
+            }
+            Op::Argument(_) => op,
+            Op::Len(param) => {
+                Op::Argument(self.module.signature.param(param).offset + abi::SLICE_LEN)
             }
             Op::Select(condition, a, b) => {
                 Op::Select(condition, self.low_half(a), self.low_half(b))

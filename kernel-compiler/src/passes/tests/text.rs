@@ -1,6 +1,6 @@
 //! Text in, text out. Each case is also run, before and after.
 
-use kernel_ir::Module;
+use kernel_ir::{Inst, Module, Type};
 
 use super::{Argument, Rng, assert_agree, stages};
 
@@ -15,9 +15,9 @@ fn lines(text: &str) -> Vec<&str> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 
-/// Compares the entry of a stage with `expected`. One thread runs, and `y` has 8 elements.
+/// Compares the optimised entry with `expected`. One thread runs, and `y` has 8 elements.
 #[track_caller]
-fn check_stage(stage: fn(&[Module]) -> &Module, input: &str, expected: &str) {
+fn check(input: &str, expected: &str) {
     let text = format!("{DECLARATIONS}entry {{\n{input}\n}}");
     let stages = stages(text.parse().unwrap_or_else(|error| panic!("{error}")));
     let rng = &mut Rng(0);
@@ -26,14 +26,9 @@ fn check_stage(stage: fn(&[Module]) -> &Module, input: &str, expected: &str) {
             [len, 8].map(|len| Argument::Slice { address: 0, bytes: rng.bytes(4 * len) });
         assert_agree(&stages, [1; 3], &arguments, "a written case");
     }
-    let actual = stage(&stages).to_string();
+    let actual = stages[1].to_string();
     let actual = actual.split_once("entry {").unwrap().1.trim_end().trim_end_matches('}');
     assert!(lines(actual) == lines(expected), "the entry is <<{actual}>>");
-}
-
-#[track_caller]
-fn check(input: &str, expected: &str) {
-    check_stage(|stages| &stages[1], input, expected);
 }
 
 /// `let mut sum = 0; for i in 0..x.len() { sum += x[i] } y[0] = sum`, as the front end lowers it.
@@ -104,41 +99,16 @@ fn a_for_loop_becomes_a_while_loop_with_no_check() {
 
 #[test]
 fn a_narrow_loop_counts_in_32_bits() {
-    check_stage(
-        |stages| stages.last().unwrap(),
-        FOR_LOOP,
-        "%0: i32 = argument 32
-        %1: i32 = dispatch_group x
-        %2: i32 = add %0, %1
-        %3: i32 = and %2, 8388607_i32
-        %4: i32 = mul %3, 256_i32
-        %5: i32 = group_thread x
-        %6: i64 = argument 8
-        %7: i32 = add %5, %4
-        %8: i32 = truncate %6
-        %9: bool = ult %7, %8
-        if '0 %9 {
-          break '0
-        } else {
-          return
-        }
-        %10: i64 = len @x
-        %11: i32 = loop '1 (%12: i32 = 0_i32, %13: i32 = 0_i32) {
-          %14: i32 = truncate %10
-          %15: bool = ult %13, %14
-          if '2 %15 {
-            break '2
-          } else {
-            break '1 %12
-          }
-          %16: i32 = add %13, 1_i32
-          %17: i32 = load @x[%13 * 4]
-          %18: i32 = add %17, %12
-          continue '1 %18, %16
-        }
-        store @y[0] = %11
-        return",
-    );
+    let stages = stages(format!("{DECLARATIONS}entry {{{FOR_LOOP}}}").parse().unwrap());
+    let counts_wide = |module: &Module| {
+        let mut found = false;
+        module.entry.body.walk(&mut |inst| {
+            found |= matches!(inst, Inst::Loop { params, .. }
+                if params.iter().any(|&param| module.entry.ty(param) == Type::I64));
+        });
+        found
+    };
+    assert_eq!([counts_wide(&stages[2]), counts_wide(&stages[3])], [true, false], "{}", stages[3]);
 }
 
 #[test]

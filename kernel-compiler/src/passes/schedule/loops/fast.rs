@@ -1,0 +1,155 @@
+//! Writes the loops that run ahead of the original one.
+
+use kernel_ir::{
+    Address, Axis, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Op, Query,
+    Region, Root, Type, UnaryOp, Value,
+};
+
+use super::course::{Course, Motion};
+use super::pass::{Order, Passes};
+use crate::passes::rewrite::{Renaming, require, twins};
+use crate::passes::schedule::plan::{VECTOR_SIZE, accessed_type};
+
+/// A steady value of the original loop.
+pub(super) struct Line {
+    pub value: Value,
+    /// What it is in the first pass that has not been run.
+    first: Value,
+    pub stride: Value,
+}
+
+impl Line {
+    /// Its value after `done` more passes.
+    pub fn after(&self, b: &mut Builder, done: Value) -> Value {
+        let done = b.resize(done, b.function.ty(self.first), false);
+        let distance = b.binary(BinaryOp::Mul, done, self.stride);
+        b.binary(BinaryOp::Add, self.first, distance)
+    }
+}
+
+/// The state of a loop between two of its passes.
+pub(super) struct Fast<'a> {
+    /// The loop's body, less the tests that are sure to hold.
+    pub lean: &'a Region,
+    pub order: &'a Order,
+    pub counters: Vec<Line>,
+    /// The low halves of steady indices into buffers.
+    pub indices: Vec<Line>,
+    /// The parameters that are not counters.
+    pub carried: Vec<Value>,
+    /// What the body gives those for the next pass.
+    pub next: Vec<Value>,
+    /// What they are now.
+    pub current: Vec<Value>,
+}
+
+impl Fast<'_> {
+    /// Appends as many whole steps of `factor` passes as `course` allows.
+    pub fn run(&mut self, b: &mut Builder, course: &mut Course, factor: u32) {
+        for inst in &self.lean.insts {
+            if let Some(index) = buffer_address(inst).and_then(|at| at.index)
+                && b.function.ty(index) == Type::I64
+                && course.motion(b.function, index) == Motion::Steady
+                && !self.indices.iter().any(|line| line.value == index)
+            {
+                course.require_fit(b.function, index);
+                let [first, stride] = [course.first(b, index), course.stride(b, index)]
+                    .map(|wide| b.resize(wide, Type::I32, false));
+                self.indices.push(Line { value: index, first, stride });
+            }
+        }
+        for value in Vec::from_iter(course.counters.iter().map(|counter| counter.param)) {
+            let (first, stride) = (course.first(b, value), course.stride(b, value));
+            self.counters.push(Line { value, first, stride });
+        }
+
+        let mut count = course.count(b);
+        if let Some((lead, period)) = self.lead(b.function, factor) {
+            let behind = b.unary(UnaryOp::Neg, self.indices[lead].first);
+            let to_boundary = b.binary_with(BinaryOp::And, behind, period - 1);
+            let end = b.binary(BinaryOp::UMin, to_boundary, count);
+            let done = self.steps(b, 1, end);
+            let is_there = b.compare(CompareOp::Eq, done, to_boundary);
+            let (left, none) = (b.binary(BinaryOp::Sub, count, done), b.constant(Type::I32, 0));
+            count = b.select(is_there, left, none);
+            // This changes nothing if any pass follows, and shows that the index is aligned.
+            let first = &mut self.indices[lead].first;
+            *first = b.binary_with(BinaryOp::And, *first, !(period - 1));
+        }
+        let end = b.binary_with(BinaryOp::And, count, (!(factor - 1)).into());
+        self.steps(b, factor, end);
+    }
+
+    /// The values of the original loop's parameters now.
+    pub fn state(&self) -> Renaming {
+        let mut state = Renaming::default();
+        state.set_all(&self.carried, &self.current);
+        self.counters.iter().for_each(|line| state.set(line.value, line.first));
+        state
+    }
+
+    /// An index with which the thread walks through a row of its own, and the elements in a vector.
+    /// It is worth taking single passes up to a boundary, so that the others can take whole vectors.
+    fn lead(&self, f: &Function, factor: u32) -> Option<(usize, u64)> {
+        self.lean.insts.iter().find_map(|inst| {
+            let at = buffer_address(inst).filter(|at| at.scale == accessed_type(f, inst).size())?;
+            let lead = self.indices.iter().position(|line| Some(line.value) == at.index)?;
+            let Line { first, stride, .. } = self.indices[lead];
+            let period = factor.min(VECTOR_SIZE / at.scale);
+            (f.as_constant(stride) == Some(1)
+                && f.as_constant(first).is_none()
+                && period > 1
+                && !follows_thread(f, first, 8))
+            .then_some((lead, period.into()))
+        })
+    }
+
+    /// Appends a loop of `end` passes, `factor` at a time. Gives how many it has run.
+    ///
+    /// Its test is at the bottom, since `ptxas` unrolls only such a loop further.
+    fn steps(&mut self, b: &mut Builder, factor: u32, end: Value) -> Value {
+        let (block, label) = (b.function.label(), b.function.label());
+        let init = [vec![b.constant(Type::I32, 0)], self.current.clone()].concat();
+        let [params, reached, results] = [(); 3].map(|()| twins(b.function, &init));
+        let body = b.region(|b| {
+            let any = b.compare(CompareOp::ULt, init[0], end);
+            require(b, any, Exit::Break(block, init.clone()));
+            let body = b.region(|b| {
+                let hand_over = Exit::Break(label, params.clone());
+                let mut passes = Passes::new(self.lean, self.order, factor, hand_over);
+                self.counters.iter().for_each(|line| passes.count(b, line, params[0]));
+                self.indices.iter().for_each(|line| passes.index(b, line, params[0]));
+                let carried = passes.emit(b, [&self.carried, &params[1..], &self.next]);
+                let done = b.binary_with(BinaryOp::Add, params[0], factor.into());
+                let next = [vec![done], carried].concat();
+                let more = b.compare(CompareOp::ULt, done, end);
+                require(b, more, Exit::Break(label, next.clone()));
+                Exit::Continue(label, next)
+            });
+            b.insts.push(Inst::Loop { label, results: reached.clone(), params, init, body });
+            Exit::Break(block, reached)
+        });
+        b.insts.push(Inst::Block { label: block, results: results.clone(), body });
+        for line in self.counters.iter_mut().chain(&mut self.indices) {
+            line.first = line.after(b, results[0]);
+        }
+        self.current = results[1..].to_vec();
+        results[0]
+    }
+}
+
+fn buffer_address(inst: &Inst) -> Option<Address> {
+    let (Inst::Load { from: at, .. } | Inst::Store { to: at, .. }) = inst else { return None };
+    matches!(at.base, Base::Root(Root::Buffer(_))).then_some(*at)
+}
+
+/// Whether a value looks like one that grows by one from each thread to the next.
+fn follows_thread(f: &Function, value: Value, depth: u32) -> bool {
+    let (Def::Op(op), 1..) = (f.def(value), depth) else { return false };
+    let mut follows = matches!(op, Op::Query(Query::GroupThread | Query::SubgroupLane, Axis::X));
+    if !matches!(op, Op::Binary(BinaryOp::Mul | BinaryOp::Shl, _, by) if f.as_constant(by) != Some(1))
+    {
+        op.operands(|operand| follows = follows || follows_thread(f, operand, depth - 1));
+    }
+    follows
+}

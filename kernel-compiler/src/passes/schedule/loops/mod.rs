@@ -1,0 +1,161 @@
+//! Puts a faster loop ahead of each counted one.
+//!
+//! The new loop runs several passes at a time, for as long as the loop's own test and its checks of
+//! steady indices are [sure to hold](course), and so has none of them. The original loop then takes
+//! over. It runs the last few passes and any that panic, so each fault is the one that it always was.
+
+mod course;
+mod fast;
+mod pass;
+
+use kernel_ir::{Builder, Def, Exit, Function, Inst, Label, Module, Op, Region, Type, Value};
+
+use super::batch::assume;
+use crate::passes::rewrite::{
+    Guard, Renaming, any_exit_in, assertion, breaks_to, copy_note, exits_mut, twins,
+};
+use course::{Course, Motion};
+use fast::Fast;
+use pass::Order;
+
+/// The passes that run at a time, for loops of up to so many instructions.
+const FACTORS: [(usize, u32); 3] = [(48, 4), (96, 2), (400, 1)];
+/// The most instructions that a kernel grows by.
+const MAX_GROWTH: usize = 2000;
+
+/// Gives whether it added any loop.
+pub(super) fn run(module: &Module, f: &mut Function) -> bool {
+    let (mut body, mut budget) = (std::mem::take(&mut f.body), MAX_GROWTH);
+    visit(module, f, &mut body, &mut budget);
+    f.body = body;
+    budget < MAX_GROWTH
+}
+
+fn visit(module: &Module, f: &mut Function, region: &mut Region, budget: &mut usize) {
+    for inst in region.insts.as_mut_slice() {
+        match Original::of(inst) {
+            Some(original) => {
+                if let Some(block) = original.accelerate(module, f, budget) {
+                    *inst = block;
+                }
+            }
+            None => inst.regions_mut(|inner| visit(module, f, inner, budget)),
+        }
+    }
+}
+
+/// An innermost loop with one continue, whose threads need not stay together.
+struct Original<'a> {
+    label: Label,
+    results: &'a [Value],
+    params: &'a [Value],
+    init: &'a [Value],
+    next: &'a [Value],
+    body: &'a Region,
+    size: usize,
+}
+
+impl<'a> Original<'a> {
+    fn of(inst: &'a Inst) -> Option<Self> {
+        let Inst::Loop { label, results, params, init, body } = inst else { return None };
+        let continues = |exit: &Exit| matches!(exit, Exit::Continue(target, _) if target == label);
+        let Exit::Continue(_, next) = &body.exit else { return None };
+        let (mut size, mut suits) = (0, continues(&body.exit));
+        body.walk(&mut |inst| {
+            size += 1;
+            suits &= !matches!(inst, Inst::Loop { .. } | Inst::Sync { .. });
+        });
+        (suits && !body.insts.iter().any(|inst| any_exit_in(inst, &mut { continues })))
+            .then_some(Original { label: *label, results, params, init, next, body, size })
+    }
+
+    /// A block that holds both loops, if that is a gain.
+    fn accelerate(&self, module: &Module, f: &mut Function, budget: &mut usize) -> Option<Inst> {
+        let &(_, factor) = FACTORS.iter().find(|(most, _)| self.size <= *most)?;
+        let left = budget.checked_sub(self.size * factor as usize)?;
+        let mut course = Course::new(f, [self.params, self.init, self.next], self.body);
+        let (lean, is_checked) = self.without_tests(f, &mut course)?;
+        let carried: Vec<usize> = (0..self.params.len())
+            .filter(|&at| course.motion(f, self.params[at]) != Motion::Steady)
+            .collect();
+        let pick = |values: &[Value]| Vec::from_iter(carried.iter().map(|&at| values[at]));
+        let order = Order::of(module, f, &lean, &pick(self.params));
+        if !is_checked && (factor == 1 || !order.gains_by_unrolling) {
+            return None;
+        }
+        *budget = left;
+
+        let Exit::Continue(_, next) = &lean.exit else { unreachable!("it is a loop's body") };
+        let (carried, next, current) = (pick(self.params), pick(next), pick(self.init));
+        let (counters, indices) = Default::default();
+        let mut fast =
+            Fast { lean: &lean, order: &order, counters, indices, carried, next, current };
+        let body = Builder::new(f).region(|b| {
+            fast.run(b, &mut course, factor);
+            let state = fast.state();
+            self.resume(b, self.params.iter().map(|&param| state.get(param)).collect())
+        });
+        Some(Inst::Block { label: self.label, results: self.results.to_vec(), body })
+    }
+
+    /// The body without the tests that `course` can foresee, and whether any of those could panic.
+    fn without_tests(&self, f: &mut Function, course: &mut Course) -> Option<(Region, bool)> {
+        let exits = self.body.insts.iter().filter(|inst| panics_unless(inst).is_none());
+        let exits = exits.filter_map(Guard::of).map(|guard| (guard.condition, guard.stays));
+        let mut known: Vec<_> = exits.filter(|&(it, truth)| course.require(f, it, truth)).collect();
+        let exits = known.len();
+        if !course.is_bounded(f) {
+            return None;
+        }
+        self.body.walk(&mut |inst| {
+            known.extend(panics_unless(inst).filter(|&(it, truth)| course.require(f, it, truth)));
+        });
+        let (mut lean, mut decided) = (self.body.clone(), Renaming::default());
+        assume(&mut lean, &known);
+        for inst in &lean.insts {
+            if let Inst::Let(value) = *inst
+                && let Def::Op(Op::Compare(..)) = f.def(value)
+                && let Some(truth) = course.truth(f, value)
+            {
+                decided.set(value, f.constant(Type::Bool, truth.into()));
+            }
+        }
+        // Not the operands of `Let`s, which the original loop shares.
+        lean.exit.operands_mut(|value| *value = decided.get(*value));
+        lean.insts.retain(|inst| !matches!(inst, Inst::Block { body, .. } if is_empty(inst, body)));
+        Some((lean, known.len() > exits))
+    }
+
+    /// Appends the original loop, from these values on. Its label passes to the block around it.
+    fn resume(&self, b: &mut Builder, init: Vec<Value>) -> Exit {
+        let (label, mut body) = (b.function.label(), self.body.clone());
+        copy_note(b.function, self.label, label);
+        exits_mut(&mut body, &mut |region| {
+            if let Exit::Break(target, _) | Exit::Continue(target, _) = &mut region.exit
+                && *target == self.label
+            {
+                *target = label;
+            }
+        });
+        let results = twins(b.function, self.results);
+        let params = self.params.to_vec();
+        b.insts.push(Inst::Loop { label, results: results.clone(), params, init, body });
+        Exit::Break(self.label, results)
+    }
+}
+
+fn is_empty(block: &Inst, body: &Region) -> bool {
+    body.insts.is_empty()
+        && block.results().is_empty()
+        && block.label().is_some_and(|label| breaks_to(&body.exit, label))
+}
+
+/// Like [`assertion`], and also for a check whose fault is reported among barriers.
+fn panics_unless(inst: &Inst) -> Option<(Value, bool)> {
+    assertion(inst).or_else(|| {
+        let guard = Guard::of(inst)?;
+        let mut reports = false;
+        guard.leaving.walk(&mut |inst| reports |= matches!(inst, Inst::Report(_)));
+        reports.then_some((guard.condition, guard.stays))
+    })
+}
