@@ -105,7 +105,9 @@ pub mod network {
 
     impl<I: Iterator<Item: Into<f64>>> Statistics for I {}
 
-    const SQUASHES: [(&str, fn(f32) -> f32); 3] =
+    type Squash = fn(f32) -> f32;
+
+    const SQUASHES: [(&str, Squash); 3] =
         [("abs", f32::abs), ("soft", |x| x / (1. + x.abs())), ("same", std::convert::identity)];
 
     pub fn run(a: u64, b: u64) -> u64 {

@@ -83,7 +83,7 @@ pub mod settings {
                     Ok(parsed) => level = parsed,
                     Err(why) => errors += why.len() as u32,
                 },
-                (Some(key), Some(value)) if key == "size" => {
+                (Some("size"), Some(value)) => {
                     if let Some(([], (width, ((), height)))) =
                         pair(number, pair(byte(b'x'), number))(value.as_bytes())
                     {
