@@ -7,7 +7,6 @@
 #[expect(dead_code, reason = "the references are for the host")]
 mod catalog;
 
-use kernel_runtime::__private::device_address;
 use kernel_runtime::prelude::*;
 
 use self::catalog::{FUNCTIONS, evaluate};
@@ -82,7 +81,7 @@ pub fn suite(Card { cuda, devices }: &Card) -> Result {
                 summarise(first, results, digests).launch(device, DIGESTS)?;
                 all_digests.push(digests.to_vec()?);
             }
-            let (results, to) = (device_address(&buffers[0].0), worst.pointer(0));
+            let (results, to) = (buffers[0].0.device_address(), worst.pointer(0));
             let arguments = &mut [argument(&first), argument(&results), argument(&to)];
             // SAFETY: these are the kernel's parameters. The results are complete, are in the primary
             // context, and are not written again before the wait.

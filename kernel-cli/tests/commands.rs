@@ -7,7 +7,8 @@ const MODULE: &str =
 
 /// The exit code, and what was printed to both streams.
 fn run(arguments: &[&str]) -> (i32, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_kernel-module")).args(arguments).output().unwrap();
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_kernel-module")).args(arguments).output().unwrap();
     let printed = [output.stdout, output.stderr].concat();
     (output.status.code().unwrap(), String::from_utf8_lossy(&printed).into_owned())
 }
@@ -15,7 +16,11 @@ fn run(arguments: &[&str]) -> (i32, String) {
 #[test]
 fn each_command_prints_its_part() {
     let cases: [(&[&str], _, _); 11] = [
-        (&["list", MODULE], 0, "kernel total(x: &[f32]) -> (f32, u32)\n  constant scale: f32 = 1.0"),
+        (
+            &["list", MODULE],
+            0,
+            "kernel total(x: &[f32]) -> (f32, u32)\n  constant scale: f32 = 1.0",
+        ),
         (&["list", MODULE], 0, "graph step(x: &[f32; 30], a: f32, sum: &mut [f32; 1], "),
         (&["list", MODULE], 0, "field heat: f64, shape [5, 3, 2], stride 24, at 8 in cells"),
         (&["ptx", MODULE, "axpy<f32>"], 0, ".entry kernel_axpy_f32_"),

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use crate::argument::Region;
 use crate::element::encode_all;
 use crate::storage::{Part, Storage};
+use crate::transfer::transfer;
 use crate::{AsSlice, Device, Element, Error};
 
 /// Elements in a device's memory, made by [`Device::upload`] or [`Device::zeros`].
@@ -45,11 +46,6 @@ pub struct SliceMut<'a, T> {
     slice: Slice<'a, T>,
 }
 
-/// Where a buffer starts, for code that shares its device's context.
-pub fn device_address<T: Element>(buffer: &Buffer<T>) -> u64 {
-    buffer.view().part().span.address
-}
-
 impl<T: Element> Buffer<T> {
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
         let buffer = Buffer::allocate(device, len)?;
@@ -69,7 +65,6 @@ impl<T: Element> Buffer<T> {
     }
 
     /// `storage` holds exactly `len` elements of this type.
-    #[cfg(feature = "modules")]
     pub(crate) fn from_storage(storage: Arc<Storage>, len: usize) -> Self {
         Buffer { storage, len, element: PhantomData }
     }
@@ -140,8 +135,14 @@ impl<'a, T: Element> Slice<'a, T> {
     }
 }
 
-impl<T: Element> SliceMut<'_, T> {
-    pub(crate) fn view(&self) -> Slice<'_, T> {
+impl<'a, T: Element> SliceMut<'a, T> {
+    /// `slice` was made from an exclusive borrow.
+    #[cfg(any(feature = "cust", feature = "cudarc"))]
+    pub(crate) fn of_exclusive(slice: Slice<'a, T>) -> Self {
+        SliceMut { slice }
+    }
+
+    pub(crate) fn view(&self) -> Slice<'a, T> {
         self.slice
     }
 }
@@ -162,6 +163,18 @@ macro_rules! reading_methods {
         /// The device that holds the elements.
         pub fn device(&self) -> &Device {
             self.view().storage().device()
+        }
+
+        /// Where the first element is: a `CUdeviceptr` on CUDA, and a `VkDeviceAddress` on Vulkan.
+        /// See [`interop`](crate::interop).
+        pub fn device_address(&self) -> u64 {
+            self.view().part().span.address
+        }
+
+        /// A copy on any device, as [`Buffer::transfer_from`] makes it.
+        pub fn to_device(&self, device: &Device) -> Result<Buffer<T>, Error> {
+            let mut copy = Buffer::allocate(device, self.len())?;
+            copy.transfer_from(self).map(|()| copy)
         }
 
         /// The elements in `range`.
@@ -278,6 +291,17 @@ macro_rules! writing_methods {
             }
             same_length(source.len, self.len())?;
             self.device().queue().copy(source.part(), self.view().part())
+        }
+
+        /// As [`copy_from`](Self::copy_from), from any device. If that is another, this waits for it
+        /// as a read does, and fails with the fault that poisons `source`.
+        pub fn transfer_from(&mut self, source: &(impl AsSlice<T> + ?Sized)) -> Result<(), Error> {
+            let source = source.as_slice();
+            if source.device() == self.device() {
+                return self.copy_from(&source);
+            }
+            same_length(source.len, self.len())?;
+            transfer((source.device(), source.part()), (self.device(), self.view().part()))
         }
     };
 }

@@ -1,5 +1,6 @@
 //! An open device.
 
+use std::any::Any;
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::RangeInclusive;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use kernel_ir::{Group, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Target};
 
 use crate::driver::{Opened, Stamp};
+use crate::future::Waiter;
 use crate::queue::{Queue, Stream};
 use crate::storage::Part;
 use crate::{Backend, Buffer, Element, Error};
@@ -25,7 +27,11 @@ struct Shared {
     backend: Backend,
     name: String,
     capabilities: Capabilities,
+    waiter: Waiter,
     queue: Mutex<Queue>,
+    /// Keeps an adopted stream alive. Last, so that it outlives the driver.
+    #[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
+    owner: Box<dyn Any + Send + Sync>,
 }
 
 /// What a device can do.
@@ -116,9 +122,18 @@ impl Capabilities {
 
 impl Device {
     pub(crate) fn start(backend: Backend, opened: Opened) -> Result<Device, Error> {
-        let Opened { name, capabilities, driver } = opened;
-        let queue = Mutex::new(Queue::new(driver)?);
-        Ok(Device(Arc::new(Shared { backend, name, capabilities, queue })))
+        Device::start_with(backend, opened, Box::new(()))
+    }
+
+    pub(crate) fn start_with(
+        backend: Backend,
+        Opened { name, capabilities, driver }: Opened,
+        owner: Box<dyn Any + Send + Sync>,
+    ) -> Result<Device, Error> {
+        let (queue, waiter) = (Mutex::new(Queue::new(driver)?), Waiter::default());
+        let device = Device(Arc::new(Shared { backend, name, capabilities, waiter, queue, owner }));
+        log::info!("opened {device}");
+        Ok(device)
     }
 
     /// The name that the driver gives the hardware.
@@ -187,6 +202,15 @@ impl Device {
         self.queue().redirect_output(Box::new(sink));
     }
 
+    #[cfg(feature = "cudarc")]
+    pub(crate) fn owner(&self) -> &dyn Any {
+        &*self.0.owner
+    }
+
+    pub(crate) fn waiter(&self) -> &Waiter {
+        &self.0.waiter
+    }
+
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
         // Buffers lock the queue as they drop, so a panic here during unwinding would abort.
         self.0.queue.lock().unwrap_or_else(PoisonError::into_inner)
@@ -199,7 +223,10 @@ impl Device {
     }
 
     /// Waits for the work so far, and lets other threads queue more in the meantime.
-    fn settle(&self, mut queue: MutexGuard<'_, Queue>) -> Result<MutexGuard<'_, Queue>, Error> {
+    pub(crate) fn settle(
+        &self,
+        mut queue: MutexGuard<'_, Queue>,
+    ) -> Result<MutexGuard<'_, Queue>, Error> {
         let checkpoint = queue.checkpoint()?;
         drop(queue);
         let finished = checkpoint.wait()?;
@@ -208,6 +235,9 @@ impl Device {
         Ok(queue)
     }
 }
+
+// The owner is only kept, and a panic under the queue's lock leaves the queue usable.
+impl std::panic::RefUnwindSafe for Shared {}
 
 impl PartialEq for Device {
     #[inline]

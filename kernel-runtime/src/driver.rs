@@ -29,7 +29,7 @@ pub(crate) struct Opened {
 
 /// One device's stream. Each command starts without further calls, runs after those before it, and
 /// sees what they wrote. Dropping the driver waits for them all.
-pub(crate) trait Driver: ImageDriver + Send {
+pub(crate) trait Driver: Any + ImageDriver + Send {
     /// Allocates `len > 0` bytes with unspecified contents.
     fn allocate(&mut self, len: u64) -> Result<Span, Error>;
 
@@ -80,6 +80,11 @@ pub(crate) trait Driver: ImageDriver + Send {
 
     /// Marks the end of the commands so far.
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error>;
+
+    /// The same, for a wait that leaves its core to others, however late it then wakes.
+    fn sleeping_fence(&mut self) -> Result<Box<dyn Fence>, Error> {
+        self.fence()
+    }
 
     /// Releases what was held for commands that have finished.
     fn reclaim(&mut self) {}

@@ -52,7 +52,7 @@ pub enum Error {
     /// A buffer was used on a device other than the one that allocated it.
     #[error(
         "{buffer} belongs to another device; each `Device` that is opened has its own buffers, so \
-         clone the `Device`, or move the data with `to_vec` and `upload`"
+         clone the `Device`, or move the data with `to_device` or `transfer_from`"
     )]
     #[non_exhaustive]
     WrongDevice {

@@ -8,11 +8,16 @@
 //! |---|---|
 //! | `macros` (default) | `#[kernel]` and `#[device]`, and so the compiler |
 //! | `modules` | saving kernels to a file, and running them without their source |
+//! | `ash`, `cudarc`, `cust` | sharing a GPU with code that uses that crate: see [`interop`] |
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!(
     "kernels share their data's layout with the host, which must be 64-bit little-endian"
 );
+
+// For the kernels that the runtime has itself.
+#[cfg(feature = "macros")]
+extern crate self as kernel_runtime;
 
 mod argument;
 mod as_slice;
@@ -24,9 +29,11 @@ mod device;
 mod driver;
 mod element;
 mod error;
+mod future;
 mod graph;
 mod host_memory;
 pub mod image;
+pub mod interop;
 mod interpreter;
 mod kernel;
 mod launch;
@@ -38,6 +45,7 @@ mod queue;
 mod returns;
 mod select;
 mod storage;
+mod transfer;
 mod vulkan;
 
 pub use half::{bf16, f16};
@@ -54,6 +62,7 @@ pub use crate::checker::{Access, AccessKind, Location, Race, UnwrittenRead};
 pub use crate::device::{Capabilities, Device};
 pub use crate::element::Element;
 pub use crate::error::{Error, Fault};
+pub use crate::future::SyncFuture;
 pub use crate::graph::{Graph, Input, Recorded};
 pub use crate::kernel::Kernel;
 pub use crate::launch::{GridSize, GroupLaunch, Launch};
@@ -89,7 +98,6 @@ pub mod __private {
     pub use crate::__absent as absent;
     pub use half;
 
-    pub use crate::buffer::device_address;
     pub use crate::element::struct_layout;
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use crate::driver::Job;
 use crate::kernel::KernelRef;
@@ -51,8 +52,10 @@ impl<P> Programs<P> {
             Some(0) => {}
             Some(position) => programs[..=position].rotate_right(1),
             None => {
+                let start = Instant::now();
                 programs.insert(0, (job.constants().into(), Arc::new(compile()?)));
                 programs.truncate(CAPACITY);
+                report(job, variant, start);
             }
         }
         Ok(&programs[0].1)
@@ -74,6 +77,11 @@ impl<P> Programs<P> {
         };
         grow_to(variants, variant)
     }
+}
+
+fn report(job: &Job, variant: usize, start: Instant) {
+    let (name, time) = (job.kernel.name(), start.elapsed());
+    log::info!("compiled kernel `{name}`, variant {variant}, in {time:.1?}");
 }
 
 fn grow_to<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {

@@ -54,16 +54,24 @@ impl Device {
     /// tried.
     pub fn best() -> Result<Device, Error> {
         if let Some(choice) = std::env::var_os("KERNEL_DEVICE").filter(|value| !value.is_empty()) {
+            log::info!("KERNEL_DEVICE chooses {}", choice.display());
             return match parse_choice(&choice.to_string_lossy())? {
                 (backend, Some(index)) => Device::with_index(backend, index),
                 (backend, None) => Device::new(backend),
             };
         }
+        let passed_over = |error: &Error| log::info!("{error}");
         let vulkan_gpu = || {
-            let mut gpus = (0..vulkan::count().ok()?).filter(|&index| vulkan::is_gpu(index));
-            gpus.find_map(|index| Device::with_index(Backend::Vulkan, index).ok())
+            let count = vulkan::count().inspect_err(passed_over).ok()?;
+            (0..count).find_map(|index| {
+                if !vulkan::is_gpu(index) {
+                    log::info!("Vulkan device {index} is passed over, because it runs on the CPU");
+                    return None;
+                }
+                Device::with_index(Backend::Vulkan, index).inspect_err(passed_over).ok()
+            })
         };
-        let gpu = Device::new(Backend::Cuda).ok().or_else(vulkan_gpu);
+        let gpu = Device::new(Backend::Cuda).inspect_err(passed_over).ok().or_else(vulkan_gpu);
         gpu.map_or_else(|| Device::new(Backend::Cpu), Ok)
     }
 

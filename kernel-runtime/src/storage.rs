@@ -55,6 +55,35 @@ impl Storage {
         Ok(Storage { device: device.clone(), id, memory, elements, field: None, surface: None })
     }
 
+    /// Refers to `len` elements of an application's memory. `locate` takes their size unless that is
+    /// 0, and gives what the driver must be told to free, and the elements.
+    ///
+    /// # Safety
+    ///
+    /// The elements are live memory of the device whenever work that uses them runs.
+    pub unsafe fn foreign(
+        device: &Device,
+        element: Layout,
+        len: usize,
+        locate: &dyn Fn(u64) -> Result<(Option<Span>, Span), Error>,
+    ) -> Result<Storage, Error> {
+        let mut storage = Storage::new(device, element, 0)?;
+        let bytes = element.size().checked_mul(len).filter(|&bytes| isize::try_from(bytes).is_ok());
+        let too_long = || Error::invalid_argument(format!("no memory holds {len} such elements"));
+        let bytes = bytes.ok_or_else(too_long)? as u64;
+        if bytes > 0 {
+            (storage.memory, storage.elements) = locate(bytes)?;
+        }
+        let (address, align) = (storage.elements.address, element.align() as u64);
+        if address == 0 {
+            return Err(Error::invalid_argument("the address is null".to_owned()));
+        } else if !address.is_multiple_of(align) {
+            let reason = format!("the address {address:#x} is not a multiple of {align}");
+            return Err(Error::invalid_argument(reason));
+        }
+        Ok(storage)
+    }
+
     /// Makes `len` bytes of `root` a buffer with a poison of its own. The caller sees to it that
     /// fields do not overlap, and that the root is not used beside them.
     #[cfg(feature = "modules")]
@@ -119,6 +148,11 @@ impl Storage {
 }
 
 impl Part<'_> {
+    /// The `len` bytes from `offset` on, as one step of an operation that the caller will log whole.
+    pub fn within(self, offset: u64, len: u64) -> Self {
+        Part { span: self.span.part(offset, len), whole: false, ..self }
+    }
+
     /// Refuses a copy to bytes that it also reads.
     pub fn check_copy_to(self, to: Part<'_>) -> Result<(), Error> {
         if self.span.overlaps(to.span) {

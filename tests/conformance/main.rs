@@ -8,6 +8,7 @@ mod faults;
 mod graphs;
 mod groups;
 mod images;
+mod interop;
 mod launches;
 mod library;
 mod linking;

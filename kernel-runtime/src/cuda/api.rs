@@ -24,10 +24,10 @@ impl Status {
 }
 
 macro_rules! functions {
-    ($(fn $name:ident($($param:ty),*);)*) => {
+    ($($(#[$only:meta])? fn $name:ident($($param:ty),*);)*) => {
         #[expect(non_snake_case, reason = "these are the driver's names")]
         pub(super) struct Api {
-            $(pub $name: unsafe extern "system" fn($($param),*) -> Status,)*
+            $($(#[$only])? pub $name: unsafe extern "system" fn($($param),*) -> Status,)*
         }
 
         impl Api {
@@ -40,7 +40,7 @@ macro_rules! functions {
                     })?;
                     let library = Box::leak(Box::new(library));
                     Ok(Api {
-                        $($name: *library.get(stringify!($name).as_bytes()).map_err(|_| {
+                        $($(#[$only])? $name: *library.get(stringify!($name).as_bytes()).map_err(|_| {
                             format!("the driver lacks {}; it needs CUDA 11.2", stringify!($name))
                         })?,)*
                     })
@@ -63,10 +63,15 @@ functions! {
     fn cuDeviceTotalMem_v2(*mut usize, CUdevice);
 
     fn cuDevicePrimaryCtxRetain(*mut CUcontext, CUdevice);
+    fn cuDevicePrimaryCtxGetState(CUdevice, *mut c_uint, *mut c_int);
+    fn cuCtxGetDevice(*mut CUdevice);
     fn cuCtxGetCurrent(*mut CUcontext);
     fn cuCtxSetCurrent(CUcontext);
 
     fn cuStreamCreate(*mut CUstream, c_uint);
+    fn cuStreamGetCtx(CUstream, *mut CUcontext);
+    #[cfg(any(feature = "cust", feature = "cudarc"))]
+    fn cuStreamWaitEvent(CUstream, CUevent, c_uint);
     fn cuStreamSynchronize(CUstream);
     fn cuStreamDestroy_v2(CUstream);
 
@@ -88,6 +93,9 @@ functions! {
     fn cuMemHostGetDevicePointer_v2(*mut CUdeviceptr, *mut c_void, c_uint);
     fn cuMemFreeHost(*mut c_void);
     fn cuMemcpyAsync(CUdeviceptr, CUdeviceptr, usize, CUstream);
+    fn cuMemcpyPeerAsync(CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, usize, CUstream);
+    #[cfg(any(feature = "cust", feature = "cudarc"))]
+    fn cuPointerGetAttributes(c_uint, *mut CUpointer_attribute, *mut *mut c_void, CUdeviceptr);
     fn cuMemsetD32Async(CUdeviceptr, c_uint, usize, CUstream);
 
     fn cuArray3DCreate_v2(*mut CUarray, *const CUDA_ARRAY3D_DESCRIPTOR);

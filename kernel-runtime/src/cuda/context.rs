@@ -1,21 +1,23 @@
-//! A card's primary context, and the events in it.
+//! A context, and the events in it.
 
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use super::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent, CUevent_flags};
+use super::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent};
 
 use super::api::{Api, call};
 use crate::Error;
 use crate::driver::Fence;
 
-/// The context that the CUDA runtime and other libraries share. As they do, this keeps it until the
-/// process ends, because making it again takes a large part of a second.
+/// Usually the primary context, which the CUDA runtime and other libraries share. As they do, this keeps
+/// it until the process ends, because making it again takes a large part of a second.
 #[derive(Clone, Copy)]
 pub(super) struct Context {
     pub api: &'static Api,
     pub device: CUdevice,
     pub handle: CUcontext,
+    /// Any other is the application's, which may destroy it after the device has closed.
+    is_primary: bool,
 }
 
 // SAFETY: a context may be current on any number of threads.
@@ -24,16 +26,35 @@ unsafe impl Send for Context {}
 /// Keeps a context current, and then gives the thread back the one that it had.
 pub(super) struct Current {
     api: &'static Api,
-    displaced: CUcontext,
+    displaced: Option<CUcontext>,
 }
 
 impl Context {
     pub fn primary(api: &'static Api, ordinal: usize) -> Result<Context, Error> {
-        static RETAINED: Mutex<Vec<Context>> = Mutex::new(Vec::new());
-
         let mut device = 0;
         // SAFETY: the pointer is to a local.
         unsafe { call!(api, cuDeviceGet(&mut device, ordinal as i32))? };
+        Context::retain(api, device)
+    }
+
+    /// # Safety
+    ///
+    /// The context is live for as long as the result and its copies are used.
+    pub unsafe fn adopt(api: &'static Api, handle: CUcontext) -> Result<Context, Error> {
+        let mut context = Context { api, device: 0, handle, is_primary: false };
+        let (_current, mut flags, mut is_active) = (context.enter()?, 0, 0);
+        // SAFETY: the pointers are to locals.
+        unsafe {
+            call!(api, cuCtxGetDevice(&mut context.device))?;
+            call!(api, cuDevicePrimaryCtxGetState(context.device, &mut flags, &mut is_active))?;
+        }
+        let primary = (is_active != 0).then(|| Context::retain(api, context.device)).transpose()?;
+        Ok(primary.filter(|primary| primary.handle == handle).unwrap_or(context))
+    }
+
+    fn retain(api: &'static Api, device: CUdevice) -> Result<Context, Error> {
+        static RETAINED: Mutex<Vec<Context>> = Mutex::new(Vec::new());
+
         let mut retained = RETAINED.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(context) = retained.iter().find(|context| context.device == device) {
             return Ok(*context);
@@ -41,23 +62,24 @@ impl Context {
         let mut handle = ptr::null_mut();
         // SAFETY: the pointer is to a local, and the driver gave the device.
         unsafe { call!(api, cuDevicePrimaryCtxRetain(&mut handle, device))? };
-        let context = Context { api, device, handle };
+        let context = Context { api, device, handle, is_primary: true };
         retained.push(context);
         Ok(context)
     }
 
-    /// A thread that had no context keeps this one, so the usual cost is one thread-local read.
+    /// A thread that had no context keeps a primary one, so the usual cost is one thread-local read.
     #[inline]
     pub fn enter(&self) -> Result<Current, Error> {
         let mut current = ptr::null_mut();
         // SAFETY: the pointer is to a local.
         unsafe { call!(self.api, cuCtxGetCurrent(&mut current))? };
         if current == self.handle {
-            return Ok(Current { api: self.api, displaced: ptr::null_mut() });
+            return Ok(Current { api: self.api, displaced: None });
         }
-        // SAFETY: the context is never released.
+        // SAFETY: the context is live.
         unsafe { call!(self.api, cuCtxSetCurrent(self.handle))? };
-        Ok(Current { api: self.api, displaced: current })
+        let stays = current.is_null() && self.is_primary;
+        Ok(Current { api: self.api, displaced: (!stays).then_some(current) })
     }
 
     pub fn attribute(&self, attribute: CUdevice_attribute) -> Result<u32, Error> {
@@ -86,9 +108,9 @@ impl Context {
 impl Drop for Current {
     #[inline]
     fn drop(&mut self) {
-        if !self.displaced.is_null() {
-            // SAFETY: it was this thread's context a moment ago.
-            let _ = unsafe { (self.api.cuCtxSetCurrent)(self.displaced) };
+        if let Some(displaced) = self.displaced {
+            // SAFETY: it was this thread's context a moment ago, or is null.
+            let _ = unsafe { (self.api.cuCtxSetCurrent)(displaced) };
         }
     }
 }
@@ -102,11 +124,11 @@ pub(super) struct Event {
 unsafe impl Send for Event {}
 
 impl Event {
-    pub fn new(context: Context, flags: CUevent_flags) -> Result<Event, Error> {
+    pub fn new(context: Context, flags: u32) -> Result<Event, Error> {
         let _current = context.enter()?;
         let mut handle = ptr::null_mut();
         // SAFETY: the pointer is to a local.
-        unsafe { call!(context.api, cuEventCreate(&mut handle, flags as u32))? };
+        unsafe { call!(context.api, cuEventCreate(&mut handle, flags))? };
         Ok(Event { context, handle })
     }
 }

@@ -2,6 +2,7 @@
 
 mod api;
 mod context;
+mod foreign;
 mod graph;
 mod image;
 mod module;
@@ -13,15 +14,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::sys::CUdevice_attribute::*;
+use self::sys::CUevent_flags::*;
 use self::sys::{
-    CUevent_flags, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute, CUmemoryPool,
-    CUstream, CUstream_flags,
+    CUmemAllocationType, CUmemLocationType, CUmemPool_attribute, CUmemoryPool, CUstream,
+    CUstream_flags,
 };
 use kernel_ir::{Target, abi};
 
 use self::api::{Api, Status, call};
 use self::context::{Context, Event};
+pub(crate) use self::foreign::adopt;
 use self::module::Module;
+pub(crate) use self::module::{dynamic_memory, specialize};
 use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
 use crate::programs::Programs;
 use crate::{Capabilities, Error};
@@ -39,7 +43,11 @@ pub(crate) fn count() -> Result<usize, Error> {
 }
 
 pub(crate) fn open(index: usize) -> Result<Opened, Error> {
-    let context = Context::primary(Api::get()?, index)?;
+    describe(Context::primary(Api::get()?, index)?, None)
+}
+
+/// Starts a driver on an application's stream, or on a new one.
+fn describe(context: Context, stream: Option<CUstream>) -> Result<Opened, Error> {
     let memory = context.total_memory()?;
     // Cards before Volta have nothing to opt in to.
     let group_memory = context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
@@ -52,7 +60,7 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
             targets: targets(context)?,
             ..Capabilities::complete(true, memory, group_memory, warp)
         },
-        driver: Box::new(Cuda::new(context, memory)?),
+        driver: Box::new(Cuda::new(context, stream, memory)?),
     })
 }
 
@@ -70,9 +78,10 @@ fn targets(context: Context) -> Result<Vec<Target>, Error> {
     Ok(offered.into_iter().filter_map(|(target, has)| has.then_some(target)).collect())
 }
 
-struct Cuda {
+pub(crate) struct Cuda {
     context: Context,
     stream: CUstream,
+    owns_stream: bool,
     /// Some virtual GPUs have no pools.
     pool: Option<CUmemoryPool>,
     mapped: Vec<*mut c_void>,
@@ -87,20 +96,23 @@ struct Cuda {
 unsafe impl Send for Cuda {}
 
 impl Cuda {
-    fn new(context: Context, memory: u64) -> Result<Cuda, Error> {
+    fn new(context: Context, adopted: Option<CUstream>, memory: u64) -> Result<Cuda, Error> {
         let _current = context.enter()?;
         let max_groups = [
             context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
             context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
             context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
         ];
-        let mut stream = ptr::null_mut();
-        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        // SAFETY: the pointer is to a local.
-        unsafe { call!(context.api, cuStreamCreate(&mut stream, flags))? };
+        let mut stream = adopted.unwrap_or_default();
+        if adopted.is_none() {
+            let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+            // SAFETY: the pointer is to a local.
+            unsafe { call!(context.api, cuStreamCreate(&mut stream, flags))? };
+        }
         let mut cuda = Cuda {
             context,
             stream,
+            owns_stream: adopted.is_none(),
             pool: None,
             mapped: Vec::new(),
             max_groups,
@@ -173,6 +185,13 @@ impl Cuda {
     fn synchronize(&self) -> Result<(), Error> {
         // SAFETY: the stream is live.
         unsafe { call!(self.context.api, cuStreamSynchronize(self.stream)) }
+    }
+
+    fn fence_with(&self, flags: u32) -> Result<Box<dyn Fence>, Error> {
+        let _current = self.context.enter()?;
+        let event = Event::new(self.context, flags | CU_EVENT_DISABLE_TIMING as u32)?;
+        self.signal(&event)?;
+        Ok(Box::new(event))
     }
 
     fn signal(&self, event: &Event) -> Result<(), Error> {
@@ -260,10 +279,11 @@ impl Driver for Cuda {
     }
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
-        let _current = self.context.enter()?;
-        let event = Event::new(self.context, CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
-        self.signal(&event)?;
-        Ok(Box::new(event))
+        self.fence_with(CU_EVENT_DEFAULT as u32)
+    }
+
+    fn sleeping_fence(&mut self) -> Result<Box<dyn Fence>, Error> {
+        self.fence_with(CU_EVENT_BLOCKING_SYNC as u32)
     }
 
     fn reclaim(&mut self) {
@@ -275,7 +295,7 @@ impl Driver for Cuda {
         let stamp = match self.free_stamps.pop() {
             Some(stamp) => stamp,
             None => {
-                self.stamps.push(Event::new(self.context, CUevent_flags::CU_EVENT_DEFAULT)?);
+                self.stamps.push(Event::new(self.context, CU_EVENT_DEFAULT as u32)?);
                 Stamp(self.stamps.len() - 1)
             }
         };
@@ -310,7 +330,9 @@ impl Drop for Cuda {
             if let Some(pool) = self.pool {
                 let _ = (api.cuMemPoolDestroy)(pool);
             }
-            let _ = (api.cuStreamDestroy_v2)(self.stream);
+            if self.owns_stream {
+                let _ = (api.cuStreamDestroy_v2)(self.stream);
+            }
         }
     }
 }

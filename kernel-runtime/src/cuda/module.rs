@@ -54,12 +54,12 @@ impl Module {
             return Err(kernel.invalid(reason.trim_end()));
         }
 
-        let mut module = Module { context, handle, entry: ptr::null_mut(), shared: 0 };
+        let mut module =
+            Module { context, handle, entry: ptr::null_mut(), shared: dynamic_memory(job) };
         // SAFETY: the module is live, and the name ends in a NUL.
         unsafe { call!(api, cuModuleGetFunction(&mut module.entry, handle, name.as_ptr())) }
             .map_err(|error| kernel.invalid(error))?;
-        if job.group_memory > abi::MAX_STATIC_SHARED || !job.parsed.lengths.is_empty() {
-            module.shared = job.group_memory as u32;
+        if module.shared > 0 {
             let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the function is live.
             unsafe { call!(api, cuFuncSetAttribute(module.entry, limit, module.shared as i32)) }
@@ -69,8 +69,14 @@ impl Module {
     }
 }
 
+/// Bytes of group memory that a job must ask for as it launches.
+pub(crate) fn dynamic_memory(job: &Job) -> u32 {
+    let is_dynamic = job.group_memory > abi::MAX_STATIC_SHARED || !job.parsed.lengths.is_empty();
+    if is_dynamic { job.group_memory as u32 } else { 0 }
+}
+
 /// A job's PTX, with the values of its specialization constants in place of the defaults.
-fn specialize(job: &Job) -> String {
+pub(crate) fn specialize(job: &Job) -> String {
     let mut ptx = job.code().ptx.to_owned();
     for (word, value) in job.spec_words() {
         let before = abi::ptx_constant(word);

@@ -21,6 +21,8 @@ pub type CUmodule = *mut c_void;
 pub type CUstream = *mut c_void;
 
 pub const CU_MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
+/// The address that stands for a `CUstream`.
+pub const CU_STREAM_PER_THREAD: usize = 2;
 
 #[repr(C, align(8))]
 pub struct CUmemPoolProps {
@@ -99,7 +101,7 @@ macro_rules! enums {
         $(
             #[derive(Clone, Copy)]
             #[repr(u32)]
-            #[allow(clippy::enum_variant_names)]
+            #[allow(clippy::enum_variant_names, dead_code, reason = "only some features use some")]
             pub enum $name { $($variant = $value,)* }
         )*
 
@@ -135,6 +137,7 @@ enums! {
     }
     CUevent_flags {
         CU_EVENT_DEFAULT = 0,
+        CU_EVENT_BLOCKING_SYNC = 1,
         CU_EVENT_DISABLE_TIMING = 2,
     }
     CUfunction_attribute {
@@ -156,6 +159,10 @@ enums! {
     }
     CUmemPool_attribute {
         CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4,
+    }
+    CUpointer_attribute {
+        CU_POINTER_ATTRIBUTE_CONTEXT = 1,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
     }
     CUstream_flags {
         CU_STREAM_NON_BLOCKING = 1,

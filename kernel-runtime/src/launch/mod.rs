@@ -221,7 +221,7 @@ impl Bindings {
         self.first.iter_mut().flatten().chain(&mut self.more).last().expect("one was pushed")
     }
 
-    fn iter(&self) -> impl Iterator<Item = &Binding> {
+    fn iter(&self) -> impl Iterator<Item = &Binding> + Clone {
         self.first.iter().flatten().chain(&self.more)
     }
 }
@@ -496,7 +496,7 @@ impl Arguments {
         &self.block.bytes()[..job.parsed.block_size]
     }
 
-    pub(crate) fn uses(&self) -> impl Iterator<Item = Use> {
+    pub(crate) fn uses(&self) -> impl Iterator<Item = Use> + Clone {
         self.bindings.iter().map(|bound| Use {
             buffer: bound.storage.id(),
             writes: bound.writes,
@@ -513,7 +513,7 @@ impl Arguments {
 }
 
 /// The groups on each axis, unless they or the threads are too many to count.
-fn count_groups(size: [usize; 3], tile: [u32; 3]) -> Option<[u32; 3]> {
+pub(crate) fn count_groups(size: [usize; 3], tile: [u32; 3]) -> Option<[u32; 3]> {
     size[0].checked_mul(size[1])?.checked_mul(size[2])?;
     let along = |axis: usize| u32::try_from(size[axis].div_ceil(tile[axis] as usize)).ok();
     Some([along(0)?, along(1)?, along(2)?])

@@ -4,15 +4,16 @@
 
 use kernel_ir::abi;
 
-use crate::Element;
-use crate::driver::{Mapped, Record, Span};
+use super::staging::Staging;
+use crate::driver::{Driver, Mapped, Record, Span};
+use crate::{Element, Error};
 
 /// Slots in the ring, and so the most operations in flight.
 pub(super) const SLOTS: u64 = 4096;
 /// Bytes of device memory for the claims.
-pub(super) const CLAIMS_SIZE: u64 = SLOTS * abi::CLAIM_SIZE as u64;
+const CLAIMS_SIZE: u64 = SLOTS * abi::CLAIM_SIZE as u64;
 /// Bytes of mapped memory for the records.
-pub(super) const RECORDS_SIZE: u64 = SLOTS * abi::RECORD_SIZE as u64;
+const RECORDS_SIZE: u64 = SLOTS * abi::RECORD_SIZE as u64;
 
 pub(super) struct FaultRing {
     pub claims: Span,
@@ -20,14 +21,18 @@ pub(super) struct FaultRing {
 }
 
 impl FaultRing {
-    /// Blanks the records. The claims must be given [`FaultRing::initial_claims`] before use.
-    pub fn new(claims: Span, records: Mapped) -> FaultRing {
+    /// Allocates a ring, and queues the write that readies it. The caller frees its claims.
+    pub fn start(driver: &mut dyn Driver, staging: &mut Staging) -> Result<FaultRing, Error> {
+        let records = driver.allocate_mapped(RECORDS_SIZE)?;
         // SAFETY: the mapping has this length, and the device does not know of it yet.
-        unsafe { records.host.write_bytes(0, records.span.len as usize) };
-        FaultRing { claims, records }
+        unsafe { records.host.write_bytes(0, RECORDS_SIZE as usize) };
+        let ring = FaultRing { claims: driver.allocate(CLAIMS_SIZE)?, records };
+        // SAFETY: the driver has just allocated the claims.
+        unsafe { staging.write(driver, &ring.initial_claims(), ring.claims)? };
+        Ok(ring)
     }
 
-    pub fn initial_claims(&self) -> Vec<u8> {
+    fn initial_claims(&self) -> Vec<u8> {
         let mut bytes = vec![0; CLAIMS_SIZE as usize];
         for (slot, claim) in bytes.chunks_exact_mut(abi::CLAIM_SIZE as usize).enumerate() {
             let record = self.records.span.address + slot as u64 * u64::from(abi::RECORD_SIZE);

@@ -40,6 +40,7 @@ impl Queue {
         part: Part<'_>,
         direction: Direction,
     ) -> Result<(), Error> {
+        self.check_live([part.buffer])?;
         self.make_room()?;
         if part.span.len > 0 {
             // SAFETY: the caller's promise, and a part's memory is live and starts its texels aligned.

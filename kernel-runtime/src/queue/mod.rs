@@ -4,6 +4,7 @@
 //! when [`SLOTS`] are in flight the oldest batch is waited for and retired. That bounds the memory
 //! that work in flight can hold, and costs a launch nothing but an entry in the log.
 
+mod external;
 mod faults;
 mod fill;
 mod image;
@@ -18,6 +19,8 @@ use std::time::Duration;
 
 use kernel_ir::abi;
 
+pub(crate) use self::external::WatchSlot;
+use self::external::Watches;
 use self::faults::{FaultRing, SLOTS};
 use self::output::Output;
 pub(crate) use self::output::Sink;
@@ -41,6 +44,9 @@ pub(crate) struct Queue {
     /// The argument block of the launch being queued.
     block: Vec<u8>,
     ring: FaultRing,
+    watches: Watches,
+    /// Buffers whose memory has gone back to the application.
+    expired: Vec<BufferId>,
     staging: Staging,
     output: Output,
     // After the fields that point into its memory.
@@ -66,24 +72,21 @@ impl Checkpoint {
 
 impl Queue {
     pub fn new(mut driver: Box<dyn Driver>) -> Result<Queue, Error> {
-        let staging = Staging::new(&mut *driver)?;
-        let records = driver.allocate_mapped(faults::RECORDS_SIZE)?;
-        let ring = FaultRing::new(driver.allocate(faults::CLAIMS_SIZE)?, records);
-        let mut queue = Queue {
+        let mut staging = Staging::new(&mut *driver)?;
+        let ring = FaultRing::start(&mut *driver, &mut staging)?;
+        Ok(Queue {
             log: Log::default(),
             batches: VecDeque::new(),
             batched: 0,
             buffers: 0,
             block: Vec::new(),
             ring,
+            watches: Watches::default(),
+            expired: Vec::new(),
             staging,
             output: Output::new(),
             driver,
-        };
-        let claims = queue.ring.initial_claims();
-        // SAFETY: the driver has just allocated the claims.
-        unsafe { queue.staging.write(&mut *queue.driver, &claims, queue.ring.claims)? };
-        Ok(queue)
+        })
     }
 
     /// Names a new buffer, and gives it memory unless `len` is 0.
@@ -100,6 +103,7 @@ impl Queue {
     /// `memory` is as [`Queue::allocate`] gave it, and is not used again.
     pub unsafe fn free(&mut self, buffer: BufferId, memory: Option<Span>) {
         self.clear_fault(buffer);
+        self.expired.retain(|&expired| expired != buffer);
         if let Some(span) = memory {
             // SAFETY: the caller's promise.
             unsafe { self.driver.free(span) };
@@ -126,8 +130,9 @@ impl Queue {
         &mut self,
         job: &Job,
         block: &[u8],
-        uses: impl Iterator<Item = Use>,
+        uses: impl Iterator<Item = Use> + Clone,
     ) -> Result<(), Error> {
+        self.check_live(uses.clone().map(|used| used.buffer))?;
         self.make_room()?;
         self.block.clear();
         self.block.extend_from_slice(block);
@@ -145,6 +150,7 @@ impl Queue {
 
     /// Queues a write of as many bytes as `to` has.
     pub fn write(&mut self, to: Part<'_>, bytes: &[u8]) -> Result<(), Error> {
+        self.check_live([to.buffer])?;
         self.make_room()?;
         // SAFETY: a part's memory is live, and is handed only to its own device's queue.
         unsafe { self.staging.write(&mut *self.driver, bytes, to.span)? };
@@ -154,6 +160,7 @@ impl Queue {
 
     /// Queues a fill with the bytes of one element.
     pub fn fill(&mut self, to: Part<'_>, pattern: &[u8]) -> Result<(), Error> {
+        self.check_live([to.buffer])?;
         self.make_room()?;
         // SAFETY: a part's memory is live, and is handed only to its own device's queue.
         unsafe { fill::fill(&mut *self.driver, &mut self.staging, to.span, pattern)? };
@@ -165,6 +172,7 @@ impl Queue {
     pub fn copy(&mut self, from: Part<'_>, to: Part<'_>) -> Result<(), Error> {
         assert!(from.span.len == to.span.len);
         from.check_copy_to(to)?;
+        self.check_live([from.buffer, to.buffer])?;
         self.make_room()?;
         if to.span.len > 0 {
             // SAFETY: as for `write`; and they do not overlap.
@@ -176,6 +184,7 @@ impl Queue {
 
     /// Waits for the queue and fills `bytes`, unless the buffer is poisoned.
     pub fn read(&mut self, from: Part<'_>, bytes: &mut [MaybeUninit<u8>]) -> Result<(), Error> {
+        self.check_live([from.buffer])?;
         if self.log.in_flight() > 0 {
             self.finish()?;
         }
@@ -281,7 +290,9 @@ impl Drop for Queue {
             drop(self.finish());
             self.output.abandon(&mut *self.driver);
         }
-        // SAFETY: the driver allocated the claims, and no launch follows.
-        unsafe { self.driver.free(self.ring.claims) };
+        for ring in self.watches.rings.iter().chain([&self.ring]) {
+            // SAFETY: the driver allocated the claims, and no launch follows.
+            unsafe { self.driver.free(ring.claims) };
+        }
     }
 }

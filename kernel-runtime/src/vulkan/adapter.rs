@@ -1,10 +1,11 @@
 //! What a physical device offers, and whether it can be trusted.
 
 use std::ffi::{CStr, FromBytesUntilNulError};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 
+use super::logical::Logicals;
 use super::subgroups::Subgroups;
 use crate::Capabilities;
 
@@ -21,7 +22,8 @@ pub(super) struct Adapter {
     pub name: String,
     kind: vk::PhysicalDeviceType,
     /// Or the reason why it cannot be used.
-    pub offer: Result<Offer, String>,
+    pub offer: Result<Arc<Offer>, String>,
+    pub logicals: Logicals,
 }
 
 /// The properties of a usable device.
@@ -33,6 +35,7 @@ pub(super) struct Offer {
     pub fuses: [OnceLock<bool>; 2],
     pub limits: vk::PhysicalDeviceLimits,
     pub queue_family: u32,
+    pub queue_count: u32,
     pub timestamp_bits: u32,
     pub is_lavapipe: bool,
     pub is_nvidia: bool,
@@ -73,8 +76,8 @@ impl Adapter {
         let properties = unsafe { instance.get_physical_device_properties(handle) };
         let name = text(properties.device_name_as_c_str());
         let offer = Offer::new(instance, handle, &properties);
-        let offer = offer.map_err(|reason| format!("{name} {reason}"));
-        Adapter { handle, name, kind: properties.device_type, offer }
+        let offer = offer.map(Arc::new).map_err(|reason| format!("{name} {reason}"));
+        Adapter { handle, name, kind: properties.device_type, offer, logicals: Logicals::default() }
     }
 
     pub fn is_gpu(&self) -> bool {
@@ -176,6 +179,7 @@ impl Offer {
             pushes_descriptors: has_extension(ash::khr::push_descriptor::NAME),
             limits,
             queue_family: queue_family as u32,
+            queue_count: families[queue_family].queue_count,
             timestamp_bits: families[queue_family].timestamp_valid_bits,
             capabilities,
         })
@@ -195,6 +199,24 @@ impl Features {
         // SAFETY: the device has Vulkan 1.2, which defines these structures.
         unsafe { instance.get_physical_device_features2(handle, &mut all) };
         let v10 = all.features;
+        let subgroups_have = |operations| {
+            properties.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+                && properties.subgroup_supported_operations.contains(operations)
+        };
+        Ok(Features {
+            subgroups: subgroups_have(vk::SubgroupFeatureFlags::BASIC),
+            ballots: subgroups_have(vk::SubgroupFeatureFlags::BALLOT),
+            shuffles: subgroups_have(vk::SubgroupFeatureFlags::SHUFFLE),
+            ..Features::among(&v10, &v11, &v12)?
+        })
+    }
+
+    /// Those that are set in these structures, which say nothing of subgroups.
+    pub fn among(
+        v10: &vk::PhysicalDeviceFeatures,
+        v11: &vk::PhysicalDeviceVulkan11Features,
+        v12: &vk::PhysicalDeviceVulkan12Features,
+    ) -> Result<Features, String> {
         let required = [
             ("shaderInt64", v10.shader_int64),
             ("bufferDeviceAddress", v12.buffer_device_address),
@@ -203,10 +225,6 @@ impl Features {
         if let Some((name, _)) = required.iter().find(|(_, offered)| *offered == vk::FALSE) {
             return Err(format!("lacks the feature {name}"));
         }
-        let subgroups_have = |operations| {
-            properties.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
-                && properties.subgroup_supported_operations.contains(operations)
-        };
         Ok(Features {
             float64: v10.shader_float64 != 0,
             float16: v12.shader_float16 != 0,
@@ -220,9 +238,7 @@ impl Features {
                 && v12.shader_shared_int64_atomics != 0,
             scalar_layout: v12.scalar_block_layout != 0,
             memory_model: v12.vulkan_memory_model != 0 && v12.vulkan_memory_model_device_scope != 0,
-            subgroups: subgroups_have(vk::SubgroupFeatureFlags::BASIC),
-            ballots: subgroups_have(vk::SubgroupFeatureFlags::BALLOT),
-            shuffles: subgroups_have(vk::SubgroupFeatureFlags::SHUFFLE),
+            ..Features::default()
         })
     }
 

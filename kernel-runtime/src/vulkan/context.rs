@@ -1,13 +1,14 @@
-//! A logical device, and the timeline that counts its finished submissions.
+//! A queue of a logical device, and the timeline that counts our finished submissions to it.
 
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard, PoisonError};
 
 use ash::khr::push_descriptor;
 use ash::vk;
 
 use super::Call;
 use super::adapter::Offer;
-use super::instance::Instance;
+use super::logical::{Logical, SharedQueue};
+use super::names::Names;
 use crate::Error;
 use crate::driver::Fence;
 
@@ -16,57 +17,41 @@ pub(super) struct Context {
     pub device: ash::Device,
     /// Its functions exist only if the offer says so.
     pub descriptors: push_descriptor::Device,
-    pub offer: &'static Offer,
+    pub names: Names,
+    pub offer: Arc<Offer>,
+    queue: SharedQueue,
     /// Submission `n`, counted from 1, sets it to `n`.
     pub timeline: vk::Semaphore,
+    /// The device's owner, unless that is the application.
+    logical: Option<Arc<Logical>>,
 }
 
 impl Context {
     pub fn new(
-        instance: &Instance,
-        physical: vk::PhysicalDevice,
-        offer: &'static Offer,
+        instance: &ash::Instance,
+        device: ash::Device,
+        offer: Arc<Offer>,
+        queue: SharedQueue,
+        logical: Option<Arc<Logical>>,
     ) -> Result<Context, Error> {
-        let (v10, mut v11, mut v12) = offer.features.request();
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(offer.queue_family)
-            .queue_priorities(&[1.0])];
-        let mut info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queues)
-            .enabled_features(&v10)
-            .push_next(&mut v11)
-            .push_next(&mut v12);
-        let mut extensions = Vec::new();
-        let mut control = vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
-            .subgroup_size_control(offer.subgroups.controllable)
-            .compute_full_subgroups(offer.subgroups.fillable);
-        if offer.subgroups.controllable || offer.subgroups.fillable {
-            extensions.push(ash::ext::subgroup_size_control::NAME.as_ptr());
-            info = info.push_next(&mut control);
-        }
-        let mut meeting = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default()
-            .shader_maximal_reconvergence(true);
-        if offer.subgroups.reconverge {
-            extensions.push(ash::khr::shader_maximal_reconvergence::NAME.as_ptr());
-            info = info.push_next(&mut meeting);
-        }
-        if offer.pushes_descriptors {
-            extensions.push(push_descriptor::NAME.as_ptr());
-        }
-        let info = info.enabled_extension_names(&extensions);
-        // SAFETY: the device offers the queue, the extensions and the features.
-        let device = unsafe { instance.handle.create_device(physical, &info, None) }
-            .during("vkCreateDevice")?;
-        let descriptors = push_descriptor::Device::new(&instance.handle, &device);
-        let mut context = Context { device, descriptors, offer, timeline: vk::Semaphore::null() };
-
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         // SAFETY: timeline semaphores are enabled.
-        context.timeline =
-            unsafe { context.device.create_semaphore(&info, None) }.during("vkCreateSemaphore")?;
-        Ok(context)
+        let timeline =
+            unsafe { device.create_semaphore(&info, None) }.during("vkCreateSemaphore")?;
+        let descriptors = push_descriptor::Device::new(instance, &device);
+        let names = Names::new(instance, &device);
+        Ok(Context { device, descriptors, names, offer, queue, timeline, logical })
+    }
+
+    /// Whether the application submits to the queue too.
+    pub fn is_adopted(&self) -> bool {
+        self.logical.is_none()
+    }
+
+    pub fn lock_queue(&self) -> MutexGuard<'_, vk::Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// How many submissions have finished.
@@ -88,10 +73,7 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: the stream waited for the queue as it dropped, and every other object is gone.
-        unsafe {
-            self.device.destroy_semaphore(self.timeline, None);
-            self.device.destroy_device(None);
-        }
+        unsafe { self.device.destroy_semaphore(self.timeline, None) };
     }
 }
 

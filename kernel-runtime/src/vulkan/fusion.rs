@@ -4,6 +4,8 @@
 //! that are built on it, would then be wrong in silence. So the first kernel that uses it at some
 //! width waits for one such operation to be tried.
 
+use std::sync::Arc;
+
 use ash::vk;
 
 use super::Vulkan;
@@ -15,7 +17,8 @@ const ENTRY: &std::ffi::CStr = c"main";
 impl Vulkan {
     /// Whether `Fma` is fused for floats of 32 or 64 bits.
     pub(super) fn fuses(&mut self, bits: u32) -> Result<bool, Error> {
-        let known = &self.context.offer.fuses[usize::from(bits == 64)];
+        let offer = Arc::clone(&self.context.offer);
+        let known = &offer.fuses[usize::from(bits == 64)];
         if let Some(&fuses) = known.get() {
             return Ok(fuses);
         }

@@ -30,7 +30,7 @@ const ALL_OF_IT: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
 /// A device's images, by their handles, and its samplers.
 pub(super) struct Images {
     context: Arc<Context>,
-    instance: &'static ash::Instance,
+    instance: ash::Instance,
     physical: vk::PhysicalDevice,
     live: HashMap<u64, Image>,
     /// By mode, made when first used.
@@ -50,7 +50,7 @@ pub(super) struct Image {
 impl Images {
     pub fn new(
         context: Arc<Context>,
-        instance: &'static ash::Instance,
+        instance: ash::Instance,
         physical: vk::PhysicalDevice,
     ) -> Images {
         Images { context, instance, physical, live: HashMap::new(), samplers: Default::default() }

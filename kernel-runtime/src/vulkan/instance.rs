@@ -54,7 +54,16 @@ impl Instance {
         let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         if validate {
-            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+            info = info.enabled_layer_names(&layers);
+        }
+        // SAFETY: the call takes nothing.
+        let offered = unsafe { library.enumerate_instance_extension_properties(None) };
+        let is_debug_utils = |it: &vk::ExtensionProperties| {
+            it.extension_name_as_c_str() == Ok(ash::ext::debug_utils::NAME)
+        };
+        // It also carries the kernels' names to debuggers.
+        if validate || offered.is_ok_and(|offered| offered.iter().any(is_debug_utils)) {
+            info = info.enabled_extension_names(&extensions);
         }
         // SAFETY: `info` borrows all that it points to.
         let handle = match unsafe { library.create_instance(&info, None) } {

@@ -9,7 +9,6 @@ use ash::vk;
 use super::Call;
 use super::blocks::{Blocks, Location, Piece};
 use super::context::Context;
-use super::instance::Instance;
 use super::stream::Stream;
 use crate::Error;
 use crate::driver::{MIN_ALIGN, Mapped, Span};
@@ -41,17 +40,18 @@ struct Buffer {
     handle: vk::Buffer,
     address: u64,
     piece: Option<Piece>,
+    /// Where we put it. `None` for the application's, which we neither reuse nor destroy.
+    location: Option<Location>,
 }
 
 impl Memory {
     pub fn new(
-        instance: &Instance,
+        instance: &ash::Instance,
         physical_device: vk::PhysicalDevice,
         context: Arc<Context>,
     ) -> Memory {
         // SAFETY: the device is this instance's.
-        let properties =
-            unsafe { instance.handle.get_physical_device_memory_properties(physical_device) };
+        let properties = unsafe { instance.get_physical_device_memory_properties(physical_device) };
         Memory {
             blocks: Blocks::new(&properties, context.clone()),
             buffers: Vec::new(),
@@ -114,7 +114,22 @@ impl Memory {
         Ok(Mapped { span, host: host.expect("host memory is mapped") })
     }
 
+    /// Gives an application's buffer a [`Span::allocation`].
+    #[cfg(feature = "ash")]
+    pub fn adopt(&mut self, handle: vk::Buffer, address: u64) -> usize {
+        self.insert(Buffer { handle, address, piece: None, location: None })
+    }
+
+    /// Whether a span is in the device's own memory, as far as we know.
+    #[cfg(feature = "macros")]
+    pub fn is_local(&self, span: Span) -> bool {
+        !matches!(self.buffer(span).location, Some(Location::Host))
+    }
+
     pub fn free(&mut self, stream: &Stream, span: Span) {
+        if self.buffer(span).location.is_none() {
+            return self.destroy(span.allocation);
+        }
         self.freed.push_back((span, stream.last()));
         self.freed_bytes += span.len;
         self.reclaim();
@@ -156,15 +171,20 @@ impl Memory {
             Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) => return Err(full(len)),
             result => result.during("vkCreateBuffer")?,
         };
+        let mut buffer = Buffer { handle, address: 0, piece: None, location: Some(location) };
+        let bound = self.bind(&mut buffer, len, location);
+        let (address, index) = (buffer.address, self.insert(buffer));
+        let span = Span { allocation: index, address, len };
+        bound.map(|()| span).inspect_err(|_| self.destroy(index))
+    }
+
+    fn insert(&mut self, buffer: Buffer) -> usize {
         let index = self.vacant.pop().unwrap_or_else(|| {
             self.buffers.push(None);
             self.buffers.len() - 1
         });
-        let mut buffer = Buffer { handle, address: 0, piece: None };
-        let bound = self.bind(&mut buffer, len, location);
-        let span = Span { allocation: index, address: buffer.address, len };
         self.buffers[index] = Some(buffer);
-        bound.map(|()| span).inspect_err(|_| self.destroy(index))
+        index
     }
 
     fn bind(&mut self, buffer: &mut Buffer, len: u64, location: Location) -> Result<(), Error> {
@@ -200,8 +220,10 @@ impl Memory {
 
     fn destroy(&mut self, index: usize) {
         let Some(buffer) = self.buffers[index].take() else { return };
-        // SAFETY: each caller knows that no command in flight uses the buffer.
-        unsafe { self.context.device.destroy_buffer(buffer.handle, None) };
+        if buffer.location.is_some() {
+            // SAFETY: each caller knows that no command in flight uses the buffer.
+            unsafe { self.context.device.destroy_buffer(buffer.handle, None) };
+        }
         buffer.piece.into_iter().for_each(|piece| self.blocks.free(piece));
         self.vacant.push(index);
     }

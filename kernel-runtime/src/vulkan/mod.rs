@@ -2,13 +2,21 @@
 
 mod adapter;
 mod blocks;
+#[cfg(feature = "macros")]
+mod bulk;
 mod context;
 mod descriptors;
+#[cfg(feature = "ash")]
+mod enabled;
+#[cfg(feature = "ash")]
+mod foreign;
 mod fusion;
 mod graph;
 mod image;
 mod instance;
+mod logical;
 mod memory;
+mod names;
 mod pipelines;
 mod spirv;
 mod stamps;
@@ -22,6 +30,8 @@ use ash::vk;
 use kernel_ir::abi;
 
 use self::context::{Context, Submitted};
+#[cfg(feature = "ash")]
+pub(crate) use self::foreign::adopt;
 use self::image::Images;
 use self::instance::Instance;
 pub use self::instance::validate_vulkan;
@@ -49,24 +59,37 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
     let instance = Instance::get()?;
     let adapter = &instance.adapters[index];
     let offer = adapter.offer.as_ref().map_err(|why| Error::unavailable(Backend::Vulkan, why))?;
-    let context = Arc::new(Context::new(instance, adapter.handle, offer)?);
+    let (logical, queue) = adapter.logicals.take_queue(&instance.handle, adapter.handle, offer)?;
+    let (instance, device) = (&instance.handle, logical.device.clone());
+    let context = Context::new(instance, device, Arc::clone(offer), queue, Some(logical))?;
+    start(instance, adapter.handle, adapter.name.clone(), context)
+}
+
+fn start(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    name: String,
+    context: Context,
+) -> Result<Opened, Error> {
+    let (capabilities, context) = (context.offer.capabilities.clone(), Arc::new(context));
     let stream = Stream::new(Arc::clone(&context))?;
-    let mut memory = Memory::new(instance, adapter.handle, Arc::clone(&context));
+    let mut memory = Memory::new(instance, physical, Arc::clone(&context));
     let driver = Vulkan {
         spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
         pipelines: Pipelines::new(Arc::clone(&context))?,
-        images: Images::new(Arc::clone(&context), &instance.handle, adapter.handle),
+        images: Images::new(Arc::clone(&context), instance.clone(), physical),
         stamps: Stamps::new(Arc::clone(&context)),
         recordings: Arc::new(graph::Pool::new(Arc::clone(&context))?),
+        #[cfg(feature = "macros")]
+        bulk_threshold: if capabilities.gpu { bulk::THRESHOLD } else { u64::MAX },
         stream,
         memory,
         context,
     };
-    let (name, capabilities) = (adapter.name.clone(), offer.capabilities.clone());
     Ok(Opened { name, capabilities, driver: Box::new(driver) })
 }
 
-struct Vulkan {
+pub(crate) struct Vulkan {
     // First, because dropping it waits for the commands that use the rest.
     stream: Stream,
     memory: Memory,
@@ -76,6 +99,8 @@ struct Vulkan {
     recordings: Arc<graph::Pool>,
     /// Holds an argument block that is too large to push. The stream's order lets all share it.
     spill: Span,
+    #[cfg(feature = "macros")]
+    bulk_threshold: u64,
     context: Arc<Context>,
 }
 
@@ -98,7 +123,7 @@ impl Vulkan {
 
     /// Refuses a kernel that needs what the device lacks.
     fn admit(&mut self, job: &Job) -> Result<(), Error> {
-        let (words, offer) = (job.code().spirv, self.context.offer);
+        let (words, offer) = (job.code().spirv, &*self.context.offer);
         let mut missing = spirv::missing_features(words, &offer.features);
         missing.extend(descriptors::missing(offer, job));
         let (group, limits) = (job.code().schedule.group, &offer.limits);
@@ -140,6 +165,11 @@ impl Driver for Vulkan {
     }
 
     unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
+        #[cfg(feature = "macros")]
+        if self.is_bulk(from) && self.is_bulk(to) && from.address % 4 == to.address % 4 {
+            // SAFETY: the caller's promise, and the test above.
+            return unsafe { self.bulk_copy(from, to) };
+        }
         let (source, src_offset) = self.memory.locate(from);
         let (target, dst_offset) = self.memory.locate(to);
         self.stream.run(|device, buffer| {
@@ -156,6 +186,11 @@ impl Driver for Vulkan {
     }
 
     unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
+        #[cfg(feature = "macros")]
+        if self.is_bulk(to) {
+            // SAFETY: the caller's promise.
+            return unsafe { self.bulk_fill(to, word) };
+        }
         let (target, offset) = self.memory.locate(to);
         self.stream.run(|device, buffer| {
             for (at, size) in pieces(to.len) {
@@ -170,8 +205,8 @@ impl Driver for Vulkan {
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
-        let Pipeline { handle: pipeline, ref bindings, .. } = **self.pipeline(job)?;
-        let images = match bindings.clone() {
+        let pipeline = Arc::clone(self.pipeline(job)?);
+        let images = match &pipeline.bindings {
             Some(bindings) => {
                 Some((bindings, descriptors::describe(&mut self.images, job, block)?))
             }
@@ -194,7 +229,7 @@ impl Driver for Vulkan {
             // SAFETY: the buffer is recording, the counts are within the device's limits, and the
             // caller vouches for the block.
             self.stream.run(|device, buffer| unsafe {
-                device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline);
+                device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline.handle);
                 device.cmd_push_constants(
                     buffer,
                     layout,
@@ -205,7 +240,8 @@ impl Driver for Vulkan {
                 if let Some((bindings, images)) = &images {
                     bindings.push(buffer, job, images);
                 }
-                device.cmd_dispatch(buffer, x, y, z);
+                let dispatch = || device.cmd_dispatch(buffer, x, y, z);
+                self.context.names.label(buffer, &pipeline.name, dispatch);
             })
         })
     }

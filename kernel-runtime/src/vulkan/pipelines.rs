@@ -24,8 +24,10 @@ pub(super) struct Pipelines {
 pub(super) struct Pipeline {
     context: Arc<Context>,
     pub handle: vk::Pipeline,
+    /// The kernel's, for debuggers.
+    pub name: CString,
     /// Its own layout, if it uses images.
-    pub bindings: Option<Arc<ImageBindings>>,
+    pub bindings: Option<ImageBindings>,
 }
 
 impl Pipelines {
@@ -56,10 +58,14 @@ impl Pipelines {
     /// The pipeline of a kernel that the device has been found to suit.
     pub fn get(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
         self.compiled.get_or_compile(job, job.variant, || {
-            let bindings = ImageBindings::of(&self.context, job)?.map(Arc::new);
+            let bindings = ImageBindings::of(&self.context, job)?;
             let layout = bindings.as_ref().map_or(self.layout, |bindings| bindings.layout);
+            let name =
+                CString::new(job.kernel.name()).map_err(|error| job.kernel.invalid(error))?;
             let handle = compile(&self.context, layout, job)?;
-            Ok(Pipeline { context: Arc::clone(&self.context), handle, bindings })
+            // SAFETY: the pipeline is new.
+            unsafe { self.context.names.give(handle, &name) };
+            Ok(Pipeline { context: Arc::clone(&self.context), handle, name, bindings })
         })
     }
 
@@ -87,7 +93,7 @@ fn compile(
     layout: vk::PipelineLayout,
     job: &Job,
 ) -> Result<vk::Pipeline, Error> {
-    let (kernel, words, offer) = (job.kernel, job.code().spirv, context.offer);
+    let (kernel, words, offer) = (job.kernel, job.code().spirv, &context.offer);
     let mut lanes = None;
     if let Some(group) = job.parsed.module.group.filter(|_| spirv::uses_subgroups(words)) {
         let size = offer.subgroups.choose(group.subgroup, group.threads());

@@ -74,7 +74,9 @@ pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<Strin
             ),
             22 => (features.int16, "16-bit integers (shaderInt16)"),
             39 => (features.int8, "8-bit integers (shaderInt8)"),
-            61 => (features.subgroups, "subgroups"),
+            61 => {
+                (features.subgroups, "subgroups (and subgroupSizeControl, if their size can vary)")
+            }
             64 => (features.ballots, "subgroup ballots"),
             65 => (features.shuffles, "subgroup shuffles"),
             5345 => (features.memory_model, "barriers and orderings (vulkanMemoryModel)"),

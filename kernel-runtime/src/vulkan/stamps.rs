@@ -36,7 +36,7 @@ impl Stamps {
     }
 
     pub fn elapsed(&self, start: Stamp, end: Stamp) -> Result<Duration, Error> {
-        let offer = self.context.offer;
+        let offer = &self.context.offer;
         let valid = u64::MAX >> (64 - offer.timestamp_bits);
         let ticks = self.ticks(end)?.wrapping_sub(self.ticks(start)?) & valid;
         Ok(Duration::from_nanos((ticks as f64 * f64::from(offer.limits.timestamp_period)) as u64))

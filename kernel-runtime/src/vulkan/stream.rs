@@ -2,6 +2,9 @@
 //!
 //! A submission costs several times what a command does. So while the device has work, commands
 //! gather in an open batch, and a thread submits that batch as soon as the device needs it.
+//!
+//! An application's queue gets each command at once, between full barriers, which keeps the commands in
+//! order with the application's own.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -31,7 +34,6 @@ struct Shared {
 }
 
 struct Batches {
-    queue: vk::Queue,
     pool: vk::CommandPool,
     open: Option<vk::CommandBuffer>,
     /// Whether the submitter must see to the open batch.
@@ -50,13 +52,10 @@ impl Stream {
         let info = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER)
             .queue_family_index(family);
-        // SAFETY: the device was made with one queue of this family.
-        let (queue, pool) = unsafe {
-            let pool = context.device.create_command_pool(&info, None);
-            (context.device.get_device_queue(family, 0), pool.during("vkCreateCommandPool")?)
-        };
+        // SAFETY: the device was made with a queue of this family.
+        let pool = unsafe { context.device.create_command_pool(&info, None) }
+            .during("vkCreateCommandPool")?;
         let batches = Mutex::new(Batches {
-            queue,
             pool,
             open: None,
             due: false,
@@ -67,6 +66,9 @@ impl Stream {
         });
         let shared = Arc::new(Shared { context, batches, wake: Condvar::new() });
         let mut stream = Stream { shared: Arc::clone(&shared), submitter: None, diverted: None };
+        if shared.context.is_adopted() {
+            return Ok(stream);
+        }
         let submitter = thread::Builder::new()
             .name("vulkan submitter".to_owned())
             .spawn(move || shared.submit_when_due())
@@ -86,7 +88,7 @@ impl Stream {
         if batches.due {
             return Ok(());
         }
-        if batches.submitted < context.finished()? + DEPTH {
+        if context.is_adopted() || batches.submitted < context.finished()? + DEPTH {
             return batches.submit(context);
         }
         batches.due = true;
@@ -137,9 +139,9 @@ impl Drop for Stream {
             let _ = submitter.join();
         }
         let (device, batches) = (&self.shared.context.device, self.shared.lock());
-        // SAFETY: no other thread has the queue, and after the wait no command buffer is in use.
+        // SAFETY: the queue is locked, and after the wait no command buffer is in use.
         unsafe {
-            let _ = device.queue_wait_idle(batches.queue);
+            let _ = device.queue_wait_idle(*self.shared.context.lock_queue());
             device.destroy_command_pool(batches.pool, None);
         }
     }
@@ -212,6 +214,10 @@ impl Batches {
         // SAFETY: the buffer is new or its submission has finished, and its pool allows resets.
         unsafe { context.device.begin_command_buffer(buffer, &info) }
             .during("vkBeginCommandBuffer")?;
+        if context.is_adopted() {
+            // SAFETY: the buffer is recording.
+            unsafe { full_barrier(&context.device, buffer) };
+        }
         Ok(*self.open.insert(buffer))
     }
 
@@ -227,12 +233,15 @@ impl Batches {
             .signal_semaphores(&semaphores)
             .push_next(&mut signal);
         let device = &context.device;
-        // SAFETY: the buffer is recording, and the lock guards its pool and the queue.
+        // SAFETY: the buffer is recording, and and its pool and the queue are locked.
         let sent = unsafe {
-            barrier_to_host(device, buffer);
+            match context.is_adopted() {
+                true => full_barrier(device, buffer),
+                false => barrier_to_host(device, buffer),
+            }
             device.end_command_buffer(buffer).during("vkEndCommandBuffer").and_then(|()| {
-                let fence = vk::Fence::null();
-                device.queue_submit(self.queue, &[submission], fence).during("vkQueueSubmit")
+                let (queue, fence) = (context.lock_queue(), vk::Fence::null());
+                device.queue_submit(*queue, &[submission], fence).during("vkQueueSubmit")
             })
         };
         sent.inspect_err(|error| self.failure = Some(error.clone()))?;
@@ -268,6 +277,23 @@ unsafe fn barrier_to_host(device: &ash::Device, buffer: vk::CommandBuffer) {
     let (stage, access) = (vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
     // SAFETY: the caller's promise.
     unsafe { publish_writes(device, buffer, stage, access | vk::AccessFlags::HOST_WRITE) }
+}
+
+/// Orders earlier commands of any kind before later ones of any kind, and before the host.
+///
+/// # Safety
+///
+/// `buffer` is recording.
+pub(super) unsafe fn full_barrier(device: &ash::Device, buffer: vk::CommandBuffer) {
+    use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+    let memory = vk::MemoryBarrier::default()
+        .src_access_mask(Access::MEMORY_WRITE)
+        .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
+    let (all, flags) = (Stage::ALL_COMMANDS, vk::DependencyFlags::empty());
+    // SAFETY: the caller's promise.
+    unsafe {
+        device.cmd_pipeline_barrier(buffer, all, all | Stage::HOST, flags, &[memory], &[], &[])
+    }
 }
 
 unsafe fn publish_writes(

@@ -1,0 +1,132 @@
+//! Waiting for a device without blocking a thread of the application.
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+use std::thread::{self, JoinHandle};
+
+use crate::queue::{Checkpoint, Finished};
+use crate::{Device, Error};
+
+/// What [`Device::sync_async`] gives. Dropping it loses no fault, and does not stop the work.
+#[must_use = "a future does nothing unless it is awaited"]
+pub struct SyncFuture {
+    state: Arc<Mutex<State>>,
+    device: Device,
+}
+
+#[derive(Default)]
+struct State {
+    outcome: Option<Result<Finished, Error>>,
+    waker: Option<Waker>,
+}
+
+/// A thread that waits for a device's checkpoints in turn. The first future starts it.
+#[derive(Default)]
+pub(crate) struct Waiter(Mutex<Option<(Sender<Wait>, JoinHandle<()>)>>);
+
+struct Wait {
+    checkpoint: Checkpoint,
+    state: Arc<Mutex<State>>,
+}
+
+impl Device {
+    /// [`sync`](Device::sync) as a future, for any executor. It covers the work queued before this
+    /// call.
+    ///
+    /// ```
+    /// # use kernel_runtime::prelude::*;
+    /// async fn result(buffer: &Buffer<f32>) -> Result<Vec<f32>, kernel_runtime::Error> {
+    ///     buffer.device().sync_async().await?;
+    ///     buffer.to_vec()
+    /// }
+    /// ```
+    pub fn sync_async(&self) -> SyncFuture {
+        let state = Arc::<Mutex<State>>::default();
+        let checkpoint = self.queue().sleeping_checkpoint();
+        let wait = checkpoint.map(|checkpoint| Wait { checkpoint, state: Arc::clone(&state) });
+        if let Err(error) = wait.and_then(|wait| self.waiter().add(wait)) {
+            lock(&state).outcome = Some(Err(error));
+        }
+        SyncFuture { state, device: self.clone() }
+    }
+}
+
+impl Future for SyncFuture {
+    type Output = Result<(), Error>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut state = lock(&self.state);
+        let Some(outcome) = state.outcome.take() else {
+            state.waker = Some(context.waker().clone());
+            return Poll::Pending;
+        };
+        drop(state);
+        let mut queue = self.device.queue();
+        Poll::Ready(outcome.and_then(|end| queue.retire(end)).and_then(|()| queue.report()))
+    }
+}
+
+impl Drop for SyncFuture {
+    fn drop(&mut self) {
+        // The waker may keep a whole task alive.
+        let _waker = lock(&self.state).waker.take();
+    }
+}
+
+impl fmt::Debug for SyncFuture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SyncFuture").field("device", &self.device).finish_non_exhaustive()
+    }
+}
+
+impl Waiter {
+    fn add(&self, wait: Wait) -> Result<(), Error> {
+        let mut running = lock(&self.0);
+        // A waker that panics ends the thread.
+        let wait = match running.as_ref() {
+            Some((sender, _)) => match sender.send(wait) {
+                Ok(()) => return Ok(()),
+                Err(unsent) => unsent.0,
+            },
+            None => wait,
+        };
+        let (sender, receiver) = mpsc::channel();
+        let thread = thread::Builder::new()
+            .name("kernel waiter".to_owned())
+            .spawn(move || [wait].into_iter().chain(receiver).for_each(Wait::finish))
+            .map_err(|error| Error::Driver { call: "thread::spawn", message: error.to_string() })?;
+        *running = Some((sender, thread));
+        Ok(())
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        let Some((sender, thread)) = lock(&self.0).take() else { return };
+        drop(sender);
+        // The fences must go before an application's context can. But a waker may run its task on
+        // the spot, and so close the device from that thread.
+        if thread.thread().id() != thread::current().id() {
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Wait {
+    fn finish(self) {
+        let outcome = self.checkpoint.wait();
+        drop(self.checkpoint);
+        let mut state = lock(&self.state);
+        state.outcome = Some(outcome);
+        let waker = state.waker.take();
+        drop(state);
+        waker.into_iter().for_each(Waker::wake);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,112 @@
+//! Large copies and fills inside a GPU's memory, as kernels.
+//!
+//! A driver may run its own commands for these on an engine that is built for the link to the host,
+//! and is several times slower than the memory.
+
+use kernel_ir::abi;
+
+use super::Vulkan;
+use crate::driver::{Driver, Job, Span};
+use crate::kernel::KernelRef;
+use crate::prelude::{grid, kernel};
+use crate::{Element, Error, Kernel};
+
+/// The fewest bytes for which a GPU gets a kernel. Below this, starting any command costs most.
+pub(super) const THRESHOLD: u64 = 4 << 20;
+
+#[kernel]
+fn copy_buffer(to: &mut [u32], from: &[u32]) {
+    to[grid::index()] = from[grid::index()];
+}
+
+#[kernel]
+fn fill_buffer(to: &mut [u32], word: u32) {
+    to[grid::index()] = word;
+}
+
+impl Vulkan {
+    /// Whether a kernel is the better way to reach a span.
+    pub(super) fn is_bulk(&self, span: Span) -> bool {
+        span.len >= self.bulk_threshold && self.memory.is_local(span)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Driver::copy`]. The spans have 8 bytes or more, and start equally far from a word.
+    pub(super) unsafe fn bulk_copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
+        let head = to.address.wrapping_neg() % 4;
+        let body = (to.len - head) / 4 * 4;
+        let mut source = [0; abi::SLICE_SIZE as usize];
+        [from.address + head, body / 4].encode(&mut source);
+        // SAFETY: the kernel's slices are the whole words of the spans, and the rest is copied apart.
+        unsafe {
+            self.run_on_words(&copy_buffer::KERNEL, to.part(head, body), &source)?;
+            for (at, len) in [(0, head), (head + body, to.len - head - body)] {
+                if len > 0 {
+                    self.copy(from.part(at, len), to.part(at, len))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Driver::fill`].
+    pub(super) unsafe fn bulk_fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_on_words(&fill_buffer::KERNEL, to, &word.to_le_bytes()) }
+    }
+
+    /// Launches a thread for each word of `to`. None can fault, so the launch has no claim.
+    ///
+    /// # Safety
+    ///
+    /// `to` is live words, and `second` is the kernel's other argument.
+    unsafe fn run_on_words(
+        &mut self,
+        kernel: &'static Kernel,
+        to: Span,
+        second: &[u8],
+    ) -> Result<(), Error> {
+        let (parsed, words) = (kernel.parsed()?, to.len / 4);
+        let size = [words as usize, 1, 1];
+        let mut block = vec![0; parsed.block_size];
+        size.encode(&mut block[abi::GRID_SIZE as usize..]);
+        [to.address, words].encode(&mut block[parsed.params[0].offset..]);
+        block[parsed.params[1].offset..][..second.len()].copy_from_slice(second);
+
+        let groups = [words.div_ceil(kernel.code(0).schedule.tile[0].into()) as u32, 1, 1];
+        let (kernel, arguments) = (&KernelRef::Embedded(kernel), &block.clone());
+        let job = Job { kernel, parsed, variant: 0, size, groups, arguments, group_memory: 0 };
+        // SAFETY: the caller's promise.
+        unsafe { self.launch(&job, &mut block) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn kernels_copy_and_fill_at_any_offset() {
+        let bytes: Vec<u8> = (0..20_000u32).map(|i| (i % 251) as u8).collect();
+        for device in Device::all() {
+            match device.queue().driver_as::<Vulkan>() {
+                Some(vulkan) => vulkan.bulk_threshold = 8,
+                None => continue,
+            }
+            let source = device.upload(&bytes).unwrap();
+            for (from, to, len) in [(0, 0, 16_384), (1, 1, 8), (3, 23, 19_001), (8, 4, 4099)] {
+                let mut target = device.zeros::<u8>(bytes.len()).unwrap();
+                target.slice_mut(to.min(2)..).fill(7).unwrap();
+                target.slice_mut(to..to + len).copy_from(&source.slice(from..from + len)).unwrap();
+                let mut expected = vec![7; bytes.len()];
+                expected[..to.min(2)].fill(0);
+                expected[to..to + len].copy_from_slice(&bytes[from..from + len]);
+                assert!(target.to_vec().unwrap() == expected, "{len} bytes from {from} to {to}");
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! An application's device, buffers and command buffers.
+
+use std::sync::{Arc, Mutex};
+
+use ash::vk;
+
+use super::adapter::Adapter;
+use super::context::Context;
+use super::enabled::Enabled;
+use super::stream::full_barrier;
+use super::{Vulkan, start};
+use crate::driver::{Driver, Job, Opened, Recording, Span};
+use crate::{Backend, Error};
+
+/// Opens a device on an application's queue.
+///
+/// # Safety
+///
+/// As for [`Device::from_ash`](crate::Device::from_ash).
+pub(crate) unsafe fn adopt(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    device: &ash::Device,
+    create_info: &vk::DeviceCreateInfo<'_>,
+    queue_family: u32,
+    queue: Arc<Mutex<vk::Queue>>,
+) -> Result<Opened, Error> {
+    let Adapter { name, offer, .. } = Adapter::new(instance, physical);
+    let offer = offer.map_err(|reason| Error::unavailable(Backend::Vulkan, reason))?;
+    let mut offer = Arc::into_inner(offer).expect("the adapter is new");
+    let refused = |reason: &str| {
+        Error::unavailable(Backend::Vulkan, format_args!("the application's device {reason}"))
+    };
+    // SAFETY: the caller made a device from it.
+    unsafe { Enabled::by(create_info) }.restrict(&mut offer).map_err(|reason| refused(&reason))?;
+
+    // SAFETY: the device is this instance's.
+    let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
+    let family = families.get(queue_family as usize);
+    let family = family.filter(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+    let no_compute = || refused(&format!("has no compute queues in family {queue_family}"));
+    offer.timestamp_bits = family.ok_or_else(no_compute)?.timestamp_valid_bits;
+    offer.queue_family = queue_family;
+
+    let context = Context::new(instance, device.clone(), Arc::new(offer), queue, None)?;
+    start(instance, physical, name, context)
+}
+
+impl Vulkan {
+    pub fn is_adopted(&self) -> bool {
+        self.context.is_adopted()
+    }
+
+    /// Names a range of an application's buffer, until [`Driver::free`] is given it.
+    ///
+    /// # Safety
+    ///
+    /// The buffer is this device's, and has memory and an address.
+    pub unsafe fn adopt_buffer(&mut self, buffer: vk::Buffer, offset: u64, len: u64) -> Span {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+        // SAFETY: the caller's promise.
+        let address = unsafe { self.context.device.get_buffer_device_address(&info) };
+        Span { allocation: self.memory.adopt(buffer, address), address: address + offset, len }
+    }
+
+    pub fn describe(&self, span: Span) -> vk::DescriptorBufferInfo {
+        if span.len == 0 {
+            return vk::DescriptorBufferInfo::default();
+        }
+        let (buffer, offset) = self.memory.locate(span);
+        vk::DescriptorBufferInfo { buffer, offset, range: span.len }
+    }
+
+    /// Records a launch in an application's command buffer, and gives what must outlive its runs.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Driver::launch`]. `commands` is recording, outside a render pass, for this queue.
+    pub unsafe fn record_in(
+        &mut self,
+        commands: vk::CommandBuffer,
+        job: &Job,
+        block: &mut [u8],
+    ) -> Result<Recording, Error> {
+        // First, because admitting a kernel may itself run commands.
+        let pipeline = Arc::clone(self.pipeline(job)?);
+        // Such as a new image's change of layout.
+        self.stream.flush()?;
+        self.stream.diverted = Some(commands);
+        // SAFETY: the caller's promise.
+        let recorded = unsafe {
+            full_barrier(&self.context.device, commands);
+            let recorded = self.launch(job, block);
+            full_barrier(&self.context.device, commands);
+            recorded
+        };
+        self.stream.diverted = None;
+        recorded.map(|()| pipeline as Recording)
+    }
+}
