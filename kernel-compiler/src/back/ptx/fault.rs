@@ -6,10 +6,11 @@
 //! 2. `$thread` does so for the thread's position. It computes that afresh where it can, so that no
 //!    register has to hold it all through the kernel.
 //! 3. `$record` claims the launch's record and fills it in. There is one for each number of values.
+//!
+//! Only the faults of one *scope*, a block, an arm or a loop's body, share pieces. If an arm can reach code that
+//! others reach too, `ptxas` does not gather the warp where the arms join, and it stays split.
 
-use std::collections::BTreeSet;
-
-use kernel_ir::{Def, Fault, Function, Id, Type, Value, abi};
+use kernel_ir::{Def, Exit, Fault, Function, Id, Region, Type, Value, abi};
 use rustc_hash::FxHashMap;
 
 use super::function::Writer;
@@ -20,7 +21,11 @@ const RECOMPUTE_LIMIT: usize = 24;
 /// The faults that a function's code branches to, by number.
 #[derive(Default)]
 pub(super) struct Faults {
-    ending: Vec<Fault>,
+    /// Each with its scope.
+    ending: Vec<(Fault, usize)>,
+    /// The scope of the code being written, and how many there have been.
+    scope: usize,
+    scopes: usize,
     /// How many faults are recorded in place.
     reports: usize,
 }
@@ -28,12 +33,25 @@ pub(super) struct Faults {
 impl Faults {
     /// Gives the number of the fault's label.
     pub fn add(&mut self, fault: &Fault) -> usize {
-        self.ending.push(fault.clone());
+        self.ending.push((fault.clone(), self.scope));
         self.ending.len() - 1
     }
 }
 
 impl Writer<'_> {
+    /// Has `write` write a region in a scope of its own, unless every thread that enters it faults.
+    pub(super) fn scoped(&mut self, region: &Region, write: impl FnOnce(&mut Self)) {
+        let outer = self.faults.scope;
+        let is_doomed = matches!(region.exit, Exit::Fault(_))
+            && region.insts.iter().all(|inst| inst.label().is_none());
+        if !is_doomed {
+            self.faults.scopes += 1;
+            self.faults.scope = self.faults.scopes;
+        }
+        write(self);
+        self.faults.scope = outer;
+    }
+
     /// Records a fault in place, and goes on.
     pub(super) fn report(&mut self, fault: &Fault) {
         let number = self.faults.reports;
@@ -48,7 +66,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn write_faults(&mut self) {
-        let Faults { ending: faults, reports } = std::mem::take(&mut self.faults);
+        let Faults { ending: faults, reports, .. } = std::mem::take(&mut self.faults);
         if faults.is_empty() && reports == 0 {
             return;
         }
@@ -57,8 +75,9 @@ impl Writer<'_> {
         emit!(self.prologue, ".reg .b64 %position<3>, %value<{}>", abi::FAULT_VALUES);
 
         let (mut threads, mut numbers) = (Vec::new(), FxHashMap::default());
-        for (number, fault) in faults.iter().enumerate() {
-            let key = (fault.thread.expect("scheduling names the thread"), fault.values.len());
+        for (number, (fault, scope)) in faults.iter().enumerate() {
+            let position = fault.thread.expect("scheduling names the thread");
+            let key = (position, (fault.values.len(), *scope));
             let thread = *numbers.entry(key).or_insert_with(|| {
                 threads.push(key);
                 threads.len() - 1
@@ -71,15 +90,18 @@ impl Writer<'_> {
             emit!(self.code, "bra $thread{thread}");
         }
 
-        let mut counts = BTreeSet::new();
-        for (number, (thread, count)) in threads.into_iter().enumerate() {
+        let (mut counts, mut numbers) = (Vec::new(), FxHashMap::default());
+        for (number, (thread, (count, scope))) in threads.into_iter().enumerate() {
             self.place("thread", number);
             self.locate(thread);
-            emit!(self.code, "bra $record{count}");
-            counts.insert(count);
+            let record = *numbers.entry((count, scope)).or_insert_with(|| {
+                counts.push(count);
+                counts.len() - 1
+            });
+            emit!(self.code, "bra $record{record}");
         }
-        for count in counts {
-            self.place("record", count);
+        for (number, count) in counts.into_iter().enumerate() {
+            self.place("record", number);
             self.record(count, "ret");
             emit!(self.code, "ret");
         }

@@ -97,10 +97,10 @@ impl<'a> Writer<'a> {
     }
 
     fn region(&mut self, region: &'a Region) {
-        for inst in &region.insts {
-            self.inst(inst);
-        }
-        self.exit(&region.exit);
+        self.scoped(region, |this| {
+            region.insts.iter().for_each(|inst| this.inst(inst));
+            this.exit(&region.exit);
+        });
     }
 
     fn inst(&mut self, inst: &'a Inst) {
