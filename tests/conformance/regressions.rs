@@ -143,3 +143,38 @@ fn a_guarded_load_from_a_wild_address_that_all_threads_share() {
         }
     });
 }
+
+#[test]
+fn division_by_a_constant_keeps_its_bits() {
+    #[device]
+    fn quotients(x: f32) -> [f64; 7] {
+        let (top, wide) = (f32::from_bits(0x7f00_0000), f64::from(x));
+        let narrow = [x / 16777216.0, x / -0.125, x / 3.0, x * 1e30 / top, x / 0.0];
+        let [a, b, c, d, e] = narrow.map(f64::from);
+        [a, b, c, d, e, wide / 1024.0, wide / -1.5]
+    }
+
+    #[kernel]
+    fn divide(x: &[f32], out: &mut [[f64; 7]]) {
+        out[grid::index()] = quotients(x[grid::index()]);
+    }
+
+    let inputs = [1.0, -7.3, 0.001, 12345.678];
+    crate::oracle::compare(&inputs, |x, out| divide(x, out), |&x| quotients(x));
+}
+
+/// With a shared record, `ptxas` does not gather a warp after the branch.
+#[test]
+fn checks_in_different_arms_record_their_faults_apart() {
+    #[kernel]
+    fn walk(left: &[u32], right: &[u32], out: &mut [u32]) {
+        let Some(out) = out.get_mut(grid::index()) else { return };
+        let mut at = *out as usize;
+        while at != 0 {
+            at = if at.is_multiple_of(3) { left[at] + 1 } else { right[at / 2] ^ 5 } as usize;
+        }
+        *out = 1;
+    }
+
+    assert_eq!(walk::KERNEL.ptx().matches("atom.global.exch").count(), 2);
+}

@@ -18,6 +18,16 @@ use kernel_ir::{Builder, Exit, Function, FunctionId, Inst, Op, Region, Value};
 use super::format::{Format, from_bits, to_bits};
 use super::integer::shift_right_rounded;
 
+/// A division by a power of two has the same bits as a product, if the reciprocal is normal too.
+pub(super) fn as_product(b: &mut Builder, op: Op) -> Option<Value> {
+    let Op::Binary(FDiv, x, y) = op else { return None };
+    let (bits, format) = (b.function.as_constant(y)?, Format::of(b.function.ty(y)));
+    let (sign, magnitude) = (bits & format.sign(), bits & !format.sign());
+    let limit = 2 * format.power_of_two(0);
+    let is_exact = magnitude.is_multiple_of(format.unit()) && (1..limit).contains(&magnitude);
+    is_exact.then(|| b.binary_with(FMul, x, sign | (limit - magnitude)))
+}
+
 /// An operation that the target only approximates.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Exact {

@@ -149,7 +149,9 @@ impl Legalizer {
         });
         let observed = float::Observed::find(function);
         rewrite::ops(function, |b, value, op| {
-            self.exact(b, op).or_else(|| float::expand(b, value, op, target, &observed))
+            division::as_product(b, op)
+                .or_else(|| self.exact(b, op))
+                .or_else(|| float::expand(b, value, op, target, &observed))
         });
         if !target.wide_division {
             long_division::legalize(function);

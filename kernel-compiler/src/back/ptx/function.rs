@@ -197,7 +197,7 @@ impl<'a> Writer<'a> {
         if !is_test {
             return self.region(body);
         }
-        first.iter().for_each(|inst| self.inst(inst));
+        self.scoped(body, |this| first.iter().for_each(|inst| this.inst(inst)));
         self.copy(self.results[*left], values);
         self.advance(*repeated, next);
         let condition = self.operand(*condition);
