@@ -49,6 +49,12 @@ fn run(arguments: &[OsString]) -> Result<Option<Vec<u8>>, Box<dyn Error>> {
             let module = load(path)?;
             let kernel = module.kernel(&name.to_string_lossy())?;
             match form {
+                "ptx" if kernel.ptx().is_empty() => {
+                    return Err("the kernel has code for Vulkan alone".into());
+                }
+                "spirv" | "spv" if kernel.spirv().is_empty() => {
+                    return Err("the kernel has code for CUDA alone".into());
+                }
                 "ptx" => kernel.ptx().into(),
                 "spirv" => (rspirv::dr::load_words(kernel.spirv())?.disassemble() + "\n").into(),
                 "spv" => kernel.spirv().iter().flat_map(|word| word.to_le_bytes()).collect(),

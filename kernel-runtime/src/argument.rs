@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use kernel_ir::{Layout, ParamKind};
 
+use crate::driver::Span;
 use crate::image::argument::SharedImage;
 use crate::storage::{Part, Storage};
-use crate::{Buffer, Element, Slice, SliceMut};
+use crate::{Buffer, Element, Error, Slice, SliceMut};
 
 /// A value or a buffer, with its type, for a graph or for a kernel that was loaded from a module.
 ///
 /// It is made with `into` from what a kernel takes: an [`Element`], a `&Buffer` or a `&mut Buffer`,
-/// a part of one, a reference to an [image](crate::image) or a sampler. It keeps its buffer alive and borrows nothing.
+/// a part of one, a reference to an [image](crate::image) or a sampler. It keeps its buffer alive and
+/// borrows nothing.
 #[derive(Clone)]
 pub struct Argument {
     /// The type of the value, or of the buffer's elements.
@@ -52,6 +54,34 @@ impl PartialEq for Region {
 }
 
 impl Argument {
+    /// A value of a type that the program knows only from a signature.
+    pub fn from_bytes(layout: &Layout, bytes: &[u8]) -> Result<Argument, Error> {
+        if !is_element(layout) || bytes.len() != layout.size() as usize {
+            let reason = format!("{} bytes are not an element of type `{layout}`", bytes.len());
+            return Err(Error::invalid_argument(reason));
+        }
+        Ok(Argument { layout: layout.clone(), datum: Datum::Value(bytes.to_vec()) })
+    }
+
+    /// A buffer's bytes as elements of a type that the program knows only from a signature. They must
+    /// be a whole number of those, and aligned for them.
+    pub fn cast(self, layout: &Layout) -> Result<Argument, Error> {
+        let stride = layout.size() as usize;
+        if let Datum::Slice { region, writable } = &self.datum
+            && let Span { address, len, .. } = region.part().span
+            && is_element(layout)
+            && len.checked_rem(stride as u64) == Some(0)
+            && (len == 0 || address.is_multiple_of(layout.align().into()))
+        {
+            let region = Region { stride, len: len as usize / stride, ..region.clone() };
+            let datum = Datum::Slice { region, writable: *writable };
+            return Ok(Argument { layout: layout.clone(), datum });
+        }
+        let given = spell(self.kind(), &self.layout, false);
+        let reason = format!("this `{given}` is not a buffer of whole, aligned `{layout}`");
+        Err(Error::invalid_argument(reason))
+    }
+
     pub(crate) fn slice<T: Element>(slice: Slice<'_, T>, writable: bool) -> Argument {
         Argument { layout: T::layout(), datum: Datum::Slice { region: slice.region(), writable } }
     }
@@ -82,6 +112,10 @@ impl Argument {
             Datum::Image { writable: true, .. } => ParamKind::ImageMut,
         }
     }
+}
+
+fn is_element(layout: &Layout) -> bool {
+    matches!(layout, Layout::Primitive(_) | Layout::Array(..) | Layout::Struct(_))
 }
 
 /// The type that the host passes for a parameter.

@@ -56,6 +56,12 @@ fn message<T>(result: Result<T, Error>) -> String {
     result.err().expect("an error").to_string()
 }
 
+const _: () = {
+    const fn crosses_threads<T: Send + Sync>() {}
+    crosses_threads::<Graph>();
+    crosses_threads::<kernel_runtime::module::Instance>();
+};
+
 #[test]
 fn every_kind_of_node_runs_in_order() {
     each_device(|device| {
@@ -110,12 +116,14 @@ fn replays_in_flight_keep_their_own_arguments() {
             for (name, buffer) in ["a", "b", "c"].into_iter().zip(&mut buffers) {
                 graph.set(name, buffer).unwrap();
             }
-            graph.replay().unwrap();
-            let [a, b, c] = &mut host;
-            stepped(round, a, b);
-            c[8..16].copy_from_slice(&b[..8]);
-            a[..4].fill(round);
-            stepped(5, c, b);
+            for _ in 0..1 + round % 4 {
+                graph.replay().unwrap();
+                let [a, b, c] = &mut host;
+                stepped(round, a, b);
+                c[8..16].copy_from_slice(&b[..8]);
+                a[..4].fill(round);
+                stepped(5, c, b);
+            }
             if round % 3 == 0 {
                 host.rotate_left(1);
                 buffers.rotate_left(1);
@@ -226,7 +234,8 @@ fn each_replay_reports_its_own_faults_and_poisons_as_launches_do() {
         step(1, &divided, &mut apart).record(&mut graph, 4).unwrap().name_size("n").unwrap();
 
         for (by, n) in [(1u32, 4usize), (0, 4), (1, 4), (0, 4)] {
-            graph.set("by", by).unwrap().set("n", n).unwrap().replay().unwrap();
+            graph.set("by", by).unwrap().set("n", n).unwrap().prepare().unwrap();
+            graph.replay().unwrap();
         }
         assert_eq!(before.to_vec().unwrap(), [40; 4]);
         assert_eq!(divided.to_vec().unwrap(), [8; 4]);
@@ -243,6 +252,27 @@ fn each_replay_reports_its_own_faults_and_poisons_as_launches_do() {
         let expected = [("divide", 0), ("divide", 0), ("step", 4)];
         assert_eq!(reports.collect::<Vec<_>>(), expected.map(|(name, i)| (name.to_owned(), i)));
         assert!(message(apart.to_vec()).contains("the len is 4 but the index is 4"));
+    });
+}
+
+#[test]
+fn a_fault_poisons_the_buffers_that_its_own_replay_had() {
+    each_fresh_device(|device| {
+        let [mut divided, mut copies] =
+            [(); 2].map(|()| [(); 3].map(|()| device.upload(&[8u32]).unwrap()));
+        let mut graph = Graph::new(device);
+        divide(2, &mut divided[0]).record(&mut graph, 1).unwrap().name("by", "by").unwrap();
+        graph.copy(&divided[0], &mut copies[0]).unwrap();
+        graph.name_buffer("y", &divided[0]).unwrap();
+        graph.name_buffer("copy", &copies[0]).unwrap();
+        for (by, (y, copy)) in [2u32, 0, 4].into_iter().zip(divided.iter_mut().zip(&mut copies)) {
+            graph.set("by", by).unwrap().set("y", y).unwrap().set("copy", copy).unwrap();
+            graph.prepare().unwrap();
+            graph.replay().unwrap();
+        }
+        for buffers in [divided, copies] {
+            assert_eq!(buffers.map(|it| it.to_vec().ok()), [Some(vec![4]), None, Some(vec![2])]);
+        }
     });
 }
 

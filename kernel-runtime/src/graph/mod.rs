@@ -115,13 +115,16 @@ impl Graph {
     /// As with a launch, a panic is reported by [`Device::sync`] and by reading a buffer that it
     /// poisons. If the inputs do not suit each other, nothing is queued.
     pub fn replay(&mut self) -> Result<(), Error> {
-        self.prepare()?;
-        self.sequence.as_ref().expect("it has been prepared").run()
+        self.refresh()?.run()
     }
 
-    /// Does ahead of time what the next replay would do before it queues anything: checks the
-    /// inputs, and has the driver compile and record.
+    /// Checks the inputs, and has the driver compile and record, so that the next replay need not.
     pub fn prepare(&mut self) -> Result<(), Error> {
+        self.refresh()?.record()
+    }
+
+    /// The sequence, with the inputs as they now are.
+    fn refresh(&mut self) -> Result<&mut Sequence, Error> {
         let expand = |node| Step::expand(&self.plan, node, &self.contents, &self.device);
         if self.sequence.is_none() {
             let nodes = (0..self.plan.nodes.len()).map(expand).collect::<Result<_, _>>()?;
@@ -132,7 +135,7 @@ impl Graph {
             self.sequence = self.sequence.take().map(|old| old.update(changes)).transpose()?;
         }
         self.stale.clear();
-        Ok(())
+        Ok(self.sequence.as_mut().expect("it has been made by now"))
     }
 
     #[cfg(feature = "modules")]

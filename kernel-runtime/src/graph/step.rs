@@ -94,31 +94,46 @@ impl Step {
         Ok(Step::Copy { from, to })
     }
 
-    /// The step as a driver records it, if one can.
-    pub fn action(&self, device: &Device) -> Option<Action<'_>> {
+    /// Compiles its kernel, so that no replay fails halfway for that.
+    pub fn compile(&self, device: &Device) -> Result<(), Error> {
+        let Step::Launch { arguments, size } = self else { return Ok(()) };
+        arguments.job(device, *size)?.map_or(Ok(()), |job| device.queue().prepare(&job))
+    }
+
+    pub fn is_recordable(&self) -> bool {
         let is_modest = |to: &Region| (1..=MAX_RECORDED_TRANSFER).contains(&to.part().span.len);
         match self {
+            // Each launch that prints needs a buffer of its own.
+            Step::Launch { arguments, .. } => {
+                arguments.kernel().parsed().is_ok_and(|parsed| parsed.output.is_none())
+            }
+            Step::Copy { to, .. } => is_modest(to),
+            Step::Fill { to, pattern } => {
+                let span = to.part().span;
+                is_modest(to)
+                    && (span.address | span.len).is_multiple_of(4)
+                    && (0..pattern.len()).all(|i| pattern[i] == pattern[(i + 4) % pattern.len()])
+            }
+        }
+    }
+
+    /// A [recordable](Step::is_recordable) step, as the queue takes it.
+    pub fn action(&self, device: &Device) -> Result<Action<'_>, Error> {
+        Ok(match self {
             Step::Launch { arguments, size } => {
-                let job = arguments.job(device, *size).ok()??;
-                // Each launch that prints needs a buffer of its own.
-                job.parsed.output.is_none().then(|| Action::Launch {
+                let job = arguments.job(device, *size)?.expect("a step has threads");
+                Action::Launch {
                     block: arguments.block(&job),
                     uses: arguments.uses().collect(),
                     job,
-                })
+                }
             }
-            Step::Copy { from, to } => {
-                is_modest(to).then(|| Action::Copy { from: from.part(), to: to.part() })
-            }
+            Step::Copy { from, to } => Action::Copy { from: from.part(), to: to.part() },
             Step::Fill { to, pattern } => {
-                let (span, at) = (to.part().span, |i: usize| pattern[i % pattern.len()]);
-                let is_words = is_modest(to)
-                    && (span.address | span.len).is_multiple_of(4)
-                    && (0..pattern.len()).all(|i| at(i) == at(i + 4));
-                let word = || u32::from_le_bytes([0, 1, 2, 3].map(at));
-                is_words.then(|| Action::Fill { to: to.part(), word: word() })
+                let word = [0, 1, 2, 3].map(|i| pattern[i % pattern.len()]);
+                Action::Fill { to: to.part(), word: u32::from_le_bytes(word) }
             }
-        }
+        })
     }
 
     /// Queues the step by itself, on the queue of the device that it was expanded for.

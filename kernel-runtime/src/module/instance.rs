@@ -14,7 +14,7 @@ use crate::{Argument, Buffer, Device, Element, Error, Graph};
 /// A [`Module`] on one device: the memory of its fields, which keep their contents between
 /// launches, and the source of its graphs.
 ///
-/// Each field or container is [poisoned](crate::Buffer::clear_fault) by itself, as a buffer is.
+/// Each field or container is [poisoned](Instance::clear_fault) by itself, as a buffer is.
 pub struct Instance {
     module: Module,
     device: Device,
@@ -91,6 +91,14 @@ impl Instance {
             value.encode(&mut cell[field.mem_offset_in_parent..]);
         }
         queue.write(container.part(0, cells.len()), &cells)
+    }
+
+    /// Lets a field and the rest of its container be read again after a fault, as
+    /// [`Buffer::clear_fault`] does.
+    pub fn clear_fault(&self, name: &str) -> Result<(), Error> {
+        let container = self.module.field(name)?.parent().unwrap_or(name);
+        self.device.queue().clear_fault(self.views[container].id());
+        Ok(())
     }
 
     fn typed<T: Element>(&self, name: &str) -> Result<&Field, Error> {

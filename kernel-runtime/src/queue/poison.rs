@@ -19,7 +19,7 @@ const MAX_UNREPORTED: usize = 1024;
 pub(crate) struct BufferId(pub(super) u64);
 
 /// A buffer that a launch reads, and perhaps writes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Use {
     pub buffer: BufferId,
     pub writes: bool,
@@ -28,6 +28,7 @@ pub(crate) struct Use {
 }
 
 /// What a queued operation means for poison.
+#[derive(Clone)]
 pub(super) enum Operation {
     /// A launch, with this many of the log's uses.
     Launch { kernel: KernelRef, uses: usize },
@@ -42,12 +43,13 @@ pub(super) enum Operation {
 }
 
 /// What a recording does, shared by its replays.
+#[derive(Clone)]
 pub(super) struct Script {
     /// None of them is a replay.
     pub operations: Vec<Operation>,
     pub uses: Vec<Use>,
     /// Must outlive its replays.
-    pub _recording: Recording,
+    pub recording: Recording,
 }
 
 impl Operation {

@@ -30,7 +30,8 @@ pub(crate) enum Action<'a> {
 /// Actions that a driver has recorded.
 pub(crate) struct Replay {
     script: Arc<Script>,
-    recording: Recording,
+    /// Where each action's uses start in the script.
+    first_uses: Vec<usize>,
     /// One for each action.
     claims: Span,
     can_fault: bool,
@@ -55,8 +56,8 @@ impl Queue {
         Ok(Replay::new(actions, recording, claims))
     }
 
-    /// Makes later replays do `actions`, which are as many as before and differ only at `changed`.
-    /// After an error the recording must not be replayed.
+    /// Replaces an action in later replays by one of the same kind and kernel. Unless this gives
+    /// `true`, the recording must not be replayed again.
     ///
     /// # Safety
     ///
@@ -64,21 +65,24 @@ impl Queue {
     pub unsafe fn amend(
         &mut self,
         replay: &mut Replay,
-        actions: &[Action],
-        changed: &[usize],
-    ) -> Result<(), Error> {
-        let claims = replay.claims;
-        for &i in changed {
-            let command = &mut actions[i].command(claims, i);
-            // SAFETY: the caller's promise.
-            if !unsafe { self.recorder().amend(&replay.recording, i, command)? } {
-                // SAFETY: the same.
-                *replay = unsafe { self.record(actions, claims)? };
-                return Ok(());
-            }
+        position: usize,
+        action: &Action,
+    ) -> Result<bool, Error> {
+        let command = &mut action.command(replay.claims, position);
+        // SAFETY: the caller's promise.
+        if !unsafe { self.recorder().amend(&replay.script.recording, position, command)? } {
+            return Ok(false);
         }
-        *replay = Replay::new(actions, Arc::clone(&replay.recording), claims);
-        Ok(())
+        let start = replay.first_uses[position];
+        let uses = start..start + action.uses().len();
+        let is_launch = matches!(action, Action::Launch { .. });
+        if !is_launch || replay.script.uses[uses.clone()] != *action.uses() {
+            // The replays in flight keep the script that they were queued with.
+            let script = Arc::make_mut(&mut replay.script);
+            script.operations[position] = action.operation();
+            script.uses[uses].copy_from_slice(action.uses());
+        }
+        Ok(true)
     }
 
     /// Queues the recorded actions.
@@ -98,7 +102,7 @@ impl Queue {
             }
         }
         // SAFETY: the caller's promise. The log keeps the recording until it has finished.
-        unsafe { self.recorder().replay(&replay.recording)? };
+        unsafe { self.recorder().replay(&replay.script.recording)? };
         self.log.push(Operation::Replay(Arc::clone(&replay.script)));
         Ok(())
     }
@@ -110,25 +114,35 @@ impl Queue {
 
 impl Replay {
     fn new(actions: &[Action], recording: Recording, claims: Span) -> Replay {
-        let (mut operations, mut all_uses) = (Vec::with_capacity(actions.len()), Vec::new());
-        let mut can_fault = false;
+        let (mut uses, mut first_uses) = (Vec::new(), Vec::new());
         for action in actions {
-            operations.push(match action {
-                Action::Launch { job, uses, .. } => {
-                    can_fault |= !job.parsed.module.sites.is_empty();
-                    all_uses.extend_from_slice(uses);
-                    Operation::Launch { kernel: job.kernel.clone(), uses: uses.len() }
-                }
-                Action::Copy { from, to } => Operation::copy(*from, *to),
-                Action::Fill { to, .. } => Operation::overwrite(*to),
-            });
+            first_uses.push(uses.len());
+            uses.extend_from_slice(action.uses());
         }
-        let script = Script { operations, uses: all_uses, _recording: Arc::clone(&recording) };
-        Replay { script: Arc::new(script), recording, claims, can_fault }
+        let operations = actions.iter().map(Action::operation).collect();
+        let can_fault = actions.iter().any(|action| {
+            matches!(action, Action::Launch { job, .. } if !job.parsed.module.sites.is_empty())
+        });
+        let script = Arc::new(Script { operations, uses, recording });
+        Replay { script, first_uses, claims, can_fault }
     }
 }
 
 impl Action<'_> {
+    fn uses(&self) -> &[Use] {
+        if let Action::Launch { uses, .. } = self { uses } else { &[] }
+    }
+
+    fn operation(&self) -> Operation {
+        match self {
+            Action::Launch { job, uses, .. } => {
+                Operation::Launch { kernel: job.kernel.clone(), uses: uses.len() }
+            }
+            Action::Copy { from, to } => Operation::copy(*from, *to),
+            Action::Fill { to, .. } => Operation::overwrite(*to),
+        }
+    }
+
     fn command(&self, claims: Span, position: usize) -> Command<'_> {
         match self {
             Action::Launch { job, block, .. } => {

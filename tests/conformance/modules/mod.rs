@@ -6,7 +6,7 @@ mod sample;
 
 use kernel_runtime::module::{Module, Requirement};
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Error, Graph, bf16, f16};
+use kernel_runtime::{Argument, Error, Graph, bf16, f16};
 
 use self::sample::Cell;
 use crate::devices::{each_device, each_fresh_device};
@@ -141,6 +141,25 @@ fn a_module_lists_what_it_holds() {
     assert_eq!([heat.offset_of(&[5, 0, 0]), heat.offset_of(&[0])], [None; 2]);
 }
 
+#[test]
+fn a_program_without_the_types_passes_bytes() {
+    let module = reload(&sample::build().unwrap());
+    let [base, cells] = module.kernel("locate").unwrap().signature().passed() else { panic!() };
+    each_device(|device| {
+        let mut words = device.zeros::<f64>(7).unwrap();
+        let value = Argument::from_bytes(&base.layout, &1.5f64.to_le_bytes()).unwrap();
+        let slice = Argument::from(words.slice_mut(1..)).cast(&cells.layout).unwrap();
+        module.call("locate").unwrap().arg(value).arg(slice).launch(device, 2).unwrap();
+        assert_eq!(words.to_vec().unwrap(), [0.0, 0.0, 1.5, 0.0, 0.0, 1.5, f64::from_bits(1)]);
+
+        assert_refused(Argument::from_bytes(&base.layout, &[0; 4]), "4 bytes are not an element");
+        let bytes = device.zeros::<u8>(48).unwrap();
+        for part in [bytes.slice(..25), bytes.slice(4..28)] {
+            assert_refused(Argument::from(part).cast(&cells.layout), "whole, aligned `Cell`");
+        }
+    });
+}
+
 /// [`Cell`], but for the order of its members.
 #[device]
 #[repr(C)]
@@ -248,7 +267,7 @@ fn a_fault_poisons_only_the_fields_that_were_written() {
         cells.arg(fields.argument("cells").unwrap()).launch(device, 31).unwrap();
         assert_refused(fields.read::<f64>("heat"), "the index is 30");
         assert_eq!(fields.read::<u32>("count").unwrap(), [0, 0]);
-        fields.buffer::<Cell>("cells").unwrap().clear_fault();
+        fields.clear_fault("heat").unwrap();
         assert_eq!(fields.read::<[u16; 3]>("position").unwrap()[29], [29, 0, 0]);
     });
 }
