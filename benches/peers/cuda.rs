@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use cudarc::driver::result::{self as driver, stream::StreamKind};
 use cudarc::driver::sys::CUdevice_attribute::*;
-use cudarc::driver::sys::{CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUstream};
+use cudarc::driver::sys::{self, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUstream};
 use kernel_runtime::Element;
 
 use crate::Result;
@@ -29,6 +29,12 @@ pub struct Module {
 #[derive(Clone, Copy)]
 pub struct Function {
     handle: CUfunction,
+    stream: CUstream,
+}
+
+/// An instantiated CUDA graph. It lasts until the process ends.
+pub struct Graph {
+    handle: sys::CUgraphExec,
     stream: CUstream,
 }
 
@@ -103,6 +109,21 @@ impl Cuda {
         Ok(memory)
     }
 
+    /// Makes a graph of the launches that `work` would queue.
+    pub fn capture(&self, work: impl FnOnce() -> Result) -> Result<Graph> {
+        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        // SAFETY: the stream is live.
+        unsafe { driver::stream::begin_capture(self.stream, mode)? };
+        work()?;
+        let mut handle = std::ptr::null_mut();
+        // SAFETY: the stream is capturing, and the pointer is to a local.
+        unsafe {
+            let graph = driver::stream::end_capture(self.stream)?;
+            sys::cuGraphInstantiateWithFlags(&mut handle, graph, 0).result()?;
+        }
+        Ok(Graph { handle, stream: self.stream })
+    }
+
     pub fn sync(&self) -> Result {
         // SAFETY: the stream is live.
         Ok(unsafe { driver::stream::synchronize(self.stream) }?)
@@ -146,6 +167,18 @@ impl Function {
         let [grid, block] = [blocks, threads].map(|[x, y]| (x as u32, y as u32, 1));
         // SAFETY: the caller's promise.
         Ok(unsafe { driver::launch_kernel(self.handle, grid, block, 0, self.stream, arguments) }?)
+    }
+}
+
+impl Graph {
+    /// Queues a replay.
+    ///
+    /// # Safety
+    ///
+    /// The memory that its launches were given is still live.
+    pub unsafe fn launch(&self) -> Result {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { sys::cuGraphLaunch(self.handle, self.stream).result() }?)
     }
 }
 

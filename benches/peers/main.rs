@@ -7,6 +7,7 @@ mod contest;
 mod cuda;
 mod data;
 mod elementwise;
+mod graph;
 mod launch;
 mod math;
 mod math_sweep;
@@ -26,6 +27,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
     ("launch", launch::suite),
+    ("graph", graph::suite),
     ("math-throughput", math::throughput_suite),
     ("black-scholes", math::black_scholes_suite),
     ("math-sweep", math_sweep::suite),
