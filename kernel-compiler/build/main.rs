@@ -30,6 +30,9 @@ fn main() -> io::Result<()> {
     let mut contents = Contents::default();
     for path in sources(Path::new("library"))? {
         let module = path.file_stem().unwrap_or_default().to_string_lossy();
+        if module == "glam" && !cfg!(feature = "glam") {
+            continue;
+        }
         let files = if path.is_dir() { sources(&path)? } else { vec![path.clone()] };
         for file in files {
             contents.add_module(&module, &fs::read_to_string(file)?, 0);

@@ -175,7 +175,8 @@ pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
         .partition(|request| request.guess.is_none() || can_ask(request));
     let requests = asked.iter().map(|request| {
         let (prefix, name) = (request.prefix(), request.ident());
-        (request.key(), (quote!(#prefix #name), request.guess.clone().unwrap_or_default()))
+        let guard = request.guess.clone().or_else(|| request.last_resort.clone());
+        (request.key(), (quote!(#prefix #name), guard.unwrap_or_default()))
     });
     let target = if let Goal::Compile { path } = &goal { path.to_string() } else { String::new() };
     let owner = match &goal {
@@ -189,8 +190,12 @@ pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
     }
     // rustc's "cannot find macro" is all that a device item can say, so the alias is the message.
     let alias = |(index, request): (usize, &Request)| {
+        let complaint = match request.last_resort {
+            Some(_) => "is_not_device_or_imported_from_kernel_runtime_glam",
+            None => "is_not_device_or_is_recursive",
+        };
         format_ident!(
-            "{}_is_not_device_or_is_recursive_{:x}",
+            "{}_{complaint}_{:x}",
             request.ident(),
             source::site_hash(request.ident().span(), (&owner, index)),
             span = request.ident().span()

@@ -7,6 +7,8 @@
 //! | Feature | |
 //! |---|---|
 //! | `macros` (default) | `#[kernel]` and `#[device]`, and so the compiler |
+//! | `glam` | glam's vectors, matrices and quaternions in kernels |
+//! | `ndarray` | copies between buffers and `ndarray` arrays |
 //! | `modules` | saving kernels to a file, and running them without their source |
 //! | `ash`, `cudarc`, `cust` | sharing a GPU with code that uses that crate: see [`interop`] |
 
@@ -20,6 +22,8 @@ compile_error!(
 extern crate self as kernel_runtime;
 
 mod argument;
+#[cfg(feature = "ndarray")]
+mod arrays;
 mod as_slice;
 mod buffer;
 mod checker;
@@ -30,6 +34,8 @@ mod driver;
 mod element;
 mod error;
 mod future;
+#[cfg(feature = "glam")]
+pub mod glam;
 mod graph;
 mod host_memory;
 pub mod image;
@@ -99,6 +105,8 @@ pub mod __private {
     pub use half;
 
     pub use crate::element::struct_layout;
+    #[cfg(feature = "glam")]
+    pub use crate::glam::guard::must_be_device_or_of_our_glam;
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;
     pub use crate::linkage::{Constant, Defines, Identify, Identity, Instance, Names, Registry};

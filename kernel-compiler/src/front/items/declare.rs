@@ -11,6 +11,7 @@ use syn::{ImplItem, Item, TraitItem};
 
 use super::{Def, DefId, FnBody, Known, Member, MemberSource, Names, Origin, Program, Syntax};
 use crate::front::error::{Error, Result};
+use crate::front::library::names::GLAM;
 use crate::front::library::{EntryId, Kind, Text, heading, library};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::never_inline;
@@ -167,6 +168,7 @@ impl Program<'_> {
             return Ok(def);
         }
         let entry = library().entry(id);
+        self.uses_glam.update(|uses| uses || entry.module == GLAM);
         let mut syntax = match entry.text {
             Text::Function { signature, body, never_inline } => {
                 library_function(signature, body, never_inline)?

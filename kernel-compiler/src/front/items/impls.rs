@@ -2,8 +2,8 @@
 
 use super::{DefId, Program, Resolved, Syntax};
 use crate::front::error::Result;
-use crate::front::library::names::Position;
-use crate::front::library::{Kind, Target, library};
+use crate::front::library::names::{GLAM, Position};
+use crate::front::library::{Entry, Kind, Target, library};
 use crate::front::syntax::scope::Path;
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -14,7 +14,9 @@ impl Program<'_> {
         let def = self.def(trait_id);
         if def.is_library() {
             for entry in library().impls_of(&def.name) {
-                if self.may_apply(library().entry(entry).target, ty, true) {
+                let Entry { module, target, .. } = *library().entry(entry);
+                // glam gives the numbers many operators, which few kernels should have to parse.
+                if self.may_apply(target, ty, true) && (self.uses_glam.get() || module != GLAM) {
                     impls.push(self.library_def(entry)?);
                 }
             }

@@ -31,9 +31,9 @@ impl Program<'_> {
             Lookup::Outside(path, imported) => {
                 let meaning = match &names.origin {
                     Origin::Library(module) => Some(library_meaning(module, &path)),
-                    Origin::User(_) => {
-                        names::builtin(&path, position, imported).map(|builtin| builtin.meaning)
-                    }
+                    Origin::User(_) => names::builtin(&path, position, imported)
+                        .map(|builtin| builtin.meaning)
+                        .or_else(|| Some(Meaning::Item(names::last_resort(&path)?, 1))),
                 };
                 (path, meaning)
             }

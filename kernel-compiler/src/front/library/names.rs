@@ -99,6 +99,9 @@ const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 /// The library's modules that are `kernel_runtime`'s and not `core`'s.
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "target"];
 
+/// The library's module for the crate of that name, which is there only with its feature.
+pub const GLAM: &str = "glam";
+
 /// The library's modules that users cannot name.
 const PRIVATE: &[&str] =
     &["atomic_float", "double", "image", "intrinsics", "reduction", "single", "wide"];
@@ -181,6 +184,12 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         "kernel_runtime" if path.name(1) == "image" => {
             return certain(descend("image".into(), path, 2, false));
         }
+        "kernel_runtime" if path.name(1) == GLAM => {
+            return certain(descend(GLAM.into(), path, 2, false));
+        }
+        GLAM if (path.segments.len() > 1 || imported) && library().is_module(GLAM) => {
+            return certain(descend(GLAM.into(), path, 1, false));
+        }
         "kernel_runtime" => {
             let at = 1 + usize::from(path.name(1) == "prelude");
             let module = module_of(FAMILIAR, path.name(at));
@@ -252,6 +261,13 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         return assumed(Meaning::Item(id, 1), path_for_rustc(entry.module));
     }
     None
+}
+
+/// The item of glam's that a bare name means if no device item has it. That is never guessed, since
+/// programs have a `Vec3` of their own.
+pub fn last_resort(path: &Path) -> Option<EntryId> {
+    let entry = library().item(GLAM, path.name(0))?;
+    (library().entry(entry).public && path.item_len() == 1).then_some(entry)
 }
 
 /// Whether a glob import of a path outside the user's code brings in a name.

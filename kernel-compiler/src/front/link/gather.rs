@@ -144,7 +144,8 @@ impl Gatherer {
             None => None,
         };
         if self.seen.insert(item.text()) {
-            self.found.requests.push(Request { path: item, position, guess });
+            let last_resort = names::last_resort(&path).map(|entry| guard::glam(&path, entry));
+            self.found.requests.push(Request { path: item, position, guess, last_resort });
         }
     }
 

@@ -5,7 +5,8 @@ use quote::{quote, quote_spanned};
 use rustc_hash::FxHashSet;
 use syn::Ident;
 
-use crate::front::library::names::{Builtin, Meaning};
+use crate::front::library::names::{Builtin, GLAM, Meaning};
+use crate::front::library::{EntryId, Kind, library};
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
 
@@ -30,6 +31,11 @@ pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
             };
         });
     }
+    if let Meaning::Item(entry, _) = builtin.meaning
+        && first == GLAM
+    {
+        return Some(glam(path, entry));
+    }
     let module: TokenStream = builtin.assumed.as_ref()?.parse().ok()?;
     if first == "f16" {
         // rustc has an unstable type of this name, with which any glob's would be ambiguous.
@@ -42,6 +48,20 @@ pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
         #[allow(unused_imports, clippy::wildcard_imports, clippy::enum_glob_use)]
         const _: () = { use #module::*; use #first as _; };
     })
+}
+
+/// Confirms that a path starts with an item of the release of glam that the library follows.
+pub fn glam(path: &Path, entry: EntryId) -> TokenStream {
+    let (item, global) = (path.prefix(path.item_len()), path.global.then(|| quote!(::)));
+    let (idents, name) = (item.segments.iter().map(|segment| &segment.ident), &item.last().ident);
+    let (written, ours) = (quote!(#global #(#idents)::*), quote!(::kernel_runtime::glam::#name));
+    let [written, ours] = [written, ours].map(|path| match library().entry(entry).kind {
+        Kind::Value => quote!(&#path),
+        _ => quote_spanned!(name.span()=> &::core::marker::PhantomData::<#path>),
+    });
+    quote_spanned! {name.span()=>
+        const _: () = ::kernel_runtime::__private::must_be_device_or_of_our_glam(#ours, #written);
+    }
 }
 
 /// The scopes, bindings and uses of a function's variables, in order.

@@ -106,6 +106,8 @@ pub struct Request {
     /// If the path is taken to be the library's unless a device item answers to it, code that fails
     /// to compile if that is wrong.
     pub guess: Option<TokenStream>,
+    /// The same for a name that is glam's if nothing answers to it, and so has to be asked.
+    pub last_resort: Option<TokenStream>,
 }
 
 impl Request {

@@ -1,0 +1,162 @@
+//! Each method gives the host's bits.
+
+#![allow(clippy::op_ref, reason = "the operators on references are under test")]
+
+use std::fmt::Debug;
+
+use kernel_runtime::glam::*;
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Element, Launch};
+
+use crate::devices::each_device;
+use crate::oracle::Random;
+
+/// Mostly ordinary numbers. In one vector of four, they are mixed with those at which forms differ.
+fn floats<const N: usize>(random: &mut Random) -> [f64; N] {
+    const EDGES: [f64; 10] = [0.0, -0.0, -0.0, 1.0, -0.25, 0.5, -2.5, 1e9, f64::INFINITY, f64::NAN];
+    let has_edges = random.bits().is_multiple_of(4);
+    std::array::from_fn(|_| match EDGES.get(random.bits() as usize % 12) {
+        Some(&edge) if has_edges => edge,
+        _ => random.bits() as i64 as f64 / (1u64 << 61) as f64,
+    })
+}
+
+/// Results are compared as text, which tells the zeros apart and the NaNs not.
+fn compare<I: Element + Copy + Debug, O: Element + Debug, const N: usize>(
+    mut input: impl FnMut(&mut Random) -> I,
+    kernel: impl Fn(&Buffer<I>, &mut Buffer<[O; N]>) -> Launch,
+    on_host: impl Fn(I) -> [O; N],
+) {
+    let mut random = Random(5);
+    let inputs: Vec<I> = (0..256).map(|_| input(&mut random)).collect();
+    each_device(|device| {
+        let mut outputs = device.zeros(inputs.len()).unwrap();
+        kernel(&device.upload(&inputs).unwrap(), &mut outputs).launch(device, inputs.len()).unwrap();
+        for (&input, actual) in inputs.iter().zip(outputs.to_vec().unwrap()) {
+            for (k, (actual, expected)) in actual.iter().zip(on_host(input)).enumerate() {
+                assert_eq!(format!("{actual:?}"), format!("{expected:?}"), "result {k} of {input:?}");
+            }
+        }
+    });
+}
+
+/// Declares a test of a function from three `$I`s to `$count` `$O`s.
+macro_rules! case {
+    ($name:ident: $I:ident => [$O:ident; $count:literal], $input:expr, |$inputs:pat_param| $body:block) => {
+        #[test]
+        fn $name() {
+            #[device]
+            fn results($inputs: [$I; 3]) -> [$O; $count] $body
+
+            #[kernel]
+            fn run(inputs: &[[$I; 3]], outputs: &mut [[$O; $count]]) {
+                outputs[grid::index()] = results(inputs[grid::index()]);
+            }
+
+            crate::tools::validate(run::KERNEL);
+            let input = |random: &mut Random| std::array::from_fn(|_| $input(&mut *random));
+            compare(input, |inputs, outputs| run(inputs, outputs), results);
+        }
+    };
+}
+
+macro_rules! float_cases {
+    ($($name:ident: $V:ident $T:ident,)*) => {$(
+        case!($name: $V => [$V; 44], |random| $V::from_array(floats(random).map(|x| x as $T)), |[a, b, c]| {
+            let (s, mut d) = (c.x, a);
+            d += b;
+            d *= s;
+            d[1] -= 2.0;
+            let tests = [a == b, a.is_finite(), a.is_nan(), a.normalize().is_normalized(), a.abs_diff_eq(b, 3.0)];
+            [
+                a + b * 2.0 - &c, -a / b, s / &a, &a * &s, a % b, d, a.mul_add(b, c),
+                a.min(b), a.max(b), a.clamp(b, c), a.saturate(), a.abs(), a.signum(), a.copysign(b),
+                a.floor(), a.ceil(), a.round(), a.trunc(), a.fract(), a.fract_gl(), a.recip().sqrt(),
+                a.normalize(), a.normalize_or_zero(), a.lerp(b, s), a.midpoint(b), a.reflect(b),
+                a.refract(b, s), a.reject_from(b), a.clamp_length(2.0, 4.0), a.clamp_length_min(3.0),
+                a.div_euclid(b), a.rem_euclid(b), a.dot_into_vec(b), $V::select(a.cmplt(b) ^ !a.cmpge(c), b, c),
+                [a, b, c].iter().sum(), [a, b].into_iter().product(), $V::AXES[1] + $V::NEG_X + $V::default(),
+                $V::splat(a.distance(b)), $V::splat(a.element_sum()), $V::splat(a.element_product()),
+                $V::splat(a.min_element()), $V::splat(a.max_element()),
+                a.with_y(a.cmple(b).bitmask() as $T),
+                $V::splat(tests.iter().fold(0.0, |bits, &test| 2.0 * bits + $T::from(test))),
+            ]
+        });
+    )*};
+}
+
+float_cases! {
+    two_floats: Vec2 f32,
+    three_floats: Vec3 f32,
+    three_simd_floats: Vec3A f32,
+    four_simd_floats: Vec4 f32,
+    four_doubles: DVec4 f64,
+}
+
+macro_rules! integer_cases {
+    ($($name:ident: $V:ident $T:ident,)*) => {$(
+        case!($name: $V => [$V; 11], |random| $V::from_array(floats(random).map(|x| (x * 20.0) as $T % 99)), |[a, b, c]| {
+            let (odd, mut d) = (b | 1, a);
+            d <<= 2;
+            d ^= c;
+            [
+                a + b * 3, 100 + a / odd, a % odd, (a & !b) >> 1u8, d, a.clamp(b.min(c), b.max(c)),
+                a.wrapping_sub(b), a.saturating_mul($V::MAX), $V::select(a.cmpgt(b), $V::Y, $V::ONE),
+                a.with_x(a.dot(b)).with_y(c.element_sum()), a.map(|lane| lane + c.max_element()),
+            ]
+        });
+    )*};
+}
+
+integer_cases! {
+    two_unsigned: UVec2 u32,
+    three_signed: IVec3 i32,
+    four_unsigned: UVec4 u32,
+}
+
+fn four(random: &mut Random) -> Vec4 {
+    DVec4::from_array(floats(random)).as_vec4()
+}
+
+case!(shapes_and_conversions: Vec4 => [Vec3; 13], four, |[a, b, c]| {
+    let (Vec3 { x, y, z }, u, v) = (a.truncate(), b.xyz(), c.xyz());
+    let mut fields = c;
+    (fields.x, fields.w) = (fields.z, 4.0);
+    [
+        u.cross(v), Vec3A::from(u).cross(v.into()).to_vec3(), u.as_dvec3().cross(DVec3::Z).normalize().as_vec3(),
+        u.as_ivec3().abs().as_vec3(), vec3(z, x, y).zyx(), (u.xz().perp(), a.xy().perp_dot(b.zw())).into(),
+        a.xy().rotate(b.xy()).yx().extend(fields.x + fields.w), Vec3::from(<[f32; 3]>::from(v)).yzx(),
+        Vec3::from((x, 1.0, z)).with_z(y), Vec4::from((u, x)).as_uvec4().as_dvec4().xyz().as_vec3(),
+        a.xy().as_dvec2().normalize().as_vec2().extend(0.0), Vec3::select(BVec3::new(true, false, x < y), u, v),
+        (u.as_ivec3().signum().xy().perp() - IVec2::NEG_Y).extend(1).as_vec3(),
+    ]
+});
+
+case!(matrices_and_quaternions: Vec4 => [Vec4; 14], four, |[a, b, c]| {
+    let (small, v) = (Mat3::from_cols(a.xyz(), b.xyz(), c.xyz()), c.xyz());
+    let mut large = Mat4::from_cols(a, b, c, a * b) - Mat4::IDENTITY;
+    large *= Mat4::from_translation(v) * Mat4::from_scale(a.xyz()) + large.transpose() * 0.5;
+    let (p, q) = (Quat::from_vec4(a), Quat::from_vec4(b).normalize());
+    [
+        (small * v).extend(small.determinant()), (small.inverse() * small).row(1).extend(0.0),
+        small.transpose().col(2).extend(0.0), large * c, large.row(3), large.col(1),
+        large.transform_point3(v).extend(0.0), large.transform_vector3(v).extend(0.0),
+        large.project_point3(v).extend(0.0), (p * q).into(), (q * v).extend(p.dot(q)),
+        (q.inverse() * Quat::default()).into(), p.xyz().extend(p.length()), Mat4::default().w_axis,
+    ]
+});
+
+#[test]
+fn transcendental_methods_are_the_math_librarys() {
+    #[kernel]
+    fn run(inputs: &[Vec2], outputs: &mut [[f32; 6]]) {
+        let v = inputs[grid::index()];
+        let turn = Quat::from_axis_angle(Vec3::Z, v.x);
+        outputs[grid::index()] =
+            [v.exp2().x, v.sin().y, v.powf(2.5).x, v.to_angle(), Vec2::from_angle(v.y).x, turn.z];
+    }
+
+    compare(|random| four(random).xy().clamp_length_max(9.0), |inputs, outputs| run(inputs, outputs), |Vec2 { x, y }| {
+        [math::exp2(x), math::sin(y), math::powf(x, 2.5), math::atan2(y, x), math::cos(y), math::sin(x * 0.5)]
+    });
+}

@@ -1,0 +1,4 @@
+//! glam in kernels, against glam on the host.
+
+mod methods;
+mod names;

@@ -1,0 +1,116 @@
+//! glam's types are elements however they are named, and a program's own `Vec3` is still its own.
+
+use kernel_runtime::prelude::*;
+
+use crate::devices::{each_device, each_fresh_device};
+use crate::oracle::compare;
+
+#[test]
+fn a_kernel_takes_an_import_from_glam() {
+    use glam::{BVec3, Mat4, Vec3, vec3};
+
+    #[kernel]
+    fn blend(transform: Mat4, mask: BVec3, a: &[Vec3], out: &mut [Vec3]) {
+        let moved = transform.transform_point3(a[grid::index()]) + vec3(1.0, 0.0, 0.0) * 2.0;
+        out[grid::index()] = Vec3::select(mask, moved, Vec3::ZERO);
+    }
+
+    let (transform, mask) = (Mat4::from_translation(Vec3::Z), BVec3::new(true, false, true));
+    let inputs: Vec<Vec3> = (0..37).map(|i| Vec3::splat(i as f32)).collect();
+    compare(&inputs, |a, out| blend(transform, mask, a, out), |v| vec3(v.x + 2.0, 0.0, v.z + 1.0));
+}
+
+#[device]
+mod bodies {
+    use glam::{Quat, Vec3A as Point};
+
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C)]
+    pub struct Body {
+        pub id: u8,
+        pub position: Point,
+        pub cell: glam::IVec2,
+        pub attitude: Quat,
+    }
+
+    pub const UP: Point = Point::new(0.0, 1.0, 0.0);
+
+    impl Body {
+        pub fn raised(mut self) -> Body {
+            self.position += UP;
+            self.cell.y += i32::from(self.id);
+            self
+        }
+    }
+}
+
+#[test]
+fn device_structs_hold_them() {
+    use bodies::Body;
+    use kernel_runtime::glam::{IVec2, Quat, Vec3A, Vec4 as Colour};
+
+    #[device]
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Light {
+        is_on: bool,
+        colour: Colour,
+    }
+
+    #[device]
+    fn lit(light: Light, attitude: Quat) -> glam::Quat {
+        if light.is_on { Quat::from_vec4(light.colour) } else { attitude }
+    }
+
+    #[kernel]
+    fn raise(light: Light, bodies: &[Body], out: &mut [Body]) {
+        let body = bodies[grid::index()].raised();
+        out[grid::index()] = Body { attitude: lit(light, body.attitude), ..body };
+    }
+
+    let light = Light { is_on: true, colour: Colour::X };
+    let body = |id| Body { id, position: Vec3A::splat(id.into()), cell: IVec2::ONE, attitude: Quat::IDENTITY };
+    let expected = |body: &Body| Body { attitude: lit(light, body.attitude), ..body.raised() };
+    compare(&[1, 2, 3].map(body), |bodies, out| raise(light, bodies, out), expected);
+}
+
+#[test]
+fn a_programs_own_vec3_is_its_own() {
+    #[device]
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C)]
+    struct Vec3 {
+        z: f32,
+        x: f32,
+    }
+
+    #[device]
+    fn vec3(from: glam::Vec3) -> Vec3 {
+        Vec3 { x: from.x, z: from.length() }
+    }
+
+    #[kernel]
+    fn convert(theirs: &[glam::Vec3], own: &mut [Vec3]) {
+        own[grid::index()] = vec3(theirs[grid::index()]);
+    }
+
+    compare(&[glam::vec3(3.0, 4.0, 0.0)], |a, b| convert(a, b), |_| Vec3 { z: 5.0, x: 3.0 });
+}
+
+#[test]
+fn a_lane_is_chosen_at_run_time_and_checked() {
+    #[kernel]
+    fn mark(lane: usize, vectors: &mut [glam::Vec3A]) {
+        vectors[grid::index()][lane] = 7.0;
+    }
+
+    each_device(|device| {
+        let mut vectors = device.zeros(1).unwrap();
+        mark(2, &mut vectors).launch(device, 1).unwrap();
+        assert_eq!(vectors.to_vec().unwrap(), [glam::Vec3A::Z * 7.0]);
+    });
+    each_fresh_device(|device| {
+        mark(3, &mut device.zeros(1).unwrap()).launch(device, 1).unwrap();
+        assert!(device.sync().unwrap_err().to_string().ends_with("index out of bounds"));
+    });
+}
