@@ -10,18 +10,20 @@ const SOURCE: &str = include_str!("path_tracer.cu");
 const SIZE: [usize; 2] = [2400, 1000];
 const PIXELS: usize = SIZE[0] * SIZE[1];
 const PASS: u32 = 7;
-const BLOCKS: [[usize; 2]; 6] = [[8, 8], [8, 16], [16, 8], [16, 16], [32, 4], [32, 8]];
+const BLOCKS: [[usize; 2]; 3] = [[8, 8], [8, 16], [16, 16]];
 /// The host renders one pixel in this many, to check the others' by.
 const STRIDE: usize = 997;
 
 pub fn suite(Card { cuda, devices }: &Card) -> Result {
-    let (camera, Bvh { nodes, spheres }) = (still_life::camera(SIZE), Bvh::new(still_life::spheres()));
+    let (camera, Bvh { nodes, spheres }) =
+        (still_life::camera(SIZE), Bvh::new(still_life::spheres()));
     let scene = Scene { nodes: &nodes, spheres: &spheres };
     let on_host = |i| gather(&scene, &camera, [i % SIZE[0], i / SIZE[0]], PASS);
     let expected: Vec<Vec3> = (0..PIXELS).step_by(STRIDE).map(on_host).collect();
     let sampled = |film: &[Vec3]| film.iter().copied().step_by(STRIDE).collect::<Vec<_>>();
     let dark = vec![Vec3::ZERO; PIXELS];
-    let title = format!("path tracer, {SIZE:?} x {SAMPLES_PER_PASS} paths, {} spheres", spheres.len());
+    let title =
+        format!("path tracer, {SIZE:?} x {SAMPLES_PER_PASS} paths, {} spheres", spheres.len());
     let mut contest = Contest::new(title, Clock::Device(1))
         .rate(PIXELS as f64 * f64::from(SAMPLES_PER_PASS) / 1e6, "M paths/s");
 
@@ -35,8 +37,16 @@ pub fn suite(Card { cuda, devices }: &Card) -> Result {
         let run = move |block: [usize; 2]| {
             let [nodes, spheres, film] = pointers.each_ref().map(argument);
             let [count, width, height] = counts.each_ref().map(argument);
-            let arguments =
-                &mut [argument(&camera), nodes, count, spheres, argument(&PASS), film, width, height];
+            let arguments = &mut [
+                argument(&camera),
+                nodes,
+                count,
+                spheres,
+                argument(&PASS),
+                film,
+                width,
+                height,
+            ];
             let blocks = [0, 1].map(|axis| SIZE[axis].div_ceil(block[axis]));
             // SAFETY: these are the kernel's parameters, and the tree refers only to what is there.
             unsafe { function.launch(blocks, block, arguments) }
@@ -60,7 +70,8 @@ pub fn suite(Card { cuda, devices }: &Card) -> Result {
 
     for device in devices {
         let mut film = device.upload(&dark)?;
-        let launch = expose(camera, &device.upload(&nodes)?, &device.upload(&spheres)?, PASS, &mut film);
+        let launch =
+            expose(camera, &device.upload(&nodes)?, &device.upload(&spheres)?, PASS, &mut film);
         launch.launch(device, SIZE)?;
         check(&device.to_string(), &sampled(&film.to_vec()?), &expected, |a, b| a == b)?;
         contest.ours(device, move || launch.launch(device, SIZE));

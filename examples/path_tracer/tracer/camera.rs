@@ -36,7 +36,8 @@ mod code {
         pub fn ray(&self, [x, y]: [usize; 2], rng: &mut Rng) -> Ray {
             let (u, v) = rng.in_disc();
             let origin = self.eye + self.across(u, v) * self.aperture;
-            let aim = self.corner + self.across(x as f32 + rng.fraction(), y as f32 + rng.fraction());
+            let aim =
+                self.corner + self.across(x as f32 + rng.fraction(), y as f32 + rng.fraction());
             Ray { origin, direction: (aim - origin).normalize() }
         }
 

@@ -57,7 +57,10 @@ mod code {
 
     impl Bounds {
         pub fn union(self, other: Bounds) -> Bounds {
-            Bounds { min: self.min.zip(other.min, f32::min), max: self.max.zip(other.max, f32::max) }
+            Bounds {
+                min: self.min.zip(other.min, f32::min),
+                max: self.max.zip(other.max, f32::max),
+            }
         }
 
         /// Whether a ray enters within `limit`. `slowness` is the reciprocal of its direction.

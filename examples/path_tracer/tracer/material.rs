@@ -11,8 +11,13 @@ mod code {
     pub enum Material {
         /// A matt colour under a clear coat.
         Glazed(Vec3),
-        Metal { tint: Vec3, roughness: f32 },
-        Glass { index: f32 },
+        Metal {
+            tint: Vec3,
+            roughness: f32,
+        },
+        Glass {
+            index: f32,
+        },
         Lamp(Vec3),
     }
 
@@ -56,7 +61,9 @@ mod code {
                 Material::Lamp(light) => return Event::Glow(light),
                 Material::Glazed(_) if glints(cosine, rng) => (mirrored, Vec3::ONE),
                 Material::Glazed(colour) => (normal + rng.direction() * 0.999, colour),
-                Material::Metal { tint, roughness } => (mirrored + rng.direction() * roughness, tint),
+                Material::Metal { tint, roughness } => {
+                    (mirrored + rng.direction() * roughness, tint)
+                }
                 Material::Glass { index } => {
                     let (facing, ratio) =
                         if cosine > 0.0 { (normal, index.recip()) } else { (-normal, index) };

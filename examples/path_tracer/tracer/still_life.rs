@@ -55,7 +55,8 @@ fn knot() -> impl Iterator<Item = Sphere> {
 /// Drops marbles on the floor, wherever there is room.
 fn scatter_marbles(spheres: &mut Vec<Sphere>) {
     const BAG: [u32; 14] = [
-        IVORY, IVORY, CORAL, CORAL, TEAL, TEAL, TEAL, NAVY, NAVY, GOLD, GOLD, SILVER, CRYSTAL, CRYSTAL,
+        IVORY, IVORY, CORAL, CORAL, TEAL, TEAL, TEAL, NAVY, NAVY, GOLD, GOLD, SILVER, CRYSTAL,
+        CRYSTAL,
     ];
 
     let mut rng = Rng::new([1, 2, 3]);
@@ -67,7 +68,8 @@ fn scatter_marbles(spheres: &mut Vec<Sphere>) {
             _ => (0.12 + 0.36 * rng.fraction().powi(3), BAG[rng.bits() as usize % BAG.len()]),
         };
         let marble = resting(26.0 * x, 36.0 * z - 24.0, radius, material);
-        let is_clear = |other: &Sphere| (other.centre - marble.centre).length() > other.radius + radius;
+        let is_clear =
+            |other: &Sphere| (other.centre - marble.centre).length() > other.radius + radius;
         if spheres.iter().all(is_clear) {
             spheres.push(marble);
         }

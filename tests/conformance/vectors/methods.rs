@@ -31,10 +31,16 @@ fn compare<I: Element + Copy + Debug, O: Element + Debug, const N: usize>(
     let inputs: Vec<I> = (0..256).map(|_| input(&mut random)).collect();
     each_device(|device| {
         let mut outputs = device.zeros(inputs.len()).unwrap();
-        kernel(&device.upload(&inputs).unwrap(), &mut outputs).launch(device, inputs.len()).unwrap();
+        kernel(&device.upload(&inputs).unwrap(), &mut outputs)
+            .launch(device, inputs.len())
+            .unwrap();
         for (&input, actual) in inputs.iter().zip(outputs.to_vec().unwrap()) {
             for (k, (actual, expected)) in actual.iter().zip(on_host(input)).enumerate() {
-                assert_eq!(format!("{actual:?}"), format!("{expected:?}"), "result {k} of {input:?}");
+                assert_eq!(
+                    format!("{actual:?}"),
+                    format!("{expected:?}"),
+                    "result {k} of {input:?}"
+                );
             }
         }
     });
@@ -156,7 +162,18 @@ fn transcendental_methods_are_the_math_librarys() {
             [v.exp2().x, v.sin().y, v.powf(2.5).x, v.to_angle(), Vec2::from_angle(v.y).x, turn.z];
     }
 
-    compare(|random| four(random).xy().clamp_length_max(9.0), |inputs, outputs| run(inputs, outputs), |Vec2 { x, y }| {
-        [math::exp2(x), math::sin(y), math::powf(x, 2.5), math::atan2(y, x), math::cos(y), math::sin(x * 0.5)]
-    });
+    compare(
+        |random| four(random).xy().clamp_length_max(9.0),
+        |inputs, outputs| run(inputs, outputs),
+        |Vec2 { x, y }| {
+            [
+                math::exp2(x),
+                math::sin(y),
+                math::powf(x, 2.5),
+                math::atan2(y, x),
+                math::cos(y),
+                math::sin(x * 0.5),
+            ]
+        },
+    );
 }

@@ -69,7 +69,12 @@ fn device_structs_hold_them() {
     }
 
     let light = Light { is_on: true, colour: Colour::X };
-    let body = |id| Body { id, position: Vec3A::splat(id.into()), cell: IVec2::ONE, attitude: Quat::IDENTITY };
+    let body = |id| Body {
+        id,
+        position: Vec3A::splat(id.into()),
+        cell: IVec2::ONE,
+        attitude: Quat::IDENTITY,
+    };
     let expected = |body: &Body| Body { attitude: lit(light, body.attitude), ..body.raised() };
     compare(&[1, 2, 3].map(body), |bodies, out| raise(light, bodies, out), expected);
 }
