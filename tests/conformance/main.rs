@@ -1,6 +1,7 @@
 //! Kernels run on every back end and compared with what rustc computes.
 
 mod abuse;
+mod arrays;
 mod buffers;
 mod checker;
 mod devices;
@@ -15,6 +16,7 @@ mod linking;
 mod math;
 mod modules;
 mod oracle;
+mod path_tracer;
 mod printing;
 mod programs;
 mod regressions;
@@ -24,4 +26,7 @@ mod semantics;
 mod specialization;
 mod targets;
 mod tools;
+#[path = "../../examples/path_tracer/tracer/mod.rs"]
+mod tracer;
+mod vectors;
 mod zero_cost;
