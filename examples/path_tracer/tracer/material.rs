@@ -7,17 +7,12 @@ mod code {
     use crate::tracer::random::Rng;
     use crate::tracer::vec3::{Vec3, vec3};
 
+    /// What is glazed has a matt colour under a clear coat.
     #[derive(Clone, Copy)]
     pub enum Material {
-        /// A matt colour under a clear coat.
         Glazed(Vec3),
-        Metal {
-            tint: Vec3,
-            roughness: f32,
-        },
-        Glass {
-            index: f32,
-        },
+        Metal { tint: Vec3, roughness: f32 },
+        Glass { index: f32 },
         Lamp(Vec3),
     }
 
@@ -60,6 +55,7 @@ mod code {
             let (direction, tint) = match self {
                 Material::Lamp(light) => return Event::Glow(light),
                 Material::Glazed(_) if glints(cosine, rng) => (mirrored, Vec3::ONE),
+                // Just short of 1, so that the sum is never zero.
                 Material::Glazed(colour) => (normal + rng.direction() * 0.999, colour),
                 Material::Metal { tint, roughness } => {
                     (mirrored + rng.direction() * roughness, tint)
