@@ -11,10 +11,7 @@ mod graph;
 mod launch;
 mod math;
 mod math_sweep;
-mod path_tracer;
 mod programs;
-#[path = "../../examples/path_tracer/tracer/mod.rs"]
-mod tracer;
 
 use kernel_runtime::{Backend, Device};
 
@@ -29,7 +26,6 @@ const SUITES: &[(&str, Suite)] = &[
     ("saturating-add", elementwise::saturating_add_suite),
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
-    ("path-tracer", path_tracer::suite),
     ("launch", launch::suite),
     ("graph", graph::suite),
     ("math-throughput", math::throughput_suite),
