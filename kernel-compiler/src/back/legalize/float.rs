@@ -5,7 +5,7 @@ use kernel_ir::CastOp::{self, *};
 use kernel_ir::CompareOp::{FLe, FLt, FNe, Ne, SLt, ULe, ULt};
 use kernel_ir::Type::{self, F32, F64, I16, I32, I64};
 use kernel_ir::UnaryOp::{self, Ceil, FAbs, FNeg, Floor, RoundEven, Trunc};
-use kernel_ir::{Builder, Def, Function, IdMap, Inst, Op, Region, Value};
+use kernel_ir::{Builder, Def, Function, IdMap, Inst, Op, Query, Region, Value};
 
 use super::Target;
 use super::format::{Format, from_bits, to_bits};
@@ -102,7 +102,7 @@ pub(super) fn expand(
                 _ => signed_to_f32(b, x),
             }
         }
-        Op::Cast(UToFloat, x) if !target.wide_int_to_float && !lacks_top_bit(b.function, x) => {
+        Op::Cast(UToFloat, x) if !target.wide_int_to_float && may_be_extended(b.function, x) => {
             word_to_float(b, x, ty)
         }
         Op::Cast(HalfToFloat, x) if !target.half_casts => half_to_float(b, x),
@@ -205,10 +205,14 @@ fn to_wide(b: &mut Builder, x: Value, signed: bool) -> Value {
     b.select(negative, negated, result)
 }
 
-/// Whether an `I32` is plainly below 2^31.
-fn lacks_top_bit(function: &Function, x: Value) -> bool {
-    match function.def(x) {
-        Def::Op(Op::Cast(ZeroExtend, _)) => true,
+/// Whether a driver might find that an `I32` is a negative number's sign extension. It cannot if the
+/// value is plainly below 2^31, or is an argument or a thread's position, of which it knows too little.
+fn may_be_extended(function: &Function, x: Value) -> bool {
+    let is_thread =
+        |value| matches!(function.def(value), Def::Op(Op::Query(Query::GroupThread, _)));
+    !match function.def(x) {
+        Def::Op(Op::Cast(ZeroExtend, _) | Op::Argument(_) | Op::Query(..)) => true,
+        Def::Op(Op::Binary(Add, a, b)) => is_thread(a) || is_thread(b),
         Def::Op(Op::Binary(UShr, _, count)) => function.as_constant(count).is_some_and(|n| n > 0),
         Def::Op(Op::Binary(And, _, mask)) => {
             function.as_constant(mask).is_some_and(|m| m < 1 << 31)

@@ -25,7 +25,7 @@ pub(super) fn emit(
     plan: &Plan,
     body: Region,
 ) -> Exit {
-    let [y, z] = [Axis::Y, Axis::Z].map(|axis| hardware.enter(b, axis));
+    let [y, z] = hardware.enter(b, [Axis::Y, Axis::Z]);
     let within_tile = b.binary_with(BinaryOp::Mul, hardware.thread[0], plan.lanes.into());
     let unskewed = b.binary(BinaryOp::Add, hardware.origin[0], within_tile);
     let zero = b.constant(Type::I64, 0);

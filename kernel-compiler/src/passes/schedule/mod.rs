@@ -146,7 +146,7 @@ fn lay_out(entry: &mut Function, schedule: Schedule, place: &Place, plan: Option
         if let Some(plan) = plan {
             return fuse::emit(b, &hardware, place, plan, body);
         }
-        let position = Axis::ALL.map(|axis| hardware.enter(b, axis));
+        let position = hardware.enter(b, Axis::ALL);
         place.at(&hardware, position).apply(b.function, &mut body);
         b.insts.append(&mut body.insts);
         body.exit

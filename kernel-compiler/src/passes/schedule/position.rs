@@ -1,8 +1,8 @@
 //! Finds a thread's place in the grid from what the hardware and the launch's header say.
 
 use kernel_ir::{
-    Axis, BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Op, Query, Region, Schedule,
-    Type, Value, abi,
+    Axis, BinaryOp, Builder, CompareOp, Def, Exit, Function, ImageOp, Inst, Op, Query, Region,
+    Schedule, Type, Value, abi,
 };
 
 use crate::passes::rewrite::{Renaming, require};
@@ -16,8 +16,9 @@ const MAX_DEPTH: u32 = 64;
 
 /// Spreads a group over the axes that the kernel asks about.
 pub(super) fn group_shape(entry: &Function) -> [u32; 3] {
-    let mut asked = [false; 3];
+    let (mut asked, mut samples) = ([false; 3], false);
     entry.body.walk(&mut |inst| {
+        samples |= matches!(inst, Inst::Image { op: ImageOp::Sample(_), .. });
         if let Inst::Let(value) = inst
             && let Def::Op(Op::Query(Query::GridIndex, axis)) = entry.def(*value)
         {
@@ -29,6 +30,8 @@ pub(super) fn group_shape(entry: &Function) -> [u32; 3] {
         [_, false, false] => [GROUP_SIZE, 1, 1],
         [false, true, false] => [1, GROUP_SIZE, 1],
         [false, false, true] => [1, 1, GROUP_SIZE.min(MAX_DEPTH)],
+        // Images lie in tiles, and a square touches the fewest whichever way it is turned.
+        [true, true, false] if samples => [GROUP_SIZE.isqrt(), GROUP_SIZE.isqrt(), 1],
         [true, true, false] => [ROW_SIZE, rows, 1],
         [true, false, true] => [ROW_SIZE, 1, rows],
         [false, true, true] => [1, ROW_SIZE, rows],
@@ -87,12 +90,20 @@ impl Hardware {
         b.binary(BinaryOp::Add, origin, thread)
     }
 
-    /// Like [`position`](Self::position), and returns if that is past the grid's edge.
-    pub fn enter(&self, b: &mut Builder, axis: Axis) -> Value {
-        let position = self.position(b, axis);
-        // A tile's first position is always inside.
-        if self.schedule.tile[axis as usize] > 1 {
-            let inside = b.compare(CompareOp::ULt, position, self.grid_size[axis as usize]);
+    /// Like [`position`](Self::position), and returns if that is past the grid's edge. It is one test,
+    /// since a GPU would not start to read one axis's registers until it had branched on another's.
+    pub fn enter<const N: usize>(&self, b: &mut Builder, axes: [Axis; N]) -> [Value; N] {
+        let position = axes.map(|axis| self.position(b, axis));
+        let mut inside = None;
+        for (axis, &at) in axes.into_iter().zip(&position) {
+            // A tile's first position is always inside.
+            if self.schedule.tile[axis as usize] > 1 {
+                let along = b.compare(CompareOp::ULt, at, self.grid_size[axis as usize]);
+                inside =
+                    Some(inside.map_or(along, |others| b.binary(BinaryOp::And, others, along)));
+            }
+        }
+        if let Some(inside) = inside {
             require(b, inside, Exit::Return(Vec::new()));
         }
         position
