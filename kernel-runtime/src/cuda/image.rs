@@ -23,6 +23,7 @@ pub(super) struct Images(HashMap<u64, Array>);
 
 struct Array {
     handle: CUarray,
+    dimensions: u32,
     /// By the sampler's mode. They go with the array, so the cache needs no other bound.
     textures: [Option<u64>; HARDWARE_MODES],
 }
@@ -47,17 +48,17 @@ impl Images {
             let Some(sampler) = surface::served_in(block, signature, texture) else { continue };
             let image = surface::handle_in(block, signature, texture.image);
             let array = self.0.get_mut(&image).expect("an argument's image is live");
-            let object = match &mut array.textures[sampler.__mode() as usize] {
-                Some(object) => object,
-                vacant => vacant.insert(create_texture(api, array.handle, sampler)?),
-            };
+            let mode = sampler.__mode() as usize;
+            let object =
+                array.textures[mode].map_or_else(|| create_texture(api, array, sampler), Ok)?;
+            array.textures[mode] = Some(object);
             object.encode(&mut block[signature.texture_offset(texture) as usize..]);
         }
         Ok(())
     }
 }
 
-fn create_texture(api: &Api, array: CUarray, sampler: Sampler) -> Result<u64, Error> {
+fn create_texture(api: &Api, array: &Array, sampler: Sampler) -> Result<u64, Error> {
     let mode = match sampler.addressing() {
         Addressing::ClampToEdge => CU_TR_ADDRESS_MODE_CLAMP,
         Addressing::Border => CU_TR_ADDRESS_MODE_BORDER,
@@ -65,7 +66,9 @@ fn create_texture(api: &Api, array: CUarray, sampler: Sampler) -> Result<u64, Er
         Addressing::Mirror => CU_TR_ADDRESS_MODE_MIRROR,
     };
     let sampling = CUDA_TEXTURE_DESC {
-        addressing: [mode; 3],
+        // A line is sampled as the top edge of a picture, which must not blend with a border.
+        addressing: [0, 1, 2]
+            .map(|axis| if axis < array.dimensions { mode } else { CU_TR_ADDRESS_MODE_CLAMP }),
         filter: match sampler.filter() {
             Filter::Nearest => CU_TR_FILTER_MODE_POINT,
             Filter::Linear => CU_TR_FILTER_MODE_LINEAR,
@@ -73,7 +76,7 @@ fn create_texture(api: &Api, array: CUarray, sampler: Sampler) -> Result<u64, Er
         flags: if sampler.is_normalized() { CU_TRSF_NORMALIZED_COORDINATES } else { 0 },
         defaults: [0; _],
     };
-    let (resource, mut object) = (CUDA_RESOURCE_DESC::of(array), 0);
+    let (resource, mut object) = (CUDA_RESOURCE_DESC::of(array.handle), 0);
     // SAFETY: the descriptions have the driver's layout, and the array is live.
     unsafe { call!(api, cuTexObjectCreate(&mut object, &resource, &sampling, ptr::null()))? };
     Ok(object)
@@ -127,7 +130,10 @@ impl ImageDriver for Cuda {
             call!(api, cuSurfObjectCreate(&mut handle, &CUDA_RESOURCE_DESC::of(array)))
                 .inspect_err(|_| _ = (api.cuArrayDestroy)(array))?;
         }
-        self.images.0.insert(handle, Array { handle: array, textures: [None; _] });
+        self.images.0.insert(
+            handle,
+            Array { handle: array, dimensions: layout.dimensions, textures: [None; _] },
+        );
         // Unnormalized, CUDA clamps in silence where it is asked to repeat or to mirror.
         let modes =
             surface::modes(layout, |sampler| sampler.is_normalized() || surface::clamps(sampler));

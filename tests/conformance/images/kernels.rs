@@ -1,8 +1,9 @@
 //! Images and samplers as values in kernels, and as resources of a queue.
 
 use kernel_runtime::image::*;
+use kernel_runtime::module::Module;
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Error, Graph};
+use kernel_runtime::{Argument, Error, Graph};
 
 use crate::devices::{each_device, each_fresh_device, open};
 use crate::tools::validate;
@@ -271,6 +272,60 @@ fn a_graph_replays_with_other_images_and_samplers() {
     });
 }
 
+#[test]
+fn a_module_holds_kernels_and_graphs_that_take_images() {
+    let host = open(Backend::Cpu);
+    let (from, mut to, mut graph) = (row(&host, 0.0), row(&host, 0.0), Graph::new(&host));
+    step(&from, EDGE, &mut to).record(&mut graph, 3).unwrap().name("sampler", "sampler").unwrap();
+    graph.name_image("from", &from).unwrap();
+    let mut module = Module::new();
+    let unnamed = module.add_graph("once", &graph).map(drop).unwrap_err();
+    assert!(unnamed.to_string().contains("name it with `name_image`"), "{unnamed}");
+    graph.name_image("to", &to).unwrap();
+    module.add_graph("once", &graph).unwrap();
+    // SAFETY: the bytes have just been made.
+    let module = unsafe { Module::from_bytes(&module.to_bytes().unwrap()) }.unwrap();
+
+    each_device(|device| {
+        let (from, mut to) = (row(device, 10.0), row(device, 0.0));
+        let call = |sampler| module.call("step").unwrap().arg(&from).arg(sampler);
+        call(Argument::from(BORDER)).arg(&mut to).launch(device, 3).unwrap();
+        assert_eq!(to.to_vec().unwrap(), [12.0, 13.0, 1.0]);
+        assert!(call(Argument::from(1u32)).arg(&mut to).launch(device, 3).is_err());
+
+        let mut graph = module.instantiate(device).unwrap().graph("once").unwrap();
+        assert!(graph.set("to", &to).is_err());
+        graph.set("from", &from).unwrap().set("to", &mut to).unwrap().replay().unwrap();
+        assert_eq!(to.to_vec().unwrap(), [12.0, 13.0, 13.0]);
+        graph.set("sampler", REPEAT).unwrap().replay().unwrap();
+        assert_eq!(to.to_vec().unwrap(), [12.0, 13.0, 11.0]);
+    });
+}
+
+#[kernel(reduce = sum)]
+fn total(image: &Image2d<R<f32>>, #[spec(default = 0.5)] offset: f32, sampler: Sampler) -> f32 {
+    image.sample(sampler, grid::xy().map(|at| at as f32 + offset))
+}
+
+#[test]
+fn sampling_goes_with_constants_and_reductions() {
+    let texels: Vec<f32> = (0..40 * 30).map(|i| i as f32).collect();
+    let inner: f32 = (0..40 * 30).filter(|i| i % 40 > 0 && i / 40 > 0).map(|i| i as f32).sum();
+    each_device(|device| {
+        let image = Image::from_texels(device, [40, 30], &texels).unwrap();
+        for sampler in [BORDER, BORDER.exact(true)] {
+            assert_eq!(
+                total(&image, sampler).launch(device, [40, 30]).unwrap(),
+                texels.iter().sum::<f32>()
+            );
+            assert_eq!(
+                total(&image, sampler).with_offset(1.5).launch(device, [40, 30]).unwrap(),
+                inner
+            );
+        }
+    });
+}
+
 /// A program's own items may have the names of ours.
 mod own_names {
     use kernel_runtime::prelude::*;
@@ -280,16 +335,14 @@ mod own_names {
     pub struct Sampler(pub u32);
 
     #[device]
-    pub mod image {
-        pub struct Image(pub u32);
-    }
+    struct Image(u32);
 
     #[kernel]
     pub fn both(
         own: Sampler,
         to: &mut kernel_runtime::image::Image1d<kernel_runtime::image::R<u32>>,
     ) {
-        to.write([0], image::Image(own.0).0);
+        to.write([0], Image(own.0).0);
     }
 }
 
