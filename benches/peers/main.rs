@@ -12,6 +12,7 @@ mod launch;
 mod math;
 mod math_sweep;
 mod programs;
+mod rotation;
 
 use kernel_runtime::{Backend, Device};
 
@@ -26,6 +27,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("saturating-add", elementwise::saturating_add_suite),
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
+    ("rotation", rotation::suite),
     ("launch", launch::suite),
     ("graph", graph::suite),
     ("math-throughput", math::throughput_suite),

@@ -61,9 +61,8 @@ impl<F: Format, const D: usize> Image<F, D> {
         F::__from_floats(if is_served {
             intrinsics::texture_sample::<Self, D>(param, sampler.param, at)
         } else {
-            sampler.__filtered::<F, D>(extent, at, move |at| {
-                intrinsics::texel_load::<Self>(param, at)
-            })
+            sampler
+                .__filtered::<F, D>(extent, at, move |at| intrinsics::texel_load::<Self>(param, at))
         })
     }
 
