@@ -57,6 +57,12 @@ pub(crate) trait Driver: Any + ImageDriver + Send {
     /// `to` is live memory of this driver and is not empty. Its ends are multiples of 4.
     unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error>;
 
+    /// Makes a tensor map, on a device that has the target `sm_90`.
+    #[cfg(feature = "macros")]
+    fn encode_tensor(&mut self, _: &Tensor) -> Result<[u64; 16], Error> {
+        unreachable!("only CUDA has that target")
+    }
+
     /// Compiles a job's code, unless that is done.
     fn prepare(&mut self, job: &Job) -> Result<(), Error>;
 
@@ -137,6 +143,18 @@ pub(crate) enum Command<'a> {
     Launch { job: &'a Job<'a>, block: Vec<u8> },
     Copy { from: Span, to: Span },
     Fill { to: Span, word: u32 },
+}
+
+/// The arguments of [`TensorMap::new`](crate::hopper::TensorMap::new), with pitches in bytes.
+#[cfg(feature = "macros")]
+pub(crate) struct Tensor {
+    pub address: u64,
+    pub element_size: usize,
+    pub shape: [u64; 3],
+    pub pitches: [u64; 2],
+    pub tile: [u32; 3],
+    /// A `CUtensorMapSwizzle`.
+    pub swizzle: u32,
 }
 
 /// A point in a stream. It can be waited for without the queue's lock.

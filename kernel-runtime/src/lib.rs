@@ -37,6 +37,8 @@ mod future;
 #[cfg(feature = "glam")]
 pub mod glam;
 mod graph;
+#[cfg(feature = "macros")]
+pub mod hopper;
 mod host_memory;
 pub mod image;
 pub mod interop;

@@ -10,7 +10,7 @@ use super::sys::image::*;
 use super::sys::*;
 use crate::{Backend, Error};
 
-const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+pub(super) const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 /// A `CUresult`, which a newer driver may give any value.
 #[must_use]

@@ -7,6 +7,8 @@ mod graph;
 mod image;
 mod module;
 mod sys;
+#[cfg(feature = "macros")]
+mod tensor_map;
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
@@ -245,6 +247,11 @@ impl Driver for Cuda {
         let (api, _current) = (self.context.api, self.context.enter()?);
         // SAFETY: the caller promises live, aligned words.
         unsafe { call!(api, cuMemsetD32Async(to.address, word, to.len as usize / 4, self.stream)) }
+    }
+
+    #[cfg(feature = "macros")]
+    fn encode_tensor(&mut self, tensor: &crate::driver::Tensor) -> Result<[u64; 16], Error> {
+        tensor_map::encode(&self.context, tensor)
     }
 
     fn prepare(&mut self, job: &Job) -> Result<(), Error> {

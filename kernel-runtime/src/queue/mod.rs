@@ -117,6 +117,11 @@ impl Queue {
         }
     }
 
+    #[cfg(feature = "macros")]
+    pub fn encode_tensor(&mut self, tensor: &crate::driver::Tensor) -> Result<[u64; 16], Error> {
+        self.driver.encode_tensor(tensor)
+    }
+
     pub fn prepare(&mut self, job: &Job) -> Result<(), Error> {
         self.driver.prepare(job)
     }

@@ -51,7 +51,8 @@ impl Writer<'_> {
         // Many instructions take only registers.
         let f = self.function;
         let constants = inputs.iter().filter(|&&input| f.as_constant(input).is_some());
-        let copies = constants.map(|input| (input, input)).chain(results.iter().zip(state));
+        let state = results.iter().zip(state).filter(|(result, first)| result != first);
+        let copies = constants.map(|input| (input, input)).chain(state);
         for (&to, &from) in copies.filter(|&(_, &from)| f.def(from) != Def::Undef) {
             let (to, from) = (Operand::register(f, to), self.operand(from));
             emit!(self.code, "mov.{} {to}, {from}", register_type(to.ty));
@@ -115,7 +116,7 @@ fn eat(text: &mut &str, prefix: &str) -> bool {
 
 fn number(text: &mut &str) -> Option<usize> {
     let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let digits = &std::mem::replace(text, rest)[..];
+    let digits = std::mem::replace(text, rest);
     digits[..digits.len() - rest.len()].parse::<u32>().ok().map(|number| number as usize)
 }
 

@@ -17,6 +17,7 @@ mod cooperation;
 mod fault;
 mod function;
 mod image;
+mod in_place;
 pub(crate) mod inline;
 mod literals;
 mod memory;
@@ -46,7 +47,10 @@ struct Needs {
 /// If the module is not scheduled.
 pub fn emit(module: Verified<'_>) -> String {
     let [x, y, z] = super::schedule_of(&module).group;
-    let legal = legalize(Module::clone(&module), Target::PTX);
+    let mut legal = legalize(Module::clone(&module), Target::PTX);
+    if module.target.is_some() {
+        in_place::run(&mut legal.module.entry);
+    }
     let Legal { module, .. } = &legal;
     let mut needs = Needs::default();
 

@@ -190,6 +190,8 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         GLAM if (path.segments.len() > 1 || imported) && library().is_module(GLAM) => {
             return certain(descend(GLAM.into(), path, 1, false));
         }
+        // These are ordinary device items.
+        "kernel_runtime" if path.name(1) == "hopper" => return None,
         "kernel_runtime" => {
             let at = 1 + usize::from(path.name(1) == "prelude");
             let module = module_of(FAMILIAR, path.name(at));

@@ -47,7 +47,7 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
         .ok_or_else(|| Error::unsupported(Span::call_site(), "expected a generic kernel"))?;
     let def = program.def(id);
     let Syntax::Fn { signature, .. } = &def.syntax else {
-        return Err(Error::unsupported(def.span, "a kernel must be a function"));
+        return Err(Error::internal(def.span, "a kernel must be a function"));
     };
     let pointees = program.pointees.borrow().len();
     let mut entry = Function::new(&def.name);
@@ -125,7 +125,7 @@ impl Lowerer<'_> {
         let next = Module { signature, sites, sources, ..Module::default() };
         let module =
             Module { name: name.to_owned(), entry, ..std::mem::replace(&mut self.module, next) };
-        (self.outlined, self.tables, self.scratch, self.size) = Default::default();
+        (self.outlined, self.tables, self.layouts, self.scratch, self.size) = Default::default();
         Ok(Entry { module, reduction, spans: self.spans.clone() })
     }
 

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use kernel_ir::Type;
+use kernel_ir::{Target, Type};
 
 use super::Lowerer;
 use crate::front::error::Result;
@@ -69,6 +69,11 @@ impl Layout {
 }
 
 impl Lowerer<'_> {
+    /// Hopper's matrix products keep a whole array of sums in registers.
+    fn small_array(&self) -> usize {
+        if self.module.target == Some(Target::Sm90a) { SMALL } else { SMALL_ARRAY }
+    }
+
     pub(super) fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
         if let Some(layout) = self.layouts.get(ty) {
             return Ok(layout.clone());
@@ -171,7 +176,7 @@ impl Lowerer<'_> {
         let size = self.checked_size(u64::from(element.size) * u64::from(len))?;
         let scalars = match &element.scalars {
             _ if size == 0 => Some(Vec::new()),
-            Some(scalars) if scalars.len() * len as usize <= SMALL_ARRAY => Some(
+            Some(scalars) if scalars.len() * len as usize <= self.small_array() => Some(
                 (0..len)
                     .flat_map(|index| scalars.iter().map(move |&(ty, offset)| (index, ty, offset)))
                     .map(|(index, ty, offset)| (ty, index * element.size + offset))

@@ -7,7 +7,7 @@ use kernel_ir::{
 
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
-use crate::front::error::Result;
+use crate::front::error::{Error, Result};
 use crate::front::ty::{Head, Ty};
 use crate::passes::Reduction;
 
@@ -35,7 +35,7 @@ impl Lowerer<'_> {
     ) -> Result<()> {
         let declared = match function.def() {
             Some(def) => self.program.signature(def)?.inputs.first().cloned(),
-            None => return Err(self.ill_typed("`reduce` must name a function")),
+            None => return Err(Error::internal(self.span, "`reduce` must name a function")),
         };
         let is_open = !is_explicit && declared.is_some_and(|ty| matches!(ty.head, Head::Param(..)));
         let function = function.clone();

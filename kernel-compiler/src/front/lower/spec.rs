@@ -7,7 +7,7 @@ use kernel_ir::{
 
 use super::memory::Place;
 use super::{Flow, Lowerer};
-use crate::front::error::Result;
+use crate::front::error::{Error, Result};
 use crate::front::ty::Ty;
 
 impl Lowerer<'_> {
@@ -17,7 +17,7 @@ impl Lowerer<'_> {
         let element = self.passable(ty)?;
         let mut bytes = vec![0; layout.size as usize];
         if !self.constant_bytes(default, &layout, &mut bytes) {
-            return Err(self.ill_typed("the default must be a constant"));
+            return Err(Error::internal(self.span, "the default must be a constant"));
         }
         let id = self.add_spec(name, element, bytes)?;
         self.argument(&layout, self.module.signature.param(id).offset)
@@ -64,7 +64,7 @@ impl Lowerer<'_> {
                 let bytes = &self.module.tables[table].bytes[offset as usize..][..len as usize];
                 Ok(String::from_utf8_lossy(bytes).into_owned())
             }
-            _ => Err(self.ill_typed("expected a string literal")),
+            _ => Err(Error::internal(self.span, "expected a string literal")),
         }
     }
 }

@@ -8,7 +8,7 @@ use kernel_ir::{
 use super::layout::Layout;
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
-use crate::front::error::Result;
+use crate::front::error::{Error, Result};
 use crate::front::ty::Ty;
 
 /// The most scalars in the operands of inline PTX: as many as a thread has registers.
@@ -57,7 +57,7 @@ impl Lowerer<'_> {
     }
 
     fn target_named(&self, name: &Place) -> Result<Target> {
-        Target::from_name(&self.text(name)?).ok_or_else(|| self.ill_typed("no such target"))
+        Target::from_name(&self.text(name)?).ok_or_else(|| Error::internal(self.span, "no such target"))
     }
 
     fn require_cuda(&self) -> Result<()> {
@@ -79,7 +79,7 @@ impl Lowerer<'_> {
             unreachable!("a table is its own root")
         };
         let kind = PtxKind::from_name(&self.text(&args[3])?);
-        let kind = kind.ok_or_else(|| self.ill_typed("no such kind of inline PTX"))?;
+        let kind = kind.ok_or_else(|| Error::internal(self.span, "no such kind of inline PTX"))?;
 
         let (state, inputs) = (self.layout(&types[0])?, self.layout(&types[1])?);
         let mut operands = self.registers(&args[2], &inputs)?;
