@@ -248,7 +248,8 @@ pub mod intrinsics {
             let low = field(shared(tile)) | field(leading) << 16;
             Factor {
                 descriptor: u64::from(low) | u64::from(field(stride) | mode << 30) << 32,
-                is_transposed }
+                is_transposed,
+            }
         }
 
         /// The same, but starting further on, by a multiple of 16 bytes.

@@ -9,7 +9,8 @@ use kernel_ir::{Def, Function, IdMap, Inst, Label, Region, SyncOp, Value};
 /// no longer in SSA form.
 pub(super) fn run(f: &mut Function) {
     let mut body = std::mem::take(&mut f.body);
-    let mut walk = Walk { f, uses: IdMap::default(), loops: IdMap::default(), names: IdMap::default() };
+    let mut walk =
+        Walk { f, uses: IdMap::default(), loops: IdMap::default(), names: IdMap::default() };
     walk.count(&mut body);
     walk.rename(&mut body, None);
     f.body = body;

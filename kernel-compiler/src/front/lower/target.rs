@@ -57,7 +57,8 @@ impl Lowerer<'_> {
     }
 
     fn target_named(&self, name: &Place) -> Result<Target> {
-        Target::from_name(&self.text(name)?).ok_or_else(|| Error::internal(self.span, "no such target"))
+        Target::from_name(&self.text(name)?)
+            .ok_or_else(|| Error::internal(self.span, "no such target"))
     }
 
     fn require_cuda(&self) -> Result<()> {
