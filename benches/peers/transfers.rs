@@ -102,12 +102,16 @@ pub fn link_suite(Card { cuda, devices }: &Card) -> Result {
         let read = |host: &mut [u64]| back.download(cuda, &peer.borrow(), host);
         check("the double buffer", &mut host.borrow_mut(), values, read)?;
         let (name, setting) = ("double-buffered", format!("{mebibytes} MiB"));
-        up.baseline(cuda, name, setting.clone(), move || there.upload(cuda, values, &peer.borrow()));
+        up.baseline(cuda, name, setting.clone(), move || {
+            there.upload(cuda, values, &peer.borrow())
+        });
         let read = move || back.download(cuda, &peer.borrow(), &mut host.borrow_mut());
         down.baseline(cuda, name, setting, read);
     }
     up.baseline(cuda, "pageable", String::new(), || peer.borrow_mut().write(values));
-    down.baseline(cuda, "pageable", String::new(), || peer.borrow().read_into(&mut host.borrow_mut()));
+    down.baseline(cuda, "pageable", String::new(), || {
+        peer.borrow().read_into(&mut host.borrow_mut())
+    });
 
     // This is no rival, as a program's data is not pinned. It shows the link's own speed.
     let (there, back) = (pinned(LEN)?, pinned(LEN)?);
@@ -117,7 +121,9 @@ pub fn link_suite(Card { cuda, devices }: &Card) -> Result {
 
     for device in devices {
         let (mut there, back) = (device.upload(values)?, device.upload(values)?);
-        check(&device.to_string(), &mut host.borrow_mut(), values, |host| Ok(back.read_into(host)?))?;
+        check(&device.to_string(), &mut host.borrow_mut(), values, |host| {
+            Ok(back.read_into(host)?)
+        })?;
         up.ours(device, move || there.write(values));
         down.ours(device, move || back.read_into(&mut host.borrow_mut()));
     }
@@ -129,29 +135,45 @@ pub fn copy_suite(Card { cuda, devices }: &Card) -> Result {
     const WORD: u32 = 0x1234_5678;
     let (values, mut host) = (random(2, LEN, |bits| bits), vec![0; LEN]);
     let filled = vec![u64::from(WORD) << 32 | u64::from(WORD); LEN];
+    let next = values[1..].iter().chain([&0]);
+    let shifted = Vec::from_iter(values.iter().zip(next).map(|(low, high)| low >> 8 | high << 56));
     let (from, to) = (cuda.upload(&values)?, cuda.upload(&host)?);
-    let mut copy = Contest::new("copy of 1 GiB inside the card", Clock::Device(5));
-    let mut fill = Contest::new("fill of 1 GiB", Clock::Device(5));
     let (from, to, stream) = (from.pointer(0), to.pointer(0), cuda.stream);
-    copy.baseline(cuda, "cuMemcpyAsync", String::new(), || {
-        // SAFETY: both allocations have this size.
-        Ok(unsafe { driver::memcpy_dtod_async(to, from, BYTES, stream) }?)
-    });
+    let mut copy = Contest::new("copy of 1 GiB inside the card", Clock::Device(3));
+    let mut odd = Contest::new("the same from an odd address", Clock::Device(3));
+    let mut fill = Contest::new("fill of 1 GiB", Clock::Device(3));
+    for (contest, skipped) in [(&mut copy, 0), (&mut odd, 1)] {
+        contest.baseline(cuda, "cuMemcpyAsync", String::new(), move || {
+            let (from, len) = (from + skipped as u64, BYTES - skipped);
+            // SAFETY: both ranges are inside their allocations.
+            Ok(unsafe { driver::memcpy_dtod_async(to, from, len, stream) }?)
+        });
+    }
     fill.baseline(cuda, "cuMemsetD32Async", String::new(), || {
         // SAFETY: the allocation has this size.
         Ok(unsafe { sys::cuMemsetD32Async(to, WORD, BYTES / 4, stream) }.result()?)
     });
-    for device in devices {
-        let (from, mut to, mut other) = (device.upload(&values)?, device.zeros(LEN)?, device.zeros(LEN)?);
-        let (name, value) = (device.to_string(), filled[0]);
-        to.copy_from(&from).and_then(|()| other.fill(value))?;
-        check(&name, &mut host, &values, |host| Ok(to.read_into(host)?))?;
-        check(&name, &mut host, &filled, |host| Ok(other.read_into(host)?))?;
-        copy.ours(device, move || to.copy_from(&from));
-        fill.ours(device, move || other.fill(value));
+
+    type Work = fn(&Buffer<u64>, &mut Buffer<u64>) -> std::result::Result<(), Error>;
+    let skip_a_byte: Work = |from, to| {
+        let (from, mut to) = from.cast::<u8>().zip(to.cast_mut::<u8>()).expect("any size is bytes");
+        to.slice_mut(..BYTES - 1).copy_from(&from.slice(1..))
+    };
+    let works: [(_, Work, _); 3] = [
+        (copy, |from, to| to.copy_from(from), &values),
+        (odd, skip_a_byte, &shifted),
+        (fill, |_, to| to.fill(u64::from(WORD) << 32 | u64::from(WORD)), &filled),
+    ];
+    for (mut contest, work, expected) in works {
+        for device in devices {
+            let (from, mut to) = (device.upload(&values)?, device.zeros(LEN)?);
+            work(&from, &mut to)?;
+            check(&device.to_string(), &mut host, expected, |host| Ok(to.read_into(host)?))?;
+            contest.ours(device, move || work(&from, &mut to));
+        }
+        contest.run()?;
     }
-    copy.run()?;
-    fill.run()
+    Ok(())
 }
 
 #[device]
@@ -194,7 +216,10 @@ pub fn overlap_suite(Card { devices, .. }: &Card) -> Result {
             medians.push(times[times.len() / 2].as_secs_f64() * 1e6);
         }
         let (backend, one, two) = (first.backend(), medians[0], medians[1]);
-        println!("  {backend:<8}one device {one:.0} us; two devices {two:.0} us; {:.2}x", one / two);
+        println!(
+            "  {backend:<8}one device {one:.0} us; two devices {two:.0} us; {:.2}x",
+            one / two
+        );
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Waiting for a device without blocking a thread of the application.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -85,14 +86,10 @@ impl fmt::Debug for SyncFuture {
 impl Waiter {
     fn add(&self, wait: Wait) -> Result<(), Error> {
         let mut running = lock(&self.0);
-        // A waker that panics ends the thread.
-        let wait = match running.as_ref() {
-            Some((sender, _)) => match sender.send(wait) {
-                Ok(()) => return Ok(()),
-                Err(unsent) => unsent.0,
-            },
-            None => wait,
-        };
+        if let Some((sender, _)) = running.as_ref() {
+            sender.send(wait).expect("the thread runs until its sender is dropped");
+            return Ok(());
+        }
         let (sender, receiver) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("kernel waiter".to_owned())
@@ -123,7 +120,8 @@ impl Wait {
         state.outcome = Some(outcome);
         let waker = state.waker.take();
         drop(state);
-        waker.into_iter().for_each(Waker::wake);
+        // One task's waker must not keep the other futures waiting for ever.
+        let _ = catch_unwind(AssertUnwindSafe(|| waker.map(Waker::wake)));
     }
 }
 

@@ -55,7 +55,6 @@ use crate::{Argument, Device, Error};
 /// # }
 /// ```
 pub struct Graph {
-    device: Device,
     plan: Plan,
     /// What each of the plan's slots holds. The inputs of a module's graph start with nothing.
     contents: Vec<Option<Datum>>,
@@ -63,6 +62,8 @@ pub struct Graph {
     sequence: Option<Sequence>,
     /// The nodes whose inputs have changed since they went into the sequence.
     stale: BTreeSet<usize>,
+    /// Last, because it may be all that keeps the recordings' context alive.
+    device: Device,
 }
 
 /// A named value or buffer of a graph.

@@ -100,7 +100,7 @@ impl Queue {
     pub unsafe fn unwatch(&mut self, slot: WatchSlot, kernel: &Kernel) {
         // SAFETY: the caller's promise.
         if let Err(fault) = unsafe { self.check_watch(slot, kernel) } {
-            drop(fault);
+            self.log.report_later(fault);
         }
         self.watches.vacant.push(slot);
     }

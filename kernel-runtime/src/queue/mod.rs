@@ -260,7 +260,7 @@ impl Queue {
     fn bind_output(&mut self, job: &Job, offset: usize) -> Result<(), Error> {
         if self.output.is_full() {
             // Launches that the driver refused have a buffer but no entry in the log.
-            self.log.push(Operation::Patch);
+            self.log.push(Operation::Pass);
             self.finish()?;
         }
         let buffer = self.output.open(&mut *self.driver, self.log.end(), job.kernel)?;

@@ -37,7 +37,9 @@ pub(super) enum Operation {
     /// A buffer is overwritten whole, cleared or freed.
     Reset(BufferId),
     /// Part of a buffer is overwritten from the host, which neither adds poison nor removes it.
-    Patch,
+    Patch(BufferId),
+    /// Takes a number, and does nothing.
+    Pass,
     /// A recording's operations, each of which has a number.
     Replay(Arc<Script>),
 }
@@ -58,7 +60,7 @@ impl Operation {
     }
 
     pub fn overwrite(to: Part<'_>) -> Operation {
-        if to.whole { Operation::Reset(to.buffer) } else { Operation::Patch }
+        if to.whole { Operation::Reset(to.buffer) } else { Operation::Patch(to.buffer) }
     }
 
     fn use_count(&self) -> usize {
@@ -67,6 +69,16 @@ impl Operation {
 }
 
 impl Script {
+    /// Each buffer that it touches, perhaps more than once.
+    pub fn buffers(&self) -> impl Iterator<Item = BufferId> {
+        let moved = self.operations.iter().flat_map(|operation| match *operation {
+            Operation::Copy { from, to, .. } => [Some(from), Some(to)],
+            Operation::Reset(to) | Operation::Patch(to) => [Some(to), None],
+            Operation::Launch { .. } | Operation::Pass | Operation::Replay(_) => [None; 2],
+        });
+        moved.flatten().chain(self.uses.iter().map(|used| used.buffer))
+    }
+
     pub fn len(&self) -> u64 {
         self.operations.len() as u64
     }
@@ -137,6 +149,11 @@ impl Log {
         self.outcome.poisoned.get(&buffer).map_or(Ok(()), |cause| Err(Error::clone(cause)))
     }
 
+    /// Adds the fault of a launch that was not in the log.
+    pub fn report_later(&mut self, fault: Error) {
+        self.outcome.report_later(fault);
+    }
+
     /// Fails with the oldest fault that this has not yet reported.
     pub fn report(&mut self) -> Result<(), Error> {
         self.outcome.unreported.pop_front().map_or(Ok(()), Err)
@@ -167,7 +184,7 @@ impl Outcome {
                 }
             }
             Operation::Reset(buffer) => drop(self.poisoned.remove(&buffer)),
-            Operation::Patch | Operation::Replay(_) => {}
+            Operation::Patch(_) | Operation::Pass | Operation::Replay(_) => {}
         }
     }
 
@@ -183,7 +200,10 @@ impl Outcome {
                 self.poisoned.entry(used.buffer).or_insert_with(|| Arc::clone(&cause));
             }
         }
-        let Some(fault) = fault else { return };
+        fault.into_iter().for_each(|fault| self.report_later(fault));
+    }
+
+    fn report_later(&mut self, fault: Error) {
         if self.unreported.len() < MAX_UNREPORTED {
             self.unreported.push_back(fault);
         } else if let Some(Error::Fault(last)) = self.unreported.back_mut() {

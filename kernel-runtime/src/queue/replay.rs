@@ -91,6 +91,7 @@ impl Queue {
     ///
     /// This queue made `replay`, and its claims and its actions' memory are still live.
     pub unsafe fn replay(&mut self, replay: &Replay) -> Result<(), Error> {
+        self.check_live(replay.script.buffers())?;
         let count = replay.script.len();
         self.make_room_for(count)?;
         if replay.can_fault {

@@ -16,8 +16,8 @@ use crate::driver::{Driver, Fence, Mapped, Span};
 const HALF: u64 = 4 << 20;
 /// Transfers start on a cache line of their own.
 const ALIGN: u64 = 256;
-/// Enough to fill a PCIe 5 link.
-const MAX_LANES: usize = 8;
+/// About enough to fill a PCIe 5 link.
+const MAX_LANES: usize = 12;
 /// The fewest bytes that are worth a thread.
 const LANE_SHARE: usize = 4 * HALF as usize;
 
@@ -47,7 +47,7 @@ struct Transfer<'a, Chunks> {
 
 impl Staging {
     pub fn new(driver: &mut dyn Driver) -> Result<Staging, Error> {
-        Ok(Staging { lanes: vec![Lane::new(driver)?], max_lanes: half_the_cores })
+        Ok(Staging { lanes: vec![Lane::new(driver)?], max_lanes: most_of_the_cores })
     }
 
     /// Queues a copy of `bytes` to the start of `to`.
@@ -100,10 +100,10 @@ impl Staging {
     }
 }
 
-fn half_the_cores() -> usize {
+fn most_of_the_cores() -> usize {
     static CORES: OnceLock<usize> = OnceLock::new();
     let cores = CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from));
-    (cores / 2).clamp(1, MAX_LANES)
+    (cores * 3 / 4).clamp(1, MAX_LANES)
 }
 
 /// Runs `work` on each lane at once. If a thread cannot be started, the others take its chunks.

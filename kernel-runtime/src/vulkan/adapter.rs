@@ -129,10 +129,7 @@ impl Offer {
         let features = Features::new(instance, handle, &v11)?;
         let subgroups = Subgroups::new(instance, handle, v11.subgroup_size, has_extension);
         let float_modes = FloatModes::new(&v12);
-        let computes = |family: &vk::QueueFamilyProperties| {
-            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
-        };
-        let queue_family = families.iter().position(computes).ok_or("has no compute queue")?;
+        let queue_family = best_family(&families).ok_or("has no compute queue")?;
         let heaps = memory.memory_heaps_as_slice().iter();
         let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let memory = local.map(|heap| heap.size).max().unwrap_or(0);
@@ -296,6 +293,15 @@ impl FloatModes {
             round_to_even: widths(rounding, offered.rounding_mode_independence),
         }
     }
+}
+
+/// A family that only computes, if it has timestamps. NVIDIA runs its queues side by side, and those
+/// that also draw in turns.
+fn best_family(families: &[vk::QueueFamilyProperties]) -> Option<usize> {
+    let has = |index: usize, flag| families[index].queue_flags.contains(flag);
+    (0..families.len()).filter(|&index| has(index, vk::QueueFlags::COMPUTE)).min_by_key(|&index| {
+        (families[index].timestamp_valid_bits == 0, has(index, vk::QueueFlags::GRAPHICS))
+    })
 }
 
 /// The largest buffer, on a device that has `VK_KHR_maintenance4`.

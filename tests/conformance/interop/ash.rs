@@ -134,6 +134,9 @@ fn recorded_launches_keep_their_buffers_and_their_faults() {
             assert!(message(second.check()).contains(&format!("the index is {key}")));
             first.check().and_then(|()| second.check()).and_then(|()| device.sync()).unwrap();
         }
+        run();
+        drop(second);
+        assert!(message(device.sync()).contains("the index is 99"));
     });
 }
 
