@@ -7,14 +7,16 @@ use std::time::Duration;
 
 use cudarc::driver::result::{self as driver, stream::StreamKind};
 use cudarc::driver::sys::CUdevice_attribute::*;
-use cudarc::driver::sys::{self, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUstream};
+use cudarc::driver::sys::{
+    self, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUstream,
+};
 use kernel_runtime::Element;
 
 use crate::Result;
 
 /// A stream on the first card. It lasts, with its modules, until the process ends.
 pub struct Cuda {
-    stream: CUstream,
+    pub stream: CUstream,
     stamps: [CUevent; 2],
     architecture: String,
 }

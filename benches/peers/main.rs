@@ -13,6 +13,7 @@ mod math;
 mod math_sweep;
 mod programs;
 mod rotation;
+mod transfers;
 
 use kernel_runtime::{Backend, Device};
 
@@ -33,6 +34,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("math-throughput", math::throughput_suite),
     ("black-scholes", math::black_scholes_suite),
     ("math-sweep", math_sweep::suite),
+    ("transfer-link", transfers::link_suite),
+    ("transfer-inside", transfers::copy_suite),
+    ("two-devices", transfers::overlap_suite),
 ];
 
 /// One GPU, as the baselines see it and as our back ends do.
