@@ -67,6 +67,23 @@ pub fn barrier() {
     intrinsics::barrier()
 }
 
+pub fn copy_async<T: Copy>(to: &mut T, from: &T) {
+    copies::start(to, from)
+}
+
+pub fn commit_copies() {
+    copies::commit()
+}
+
+pub fn wait_for_copies() {
+    copies::commit();
+    copies::wait(0)
+}
+
+pub fn wait_for_older_copies(spared: usize) {
+    copies::wait(spared)
+}
+
 pub unsafe fn assume_uniform<T: Copy>(value: T) -> T {
     intrinsics::group_uniform(value)
 }

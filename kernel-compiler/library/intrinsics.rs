@@ -115,6 +115,28 @@ pub fn subgroup_uniform<T>(value: T) -> T {}
 /// Asks for the innermost loop to be unrolled.
 pub fn unroll() {}
 
+/// As `has_target`, but asks for no variant.
+pub fn is_target(name: &str) -> bool {}
+/// A constant: whether this variant is for a target, and all its subgroups are whole ones of that target's.
+pub fn has_matrix_target() -> bool {}
+/// A constant: whether this is the baseline of a kernel that can run in whole subgroups of this size.
+pub fn suits_lanes(lanes: u32) -> bool {}
+/// A constant: the subgroup's size if that is known, and else 1.
+pub fn least_lanes() -> u32 {}
+/// As `AtomicOp::Locate`. The checker cannot run it, so it is not for the baseline.
+pub fn locate<T: ?Sized>(place: &T) -> (u32, bool, u32) {}
+/// As the loads of `MatrixOp`, for a factor of 16 bits. All but the operands are constants.
+pub fn matrix_load(ty: &str, is_right: bool, transposed: bool, operands: [u32; 3]) -> [u32; 4] {}
+pub fn matrix_product<S, const N: usize>(
+    ty: &str,
+    sum: [S; 8],
+    a: [u32; N],
+    b: [u32; N],
+) -> [S; 8] {
+}
+/// The `CopyStep` that a literal names.
+pub fn tell_checker(step: &str, operand: u32) {}
+
 /// An ordering that is not a constant counts as `SeqCst`, here and below.
 pub fn fence(order: sync::atomic::Ordering) {}
 pub fn atomic_load<T>(place: &T, order: sync::atomic::Ordering) -> T {}

@@ -14,6 +14,10 @@ pub fn cooperative_matrix() -> bool {
     intrinsics::has_target("cooperative_matrix")
 }
 
+pub fn cooperative_matrix_bf16() -> bool {
+    intrinsics::has_target("cooperative_matrix_bf16")
+}
+
 pub unsafe fn ptx<S, I>(text: &str, state: S, inputs: I) -> S {
     intrinsics::ptx(text, state, inputs, "memory")
 }

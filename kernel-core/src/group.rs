@@ -163,6 +163,38 @@ pub fn all(predicate: bool) -> bool {
     on_host()
 }
 
+/// Starts to copy a value into group memory, and goes on without waiting for it.
+///
+/// Until this thread has waited for the copy, `to` holds an unspecified value and must not be written.
+/// Other threads can use it after that and a [`barrier`]. The checker reports any earlier access as a race.
+///
+/// It takes no registers on CUDA from compute capability 8.0, if `from` is in a `&[T]` argument and the
+/// value is whole words that are aligned to its size, up to 16 bytes. Otherwise it is a plain copy.
+#[track_caller]
+pub fn copy_async<T: Copy>(to: &mut T, from: &T) {
+    let _ = (to, from);
+    on_host()
+}
+
+/// Makes one batch of the copies that this thread has started since the last call, even if there are none.
+#[track_caller]
+pub fn commit_copies() {
+    on_host()
+}
+
+/// Waits for all the copies that this thread has started.
+#[track_caller]
+pub fn wait_for_copies() {
+    on_host()
+}
+
+/// Waits for this thread's [batches](commit_copies) of copies, but for the `spared` latest.
+#[track_caller]
+pub fn wait_for_older_copies(spared: usize) {
+    let _ = spared;
+    on_host()
+}
+
 /// Gives `value`, and lets it decide whether a collective runs. It costs nothing.
 ///
 /// # Safety

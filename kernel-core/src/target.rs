@@ -22,9 +22,15 @@ pub fn sm_90a() -> bool {
     false
 }
 
-/// Whether this is Vulkan with `VK_KHR_cooperative_matrix`.
+/// Whether this is Vulkan on tensor cores for tiles of `f16` and `i8`, with subgroups of 32.
 #[inline(always)]
 pub fn cooperative_matrix() -> bool {
+    false
+}
+
+/// Whether [`cooperative_matrix`] holds, and for tiles of `bf16` too.
+#[inline(always)]
+pub fn cooperative_matrix_bf16() -> bool {
     false
 }
 

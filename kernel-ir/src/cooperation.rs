@@ -1,7 +1,9 @@
 //! How threads work together: groups, their memory, collectives and atomics.
 
 use crate::op::named;
-use crate::{IdMap, InlinePtx, Module, PtxKind, Sizing, SourceId, id};
+use crate::{
+    CopyStep, IdMap, InlinePtx, MatrixOp, MatrixType, Module, PtxKind, Sizing, SourceId, id,
+};
 
 id! {
     /// A [`Shared`] allocation of a module.
@@ -141,6 +143,11 @@ named! {
         FMax = "fmax",
         /// Accesses nothing, and gives the `I64` address of any place but a slot, for [`InlinePtx`].
         Address = "address",
+        /// Accesses nothing, and tells where a place is. It gives an `I32` that is one more than its
+        /// [`SharedId`], whether it is in a read-only buffer, and the low `I32` of its offset in the one or
+        /// its address in the other. Any other place gives zeros, and so does one whose root is not known
+        /// when the module is rooted, which removes this.
+        Locate = "locate",
     }
 }
 
@@ -149,9 +156,8 @@ impl AtomicOp {
     pub fn combiner(self) -> Option<crate::BinaryOp> {
         use crate::BinaryOp as B;
         Some(match self {
-            Self::Load | Self::Store | Self::Swap | Self::CompareExchange | Self::Address => {
-                return None;
-            }
+            Self::Load | Self::Store | Self::Swap | Self::CompareExchange => return None,
+            Self::Address | Self::Locate => return None,
             Self::Add => B::Add,
             Self::And => B::And,
             Self::Or => B::Or,
@@ -172,7 +178,7 @@ impl AtomicOp {
     }
 }
 
-/// A step that involves other threads. All but `Fence` and `Ptx` are for group kernels only.
+/// A step that involves other threads. All but `Fence`, `Ptx` and `Copy` are for group kernels only.
 ///
 /// A **collective** is run by all the threads of its [scope](Self::scope) together: the same
 /// instruction, in the same pass of each enclosing loop. Threads that part at a branch are together
@@ -202,6 +208,10 @@ pub enum SyncOp {
     Fence(Ordering),
     /// Only for a CUDA [target](Module::target).
     Ptx(InlinePtx),
+    /// Only for a target that has [such matrices](crate::Target::matrix_shape).
+    Matrix(MatrixOp, MatrixType),
+    /// Takes an `I32`. It runs only under [`Op::Checking`](crate::Op::Checking).
+    Copy(CopyStep),
 }
 
 impl SyncOp {
@@ -209,8 +219,8 @@ impl SyncOp {
     pub fn scope(self) -> Option<Scope> {
         match self {
             SyncOp::Barrier | SyncOp::Vote => Some(Scope::Group),
-            SyncOp::Shuffle | SyncOp::Ballot => Some(Scope::Subgroup),
-            SyncOp::Uniform(_) | SyncOp::Fence(_) => None,
+            SyncOp::Shuffle | SyncOp::Ballot | SyncOp::Matrix(..) => Some(Scope::Subgroup),
+            SyncOp::Uniform(_) | SyncOp::Fence(_) | SyncOp::Copy(_) => None,
             SyncOp::Ptx(ptx) => ptx.kind.scope(),
         }
     }
@@ -219,6 +229,8 @@ impl SyncOp {
     pub fn orders_memory(self) -> bool {
         match self {
             SyncOp::Ptx(ptx) => matches!(ptx.kind, PtxKind::Memory | PtxKind::CollectiveMemory),
+            // A load must stay among the accesses around it.
+            SyncOp::Matrix(op, _) => op != MatrixOp::Product,
             _ => matches!(self, SyncOp::Barrier | SyncOp::Vote | SyncOp::Fence(_)),
         }
     }

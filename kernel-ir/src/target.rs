@@ -16,8 +16,12 @@ named! {
         Sm90 = "sm_90",
         /// CUDA 12, on Hopper alone.
         Sm90a = "sm_90a",
-        /// Vulkan, with `VK_KHR_cooperative_matrix`.
+        /// Vulkan, with lavapipe's cooperative matrices of `f16` and `i8`, and subgroups of 8.
+        CooperativeMatrix8x8 = "cooperative_matrix_8x8",
+        /// Vulkan, with NVIDIA's cooperative matrices of `f16` and `i8`, and subgroups of 32.
         CooperativeMatrix = "cooperative_matrix",
+        /// The same, and those of `bf16` too.
+        CooperativeMatrixBf16 = "cooperative_matrix_bf16",
     }
 }
 
@@ -36,7 +40,9 @@ impl Target {
     /// Whether every device that has this target has the other too.
     #[doc(hidden)]
     pub fn includes(self, other: Target) -> bool {
-        self == other || (self.is_cuda() && other.is_cuda() && self > other)
+        self == other
+            || (self.is_cuda() && other.is_cuda() && self > other)
+            || (self, other) == (Target::CooperativeMatrixBf16, Target::CooperativeMatrix)
     }
 }
 

@@ -116,6 +116,34 @@ pub fn struct_layout<T>(name: &str, fields: &[(&str, usize, Layout)]) -> Layout 
     })
 }
 
+/// Makes an element of a `#[repr(C)]` tuple struct whose one field fills it.
+macro_rules! wrapper_element {
+    ($name:ident($field:ty)) => {
+        // SAFETY: it has the bytes of its field.
+        unsafe impl $crate::Element for $name {
+            const PLAIN: bool =
+                <$field as $crate::Element>::PLAIN && size_of::<Self>() == size_of::<$field>();
+
+            fn layout() -> kernel_ir::Layout {
+                let field = ("0", 0, <$field as $crate::Element>::layout());
+                $crate::element::struct_layout::<Self>(stringify!($name), &[field])
+            }
+
+            #[inline]
+            fn encode(&self, bytes: &mut [u8]) {
+                $crate::Element::encode(&self.0, bytes)
+            }
+
+            #[inline]
+            fn decode(bytes: &[u8]) -> Self {
+                $name($crate::Element::decode(bytes))
+            }
+        }
+    };
+}
+
+pub(crate) use wrapper_element;
+
 /// Writes `values` one after another at the start of `bytes`.
 pub(crate) fn encode_all<T: Element>(values: &[T], bytes: &mut [u8]) {
     for (i, value) in values.iter().enumerate() {

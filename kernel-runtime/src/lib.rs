@@ -46,8 +46,10 @@ mod interpreter;
 mod kernel;
 mod launch;
 mod linkage;
+pub mod matrix;
 #[cfg(feature = "modules")]
 pub mod module;
+pub mod packed;
 mod programs;
 mod queue;
 mod returns;

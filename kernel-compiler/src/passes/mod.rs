@@ -31,7 +31,7 @@ mod thread;
 mod uniformity;
 mod unroll;
 
-use kernel_ir::{Base, Function, IdMap, Inst, Module, Root, Stage};
+use kernel_ir::{Base, Function, Inst, Module, Root, Stage};
 
 pub use deliver::{Reduction, deliver};
 use schedule::fuse_reduction;
@@ -76,7 +76,7 @@ fn optimize_functions(module: &mut Module) {
 
 /// Empties the group memory that no code is left to access.
 fn release_unused_shared(module: &mut Module) {
-    let mut used = IdMap::default();
+    let mut used = module.entry.matrix_sources();
     module.entry.body.walk(&mut |inst| {
         if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } | Inst::Atomic { at, .. } =
             inst

@@ -7,8 +7,8 @@
 use std::collections::BTreeSet;
 
 use kernel_ir::{
-    Address, AtomicOp, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, IdMap, Inst, Label,
-    Module, Op, ParamKind, Region, Root, SlotId, Type, Value,
+    Address, AtomicOp, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, Id, IdMap, Inst,
+    Label, Module, Op, ParamKind, Region, Root, SlotId, Type, Value,
 };
 
 use super::rewrite::{Renaming, guard, results_mut};
@@ -240,6 +240,9 @@ impl Rooter<'_> {
                 let to = *to;
                 return self.access(inst, to);
             }
+            Inst::Atomic { op: AtomicOp::Locate, results, at, .. } => {
+                return self.locate(std::mem::take(results), *at);
+            }
             &mut Inst::Atomic { at, .. } => return self.access(inst, at),
             Inst::Loop { params, init, .. } => {
                 self.pass(init, params);
@@ -252,6 +255,43 @@ impl Rooter<'_> {
             self.rebind(results);
         }
         self.b.insts.push(inst);
+    }
+
+    /// Appends the answers to an [`AtomicOp::Locate`].
+    fn locate(&mut self, results: Vec<Value>, at: Address) {
+        self.changed = true;
+        let roots = self.analysis.of_base(at.base);
+        let zero = self.b.constant(Type::I32, 0);
+        let (piece, start) = match roots.first().filter(|_| roots.len() == 1) {
+            Some(Root::Shared(id)) => (id.index() as u64 + 1, None),
+            Some(&Root::Buffer(id))
+                if let param = self.module.signature.param(id)
+                    && param.kind == ParamKind::Slice =>
+            {
+                (0, Some(self.b.op(Type::I64, Op::Argument(param.offset))))
+            }
+            _ => (0, None),
+        };
+        let pointer =
+            if let Base::Pointer(it) = at.base { Some(self.integers.get(it)) } else { None };
+        let mut low = zero;
+        if piece != 0 || start.is_some() {
+            low = self.b.constant(Type::I32, at.offset.into());
+            for (term, scale) in [(start, 1), (pointer, 1), (at.index, at.scale)] {
+                let Some(term) = term else { continue };
+                let term = self.b.resize(term, Type::I32, false);
+                let bytes = self.b.binary_with(BinaryOp::Mul, term, scale.into());
+                low = self.b.binary(BinaryOp::Add, low, bytes);
+            }
+        }
+        let is_read_only = self.b.constant(Type::Bool, start.is_some().into());
+        let answers = vec![self.b.constant(Type::I32, piece), is_read_only, low];
+        let label = self.b.function.label();
+        self.b.insts.push(Inst::Block {
+            label,
+            results,
+            body: Region::exit(Exit::Break(label, answers)),
+        });
     }
 
     /// Whether this load or store can run on a root. The analysis lists some that it cannot.

@@ -3,9 +3,9 @@
 use super::lex::Result;
 use super::parse::{Names, Parser};
 use crate::{
-    Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Exit, Fault, Function, ImageOp,
-    InlinePtx, Inst, Label, MAX_NESTING, Op, Ordering, Overflow, ParamId, PtxKind, Query, Region,
-    Root, Scope, Slot, SlotId, SyncOp, Type, UnaryOp, Value,
+    Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, CopyStep, Exit, Fault, Function,
+    ImageOp, InlinePtx, Inst, Label, MAX_NESTING, MatrixOp, MatrixType, Op, Ordering, Overflow,
+    ParamId, PtxKind, Query, Region, Root, Scope, Slot, SlotId, SyncOp, Type, UnaryOp, Value,
 };
 
 /// Reads what follows a function's name.
@@ -225,6 +225,13 @@ impl<'t> FunctionParser<'_, 't> {
                     kind,
                     text: self.module.tables.find(&mut self.module.tokens)?,
                 })
+            }
+            _ if self.eat("matrix") => SyncOp::Matrix(
+                self.module.tokens.read("an operation on matrices", MatrixOp::from_name)?,
+                self.module.tokens.read("a type of matrix", MatrixType::from_name)?,
+            ),
+            _ if self.eat("copies") => {
+                SyncOp::Copy(self.module.tokens.read("a step of a copy", CopyStep::from_name)?)
             }
             _ if self.eat("vote") => SyncOp::Vote,
             _ if self.eat("shuffle") => SyncOp::Shuffle,

@@ -395,6 +395,8 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
                     SyncOp::Ptx(ptx) => {
                         put!(self.out, "ptx {} #{}", ptx.kind.name(), ptx.text.index())
                     }
+                    SyncOp::Matrix(op, ty) => put!(self.out, "matrix {} {}", op.name(), ty.name()),
+                    SyncOp::Copy(step) => put!(self.out, "copies {}", step.name()),
                     SyncOp::Vote => self.text("vote"),
                     SyncOp::Shuffle => self.text("shuffle"),
                     SyncOp::Ballot => self.text("ballot"),

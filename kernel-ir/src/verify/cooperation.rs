@@ -56,6 +56,11 @@ impl Checker<'_> {
             require!(args.is_empty() && results.len() == 1, "takes 0, gives 1");
             return at.index.map_or(Ok(()), |index| self.operand(index).map(drop));
         }
+        if op == AtomicOp::Locate {
+            require!(self.module.stage == Stage::Lowered, "a rooted module knows its places");
+            require!(args.is_empty() && results.len() == 3, "takes 0, gives 3");
+            return Ok(());
+        }
         let (takes, gives, suits) = match op {
             AtomicOp::Load => (0, 1, !matches!(ordering, Ordering::Release | Ordering::AcqRel)),
             AtomicOp::Store => (1, 0, !matches!(ordering, Ordering::Acquire | Ordering::AcqRel)),
@@ -105,7 +110,7 @@ impl Checker<'_> {
         require!(self.module.sources.get(source).is_some(), "the source does not exist");
         match op {
             SyncOp::Ptx(ptx) => return self.inline_ptx(ptx, args, results),
-            SyncOp::Fence(_) => self.require_entry()?,
+            SyncOp::Fence(_) | SyncOp::Copy(_) => self.require_entry()?,
             _ => self.require_group()?,
         }
         require!(op != SyncOp::Vote || self.is_scheduled(), "only scheduled code votes");
@@ -114,6 +119,8 @@ impl Checker<'_> {
         require!(any != [Type::Ptr], "the operation does not exist for these types");
         let (takes, gives): (&[Type], &[Type]) = match op {
             SyncOp::Barrier | SyncOp::Fence(_) | SyncOp::Ptx(_) => (&[], &[]),
+            SyncOp::Matrix(op, ty) => return self.matrix(op, ty, [args, results]),
+            SyncOp::Copy(_) => (&[Type::I32], &[]),
             SyncOp::Vote => (&[Type::Bool], &[Type::Bool]),
             SyncOp::Shuffle => (&[Type::I32, Type::I32], &[Type::I32]),
             SyncOp::Ballot => (&[Type::Bool], &[Type::I64]),

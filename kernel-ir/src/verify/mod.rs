@@ -3,6 +3,7 @@
 mod cooperation;
 mod function;
 mod image;
+mod matrix;
 mod op;
 #[cfg(test)]
 mod tests;

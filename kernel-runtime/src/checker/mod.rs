@@ -5,6 +5,7 @@
 //! later ones must come after. So a race is found whether or not this run's timing exposes it.
 
 mod clock;
+mod copies;
 mod order;
 mod report;
 mod shadow;
@@ -14,9 +15,10 @@ mod tests;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use kernel_ir::{Id, Module, Ordering, Root, SourceId};
+use kernel_ir::{CopyStep, Id, Module, Ordering, Root, SourceId};
 
 use self::clock::Clock;
+use self::copies::Copies;
 use self::order::Order;
 pub use self::report::{Access, AccessKind, Location, Race, UnwrittenRead};
 use self::shadow::{Event, Shadow};
@@ -31,6 +33,7 @@ pub(crate) enum Finding {
 }
 
 /// One thread's access to some bytes of a root.
+#[derive(Clone)]
 pub(crate) struct Touch {
     /// The thread's index in the cohort.
     pub member: usize,
@@ -56,6 +59,7 @@ pub(crate) struct Watcher {
     /// Those of the buffers, then one for each allocation of group memory.
     areas: Vec<Area>,
     first_shared: usize,
+    copies: Copies,
 }
 
 impl Area {
@@ -89,12 +93,13 @@ impl Watcher {
         let first_shared = areas.len();
         areas.extend(module.shared.ids().map(|_| Area::new(synchronises)));
         let order = Order::new(module.group.map_or(1, |group| group.threads().into()));
-        Watcher { order, synchronises, views, areas, first_shared }
+        Watcher { order, synchronises, views, areas, first_shared, copies: Copies::default() }
     }
 
     /// Starts a cohort: a group, or consecutive threads of a plain kernel.
     pub fn begin(&mut self, first: u64, threads: usize) {
         self.order.begin(first, threads);
+        self.copies = Copies::default();
         self.areas[self.first_shared..].fill_with(|| Area::new(self.synchronises));
     }
 
@@ -104,6 +109,26 @@ impl Watcher {
 
     pub fn fence(&mut self, member: usize, ordering: Ordering) {
         self.order.fence(member, ordering.acquires(), ordering.releases());
+    }
+
+    pub fn copy_step(
+        &mut self,
+        member: usize,
+        step: CopyStep,
+        operand: usize,
+    ) -> Result<(), Finding> {
+        match step {
+            CopyStep::Begin | CopyStep::End => {
+                self.copies.set_copying(member, step == CopyStep::Begin)
+            }
+            CopyStep::Commit => self.copies.commit(member),
+            CopyStep::Wait => {
+                for touch in self.copies.wait(member, operand) {
+                    self.note(&touch, AccessKind::Write, false)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A load or a store.
@@ -151,6 +176,11 @@ impl Watcher {
         let Some((area, start)) = self.view(root) else { return Ok(()) };
         let (at, bytes) = ((root, bytes.start), start + bytes.start..start + bytes.end);
         let event = Event { kind, thread: self.order.moment(member).thread, source };
+        if let Some(copy) = self.copies.access(touch) {
+            let thread = self.order.moment(copy.member).thread;
+            let first = Event { kind: AccessKind::AsyncWrite, thread, source: copy.source };
+            return Err(Finding::Race { at, first, second: event });
+        }
         let shadow = &mut self.areas[area].shadow;
         if reads && area >= self.first_shared && !shadow.is_written(bytes.clone()) {
             return Err(Finding::Unwritten { at, read: event });

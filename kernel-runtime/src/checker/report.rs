@@ -92,12 +92,17 @@ pub enum AccessKind {
     AtomicRead,
     /// An atomic store or update.
     AtomicWrite,
+    /// A `group::copy_async` that its thread has not waited for.
+    AsyncWrite,
 }
 
 impl fmt::Display for Race {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Race { kernel, location, first, second } = self;
         let advice = match (first.group, second.group) {
+            _ if first.kind == AccessKind::AsyncWrite => {
+                "wait for the copy in the thread that started it, then call `group::barrier()`"
+            }
             (Some(a), Some(b)) if a == b => "put a `group::barrier()` between the two",
             (Some(_), _) => "no barrier spans two groups; use atomics, or two launches",
             (None, _) => "give each thread its own elements, or use atomics or two launches",
@@ -138,6 +143,7 @@ impl fmt::Display for Access {
         let verb = match kind {
             AccessKind::Read => "read",
             AccessKind::Write => "written",
+            AccessKind::AsyncWrite => "written asynchronously",
             AccessKind::AtomicRead => "read atomically",
             AccessKind::AtomicWrite => "written atomically",
         };

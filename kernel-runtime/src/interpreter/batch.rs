@@ -246,6 +246,14 @@ impl<'a> Batch<'a> {
                             .for_each(|lane| watcher.fence(self.first_member + lane, *ordering));
                     }
                 }
+                &Step::Tell(step, operand) => {
+                    if let Some(watcher) = &mut memory.watcher {
+                        for lane in mask.lanes() {
+                            let operand = self.registers.lane(operand, lane) as usize;
+                            watcher.copy_step(self.first_member + lane, step, operand)?;
+                        }
+                    }
+                }
                 &Step::Shuffle { value, lane, to } => subgroup::shuffle(
                     &mut self.registers,
                     [value, lane],

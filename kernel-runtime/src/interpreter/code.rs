@@ -62,6 +62,8 @@ pub enum Step {
     Store(Access),
     Atomic(Atomic),
     Fence(Ordering),
+    /// For the checker: a step of an asynchronous copy, and its operand.
+    Tell(kernel_ir::CopyStep, Register),
     Shuffle {
         value: Register,
         lane: Register,

@@ -257,7 +257,8 @@ impl<'a> Lowering<'a> {
                 self.steps.push(Step::Fence(ordering));
                 self.code.synchronises |= ordering.acquires();
             }
-            SyncOp::Vote | SyncOp::Ptx(_) => {
+            SyncOp::Copy(step) => self.steps.push(Step::Tell(step, args[0])),
+            SyncOp::Vote | SyncOp::Ptx(_) | SyncOp::Matrix(..) => {
                 unreachable!("the module is portable and not scheduled")
             }
         }

@@ -83,7 +83,8 @@ impl Instance {
         // SAFETY: the instance is live.
         let devices = unsafe { handle.enumerate_physical_devices() }
             .map_err(|error| unavailable(&format!("no driver lists a device ({error:?})")))?;
-        let mut adapters: Vec<_> = devices.iter().map(|&id| Adapter::new(&handle, id)).collect();
+        let adapter = |&id| Adapter::new(&handle, id).with_targets(&library, &handle);
+        let mut adapters: Vec<_> = devices.iter().map(adapter).collect();
         adapters.sort_by_key(Adapter::rank);
         Ok(Instance { handle, adapters, _library: library })
     }

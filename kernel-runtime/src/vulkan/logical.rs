@@ -9,7 +9,8 @@ use ash::vk;
 
 use super::Call;
 use super::adapter::Offer;
-use crate::Error;
+use super::matrices::{BFLOAT16, Bfloat16Features};
+use crate::{Error, Target};
 
 /// Each queue costs memory and time to open, whether it is used or not.
 const MAX_QUEUES: u32 = 4;
@@ -83,6 +84,17 @@ impl Logical {
         }
         if offer.pushes_descriptors {
             extensions.push(ash::khr::push_descriptor::NAME.as_ptr());
+        }
+        let mut matrices =
+            vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true);
+        if !offer.capabilities.targets.is_empty() {
+            extensions.push(ash::khr::cooperative_matrix::NAME.as_ptr());
+            info = info.push_next(&mut matrices);
+        }
+        let mut bfloat16 = Bfloat16Features::new(true);
+        if offer.capabilities.targets.contains(&Target::CooperativeMatrixBf16) {
+            extensions.push(BFLOAT16.as_ptr());
+            info = info.push_next(&mut bfloat16);
         }
         let info = info.enabled_extension_names(&extensions);
         // SAFETY: the device offers the queues, the extensions and the features.

@@ -15,6 +15,7 @@ mod graph;
 mod image;
 mod instance;
 mod logical;
+mod matrices;
 mod memory;
 mod names;
 mod pipelines;

@@ -15,6 +15,7 @@ const OP_EXECUTION_MODE: u32 = 16;
 const OP_CAPABILITY: u32 = 17;
 const OP_TYPE_INT: u32 = 21;
 pub(super) const OP_TYPE_FLOAT: u32 = 22;
+const OP_TYPE_VECTOR: u32 = 23;
 const OP_TYPE_ARRAY: u32 = 28;
 const OP_TYPE_POINTER: u32 = 32;
 const OP_CONSTANT: u32 = 43;
@@ -66,6 +67,8 @@ pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<Strin
             0 | 1 | 11 | 5347 => return None,
             // Sampled1D, Image1D and StorageImageExtendedFormats, which every device accepts.
             43 | 44 | 49 => return None,
+            // Cooperative matrices and `bf16`, which are only in variants for targets that have them.
+            5116 | 5118 | 6022 => return None,
             9 => (features.float16, "`f16` arithmetic (shaderFloat16)"),
             10 => (features.float64, "`f64` (shaderFloat64)"),
             12 => (
@@ -92,10 +95,10 @@ pub(super) fn missing_features(module: &[u32], features: &Features) -> Vec<Strin
 }
 
 pub(super) fn uses_subgroups(module: &[u32]) -> bool {
-    declared_capabilities(module).any(|capability| matches!(capability, 61 | 64 | 65))
+    declared_capabilities(module).any(|capability| matches!(capability, 61 | 64 | 65 | 6022))
 }
 
-/// Bytes in the module's group memory, which is arrays of scalars, each aligned to its size.
+/// Bytes in the module's group memory, which is arrays of scalars or vectors, each aligned to its size.
 pub(super) fn group_memory(module: &[u32]) -> u64 {
     // Each constant's value; each type's size, or its pointee's, and the size of its scalars.
     let (mut known, mut total) = (BTreeMap::<u32, (u64, u64)>::new(), 0u64);
@@ -104,6 +107,10 @@ pub(super) fn group_memory(module: &[u32]) -> u64 {
         let (id, entry) = match (opcode, operands) {
             (OP_TYPE_INT | OP_TYPE_FLOAT, &[id, bits, ..]) => {
                 (id, (u64::from(bits / 8), u64::from(bits / 8)))
+            }
+            (OP_TYPE_VECTOR, &[id, lane, len]) => {
+                let size = of(lane).0 * u64::from(len);
+                (id, (size, size.max(1)))
             }
             (OP_CONSTANT, &[_, id, value]) => (id, (value.into(), 1)),
             (OP_TYPE_ARRAY, &[id, element, len]) => {

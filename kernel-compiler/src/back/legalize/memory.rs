@@ -16,8 +16,9 @@ use crate::back::root_of;
 pub(super) fn legalize(function: &mut Function, target: Target) {
     let mut mixed_shared = IdMap::default();
     if !target.untyped_memory {
-        split_wide_shared(function);
-        mixed_shared = self::mixed_shared(function);
+        let quads = function.matrix_sources();
+        split_wide_shared(function, &quads);
+        mixed_shared = self::mixed_shared(function, quads);
     }
     let mixed = if target.untyped_memory { IdMap::default() } else { mixed_slots(function) };
     for id in function.slots.ids() {
@@ -38,6 +39,7 @@ pub(super) fn legalize(function: &mut Function, target: Target) {
         Access { address, source, words }
     };
     rewrite::insts(function, |b, inst| match inst {
+        Inst::Load { results: values, .. } | Inst::Store { values, .. } if values.len() > 1 => None,
         Inst::Load { results, from, source } => {
             let ty = b.function.ty(results[0]);
             let access = access(*from, *source, ty);
@@ -72,9 +74,9 @@ fn mixed_slots(function: &Function) -> IdMap<SlotId, ()> {
     mixed
 }
 
-/// The group memory that is accessed as more than one type, or as a narrow one.
-fn mixed_shared(function: &Function) -> IdMap<SharedId, ()> {
-    let (mut types, mut mixed) = (IdMap::default(), IdMap::default());
+/// The group memory that is accessed as more than one type, or as a narrow one, beside `mixed`.
+fn mixed_shared(function: &Function, mut mixed: IdMap<SharedId, ()>) -> IdMap<SharedId, ()> {
+    let mut types = IdMap::default();
     function.body.walk(&mut |inst| {
         if let Inst::Load { results: values, from: address, .. }
         | Inst::Store { values, to: address, .. } = inst
@@ -89,7 +91,8 @@ fn mixed_shared(function: &Function) -> IdMap<SharedId, ()> {
     mixed
 }
 
-fn split_wide_shared(function: &mut Function) {
+/// The group memory in `quads` holds vectors of four `I32`s, which stay whole.
+fn split_wide_shared(function: &mut Function, quads: &IdMap<SharedId, ()>) {
     rewrite::insts(function, |b, inst| {
         let loads = matches!(inst, Inst::Load { .. });
         let (Inst::Load { results: values, from: address, source }
@@ -97,7 +100,9 @@ fn split_wide_shared(function: &mut Function) {
         else {
             return None;
         };
-        if values.len() == 1 || !matches!(root_of(address), Root::Shared(_)) {
+        let Root::Shared(shared) = root_of(address) else { return None };
+        let is_quad = values.len() == 4 && b.function.ty(values[0]) == Type::I32;
+        if values.len() == 1 || (is_quad && quads.get(shared).is_some()) {
             return None;
         }
         let mut access = Access { address: *address, source: *source, words: false };

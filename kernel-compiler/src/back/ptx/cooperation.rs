@@ -86,7 +86,7 @@ impl Writer<'_> {
             AtomicOp::SMin => ("atom", ".min", "s"),
             AtomicOp::SMax => ("atom", ".max", "s"),
             AtomicOp::FAdd => ("atom", ".add", "f"),
-            AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address => {
+            AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address | AtomicOp::Locate => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };

@@ -4,8 +4,8 @@
 //! thread's writes to a buffer visible to another.
 
 use kernel_ir::{
-    Address, AtomicOp, Def, ImageOp, Inst, Module, Op as IrOp, Ordering, Query, Root, SyncOp, Type,
-    Value,
+    Address, AtomicOp, Def, IdMap, ImageOp, Inst, Module, Op as IrOp, Ordering, Query, Root,
+    SharedId, SyncOp, Type, Value,
 };
 use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
 
@@ -15,8 +15,10 @@ use super::writer::{Global, ModuleWriter, Shape, ids};
 use crate::back::root_of;
 
 /// The kinds of cooperation that change how the rest of a module is written.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Uses {
+    /// The group memory that is an array of 16-byte vectors, so that matrices in it are aligned.
+    pub quads: IdMap<SharedId, ()>,
     pub memory_model: bool,
     pub subgroups: bool,
     /// Whether barriers and orderings must cover images too.
@@ -25,8 +27,11 @@ pub(super) struct Uses {
 
 impl Uses {
     pub fn of(module: &Module) -> Self {
-        let mut uses = Uses::default();
+        let mut uses = Uses { quads: module.entry.matrix_sources(), ..Uses::default() };
         module.entry.body.walk(&mut |inst| match inst {
+            Inst::Sync { op: SyncOp::Matrix(..), .. } => {
+                (uses.memory_model, uses.subgroups) = (true, true)
+            }
             Inst::Sync { op, .. } if op.orders_memory() => uses.memory_model = true,
             Inst::Sync { .. } => uses.subgroups = true,
             Inst::Atomic { ordering, .. } => uses.memory_model |= *ordering != Ordering::Relaxed,
@@ -117,7 +122,8 @@ impl FunctionWriter<'_> {
                 let low = self.code.instruction(Op::CompositeConstruct, pair, ids(&halves));
                 self.code.op(Op::Bitcast, Type::I64, &[low])
             }
-            SyncOp::Vote | SyncOp::Uniform(_) | SyncOp::Ptx(_) => {
+            SyncOp::Matrix(op, ty) => return self.matrix(op, ty, results, args),
+            SyncOp::Vote | SyncOp::Uniform(_) | SyncOp::Ptx(_) | SyncOp::Copy(_) => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };
@@ -171,7 +177,11 @@ impl FunctionWriter<'_> {
             AtomicOp::UMax => Op::AtomicUMax,
             AtomicOp::SMin => Op::AtomicSMin,
             AtomicOp::SMax => Op::AtomicSMax,
-            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address => {
+            AtomicOp::FAdd
+            | AtomicOp::FMin
+            | AtomicOp::FMax
+            | AtomicOp::Address
+            | AtomicOp::Locate => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };

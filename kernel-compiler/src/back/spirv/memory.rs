@@ -94,7 +94,7 @@ impl Code<'_> {
     }
 
     /// A 32-bit operation whose second operand is a constant.
-    fn word_op(&mut self, op: Op, a: Word, b: u32) -> Word {
+    pub(super) fn word_op(&mut self, op: Op, a: Word, b: u32) -> Word {
         let b = self.module.word(b);
         self.op(op, Type::I32, &[a, b])
     }
@@ -109,9 +109,8 @@ impl FunctionWriter<'_> {
             Root::Shared(shared) => {
                 let is_pinned = self.legal.pinned.contains(results);
                 let access = if is_pinned { Access::Pinned } else { Access::Writable };
-                let pointer = Operand::IdRef(self.shared_element(shared, from, ty));
-                let operands = vec![pointer, access.flags(self.code.module).into()];
-                let ty = self.code.module.register(ty);
+                let (pointer, ty) = self.shared_place(shared, from, results);
+                let operands = vec![Operand::IdRef(pointer), access.flags(self.code.module).into()];
                 let word = self.code.instruction(Op::Load, ty, operands);
                 return self.unpack(results, word);
             }
@@ -158,7 +157,12 @@ impl FunctionWriter<'_> {
                 self.code.write(place, word);
             }
             Root::Shared(shared) => {
-                let mut operands = ids(&[self.shared_element(shared, to, ty), words[0]]);
+                let (pointer, ty) = self.shared_place(shared, to, values);
+                let word = match words[..] {
+                    [word] => word,
+                    _ => self.code.instruction(Op::CompositeConstruct, ty, ids(&words)),
+                };
+                let mut operands = ids(&[pointer, word]);
                 operands.push(Access::Writable.flags(self.code.module).into());
                 self.code.statement(Op::Store, operands);
             }
@@ -223,22 +227,55 @@ impl FunctionWriter<'_> {
         self.code.chain(StorageClass::Function, element, &[variable, index])
     }
 
-    /// Group memory is an array of one type too.
+    /// A pointer to a scalar in group memory, or to a vector where that holds them, and the type there.
+    fn shared_place(&mut self, id: SharedId, address: &Address, values: &[Value]) -> (Word, Word) {
+        let ty = self.function.ty(values[0]);
+        if values.len() == 1 {
+            return (self.shared_element(id, address, ty), self.code.module.register(ty));
+        }
+        let index = self.element_index(address, ty);
+        let index = self.code.word_op(Op::ShiftRightLogical, index, 2);
+        (self.shared_quad(id, index), self.quad())
+    }
+
     pub(super) fn shared_element(&mut self, id: SharedId, address: &Address, ty: Type) -> Word {
-        let element = self.code.module.register(ty);
+        let (element, index) = (self.code.module.register(ty), self.element_index(address, ty));
+        if self.code.module.uses.quads.get(id).is_none() {
+            let variable = self.shared_array(id, element, ty.size());
+            return self.code.chain(StorageClass::Workgroup, element, &[variable, index]);
+        }
+        let quad = self.quad();
+        let path = [
+            self.shared_array(id, quad, 16),
+            self.code.word_op(Op::ShiftRightLogical, index, 2),
+            self.code.word_op(Op::BitwiseAnd, index, 3),
+        ];
+        self.code.chain(StorageClass::Workgroup, element, &path)
+    }
+
+    /// A pointer to one of the vectors in group memory that holds them.
+    pub(super) fn shared_quad(&mut self, id: SharedId, index: Word) -> Word {
+        let quad = self.quad();
+        let variable = self.shared_array(id, quad, 16);
+        self.code.chain(StorageClass::Workgroup, quad, &[variable, index])
+    }
+
+    fn quad(&mut self) -> Word {
+        let word = self.code.module.register(Type::I32);
+        self.code.module.ty(Shape::Vector(word, 4))
+    }
+
+    /// Group memory is an array of one type too.
+    fn shared_array(&mut self, id: SharedId, element: Word, stride: u32) -> Word {
         let (signature, shared) = (&self.legal.module.signature, self.legal.module.shared[id]);
         let size = shared.sizing.map(|sizing| {
             self.argument(Type::I32, signature.param(sizing.placement).offset + Placement::SIZE)
         });
         let contents = |module: &mut ModuleWriter| match size {
-            Some(size) => (module.sized_array(element, ty.size(), size), None),
-            None => {
-                (module.ty(Shape::Array(element, shared.size.div_ceil(ty.size()).max(1))), None)
-            }
+            Some(size) => (module.sized_array(element, stride, size), None),
+            None => (module.ty(Shape::Array(element, shared.size.div_ceil(stride).max(1))), None),
         };
-        let variable = self.code.module.global(Global::Shared(id), contents);
-        let index = self.element_index(address, ty);
-        self.code.chain(StorageClass::Workgroup, element, &[variable, index])
+        self.code.module.global(Global::Shared(id), contents)
     }
 
     fn table_element(&mut self, table: TableId, address: &Address, ty: Type) -> Word {

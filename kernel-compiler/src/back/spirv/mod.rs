@@ -11,6 +11,7 @@ mod disguise;
 mod fault;
 mod function;
 mod image;
+mod matrix;
 mod memory;
 mod op;
 pub(super) mod structure;

@@ -7,8 +7,8 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::grammar;
 use rspirv::spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel,
-    Op, StorageClass, Word,
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FPEncoding,
+    MemoryModel, Op, StorageClass, Word,
 };
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,9 @@ pub(super) enum Shape {
     Bool,
     Int(u32),
     Float(u32),
+    BFloat,
+    /// A cooperative matrix, by the ids of its entries' type, scope, rows, columns and use.
+    Matrix([Word; 5]),
     Vector(Word, u32),
     Array(Word, u32),
     /// An array of 32-bit words with an explicit layout.
@@ -139,6 +142,8 @@ impl ModuleWriter {
             Shape::Bool => (Op::TypeBool, Vec::new()),
             Shape::Int(bits) => (Op::TypeInt, vec![literal(*bits), literal(0)]),
             Shape::Float(bits) => (Op::TypeFloat, vec![literal(*bits)]),
+            Shape::BFloat => (Op::TypeFloat, vec![literal(16), FPEncoding::BFloat16KHR.into()]),
+            Shape::Matrix(operands) => (Op::TypeCooperativeMatrixKHR, ids(operands)),
             Shape::Vector(lane, len) => {
                 (Op::TypeVector, vec![Operand::IdRef(*lane), literal(*len)])
             }
@@ -205,12 +210,14 @@ impl ModuleWriter {
         word
     }
 
-    /// The type of an array that fills as many bytes as a specialization constant says.
+    /// The type of an array that holds as many bytes as a specialization constant says.
     pub fn sized_array(&mut self, element: Word, stride: u32, bytes: Word) -> Word {
-        let (ty, stride) = (self.register(Type::I32), self.word(stride));
-        let mut operands = ids(&[bytes, stride]);
-        operands.insert(0, Operand::LiteralSpecConstantOpInteger(Op::UDiv));
-        let len = self.declare(Op::SpecConstantOp, Some(ty), operands);
+        let (ty, mut len) = (self.register(Type::I32), bytes);
+        for (op, operand) in [(Op::IAdd, stride - 1), (Op::UDiv, stride)] {
+            let mut operands = ids(&[len, self.word(operand)]);
+            operands.insert(0, Operand::LiteralSpecConstantOpInteger(op));
+            len = self.declare(Op::SpecConstantOp, Some(ty), operands);
+        }
         self.declare(Op::TypeArray, None, ids(&[element, len]))
     }
 
@@ -311,6 +318,12 @@ impl ModuleWriter {
         let always = [Capability::Shader, Capability::PhysicalStorageBufferAddresses];
         for capability in always.into_iter().chain(self.capabilities) {
             module.capabilities.push(statement(Op::Capability, vec![capability.into()]));
+            let extension = match capability {
+                Capability::CooperativeMatrixKHR => "SPV_KHR_cooperative_matrix",
+                Capability::BFloat16TypeKHR => "SPV_KHR_bfloat16",
+                _ => continue,
+            };
+            module.extensions.push(statement(Op::Extension, vec![extension.into()]));
         }
         let model = vec![AddressingModel::PhysicalStorageBuffer64.into(), memory_model.into()];
         module.memory_model = Some(statement(Op::MemoryModel, model));

@@ -102,9 +102,22 @@ const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "t
 /// The library's module for the crate of that name, which is there only with its feature.
 pub const GLAM: &str = "glam";
 
+/// The library's modules whose items are reached by their paths or their macros, and never guessed.
+const EXPORTED: &[&str] = &["image", "matrix", "packed"];
+
 /// The library's modules that users cannot name.
-const PRIVATE: &[&str] =
-    &["atomic_float", "double", "image", "intrinsics", "reduction", "single", "wide"];
+const PRIVATE: &[&str] = &[
+    "atomic_float",
+    "copies",
+    "double",
+    "image",
+    "intrinsics",
+    "matrix",
+    "packed",
+    "reduction",
+    "single",
+    "wide",
+];
 
 fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static str> {
     table.iter().find(|row| row.1.contains(&name)).map(|row| row.0)
@@ -181,8 +194,8 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
             return certain(descend("half".into(), path, 1, false));
         }
         // Programs have an `image` or a `Sampler` of their own, so these are never guessed.
-        "kernel_runtime" if path.name(1) == "image" => {
-            return certain(descend("image".into(), path, 2, false));
+        "kernel_runtime" if EXPORTED.contains(&path.name(1)) => {
+            return certain(descend(path.name(1).into(), path, 2, false));
         }
         "kernel_runtime" if path.name(1) == GLAM => {
             return certain(descend(GLAM.into(), path, 2, false));
@@ -257,8 +270,9 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
     let entry = library().entry(id);
     let is_member = entry.members.iter().any(|member| member.name == path.name(1));
     // Programs often have a `Word` or an `Argument` of their own.
-    let is_familiar =
-        entry.public && entry.module != "image" && (entry.module != "math" || first == "Float");
+    let is_familiar = entry.public
+        && !EXPORTED.contains(&entry.module)
+        && (entry.module != "math" || first == "Float");
     if entry.kind == Kind::Trait && is_familiar && (position == Position::Trait || is_member) {
         return assumed(Meaning::Item(id, 1), path_for_rustc(entry.module));
     }

@@ -126,6 +126,7 @@ impl Lowerer<'_> {
             return Err(self.unsupported(message));
         }
         self.module.group = Some(group);
+        self.fix_lanes();
         Ok(Place::UNIT)
     }
 
@@ -136,6 +137,7 @@ impl Lowerer<'_> {
             return Err(self.unsupported(message));
         }
         self.module.group = Some(Group { subgroup, ..self.group()? });
+        self.fix_lanes();
         Ok(Place::UNIT)
     }
 

@@ -129,6 +129,9 @@ impl Lowerer<'_> {
                 if let Some(place) = self.for_target(name, types, &args)? {
                     return Ok(place);
                 }
+                if let Some(place) = self.for_matrices(name, &args)? {
+                    return Ok(place);
+                }
                 if let Some(place) = self.cooperate(name, types, &args)? {
                     return Ok(place);
                 }

@@ -114,6 +114,10 @@ impl Lowerer<'_> {
                 });
                 self.record(vec![held.collect()], 0)
             }
+            Head::Adt(def) if self.program.def(def).is("Share") => {
+                let words = self.share(ty)?;
+                self.record(vec![vec![words]], 0)
+            }
             Head::Adt(def) => {
                 let adt = self.program.adt(def)?;
                 if self.program.implements_drop(ty) {

@@ -15,6 +15,7 @@ mod image;
 mod intrinsic;
 mod kernel;
 mod layout;
+mod matrix;
 mod memory;
 mod operator;
 mod outline;

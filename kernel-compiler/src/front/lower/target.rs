@@ -33,6 +33,7 @@ impl Lowerer<'_> {
             }
             "require_target" => {
                 self.module.target = Some(self.target_named(&args[0])?);
+                self.fix_lanes();
                 Place::UNIT
             }
             "ptx" => self.inline_ptx(types, args)?,

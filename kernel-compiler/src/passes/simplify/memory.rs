@@ -69,7 +69,7 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn atomic(&mut self, mut inst: Inst) -> Option<Exit> {
-        if let Inst::Atomic { op: AtomicOp::Address, at, .. } = &mut inst {
+        if let Inst::Atomic { op: AtomicOp::Address | AtomicOp::Locate, at, .. } = &mut inst {
             // It may be one past the end, as that of an empty slice is.
             *at = self.address(*at, Type::I8).unwrap_or(*at);
             self.bear(inst.results());

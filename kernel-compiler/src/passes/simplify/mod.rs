@@ -155,6 +155,18 @@ impl Simplifier<'_> {
             Inst::Store { values, to, source } => self.store(values, to, source),
             Inst::Check { condition, fault } => self.check(condition, fault),
             Inst::Atomic { .. } => self.atomic(inst),
+            Inst::Sync { op: kernel_ir::SyncOp::Ballot, ref results, ref args, .. }
+                if self.module.target.is_some() && self.f.as_constant(args[0]) == Some(0) =>
+            {
+                // The baseline keeps it, for the analysis of uniformity.
+                let (label, none) = (self.f.label(), self.f.constant(kernel_ir::Type::I64, 0));
+                self.block(
+                    label,
+                    results.clone(),
+                    Region::exit(Exit::Break(label, vec![none])),
+                    next,
+                )
+            }
             Inst::Sync { op, ref results, .. } => {
                 if op.orders_memory() {
                     self.clobbered = self.tick();

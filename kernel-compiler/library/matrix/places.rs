@@ -1,0 +1,65 @@
+//! Which lane holds each entry of a tile, and where among its own.
+//!
+//! With 32 lanes the places are those of NVIDIA's tensor cores. Otherwise the tile's left half and then its
+//! right half are dealt out row by row, which with 8 lanes makes lavapipe's blocks of 8 by 8. The Vulkan
+//! back end offers a target only where the driver agrees.
+
+pub trait Role {
+    const __IS_FACTOR: bool;
+    const __IS_RIGHT: bool;
+}
+
+pub struct AsLeft;
+pub struct AsRight;
+pub struct AsSum;
+
+#[repeat(
+    ["AsLeft", "FACTOR: bool = true", "RIGHT: bool = false"],
+    ["AsRight", "FACTOR: bool = true", "RIGHT: bool = true"],
+    ["AsSum", "FACTOR: bool = false", "RIGHT: bool = false"],
+)]
+impl Role for AsLeft {
+    const __IS_FACTOR: bool = true;
+    const __IS_RIGHT: bool = false;
+}
+
+/// The entries that a lane holds.
+fn held() -> u32 {
+    256 >> intrinsics::trailing_zeros(intrinsics::subgroup_size())
+}
+
+/// Whether the hardware holds the transpose of what it would for a left factor.
+fn is_turned<T: Entry, R: Role>() -> bool {
+    R::__IS_RIGHT & (is_quartered() | (T::__cooperative().len() != 0))
+}
+
+/// Whether each word of a lane's is from another quarter of the tile.
+fn is_quartered() -> bool {
+    intrinsics::least_lanes() == 32
+}
+
+/// The row and column of a lane's entry.
+fn position<T: Entry, R: Role>(index: u32, lane: u32) -> (u32, u32) {
+    if is_quartered() {
+        let (line, along) = (lane >> 2, (lane & 3) * 2 + (index & 1));
+        let (top, left) = ((index & 2) * 4, (index & 4) * 2);
+        if R::__IS_RIGHT { (top + along, left + line) } else { (top + line, left + along) }
+    } else if is_turned::<T, R>() {
+        ((index & 8) + lane, (index >> 4) * 8 + (index & 7))
+    } else {
+        let number = index * intrinsics::subgroup_size() + lane;
+        (number >> 3 & 15, (number >> 7) * 8 + (number & 7))
+    }
+}
+
+/// The inverse of `position`, for a type that no cooperative matrix takes.
+fn holder<R: Role>(row: u32, column: u32) -> (u32, u32) {
+    if is_quartered() {
+        let (line, along) = if R::__IS_RIGHT { (column, row) } else { (row, column) };
+        ((column >> 3) * 4 + (row >> 3) * 2 + (along & 1), (line & 7) * 4 + (along >> 1 & 3))
+    } else {
+        let (number, size) =
+            ((column >> 3) * 128 + row * 8 + (column & 7), intrinsics::subgroup_size());
+        (number >> intrinsics::trailing_zeros(size), number & (size - 1))
+    }
+}

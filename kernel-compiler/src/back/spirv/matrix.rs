@@ -1,0 +1,141 @@
+//! Cooperative matrices. Each is put together from a lane's scalars for one instruction, and taken apart
+//! after it. A driver keeps the scalars in registers either way.
+
+use kernel_ir::{Id, MATRIX_SUMS, MatrixOp, MatrixType, SharedId, Type, Value};
+use rspirv::dr::Operand;
+use rspirv::spirv::{
+    Capability, CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse,
+    MemoryAccess, Op, Scope, Word,
+};
+
+use super::function::FunctionWriter;
+use super::writer::{Shape, ids};
+
+/// The SPIR-V types of a matrix.
+#[derive(Clone, Copy)]
+struct Kind {
+    matrix: Word,
+    entry: Word,
+    /// What a 32-bit value is cast to, to reach its entries.
+    word: Word,
+    per_word: u32,
+}
+
+impl FunctionWriter<'_> {
+    pub(super) fn matrix(
+        &mut self,
+        op: MatrixOp,
+        ty: MatrixType,
+        results: &[Value],
+        args: &[Value],
+    ) {
+        use CooperativeMatrixLayout::{ColumnMajorKHR, RowMajorKHR};
+        use CooperativeMatrixUse::{MatrixAKHR, MatrixAccumulatorKHR, MatrixBKHR};
+        let (role, layout) = match op {
+            MatrixOp::LoadLeft => (MatrixAKHR, RowMajorKHR),
+            MatrixOp::LoadLeftTransposed => (MatrixAKHR, ColumnMajorKHR),
+            MatrixOp::LoadRight => (MatrixBKHR, RowMajorKHR),
+            MatrixOp::LoadRightTransposed => (MatrixBKHR, ColumnMajorKHR),
+            MatrixOp::Product => {
+                let (sums, factors) = args.split_at(MATRIX_SUMS);
+                let (left, right) = factors.split_at(factors.len() / 2);
+                let parts = [(MatrixAKHR, left), (MatrixBKHR, right), (MatrixAccumulatorKHR, sums)];
+                let mut operands =
+                    ids(&parts.map(|(role, values)| self.assemble(ty, role, values)));
+                if ty == MatrixType::I8 {
+                    operands.push(Operand::CooperativeMatrixOperands(ALL_SIGNED));
+                }
+                let kind = self.kind(ty, MatrixAccumulatorKHR);
+                let sum =
+                    self.code.instruction(Op::CooperativeMatrixMulAddKHR, kind.matrix, operands);
+                return self.take_apart(kind, sum, results);
+            }
+        };
+        let piece = self.function.as_constant(args[0]).expect("the module is verified");
+        let [first, stride] = [args[1], args[2]].map(|bytes| {
+            let bytes = self.value(bytes);
+            self.code.word_op(Op::ShiftRightLogical, bytes, 4)
+        });
+        let pointer = self.shared_quad(SharedId::new(piece as usize - 1), first);
+        let mut operands = ids(&[pointer, self.code.module.word(layout as u32), stride]);
+        operands.push(MemoryAccess::NON_PRIVATE_POINTER.into());
+        let kind = self.kind(ty, role);
+        let matrix = self.code.instruction(Op::CooperativeMatrixLoadKHR, kind.matrix, operands);
+        self.take_apart(kind, matrix, results);
+    }
+
+    fn kind(&mut self, ty: MatrixType, role: CooperativeMatrixUse) -> Kind {
+        let shape = self.legal.module.target.and_then(|target| target.matrix_shape(ty));
+        let (side, terms) = shape.expect("the module is verified");
+        let module = &mut *self.code.module;
+        module.require(Capability::CooperativeMatrixKHR);
+        let size = match role {
+            CooperativeMatrixUse::MatrixAKHR => [side, terms],
+            CooperativeMatrixUse::MatrixBKHR => [terms, side],
+            CooperativeMatrixUse::MatrixAccumulatorKHR => [side, side],
+        };
+        let is_sum = role == CooperativeMatrixUse::MatrixAccumulatorKHR;
+        let (entry, capabilities): (_, &[_]) = match ty {
+            _ if is_sum => (module.register(ty.sum()), &[]),
+            MatrixType::F16 => (module.ty(Shape::Float(16)), &[Capability::Float16]),
+            MatrixType::Bf16 => (
+                module.ty(Shape::BFloat),
+                &[Capability::BFloat16TypeKHR, Capability::BFloat16CooperativeMatrixKHR],
+            ),
+            MatrixType::I8 => (module.ty(Shape::Int(8)), &[Capability::Int8]),
+        };
+        capabilities.iter().for_each(|&capability| module.require(capability));
+        let per_word = if is_sum { 1 } else { 32 / ty.bits() };
+        let word = if is_sum { entry } else { module.ty(Shape::Vector(entry, per_word)) };
+        let [scope, rows, columns, role] =
+            [Scope::Subgroup as u32, size[0], size[1], role as u32].map(|it| module.word(it));
+        let matrix = module.ty(Shape::Matrix([entry, scope, rows, columns, role]));
+        Kind { matrix, entry, word, per_word }
+    }
+
+    fn assemble(&mut self, ty: MatrixType, role: CooperativeMatrixUse, values: &[Value]) -> Word {
+        let kind = self.kind(ty, role);
+        let mut entries = Vec::new();
+        for word in self.value_list(values) {
+            if kind.per_word == 1 {
+                entries.push(word);
+                continue;
+            }
+            let parts = self.code.instruction(Op::Bitcast, kind.word, ids(&[word]));
+            entries.extend((0..kind.per_word).map(|part| self.entry(kind, parts, part)));
+        }
+        let mut matrix =
+            self.code.instruction(Op::CompositeConstruct, kind.matrix, ids(&entries[..1]));
+        for (index, entry) in (0..).zip(entries).skip(1) {
+            let operands =
+                vec![Operand::IdRef(entry), Operand::IdRef(matrix), Operand::LiteralBit32(index)];
+            matrix = self.code.instruction(Op::CompositeInsert, kind.matrix, operands);
+        }
+        matrix
+    }
+
+    fn take_apart(&mut self, kind: Kind, matrix: Word, results: &[Value]) {
+        for (first, &result) in (0..).step_by(kind.per_word as usize).zip(results) {
+            let entries: Vec<Word> = (first..first + kind.per_word)
+                .map(|index| self.entry(kind, matrix, index))
+                .collect();
+            let mut word = entries[0];
+            if kind.per_word > 1 {
+                word = self.code.instruction(Op::CompositeConstruct, kind.word, ids(&entries));
+                word = self.code.op(Op::Bitcast, Type::I32, &[word]);
+            }
+            self.values.insert(result, word);
+        }
+    }
+
+    fn entry(&mut self, kind: Kind, composite: Word, index: u32) -> Word {
+        let operands = vec![Operand::IdRef(composite), Operand::LiteralBit32(index)];
+        self.code.instruction(Op::CompositeExtract, kind.entry, operands)
+    }
+}
+
+const ALL_SIGNED: CooperativeMatrixOperands =
+    CooperativeMatrixOperands::MATRIX_A_SIGNED_COMPONENTS_KHR
+        .union(CooperativeMatrixOperands::MATRIX_B_SIGNED_COMPONENTS_KHR)
+        .union(CooperativeMatrixOperands::MATRIX_C_SIGNED_COMPONENTS_KHR)
+        .union(CooperativeMatrixOperands::MATRIX_RESULT_SIGNED_COMPONENTS_KHR);

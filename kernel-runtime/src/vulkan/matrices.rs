@@ -1,0 +1,124 @@
+//! Which cooperative matrices a device has.
+//!
+//! Kernels hold a matrix as each lane's scalars, so they must know which entries those are. Vulkan leaves
+//! that to the driver. So a target is offered only on the drivers whose order the compiler knows.
+
+use std::ffi::{CStr, c_void};
+use std::sync::Arc;
+
+use ash::vk;
+use kernel_ir::{MatrixType, Target};
+
+use super::adapter::{Adapter, Offer};
+
+/// `VK_KHR_shader_bfloat16`, which is newer than our bindings.
+pub(super) const BFLOAT16: &CStr = c"VK_KHR_shader_bfloat16";
+/// Its first number for a structure or a type of component.
+const BFLOAT16_NUMBER: i32 = 1_000_141_000;
+
+/// `VkPhysicalDeviceShaderBfloat16FeaturesKHR`.
+#[repr(C)]
+pub(super) struct Bfloat16Features {
+    s_type: vk::StructureType,
+    p_next: *mut c_void,
+    has_type: vk::Bool32,
+    dot_product: vk::Bool32,
+    cooperative_matrix: vk::Bool32,
+}
+
+// SAFETY: it has that structure's layout, and the structure extends these two.
+unsafe impl vk::ExtendsPhysicalDeviceFeatures2 for Bfloat16Features {}
+// SAFETY: as above.
+unsafe impl vk::ExtendsDeviceCreateInfo for Bfloat16Features {}
+
+impl Bfloat16Features {
+    /// With or without the features that matrices need.
+    pub fn new(enabled: bool) -> Self {
+        Bfloat16Features {
+            s_type: vk::StructureType::from_raw(BFLOAT16_NUMBER),
+            p_next: std::ptr::null_mut(),
+            has_type: enabled.into(),
+            dot_product: vk::FALSE,
+            cooperative_matrix: enabled.into(),
+        }
+    }
+}
+
+impl Adapter {
+    /// Adds its targets to a new adapter's capabilities.
+    pub(super) fn with_targets(mut self, entry: &ash::Entry, instance: &ash::Instance) -> Adapter {
+        if let Some(offer) = self.offer.as_mut().ok().and_then(Arc::get_mut) {
+            offer.capabilities.targets = targets(entry, instance, self.handle, offer);
+        }
+        self
+    }
+}
+
+fn targets(
+    entry: &ash::Entry,
+    instance: &ash::Instance,
+    handle: vk::PhysicalDevice,
+    offer: &Offer,
+) -> Vec<Target> {
+    let (Offer { features, subgroups, .. }, mut v12) =
+        (offer, vk::PhysicalDeviceVulkan12Properties::default());
+    // SAFETY: the instance listed the device, which has Vulkan 1.2.
+    let extensions = unsafe {
+        instance.get_physical_device_properties2(
+            handle,
+            &mut vk::PhysicalDeviceProperties2::default().push_next(&mut v12),
+        );
+        instance.enumerate_device_extension_properties(handle).unwrap_or_default()
+    };
+    let has_extension = |name| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+    let mut targets = match v12.driver_id {
+        vk::DriverId::NVIDIA_PROPRIETARY => {
+            vec![Target::CooperativeMatrix, Target::CooperativeMatrixBf16]
+        }
+        vk::DriverId::MESA_LLVMPIPE => vec![Target::CooperativeMatrix8x8],
+        _ => return Vec::new(),
+    };
+    let has_basics =
+        features.memory_model && features.float16 && features.int8 && subgroups.fillable;
+    if !has_basics || !has_extension(ash::khr::cooperative_matrix::NAME) {
+        return Vec::new();
+    }
+    let mut matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
+    let mut bfloat16 = Bfloat16Features::new(false);
+    let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut matrices);
+    if has_extension(BFLOAT16) {
+        all = all.push_next(&mut bfloat16);
+    }
+    // SAFETY: the device has the extension of each structure and function.
+    let shapes = unsafe {
+        instance.get_physical_device_features2(handle, &mut all);
+        let functions = ash::khr::cooperative_matrix::Instance::new(entry, instance);
+        let shapes = functions.get_physical_device_cooperative_matrix_properties(handle);
+        shapes.map(|shapes| Vec::from_iter(shapes.iter().filter_map(describe))).unwrap_or_default()
+    };
+    let has_bfloat16 = bfloat16.has_type != 0 && bfloat16.cooperative_matrix != 0;
+    targets.retain(|&target| {
+        let has = |ty| target.matrix_shape(ty).is_none_or(|shape| shapes.contains(&(ty, shape)));
+        matrices.cooperative_matrix != 0
+            && subgroups.sizes == (target.lanes()..=target.lanes())
+            && [MatrixType::F16, MatrixType::Bf16, MatrixType::I8].into_iter().all(has)
+            && (has_bfloat16 || target != Target::CooperativeMatrixBf16)
+    });
+    targets
+}
+
+/// A kind of product's type and [shape](Target::matrix_shape), if kernels could use it.
+fn describe(kind: &vk::CooperativeMatrixPropertiesKHR) -> Option<(MatrixType, (u32, u32))> {
+    use vk::ComponentTypeKHR as Component;
+    let (ty, sum) = match kind.a_type {
+        Component::FLOAT16 => (MatrixType::F16, Component::FLOAT32),
+        Component::SINT8 => (MatrixType::I8, Component::SINT32),
+        other if other.as_raw() == BFLOAT16_NUMBER => (MatrixType::Bf16, Component::FLOAT32),
+        _ => return None,
+    };
+    let suits = [kind.b_type, kind.c_type, kind.result_type] == [kind.a_type, sum, sum]
+        && kind.m_size == kind.n_size
+        && kind.scope == vk::ScopeKHR::SUBGROUP
+        && kind.saturating_accumulation == vk::FALSE;
+    suits.then_some((ty, (kind.m_size, kind.k_size)))
+}
