@@ -20,7 +20,7 @@ fn arguments_that_view_one_buffer_race() {
     let mut buffer = device.zeros::<u32>(20).unwrap();
     let mut run = |start: usize| {
         let arguments = Arguments::new(copy).slice(&buffer.slice(start..));
-        arguments.slice_mut(&mut buffer).finish().launch(&device, 10).unwrap();
+        arguments.slice_mut(&mut buffer).finish::<()>().launch(&device, 10).unwrap();
         device.sync()
     };
     run(0).unwrap();
@@ -37,7 +37,7 @@ fn accesses_of_different_widths_race_only_where_they_overlap() {
     for (offset, races) in [(7, false), (8, true)] {
         let body = format!("store @y[%i * 8] = %i %b: i8 = load @y[%i * 8 + {offset}]");
         let launch = Arguments::new(compile("param y: slice_mut u64", &body)).slice_mut(&mut y);
-        launch.finish().launch(&device, 7).unwrap();
+        launch.finish::<()>().launch(&device, 7).unwrap();
         assert_eq!(matches!(device.sync(), Err(Error::Race(_))), races);
     }
 }
@@ -45,7 +45,7 @@ fn accesses_of_different_widths_race_only_where_they_overlap() {
 #[test]
 fn a_missed_barrier_is_reported_and_never_hangs() {
     let body = "%low = ult %i, 300_i64 if 'l %low { barrier break 'l } else { break 'l }";
-    let launch = Arguments::new(compile("threads(600, 1, 1)", body)).finish();
+    let launch = Arguments::new(compile("threads(600, 1, 1)", body)).finish::<()>();
     let [cpu, checker] = [Backend::Cpu, Backend::Checker].map(|backend| {
         let device = Device::new(backend).unwrap();
         launch.launch(&device, 600).unwrap();
@@ -75,7 +75,7 @@ fn an_atomic_races_with_a_plain_access_unless_both_read() {
                 "%is_first = eq %i, 0_i64 if 'l %is_first {{ {first} break 'l }} else {{ {second} break 'l }}"
             );
             let launch = Arguments::new(compile("param y: atomic u32", &body)).atomics(&mut y);
-            launch.finish().launch(&device, 2).unwrap();
+            launch.finish::<()>().launch(&device, 2).unwrap();
             assert_eq!(matches!(device.sync(), Err(Error::Race(_))), races, "{body}");
         }
     }
