@@ -53,10 +53,21 @@ impl<'a> Contest<'a> {
         cuda: &'a Cuda,
         name: &str,
         setting: String,
+        run: impl FnMut() -> Result + 'a,
+    ) {
+        self.peer(cuda, &format!("CUDA C++, {name}"), setting, run)
+    }
+
+    /// The same, for a baseline that is not plain CUDA C++.
+    pub fn peer(
+        &mut self,
+        cuda: &'a Cuda,
+        name: &str,
+        setting: String,
         mut run: impl FnMut() -> Result + 'a,
     ) {
         let clock = self.clock;
-        self.enter(format!("CUDA C++, {name}"), setting, true, move || match clock {
+        self.enter(name.to_owned(), setting, true, move || match clock {
             Clock::Device(runs) => {
                 run()?;
                 Ok(cuda.time(|| (0..runs).try_for_each(|_| run()))? / runs)
@@ -101,6 +112,37 @@ impl<'a> Contest<'a> {
                 device.sync()?;
                 Ok(start.elapsed() / runs)
             }
+        });
+    }
+
+    /// Enters a baseline that uses up its input. A timing is of one run by the device's clock,
+    /// queued behind another, and each follows a `prepare` that is not timed.
+    pub fn peer_after(
+        &mut self,
+        cuda: &'a Cuda,
+        name: &str,
+        mut prepare: impl FnMut() -> Result + 'a,
+        mut run: impl FnMut() -> Result + 'a,
+    ) {
+        self.enter(name.to_owned(), String::new(), true, move || {
+            prepare().and_then(|()| run()).and_then(|()| prepare())?;
+            cuda.time(&mut run)
+        });
+    }
+
+    /// The same, for our work on `data`.
+    pub fn ours_after<D: 'a>(
+        &mut self,
+        device: &'a Device,
+        mut data: D,
+        prepare: impl Fn(&mut D) -> std::result::Result<(), Error> + 'a,
+        run: impl Fn(&mut D) -> std::result::Result<(), Error> + 'a,
+    ) {
+        self.enter(format!("Rust on {}", device.backend()), String::new(), false, move || {
+            prepare(&mut data).and_then(|()| run(&mut data)).and_then(|()| prepare(&mut data))?;
+            let time = device.time(|| run(&mut data))?;
+            device.sync()?;
+            Ok(time)
         });
     }
 

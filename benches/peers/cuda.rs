@@ -32,6 +32,8 @@ pub struct Module {
 pub struct Function {
     handle: CUfunction,
     stream: CUstream,
+    /// Bytes of dynamic shared memory.
+    shared: u32,
 }
 
 /// An instantiated CUDA graph. It lasts until the process ends.
@@ -69,6 +71,15 @@ impl Cuda {
         })
     }
 
+    /// As in `sm_90`.
+    pub fn architecture(&self) -> &str {
+        self.architecture.trim_start_matches("-arch=")
+    }
+
+    pub fn stream(&self) -> CUstream {
+        self.stream
+    }
+
     /// Compiles `source` to machine code for this card, and loads it.
     pub fn compile(&self, source: &str) -> Result<Module> {
         self.compile_with(source, &[])
@@ -84,11 +95,15 @@ impl Cuda {
             .args(flags)
             .args(["-O3", "-cubin", &self.architecture, "-o"])
             .args([&output, &input]);
-        let compiled = run_nvcc(&mut command);
+        let compiled = run_tool(&mut command);
         std::fs::remove_file(&input)?;
         compiled?;
         let image = std::fs::read(&output)?;
         std::fs::remove_file(&output)?;
+        self.load_cubin(&image)
+    }
+
+    pub fn load_cubin(&self, image: &[u8]) -> Result<Module> {
         // SAFETY: the image is a whole cubin.
         let handle = unsafe { driver::module::load_data(image.as_ptr().cast())? };
         Ok(Module { handle, stream: self.stream })
@@ -150,11 +165,15 @@ impl Module {
     pub fn function(&self, name: &str) -> Result<Function> {
         // SAFETY: modules are never unloaded.
         let handle = unsafe { driver::module::get_function(self.handle, CString::new(name)?)? };
-        Ok(Function { handle, stream: self.stream })
+        Ok(Function { handle, stream: self.stream, shared: 0 })
     }
 }
 
 impl Function {
+    pub fn with_shared_memory(self, shared: u32) -> Function {
+        Function { shared, ..self }
+    }
+
     /// Queues a launch. Each of `arguments` comes from [`argument`].
     ///
     /// # Safety
@@ -167,8 +186,9 @@ impl Function {
         arguments: &mut [*mut c_void],
     ) -> Result {
         let [grid, block] = [blocks, threads].map(|[x, y]| (x as u32, y as u32, 1));
+        let Function { handle, stream, shared } = *self;
         // SAFETY: the caller's promise.
-        Ok(unsafe { driver::launch_kernel(self.handle, grid, block, 0, self.stream, arguments) }?)
+        Ok(unsafe { driver::launch_kernel(handle, grid, block, shared, stream, arguments) }?)
     }
 }
 
@@ -225,15 +245,17 @@ impl<T> Drop for Memory<T> {
 
 /// `nvcc` and its release.
 pub fn nvcc_version() -> Result<String> {
-    let text = run_nvcc(Command::new("nvcc").arg("--version"))?;
+    let text = run_tool(Command::new("nvcc").arg("--version"))?;
     let release = text.lines().find_map(|line| line.split_once("release "));
     Ok(format!("nvcc {}", release.map_or("of an unknown release", |(_, release)| release)))
 }
 
-fn run_nvcc(command: &mut Command) -> Result<String> {
-    let output = command.output().map_err(|error| format!("cannot start nvcc: {error}"))?;
+/// Runs a compiler, and gives what it printed.
+pub fn run_tool(command: &mut Command) -> Result<String> {
+    let name = command.get_program().display().to_string();
+    let output = command.output().map_err(|error| format!("cannot start {name}: {error}"))?;
     if !output.status.success() {
-        return Err(format!("nvcc failed: {}", String::from_utf8_lossy(&output.stderr)).into());
+        return Err(format!("{name} failed: {}", String::from_utf8_lossy(&output.stderr)).into());
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -1,6 +1,7 @@
 //! Kernels run on every back end and compared with what rustc computes.
 
 mod abuse;
+mod algorithms;
 mod arrays;
 mod buffers;
 mod checker;

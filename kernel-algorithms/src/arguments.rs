@@ -1,0 +1,59 @@
+//! The checks of what a caller passes. All of them come before any work is queued.
+
+use kernel_runtime::{Element, Error, Slice};
+
+/// A buffer or a part, and what the function's documentation calls it.
+pub(crate) type Named<'a, T> = (&'a str, Slice<'a, T>);
+
+pub(crate) fn refuse<T>(function: &str, reason: String) -> Result<T, Error> {
+    Err(Error::invalid_argument(format!("`{function}` {reason}")))
+}
+
+pub(crate) fn same_device<A: Element, B: Element>(
+    function: &str,
+    (first, a): Named<'_, A>,
+    (second, b): Named<'_, B>,
+) -> Result<(), Error> {
+    if a.device() == b.device() {
+        return Ok(());
+    }
+    refuse(function, format!("needs `{first}` and `{second}` on one device, but they are on two"))
+}
+
+/// The same device and the same length.
+pub(crate) fn alike<A: Element, B: Element>(
+    function: &str,
+    (first, a): Named<'_, A>,
+    (second, b): Named<'_, B>,
+) -> Result<(), Error> {
+    same_device(function, (first, a), (second, b))?;
+    if a.len() == b.len() {
+        return Ok(());
+    }
+    let (a, b) = (a.len(), b.len());
+    refuse(function, format!("needs `{first}` and `{second}` of one length, not {a} and {b}"))
+}
+
+/// A place for one result.
+pub(crate) fn single<T: Element>(function: &str, (name, slice): Named<'_, T>) -> Result<(), Error> {
+    match slice.len() {
+        1 => Ok(()),
+        len => refuse(function, format!("needs `{name}` to have 1 element, not {len}")),
+    }
+}
+
+/// Few enough elements to count in a `u32`.
+pub(crate) fn countable(function: &str, len: usize) -> Result<(), Error> {
+    match u32::try_from(len) {
+        Ok(_) => Ok(()),
+        Err(_) => refuse(function, format!("takes at most {} elements, not {len}", u32::MAX)),
+    }
+}
+
+/// The rows of a matrix with `len` elements.
+pub(crate) fn rows(function: &str, len: usize, width: usize) -> Result<usize, Error> {
+    if len.is_multiple_of(width) {
+        return Ok(len.checked_div(width).unwrap_or(0));
+    }
+    refuse(function, format!("cannot make whole rows of {width} from {len} elements"))
+}

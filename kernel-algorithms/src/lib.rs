@@ -1,0 +1,62 @@
+//! Parallel algorithms on a device's buffers, written in safe Rust with `kernel-runtime`.
+//!
+//! ```
+//! use kernel_algorithms::{Sum, inclusive_scan, reduce, sort};
+//! use kernel_runtime::prelude::*;
+//!
+//! let device = Device::best()?;
+//! let mut values = device.upload(&[3.0f32, -1.0, 2.0])?;
+//! let mut sums = device.zeros(3)?;
+//! sort(&mut values)?;
+//! inclusive_scan(&values, &mut sums, Sum)?;
+//! assert_eq!(sums.to_vec()?, [-1.0, 1.0, 4.0]);
+//! assert_eq!(reduce(&values, Sum)?, 4.0);
+//! # Ok::<(), kernel_runtime::Error>(())
+//! ```
+//!
+//! Each function takes buffers or parts of them, and queues its work on their device. Only those that
+//! return a value wait for it. [`instantiate!`] compiles them for your own types and operators, and
+//! [`tile`] and [`random`] have the pieces that your own kernels can call.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod bits;
+mod chain;
+mod histogram;
+mod instantiate;
+mod operator;
+pub mod random;
+mod reduce;
+mod scan;
+mod select;
+mod softmax;
+mod sort;
+pub mod tile;
+mod transpose;
+
+pub use crate::histogram::{Bins, Even, Histogram, Identity, histogram};
+pub use crate::operator::{Max, Min, Operator, Sum};
+pub use crate::reduce::{Reduce, reduce, reduce_into};
+pub use crate::scan::{
+    Scan, exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place,
+};
+pub use crate::select::{
+    Between, Distinct, Flagged, Predicate, Select, select, select_into, unique,
+};
+pub use crate::softmax::{Softmax, softmax};
+pub use crate::sort::{
+    Key, SortBy, SortKey, sort, sort_by_key, sort_descending, sort_pairs, sort_pairs_descending,
+};
+pub use crate::transpose::transpose;
+
+/// For [`instantiate!`] and this workspace's tests. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::chain::{Author, Chain, Fenced, Packed, Pass, starve};
+    pub use crate::histogram::count_bins;
+    pub use crate::reduce::reduce_tiles;
+    pub use crate::scan::{Scanning, scan_tiles};
+    pub use crate::select::{Selecting, select_distinct, select_flagged, select_passing};
+    pub use crate::sort::{extract_keys, unsettle};
+}

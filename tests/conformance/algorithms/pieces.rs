@@ -1,0 +1,59 @@
+//! The group-level pieces, in kernels of this crate.
+
+use kernel_algorithms::tile::{self, Tile};
+use kernel_algorithms::{Max, Operator};
+use kernel_runtime::prelude::*;
+
+use super::own_types::{Affine, Then};
+use super::{assert_same, everywhere, random};
+
+/// The group has two axes, and is not a whole number of subgroups.
+#[kernel(group = [10, 5])]
+fn prefixes(maps: &mut [Affine], totals: &mut [[Affine; 2]]) {
+    let start = group::index() * 300;
+    let mut tile = Tile::<Affine, 2, 3>::load(maps, start, Then.identity());
+    let reduced = tile.reduce(Then);
+    if let Some(scanned) = tile.exclusive_scan(Then) {
+        totals[group::index()] = [reduced, scanned];
+    }
+    tile.store(maps, start);
+}
+
+#[test]
+fn tiles_are_scanned_and_reduced() {
+    let maps = random(700, |bits| Affine { scale: bits as u32 | 1, shift: (bits >> 32) as u32 });
+    let (mut expected, mut expected_totals) = (maps.clone(), Vec::new());
+    for tile in expected.chunks_mut(300) {
+        let next = |total, map: &mut Affine| Then.combine(total, std::mem::replace(map, total));
+        expected_totals.push([tile.iter_mut().fold(Then.identity(), next); 2]);
+    }
+    everywhere(|device| {
+        let (mut maps, mut totals) = (device.upload(&maps).unwrap(), device.zeros(3).unwrap());
+        prefixes(&mut maps, &mut totals).launch_groups(device, 3).unwrap();
+        assert_same(device, &maps.to_vec().unwrap(), &expected);
+        assert_same(device, &totals.to_vec().unwrap(), &expected_totals);
+    });
+}
+
+#[kernel(group = 256)]
+fn sort_rows(width: usize, keys: &mut [u32], greatest: &mut [u32]) {
+    let row = &mut keys[group::index() * width..][..width];
+    tile::sort::<3>(row);
+    let top = Tile::<u32, 1, 3>::load(row, 0, 0).reduce(Max);
+    if group::thread() == 0 {
+        greatest[group::index()] = top;
+    }
+}
+
+#[test]
+fn groups_sort_their_own_keys() {
+    let keys = random(1400, |bits| (bits as i32 >> (bits >> 59)) as u32);
+    let mut expected = keys.clone();
+    expected.chunks_mut(700).for_each(<[u32]>::sort);
+    everywhere(|device| {
+        let (mut keys, mut greatest) = (device.upload(&keys).unwrap(), device.zeros(2).unwrap());
+        sort_rows(700, &mut keys, &mut greatest).launch_groups(device, 2).unwrap();
+        assert_same(device, &keys.to_vec().unwrap(), &expected);
+        assert_eq!(greatest.to_vec().unwrap(), [expected[699], expected[1399]]);
+    });
+}

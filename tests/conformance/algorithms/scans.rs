@@ -1,0 +1,107 @@
+//! Reductions and scans of numbers.
+
+use std::fmt::Debug;
+
+use kernel_algorithms::__private::starve;
+use kernel_algorithms::*;
+use kernel_runtime::Element;
+use kernel_runtime::prelude::*;
+
+use super::{Framed, assert_same, each_quick_device, everywhere, lengths, random};
+
+/// Checks the reduction and all four scans against a fold.
+pub fn check<T: Element + Copy + PartialEq + Debug>(
+    device: &Device,
+    values: &[T],
+    op: impl Scan<T> + Reduce<T>,
+    (identity, combine): (T, impl Fn(T, T) -> T),
+) {
+    let mut totals = vec![identity];
+    values.iter().for_each(|&value| totals.push(combine(totals[totals.len() - 1], value)));
+    let (before, through) = (&totals[..values.len()], &totals[1..]);
+    let frame = values.first().copied().unwrap_or(identity);
+    let mut input = Framed::new(device, values, frame);
+    let mut output = Framed::blank(device, values.len(), frame);
+    assert_eq!(reduce(&input.part(), op).unwrap(), totals[values.len()], "on {device}");
+    if values.len().is_multiple_of(2) {
+        exclusive_scan(&input.part(), &mut output.part_mut(), op).unwrap();
+        inclusive_scan_in_place(&mut input.part_mut(), op).unwrap();
+        std::mem::swap(&mut input, &mut output);
+    } else {
+        inclusive_scan(&input.part(), &mut output.part_mut(), op).unwrap();
+        exclusive_scan_in_place(&mut input.part_mut(), op).unwrap();
+    }
+    assert_same(device, &output.values(), through);
+    assert_same(device, &input.values(), before);
+}
+
+#[test]
+fn sums_of_any_length() {
+    everywhere(|device| {
+        for len in lengths(device, &[0, 1, 2, 8192, 8193, 33_005]) {
+            check(device, &random(len, |bits| bits as u32), Sum, (0, u32::wrapping_add));
+        }
+    });
+}
+
+#[test]
+fn each_number_and_operator() {
+    macro_rules! integers {
+        ($device:ident, $len:ident: $($integer:ident)*) => {$(
+            let values = random($len, |bits| bits as $integer);
+            check($device, &values, Sum, (0, $integer::wrapping_add));
+            check($device, &values, Min, ($integer::MAX, Ord::min));
+            check($device, &values, Max, ($integer::MIN, Ord::max));
+        )*};
+    }
+    macro_rules! floats {
+        ($device:ident, $len:ident: $($float:ident)*) => {$(
+            // Sums of these are exact.
+            let mut values = random($len, |bits| (bits as i8 | 1) as $float);
+            check($device, &values, Sum, (0.0, |a, b| a + b));
+            values[1] = $float::NAN;
+            check($device, &values, Min, ($float::INFINITY, $float::min));
+            check($device, &values, Max, ($float::NEG_INFINITY, $float::max));
+        )*};
+    }
+    each_quick_device(|device| {
+        let len = if device.backend() == Backend::Checker { 70 } else { 8_345 };
+        integers!(device, len: u32 i32 u64 i64 usize isize);
+        floats!(device, len: f32 f64);
+    });
+}
+
+#[test]
+fn float_sums_have_the_same_bits_everywhere() {
+    let values = random(40_000, |bits| (bits as i32 >> (bits >> 60)) as f32 / 3e5);
+    let size: f64 = values.iter().map(|&value| f64::from(value.abs())).sum();
+    let mut first = None;
+    everywhere(|device| {
+        for starved in [0, 2] {
+            starve(starved);
+            let (input, mut output) =
+                (device.upload(&values).unwrap(), device.zeros(40_001).unwrap());
+            inclusive_scan(&input, &mut output.slice_mut(..40_000), Sum).unwrap();
+            reduce_into(&input, &mut output.slice_mut(40_000..), Sum).unwrap();
+            let found = output.to_vec().unwrap();
+            assert_same(device, &found, first.get_or_insert_with(|| found.clone()));
+        }
+    });
+    let mut exact = 0.0;
+    for (found, value) in first.unwrap().into_iter().zip(values.iter().chain([&0.0])) {
+        exact += f64::from(*value);
+        assert!((f64::from(found) - exact).abs() < size * 1e-7, "{found} is far from {exact}");
+    }
+}
+
+/// The tiles after the starved ones cannot get their totals in the first launch, so the results
+/// show that they were left and then finished.
+#[test]
+fn scans_survive_groups_that_get_no_time() {
+    everywhere(|device| {
+        for len in lengths(device, &[20_020]) {
+            starve(2);
+            check(device, &random(len, |bits| bits), Sum, (0, u64::wrapping_add));
+        }
+    });
+}
