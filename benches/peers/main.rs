@@ -11,9 +11,12 @@ mod graph;
 mod launch;
 mod math;
 mod math_sweep;
+mod path_tracer;
 mod programs;
 mod rotation;
 mod transfers;
+#[path = "../../examples/path_tracer/tracer/mod.rs"]
+mod tracer;
 
 use kernel_runtime::{Backend, Device};
 
@@ -29,6 +32,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
     ("rotation", rotation::suite),
+    ("path-tracer", path_tracer::suite),
     ("launch", launch::suite),
     ("graph", graph::suite),
     ("math-throughput", math::throughput_suite),
