@@ -11,7 +11,7 @@ use kernel_ir::{Group, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Target};
 
 use crate::driver::{Opened, Stamp};
 use crate::future::Waiter;
-use crate::queue::{Queue, Stream};
+use crate::queue::{OutputStream, Queue};
 use crate::storage::Part;
 use crate::{Backend, Buffer, Element, Error};
 
@@ -198,7 +198,7 @@ impl Device {
 
     /// Hands what this device's kernels print to `sink`, instead of the process's own streams.
     /// `sink` runs while the device is locked, so it must not use the device.
-    pub fn redirect_output(&self, sink: impl FnMut(Stream, &str) + Send + 'static) {
+    pub fn redirect_output(&self, sink: impl FnMut(OutputStream, &str) + Send + 'static) {
         self.queue().redirect_output(Box::new(sink));
     }
 

@@ -73,12 +73,15 @@ pub use crate::device::{Capabilities, Device};
 pub use crate::element::Element;
 pub use crate::error::{Error, Fault};
 pub use crate::future::SyncFuture;
-pub use crate::graph::{Graph, Input, Recorded};
+pub use crate::graph::{Graph, GraphInput, Recorded};
 pub use crate::kernel::Kernel;
 pub use crate::launch::{GridSize, GroupLaunch, Launch};
-pub use crate::queue::Stream;
+pub use crate::queue::OutputStream;
 pub use crate::returns::{Destination, Returns, Scalar};
 pub use crate::select::Backend;
+
+#[cfg(feature = "macros")]
+kernel_macros::export_library!(bounds: Element Returns Scalar);
 
 /// What a program with kernels needs in scope.
 pub mod prelude {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Error, Stream};
+use kernel_runtime::{Error, OutputStream};
 
 use crate::devices::{each_backend, each_fresh_device, open};
 
@@ -12,7 +12,7 @@ fn capture(device: &Device) -> impl Fn() -> [String; 2] + use<> {
     let texts = Arc::new(Mutex::new([String::new(), String::new()]));
     let sink = Arc::clone(&texts);
     device.redirect_output(move |stream, text| {
-        sink.lock().unwrap()[usize::from(stream == Stream::Stderr)].push_str(text)
+        sink.lock().unwrap()[usize::from(stream == OutputStream::Stderr)].push_str(text)
     });
     move || std::mem::take(&mut texts.lock().unwrap())
 }

@@ -1,7 +1,7 @@
 //! Return values, and `reduce`.
 
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Error, bf16, f16};
+use kernel_runtime::{Error, Scalar, bf16, f16};
 
 use crate::devices::each_device;
 
@@ -23,7 +23,7 @@ fn floats(len: usize) -> Vec<f32> {
 const LENGTHS: [usize; 10] = [1, 2, 3, 17, 255, 256, 257, 4096, 4099, 70_001];
 
 #[kernel(instances(T = [bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f16, bf16, f32, f64]))]
-fn first<T: Copy>(x: &[T]) -> T {
+fn first<T: kernel_runtime::Element + Copy>(x: &[T]) -> T {
     x[grid::index()]
 }
 
@@ -179,7 +179,7 @@ fn better<T: PartialOrd>(a: (T, usize), b: (T, usize)) -> (T, usize) {
 }
 
 #[kernel(reduce = better, instances(T = [f32]))]
-fn arg_max<T: Copy + PartialOrd>(x: &[T]) -> (T, usize) {
+fn arg_max<T: Scalar + Copy + PartialOrd>(x: &[T]) -> (T, usize) {
     (x[grid::index()], grid::index())
 }
 

@@ -30,7 +30,10 @@ fn main() -> io::Result<()> {
             let _ = writeln!(modules, "mod {name} {{\n{}\n}}", complete(given, snippet));
         }
     }
-    fs::write(PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("snippets.rs"), modules)
+    fs::write(
+        PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("snippets.rs"),
+        modules,
+    )
 }
 
 fn complete(given: &str, snippet: &str) -> String {

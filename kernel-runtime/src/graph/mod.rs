@@ -69,7 +69,7 @@ pub struct Graph {
 /// A named value or buffer of a graph.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Input<'a> {
+pub struct GraphInput<'a> {
     /// What [`Graph::set`] calls it.
     pub name: &'a str,
     /// A value, a slice, or a mutable slice if the graph writes it.
@@ -96,7 +96,7 @@ impl Graph {
     }
 
     /// The values and buffers that have names.
-    pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
+    pub fn inputs(&self) -> impl Iterator<Item = GraphInput<'_>> {
         self.plan.inputs()
     }
 

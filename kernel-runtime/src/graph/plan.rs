@@ -2,7 +2,7 @@
 
 use kernel_ir::{Layout, ParamKind};
 
-use super::Input;
+use super::GraphInput;
 use crate::kernel::KernelRef;
 
 #[derive(Clone, Default)]
@@ -87,10 +87,10 @@ impl Place {
 }
 
 impl Plan {
-    pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
+    pub fn inputs(&self) -> impl Iterator<Item = GraphInput<'_>> {
         self.slots.iter().filter_map(|slot| {
             let (name, len) = (slot.name.as_deref()?, slot.kind.is_slice().then_some(slot.len));
-            Some(Input { name, kind: slot.kind, layout: &slot.layout, len })
+            Some(GraphInput { name, kind: slot.kind, layout: &slot.layout, len })
         })
     }
 

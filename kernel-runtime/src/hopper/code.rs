@@ -226,14 +226,14 @@ pub mod intrinsics {
         const __PACK: &'static str = "cvt.rn.bf16x2.f32 $s, $1, $0;";
     }
 
-    /// A matrix descriptor: where one factor of [`multiply`] lies in group memory.
+    /// Where one factor of [`multiply`] lies in group memory.
     #[derive(Clone, Copy, Debug)]
-    pub struct Factor {
+    pub struct Descriptor {
         descriptor: u64,
         is_transposed: bool,
     }
 
-    impl Factor {
+    impl Descriptor {
         /// Starts at `tile`. `leading` and `stride` are the descriptor's byte offsets of
         /// those names. Neighbours in memory lie along k unless `is_transposed`, which is quick only if it
         /// is a constant or a specialization constant.
@@ -242,20 +242,20 @@ pub mod intrinsics {
             [leading, stride]: [u32; 2],
             swizzle: Swizzle,
             is_transposed: bool,
-        ) -> Factor {
+        ) -> Descriptor {
             let field = |bytes: u32| bytes >> 4 & 0x3fff;
             let mode = (4 - swizzle as u32) % 4;
             let low = field(shared(tile)) | field(leading) << 16;
-            Factor {
+            Descriptor {
                 descriptor: u64::from(low) | u64::from(field(stride) | mode << 30) << 32,
                 is_transposed,
             }
         }
 
         /// The same, but starting further on, by a multiple of 16 bytes.
-        pub fn offset(self, bytes: u32) -> Factor {
+        pub fn offset(self, bytes: u32) -> Descriptor {
             let low = (self.descriptor as u32).wrapping_add(bytes >> 4);
-            Factor { descriptor: self.descriptor & !0xffff_ffff | u64::from(low), ..self }
+            Descriptor { descriptor: self.descriptor & !0xffff_ffff | u64::from(low), ..self }
         }
     }
 
@@ -278,7 +278,11 @@ pub mod intrinsics {
     ///
     /// A whole warpgroup must call it together, with the same factors, which lie in group memory. Until
     /// [`wait_for_products`] has covered it, those must not change and only it may use the sums.
-    pub unsafe fn multiply<T: Half, const N: usize>(sums: &mut [f32; N], a: Factor, b: Factor) {
+    pub unsafe fn multiply<T: Half, const N: usize>(
+        sums: &mut [f32; N],
+        a: Descriptor,
+        b: Descriptor,
+    ) {
         let (first, second) = (a.is_transposed, b.is_transposed);
         let cases = [!first & !second, !first & second, first & !second, first & second];
         // SAFETY: the caller's promise.

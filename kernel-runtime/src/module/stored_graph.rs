@@ -9,7 +9,7 @@ use super::{Instance, invalid};
 use crate::argument::Datum;
 use crate::graph::{Node, Plan, Slot};
 use crate::kernel::KernelRef;
-use crate::{Error, Graph, Input};
+use crate::{Error, Graph, GraphInput};
 
 /// A graph of a [`Module`](super::Module). [`Instance::graph`] makes one that can be replayed.
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl StoredGraph {
     }
 
     /// The values and buffers that have names.
-    pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
+    pub fn inputs(&self) -> impl Iterator<Item = GraphInput<'_>> {
         self.plan.inputs()
     }
 

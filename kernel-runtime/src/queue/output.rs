@@ -15,14 +15,14 @@ const MAX_PENDING: usize = 16;
 
 /// Where text goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
+pub enum OutputStream {
     /// That of `print!`.
     Stdout,
     /// That of `eprint!`.
     Stderr,
 }
 
-pub(crate) type Sink = Box<dyn FnMut(Stream, &str) + Send>;
+pub(crate) type Sink = Box<dyn FnMut(OutputStream, &str) + Send>;
 
 pub(super) struct Output {
     /// Oldest first.
@@ -41,8 +41,8 @@ impl Output {
     pub fn new() -> Output {
         // The macros, unlike the streams, are captured in tests.
         let sink = Box::new(|stream, text: &str| match stream {
-            Stream::Stdout => print!("{text}"),
-            Stream::Stderr => eprint!("{text}"),
+            OutputStream::Stdout => print!("{text}"),
+            OutputStream::Stderr => eprint!("{text}"),
         });
         Output { pending: VecDeque::new(), sink }
     }
@@ -119,8 +119,11 @@ impl Output {
             && let [tag, thread, ref values @ ..] = words[at..]
             && let Some(site) = module.sites.get(SiteId::new(tag as u32 as usize))
         {
-            let stream =
-                if tag & abi::OUTPUT_STDERR == 0 { Stream::Stdout } else { Stream::Stderr };
+            let stream = if tag & abi::OUTPUT_STDERR == 0 {
+                OutputStream::Stdout
+            } else {
+                OutputStream::Stderr
+            };
             messages.push((thread, stream, site.render(values)));
             at += 2 + site.message.iter().filter(|piece| matches!(piece, Piece::Hole(_))).count();
         }
@@ -135,7 +138,7 @@ impl Output {
             let notice = format!(
                 "kernel `{kernel}` overflowed its {size} MiB print buffer; the rest of this launch's output is lost\n"
             );
-            (self.sink)(Stream::Stderr, &notice);
+            (self.sink)(OutputStream::Stderr, &notice);
         }
     }
 }

@@ -103,11 +103,12 @@ const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "t
 pub const GLAM: &str = "glam";
 
 /// The library's modules whose items are reached by their paths or their macros, and never guessed.
-const EXPORTED: &[&str] = &["image", "matrix", "packed"];
+const EXPORTED: &[&str] = &["bounds", "image", "matrix", "packed"];
 
 /// The library's modules that users cannot name.
 const PRIVATE: &[&str] = &[
     "atomic_float",
+    "bounds",
     "copies",
     "double",
     "image",
@@ -202,6 +203,9 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         }
         GLAM if (path.segments.len() > 1 || imported) && library().is_module(GLAM) => {
             return certain(descend(GLAM.into(), path, 1, false));
+        }
+        "kernel_runtime" if library().item("bounds", path.name(1)).is_some() => {
+            return certain(descend("bounds".into(), path, 1, false));
         }
         // These are ordinary device items.
         "kernel_runtime" if path.name(1) == "hopper" => return None,
