@@ -68,6 +68,8 @@ pub struct Capabilities {
     pub subgroup_size: u32,
     /// The sizes that a kernel may demand: the powers of two in this range.
     pub subgroup_sizes: RangeInclusive<u32>,
+    /// The multiprocessors that groups are dealt out to, if the driver says.
+    pub multiprocessors: Option<u32>,
     /// The targets whose code it can run, beside the portable baseline.
     pub targets: Vec<Target>,
 }
@@ -96,6 +98,7 @@ impl Capabilities {
             group_memory,
             subgroup_size,
             subgroup_sizes: if gpu { subgroup_size..=subgroup_size } else { 1..=MAX_SUBGROUP_SIZE },
+            multiprocessors: None,
             targets: Vec::new(),
         }
     }

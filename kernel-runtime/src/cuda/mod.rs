@@ -59,6 +59,7 @@ fn describe(context: Context, stream: Option<CUstream>) -> Result<Opened, Error>
         name: context.name()?,
         capabilities: Capabilities {
             max_image_size: image::max_size(&context)?,
+            multiprocessors: Some(context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?),
             targets: targets(context)?,
             ..Capabilities::complete(true, memory, group_memory, warp)
         },
