@@ -19,11 +19,6 @@ fn copy_buffer(to: &mut [u32], from: &[u32]) {
     to[grid::index()] = from[grid::index()];
 }
 
-#[kernel]
-fn fill_buffer(to: &mut [u32], word: u32) {
-    to[grid::index()] = word;
-}
-
 /// For a source that starts 8, 16 or 24 bits into `from`, which has one more word than `to`.
 #[kernel]
 fn copy_buffer_shifted(to: &mut [u32], from: &[u32], bits: u32) {
@@ -62,14 +57,6 @@ impl Vulkan {
             }
         }
         Ok(())
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Driver::fill`].
-    pub(super) unsafe fn bulk_fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.run_on_words(&fill_buffer::KERNEL, to, &[&word.to_le_bytes()]) }
     }
 
     /// Launches a thread for each word of `to`. None can fault, so the launch has no claim.

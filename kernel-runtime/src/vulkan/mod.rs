@@ -167,7 +167,7 @@ impl Driver for Vulkan {
 
     unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
         #[cfg(feature = "macros")]
-        if self.is_bulk(from) && self.is_bulk(to) && from.address % 4 == to.address % 4 {
+        if self.is_bulk(from) && self.is_bulk(to) {
             // SAFETY: the caller's promise, and the test above.
             return unsafe { self.bulk_copy(from, to) };
         }
@@ -187,11 +187,6 @@ impl Driver for Vulkan {
     }
 
     unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
-        #[cfg(feature = "macros")]
-        if self.is_bulk(to) {
-            // SAFETY: the caller's promise.
-            return unsafe { self.bulk_fill(to, word) };
-        }
         let (target, offset) = self.memory.locate(to);
         self.stream.run(|device, buffer| {
             for (at, size) in pieces(to.len) {
