@@ -1,5 +1,5 @@
-# Source this file from bash to test with a software Vulkan driver, the validation layer, spirv-val
-# and ptxas, on x86-64 Linux:
+# Source this file from bash to test with a software Vulkan driver, the validation layer, spirv-val,
+# ptxas and a stub of NVIDIA's driver, on x86-64 Linux:
 #
 #     source .ci/tools.sh && cargo test
 #
@@ -23,6 +23,8 @@ kernel_install_tools() {
     mkdir "$prefix/bin" "$prefix/lib" "$prefix/layers" || return
     ln -s "$prefix"/env/bin/{ptxas,spirv-val,spirv-dis} "$prefix/bin" || return
     ln -s "$prefix/env/lib/libvulkan.so.1" "$prefix/lib" || return
+    # Only `cust`'s build looks here. Nothing can run on the stub.
+    mkdir -p "$prefix/cuda/lib64" && ln -s "$prefix/env/lib/stubs/libcuda.so" "$prefix/cuda/lib64" || return
     # The layer's manifest gives a bare file name, which the loader would not find.
     local manifest=VkLayer_khronos_validation.json
     sed "s|\"library_path\": \"|&$prefix/env/lib/|" \
@@ -32,6 +34,7 @@ kernel_install_tools() {
 
 kernel_use_tools() {
     local packages=(
+        cuda-driver-dev=13.0.96 # the stub
         cuda-nvcc-tools=13.0.88 # ptxas
         libvulkan-loader=1.4.357.0
         mesa-lavapipe=26.2.3
@@ -46,6 +49,7 @@ kernel_use_tools() {
 
     export PATH=$prefix/bin:$PATH
     export LD_LIBRARY_PATH=$prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export CUDA_LIBRARY_PATH=${CUDA_LIBRARY_PATH:-$prefix/cuda}
     export VK_DRIVER_FILES=$prefix/env/share/vulkan/icd.d/lvp_icd.x86_64.json
     export VK_LAYER_PATH=$prefix/layers
     export VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true
