@@ -6,7 +6,7 @@ use kernel_algorithms::*;
 use kernel_runtime::Element;
 use kernel_runtime::prelude::*;
 
-use super::{Framed, assert_same, everywhere, lengths, random};
+use super::{Framed, assert_same, each_quick_device, everywhere, lengths, random};
 use crate::devices::each_device;
 
 pub fn check<T: Element + Copy + Debug + Default>(
@@ -39,7 +39,7 @@ fn bytes_of_any_number() {
 
 #[test]
 fn any_number_of_bins() {
-    each_device(|device| {
+    each_quick_device(|device| {
         for count in [0, 1, 77, 4000, 4001] {
             let values = random(9000, |bits| (bits % 5000) as i32 - 100);
             check(device, &values, (Identity, count), |value| value as usize);

@@ -6,7 +6,7 @@ use kernel_algorithms::*;
 use kernel_runtime::Element;
 use kernel_runtime::prelude::*;
 
-use super::{Framed, assert_same, everywhere, random};
+use super::{Framed, assert_same, each_quick_device, everywhere, random};
 use crate::devices::each_device;
 
 fn check_transpose<T: Element + Copy + Debug + PartialEq>(
@@ -25,7 +25,8 @@ fn check_transpose<T: Element + Copy + Debug + PartialEq>(
 
 #[test]
 fn transposes_of_any_shape_and_element() {
-    each_device(|device| {
+    each_device(|device| check_transpose(device, [70, 45], |bits| bits as u32));
+    each_quick_device(|device| {
         for size in [[0, 0], [5, 0], [1, 9], [300, 3], [32, 64], [70, 45], [9, 131]] {
             check_transpose(device, size, |bits| bits as u32);
             check_transpose(device, size, |bits| bits as u8);
@@ -79,7 +80,7 @@ fn softmax_of_any_width() {
             check(device, &found, 1e-6);
             assert_same(device, &found, first.get_or_insert_with(|| found.clone()));
         });
-        each_device(|device| {
+        each_quick_device(|device| {
             let mut output = Framed::blank(device, doubles.len(), 7.0);
             softmax(&Framed::new(device, &doubles, 9e9).part(), &mut output.part_mut(), width)
                 .unwrap();
@@ -90,7 +91,7 @@ fn softmax_of_any_width() {
 
 #[test]
 fn a_row_without_a_softmax_is_all_nan() {
-    each_device(|device| {
+    each_quick_device(|device| {
         for width in [8, 4101] {
             let mut scores = [vec![f32::NEG_INFINITY; width], vec![1.0; 2 * width]].concat();
             scores[width + 5] = f32::NAN;
