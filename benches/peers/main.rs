@@ -3,6 +3,7 @@
 //! `cargo bench` runs every suite, and `cargo bench -- NAME` those with that in their name. Each
 //! suite checks every entrant's results before it times them.
 
+mod algorithms;
 mod contest;
 mod cuda;
 mod data;
@@ -29,6 +30,13 @@ type Suite = fn(&Card) -> Result;
 const SUITES: &[(&str, Suite)] = &[
     ("saxpy", elementwise::saxpy_suite),
     ("saturating-add", elementwise::saturating_add_suite),
+    ("sum", algorithms::sum_suite),
+    ("scan", algorithms::scan_suite),
+    ("select", algorithms::select_suite),
+    ("histogram", algorithms::histogram_suite),
+    ("sort", algorithms::sort_suite),
+    ("transpose", algorithms::transpose_suite),
+    ("softmax", algorithms::softmax_suite),
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
     ("rotation", rotation::suite),

@@ -159,7 +159,7 @@ fn count_bytes(head: &[u8], blocks: &[[u32; 4]], rest: &[u8], counts: &[AtomicU3
 
 #[device]
 mod code {
-    /// A way to sort values into bins, for [`histogram`](crate::histogram). Like an
+    /// A way to sort values into bins, for [`histogram`](crate::histogram()). Like an
     /// [`Operator`](crate::Operator), it is a `#[repr(C)]` struct whose fields are its parameters.
     pub trait Bins<T>: Copy {
         /// Which of `count` bins has `value`. One past the last counts as none.

@@ -5,12 +5,12 @@
 ///
 /// | Write | Implement | Then call |
 /// |---|---|---|
-/// | `reduce<T, Op>` | [`Operator`](crate::Operator) | [`reduce`](crate::reduce), [`reduce_into`](crate::reduce_into) |
+/// | `reduce<T, Op>` | [`Operator`](crate::Operator) | [`reduce`](crate::reduce()), [`reduce_into`](crate::reduce_into) |
 /// | `scan<T, Op>` | [`Operator`](crate::Operator) | [`inclusive_scan`](crate::inclusive_scan) and the other scans |
-/// | `select<T, P>` | [`Predicate`](crate::Predicate) | [`select`](crate::select), [`select_into`](crate::select_into) |
+/// | `select<T, P>` | [`Predicate`](crate::Predicate) | [`select`](crate::select()), [`select_into`](crate::select_into) |
 /// | `select_flagged<T>` | | the same, with [`Flagged`](crate::Flagged) |
 /// | `unique<T>` | `PartialEq` | [`unique`](crate::unique), or the same with [`Distinct`](crate::Distinct) |
-/// | `histogram<T, B>` | [`Bins`](crate::Bins) | [`histogram`](crate::histogram) |
+/// | `histogram<T, B>` | [`Bins`](crate::Bins) | [`histogram`](crate::histogram()) |
 /// | `sort_by_key<T, S>` | [`SortKey`](crate::SortKey) | [`sort_by_key`](crate::sort_by_key) |
 ///
 /// ```

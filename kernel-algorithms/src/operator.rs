@@ -6,7 +6,7 @@ pub use self::code::{Extreme, Max, Min, Operator, Sum};
 
 #[device]
 mod code {
-    /// An associative way to combine two `T`s, for [`reduce`](crate::reduce) and the scans.
+    /// An associative way to combine two `T`s, for [`reduce`](crate::reduce()) and the scans.
     ///
     /// An operator is a value, which is passed to the kernels. So it is a `#[repr(C)]` struct, and
     /// its fields, if it has any, are its parameters.

@@ -179,7 +179,7 @@ mod code {
     use crate::operator::Sum;
     use crate::tile::{Stretch, USUAL_LANES, tail, tail_mut};
 
-    /// A test of one element, for [`select`](crate::select). Like an [`Operator`](crate::Operator),
+    /// A test of one element, for [`select`](crate::select()). Like an [`Operator`](crate::Operator),
     /// it is a `#[repr(C)]` struct whose fields are its parameters.
     pub trait Predicate<T>: Copy {
         /// Whether to keep `value`.
