@@ -15,9 +15,9 @@ mod math_sweep;
 mod path_tracer;
 mod programs;
 mod rotation;
-mod transfers;
 #[path = "../../examples/path_tracer/tracer/mod.rs"]
 mod tracer;
+mod transfers;
 
 use kernel_runtime::{Backend, Device};
 

@@ -74,7 +74,11 @@ fn launch(
     let mut results = device.zeros::<[u64; 2]>(inputs.len())?;
     let arguments =
         Arguments::new(kernel).slice(&device.upload(inputs)?).slice(&device.upload(&DATA)?);
-    arguments.slice_mut(&mut outs).slice_mut(&mut results).finish().launch(device, inputs.len())?;
+    arguments
+        .slice_mut(&mut outs)
+        .slice_mut(&mut results)
+        .finish::<()>()
+        .launch(device, inputs.len())?;
     match device.sync() {
         Err(Error::Fault(fault)) if inputs.len() == 1 => {
             return Ok(vec![Outcome::Panicked(fault.message)]);

@@ -226,7 +226,7 @@ fn release_and_acquire_order_accesses_only_together() {
         for how in [1, 2] {
             let (mut done, mut y) = (device.zeros(1).unwrap(), device.zeros(6401).unwrap());
             last_group_sums(how, how, &mut done, &mut y).launch_groups(device, 200).unwrap();
-            assert_eq!(y.to_vec().unwrap()[0], (0..6400).sum());
+            assert_eq!(y.to_vec().unwrap()[0], (0..6400).sum::<u32>());
         }
     });
 }
@@ -249,7 +249,7 @@ fn a_spin_lock_works_on_the_cpu_and_a_panic_under_it_does_not_hang() {
     for device in [Backend::Cpu, Backend::Checker].map(|backend| Device::new(backend).unwrap()) {
         let (mut lock, mut y) = (device.zeros(1).unwrap(), device.zeros(1).unwrap());
         locked_increment(true, usize::MAX, &mut lock, &mut y).launch(&device, 600).unwrap();
-        assert_eq!(y.to_vec().unwrap(), [(0..600).sum()]);
+        assert_eq!(y.to_vec().unwrap(), [(0..600).sum::<u32>()]);
         locked_increment(true, 70, &mut lock, &mut y).launch(&device, 600).unwrap();
         let Err(Error::Fault(fault)) = device.sync() else { panic!("no fault") };
         assert_eq!(fault.thread, [70, 0, 0]);

@@ -92,7 +92,7 @@ fn no_threads_and_no_elements_are_no_error() {
     each_device(|device| {
         let mut empty = device.zeros(0).unwrap();
         count_down(&mut empty).launch(device, 0).unwrap();
-        assert_eq!(empty.to_vec().unwrap(), []);
+        assert!(empty.to_vec().unwrap().is_empty());
 
         let mut visits = device.zeros(1).unwrap();
         for size in [[0, 1, 1], [1, 0, 1], [usize::MAX, usize::MAX, 0]] {

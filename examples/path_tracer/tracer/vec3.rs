@@ -112,7 +112,7 @@ mod code {
         type Output = Vec3;
 
         fn div(self, divisor: f32) -> Vec3 {
-            self * divisor.recip()
+            self.mul(divisor.recip())
         }
     }
 

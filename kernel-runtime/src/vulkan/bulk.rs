@@ -47,8 +47,8 @@ impl Vulkan {
         // SAFETY: the kernel's slices are words of the spans' buffers, and the rest is copied apart.
         unsafe {
             match shift {
-                0 => self.run_on_words(&copy_buffer::KERNEL, target, &[&source])?,
-                _ => self.run_on_words(&copy_buffer_shifted::KERNEL, target, &[&source, &bits])?,
+                0 => self.run_on_words(copy_buffer::KERNEL, target, &[&source])?,
+                _ => self.run_on_words(copy_buffer_shifted::KERNEL, target, &[&source, &bits])?,
             }
             for (at, len) in [(0, head), (head + body, to.len - head - body)] {
                 if len > 0 {
