@@ -9,6 +9,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use ash::vk;
 
@@ -18,6 +19,10 @@ use crate::Error;
 
 /// Submissions that keep the device busy: one that runs, and one that follows without a gap.
 const DEPTH: u64 = 2;
+
+/// A command this soon after a submission is taken for one of a burst, and left to the submitter. A device
+/// that is quicker than a submission would otherwise never have work, and get each command by itself.
+const BURST: Duration = Duration::from_micros(50);
 
 pub(super) struct Stream {
     shared: Arc<Shared>,
@@ -39,6 +44,7 @@ struct Batches {
     /// Whether the submitter must see to the open batch.
     due: bool,
     submitted: u64,
+    submitted_at: Instant,
     /// The command buffers of the last submissions, oldest first.
     sent: VecDeque<vk::CommandBuffer>,
     /// Commands that were accepted have been lost, so all later calls fail.
@@ -60,6 +66,7 @@ impl Stream {
             open: None,
             due: false,
             submitted: 0,
+            submitted_at: Instant::now(),
             sent: VecDeque::new(),
             failure: None,
             closing: false,
@@ -88,7 +95,8 @@ impl Stream {
         if batches.due {
             return Ok(());
         }
-        if context.is_adopted() || batches.submitted < context.finished()? + DEPTH {
+        let is_alone = batches.submitted_at.elapsed() > BURST;
+        if context.is_adopted() || (is_alone && batches.submitted < context.finished()? + DEPTH) {
             return batches.submit(context);
         }
         batches.due = true;
@@ -233,7 +241,7 @@ impl Batches {
             .signal_semaphores(&semaphores)
             .push_next(&mut signal);
         let device = &context.device;
-        // SAFETY: the buffer is recording, and and its pool and the queue are locked.
+        // SAFETY: the buffer is recording, and its pool and the queue are locked.
         let sent = unsafe {
             match context.is_adopted() {
                 true => full_barrier(device, buffer),
@@ -246,6 +254,7 @@ impl Batches {
         };
         sent.inspect_err(|error| self.failure = Some(error.clone()))?;
         self.submitted += 1;
+        self.submitted_at = Instant::now();
         self.sent.push_back(buffer);
         Ok(())
     }
