@@ -20,11 +20,17 @@
 
 #![forbid(unsafe_code)]
 
+// `epilogue!` names this crate in full.
+#[cfg(feature = "matmul")]
+extern crate self as kernel_algorithms;
+
 mod arguments;
 mod bits;
 mod chain;
 mod histogram;
 mod instantiate;
+#[cfg(feature = "matmul")]
+pub mod matmul;
 mod operator;
 pub mod random;
 mod reduce;
@@ -36,6 +42,8 @@ pub mod tile;
 mod transpose;
 
 pub use crate::histogram::{Bins, Even, Histogram, Identity, histogram};
+#[cfg(feature = "matmul")]
+pub use crate::matmul::matmul;
 pub use crate::operator::{Max, Min, Operator, Sum};
 pub use crate::reduce::{Reduce, reduce, reduce_into};
 pub use crate::scan::{

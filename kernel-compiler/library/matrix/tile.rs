@@ -47,7 +47,8 @@ impl<T: Entry, R: Role> Tile<T, R> {
         if R::__IS_FACTOR & (T::__PER_WORD == 2) {
             if has_tensor_cores() | (T::__cooperative().len() != 0) {
                 let (piece, _, address) = intrinsics::locate(source);
-                let is_aligned = (address | stride as u32 * 2) & 15 == 0;
+                // In this form the optimiser sees when the low bits are zeros.
+                let is_aligned = (address | stride as u32 * 2) << 28 == 0;
                 if (piece != 0) && intrinsics::ballot(!is_aligned) == 0 {
                     return Self::read_aligned(source, (piece, address), stride as u32, transposed);
                 }

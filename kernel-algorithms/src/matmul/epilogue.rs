@@ -1,0 +1,262 @@
+//! What becomes of each sum.
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Element, Error};
+
+pub use self::code::{Destination, Epilogue, Position, Sink, Unchanged};
+use super::Input;
+use super::job::Job;
+
+#[device]
+mod code {
+    use kernel_runtime::prelude::*;
+
+    use crate::matmul::operand::Input;
+
+    /// Where an entry is in a batch of products.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[expect(missing_docs)]
+    pub struct Position {
+        pub batch: usize,
+        pub row: usize,
+        pub column: usize,
+    }
+
+    /// A function that each result passes through before it is stored.
+    ///
+    /// [`epilogue!`](crate::epilogue) implements it for a `#[device]` function. To give it parameters,
+    /// implement it yourself for a `#[repr(C)]` struct of them.
+    pub trait Epilogue: Copy {
+        /// The elements of the buffer that it can read, such as a bias.
+        type Data: Copy;
+
+        /// Whether halves are multiplied in tiles even without tensor cores, for tests.
+        #[doc(hidden)]
+        const __ALWAYS_IN_TILES: bool = false;
+
+        /// What to store for `value`, which is `alpha * a * b + beta * c`.
+        fn apply(self, value: f32, at: Position, data: &[Self::Data]) -> f32;
+    }
+
+    /// The [`Epilogue`] that does nothing.
+    #[derive(Clone, Copy, Debug)]
+    #[repr(C)]
+    pub struct Unchanged;
+
+    impl Epilogue for Unchanged {
+        type Data = f32;
+
+        fn apply(self, value: f32, _: Position, _: &[f32]) -> f32 {
+            value
+        }
+    }
+
+    /// The stored result, and how it is made from the sums.
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    pub struct Destination {
+        pub rows: usize,
+        pub columns: usize,
+        pub stride: usize,
+        pub step: usize,
+        pub alpha: f32,
+        pub beta: f32,
+        /// Whether the caller sees the stored rows as columns.
+        pub is_transposed: bool,
+    }
+
+    /// Takes one product's sums. Of `narrow` and `wide`, one is the result and the other is empty.
+    pub struct Sink<'a, T, E: Epilogue> {
+        pub to: Destination,
+        pub batch: usize,
+        pub epilogue: E,
+        pub data: &'a [E::Data],
+        pub narrow: &'a mut [T],
+        pub wide: &'a mut [f32],
+    }
+
+    impl<T: Input, E: Epilogue> Sink<'_, T, E> {
+        /// Takes the sums of neighbours in a stored row, and ignores those past the matrix's edge.
+        pub fn put<const N: usize>(&mut self, row: usize, column: usize, mut sums: [f32; N]) {
+            let Destination { rows, columns, stride, step, alpha, beta, is_transposed } = self.to;
+            if (row >= rows) | (column >= columns) {
+                return;
+            }
+            let (start, count) =
+                (self.batch * step + row * stride + column, N.min(columns - column));
+            let is_wide = size_of::<T>() == 4 || self.narrow.is_empty();
+            let mut old = [0.0; N];
+            if beta != 0.0 {
+                old = if is_wide {
+                    read(&self.wide[start..][..count])
+                } else {
+                    read(&self.narrow[start..][..count])
+                };
+            }
+            for index in 0..N {
+                loops::unroll();
+                if index < count {
+                    let (row, column) =
+                        if is_transposed { (column + index, row) } else { (row, column + index) };
+                    let value = alpha.mul_add(sums[index], beta * old[index]);
+                    sums[index] = self.epilogue.apply(
+                        value,
+                        Position { batch: self.batch, row, column },
+                        self.data,
+                    );
+                }
+            }
+            if is_wide {
+                write(&mut self.wide[start..][..count], sums);
+            } else {
+                write(&mut self.narrow[start..][..count], sums);
+            }
+        }
+    }
+
+    fn read<T: Input, const N: usize>(from: &[T]) -> [f32; N] {
+        let mut values = [0.0; N];
+        for (index, value) in values.iter_mut().enumerate() {
+            if index < from.len() {
+                *value = from[index].widen();
+            }
+        }
+        values
+    }
+
+    fn write<T: Input, const N: usize>(to: &mut [T], values: [f32; N]) {
+        let values = values.map(T::narrow);
+        if let Some(whole) = to.first_chunk_mut() {
+            *whole = values;
+            return;
+        }
+        for (index, &value) in values.iter().enumerate() {
+            if index < to.len() {
+                to[index] = value;
+            }
+        }
+    }
+}
+
+/// An [`Epilogue`] that the kernels have been compiled for, with factors of type `T`.
+#[diagnostic::on_unimplemented(
+    message = "`matmul` has not been compiled for `{T}` and `{Self}`",
+    note = "write `kernel_algorithms::epilogue!({Self} for {T});`"
+)]
+pub trait Compiled<T: Input>: Epilogue<Data: Element> {
+    #[doc(hidden)]
+    fn launch(job: Job<'_, T, Self>) -> Result<(), Error>;
+}
+
+/// Compiles [`Matmul`](crate::matmul::Matmul) with an epilogue, for factors of each type after `for`.
+///
+/// | Write | For |
+/// |---|---|
+/// | `epilogue!(pub Name = function(&[Data]) for f16, f32)` | A `#[device] fn(f32, Position, &[Data]) -> f32`. It declares `Name` |
+/// | `epilogue!(Name for f16, f32)` | Your own implementation of [`Epilogue`](crate::matmul::Epilogue) |
+///
+/// ```
+/// use kernel_algorithms::matmul::{Matmul, Matrix, MatrixMut, Position};
+/// use kernel_runtime::prelude::*;
+///
+/// #[device]
+/// fn bias_relu(value: f32, at: Position, bias: &[f32]) -> f32 {
+///     (value + bias[at.column]).max(0.0)
+/// }
+///
+/// kernel_algorithms::epilogue!(BiasRelu = bias_relu(&[f32]) for f32);
+///
+/// fn main() -> Result<(), kernel_runtime::Error> {
+///     let device = Device::best()?;
+///     let (x, weights) = (device.upload(&[2.0f32])?, device.upload(&[3.0f32, -3.0])?);
+///     let (bias, mut y) = (device.upload(&[1.0f32, 1.0])?, device.zeros::<f32>(2)?);
+///     Matmul::new(Matrix::new(&x, 1, 1), Matrix::new(&weights, 1, 2))
+///         .epilogue(BiasRelu, &bias)
+///         .run(MatrixMut::new(&mut y, 1, 2))?;
+///     assert_eq!(y.to_vec()?, [7.0, 0.0]);
+///     Ok(())
+/// }
+/// ```
+#[macro_export]
+macro_rules! epilogue {
+    ($visibility:vis $name:ident = $function:ident(&[$data:ty]) for $($input:ident),+) => {
+        #[doc = concat!("The epilogue that calls `", stringify!($function), "`.")]
+        #[allow(non_upper_case_globals)]
+        $visibility const $name: $name::code::Call = $name::code::Call;
+
+        #[doc(hidden)]
+        #[allow(non_snake_case)]
+        $visibility mod $name {
+            #[::kernel_runtime::prelude::device]
+            #[allow(unused_imports)]
+            pub mod code {
+                use ::kernel_algorithms::matmul::{Epilogue, Position};
+                use ::kernel_runtime::{bf16, f16};
+
+                use super::super::*;
+
+                #[derive(Clone, Copy, Debug)]
+                #[repr(C)]
+                pub struct Call;
+
+                impl Epilogue for Call {
+                    type Data = $data;
+
+                    fn apply(self, value: f32, at: Position, data: &[$data]) -> f32 {
+                        super::super::$function(value, at, data)
+                    }
+                }
+            }
+
+            $crate::epilogue!(code::Call for $($input),+);
+        }
+    };
+    ($epilogue:ty, $($input:ident),+) => {
+        $($crate::__compile_matmul!($epilogue, $input);)+
+    };
+    ($($name:ident)::+ for $($input:ident),+) => {
+        $crate::epilogue!($($name)::+, $($input),+);
+    };
+}
+
+/// One type of [`epilogue!`]. A kernel's chain of macros cannot carry `$crate`, so the paths that it is
+/// given name this crate in full.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __compile_matmul {
+    ($epilogue:ty, f32) => { $crate::__compile_matmul!(@ $epilogue, f32); };
+    ($epilogue:ty, f16) => { $crate::__compile_matmul!(@ $epilogue, ::kernel_runtime::f16); };
+    ($epilogue:ty, bf16) => { $crate::__compile_matmul!(@ $epilogue, ::kernel_runtime::bf16); };
+    ($epilogue:ty, $other:ident) => {
+        ::core::compile_error!("matrices are multiplied in `f32`, `f16` or `bf16`");
+    };
+    (@ $epilogue:ty, $input:ty) => {
+        $crate::__compile_matmul!(@ $epilogue, $input, Small 1 1, Medium 2 2, Large 2 4);
+    };
+    (@ $epilogue:ty, $input:ty, $($block:ident $m:literal $n:literal),+) => {
+        ::kernel_runtime::instantiate!($(
+            ::kernel_algorithms::matmul::__private::multiply<$input, $epilogue, $m, $n>
+        ),+);
+
+        impl $crate::matmul::Compiled<$input> for $epilogue {
+            fn launch(
+                mut job: $crate::matmul::__private::Job<'_, $input, Self>,
+            ) -> ::core::result::Result<(), ::kernel_runtime::Error> {
+                use $crate::matmul::__private::{Block, multiply};
+                let (depth, lines, to, own) = (job.depth, job.lines, job.to, job.epilogue);
+                let (a, b, data) = (&job.a, &job.b, &job.data);
+                let (narrow, wide) = (&mut job.narrow, &mut job.wide);
+                match job.block {$(
+                    Block::$block => {
+                        multiply::<$input, Self, $m, $n>(depth, lines, to, own, a, b, data, narrow, wide)
+                            .with_a_by_terms(job.is_by_terms[0])
+                            .with_b_by_terms(job.is_by_terms[1])
+                            .launch_groups(a.device(), job.groups)
+                    }
+                )+}
+            }
+        }
+    };
+}
+
+crate::epilogue!(Unchanged for f32, f16, bf16);
