@@ -110,7 +110,7 @@ fn emit(entry: Entry, variants: &mut Vec<Variant>) -> Result<Module, Error> {
             });
         }
         // The runtime reads these from the rooted IR. The narrow variant comes last.
-        module.demands = scheduled.demands;
+        (module.demands, module.upkeep) = (scheduled.demands, scheduled.upkeep);
     }
     Ok(module)
 }

@@ -9,7 +9,15 @@ use crate::generate;
 use crate::random::Random;
 
 /// The `data` of every run.
-pub const DATA: [u32; 5] = [3, 0x8000_0001, 0, 0xffff_fffe, 0x1234_5678];
+pub const DATA: [u32; 30] = {
+    let (mut data, edges, mut at) = ([0; 30], [3, 0x8000_0001, 0, 0xffff_fffe, 0x1234_5678], 0);
+    while at < data.len() {
+        data[at] =
+            if at < edges.len() { edges[at] } else { (at as u32).wrapping_mul(0x9e37_79b9) >> at };
+        at += 1;
+    }
+    data
+};
 
 /// How one run of a program ends.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,7 +95,7 @@ fn source(programs: &[String]) -> String {
     format!(
         "{source}type Run = fn(u64, u64, &[u32], &mut [u32; 4], &mut u64) -> u64;\n\
          const PROGRAMS: &[Run] = &[{entries}];\n\
-         const DATA: [u32; 5] = {DATA:?};\n\
+         const DATA: [u32; 30] = {DATA:?};\n\
          const INPUTS: [[u64; 2]; {}] = {inputs:?};{MAIN}",
         inputs.len()
     )

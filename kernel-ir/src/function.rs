@@ -52,6 +52,8 @@ pub struct Note {
     pub source: Option<SourceId>,
     /// Whether the author has asked for a loop to be unrolled.
     pub unroll: bool,
+    /// Whether a loop, or an `If`'s second arm, is the slow path of other code that lacks its checks.
+    pub is_fallback: bool,
 }
 
 /// A value's type and origin.

@@ -43,6 +43,8 @@ pub struct Module {
     /// What a launch must meet to run the [narrow](Schedule::narrow) variant. Only that variant
     /// may rely on them.
     pub demands: Vec<Demand>,
+    /// The sites that are left in the fastest variant, for people to see.
+    pub upkeep: Vec<(SiteId, Upkeep)>,
     /// What each thread runs.
     pub entry: Function,
     /// The functions that are called and not inlined, callees first.
@@ -112,6 +114,20 @@ pub struct Site {
     pub message: Vec<Piece>,
     /// Where it is.
     pub source: SourceId,
+}
+
+named! {
+    /// What a check costs a thread that passes it, cheapest first.
+    #[non_exhaustive]
+    Upkeep {
+        /// One test stands for it and others, or for a whole loop. The check itself runs only near
+        /// an edge, or in a thread that is about to panic.
+        Shared = "shared",
+        /// It is tested where it stands, outside any loop.
+        Once = "once",
+        /// It is tested in each pass of a loop.
+        InLoop = "in_loop",
+    }
 }
 
 /// Part of a message.

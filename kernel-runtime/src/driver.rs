@@ -66,6 +66,11 @@ pub(crate) trait Driver: Any + ImageDriver + Send {
     /// Compiles a job's code, unless that is done.
     fn prepare(&mut self, job: &Job) -> Result<(), Error>;
 
+    /// Compiles a job's code, and says what each of its threads takes.
+    fn resources(&mut self, job: &Job) -> Result<Resources, Error> {
+        self.prepare(job).map(|()| Resources::default())
+    }
+
     /// Runs a kernel, and compiles it first if need be. It may change the block's
     /// [`abi::FIRST_GROUP`].
     ///
@@ -103,6 +108,13 @@ pub(crate) trait Driver: Any + ImageDriver + Send {
 
     /// Lets a stamp be used again.
     fn release(&mut self, stamp: Stamp);
+}
+
+/// What a driver tells of [`Inspection`](crate::Inspection)'s fields of the same names.
+#[derive(Default)]
+pub(crate) struct Resources {
+    pub registers: Option<u32>,
+    pub local_memory: Option<u64>,
 }
 
 /// Records commands once, to run any number of times.

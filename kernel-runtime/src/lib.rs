@@ -61,7 +61,7 @@ mod vulkan;
 pub use half::{bf16, f16};
 pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
-pub use kernel_ir::Target;
+pub use kernel_ir::{Target, Upkeep};
 #[cfg(feature = "macros")]
 pub use kernel_macros::instantiate;
 
@@ -75,7 +75,7 @@ pub use crate::error::{Error, Fault};
 pub use crate::future::SyncFuture;
 pub use crate::graph::{Graph, GraphInput, Recorded};
 pub use crate::kernel::Kernel;
-pub use crate::launch::{GridSize, GroupLaunch, Launch};
+pub use crate::launch::{GridSize, GroupLaunch, Inspection, Launch, RemainingCheck};
 pub use crate::queue::OutputStream;
 pub use crate::returns::{Destination, Returns, Scalar};
 pub use crate::select::Backend;

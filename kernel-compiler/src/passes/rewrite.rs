@@ -1,6 +1,6 @@
 //! Copies code, and replaces values and exits in it.
 
-use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Region, Type, Value};
+use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Note, Region, Type, Value};
 
 /// Visits each exit in a region, nested ones first, as the region that it ends.
 pub(super) fn exits_mut(region: &mut Region, visit: &mut impl FnMut(&mut Region)) {
@@ -65,6 +65,13 @@ pub(super) fn copy_note(f: &mut Function, from: Label, to: Label) {
     if let Some(&note) = f.notes.get(from) {
         f.notes.insert(to, note);
     }
+}
+
+/// A new label for a loop, or for an `If` whose second arm, that is a slow path.
+pub(super) fn fallback_label(f: &mut Function) -> Label {
+    let label = f.label();
+    f.notes.insert(label, Note { is_fallback: true, ..Note::default() });
+    label
 }
 
 /// A guard: control goes on if `condition` is `stays`, and else runs `leaving`.

@@ -9,6 +9,8 @@ use kernel_ir::{
     SyncOp, Value,
 };
 
+use super::rewrite::{any_exit, breaks_to};
+
 /// A collective that some of its threads might not reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Divergence {
@@ -104,6 +106,9 @@ pub(super) struct Uniformity<'m> {
     /// The worst parting after which some threads leave each loop, by any way.
     departures: IdMap<Label, Parting>,
     open: Vec<&'m Inst>,
+    /// The open regions that can be left for one place only, each with its depth and its control at
+    /// the start. However their threads part inside, they all get there.
+    funnels: Vec<(usize, Control)>,
     learnt: bool,
     pub divergence: Option<Divergence>,
 }
@@ -124,6 +129,7 @@ impl<'m> Uniformity<'m> {
             escapes,
             departures,
             open,
+            funnels: Vec::new(),
             learnt,
             divergence,
         };
@@ -211,7 +217,12 @@ impl<'m> Uniformity<'m> {
                 }
                 _ => {}
             }
-            inst.regions(|inner| self.region(inner, inside));
+            inst.regions(|inner| {
+                let is_funnel = matches!(inst, Inst::If { .. }) && is_funnel(inner, label);
+                self.funnels.extend(is_funnel.then_some((depth, inside)));
+                self.region(inner, inside);
+                self.funnels.truncate(self.funnels.len() - usize::from(is_funnel));
+            });
             self.open.pop();
             if let Some(&parting) = self.escapes.get(label) {
                 control.part(Parting { depth: depth - 1, ..parting });
@@ -236,7 +247,8 @@ impl<'m> Uniformity<'m> {
             {
                 return self.pass(params, values, control.spread_since(depth), depth + 1);
             }
-            if let Some(parting) = control.since(depth) {
+            let funnel = self.funnels.iter().find(|funnel| funnel.0 >= depth);
+            if let Some(parting) = funnel.map_or(control, |funnel| funnel.1).since(depth) {
                 let parting = Parting { absence, ..parting };
                 if let Inst::Loop { .. } = construct {
                     self.learnt |= worsen(self.departures.entry(label), parting);
@@ -381,6 +393,27 @@ impl<'m> Uniformity<'m> {
             _ => None,
         }
     }
+}
+
+/// Whether an arm of the `If` with this label always goes on to one place, which lies outside it.
+fn is_funnel(arm: &Region, label: Label) -> bool {
+    if breaks_to(&arm.exit, label) {
+        return false;
+    }
+    let (mut inner, mut only) = (Vec::new(), None);
+    arm.walk(&mut |inst| inner.extend(inst.label()));
+    !any_exit(arm, &mut |exit| {
+        let place = match exit {
+            Exit::Break(target, _) | Exit::Continue(target, _) if inner.contains(target) => {
+                return false;
+            }
+            Exit::Fault(_) | Exit::Unreachable => return false,
+            Exit::Break(target, _) | Exit::Continue(target, _) => Some(*target),
+            Exit::Return(_) => None,
+        };
+        let place = (place, std::mem::discriminant(exit));
+        *only.get_or_insert(place) != place
+    })
 }
 
 /// Gives whether `parting` is worse than the one known, which it then replaces.

@@ -13,6 +13,7 @@ mod pattern;
 mod reference;
 mod scope;
 mod statement;
+mod sweep;
 mod ty;
 
 use self::control::Jumps;
@@ -33,8 +34,12 @@ pub fn support() -> String {
 /// The items of one program. Its entry is
 /// `run(a: u64, b: u64, data: &[u32], out: &mut [u32; 4], h: &mut u64) -> u64`.
 pub fn program(seed: u64) -> String {
+    let mut random = Random(Random(seed).bits());
+    if seed % 4 == 3 {
+        return indent(&sweep::program(&mut random));
+    }
     let mut generator = Generator {
-        random: Random(Random(seed).bits()),
+        random,
         palette: Vec::new(),
         adts: Vec::new(),
         functions: Vec::new(),

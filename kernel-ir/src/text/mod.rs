@@ -54,6 +54,7 @@
 //! | target | last in the first line, `for sm_80`; `alternative sm_80 from 2 to 4 memory 1024`; `ptx pure #text(%input, %state)` |
 //! | specialization constant | `param radius: spec u32 "03000000"` |
 //! | demand | `demand aligned 48`, `demand small 64` |
+//! | upkeep | after a site's source, `upkeep in_loop` |
 //! | group memory | `shared &tile size 1024 align 4 at ^source`, with an optional `sized @param stride 4 !site` before `at` |
 //! | atomic | `%old: i32 = atomic add relaxed &tile[%i * 4](1_i32)`, `atomic store release @y[0](%v)` |
 //! | image | `param a: image_mut texels 2 rgba unorm8`, `param s: sampler mode`, `%t: i32 = texel_load @a(%x, %y)`, `texel_store @a(%x, %y, %t)`, `sample @b with @s(%u)` |

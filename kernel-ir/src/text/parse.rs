@@ -10,7 +10,7 @@ use crate::{
     Alternative, ChannelOrder, ChannelType, Demand, FieldLayout, FunctionId, Group, Hole, Id,
     ImageLayout, Layout, Module, Padding, ParamId, ParamKind, Piece, Primitive, Reduce, Schedule,
     Shared, SharedId, Site, SiteId, Sizing, Source, SourceId, Stage, StructLayout, Style, Table,
-    TableId, Target, abi,
+    TableId, Target, Upkeep, abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -251,7 +251,10 @@ impl Parser<'_> {
             }
         }
         let site = Site { message, source: self.source()? };
-        self.sites.declare(&self.tokens, name, self.module.sites.push(site))?;
+        let id = self.sites.declare(&self.tokens, name, self.module.sites.push(site))?;
+        if self.tokens.eat("upkeep") {
+            self.module.upkeep.push((id, self.tokens.read("an upkeep", Upkeep::from_name)?));
+        }
         Ok(())
     }
 

@@ -196,6 +196,10 @@ impl<'m> Printer<'m> {
         for (id, site) in module.sites.iter() {
             put!(self.out, "site !{}", id.index());
             self.site(site);
+            if let Some((_, upkeep)) = module.upkeep.iter().find(|(left, _)| *left == id) {
+                put!(self.out, " upkeep {}", upkeep.name());
+            }
+            self.out.push('\n');
         }
         for (id, table) in module.tables.iter() {
             put!(self.out, "table #{} align {}", id.index(), table.align);
@@ -255,7 +259,6 @@ impl<'m> Printer<'m> {
         if let Some(number) = self.source(site.source) {
             put!(self.out, " at ^{number}");
         }
-        self.out.push('\n');
     }
 
     /// A source's number, unless the text leaves it out.

@@ -108,6 +108,7 @@ functions! {
 
     fn cuModuleLoadDataEx(*mut CUmodule, *const c_void, c_uint, *mut CUjit_option, *mut *mut c_void);
     fn cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
+    fn cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);
     fn cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
     fn cuModuleUnload(CUmodule);
     fn cuLaunchKernel(

@@ -28,7 +28,7 @@ use self::context::{Context, Event};
 pub(crate) use self::foreign::adopt;
 use self::module::Module;
 pub(crate) use self::module::{dynamic_memory, specialize};
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Resources, Span, Stamp};
 use crate::programs::Programs;
 use crate::{Capabilities, Error};
 
@@ -258,6 +258,11 @@ impl Driver for Cuda {
     fn prepare(&mut self, job: &Job) -> Result<(), Error> {
         let _current = self.context.enter()?;
         self.module(job).map(drop)
+    }
+
+    fn resources(&mut self, job: &Job) -> Result<Resources, Error> {
+        let _current = self.context.enter()?;
+        self.module(job)?.resources()
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {

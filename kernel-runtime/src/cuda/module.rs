@@ -9,7 +9,7 @@ use kernel_ir::abi;
 use super::api::{Status, call};
 use super::context::{Context, text_before_nul};
 use crate::Error;
-use crate::driver::Job;
+use crate::driver::{Job, Resources};
 
 const LOG_SIZE: usize = 16 << 10;
 
@@ -66,6 +66,24 @@ impl Module {
                 .map_err(|error| kernel.invalid(error))?;
         }
         Ok(module)
+    }
+
+    /// Its context must be current.
+    pub fn resources(&self) -> Result<Resources, Error> {
+        let ask = |attribute| {
+            let mut value = 0;
+            // SAFETY: the function is live.
+            unsafe {
+                call!(self.context.api, cuFuncGetAttribute(&mut value, attribute, self.entry))
+            }
+            .map(|()| value as u32)
+        };
+        Ok(Resources {
+            registers: Some(ask(CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?),
+            local_memory: Some(
+                ask(CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?.into(),
+            ),
+        })
     }
 }
 

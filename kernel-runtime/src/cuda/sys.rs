@@ -142,6 +142,8 @@ enums! {
         CU_EVENT_DISABLE_TIMING = 2,
     }
     CUfunction_attribute {
+        CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+        CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     }
     CUjit_option {

@@ -1,8 +1,11 @@
 //! A kernel with its arguments, ready to be launched.
 
 mod constants;
+mod inspect;
 mod results;
 mod untyped;
+
+pub use inspect::{Inspection, RemainingCheck};
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -440,6 +443,13 @@ impl Arguments {
         if self.may_alias {
             self.check_overlap(parsed)?;
         }
+        self.check_device(device, parsed)
+    }
+
+    /// Checks that a device has what the kernel needs.
+    #[inline]
+    fn check_device(&self, device: &Device, parsed: &Parsed) -> Result<(), Error> {
+        let kernel = &self.kernel;
         if let Some(target) = parsed.module.target
             && !device.capabilities().targets.contains(&target)
         {

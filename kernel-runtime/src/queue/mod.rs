@@ -29,7 +29,7 @@ pub(crate) use self::poison::{BufferId, Use};
 use self::poison::{Log, Operation};
 pub(crate) use self::replay::{Action, MAX_RECORDED, Replay};
 use self::staging::Staging;
-use crate::driver::{Driver, Fence, Job, Span, Stamp};
+use crate::driver::{Driver, Fence, Job, Resources, Span, Stamp};
 use crate::storage::Part;
 use crate::{Element, Error};
 
@@ -124,6 +124,10 @@ impl Queue {
 
     pub fn prepare(&mut self, job: &Job) -> Result<(), Error> {
         self.driver.prepare(job)
+    }
+
+    pub fn resources(&mut self, job: &Job) -> Result<Resources, Error> {
+        self.driver.resources(job)
     }
 
     /// Queues a launch.

@@ -17,7 +17,9 @@ use kernel_ir::{
 
 use super::conditions::{Atom, Conditions};
 use crate::passes::facts::Facts;
-use crate::passes::rewrite::{Guard, Renaming, assertion, guard, leaves, visit_all};
+use crate::passes::rewrite::{
+    Guard, Renaming, assertion, fallback_label, guard, leaves, visit_all,
+};
 
 /// The most instructions in a run.
 const MAX_SIZE: usize = 1200;
@@ -240,7 +242,7 @@ impl Batcher<'_> {
             all = b.binary(BinaryOp::And, all, holds);
         }
         out.append(&mut b.insts);
-        let (label, mut code) = (self.f.label(), Region { insts, exit: Exit::Unreachable });
+        let (label, mut code) = (fallback_label(self.f), Region { insts, exit: Exit::Unreachable });
         if is_exact {
             let last = code.insts.iter().rposition(|inst| assertion(inst).is_some());
             let insts = code.insts[..=last.expect("a run has tests")].to_vec();

@@ -15,7 +15,9 @@ use super::linear::{Assumption, Division, NoWrap};
 use super::plan::{Lanes, Plan, Requirement, Role, accessed_type};
 use super::position::{Hardware, Place};
 use super::stream::{Streams, anchor, is_aligned};
-use crate::passes::rewrite::{Renaming, any_exit_in, enclose, guard, require, visit_all};
+use crate::passes::rewrite::{
+    Renaming, any_exit_in, enclose, fallback_label, guard, require, visit_all,
+};
 
 /// Appends the hardware thread's code, given that of the thread at `place`.
 pub(super) fn emit(
@@ -75,7 +77,7 @@ pub(super) fn emit(
         b.insts.push(Inst::Loop { label, results: Vec::new(), params, init, body: pass });
         Exit::Return(Vec::new())
     });
-    b.insts.push(guard(b.function.label(), fused, true, scalar));
+    b.insts.push(guard(fallback_label(b.function), fused, true, scalar));
     fuser.run_in_lockstep(b);
     Exit::Return(Vec::new())
 }
@@ -101,7 +103,7 @@ pub(super) fn in_lockstep(
     let inside = b.compare(CompareOp::ULt, xs[xs.len() - 1], grid_size[0]);
     let lanes_suit = fuser.lanes_suit(b, inside);
     let fused = b.binary(BinaryOp::And, row_suits, lanes_suit);
-    b.insts.push(guard(b.function.label(), fused, true, otherwise));
+    b.insts.push(guard(fallback_label(b.function), fused, true, otherwise));
     fuser.run_in_lockstep(b)
 }
 

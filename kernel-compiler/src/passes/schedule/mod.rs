@@ -7,6 +7,7 @@
 mod alignment;
 mod batch;
 mod conditions;
+mod divide;
 mod fuse;
 mod group;
 mod interior;
@@ -22,6 +23,7 @@ mod reduce;
 mod roots;
 mod small;
 mod stream;
+mod survey;
 mod widen;
 
 use kernel_ir::{
@@ -104,6 +106,7 @@ impl Thread {
             signature: module.signature.clone(),
             stage: Stage::Scheduled(schedule),
             demands: if narrow { small::demands(module) } else { Vec::new() },
+            upkeep: Vec::new(),
             entry: Function::default(),
             functions: module.functions.clone(),
             tables: module.tables.clone(),
@@ -121,17 +124,24 @@ impl Thread {
             None => lay_out(&mut entry, schedule, &self.place, plan),
         }
         let is_faster = narrow && plan.is_none() && loops::run(&variant, &mut entry);
+        let upkeep = survey::upkeep(&entry);
         if narrow || self.is_rough || plan.is_some() {
             Optimizer::new(&variant, &mut entry).polish();
         } else {
             prune::run(&mut entry);
         }
-        if (plan.is_none() && widen::run(&mut variant, &mut entry)) | roots::run(&mut entry) {
+        if (plan.is_none() && widen::run(&mut variant, &mut entry))
+            | roots::run(&mut entry)
+            | divide::run(&mut entry)
+        {
             prune::run(&mut entry);
         }
         if module.group.is_none() {
             overlap::run(&mut entry);
         }
+        let left = survey::upkeep(&entry);
+        let sites = module.sites.ids().filter(|&site| left.get(site).is_some());
+        variant.upkeep = sites.map(|site| (site, upkeep[site])).collect();
         variant.entry = entry;
         let is_aligned = variant.demands.iter().any(|demand| matches!(demand, Demand::Aligned(_)));
         (variant, is_faster || is_aligned || plan.is_some_and(|plan| !plan.is_tiny()))

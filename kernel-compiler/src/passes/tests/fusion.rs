@@ -1,80 +1,10 @@
 //! Fused kernels: that they use vectors where they should, and agree with the unfused ones at every
 //! alignment and length.
 
-use std::fmt::Write;
+use kernel_ir::{Inst, ParamKind, Stage};
 
-use kernel_ir::{Inst, Module, ParamKind, Stage};
-
-use super::{Argument, Rng, assert_agree, seeds, stages};
-
-/// Writes a kernel's text. `%i` is x, `%row` is y, and `%k` is an `i64` argument.
-struct Kernel {
-    params: String,
-    body: String,
-    names: u32,
-}
-
-impl Kernel {
-    fn new(params: &[&str]) -> Self {
-        let params = params.iter().map(|param| format!("param {param}\n")).collect();
-        Kernel { params, body: String::new(), names: 0 }
-    }
-
-    fn line(&mut self, text: &str) {
-        writeln!(self.body, "{text}").unwrap();
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("v{}", self.names)
-    }
-
-    /// Defines a value. `definition` is what follows its name.
-    fn value(&mut self, definition: &str) -> String {
-        let name = format!("%{}", self.name());
-        self.line(&format!("{name} {definition}"));
-        name
-    }
-
-    fn check(&mut self, place: &str) {
-        let (buffer, rest) = place.split_once('[').unwrap();
-        let index = rest.split(' ').next().unwrap();
-        let len = self.value(&format!("= len {buffer}"));
-        let inside = self.value(&format!("= ult {index}, {len}"));
-        self.line(&format!("check {inside} else !bounds({len}, {index})"));
-    }
-
-    fn load(&mut self, ty: &str, place: &str) -> String {
-        self.check(place);
-        self.value(&format!(": {ty} = load {place}"))
-    }
-
-    fn store(&mut self, place: &str, value: &str) {
-        self.check(place);
-        self.line(&format!("store {place} = {value}"));
-    }
-
-    fn when(&mut self, condition: &str, then: impl FnOnce(&mut Self)) {
-        let label = self.name();
-        self.line(&format!("if '{label} {condition} {{"));
-        then(self);
-        self.line(&format!("break '{label}\n}} else {{\nbreak '{label}\n}}"));
-    }
-
-    fn return_unless(&mut self, condition: &str) {
-        let label = self.name();
-        self.line(&format!("if '{label} {condition} {{\nbreak '{label}\n}} else {{\nreturn\n}}"));
-    }
-
-    fn stages(&self) -> Vec<Module> {
-        let text = format!(
-            "kernel test lowered\nparam k: value u64\n{}site !bounds {{usize}} \" \" {{usize}}\n\
-             entry {{\n%i = grid_index x\n%row = grid_index y\n%k: i64 = argument 48\n{}return\n}}",
-            self.params, self.body
-        );
-        stages(text.parse().unwrap_or_else(|error| panic!("{error}\n{text}")))
-    }
-}
+use super::writer::Kernel;
+use super::{Argument, Rng, assert_agree, seeds};
 
 /// Compares the stages on random buffers, and gives the numbers of 16-byte loads and stores.
 fn exercise(kernel: &Kernel, rng: &mut Rng, rows: u64, runs: u32, case: &str) -> (usize, usize) {
@@ -191,6 +121,48 @@ fn a_stencil_on_rows() {
 }
 
 #[test]
+fn a_stencil_with_clamps_and_a_branch_for_each_side() {
+    for ty in ["i64", "i32"] {
+        assert_vectors(WORDS, (1, 1), |k| {
+            let cast = |k: &mut Kernel, op: &str, to: &str, value: &str| match ty {
+                "i64" => value.to_owned(),
+                _ => k.value(&format!(": {to} = {op} {value}")),
+            };
+            let [x, y, width] = ["%i", "%row", "%k"].map(|value| cast(k, "truncate", ty, value));
+            k.line(&format!(
+                "%start = mul {y}, {width}\n%last = sub {width}, 1_{ty}\n%after = add {x}, 1_{ty}
+                %right = smin %after, %last\n%before = sub {x}, 1_{ty}\n%is_inner = slt 0_{ty}, {x}"
+            ));
+            let [own, left, right] = [&*x, "%before", "%right"].map(|column| {
+                let at = k.value(&format!("= add %start, {column}"));
+                format!("[{} * 4]", cast(k, "sext", "i64", &at))
+            });
+            let [center, right] = [&own, &right].map(|at| k.load("i32", &format!("@x{at}")));
+            k.line("%left: i32 = if 'side %is_inner {");
+            let left = k.load("i32", &format!("@x{left}"));
+            k.line(&format!("break 'side {left}\n}} else {{ break 'side {center} }}"));
+            k.line(&format!("%sides = sub %left, {right}\n%sum = add %sides, {center}"));
+            k.store(&format!("@y{own}"), "%sum");
+        });
+    }
+}
+
+#[test]
+fn a_stencil_that_divides_its_index_by_the_width() {
+    for (remainder, less) in [("urem", "ult"), ("srem", "slt")] {
+        assert_vectors(WORDS, (1, 1), |k| {
+            k.line("%is_wide = slt 0_i64, %k\ncheck %is_wide else !bounds(%k, %k)");
+            k.line(&format!("%column = {remainder} %i, %k\n%is_inner = {less} 0_i64, %column"));
+            k.return_unless("%is_inner");
+            k.line("%before = sub %i, 1_i64\n%low: i32 = truncate %column");
+            let [center, left] = ["@x[%i * 4]", "@x[%before * 4]"].map(|at| k.load("i32", at));
+            k.line(&format!("%both = sub {center}, {left}\n%sum = add %both, %low"));
+            k.store("@y[%i * 4]", "%sum");
+        });
+    }
+}
+
+#[test]
 fn a_gather_stays_per_lane() {
     assert_vectors(WORDS, (1, 1), |k| {
         let x = k.load("i32", "@x[%i * 4]");
@@ -284,7 +256,7 @@ impl RandomKernel<'_> {
 
     fn load(&mut self, k: &mut Kernel) {
         let (buffer, own) = (self.rng.below(4) as usize, self.rng.pick(&self.own));
-        let index = match self.rng.below(if buffer < 2 { 9 } else { 1 }) {
+        let index = match self.rng.below(if buffer < 2 { 12 } else { 1 }) {
             1 => k.value(&format!("= add {own}, 1_i64")),
             2 => {
                 let is_inner = k.value(&format!("= ult 1_i64, {own}"));
@@ -294,6 +266,14 @@ impl RandomKernel<'_> {
             3 => k.value(&format!(": i64 = zext {}", self.byte())),
             4 => k.value("= and %k, 1_i64"),
             5 => k.value(&format!("= add {own}, %k")),
+            6 => {
+                let limit = self.rng.pick(&["%k", "2_i64"]);
+                k.value(&format!("= {} {own}, {limit}", self.rng.pick(&["umin", "umax", "smin"])))
+            }
+            7 => {
+                let is_inside = k.value(&format!("= ult {own}, %k"));
+                k.value(&format!("= select {is_inside}, {own}, 0_i64"))
+            }
             _ => own,
         };
         for &(ty, offset) in self.elements[buffer].2 {

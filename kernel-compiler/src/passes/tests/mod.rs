@@ -1,8 +1,11 @@
 mod fusion;
 mod generate;
+mod loops;
+mod neighbours;
 mod random;
 mod text;
 mod uniformity;
+mod writer;
 
 use kernel_ir::{Function, Module, Stage};
 

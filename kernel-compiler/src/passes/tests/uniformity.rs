@@ -33,6 +33,19 @@ fn control_decides_who_is_absent() {
         ("if 'a %varies { break 'a } else { fault !stop } barrier", None),
         ("if 'a %varies { break 'a } else { return } barrier", Some(Return)),
         ("if 'a %by_subgroup { %b: i64 = ballot(true) break 'a } else { return }", None),
+        // All that enter the arm return, one way or the other.
+        (
+            "if 'a %same { if 'b %varies { return } else { break 'b } return } else { break 'a } barrier",
+            None,
+        ),
+        (
+            "if 'a %same { if 'b %varies { return } else { break 'b } break 'a } else { break 'a } barrier",
+            Some(Return),
+        ),
+        (
+            "if 'a %varies { if 'b %same { return } else { break 'b } return } else { break 'a } barrier",
+            Some(Return),
+        ),
         ("if 'a %by_subgroup { barrier break 'a } else { break 'a }", Some(Branch)),
         ("if 'a %varies { %b: i64 = ballot(true) break 'a } else { break 'a }", Some(Branch)),
         ("block 'b { if 'a %varies { break 'b } else { break 'a } break 'b } barrier", None),

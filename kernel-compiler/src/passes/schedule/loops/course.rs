@@ -2,7 +2,8 @@
 //! for which conditions on them are sure to hold.
 
 use kernel_ir::{
-    BinaryOp, Builder, CastOp, CompareOp, Def, Function, IdMap, Op, Region, Type, UnaryOp, Value,
+    BinaryOp, Builder, CastOp, CompareOp, Def, Function, IdMap, Op, Region, Signature, Type,
+    UnaryOp, Value,
 };
 
 use crate::passes::rewrite::Renaming;
@@ -44,6 +45,13 @@ enum Test {
     },
 }
 
+/// An `I32` number of passes.
+pub(super) struct Count {
+    pub passes: Value,
+    /// If this is false, there are none.
+    pub holds: Value,
+}
+
 pub(super) struct Course {
     /// For the values that the loop defines.
     motions: IdMap<Value, Motion>,
@@ -52,13 +60,15 @@ pub(super) struct Course {
     /// The values in the first pass.
     firsts: Renaming,
     strides: IdMap<Value, Value>,
+    /// If the count is to follow from this many tests alone, the first ones.
+    deciding: Option<usize>,
 }
 
 impl Course {
     /// `next` is what the loop's one continue gives its parameters.
     pub fn new(f: &Function, [params, init, next]: [&[Value]; 3], body: &Region) -> Self {
         let (motions, counters, tests, firsts, strides) = Default::default();
-        let mut course = Course { motions, counters, tests, firsts, strides };
+        let mut course = Course { motions, counters, tests, firsts, strides, deciding: None };
         course.firsts.set_all(params, init);
         course.trace(f, params, body);
         let mut provisos = Vec::new();
@@ -213,6 +223,36 @@ impl Course {
         })
     }
 
+    /// Lets the tests so far decide the count, if a driver will know it from the specialization constants.
+    /// Later tests then allow all of those passes or none. Gives whether that is so.
+    pub fn fix_count(&mut self, f: &Function, signature: &Signature) -> bool {
+        let mut pending = Vec::new();
+        for test in &self.tests {
+            match *test {
+                Test::Holds(Atom::Order(_, a, b)) | Test::Leaps { gap: a, room: b, .. } => {
+                    pending.extend([a, b])
+                }
+                _ => {}
+            }
+        }
+        let (mut seen, mut is_specialized) = (IdMap::default(), false);
+        while let Some(value) = pending.pop() {
+            match f.def(self.firsts.get(value)) {
+                _ if seen.insert(value, ()).is_some() => {}
+                Def::Const(_) => {}
+                Def::Op(Op::Argument(at)) if signature.spec_word(at).is_some() => {
+                    is_specialized = true
+                }
+                Def::Op(Op::Argument(_) | Op::Len(_) | Op::Query(..)) | Def::Bound | Def::Undef => {
+                    return false;
+                }
+                Def::Op(op) => op.operands(|operand| pending.push(operand)),
+            }
+        }
+        self.deciding = is_specialized.then_some(self.tests.len());
+        is_specialized
+    }
+
     /// Computes what a still or steady value is in the first pass.
     pub fn first(&mut self, b: &mut Builder, value: Value) -> Value {
         if self.motions.get(value).is_some()
@@ -267,16 +307,19 @@ impl Course {
         stride
     }
 
-    /// Computes an `I32` number of passes, from the first on, in which all the tests hold.
-    pub fn count(&mut self, b: &mut Builder) -> Value {
+    /// Computes a number of passes, from the first on, in which all the tests hold.
+    pub fn count(&mut self, b: &mut Builder) -> Count {
         let mut limits = Vec::new();
         let mut holds = b.constant(Type::Bool, 1);
         // A stride may need further tests.
-        let mut done = 0;
+        let (mut done, mut deciding) = (0, usize::MAX);
         while let Some(&test) = self.tests.get(done) {
             done += 1;
             let at_first = self.limit(b, test, &mut limits);
             holds = b.binary(BinaryOp::And, holds, at_first);
+            if self.deciding == Some(done) {
+                deciding = limits.len();
+            }
         }
 
         // The index of the last pass. Only the first limit is worth a division by a variable.
@@ -287,7 +330,7 @@ impl Course {
             let room = b.resize(room, Type::I32, false);
             let stride = b.binary_with(BinaryOp::UMin, stride, 1 << 31);
             let stride = b.resize(stride, Type::I32, false);
-            if b.function.as_constant(stride).is_none() && at > 0 {
+            if at >= deciding || (b.function.as_constant(stride).is_none() && at > 0) {
                 products.push([room, stride]);
                 continue;
             }
@@ -302,8 +345,7 @@ impl Course {
             let fits = b.compare(CompareOp::ULe, distance, room);
             holds = b.binary(BinaryOp::And, holds, fits);
         }
-        let (count, none) = (b.binary_with(BinaryOp::Add, last, 1), b.constant(Type::I32, 0));
-        b.select(holds, count, none)
+        Count { passes: b.binary_with(BinaryOp::Add, last, 1), holds }
     }
 
     /// Gives whether a test holds in the first pass. Lists how far its steady value may then move,

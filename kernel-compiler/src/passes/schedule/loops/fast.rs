@@ -5,7 +5,7 @@ use kernel_ir::{
     Region, Root, Type, UnaryOp, Value,
 };
 
-use super::course::{Course, Motion};
+use super::course::{Count, Course, Motion};
 use super::pass::{Order, Passes};
 use crate::passes::rewrite::{Renaming, require, twins};
 use crate::passes::schedule::plan::{VECTOR_SIZE, accessed_type};
@@ -63,21 +63,21 @@ impl Fast<'_> {
             self.counters.push(Line { value, first, stride });
         }
 
-        let mut count = course.count(b);
+        let Count { mut passes, mut holds } = course.count(b);
         if let Some((lead, period)) = self.lead(b.function, factor) {
             let behind = b.unary(UnaryOp::Neg, self.indices[lead].first);
             let to_boundary = b.binary_with(BinaryOp::And, behind, period - 1);
-            let end = b.binary(BinaryOp::UMin, to_boundary, count);
-            let done = self.steps(b, 1, end);
+            let end = b.binary(BinaryOp::UMin, to_boundary, passes);
+            let done = self.steps(b, 1, Count { passes: end, holds });
             let is_there = b.compare(CompareOp::Eq, done, to_boundary);
-            let (left, none) = (b.binary(BinaryOp::Sub, count, done), b.constant(Type::I32, 0));
-            count = b.select(is_there, left, none);
+            (passes, holds) =
+                (b.binary(BinaryOp::Sub, passes, done), b.binary(BinaryOp::And, holds, is_there));
             // This changes nothing if any pass follows, and shows that the index is aligned.
             let first = &mut self.indices[lead].first;
             *first = b.binary_with(BinaryOp::And, *first, !(period - 1));
         }
-        let end = b.binary_with(BinaryOp::And, count, (!(factor - 1)).into());
-        self.steps(b, factor, end);
+        let passes = b.binary_with(BinaryOp::And, passes, (!(factor - 1)).into());
+        self.steps(b, factor, Count { passes, holds });
     }
 
     /// The values of the original loop's parameters now.
@@ -104,15 +104,21 @@ impl Fast<'_> {
         })
     }
 
-    /// Appends a loop of `end` passes, `factor` at a time. Gives how many it has run.
+    /// Appends a loop of so many passes, `factor` at a time. Gives how many it has run.
     ///
     /// Its test is at the bottom, since `ptxas` unrolls only such a loop further.
-    fn steps(&mut self, b: &mut Builder, factor: u32, end: Value) -> Value {
+    fn steps(
+        &mut self,
+        b: &mut Builder,
+        factor: u32,
+        Count { passes: end, holds }: Count,
+    ) -> Value {
         let (block, label) = (b.function.label(), b.function.label());
         let init = [vec![b.constant(Type::I32, 0)], self.current.clone()].concat();
         let [params, reached, results] = [(); 3].map(|()| twins(b.function, &init));
         let body = b.region(|b| {
             let any = b.compare(CompareOp::ULt, init[0], end);
+            let any = b.binary(BinaryOp::And, any, holds);
             require(b, any, Exit::Break(block, init.clone()));
             let body = b.region(|b| {
                 let hand_over = Exit::Break(label, params.clone());

@@ -12,7 +12,7 @@ use kernel_ir::{Builder, Def, Exit, Function, Inst, Label, Module, Op, Region, T
 
 use super::batch::assume;
 use crate::passes::rewrite::{
-    Guard, Renaming, any_exit_in, assertion, breaks_to, copy_note, exits_mut, twins,
+    Guard, Renaming, any_exit_in, assertion, breaks_to, exits_mut, fallback_label, twins,
 };
 use course::{Course, Motion};
 use fast::Fast;
@@ -74,7 +74,14 @@ impl<'a> Original<'a> {
         let &(_, factor) = FACTORS.iter().find(|(most, _)| self.size <= *most)?;
         let left = budget.checked_sub(self.size * factor as usize)?;
         let mut course = Course::new(f, [self.params, self.init, self.next], self.body);
-        let (lean, is_checked) = self.without_tests(f, &mut course)?;
+        let mut known = self.foreseen_exits(f, &mut course)?;
+        // The driver unrolls such a loop whole.
+        let factor = if course.fix_count(f, &module.signature) { 1 } else { factor };
+        let exits = known.len();
+        self.body.walk(&mut |inst| {
+            known.extend(panics_unless(inst).filter(|&(it, truth)| course.require(f, it, truth)));
+        });
+        let (lean, is_checked) = (self.without(f, &course, &known), known.len() > exits);
         let carried: Vec<usize> = (0..self.params.len())
             .filter(|&at| course.motion(f, self.params[at]) != Motion::Steady)
             .collect();
@@ -98,20 +105,18 @@ impl<'a> Original<'a> {
         Some(Inst::Block { label: self.label, results: self.results.to_vec(), body })
     }
 
-    /// The body without the tests that `course` can foresee, and whether any of those could panic.
-    fn without_tests(&self, f: &mut Function, course: &mut Course) -> Option<(Region, bool)> {
+    /// Has `course` count on the conditions for staying in the loop, and gives them, if that bounds it.
+    fn foreseen_exits(&self, f: &Function, course: &mut Course) -> Option<Vec<(Value, bool)>> {
         let exits = self.body.insts.iter().filter(|inst| panics_unless(inst).is_none());
         let exits = exits.filter_map(Guard::of).map(|guard| (guard.condition, guard.stays));
-        let mut known: Vec<_> = exits.filter(|&(it, truth)| course.require(f, it, truth)).collect();
-        let exits = known.len();
-        if !course.is_bounded(f) {
-            return None;
-        }
-        self.body.walk(&mut |inst| {
-            known.extend(panics_unless(inst).filter(|&(it, truth)| course.require(f, it, truth)));
-        });
+        let known = exits.filter(|&(it, truth)| course.require(f, it, truth)).collect();
+        course.is_bounded(f).then_some(known)
+    }
+
+    /// The body without the tests whose truths are known.
+    fn without(&self, f: &mut Function, course: &Course, known: &[(Value, bool)]) -> Region {
         let (mut lean, mut decided) = (self.body.clone(), Renaming::default());
-        assume(&mut lean, &known);
+        assume(&mut lean, known);
         for inst in &lean.insts {
             if let Inst::Let(value) = *inst
                 && let Def::Op(Op::Compare(..)) = f.def(value)
@@ -123,13 +128,12 @@ impl<'a> Original<'a> {
         // Not the operands of `Let`s, which the original loop shares.
         lean.exit.operands_mut(|value| *value = decided.get(*value));
         lean.insts.retain(|inst| !matches!(inst, Inst::Block { body, .. } if is_empty(inst, body)));
-        Some((lean, known.len() > exits))
+        lean
     }
 
     /// Appends the original loop, from these values on. Its label passes to the block around it.
     fn resume(&self, b: &mut Builder, init: Vec<Value>) -> Exit {
-        let (label, mut body) = (b.function.label(), self.body.clone());
-        copy_note(b.function, self.label, label);
+        let (label, mut body) = (fallback_label(b.function), self.body.clone());
         exits_mut(&mut body, &mut |region| {
             if let Exit::Break(target, _) | Exit::Continue(target, _) = &mut region.exit
                 && *target == self.label

@@ -178,6 +178,8 @@ impl<'a> Passes<'a> {
                 Some(test) => {
                     let all = self.names.iter().fold(yes, |all, names| and(b, all, names, test));
                     require(b, all, self.hand_over.clone());
+                    // It is sure to pass now, and so only tells the survey that its test remains.
+                    self.copy(b, 0, inst);
                 }
                 None => (0..self.names.len()).for_each(|pass| self.copy(b, pass, inst)),
             }
