@@ -18,7 +18,7 @@
 //! return a value wait for it. [`instantiate!`] compiles them for your own types and operators, and
 //! [`tile`] and [`random`] have the pieces that your own kernels can call.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 // `epilogue!` names this crate in full.
 #[cfg(feature = "matmul")]

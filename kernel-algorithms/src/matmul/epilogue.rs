@@ -224,19 +224,22 @@ macro_rules! epilogue {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __compile_matmul {
-    ($epilogue:ty, f32) => { $crate::__compile_matmul!(@ $epilogue, f32); };
-    ($epilogue:ty, f16) => { $crate::__compile_matmul!(@ $epilogue, ::kernel_runtime::f16); };
-    ($epilogue:ty, bf16) => { $crate::__compile_matmul!(@ $epilogue, ::kernel_runtime::bf16); };
+    ($epilogue:ty, f32) => { $crate::__compile_matmul!(@ $epilogue, f32, []); };
+    ($epilogue:ty, f16) => { $crate::__compile_matmul!(@ $epilogue, ::kernel_runtime::f16, [multiply_on_hopper]); };
+    ($epilogue:ty, bf16) => { $crate::__compile_matmul!(@ $epilogue, ::kernel_runtime::bf16, [multiply_on_hopper]); };
     ($epilogue:ty, $other:ident) => {
         ::core::compile_error!("matrices are multiplied in `f32`, `f16` or `bf16`");
     };
-    (@ $epilogue:ty, $input:ty) => {
-        $crate::__compile_matmul!(@ $epilogue, $input, Small 1 1, Medium 2 2, Large 2 4);
+    (@ $epilogue:ty, $input:ty, $hopper:tt) => {
+        $crate::__compile_matmul!(@ $epilogue, $input, $hopper, Small 1 1, Medium 2 2, Large 2 4);
     };
-    (@ $epilogue:ty, $input:ty, $($block:ident $m:literal $n:literal),+) => {
+    (@ $epilogue:ty, $input:ty, [$($hopper:ident)?], $($block:ident $m:literal $n:literal),+) => {
         ::kernel_runtime::instantiate!($(
             ::kernel_algorithms::matmul::__private::multiply<$input, $epilogue, $m, $n>
         ),+);
+        $(::kernel_runtime::instantiate!(
+            ::kernel_algorithms::matmul::__private::$hopper<$input, $epilogue>
+        );)?
 
         impl $crate::matmul::Compiled<$input> for $epilogue {
             fn launch(
@@ -245,6 +248,21 @@ macro_rules! __compile_matmul {
                 use $crate::matmul::__private::{Block, multiply};
                 let (depth, lines, to, own) = (job.depth, job.lines, job.to, job.epilogue);
                 let (a, b, data) = (&job.a, &job.b, &job.data);
+                $(if job.is_for_hopper {
+                    let launch = job.on_hopper()?;
+                    let ([a_map, b_map, c_map], plan) = (launch.maps, launch.plan);
+                    let (narrow, wide) = (&mut job.narrow, &mut job.wide);
+                    // SAFETY: `on_hopper` made the maps, the plan and the groups from these arguments.
+                    let kernel = unsafe {
+                        $crate::matmul::__private::$hopper::<$input, Self>(
+                            a_map, b_map, c_map, plan, to, own, a, b, data, narrow, wide,
+                        )
+                    };
+                    return kernel
+                        .with_a_by_terms(job.is_by_terms[0])
+                        .with_b_by_terms(job.is_by_terms[1])
+                        .launch_groups(a.device(), launch.groups);
+                })?
                 let (narrow, wide) = (&mut job.narrow, &mut job.wide);
                 match job.block {$(
                     Block::$block => {
@@ -259,4 +277,7 @@ macro_rules! __compile_matmul {
     };
 }
 
-crate::epilogue!(Unchanged for f32, f16, bf16);
+#[allow(unsafe_code, reason = "the macro launches Hopper's kernel")]
+const _: () = {
+    crate::epilogue!(Unchanged for f32, f16, bf16);
+};

@@ -20,6 +20,9 @@ impl<T: Input> Output<T> for f32 {}
 impl Output<f16> for f16 {}
 impl Output<bf16> for bf16 {}
 
+/// What a wave of Hopper's kernel costs, in the units of [`Block::quickest`].
+const HOPPER_COST: usize = 4;
+
 /// The part of the result that one group works out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Block {
@@ -35,6 +38,8 @@ pub enum Block {
 #[expect(missing_docs)]
 pub struct Job<'a, T, E: Epilogue> {
     pub block: Block,
+    /// Whether Hopper's kernel is to run, and not that of `block`.
+    pub is_for_hopper: bool,
     pub groups: [usize; 2],
     pub depth: usize,
     pub lines: [Lines; 2],
@@ -49,17 +54,16 @@ pub struct Job<'a, T, E: Epilogue> {
 }
 
 impl Block {
-    /// Groups run in waves that fill the device, and a larger block does its work at less cost.
-    fn quickest(device: &Device, [rows, columns]: [usize; 2], batch: usize) -> Block {
+    /// The block with the least cost, and that cost. Groups run in waves that fill the device, and a larger
+    /// block does its work at less cost.
+    fn quickest(device: &Device, [rows, columns]: [usize; 2], batch: usize) -> (Block, usize) {
         let offer = device.capabilities();
         let at_once =
             offer.multiprocessors.unwrap_or(if offer.gpu { PROCESSORS } else { 1 }) as usize;
         let waves = |block: Block| (block.count(rows, columns) * batch).div_ceil(at_once);
         let costs = [(Block::Large, 10), (Block::Medium, 6), (Block::Small, 2)];
-        costs
-            .into_iter()
-            .min_by_key(|&(block, cost)| waves(block) * cost)
-            .map_or(Block::Small, |it| it.0)
+        let costs = costs.map(|(block, cost)| (block, waves(block) * cost));
+        costs.into_iter().min_by_key(|&(_, cost)| cost).expect("there are three")
     }
 
     fn count(self, rows: usize, columns: usize) -> usize {
@@ -79,6 +83,7 @@ impl<T: Input, E: Compiled<T>> Job<'_, T, E> {
         [alpha, beta]: [f32; 2],
         mut c: MatrixMut<'_, O>,
         data: Option<Slice<'_, E::Data>>,
+        is_portable: bool,
     ) -> Result<(), Error> {
         let (device, shape) = (c.elements.device().clone(), c.shape.plain());
         let (rows, columns, stride, step) = (shape.rows, shape.columns, shape.stride, shape.step);
@@ -91,7 +96,7 @@ impl<T: Input, E: Compiled<T>> Job<'_, T, E> {
             beta,
             is_transposed: shape.is_transposed,
         };
-        let block = Block::quickest(&device, [rows, columns], shape.count);
+        let (block, cost) = Block::quickest(&device, [rows, columns], shape.count);
 
         let (mut no_narrow, mut no_wide, no_data) =
             (device.allocate(0)?, device.allocate(0)?, device.allocate(0)?);
@@ -100,8 +105,9 @@ impl<T: Input, E: Compiled<T>> Job<'_, T, E> {
             _ => (c.elements.cast_mut(), Some(no_wide.slice_mut(..))),
         };
         let (narrow, wide) = narrow.zip(wide).expect("the result holds `T` or `f32`");
-        E::launch(Job {
+        let mut job = Job {
             block,
+            is_for_hopper: false,
             groups: [block.count(rows, columns), shape.count],
             depth,
             lines: [a.lines, b.lines],
@@ -113,6 +119,10 @@ impl<T: Input, E: Compiled<T>> Job<'_, T, E> {
             data: data.unwrap_or(no_data.slice(..)),
             narrow,
             wide,
-        })
+        };
+        let squares = job.hopper_squares().filter(|_| !is_portable);
+        job.is_for_hopper =
+            squares.is_some_and(|[all, at_once]| all.div_ceil(at_once) * HOPPER_COST <= cost);
+        E::launch(job)
     }
 }

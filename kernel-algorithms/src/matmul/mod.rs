@@ -16,6 +16,9 @@
 //! ```
 
 mod epilogue;
+#[allow(unsafe_code, reason = "Hopper's instructions are unsafe")]
+mod hopper;
+mod hopper_launch;
 mod job;
 mod kernel;
 mod lanewise;
@@ -36,6 +39,7 @@ use crate::arguments::{refuse, same_device};
 /// For [`epilogue!`](crate::epilogue) and this workspace's tests. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use super::hopper::multiply_on_hopper;
     pub use super::job::{Block, Job};
     pub use super::kernel::multiply;
 }
@@ -62,12 +66,13 @@ pub struct Matmul<'a, T, E: Epilogue = Unchanged> {
     beta: f32,
     epilogue: E,
     data: Option<Slice<'a, E::Data>>,
+    is_portable: bool,
 }
 
 impl<'a, T: Input> Matmul<'a, T> {
     /// The plain product. A factor that is a single matrix serves for the whole batch.
     pub fn new(a: Matrix<'a, T>, b: Matrix<'a, T>) -> Self {
-        Matmul { a, b, alpha: 1.0, beta: 0.0, epilogue: Unchanged, data: None }
+        Matmul { a, b, alpha: 1.0, beta: 0.0, epilogue: Unchanged, data: None, is_portable: false }
     }
 }
 
@@ -82,14 +87,19 @@ impl<'a, T: Input, E: Epilogue> Matmul<'a, T, E> {
         Matmul { beta, ..self }
     }
 
+    /// Keeps to the kernel that is written in safe code for every device, even where there is a quicker one.
+    pub fn portable(self, is_portable: bool) -> Self {
+        Matmul { is_portable, ..self }
+    }
+
     /// Passes each result through an [`Epilogue`], which can read `data`.
     pub fn epilogue<F: Epilogue>(
         self,
         epilogue: F,
         data: &'a (impl AsSlice<F::Data> + ?Sized),
     ) -> Matmul<'a, T, F> {
-        let Matmul { a, b, alpha, beta, .. } = self;
-        Matmul { a, b, alpha, beta, epilogue, data: Some(data.as_slice()) }
+        let Matmul { a, b, alpha, beta, is_portable, .. } = self;
+        Matmul { a, b, alpha, beta, epilogue, data: Some(data.as_slice()), is_portable }
     }
 
     /// Queues the work. `c` holds the factors' type or `f32`.
@@ -100,7 +110,7 @@ impl<'a, T: Input, E: Epilogue> Matmul<'a, T, E> {
     where
         E: Compiled<T>,
     {
-        let Matmul { mut a, mut b, alpha, beta, epilogue, data } = self;
+        let Matmul { mut a, mut b, alpha, beta, epilogue, data, is_portable } = self;
         let target = ("c", c.elements.slice(..));
         same_device("matmul", ("a", a.elements), target)?;
         same_device("matmul", ("b", b.elements), target)?;
@@ -125,6 +135,6 @@ impl<'a, T: Input, E: Epilogue> Matmul<'a, T, E> {
         }
         let depth = if alpha == 0.0 { 0 } else { left[1] };
         let (a, b) = (Operand::new(a, depth)?, Operand::new(b.transposed(), depth)?);
-        Job::run(epilogue, [&a, &b], depth, [alpha, beta], c, data)
+        Job::run(epilogue, [&a, &b], depth, [alpha, beta], c, data, is_portable)
     }
 }
