@@ -50,12 +50,17 @@ macro_rules! softmax {
         kernel_runtime::instantiate!($(softmax_held<$float, $run, $runs>,)* softmax_streamed<$float>);
 
         impl Softmax for $float {
-            fn run(input: Slice<'_, Self>, mut output: SliceMut<'_, Self>, width: usize) -> Result<(), Error> {
+            fn run(
+                input: Slice<'_, Self>,
+                mut output: SliceMut<'_, Self>,
+                width: usize,
+            ) -> Result<(), Error> {
                 let (device, rows) = (input.device(), input.len() / width);
                 $(
                     let team = width.div_ceil($run * $runs).next_power_of_two();
                     if width.is_multiple_of($run) && team <= THREADS {
-                        return softmax_held::<$float, $run, $runs>(team.ilog2(), width / $run, &input, &mut output)
+                        let kernel = softmax_held::<$float, $run, $runs>;
+                        return kernel(team.ilog2(), width / $run, &input, &mut output)
                             .launch_groups(device, rows.div_ceil(THREADS / team));
                     }
                 )*
