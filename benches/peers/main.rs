@@ -85,5 +85,11 @@ fn main() -> Result {
     };
     println!("{}; {}", device.name(), cuda::nvcc_version()?);
     let card = Card::new(device)?;
-    suites.iter().try_for_each(|(_, suite)| suite(&card))
+    let fails = |(name, suite): &&(&str, Suite)| {
+        suite(&card).inspect_err(|error| println!("{name}: {error}")).is_err()
+    };
+    match suites.into_iter().filter(fails).count() {
+        0 => Ok(()),
+        count => Err(format!("{count} suites failed").into()),
+    }
 }

@@ -1,13 +1,13 @@
 //! A kernel with its arguments, ready to be launched.
 
+mod builder;
 mod constants;
 mod inspect;
 mod results;
+#[cfg(test)]
+mod tests;
 mod untyped;
 
-pub use inspect::{Inspection, RemainingCheck};
-
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,165 +15,14 @@ use std::sync::atomic::Ordering;
 
 use kernel_ir::{Alternative, Layout, ParamKind, abi};
 
+pub use self::builder::{GridSize, GroupLaunch, Launch};
+pub use self::inspect::{Inspection, RemainingCheck};
 pub(crate) use self::untyped::grid_of;
 use crate::driver::Job;
 use crate::kernel::{KernelRef, Parsed};
 use crate::queue::Use;
 use crate::storage::Storage;
-use crate::{AsSlice, AsSliceMut, Destination, Device, Element, Error, Kernel, Returns, Slice};
-
-/// The number of threads or groups in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not the size of a grid",
-    label = "expected `usize`, `[usize; 2]` or `[usize; 3]`"
-)]
-pub trait GridSize: Element + sealed::Sealed {}
-
-mod sealed {
-    pub trait Sealed {
-        fn xyz(self) -> [usize; 3];
-    }
-}
-
-impl GridSize for usize {}
-impl GridSize for [usize; 2] {}
-impl GridSize for [usize; 3] {}
-
-impl sealed::Sealed for usize {
-    fn xyz(self) -> [usize; 3] {
-        [self, 1, 1]
-    }
-}
-
-impl sealed::Sealed for [usize; 2] {
-    fn xyz(self) -> [usize; 3] {
-        [self[0], self[1], 1]
-    }
-}
-
-impl sealed::Sealed for [usize; 3] {
-    fn xyz(self) -> [usize; 3] {
-        self
-    }
-}
-
-/// A kernel and its arguments: what calling a `#[kernel]` function gives. `R` is the kernel's
-/// return type.
-///
-/// It keeps its buffers alive and borrows nothing.
-#[must_use = "a kernel does not run until `.launch(&device, n)` is called"]
-pub struct Launch<R = ()> {
-    pub(crate) arguments: Arguments,
-    returns: PhantomData<fn() -> R>,
-}
-
-impl<R: Returns> Launch<R> {
-    /// Queues exactly `size` threads on `device`, and waits only if the kernel returns a value.
-    ///
-    /// That value is thread 0's, or all the threads' combined if the kernel has `reduce`. With no
-    /// threads a sum is zero, and anything else is [`Error::NoValue`].
-    ///
-    /// A launch that waits reports a panic in the kernel. Otherwise [`Device::sync`] does, and so does
-    /// reading a buffer that the kernel could write.
-    ///
-    /// ```
-    /// use kernel_runtime::prelude::*;
-    ///
-    /// #[kernel(reduce = sum)]
-    /// fn dot(x: &[f32], y: &[f32]) -> f32 {
-    ///     x[grid::index()] * y[grid::index()]
-    /// }
-    ///
-    /// let device = Device::best()?;
-    /// let x = device.upload(&[1.0f32, 2.0, 3.0])?;
-    /// assert_eq!(dot(&x, &x).launch(&device, x.len())?, 14.0);
-    /// # Ok::<(), kernel_runtime::Error>(())
-    /// ```
-    pub fn launch(&self, device: &Device, size: impl GridSize) -> Result<R, Error> {
-        self.run(device, size.xyz())
-    }
-
-    /// Like [`launch`](Self::launch), but leaves the value on the device and does not wait.
-    pub fn launch_into(
-        &self,
-        device: &Device,
-        size: impl GridSize,
-        into: impl Destination<R>,
-    ) -> Result<(), Error> {
-        let mut buffers = Vec::new();
-        into.append_to(&mut buffers);
-        self.arguments.submit_into(device, size.xyz(), &buffers)
-    }
-
-    /// Has the driver compile the kernel now, with its specialization constants as they are set, so
-    /// that no launch has to wait for that.
-    pub fn prepare(&self, device: &Device) -> Result<(), Error> {
-        self.arguments.prepare(device)
-    }
-
-    fn run(&self, device: &Device, size: [usize; 3]) -> Result<R, Error> {
-        if R::COUNT == 0 {
-            return self.arguments.submit(device, size).map(|()| R::read(&[]));
-        }
-        self.arguments.evaluate(device, size).map(|bytes| R::read(&bytes))
-    }
-}
-
-impl<R> Launch<R> {
-    #[doc(hidden)]
-    pub fn __arguments(&mut self) -> &mut Arguments {
-        &mut self.arguments
-    }
-}
-
-impl<R> fmt::Debug for Launch<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kernel = self.arguments.kernel.name();
-        f.debug_struct("Launch").field("kernel", &kernel).finish_non_exhaustive()
-    }
-}
-
-/// A group kernel and its arguments: what calling a `#[kernel(group = ..)]` function gives.
-///
-/// It keeps its buffers alive and borrows nothing.
-#[must_use = "a kernel does not run until `.launch_groups(&device, n)` is called"]
-pub struct GroupLaunch<R = ()>(pub(crate) Launch<R>);
-
-impl<R: Returns> GroupLaunch<R> {
-    /// Queues `count` whole groups on `device`. Values and panics are as for [`Launch::launch`].
-    pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<R, Error> {
-        self.0.run(device, self.0.arguments.threads(count.xyz()))
-    }
-
-    /// Like [`launch_groups`](Self::launch_groups), but leaves the value on the device and does not wait.
-    pub fn launch_groups_into(
-        &self,
-        device: &Device,
-        count: impl GridSize,
-        into: impl Destination<R>,
-    ) -> Result<(), Error> {
-        self.0.launch_into(device, self.0.arguments.threads(count.xyz()), into)
-    }
-
-    /// See [`Launch::prepare`].
-    pub fn prepare(&self, device: &Device) -> Result<(), Error> {
-        self.0.prepare(device)
-    }
-}
-
-impl<R> GroupLaunch<R> {
-    #[doc(hidden)]
-    pub fn __arguments(&mut self) -> &mut Arguments {
-        &mut self.0.arguments
-    }
-}
-
-impl<R> fmt::Debug for GroupLaunch<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kernel = self.0.arguments.kernel.name();
-        f.debug_struct("GroupLaunch").field("kernel", &kernel).finish_non_exhaustive()
-    }
-}
+use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Returns, Slice};
 
 /// Packs a kernel's arguments, in the order of its parameters.
 #[derive(Clone)]
@@ -527,119 +376,4 @@ pub(crate) fn count_groups(size: [usize; 3], tile: [u32; 3]) -> Option<[u32; 3]>
     size[0].checked_mul(size[1])?.checked_mul(size[2])?;
     let along = |axis: usize| u32::try_from(size[axis].div_ceil(tile[axis] as usize)).ok();
     Some([along(0)?, along(1)?, along(2)?])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::__private::{Schedule, Variant, Words, kernel};
-    use crate::Backend;
-
-    const fn variant(narrow: bool) -> Variant {
-        const NO_CODE: &Words<[u8]> = &Words(*b"");
-        let schedule = Schedule { group: [4, 1, 1], tile: [8, 1, 1], narrow };
-        Variant { schedule, ptx: "", spirv: NO_CODE }
-    }
-
-    const IR: &str = "kernel k rooted param a: value u8 param y: slice_mut u32 entry { return }";
-    const VARIANTS: &[Variant] = &[variant(false), variant(true)];
-    static KERNEL: Kernel = kernel("k", IR, VARIANTS);
-
-    #[test]
-    fn arguments_that_disagree_with_the_signature_are_an_error() {
-        let device = Device::new(Backend::Cpu).unwrap();
-        let mut words = device.zeros::<u32>(1).unwrap();
-        let mut bytes = device.zeros::<u8>(1).unwrap();
-        let mut unaligned = device.zeros::<[u8; 4]>(1).unwrap();
-        let first = || Arguments::new(&KERNEL).value(0u8);
-        let cases = [
-            (Arguments::new(&KERNEL).value([0u8; 999]).slice_mut(&mut words), "parameter `a`"),
-            (first().slice_mut(&mut bytes), "passed a slice_mut of `u8`"),
-            (first().slice_mut(&mut unaligned), "passed a slice_mut of `[u8; 4]`"),
-            (first().slice(&words), "passed a slice of"),
-            (first(), "was given 1"),
-            (first().slice_mut(&mut words).value(0u8), "was given 3"),
-        ];
-        for (arguments, expected) in cases {
-            let message = arguments.finish::<()>().launch(&device, 1).unwrap_err().to_string();
-            assert!(message.contains(expected), "{message}");
-        }
-    }
-
-    #[test]
-    fn a_launch_checks_its_device_and_its_size() {
-        let [device, other] = [(); 2].map(|()| Device::new(Backend::Cpu).unwrap());
-        let mut y = device.zeros::<u32>(1).unwrap();
-        let launch = Arguments::new(&KERNEL).value(0u8).slice_mut(&mut y).finish::<()>();
-        assert!(matches!(launch.launch(&other, 0), Err(Error::WrongDevice { .. })));
-        assert!(launch.launch(&device, [0, usize::MAX]).is_ok());
-        for size in [[8 << 32, 1, 1], [1 << 31; 3]] {
-            assert!(matches!(launch.launch(&device, size), Err(Error::GridTooLarge { .. })));
-        }
-    }
-
-    #[test]
-    fn a_fault_is_reported_once_and_its_slot_serves_again() {
-        const IR: &str = r#"
-            kernel count rooted
-            param y: slice_mut u32
-            source ^here "count.rs" 7 5
-            site !bounds "no element " {usize} at ^here
-            entry {
-              %i = grid_index x
-              %len = len @y
-              %inside = ult %i, %len
-              check %inside else !bounds(%i)
-              %old: i32 = load @y[%i * 4]
-              %new = add %old, 1_i32
-              store @y[%i * 4] = %new
-              return
-            }"#;
-        static COUNT: Kernel = kernel("count", IR, VARIANTS);
-
-        let device = Device::new(Backend::Cpu).unwrap();
-        let mut y = device.zeros::<u32>(2).unwrap();
-        let launch = Arguments::new(&COUNT).slice_mut(&mut y).finish::<()>();
-        launch.launch(&device, 3).unwrap();
-        y.slice_mut(1..).fill(0).unwrap();
-        let expected = "kernel `count` panicked at count.rs:7:5 in thread 2: no element 2";
-        assert_eq!(y.to_vec().unwrap_err().to_string(), expected);
-
-        y.fill(0).unwrap();
-        (0..5000).for_each(|_| launch.launch(&device, 2).unwrap());
-        assert_eq!(y.to_vec().unwrap(), [5000; 2]);
-        assert_eq!(device.sync().unwrap_err().to_string(), expected);
-        device.sync().unwrap();
-    }
-
-    #[test]
-    fn the_narrow_variant_serves_only_narrow_launches() {
-        assert_eq!([false, true].map(|narrow| KERNEL.variant_for(0..2, narrow)), [0, 1]);
-    }
-
-    #[test]
-    fn dispatches_cover_each_group_once() {
-        let (parsed, groups, limit) = (KERNEL.parsed().unwrap(), [7, 4, 3], [3, 4, 2]);
-        let kernel = &KernelRef::Embedded(&KERNEL);
-        let job = Job {
-            kernel,
-            parsed,
-            variant: 0,
-            size: [56, 4, 3],
-            groups,
-            arguments: &[],
-            group_memory: 0,
-        };
-        let mut visits = [[[0; 7]; 4]; 3];
-        let dispatch = |block: &mut [u8], count: [u32; 3]| {
-            assert!((0..3).all(|axis| (1..=limit[axis]).contains(&count[axis])));
-            let first = <[u32; 3]>::decode(&block[abi::FIRST_GROUP as usize..]);
-            let [x, y, z] = [0, 1, 2].map(|i| first[i] as usize..(first[i] + count[i]) as usize);
-            let rows = visits[z].iter_mut().flat_map(|plane| &mut plane[y.clone()]);
-            rows.flat_map(|row| &mut row[x.clone()]).for_each(|visits| *visits += 1);
-            Ok(())
-        };
-        job.split(limit, &mut [0; 64], dispatch).unwrap();
-        assert_eq!(visits, [[[1; 7]; 4]; 3]);
-    }
 }

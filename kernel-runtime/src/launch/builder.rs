@@ -1,0 +1,160 @@
+//! What calling a kernel gives.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Arguments;
+use crate::{Destination, Device, Element, Error, Returns};
+
+/// The number of threads or groups in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the size of a grid",
+    label = "expected `usize`, `[usize; 2]` or `[usize; 3]`"
+)]
+pub trait GridSize: Element + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {
+        fn xyz(self) -> [usize; 3];
+    }
+}
+
+impl GridSize for usize {}
+impl GridSize for [usize; 2] {}
+impl GridSize for [usize; 3] {}
+
+impl sealed::Sealed for usize {
+    fn xyz(self) -> [usize; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl sealed::Sealed for [usize; 2] {
+    fn xyz(self) -> [usize; 3] {
+        [self[0], self[1], 1]
+    }
+}
+
+impl sealed::Sealed for [usize; 3] {
+    fn xyz(self) -> [usize; 3] {
+        self
+    }
+}
+
+/// A kernel and its arguments: what calling a `#[kernel]` function gives. `R` is the kernel's
+/// return type.
+///
+/// It keeps its buffers alive and borrows nothing.
+#[must_use = "a kernel does not run until `.launch(&device, n)` is called"]
+pub struct Launch<R = ()> {
+    pub(crate) arguments: Arguments,
+    pub(super) returns: PhantomData<fn() -> R>,
+}
+
+impl<R: Returns> Launch<R> {
+    /// Queues exactly `size` threads on `device`, and waits only if the kernel returns a value.
+    ///
+    /// That value is thread 0's, or all the threads' combined if the kernel has `reduce`. With no
+    /// threads a sum is zero, and anything else is [`Error::NoValue`].
+    ///
+    /// A launch that waits reports a panic in the kernel. Otherwise [`Device::sync`] does, and so does
+    /// reading a buffer that the kernel could write.
+    ///
+    /// ```
+    /// use kernel_runtime::prelude::*;
+    ///
+    /// #[kernel(reduce = sum)]
+    /// fn dot(x: &[f32], y: &[f32]) -> f32 {
+    ///     x[grid::index()] * y[grid::index()]
+    /// }
+    ///
+    /// let device = Device::best()?;
+    /// let x = device.upload(&[1.0f32, 2.0, 3.0])?;
+    /// assert_eq!(dot(&x, &x).launch(&device, x.len())?, 14.0);
+    /// # Ok::<(), kernel_runtime::Error>(())
+    /// ```
+    pub fn launch(&self, device: &Device, size: impl GridSize) -> Result<R, Error> {
+        self.run(device, size.xyz())
+    }
+
+    /// Like [`launch`](Self::launch), but leaves the value on the device and does not wait.
+    pub fn launch_into(
+        &self,
+        device: &Device,
+        size: impl GridSize,
+        into: impl Destination<R>,
+    ) -> Result<(), Error> {
+        let mut buffers = Vec::new();
+        into.append_to(&mut buffers);
+        self.arguments.submit_into(device, size.xyz(), &buffers)
+    }
+
+    /// Has the driver compile the kernel now, with its specialization constants as they are set, so
+    /// that no launch has to wait for that.
+    pub fn prepare(&self, device: &Device) -> Result<(), Error> {
+        self.arguments.prepare(device)
+    }
+
+    fn run(&self, device: &Device, size: [usize; 3]) -> Result<R, Error> {
+        if R::COUNT == 0 {
+            return self.arguments.submit(device, size).map(|()| R::read(&[]));
+        }
+        self.arguments.evaluate(device, size).map(|bytes| R::read(&bytes))
+    }
+}
+
+impl<R> Launch<R> {
+    #[doc(hidden)]
+    pub fn __arguments(&mut self) -> &mut Arguments {
+        &mut self.arguments
+    }
+}
+
+impl<R> fmt::Debug for Launch<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernel = self.arguments.kernel.name();
+        f.debug_struct("Launch").field("kernel", &kernel).finish_non_exhaustive()
+    }
+}
+
+/// A group kernel and its arguments: what calling a `#[kernel(group = ..)]` function gives.
+///
+/// It keeps its buffers alive and borrows nothing.
+#[must_use = "a kernel does not run until `.launch_groups(&device, n)` is called"]
+pub struct GroupLaunch<R = ()>(pub(crate) Launch<R>);
+
+impl<R: Returns> GroupLaunch<R> {
+    /// Queues `count` whole groups on `device`. Values and panics are as for [`Launch::launch`].
+    pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<R, Error> {
+        self.0.run(device, self.0.arguments.threads(count.xyz()))
+    }
+
+    /// Like [`launch_groups`](Self::launch_groups), but leaves the value on the device and does not wait.
+    pub fn launch_groups_into(
+        &self,
+        device: &Device,
+        count: impl GridSize,
+        into: impl Destination<R>,
+    ) -> Result<(), Error> {
+        self.0.launch_into(device, self.0.arguments.threads(count.xyz()), into)
+    }
+
+    /// See [`Launch::prepare`].
+    pub fn prepare(&self, device: &Device) -> Result<(), Error> {
+        self.0.prepare(device)
+    }
+}
+
+impl<R> GroupLaunch<R> {
+    #[doc(hidden)]
+    pub fn __arguments(&mut self) -> &mut Arguments {
+        &mut self.0.arguments
+    }
+}
+
+impl<R> fmt::Debug for GroupLaunch<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernel = self.0.arguments.kernel.name();
+        f.debug_struct("GroupLaunch").field("kernel", &kernel).finish_non_exhaustive()
+    }
+}
