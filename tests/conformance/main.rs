@@ -15,6 +15,7 @@ mod launches;
 mod library;
 mod linking;
 mod math;
+mod matrices;
 mod modules;
 mod oracle;
 mod path_tracer;

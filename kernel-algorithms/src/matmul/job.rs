@@ -1,7 +1,7 @@
 //! Chooses a kernel for a product, and lays out its launch.
 
 use kernel_runtime::matrix::Chunk;
-use kernel_runtime::{Device, Error, Slice, SliceMut, bf16, f16};
+use kernel_runtime::{Backend, Device, Error, Slice, SliceMut, bf16, f16};
 
 use super::epilogue::{Compiled, Destination, Epilogue};
 use super::operand::{Input, Lines, Operand};
@@ -56,12 +56,23 @@ pub struct Job<'a, T, E: Epilogue> {
 impl Block {
     /// The block with the least cost, and that cost. Groups run in waves that fill the device, and a larger
     /// block does its work at less cost.
-    fn quickest(device: &Device, [rows, columns]: [usize; 2], batch: usize) -> (Block, usize) {
+    fn quickest(
+        device: &Device,
+        is_half: bool,
+        [rows, columns]: [usize; 2],
+        batch: usize,
+    ) -> (Block, usize) {
         let offer = device.capabilities();
         let at_once =
             offer.multiprocessors.unwrap_or(if offer.gpu { PROCESSORS } else { 1 }) as usize;
         let waves = |block: Block| (block.count(rows, columns) * batch).div_ceil(at_once);
-        let costs = [(Block::Large, 10), (Block::Medium, 6), (Block::Small, 2)];
+        let [large, medium, small] = match device.backend() {
+            _ if is_half => [10, 7, 3],
+            // Two medium blocks run at once on a multiprocessor there.
+            Backend::Cuda => [11, 5, 2],
+            _ => [10, 6, 2],
+        };
+        let costs = [(Block::Large, large), (Block::Medium, medium), (Block::Small, small)];
         let costs = costs.map(|(block, cost)| (block, waves(block) * cost));
         costs.into_iter().min_by_key(|&(_, cost)| cost).expect("there are three")
     }
@@ -96,7 +107,8 @@ impl<T: Input, E: Compiled<T>> Job<'_, T, E> {
             beta,
             is_transposed: shape.is_transposed,
         };
-        let (block, cost) = Block::quickest(&device, [rows, columns], shape.count);
+        let (block, cost) =
+            Block::quickest(&device, size_of::<T>() == 2, [rows, columns], shape.count);
 
         let (mut no_narrow, mut no_wide, no_data) =
             (device.allocate(0)?, device.allocate(0)?, device.allocate(0)?);

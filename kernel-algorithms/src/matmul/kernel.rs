@@ -11,7 +11,6 @@ use super::{lanewise, tiled};
 #[device]
 mod code {
     use kernel_runtime::matrix::Chunk;
-    use kernel_runtime::prelude::*;
 
     pub const THREADS: usize = 256;
 
@@ -42,8 +41,14 @@ mod code {
     impl Panel<'_> {
         /// Deals out steps of `depth` terms for `extent` rows or columns, in units of `unit` entries of
         /// which a chunk has `per_chunk`. The threads cover a step in one or more passes.
-        pub fn reader(self, [extent, depth]: [usize; 2], unit: usize, per_chunk: usize) -> Reader {
-            let (stride, thread) = (self.stride * per_chunk, group::thread());
+        pub fn reader(
+            self,
+            thread: usize,
+            [extent, depth]: [usize; 2],
+            unit: usize,
+            per_chunk: usize,
+        ) -> Reader {
+            let stride = self.stride * per_chunk;
             if self.is_by_terms {
                 let across = extent / unit;
                 let (line, along) = (thread / across, thread % across);
@@ -80,7 +85,7 @@ mod code {
 /// Neighbouring groups go down this many rows of blocks before they go across, so that those which run
 /// together share more of their factors in the cache.
 #[device]
-const BAND: usize = 8;
+const BAND: usize = 16;
 
 /// Each group works out a block of `64 * M` by `64 * N`, whose entries have `depth` terms.
 #[kernel(group = THREADS)]

@@ -29,7 +29,7 @@ mod code {
         const PITCH: usize = 16 * K + 1;
 
         fn new<T>(panel: Panel<'a>, depth: usize) -> Self {
-            let reader = panel.reader([64 * K, depth], 4, 4 / size_of::<T>());
+            let reader = panel.reader(group::thread(), [64 * K, depth], 4, 4 / size_of::<T>());
             Stream { panel, reader, depth, held: [[0.0; 4]; K] }
         }
 

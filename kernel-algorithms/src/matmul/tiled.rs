@@ -24,9 +24,16 @@ mod code {
     /// The most tiles along a side of a subgroup's part, and chunks that a thread moves of a panel's step.
     const MOST: usize = 4;
 
-    /// The steps that group memory holds. Without asynchronous copies, the next waits in registers.
+    /// The steps that group memory holds: most cards lack the room for four. Without
+    /// asynchronous copies, the next waits in registers.
     fn stages() -> usize {
-        if target::sm_80() { 3 } else { 1 }
+        if target::sm_90a() {
+            4
+        } else if target::sm_80() {
+            3
+        } else {
+            1
+        }
     }
 
     /// A panel of `64 * K` rows or columns on its way through group memory. There each stored row has a
@@ -44,14 +51,22 @@ mod code {
         fn new(panel: Panel<'a>) -> Self {
             Stream {
                 panel,
-                reader: panel.reader([64 * K, DEPTH], CHUNK, 1),
+                reader: panel.reader(Self::thread(panel), [64 * K, DEPTH], CHUNK, 1),
                 held: [Chunk::ZERO; K],
             }
         }
 
+        /// The thread's place in a pass. Short rows share banks unless eight neighbours take two that are
+        /// four apart.
+        fn thread(panel: Panel<'_>) -> usize {
+            let thread = group::thread();
+            let shuffled = (thread & !28 | (thread & 4) << 2 | (thread & 24) >> 1) % THREADS;
+            if panel.is_by_terms { thread } else { shuffled }
+        }
+
         fn place(&self, pass: usize) -> usize {
             let padded = |across: usize| {
-                let thread = group::thread();
+                let thread = Self::thread(self.panel);
                 thread + thread / across + pass * (THREADS + THREADS / across)
             };
             if self.panel.is_by_terms { padded(64 * K / CHUNK) } else { padded(DEPTH / CHUNK) }
@@ -59,7 +74,7 @@ mod code {
 
         /// Starts to read a step. What the panel lacks becomes zeros if it `fills`, and else stays as it was.
         fn start(&mut self, step: usize, stage: &mut [Chunk], fills: bool) {
-            for pass in 0..K * DEPTH / 32 {
+            for pass in 0..K {
                 loops::unroll();
                 let (chunks, place) = (self.panel.chunks, self.place(pass));
                 let chunk = if fills {
@@ -68,7 +83,7 @@ mod code {
                     chunks.get(self.reader.index(step, pass))
                 };
                 match chunk {
-                    Some(chunk) if stages() == 1 => self.held[pass % K] = *chunk,
+                    Some(chunk) if stages() == 1 => self.held[pass] = *chunk,
                     Some(chunk) => group::copy_async(&mut stage[place], chunk),
                     None if fills && stages() > 1 => stage[place] = Chunk::ZERO,
                     None => {}
@@ -187,6 +202,11 @@ mod code {
                 if part == DEPTH / 16 {
                     if stages() > 1 {
                         group::wait_for_older_copies(stages() - 2);
+                    } else {
+                        // The two barriers stand together, since one that falls while loads are on their
+                        // way slows Vulkan by a sixth.
+                        group::barrier();
+                        finish(&a, &b, memory);
                     }
                     group::barrier();
                     let free = stage % stages();
@@ -195,14 +215,13 @@ mod code {
                     start(&mut a, &mut b, memory, step + stages().max(2) - 1, free, false);
                 } else {
                     tiles = load(&a, &b, memory, stage % stages(), part * 16);
-                    if stages() == 1 && part + 1 == DEPTH / 16 {
-                        group::barrier();
-                        finish(&a, &b, memory);
-                    }
                 }
                 for index in 0..2 * M * N {
                     loops::unroll();
-                    sums[index / N][index % N].add_product(left[index / N], right[index % N]);
+                    // To and fro, so that each product shares a factor with the last.
+                    let i = index / N;
+                    let j = if i % 2 == 0 { index % N } else { N - 1 - index % N };
+                    sums[i][j].add_product(left[i], right[j]);
                 }
             }
         }
@@ -234,11 +253,13 @@ mod code {
                 }
             }
             group::barrier();
-            for pass in 0..N {
-                let quad = pass * THREADS + group::thread();
-                let (row, column) = (quad / (16 * N), quad % (16 * N));
-                let sums = entries.as_chunks::<4>().0[row * stride / 4 + column];
-                sink.put(top + round * 16 + row, left + column * 4, sums);
+            for pass in 0..N.div_ceil(2) {
+                let run = pass * THREADS + group::thread();
+                let (row, column) = (run / (8 * N), run % (8 * N));
+                if row < 16 {
+                    let sums = entries.as_chunks::<8>().0[row * stride / 8 + column];
+                    sink.put(top + round * 16 + row, left + column * 8, sums);
+                }
             }
         }
     }

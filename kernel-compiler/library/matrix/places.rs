@@ -38,11 +38,17 @@ fn is_quartered() -> bool {
     intrinsics::least_lanes() == 32
 }
 
+/// Whether the quarters are numbered row by row, as NVIDIA's Vulkan driver does, and not column by column.
+fn goes_across<R: Role>() -> bool {
+    cooperates_on_f16() & !R::__IS_RIGHT
+}
+
 /// The row and column of a lane's entry.
 fn position<T: Entry, R: Role>(index: u32, lane: u32) -> (u32, u32) {
     if is_quartered() {
         let (line, along) = (lane >> 2, (lane & 3) * 2 + (index & 1));
-        let (top, left) = ((index & 2) * 4, (index & 4) * 2);
+        let (first, second) = ((index & 2) * 4, (index & 4) * 2);
+        let (top, left) = if goes_across::<R>() { (second, first) } else { (first, second) };
         if R::__IS_RIGHT { (top + along, left + line) } else { (top + line, left + along) }
     } else if is_turned::<T, R>() {
         ((index & 8) + lane, (index >> 4) * 8 + (index & 7))
@@ -56,7 +62,8 @@ fn position<T: Entry, R: Role>(index: u32, lane: u32) -> (u32, u32) {
 fn holder<R: Role>(row: u32, column: u32) -> (u32, u32) {
     if is_quartered() {
         let (line, along) = if R::__IS_RIGHT { (column, row) } else { (row, column) };
-        ((column >> 3) * 4 + (row >> 3) * 2 + (along & 1), (line & 7) * 4 + (along >> 1 & 3))
+        let (first, second) = if goes_across::<R>() { (column, row) } else { (row, column) };
+        ((second >> 3) * 4 + (first >> 3) * 2 + (along & 1), (line & 7) * 4 + (along >> 1 & 3))
     } else {
         let (number, size) =
             ((column >> 3) * 128 + row * 8 + (column & 7), intrinsics::subgroup_size());

@@ -27,11 +27,11 @@ impl<S: Entry> Tile<S, AsSum> {
                 )
             } else {
                 // The hardware's sums of bytes have 32 terms.
-                let (a, b) = (bytes_by_row(first(a)), first::<u32, 2>(b));
+                let (a, b) = (first::<u32, 2>(a), first::<u32, 2>(b));
                 intrinsics::matrix_product(
                     T::__cooperative(),
                     *sums,
-                    [a[0], a[1], 0, 0],
+                    [a[0], 0, a[1], 0],
                     [b[0], 0, b[1], 0],
                 )
             };

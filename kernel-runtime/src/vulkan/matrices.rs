@@ -97,6 +97,12 @@ fn targets(
         shapes.map(|shapes| Vec::from_iter(shapes.iter().filter_map(describe))).unwrap_or_default()
     };
     let has_bfloat16 = bfloat16.has_type != 0 && bfloat16.cooperative_matrix != 0;
+    // NVIDIA's cards without `bf16` have older tensor cores, on which the order has not been checked.
+    if v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+        && !shapes.iter().any(|shape| shape.0 == MatrixType::Bf16)
+    {
+        return Vec::new();
+    }
     targets.retain(|&target| {
         let has = |ty| target.matrix_shape(ty).is_none_or(|shape| shapes.contains(&(ty, shape)));
         matrices.cooperative_matrix != 0
