@@ -1,4 +1,5 @@
-//! Parallel algorithms on a device's buffers, written in safe Rust with `kernel-runtime`.
+//! Parallel algorithms on a device's buffers, written with `kernel-runtime`. All but the matrix product
+//! for Hopper are safe Rust.
 //!
 //! ```
 //! use kernel_algorithms::{Sum, inclusive_scan, reduce, sort};

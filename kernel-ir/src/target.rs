@@ -28,8 +28,14 @@ named! {
 impl Target {
     /// Each of them, in order.
     #[doc(hidden)]
-    pub const ALL: &[Target] =
-        &[Target::Sm80, Target::Sm90, Target::Sm90a, Target::CooperativeMatrix];
+    pub const ALL: &[Target] = &[
+        Target::Sm80,
+        Target::Sm90,
+        Target::Sm90a,
+        Target::CooperativeMatrix8x8,
+        Target::CooperativeMatrix,
+        Target::CooperativeMatrixBf16,
+    ];
 
     /// Whether its code is PTX, as opposed to SPIR-V.
     #[doc(hidden)]

@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `macros` (default) | `#[kernel]` and `#[device]`, and so the compiler |
 //! | `glam` | glam's vectors, matrices and quaternions in kernels |
+//! | `image` | copies between [images](mod@image) and the `image` crate's buffers |
 //! | `ndarray` | copies between buffers and `ndarray` arrays |
 //! | `modules` | saving kernels to a file, and running them without their source |
 //! | `ash`, `cudarc`, `cust` | sharing a GPU with code that uses that crate: see [`interop`] |

@@ -102,7 +102,7 @@ fn broken_cooperation_is_refused() {
         ("rooted", "atomic store acquire @y[0](1_i32)", "cannot be acquire"),
         ("rooted", "%v: i32 = atomic fadd relaxed @y[0](1_i32)", "for these types"),
         (GROUP, "%v: bool = vote(true)", "only scheduled"),
-        (GROUP, "report !s(1_i32)", "only scheduled"),
+        (GROUP, "report !s(1_i32)", "only a GPU"),
         (GROUP, "%v: f32 = shuffle(1.0_f32, 0_i32)", "expected i32, found f32"),
         ("rooted threads(64, 32, 1)", "", "2048 threads"),
         ("rooted threads(8, 1, 1) subgroup 3", "", "a subgroup of 3"),

@@ -1,4 +1,3 @@
-
 use super::*;
 use crate::__private::{Schedule, Variant, Words, kernel};
 use crate::Backend;

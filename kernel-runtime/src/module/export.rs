@@ -109,7 +109,10 @@ impl Export {
 impl Requirement {
     /// Only Vulkan devices lack any, so they follow from the capabilities that the SPIR-V declares.
     fn of(kernel: &Kernel) -> BTreeSet<Requirement> {
-        let variants = (0..kernel.variant_count()).map(|variant| kernel.code(variant).spirv);
+        // A device need not run the code for other targets.
+        let others = kernel.parsed().ok().and_then(|parsed| parsed.module.alternatives.first());
+        let own = 0..others.map_or(usize::MAX, |it| it.variants.start).min(kernel.variant_count());
+        let variants = own.map(|variant| kernel.code(variant).spirv);
         let declared = variants.flat_map(crate::vulkan::declared_capabilities);
         let required = declared.filter_map(|capability| match capability {
             // Float64; Int64Atomics; Int16 and its two kinds of storage; Int8 and its.

@@ -3,7 +3,7 @@
 #[test]
 fn errors() {
     let cases = trybuild::TestCases::new();
-    cases.compile_fail("tests/ui/cases/*.rs");
+    cases.compile_fail("cases/*.rs");
     // With a case that passes, trybuild builds and does not just check, which some errors wait for.
-    cases.pass("tests/ui/no_warnings.rs");
+    cases.pass("no_warnings.rs");
 }
