@@ -1,7 +1,8 @@
 //! The compiler's stages, in order.
 
 use kernel_ir::{
-    Alternative, IdMap, Lengths, Module, Schedule, Source, SourceId, Stage, Target, Verified,
+    Alternative, IdMap, ImageOp, ImageUses, Inst, Lengths, Module, Schedule, Source, SourceId,
+    Stage, Target, Texture, Verified,
 };
 use proc_macro2::{Span, TokenStream};
 
@@ -21,6 +22,8 @@ pub struct Compiled {
     pub combiner: Option<Code>,
     /// See [`Lowered::type_arguments`].
     pub type_arguments: Vec<bool>,
+    /// Whether it is an `unsafe fn`.
+    pub is_unsafe: bool,
     /// See [`Lowered::guards`].
     pub guards: TokenStream,
 }
@@ -48,12 +51,12 @@ pub struct Variant {
 
 /// Compiles the first unit as a kernel. See [`front::lower_kernel`].
 pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compiled, Error> {
-    let Lowered { main, alternatives, combiner, type_arguments, guards } =
+    let Lowered { main, alternatives, combiner, type_arguments, is_unsafe, guards } =
         front::lower_kernel(units, locate)?;
     let name = main.module.name.clone();
     let main = generate(main, alternatives)?;
     let combiner = combiner.map(|combiner| generate(combiner, Vec::new())).transpose()?;
-    Ok(Compiled { name, main, combiner, type_arguments, guards })
+    Ok(Compiled { name, main, combiner, type_arguments, is_unsafe, guards })
 }
 
 fn generate(main: Entry, alternatives: Vec<Entry>) -> Result<Code, Error> {
@@ -72,6 +75,7 @@ fn generate(main: Entry, alternatives: Vec<Entry>) -> Result<Code, Error> {
         let (start, spans) = (variants.len(), alternative.spans.clone());
         let other = emit(alternative, &mut variants)?;
         check_sized_alike(&module, &other, &spans)?;
+        check_images_bound(&module, &other, &spans)?;
         let (variants, group_memory) = (start..variants.len(), other.sized_start());
         module.alternatives.extend(other.target.map(|target| Alternative {
             target,
@@ -137,6 +141,25 @@ fn check_sized_alike(
         )),
         None => Ok(()),
     }
+}
+
+/// A launch binds the images and samplers that the baseline uses.
+fn check_images_bound(
+    baseline: &Module,
+    other: &Module,
+    spans: &IdMap<SourceId, Span>,
+) -> Result<(), Error> {
+    let (bound, mut unbound) = (ImageUses::of(baseline), None);
+    other.entry.body.walk(&mut |inst| {
+        let Inst::Image { op, image, source, .. } = *inst else { return };
+        let is_bound = match op {
+            ImageOp::Sample(sampler) => bound.textures.contains(&Texture { image, sampler }),
+            _ => bound.surfaces.contains(&image),
+        };
+        unbound = unbound.or((!is_bound).then_some(source));
+    });
+    let message = "code for a target may use only the images and samplers that the portable code uses; move this out of the branch, or make it a kernel of its own";
+    unbound.map_or(Ok(()), |source| Err(Error::unsupported(spans[source], message)))
 }
 
 /// Places sized group memory for the specialization constants' defaults, so that the code is whole as

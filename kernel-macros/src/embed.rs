@@ -9,8 +9,9 @@ use crate::instance;
 
 /// Defines `KERNEL` for the kernel, or the instance of one, at a path.
 pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) -> TokenStream {
-    let Compiled { name, main, combiner, type_arguments, guards } = compiled;
+    let Compiled { name, main, combiner, type_arguments, is_unsafe, guards } = compiled;
     let main = code(name, main);
+    let unsafety = is_unsafe.then(|| quote!(.marked_unsafe()));
     let combiner = combiner.as_ref().map(|combiner| {
         let combiner = code(name, combiner);
         quote!(.with_combiner({
@@ -29,7 +30,7 @@ pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) 
             /// The compiled kernel.
             #visibility const KERNEL: &'static ::kernel_runtime::Kernel = {
                 use ::kernel_runtime::__private as p;
-                static KERNEL: ::kernel_runtime::Kernel = #main #combiner.with_link_checks(#link_checks);
+                static KERNEL: ::kernel_runtime::Kernel = #main #combiner #unsafety.with_link_checks(#link_checks);
                 &KERNEL
             };
         }

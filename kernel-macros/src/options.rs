@@ -76,11 +76,7 @@ impl Options {
     pub fn for_rustc(&self, returns: &Type) -> TokenStream {
         let values = self.group.iter().chain(&self.subgroup);
         let reduce = self.reduce.iter().filter(|op| built_in(op).is_none()).map(|op| {
-            let operand = quote!(__operand);
-            quote_spanned! {op.span()=>
-                let #operand = ::kernel_runtime::__private::operand(#op);
-                ::kernel_runtime::__private::reduces::<#returns, _>(#operand);
-            }
+quote_spanned!(op.span()=> ::kernel_runtime::__private::Reducer::of(#op).reduces::<#returns>();)
         });
         quote!(#(let _ = const { #values };)* #(#reduce)*)
     }

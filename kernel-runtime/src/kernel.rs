@@ -22,6 +22,8 @@ pub struct Kernel {
     link_checks: &'static [LinkCheck],
     /// See [`kernel_ir::Reduce`].
     combiner: Combiner,
+    /// Whether only its own function, which is `unsafe`, may start its arguments.
+    pub(crate) is_unsafe: bool,
     parsed: OnceLock<Result<Parsed, String>>,
 }
 
@@ -132,6 +134,7 @@ impl Kernel {
             variants,
             link_checks: &[],
             combiner,
+            is_unsafe: false,
             parsed: OnceLock::new(),
         }
     }
@@ -179,6 +182,13 @@ impl Kernel {
     pub(crate) fn combiner(&self) -> Option<KernelRef> {
         let Combiner { embedded, loaded } = &self.combiner;
         embedded.map(KernelRef::Embedded).or_else(|| loaded.clone().map(KernelRef::Loaded))
+    }
+
+    /// Says that it is an `unsafe fn`.
+    #[doc(hidden)]
+    pub const fn marked_unsafe(mut self) -> Kernel {
+        self.is_unsafe = true;
+        self
     }
 
     /// Adds the checks that the first launch makes.

@@ -118,6 +118,6 @@ pub mod __private {
     pub use crate::kernel::{Variant, Words, kernel};
     pub use crate::launch::Arguments;
     pub use crate::linkage::{Constant, Defines, Identify, Identity, Instance, Names, Registry};
-    pub use crate::returns::{operand, reduces};
+    pub use crate::returns::Reducer;
     pub use crate::vulkan::validate_vulkan;
 }

@@ -152,10 +152,15 @@ macro_rules! uniform_tuples {
 
 uniform_tuples!(T T T T T T T T T T T T);
 
-/// The type that a kernel's `reduce` function takes.
-pub fn operand<A>(_: impl Fn(A, A) -> A) -> PhantomData<A> {
-    PhantomData
-}
+/// Has rustc check the function of a kernel's `reduce`, which takes two `A`.
+pub struct Reducer<A>(PhantomData<A>);
 
-/// Has rustc check that against the kernel's return type.
-pub fn reduces<R: CombinesAs<A>, A>(_: PhantomData<A>) {}
+impl<A> Reducer<A> {
+    /// Infers `A`.
+    pub fn of(_: impl Fn(A, A) -> A) -> Self {
+        Reducer(PhantomData)
+    }
+
+    /// Checks it against the return type.
+    pub fn reduces<R: CombinesAs<A>>(self) {}
+}

@@ -61,7 +61,7 @@ impl PtxLaunch {
         let groups = count_groups(size, schedule.tile)
             .filter(|groups| (0..3).all(|axis| groups[axis] <= limit[axis]))
             .ok_or_else(|| Error::GridTooLarge { kernel: kernel.name().to_owned(), size })?;
-        let job = Job { variant: 0, groups, ..job };
+        let job = Job { variant: 0, groups, group_memory: arguments.group_memory, ..job };
         let watch = Watch::new(device, arguments)?;
         Ok(PtxLaunch {
             ptx: cuda::specialize(&job),

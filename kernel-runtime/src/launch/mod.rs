@@ -34,8 +34,8 @@ pub struct Arguments {
     block: Block,
     bindings: Bindings,
     longest_slice: usize,
-    /// Bytes, which may depend on the specialization constants.
-    group_memory: u64,
+    /// The baseline's bytes, which may depend on the specialization constants.
+    pub(crate) group_memory: u64,
     /// How many of the fields of the return value have a place.
     results: usize,
     /// Whether slices may overlap, because borrowing has not kept them apart.

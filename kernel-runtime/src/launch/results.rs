@@ -163,6 +163,10 @@ impl Scratch {
         let count = layouts().map(|layout| cells(layout.size())).fold(0, usize::saturating_add);
         let storage =
             Arc::new(Storage::new(device, alloc::Layout::new::<[u8; FIELD_SIZE]>(), count)?);
+        // The host's own memory may not be read before it is written.
+        if !device.capabilities().gpu {
+            device.queue().fill(storage.part(0, storage.size()), &[0])?;
+        }
         let (mut arguments, mut offset) = (Vec::new(), 0);
         for layout in layouts() {
             let region = Region {

@@ -72,6 +72,9 @@ impl<R: Returns> Call<R> {
     }
 
     fn checked(&self) -> Result<Arguments, Error> {
+        if self.arguments.kernel().is_unsafe {
+            return Err(self.invalid("it is `unsafe`; call its function, or load the saved module"));
+        }
         let returned = self.arguments.kernel().signature().returns().map(Layout::Primitive);
         let (returned, expected) = (returned.collect::<Vec<_>>(), R::layouts());
         if returned == expected {

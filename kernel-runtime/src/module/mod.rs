@@ -132,8 +132,9 @@ impl Module {
     /// # Safety
     ///
     /// Nothing can check that the file's code keeps to its arguments, so launching it is like calling
-    /// into a shared library. The file must have been saved by a program that you trust. Any file may
-    /// be loaded if none of its kernels is launched, recorded or prepared.
+    /// into a shared library. The file must have been saved by a program that you trust, and each
+    /// launch must meet the conditions of any kernel in it that was an `unsafe fn`. Any file may be
+    /// loaded if none of its kernels is launched, recorded or prepared.
     pub unsafe fn load(path: impl AsRef<Path>) -> Result<Module, Error> {
         format::decode(&format::read_file(path.as_ref())?)
     }

@@ -42,6 +42,16 @@ impl StoredGraph {
             _ => Start::Nothing,
         });
         let (mut plan, starts) = (plan.clone(), starts.collect::<Vec<_>>());
+        let mut buffers = std::collections::BTreeMap::new();
+        for (start, datum) in starts.iter().zip(contents) {
+            if let (Start::Field(field), Some(Datum::Slice { region, .. })) = (start, datum)
+                && *buffers.entry(field).or_insert(region.storage.id()) != region.storage.id()
+            {
+                return Err(invalid(format!(
+                    "graph `{name}` uses field `{field}` of two instances"
+                )));
+            }
+        }
         // A buffer without a name is only bytes to its graph.
         for (slot, start) in plan.slots.iter_mut().zip(&starts) {
             if let (None, Start::Field(field)) = (&slot.name, start)

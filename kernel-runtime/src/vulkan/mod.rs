@@ -133,7 +133,13 @@ impl Vulkan {
         {
             missing.push(format!("groups of {group:?} threads"));
         }
-        let (memory, limit) = (spirv::group_memory(words), offer.capabilities.group_memory);
+        let sized =
+            job.parsed.module.shared.values().filter_map(|shared| shared.sizing).map(|sizing| {
+                let placement = job.parsed.module.signature.param(sizing.placement);
+                abi::read(job.arguments, placement.offset + kernel_ir::Placement::SIZE, 4)
+            });
+        let (memory, limit) =
+            (spirv::group_memory(words) + sized.sum::<u64>(), offer.capabilities.group_memory);
         if memory > limit {
             missing.push(format!(
                 "{memory} bytes of group memory, counting what reports its panics (the limit is {limit})"

@@ -47,6 +47,17 @@ fn write_fixture() {
 }
 
 #[test]
+fn safe_code_cannot_launch_an_unsafe_kernel_by_name() {
+    #[kernel]
+    unsafe fn trusting() {}
+
+    let (mut module, device) = (Module::new(), Device::new(Backend::Cpu).unwrap());
+    module.add_kernel(trusting::KERNEL).unwrap();
+    assert_refused(module.call("trusting").unwrap().launch(&device, 1), "it is `unsafe`");
+    reload(&module).call("trusting").unwrap().launch(&device, 1).unwrap();
+}
+
+#[test]
 fn the_bytes_are_reproducible() {
     let bytes = sample::build().unwrap().to_bytes().unwrap();
     assert!(bytes == sample::build().unwrap().to_bytes().unwrap());

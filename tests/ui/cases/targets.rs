@@ -52,4 +52,9 @@ fn sized_for_one(#[spec(default = 4)] len: usize) {
     }
 }
 
+#[kernel]
+fn image_for_one(from: &kernel_runtime::image::Image1d<kernel_runtime::image::Rgba8>) -> f32 {
+    if target::sm_80() { from.read([0])[0] } else { 0.0 }
+}
+
 fn main() {}

@@ -26,6 +26,8 @@ pub struct Lowered {
     pub combiner: Option<Entry>,
     /// Which of its generic arguments are types, as opposed to constants.
     pub type_arguments: Vec<bool>,
+    /// Whether it is an `unsafe fn`.
+    pub is_unsafe: bool,
     /// Code for rustc to check.
     pub guards: TokenStream,
 }
@@ -108,7 +110,15 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
     }
     let type_arguments =
         function.args().iter().map(|arg| !matches!(arg.head, Head::Const(_))).collect();
-    Ok(Lowered { main, alternatives, combiner, type_arguments, guards: TokenStream::new() })
+    let is_unsafe = signature.unsafety.is_some();
+    Ok(Lowered {
+        main,
+        alternatives,
+        combiner,
+        type_arguments,
+        is_unsafe,
+        guards: TokenStream::new(),
+    })
 }
 
 impl Lowerer<'_> {
