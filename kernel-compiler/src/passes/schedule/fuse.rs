@@ -269,6 +269,10 @@ impl Fuser<'_> {
                     Role::Streamed { stream, offset } => {
                         streams.access(b, stream, offset, inst, &mut self.lanes)
                     }
+                    Role::Swept(sweep) => {
+                        order_before(b, &mut streams, inst);
+                        self.plan.sweeps[sweep].emit(b, self.plan, inst, &mut self.lanes);
+                    }
                     Role::PerLane => {
                         order_before(b, &mut streams, inst);
                         b.insts
@@ -288,7 +292,7 @@ fn and_is(b: &mut Builder, all: Value, condition: Value, truth: bool) -> Value {
     b.binary(BinaryOp::And, all, holds)
 }
 
-fn may_fault(inst: &Inst) -> bool {
+pub(super) fn may_fault(inst: &Inst) -> bool {
     let mut checks = false;
     visit_all(inst, |inst| checks |= matches!(inst, Inst::Check { .. }));
     checks || any_exit_in(inst, &mut |exit| matches!(exit, Exit::Fault(_)))

@@ -8,6 +8,7 @@ use kernel_ir::{
 
 use super::conditions::Atom;
 use super::linear::Shapes;
+use super::sweep::Counter;
 
 /// A constant up to this is taken for the width of a border, and not of the grid.
 const MAX_BORDER: i64 = 64;
@@ -25,6 +26,8 @@ pub(super) struct Guess {
 pub(super) struct Interior {
     /// The values that addresses are computed from.
     indices: IdMap<Value, ()>,
+    /// For what is subtracted in an index, what it is subtracted from.
+    minuends: IdMap<Value, Value>,
 }
 
 impl Interior {
@@ -33,19 +36,27 @@ impl Interior {
         body.walk(&mut |inst| {
             if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst {
                 pending.extend(at.index);
+            } else if let Some(counter) = Counter::of(f, inst) {
+                pending.extend([counter.start, counter.end]);
             }
         });
+        let mut minuends = IdMap::default();
         while let Some(value) = pending.pop() {
             if let (None, Def::Op(op)) = (indices.insert(value, ()), f.def(value)) {
                 op.operands(|operand| pending.push(operand));
+                if let Op::Binary(BinaryOp::Sub, minuend, subtrahend) = op {
+                    minuends.insert(subtrahend, minuend);
+                }
             }
         }
-        Interior { indices }
+        Interior { indices, minuends }
     }
 
     pub fn guess(&self, f: &mut Function, shapes: &Shapes, inst: &Inst) -> Option<Guess> {
         match inst {
-            Inst::Let(value) if self.indices.get(*value).is_some() => choice(f, shapes, *value),
+            Inst::Let(value) if self.indices.get(*value).is_some() => {
+                choice(f, shapes, *value, self.minuends.get(*value).copied())
+            }
             Inst::If { label, condition, then, otherwise, .. } => {
                 let (of_then, of_otherwise) = (accesses(then), accesses(otherwise));
                 let truth = of_then > of_otherwise;
@@ -67,8 +78,14 @@ impl Interior {
     }
 }
 
-/// The usual operand of a minimum, a maximum or a select that changes along x.
-fn choice(f: &mut Function, shapes: &Shapes, value: Value) -> Option<Guess> {
+/// The usual operand of a minimum, a maximum or a select that changes along x. `minuend` is what it
+/// is subtracted from.
+fn choice(
+    f: &mut Function,
+    shapes: &Shapes,
+    value: Value,
+    minuend: Option<Value>,
+) -> Option<Guess> {
     use BinaryOp::{SMax, SMin, UMax, UMin};
     let guess = |condition, is_new, truth, result| {
         Some(Guess { condition, is_new, truth, insts: Vec::new(), results: vec![result] })
@@ -82,8 +99,9 @@ fn choice(f: &mut Function, shapes: &Shapes, value: Value) -> Option<Guess> {
                 _ => return None,
             };
             let is_min = matches!(op, UMin | SMin);
-            let (low, high) =
-                if is_min && !is_border(f, limit) { (moving, limit) } else { (limit, moving) };
+            // `a - min(a, b)` is a saturating subtraction.
+            let is_near = is_border(f, limit) || minuend == Some(moving);
+            let (low, high) = if is_min && !is_near { (moving, limit) } else { (limit, moving) };
             let order = if matches!(op, UMin | UMax) { CompareOp::ULe } else { CompareOp::SLe };
             let condition = f.computed(Type::Bool, Op::Compare(order, low, high));
             guess(condition, true, true, if is_min { low } else { high })
@@ -103,7 +121,7 @@ fn is_border(f: &Function, value: Value) -> bool {
 }
 
 /// Whether a condition looks like a test that a position is inside some bounds.
-fn is_usual(f: &Function, shapes: &Shapes, condition: Value, truth: bool) -> bool {
+pub(super) fn is_usual(f: &Function, shapes: &Shapes, condition: Value, truth: bool) -> bool {
     let mut is_usual = true;
     let compares = |a, b| {
         let are_linear = shapes.step(f, a).and(shapes.step(f, b)).is_some();

@@ -102,6 +102,12 @@ impl Shapes {
         }
     }
 
+    /// Gives a value the shape of another, if that is early.
+    pub fn liken(&mut self, f: &Function, value: Value, model: Value) -> Option<()> {
+        self.shapes.insert(value, (self.get(f, model)?, self.origin(model)));
+        Some(())
+    }
+
     fn origin(&self, value: Value) -> Origin {
         self.shapes.get(value).map_or(Origin::Arguments, |known| known.1)
     }

@@ -24,6 +24,7 @@ mod roots;
 mod small;
 mod stream;
 mod survey;
+mod sweep;
 mod widen;
 
 use kernel_ir::{
@@ -69,6 +70,9 @@ struct Thread {
 impl Thread {
     fn plain(module: &Module) -> Thread {
         let group = position::group_shape(&module.entry);
+        if let Some(thread) = Thread::sweeping(module, group) {
+            return thread;
+        }
         let mut code = module.entry.clone();
         let is_light = plan::is_light(&code);
         if is_light {
@@ -79,6 +83,19 @@ impl Thread {
         let plan = if is_light { Plan::new(&module.signature, &mut code, &place) } else { None };
         let is_batched = plan.is_none() && batch::run(module, &mut code);
         Thread { code, place, plan, group, tile: group, is_rough: is_batched }
+    }
+
+    /// A plain thread, if it can be fused through its loops.
+    fn sweeping(module: &Module, group: [u32; 3]) -> Option<Thread> {
+        if !sweep::may_apply(&module.entry) || !plan::is_light_but_for_loops(&module.entry) {
+            return None;
+        }
+        let mut code = module.entry.clone();
+        Optimizer::new(module, &mut code).simplify();
+        let place = Place::introduce(&mut code);
+        let plan = Plan::new(&module.signature, &mut code, &place);
+        let plan = Some(plan.filter(|plan| !plan.sweeps.is_empty())?);
+        Some(Thread { code, place, plan, group, tile: group, is_rough: true })
     }
 
     fn in_group(module: &Module, group: Group) -> Thread {

@@ -11,6 +11,7 @@ use super::conditions::Sum;
 use super::interior::Interior;
 use super::linear::{Assumption, NoWrap, Shape, Shapes};
 use super::position::Place;
+use super::sweep::{Premises, Sweep};
 use crate::passes::rewrite::{Guard, Renaming, any_exit_in};
 
 /// The least that a hardware thread moves of its widest stream. A power of two, 16 or more.
@@ -38,11 +39,20 @@ const MAX_FUSED_SIZE: usize = 1280;
 
 /// Whether a kernel is short and straight enough that memory is likely to set its speed.
 pub(super) fn is_light(entry: &Function) -> bool {
+    loops(&entry.body) == 0 && is_light_but_for_loops(entry)
+}
+
+fn loops(body: &Region) -> usize {
+    let mut count = 0;
+    body.walk(&mut |inst| count += usize::from(matches!(inst, Inst::Loop { .. })));
+    count
+}
+
+pub(super) fn is_light_but_for_loops(entry: &Function) -> bool {
     let (mut size, mut is_straight) = (0, true);
     entry.body.walk(&mut |inst| {
         size += 1;
         is_straight &= match inst {
-            Inst::Loop { .. } => false,
             // Streams move accesses past anything but faults and other accesses.
             Inst::Sync { .. } | Inst::Image { .. } => false,
             Inst::Atomic { ordering, .. } => *ordering == Ordering::Relaxed,
@@ -102,6 +112,8 @@ pub(super) enum Role {
     Hoisted,
     /// Joins it with its neighbours, at this offset of this stream in the first lane.
     Streamed { stream: usize, offset: i64 },
+    /// Runs it for all lanes at once: it is the loop of this sweep.
+    Swept(usize),
     /// Runs it for each lane in turn.
     PerLane,
 }
@@ -141,12 +153,14 @@ pub(super) struct Plan {
     /// the rest by itself.
     pub roles: Vec<Role>,
     pub streams: Vec<Stream>,
+    pub sweeps: Vec<Sweep>,
     pub requirements: Vec<Requirement>,
     pub shapes: Shapes,
 }
 
 impl Plan {
-    /// A plan for a [light](is_light) kernel with flat control flow, if it has a stream.
+    /// A plan for a [light](is_light) kernel with flat control flow, if it has a stream, and any
+    /// loops are [sweeps](super::sweep).
     pub fn new(signature: &Signature, f: &mut Function, place: &Place) -> Option<Self> {
         let mut divides = false;
         f.body.walk(&mut |inst| {
@@ -163,9 +177,10 @@ impl Plan {
         let original = std::mem::take(&mut f.body);
         let body = Renaming::default().copy_region(f, &original);
         f.body = original;
-        let (roles, streams, requirements) = Default::default();
-        let mut plan = Plan { lanes: 1, body, roles, streams, requirements, shapes };
-        plan.cast(signature, f);
+        let (roles, streams, sweeps, requirements) = Default::default();
+        let mut plan = Plan { lanes: 1, body, roles, streams, sweeps, requirements, shapes };
+        plan.cast(signature, f)?;
+        (loops(&plan.body) == plan.sweeps.len()).then_some(())?;
         plan.drop_sparse_streams(f);
         plan.lanes = plan.choose_lanes(f)?;
         if let Some(lead) = plan.lead() {
@@ -175,7 +190,7 @@ impl Plan {
     }
 
     /// Gives the instructions their roles, and replaces those whose outcome can be guessed.
-    fn cast(&mut self, signature: &Signature, f: &mut Function) {
+    fn cast(&mut self, signature: &Signature, f: &mut Function) -> Option<()> {
         let interior = Interior::new(f, &self.body);
         let mut pending = std::mem::take(&mut self.body.insts);
         pending.reverse();
@@ -190,6 +205,18 @@ impl Plan {
                     .expect("a guess is about early values");
                 pending.extend(guess.insts.into_iter().rev());
                 guessed.forward(inst.results(), &guess.results);
+            } else if is_shared && let Inst::Loop { .. } = inst {
+                let (sweep, Premises { insts, conditions }) =
+                    Sweep::new(signature, f, &mut self.shapes, &interior, &mut inst)?;
+                for early in insts {
+                    self.append(signature, f, early);
+                }
+                for (condition, truth) in conditions {
+                    self.hoist(f, condition, truth, true)?;
+                }
+                self.roles.push(Role::Swept(self.sweeps.len()));
+                self.sweeps.push(sweep);
+                self.body.insts.push(inst);
             } else if is_shared {
                 is_shared = self.append(signature, f, inst);
             } else {
@@ -198,6 +225,7 @@ impl Plan {
             }
         }
         self.body.exit.operands_mut(|value| *value = guessed.get(*value));
+        Some(())
     }
 
     /// Gives whether all lanes go on after the instruction.
@@ -222,7 +250,7 @@ impl Plan {
     pub fn is_tiny(&self) -> bool {
         let mut size = 0;
         self.body.walk(&mut |_| size += 1);
-        size <= MAX_GENERAL_SIZE
+        size <= MAX_GENERAL_SIZE && self.sweeps.is_empty()
     }
 
     /// Spreads the cost of a group's reduction over more positions, if the kernel only reads. Wider
@@ -259,7 +287,8 @@ impl Plan {
                 stores += u32::from(matches!(inst, Inst::Store { .. }));
             }
         });
-        let (mut streamed_bytes, mut streamed_stores) = (0, 0);
+        let windows = self.sweeps.iter().flat_map(|sweep| &sweep.windows);
+        let (mut streamed_bytes, mut streamed_stores) = (windows.map(|it| it.size).sum::<u32>(), 0);
         for (role, inst) in self.roles.iter().zip(&self.body.insts) {
             if let Role::Streamed { .. } = role {
                 streamed_bytes += accessed_type(f, inst).size();

@@ -3,6 +3,7 @@ mod generate;
 mod loops;
 mod neighbours;
 mod random;
+mod sweep;
 mod text;
 mod uniformity;
 mod writer;
