@@ -8,6 +8,7 @@ mod contest;
 mod cuda;
 mod data;
 mod elementwise;
+mod filter;
 mod graph;
 mod launch;
 mod math;
@@ -39,6 +40,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("softmax", algorithms::softmax_suite),
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
+    ("filter", filter::suite),
     ("rotation", rotation::suite),
     ("path-tracer", path_tracer::suite),
     ("launch", launch::suite),

@@ -37,6 +37,53 @@ fn a_launch_that_sets_nothing_gets_the_default() {
 }
 
 #[kernel]
+fn weighted(x: &[f32], w: &[f32], y: &mut [f32], #[spec(default = 1)] radius: usize) {
+    let i = grid::index();
+    if i >= radius && i + radius < x.len() {
+        let mut sum = 0.0;
+        for k in 0..=2 * radius {
+            sum += w[k] * x[i + radius - k];
+        }
+        y[i] = sum;
+    }
+}
+
+#[kernel]
+fn clamped(x: &[f32], y: &mut [f32], #[spec(default = 1)] radius: i32) {
+    let (i, last) = (grid::index() as i32, x.len() as i32 - 1);
+    y[i as usize] = (-radius..=radius).map(|k| x[(i + k).clamp(0, last) as usize]).sum();
+}
+
+#[test]
+fn filters_add_in_order_at_every_radius_and_alignment() {
+    let values: Vec<f32> = (0..1100).map(|i| (i * i % 1013) as f32 / 7.0 - 60.0).collect();
+    each_device(|device| {
+        let all = device.upload(&values).unwrap();
+        for (radius, from, to) in
+            [(0, 0, 0), (1, 0, 0), (2, 1, 1), (7, 0, 0), (8, 3, 0), (21, 2, 2)]
+        {
+            let (x, input, len) = (all.slice(from..), &values[from..], values.len() - from);
+            let mut y = device.zeros::<f32>(to + len).unwrap();
+
+            let launch = weighted(&x, &all, &mut y.slice_mut(to..)).with_radius(radius);
+            launch.launch(device, len).unwrap();
+            let mut expected = vec![0.0; len];
+            for (sum, window) in expected[radius..].iter_mut().zip(input.windows(2 * radius + 1)) {
+                *sum = window.iter().rev().zip(&values).fold(0.0, |sum, (x, w)| sum + w * x);
+            }
+            assert_eq!(y.to_vec().unwrap()[to..], expected, "radius {radius}");
+
+            let launch = clamped(&x, &mut y.slice_mut(to..)).with_radius(radius as i32);
+            launch.launch(device, len).unwrap();
+            let near = |j: usize| input[j.saturating_sub(radius).min(len - 1)];
+            let expected: Vec<f32> =
+                (0..len).map(|i| (i..=i + 2 * radius).map(near).sum()).collect();
+            assert_eq!(y.to_vec().unwrap()[to..], expected, "radius {radius}");
+        }
+    });
+}
+
+#[kernel]
 fn pick(#[spec(default = 0)] index: usize, #[spec(default = 1)] divisor: u32) -> u32 {
     [10, 20, 30][index] / divisor
 }
@@ -180,7 +227,7 @@ fn constants_size_group_memory() {
 
 #[test]
 fn the_code_is_valid() {
-    for kernel in [blur::KERNEL, unpack::KERNEL, tiled_blur::KERNEL] {
+    for kernel in [blur::KERNEL, weighted::KERNEL, unpack::KERNEL, tiled_blur::KERNEL] {
         crate::tools::validate(kernel);
     }
     let radius = blur::KERNEL.signature().constants().next().unwrap();
