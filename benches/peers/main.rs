@@ -13,6 +13,7 @@ mod graph;
 mod launch;
 mod math;
 mod math_sweep;
+mod matmul;
 mod path_tracer;
 mod programs;
 mod rotation;
@@ -38,6 +39,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("sort", algorithms::sort_suite),
     ("transpose", algorithms::transpose_suite),
     ("softmax", algorithms::softmax_suite),
+    ("matmul-square", matmul::square_suite),
+    ("matmul-shapes", matmul::shapes_suite),
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
     ("filter", filter::suite),

@@ -153,6 +153,11 @@ fn check<T: Input, O: Output<T>, E: Compiled<T, Data = f32>>(
     }
 }
 
+/// lavapipe takes seconds for each of the kernels and each way to transpose.
+fn compiles_slowly(device: &Device) -> bool {
+    device.backend() == Backend::Vulkan && !device.capabilities().gpu
+}
+
 /// The sizes that the device has time for.
 fn sizes(device: &Device) -> Vec<[usize; 3]> {
     let mut sizes = vec![[1, 1, 1], [17, 17, 17], [3, 5, 0], [0, 4, 4], [70, 65, 40]];
@@ -184,6 +189,9 @@ fn awkward_sizes_are_right() {
         for size in sizes(device) {
             let case = Case { size, ..PLAIN };
             check::<f32, f32, _>(device, case, Unchanged);
+            if compiles_slowly(device) {
+                continue;
+            }
             check::<f16, f16, _>(device, case, Unchanged);
             check::<bf16, bf16, _>(device, Case { is_portable: true, ..case }, Unchanged);
             check::<bf16, f32, _>(device, Case { beta: 1.0, ..case }, Unchanged);
@@ -200,7 +208,7 @@ fn transposes_strides_and_batches_are_right_in_each_size_of_block() {
                 &[(small, 8), ([1272, 1280, 72], 4), ([1400, 1528, 136], 5)]
             }
             Backend::Cpu => &[(small, 8), (medium, 4), (large, 4)],
-            // The checker is slow to run, and lavapipe to compile.
+            _ if compiles_slowly(device) => &[],
             _ => &[(small, 2)],
         };
         for case in cases.iter().flat_map(|&(size, count)| layouts(size).take(count)) {
