@@ -57,7 +57,8 @@ fn compile(card: &Card) -> Result<Module> {
 fn stencil(card: &Card, module: &Module, side: usize) -> Result<Vec<Speed>> {
     let (u, size) = (random_floats(1, side * side), [side; 2]);
     let (theirs, mut next) = (card.cuda.upload(&u)?, vec![0.0; u.len()]);
-    let race = Race { card, module, name: "stencil", size: format!("{side}^2 f32"), grid: size };
+    let race =
+        Race { card, module, name: "stencil", size: format!("{side}^2 f32"), grid: size, runs: 10 };
     let (their_side, their_u) = (side as i32, theirs.pointer(0));
     let launches = |device: &Device, next: &mut _| {
         let u = device.upload(&u)?;
@@ -82,7 +83,8 @@ fn nbody(card: &Card, module: &Module) -> Result<Vec<Speed>> {
     let numbers = random_floats(2, 4 * COUNT);
     let bodies: &[[f32; 4]] = numbers.as_chunks().0;
     let theirs = card.cuda.upload(bodies)?;
-    let race = Race { card, module, name: "nbody", size: "2^17 bodies".into(), grid: [COUNT, 1] };
+    let race =
+        Race { card, module, name: "nbody", size: "2^17 bodies".into(), grid: [COUNT, 1], runs: 1 };
     let (count, their_bodies) = (COUNT as i32, theirs.pointer(0));
     let launches = |device: &Device, pulls: &mut _| {
         let bodies = device.upload(bodies)?;
@@ -97,7 +99,7 @@ fn mandelbrot(card: &Card, module: &Module) -> Result<Vec<Speed>> {
     const SIDE: usize = 4096;
     const LIMIT: u32 = 1000;
     let size = format!("{SIDE}^2, at most {LIMIT} steps");
-    let race = Race { card, module, name: "mandelbrot", size, grid: [SIDE; 2] };
+    let race = Race { card, module, name: "mandelbrot", size, grid: [SIDE; 2], runs: 4 };
     let launches = |_: &_, counts: &mut _| {
         Ok([
             kernels::mandelbrot(SIDE, LIMIT, counts),
@@ -115,7 +117,7 @@ fn sha256(card: &Card, module: &Module) -> Result<Vec<Speed>> {
     let words = random(3, COUNT * BLOCKS * 16, |bits| bits as u32);
     let theirs = card.cuda.upload(&words)?;
     let size = format!("2^20 messages of {} bytes", 64 * BLOCKS);
-    let race = Race { card, module, name: "sha256", size, grid: [COUNT, 1] };
+    let race = Race { card, module, name: "sha256", size, grid: [COUNT, 1], runs: 10 };
     let (count, blocks, their_words) = (COUNT as i32, BLOCKS as i32, theirs.pointer(0));
     let launches = |device: &Device, digests: &mut _| {
         let words = device.upload(&words)?;
@@ -135,7 +137,8 @@ fn matmul(card: &Card, module: &Module) -> Result<Vec<Speed>> {
     const N: usize = 2048;
     let (a, b) = (random_floats(4, N * N), random_floats(5, N * N));
     let theirs = [card.cuda.upload(&a)?, card.cuda.upload(&b)?];
-    let race = Race { card, module, name: "matmul", size: format!("{N}^3 f32"), grid: [N; 2] };
+    let race =
+        Race { card, module, name: "matmul", size: format!("{N}^3 f32"), grid: [N; 2], runs: 4 };
     let (n, [their_a, their_b]) = (N as i32, theirs.each_ref().map(|memory| memory.pointer(0)));
     let launches = |device: &Device, c: &mut _| {
         let (a, b) = (device.upload(&a)?, device.upload(&b)?);
@@ -172,7 +175,8 @@ fn spmv(card: &Card, module: &Module) -> Result<Vec<Speed>> {
         numbers[1].pointer(0),
     ];
     let size = "2^21 rows of 8 to 56 f32".into();
-    let (race, rows) = (Race { card, module, name: "spmv", size, grid: [ROWS, 1] }, ROWS as i32);
+    let (race, rows) =
+        (Race { card, module, name: "spmv", size, grid: [ROWS, 1], runs: 10 }, ROWS as i32);
     let inputs = Vec::from_iter([argument(&rows)].into_iter().chain(pointers.iter().map(argument)));
     let launches = |device: &Device, y: &mut _| {
         let (starts, columns) = (device.upload(&starts)?, device.upload(&columns)?);

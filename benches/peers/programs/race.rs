@@ -26,6 +26,8 @@ pub struct Race<'a> {
     pub size: String,
     /// Each thread gives one result.
     pub grid: [usize; 2],
+    /// The launches in one timing.
+    pub runs: u32,
 }
 
 /// Our speed on one device, as a multiple of the baseline's.
@@ -48,7 +50,8 @@ impl Race<'_> {
         mut on_host: impl FnMut(usize) -> T,
     ) -> Result<Vec<Speed>> {
         let (Card { cuda, devices }, grid) = (self.card, self.grid);
-        let mut contest = Contest::new(format!("{}, {}", self.name, self.size), Clock::Device(2));
+        let mut contest =
+            Contest::new(format!("{}, {}", self.name, self.size), Clock::Device(self.runs));
         let mut expected = vec![T::default(); grid[0] * grid[1]];
         let (function, output) = (self.module.function(self.name)?, cuda.upload(&expected)?);
         let pointer = output.pointer(0);

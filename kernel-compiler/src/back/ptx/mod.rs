@@ -21,6 +21,7 @@ mod in_place;
 pub(crate) mod inline;
 mod literals;
 mod memory;
+mod occupancy;
 mod op;
 mod operand;
 
@@ -68,6 +69,9 @@ pub fn emit(module: Verified<'_>) -> String {
     let align = if module.signature.params().iter().any(is_wide) { abi::WIDE_ALIGN } else { 8 };
     code += &format!("\n.visible .entry {name}(.param .align {align} .b8 arguments[{size}])\n");
     code += &format!(".reqntid {x}, {y}, {z}\n");
+    if let Some(groups) = occupancy::least_groups(module, [x, y, z]) {
+        code += &format!(".minnctapersm {groups}\n");
+    }
     let body = Writer::new(&legal, &module.entry, &mut needs).body();
     code.extend(needs.directives.iter().flat_map(|directive| [directive, "\n"]));
     code += &body;

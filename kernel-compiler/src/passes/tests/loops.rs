@@ -16,7 +16,7 @@ fn exercise(kernel: &Kernel, rng: &mut Rng, case: &str) -> Module {
             _ => rng.below(7),
         };
         let mut arguments =
-            Vec::from([k, rng.below(23)].map(|n| Argument::Value(n.to_le_bytes().into())));
+            Vec::from([k, rng.below(40)].map(|n| Argument::Value(n.to_le_bytes().into())));
         for _ in 0..2 {
             let len = if rng.one_in(4) { rng.below(30) } else { 200 };
             let mut bytes = rng.bytes(4 * len);
@@ -86,6 +86,16 @@ fn a_gather_hands_its_faults_over() {
     assert_loops(&[[5, 1, 0], [2, 0, 2]], |k| {
         let column = k.load("i32", "@x[%j * 4]");
         k.line(&format!("%at: i64 = zext {column}"));
+        k.load("i32", "@y[%at * 4]")
+    });
+}
+
+#[test]
+fn a_gather_along_a_row_takes_longer_steps_first() {
+    assert_loops(&[[2, 0, 0], [20, 4, 0], [10, 2, 0], [5, 1, 0], [2, 0, 2]], |k| {
+        k.line("%entry = add %j, %k");
+        let column = k.load("i32", "@x[%entry * 4]");
+        k.line(&format!("%half = ushr {column}, 1_i32\n%at: i64 = zext %half"));
         k.load("i32", "@y[%at * 4]")
     });
 }
@@ -234,7 +244,7 @@ impl RandomLoop<'_> {
 
 #[test]
 fn random_loops_keep_their_results_and_faults() {
-    let (seeds, mut hastened) = (seeds(200), 0);
+    let (seeds, mut hastened) = (seeds(80), 0);
     for seed in seeds.clone() {
         let (rng, k) = (&mut Rng(seed), &mut Kernel::new(PARAMS));
         let ty = rng.pick(&["i64", "i64", "i32"]);

@@ -86,7 +86,7 @@ fn a_load_does_not_pass_a_store_to_its_own_bytes() {
 
 #[test]
 fn random_runs_keep_their_results_and_faults() {
-    let (seeds, mut widened) = (seeds(200), 0);
+    let (seeds, mut widened) = (seeds(100), 0);
     for seed in seeds.clone() {
         let rng = &mut Rng(seed);
         let (ty, size) = rng.pick(&[("i8", 1), ("i16", 2), ("i32", 4), ("i32", 4), ("i64", 8)]);

@@ -10,6 +10,12 @@ use super::pass::{Order, Passes};
 use crate::passes::rewrite::{Renaming, require, twins};
 use crate::passes::schedule::plan::{VECTOR_SIZE, accessed_type};
 
+/// The longer steps that a short loop takes first if it gathers by the elements of its row. `ptxas`
+/// does not unroll a loop that can hand over, and a cache line may be gone before the next step.
+const GATHER_FACTORS: [u32; 2] = [16, 8];
+/// The most instructions in such a loop.
+const MAX_GATHER_SIZE: usize = 12;
+
 /// A steady value of the original loop.
 pub(super) struct Line {
     pub value: Value,
@@ -75,6 +81,13 @@ impl Fast<'_> {
             // This changes nothing if any pass follows, and shows that the index is aligned.
             let first = &mut self.indices[lead].first;
             *first = b.binary_with(BinaryOp::And, *first, !(period - 1));
+            if self.order.hands_over && self.lean.insts.len() <= MAX_GATHER_SIZE {
+                for long in GATHER_FACTORS {
+                    let whole = b.binary_with(BinaryOp::And, passes, (!(long - 1)).into());
+                    let done = self.steps(b, long, Count { passes: whole, holds });
+                    passes = b.binary(BinaryOp::Sub, passes, done);
+                }
+            }
         }
         let passes = b.binary_with(BinaryOp::And, passes, (!(factor - 1)).into());
         self.steps(b, factor, Count { passes, holds });

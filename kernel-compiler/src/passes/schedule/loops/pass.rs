@@ -25,6 +25,8 @@ pub(super) struct Order {
     ahead: Vec<bool>,
     /// Whether the body only computes, so that its exits can be tested together at the end.
     overruns: bool,
+    /// Whether the passes share a test of loaded data.
+    pub hands_over: bool,
     /// Whether there is a point in this even where no check goes.
     pub gains_by_unrolling: bool,
 }
@@ -38,6 +40,7 @@ impl Order {
         body.walk(&mut |inst| loads |= matches!(inst, Inst::Load { .. }));
         let ahead = independent(module, f, body, carried).filter(|_| !overruns);
         Order {
+            hands_over: ahead.is_some() && body.insts.iter().any(can_end),
             gains_by_unrolling: overruns
                 || ahead.is_some()
                 || (loads && !body.insts.iter().any(can_end)),

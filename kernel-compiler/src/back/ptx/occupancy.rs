@@ -1,0 +1,62 @@
+//! Decides whether to offer `ptxas` more registers than it would take.
+//!
+//! Left alone, it keeps a short kernel to 32, so that a multiprocessor can be full of threads. A
+//! loop then has few loads in flight. With half the threads and twice the registers it has more.
+
+use kernel_ir::{Base, Inst, Module, Region, Root};
+
+/// The threads that a multiprocessor should hold, which gives each 64 registers.
+const THREADS: u32 = 1024;
+/// The most values that are loaded outside loops, or carried by one loop, in a kernel that is sure
+/// to fit in those registers.
+const MAX_HELD: usize = 8;
+/// The most instructions in such a kernel, outside loops and in any one of them.
+const MAX_SIZE: usize = 200;
+
+/// The groups that a multiprocessor should hold, if a plain kernel is little more than loops of loads.
+pub(super) fn least_groups(module: &Module, group: [u32; 3]) -> Option<u32> {
+    if module.group.is_some() || module.target.is_some() {
+        return None;
+    }
+    let mut outside = Part::default();
+    outside.add(&module.entry.body);
+    let (mut is_small, mut loads) = (outside.is_small() && outside.loaded <= MAX_HELD, false);
+    module.entry.body.walk(&mut |inst| {
+        if let Inst::Loop { params, body, .. } = inst {
+            let mut inside = Part::default();
+            inside.add(body);
+            is_small &= inside.is_small() && params.len() <= MAX_HELD;
+            loads |= inside.loaded > 0;
+        }
+    });
+    (is_small && loads).then(|| THREADS / group.iter().product::<u32>())
+}
+
+/// Code without the loops in it.
+#[derive(Default)]
+struct Part {
+    size: usize,
+    /// The values that it loads from buffers.
+    loaded: usize,
+    calls: bool,
+}
+
+impl Part {
+    fn add(&mut self, region: &Region) {
+        for inst in &region.insts {
+            self.size += 1;
+            match inst {
+                Inst::Loop { .. } => {}
+                Inst::Call { .. } => self.calls = true,
+                Inst::Load { results, from, .. } if let Base::Root(Root::Buffer(_)) = from.base => {
+                    self.loaded += results.len()
+                }
+                _ => inst.regions(|inner| self.add(inner)),
+            }
+        }
+    }
+
+    fn is_small(&self) -> bool {
+        self.size <= MAX_SIZE && !self.calls
+    }
+}
