@@ -12,6 +12,8 @@ const THREADS: u32 = 1024;
 const MAX_HELD: usize = 8;
 /// The most instructions in such a kernel, outside loops and in any one of them.
 const MAX_SIZE: usize = 200;
+/// The most instructions for each loaded value in a loop whose speed is that of its loads.
+const MAX_WORK: usize = 6;
 
 /// The groups that a multiprocessor should hold, if a plain kernel is little more than loops of loads.
 pub(super) fn least_groups(module: &Module, group: [u32; 3]) -> Option<u32> {
@@ -26,7 +28,7 @@ pub(super) fn least_groups(module: &Module, group: [u32; 3]) -> Option<u32> {
             let mut inside = Part::default();
             inside.add(body);
             is_small &= inside.is_small() && params.len() <= MAX_HELD;
-            loads |= inside.loaded > 0;
+            loads |= inside.size <= MAX_WORK * inside.loaded;
         }
     });
     (is_small && loads).then(|| THREADS / group.iter().product::<u32>())
