@@ -14,7 +14,7 @@ use crate::passes::schedule::plan::{VECTOR_SIZE, accessed_type};
 /// does not unroll a loop that can hand over, and a cache line may be gone before the next step.
 const GATHER_FACTORS: [u32; 2] = [16, 8];
 /// The most instructions in such a loop.
-const MAX_GATHER_SIZE: usize = 12;
+const MAX_GATHER_SIZE: usize = 16;
 
 /// A steady value of the original loop.
 pub(super) struct Line {
