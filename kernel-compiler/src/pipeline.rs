@@ -126,9 +126,10 @@ fn check_sized_alike(
     spans: &IdMap<SourceId, Span>,
 ) -> Result<(), Error> {
     let [first, second] = [baseline, other].map(|module| {
-        Vec::from_iter(
-            module.shared.values().filter_map(|it| Some((it.sizing?, it.align, it.source))),
-        )
+        Vec::from_iter(module.shared.values().filter_map(|it| {
+            let placed = module.signature.param(it.sizing?.placement).default.clone();
+            Some((it.sizing, it.align, placed, it.source))
+        }))
     });
     match first
         .iter()

@@ -1,4 +1,4 @@
-//! Small cases of what `kernel-fuzz` has found.
+//! Small cases of what `kernel-fuzz` and reviews have found.
 
 use kernel_runtime::prelude::*;
 
@@ -177,4 +177,68 @@ fn checks_in_different_arms_record_their_faults_apart() {
     }
 
     assert_eq!(walk::KERNEL.ptx().matches("atom.global.exch").count(), 2);
+}
+
+#[test]
+fn a_test_of_data_inside_a_test_of_position() {
+    #[kernel]
+    #[allow(clippy::collapsible_if)]
+    fn positive(x: &[i32], out: &mut [i32]) {
+        let (i, mut value) = (grid::index(), 0);
+        if i + 1 < x.len() {
+            if x[i] > 0 {
+                value = x[i + 1];
+            }
+        }
+        out[i] = value;
+    }
+
+    let x = Vec::from_iter((0..50).map(|i| i * 7 % 5 - 2));
+    let expected = |i: usize| x.get(i + 1).copied().filter(|_| x[i] > 0).unwrap_or(0);
+    crate::devices::each_device(|device| {
+        let mut out = device.zeros(50).unwrap();
+        positive(&device.upload(&x).unwrap(), &mut out).launch(device, 50).unwrap();
+        assert_eq!(out.to_vec().unwrap(), Vec::from_iter((0..50).map(expected)));
+    });
+}
+
+#[test]
+fn a_difference_of_positions_changes_where_one_wraps() {
+    #[device]
+    fn lag(i: usize, shift: u32) -> usize {
+        ((i as u32).wrapping_sub(shift) as usize).wrapping_sub(i)
+    }
+
+    #[kernel]
+    #[allow(clippy::just_underscores_and_digits)]
+    fn lags(_1: u32, [extra]: [u32; 1], out: &mut [usize]) {
+        out[grid::index()] = lag(grid::index(), _1 + extra);
+    }
+
+    crate::devices::each_device(|device| {
+        let mut out = device.zeros(40).unwrap();
+        lags(1, [2], &mut out).launch(device, 40).unwrap();
+        assert_eq!(out.to_vec().unwrap(), Vec::from_iter((0..40).map(|i| lag(i, 3))));
+    });
+}
+
+#[test]
+fn a_panic_in_a_loop_shows_a_value_that_the_loop_carries() {
+    #[kernel]
+    fn total(x: &[f32], n: usize) -> f32 {
+        let mut sum = 0.0;
+        for &value in &x[..n] {
+            if value == 0.0 {
+                panic!("{}", ((sum * 2.0 + 1.0) * sum - 3.0) / sum);
+            }
+            sum += value;
+        }
+        sum
+    }
+
+    crate::devices::each_fresh_device(|device| {
+        let x = device.upload(&[1.0, 1.0, 1.0, 1.0, 2.0, 0.0, 1.0, 1.0, 1.0]).unwrap();
+        assert_eq!(total(&x, 5).launch(device, 1).unwrap(), 6.0);
+        assert!(total(&x, 9).launch(device, 1).unwrap_err().to_string().ends_with("12.5"));
+    });
 }

@@ -3,7 +3,7 @@
 //! `ptxas` would remove the copies by itself, but only after it has taken them for reads of a matrix
 //! product's sums, and made each product wait for the one before.
 
-use kernel_ir::{Def, Function, IdMap, Inst, Label, Region, SyncOp, Value};
+use kernel_ir::{CastOp, Def, Function, IdMap, Inst, Label, Op, Region, SyncOp, Value};
 
 /// Gives each result the name of its first value, where nothing needs that any more. The function is then
 /// no longer in SSA form.
@@ -28,6 +28,12 @@ struct Walk<'f> {
 impl Walk<'_> {
     fn count(&mut self, region: &mut Region) {
         for inst in &mut region.insts {
+            // An address may read an extension's operand again, at any later point.
+            if let Inst::Let(value) = *inst
+                && let Def::Op(Op::Cast(CastOp::ZeroExtend, low)) = self.f.def(value)
+            {
+                *self.uses.entry(low).get_or_insert(0) += 1;
+            }
             operands_mut(self.f, inst, |value| *self.uses.entry(*value).get_or_insert(0) += 1);
             inst.regions_mut(|inner| self.count(inner));
         }

@@ -69,7 +69,7 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
                 let syn::FnArg::Typed(input) = input else { continue };
                 let name = match &*input.pat {
                     syn::Pat::Ident(pat) => name(&pat.ident),
-                    _ => format!("_{}", args.len()),
+                    _ => format!("argument {}", args.len()),
                 };
                 this.at(input.ty.span());
                 let ty = this.normal(ty.subst(function.args()))?;

@@ -56,7 +56,7 @@ enum Origin {
     #[default]
     Arguments,
     Position,
-    /// A [`Division`], so that its shape holds only within one hardware thread.
+    /// A [`Division`] or a difference of moving values, so that its shape holds only within one hardware thread.
     Division,
 }
 
@@ -88,7 +88,11 @@ impl Shapes {
                 && let Def::Op(op) = f.def(value)
                 && let Some(shape) = self.of_op(f, f.ty(value), op)
             {
-                let mut origin = if self.division(f, op).is_some() {
+                // Steps that cancel do so only while none of them wraps.
+                let mut moves = false;
+                op.operands(|operand| moves |= self.step(f, operand) != Some(0));
+                let cancels = moves && matches!(shape, Shape::Linear { step: 0, .. });
+                let mut origin = if cancels || self.division(f, op).is_some() {
                     Origin::Division
                 } else {
                     Origin::Arguments

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Op, Ordering, ParamId, Region,
-    Root, Signature, Type, UnaryOp, Value,
+    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Label, Op, Ordering, ParamId,
+    Region, Root, Signature, Type, UnaryOp, Value,
 };
 
 use super::conditions::Sum;
@@ -179,8 +179,10 @@ impl Plan {
         f.body = original;
         let (roles, streams, sweeps, requirements) = Default::default();
         let mut plan = Plan { lanes: 1, body, roles, streams, sweeps, requirements, shapes };
-        plan.cast(signature, f)?;
-        (loops(&plan.body) == plan.sweeps.len()).then_some(())?;
+        let inlined = plan.cast(signature, f)?;
+        if plan.breaks_to_any(&inlined) || loops(&plan.body) != plan.sweeps.len() {
+            return None;
+        }
         plan.drop_sparse_streams(f);
         plan.lanes = plan.choose_lanes(f)?;
         if let Some(lead) = plan.lead() {
@@ -189,8 +191,10 @@ impl Plan {
         Some(plan)
     }
 
-    /// Gives the instructions their roles, and replaces those whose outcome can be guessed.
-    fn cast(&mut self, signature: &Signature, f: &mut Function) -> Option<()> {
+    /// Gives the instructions their roles, and replaces those whose outcome can be guessed. Gives the
+    /// labels of the branches that are gone.
+    fn cast(&mut self, signature: &Signature, f: &mut Function) -> Option<Vec<Label>> {
+        let mut inlined = Vec::new();
         let interior = Interior::new(f, &self.body);
         let mut pending = std::mem::take(&mut self.body.insts);
         pending.reverse();
@@ -203,6 +207,7 @@ impl Plan {
                 }
                 self.hoist(f, guess.condition, guess.truth, true)
                     .expect("a guess is about early values");
+                inlined.extend(inst.label());
                 pending.extend(guess.insts.into_iter().rev());
                 guessed.forward(inst.results(), &guess.results);
             } else if is_shared && let Inst::Loop { .. } = inst {
@@ -225,7 +230,16 @@ impl Plan {
             }
         }
         self.body.exit.operands_mut(|value| *value = guessed.get(*value));
-        Some(())
+        Some(inlined)
+    }
+
+    /// Whether the fused path would keep a break to one of these.
+    fn breaks_to_any(&self, labels: &[Label]) -> bool {
+        let mut is_one =
+            |exit: &Exit| matches!(exit, Exit::Break(label, _) if labels.contains(label));
+        let insts = self.body.insts.iter().enumerate();
+        let mut kept = insts.filter(|(at, _)| self.roles.get(*at) != Some(&Role::Hoisted));
+        !labels.is_empty() && kept.any(|(_, inst)| any_exit_in(inst, &mut is_one))
     }
 
     /// Gives whether all lanes go on after the instruction.

@@ -181,8 +181,12 @@ impl<'a> Passes<'a> {
                 Some(test) => {
                     let all = self.names.iter().fold(yes, |all, names| and(b, all, names, test));
                     require(b, all, self.hand_over.clone());
-                    // It is sure to pass now, and so only tells the survey that its test remains.
+                    // It is sure to pass now, and so only tells the survey that its test remains. Its
+                    // message may name values that do not exist yet, so it must be seen to pass.
+                    let condition = self.names[0].get(test.0);
+                    self.names[0].set(test.0, b.constant(Type::Bool, test.1.into()));
                     self.copy(b, 0, inst);
+                    self.names[0].set(test.0, condition);
                 }
                 None => (0..self.names.len()).for_each(|pass| self.copy(b, pass, inst)),
             }
