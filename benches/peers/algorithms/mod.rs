@@ -51,6 +51,12 @@ impl Card {
     }
 }
 
+/// The sum as a user would first write it.
+#[kernel(reduce = sum)]
+fn plain_sum(x: &[f32]) -> f32 {
+    x[grid::index()]
+}
+
 pub fn sum_suite(card: &Card) -> Result {
     let (cub, own) = (card.cub()?, &card.devices[0]);
     for power in SIZES {
@@ -68,7 +74,12 @@ pub fn sum_suite(card: &Card) -> Result {
             let (x, mut total) = (random::<f32>(device, len, 1)?, device.zeros(1)?);
             kernel_algorithms::reduce_into(&x, &mut total, Sum)?;
             within(device, checks::error(total.to_vec()?[0], exact), 1e-5)?;
+            let (plain, mut plain_total) = (plain_sum(&x), device.zeros(1)?);
+            within(device, checks::error(plain.launch(device, len)?, exact), 1e-5)?;
             contest.ours(device, move || kernel_algorithms::reduce_into(&x, &mut total, Sum));
+            contest.ours_as(device, ", reduce = sum", move || {
+                plain.launch_into(device, len, &mut plain_total)
+            });
         }
         contest.run()?;
     }
