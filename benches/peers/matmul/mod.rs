@@ -110,7 +110,8 @@ fn contest<T: Number>(card: &Card, cublas: &Cublas, problem: Problem, run: Run<T
     let name = if is_fused { "cuBLASLt" } else { "cuBLAS" };
     baseline()?;
     theirs.c.read_into(&mut found)?;
-    check(name, &found, &expected, k)?;
+    // cuBLAS may round partial sums to the result's type, as it does for `bf16` at 4097^3.
+    check(name, &found, &expected, T::choose([k, 16 * k, 16 * k]))?;
 
     let options = [(is_b_transposed, ", b transposed"), (is_fused, ", with bias and GELU")];
     let options: String = options.iter().filter(|option| option.0).map(|option| option.1).collect();

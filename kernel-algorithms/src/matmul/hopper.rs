@@ -19,7 +19,6 @@ use super::operand::Input;
 /// The maps describe `a`, `b` and, if the plan says so, `narrow`, in swizzled tiles of 64 by 64, 64 by 64 and
 /// 64 by 16. The launch is of whole clusters along x, and the plan has at least one step.
 #[kernel(group = 384, target = sm_90a)]
-#[expect(clippy::too_many_arguments)]
 pub unsafe fn multiply_on_hopper<T: Input + Half, E: Epilogue>(
     a_map: TensorMap,
     b_map: TensorMap,
@@ -108,7 +107,7 @@ mod code {
                 let (each, banded) =
                     ((self.down * self.across).max(1), (BAND * self.across).max(1));
                 let (band, within) = (number % each / banded * BAND, number % each % banded);
-                let height = (self.down - band).min(BAND).max(1);
+                let height = (self.down - band).clamp(1, BAND);
                 let top = (band + within % height) * 256 + group::index() as u32 % 2 * 128;
                 Block { batch: number / each, top, left: within / height * 256 }
             })
@@ -268,6 +267,7 @@ mod code {
     ) {
         let lane = subgroup::lane();
         target::contain(|| {
+            #[allow(clippy::needless_range_loop, reason = "the index gives the place too")]
             for index in 0..32 {
                 loops::unroll();
                 let row = top as usize + lane / 4 + index / 2 % 2 * 8;
@@ -305,6 +305,7 @@ mod code {
         let piece = |row: usize, column: usize| (row * 16 + ((column / 4) ^ (row % 8 * 2))) % 256;
         hopper::wait_for_stores::<0>();
         hopper::subgroup_barrier();
+        #[allow(clippy::needless_range_loop, reason = "the index gives the place too")]
         for index in 0..32 {
             loops::unroll();
             let (row, column) =

@@ -89,7 +89,6 @@ const BAND: usize = 16;
 
 /// Each group works out a block of `64 * M` by `64 * N`, whose entries have `depth` terms.
 #[kernel(group = THREADS)]
-#[expect(clippy::too_many_arguments)]
 pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
     depth: usize,
     lines: [Lines; 2],

@@ -220,7 +220,7 @@ mod code {
                     loops::unroll();
                     // To and fro, so that each product shares a factor with the last.
                     let i = index / N;
-                    let j = if i % 2 == 0 { index % N } else { N - 1 - index % N };
+                    let j = if i % 2 == 1 { N - 1 - index % N } else { index % N };
                     sums[i][j].add_product(left[i], right[j]);
                 }
             }
