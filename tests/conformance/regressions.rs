@@ -160,7 +160,7 @@ fn division_by_a_constant_keeps_its_bits() {
     }
 
     let inputs = [1.0, -7.3, 0.001, 12345.678];
-    crate::oracle::compare(&inputs, |x, out| divide(x, out), |&x| quotients(x));
+    crate::oracle::compare(&inputs, divide, |&x| quotients(x));
 }
 
 /// With a shared record, `ptxas` does not gather a warp after the branch.

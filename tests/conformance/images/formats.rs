@@ -115,6 +115,9 @@ struct Expected {
     planes: [Vec<Plane>; 3],
 }
 
+/// The numbers that a sampler finds, and whether each image had hardware for it.
+type Sampled = (Vec<f64>, [bool; 3]);
+
 impl Expected {
     /// `order` gives the kernel's channel for each of memory's.
     fn new(encoding: Encoding, order: &[usize]) -> Expected {
@@ -146,8 +149,7 @@ impl Expected {
         Expected { written, stored, planes }
     }
 
-    /// `sample` gives the numbers that a sampler finds, and whether each image had hardware for it.
-    fn judge(&self, sample: &mut dyn FnMut(Sampler, &[[f32; 6]]) -> (Vec<f64>, [bool; 3])) {
+    fn judge(&self, sample: &mut dyn FnMut(Sampler, &[[f32; 6]]) -> Sampled) {
         let mut judge = Judge::default();
         let is_integer = matches!(self.planes[0][0].encoding, Encoding::Integer(..));
         for sampler in super::opencl::samplers() {

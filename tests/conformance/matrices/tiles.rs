@@ -69,27 +69,22 @@ fn products_are_right_in_each_type_at_any_alignment() {
     let small = |first: i16| f32::from(first) / 64.0;
     let x: Vec<f16> = numbers(1, LEN).map(f16::from_f32).collect();
     let exact = x.iter().map(|x| x.to_f64()).collect();
-    check_products(|a, b, c, d| products::<f16>(a, b, c, d), x, exact, small);
+    check_products(products::<f16>, x, exact, small);
 
     let x: Vec<bf16> = numbers(2, LEN).map(bf16::from_f32).collect();
     let exact = x.iter().map(|x| x.to_f64()).collect();
-    check_products(|a, b, c, d| products::<bf16>(a, b, c, d), x, exact, small);
+    check_products(products::<bf16>, x, exact, small);
 
     let to_11_bits = |x: f32| {
         let unit = 2f64.powf(f64::from(x).abs().log2().floor() - 10.0);
         (f64::from(x) / unit).round() * unit
     };
     let exact = numbers(3, LEN).map(to_11_bits).collect();
-    check_products(
-        |a, b, c, d| products::<f32>(a, b, c, d),
-        numbers(3, LEN).collect(),
-        exact,
-        small,
-    );
+    check_products(products::<f32>, numbers(3, LEN).collect(), exact, small);
 
     let x: Vec<i8> = numbers(4, LEN).map(|x| (x * 129.0) as i8).collect();
     let exact = x.iter().map(|&x| x.into()).collect();
-    check_products(|a, b, c, d| products::<i8>(a, b, c, d), x, exact, i32::from);
+    check_products(products::<i8>, x, exact, i32::from);
 }
 
 #[device]

@@ -164,7 +164,7 @@ fn transcendental_methods_are_the_math_librarys() {
 
     compare(
         |random| four(random).xy().clamp_length_max(9.0),
-        |inputs, outputs| run(inputs, outputs),
+        run,
         |Vec2 { x, y }| {
             [
                 math::exp2(x),

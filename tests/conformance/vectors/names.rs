@@ -99,7 +99,7 @@ fn a_programs_own_vec3_is_its_own() {
         own[grid::index()] = vec3(theirs[grid::index()]);
     }
 
-    compare(&[glam::vec3(3.0, 4.0, 0.0)], |a, b| convert(a, b), |_| Vec3 { z: 5.0, x: 3.0 });
+    compare(&[glam::vec3(3.0, 4.0, 0.0)], convert, |_| Vec3 { z: 5.0, x: 3.0 });
 }
 
 #[test]
