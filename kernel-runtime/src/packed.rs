@@ -33,7 +33,7 @@ kernel_macros::export_library!(packed: Bf16x2 F16x2);
 
 macro_rules! pair {
     ($pair:ident of $half:ident) => {
-        #[doc = concat!("Two [`", stringify!($half), "`]s. The low one comes first in memory.")]
+        #[doc = concat!("Two `", stringify!($half), "`s. The low one comes first in memory.")]
         #[derive(Clone, Copy, Default)]
         #[repr(C)]
         pub struct $pair(u32);

@@ -61,7 +61,8 @@ keys! {
 /// Sorts `keys`, least first. It needs a little more free memory than they take.
 ///
 /// ```
-/// # /// let mut keys = Device::best()?.upload(&[7, -1, 3, 0])?;
+/// # use kernel_runtime::prelude::*;
+/// let mut keys = Device::best()?.upload(&[7, -1, 3, 0])?;
 /// kernel_algorithms::sort(&mut keys)?;
 /// assert_eq!(keys.to_vec()?, [-1, 0, 3, 7]);
 /// # Ok::<(), kernel_runtime::Error>(())
@@ -81,7 +82,8 @@ pub fn sort_descending<K: Key>(keys: &mut (impl AsSliceMut<K> + ?Sized)) -> Resu
 /// their order. The values may be of any element type.
 ///
 /// ```
-/// # /// let device = Device::best()?;
+/// # use kernel_runtime::prelude::*;
+/// let device = Device::best()?;
 /// let (mut keys, mut values) = (device.upload(&[2.0f32, 1.0, 2.0])?, device.upload(b"abc")?);
 /// kernel_algorithms::sort_pairs(&mut keys, &mut values)?;
 /// assert_eq!(values.to_vec()?, b"bac");

@@ -7,6 +7,8 @@ use kernel_ir::{Base, Inst, Module, Region, Root};
 
 /// The threads that a multiprocessor should hold, which gives each 64 registers.
 const THREADS: u32 = 1024;
+/// The most groups that a multiprocessor of every architecture can hold. `ptxas` objects to more.
+const MAX_GROUPS: u32 = 16;
 /// The most values that are loaded outside loops, or carried by one loop, in a kernel that is sure
 /// to fit in those registers.
 const MAX_HELD: usize = 8;
@@ -31,7 +33,8 @@ pub(super) fn least_groups(module: &Module, group: [u32; 3]) -> Option<u32> {
             loads |= inside.size <= MAX_WORK * inside.loaded;
         }
     });
-    (is_small && loads).then(|| THREADS / group.iter().product::<u32>())
+    let groups = THREADS / group.iter().product::<u32>();
+    (is_small && loads && (1..=MAX_GROUPS).contains(&groups)).then_some(groups)
 }
 
 /// Code without the loops in it.
