@@ -12,16 +12,21 @@ const FILLER: u8 = 0xcd;
 
 /// What the host passes for one parameter.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Argument {
+pub enum Argument {
     /// An element's bytes.
     Value(Vec<u8>),
-    /// A slice's bytes, and the device address that they are taken to have.
-    Slice { address: u64, bytes: Vec<u8> },
+    /// A slice.
+    Slice {
+        /// The device address that it is taken to have.
+        address: u64,
+        /// Its elements.
+        bytes: Vec<u8>,
+    },
 }
 
 /// Runs every thread, each to its end whatever the others do. Gives the grid position of each that
 /// stopped and the reason, in order of position.
-pub(crate) fn launch(
+pub fn launch(
     module: &Module,
     size: [u64; 3],
     arguments: &mut [Argument],
@@ -68,7 +73,7 @@ pub(crate) fn launch(
 }
 
 /// Whether a launch meets a variant's demands.
-pub(crate) fn admits(module: &Module, arguments: &[Argument]) -> bool {
+pub fn admits(module: &Module, arguments: &[Argument]) -> bool {
     let block = block(module, [0; 3], arguments);
     module.demands.iter().all(|demand| demand.is_met(&block))
 }

@@ -2,8 +2,8 @@
 //!
 //! The front end evaluates constants with it, and the passes are tested against it.
 
-#[cfg(test)]
-pub(crate) mod launch;
+#[cfg(any(test, feature = "launch"))]
+pub mod launch;
 mod memory;
 
 use kernel_ir::{

@@ -20,6 +20,7 @@ use self::control::Jumps;
 use self::function::Signature;
 use self::scope::{Use, Variable};
 use self::ty::{Adt, INTS, Ty};
+use crate::lines::indent;
 use crate::random::Random;
 
 /// The items that programs call.
@@ -28,7 +29,7 @@ pub fn support() -> String {
     let impls = narrow.map(|name| {
         format!("impl Digest for {name} {{ fn digest(&self) -> u64 {{ *self as u64 }} }}\n")
     });
-    impls.fold(include_str!("../../support.rs").to_owned(), |text, item| text + &item)
+    impls.fold(include_str!("../../../support.rs").to_owned(), |text, item| text + &item)
 }
 
 /// The items of one program. Its entry is
@@ -93,15 +94,4 @@ impl Generator {
         self.fuel -= usize::from(can);
         can
     }
-}
-
-fn indent(text: &str) -> String {
-    let (mut indented, mut depth) = (String::new(), 0);
-    for line in text.lines() {
-        indented += &"    ".repeat(depth - usize::from(line.starts_with('}')));
-        indented += line;
-        indented.push('\n');
-        depth = depth + line.matches('{').count() - line.matches('}').count();
-    }
-    indented
 }

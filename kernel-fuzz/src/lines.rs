@@ -1,4 +1,15 @@
-//! Shrinks a program by deleting lines.
+//! Treats a program as lines between braces: indents them, and shrinks it by deleting them.
+
+pub fn indent(text: &str) -> String {
+    let (mut indented, mut depth) = (String::new(), 0);
+    for line in text.lines() {
+        indented += &"    ".repeat(depth - usize::from(line.starts_with('}')));
+        indented += line;
+        indented.push('\n');
+        depth = depth + line.matches('{').count() - line.matches('}').count();
+    }
+    indented
+}
 
 /// Deletes statements, arms and items for as long as `still_fails` holds.
 pub fn reduce(program: &str, mut still_fails: impl FnMut(&str) -> bool) -> String {

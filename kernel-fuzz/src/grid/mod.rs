@@ -1,0 +1,169 @@
+//! Kernels over whole slices, which the compiler fuses, batches and widens.
+//!
+//! Beside the devices, the compiler's own executor runs each scheduled variant. Unlike a GPU, it
+//! notices a load that is unaligned or out of bounds.
+
+mod case;
+mod generate;
+mod run;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use kernel_compiler::execute::launch::admits;
+use kernel_ir::Module;
+use kernel_runtime::Device;
+
+use self::case::{Case, GROUP, Header, Kind};
+use self::run::{Launch, Outcome};
+use crate::compile::compile;
+use crate::family::{Failure, Family};
+use crate::random::Random;
+
+/// Prints the digest of what a launch leaves, or one for each thread that panics.
+const RUN: &str = r#"
+fn meet() {}
+fn digest(value: impl std::hash::Hash) -> u32 {
+    let mut hasher = std::hash::DefaultHasher::new();
+    value.hash(&mut hasher);
+    std::hash::Hasher::finish(&hasher) as u32
+}
+fn bytes<T>(items: &mut [T]) -> &mut [u8] {
+    unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size_of_val(items)) }
+}
+fn fill<T: Default + Clone>(slice: usize, len: usize) -> Vec<T> {
+    let mut items = vec![T::default(); len];
+    for chunk in bytes(&mut items).chunks_mut(POOLS[slice].len()) {
+        chunk.copy_from_slice(&POOLS[slice][..chunk.len()]);
+    }
+    items
+}
+type Case = ([usize; 3], [usize; 3], u32, [usize; 4]);
+fn threads(size: [usize; 3], cell: &mut dyn FnMut([usize; 3]) -> u32) -> Result<u32, String> {
+    let (mut sum, mut panics) = (0u32, String::new());
+    for i in 0..size[0] * size[1] * size[2] {
+        let at = [i % size[0], i / size[0] % size[1], i / size[0] / size[1]];
+        match catch(|| cell(at)) {
+            Ok(value) => sum += value,
+            Err(message) => panics += &format!("!{:x}", digest((at, message))),
+        }
+    }
+    if panics.is_empty() { Ok(sum) } else { Err(panics) }
+}
+macro_rules! run {
+    ($cases:expr) => {
+        pub fn run() {
+            const CASES: &[Case] = &$cases;
+            for &(size, numbers, r, lens) in CASES {
+                let (a, b) = (fill(0, lens[0]), fill(1, lens[1]));
+                let (mut y, mut z) = (fill(2, lens[2]), fill(3, lens[3]));
+                match threads(size, &mut |at| cell(at, size, numbers, r, &a, &b, &mut y, &mut z)) {
+                    Ok(sum) => println!("{:x} {sum}", digest([bytes(&mut y), bytes(&mut z)])),
+                    Err(panics) => println!("{panics}"),
+                }
+            }
+            println!();
+        }
+    };
+}
+"#;
+
+/// The bytes that a slice holds, over and over. As floats they are ordinary numbers.
+fn pool(slice: usize) -> Vec<u8> {
+    let mut random = Random(slice as u64);
+    let byte = |at| match (at % 4, random.bits() as u8) {
+        (3, byte) => byte & 0x80 | (0x3e + byte % 4),
+        (_, byte) => byte,
+    };
+    (0..8 * 127).map(byte).collect()
+}
+
+fn digest(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:x}", hasher.finish() as u32)
+}
+
+fn kernel(kind: Kind) -> String {
+    let (returns, declaration, end) = match kind {
+        Kind::Plain => ("", String::new(), ";"),
+        Kind::Sum => ("-> u32", "::core::hint::__reduce_by(\"sum\");".into(), ""),
+        Kind::Group => ("", format!("group::__declare_group({GROUP});"), ";"),
+    };
+    format!(
+        "fn fuzz(p: usize, n: usize, w: usize, a: &[A], b: &[B], y: &mut [Y], z: &mut [Z]) {returns} {{
+            {declaration}
+            let r = ::core::hint::__spec::<u32>(\"r\", const {{ 1 }});
+            cell(grid::xyz(), grid::size_xyz(), [p, n, w], r, a, b, y, z){end}
+        }}
+        fn meet() {{ group::barrier(); }}\n"
+    )
+}
+
+pub struct Grid;
+
+impl Family for Grid {
+    fn program(&self, seed: u64) -> String {
+        generate::program(seed)
+    }
+
+    fn oracle(&self, programs: &[String]) -> String {
+        let pools = [0, 1, 2, 3].map(|slice| format!("&{:?}", pool(slice))).join(", ");
+        let (mut source, mut calls) =
+            (format!("static POOLS: [&[u8]; 4] = [{pools}];{RUN}"), String::new());
+        for (index, program) in programs.iter().enumerate() {
+            let cases = Header::of(program).map_or(Vec::new(), |header| header.cases());
+            let cases =
+                Vec::from_iter(cases.iter().map(|it| (it.size, it.numbers, it.radius, it.lens)));
+            source += &format!("mod m{index} {{ use super::*; run!({cases:?});\n{program}}}\n");
+            calls += &format!("m{index}::run();");
+        }
+        format!("{source}fn main() {{ {calls} }}")
+    }
+
+    fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure> {
+        let header = Header::of(program).ok_or(Failure::Compiler("it has no header".into()))?;
+        let (kernel, ir) = compile(&(kernel(header.kind) + program))?;
+        let rooted: Module = ir.parse().map_err(|error| Failure::Compiler(format!("{error}")))?;
+        // The executor has no barriers.
+        let variants = match header.kind {
+            Kind::Plain => kernel_compiler::passes::schedule(&rooted),
+            Kind::Sum | Kind::Group => Vec::new(),
+        };
+        for (case, expected) in header.cases().iter().zip(lines) {
+            let launch = Launch::new(&rooted, case);
+            let judge = |place: String, outcome| {
+                judge(case, outcome, expected).map_err(|message| Failure::Run(place, message))
+            };
+            for (at, variant) in variants.iter().enumerate() {
+                if admits(variant, &launch.arguments) {
+                    judge(format!("variant {at}"), launch.execute(variant))?;
+                }
+            }
+            for device in devices {
+                judge(device.backend().to_string(), launch.run(kernel, header.kind, device))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn judge(case: &Case, outcome: Outcome, expected: &str) -> Result<(), String> {
+    let mistake = match outcome {
+        Outcome::Broke(reason) => reason,
+        // A panic ends the threads that are fused with its own, and a device reports only one.
+        Outcome::Panicked(panics) => {
+            let is_expected = |panic: &_| expected.split('!').any(|it| it == digest(panic));
+            let Some(stray) = panics.iter().find(|&it| !is_expected(it)) else { return Ok(()) };
+            format!("it should not panic with {stray:?}")
+        }
+        Outcome::Finished { outputs, sum } => match expected.split_once(' ') {
+            None => "it should panic".into(),
+            Some((left, _)) if left != digest(outputs) => "it leaves the wrong elements".into(),
+            Some((_, right)) if sum.is_some_and(|sum| sum.to_string() != right) => {
+                format!("its sum should be {right}")
+            }
+            Some(_) => return Ok(()),
+        },
+    };
+    Err(format!("{mistake}, in {case:?}"))
+}

@@ -1,0 +1,130 @@
+//! Programs of the whole language, in which each thread computes a function of two numbers.
+
+mod generate;
+
+use kernel_runtime::__private::Arguments;
+use kernel_runtime::{Device, Error, Kernel};
+
+use crate::compile::compile;
+use crate::family::{Failure, Family};
+use crate::random::Random;
+
+const KERNEL: &str = "
+fn fuzz(inputs: &[[u64; 2]], data: &[u32], outs: &mut [[u32; 4]], results: &mut [[u64; 2]]) {
+    let (i, mut h) = (grid::index(), 0);
+    let value = run(inputs[i][0], inputs[i][1], data, &mut outs[i], &mut h);
+    results[i] = [value, h];
+}
+";
+
+const MAIN: &str = r#"
+fn main() {
+    let mut text = String::new();
+    for run in PROGRAMS {
+        for [a, b] in INPUTS {
+            let (mut out, mut h) = ([0; 4], 0);
+            text += &match catch(|| run(a, b, &DATA, &mut out, &mut h)) {
+                Ok(value) => format!("{:?} {out:?}\n", [value, h]),
+                Err(message) => format!("!{message:?}\n"),
+            };
+        }
+        text += "\n";
+    }
+    print!("{text}");
+}
+"#;
+
+/// The `data` of every run.
+const DATA: [u32; 30] = {
+    let (mut data, edges, mut at) = ([0; 30], [3, 0x8000_0001, 0, 0xffff_fffe, 0x1234_5678], 0);
+    while at < data.len() {
+        data[at] =
+            if at < edges.len() { edges[at] } else { (at as u32).wrapping_mul(0x9e37_79b9) >> at };
+        at += 1;
+    }
+    data
+};
+
+/// The `a` and `b` of each run: pairs of edge values, then random pairs of every magnitude.
+fn inputs() -> Vec<[u64; 2]> {
+    let edges = [0, 1, 0x8000_0000, 1 << 63, u64::MAX];
+    let mut random = Random(1);
+    let random = (0..42).map(|n| {
+        [0, 1].map(|k| {
+            random.bits() >> [0, random.below(64), 60][if k == 0 { n % 3 } else { n / 3 % 3 }]
+        })
+    });
+    edges.iter().flat_map(|&a| edges.map(|b| [a, b])).chain(random).collect()
+}
+
+pub struct Scalar;
+
+impl Family for Scalar {
+    fn program(&self, seed: u64) -> String {
+        generate::program(seed)
+    }
+
+    fn oracle(&self, programs: &[String]) -> String {
+        let (mut source, mut entries, inputs) = (generate::support(), String::new(), inputs());
+        for (index, program) in programs.iter().enumerate() {
+            source +=
+                &format!("mod m{index} {{ use super::*; pub const RUN: Run = run;\n{program}}}\n");
+            entries += &format!("m{index}::RUN, ");
+        }
+        format!(
+            "{source}type Run = fn(u64, u64, &[u32], &mut [u32; 4], &mut u64) -> u64;\n\
+             const PROGRAMS: &[Run] = &[{entries}];\n\
+             const DATA: [u32; 30] = {DATA:?};\n\
+             const INPUTS: [[u64; 2]; {}] = {inputs:?};{MAIN}",
+            inputs.len()
+        )
+    }
+
+    fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure> {
+        let (kernel, _) = compile(&format!("{KERNEL}{}{program}", generate::support()))?;
+        let (mut panicking, returning): (Vec<_>, Vec<_>) =
+            inputs().into_iter().zip(lines).partition(|(_, line)| line.starts_with('!'));
+        // A launch reports one panic, so each needs its own.
+        panicking.dedup_by_key(|run| run.1);
+        let launches = [&returning[..]].into_iter().chain(panicking.chunks(1).take(4));
+        for device in devices {
+            let fail = |message| Failure::Run(device.backend().to_string(), message);
+            for runs in launches.clone().filter(|runs| !runs.is_empty()) {
+                let inputs: Vec<_> = runs.iter().map(|run| run.0).collect();
+                let actual =
+                    launch(kernel, &inputs, device).map_err(|error| fail(error.to_string()))?;
+                if let Some(((input, expected), actual)) =
+                    runs.iter().zip(actual).find(|(run, actual)| run.1 != actual)
+                {
+                    return Err(fail(format!("{input:?} gives {actual}, not {expected}")));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gives a line for each input, as the oracle prints it.
+fn launch(
+    kernel: &'static Kernel,
+    inputs: &[[u64; 2]],
+    device: &Device,
+) -> Result<Vec<String>, Error> {
+    let mut outs = device.zeros::<[u32; 4]>(inputs.len())?;
+    let mut results = device.zeros::<[u64; 2]>(inputs.len())?;
+    let arguments =
+        Arguments::new(kernel).slice(&device.upload(inputs)?).slice(&device.upload(&DATA)?);
+    arguments
+        .slice_mut(&mut outs)
+        .slice_mut(&mut results)
+        .finish::<()>()
+        .launch(device, inputs.len())?;
+    match device.sync() {
+        Err(Error::Fault(fault)) if inputs.len() == 1 => {
+            return Ok(vec![format!("!{:?}", fault.message)]);
+        }
+        other => other?,
+    }
+    let line = |(result, out)| format!("{result:?} {out:?}");
+    Ok(results.to_vec()?.into_iter().zip(outs.to_vec()?).map(line).collect())
+}
