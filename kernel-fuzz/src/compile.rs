@@ -5,21 +5,21 @@ use std::panic;
 
 use kernel_compiler::Code;
 use kernel_compiler::front::link::{self, UnitId};
-use kernel_ir::Source;
+use kernel_ir::{Module, Source};
 use kernel_runtime::__private::{Variant, Words, kernel};
 use kernel_runtime::Kernel;
 
 use crate::family::Failure;
 
 /// Compiles the first item of `source` as a kernel. Its memory is never freed, since a kernel is
-/// static data. Also gives the text of its rooted IR.
-pub fn compile(source: &str) -> Result<(&'static Kernel, &'static str), Failure> {
+/// static data. Also gives its rooted IR.
+pub fn compile(source: &str) -> Result<(&'static Kernel, Module), Failure> {
     panic::catch_unwind(|| try_compile(source))
         .unwrap_or_else(|_| Err("it panicked".into()))
         .map_err(Failure::Compiler)
 }
 
-fn try_compile(source: &str) -> Result<(&'static Kernel, &'static str), String> {
+fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
     let items = syn::parse_file(source).map_err(|error| error.to_string())?.items;
     let plan = link::plan(&items, UnitId(0), UnitId(0));
     if let Some(error) = plan.errors.first() {
@@ -30,21 +30,21 @@ fn try_compile(source: &str) -> Result<(&'static Kernel, &'static str), String> 
     let compiled = kernel_compiler::compile(&units, &locate).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.
     let kept = if source.len().is_multiple_of(3) { 1 } else { usize::MAX };
-    let (mut main, ir) = embed(compiled.main, kept);
+    let rooted = compiled.main.ir.parse::<Module>().map_err(|error| error.to_string())?;
+    let mut main = embed(compiled.main, kept);
     if let Some(combiner) = compiled.combiner {
-        main = main.with_combiner(Box::leak(Box::new(embed(combiner, kept).0)));
+        main = main.with_combiner(Box::leak(Box::new(embed(combiner, kept))));
     }
-    Ok((Box::leak(Box::new(main)), ir))
+    Ok((Box::leak(Box::new(main)), rooted))
 }
 
-fn embed(code: Code, variants: usize) -> (Kernel, &'static str) {
+fn embed(code: Code, variants: usize) -> Kernel {
     let variants = code.variants.into_iter().take(variants).map(|variant| Variant {
         schedule: variant.schedule,
         ptx: variant.ptx.leak(),
         spirv: words(variant.spirv.leak()),
     });
-    let ir = &*code.ir.leak();
-    (kernel("fuzz", ir, variants.collect::<Vec<_>>().leak()), ir)
+    kernel("fuzz", code.ir.leak(), variants.collect::<Vec<_>>().leak())
 }
 
 fn words(words: &'static [u32]) -> &'static Words<[u8]> {

@@ -14,6 +14,9 @@ pub trait Family {
     fn oracle(&self, programs: &[String]) -> String;
 
     /// Runs a program, and compares it with the lines that the oracle has printed for it.
+    ///
+    /// Beside the devices, the compiler's own executor runs each scheduled variant. Unlike a GPU, it
+    /// notices a load that is unaligned or out of bounds.
     fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure>;
 }
 

@@ -35,6 +35,8 @@ fn forms(rule: &str) -> &'static [&'static str] {
             "i + $small >= b.len() as I",
             "i + p < p",
             "i - p > 70",
+            "$wrapping < 50",
+            "$wrapping > i + 3",
         ],
         "condition" => &[
             "!($border)",
@@ -72,20 +74,38 @@ fn forms(rule: &str) -> &'static [&'static str] {
             "line + $column",
             "line + $column",
             "$odd",
+            "$wrapping",
         ],
-        "odd" => &["i - 1", "p - i", "i / 2", "n", "u as u8 as I", "i * p", "x * n", "i ^ 1"],
-        "tap" => &["x + j", "x + j", "x + j - r", "x + r - j", "x - j", "x + j + p"],
-        "moving" => &[
+        "wrapping" => &[
+            "((i as u32 + p as u32 + $small as u32) as I)",
+            "((i as i32 + p as i32 - $small as i32) as I)",
+            "((p as i32 - i as i32) as I)",
+            "((i + p) as u32 as I - (p as u32 + 1) as I)",
+            "((i + p) as u8 as I)",
+            "((i + p) % w)",
+            "((i + p) / w)",
+        ],
+        "near" => &[
             "i + j",
             "i + j",
-            "i + j",
-            "i + n - j",
+            "i + 40 - j",
             "i + 40 + j - r",
             "i + j + p",
             "line + ($tap)",
             "line + ($tap).clamp(0, width - 1)",
             "line + ($tap).max(0).min(width - 1)",
             "line + (x + j).saturating_sub(r).min(width - 1)",
+            "(i as i32 + j as i32 + p as i32) as I",
+            "(i as u32 + 40 - j as u32 + p as u32) as I",
+        ],
+        "odd" => &["i - 1", "p - i", "i / 2", "n", "u as u8 as I", "i * p", "x * n", "i ^ 1"],
+        "tap" => &["x + j", "x + j", "x + j - r", "x + r - j", "x - j", "x + j + p"],
+        "moving" => &[
+            "$near",
+            "$near",
+            "$near",
+            "$near",
+            "$near",
             "j",
             "j",
             "i * n + j",
@@ -138,10 +158,14 @@ fn forms(rule: &str) -> &'static [&'static str] {
             "i * n..(i + 1) * n",
             "p..p + n",
         ],
-        "leave" => &[
+        "skip" => &[
             "if x + j < r || x + j - r >= width { continue; }",
             "if i + j >= a.len() as I { break; }",
             "if $tap >= width { continue; }",
+        ],
+        "leave" => &[
+            "$skip",
+            "$skip",
             "if u as u8 % 16 == 3 { break; }",
             "if j == p { break; }",
             "assert!(j + i != p + 90, \"at {j}\");",
@@ -156,7 +180,28 @@ fn forms(rule: &str) -> &'static [&'static str] {
             "for k in $window {\nlet j = k - i;\nv = v + $own;\n$pass\n}",
             "let mut j: I = 0;\nwhile j < n {\nu = $fold;\nj += $step;\n}",
             "for k in 0..r.min(3) {\nlet (i, line) = (i + k * w, line + k * w);\nfor j in $range {\nlet j: I = j;\nu = $fold;\n}\n}",
+            "for k in $far {\nlet j = k - p;\n$pass\nu = $fold;\n}",
+            "let mut j = $start;\nfor _ in 0..n {\nu = $fold;\nj += $stride;\n}\nv = v + j as u8 as W;",
             "$iterate",
+        ],
+        "far" => {
+            &["p..p + n", "p..=p + r", "p - r..=p", "(p..=p + n).rev()", "(p..p + n).step_by(3)"]
+        }
+        "start" => &["n", "p", "x", "r + 40"],
+        "stride" => &["p", "w", "r", "!0", "!1", "!r"],
+        "filter" => &[
+            "for j in $count {\nlet j: I = j;\n$weigh\n}",
+            "for j in $count {\nlet j: I = j;\n$skip\n$weigh\n}",
+            "for j in $count {\nlet j: I = j;\nif $tap < width {\n$weigh\n}\nv = v + j as u8 as W;\n}",
+            "for k in $window {\nu = $own - u;\n}",
+            "for k in $window {\nlet j = k - i;\n$weigh\n}",
+            "for k in $far {\nlet j = k - p;\n$weigh\n}",
+        ],
+        "count" => &["0..n", "0..=n", "0..2 * r + 1", "0..=2 * r", "r..n", "0 - r..=r"],
+        "weigh" => &[
+            "u = $sample - u;",
+            "u = u + $sample * (b[(j + r) as usize]$first as u8 as W);",
+            "(u, v) = ($sample - u, v + $sample);",
         ],
         "step" => &["1", "2", "r + 1"],
         "statement" => &[
@@ -187,6 +232,7 @@ fn arithmetic(rule: &str, is_float: bool) -> &'static [&'static str] {
             "u.max($load) >> 1",
             "!$load & (v << 3)",
             "u * $load + i as W",
+            "u + ($wrapping as u64 % 251) as W",
             "u + $load / (v | (n != 5) as W)",
         ],
         ("value", true) => &[
@@ -233,14 +279,17 @@ pub fn program(seed: u64) -> String {
         1 => Kind::Group,
         _ => Kind::Plain,
     };
-    let (work, axes) = (random.pick(&NUMBERS), random.pick(&[1, 1, 1, 1, 2, 2, 3]));
+    // Threads are fused through a loop only if it is this plain.
+    let is_filter = random.one_in(4);
+    let work = random.pick(&NUMBERS[if is_filter { 3 } else { 0 }..]);
+    let axes = random.pick(&[1, 1, 1, 1, 2, 2, 3]);
     let slices = ["a", "b", "y", "z"].map(|name| {
-        let (number, fields) = match random.below(8) {
+        let (number, fields) = match random.below(if is_filter { 24 } else { 8 }) {
             0 => random.pick(&ARRAYS),
             1 => (random.pick(&NUMBERS), None),
             _ => (work, None),
         };
-        let stride = random.pick(&[1, 1, 1, 1, 1, 1, 2, 3, 4, 8]);
+        let stride = if is_filter { 1 } else { random.pick(&[1, 1, 1, 1, 1, 1, 2, 3, 4, 8]) };
         let own =
             random.pick(&["i * ~", "i * ~", "i * ~", "i * ~ + 1", "i * ~ + p", "(i + p) * ~"]);
         Slice { name, fields, number, stride, own }
@@ -253,7 +302,10 @@ pub fn program(seed: u64) -> String {
     }
     let index = random.pick(&["usize", "usize", "usize", "u32", "i32", "i32", "isize"]);
     let place = match axes {
-        1 if random.one_in(4) => {
+        1 if random.one_in(6) => {
+            "let (x, row, width) = (at[0] as I % w, at[0] as I / w, w);\nlet line = row * w;\nlet i = line + x;"
+        }
+        1 if random.one_in(6) => {
             "let (i, width) = (at[0] as I, w);\nlet (x, row) = (i % w, i / w);\nlet line = row * w;"
         }
         1 => "let (x, row, line): (I, I, I) = (at[0] as I, 1, 0);\nlet i = x;",
@@ -270,15 +322,16 @@ pub fn program(seed: u64) -> String {
          let (mut u, mut v) = (3 as W, n as W);\n"
     );
     let mut generator = Generator { random, kind, is_float: work.starts_with('f'), slices };
-    indent(&(text + &generator.body() + "(u + v) as u32\n}\n"))
+    indent(&(text + &generator.body(is_filter) + "(u + v) as u32\n}\n"))
 }
 
 impl Generator {
-    fn body(&mut self) -> String {
+    fn body(&mut self, is_filter: bool) -> String {
         let random = &mut self.random;
-        let mut lines = vec!["$statement"; random.below(4)];
-        for _ in 0..random.pick(&[0, 0, 0, 1, 1, 1, 2]) {
-            lines.insert(random.below(lines.len() + 1), "$loop");
+        let mut lines = vec!["$statement"; random.below(if is_filter { 2 } else { 4 })];
+        for _ in 0..random.pick(&[0, 0, 0, 1, 1, 1, 2]).max(is_filter.into()) {
+            lines
+                .insert(random.below(lines.len() + 1), if is_filter { "$filter" } else { "$loop" });
         }
         lines.insert(0, random.pick(&["$exit", "v = $load;", "u = $value;"]));
         lines.push(match self.kind {
@@ -315,6 +368,7 @@ impl Generator {
             "value" | "fold" => (random.pick(arithmetic(rule, self.is_float)).into(), slice),
             "load" => (random.pick(forms("read")).replace('?', "$index"), input),
             "slide" => (random.pick(forms("read")).replace('?', "$moving"), input),
+            "sample" => ("(@[($near) as usize]# as W)".into(), input),
             "own" => ("(@[k as usize]# as W)".into(), input),
             "first" => ("#".into(), 1),
             "part" => return random.below(self.slices[slice].stride).to_string(),

@@ -1,7 +1,4 @@
 //! Kernels over whole slices, which the compiler fuses, batches and widens.
-//!
-//! Beside the devices, the compiler's own executor runs each scheduled variant. Unlike a GPU, it
-//! notices a load that is unaligned or out of bounds.
 
 mod case;
 mod generate;
@@ -10,7 +7,6 @@ mod run;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use kernel_compiler::execute::launch::admits;
-use kernel_ir::Module;
 use kernel_runtime::Device;
 
 use self::case::{Case, GROUP, Header, Kind};
@@ -19,7 +15,7 @@ use crate::compile::compile;
 use crate::family::{Failure, Family};
 use crate::random::Random;
 
-/// Prints the digest of what a launch leaves, or one for each thread that panics.
+/// Prints a launch's sum, or a digest for each thread that panics, and then a digest of what it leaves.
 const RUN: &str = r#"
 fn meet() {}
 fn digest(value: impl std::hash::Hash) -> u32 {
@@ -38,7 +34,7 @@ fn fill<T: Default + Clone>(slice: usize, len: usize) -> Vec<T> {
     items
 }
 type Case = ([usize; 3], [usize; 3], u32, [usize; 4]);
-fn threads(size: [usize; 3], cell: &mut dyn FnMut([usize; 3]) -> u32) -> Result<u32, String> {
+fn threads(size: [usize; 3], cell: &mut dyn FnMut([usize; 3]) -> u32) -> String {
     let (mut sum, mut panics) = (0u32, String::new());
     for i in 0..size[0] * size[1] * size[2] {
         let at = [i % size[0], i / size[0] % size[1], i / size[0] / size[1]];
@@ -47,7 +43,7 @@ fn threads(size: [usize; 3], cell: &mut dyn FnMut([usize; 3]) -> u32) -> Result<
             Err(message) => panics += &format!("!{:x}", digest((at, message))),
         }
     }
-    if panics.is_empty() { Ok(sum) } else { Err(panics) }
+    if panics.is_empty() { sum.to_string() } else { panics }
 }
 macro_rules! run {
     ($cases:expr) => {
@@ -56,10 +52,8 @@ macro_rules! run {
             for &(size, numbers, r, lens) in CASES {
                 let (a, b) = (fill(0, lens[0]), fill(1, lens[1]));
                 let (mut y, mut z) = (fill(2, lens[2]), fill(3, lens[3]));
-                match threads(size, &mut |at| cell(at, size, numbers, r, &a, &b, &mut y, &mut z)) {
-                    Ok(sum) => println!("{:x} {sum}", digest([bytes(&mut y), bytes(&mut z)])),
-                    Err(panics) => println!("{panics}"),
-                }
+                let end = threads(size, &mut |at| cell(at, size, numbers, r, &a, &b, &mut y, &mut z));
+                println!("{end} {:x}", digest([bytes(&mut y), bytes(&mut z)]));
             }
             println!();
         }
@@ -122,8 +116,7 @@ impl Family for Grid {
 
     fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure> {
         let header = Header::of(program).ok_or(Failure::Compiler("it has no header".into()))?;
-        let (kernel, ir) = compile(&(kernel(header.kind) + program))?;
-        let rooted: Module = ir.parse().map_err(|error| Failure::Compiler(format!("{error}")))?;
+        let (kernel, rooted) = compile(&(kernel(header.kind) + program))?;
         // The executor has no barriers.
         let variants = match header.kind {
             Kind::Plain => kernel_compiler::passes::schedule(&rooted),
@@ -147,23 +140,26 @@ impl Family for Grid {
     }
 }
 
-fn judge(case: &Case, outcome: Outcome, expected: &str) -> Result<(), String> {
-    let mistake = match outcome {
-        Outcome::Broke(reason) => reason,
-        // A panic ends the threads that are fused with its own, and a device reports only one.
-        Outcome::Panicked(panics) => {
-            let is_expected = |panic: &_| expected.split('!').any(|it| it == digest(panic));
-            let Some(stray) = panics.iter().find(|&it| !is_expected(it)) else { return Ok(()) };
+fn judge(case: &Case, outcome: Result<Outcome, String>, line: &str) -> Result<(), String> {
+    let (end, left) = line.split_once(' ').expect("the oracle prints both");
+    let is_expected = |panic: &_| end.split('!').skip(1).any(|it| it == digest(panic));
+    let mistake = match &outcome {
+        Err(reason) => reason.clone(),
+        Ok(Outcome { panics, .. })
+            if let Some(stray) = panics.iter().find(|&it| !is_expected(it)) =>
+        {
             format!("it should not panic with {stray:?}")
         }
-        Outcome::Finished { outputs, sum } => match expected.split_once(' ') {
-            None => "it should panic".into(),
-            Some((left, _)) if left != digest(outputs) => "it leaves the wrong elements".into(),
-            Some((_, right)) if sum.is_some_and(|sum| sum.to_string() != right) => {
-                format!("its sum should be {right}")
-            }
-            Some(_) => return Ok(()),
-        },
+        Ok(Outcome { panics, .. }) if panics.is_empty() && end.starts_with('!') => {
+            "it should panic".into()
+        }
+        Ok(Outcome { outputs: Some(outputs), .. }) if digest(outputs) != left => {
+            "it leaves the wrong elements".into()
+        }
+        Ok(Outcome { sum: Some(sum), .. }) if sum.to_string() != end => {
+            format!("its sum is {sum}, not {end}")
+        }
+        Ok(_) => return Ok(()),
     };
     Err(format!("{mistake}, in {case:?}"))
 }

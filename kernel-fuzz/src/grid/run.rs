@@ -2,7 +2,7 @@
 
 use kernel_compiler::execute::Stop;
 use kernel_compiler::execute::launch::{Argument, launch};
-use kernel_ir::{Layout, Module, Param};
+use kernel_ir::{Layout, Module, Param, Stage};
 use kernel_runtime::__private::Arguments;
 use kernel_runtime::{Device, Element, Error, Kernel, SliceMut};
 
@@ -13,13 +13,13 @@ use super::pool;
 const MARGIN: usize = 32;
 
 /// How a launch ends.
-pub enum Outcome {
-    /// The bytes of `y` and `z`, and what the kernel returns.
-    Finished { outputs: [Vec<u8>; 2], sum: Option<u32> },
+pub struct Outcome {
     /// The position and the message of each panic that is reported.
-    Panicked(Vec<([usize; 3], String)>),
-    /// In a way that no program should.
-    Broke(String),
+    pub panics: Vec<([usize; 3], String)>,
+    /// The bytes of `y` and `z`, unless a panic may have stopped other threads too.
+    pub outputs: Option<[Vec<u8>; 2]>,
+    /// What the kernel returns.
+    pub sum: Option<u32>,
 }
 
 pub struct Launch<'a> {
@@ -43,35 +43,48 @@ impl<'a> Launch<'a> {
         Launch { case, params, arguments: [&numbers[..], &slices, &[radius]].concat() }
     }
 
-    pub fn execute(&self, variant: &Module) -> Outcome {
+    pub fn execute(&self, variant: &Module) -> Result<Outcome, String> {
         let mut arguments = self.arguments.clone();
         let mut panics = Vec::new();
         for (thread, stop) in launch(variant, self.case.size.map(|it| it as u64), &mut arguments) {
             let Stop::Fault { site, values } = stop else {
-                return Outcome::Broke(format!("{stop:?} in the group at {thread:?}"));
+                return Err(format!("{stop:?} in the group at {thread:?}"));
             };
             panics.push((thread.map(|it| it as usize), variant.sites[site].render(&values)));
         }
-        if !panics.is_empty() {
-            return Outcome::Panicked(panics);
-        }
+        let is_fused = matches!(variant.stage, Stage::Scheduled(it) if it.tile != it.group);
         let outputs = [5, 6].map(|at| slice(&arguments[at]).1.to_vec());
-        Outcome::Finished { outputs, sum: None }
-    }
-
-    pub fn run(&self, kernel: &'static Kernel, kind: Kind, device: &Device) -> Outcome {
-        self.try_run(kernel, kind, device).unwrap_or_else(|error| match error {
-            Error::Fault(fault) => Outcome::Panicked(vec![(fault.thread, fault.message)]),
-            error => Outcome::Broke(error.to_string()),
+        Ok(Outcome {
+            outputs: (panics.is_empty() || !is_fused).then_some(outputs),
+            panics,
+            sum: None,
         })
     }
 
+    pub fn run(
+        &self,
+        kernel: &'static Kernel,
+        kind: Kind,
+        device: &Device,
+    ) -> Result<Outcome, String> {
+        match self.try_run(kernel, kind, device) {
+            Ok(outcome) => outcome.ok_or("it writes outside a slice".into()),
+            Err(Error::Fault(fault)) => Ok(Outcome {
+                panics: vec![(fault.thread, fault.message)],
+                outputs: None,
+                sum: None,
+            }),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    /// Gives nothing if the bytes around a slice have changed.
     fn try_run(
         &self,
         kernel: &'static Kernel,
         kind: Kind,
         device: &Device,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<Option<Outcome>, Error> {
         let mut arguments =
             self.case.numbers.into_iter().fold(Arguments::new(kernel), Arguments::value);
         arguments.specialize("r", self.case.radius);
@@ -98,10 +111,10 @@ impl<'a> Launch<'a> {
             let mut bytes = buffer.to_vec()?;
             output.extend(bytes.drain(part.clone()));
             if bytes.iter().any(|&byte| byte != 0) {
-                return Ok(Outcome::Broke("it writes outside a slice".into()));
+                return Ok(None);
             }
         }
-        Ok(Outcome::Finished { outputs, sum })
+        Ok(Some(Outcome { panics: Vec::new(), outputs: Some(outputs), sum }))
     }
 }
 

@@ -2,6 +2,9 @@
 
 mod generate;
 
+use kernel_compiler::execute::launch::Argument;
+use kernel_compiler::execute::{self, Stop};
+use kernel_ir::{Module, abi};
 use kernel_runtime::__private::Arguments;
 use kernel_runtime::{Device, Error, Kernel};
 
@@ -81,7 +84,12 @@ impl Family for Scalar {
     }
 
     fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure> {
-        let (kernel, _) = compile(&format!("{KERNEL}{}{program}", generate::support()))?;
+        let (kernel, rooted) = compile(&format!("{KERNEL}{}{program}", generate::support()))?;
+        for (at, variant) in kernel_compiler::passes::schedule(&rooted).iter().enumerate() {
+            let actual = inputs().into_iter().map(|input| execute(variant, input));
+            agree(inputs().into_iter().zip(lines), actual)
+                .map_err(|message| Failure::Run(format!("variant {at}"), message))?;
+        }
         let (mut panicking, returning): (Vec<_>, Vec<_>) =
             inputs().into_iter().zip(lines).partition(|(_, line)| line.starts_with('!'));
         // A launch reports one panic, so each needs its own.
@@ -93,14 +101,39 @@ impl Family for Scalar {
                 let inputs: Vec<_> = runs.iter().map(|run| run.0).collect();
                 let actual =
                     launch(kernel, &inputs, device).map_err(|error| fail(error.to_string()))?;
-                if let Some(((input, expected), actual)) =
-                    runs.iter().zip(actual).find(|(run, actual)| run.1 != actual)
-                {
-                    return Err(fail(format!("{input:?} gives {actual}, not {expected}")));
-                }
+                agree(runs.iter().copied(), actual).map_err(fail)?;
             }
         }
         Ok(())
+    }
+}
+
+fn agree<'a>(
+    runs: impl Iterator<Item = ([u64; 2], &'a String)>,
+    actual: impl IntoIterator<Item = String>,
+) -> Result<(), String> {
+    match runs.zip(actual).find(|(run, actual)| run.1 != actual) {
+        Some(((input, expected), actual)) => {
+            Err(format!("{input:?} gives {actual}, not {expected}"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Gives the line for one input, as the oracle prints it.
+fn execute(variant: &Module, input: [u64; 2]) -> String {
+    let (input, data) = (input.map(u64::to_le_bytes).concat(), DATA.map(u32::to_le_bytes).concat());
+    let mut arguments =
+        [input, data, vec![0; 16], vec![0; 16]].map(|bytes| Argument::Slice { address: 0, bytes });
+    match (&execute::launch::launch(variant, [1; 3], &mut arguments)[..], &arguments) {
+        ([], [.., Argument::Slice { bytes: out, .. }, Argument::Slice { bytes: result, .. }]) => {
+            let result = [0, 8].map(|at| abi::read(result, at, 8));
+            format!("{result:?} {:?}", [0, 4, 8, 12].map(|at| abi::read(out, at, 4)))
+        }
+        ([(_, Stop::Fault { site, values })], _) => {
+            format!("!{:?}", variant.sites[*site].render(values))
+        }
+        (stops, _) => format!("{stops:?}"),
     }
 }
 
