@@ -29,8 +29,9 @@ pub struct Header {
 #[derive(Debug)]
 pub struct Case {
     pub size: [usize; 3],
-    /// The offset `p`, the count `n` and the row's length `w`.
-    pub numbers: [usize; 3],
+    /// The offset `p`, a number `q` that is about to wrap in 32 bits, the count `n` and the row's
+    /// length `w`.
+    pub numbers: [usize; 4],
     /// The specialization constant `r`.
     pub radius: u32,
     /// The elements in each slice.
@@ -85,6 +86,8 @@ impl Header {
             1 | 2 => 0,
             _ => random.pick(&[1, 2, 4, 16, 19, 48, 64]),
         };
+        let q =
+            random.pick(&[1 << 31, 1 << 32]) - random.pick(&[span / 2, span + n / 2, n / 2, 5000]);
         let skew = if is_easy || random.one_in(2) { 0 } else { random.below(16) };
         let mut lens = self.strides.map(|stride| span * stride.max(n) + 40 * w + 200);
         if !is_easy {
@@ -101,7 +104,7 @@ impl Header {
         });
         Case {
             size: [width, height, depth],
-            numbers: [p, n, w],
+            numbers: [p, q, n, w],
             radius: radius as u32,
             lens,
             starts,

@@ -2,6 +2,7 @@
 
 mod case;
 mod generate;
+mod grammar;
 mod run;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -33,7 +34,7 @@ fn fill<T: Default + Clone>(slice: usize, len: usize) -> Vec<T> {
     }
     items
 }
-type Case = ([usize; 3], [usize; 3], u32, [usize; 4]);
+type Case = ([usize; 3], [usize; 4], u32, [usize; 4]);
 fn threads(size: [usize; 3], cell: &mut dyn FnMut([usize; 3]) -> u32) -> String {
     let (mut sum, mut panics) = (0u32, String::new());
     for i in 0..size[0] * size[1] * size[2] {
@@ -84,10 +85,10 @@ fn kernel(kind: Kind) -> String {
         Kind::Group => ("", format!("group::__declare_group({GROUP});"), ";"),
     };
     format!(
-        "fn fuzz(p: usize, n: usize, w: usize, a: &[A], b: &[B], y: &mut [Y], z: &mut [Z]) {returns} {{
+        "fn fuzz(p: usize, q: usize, n: usize, w: usize, a: &[A], b: &[B], y: &mut [Y], z: &mut [Z]) {returns} {{
             {declaration}
             let r = ::core::hint::__spec::<u32>(\"r\", const {{ 1 }});
-            cell(grid::xyz(), grid::size_xyz(), [p, n, w], r, a, b, y, z){end}
+            cell(grid::xyz(), grid::size_xyz(), [p, q, n, w], r, a, b, y, z){end}
         }}
         fn meet() {{ group::barrier(); }}\n"
     )

@@ -25,7 +25,7 @@ pub struct Outcome {
 pub struct Launch<'a> {
     case: &'a Case,
     params: &'a [Param],
-    /// The three numbers, the four slices and the specialization constant.
+    /// The four numbers, the four slices and the specialization constant.
     pub arguments: Vec<Argument>,
 }
 
@@ -34,7 +34,7 @@ impl<'a> Launch<'a> {
         let params = module.signature.params();
         let numbers = case.numbers.map(|number| Argument::Value(number.to_le_bytes().into()));
         let slices = [0, 1, 2, 3].map(|at| {
-            let (size, pool) = (params[3 + at].layout.size() as usize, pool(at));
+            let (size, pool) = (params[4 + at].layout.size() as usize, pool(at));
             let mut bytes = pool.repeat((case.lens[at] * size).div_ceil(pool.len()));
             bytes.truncate(case.lens[at] * size);
             Argument::Slice { address: (case.starts[at] * size) as u64, bytes }
@@ -53,7 +53,7 @@ impl<'a> Launch<'a> {
             panics.push((thread.map(|it| it as usize), variant.sites[site].render(&values)));
         }
         let is_fused = matches!(variant.stage, Stage::Scheduled(it) if it.tile != it.group);
-        let outputs = [5, 6].map(|at| slice(&arguments[at]).1.to_vec());
+        let outputs = [6, 7].map(|at| slice(&arguments[at]).1.to_vec());
         Ok(Outcome {
             outputs: (panics.is_empty() || !is_fused).then_some(outputs),
             panics,
@@ -89,7 +89,7 @@ impl<'a> Launch<'a> {
             self.case.numbers.into_iter().fold(Arguments::new(kernel), Arguments::value);
         arguments.specialize("r", self.case.radius);
         let mut buffers = Vec::new();
-        for (param, argument) in self.params.iter().zip(&self.arguments).skip(3).take(4) {
+        for (param, argument) in self.params.iter().zip(&self.arguments).skip(4).take(4) {
             let (start, bytes) = slice(argument);
             let mut buffer = device.upload(&[&vec![0; start], bytes, &[0; MARGIN]].concat())?;
             let part = start..start + bytes.len();
