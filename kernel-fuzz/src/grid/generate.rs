@@ -67,19 +67,7 @@ pub fn program(seed: u64) -> String {
         text += &format!("type {alias} = {element};\n");
     }
     let index = random.pick(&["usize", "usize", "usize", "u32", "i32", "i32", "isize"]);
-    let place = match axes {
-        1 if random.one_in(6) => {
-            "let (x, row, width) = (at[0] as I % w, at[0] as I / w, w);\nlet line = row * w;\nlet i = line + x;"
-        }
-        1 if random.one_in(6) => {
-            "let (i, width) = (at[0] as I, w);\nlet (x, row) = (i % w, i / w);\nlet line = row * w;"
-        }
-        1 => "let (x, row, line): (I, I, I) = (at[0] as I, 1, 0);\nlet i = x;",
-        2 => "let (x, row) = (at[0] as I, at[1] as I);\nlet line = row * w;\nlet i = line + x;",
-        _ => {
-            "let (x, row) = (at[0] as I, at[1] as I);\nlet line = (at[2] as I * size[1] as I + row) * w;\nlet i = line + x;"
-        }
-    };
+    let place = place(&mut random, axes);
     text += &format!(
         "type I = {index};\ntype W = {work};\n\
          fn cell(at: [usize; 3], size: [usize; 3], [p, q, n, w]: [usize; 4], r: u32, \
@@ -91,13 +79,30 @@ pub fn program(seed: u64) -> String {
     indent(&(text + &generator.body(is_filter) + "(u + v) as u32\n}\n"))
 }
 
+/// Defines the thread's `x`, `row`, `line` and `i`. One axis may be divided into rows.
+fn place(random: &mut Random, axes: usize) -> &'static str {
+    match axes {
+        1 if random.one_in(6) => {
+            "let (x, row, width) = (at[0] as I % w, at[0] as I / w, w);\nlet line = row * w;\nlet i = line + x;"
+        }
+        1 if random.one_in(6) => {
+            "let (i, width) = (at[0] as I, w);\nlet (x, row) = (i % w, i / w);\nlet line = row * w;"
+        }
+        1 => "let (x, row, line): (I, I, I) = (at[0] as I, 1, 0);\nlet i = x;",
+        2 => "let (x, row) = (at[0] as I, at[1] as I);\nlet line = row * w;\nlet i = line + x;",
+        _ => {
+            "let (x, row) = (at[0] as I, at[1] as I);\nlet line = (at[2] as I * size[1] as I + row) * w;\nlet i = line + x;"
+        }
+    }
+}
+
 impl Generator {
     fn body(&mut self, is_filter: bool) -> String {
         let random = &mut self.random;
         let mut lines = vec!["$statement"; random.below(if is_filter { 2 } else { 4 })];
         for _ in 0..random.pick(&[0, 0, 0, 1, 1, 1, 2]).max(is_filter.into()) {
-            lines
-                .insert(random.below(lines.len() + 1), if is_filter { "$filter" } else { "$loop" });
+            let rule = if is_filter { "$filter" } else { "$loop" };
+            lines.insert(random.below(lines.len() + 1), rule);
         }
         lines.insert(0, random.pick(&["$exit", "v = $load;", "u = $value;"]));
         lines.push(match self.kind {
@@ -152,24 +157,15 @@ impl Generator {
                 let step = format!(
                     "@[({own} + j) $cast]# = (@[({own} + j - 1) $cast]# as W + $slide) as {number};"
                 );
-                (
-                    format!(
-                        "for j in 1..{} {{\nlet j: I = j;\n{step}\n}}",
-                        random.pick(&["~", "n.min(~)"])
-                    ),
-                    output,
-                )
+                let end = random.pick(&["~", "n.min(~)"]);
+                (format!("for j in 1..{end} {{\nlet j: I = j;\n{step}\n}}"), output)
             }
             "each" => (self.each(output), output),
             "iterate" => {
                 let run = random.pick(&["i as usize..(i + n) as usize", "(i * n) as usize.."]);
                 let items = format!("@[{run}].iter().take(n as usize)");
-                (
-                    format!(
-                        "for (&s, &t) in {items}.zip(b) {{\nu = s# as W - u + t$first as W;\n}}"
-                    ),
-                    input,
-                )
+                let step = "u = s# as W - u + t$first as W;";
+                (format!("for (&s, &t) in {items}.zip(b) {{\n{step}\n}}"), input)
             }
             "exit" if self.kind == Kind::Group => ("meet();".into(), slice),
             "exit" if random.one_in(5) => ("if $condition { return 1; }".into(), slice),
