@@ -5,7 +5,8 @@ use kernel_ir::{
     BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Label, Op, Region, Value,
 };
 
-use super::rewrite::{Renaming, any_exit};
+use super::inspect::any_exit;
+use super::rewrite::Renaming;
 
 /// A parameter to which each pass adds the same constant.
 #[derive(Clone, Copy)]

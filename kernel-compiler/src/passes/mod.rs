@@ -16,6 +16,7 @@ mod deliver;
 mod facts;
 mod import;
 mod induction;
+mod inspect;
 mod merge;
 mod nest;
 mod partial;

@@ -3,7 +3,7 @@
 
 use kernel_ir::{BinaryOp, Def, Exit, Function, Inst, Label, Op, Region, UnaryOp, Value};
 
-use super::rewrite::{Guard, breaks_to};
+use super::inspect::{Guard, breaks_to, same_target};
 
 /// The most operations that are computed needlessly to save a branch.
 const MAX_SPECULATED: usize = 6;
@@ -51,7 +51,8 @@ impl Nester<'_> {
         while let Some(mut inst) = region.insts.pop() {
             inst.regions_mut(|inner| self.region(inner));
             if let Some(Guard { stays, leaving, .. }) = Guard::of(&inst)
-                && same_destination(&leaving.exit, &region.exit)
+                && same_target(&leaving.exit, &region.exit)
+                && !matches!(&region.exit, Exit::Return(values) if values.is_empty())
                 && enclosed < MAX_ENCLOSED
             {
                 enclosed += 1;
@@ -94,16 +95,6 @@ impl Nester<'_> {
         });
         *staying = Region { insts: rest, exit: Exit::Break(*label, from_staying) };
         leaving.exit = Exit::Break(*label, from_leaving);
-    }
-}
-
-fn same_destination(a: &Exit, b: &Exit) -> bool {
-    match (a, b) {
-        (Exit::Break(a, _), Exit::Break(b, _)) | (Exit::Continue(a, _), Exit::Continue(b, _)) => {
-            a == b
-        }
-        (Exit::Return(values), Exit::Return(_)) => !values.is_empty(),
-        _ => false,
     }
 }
 

@@ -1,6 +1,8 @@
 //! Copies code, and replaces values and exits in it.
 
-use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Note, Region, Type, Value};
+use kernel_ir::{
+    BinaryOp, Builder, Def, Exit, Function, IdMap, Inst, Label, Note, Region, Type, UnaryOp, Value,
+};
 
 /// Visits each exit in a region, nested ones first, as the region that it ends.
 pub(super) fn exits_mut(region: &mut Region, visit: &mut impl FnMut(&mut Region)) {
@@ -8,24 +10,6 @@ pub(super) fn exits_mut(region: &mut Region, visit: &mut impl FnMut(&mut Region)
         inst.regions_mut(|inner| exits_mut(inner, visit));
     }
     visit(region);
-}
-
-/// Whether any exit in a region passes a test.
-pub(super) fn any_exit(region: &Region, test: &mut impl FnMut(&Exit) -> bool) -> bool {
-    test(&region.exit) || region.insts.iter().any(|inst| any_exit_in(inst, test))
-}
-
-/// Whether any exit in an instruction passes a test.
-pub(super) fn any_exit_in(inst: &Inst, test: &mut impl FnMut(&Exit) -> bool) -> bool {
-    match inst {
-        Inst::Block { body, .. } | Inst::Loop { body, .. } => any_exit(body, test),
-        Inst::If { then, otherwise, .. } => any_exit(then, test) || any_exit(otherwise, test),
-        _ => false,
-    }
-}
-
-pub(super) fn breaks_to(exit: &Exit, label: Label) -> bool {
-    matches!(exit, Exit::Break(target, _) if *target == label)
 }
 
 /// An instruction's results, unless it is a `Let` or can have none.
@@ -87,6 +71,12 @@ pub(super) fn require(b: &mut Builder, condition: Value, exit: Exit) {
     b.insts.push(guard(label, condition, true, Region::exit(exit)));
 }
 
+/// Whether `all` is true and `condition` has this truth.
+pub(super) fn and_is(b: &mut Builder, all: Value, condition: Value, truth: bool) -> Value {
+    let holds = if truth { condition } else { b.unary(UnaryOp::Not, condition) };
+    b.binary(BinaryOp::And, all, holds)
+}
+
 /// Appends code that returns values of these types, as a block that gives them instead.
 pub(super) fn enclose(b: &mut Builder, mut body: Region, types: &[Type]) -> Vec<Value> {
     let label = b.function.label();
@@ -98,63 +88,6 @@ pub(super) fn enclose(b: &mut Builder, mut body: Region, types: &[Type]) -> Vec<
     let results: Vec<Value> = types.iter().map(|&ty| b.function.bound(ty)).collect();
     b.insts.push(Inst::Block { label, results: results.clone(), body });
     results
-}
-
-/// The parts of a guard.
-pub(super) struct Guard<'a> {
-    pub condition: Value,
-    /// The value of `condition` for which control goes on.
-    pub stays: bool,
-    pub leaving: &'a Region,
-}
-
-impl<'a> Guard<'a> {
-    pub fn of(inst: &'a Inst) -> Option<Self> {
-        let Inst::If { label, results, condition, then, otherwise } = inst else { return None };
-        let goes_on = |arm: &Region| arm.insts.is_empty() && breaks_to(&arm.exit, *label);
-        let stays = goes_on(then);
-        let leaving = if stays { otherwise } else { then };
-        let is_guard = results.is_empty()
-            && (stays || goes_on(otherwise))
-            && !any_exit(leaving, &mut |exit| breaks_to(exit, *label));
-        is_guard.then_some(Guard { condition: *condition, stays, leaving })
-    }
-}
-
-/// The condition of a check, or of a guard that can only panic, and the truth that passes it.
-pub(super) fn assertion(inst: &Inst) -> Option<(Value, bool)> {
-    if let Inst::Check { condition, .. } = inst {
-        return Some((*condition, true));
-    }
-    let guard = Guard::of(inst).filter(|_| !leaves(inst))?;
-    Some((guard.condition, guard.stays))
-}
-
-/// Whether an instruction can return, or jump to a construct around it.
-pub(super) fn leaves(inst: &Inst) -> bool {
-    fn search(inst: &Inst, open: &mut Vec<Label>) -> bool {
-        let Some(label) = inst.label() else { return false };
-        open.push(label);
-        let mut found = false;
-        inst.regions(|region| {
-            found = found
-                || match region.exit {
-                    Exit::Break(target, _) | Exit::Continue(target, _) => !open.contains(&target),
-                    Exit::Return(_) => true,
-                    Exit::Fault(_) | Exit::Unreachable => false,
-                }
-                || region.insts.iter().any(|inst| search(inst, open));
-        });
-        open.pop();
-        found
-    }
-    search(inst, &mut Vec::new())
-}
-
-/// Visits an instruction, then those inside it.
-pub(super) fn visit_all(inst: &Inst, mut visit: impl FnMut(&Inst)) {
-    visit(inst);
-    inst.regions(|region| region.walk(&mut visit));
 }
 
 /// Says which values and labels stand for which.
@@ -221,6 +154,24 @@ impl Renaming {
         let mut copy = inst.clone();
         self.refresh(f, &mut copy);
         copy
+    }
+
+    /// Computes a value again in another place, with those of its operands that are `inside` the code
+    /// that it comes from. This then holds the copies, so that each is made once.
+    pub fn recompute(
+        &mut self,
+        b: &mut Builder,
+        value: Value,
+        inside: &dyn Fn(Value) -> bool,
+    ) -> Value {
+        if inside(value)
+            && self.get(value) == value
+            && let Def::Op(mut op) = b.function.def(value)
+        {
+            op.operands_mut(|operand| *operand = self.recompute(b, *operand, inside));
+            self.set(value, b.op(b.function.ty(value), op));
+        }
+        self.get(value)
     }
 
     /// See [`copy`](Self::copy).

@@ -16,10 +16,9 @@
 
 use kernel_ir::{Exit, Function, Inst, Label, Region, Value};
 
+use super::inspect::{Guard, any_exit_in, breaks_to};
 use super::partial::Partial;
-use super::rewrite::{
-    Guard, Renaming, any_exit_in, breaks_to, copy_note, exits_mut, guard, results_mut, twins,
-};
+use super::rewrite::{Renaming, copy_note, exits_mut, guard, results_mut, twins};
 
 /// The most `Let`s between a construct and the branch.
 const MAX_LETS: usize = 16;

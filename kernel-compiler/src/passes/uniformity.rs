@@ -9,7 +9,7 @@ use kernel_ir::{
     SyncOp, Value,
 };
 
-use super::rewrite::{any_exit, breaks_to};
+use super::inspect::{any_exit, breaks_to};
 
 /// A collective that some of its threads might not reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

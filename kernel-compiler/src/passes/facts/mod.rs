@@ -10,7 +10,7 @@ use kernel_ir::{
     Param, Query, Stage, Type, UnaryOp, Value, abi,
 };
 
-use super::rewrite::Guard;
+use super::inspect::Guard;
 pub(super) use bits::low_zeros;
 pub(super) use range::Range;
 

@@ -10,16 +10,12 @@
 //! that keep a tile's last elements inside a buffer join a run too. Its copy may then get to the
 //! end, and the two forms are the arms of an `If`.
 
-use kernel_ir::{
-    Base, BinaryOp, Builder, Def, Exit, Function, IdMap, Inst, Label, Module, Region, Root, Type,
-    UnaryOp, Value,
-};
+use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Module, Region, Type, Value};
 
 use super::conditions::{Atom, Conditions};
 use crate::passes::facts::Facts;
-use crate::passes::rewrite::{
-    Guard, Renaming, assertion, fallback_label, guard, leaves, visit_all,
-};
+use crate::passes::inspect::{Guard, assertion, buffer_accesses, leaves, visit_all};
+use crate::passes::rewrite::{Renaming, and_is, fallback_label, guard};
 
 /// The most instructions in a run.
 const MAX_SIZE: usize = 1200;
@@ -82,19 +78,6 @@ impl Run {
         self.gap = 0;
         families
     }
-
-    /// Computes an early value ahead of the run.
-    fn foresee(&self, b: &mut Builder, copies: &mut Renaming, value: Value) -> Value {
-        if self.is_early.get(value).is_some()
-            && copies.get(value) == value
-            && let Def::Op(mut op) = b.function.def(value)
-        {
-            op.operands_mut(|operand| *operand = self.foresee(b, copies, *operand));
-            let copy = b.op(b.function.ty(value), op);
-            copies.set(value, copy);
-        }
-        copies.get(value)
-    }
 }
 
 impl Batcher<'_> {
@@ -134,8 +117,11 @@ impl Batcher<'_> {
             let Inst::If { label, condition, then, otherwise, .. } = inst else { return None };
             let truth = match Guard::of(inst) {
                 Some(guard) => guard.stays,
-                None if has_accesses(then) != has_accesses(otherwise) => has_accesses(then),
-                None => return None,
+                None => match (buffer_accesses(then), buffer_accesses(otherwise)) {
+                    (1.., 0) => true,
+                    (0, 1..) => false,
+                    _ => return None,
+                },
             };
             self.refused.get(*label).is_none().then_some((*condition, truth))
         })?;
@@ -227,19 +213,17 @@ impl Batcher<'_> {
         self.changed = true;
         let (mut b, mut copies) = (Builder::new(self.f), Renaming::default());
         let mut all = b.constant(Type::Bool, 1);
+        let inside = |value| run.is_early.get(value).is_some();
         for &atom in atoms {
-            let holds = match atom {
+            let (condition, truth) = match atom {
                 Atom::Order(op, left, right) => {
-                    let [left, right] = [left, right].map(|v| run.foresee(&mut b, &mut copies, v));
-                    b.compare(op, left, right)
+                    let [left, right] =
+                        [left, right].map(|it| copies.recompute(&mut b, it, &inside));
+                    (b.compare(op, left, right), true)
                 }
-                Atom::Is(value, true) => run.foresee(&mut b, &mut copies, value),
-                Atom::Is(value, false) => {
-                    let value = run.foresee(&mut b, &mut copies, value);
-                    b.unary(UnaryOp::Not, value)
-                }
+                Atom::Is(value, truth) => (copies.recompute(&mut b, value, &inside), truth),
             };
-            all = b.binary(BinaryOp::And, all, holds);
+            all = and_is(&mut b, all, condition, truth);
         }
         out.append(&mut b.insts);
         let (label, mut code) = (fallback_label(self.f), Region { insts, exit: Exit::Unreachable });
@@ -268,16 +252,6 @@ impl Batcher<'_> {
 
 fn condition_of(inst: &Inst) -> Option<Value> {
     if let Inst::If { condition, .. } = inst { Some(*condition) } else { None }
-}
-
-fn has_accesses(region: &Region) -> bool {
-    let mut has = false;
-    region.walk(&mut |inst| {
-        if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst {
-            has |= matches!(at.base, Base::Root(Root::Buffer(_)));
-        }
-    });
-    has
 }
 
 /// Drops the checks, and decides the branches, whose conditions are known to have these truths.

@@ -99,23 +99,13 @@ impl Loop {
             return known;
         }
         let mut b = Builder::new(f);
-        let (ty, copy) = (b.function.ty(divisor), self.copy(&mut b, divisor));
+        let copy = self.copies.recompute(&mut b, divisor, &|it| self.varies.get(it).is_some());
+        let ty = b.function.ty(divisor);
         let most = b.constant(ty, ty.mask());
         let reciprocal = b.binary(BinaryOp::UDiv, most, copy);
         self.ahead.append(&mut b.insts);
         self.reciprocals.insert(divisor, reciprocal);
         reciprocal
-    }
-
-    fn copy(&mut self, b: &mut Builder, value: Value) -> Value {
-        if self.varies.get(value).is_some()
-            && self.copies.get(value) == value
-            && let Def::Op(mut op) = b.function.def(value)
-        {
-            op.operands_mut(|operand| *operand = self.copy(b, *operand));
-            self.copies.set(value, b.op(b.function.ty(value), op));
-        }
-        self.copies.get(value)
     }
 }
 

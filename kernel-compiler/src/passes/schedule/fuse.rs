@@ -7,17 +7,14 @@
 //! A row may start off a boundary, as part of a buffer does. Every thread's lanes then move up by the
 //! row's *skew*, which aligns them, and the row's first thread also takes the positions before its own.
 
-use kernel_ir::{
-    Axis, Base, BinaryOp, Builder, CompareOp, Exit, Inst, Region, Root, Type, UnaryOp, Value,
-};
+use kernel_ir::{Axis, Base, BinaryOp, Builder, CompareOp, Exit, Inst, Region, Root, Type, Value};
 
 use super::linear::{Assumption, Division, NoWrap};
-use super::plan::{Lanes, Plan, Requirement, Role, accessed_type};
+use super::plan::{Lanes, Plan, Requirement, Role};
 use super::position::{Hardware, Place};
 use super::stream::{Streams, anchor, is_aligned};
-use crate::passes::rewrite::{
-    Renaming, any_exit_in, enclose, fallback_label, guard, require, visit_all,
-};
+use crate::passes::inspect::{accessed_type, may_fault, visit_all};
+use crate::passes::rewrite::{Renaming, and_is, enclose, fallback_label, guard, require};
 
 /// Appends the hardware thread's code, given that of the thread at `place`.
 pub(super) fn emit(
@@ -285,17 +282,6 @@ impl Fuser<'_> {
         let rest = Region { insts: rest.to_vec(), exit: self.plan.body.exit.clone() };
         self.lanes.iter_mut().map(|lane| run_to_return(b, lane, &rest)).collect()
     }
-}
-
-fn and_is(b: &mut Builder, all: Value, condition: Value, truth: bool) -> Value {
-    let holds = if truth { condition } else { b.unary(UnaryOp::Not, condition) };
-    b.binary(BinaryOp::And, all, holds)
-}
-
-pub(super) fn may_fault(inst: &Inst) -> bool {
-    let mut checks = false;
-    visit_all(inst, |inst| checks |= matches!(inst, Inst::Check { .. }));
-    checks || any_exit_in(inst, &mut |exit| matches!(exit, Exit::Fault(_)))
 }
 
 /// Keeps the streams' accesses so far ahead of an instruction's faults and its own accesses.

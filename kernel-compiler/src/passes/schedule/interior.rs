@@ -2,13 +2,12 @@
 //! test, and that a clamped index is not clamped. The fused path holds only that code, and its guard
 //! tests the guesses.
 
-use kernel_ir::{
-    Base, BinaryOp, CompareOp, Def, Exit, Function, IdMap, Inst, Op, Region, Root, Type, Value,
-};
+use kernel_ir::{BinaryOp, CompareOp, Def, Exit, Function, IdMap, Inst, Op, Region, Type, Value};
 
 use super::conditions::Atom;
 use super::linear::Shapes;
 use super::sweep::Counter;
+use crate::passes::inspect::buffer_accesses;
 
 /// A constant up to this is taken for the width of a border, and not of the grid.
 const MAX_BORDER: i64 = 64;
@@ -58,7 +57,7 @@ impl Interior {
                 choice(f, shapes, *value, self.minuends.get(*value).copied())
             }
             Inst::If { label, condition, then, otherwise, .. } => {
-                let (of_then, of_otherwise) = (accesses(then), accesses(otherwise));
+                let (of_then, of_otherwise) = (buffer_accesses(then), buffer_accesses(otherwise));
                 let truth = of_then > of_otherwise;
                 let arm = if truth { then } else { otherwise };
                 let Exit::Break(target, results) = &arm.exit else { return None };
@@ -138,14 +137,4 @@ pub(super) fn is_usual(f: &Function, shapes: &Shapes, condition: Value, truth: b
         }
     });
     is_usual
-}
-
-fn accesses(region: &Region) -> usize {
-    let mut count = 0;
-    region.walk(&mut |inst| {
-        if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst {
-            count += usize::from(matches!(at.base, Base::Root(Root::Buffer(_))));
-        }
-    });
-    count
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use kernel_ir::{Address, Base, Exit, Function, Inst, Module, Ordering, Root, SourceId, Value};
 
-use crate::passes::rewrite::{any_exit_in, leaves, visit_all};
+use crate::passes::inspect::{any_exit_in, leaves, visit_all};
 
 /// A load or store of one scalar.
 #[derive(Clone)]

@@ -21,7 +21,8 @@ use kernel_ir::{
     Type, Value,
 };
 
-use crate::passes::rewrite::{Renaming, any_exit_in, assertion, exits_mut, guard, twins};
+use crate::passes::inspect::{any_exit_in, assertion, may_fault, same_target};
+use crate::passes::rewrite::{Renaming, exits_mut, guard, twins};
 use crate::passes::uniformity::Uniformity;
 
 /// The `way` of a thread that runs to the end of a stretch.
@@ -102,7 +103,7 @@ impl Lowering<'_> {
                 let is_unanimous = assertion(&inst)
                     .is_some_and(|(condition, _)| self.uniformity.agree(condition, scope));
                 let starts = !stretch.is_empty()
-                    || (!is_unanimous && (can_panic(&inst) || self.leaks(&inst, scope)));
+                    || (!is_unanimous && (may_fault(&inst) || self.leaks(&inst, scope)));
                 if starts {
                     stretch.push(inst)
                 } else {
@@ -171,7 +172,7 @@ impl Lowering<'_> {
         scope: Scope,
         exported: &mut Vec<Export>,
     ) -> bool {
-        if !insts.iter().any(can_panic) {
+        if !insts.iter().any(may_fault) {
             out.append(&mut insts);
             return false;
         }
@@ -334,22 +335,4 @@ struct Export {
     block: Label,
     inside: Vec<Value>,
     outside: Vec<Value>,
-}
-
-fn can_panic(inst: &Inst) -> bool {
-    let mut can = matches!(inst, Inst::Check { .. });
-    inst.regions(|region| {
-        can = can || matches!(region.exit, Exit::Fault(_)) || region.insts.iter().any(can_panic);
-    });
-    can
-}
-
-fn same_target(a: &Exit, b: &Exit) -> bool {
-    match (a, b) {
-        (Exit::Break(a, _), Exit::Break(b, _)) | (Exit::Continue(a, _), Exit::Continue(b, _)) => {
-            a == b
-        }
-        (Exit::Return(_), Exit::Return(_)) => true,
-        _ => false,
-    }
 }

@@ -255,15 +255,7 @@ impl Course {
 
     /// Computes what a still or steady value is in the first pass.
     pub fn first(&mut self, b: &mut Builder, value: Value) -> Value {
-        if self.motions.get(value).is_some()
-            && self.firsts.get(value) == value
-            && let Def::Op(mut op) = b.function.def(value)
-        {
-            op.operands_mut(|operand| *operand = self.first(b, *operand));
-            let first = b.op(b.function.ty(value), op);
-            self.firsts.set(value, first);
-        }
-        self.firsts.get(value)
+        self.firsts.recompute(b, value, &|it| self.motions.get(it).is_some())
     }
 
     /// Computes what each pass adds to a still or steady value.

@@ -1,14 +1,15 @@
 //! Writes the loops that run ahead of the original one.
 
 use kernel_ir::{
-    Address, Axis, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Op, Query,
-    Region, Root, Type, UnaryOp, Value,
+    Axis, BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Op, Query, Region, Type,
+    UnaryOp, Value,
 };
 
 use super::course::{Count, Course, Motion};
 use super::pass::{Order, Passes};
+use crate::passes::inspect::{accessed_type, buffer_address};
 use crate::passes::rewrite::{Renaming, require, twins};
-use crate::passes::schedule::plan::{VECTOR_SIZE, accessed_type};
+use crate::passes::schedule::plan::VECTOR_SIZE;
 
 /// The longer steps that a short loop takes first if it gathers by the elements of its row. `ptxas`
 /// does not unroll a loop that can hand over, and a cache line may be gone before the next step.
@@ -155,11 +156,6 @@ impl Fast<'_> {
         self.current = results[1..].to_vec();
         results[0]
     }
-}
-
-fn buffer_address(inst: &Inst) -> Option<Address> {
-    let (Inst::Load { from: at, .. } | Inst::Store { to: at, .. }) = inst else { return None };
-    matches!(at.base, Base::Root(Root::Buffer(_))).then_some(*at)
 }
 
 /// Whether a value looks like one that grows by one from each thread to the next.

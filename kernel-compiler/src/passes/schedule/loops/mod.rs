@@ -11,9 +11,8 @@ mod pass;
 use kernel_ir::{Builder, Def, Exit, Function, Inst, Label, Module, Op, Region, Type, Value};
 
 use super::batch::assume;
-use crate::passes::rewrite::{
-    Guard, Renaming, any_exit_in, assertion, breaks_to, exits_mut, fallback_label, twins,
-};
+use crate::passes::inspect::{Guard, any_exit_in, assertion, breaks_to};
+use crate::passes::rewrite::{Renaming, exits_mut, fallback_label, twins};
 use course::{Course, Motion};
 use fast::Fast;
 use pass::Order;

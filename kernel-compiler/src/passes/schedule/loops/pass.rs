@@ -6,13 +6,14 @@
 
 use kernel_ir::{
     Address, Base, BinaryOp, Builder, Def, Exit, Function, IdMap, Inst, Module, Region, Root, Type,
-    UnaryOp, Value,
+    Value,
 };
 
 use super::fast::Line;
 use super::panics_unless;
+use crate::passes::inspect::{Guard, leaves, may_fault};
 use crate::passes::nest::is_cheap;
-use crate::passes::rewrite::{Guard, Renaming, any_exit_in, leaves, require, visit_all};
+use crate::passes::rewrite::{Renaming, and_is, require};
 
 /// The most instructions in a loop that is run on past its exit.
 const MAX_OVERRUN: usize = 20;
@@ -52,9 +53,7 @@ impl Order {
 
 /// Whether an instruction may be the loop's last.
 fn can_end(inst: &Inst) -> bool {
-    let mut checks = false;
-    visit_all(inst, |inst| checks |= matches!(inst, Inst::Check { .. }));
-    checks || leaves(inst) || any_exit_in(inst, &mut |exit| matches!(exit, Exit::Fault(_)))
+    may_fault(inst) || leaves(inst)
 }
 
 /// Which instructions need nothing of earlier passes, if all the checks are among them, and there
@@ -179,7 +178,10 @@ impl<'a> Passes<'a> {
         for (inst, _) in ahead {
             match panics_unless(inst) {
                 Some(test) => {
-                    let all = self.names.iter().fold(yes, |all, names| and(b, all, names, test));
+                    let all = self
+                        .names
+                        .iter()
+                        .fold(yes, |all, names| and_is(b, all, names.get(test.0), test.1));
                     require(b, all, self.hand_over.clone());
                     // It is sure to pass now, and so only tells the survey that its test remains. Its
                     // message may name values that do not exist yet, so it must be seen to pass.
@@ -198,7 +200,7 @@ impl<'a> Passes<'a> {
             for &(inst, _) in &in_turn {
                 match Guard::of(inst).filter(|_| self.order.overruns) {
                     Some(guard) => {
-                        stays = and(b, stays, &self.names[pass], (guard.condition, guard.stays))
+                        stays = and_is(b, stays, self.names[pass].get(guard.condition), guard.stays)
                     }
                     None => self.copy(b, pass, inst),
                 }
@@ -221,10 +223,4 @@ impl<'a> Passes<'a> {
         }
         b.insts.push(copy);
     }
-}
-
-fn and(b: &mut Builder, all: Value, names: &Renaming, (condition, truth): (Value, bool)) -> Value {
-    let condition = names.get(condition);
-    let holds = if truth { condition } else { b.unary(UnaryOp::Not, condition) };
-    b.binary(BinaryOp::And, all, holds)
 }

@@ -1,18 +1,20 @@
 //! Decides whether to fuse threads, how many, and what becomes of each instruction.
 
-use std::collections::BTreeSet;
+mod lanes;
+mod streams;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Label, Op, Ordering, ParamId,
-    Region, Root, Signature, Type, UnaryOp, Value,
+    Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Label, Op, Ordering, Region, Root,
+    Signature, UnaryOp, Value,
 };
 
-use super::conditions::Sum;
 use super::interior::Interior;
-use super::linear::{Assumption, NoWrap, Shape, Shapes};
+use super::linear::{Assumption, NoWrap, Shapes};
 use super::position::Place;
 use super::sweep::{Premises, Sweep};
-use crate::passes::rewrite::{Guard, Renaming, any_exit_in};
+use crate::passes::inspect::{Guard, any_exit_in};
+use crate::passes::rewrite::Renaming;
+pub(super) use streams::Stream;
 
 /// The least that a hardware thread moves of its widest stream. A power of two, 16 or more.
 const BYTES_PER_THREAD: u32 = 16;
@@ -22,20 +24,10 @@ pub(super) const VECTOR_SIZE: u32 = 16;
 pub(super) const WORD_SIZE: u32 = 4;
 /// The most that a hardware thread moves of one stream.
 const MAX_STREAM_BYTES: u32 = 4 * BYTES_PER_THREAD;
-/// What a hardware thread of a reduction should read, of all its streams.
-const REDUCED_BYTES: u32 = 4 * BYTES_PER_THREAD;
-/// The most lanes that a reduction is given for that.
-const MAX_REDUCED_LANES: u32 = 32;
-/// The most elements between two accesses of one stream.
-const MAX_DISTANCE: i64 = 1 << 15;
-/// The most lanes if some stores stay scalar, since no cache joins those up again.
-const MAX_SCATTERED_LANES: u32 = 4;
 /// The most instructions in a kernel that is fused. Past it, arithmetic sets the speed.
 const MAX_SIZE: usize = 320;
 /// The same for the general variant, which is seldom run.
 const MAX_GENERAL_SIZE: usize = 64;
-/// The most instructions in all lanes together.
-const MAX_FUSED_SIZE: usize = 1280;
 
 /// Whether a kernel is short and straight enough that memory is likely to set its speed.
 pub(super) fn is_light(entry: &Function) -> bool {
@@ -64,43 +56,6 @@ pub(super) fn is_light_but_for_loops(entry: &Function) -> bool {
         };
     });
     is_straight && size <= MAX_SIZE
-}
-
-/// Accesses to one buffer at fixed distances from each other, which advance evenly with x.
-///
-/// Offsets count bytes from the *anchor*, `index * scale - shift` in the first lane. That is the
-/// address most likely to be aligned.
-pub(super) struct Stream {
-    pub buffer: ParamId,
-    /// Where the argument block holds the buffer's address.
-    pub argument: u32,
-    pub index: Value,
-    pub scale: u32,
-    pub shift: i64,
-    /// Bytes from one lane to the next.
-    pub stride: u32,
-    /// The bytes around an access that are in bounds if it is: its element, if that is known.
-    pub granule: u32,
-    /// What its vectors are made of.
-    pub word: Type,
-    /// The size of its smallest scalar.
-    pub unit: u32,
-    /// Whether the guard checks its alignment. If not, it is only read, and each load has two forms.
-    pub is_aligned: bool,
-    /// Its index, taken apart.
-    sum: Sum,
-}
-
-impl Stream {
-    /// The anchor's alignment, and so the size of the stream's widest access.
-    pub fn alignment(&self, lanes: u32) -> u32 {
-        VECTOR_SIZE.min(1 << (lanes * self.stride).trailing_zeros())
-    }
-
-    /// How many positions apart its aligned anchors are.
-    pub fn period(&self, lanes: u32) -> u32 {
-        self.alignment(lanes) >> self.stride.trailing_zeros()
-    }
 }
 
 /// What the fused path does with an instruction of the outermost region.
@@ -254,73 +209,11 @@ impl Plan {
         !parts
     }
 
-    /// The stream that is most seldom aligned, if any has to be. Of several, it is one that is written.
-    pub fn lead(&self) -> Option<usize> {
-        let rank = |&at: &usize| (self.streams[at].period(self.lanes), self.streams[at].is_aligned);
-        (0..self.streams.len()).max_by_key(rank).filter(|at| rank(at).0 > 1)
-    }
-
     /// Whether the code is so short that even the general variant should have it once for each lane.
     pub fn is_tiny(&self) -> bool {
         let mut size = 0;
         self.body.walk(&mut |_| size += 1);
         size <= MAX_GENERAL_SIZE && self.sweeps.is_empty()
-    }
-
-    /// Spreads the cost of a group's reduction over more positions, if the kernel only reads. Wider
-    /// runs of stores would each fill just a part of the memory's sectors.
-    pub fn add_lanes_to_reduce(&mut self, f: &Function) {
-        let (mut size, mut writes) = (f.results.len(), false);
-        self.body.walk(&mut |inst| {
-            size += 1;
-            writes |= matches!(inst, Inst::Store { .. } | Inst::Atomic { .. });
-        });
-        let bytes: u32 = self.streams.iter().map(|stream| stream.stride).sum();
-        while !writes
-            && self.lanes * bytes < REDUCED_BYTES
-            && self.lanes < MAX_REDUCED_LANES
-            && 2 * self.lanes as usize * size <= MAX_FUSED_SIZE
-        {
-            self.lanes *= 2;
-        }
-    }
-
-    /// The fewest lanes that fill whole vectors, unless fusing would do more harm than good.
-    fn choose_lanes(&self, f: &Function) -> Option<u32> {
-        // An access that stays scalar was coalesced, and each further lane spreads it out more.
-        let (mut size, mut widest, mut bytes, mut stores) = (0, 0, 0, 0);
-        self.body.walk(&mut |inst| {
-            size += 1;
-            if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst
-                && let Some(step) = at.index.and_then(|index| self.shapes.step(f, index))
-                && let Ok(stride @ 1..=MAX_STREAM_BYTES) =
-                    u32::try_from(step.unsigned_abs() * u64::from(at.scale))
-            {
-                widest = widest.max(stride);
-                bytes += accessed_type(f, inst).size();
-                stores += u32::from(matches!(inst, Inst::Store { .. }));
-            }
-        });
-        let windows = self.sweeps.iter().flat_map(|sweep| &sweep.windows);
-        let (mut streamed_bytes, mut streamed_stores) = (windows.map(|it| it.size).sum::<u32>(), 0);
-        for (role, inst) in self.roles.iter().zip(&self.body.insts) {
-            if let Role::Streamed { .. } = role {
-                streamed_bytes += accessed_type(f, inst).size();
-                streamed_stores += u32::from(matches!(inst, Inst::Store { .. }));
-            }
-        }
-        if self.streams.is_empty() || 2 * streamed_bytes < bytes {
-            return None;
-        }
-        let is_enough = |&lanes: &u32| {
-            let width = lanes * widest;
-            let fills = width.is_multiple_of(VECTOR_SIZE) && width >= BYTES_PER_THREAD;
-            (fills || (streamed_stores < stores && lanes >= MAX_SCATTERED_LANES))
-                && self.streams.iter().all(|stream| stream.alignment(lanes) >= WORD_SIZE)
-        };
-        let lanes = (0..=BYTES_PER_THREAD.ilog2()).map(|log| 1 << log).find(is_enough)?;
-        (lanes * widest <= MAX_STREAM_BYTES && lanes as usize * size <= MAX_FUSED_SIZE)
-            .then_some(lanes)
     }
 
     fn role(&mut self, signature: &Signature, f: &Function, inst: &Inst) -> Role {
@@ -385,92 +278,5 @@ impl Plan {
         };
         out.push(Requirement::Condition { value, truth, lanes });
         is_steady
-    }
-
-    fn join_stream(
-        &mut self,
-        signature: &Signature,
-        f: &Function,
-        at: &Address,
-        ty: Type,
-        stores: bool,
-    ) -> Option<Role> {
-        let (Base::Root(Root::Buffer(buffer)), Some(index)) = (at.base, at.index) else {
-            return None;
-        };
-        let Shape::Linear { step: step @ 1.., bias } = self.shapes.get(f, index)? else {
-            return None;
-        };
-        let (scale, sum) = (at.scale, Sum::of(f, index));
-        let stride = u32::try_from(step * i64::from(scale)).ok()?;
-        if f.ty(index) != Type::I64 || stride > MAX_STREAM_BYTES || !scale.is_multiple_of(ty.size())
-        {
-            return None;
-        }
-        let (word, unit) = (if ty.size() == 8 { Type::I64 } else { Type::I32 }, ty.size());
-        let known = self.streams.iter().enumerate().find_map(|(at, stream)| {
-            let distance = sum.above(&stream.sum).filter(|it| it.abs() <= MAX_DISTANCE)?;
-            ((stream.buffer, stream.scale) == (buffer, scale)).then_some((at, distance))
-        });
-        let (number, distance) = known.unwrap_or((self.streams.len(), 0));
-        if known.is_none() {
-            let param = signature.param(buffer);
-            let (argument, element) = (param.offset, param.layout.size());
-            let granule = if scale.is_multiple_of(element) { element } else { 1 };
-            let (shift, is_aligned) = (bias * i64::from(scale), false);
-            self.streams.push(Stream {
-                buffer,
-                argument,
-                index,
-                scale,
-                shift,
-                stride,
-                granule,
-                word,
-                unit,
-                is_aligned,
-                sum,
-            });
-        }
-        let stream = &mut self.streams[number];
-        (stream.word, stream.unit) = (stream.word.min(word), stream.unit.min(unit));
-        stream.is_aligned |= stores;
-        if distance != 0 && stream.sum.extension.is_some() {
-            self.requirements.push(Requirement::Above { index, stream: stream.index, distance });
-        }
-        let offset = i64::from(at.offset) + distance * i64::from(scale) + stream.shift;
-        Some(Role::Streamed { stream: number, offset })
-    }
-
-    /// Gives up on streams that use less than half of the bytes that they pass.
-    fn drop_sparse_streams(&mut self, f: &Function) {
-        let mut used = vec![BTreeSet::new(); self.streams.len()];
-        for (role, inst) in self.roles.iter().zip(&self.body.insts) {
-            if let Role::Streamed { stream, offset } = *role {
-                let stride = i64::from(self.streams[stream].stride);
-                let bytes = offset..offset + i64::from(accessed_type(f, inst).size());
-                used[stream].extend(bytes.map(|byte| byte.rem_euclid(stride)));
-            }
-        }
-        let mut renumbered = Vec::new();
-        for (stream, used) in std::mem::take(&mut self.streams).into_iter().zip(used) {
-            let is_dense = 2 * used.len() >= stream.stride as usize;
-            renumbered.push(is_dense.then_some(self.streams.len()));
-            self.streams.extend(is_dense.then_some(stream));
-        }
-        for role in &mut self.roles {
-            if let Role::Streamed { stream, offset } = *role {
-                *role = renumbered[stream]
-                    .map_or(Role::PerLane, |stream| Role::Streamed { stream, offset });
-            }
-        }
-    }
-}
-
-/// The type of the scalar that a load or store moves.
-pub(super) fn accessed_type(f: &Function, access: &Inst) -> Type {
-    match access {
-        Inst::Store { values, .. } => f.ty(values[0]),
-        _ => f.ty(access.results()[0]),
     }
 }

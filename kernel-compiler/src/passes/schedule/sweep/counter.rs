@@ -2,7 +2,7 @@
 
 use kernel_ir::{BinaryOp, CompareOp, Def, Exit, Function, Inst, Op, Region, Type, Value};
 
-use crate::passes::rewrite::Guard;
+use crate::passes::inspect::Guard;
 use crate::passes::schedule::conditions::Atom;
 
 /// The parameter that a loop tests before it does anything else.

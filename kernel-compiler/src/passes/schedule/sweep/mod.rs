@@ -15,10 +15,10 @@ use kernel_ir::{
 };
 
 use super::conditions::Atom;
-use super::fuse::may_fault;
 use super::interior::{Interior, is_usual};
 use super::linear::Shapes;
-use crate::passes::rewrite::{Guard, Renaming, assertion, leaves};
+use crate::passes::inspect::{Guard, assertion, leaves, may_fault};
+use crate::passes::rewrite::Renaming;
 pub(super) use counter::Counter;
 use terms::Terms;
 
