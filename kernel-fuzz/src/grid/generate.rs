@@ -104,6 +104,9 @@ impl Generator {
             let rule = if is_filter { "$filter" } else { "$loop" };
             lines.insert(random.below(lines.len() + 1), rule);
         }
+        if self.kind == Kind::Group && !random.one_in(3) {
+            lines.insert(random.below(lines.len() + 1), "$together");
+        }
         lines.insert(0, random.pick(&["$exit", "v = $load;", "u = $value;"]));
         lines.push(match self.kind {
             Kind::Sum if !random.one_in(4) => "u = $value;",
@@ -167,7 +170,7 @@ impl Generator {
                 let step = "u = s# as W - u + t$first as W;";
                 (format!("for (&s, &t) in {items}.zip(b) {{\n{step}\n}}"), input)
             }
-            "exit" if self.kind == Kind::Group => ("meet();".into(), slice),
+            "exit" if self.kind == Kind::Group => ("$together".into(), slice),
             "exit" if random.one_in(5) => ("if $condition { return 1; }".into(), slice),
             "exit" => ("if $border { return 2; }".into(), slice),
             _ => (random.pick(forms(rule)).to_owned(), slice),

@@ -206,6 +206,22 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "u = u + $sample * (b[(j + r) as usize]$first as u8 as W);",
             "(u, v) = ($sample - u, v + $sample);",
         ],
+        "meet" => &[
+            "u = wait(u);",
+            "u = wait(u);",
+            "[u, v] = relay([u, v], n as usize);",
+            "[u, _, v, _] = relay([v, u, u, v], r as usize);",
+            "v = exchange(v);",
+        ],
+        "together" => &[
+            "$meet",
+            "$meet",
+            "if n > 3 {\n$work\n$meet\n$work\n}",
+            "if r == 1 {\n$meet\n} else {\n$work\n}",
+            "for _ in 0..r.min(3) {\n$work\n$meet\n$work\n}",
+            "for k in 0..n.min(3) {\n$meet\nif k == r { break; }\n$work\nif k == 0 { continue; }\n$meet\n}",
+        ],
+        "work" => &["u = $load - v;", "v = $load;", "$store", "$update", "$each", "$loop"],
         "step" => &["1", "2", "r + 1"],
         "statement" => &[
             "u = $value;",

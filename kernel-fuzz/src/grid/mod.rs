@@ -18,7 +18,8 @@ use crate::random::Random;
 
 /// Prints a launch's sum, or a digest for each thread that panics, and then a digest of what it leaves.
 const RUN: &str = r#"
-fn meet() {}
+use std::convert::{identity as wait, identity as exchange};
+fn relay<T>(values: T, _: usize) -> T { values }
 fn digest(value: impl std::hash::Hash) -> u32 {
     let mut hasher = std::hash::DefaultHasher::new();
     value.hash(&mut hasher);
@@ -62,6 +63,26 @@ macro_rules! run {
 }
 "#;
 
+/// Each gives a thread its own values back, so that the oracle can run threads one at a time.
+const COLLECTIVES: &str = "
+fn wait(value: W) -> W {
+    group::barrier();
+    value
+}
+fn exchange(value: W) -> W {
+    subgroup::shuffle_xor(subgroup::shuffle_xor(value, 1), 1)
+}
+fn relay<const N: usize>(values: [W; N], turn: usize) -> [W; N] {
+    let (there, back) = (group::shared::<[[W; N]; GROUP]>(), group::shared::<[[W; N]; GROUP]>());
+    let thread = group::thread();
+    there[(thread + turn) % GROUP] = values;
+    group::barrier();
+    back[(thread - turn) % GROUP] = there[thread];
+    group::barrier();
+    back[thread]
+}
+";
+
 /// The bytes that a slice holds, over and over. As floats they are ordinary numbers.
 fn pool(slice: usize) -> Vec<u8> {
     let mut random = Random(slice as u64);
@@ -90,7 +111,7 @@ fn kernel(kind: Kind) -> String {
             let r = ::core::hint::__spec::<u32>(\"r\", const {{ 1 }});
             cell(grid::xyz(), grid::size_xyz(), [p, q, n, w], r, a, b, y, z){end}
         }}
-        fn meet() {{ group::barrier(); }}\n"
+        const GROUP: usize = {GROUP};{COLLECTIVES}"
     )
 }
 
