@@ -230,6 +230,10 @@ pub struct IntoIter<T, const N: usize> {
 }
 
 impl<T, const N: usize> IntoIter<T, N> {
+    fn __item(&self, index: usize) -> T {
+        *intrinsics::element::<T>(&self.array, index)
+    }
+
     pub fn as_slice(&self) -> &[T] {
         intrinsics::subslice(self.array.as_slice(), self.start, self.end - self.start)
     }
@@ -238,67 +242,3 @@ impl<T, const N: usize> IntoIter<T, N> {
         intrinsics::transmute(self.as_slice())
     }
 }
-
-impl<T, const N: usize> Iterator for IntoIter<T, N> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let index = self.start;
-        if index < self.end {
-            self.start = index + 1;
-            Some(*intrinsics::element::<T>(&self.array, index))
-        } else {
-            None
-        }
-    }
-
-    fn __is_pure(&self) -> bool {
-        true
-    }
-
-    fn __skip(&mut self, n: usize) {
-        self.start += intrinsics::min(n, self.end - self.start);
-    }
-
-    fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        self.__skip(n);
-        self.next()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.end - self.start;
-        (len, Some(len))
-    }
-
-    fn count(self) -> usize {
-        self.end - self.start
-    }
-
-    fn last(mut self) -> Option<Self::Item> {
-        self.next_back()
-    }
-}
-
-impl<T, const N: usize> DoubleEndedIterator for IntoIter<T, N> {
-    fn next_back(&mut self) -> Option<Self::Item> {
-        if self.start < self.end {
-            self.end -= 1;
-            Some(*intrinsics::element::<T>(&self.array, self.end))
-        } else {
-            None
-        }
-    }
-
-    fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
-        self.end -= intrinsics::min(n, self.end - self.start);
-        self.next_back()
-    }
-}
-
-impl<T, const N: usize> ExactSizeIterator for IntoIter<T, N> {
-    fn len(&self) -> usize {
-        self.end - self.start
-    }
-}
-
-impl<T, const N: usize> FusedIterator for IntoIter<T, N> {}

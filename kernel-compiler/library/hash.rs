@@ -60,6 +60,46 @@ impl<T: ?Sized> Hash for PhantomData<T> {
     fn hash<H: Hasher>(&self, _state: &mut H) {}
 }
 
+pub trait BuildHasher {
+    type Hasher: Hasher;
+
+    fn build_hasher(&self) -> Self::Hasher;
+
+    fn hash_one<T: Hash>(&self, x: T) -> u64 {
+        let mut hasher = Self::build_hasher(self);
+        T::hash(&x, &mut hasher);
+        Hasher::finish(&hasher)
+    }
+}
+
+pub struct BuildHasherDefault<H>(PhantomData<H>);
+
+impl<H> BuildHasherDefault<H> {
+    pub fn new() -> Self {
+        BuildHasherDefault(PhantomData)
+    }
+}
+
+impl<H> Default for BuildHasherDefault<H> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<H> Clone for BuildHasherDefault<H> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<H: Default + Hasher> BuildHasher for BuildHasherDefault<H> {
+    type Hasher = H;
+
+    fn build_hasher(&self) -> H {
+        H::default()
+    }
+}
+
 pub trait Hasher {
     fn finish(&self) -> u64;
     fn write(&mut self, bytes: &[u8]);

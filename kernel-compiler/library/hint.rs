@@ -32,10 +32,8 @@ pub fn __fast_math() {
     intrinsics::enable_fast_math();
 }
 
-/// What stands for a `#[spec]` parameter.
-pub fn __spec<T>(name: &str, default: T) -> T {
-    intrinsics::spec(name, default)
-}
+/// What stands for a `#[spec]` parameter. Both arguments must be constants, so the compiler takes them itself.
+pub fn __spec<T>(name: &str, default: T) -> T {}
 
 /// `#[kernel(reduce = sum)]`, `min` or `max`.
 pub fn __reduce_by(name: &str) {

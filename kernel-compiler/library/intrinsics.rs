@@ -13,6 +13,8 @@ pub fn align_of<T>() -> usize {}
 pub fn discriminant<T>(value: &T) -> i128 {}
 /// The position of an enum's variant when they are sorted by discriminant.
 pub fn variant_rank<T>(value: &T) -> u32 {}
+/// The table of `src/front/lower/unicode.rs` that a literal names.
+pub fn unicode_table(name: &str) -> &[u32] {}
 
 pub fn len<T>(slice: &[T]) -> usize {}
 /// `&slice[index]` with no check.
@@ -62,8 +64,6 @@ pub fn approx_cos(a: f32) -> f32 {}
 pub fn half_to_float(bits: u16) -> f32 {}
 pub fn float_to_half(value: f32) -> u16 {}
 
-/// A new specialization constant. Both arguments must be constants.
-pub fn spec<T>(name: &str, default: T) -> T {}
 /// Makes the kernel reduce by the function of `reduction` that a literal names.
 pub fn reduce_by(name: &str) {}
 /// Makes the kernel reduce by a function of two `A`.

@@ -274,26 +274,8 @@ impl<T, U> Option<(T, U)> {
     }
 }
 
+#[repeat(["Option<&T>"], ["Option<&mut T>"])]
 impl<T> Option<&T> {
-    pub fn copied(self) -> Option<T> {
-        match self {
-            Some(value) => Some(*value),
-            None => None,
-        }
-    }
-
-    pub fn cloned(self) -> Option<T>
-    where
-        T: Clone,
-    {
-        match self {
-            Some(value) => Some(T::clone(value)),
-            None => None,
-        }
-    }
-}
-
-impl<T> Option<&mut T> {
     pub fn copied(self) -> Option<T> {
         match self {
             Some(value) => Some(*value),
@@ -379,32 +361,40 @@ impl<T> FromResidual<NoneResidual> for Option<T> {
     }
 }
 
-#[derive(Clone)]
-pub struct IntoIter<T> {
-    item: Option<T>,
-}
-
-impl<T> Iterator for IntoIter<T> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        self.item.take()
+#[repeat(["Iter<T>", "&T"], ["IterMut<T>", "&mut T"], ["IntoIter<T>", "T"])]
+const _: () = {
+    pub struct Iter<T> {
+        item: Option<&T>,
     }
 
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.item.is_some() as usize;
-        (len, Some(len))
+    impl<T> Iterator for Iter<T> {
+        type Item = &T;
+
+        fn next(&mut self) -> Option<&T> {
+            self.item.take()
+        }
+
+        fn size_hint(&self) -> (usize, Option<usize>) {
+            let len = self.item.is_some() as usize;
+            (len, Some(len))
+        }
+    }
+
+    impl<T> DoubleEndedIterator for Iter<T> {
+        fn next_back(&mut self) -> Option<&T> {
+            self.item.take()
+        }
+    }
+
+    impl<T> ExactSizeIterator for Iter<T> {}
+    impl<T> FusedIterator for Iter<T> {}
+};
+
+impl<T: Clone> Clone for IntoIter<T> {
+    fn clone(&self) -> Self {
+        IntoIter { item: self.item.clone() }
     }
 }
-
-impl<T> DoubleEndedIterator for IntoIter<T> {
-    fn next_back(&mut self) -> Option<T> {
-        self.item.take()
-    }
-}
-
-impl<T> ExactSizeIterator for IntoIter<T> {}
-impl<T> FusedIterator for IntoIter<T> {}
 
 impl<T> IntoIterator for Option<T> {
     type Item = T;
@@ -415,32 +405,6 @@ impl<T> IntoIterator for Option<T> {
     }
 }
 
-pub struct Iter<T> {
-    item: Option<&T>,
-}
-
-impl<T> Iterator for Iter<T> {
-    type Item = &T;
-
-    fn next(&mut self) -> Option<&T> {
-        self.item.take()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.item.is_some() as usize;
-        (len, Some(len))
-    }
-}
-
-impl<T> DoubleEndedIterator for Iter<T> {
-    fn next_back(&mut self) -> Option<&T> {
-        self.item.take()
-    }
-}
-
-impl<T> ExactSizeIterator for Iter<T> {}
-impl<T> FusedIterator for Iter<T> {}
-
 impl<T> IntoIterator for &Option<T> {
     type Item = &T;
     type IntoIter = Iter<T>;
@@ -449,32 +413,6 @@ impl<T> IntoIterator for &Option<T> {
         self.iter()
     }
 }
-
-pub struct IterMut<T> {
-    item: Option<&mut T>,
-}
-
-impl<T> Iterator for IterMut<T> {
-    type Item = &mut T;
-
-    fn next(&mut self) -> Option<&mut T> {
-        self.item.take()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.item.is_some() as usize;
-        (len, Some(len))
-    }
-}
-
-impl<T> DoubleEndedIterator for IterMut<T> {
-    fn next_back(&mut self) -> Option<&mut T> {
-        self.item.take()
-    }
-}
-
-impl<T> ExactSizeIterator for IterMut<T> {}
-impl<T> FusedIterator for IterMut<T> {}
 
 impl<T> IntoIterator for &mut Option<T> {
     type Item = &mut T;

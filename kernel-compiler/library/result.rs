@@ -220,26 +220,8 @@ impl<T, E> Result<T, E> {
     }
 }
 
+#[repeat(["Result<&T, E>"], ["Result<&mut T, E>"])]
 impl<T, E> Result<&T, E> {
-    pub fn copied(self) -> Result<T, E> {
-        match self {
-            Ok(value) => Ok(*value),
-            Err(error) => Err(error),
-        }
-    }
-
-    pub fn cloned(self) -> Result<T, E>
-    where
-        T: Clone,
-    {
-        match self {
-            Ok(value) => Ok(T::clone(value)),
-            Err(error) => Err(error),
-        }
-    }
-}
-
-impl<T, E> Result<&mut T, E> {
     pub fn copied(self) -> Result<T, E> {
         match self {
             Ok(value) => Ok(*value),
@@ -301,32 +283,9 @@ impl<T, E, F: From<E>> FromResidual<ErrResidual<E>> for Result<T, F> {
     }
 }
 
-#[derive(Clone)]
-pub struct IntoIter<T> {
-    item: Option<T>,
-}
-
-impl<T> Iterator for IntoIter<T> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        self.item.take()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.item.is_some() as usize;
-        (len, Some(len))
-    }
-}
-
-impl<T> DoubleEndedIterator for IntoIter<T> {
-    fn next_back(&mut self) -> Option<T> {
-        self.item.take()
-    }
-}
-
-impl<T> ExactSizeIterator for IntoIter<T> {}
-impl<T> FusedIterator for IntoIter<T> {}
+pub type IntoIter<T> = option::IntoIter<T>;
+pub type Iter<T> = option::Iter<T>;
+pub type IterMut<T> = option::IterMut<T>;
 
 impl<T, E> IntoIterator for Result<T, E> {
     type Item = T;
@@ -337,32 +296,6 @@ impl<T, E> IntoIterator for Result<T, E> {
     }
 }
 
-pub struct Iter<T> {
-    item: Option<&T>,
-}
-
-impl<T> Iterator for Iter<T> {
-    type Item = &T;
-
-    fn next(&mut self) -> Option<&T> {
-        self.item.take()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.item.is_some() as usize;
-        (len, Some(len))
-    }
-}
-
-impl<T> DoubleEndedIterator for Iter<T> {
-    fn next_back(&mut self) -> Option<&T> {
-        self.item.take()
-    }
-}
-
-impl<T> ExactSizeIterator for Iter<T> {}
-impl<T> FusedIterator for Iter<T> {}
-
 impl<T, E> IntoIterator for &Result<T, E> {
     type Item = &T;
     type IntoIter = Iter<T>;
@@ -372,43 +305,11 @@ impl<T, E> IntoIterator for &Result<T, E> {
     }
 }
 
-pub struct IterMut<T> {
-    item: Option<&mut T>,
-}
-
-impl<T> Iterator for IterMut<T> {
-    type Item = &mut T;
-
-    fn next(&mut self) -> Option<&mut T> {
-        self.item.take()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.item.is_some() as usize;
-        (len, Some(len))
-    }
-}
-
-impl<T> DoubleEndedIterator for IterMut<T> {
-    fn next_back(&mut self) -> Option<&mut T> {
-        self.item.take()
-    }
-}
-
-impl<T> ExactSizeIterator for IterMut<T> {}
-impl<T> FusedIterator for IterMut<T> {}
-
 impl<T, E> IntoIterator for &mut Result<T, E> {
     type Item = &mut T;
     type IntoIter = IterMut<T>;
 
     fn into_iter(self) -> IterMut<T> {
         self.iter_mut()
-    }
-}
-
-impl<T> Clone for Iter<T> {
-    fn clone(&self) -> Self {
-        *self
     }
 }

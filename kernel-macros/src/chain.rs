@@ -117,8 +117,8 @@ struct Job {
     /// Unique to this job.
     id: UnitId,
     units: Vec<Unit>,
-    /// Each request's key, its path, and the guard to emit if nothing answers.
-    requests: Vec<(String, (TokenStream, TokenStream))>,
+    /// Each request's module and key, its path, and the guard to emit if nothing answers.
+    requests: Vec<((UnitId, String), (TokenStream, TokenStream))>,
 }
 
 impl Wire for Job {
@@ -176,7 +176,7 @@ pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
     let requests = asked.iter().map(|request| {
         let (prefix, name) = (request.prefix(), request.ident());
         let guard = request.guess.clone().or_else(|| request.last_resort.clone());
-        (request.key(), (quote!(#prefix #name), guard.unwrap_or_default()))
+        ((request.module, request.key.clone()), (quote!(#prefix #name), guard.unwrap_or_default()))
     });
     let target = if let Goal::Compile { path } = &goal { path.to_string() } else { String::new() };
     let owner = match &goal {
@@ -214,7 +214,7 @@ pub fn start(goal: Goal, id: UnitId, export: Export) -> TokenStream {
     // A misspelt variable should give rustc's usual error, and none about an import.
     let is_type = |name: &Ident| {
         target.contains(&name.to_string())
-            || asked.iter().any(|request| request.key().starts_with(&format!("{name}::")))
+            || asked.iter().any(|request| request.key.starts_with(&format!("{name}::")))
     };
     let values =
         asked.iter().filter(|request| request.is_bare_value() && !is_type(request.ident()));
@@ -272,10 +272,11 @@ fn run(Job { goal, id, mut units, requests }: Job, answers: Vec<Bundle>) -> Toke
         return define(name, &quote!(), id, answers.iter().map(Wire::write).collect());
     }
     let (mut code, mut uses) = (TokenStream::new(), Vec::new());
-    for ((key, (path, guess)), answer) in requests.into_iter().zip(&answers) {
+    for (((module, key), (path, guess)), answer) in requests.into_iter().zip(&answers) {
         match answer.first().and_then(|(_, packed)| wire::unpack(packed)) {
             Some(target) => {
-                units.iter_mut().for_each(|unit| unit.links.push((key.clone(), target.id)));
+                let askers = units.iter_mut().filter(|unit| unit.id.module() == module);
+                askers.for_each(|unit| unit.links.push((key.clone(), target.id)));
                 uses.push((key, path, target));
             }
             None => code.extend(guess),
@@ -295,7 +296,7 @@ fn run(Job { goal, id, mut units, requests }: Job, answers: Vec<Bundle>) -> Toke
     code.extend(
         units.first().and_then(|unit| unit.checked_by).map(|module| identity::check(module, &uses)),
     );
-    let own = units.len();
+    let own = units.iter().take_while(|unit| unit.id.module() == units[0].id.module()).count();
     units.extend(fetched.iter().filter_map(|(_, packed)| wire::unpack(packed)));
     code.extend(match goal {
         Goal::Compile { path } => kernel::compile(path, &units),

@@ -1,14 +1,14 @@
 //! `#[device]`.
 
-use kernel_compiler::front::item_ident;
-use kernel_compiler::front::link::{self, IMPLS, UnitId};
-use proc_macro2::{Span, TokenStream};
+use kernel_compiler::front::link::{self, Export, IMPLS, Nest, UnitId};
+use kernel_compiler::front::{item_ident, item_visibility};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Item, Visibility};
 
 use crate::chain::{self, Goal};
 use crate::source::{self, Source};
-use crate::{by_example, configure, element, identity, report};
+use crate::{by_example, configure, element, identity, nested, report};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     expand(&args, tokens.clone())
@@ -26,8 +26,7 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
     let refuse = |span, message| Err(syn::Error::new(span, message));
     match &mut item {
         Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) => {
-            items.iter_mut().for_each(adopt);
-            let code = linked(items.iter().map(without_submodule_content).collect(), "Module");
+            let code = linked(nested::adopt(items), "Module");
             items.push(Item::Verbatim(code));
             Ok(item.into_token_stream())
         }
@@ -55,99 +54,84 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
 const IN_A_MODULE: &str =
     "an `impl` travels with its module; put it and its type in a `#[device] mod name { .. }`";
 
-fn has_attribute(attrs: &[syn::Attribute], name: &str) -> bool {
-    attrs.iter().any(|attr| attr.path().segments.last().is_some_and(|last| last.ident == name))
-}
-
-/// Takes an item as part of a device module: it needs no attribute, unless it is a module itself.
-fn adopt(item: &mut Item) {
-    let attrs = match item {
-        Item::Mod(module) => {
-            let is_tests = module
-                .attrs
-                .iter()
-                .any(|attr| attr.to_token_stream().to_string().replace(' ', "") == "#[cfg(test)]");
-            if !is_tests && !has_attribute(&module.attrs, "device") {
-                module.attrs.push(syn::parse_quote!(#[::kernel_runtime::prelude::device]));
-            }
-            return;
-        }
-        Item::Fn(item) => &mut item.attrs,
-        Item::Const(item) => &mut item.attrs,
-        Item::Static(item) => &mut item.attrs,
-        Item::Struct(item) => &mut item.attrs,
-        Item::Enum(item) => &mut item.attrs,
-        Item::Trait(item) => &mut item.attrs,
-        Item::Type(item) => &mut item.attrs,
-        Item::Impl(item) => &mut item.attrs,
-        _ => return,
-    };
-    attrs.retain(|attr| !has_attribute(std::slice::from_ref(attr), "device"));
-}
-
-fn without_submodule_content(item: &Item) -> Item {
-    match item {
-        Item::Mod(syn::ItemMod { ident, .. }) => syn::parse_quote!(mod #ident {}),
-        _ => item.clone(),
-    }
-}
-
-fn visibility(item: &Item) -> &Visibility {
-    match item {
-        Item::Fn(item) => &item.vis,
-        Item::Const(item) => &item.vis,
-        Item::Static(item) => &item.vis,
-        Item::Struct(item) => &item.vis,
-        Item::Enum(item) => &item.vis,
-        Item::Trait(item) => &item.vis,
-        Item::Type(item) => &item.vis,
-        _ => &Visibility::Inherited,
-    }
-}
-
 /// The code that stands beside device items: their macros, guards and `Element` impls.
 pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
-    let is_kernel = |item: &Item| matches!(item, Item::Fn(function) if has_attribute(&function.attrs, "kernel"));
-    // A module's private items need macros only if something inside it has a chain of its own.
-    let exports_all =
-        !is_module || items.iter().any(|item| matches!(item, Item::Mod(_)) || is_kernel(item));
-    items.retain(|item| !(is_module && is_kernel(item)));
     let expanded = by_example::expand(&mut items);
-    let id = source::fresh_id("");
+    if let Ok(true) = expanded {
+        return configure::defer(if is_module { "Module" } else { "Item" }, items);
+    }
+    // A module's private items need macros only if something inside it has a chain of its own.
+    let exports_all = !is_module || nested::remove_kernels(&mut items);
+    let (id, nest) = (source::fresh_id(""), Nest::new(&items));
     let plan = link::plan(&items, id, source::crate_id());
-    let mut code: TokenStream = plan
-        .errors
-        .iter()
-        .map(report::error)
-        .chain([plan.guards.clone(), plan.guesses()])
-        .collect();
+    let mut code: TokenStream = plan.errors.iter().map(report::error).collect();
     code.extend(expanded.err().map(syn::Error::into_compile_error));
-    let job_id = |position: usize| UnitId(id.0.wrapping_add((position as u64) << 16));
-    for (position, item) in items.iter().enumerate() {
-        code.extend(element::implement(item));
-        let visibility = visibility(item);
-        if let Some(ident) =
-            item_ident(item).filter(|_| exports_all || !matches!(visibility, Visibility::Inherited))
-            && let Some(export) = plan.export(position)
-        {
-            let (name, visibility) =
-                (chain::macro_name(ident).into_token_stream(), visibility.to_token_stream());
-            let goal = if is_module {
-                Goal::Export { name, visibility }
-            } else {
-                Goal::ExportAndVerify { name, visibility }
+    let mut chains = Chains { code, last: id, is_module };
+    for (module, items) in nest.modules().enumerate() {
+        let (depth, mut own) = (nest.depth(module), TokenStream::new());
+        own.extend([plan.guards(module), plan.guesses(module)]);
+        for (position, item) in items.iter().enumerate() {
+            own.extend(element::implement(item));
+            let visibility = item_visibility(item);
+            if let Some(ident) = item_ident(item)
+                .filter(|_| exports_all || !matches!(visibility, Visibility::Inherited))
+                && let Some(export) = plan.export_from(module, position)
+            {
+                own.extend(identity::define(&export.units[0], ident, visibility));
+                own.extend(chains.export(depth, chain::macro_name(ident), visibility, export));
+            }
+        }
+        if is_module {
+            let (name, impls) = (format_ident!("{IMPLS}"), plan.export_impls(module));
+            own.extend(chains.export(depth, name, &Visibility::Public(Default::default()), impls));
+            own.extend(chain::start(Goal::Verify, chains.next_id(), plan.export_all(module)));
+        }
+        chains.code.extend(if depth == 0 { own } else { nested::deliver(items, own) });
+    }
+    chains.code
+}
+
+/// Starts the chains that define a nest's macros, all of which run in its outermost module.
+struct Chains {
+    /// For that module.
+    code: TokenStream,
+    last: UnitId,
+    is_module: bool,
+}
+
+impl Chains {
+    fn next_id(&mut self) -> UnitId {
+        self.last.0 = self.last.0.wrapping_add(1 << 16);
+        self.last
+    }
+
+    /// The code by which a module at some depth comes to have a macro.
+    fn export(
+        &mut self,
+        depth: usize,
+        name: Ident,
+        visibility: &Visibility,
+        export: Export,
+    ) -> TokenStream {
+        let id = self.next_id();
+        if depth == 0 {
+            let (name, visibility) = (name.into_token_stream(), visibility.to_token_stream());
+            let goal = match self.is_module {
+                true => Goal::Export { name, visibility },
+                false => Goal::ExportAndVerify { name, visibility },
             };
-            code.extend(identity::define(&export.units[0], ident));
-            code.extend(chain::start(goal, job_id(position), export));
+            return chain::start(goal, id, export);
+        }
+        let outer = format_ident!("__nested_{:x}", id.0);
+        let widest =
+            if let Visibility::Public(_) = visibility { quote!(pub) } else { quote!(pub(crate)) };
+        let goal = Goal::Export { name: quote!(#outer), visibility: widest };
+        self.code.extend(chain::start(goal, id, export));
+        let outward = nested::outward(depth);
+        quote! {
+            #[doc(hidden)]
+            #[allow(unused_imports, unreachable_pub)]
+            #visibility use #outward #outer as #name;
         }
     }
-    if is_module {
-        let goal = Goal::Export {
-            name: format_ident!("{IMPLS}").into_token_stream(),
-            visibility: quote!(pub),
-        };
-        code.extend(chain::start(goal, job_id(items.len()), plan.export_impls()));
-        code.extend(chain::start(Goal::Verify, job_id(items.len() + 1), plan.export_all()));
-    }
-    code
 }

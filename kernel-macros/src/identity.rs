@@ -1,9 +1,12 @@
 //! Registers device items and their uses, so that a kernel's first launch can tell that each name means the
 //! item that it was linked to. `kernel_runtime`'s `linkage` says why.
+//!
+//! A generic item or a trait has no identity at run time. It has a twin name instead, which any glob brings
+//! along with its own, and rustc compares the two.
 
-use kernel_compiler::front::link::{Unit, UnitId, UnitKind};
-use proc_macro2::TokenStream;
-use quote::quote;
+use kernel_compiler::front::link::{IMPLS, Unit, UnitId, UnitKind};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
 
 fn identity(kind: UnitKind, path: &TokenStream) -> Option<TokenStream> {
     let private = quote!(::kernel_runtime::__private);
@@ -31,14 +34,44 @@ fn register(registry_trait: TokenStream, id: UnitId, method: TokenStream) -> Tok
     }
 }
 
+fn twin(unit: &Unit, span: Span) -> Ident {
+    format_ident!("__HiddenByAnItemThatIsNotDevice_{:x}", unit.id.0, span = span)
+}
+
 /// Registers a device item.
-pub fn define(unit: &Unit, name: &syn::Ident) -> Option<TokenStream> {
-    let identity = identity(unit.kind, &quote!(#name))?;
-    Some(register(
+pub fn define(unit: &Unit, name: &Ident, visibility: &syn::Visibility) -> TokenStream {
+    let Some(identity) = identity(unit.kind, &quote!(#name)) else {
+        let twin = twin(unit, Span::call_site());
+        return quote! {
+            #[doc(hidden)]
+            #[allow(unused_imports, unreachable_pub, deprecated)]
+            #visibility use #name as #twin;
+        };
+    };
+    register(
         quote!(Defines),
         unit.id,
         quote!(fn identity() -> ::kernel_runtime::__private::Identity { #identity }),
-    ))
+    )
+}
+
+/// An import is ambiguous if a glob and an outer scope give its name to different items. Where no glob
+/// brought the twin, none brought the item, and so nothing hides it.
+fn compare_with_twin(path: &TokenStream, unit: &Unit) -> Option<TokenStream> {
+    let mut module: syn::Path = syn::parse2(path.clone()).ok()?;
+    let twin = twin(unit, module.segments.pop()?.value().ident.span());
+    module.segments.pop_punct();
+    // A module has to be renamed, or a name that its own glob brings could hide it.
+    let (rename, module) =
+        match module.segments.last().map(|last| last.ident.to_string()).as_deref() {
+            None => (None, quote!(self)),
+            Some("self" | "super" | "crate" | "$crate") => (None, quote!(#module)),
+            Some(_) => (Some(quote!(use #module as __module;)), quote!(__module)),
+        };
+    Some(quote! {
+        #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic)]
+        const _: () = { use #path as #twin; #rename { use #module::*; use #twin as _; } };
+    })
 }
 
 /// Registers the check of a module's paths, each given with its text and the item that answered to it.
@@ -49,7 +82,11 @@ pub fn check(module: UnitId, uses: &[(String, TokenStream, Unit)]) -> TokenStrea
         Some(quote!(if #defined != #seen { return ::core::option::Option::Some(#text); }))
     });
     let method = quote!(fn mislinked() -> ::core::option::Option<&'static ::core::primitive::str> { #(#checks)* ::core::option::Option::None });
-    register(quote!(Names), module, method)
+    let twins = uses.iter().filter(|(_, path, unit)| {
+        identity(unit.kind, path).is_none() && !path.to_string().ends_with(IMPLS)
+    });
+    let twins = twins.filter_map(|(_, path, unit)| compare_with_twin(path, unit));
+    twins.chain([register(quote!(Names), module, method)]).collect()
 }
 
 /// The checks of all that a kernel reaches, as a list of functions.

@@ -71,15 +71,17 @@ fn validate(function: &ItemFn, options: &Options) -> syn::Result<()> {
 
 /// Starts the chain that ends in [`compile`]. `items` is the kernel alone, or what names an instance.
 pub fn link(path: &syn::Path, mut items: Vec<Item>) -> TokenStream {
-    if let Err(error) = by_example::expand(&mut items) {
-        return [error.into_compile_error(), embed::stub(path)].into_iter().collect();
+    match by_example::expand(&mut items) {
+        Err(error) => return [error.into_compile_error(), embed::stub(path)].into_iter().collect(),
+        Ok(true) => return configure::defer("Kernel", items),
+        Ok(false) => {}
     }
     let id = source::fresh_id(&path.to_token_stream().to_string());
     let plan = link::plan(&items, id, source::crate_id());
     match plan.export(0) {
         Some(export) if plan.errors.is_empty() => {
             let goal = Goal::Compile { path: path.to_token_stream() };
-            [plan.guards, chain::start(goal, id, export)].into_iter().collect()
+            [plan.guards(0), chain::start(goal, id, export)].into_iter().collect()
         }
         _ => plan.errors.iter().map(report::error).chain([embed::stub(path)]).collect(),
     }

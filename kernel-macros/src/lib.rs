@@ -16,6 +16,7 @@ mod identity;
 mod instance;
 mod kernel;
 mod launcher;
+mod nested;
 mod options;
 mod report;
 mod source;

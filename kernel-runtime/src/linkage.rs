@@ -3,6 +3,24 @@
 //! Linking goes by macros, and an item without `#[device]` can hide one that a glob imported while its
 //! macro stays visible. No constant expression can compare two functions, so each device item registers
 //! its [`Identity`] here, and a kernel's first launch compares it with what the user of the name sees.
+//!
+//! A generic item has no identity, and hiding one does not compile:
+//!
+//! ```compile_fail,E0659
+//! use kernel_runtime::prelude::*;
+//!
+//! #[device]
+//! mod code {
+//!     pub fn same<T>(x: T) -> T { x }
+//! }
+//! use code::*;
+//!
+//! fn same(x: u32) -> u32 { x + 1 }
+//!
+//! #[kernel]
+//! fn one() -> u32 { same(1) }
+//! # fn main() {}
+//! ```
 
 use std::any::{Any, TypeId};
 use std::fmt::Debug;
@@ -79,5 +97,15 @@ pub trait Instance<A = (), B = (), C = (), D = (), E = (), F = (), G = (), H = (
 macro_rules! __absent {
     ([($($next:tt)*) $($rest:tt)*] $($collected:tt)*) => {
         $($next)*! { [$($rest)*] $($collected)* [] }
+    };
+}
+
+/// Defines a macro that gives some generated code. As this crate's tokens define it, the user's lints pass it over.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __define_share {
+    ($name:ident $($code:tt)*) => {
+        macro_rules! $name { () => { $($code)* }; }
+        use $name;
     };
 }

@@ -396,3 +396,79 @@ mod hidden {
         });
     }
 }
+
+mod layouts {
+    use kernel_runtime::prelude::*;
+
+    use crate::devices::each_device;
+
+    /// Hides the prelude's module.
+    #[device]
+    mod math {
+        use super::shapes::{Shape, Square};
+
+        pub const SCALE: u32 = 3;
+
+        pub fn scaled_area(side: u32) -> u32 {
+            Square(side).area()
+        }
+    }
+
+    #[device]
+    mod shapes {
+        use kernel_runtime::prelude::kernel;
+
+        pub trait Shape {
+            fn area(&self) -> u32;
+        }
+
+        pub struct Square(pub u32);
+
+        impl Shape for Square {
+            fn area(&self) -> u32 {
+                self.0.squared() * super::math::SCALE
+            }
+        }
+
+        trait Squared {
+            fn squared(self) -> Self;
+        }
+
+        impl Squared for u32 {
+            fn squared(self) -> u32 {
+                self * self
+            }
+        }
+
+        macro_rules! positive {
+            ($value:expr) => {{
+                let x = $value;
+                assert!(x > 0, "{x} is not positive");
+                x
+            }};
+        }
+
+        #[kernel]
+        pub fn square_of_previous(x: u32) -> u32 {
+            positive!(x - 1).squared()
+        }
+    }
+
+    #[test]
+    fn a_trait_may_use_the_constants_of_a_module_that_imports_it() {
+        #[kernel]
+        fn area(side: u32) -> u32 {
+            math::scaled_area(side)
+        }
+        each_device(|device| assert_eq!(area(5).launch(device, 1).unwrap(), 75));
+    }
+
+    #[test]
+    fn a_kernel_sees_the_macros_and_traits_of_its_module() {
+        crate::devices::each_fresh_device(|device| {
+            assert_eq!(shapes::square_of_previous(4).launch(device, 1).unwrap(), 9);
+            let error = shapes::square_of_previous(1).launch(device, 1).unwrap_err().to_string();
+            assert!(error.contains("0 is not positive"), "{error}");
+        });
+    }
+}

@@ -160,6 +160,18 @@ fn unpack(
 }
 
 #[test]
+fn a_short_array_can_be_a_constant() {
+    #[kernel(reduce = sum)]
+    fn total(#[spec(default = [1, 2, 4])] taps: [u8; 3]) -> u8 {
+        taps[grid::index()]
+    }
+    each_device(|device| {
+        assert_eq!(total().launch(device, 3).unwrap(), 7);
+        assert_eq!(total().with_taps([8, 16, 32]).launch(device, 3).unwrap(), 56);
+    });
+}
+
+#[test]
 fn any_element_can_be_a_constant() {
     each_device(|device| {
         let mut out = device.zeros::<Outer>(1).unwrap();

@@ -14,7 +14,21 @@ mod shapes {
 
     impl Circle {
         pub(crate) fn area(&self) -> f32 {
-            core::f32::consts::PI * self.radius * self.radius
+            parts::Pair([core::f32::consts::PI, self.radius]).product() * self.radius
+        }
+    }
+
+    mod parts {
+        #[repr(C)]
+        pub(super) struct Pair<T>(pub(super) [T; 2]);
+
+        impl Pair<f32> {
+            pub(super) fn product(&self) -> f32 {
+                let product = self.0[0];
+                let product = product * self.0[1];
+                assert!(product >= 0.0);
+                product
+            }
         }
     }
 }

@@ -1,3 +1,4 @@
+#[repeat(["<T: Int>", "for T"], ["<T: Ieee>", "for T"], ["", "for bool"], ["", "for char"])]
 impl<T: Int> PartialEq for T {
     fn eq(&self, other: &Self) -> bool {
         *self == *other
@@ -8,9 +9,15 @@ impl<T: Int> PartialEq for T {
     }
 }
 
+#[repeat(
+    ["<T: Int>", "for T", "Some(order(*self, *other))"],
+    ["<T: Ieee>", "for T", "partial_order(*self, *other)"],
+    ["", "for bool", "Some(Self::cmp(self, other))"],
+    ["", "for char", "Some(Self::cmp(self, other))"],
+)]
 impl<T: Int> PartialOrd for T {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(Self::cmp(self, other))
+        Some(order(*self, *other))
     }
 
     fn lt(&self, other: &Self) -> bool {
@@ -34,13 +41,7 @@ impl<T: Int> Eq for T {}
 
 impl<T: Int> Ord for T {
     fn cmp(&self, other: &Self) -> Ordering {
-        if *self < *other {
-            Ordering::Less
-        } else if *self == *other {
-            Ordering::Equal
-        } else {
-            Ordering::Greater
-        }
+        order(*self, *other)
     }
 
     fn max(self, other: T) -> T {
@@ -57,138 +58,40 @@ impl<T: Int> Ord for T {
     }
 }
 
-impl<T: Ieee> PartialEq for T {
-    fn eq(&self, other: &Self) -> bool {
-        *self == *other
-    }
+#[repeat(["bool"], ["char"])]
+const _: () = {
+    impl Eq for bool {}
 
-    fn ne(&self, other: &Self) -> bool {
-        *self != *other
-    }
-}
-
-impl<T: Ieee> PartialOrd for T {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        if *self < *other {
-            Some(Ordering::Less)
-        } else if *self == *other {
-            Some(Ordering::Equal)
-        } else if *self > *other {
-            Some(Ordering::Greater)
-        } else {
-            None
+    impl Ord for bool {
+        fn cmp(&self, other: &Self) -> Ordering {
+            order(*self as u32, *other as u32)
         }
     }
+};
 
-    fn lt(&self, other: &Self) -> bool {
-        *self < *other
-    }
-
-    fn le(&self, other: &Self) -> bool {
-        *self <= *other
-    }
-
-    fn gt(&self, other: &Self) -> bool {
-        *self > *other
-    }
-
-    fn ge(&self, other: &Self) -> bool {
-        *self >= *other
+fn order<T: Int>(a: T, b: T) -> Ordering {
+    if a < b {
+        Ordering::Less
+    } else if a == b {
+        Ordering::Equal
+    } else {
+        Ordering::Greater
     }
 }
 
-impl PartialEq for bool {
-    fn eq(&self, other: &Self) -> bool {
-        *self == *other
-    }
-
-    fn ne(&self, other: &Self) -> bool {
-        *self != *other
-    }
-}
-
-impl PartialOrd for bool {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(Self::cmp(self, other))
-    }
-
-    fn lt(&self, other: &Self) -> bool {
-        *self < *other
-    }
-
-    fn le(&self, other: &Self) -> bool {
-        *self <= *other
-    }
-
-    fn gt(&self, other: &Self) -> bool {
-        *self > *other
-    }
-
-    fn ge(&self, other: &Self) -> bool {
-        *self >= *other
+fn partial_order<T: Ieee>(a: T, b: T) -> Option<Ordering> {
+    if a < b {
+        Some(Ordering::Less)
+    } else if a == b {
+        Some(Ordering::Equal)
+    } else if a > b {
+        Some(Ordering::Greater)
+    } else {
+        None
     }
 }
 
-impl Eq for bool {}
-
-impl Ord for bool {
-    fn cmp(&self, other: &Self) -> Ordering {
-        if *self < *other {
-            Ordering::Less
-        } else if *self == *other {
-            Ordering::Equal
-        } else {
-            Ordering::Greater
-        }
-    }
-}
-
-impl PartialEq for char {
-    fn eq(&self, other: &Self) -> bool {
-        *self == *other
-    }
-
-    fn ne(&self, other: &Self) -> bool {
-        *self != *other
-    }
-}
-
-impl PartialOrd for char {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(Self::cmp(self, other))
-    }
-
-    fn lt(&self, other: &Self) -> bool {
-        *self < *other
-    }
-
-    fn le(&self, other: &Self) -> bool {
-        *self <= *other
-    }
-
-    fn gt(&self, other: &Self) -> bool {
-        *self > *other
-    }
-
-    fn ge(&self, other: &Self) -> bool {
-        *self >= *other
-    }
-}
-
-impl Eq for char {}
-
-impl Ord for char {
-    fn cmp(&self, other: &Self) -> Ordering {
-        if *self < *other {
-            Ordering::Less
-        } else if *self == *other {
-            Ordering::Equal
-        } else {
-            Ordering::Greater
-        }
-    }
-}
-
+#[repeat(["&A", "&B"], ["&mut A", "&mut B"], ["&A", "&mut B"], ["&mut A", "&B"])]
 impl<A: ?Sized + PartialEq<B>, B: ?Sized> PartialEq<&B> for &A {
     fn eq(&self, other: &&B) -> bool {
         **self == **other
@@ -199,92 +102,35 @@ impl<A: ?Sized + PartialEq<B>, B: ?Sized> PartialEq<&B> for &A {
     }
 }
 
-impl<A: ?Sized + PartialOrd<B>, B: ?Sized> PartialOrd<&B> for &A {
-    fn partial_cmp(&self, other: &&B) -> Option<Ordering> {
-        A::partial_cmp(&**self, &**other)
+#[repeat(["&A", "&B"], ["&mut A", "&mut B"])]
+const _: () = {
+    impl<A: ?Sized + PartialOrd<B>, B: ?Sized> PartialOrd<&B> for &A {
+        fn partial_cmp(&self, other: &&B) -> Option<Ordering> {
+            A::partial_cmp(&**self, &**other)
+        }
+
+        fn lt(&self, other: &&B) -> bool {
+            **self < **other
+        }
+
+        fn le(&self, other: &&B) -> bool {
+            **self <= **other
+        }
+
+        fn gt(&self, other: &&B) -> bool {
+            **self > **other
+        }
+
+        fn ge(&self, other: &&B) -> bool {
+            **self >= **other
+        }
     }
 
-    fn lt(&self, other: &&B) -> bool {
-        **self < **other
+    impl<A: ?Sized + Eq> Eq for &A {}
+
+    impl<A: ?Sized + Ord> Ord for &A {
+        fn cmp(&self, other: &Self) -> Ordering {
+            A::cmp(&**self, &**other)
+        }
     }
-
-    fn le(&self, other: &&B) -> bool {
-        **self <= **other
-    }
-
-    fn gt(&self, other: &&B) -> bool {
-        **self > **other
-    }
-
-    fn ge(&self, other: &&B) -> bool {
-        **self >= **other
-    }
-}
-
-impl<A: ?Sized + Eq> Eq for &A {}
-
-impl<A: ?Sized + Ord> Ord for &A {
-    fn cmp(&self, other: &Self) -> Ordering {
-        A::cmp(&**self, &**other)
-    }
-}
-
-impl<A: ?Sized + PartialEq<B>, B: ?Sized> PartialEq<&mut B> for &mut A {
-    fn eq(&self, other: &&mut B) -> bool {
-        **self == **other
-    }
-
-    fn ne(&self, other: &&mut B) -> bool {
-        **self != **other
-    }
-}
-
-impl<A: ?Sized + PartialOrd<B>, B: ?Sized> PartialOrd<&mut B> for &mut A {
-    fn partial_cmp(&self, other: &&mut B) -> Option<Ordering> {
-        A::partial_cmp(&**self, &**other)
-    }
-
-    fn lt(&self, other: &&mut B) -> bool {
-        **self < **other
-    }
-
-    fn le(&self, other: &&mut B) -> bool {
-        **self <= **other
-    }
-
-    fn gt(&self, other: &&mut B) -> bool {
-        **self > **other
-    }
-
-    fn ge(&self, other: &&mut B) -> bool {
-        **self >= **other
-    }
-}
-
-impl<A: ?Sized + Eq> Eq for &mut A {}
-
-impl<A: ?Sized + Ord> Ord for &mut A {
-    fn cmp(&self, other: &Self) -> Ordering {
-        A::cmp(&**self, &**other)
-    }
-}
-
-impl<A: ?Sized + PartialEq<B>, B: ?Sized> PartialEq<&mut B> for &A {
-    fn eq(&self, other: &&mut B) -> bool {
-        **self == **other
-    }
-
-    fn ne(&self, other: &&mut B) -> bool {
-        **self != **other
-    }
-}
-
-impl<A: ?Sized + PartialEq<B>, B: ?Sized> PartialEq<&B> for &mut A {
-    fn eq(&self, other: &&B) -> bool {
-        **self == **other
-    }
-
-    fn ne(&self, other: &&B) -> bool {
-        **self != **other
-    }
-}
+};

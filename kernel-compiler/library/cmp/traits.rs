@@ -40,14 +40,18 @@ pub trait Ord: Eq + PartialOrd<Self> {
     }
 
     fn clamp(self, min: Self, max: Self) -> Self {
-        assert!(min <= max, "assertion failed: min <= max");
-        if self < min {
-            min
-        } else if self > max {
-            max
-        } else {
-            self
-        }
+        clamp(self, min, max)
+    }
+}
+
+fn clamp<T: PartialOrd>(value: T, min: T, max: T) -> T {
+    assert!(min <= max, "assertion failed: min <= max");
+    if value < min {
+        min
+    } else if value > max {
+        max
+    } else {
+        value
     }
 }
 

@@ -89,14 +89,6 @@ const _: () = {
         pub const W: Self = Self::new(0 as f32, 0 as f32, 0 as f32, 1 as f32);
         pub const AXES: [Self; 4] = [Self::X, Self::Y, Self::Z, Self::W];
 
-        pub fn with_x(self, x: f32) -> Self {
-            Self { x, ..self }
-        }
-
-        pub fn with_y(self, y: f32) -> Self {
-            Self { y, ..self }
-        }
-
         pub fn with_z(self, z: f32) -> Self {
             Self { z, ..self }
         }

@@ -82,14 +82,6 @@ const _: () = {
         pub const Y: Self = Self::new(0 as f32, 1 as f32);
         pub const AXES: [Self; 2] = [Self::X, Self::Y];
 
-        pub fn with_x(self, x: f32) -> Self {
-            Self { x, ..self }
-        }
-
-        pub fn with_y(self, y: f32) -> Self {
-            Self { y, ..self }
-        }
-
         pub fn yx(self) -> Self {
             Self::new(self.y, self.x)
         }

@@ -31,6 +31,14 @@ const _: () = {
         pub const MIN: Self = Self::splat(f32::MIN);
         pub const MAX: Self = Self::splat(f32::MAX);
 
+        pub fn with_x(self, x: f32) -> Self {
+            Self { x, ..self }
+        }
+
+        pub fn with_y(self, y: f32) -> Self {
+            Self { y, ..self }
+        }
+
         pub fn min(self, rhs: Self) -> Self {
             self.__zip(rhs, |a, b| pick(a < b, a, b))
         }

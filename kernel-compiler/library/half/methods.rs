@@ -86,14 +86,7 @@ const _: () = {
         }
 
         pub fn clamp(self, min: f16, max: f16) -> f16 {
-            assert!(min <= max, "assertion failed: min <= max");
-            if self < min {
-                min
-            } else if self > max {
-                max
-            } else {
-                self
-            }
+            cmp::clamp(self, min, max)
         }
 
         pub fn total_cmp(&self, other: &Self) -> Ordering {

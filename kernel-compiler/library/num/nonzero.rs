@@ -39,6 +39,18 @@ impl<T: Int> NonZero<T> {
         self.0.trailing_zeros()
     }
 
+    pub fn count_ones(self) -> NonZero<u32> {
+        NonZero(self.0.count_ones())
+    }
+
+    pub fn checked_pow(self, other: u32) -> Option<Self> {
+        Some(NonZero(self.0.checked_pow(other)?))
+    }
+
+    pub fn saturating_pow(self, other: u32) -> Self {
+        NonZero(self.0.saturating_pow(other))
+    }
+
     pub fn checked_mul(self, other: Self) -> Option<Self> {
         Some(NonZero(self.0.checked_mul(other.0)?))
     }
@@ -59,6 +71,26 @@ impl<T: Unsigned> NonZero<T> {
 
     pub fn ilog2(self) -> u32 {
         self.0.ilog2()
+    }
+
+    pub fn ilog10(self) -> u32 {
+        self.0.ilog10()
+    }
+
+    pub fn isqrt(self) -> Self {
+        NonZero(self.0.isqrt())
+    }
+
+    pub fn midpoint(self, rhs: Self) -> Self {
+        NonZero(self.0.midpoint(rhs.0))
+    }
+
+    pub fn div_ceil(self, rhs: Self) -> Self {
+        NonZero(self.0.div_ceil(rhs.0))
+    }
+
+    pub fn checked_next_power_of_two(self) -> Option<Self> {
+        Some(NonZero(self.0.checked_next_power_of_two()?))
     }
 
     pub fn is_power_of_two(self) -> bool {

@@ -1,4 +1,5 @@
-//! What the iterators over a slice's elements, chunks and windows share. Each numbers the items that are
+//! What the iterators over an array, and over a slice's elements, chunks and windows, share.
+//! Each numbers the items that are
 //! still to come with `start..end`, and has a method `__item` that gives one by its number.
 
 #[repeat(
@@ -14,6 +15,7 @@
     ["impl<T>", "RChunksMut<T>", "&mut [T]"],
     ["impl<T>", "RChunksExact<T>", "&[T]"],
     ["impl<T>", "RChunksExactMut<T>", "&mut [T]"],
+    ["impl<T, const N: usize>", "array::IntoIter<T, N>", "T"],
 )]
 const _: () = {
     impl<T> Iterator for Iter<T> {

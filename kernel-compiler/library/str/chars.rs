@@ -20,6 +20,22 @@ impl str {
         }
     }
 
+    pub fn floor_char_boundary(&self, index: usize) -> usize {
+        let mut index = intrinsics::min(index, self.len());
+        while !self.is_char_boundary(index) {
+            index -= 1;
+        }
+        index
+    }
+
+    pub fn ceil_char_boundary(&self, index: usize) -> usize {
+        let mut index = intrinsics::min(index, self.len());
+        while !self.is_char_boundary(index) {
+            index += 1;
+        }
+        index
+    }
+
     pub fn bytes(&self) -> Bytes {
         Bytes { iter: self.as_bytes().iter() }
     }
@@ -161,6 +177,16 @@ impl FusedIterator for Chars {}
 #[derive(Clone)]
 pub struct CharIndices {
     chars: Chars,
+}
+
+impl CharIndices {
+    pub fn as_str(&self) -> &str {
+        self.chars.as_str()
+    }
+
+    pub fn offset(&self) -> usize {
+        self.chars.iter.start
+    }
 }
 
 impl Iterator for CharIndices {

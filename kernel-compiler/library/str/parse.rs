@@ -62,6 +62,21 @@ impl<T: Int> FromStr for T {
     }
 }
 
+#[derive(Clone, PartialEq, Eq)]
+pub struct ParseBoolError;
+
+impl FromStr for bool {
+    type Err = ParseBoolError;
+
+    fn from_str(s: &str) -> Result<bool, ParseBoolError> {
+        match s {
+            "true" => Ok(true),
+            "false" => Ok(false),
+            _ => Err(ParseBoolError),
+        }
+    }
+}
+
 impl str {
     pub fn from_utf8(v: &[u8]) -> Result<&str, Utf8Error> {
         from_utf8(v)

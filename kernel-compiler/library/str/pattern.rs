@@ -120,6 +120,10 @@ impl str {
         (&self[..mid], part(self, mid, self.len()))
     }
 
+    pub fn split_at_checked(&self, mid: usize) -> Option<(&str, &str)> {
+        Some((self.get(..mid)?, part(self, mid, self.len())))
+    }
+
     pub fn find<P: Pattern>(&self, mut pat: P) -> Option<usize> {
         Some(first_match(self, 0, &mut pat)?.0)
     }

@@ -35,6 +35,13 @@ pub fn unmarked(ident: &Ident) -> (String, Option<usize>) {
     )
 }
 
+/// Source text as it was written.
+pub fn without_marks(text: &str) -> String {
+    let mut parts = text.split(MARK);
+    let first = parts.next().into_iter();
+    first.chain(parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()))).collect()
+}
+
 /// Removes the marks that no binding has.
 pub struct Unmark<'a> {
     /// Variables and labels, with their marks.

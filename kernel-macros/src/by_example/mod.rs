@@ -3,19 +3,23 @@
 //! A call that cannot be expanded is left as it is, and is an error if a kernel reaches it. The definitions
 //! are removed: they could not travel inside another macro, which would read their `$`.
 
+mod arguments;
 mod hygiene;
+mod message;
 mod rules;
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
 use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ImplItem, Item, Macro, Stmt};
+use syn::{Expr, ImplItem, Item, Macro, Stmt, Token, TraitItem};
 
 use self::hygiene::Unmark;
 use self::rules::Rules;
+use crate::nested;
 use crate::source::Mend;
 
 /// How deep calls may nest, and how many tokens they may make in all.
@@ -34,13 +38,17 @@ struct Expander {
     hidden: Vec<Vec<String>>,
     depth: usize,
     tokens: usize,
+    /// Whether an expansion holds a `cfg`.
+    is_conditional: bool,
+    error: Option<syn::Error>,
 }
 
-pub fn expand(items: &mut Vec<Item>) -> syn::Result<()> {
+/// Tells whether the expansions hold a `cfg`, which rustc has yet to evaluate.
+pub fn expand(items: &mut Vec<Item>) -> syn::Result<bool> {
     let mut expander = Expander::default();
     expander.list(items);
     if expander.hidden.is_empty() {
-        return Ok(());
+        return Ok(false);
     }
     let mut unmark = Unmark { bound: &expander.bound, free: Vec::new() };
     for item in items {
@@ -58,12 +66,12 @@ pub fn expand(items: &mut Vec<Item>) -> syn::Result<()> {
                 "where this macro is called, another `{ident}` hides this one; rename one of them"
             ),
         )),
-        None => Ok(()),
+        None => expander.error.map_or(Ok(expander.is_conditional), Err),
     }
 }
 
 /// Something of which a macro can make a list.
-trait Listed: Sized {
+trait Listed: Sized + ToTokens {
     fn call(&self) -> Option<(&Macro, Option<&syn::Ident>)>;
     fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>>;
     fn visit(&mut self, expander: &mut Expander);
@@ -81,7 +89,12 @@ impl Listed for Item {
         until_end(input)
     }
     fn visit(&mut self, expander: &mut Expander) {
-        expander.scoped(|expander| expander.visit_item_mut(self));
+        match self {
+            Item::Mod(module) if nested::shares_macros(module) => {
+                expander.visit_item_mod_mut(module)
+            }
+            _ => expander.scoped(|expander| expander.visit_item_mut(self)),
+        }
     }
 }
 
@@ -94,6 +107,18 @@ impl Listed for ImplItem {
     }
     fn visit(&mut self, expander: &mut Expander) {
         expander.scoped(|expander| expander.visit_impl_item_mut(self));
+    }
+}
+
+impl Listed for TraitItem {
+    fn call(&self) -> Option<(&Macro, Option<&syn::Ident>)> {
+        if let TraitItem::Macro(item) = self { Some((&item.mac, None)) } else { None }
+    }
+    fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>> {
+        until_end(input)
+    }
+    fn visit(&mut self, expander: &mut Expander) {
+        expander.scoped(|expander| expander.visit_trait_item_mut(self));
     }
 }
 
@@ -120,6 +145,26 @@ fn size(tokens: TokenStream) -> usize {
         .sum()
 }
 
+/// The attributes that something starts with.
+fn attributes(code: &impl ToTokens) -> TokenStream {
+    let tokens = code.to_token_stream().into_iter();
+    tokens.take_while(|token| !matches!(token, TokenTree::Ident(_))).collect()
+}
+
+/// Whether there is a `cfg(..)`, a `cfg_attr(..)` or a `cfg!`.
+fn is_conditional(tokens: TokenStream) -> bool {
+    let mut after_cfg = false;
+    tokens.into_iter().any(|token| {
+        let is_cfg = matches!(&token, TokenTree::Ident(word) if matches!(&*hygiene::unmarked(word).0, "cfg" | "cfg_attr"));
+        let follows = std::mem::replace(&mut after_cfg, is_cfg);
+        match token {
+            TokenTree::Group(group) => follows || is_conditional(group.stream()),
+            TokenTree::Punct(punct) => follows && punct.as_char() == '!',
+            _ => false,
+        }
+    })
+}
+
 impl Expander {
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
         let (macros, bindings) = (self.macros.len(), self.bindings.len());
@@ -140,6 +185,7 @@ impl Expander {
         let tokens = rules.expand(&call.tokens, &|ident| hygiene::mark(ident, expansion))?;
         self.hidden.push(self.bindings[bindings..].to_vec());
         self.tokens += size(tokens.clone());
+        self.is_conditional |= is_conditional(tokens.clone());
         parse.parse2(tokens).ok()
     }
 
@@ -151,14 +197,18 @@ impl Expander {
 
     fn list<T: Listed>(&mut self, list: &mut Vec<T>) {
         for mut entry in std::mem::take(list) {
+            if self.is_conditional
+                && let Some((call, _)) = entry.call()
+                && is_conditional(attributes(&entry))
+            {
+                let message = "in device code a macro cannot put a `cfg` on a macro; put it on the outermost call";
+                self.error.get_or_insert(syn::Error::new_spanned(&call.path, message));
+            }
             let expanded = match entry.call() {
-                // Only rustc could evaluate a `cfg` in a template, so such a macro gets no rules.
                 Some((definition, Some(name))) => {
-                    let tokens = Some(definition.tokens.clone())
-                        .filter(|tokens| !tokens.to_string().contains("cfg"));
                     self.macros.push((
                         hygiene::unmarked(name).0,
-                        Rc::new(Rules::parse(tokens.unwrap_or_default())),
+                        Rc::new(Rules::parse(definition.tokens.clone())),
                         self.bindings.len(),
                     ));
                     continue;
@@ -197,13 +247,32 @@ impl VisitMut for Expander {
     }
 
     fn visit_item_impl_mut(&mut self, item: &mut syn::ItemImpl) {
+        self.visit_generics_mut(&mut item.generics);
+        item.trait_.iter_mut().for_each(|(_, path, _)| self.visit_path_mut(path));
         self.visit_type_mut(&mut item.self_ty);
         self.list(&mut item.items);
     }
 
+    fn visit_item_trait_mut(&mut self, item: &mut syn::ItemTrait) {
+        self.list(&mut item.items);
+    }
+
+    fn visit_item_mod_mut(&mut self, item: &mut syn::ItemMod) {
+        item.content.iter_mut().for_each(|(_, items)| self.list(items));
+    }
+
+    /// One of the standard macros, whose arguments may call the user's.
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        if !self.macros.is_empty() {
+            message::keep_condition(call);
+            message::name_captures(call, &self.bindings);
+            self.scoped(|this| arguments::visit(this, call));
+        }
+    }
+
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let body = |input: ParseStream| {
-            Ok((input.parse::<Expr>()?, input.parse::<Option<syn::Token![;]>>()?).0)
+            Ok((input.parse::<Expr>()?, input.parse::<Option<Token![;]>>()?).0)
         };
         match expr {
             Expr::Macro(call) if let Some(mut inner) = self.step(&call.mac, body) => {

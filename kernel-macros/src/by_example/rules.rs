@@ -8,6 +8,8 @@ use syn::ext::IdentExt;
 use syn::parse::discouraged::{AnyDelimiter, Speculative};
 use syn::parse::{Parse, ParseStream, Parser};
 
+use super::hygiene;
+
 /// One piece of a rule's matcher or template.
 enum Piece {
     Token(TokenTree),
@@ -75,7 +77,7 @@ fn pieces(tokens: TokenStream, is_matcher: bool) -> Vec<Piece> {
                 let kind = if is_matcher { tokens.nth(1) } else { None };
                 Piece::Variable(
                     name.to_string(),
-                    kind.map(|kind| kind.to_string()).unwrap_or_default(),
+                    kind.map(|kind| hygiene::without_marks(&kind.to_string())).unwrap_or_default(),
                 )
             }
             (_, Some(TokenTree::Group(group))) => {
@@ -231,9 +233,11 @@ fn transcribe(
                 group.set_span(original.span());
                 group.to_tokens(&mut out);
             }
-            Piece::Variable(name, _) => match captures.get(name)? {
-                Captured::One(tokens) => tokens.to_tokens(&mut out),
-                Captured::Many(_) => return None,
+            Piece::Variable(name, _) => match captures.get(name) {
+                Some(Captured::One(tokens)) => tokens.to_tokens(&mut out),
+                Some(Captured::Many(_)) => return None,
+                // It belongs to a macro that this one defines.
+                None => out.extend(format!("${name}").parse::<TokenStream>().ok()?),
             },
             Piece::Repeat { pieces, separator, .. } => {
                 let mut names = Vec::new();

@@ -2,9 +2,10 @@ use kernel_runtime::prelude::*;
 
 #[device]
 pub mod hashing {
-    use core::hash::{Hash, Hasher};
+    use core::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
 
     /// Its result depends on how the bytes are divided among calls.
+    #[derive(Default)]
     struct Mixer(u64);
 
     impl Hasher for Mixer {
@@ -68,6 +69,6 @@ pub mod hashing {
         ([Shape::Dot, line], sign, Only::One(a == b), Parity(b), ()).hash(&mut state);
         ([a as u32, b as u32], &[a as i16, 3, b as i16][b as usize % 3..], [a, b]).hash(&mut state);
         ([(a as u128) << 9], "text", 'é', a.cmp(&b), a..=b, Ok::<i8, u8>(a as i8)).hash(&mut state);
-        state.finish()
+        state.finish() ^ BuildHasherDefault::<Mixer>::default().hash_one((a, b as u8))
     }
 }

@@ -52,6 +52,16 @@ pub mod text {
         concat!("a", 'b', 0x10, 1.50, true, stringify!(x + [1]))
             .bytes()
             .for_each(|v| mix(v as u64));
+        let rare = ['ß', 'İ', 'ǅ', 'ᾈ', 'ﬃ', '٣', '𐐀', '𰀀'][a as usize % 8];
+        for c in [c, rare, char::from_u32(b as u32 % 0x3_4000).unwrap_or('a')] {
+            let kinds = [c.is_alphabetic(), c.is_numeric(), c.is_lowercase(), c.is_uppercase()];
+            kinds.into_iter().for_each(|is| mix(is as u64));
+            c.to_lowercase().chain(c.to_uppercase()).for_each(|v| mix(v as u64));
+            c.encode_utf16(&mut [0; 2]).iter().for_each(|&v| mix(v as u64));
+        }
+        mix((text.floor_char_boundary(n * 3) * 16 + text.ceil_char_boundary(n * 3)) as u64);
+        mix(text.split_at_checked(n * 3).map_or(99, |parts| parts.1.len() as u64));
+        mix(["true", "false", "True"][n % 3].parse::<bool>().map_or(7, u64::from));
         mix(text.trim_ascii().len() as u64);
         mix((text == "Kernel") as u64);
         hash

@@ -24,8 +24,30 @@ pub mod macros {
     }
     lanewise!(BitXor bitxor ^, Shl shl <<,);
 
+    #[macro_use]
+    mod shorthand {
+        macro_rules! constant {
+            ($name:ident = $value:expr) => {
+                macro_rules! $name {
+                    ($ty:ty) => {
+                        $value as $ty
+                    };
+                }
+            };
+        }
+        macro_rules! bytes {
+            () => {
+                fn bytes() -> u32 {
+                    Self::WIDTH / 8
+                }
+            };
+        }
+    }
+    constant!(rounds = 4u8);
+
     trait Width {
         const WIDTH: u32;
+        bytes!();
     }
 
     macro_rules! widths {
@@ -54,7 +76,7 @@ pub mod macros {
             ($values:expr) => {
                 'search: {
                     for t in $values {
-                        if t % 2 == 1 {
+                        if cfg!(test) && t % 2 == 1 {
                             break 'search t;
                         }
                     }
@@ -62,7 +84,8 @@ pub mod macros {
                 }
             };
         }
-        for _ in 0..4 {
+        assert!(largest!(a, b) >= a);
+        for _ in 0..rounds!(usize) {
             mix! { 0 += 1, 3 <<< 15 + 1; 2 += 3, 1 <<< 12; }
         }
         let (t, rest) = (state[0] >> 3, state[1] >> 4);
@@ -73,6 +96,16 @@ pub mod macros {
             ^ pair.high
             ^ first_odd!([rest, t, a])
             ^ u8::WIDTH
-            ^ i64::WIDTH
+            ^ i64::bytes()
+            ^ u32::from(matches!(largest!(a % 8, b % 8), 0..4))
+    }
+
+    // With a `cfg` in it, the module goes through rustc once more before we read it.
+    #[cfg(test)]
+    mod tests {
+        #[test]
+        fn runs_on_the_host() {
+            assert_ne!(super::run(1, 2), super::run(2, 1));
+        }
     }
 }

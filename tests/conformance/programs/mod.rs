@@ -23,6 +23,7 @@ mod matrices;
 mod network;
 mod order_book;
 mod packets;
+mod particles;
 mod physics;
 mod prng;
 mod ray_tracer;
@@ -38,7 +39,7 @@ mod units;
 
 crate::oracle::programs!(
     alignment autodiff bignum board_games bytecode calculator calendar chacha checksums codecs
-    colour cordic geometry heap_sort intervals macros matrices network order_book packets physics
-    prng ray_tracer ring_buffer settings sha256 shortest_paths signals spanning_tree sudoku
-    text_search units
+    colour cordic geometry heap_sort intervals macros matrices network order_book packets particles
+    physics prng ray_tracer ring_buffer settings sha256 shortest_paths signals spanning_tree
+    sudoku text_search units
 );

@@ -36,3 +36,14 @@ fn constant(x: &mut [f32]) {
 }
 
 fn main() {}
+
+macro_rules! matches {
+    ($a:expr, $b:expr) => {
+        $a > $b
+    };
+}
+
+#[kernel]
+fn own_macro(x: u32) -> bool {
+    matches!(x, 3)
+}

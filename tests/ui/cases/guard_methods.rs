@@ -108,3 +108,43 @@ fn restricted_method(x: &mut [u32]) {
 }
 
 fn main() {}
+
+#[device]
+mod generic {
+    pub struct Row<T, const N: usize>(pub [T; N]);
+
+    pub trait Width {
+        fn width(&self) -> usize;
+    }
+
+    impl<T, const N: usize> Width for Row<T, N> {
+        fn width(&self) -> usize {
+            N
+        }
+    }
+
+    pub fn inherent_impl_out_of_sight<T: Copy, const N: usize>(row: Row<T, N>) -> usize {
+        row.width()
+    }
+}
+
+impl<T: Copy, const N: usize> generic::Row<T, N> {
+    fn width(&self) -> usize {
+        0
+    }
+}
+
+trait IsEmpty {
+    fn is_empty(self) -> bool;
+}
+
+impl<T, const N: usize> IsEmpty for [T; N] {
+    fn is_empty(self) -> bool {
+        true
+    }
+}
+
+#[device]
+fn generic_trait_out_of_sight<T, const N: usize>(row: [T; N]) -> bool {
+    row.is_empty()
+}

@@ -9,6 +9,18 @@ use crate::front::syntax::name;
 use crate::front::tree::{ExprId, ExprKind, Lookup};
 use crate::front::ty::{Head, Mutability, Predicate, Ty};
 
+/// Methods of the standard library that need a heap, and those that do so on strings and slices.
+const ALLOCATING: [&str; 5] = ["to_vec", "to_owned", "to_string", "concat", "join"];
+const ALLOCATING_COPIES: [&str; 7] = [
+    "repeat",
+    "replace",
+    "replacen",
+    "to_lowercase",
+    "to_uppercase",
+    "to_ascii_lowercase",
+    "to_ascii_uppercase",
+];
+
 /// The impls and traits that have a member of some name.
 struct Owners {
     /// In rustc's order of preference: inherent impls, bounds on the type, traits in scope.
@@ -344,20 +356,33 @@ impl Checker<'_> {
     }
 
     fn no_member(&self, ty: &Ty, name: &str, span: Span) -> Error {
-        let ty = self.program.show(&self.solver.resolve(ty));
+        let mut ty = self.solver.resolve(ty);
+        let shown = self.program.show(&ty);
+        while let Head::Ref(_) = ty.head {
+            ty = ty.inner().clone();
+        }
+        let is_sequence = matches!(ty.head, Head::Array | Head::Slice | Head::Str);
         let advice = match name {
-            "collect" | "to_vec" | "to_owned" | "to_string" | "unzip" | "partition" | "concat"
-            | "join" => {
+            _ if ALLOCATING.contains(&name)
+                || (is_sequence && ALLOCATING_COPIES.contains(&name)) =>
+            {
                 return Error::unsupported(span, "kernels have no heap; use an array or a slice");
             }
-            "new" if ty.starts_with("Atomic<") => {
+            "default" | "clone" | "cmp" | "partial_cmp" if !self.program.is_builtin(&ty) => {
+                "a `#[derive]` must stand below `#[device]`, and an impl must be in a `#[device] mod`"
+            }
+            "sort_by_cached_key" => "it needs a heap, so write `sort_by_key`",
+            "new" if shown.starts_with("Atomic<") => {
                 "atomics are in a buffer that the kernel takes as `&[AtomicU32]` or the like, or in group memory"
+            }
+            _ if self.program.is_builtin(&ty) => {
+                "if it comes from a `#[device]` trait, write `use ThatTrait as _;` in this function; if from a library, kernels lack it, so write a `#[device]` function for it"
             }
             _ => {
                 "if it comes from a `#[device]` trait, or an impl in another `#[device] mod`, write `use that_name as _;` in this function"
             }
         };
-        Error::unsupported(span, format!("kernels know no `{name}` on `{ty}`; {advice}"))
+        Error::unsupported(span, format!("kernels know no `{name}` on `{shown}`; {advice}"))
     }
 
     fn ambiguous(&self, name: &str, doubtful: DefId, certain: DefId, span: Span) -> Error {

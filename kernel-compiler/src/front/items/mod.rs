@@ -254,6 +254,16 @@ impl<'a> Program<'a> {
         self.query(id, |known| &known.body, |_| super::check::body(self, id).map(Rc::new))
     }
 
+    /// Whether the outside of a type is the language's or the library's.
+    pub fn is_builtin(&self, ty: &Ty) -> bool {
+        match ty.head {
+            Head::Adt(def) => self.def(def).is_library(),
+            head => {
+                matches!(head, Head::Array | Head::Slice | Head::Tuple) || head.name().is_some()
+            }
+        }
+    }
+
     /// A type as Rust writes it.
     pub fn show(&self, ty: &Ty) -> String {
         if ty.size() > 64 {

@@ -75,10 +75,7 @@ impl Program<'_> {
                 let len = path.item_len();
                 let key = path.prefix(len).text();
                 match links.iter().find(|link| link.0 == key) {
-                    Some(link) => Lookup::Item(
-                        link.1,
-                        Path { global: false, segments: path.segments[len - 1..].to_vec() },
-                    ),
+                    Some(link) => Lookup::Item(link.1, path.after(len - 1)),
                     None => lookup,
                 }
             }
@@ -169,11 +166,19 @@ fn library_meaning(module: &str, path: &Path) -> Meaning {
 
 fn missing(path: &Path) -> String {
     let heap = ["Vec", "String", "Box", "Rc", "Arc", "collections"];
-    match path.segments.iter().any(|segment| heap.contains(&segment.name.as_str())) {
-        true => "kernels have no heap; use an array or a slice".into(),
-        false => format!(
-            "`{}` is not available in kernels; write a `#[device]` version of it",
-            path.text()
-        ),
-    }
+    let named =
+        |names: &[&str]| path.segments.iter().any(|segment| names.contains(&segment.name.as_str()));
+    let advice = match () {
+        () if named(&heap) => return "kernels have no heap; use an array or a slice".into(),
+        () if named(&["transmute", "transmute_copy"]) => {
+            "use `to_bits`, `from_ne_bytes` and their kin, or a `match`"
+        }
+        () if named(&["zeroed", "uninitialized"]) => "use `Default` or `MaybeUninit`",
+        () if named(&["RefCell", "OnceCell", "UnsafeCell"]) => "use a `Cell`",
+        () if named(&["OnceLock", "LazyLock", "LazyCell"]) => {
+            "compute it in a `const`, or pass it in a buffer"
+        }
+        () => "write a `#[device]` version of it",
+    };
+    format!("`{}` is not available in kernels; {advice}", path.text())
 }

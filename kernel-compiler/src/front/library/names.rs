@@ -65,12 +65,28 @@ const PRELUDE: &[(&str, &[&str])] = &[
 
 /// Types and functions that programs often import. Every trait is taken as familiar, too.
 const FAMILIAR: &[(&str, &[&str])] = &[
-    ("cmp", &["Ordering", "Reverse", "min", "max"]),
-    ("mem", &["swap", "replace", "take"]),
+    ("cmp", &["Ordering", "Reverse", "min", "max", "min_by", "max_by", "min_by_key", "max_by_key"]),
+    ("convert", &["Infallible"]),
+    ("hint", &["black_box", "unreachable_unchecked"]),
+    ("mem", &["swap", "replace", "take", "MaybeUninit"]),
     ("array", &["from_fn"]),
-    ("iter", &["once", "repeat", "successors", "zip"]),
-    ("num", &["Wrapping", "Saturating", "NonZero"]),
-    ("ops", &["Range", "RangeInclusive", "ControlFlow"]),
+    ("iter", &["once", "repeat", "repeat_n", "repeat_with", "successors", "zip", "Peekable"]),
+    (
+        "num",
+        &[
+            "Wrapping",
+            "Saturating",
+            "NonZero",
+            "NonZeroU8",
+            "NonZeroU16",
+            "NonZeroU32",
+            "NonZeroU64",
+            "NonZeroUsize",
+            "ParseIntError",
+            "TryFromIntError",
+        ],
+    ),
+    ("ops", &["Range", "RangeInclusive", "RangeFrom", "RangeTo", "RangeFull", "ControlFlow"]),
     ("marker", &["PhantomData"]),
     ("math", &["Rounding"]),
     ("half", &["f16", "bf16"]),
@@ -127,6 +143,16 @@ fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static s
 /// Whether a trait's methods can be called without importing it.
 pub fn in_prelude(trait_name: &str) -> bool {
     module_of(PRELUDE, trait_name).is_some()
+}
+
+/// Whether the library stands for a crate of this name.
+pub fn is_library_crate(name: &str) -> bool {
+    matches!(name, "core" | "std" | "half" | "kernel_runtime" | GLAM)
+}
+
+/// Whether `kernel_runtime`'s prelude has a module of this name.
+pub fn is_prelude_module(name: &str) -> bool {
+    OURS.contains(&name)
 }
 
 /// The real module that one of the library's stands for.

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
 use super::guard::{self, Variables};
-use super::{IMPLS, Request};
+use super::{IMPLS, Request, UnitId};
 use crate::front::error::Error;
 use crate::front::library::names::{self, Position};
 use crate::front::syntax::macros::{self, Expansion};
@@ -32,6 +32,7 @@ pub struct Mentions {
 }
 
 pub struct Gatherer {
+    module: UnitId,
     scope: Rc<Scope<Sibling>>,
     generics: Vec<String>,
     /// Each name's bindings in scope, innermost last. `None` is an item that hides the others.
@@ -45,8 +46,13 @@ pub struct Gatherer {
 }
 
 impl Gatherer {
-    pub fn gather(scope: &Rc<Scope<Sibling>>, visit: impl FnOnce(&mut Gatherer)) -> Mentions {
+    pub fn gather(
+        module: UnitId,
+        scope: &Rc<Scope<Sibling>>,
+        visit: impl FnOnce(&mut Gatherer),
+    ) -> Mentions {
         let mut gatherer = Gatherer {
+            module,
             scope: scope.clone(),
             generics: Vec::new(),
             locals: FxHashMap::default(),
@@ -130,7 +136,7 @@ impl Gatherer {
                 Lookup::Item(sibling, _) => return self.found.siblings.extend(sibling),
                 Lookup::Outside(path, imported) => (path, imported),
             };
-        let item = path.prefix(path.item_len());
+        let mut item = path.prefix(path.item_len());
         let guess = match names::builtin(&path, position, imported) {
             Some(builtin) => match guard::familiar(&path, &builtin) {
                 None => return,
@@ -143,9 +149,25 @@ impl Gatherer {
             }
             None => None,
         };
-        if self.seen.insert(item.text()) {
+        let (key, module) = (item.text(), self.module);
+        if self.seen.insert(key.clone()) {
             let last_resort = names::last_resort(&path).map(|entry| guard::glam(&path, entry));
-            self.found.requests.push(Request { path: item, position, guess, last_resort });
+            // Only by `self::` may an import reach a device module that hides one of the prelude's.
+            if guess.is_none()
+                && !imported
+                && item.segments.len() > 1
+                && names::is_prelude_module(item.name(0))
+            {
+                item.segments.insert(0, Segment::new(&syn::Ident::new("self", item.span())));
+            }
+            self.found.requests.push(Request {
+                path: item,
+                key,
+                module,
+                position,
+                guess,
+                last_resort,
+            });
         }
     }
 
@@ -377,6 +399,11 @@ impl<'ast> Visit<'ast> for Gatherer {
     }
 
     fn visit_macro(&mut self, mac: &'ast syn::Macro) {
+        if let Some(ident) = mac.path.get_ident()
+            && self.seen.insert(format!("{ident}!"))
+        {
+            self.found.guards.extend(guard::standard_macro(ident));
+        }
         // What does not expand is an error only if a kernel reaches it.
         match macros::expand(mac) {
             Ok(Expansion::Expr(expr) | Expansion::Debug(expr)) => self.visit_expr(&expr),

@@ -50,6 +50,23 @@ pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
     })
 }
 
+/// Confirms that a macro is the standard one of its name, if there is such. `panic!` cannot be asked, since
+/// `core` and `std` have one each.
+pub fn standard_macro(ident: &Ident) -> Option<TokenStream> {
+    let library = match name(ident).as_str() {
+        "print" | "println" | "eprint" | "eprintln" => quote!(::std),
+        "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq"
+        | "debug_assert_ne" | "matches" | "todo" | "unimplemented" | "unreachable" => {
+            quote!(::core)
+        }
+        _ => return None,
+    };
+    Some(quote! {
+        #[allow(unused_imports, clippy::wildcard_imports)]
+        const _: () = { use #library::*; use #ident as _; };
+    })
+}
+
 /// Confirms that a path starts with an item of the release of glam that the library follows.
 pub fn glam(path: &Path, entry: EntryId) -> TokenStream {
     let (item, global) = (path.prefix(path.item_len()), path.global.then(|| quote!(::)));

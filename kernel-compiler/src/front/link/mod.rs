@@ -8,11 +8,13 @@ pub(super) mod decoy;
 mod gather;
 mod guard;
 mod module;
+mod nest;
 
 use proc_macro2::{Group, TokenStream};
 use quote::ToTokens;
 
 pub use self::module::{Export, Plan, plan};
+pub use self::nest::Nest;
 use super::library::names::Position;
 use super::syntax::scope::Path;
 use super::syntax::{anonymous_params, is_capitalised};
@@ -101,7 +103,12 @@ impl UnitKind {
 /// A path to an item that is not in sight.
 #[derive(Clone)]
 pub struct Request {
+    /// From where the request is made.
     path: Path,
+    /// The path as [`Unit::links`] has it, which is as its own module wrote it.
+    pub key: String,
+    /// That module.
+    pub module: UnitId,
     position: Position,
     /// If the path is taken to be the library's unless a device item answers to it, code that fails
     /// to compile if that is wrong.
@@ -111,11 +118,6 @@ pub struct Request {
 }
 
 impl Request {
-    /// The path, as [`Unit::links`] has it.
-    pub fn key(&self) -> String {
-        self.path.text()
-    }
-
     /// The item's name, on the user's token.
     pub fn ident(&self) -> &syn::Ident {
         &self.path.last().ident

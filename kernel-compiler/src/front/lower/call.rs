@@ -87,6 +87,7 @@ impl Lowerer<'_> {
         if matches!(def.names.origin, Origin::Library("intrinsics"))
             || def.is("__declare_group")
             || def.is("__demand_subgroup")
+            || def.is("__spec")
         {
             return self.intrinsic(&def.name, instance.args(), args);
         }

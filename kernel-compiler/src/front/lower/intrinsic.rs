@@ -36,6 +36,8 @@ impl Lowerer<'_> {
                 return self.variant_rank(&Place::Memory(self.referent(&args[0])), &types[0]);
             }
 
+            "unicode_table" => return Ok(self.unicode_table(&args[0])?),
+
             "len" => args[0].values()[1],
             "element" | "subslice" => {
                 let element = self.layout(&types[0])?;
@@ -87,7 +89,7 @@ impl Lowerer<'_> {
             "half_to_float" => self.ir.cast(CastOp::HalfToFloat, scalar(0), Type::F32),
             "float_to_half" => self.ir.cast(CastOp::FloatToHalf, scalar(0), Type::I16),
 
-            "spec" => return Ok(self.spec(&types[0], &args[0], &args[1])?),
+            "__spec" => return Ok(self.spec(&types[0], &args[0], &args[1])?),
             "reduce_by" => {
                 self.operator = Some(Operator::Library(self.text(&args[0])?));
                 return Ok(Place::UNIT);

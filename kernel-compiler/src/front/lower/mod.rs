@@ -27,6 +27,7 @@ mod print;
 mod returns;
 mod spec;
 mod target;
+mod unicode;
 
 use std::rc::Rc;
 

@@ -278,13 +278,25 @@ impl<'p> Solver<'p> {
         let subject = self.resolve(predicate.subject());
         let def = subject.def().map(|def| self.program.def(def));
         let def = def.map(|def| def.parent.map_or(def.clone(), |parent| self.program.def(parent)));
+        // The orphan rule then leaves the user no impl to write.
+        let is_standard = def.as_ref().is_some_and(|def| def.is_library())
+            && subject
+                .args()
+                .iter()
+                .all(|arg| arg.args().is_empty() && self.program.is_builtin(arg));
         let (ty, name) = (
             self.program.show(subject.inner()),
             def.map(|def| def.name.clone()).unwrap_or_default(),
         );
+        if is_standard {
+            let message = format!(
+                "kernels lack this impl of `{name}` for `{ty}`; write a `#[device]` function for it"
+            );
+            return Error::ill_typed(span, message);
+        }
         let message = format!(
             "the kernel cannot see an impl of `{name}` for `{ty}`; {BRING_THE_IMPL}; \
-             a `#[derive]` must stand below `#[device]`"
+             a `#[derive]` must stand below `#[device]`, and a macro that writes the impl must be defined in that module"
         );
         Error::ill_typed(span, message)
     }

@@ -63,7 +63,20 @@ pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
         "println" => return print(tokens, Stream::Stdout, "\n"),
         "eprint" => return print(tokens, Stream::Stderr, ""),
         "eprintln" => return print(tokens, Stream::Stderr, "\n"),
+        "cfg" => {
+            return Err(Error::unsupported(
+                span,
+                "in a kernel `cfg!` cannot stand inside another macro; give it a name with `let`",
+            ));
+        }
         "dbg" => return Err(Error::unsupported(span, "kernels have no `dbg!`; use `eprintln!`")),
+        name @ ("line" | "column" | "file" | "module_path" | "env" | "option_env"
+        | "include_bytes" | "include_str") => {
+            let message = format!(
+                "kernels have no `{name}!`; call it on the host, and pass the result as an argument"
+            );
+            return Err(Error::unsupported(span, message));
+        }
         _ => {
             let message = "a kernel cannot see inside this macro; define it in this function or device module, or write a `#[device]` function";
             return Err(Error::unsupported(span, message));

@@ -59,6 +59,21 @@ pub fn item_ident(item: &syn::Item) -> Option<&syn::Ident> {
     }
 }
 
+/// Who may name an item, or what it imports.
+pub fn item_visibility(item: &syn::Item) -> &syn::Visibility {
+    match item {
+        syn::Item::Fn(item) => &item.vis,
+        syn::Item::Const(item) => &item.vis,
+        syn::Item::Static(item) => &item.vis,
+        syn::Item::Struct(item) => &item.vis,
+        syn::Item::Enum(item) => &item.vis,
+        syn::Item::Trait(item) => &item.vis,
+        syn::Item::Type(item) => &item.vis,
+        syn::Item::Use(item) => &item.vis,
+        _ => &syn::Visibility::Inherited,
+    }
+}
+
 /// Whether an item's name is that of a value, and of no type.
 pub fn is_value(item: &syn::Item) -> bool {
     matches!(item, syn::Item::Fn(_) | syn::Item::Const(_) | syn::Item::Static(_))

@@ -50,7 +50,12 @@ impl Path {
         Path { global: self.global, segments: self.segments[..len].to_vec() }
     }
 
-    fn join(&self, rest: &[Segment]) -> Path {
+    /// Without its first `len` segments.
+    pub fn after(&self, len: usize) -> Path {
+        Path { global: false, segments: self.segments[len..].to_vec() }
+    }
+
+    pub fn join(&self, rest: &[Segment]) -> Path {
         Path { global: self.global, segments: [&self.segments, rest].concat() }
     }
 

@@ -81,6 +81,22 @@ impl char {
         intrinsics::transmute(&mut dst[..len])
     }
 
+    pub fn encode_utf16(self, dst: &mut [u16]) -> &mut [u16] {
+        let (code, len) = (self as u32, self.len_utf16());
+        assert!(
+            len <= dst.len(),
+            "encode_utf16: need {len} bytes to encode U+{code:04X} but buffer has just {}",
+            dst.len()
+        );
+        if len == 1 {
+            dst[0] = code as u16;
+        } else {
+            dst[0] = 0xd800 | ((code - 0x1_0000) >> 10) as u16;
+            dst[1] = 0xdc00 | (code & 0x3ff) as u16;
+        }
+        &mut dst[..len]
+    }
+
     pub fn len_utf16(self) -> usize {
         if self <= '\u{ffff}' { 1 } else { 2 }
     }
@@ -172,21 +188,10 @@ impl From<u8> for char {
     }
 }
 
+#[repeat(["u32"], ["u64"], ["u128"])]
 impl From<char> for u32 {
     fn from(value: char) -> u32 {
         value as u32
-    }
-}
-
-impl From<char> for u64 {
-    fn from(value: char) -> u64 {
-        value as u64
-    }
-}
-
-impl From<char> for u128 {
-    fn from(value: char) -> u128 {
-        value as u128
     }
 }
 
@@ -198,26 +203,11 @@ impl TryFrom<u32> for char {
     }
 }
 
+#[repeat(["u8"], ["u16"], ["usize"])]
 impl TryFrom<char> for u8 {
     type Error = TryFromCharError;
 
     fn try_from(value: char) -> Result<u8, TryFromCharError> {
-        if value as u32 <= 0xff { Ok(value as u8) } else { Err(TryFromCharError(())) }
-    }
-}
-
-impl TryFrom<char> for u16 {
-    type Error = TryFromCharError;
-
-    fn try_from(value: char) -> Result<u16, TryFromCharError> {
-        if value as u32 <= 0xffff { Ok(value as u16) } else { Err(TryFromCharError(())) }
-    }
-}
-
-impl TryFrom<char> for usize {
-    type Error = TryFromCharError;
-
-    fn try_from(value: char) -> Result<usize, TryFromCharError> {
-        if value as u32 <= 0x10_ffff { Ok(value as usize) } else { Err(TryFromCharError(())) }
+        if value as u64 <= u8::MAX as u64 { Ok(value as u8) } else { Err(TryFromCharError(())) }
     }
 }
