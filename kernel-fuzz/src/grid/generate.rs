@@ -164,11 +164,10 @@ impl Generator {
                 (format!("for j in 1..{end} {{\nlet j: I = j;\n{step}\n}}"), output)
             }
             "each" => (self.each(output), output),
-            "iterate" => {
-                let run = random.pick(&["i as usize..(i + n) as usize", "(i * n) as usize.."]);
-                let items = format!("@[{run}].iter().take(n as usize)");
-                let step = "u = s# as W - u + t$first as W;";
-                (format!("for (&s, &t) in {items}.zip(b) {{\n{step}\n}}"), input)
+            "iterate" => ("$walk".into(), input),
+            "rearrange" => {
+                let own = self.slices[output].own;
+                (format!("let own = &mut @[({own}) as usize..][..~];\n$shuffle"), output)
             }
             "exit" if self.kind == Kind::Group => ("$together".into(), slice),
             "exit" if random.one_in(5) => ("if $condition { return 1; }".into(), slice),
