@@ -1,9 +1,13 @@
 //! Computes a loop's counters from one of them, where they advance in step, as those of `zip` and
 //! `enumerate` do. What the loop's test proves about that one then carries over to the rest.
+//!
+//! It also merges parameters that always hold the same value. A slot that is promoted in two rounds
+//! leaves those, and each would take a register.
 
 use kernel_ir::{
     BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Label, Op, Region, Value,
 };
+use rustc_hash::FxHashMap;
 
 use super::inspect::any_exit;
 use super::rewrite::Renaming;
@@ -31,39 +35,69 @@ fn visit(f: &mut Function, region: &mut Region, renaming: &mut Renaming) -> bool
         if let Inst::Loop { label, params, init, body, .. } = inst
             && params.len() > 1
         {
-            changed |= merge(f, &counters(f, *label, params, init, body), body, renaming);
+            let continues = next_values(*label, body);
+            changed |= merge_copies(f, params, init, &continues, body, renaming)
+                || merge(f, &counters(f, params, init, &continues), body, renaming);
         }
+    }
+    changed
+}
+
+/// What each of a loop's continues gives its parameters.
+fn next_values(label: Label, body: &Region) -> Vec<Vec<Value>> {
+    let mut all = Vec::new();
+    any_exit(body, &mut |exit| {
+        if let Exit::Continue(target, values) = exit
+            && *target == label
+        {
+            all.push(values.clone());
+        }
+        false
+    });
+    all
+}
+
+fn merge_copies(
+    f: &mut Function,
+    params: &[Value],
+    init: &[Value],
+    continues: &[Vec<Value>],
+    body: &mut Region,
+    renaming: &mut Renaming,
+) -> bool {
+    let Some(next) = continues.first() else { return false };
+    renaming.clear();
+    let (mut seen, mut changed) = (FxHashMap::default(), false);
+    for at in 0..params.len() {
+        let first = *seen.entry((init[at], next[at])).or_insert(at);
+        if first != at && continues.iter().all(|next| next[first] == next[at]) {
+            renaming.set(params[at], params[first]);
+            changed = true;
+        }
+    }
+    if changed {
+        renaming.apply(f, body);
     }
     changed
 }
 
 fn counters(
     f: &Function,
-    label: Label,
     params: &[Value],
     init: &[Value],
-    body: &Region,
+    continues: &[Vec<Value>],
 ) -> Vec<Counter> {
-    let mut steps = None::<Vec<Option<u64>>>;
-    any_exit(body, &mut |exit| {
-        if let Exit::Continue(target, values) = exit
-            && *target == label
-        {
-            let here = params.iter().zip(values).map(|(&param, &next)| match f.def(next) {
-                Def::Op(Op::Binary(BinaryOp::Add, a, b)) if a == param => f.as_constant(b),
-                _ => None,
-            });
-            steps = Some(match steps.take() {
-                None => here.collect(),
-                Some(steps) => here.zip(steps).map(|(a, b)| a.filter(|_| a == b)).collect(),
-            });
-        }
-        false
-    });
-    let counter = |((&param, &init), step): ((_, _), Option<u64>)| {
-        Some(Counter { param, init, step: step.filter(|_| f.def(init) != Def::Undef)? })
+    let counter = |at: usize| {
+        let (param, init) = (params[at], init[at]);
+        let mut steps = continues.iter().map(|next| match f.def(next[at]) {
+            Def::Op(Op::Binary(BinaryOp::Add, a, b)) if a == param => f.as_constant(b),
+            _ => None,
+        });
+        let step = steps.next()??;
+        let is_steady = steps.all(|other| other == Some(step)) && f.def(init) != Def::Undef;
+        is_steady.then_some(Counter { param, init, step })
     };
-    params.iter().zip(init).zip(steps.unwrap_or_default()).filter_map(counter).collect()
+    (0..params.len()).filter_map(counter).collect()
 }
 
 fn merge(
