@@ -7,7 +7,7 @@
 //! order with the application's own.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -34,6 +34,10 @@ pub(super) struct Stream {
 struct Shared {
     context: Arc<Context>,
     batches: Mutex<Batches>,
+    /// Held during a submission. It is taken while `batches` is locked, which keeps submissions in order.
+    turn: Mutex<()>,
+    /// Commands that were accepted have been lost, so all later calls fail.
+    failure: OnceLock<Error>,
     /// Tells the submitter that a batch is due, or that the stream is closing.
     wake: Condvar,
 }
@@ -47,8 +51,6 @@ struct Batches {
     submitted_at: Instant,
     /// The command buffers of the last submissions, oldest first.
     sent: VecDeque<vk::CommandBuffer>,
-    /// Commands that were accepted have been lost, so all later calls fail.
-    failure: Option<Error>,
     closing: bool,
 }
 
@@ -68,10 +70,10 @@ impl Stream {
             submitted: 0,
             submitted_at: Instant::now(),
             sent: VecDeque::new(),
-            failure: None,
             closing: false,
         });
-        let shared = Arc::new(Shared { context, batches, wake: Condvar::new() });
+        let (turn, failure) = (Mutex::new(()), OnceLock::new());
+        let shared = Arc::new(Shared { context, batches, turn, failure, wake: Condvar::new() });
         let mut stream = Stream { shared: Arc::clone(&shared), submitter: None, diverted: None };
         if shared.context.is_adopted() {
             return Ok(stream);
@@ -90,14 +92,14 @@ impl Stream {
             return self.defer(commands);
         }
         let context = &*self.shared.context;
-        let mut batches = self.shared.lock();
+        let mut batches = self.shared.lock_if_sound()?;
         batches.record(context, commands)?;
         if batches.due {
             return Ok(());
         }
         let is_alone = batches.submitted_at.elapsed() > BURST;
         if context.is_adopted() || (is_alone && batches.submitted < context.finished()? + DEPTH) {
-            return batches.submit(context);
+            return self.shared.submit(batches).map(drop);
         }
         batches.due = true;
         self.shared.wake.notify_one();
@@ -111,7 +113,7 @@ impl Stream {
     ) -> Result<(), Error> {
         let context = &*self.shared.context;
         let Some(buffer) = self.diverted else {
-            return self.shared.lock().record(context, commands);
+            return self.shared.lock_if_sound()?.record(context, commands);
         };
         // SAFETY: the buffer is recording.
         unsafe { barrier(&context.device, buffer) };
@@ -121,9 +123,7 @@ impl Stream {
 
     /// Submits the open batch, and returns the number of the last submission.
     pub fn flush(&self) -> Result<u64, Error> {
-        let mut batches = self.shared.lock();
-        batches.submit(&self.shared.context)?;
-        Ok(batches.submitted)
+        self.shared.submit(self.shared.lock())
     }
 
     /// The submission that holds, or will hold, the last command.
@@ -160,6 +160,43 @@ impl Shared {
         self.batches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn lock_if_sound(&self) -> Result<MutexGuard<'_, Batches>, Error> {
+        self.check().map(|()| self.lock())
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Submits the open batch, if there is one, and returns the number of the last submission. Others can
+    /// record the next batch meanwhile.
+    fn submit(&self, mut batches: MutexGuard<'_, Batches>) -> Result<u64, Error> {
+        let turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        self.check()?;
+        let Some(buffer) = batches.open.take() else { return Ok(batches.submitted) };
+        let (closed, number) = (batches.close(&self.context, buffer), batches.submitted);
+        drop(batches);
+        let sent = closed.and_then(|()| self.send(buffer, number));
+        sent.map_err(|error| self.failure.get_or_init(|| error).clone())?;
+        drop(turn);
+        self.lock().submitted_at = Instant::now();
+        Ok(number)
+    }
+
+    fn send(&self, buffer: vk::CommandBuffer, number: u64) -> Result<(), Error> {
+        let (buffers, semaphores, values) = ([buffer], [self.context.timeline], [number]);
+        let mut signal =
+            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let submission = vk::SubmitInfo::default()
+            .command_buffers(&buffers)
+            .signal_semaphores(&semaphores)
+            .push_next(&mut signal);
+        let (queue, fence) = (self.context.lock_queue(), vk::Fence::null());
+        // SAFETY: the buffer has been ended, and the queue is locked.
+        unsafe { self.context.device.queue_submit(*queue, &[submission], fence) }
+            .during("vkQueueSubmit")
+    }
+
     fn submit_when_due(&self) {
         loop {
             let idle = |batches: &mut Batches| !batches.due && !batches.closing;
@@ -171,17 +208,14 @@ impl Shared {
             let submitted = batches.submitted;
             drop(batches);
 
-            let waited = self.context.wait((submitted + 1).saturating_sub(DEPTH));
-            let mut batches = self.lock();
-            if let Err(error) = waited {
-                batches.failure = Some(error);
-            }
-            if batches.failure.is_some() {
+            if let Err(error) = self.context.wait((submitted + 1).saturating_sub(DEPTH)) {
+                self.failure.get_or_init(|| error);
                 return;
             }
-            if batches.submitted == submitted {
-                // A failure is kept for the next call.
-                let _ = batches.submit(&self.context);
+            let batches = self.lock();
+            // A failure is kept for the next call.
+            if batches.submitted == submitted && self.submit(batches).is_err() {
+                return;
             }
         }
     }
@@ -193,7 +227,6 @@ impl Batches {
         context: &Context,
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<(), Error> {
-        self.failure.clone().map_or(Ok(()), Err)?;
         let buffer = match self.open {
             Some(buffer) => buffer,
             None => self.begin(context)?,
@@ -229,30 +262,17 @@ impl Batches {
         Ok(*self.open.insert(buffer))
     }
 
-    fn submit(&mut self, context: &Context) -> Result<(), Error> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        let Some(buffer) = self.open.take() else { return Ok(()) };
+    /// Ends the batch that was open, and counts it as submitted.
+    fn close(&mut self, context: &Context, buffer: vk::CommandBuffer) -> Result<(), Error> {
         self.due = false;
-        let (buffers, semaphores, values) = ([buffer], [context.timeline], [self.submitted + 1]);
-        let mut signal =
-            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
-        let submission = vk::SubmitInfo::default()
-            .command_buffers(&buffers)
-            .signal_semaphores(&semaphores)
-            .push_next(&mut signal);
-        let device = &context.device;
-        // SAFETY: the buffer is recording, and its pool and the queue are locked.
-        let sent = unsafe {
+        // SAFETY: the buffer is recording, and its pool is locked.
+        unsafe {
             match context.is_adopted() {
-                true => full_barrier(device, buffer),
-                false => barrier_to_host(device, buffer),
+                true => full_barrier(&context.device, buffer),
+                false => barrier_to_host(&context.device, buffer),
             }
-            device.end_command_buffer(buffer).during("vkEndCommandBuffer").and_then(|()| {
-                let (queue, fence) = (context.lock_queue(), vk::Fence::null());
-                device.queue_submit(*queue, &[submission], fence).during("vkQueueSubmit")
-            })
-        };
-        sent.inspect_err(|error| self.failure = Some(error.clone()))?;
+            context.device.end_command_buffer(buffer).during("vkEndCommandBuffer")?;
+        }
         self.submitted += 1;
         self.submitted_at = Instant::now();
         self.sent.push_back(buffer);
