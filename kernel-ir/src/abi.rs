@@ -90,6 +90,10 @@ pub const SPILL_ADDRESS: u32 = PUSH_SIZE - 8;
 /// this set, it cannot see that.
 pub const SCATTER_LOADS: u32 = 0;
 
+/// The id of a `u32` specialization constant that is 1 for a driver whose `NMin` and `NMax` are known to pass
+/// over a NaN, as NVIDIA's do. Vulkan does not promise that, so at 0 each is a few comparisons instead.
+pub const NATIVE_MIN_MAX: u32 = 1;
+
 /// Claim: a `u32` that is 0 until a thread faults.
 pub const CLAIM_FLAG: u32 = 0;
 /// Claim: the `u64` device address of the record.

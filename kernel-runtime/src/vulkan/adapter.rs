@@ -288,6 +288,9 @@ impl FloatModes {
             offered.shader_rounding_mode_rte_float32,
             offered.shader_rounding_mode_rte_float64,
         ];
+        // NVIDIA's driver rounds to even unasked. Asked, it also makes each quick reciprocal a full division.
+        let asks = offered.driver_id != vk::DriverId::NVIDIA_PROPRIETARY;
+        let rounding = rounding.map(|offered| offered & vk::Bool32::from(asks));
         FloatModes {
             preserve_special: widths(special, vk::ShaderFloatControlsIndependence::ALL),
             preserve_subnormal: widths(subnormal, offered.denorm_behavior_independence),

@@ -134,8 +134,11 @@ fn create(
         .module(module)
         .name(entry);
     let (mut entries, mut values) = (Vec::new(), Vec::new());
-    let own = (abi::SCATTER_LOADS, u32::from(context.offer.is_lavapipe));
-    for &(constant_id, value) in constants.iter().chain([&own]) {
+    let own = [
+        (abi::SCATTER_LOADS, u32::from(context.offer.is_lavapipe)),
+        (abi::NATIVE_MIN_MAX, u32::from(context.offer.is_nvidia)),
+    ];
+    for &(constant_id, value) in constants.iter().chain(&own) {
         entries.push(vk::SpecializationMapEntry {
             constant_id,
             offset: values.len() as u32,

@@ -1,4 +1,4 @@
-//! Signs, rounding, minimum and maximum, and conversions to and from floats.
+//! Signs, rounding, and conversions to and from floats.
 
 use kernel_ir::BinaryOp::*;
 use kernel_ir::CastOp::{self, *};
@@ -69,12 +69,6 @@ pub(super) fn expand(
         }
         Op::Unary(op @ (Floor | Ceil | Trunc | RoundEven), x) if !target.special_values => {
             round(b, op, x)
-        }
-        Op::Binary(op @ (FMin | FMax), x, y) if !target.special_values => {
-            let better = if op == FMin { b.compare(FLt, y, x) } else { b.compare(FLt, x, y) };
-            let missing = b.compare(FNe, x, x);
-            let second = b.binary(Or, better, missing);
-            b.select(second, y, x)
         }
         Op::Fma(x, y, z)
             if !target.constant_fma

@@ -91,7 +91,7 @@ fn mixed_shared(function: &Function, mut mixed: IdMap<SharedId, ()>) -> IdMap<Sh
     mixed
 }
 
-/// The group memory in `quads` holds vectors of four `I32`s, which stay whole.
+/// The group memory in `quads` holds vectors of four words, which stay whole.
 fn split_wide_shared(function: &mut Function, quads: &IdMap<SharedId, ()>) {
     rewrite::insts(function, |b, inst| {
         let loads = matches!(inst, Inst::Load { .. });
@@ -101,7 +101,7 @@ fn split_wide_shared(function: &mut Function, quads: &IdMap<SharedId, ()>) {
             return None;
         };
         let Root::Shared(shared) = root_of(address) else { return None };
-        let is_quad = values.len() == 4 && b.function.ty(values[0]) == Type::I32;
+        let is_quad = values.len() == 4 && b.function.ty(values[0]).size() == 4;
         if values.len() == 1 || (is_quad && quads.get(shared).is_some()) {
             return None;
         }

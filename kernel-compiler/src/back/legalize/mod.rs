@@ -50,7 +50,7 @@ pub(super) struct Target {
     pub saturating_casts: bool,
     /// An `I64` converts to a float with one rounding, and an unsigned `I32` whatever its top bit.
     pub wide_int_to_float: bool,
-    /// `FAbs`, `FMin`, `FMax` and rounding to an integer respect NaN, infinities and zero's sign.
+    /// `FAbs` and rounding to an integer respect NaN, infinities and zero's sign.
     pub special_values: bool,
     /// `HalfToFloat` and `FloatToHalf`.
     pub half_casts: bool,

@@ -4,8 +4,8 @@
 //! thread's writes to a buffer visible to another.
 
 use kernel_ir::{
-    Address, AtomicOp, Def, IdMap, ImageOp, Inst, Module, Op as IrOp, Ordering, Query, Root,
-    SharedId, SyncOp, Type, Value,
+    Address, AtomicOp, Def, IdMap, ImageOp, Inst, Module, Op as IrOp, Ordering, ParamKind, Query,
+    Root, SharedId, SyncOp, Type, Value,
 };
 use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
 
@@ -55,7 +55,18 @@ impl ModuleWriter {
         if self.uses.memory_model { Scope::QueueFamily } else { Scope::Device }
     }
 
+    /// The memory that threads can share.
+    fn all_memory(&self) -> MemorySemantics {
+        use MemorySemantics as S;
+        let images = if self.uses.image_stores { S::IMAGE_MEMORY } else { S::empty() };
+        S::UNIFORM_MEMORY | S::WORKGROUP_MEMORY | images
+    }
+
     fn semantics(&mut self, acquires: bool, releases: bool) -> Word {
+        self.semantics_for(self.all_memory(), acquires, releases)
+    }
+
+    fn semantics_for(&mut self, memory: MemorySemantics, acquires: bool, releases: bool) -> Word {
         use MemorySemantics as S;
         let order = match (acquires, releases) {
             (false, false) => return self.word(S::RELAXED.bits()),
@@ -63,8 +74,7 @@ impl ModuleWriter {
             (false, true) => S::RELEASE | S::MAKE_AVAILABLE,
             (true, true) => S::ACQUIRE_RELEASE | S::MAKE_VISIBLE | S::MAKE_AVAILABLE,
         };
-        let images = if self.uses.image_stores { S::IMAGE_MEMORY } else { S::empty() };
-        self.word((order | S::UNIFORM_MEMORY | S::WORKGROUP_MEMORY | images).bits())
+        self.word((order | memory).bits())
     }
 }
 
@@ -89,6 +99,31 @@ impl FunctionWriter<'_> {
         self.code.glsl(GlslStd450Op::UMin, Type::I32, &[thread, last])
     }
 
+    /// Notes whether an instruction, or a loop that is about to start, may access an image or a writable buffer.
+    ///
+    /// Until one has, a barrier has only group memory to order. That spares NVIDIA's driver a fence, which
+    /// would wait for every load that is on its way.
+    pub(super) fn watch_device_memory(&mut self, inst: &Inst) {
+        if self.has_shared_device_memory || !self.code.module.uses.memory_model {
+            return;
+        }
+        let signature = &self.legal.module.signature;
+        let mut watch = |inst: &Inst| {
+            self.has_shared_device_memory |= match inst {
+                Inst::Load { from: at, .. }
+                | Inst::Store { to: at, .. }
+                | Inst::Atomic { at, .. } => {
+                    matches!(root_of(at), Root::Buffer(param) if signature.param(param).kind != ParamKind::Slice)
+                }
+                _ => matches!(inst, Inst::Image { .. }),
+            }
+        };
+        match inst {
+            Inst::Loop { body, .. } => body.walk(&mut watch),
+            _ => watch(inst),
+        }
+    }
+
     fn fence(&mut self, scope: Scope, acquires: bool, releases: bool) {
         let module = &mut *self.code.module;
         let operands = [module.word(scope as u32), module.semantics(acquires, releases)];
@@ -101,7 +136,10 @@ impl FunctionWriter<'_> {
         let word = match op {
             SyncOp::Barrier => {
                 let group = module.word(Scope::Workgroup as u32);
-                let semantics = module.semantics(true, true);
+                let is_local = !self.has_shared_device_memory;
+                let memory =
+                    if is_local { MemorySemantics::WORKGROUP_MEMORY } else { module.all_memory() };
+                let semantics = module.semantics_for(memory, true, true);
                 return self.code.statement(Op::ControlBarrier, ids(&[group, group, semantics]));
             }
             SyncOp::Fence(ordering) => {

@@ -3,9 +3,11 @@
 
 use kernel_ir::{Def, Exit, Function, FunctionId, IdMap, Inst, Label, Region, SlotId, Type, Value};
 use rspirv::dr::Operand;
-use rspirv::spirv::{LoopControl, Op, Word};
+use rspirv::spirv::{Op, Word};
+use rustc_hash::FxHashMap;
 
 use super::code::Code;
+use super::matrix::Whole;
 use super::writer::{ModuleWriter, Shape, ids};
 use crate::back::legalize::Legal;
 
@@ -23,6 +25,12 @@ pub(super) struct FunctionWriter<'a> {
     pub function: &'a Function,
     pub values: IdMap<Value, Word>,
     pub slots: IdMap<SlotId, Word>,
+    /// By their first scalars.
+    pub matrices: IdMap<Value, Whole>,
+    /// See [`Self::watch_device_memory`].
+    pub has_shared_device_memory: bool,
+    /// The arguments that were [loaded before](Self::preload) the enclosing loops, by type and offset.
+    pub preloaded: Option<FxHashMap<(Type, u32), Word>>,
     breaks: IdMap<Label, Join>,
     continues: IdMap<Label, Join>,
 }
@@ -35,6 +43,9 @@ impl<'a> FunctionWriter<'a> {
             function,
             values: IdMap::default(),
             slots: IdMap::default(),
+            matrices: IdMap::default(),
+            has_shared_device_memory: false,
+            preloaded: None,
             breaks: IdMap::default(),
             continues: IdMap::default(),
         }
@@ -54,6 +65,9 @@ impl<'a> FunctionWriter<'a> {
     pub fn value(&mut self, value: Value) -> Word {
         if let Some(&word) = self.values.get(value) {
             return word;
+        }
+        if let Some(offset) = self.spilled_at(value) {
+            return self.argument(self.function.ty(value), offset);
         }
         let bits = match self.function.def(value) {
             Def::Const(bits) => bits,
@@ -93,7 +107,9 @@ impl<'a> FunctionWriter<'a> {
 
     fn region(&mut self, region: &Region) {
         for inst in &region.insts {
+            self.watch_device_memory(inst);
             match inst {
+                Inst::Let(value) if self.spilled_at(*value).is_some() => {}
                 Inst::Let(value) => {
                     let word = self.compute(*value);
                     self.values.insert(*value, word);
@@ -148,6 +164,7 @@ impl<'a> FunctionWriter<'a> {
                 }
             }
             Inst::Loop { label, params, init, body, .. } => {
+                let has_preloaded = self.preload(body);
                 let (header, latch) = (self.code.module.id(), self.code.module.id());
                 let edges = vec![(self.code.label(), self.value_list(init))];
                 self.code.branch(header);
@@ -155,13 +172,14 @@ impl<'a> FunctionWriter<'a> {
                     self.join(Join { block: header, edges }, params).expect("it has an edge");
                 self.bind(params, &words);
                 let position = self.code.position();
-                let control = Operand::LoopControl(LoopControl::NONE);
+                let control = Operand::LoopControl(self.loop_control(body));
                 self.code.statement(Op::LoopMerge, [ids(&[merge, latch]), vec![control]].concat());
                 self.code.branch(first);
 
                 self.continues.insert(*label, Join { block: latch, edges: Vec::new() });
                 self.code.begin(first);
                 self.region(body);
+                self.preloaded.take_if(|_| has_preloaded);
 
                 // A loop needs its back edge even if nothing continues.
                 let join = self.continues.remove(*label).expect("it was inserted above");

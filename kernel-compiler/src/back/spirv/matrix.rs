@@ -1,15 +1,25 @@
 //! Cooperative matrices. Each is put together from a lane's scalars for one instruction, and taken apart
-//! after it. A driver keeps the scalars in registers either way.
+//! after it. A driver keeps the scalars in registers either way, but copies those of a factor. So a matrix
+//! that was just taken apart is used as it was.
 
-use kernel_ir::{Id, MATRIX_SUMS, MatrixOp, MatrixType, SharedId, Type, Value};
+use kernel_ir::{
+    Id, Inst, MATRIX_SUMS, MatrixOp, MatrixType, Region, SharedId, SyncOp, Type, Value,
+};
 use rspirv::dr::Operand;
 use rspirv::spirv::{
     Capability, CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse,
-    MemoryAccess, Op, Scope, Word,
+    LoopControl, MemoryAccess, Op, Scope, Word,
 };
 
 use super::function::FunctionWriter;
 use super::writer::{Shape, ids};
+
+/// A matrix that has been taken apart.
+pub(super) struct Whole {
+    matrix: Word,
+    ty: Word,
+    parts: Vec<Value>,
+}
 
 /// The SPIR-V types of a matrix.
 #[derive(Clone, Copy)]
@@ -64,6 +74,17 @@ impl FunctionWriter<'_> {
         self.take_apart(kind, matrix, results);
     }
 
+    /// NVIDIA's driver counts a matrix as one value, and would unroll a loop of products until it spilled.
+    pub(super) fn loop_control(&self, body: &Region) -> LoopControl {
+        let mut has_matrices = false;
+        if self.legal.module.target.is_some() {
+            body.walk(&mut |inst| {
+                has_matrices |= matches!(inst, Inst::Sync { op: SyncOp::Matrix(..), .. })
+            });
+        }
+        if has_matrices { LoopControl::DONT_UNROLL } else { LoopControl::NONE }
+    }
+
     fn kind(&mut self, ty: MatrixType, role: CooperativeMatrixUse) -> Kind {
         let shape = self.legal.module.target.and_then(|target| target.matrix_shape(ty));
         let (side, terms) = shape.expect("the module is verified");
@@ -95,6 +116,12 @@ impl FunctionWriter<'_> {
 
     fn assemble(&mut self, ty: MatrixType, role: CooperativeMatrixUse, values: &[Value]) -> Word {
         let kind = self.kind(ty, role);
+        if let Some(whole) = self.matrices.get(values[0])
+            && whole.ty == kind.matrix
+            && whole.parts == values
+        {
+            return whole.matrix;
+        }
         let mut entries = Vec::new();
         for word in self.value_list(values) {
             if kind.per_word == 1 {
@@ -115,6 +142,8 @@ impl FunctionWriter<'_> {
     }
 
     fn take_apart(&mut self, kind: Kind, matrix: Word, results: &[Value]) {
+        self.matrices
+            .insert(results[0], Whole { matrix, ty: kind.matrix, parts: results.to_vec() });
         for (first, &result) in (0..).step_by(kind.per_word as usize).zip(results) {
             let entries: Vec<Word> = (first..first + kind.per_word)
                 .map(|index| self.entry(kind, matrix, index))

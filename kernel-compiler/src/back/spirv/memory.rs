@@ -88,7 +88,7 @@ impl Code<'_> {
     }
 
     /// A pointer to the `ty` that a base and its indices lead to.
-    fn chain(&mut self, class: StorageClass, ty: Word, path: &[Word]) -> Word {
+    pub(super) fn chain(&mut self, class: StorageClass, ty: Word, path: &[Word]) -> Word {
         let pointer = self.module.pointer(class, ty);
         self.instruction(Op::AccessChain, pointer, ids(path))
     }
@@ -109,9 +109,13 @@ impl FunctionWriter<'_> {
             Root::Shared(shared) => {
                 let is_pinned = self.legal.pinned.contains(results);
                 let access = if is_pinned { Access::Pinned } else { Access::Writable };
-                let (pointer, ty) = self.shared_place(shared, from, results);
+                let (pointer, held) = self.shared_place(shared, from, results);
                 let operands = vec![Operand::IdRef(pointer), access.flags(self.code.module).into()];
-                let word = self.code.instruction(Op::Load, ty, operands);
+                let mut word = self.code.instruction(Op::Load, held, operands);
+                if results.len() > 1 && ty != Type::I32 {
+                    let quad = self.quad(ty);
+                    word = self.code.instruction(Op::Bitcast, quad, ids(&[word]));
+                }
                 return self.unpack(results, word);
             }
             Root::Buffer(param) => {
@@ -157,11 +161,15 @@ impl FunctionWriter<'_> {
                 self.code.write(place, word);
             }
             Root::Shared(shared) => {
-                let (pointer, ty) = self.shared_place(shared, to, values);
-                let word = match words[..] {
-                    [word] => word,
-                    _ => self.code.instruction(Op::CompositeConstruct, ty, ids(&words)),
-                };
+                let (pointer, held) = self.shared_place(shared, to, values);
+                let mut word = words[0];
+                if words.len() > 1 {
+                    let quad = self.quad(ty);
+                    word = self.code.instruction(Op::CompositeConstruct, quad, ids(&words));
+                    if quad != held {
+                        word = self.code.instruction(Op::Bitcast, held, ids(&[word]));
+                    }
+                }
                 let mut operands = ids(&[pointer, word]);
                 operands.push(Access::Writable.flags(self.code.module).into());
                 self.code.statement(Op::Store, operands);
@@ -235,19 +243,23 @@ impl FunctionWriter<'_> {
         }
         let index = self.element_index(address, ty);
         let index = self.code.word_op(Op::ShiftRightLogical, index, 2);
-        (self.shared_quad(id, index), self.quad())
+        (self.shared_quad(id, index), self.quad(Type::I32))
     }
 
     pub(super) fn shared_element(&mut self, id: SharedId, address: &Address, ty: Type) -> Word {
-        let (element, index) = (self.code.module.register(ty), self.element_index(address, ty));
+        let element = self.code.module.register(ty);
         if self.code.module.uses.quads.get(id).is_none() {
+            let index = self.element_index(address, ty);
             let variable = self.shared_array(id, element, ty.size());
             return self.code.chain(StorageClass::Workgroup, element, &[variable, index]);
         }
-        let quad = self.quad();
+        let quad = self.quad(Type::I32);
+        // Whole vectors are added last, so that neighbouring accesses share the rest.
+        let index = self.element_index(&Address { offset: address.offset % 16, ..*address }, ty);
+        let first = self.code.word_op(Op::ShiftRightLogical, index, 2);
         let path = [
             self.shared_array(id, quad, 16),
-            self.code.word_op(Op::ShiftRightLogical, index, 2),
+            self.code.word_op(Op::IAdd, first, address.offset / 16),
             self.code.word_op(Op::BitwiseAnd, index, 3),
         ];
         self.code.chain(StorageClass::Workgroup, element, &path)
@@ -255,13 +267,13 @@ impl FunctionWriter<'_> {
 
     /// A pointer to one of the vectors in group memory that holds them.
     pub(super) fn shared_quad(&mut self, id: SharedId, index: Word) -> Word {
-        let quad = self.quad();
+        let quad = self.quad(Type::I32);
         let variable = self.shared_array(id, quad, 16);
         self.code.chain(StorageClass::Workgroup, quad, &[variable, index])
     }
 
-    fn quad(&mut self) -> Word {
-        let word = self.code.module.register(Type::I32);
+    fn quad(&mut self, ty: Type) -> Word {
+        let word = self.code.module.register(ty);
         self.code.module.ty(Shape::Vector(word, 4))
     }
 
@@ -312,48 +324,6 @@ impl FunctionWriter<'_> {
             word = self.code.word_op(Op::ShiftRightLogical, word, size.ilog2());
         }
         word
-    }
-
-    /// The 32- or 64-bit scalar at an offset in the argument block.
-    pub(super) fn argument(&mut self, ty: Type, offset: u32) -> Word {
-        if let Some(default) = self.legal.module.signature.spec_word(offset) {
-            return self.code.module.spec_constant(offset / 4, default);
-        }
-        let spilled = self.legal.module.signature.block_size() > abi::PUSH_SIZE;
-        if !spilled || offset < abi::SPILL_ADDRESS {
-            return self.pushed(ty, offset);
-        }
-        let block = self.pushed(Type::I64, abi::SPILL_ADDRESS);
-        let place = self.code.place(block, offset, (ty, 1), Access::ReadOnly);
-        self.code.read(place)
-    }
-
-    fn pushed(&mut self, ty: Type, offset: u32) -> Word {
-        let low = self.pushed_word(offset);
-        let bits = match ty {
-            Type::I32 => return low,
-            Type::F32 => low,
-            _ => {
-                let (high, lane) =
-                    (self.pushed_word(offset + 4), self.code.module.register(Type::I32));
-                let pair = self.code.module.ty(Shape::Vector(lane, 2));
-                self.code.instruction(Op::CompositeConstruct, pair, ids(&[low, high]))
-            }
-        };
-        self.code.op(Op::Bitcast, ty, &[bits])
-    }
-
-    fn pushed_word(&mut self, offset: u32) -> Word {
-        let size = self.legal.module.signature.block_size().min(abi::PUSH_SIZE);
-        let module = &mut *self.code.module;
-        let variable = module.global(Global::PushConstants, |module| {
-            let member = module.ty(Shape::Words(size / 4));
-            (module.ty(Shape::Block { member, read_only: false }), None)
-        });
-        let (ty, path) =
-            (module.register(Type::I32), [variable, module.word(0), module.word(offset / 4)]);
-        let pointer = self.code.chain(StorageClass::PushConstant, ty, &path);
-        self.code.op(Op::Load, Type::I32, &[pointer])
     }
 }
 

@@ -5,6 +5,7 @@
 //! run it. The execution modes for float controls depend on the device, and are the runtime's to
 //! add.
 
+mod arguments;
 mod code;
 mod cooperation;
 mod disguise;

@@ -140,14 +140,29 @@ impl FunctionWriter<'_> {
             BinaryOp::FAdd => return self.float_op(Op::FAdd, ty, operands),
             BinaryOp::FSub => return self.float_op(Op::FSub, ty, operands),
             BinaryOp::FMul => return self.float_op(Op::FMul, ty, operands),
-            BinaryOp::UMulHigh
-            | BinaryOp::SMulHigh
-            | BinaryOp::SRem
-            | BinaryOp::FDiv
-            | BinaryOp::FMin
-            | BinaryOp::FMax => unreachable!("legalisation leaves no {op:?}"),
+            BinaryOp::FMin => return self.extreme(Glsl::NMin, Op::FOrdGreaterThan, ty, operands),
+            BinaryOp::FMax => return self.extreme(Glsl::NMax, Op::FOrdLessThan, ty, operands),
+            BinaryOp::UMulHigh | BinaryOp::SMulHigh | BinaryOp::SRem | BinaryOp::FDiv => {
+                unreachable!("legalisation leaves no {op:?}")
+            }
         };
         self.code.op(op, ty, operands)
+    }
+
+    /// The second of two floats if the first `loses` to it or is a NaN, and otherwise the first.
+    fn extreme(&mut self, native: Glsl, loses: Op, ty: Type, operands: &[Word]) -> Word {
+        let (code, first, second) = (&mut self.code, operands[0], operands[1]);
+        let tests =
+            [code.op(loses, Type::Bool, operands), code.op(Op::IsNan, Type::Bool, &[first])];
+        let is_second = code.op(Op::LogicalOr, Type::Bool, &tests);
+        let chosen = code.op(Op::Select, ty, &[is_second, second, first]);
+        if ty == Type::F64 {
+            return chosen;
+        }
+        let flag = [code.module.spec_constant(abi::NATIVE_MIN_MAX, 0), code.module.word(0)];
+        let (is_native, native) =
+            (code.op(Op::INotEqual, Type::Bool, &flag), code.glsl(native, ty, operands));
+        code.op(Op::Select, ty, &[is_native, native, chosen])
     }
 
     fn cast(&mut self, op: CastOp, from: Type, to: Type, a: Word) -> Word {
