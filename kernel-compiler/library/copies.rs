@@ -30,7 +30,24 @@ fn start<T: Copy>(to: &mut T, from: &T) {
             return;
         }
     }
-    let value = *from;
+    write(to, *from);
+}
+
+/// Of 16 aligned bytes. The instruction reads nothing if it is to write zeros, and needs no branch.
+fn start_or_zero<T: Copy + Default>(to: &mut T, from: &[T], index: usize) {
+    if intrinsics::has_target("sm_80") {
+        if (intrinsics::locate(&*to).0 != 0) & intrinsics::locate(from).1 {
+            let len: u32 = if index < from.len() { 16 } else { 0 };
+            let (to, from) =
+                (intrinsics::ptx_address(&*to), intrinsics::ptx_address(element(from, index)));
+            let text = "cp.async.cg.shared.global [$0], [$1], 16, $2;";
+            return intrinsics::ptx(text, (), (to, from, len), "memory");
+        }
+    }
+    write(to, if index < from.len() { *element(from, index) } else { T::default() });
+}
+
+fn write<T>(to: &mut T, value: T) {
     intrinsics::tell_checker("begin", 0);
     *to = value;
     intrinsics::tell_checker("end", 0);

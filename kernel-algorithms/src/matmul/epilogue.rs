@@ -1,11 +1,11 @@
 //! What becomes of each sum.
 
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Element, Error};
+use kernel_runtime::{Element, Error, Slice};
 
 pub use self::code::{Destination, Epilogue, Position, Sink, Unchanged};
 use super::Input;
-use super::job::Job;
+use super::job::{Job, Outlet};
 
 #[device]
 mod code {
@@ -76,18 +76,42 @@ mod code {
     }
 
     impl<T: Input, E: Epilogue> Sink<'_, T, E> {
+        /// Whether [`put_plainly`](Self::put_plainly) serves everything above and to the left of a place.
+        pub fn is_plain(&self, bottom: usize, right: usize) -> bool {
+            let to = self.to;
+            (bottom <= to.rows) & (right <= to.columns) & (to.beta == 0.0) & !to.is_transposed
+        }
+
+        /// Does what [`put`](Self::put) does for each of some runs, in a fraction of the instructions.
+        pub fn put_plainly<const N: usize, const R: usize>(
+            &mut self,
+            places: [[usize; 2]; R],
+            mut runs: [[f32; N]; R],
+        ) {
+            for (index, sum) in runs.as_flattened_mut().iter_mut().enumerate() {
+                loops::unroll();
+                let [row, column] = places[index / N];
+                let at = Position { batch: self.batch, row, column: column + index % N };
+                *sum = self.epilogue.apply(self.to.alpha.mul_add(*sum, 0.0), at, self.data);
+            }
+            let starts = places.map(|[row, column]| self.start(row, column));
+            if self.is_wide() {
+                write_runs(self.wide, starts, runs)
+            } else {
+                write_runs(self.narrow, starts, runs)
+            }
+        }
+
         /// Takes the sums of neighbours in a stored row, and ignores those past the matrix's edge.
         pub fn put<const N: usize>(&mut self, row: usize, column: usize, mut sums: [f32; N]) {
-            let Destination { rows, columns, stride, step, alpha, beta, is_transposed } = self.to;
+            let Destination { rows, columns, alpha, beta, is_transposed, .. } = self.to;
             if (row >= rows) | (column >= columns) {
                 return;
             }
-            let (start, count) =
-                (self.batch * step + row * stride + column, N.min(columns - column));
-            let is_wide = size_of::<T>() == 4 || self.narrow.is_empty();
+            let (start, count) = (self.start(row, column), N.min(columns - column));
             let mut old = [0.0; N];
             if beta != 0.0 {
-                old = if is_wide {
+                old = if self.is_wide() {
                     read(&self.wide[start..][..count])
                 } else {
                     read(&self.narrow[start..][..count])
@@ -106,11 +130,19 @@ mod code {
                     );
                 }
             }
-            if is_wide {
+            if self.is_wide() {
                 write(&mut self.wide[start..][..count], sums);
             } else {
                 write(&mut self.narrow[start..][..count], sums);
             }
+        }
+
+        fn is_wide(&self) -> bool {
+            size_of::<T>() == 4 || self.narrow.is_empty()
+        }
+
+        fn start(&self, row: usize, column: usize) -> usize {
+            self.batch * self.to.step + row * self.to.stride + column
         }
     }
 
@@ -122,6 +154,18 @@ mod code {
             }
         }
         values
+    }
+
+    fn write_runs<T: Input, const N: usize, const R: usize>(
+        to: &mut [T],
+        starts: [usize; R],
+        runs: [[f32; N]; R],
+    ) {
+        for (start, values) in starts.into_iter().zip(runs) {
+            loops::unroll();
+            let run = to.get_mut(start..).and_then(|rest| rest.first_chunk_mut());
+            *run.expect("the block is inside the result") = values.map(T::narrow);
+        }
     }
 
     fn write<T: Input, const N: usize>(to: &mut [T], values: [f32; N]) {
@@ -146,6 +190,16 @@ mod code {
 pub trait Compiled<T: Input>: Epilogue<Data: Element> {
     #[doc(hidden)]
     fn launch(job: Job<'_, T, Self>) -> Result<(), Error>;
+
+    #[doc(hidden)]
+    fn launch_unchanged(job: Job<'_, T, Unchanged>) -> Result<(), Error>;
+
+    #[doc(hidden)]
+    fn add_parts(
+        sums: Slice<'_, f32>,
+        batch_and_parts: [usize; 2],
+        out: Outlet<'_, T, Self>,
+    ) -> Result<(), Error>;
 }
 
 /// Compiles [`Matmul`](crate::matmul::Matmul) with an epilogue, for factors of each type after `for`.
@@ -237,6 +291,9 @@ macro_rules! __compile_matmul {
         ::kernel_runtime::instantiate!($(
             ::kernel_algorithms::matmul::__private::multiply<$input, $epilogue, $m, $n>
         ),+);
+        ::kernel_runtime::instantiate!(
+            ::kernel_algorithms::matmul::__private::add_parts<$input, $epilogue>
+        );
         $(::kernel_runtime::instantiate!(
             ::kernel_algorithms::matmul::__private::$hopper<$input, $epilogue>
         );)?
@@ -246,12 +303,12 @@ macro_rules! __compile_matmul {
                 mut job: $crate::matmul::__private::Job<'_, $input, Self>,
             ) -> ::core::result::Result<(), ::kernel_runtime::Error> {
                 use $crate::matmul::__private::{Block, multiply};
-                let (depth, lines, to, own) = (job.depth, job.lines, job.to, job.epilogue);
-                let (a, b, data) = (&job.a, &job.b, &job.data);
+                let (depth, terms, lines) = (job.depth, job.terms, job.lines);
+                let (a, b, to, own, data) = (&job.a, &job.b, job.out.to, job.out.epilogue, &job.out.data);
                 $(if job.is_for_hopper {
                     let launch = job.on_hopper()?;
                     let ([a_map, b_map, c_map], plan) = (launch.maps, launch.plan);
-                    let (narrow, wide) = (&mut job.narrow, &mut job.wide);
+                    let (narrow, wide) = (&mut job.out.narrow, &mut job.out.wide);
                     // SAFETY: `on_hopper` made the maps, the plan and the groups from these arguments.
                     let kernel = unsafe {
                         $crate::matmul::__private::$hopper::<$input, Self>(
@@ -263,15 +320,33 @@ macro_rules! __compile_matmul {
                         .with_b_by_terms(job.is_by_terms[1])
                         .launch_groups(a.device(), launch.groups);
                 })?
-                let (narrow, wide) = (&mut job.narrow, &mut job.wide);
+                let (narrow, wide) = (&mut job.out.narrow, &mut job.out.wide);
                 match job.block {$(
                     Block::$block => {
-                        multiply::<$input, Self, $m, $n>(depth, lines, to, own, a, b, data, narrow, wide)
+                        multiply::<$input, Self, $m, $n>(depth, terms, lines, to, own, a, b, data, narrow, wide)
                             .with_a_by_terms(job.is_by_terms[0])
                             .with_b_by_terms(job.is_by_terms[1])
                             .launch_groups(a.device(), job.groups)
                     }
                 )+}
+            }
+
+            fn launch_unchanged(
+                job: $crate::matmul::__private::Job<'_, $input, $crate::matmul::Unchanged>,
+            ) -> ::core::result::Result<(), ::kernel_runtime::Error> {
+                <$crate::matmul::Unchanged as $crate::matmul::Compiled<$input>>::launch(job)
+            }
+
+            fn add_parts(
+                sums: ::kernel_runtime::Slice<'_, f32>,
+                [batch, parts]: [usize; 2],
+                mut out: $crate::matmul::__private::Outlet<'_, $input, Self>,
+            ) -> ::core::result::Result<(), ::kernel_runtime::Error> {
+                let (to, narrow, wide) = (out.to, &mut out.narrow, &mut out.wide);
+                $crate::matmul::__private::add_parts::<$input, Self>(
+                    parts, to, out.epilogue, &sums, &out.data, narrow, wide,
+                )
+                .launch(sums.device(), [to.columns, to.rows, batch])
             }
         }
     };

@@ -245,7 +245,7 @@ mod code {
                 let own: [f32; 32] = core::array::from_fn(|index| sums[index]);
                 if plan.has_map & is_whole {
                     send(own, [left, top], &mut outbox.0[quarter as usize % 2], c, &sink);
-                } else {
+                } else if (top as usize) < sink.to.rows && (left as usize) < sink.to.columns {
                     put(own, [left, top], outbox, &mut sink);
                 }
                 for index in 0..96 {

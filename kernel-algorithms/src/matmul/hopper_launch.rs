@@ -24,7 +24,7 @@ pub struct OnHopper {
 impl<T: Input, E: Epilogue> Job<'_, T, E> {
     /// The squares of the result, and the clusters that can take one at once, if the kernel can do the job.
     pub(super) fn hopper_squares(&self) -> Option<[usize; 2]> {
-        let (offer, to) = (self.a.device().capabilities(), self.to);
+        let (offer, to) = (self.a.device().capabilities(), self.out.to);
         let squares = to.rows.div_ceil(256) * to.columns.div_ceil(256) * self.groups[1];
         let can_map = |it: &Lines| it.stride >= it.width && it.stride.max(it.step) <= LIMIT;
         let suits = offer.targets.contains(&Target::Sm90a)
@@ -38,7 +38,8 @@ impl<T: Input, E: Epilogue> Job<'_, T, E> {
 
     /// For a job that has [`hopper_squares`](Self::hopper_squares).
     pub fn on_hopper(&self) -> Result<OnHopper, Error> {
-        let ([squares, clusters], to) = (self.hopper_squares().expect("it was chosen"), self.to);
+        let ([squares, clusters], to) =
+            (self.hopper_squares().expect("it was chosen"), self.out.to);
         let (a, b) = (self.map(0, self.a, to.rows)?, self.map(1, self.b, to.columns)?);
 
         // The copy engine stores whole chunks, so it must not meet a row that ends inside one.
@@ -49,8 +50,8 @@ impl<T: Input, E: Epilogue> Job<'_, T, E> {
             && !to.is_transposed
             && (to.columns | pitches[0] | pitches[1]).is_multiple_of(PER_CHUNK)
             && pitches.iter().all(|pitch| (to.columns..=LIMIT).contains(pitch))
-            && self.narrow.device_address().is_multiple_of(size_of::<Chunk>() as u64)
-            && let Some(halves) = self.narrow.cast::<u16>().filter(|halves| !halves.is_empty())
+            && self.out.narrow.device_address().is_multiple_of(size_of::<Chunk>() as u64)
+            && let Some(halves) = self.out.narrow.cast::<u16>().filter(|halves| !halves.is_empty())
         {
             let shape = [to.columns, to.rows, batch];
             c = Some(TensorMap::new(&halves, shape, pitches, [64, 16, 1], Swizzle::Bytes128)?);

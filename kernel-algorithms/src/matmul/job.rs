@@ -1,14 +1,12 @@
-//! Chooses a kernel for a product, and lays out its launch.
+//! Lays out the launches of a product.
 
 use kernel_runtime::matrix::Chunk;
-use kernel_runtime::{Backend, Device, Error, Slice, SliceMut, bf16, f16};
+use kernel_runtime::{Error, Slice, SliceMut, bf16, f16};
 
-use super::epilogue::{Compiled, Destination, Epilogue};
+use super::epilogue::{Compiled, Destination, Epilogue, Unchanged};
 use super::operand::{Input, Lines, Operand};
+use super::plan::{Block, Plan, Work};
 use super::view::MatrixMut;
-
-/// About as many as a large GPU has, which Vulkan does not tell.
-const PROCESSORS: u32 = 128;
 
 /// What a product of `T`s can be stored as: `T` or `f32`.
 #[diagnostic::on_unimplemented(
@@ -20,121 +18,94 @@ impl<T: Input> Output<T> for f32 {}
 impl Output<f16> for f16 {}
 impl Output<bf16> for bf16 {}
 
-/// What a wave of Hopper's kernel costs, in the units of [`Block::quickest`].
-const HOPPER_COST: usize = 4;
-
-/// The part of the result that one group works out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Block {
-    /// 64 by 64.
-    Small,
-    /// 128 by 128.
-    Medium,
-    /// 128 by 256.
-    Large,
-}
-
-/// The arguments of the kernels, which say what they mean.
+/// The arguments of the kernels that multiply, which say what they mean.
 #[expect(missing_docs)]
 pub struct Job<'a, T, E: Epilogue> {
     pub block: Block,
     /// Whether Hopper's kernel is to run, and not that of `block`.
     pub is_for_hopper: bool,
-    pub groups: [usize; 2],
+    pub groups: [usize; 3],
     pub depth: usize,
+    pub terms: usize,
     pub lines: [Lines; 2],
     pub is_by_terms: [bool; 2],
-    pub to: Destination,
-    pub epilogue: E,
     pub a: Slice<'a, Chunk>,
     pub b: Slice<'a, Chunk>,
+    pub out: Outlet<'a, T, E>,
+}
+
+/// The arguments from which a kernel makes its sink.
+#[expect(missing_docs)]
+pub struct Outlet<'a, T, E: Epilogue> {
+    pub to: Destination,
+    pub epilogue: E,
     pub data: Slice<'a, E::Data>,
     pub narrow: SliceMut<'a, T>,
     pub wide: SliceMut<'a, f32>,
 }
 
-impl Block {
-    /// The block with the least cost, and that cost. Groups run in waves that fill the device, and a larger
-    /// block does its work at less cost.
-    fn quickest(
-        device: &Device,
-        is_half: bool,
-        [rows, columns]: [usize; 2],
-        batch: usize,
-    ) -> (Block, usize) {
-        let offer = device.capabilities();
-        let at_once =
-            offer.multiprocessors.unwrap_or(if offer.gpu { PROCESSORS } else { 1 }) as usize;
-        let waves = |block: Block| (block.count(rows, columns) * batch).div_ceil(at_once);
-        let [large, medium, small] = match device.backend() {
-            _ if is_half => [10, 7, 3],
-            // Two medium blocks run at once on a multiprocessor there.
-            Backend::Cuda => [11, 5, 2],
-            _ => [10, 6, 2],
-        };
-        let costs = [(Block::Large, large), (Block::Medium, medium), (Block::Small, small)];
-        let costs = costs.map(|(block, cost)| (block, waves(block) * cost));
-        costs.into_iter().min_by_key(|&(_, cost)| cost).expect("there are three")
-    }
-
-    fn count(self, rows: usize, columns: usize) -> usize {
-        match self {
-            Block::Small => rows.div_ceil(64) * columns.div_ceil(64),
-            Block::Medium => rows.div_ceil(128) * columns.div_ceil(128),
-            Block::Large => rows.div_ceil(128) * columns.div_ceil(256),
+impl<'a, T: Input, E: Epilogue> Job<'a, T, E> {
+    fn new(work: Work, plan: Plan, [a, b]: [&'a Operand; 2], out: Outlet<'a, T, E>) -> Self {
+        Job {
+            block: plan.block,
+            is_for_hopper: false,
+            groups: [plan.block.count(work.rows, work.columns), work.batch, plan.parts],
+            depth: work.depth,
+            terms: plan.terms,
+            lines: [a.lines, b.lines],
+            is_by_terms: [a.is_by_terms, b.is_by_terms],
+            a: a.chunks(),
+            b: b.chunks(),
+            out,
         }
     }
 }
 
-impl<T: Input, E: Compiled<T>> Job<'_, T, E> {
-    pub(super) fn run<O: Output<T>>(
-        epilogue: E,
-        [a, b]: [&Operand; 2],
-        depth: usize,
-        [alpha, beta]: [f32; 2],
-        mut c: MatrixMut<'_, O>,
-        data: Option<Slice<'_, E::Data>>,
-        is_portable: bool,
-    ) -> Result<(), Error> {
-        let (device, shape) = (c.elements.device().clone(), c.shape.plain());
-        let (rows, columns, stride, step) = (shape.rows, shape.columns, shape.stride, shape.step);
-        let to = Destination {
-            rows,
-            columns,
-            stride,
-            step,
-            alpha,
-            beta,
-            is_transposed: shape.is_transposed,
-        };
-        let (block, cost) =
-            Block::quickest(&device, size_of::<T>() == 2, [rows, columns], shape.count);
+pub(super) fn run<T: Input, O: Output<T>, E: Compiled<T>>(
+    epilogue: E,
+    factors: [&Operand; 2],
+    depth: usize,
+    [alpha, beta]: [f32; 2],
+    mut c: MatrixMut<'_, O>,
+    data: Option<Slice<'_, E::Data>>,
+    is_portable: bool,
+) -> Result<(), Error> {
+    let (device, shape) = (c.elements.device().clone(), c.shape.plain());
+    let (rows, columns, stride, step) = (shape.rows, shape.columns, shape.stride, shape.step);
+    let is_transposed = shape.is_transposed;
+    let to = Destination { rows, columns, stride, step, alpha, beta, is_transposed };
+    let work = Work { rows, columns, depth, batch: shape.count, is_half: size_of::<T>() == 2 };
+    let plan = work.plan(&device);
 
-        let (mut no_narrow, mut no_wide, no_data) =
-            (device.allocate(0)?, device.allocate(0)?, device.allocate(0)?);
-        let (narrow, wide) = match size_of::<O>() {
-            4 => (Some(no_narrow.slice_mut(..)), c.elements.cast_mut()),
-            _ => (c.elements.cast_mut(), Some(no_wide.slice_mut(..))),
-        };
-        let (narrow, wide) = narrow.zip(wide).expect("the result holds `T` or `f32`");
-        let mut job = Job {
-            block,
-            is_for_hopper: false,
-            groups: [block.count(rows, columns), shape.count],
-            depth,
-            lines: [a.lines, b.lines],
-            is_by_terms: [a.is_by_terms, b.is_by_terms],
-            to,
-            epilogue,
-            a: a.chunks(),
-            b: b.chunks(),
-            data: data.unwrap_or(no_data.slice(..)),
-            narrow,
-            wide,
-        };
-        let squares = job.hopper_squares().filter(|_| !is_portable);
-        job.is_for_hopper =
-            squares.is_some_and(|[all, at_once]| all.div_ceil(at_once) * HOPPER_COST <= cost);
-        E::launch(job)
+    let (mut no_narrow, mut no_wide, no_data) =
+        (device.allocate(0)?, device.allocate(0)?, device.allocate(0)?);
+    let (narrow, wide) = match size_of::<O>() {
+        4 => (Some(no_narrow.slice_mut(..)), c.elements.cast_mut()),
+        _ => (c.elements.cast_mut(), Some(no_wide.slice_mut(..))),
+    };
+    let (narrow, wide) = narrow.zip(wide).expect("the result holds `T` or `f32`");
+    let out = Outlet { to, epilogue, data: data.unwrap_or(no_data.slice(..)), narrow, wide };
+    let mut job = Job::new(work, plan, factors, out);
+    job.is_for_hopper = job.hopper_squares().is_some_and(|[all, at_once]| {
+        !is_portable && work.time_on_hopper(all.div_ceil(at_once)) <= plan.time
+    });
+    if job.is_for_hopper || plan.parts == 1 {
+        return E::launch(job);
     }
+
+    let step = rows * columns;
+    let (mut sums, mut no_narrow, no_data) = (
+        device.allocate(step * plan.parts * work.batch)?,
+        device.allocate(0)?,
+        device.allocate(0)?,
+    );
+    let parts = Outlet {
+        to: Destination { stride: columns, step, alpha: 1.0, beta: 0.0, ..to },
+        epilogue: Unchanged,
+        data: no_data.slice(..),
+        narrow: no_narrow.slice_mut(..),
+        wide: sums.slice_mut(..),
+    };
+    E::launch_unchanged(Job::new(work, plan, factors, parts))?;
+    E::add_parts(sums.slice(..), [work.batch, plan.parts], job.out)
 }

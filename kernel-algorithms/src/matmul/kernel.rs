@@ -1,96 +1,25 @@
-//! The kernel: which block of the result each group takes, and what it reads for that.
+//! The kernels: which block of the result each group takes, and the sum of a split product's parts.
 
 use kernel_runtime::matrix::Chunk;
 use kernel_runtime::prelude::*;
 
-pub use self::code::{Panel, Reader, THREADS};
 use super::epilogue::{Destination, Epilogue, Sink};
 use super::operand::{Input, Lines};
+use super::panel::{Panel, THREADS};
 use super::{lanewise, tiled};
-
-#[device]
-mod code {
-    use kernel_runtime::matrix::Chunk;
-
-    pub const THREADS: usize = 256;
-
-    /// The part of a factor that a block needs: all the terms for some of the product's rows or columns.
-    ///
-    /// Past the matrix's edge it holds whatever follows in memory, which reaches only sums that are never
-    /// stored. Past the last term it holds zeros.
-    #[derive(Clone, Copy)]
-    pub struct Panel<'a> {
-        pub chunks: &'a [Chunk],
-        pub width: usize,
-        pub stride: usize,
-        pub is_by_terms: bool,
-        /// The first of its rows or columns.
-        pub first: usize,
-    }
-
-    /// What one thread reads of a panel, in each step along its terms.
-    #[derive(Clone, Copy)]
-    pub struct Reader {
-        origin: usize,
-        per_step: usize,
-        per_pass: usize,
-        /// The first step in which its units are past the end of their rows.
-        end: usize,
-    }
-
-    impl Panel<'_> {
-        /// Deals out steps of `depth` terms for `extent` rows or columns, in units of `unit` entries of
-        /// which a chunk has `per_chunk`. The threads cover a step in one or more passes.
-        pub fn reader(
-            self,
-            thread: usize,
-            [extent, depth]: [usize; 2],
-            unit: usize,
-            per_chunk: usize,
-        ) -> Reader {
-            let stride = self.stride * per_chunk;
-            if self.is_by_terms {
-                let across = extent / unit;
-                let (line, along) = (thread / across, thread % across);
-                let origin = line * stride + self.first / unit + along;
-                Reader {
-                    origin,
-                    per_step: depth * stride,
-                    per_pass: THREADS / across * stride,
-                    end: usize::MAX,
-                }
-            } else {
-                let across = depth / unit;
-                let (line, along) = (thread / across, thread % across);
-                let end = (self.width * per_chunk).saturating_sub(along).div_ceil(across);
-                let origin = (self.first + line) * stride + along;
-                Reader { origin, per_step: across, per_pass: THREADS / across * stride, end }
-            }
-        }
-    }
-
-    impl Reader {
-        /// The thread's unit, unless zeros stand for it.
-        pub fn get<U>(self, units: &[U], step: usize, pass: usize) -> Option<&U> {
-            let len = if step < self.end { units.len() } else { 0 };
-            units[..len].get(self.index(step, pass))
-        }
-
-        pub fn index(self, step: usize, pass: usize) -> usize {
-            self.origin + step * self.per_step + pass * self.per_pass
-        }
-    }
-}
 
 /// Neighbouring groups go down this many rows of blocks before they go across, so that those which run
 /// together share more of their factors in the cache.
 #[device]
-const BAND: usize = 16;
+const BAND: u32 = 16;
 
 /// Each group works out a block of `64 * M` by `64 * N`, whose entries have `depth` terms.
+///
+/// Along z those are split into parts of `terms`. The sink takes each part for a matrix of its batch.
 #[kernel(group = THREADS)]
 pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
     depth: usize,
+    terms: usize,
     lines: [Lines; 2],
     to: Destination,
     epilogue: E,
@@ -102,31 +31,44 @@ pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
     #[spec(default = false)] a_by_terms: bool,
     #[spec(default = true)] b_by_terms: bool,
 ) {
-    let [number, batch] = group::index_xy();
-    let (down, across) = (to.rows.div_ceil(64 * M), to.columns.div_ceil(64 * N).max(1));
-    let (band, within) = (number / (BAND * across) * BAND, number % (BAND * across));
+    let ([number, batch, part], [_, _, parts]) = (group::index_xyz(), group::count_xyz());
+    // The groups on an axis fit a `u32`, which is much quicker to divide.
+    let (number, down) = (number as u32, to.rows.div_ceil(64 * M) as u32);
+    let banded = (to.columns.div_ceil(64 * N) as u32).saturating_mul(BAND).max(1);
+    let (band, within) = (number / banded * BAND, number % banded);
     let height = (down - band).clamp(1, BAND);
-    let (top, left) = ((band + within % height) * 64 * M, within / height * 64 * N);
+    let top = (band + within % height) as usize * 64 * M;
+    let left = (within / height) as usize * 64 * N;
 
-    let [of_a, of_b] = lines;
-    let a = Panel {
-        chunks: of_a.of(a, batch),
-        width: of_a.width,
-        stride: of_a.stride,
-        is_by_terms: a_by_terms,
-        first: top,
+    let skipped = part * terms;
+    let panel = |chunks, lines: Lines, is_by_terms: bool, first: usize| {
+        let start =
+            if is_by_terms { skipped * lines.stride } else { skipped * size_of::<T>() / 16 };
+        let (chunks, terms) = (lines.of(chunks, batch), terms.min(depth - skipped));
+        Panel { chunks, start, stride: lines.stride, is_by_terms, first, terms }
     };
-    let b = Panel {
-        chunks: of_b.of(b, batch),
-        width: of_b.width,
-        stride: of_b.stride,
-        is_by_terms: b_by_terms,
-        first: left,
-    };
-    let sink = Sink { to, batch, epilogue, data, narrow, wide };
+    let (a, b) = (panel(a, lines[0], a_by_terms, top), panel(b, lines[1], b_by_terms, left));
+    let sink = Sink { to, batch: batch * parts + part, epilogue, data, narrow, wide };
     if T::has_tiles() | E::__ALWAYS_IN_TILES {
-        tiled::multiply::<T, E, M, N>(depth, a, b, sink);
+        tiled::multiply::<T, E, M, N>(a, b, sink);
     } else {
-        lanewise::multiply::<T, E, M, N>(depth, a, b, sink);
+        lanewise::multiply::<T, E, M, N>(a, b, sink);
     }
+}
+
+/// Each thread adds up an entry's parts, in order. `sums` holds those of each product one after another.
+#[kernel]
+pub fn add_parts<T: Input, E: Epilogue>(
+    parts: usize,
+    to: Destination,
+    epilogue: E,
+    sums: &[f32],
+    data: &[E::Data],
+    narrow: &mut [T],
+    wide: &mut [f32],
+) {
+    let ([column, row, batch], [columns, rows, _]) = (grid::xyz(), grid::size_xyz());
+    let first = (batch * parts * rows + row) * columns + column;
+    let total = (0..parts).map(|part| sums[first + part * rows * columns]).sum();
+    Sink { to, batch, epilogue, data, narrow, wide }.put(row, column, [total]);
 }

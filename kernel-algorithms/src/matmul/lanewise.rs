@@ -13,8 +13,8 @@ mod code {
     use kernel_runtime::prelude::*;
 
     use crate::matmul::epilogue::{Epilogue, Sink};
-    use crate::matmul::kernel::{Panel, Reader, THREADS};
     use crate::matmul::operand::Input;
+    use crate::matmul::panel::{Panel, Reader, THREADS};
 
     /// A panel of `64 * K` rows or columns on its way through group memory, in steps of `depth` terms.
     struct Stream<'a, const K: usize> {
@@ -37,11 +37,12 @@ mod code {
             K * self.depth / 16
         }
 
-        fn read<T: Input>(&mut self, step: usize) {
+        fn read<T: Input>(&mut self, step: u32) {
             let quads = Chunk::view::<T>(self.panel.chunks).as_chunks::<4>().0;
             for pass in 0..self.passes() {
                 loops::unroll();
-                self.held[pass] = match self.reader.get(quads, step, pass) {
+                let quads = self.reader.unless_past(quads, step, pass);
+                self.held[pass] = match quads.get(self.reader.index(step, pass)) {
                     Some(&[a, b, c, d]) => [a.widen(), b.widen(), c.widen(), d.widen()],
                     None => [0.0; 4],
                 };
@@ -76,7 +77,6 @@ mod code {
 
     /// Works out a block of `64 * M` by `64 * N`.
     pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
-        depth: usize,
         a: Panel<'_>,
         b: Panel<'_>,
         mut sink: Sink<'_, T, E>,
@@ -88,14 +88,14 @@ mod code {
         // 32 neighbours stand four by eight, so that they read little of either factor.
         let thread = group::thread();
         let (y, x) = (thread / 64 * 4 + thread / 8 % 4, thread / 32 % 2 * 8 + thread % 8);
-        let (top, left) = (a.first + 4 * y, b.first + 4 * x);
+        let (top, left, steps) = (a.first + 4 * y, b.first + 4 * x, a.terms.div_ceil(terms) as u32);
         let (mut a, mut b) = (Stream::<M>::new::<T>(a, terms), Stream::<N>::new::<T>(b, terms));
 
         let mut sums = [[[[0.0f32; 4]; N]; 4]; M];
         a.read::<T>(0);
         b.read::<T>(0);
-        for step in 0..depth.div_ceil(terms) {
-            let (of_a, of_b) = memory[step % 2 * size..][..size].split_at_mut(middle);
+        for step in 0..steps {
+            let (of_a, of_b) = memory[step as usize % 2 * size..][..size].split_at_mut(middle);
             a.store(of_a);
             b.store(of_b);
             a.read::<T>(step + 1);

@@ -23,13 +23,15 @@ mod job;
 mod kernel;
 mod lanewise;
 mod operand;
+mod panel;
+mod plan;
+mod stream;
 mod tiled;
 mod view;
 
 use kernel_runtime::{AsSlice, Error, Slice};
 
 pub use self::epilogue::{Compiled, Epilogue, Position, Unchanged};
-use self::job::Job;
 pub use self::job::Output;
 pub use self::operand::Input;
 use self::operand::Operand;
@@ -40,8 +42,9 @@ use crate::arguments::{refuse, same_device};
 #[doc(hidden)]
 pub mod __private {
     pub use super::hopper::multiply_on_hopper;
-    pub use super::job::{Block, Job};
-    pub use super::kernel::multiply;
+    pub use super::job::{Job, Outlet};
+    pub use super::kernel::{add_parts, multiply};
+    pub use super::plan::Block;
 }
 
 /// Sets `c` to the product of `a` and `b`. [`Matmul`] has the rest of the options.
@@ -135,6 +138,6 @@ impl<'a, T: Input, E: Epilogue> Matmul<'a, T, E> {
         }
         let depth = if alpha == 0.0 { 0 } else { left[1] };
         let (a, b) = (Operand::new(a, depth)?, Operand::new(b.transposed(), depth)?);
-        Job::run(epilogue, [&a, &b], depth, [alpha, beta], c, data, is_portable)
+        job::run(epilogue, [&a, &b], depth, [alpha, beta], c, data, is_portable)
     }
 }

@@ -6,6 +6,7 @@ use kernel_runtime::{Error, Slice};
 
 pub use self::code::{Input, Lines};
 use super::view::{Matrix, Shape};
+use crate::arguments::refuse;
 
 #[device]
 mod code {
@@ -80,6 +81,9 @@ mod code {
     }
 }
 
+/// The most terms, and the most chunks from a factor's first to its last. The kernels count both in 32 bits.
+const LIMIT: usize = (1 << 31) - 1;
+
 /// A factor, as a matrix whose rows are the product's rows or columns, and whose columns are its terms.
 pub struct Operand<'a> {
     storage: Storage<'a>,
@@ -104,6 +108,10 @@ impl<'a> Operand<'a> {
         let Shape { rows, columns, stride, step, is_transposed: is_by_terms, .. } = shape;
         let elements = matrix.elements.slice(..shape.span().unwrap_or(0));
         let width = columns.div_ceil(per_chunk);
+        if depth.max(rows.saturating_sub(1) * stride.div_ceil(per_chunk) + width) > LIMIT {
+            let reason = "needs each factor to span under 32 GiB, and to have under 2^31 terms";
+            return refuse("matmul", reason.into());
+        }
         if (columns | stride | step).is_multiple_of(per_chunk)
             && let Some(chunks) = elements.cast()
         {

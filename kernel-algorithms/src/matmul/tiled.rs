@@ -1,8 +1,8 @@
 //! A block's product on the tensor cores.
 //!
 //! Eight subgroups, two down and four across, each keep their part of the block in tiles. The factors pass
-//! through group memory some terms at a time. Each subgroup loads its next tiles from there before it
-//! multiplies the last ones, so that the tensor cores have work across the barriers.
+//! through group memory in steps of some terms. Products whose tiles are already in registers are put off
+//! until the barriers, so that the tensor cores have work across those.
 
 use kernel_runtime::prelude::*;
 
@@ -10,257 +10,224 @@ pub use self::code::multiply;
 
 #[device]
 mod code {
-    use kernel_runtime::matrix::{Accumulator, Chunk, Left, Right, Role, Tile};
+    use core::ops::Range;
+
+    use kernel_runtime::matrix::{Accumulator, Chunk, Left, Right};
     use kernel_runtime::prelude::*;
 
     use crate::matmul::epilogue::{Epilogue, Sink};
-    use crate::matmul::kernel::{Panel, Reader, THREADS};
     use crate::matmul::operand::Input;
+    use crate::matmul::panel::{Panel, THREADS};
+    use crate::matmul::stream::{MOST, Stream, is_asynchronous};
 
-    /// The terms in a step.
-    const DEPTH: usize = 32;
-    /// The entries in a chunk.
-    const CHUNK: usize = 8;
-    /// The most tiles along a side of a subgroup's part, and chunks that a thread moves of a panel's step.
-    const MOST: usize = 4;
+    /// A subgroup's tiles of both factors, for the same 16 terms.
+    type Tiles<T> = ([Left<T>; MOST], [Right<T>; MOST]);
 
-    /// The steps that group memory holds: most cards lack the room for four. Without
-    /// asynchronous copies, the next waits in registers.
+    /// A subgroup's part of the block.
+    type Sums = [[Accumulator<f32>; MOST]; MOST];
+
+    /// The factors of a block of `64 * M` by `64 * N`.
+    struct Product<'a, const M: usize, const N: usize> {
+        a: Stream<'a, M>,
+        b: Stream<'a, N>,
+        memory: &'a mut [Chunk],
+        /// The terms in a step.
+        depth: usize,
+        /// The subgroup's row and column among the eight. Subgroups of under 32 lanes repeat those.
+        seat: [usize; 2],
+    }
+
+    /// The steps that group memory holds.
     fn stages() -> usize {
-        if target::sm_90a() {
-            4
-        } else if target::sm_80() {
-            3
-        } else {
-            1
-        }
+        if is_asynchronous() { 3 } else { 1 }
     }
 
-    /// A panel of `64 * K` rows or columns on its way through group memory. There each stored row has a
-    /// spare chunk, which puts neighbouring rows in different banks.
-    struct Stream<'a, const K: usize> {
-        panel: Panel<'a>,
-        reader: Reader,
-        held: [Chunk; K],
-    }
+    impl<const M: usize, const N: usize> Product<'_, M, N> {
+        /// The floats from one row to the next, of the 32 that are on their way out.
+        const PITCH: usize = 64 * N + 8;
 
-    impl<'a, const K: usize> Stream<'a, K> {
-        /// The chunks of group memory for a step.
-        const SIZE: usize = 64 * K * (DEPTH / CHUNK + 1);
+        fn size(depth: usize) -> usize {
+            Stream::<M>::size(depth) + Stream::<N>::size(depth)
+        }
 
-        fn new(panel: Panel<'a>) -> Self {
-            Stream {
-                panel,
-                reader: panel.reader(Self::thread(panel), [64 * K, DEPTH], CHUNK, 1),
-                held: [Chunk::ZERO; K],
+        fn start(&mut self, step: u32, stage: usize, may_lack: bool) {
+            let size = Self::size(self.depth);
+            let (for_a, for_b) =
+                self.memory[stage * size..][..size].split_at_mut(Stream::<M>::size(self.depth));
+            self.a.start(step, for_a, may_lack);
+            self.b.start(step, for_b, may_lack);
+            if is_asynchronous() {
+                group::commit_copies();
             }
         }
 
-        /// The thread's place in a pass. Short rows share banks unless eight neighbours take two that are
-        /// four apart.
-        fn thread(panel: Panel<'_>) -> usize {
-            let thread = group::thread();
-            let shuffled = (thread & !28 | (thread & 4) << 2 | (thread & 24) >> 1) % THREADS;
-            if panel.is_by_terms { thread } else { shuffled }
+        fn finish(&mut self) {
+            let (for_a, for_b) = self.memory.split_at_mut(Stream::<M>::size(self.depth));
+            self.a.finish(for_a);
+            self.b.finish(for_b);
         }
 
-        fn place(&self, pass: usize) -> usize {
-            let padded = |across: usize| {
-                let thread = Self::thread(self.panel);
-                thread + thread / across + pass * (THREADS + THREADS / across)
-            };
-            if self.panel.is_by_terms { padded(64 * K / CHUNK) } else { padded(DEPTH / CHUNK) }
+        fn load<T: Input>(&self, stage: usize, term: usize) -> Tiles<T> {
+            let (size, [row, column]) = (Self::size(self.depth), self.seat);
+            let (of_a, of_b) =
+                self.memory[stage * size..][..size].split_at(Stream::<M>::size(self.depth));
+            let right = self.b.load(of_b, [column * N, N, term], true);
+            (self.a.load(of_a, [row * 2 * M, 2 * M, term], false), right)
         }
 
-        /// Starts to read a step. What the panel lacks becomes zeros if it `fills`, and else stays as it was.
-        fn start(&mut self, step: usize, stage: &mut [Chunk], fills: bool) {
-            for pass in 0..K {
+        fn add<T: Input>(sums: &mut Sums, (left, right): Tiles<T>, rows: Range<usize>) {
+            for index in rows.start * N..rows.end * N {
                 loops::unroll();
-                let (chunks, place) = (self.panel.chunks, self.place(pass));
-                let chunk = if fills {
-                    self.reader.get(chunks, step, pass)
-                } else {
-                    chunks.get(self.reader.index(step, pass))
-                };
-                match chunk {
-                    Some(chunk) if stages() == 1 => self.held[pass] = *chunk,
-                    Some(chunk) => group::copy_async(&mut stage[place], chunk),
-                    None if fills && stages() > 1 => stage[place] = Chunk::ZERO,
-                    None => {}
-                }
+                // To and fro, so that each product shares a factor with the last.
+                let i = index / N;
+                let j = if i % 2 == 1 { N - 1 - index % N } else { index % N };
+                sums[i][j].add_product(left[i], right[j]);
             }
         }
 
-        /// Stores the step that waits in registers.
-        fn finish(&self, stage: &mut [Chunk]) {
-            for pass in 0..K {
-                loops::unroll();
-                stage[self.place(pass)] = self.held[pass];
+        /// Keeps a ring of stages full by asynchronous copies.
+        fn run_ring<T: Input>(&mut self, steps: u32, sums: &mut Sums) {
+            self.start(steps.saturating_sub(1), 0, true);
+            for stage in 1..stages() {
+                self.start(stage as u32 - 1, stage, false);
             }
-        }
+            group::wait_for_older_copies(stages() - 1);
+            group::barrier();
 
-        /// Loads the first `count` of some tiles, from the `first` tile of the panel and at a `term`.
-        fn load<T: Input, R: Role>(
-            &self,
-            stage: &[Chunk],
-            [first, count, term]: [usize; 3],
-            is_right: bool,
-        ) -> [Tile<T, R>; MOST] {
-            let (entries, mut tiles) =
-                (Chunk::view::<T>(stage), [Tile::splat(T::narrow(0.0)); MOST]);
-            let mut load = |stride: usize, is_by_terms: bool| {
-                for (index, tile) in tiles[..count].iter_mut().enumerate() {
+            let (mut tiles, mut stage) = (self.load::<T>(0, 0), 0u32);
+            for step in 0..steps {
+                let now = (stage as usize).min(stages() - 1);
+                for part in 1..self.depth / 16 {
                     loops::unroll();
-                    let across = (first + index) * 16;
-                    let source = &entries[if is_by_terms {
-                        term * stride + across
-                    } else {
-                        across * stride + term
-                    }..];
-                    *tile = if is_by_terms == is_right {
-                        Tile::load(source, stride)
-                    } else {
-                        Tile::load_transposed(source, stride)
-                    };
+                    let ready = core::mem::replace(&mut tiles, self.load(now, part * 16));
+                    Self::add(sums, ready, 0..2 * M);
                 }
-            };
-            if self.panel.is_by_terms {
-                load(64 * K + CHUNK, true)
-            } else {
-                load(DEPTH + CHUNK, false)
+                group::wait_for_older_copies(stages() - 2);
+                group::barrier();
+                stage = if now == stages() - 1 { 0 } else { now as u32 + 1 };
+                let next = (stage as usize).min(stages() - 1);
+                let ready = core::mem::replace(&mut tiles, self.load(next, 0));
+                self.start(step + stages() as u32 - 1, now, false);
+                Self::add(sums, ready, 0..2 * M);
             }
-            tiles
+            group::wait_for_copies();
+        }
+
+        /// Has one stage, and the next step in registers.
+        fn run_in_place<T: Input>(&mut self, steps: u32, sums: &mut Sums) {
+            self.start(steps.saturating_sub(1), 0, true);
+            self.finish();
+            self.start(0, 0, false);
+            group::barrier();
+            for step in 0..steps {
+                for part in 0..self.depth / 16 - 1 {
+                    loops::unroll();
+                    Self::add(sums, self.load::<T>(0, part * 16), 0..2 * M);
+                }
+                let last = self.load::<T>(0, self.depth - 16);
+                group::barrier();
+                self.finish();
+                self.start(step + 1, 0, false);
+                Self::add(sums, last, 0..M);
+                group::barrier();
+                Self::add(sums, last, M..2 * M);
+            }
+        }
+
+        /// Passes the sums through group memory, a row of each subgroup's tiles at a time, so that each
+        /// thread has neighbours to store.
+        fn regroup(self, sums: &Sums) -> [Runs<N>; MOST] {
+            let (entries, [half, quarter]) = (Chunk::view_mut::<f32>(self.memory), self.seat);
+            let mut rounds = [[[0.0; 8]; N]; MOST];
+            for round in 0..2 * M {
+                loops::unroll();
+                group::barrier();
+                if group::thread() / subgroup::size() < 8 {
+                    for (column, tile) in sums[round][..N].iter().enumerate() {
+                        loops::unroll();
+                        let corner = (half * Self::PITCH + quarter * N + column) * 16;
+                        tile.store(&mut entries[corner..], Self::PITCH);
+                    }
+                }
+                group::barrier();
+                rounds[round] = core::array::from_fn(|pass| {
+                    let [row, run] = place::<N>(pass);
+                    entries.as_chunks::<8>().0[row * (Self::PITCH / 8) + run]
+                });
+            }
+            rounds
+        }
+    }
+
+    /// A thread's sums of one round, in runs of eight neighbours.
+    type Runs<const N: usize> = [[f32; 8]; N];
+
+    /// The row, of a round's 32, and the run in it that the thread takes in a pass.
+    fn place<const N: usize>(pass: usize) -> [usize; 2] {
+        [pass * THREADS / (8 * N) + group::thread() / (8 * N), group::thread() % (8 * N)]
+    }
+
+    /// Gives the first item, and moves the rest up. A loop over this keeps them in registers without being
+    /// unrolled, which would compile the epilogue again for each pass.
+    fn take_first<I: Copy>(items: &mut [I]) -> I {
+        let first = items[0];
+        for index in 1..items.len() {
+            loops::unroll();
+            items[index - 1] = items[index];
+        }
+        first
+    }
+
+    /// No barrier is left by now. On Vulkan, one would wait for the stores before it to land.
+    fn deliver<T: Input, E: Epilogue, const M: usize, const N: usize>(
+        mut rounds: [Runs<N>; MOST],
+        [top, left]: [usize; 2],
+        mut sink: Sink<'_, T, E>,
+    ) {
+        let is_plain = sink.is_plain(top + 64 * M, left + 64 * N);
+        for round in 0..2 * M {
+            let mut runs = take_first(&mut rounds[..2 * M]);
+            let locate = |pass: usize| {
+                let [row, run] = place::<N>(pass);
+                [top + (row / 16 * 2 * M + round) * 16 + row % 16, left + run * 8]
+            };
+            if is_plain {
+                sink.put_plainly(core::array::from_fn(locate), runs);
+                continue;
+            }
+            for [row, column] in (0..N).map(locate) {
+                sink.put(row, column, take_first(&mut runs));
+            }
         }
     }
 
     /// Works out a block of `64 * M` by `64 * N`, in subgroups of at most 32.
     pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
-        depth: usize,
         a: Panel<'_>,
         b: Panel<'_>,
         sink: Sink<'_, T, E>,
     ) {
-        let (middle, size) = (Stream::<M>::SIZE, Stream::<M>::SIZE + Stream::<N>::SIZE);
-        let memory = group::shared_slice::<Chunk>(stages() * size);
-        let corner = [
-            group::thread() / subgroup::size() / 4 % 2 * 2 * M,
-            group::thread() / subgroup::size() % 4 * N,
-        ];
-        let (mut a, mut b, blocks) = (Stream::<M>::new(a), Stream::<N>::new(b), [a.first, b.first]);
-
-        let start = |a: &mut Stream<M>,
-                     b: &mut Stream<N>,
-                     memory: &mut [Chunk],
-                     step: usize,
-                     stage: usize,
-                     fills: bool| {
-            let (for_a, for_b) = memory[stage * size..][..size].split_at_mut(middle);
-            a.start(step, for_a, fills);
-            b.start(step, for_b, fills);
-            if stages() > 1 {
-                group::commit_copies();
-            }
+        // Longer steps have fewer barriers, but most devices lack the room for the largest block's.
+        let has_room = (T::has_tiles() & (N < 4)) | (is_asynchronous() && target::sm_90a());
+        let depth = if has_room { 64 } else { 32 };
+        let len = (stages() * Product::<M, N>::size(depth)).max(8 * Product::<M, N>::PITCH);
+        // A driver would work out anew in each step whatever it can trace to the thread's number.
+        let number = subgroup::broadcast((group::thread() / subgroup::size()) as u32, 0) as usize;
+        let mut product = Product::<M, N> {
+            a: Stream::new(a, depth),
+            b: Stream::new(b, depth),
+            memory: group::shared_slice(len),
+            depth,
+            seat: [number / 4 % 2, number % 4],
         };
-        let finish = |a: &Stream<M>, b: &Stream<N>, memory: &mut [Chunk]| {
-            let (for_a, for_b) = memory.split_at_mut(middle);
-            a.finish(for_a);
-            b.finish(for_b);
-        };
-        let load = |a: &Stream<M>, b: &Stream<N>, memory: &[Chunk], stage: usize, term: usize| {
-            let (of_a, of_b) = memory[stage * size..][..size].split_at(middle);
-            let left: [Left<T>; MOST] = a.load(of_a, [corner[0], 2 * M, term], false);
-            let right: [Right<T>; MOST] = b.load(of_b, [corner[1], N, term], true);
-            (left, right)
-        };
-
-        // Only the last step can lack terms. It goes first, so that the loop need write no zeros.
-        let steps = depth.div_ceil(DEPTH);
-        for stage in 0..stages() {
-            start(
-                &mut a,
-                &mut b,
-                memory,
-                if stage == 0 { steps.saturating_sub(1) } else { stage - 1 },
-                stage,
-                true,
-            );
-        }
-        if stages() == 1 {
-            finish(&a, &b, memory);
-            start(&mut a, &mut b, memory, 0, 0, false);
-        } else {
-            group::wait_for_older_copies(stages() - 1);
-        }
-        group::barrier();
-
+        // Only the last step can lack terms. It goes first, so that the loop need not test for that.
+        let steps = a.terms.div_ceil(depth) as u32;
         let mut sums = [[Accumulator::splat(0.0); MOST]; MOST];
-        let (mut tiles, mut stage) = (load(&a, &b, memory, 0, 0), 0);
-        for step in 0..steps {
-            for part in 1..DEPTH / 16 + 1 {
-                loops::unroll();
-                let (left, right) = tiles;
-                if part == DEPTH / 16 {
-                    if stages() > 1 {
-                        group::wait_for_older_copies(stages() - 2);
-                    } else {
-                        // The two barriers stand together, since one that falls while loads are on their
-                        // way slows Vulkan by a sixth.
-                        group::barrier();
-                        finish(&a, &b, memory);
-                    }
-                    group::barrier();
-                    let free = stage % stages();
-                    stage = (free + 1) % stages();
-                    tiles = load(&a, &b, memory, stage, 0);
-                    start(&mut a, &mut b, memory, step + stages().max(2) - 1, free, false);
-                } else {
-                    tiles = load(&a, &b, memory, stage % stages(), part * 16);
-                }
-                for index in 0..2 * M * N {
-                    loops::unroll();
-                    // To and fro, so that each product shares a factor with the last.
-                    let i = index / N;
-                    let j = if i % 2 == 1 { N - 1 - index % N } else { index % N };
-                    sums[i][j].add_product(left[i], right[j]);
-                }
-            }
+        if is_asynchronous() {
+            product.run_ring::<T>(steps, &mut sums);
+        } else {
+            product.run_in_place::<T>(steps, &mut sums);
         }
-        if stages() > 1 {
-            group::wait_for_copies();
-        }
-        deliver::<T, E, M, N>(&sums, memory, blocks, sink);
-    }
-
-    /// Passes the sums through group memory, a row of tiles at a time, so that each thread has neighbours
-    /// to store and the epilogue is compiled once.
-    fn deliver<T: Input, E: Epilogue, const M: usize, const N: usize>(
-        sums: &[[Accumulator<f32>; MOST]; MOST],
-        memory: &mut [Chunk],
-        [top, left]: [usize; 2],
-        mut sink: Sink<'_, T, E>,
-    ) {
-        let (entries, stride, part) =
-            (Chunk::view_mut::<f32>(memory), 64 * N + 8, group::thread() / subgroup::size());
-        for round in 0..4 * M {
-            group::barrier();
-            for (index, tiles) in sums[..2 * M].iter().enumerate() {
-                loops::unroll();
-                if round == part / 4 * 2 * M + index {
-                    for (column, tile) in tiles[..N].iter().enumerate() {
-                        loops::unroll();
-                        tile.store(&mut entries[(part % 4 * N + column) * 16..], stride);
-                    }
-                }
-            }
-            group::barrier();
-            for pass in 0..N.div_ceil(2) {
-                let run = pass * THREADS + group::thread();
-                let (row, column) = (run / (8 * N), run % (8 * N));
-                if row < 16 {
-                    let sums = entries.as_chunks::<8>().0[row * stride / 8 + column];
-                    sink.put(top + round * 16 + row, left + column * 8, sums);
-                }
-            }
-        }
+        deliver::<T, E, M, N>(product.regroup(&sums), [a.first, b.first], sink);
     }
 }

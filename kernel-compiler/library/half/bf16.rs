@@ -42,10 +42,13 @@ impl bf16 {
     pub const SQRT_2: bf16 = bf16(0x3fb5);
 
     pub fn from_f32(value: f32) -> bf16 {
-        let bits = value.to_bits();
-        let rounded =
-            if value != value { bits | 0x40_0000 } else { bits + 0x7fff + ((bits >> 16) & 1) };
-        bf16((rounded >> 16) as u16)
+        if intrinsics::is_target("sm_80") {
+            let text = "cvt.rn.bf16x2.f32 $s, $0, $0;";
+            return bf16(
+                intrinsics::ptx(text, intrinsics::undefined::<u32>(), value, "pure") as u16
+            );
+        }
+        Self::from_f32_const(value)
     }
 
     pub fn from_f64(value: f64) -> bf16 {
@@ -62,7 +65,10 @@ impl bf16 {
     }
 
     pub fn from_f32_const(value: f32) -> bf16 {
-        Self::from_f32(value)
+        let bits = value.to_bits();
+        let rounded =
+            if value != value { bits | 0x40_0000 } else { bits + 0x7fff + ((bits >> 16) & 1) };
+        bf16((rounded >> 16) as u16)
     }
 
     pub fn from_f64_const(value: f64) -> bf16 {

@@ -113,25 +113,16 @@ impl<T: Entry, R: Role> Tile<T, R> {
         stride: u32,
         transposed: bool,
     ) -> Self {
+        if has_tensor_cores() {
+            let (line, part) = named_chunk(transposed);
+            return Self::read_rows(
+                element(source, (line * stride + part * 8) as usize),
+                transposed,
+            );
+        }
         let mut tile: Self = intrinsics::undefined();
         let (words, name) = ((&mut tile).raw(), T::__cooperative());
-        if has_tensor_cores() {
-            // Each eight lanes name the rows of a quarter.
-            let lane = intrinsics::subgroup_lane();
-            let (low, high) = (lane & 8, lane >> 4 << 3);
-            let (line, along) = if transposed { (high, low) } else { (low, high) };
-            let at = intrinsics::ptx_address(element(
-                source,
-                ((line + (lane & 7)) * stride + along) as usize,
-            ));
-            let text = if R::__IS_RIGHT == transposed {
-                "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {$s}, [$0];"
-            } else {
-                "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {$s}, [$0];"
-            };
-            *block::<u32, 4>(words, 0) =
-                intrinsics::ptx(text, intrinsics::undefined(), at, "collective_memory");
-        } else if is_quartered() {
+        if is_quartered() {
             *block(words, 0) = intrinsics::matrix_load(
                 name,
                 R::__IS_RIGHT,
@@ -157,6 +148,25 @@ impl<T: Entry, R: Role> Tile<T, R> {
         }
         tile
     }
+
+    /// Loads a factor of 16 bits on CUDA. Each lane gives its `named_chunk`, in group memory.
+    fn read_rows<C>(chunk: &C, transposed: bool) -> Self {
+        let text = if R::__IS_RIGHT == transposed {
+            "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {$s}, [$0];"
+        } else {
+            "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {$s}, [$0];"
+        };
+        let (mut tile, at) = (intrinsics::undefined::<Self>(), intrinsics::ptx_address(chunk));
+        *block::<u32, 4>((&mut tile).raw(), 0) =
+            intrinsics::ptx(text, intrinsics::undefined(), at, "collective_memory");
+        tile
+    }
+}
+
+/// The stored line, and the half of it, that this lane names. Each eight lanes name the lines of a quarter.
+fn named_chunk(transposed: bool) -> (u32, u32) {
+    let lane = intrinsics::subgroup_lane();
+    if transposed { (lane >> 4 << 3 | lane & 7, lane >> 3 & 1) } else { (lane & 15, lane >> 4) }
 }
 
 fn has_tensor_cores() -> bool {

@@ -57,6 +57,39 @@ impl<T: Entry, R: Role> Tile<T, R> {
         Self::from_fn(move |row, column| *element(source, offset(row, column, stride, transposed)))
     }
 
+    pub fn gather(chunks: &[Chunk], place: impl Fn(usize, usize) -> usize) -> Self {
+        Self::read_chunks(chunks, place, false)
+    }
+
+    pub fn gather_transposed(chunks: &[Chunk], place: impl Fn(usize, usize) -> usize) -> Self {
+        Self::read_chunks(chunks, place, true)
+    }
+
+    fn read_chunks(
+        chunks: &[Chunk],
+        place: impl Fn(usize, usize) -> usize,
+        transposed: bool,
+    ) -> Self {
+        attend();
+        let find = move |line: u32, part: u32| {
+            let (at, len) = (place(line as usize, part as usize), chunks.len());
+            assert!(at < len, "tile out of bounds: the len is {} but a chunk is at {}", len, at);
+            at
+        };
+        if R::__IS_FACTOR & (T::__PER_WORD == 2) & has_tensor_cores() {
+            if intrinsics::locate(chunks).0 != 0 {
+                let (line, part) = named_chunk(transposed);
+                return Self::read_rows(element(chunks, find(line, part)), transposed);
+            }
+        }
+        let per_chunk = 4 * T::__PER_WORD;
+        Self::from_fn(move |row, column| {
+            let (line, along) = if transposed { (column, row) } else { (row, column) };
+            let at = find(line as u32, along as u32 / per_chunk);
+            *element(Chunk::view::<T>(subslice(chunks, at, 1)), along % per_chunk as usize)
+        })
+    }
+
     fn words(&self) -> &mut [T::__Word] {
         intrinsics::transmute(slice_at::<Self, T::__Word>(self, (held() / T::__PER_WORD) as usize))
     }

@@ -17,6 +17,12 @@ impl Chunk {
     /// Zeros of any type.
     pub const ZERO: Chunk = Chunk([0; 4]);
 
+    /// As `group::copy_async` from `from[index]`, but writes zeros if there is no such chunk. On CUDA that
+    /// takes no branch, which makes it the quickest way to read near a matrix's edge.
+    pub fn copy_async_or_zero(&mut self, from: &[Chunk], index: usize) {
+        *self = from.get(index).copied().unwrap_or(Chunk::ZERO);
+    }
+
     /// The same bytes as entries.
     pub fn view<T: Entry>(chunks: &[Chunk]) -> &[T] {
         let len = size_of_val(chunks) / size_of::<T>();

@@ -152,6 +152,26 @@ impl<T: Entry, R: Role> Tile<T, R> {
     pub fn load_transposed(source: &[T], stride: usize) -> Self {
         on_host()
     }
+
+    /// A tile whose rows are made of chunks that lie anywhere, as in a swizzled layout.
+    ///
+    /// `place(row, part)` is the index of a row's first, second.. chunk: a row has two if its entries have
+    /// 16 bits. Any lane may ask for any chunk, so all must give the same answers. On CUDA this is as quick as
+    /// [`load`](Self::load) at its best. Elsewhere it reads an entry at a time.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of bounds.
+    #[track_caller]
+    pub fn gather(chunks: &[Chunk], place: impl Fn(usize, usize) -> usize) -> Self {
+        on_host()
+    }
+
+    /// The transpose of what [`gather`](Self::gather) gives: `place(column, part)` finds the columns.
+    #[track_caller]
+    pub fn gather_transposed(chunks: &[Chunk], place: impl Fn(usize, usize) -> usize) -> Self {
+        on_host()
+    }
 }
 
 #[expect(unused_variables)]

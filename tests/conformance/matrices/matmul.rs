@@ -228,6 +228,25 @@ fn transposes_strides_and_batches_are_right_in_each_size_of_block() {
     });
 }
 
+/// So few blocks leave room for the terms to be split between groups.
+#[test]
+fn long_sums_are_right_in_each_layout_and_with_an_epilogue() {
+    each_device(|device| {
+        let (size, count) = match device.backend() {
+            _ if device.capabilities().gpu => ([100, 72, 9000], 8),
+            Backend::Cpu => ([9, 8, 3000], 8),
+            _ => ([3, 8, 2600], 1),
+        };
+        for case in layouts(size).take(count) {
+            let batch = if device.capabilities().gpu { case.batch } else { 1 };
+            check::<f32, f32, _>(device, Case { batch, ..case }, Unchanged);
+            if !compiles_slowly(device) {
+                check::<f16, f16, _>(device, Case { batch, ..case }, epilogues::Marked(0.25));
+            }
+        }
+    });
+}
+
 #[test]
 fn the_kernel_for_tensor_cores_is_right_with_an_epilogue() {
     each_device(|device| {

@@ -1,6 +1,6 @@
 //! Tiles against plain loops in `f64`.
 
-use kernel_runtime::matrix::{Accumulator, Entry, Factor, Left, Right};
+use kernel_runtime::matrix::{Accumulator, Chunk, Entry, Factor, Left, Right};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, GroupLaunch, Target, bf16, f16};
 
@@ -85,6 +85,63 @@ fn products_are_right_in_each_type_at_any_alignment() {
     let x: Vec<i8> = numbers(4, LEN).map(|x| (x * 129.0) as i8).collect();
     let exact = x.iter().map(|&x| x.into()).collect();
     check_products(products::<i8>, x, exact, i32::from);
+}
+
+/// The place of a chunk among 64: no two rows are in order.
+#[device]
+fn scattered(line: usize, part: usize, last: usize) -> usize {
+    if line == 15 { last + part } else { (line * 7 % 15 * 4 + part) ^ (line % 4) }
+}
+
+/// The first subgroup adds two products, with each factor gathered both ways and from both kinds of memory.
+#[kernel(group = 64, instances(T = [bf16, f32, i8]))]
+fn gathered<T: Factor>(last: usize, x: &[Chunk], sums: &mut [T::Sum]) {
+    let near = group::shared::<[Chunk; 64]>();
+    near[group::thread()] = x[group::thread()];
+    group::barrier();
+    if subgroup::index() == 0 {
+        let place = |line, part| scattered(line, part, last);
+        let mut sum = Accumulator::load(sums, 16);
+        sum.add_product(Left::<T>::gather(near, place), Right::gather(near, place));
+        sum.add_product(Left::<T>::gather_transposed(near, place), Right::gather(x, place));
+        sum.add_product(Left::<T>::gather(x, place), Right::gather_transposed(near, place));
+        sum.store(sums, 16);
+    }
+}
+
+type Gathered<T> = fn(usize, &Buffer<Chunk>, &mut Buffer<<T as Factor>::Sum>) -> GroupLaunch;
+
+fn check_gathered<T: Factor>(kernel: Gathered<T>, make: impl Fn(i8) -> T)
+where
+    f64: From<T::Sum>,
+{
+    let per_chunk = 16 / size_of::<T>();
+    let exact = Vec::from_iter(numbers(5, 64 * per_chunk).map(|x| (x * 100.0) as i8));
+    let mut chunks = [Chunk::ZERO; 64];
+    Chunk::view_mut(&mut chunks).iter_mut().zip(&exact).for_each(|(to, &x)| *to = make(x));
+    let x = |row: usize, column: usize| {
+        exact[scattered(row, column / per_chunk, 60) * per_chunk + column % per_chunk] as f64
+    };
+    let entry = |i, j| (0..16).map(move |k| (x(i, k) + x(k, i)) * x(k, j) + x(i, k) * x(j, k));
+    let expected = Vec::<f64>::from_iter((0..256).map(|at| entry(at / 16, at % 16).sum::<f64>()));
+    each_fresh_device(|device| {
+        let (x, mut sums) = (device.upload(&chunks).unwrap(), device.zeros(256).unwrap());
+        kernel(60, &x, &mut sums).launch_groups(device, 1).unwrap();
+        let found = sums.to_vec().unwrap().into_iter().map(f64::from);
+        assert_eq!(Vec::from_iter(found), expected, "on {device}");
+
+        kernel(64, &x, &mut sums).launch_groups(device, 1).unwrap();
+        let message = device.sync().unwrap_err().to_string();
+        assert!(message.contains("the len is 64 but a chunk is at 6"), "{message}");
+    });
+}
+
+#[test]
+fn tiles_are_gathered_from_chunks_in_any_order() {
+    check_gathered(gathered::<bf16>, |x| bf16::from_f32(x.into()));
+    check_gathered(gathered::<f32>, f32::from);
+    check_gathered(gathered::<i8>, |x| x);
+    crate::tools::validate(gathered::<bf16>::KERNEL);
 }
 
 #[device]
