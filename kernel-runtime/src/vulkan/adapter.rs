@@ -33,6 +33,8 @@ pub(super) struct Offer {
     pub subgroups: Subgroups,
     /// Whether `Fma` is fused for `f32` and for `f64`, once that has been tried.
     pub fuses: [OnceLock<bool>; 2],
+    /// Whether cooperative matrices are laid out as kernels expect, once that has been tried.
+    pub has_known_lane_order: OnceLock<bool>,
     pub limits: vk::PhysicalDeviceLimits,
     pub queue_family: u32,
     pub queue_count: u32,
@@ -172,6 +174,7 @@ impl Offer {
             float_modes,
             subgroups,
             fuses: Default::default(),
+            has_known_lane_order: OnceLock::new(),
             is_lavapipe,
             is_nvidia: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
             pushes_descriptors: has_extension(ash::khr::push_descriptor::NAME),

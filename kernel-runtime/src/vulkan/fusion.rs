@@ -6,13 +6,10 @@
 
 use std::sync::Arc;
 
-use ash::vk;
-
 use super::Vulkan;
+use super::probe::ENTRY;
 use super::spirv::{GLSL_FMA, OP_EXT_INST, OP_TYPE_FLOAT, push, text};
 use crate::{Element, Error};
-
-const ENTRY: &std::ffi::CStr = c"main";
 
 impl Vulkan {
     /// Whether `Fma` is fused for floats of 32 or 64 bits.
@@ -28,32 +25,17 @@ impl Vulkan {
 
     /// Computes `(1 + ε)(1 - ε) - 1`, which is `-ε²` unless the product is rounded to 1 first.
     fn try_fma(&mut self, bits: u32) -> Result<bool, Error> {
-        let (mut pushed, mut expected) = ([0; 32], [0; 8]);
+        let (mut pushed, mut expected) = ([0; 24], [0; 8]);
         if bits == 32 {
-            [1.0 + f32::EPSILON, 0.0, 1.0 - f32::EPSILON, 0.0, -1.0].encode(&mut pushed[8..]);
+            [1.0 + f32::EPSILON, 0.0, 1.0 - f32::EPSILON, 0.0, -1.0].encode(&mut pushed);
             (-f32::EPSILON * f32::EPSILON).encode(&mut expected);
         } else {
-            [1.0 + f64::EPSILON, 1.0 - f64::EPSILON, -1.0].encode(&mut pushed[8..]);
+            [1.0 + f64::EPSILON, 1.0 - f64::EPSILON, -1.0].encode(&mut pushed);
             (-f64::EPSILON * f64::EPSILON).encode(&mut expected);
         }
-        let result = self.memory.allocate_mapped(8)?;
-        result.span.address.encode(&mut pushed);
-
-        let (pipeline, layout) =
-            (self.pipelines.create(&probe(bits), ENTRY)?, self.pipelines.layout);
-        // SAFETY: the buffer is recording, and the probe writes one float to live memory.
-        let ran = self.stream.run(|device, buffer| unsafe {
-            device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline);
-            device.cmd_push_constants(buffer, layout, vk::ShaderStageFlags::COMPUTE, 0, &pushed);
-            device.cmd_dispatch(buffer, 1, 1, 1);
-        });
-        ran.and_then(|()| self.context.wait(self.stream.flush()?))?;
-        // SAFETY: the pipeline's one dispatch has finished, and has written the mapped float.
-        let found = unsafe {
-            self.context.device.destroy_pipeline(pipeline, None);
-            std::slice::from_raw_parts(result.host.as_ptr(), bits as usize / 8)
-        };
-        Ok(expected.starts_with(found))
+        let mut found = [0; 8];
+        self.probe(&probe(bits), None, &mut found, &pushed)?;
+        Ok(found == expected)
     }
 }
 
@@ -78,7 +60,7 @@ fn probe(bits: u32) -> Vec<u32> {
     }
     put(11, &[vec![glsl], text("GLSL.std.450")].concat()); // ExtInstImport
     put(14, &[5348, 1]); // MemoryModel PhysicalStorageBuffer64 GLSL450
-    put(15, &[vec![5, main], text("main"), vec![pushed]].concat()); // EntryPoint GLCompute
+    put(15, &[vec![5, main], text(ENTRY), vec![pushed]].concat()); // EntryPoint GLCompute
     put(16, &[main, 17, 1, 1, 1]); // ExecutionMode LocalSize
     put(71, &[result, 42]); // Decorate NoContraction, as the emitter does
     put(71, &[block, 2]); // Decorate Block

@@ -1,7 +1,8 @@
 //! Which cooperative matrices a device has.
 //!
 //! Kernels hold a matrix as each lane's scalars, so they must know which entries those are. Vulkan leaves
-//! that to the driver. So a target is offered only on the drivers whose order the compiler knows.
+//! that to the driver. So a target is offered only on the drivers whose order the compiler knows,
+//! and [`lane_order`](super::lane_order) checks that they still keep to it.
 
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;

@@ -14,11 +14,13 @@ mod fusion;
 mod graph;
 mod image;
 mod instance;
+mod lane_order;
 mod logical;
 mod matrices;
 mod memory;
 mod names;
 mod pipelines;
+mod probe;
 mod spirv;
 mod stamps;
 mod stream;
@@ -153,6 +155,9 @@ impl Vulkan {
                     ));
                 }
             }
+        }
+        if missing.is_empty() && spirv::uses_matrices(words) && !self.has_known_lane_order()? {
+            missing.push("cooperative matrices whose entries are in a known order".to_owned());
         }
         if missing.is_empty() { Ok(()) } else { Err(job.kernel.unsupported(missing.join(" and "))) }
     }

@@ -50,9 +50,15 @@ impl Pipelines {
         self.compiled.would_evict(job, job.variant)
     }
 
-    /// A pipeline that uses no subgroups, for the caller to destroy.
-    pub fn create(&self, words: &[u32], entry: &CStr) -> Result<vk::Pipeline, Error> {
-        create(&self.context, self.layout, words, entry, None, &[])
+    /// A pipeline for the caller to destroy. If it uses subgroups, they are full and have so many `lanes`.
+    pub fn create(
+        &self,
+        words: &[u32],
+        entry: &CStr,
+        lanes: Option<u32>,
+    ) -> Result<vk::Pipeline, Error> {
+        let lanes = lanes.map(|size| Lanes { size, are_full: true });
+        create(&self.context, self.layout, words, entry, lanes, &[])
     }
 
     /// The pipeline of a kernel that the device has been found to suit.

@@ -98,6 +98,10 @@ pub(super) fn uses_subgroups(module: &[u32]) -> bool {
     declared_capabilities(module).any(|capability| matches!(capability, 61 | 64 | 65 | 6022))
 }
 
+pub(super) fn uses_matrices(module: &[u32]) -> bool {
+    declared_capabilities(module).any(|capability| capability == 6022)
+}
+
 /// Bytes in the module's group memory, which is arrays of scalars or vectors, each aligned to its size.
 pub(super) fn group_memory(module: &[u32]) -> u64 {
     // Each constant's value; each type's size, or its pointee's, and the size of its scalars.
