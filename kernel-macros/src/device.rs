@@ -77,7 +77,16 @@ pub fn link(mut items: Vec<Item>, is_module: bool) -> TokenStream {
                 .filter(|_| exports_all || !matches!(visibility, Visibility::Inherited))
                 && let Some(export) = plan.export_from(module, position)
             {
-                own.extend(identity::define(&export.units[0], ident, visibility));
+                own.extend(identity::define(&export.units[0], ident));
+                // Nested modules hide each other's items too often to have twins.
+                if nest.modules().len() == 1 {
+                    own.extend(identity::define_twin(
+                        &export.units[0],
+                        ident,
+                        visibility,
+                        is_module,
+                    ));
+                }
                 own.extend(chains.export(depth, chain::macro_name(ident), visibility, export));
             }
         }

@@ -7,6 +7,7 @@
 use kernel_compiler::front::link::{IMPLS, Unit, UnitId, UnitKind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
+use syn::Visibility;
 
 fn identity(kind: UnitKind, path: &TokenStream) -> Option<TokenStream> {
     let private = quote!(::kernel_runtime::__private);
@@ -39,20 +40,35 @@ fn twin(unit: &Unit, span: Span) -> Ident {
 }
 
 /// Registers a device item.
-pub fn define(unit: &Unit, name: &Ident, visibility: &syn::Visibility) -> TokenStream {
-    let Some(identity) = identity(unit.kind, &quote!(#name)) else {
-        let twin = twin(unit, Span::call_site());
-        return quote! {
-            #[doc(hidden)]
-            #[allow(unused_imports, unreachable_pub, deprecated)]
-            #visibility use #name as #twin;
-        };
-    };
-    register(
+pub fn define(unit: &Unit, name: &Ident) -> Option<TokenStream> {
+    let identity = identity(unit.kind, &quote!(#name))?;
+    Some(register(
         quote!(Defines),
         unit.id,
         quote!(fn identity() -> ::kernel_runtime::__private::Identity { #identity }),
-    )
+    ))
+}
+
+/// Gives a twin name to an item that needs one. That takes an import, which rustc calls ambiguous if the item
+/// hides another. So there is none for a lone type, which may hide a prelude's and has no path inside a function.
+pub fn define_twin(
+    unit: &Unit,
+    name: &Ident,
+    visibility: &Visibility,
+    in_module: bool,
+) -> Option<TokenStream> {
+    let path = match unit.kind {
+        _ if matches!(visibility, Visibility::Inherited) => return None,
+        UnitKind::GenericFunction | UnitKind::Other if in_module => quote!(self::#name),
+        UnitKind::GenericFunction => quote!(#name),
+        _ => return None,
+    };
+    let twin = twin(unit, Span::call_site());
+    Some(quote! {
+        #[doc(hidden)]
+        #[allow(unused_imports, unreachable_pub, deprecated)]
+        #visibility use #path as #twin;
+    })
 }
 
 /// An import is ambiguous if a glob and an outer scope give its name to different items. Where no glob

@@ -6,21 +6,19 @@ use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Macro, Pat, Token};
 
+use super::hygiene;
+
 /// Shows a visitor the expressions and patterns in a call that has other calls inside it.
 pub fn visit(visitor: &mut impl VisitMut, call: &mut Macro) {
     let Some(last) = call.path.segments.last() else { return };
-    // A template's words carry marks at their ends.
-    let name = last.ident.to_string();
-    if name.starts_with("stringify")
-        || name.starts_with("macro_rules")
-        || !has_call(call.tokens.clone())
-    {
+    let name = hygiene::unmarked(&last.ident).0;
+    if name == "stringify" || !has_call(call.tokens.clone()) {
         return;
     }
     let visit_each = |input: ParseStream| {
         let (mut tokens, mut position) = (TokenStream::new(), 0);
         while !input.is_empty() {
-            if position == 1 && name.starts_with("matches") {
+            if position == 1 && name == "matches" {
                 let mut pattern = Pat::parse_multi_with_leading_vert(input)?;
                 visitor.visit_pat_mut(&mut pattern);
                 pattern.to_tokens(&mut tokens);

@@ -65,7 +65,7 @@ const PRELUDE: &[(&str, &[&str])] = &[
 
 /// Types and functions that programs often import. Every trait is taken as familiar, too.
 const FAMILIAR: &[(&str, &[&str])] = &[
-    ("cmp", &["Ordering", "Reverse", "min", "max", "min_by", "max_by", "min_by_key", "max_by_key"]),
+    ("cmp", &["Ordering", "Reverse", "min", "max"]),
     ("convert", &["Infallible"]),
     ("hint", &["black_box", "unreachable_unchecked"]),
     ("mem", &["swap", "replace", "take", "MaybeUninit"]),

@@ -50,7 +50,7 @@ pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
     })
 }
 
-/// Confirms that a macro is the standard one of its name, if there is such. `panic!` cannot be asked, since
+/// Confirms that no `macro_rules!` hides the standard macro of a name. `panic!` cannot be asked, since
 /// `core` and `std` have one each.
 pub fn standard_macro(ident: &Ident) -> Option<TokenStream> {
     let library = match name(ident).as_str() {
@@ -61,9 +61,10 @@ pub fn standard_macro(ident: &Ident) -> Option<TokenStream> {
         }
         _ => return None,
     };
+    // A `macro_rules!` reaches into the module, and a variable of its name, which no import may find, does not.
     Some(quote! {
         #[allow(unused_imports, clippy::wildcard_imports)]
-        const _: () = { use #library::*; use #ident as _; };
+        const _: () = { mod __guard { const _: () = { use #library::*; use #ident as _; }; } };
     })
 }
 
