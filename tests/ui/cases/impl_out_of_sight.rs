@@ -70,3 +70,8 @@ fn inferred_from_the_impl() {
 }
 
 fn main() {}
+
+#[kernel]
+fn lacking() -> f32 {
+    "1.5".parse().unwrap()
+}

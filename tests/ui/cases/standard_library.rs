@@ -1,0 +1,52 @@
+use kernel_runtime::prelude::*;
+
+#[kernel]
+fn transmute(x: u32) -> f32 {
+    unsafe { core::mem::transmute::<[u32; 1], f32>([x]) }
+}
+
+#[kernel]
+fn ref_cell(x: u32) -> u32 {
+    core::cell::RefCell::new(x).into_inner()
+}
+
+#[kernel]
+fn cached_key(x: &mut [u32]) {
+    x.sort_by_cached_key(|x| x % 7);
+}
+
+#[kernel]
+fn position() -> u32 {
+    line!()
+}
+
+#[kernel]
+fn condition_in_a_macro() {
+    assert!(cfg!(unix));
+}
+
+#[kernel]
+fn condition_on_a_macro() {
+    #[allow(unused_macros)]
+    macro_rules! inner {
+        () => {};
+    }
+    macro_rules! outer {
+        () => {
+            #[cfg(windows)]
+            inner!();
+        };
+    }
+    outer!();
+}
+
+#[derive(Default)]
+#[device]
+struct DerivedAbove(u32);
+
+#[kernel]
+fn derived_above() -> u32 {
+    DerivedAbove::default().0
+}
+
+fn main() {}
