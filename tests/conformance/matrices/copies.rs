@@ -61,6 +61,31 @@ fn copies_of_any_size_arrive() {
     }
 }
 
+/// Thread `i` gives what the thread opposite copied.
+#[kernel(group = 64)]
+fn reverse_padded(first: usize, x: &[Chunk], y: &mut [Chunk]) {
+    let (stage, thread) = (group::shared::<[Chunk; 64]>(), group::thread());
+    stage[thread] = Chunk([1; 4]);
+    stage[thread].copy_async_or_zero(x, first.wrapping_add(thread));
+    group::wait_for_copies();
+    group::barrier();
+    y[thread] = stage[63 - thread];
+}
+
+#[test]
+fn a_chunk_past_the_end_is_zeros() {
+    let x = Vec::from_iter((0..50).map(|n| Chunk([n, !n, 3 * n, 7])));
+    crate::tools::validate(reverse_padded::KERNEL);
+    each_device(|device| {
+        let (all, mut y) = (device.upload(&x).unwrap(), device.zeros(64).unwrap());
+        for (first, len) in [(0, 40), (0, 0), (1 << 60, 40), (usize::MAX - 9, 50)] {
+            reverse_padded(first, &all.slice(..len), &mut y).launch_groups(device, 1).unwrap();
+            let chunk = |at| x[..len].get(first.wrapping_add(at)).copied().unwrap_or_default();
+            assert_eq!(y.to_vec().unwrap(), Vec::from_iter((0..64).rev().map(chunk)));
+        }
+    });
+}
+
 #[test]
 fn the_checker_reports_an_early_read() {
     let device = checker();
