@@ -152,6 +152,44 @@ fn counters_in_step_become_one() {
 }
 
 #[test]
+fn parameters_that_are_always_equal_become_one() {
+    check(
+        "%len = len @x
+        %sum: i32 = loop 'sum (%i = 0_i64, %total = 0_i32, %copy = 0_i32, %other = 1_i32) {
+          %more = ult %i, %len
+          if 'more %more {
+            break 'more
+          } else {
+            %product = mul %copy, %other
+            break 'sum %product
+          }
+          %element: i32 = load @x[%i * 4]
+          %next = add %total, %element
+          %i1 = add %i, 1_i64
+          continue 'sum %i1, %next, %next, %next
+        }
+        store @y[0] = %sum
+        return",
+        "%0: i64 = len @x
+        %1: i32 = loop '0 (%2: i64 = 0_i64, %3: i32 = 0_i32, %4: i32 = 1_i32) {
+          %5: bool = ult %2, %0
+          if '1 %5 {
+            break '1
+          } else {
+            %6: i32 = mul %3, %4
+            break '0 %6
+          }
+          %7: i32 = load @x[%2 * 4]
+          %8: i32 = add %3, %7
+          %9: i64 = add %2, 1_i64
+          continue '0 %9, %8, %8
+        }
+        store @y[0] = %1
+        return",
+    );
+}
+
+#[test]
 fn trends_prove_reversed_and_shifted_indices() {
     check(
         "%len = len @x
