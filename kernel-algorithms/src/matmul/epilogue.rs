@@ -73,15 +73,20 @@ mod code {
         pub data: &'a [E::Data],
         pub narrow: &'a mut [T],
         pub wide: &'a mut [f32],
+        pub is_narrow: bool,
+    }
+
+    impl Destination {
+        /// Whether [`Sink::put_plainly`] serves everything above and to the left of a place.
+        pub fn is_plain(self, bottom: usize, right: usize) -> bool {
+            (bottom <= self.rows)
+                & (right <= self.columns)
+                & (self.beta == 0.0)
+                & !self.is_transposed
+        }
     }
 
     impl<T: Input, E: Epilogue> Sink<'_, T, E> {
-        /// Whether [`put_plainly`](Self::put_plainly) serves everything above and to the left of a place.
-        pub fn is_plain(&self, bottom: usize, right: usize) -> bool {
-            let to = self.to;
-            (bottom <= to.rows) & (right <= to.columns) & (to.beta == 0.0) & !to.is_transposed
-        }
-
         /// Does what [`put`](Self::put) does for each of some runs, in a fraction of the instructions.
         pub fn put_plainly<const N: usize, const R: usize>(
             &mut self,
@@ -138,7 +143,7 @@ mod code {
         }
 
         fn is_wide(&self) -> bool {
-            size_of::<T>() == 4 || self.narrow.is_empty()
+            size_of::<T>() == 4 || !self.is_narrow
         }
 
         fn start(&self, row: usize, column: usize) -> usize {
@@ -320,12 +325,15 @@ macro_rules! __compile_matmul {
                         .with_b_by_terms(job.is_by_terms[1])
                         .launch_groups(a.device(), launch.groups);
                 })?
+                let (is_narrow, is_plain) = (!job.out.narrow.is_empty(), job.is_plain());
                 let (narrow, wide) = (&mut job.out.narrow, &mut job.out.wide);
                 match job.block {$(
                     Block::$block => {
                         multiply::<$input, Self, $m, $n>(depth, terms, lines, to, own, a, b, data, narrow, wide)
                             .with_a_by_terms(job.is_by_terms[0])
                             .with_b_by_terms(job.is_by_terms[1])
+                            .with_is_narrow(is_narrow)
+                            .with_is_plain(is_plain)
                             .launch_groups(a.device(), job.groups)
                     }
                 )+}

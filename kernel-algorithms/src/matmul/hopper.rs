@@ -45,7 +45,8 @@ pub unsafe fn multiply_on_hopper<T: Input + Half, E: Epilogue>(
         hopper::cluster_barrier();
         if subgroup < 8 {
             hopper::grow_registers::<232>();
-            let sink = Sink { to, batch: 0, epilogue, data, narrow, wide };
+            let sink =
+                Sink { is_narrow: !narrow.is_empty(), to, batch: 0, epilogue, data, narrow, wide };
             consume(&mut ring, plan, by_terms, subgroup, c_map, sink);
         } else {
             hopper::shrink_registers::<40>();

@@ -59,6 +59,14 @@ impl<'a, T: Input, E: Epilogue> Job<'a, T, E> {
             out,
         }
     }
+
+    /// Whether every block is plain, for a kernel that can gain by that.
+    pub fn is_plain(&self) -> bool {
+        let (to, [height, width]) = (self.out.to, self.block.size());
+        let (bottom, right) =
+            (to.rows.next_multiple_of(height), to.columns.next_multiple_of(width));
+        size_of::<T>() == 2 && to.is_plain(bottom, right)
+    }
 }
 
 pub(super) fn run<T: Input, O: Output<T>, E: Compiled<T>>(

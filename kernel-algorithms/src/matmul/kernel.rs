@@ -16,6 +16,9 @@ const BAND: u32 = 16;
 /// Each group works out a block of `64 * M` by `64 * N`, whose entries have `depth` terms.
 ///
 /// Along z those are split into parts of `terms`. The sink takes each part for a matrix of its batch.
+///
+/// `is_plain` says that every block is [plain](Destination::is_plain). NVIDIA's Vulkan driver makes a slower loop
+/// of products while the code for the other blocks is there.
 #[kernel(group = THREADS)]
 pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
     depth: usize,
@@ -30,6 +33,8 @@ pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
     wide: &mut [f32],
     #[spec(default = false)] a_by_terms: bool,
     #[spec(default = true)] b_by_terms: bool,
+    #[spec(default = true)] is_narrow: bool,
+    #[spec(default = false)] is_plain: bool,
 ) {
     let ([number, batch, part], [_, _, parts]) = (group::index_xyz(), group::count_xyz());
     // The groups on an axis fit a `u32`, which is much quicker to divide.
@@ -48,9 +53,10 @@ pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(
         Panel { chunks, start, stride: lines.stride, is_by_terms, first, terms }
     };
     let (a, b) = (panel(a, lines[0], a_by_terms, top), panel(b, lines[1], b_by_terms, left));
-    let sink = Sink { to, batch: batch * parts + part, epilogue, data, narrow, wide };
+    let sink = Sink { to, batch: batch * parts + part, epilogue, data, narrow, wide, is_narrow };
     if T::has_tiles() | E::__ALWAYS_IN_TILES {
-        tiled::multiply::<T, E, M, N>(a, b, sink);
+        let is_plain = is_plain | to.is_plain(top + 64 * M, left + 64 * N);
+        tiled::multiply::<T, E, M, N>(a, b, sink, is_plain);
     } else {
         lanewise::multiply::<T, E, M, N>(a, b, sink);
     }
@@ -70,5 +76,9 @@ pub fn add_parts<T: Input, E: Epilogue>(
     let ([column, row, batch], [columns, rows, _]) = (grid::xyz(), grid::size_xyz());
     let first = (batch * parts * rows + row) * columns + column;
     let total = (0..parts).map(|part| sums[first + part * rows * columns]).sum();
-    Sink { to, batch, epilogue, data, narrow, wide }.put(row, column, [total]);
+    Sink { is_narrow: !narrow.is_empty(), to, batch, epilogue, data, narrow, wide }.put(
+        row,
+        column,
+        [total],
+    );
 }

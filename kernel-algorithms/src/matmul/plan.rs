@@ -26,12 +26,17 @@ pub enum Block {
 }
 
 impl Block {
-    pub(super) fn count(self, rows: usize, columns: usize) -> usize {
+    pub(super) fn size(self) -> [usize; 2] {
         match self {
-            Block::Small => rows.div_ceil(64) * columns.div_ceil(64),
-            Block::Medium => rows.div_ceil(128) * columns.div_ceil(128),
-            Block::Large => rows.div_ceil(128) * columns.div_ceil(256),
+            Block::Small => [64, 64],
+            Block::Medium => [128, 128],
+            Block::Large => [128, 256],
         }
+    }
+
+    pub(super) fn count(self, rows: usize, columns: usize) -> usize {
+        let [height, width] = self.size();
+        rows.div_ceil(height) * columns.div_ceil(width)
     }
 }
 

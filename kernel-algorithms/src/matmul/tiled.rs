@@ -183,8 +183,8 @@ mod code {
         mut rounds: [Runs<N>; MOST],
         [top, left]: [usize; 2],
         mut sink: Sink<'_, T, E>,
+        is_plain: bool,
     ) {
-        let is_plain = sink.is_plain(top + 64 * M, left + 64 * N);
         for round in 0..2 * M {
             let mut runs = take_first(&mut rounds[..2 * M]);
             let locate = |pass: usize| {
@@ -206,6 +206,7 @@ mod code {
         a: Panel<'_>,
         b: Panel<'_>,
         sink: Sink<'_, T, E>,
+        is_plain: bool,
     ) {
         // Longer steps have fewer barriers, but most devices lack the room for the largest block's.
         let has_room = (T::has_tiles() & (N < 4)) | (is_asynchronous() && target::sm_90a());
@@ -228,6 +229,6 @@ mod code {
         } else {
             product.run_in_place::<T>(steps, &mut sums);
         }
-        deliver::<T, E, M, N>(product.regroup(&sums), [a.first, b.first], sink);
+        deliver::<T, E, M, N>(product.regroup(&sums), [a.first, b.first], sink, is_plain);
     }
 }

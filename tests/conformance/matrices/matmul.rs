@@ -247,6 +247,38 @@ fn long_sums_are_right_in_each_layout_and_with_an_epilogue() {
     });
 }
 
+/// These have a kernel without the code for edges, unless `beta` or a transposed result needs that code.
+#[test]
+fn products_of_whole_blocks_are_right() {
+    each_device(|device| {
+        let (sizes, count): (&[_], _) = match device.backend() {
+            _ if device.capabilities().gpu => {
+                (&[[64, 192, 40], [1280, 1280, 72], [2048, 2048, 72]], 3)
+            }
+            Backend::Cpu => (&[[64, 64, 8]], 3),
+            _ => (&[[64, 64, 8]], 1),
+        };
+        let plain = Case { is_portable: true, ..PLAIN };
+        let cases = [
+            plain,
+            Case { beta: 2.0, ..plain },
+            Case { transposed: [false, false, true], ..plain },
+        ];
+        for &size in sizes {
+            for &case in &cases[..count] {
+                check::<f16, f16, _>(device, Case { size, ..case }, epilogues::Marked(0.25));
+            }
+            if count > 1 {
+                check::<f16, f32, _>(
+                    device,
+                    Case { size, batch: 2, ..plain },
+                    epilogues::Marked(0.25),
+                );
+            }
+        }
+    });
+}
+
 #[test]
 fn the_kernel_for_tensor_cores_is_right_with_an_epilogue() {
     each_device(|device| {
