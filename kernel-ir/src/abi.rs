@@ -94,6 +94,14 @@ pub const SCATTER_LOADS: u32 = 0;
 /// over a NaN, as NVIDIA's do. Vulkan does not promise that, so at 0 each is a few comparisons instead.
 pub const NATIVE_MIN_MAX: u32 = 1;
 
+/// How each `OpString` starts that holds a part of a module's large constant tables. Eight hexadecimal digits
+/// follow for each `u32`. The host puts the words of all those strings, in order, in device memory.
+pub const TABLE_TEXT: &str = "tables:";
+
+/// The ids of the `u32` specialization constants for the low and high halves of those words' device address,
+/// which is a multiple of 8.
+pub const TABLE_ADDRESS: [u32; 2] = [2, 3];
+
 /// Claim: a `u32` that is 0 until a thread faults.
 pub const CLAIM_FLAG: u32 = 0;
 /// Claim: the `u64` device address of the record.

@@ -26,6 +26,7 @@ mod returns;
 mod selection;
 mod semantics;
 mod specialization;
+mod tables;
 mod targets;
 mod tools;
 #[path = "../../examples/path_tracer/tracer/mod.rs"]

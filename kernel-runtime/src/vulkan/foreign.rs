@@ -82,9 +82,8 @@ impl Vulkan {
         job: &Job,
         block: &mut [u8],
     ) -> Result<Recording, Error> {
-        // First, because admitting a kernel may itself run commands.
         let pipeline = Arc::clone(self.pipeline(job)?);
-        // Such as a new image's change of layout.
+        // Its tables, or a new image's change of layout, may still be in the open batch.
         self.stream.flush()?;
         self.stream.diverted = Some(commands);
         // SAFETY: the caller's promise.

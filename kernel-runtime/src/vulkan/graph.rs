@@ -25,14 +25,6 @@ struct Graph {
 
 impl Recorder for Vulkan {
     unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error> {
-        // First, because admitting a kernel may itself run commands.
-        for command in &*commands {
-            if let Command::Launch { job, .. } = command
-                && !self.pipelines.has(job)
-            {
-                self.admit(job)?;
-            }
-        }
         let pool = Arc::clone(&self.recordings);
         let mut graph =
             Graph { buffer: pool.allocate()?, pool: Arc::clone(&pool), pipelines: Vec::new() };

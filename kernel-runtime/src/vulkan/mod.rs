@@ -25,6 +25,7 @@ mod spirv;
 mod stamps;
 mod stream;
 mod subgroups;
+mod tables;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,6 +45,7 @@ use self::pipelines::{Pipeline, Pipelines};
 pub(crate) use self::spirv::declared_capabilities;
 use self::stamps::Stamps;
 use self::stream::Stream;
+use self::tables::Tables;
 use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
 use crate::{Backend, Element, Error};
 
@@ -80,6 +82,7 @@ fn start(
     let driver = Vulkan {
         spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
         pipelines: Pipelines::new(Arc::clone(&context))?,
+        tables: Tables::default(),
         images: Images::new(Arc::clone(&context), instance.clone(), physical),
         stamps: Stamps::new(Arc::clone(&context)),
         recordings: Arc::new(graph::Pool::new(Arc::clone(&context))?),
@@ -97,6 +100,7 @@ pub(crate) struct Vulkan {
     stream: Stream,
     memory: Memory,
     pipelines: Pipelines,
+    tables: Tables,
     images: Images,
     stamps: Stamps,
     recordings: Arc<graph::Pool>,
@@ -115,13 +119,24 @@ fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
 impl Vulkan {
     /// A job's code, which is compiled if need be.
     fn pipeline(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
+        let mut tables = None;
         if !self.pipelines.has(job) {
-            self.admit(job)?;
-            if self.pipelines.would_evict(job) {
-                self.stream.wait_idle()?;
-            }
+            // These commands are no part of a graph that is being recorded.
+            let diverted = self.stream.diverted.take();
+            let made = self.make_way(job);
+            self.stream.diverted = diverted;
+            tables = made?;
         }
-        self.pipelines.get(job)
+        self.pipelines.get(job, tables)
+    }
+
+    /// Does what must precede a job's compilation, and gives its code's tables.
+    fn make_way(&mut self, job: &Job) -> Result<Option<Arc<Span>>, Error> {
+        self.admit(job)?;
+        if self.pipelines.would_evict(job) {
+            self.stream.wait_idle()?;
+        }
+        self.tables.upload(job, &mut self.memory, &self.stream)
     }
 
     /// Refuses a kernel that needs what the device lacks.
@@ -262,8 +277,9 @@ impl Driver for Vulkan {
     }
 
     fn reclaim(&mut self) {
-        self.memory.reclaim();
         self.pipelines.reclaim();
+        self.tables.reclaim(&mut self.memory, &self.stream);
+        self.memory.reclaim();
     }
 
     fn stamp(&mut self) -> Result<Stamp, Error> {

@@ -10,7 +10,7 @@ use super::context::Context;
 use super::descriptors::ImageBindings;
 use super::{Call, spirv};
 use crate::Error;
-use crate::driver::Job;
+use crate::driver::{Job, Span};
 use crate::programs::Programs;
 
 pub(super) struct Pipelines {
@@ -28,6 +28,8 @@ pub(super) struct Pipeline {
     pub name: CString,
     /// Its own layout, if it uses images.
     pub bindings: Option<ImageBindings>,
+    /// Its code holds their address.
+    _tables: Option<Arc<Span>>,
 }
 
 impl Pipelines {
@@ -61,17 +63,18 @@ impl Pipelines {
         create(&self.context, self.layout, words, entry, lanes, &[])
     }
 
-    /// The pipeline of a kernel that the device has been found to suit.
-    pub fn get(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
+    /// The pipeline of a kernel that the device has been found to suit. A new one needs its code's `tables`.
+    pub fn get(&mut self, job: &Job, tables: Option<Arc<Span>>) -> Result<&Arc<Pipeline>, Error> {
         self.compiled.get_or_compile(job, job.variant, || {
             let bindings = ImageBindings::of(&self.context, job)?;
             let layout = bindings.as_ref().map_or(self.layout, |bindings| bindings.layout);
             let name =
                 CString::new(job.kernel.name()).map_err(|error| job.kernel.invalid(error))?;
-            let handle = compile(&self.context, layout, job)?;
+            let handle = compile(&self.context, layout, job, tables.as_deref())?;
             // SAFETY: the pipeline is new.
             unsafe { self.context.names.give(handle, &name) };
-            Ok(Pipeline { context: Arc::clone(&self.context), handle, name, bindings })
+            let context = Arc::clone(&self.context);
+            Ok(Pipeline { context, handle, name, bindings, _tables: tables })
         })
     }
 
@@ -98,6 +101,7 @@ fn compile(
     context: &Context,
     layout: vk::PipelineLayout,
     job: &Job,
+    tables: Option<&Span>,
 ) -> Result<vk::Pipeline, Error> {
     let (kernel, words, offer) = (job.kernel, job.code().spirv, &context.offer);
     let mut lanes = None;
@@ -111,7 +115,11 @@ fn compile(
         .ok_or_else(|| kernel.invalid("its SPIR-V has no entry point"))?;
     let name = CString::new(abi::entry_name(&job.parsed.module.name))
         .map_err(|error| kernel.invalid(error))?;
-    let constants: Vec<_> = job.spec_words().collect();
+    let mut constants: Vec<_> = job.spec_words().collect();
+    if let Some(&Span { address, .. }) = tables {
+        constants
+            .extend(abi::TABLE_ADDRESS.into_iter().zip([address as u32, (address >> 32) as u32]));
+    }
     create(context, layout, &words, &name, lanes, &constants).map_err(|error| kernel.invalid(error))
 }
 

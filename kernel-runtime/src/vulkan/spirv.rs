@@ -8,6 +8,7 @@ use super::adapter::{Features, FloatModes};
 const HEADER_WORDS: usize = 5;
 const VERSION_1_4: u32 = 0x0001_0400;
 
+const OP_STRING: u32 = 7;
 const OP_EXTENSION: u32 = 10;
 pub(super) const OP_EXT_INST: u32 = 12;
 const OP_ENTRY_POINT: u32 = 15;
@@ -38,6 +39,14 @@ fn instructions(module: &[u32]) -> impl Iterator<Item = (u32, usize, &[u32])> {
         let (at, first) = (next, *module.get(next)?);
         next += (first >> 16) as usize;
         Some((first & 0xffff, at, module.get(at + 1..next)?))
+    })
+}
+
+/// The bytes of each `OpString`.
+pub(super) fn strings(module: &[u32]) -> impl Iterator<Item = Vec<u8>> {
+    instructions(module).filter(|&(opcode, ..)| opcode == OP_STRING).map(|(_, _, operands)| {
+        let bytes = operands.iter().skip(1).flat_map(|word| word.to_le_bytes());
+        bytes.take_while(|&byte| byte != 0).collect()
     })
 }
 

@@ -1,7 +1,7 @@
-//! Access to buffers, group memory, slots, tables and the argument block.
+//! Access to buffers, group memory and slots.
 
 use kernel_ir::{
-    Address, Axis, ParamId, ParamKind, Placement, Root, SharedId, SlotId, TableId, Type, Value, abi,
+    Address, Axis, ParamId, ParamKind, Placement, Root, SharedId, SlotId, Type, Value, abi,
 };
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, MemoryAccess, Op, StorageClass, Word};
@@ -10,10 +10,6 @@ use super::code::Code;
 use super::function::FunctionWriter;
 use super::writer::{Global, ModuleWriter, Shape, ids};
 use crate::back::{index_terms, root_of};
-
-/// The most elements in one constant array, which is one instruction of at most 65,535 words. A
-/// longer table is an array of such rows.
-const ROW: u32 = 1 << 14;
 
 /// What may be assumed of device memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -103,9 +99,12 @@ impl Code<'_> {
 impl FunctionWriter<'_> {
     pub(super) fn load(&mut self, results: &[Value], from: &Address) {
         let ty = self.function.ty(results[0]);
-        let pointer = match root_of(from) {
-            Root::Slot(slot) => self.slot_element(slot, from, ty),
-            Root::Table(table) => self.table_element(table, from, ty),
+        let word = match root_of(from) {
+            Root::Slot(slot) => {
+                let pointer = self.slot_element(slot, from, ty);
+                self.code.op(Op::Load, ty, &[pointer])
+            }
+            Root::Table(table) => self.load_from_table(table, from, ty),
             Root::Shared(shared) => {
                 let is_pinned = self.legal.pinned.contains(results);
                 let access = if is_pinned { Access::Pinned } else { Access::Writable };
@@ -116,7 +115,7 @@ impl FunctionWriter<'_> {
                     let quad = self.quad(ty);
                     word = self.code.instruction(Op::Bitcast, quad, ids(&[word]));
                 }
-                return self.unpack(results, word);
+                word
             }
             Root::Buffer(param) => {
                 let access = match self.legal.module.signature.param(param).kind {
@@ -124,8 +123,8 @@ impl FunctionWriter<'_> {
                     _ if self.legal.pinned.contains(results) => Access::Pinned,
                     _ => Access::Writable,
                 };
-                let (start, zero) = (self.buffer_address(param, from), self.scattering_zero());
-                let start = self.code.op(Op::IAdd, Type::I64, &[start, zero]);
+                let base = self.buffer_start(param);
+                let start = self.load_address(base, from);
                 let place = self.code.place(start, from.offset, (ty, results.len() as u32), access);
                 let mut word = self.code.read(place);
                 if ty.size() < 4 {
@@ -134,10 +133,9 @@ impl FunctionWriter<'_> {
                 if ty == Type::I16 {
                     word = self.disguise(ty, word);
                 }
-                return self.unpack(results, word);
+                word
             }
         };
-        let word = self.code.op(Op::Load, ty, &[pointer]);
         self.unpack(results, word);
     }
 
@@ -197,16 +195,24 @@ impl FunctionWriter<'_> {
         values: &[Value],
         access: Access,
     ) -> Place {
-        let (start, lanes) = (
-            self.buffer_address(param, address),
-            (self.function.ty(values[0]), values.len() as u32),
-        );
+        let (base, lanes) =
+            (self.buffer_start(param), (self.function.ty(values[0]), values.len() as u32));
+        let start = self.indexed(base, address);
         self.code.place(start, address.offset, lanes, access)
     }
 
+    fn buffer_start(&mut self, param: ParamId) -> Word {
+        self.argument(Type::I64, self.legal.module.signature.param(param).offset)
+    }
+
+    /// What [`indexed`](Self::indexed) gives, in the form that a load needs.
+    pub(super) fn load_address(&mut self, base: Word, address: &Address) -> Word {
+        let (start, zero) = (self.indexed(base, address), self.scattering_zero());
+        self.code.op(Op::IAdd, Type::I64, &[start, zero])
+    }
+
     /// An address without its constant offset. It is an integer, since a driver may do an access chain in 32 bits.
-    fn buffer_address(&mut self, param: ParamId, address: &Address) -> Word {
-        let mut base = self.argument(Type::I64, self.legal.module.signature.param(param).offset);
+    fn indexed(&mut self, mut base: Word, address: &Address) -> Word {
         for index in index_terms(self.function, address) {
             let mut word = self.value(index);
             if self.function.ty(index) != Type::I64 {
@@ -290,23 +296,8 @@ impl FunctionWriter<'_> {
         self.code.module.global(Global::Shared(id), contents)
     }
 
-    fn table_element(&mut self, table: TableId, address: &Address, ty: Type) -> Word {
-        let bytes = &self.legal.module.tables[table].bytes;
-        let variable = self.code.module.global(Global::Table(table, ty), |module| {
-            let (contents, ty) = table_contents(module, bytes, ty);
-            (ty, Some(contents))
-        });
-        let (element, index) = (self.code.module.register(ty), self.element_index(address, ty));
-        if bytes.len() as u32 / ty.size() <= ROW {
-            return self.code.chain(StorageClass::Private, element, &[variable, index]);
-        }
-        let row = self.code.word_op(Op::ShiftRightLogical, index, ROW.ilog2());
-        let column = self.code.word_op(Op::BitwiseAnd, index, ROW - 1);
-        self.code.chain(StorageClass::Private, element, &[variable, row, column])
-    }
-
     /// An address's position in an array of `ty`. It is in bounds, so 32 bits are enough.
-    fn element_index(&mut self, address: &Address, ty: Type) -> Word {
+    pub(super) fn element_index(&mut self, address: &Address, ty: Type) -> Word {
         let (Address { scale, offset, .. }, size) = (*address, ty.size());
         let Some(index) = address.index else { return self.code.module.word(offset / size) };
         let mut word = self.value(index);
@@ -325,23 +316,4 @@ impl FunctionWriter<'_> {
         }
         word
     }
-}
-
-/// A table's bytes as a constant array of `ty`, and the array's type.
-fn table_contents(module: &mut ModuleWriter, bytes: &[u8], ty: Type) -> (Word, Word) {
-    let mut elements = Vec::new();
-    for chunk in bytes.chunks_exact(ty.size() as usize) {
-        let mut bits = [0; 8];
-        bits[..chunk.len()].copy_from_slice(chunk);
-        elements.push(module.constant(ty, u64::from_le_bytes(bits)));
-    }
-    let (element, zero, row) = (module.register(ty), module.constant(ty, 0), ROW as usize);
-    if elements.len() <= row {
-        elements.resize(elements.len().max(1), zero);
-        return module.array(element, &elements);
-    }
-    elements.resize(elements.len().next_multiple_of(row), zero);
-    let rows: Vec<Word> = elements.chunks(row).map(|row| module.array(element, row).0).collect();
-    let row_type = module.ty(Shape::Array(element, ROW));
-    module.array(row_type, &rows)
 }

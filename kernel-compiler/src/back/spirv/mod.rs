@@ -16,6 +16,7 @@ mod matrix;
 mod memory;
 mod op;
 pub(super) mod structure;
+mod tables;
 mod writer;
 
 use kernel_ir::{Module, Verified, abi};

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::cooperation::Uses;
 use super::image::ImageShape;
+use super::tables::LargeTables;
 
 /// A SPIR-V type.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -49,7 +50,7 @@ pub(super) enum Shape {
 pub(super) enum Global {
     BuiltIn(BuiltIn),
     PushConstants,
-    /// A table, as an array of one type.
+    /// A small table, as an array of one type.
     Table(TableId, Type),
     Shared(SharedId),
     /// An image, at this binding of set 0.
@@ -63,6 +64,7 @@ pub(super) struct ModuleWriter {
     pub functions: IdMap<FunctionId, Word>,
     /// The function that records a fault, for each number of values.
     pub recorders: FxHashMap<usize, Word>,
+    pub large_tables: LargeTables,
     spec_constants: FxHashMap<u32, Word>,
     module: dr::Module,
     last_id: Word,
@@ -311,6 +313,11 @@ impl ModuleWriter {
             memory_model = MemoryModel::Vulkan;
         }
         let mut module = self.module;
+        for text in self.large_tables.texts() {
+            self.last_id += 1;
+            let string = instruction(Op::String, None, Some(self.last_id), vec![text.into()]);
+            module.debug_string_source.push(string);
+        }
         let mut header = dr::ModuleHeader::new(self.last_id + 1);
         header.set_version(1, 5);
         module.header = Some(header);

@@ -1,0 +1,88 @@
+//! Constant tables too large for a driver's compiler, which Vulkan keeps in device memory.
+
+use kernel_runtime::Graph;
+use kernel_runtime::module::Module;
+use kernel_runtime::prelude::*;
+
+use crate::devices::{each_device, each_fresh_device};
+use crate::oracle::inputs;
+
+#[device]
+mod code {
+    macro_rules! tables {
+        ($($name:ident: [$ty:ty; $len:literal]),*) => {$(
+            static $name: [$ty; $len] = {
+                let (mut table, mut index) = ([0 as $ty; $len], 0);
+                while index < $len {
+                    table[index] = ((index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 3) as $ty;
+                    index += 1;
+                }
+                table
+            };
+        )*};
+    }
+
+    tables!(BYTES: [u8; 257], WORDS: [u64; 9001], FLOATS: [f32; 65], SMALL: [u16; 5]);
+
+    pub fn mix(a: u64, b: u64) -> u64 {
+        let far = WORDS.get(b as usize).map_or(0, |word| word.swap_bytes());
+        let narrow = u64::from(BYTES[a as usize % 257]) << (SMALL[b as usize % 5] % 50);
+        far ^ narrow ^ WORDS[a as usize % 9001] ^ u64::from(FLOATS[b as usize % 65].to_bits())
+    }
+}
+
+#[kernel]
+fn look_up(keys: &[[u64; 2]], found: &mut [u64], #[spec(default = 0)] shift: u64) {
+    let [a, b] = keys[grid::index()];
+    found[grid::index()] = code::mix(a >> shift, b);
+}
+
+fn expected(shift: u64) -> Vec<u64> {
+    inputs().into_iter().map(|[a, b]| code::mix(a >> shift, b)).collect()
+}
+
+#[test]
+fn entries_of_every_width_are_found() {
+    crate::tools::validate(look_up::KERNEL);
+    each_device(|device| {
+        let keys = device.upload(&inputs()).unwrap();
+        let mut found = device.zeros(keys.len()).unwrap();
+        look_up(&keys, &mut found).launch(device, keys.len()).unwrap();
+        assert_eq!(found.to_vec().unwrap(), expected(0));
+    });
+}
+
+#[test]
+fn a_launch_finds_the_tables_of_a_graph_that_has_not_run() {
+    each_fresh_device(|device| {
+        let keys = device.upload(&inputs()).unwrap();
+        let [mut later, mut first] = [(); 2].map(|()| device.zeros(keys.len()).unwrap());
+        let mut graph = Graph::new(device);
+        look_up(&keys, &mut later).record(&mut graph, keys.len()).unwrap();
+        graph.prepare().unwrap();
+        look_up(&keys, &mut first).with_shift(1).launch(device, keys.len()).unwrap();
+        assert_eq!(first.to_vec().unwrap(), expected(1));
+        graph.replay().unwrap();
+        assert_eq!(later.to_vec().unwrap(), expected(0));
+    });
+}
+
+#[test]
+fn tables_come_and_go_with_a_module() {
+    let mut module = Module::new();
+    module.add_kernel(look_up::KERNEL).unwrap();
+    let bytes = module.to_bytes().unwrap();
+    each_device(|device| {
+        let keys = device.upload(&inputs()).unwrap();
+        for _ in 0..3 {
+            // SAFETY: the bytes are those of a safe kernel.
+            let module = unsafe { Module::from_bytes(&bytes) }.unwrap();
+            let mut found = device.zeros::<u64>(keys.len()).unwrap();
+            let call = module.call("look_up").unwrap().arg(&keys).arg(&mut found);
+            call.launch(device, keys.len()).unwrap();
+            drop((call, module));
+            assert_eq!(found.to_vec().unwrap(), expected(0));
+            device.sync().unwrap();
+        }
+    });
+}
