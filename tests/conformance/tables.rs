@@ -72,7 +72,7 @@ fn tables_come_and_go_with_a_module() {
     let mut module = Module::new();
     module.add_kernel(look_up::KERNEL).unwrap();
     let bytes = module.to_bytes().unwrap();
-    each_device(|device| {
+    each_fresh_device(|device| {
         let keys = device.upload(&inputs()).unwrap();
         for _ in 0..3 {
             // SAFETY: the bytes are those of a safe kernel.

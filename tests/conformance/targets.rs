@@ -4,7 +4,7 @@ use kernel_runtime::module::Module;
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, Target};
 
-use crate::devices::each_device;
+use crate::devices::{each_device, each_fresh_device};
 
 #[device]
 fn dot4(a: u32, b: u32, sum: u32) -> u32 {
@@ -48,7 +48,7 @@ fn which(x: &[u32]) -> u32 {
 
 #[test]
 fn a_launch_takes_the_best_target_and_reports_its_panics() {
-    each_device(|device| {
+    each_fresh_device(|device| {
         let has = |target| u32::from(device.capabilities().targets.contains(&target));
         let expected = 1 + has(Target::Sm80) + has(Target::Sm90a);
         assert_eq!(
@@ -85,7 +85,7 @@ fn operands(x: &[u32], whole: Aligned, y: &mut [u32], finished: &mut [bool]) {
 
 #[test]
 fn a_kernel_for_one_target_runs_only_there() {
-    each_device(|device| {
+    each_fresh_device(|device| {
         let x = device.upload(&Vec::from_iter(0..32)).unwrap();
         let (mut y, mut finished) = (device.zeros(31).unwrap(), device.zeros(32).unwrap());
         let launched =
