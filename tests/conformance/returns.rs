@@ -3,7 +3,7 @@
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, Scalar, bf16, f16};
 
-use crate::devices::each_device;
+use crate::devices::{each_device, each_fresh_device};
 
 /// The documented tree: neighbours in pairs, with an odd one out left for the next level.
 fn tree<T: Copy>(mut values: Vec<T>, op: impl Fn(T, T) -> T) -> T {
@@ -255,7 +255,7 @@ fn count_marked(marks: &[u8]) -> u8 {
 
 #[test]
 fn a_launch_that_waits_reports_its_panic() {
-    each_device(|device| {
+    each_fresh_device(|device| {
         let x = device.upload(&vec![1.0f32; 5000]).unwrap();
         let Err(Error::Fault(fault)) = sum(&x).launch(device, 5001) else { panic!("no fault") };
         assert_eq!((fault.thread, &*fault.kernel), ([5000, 0, 0], "sum"));

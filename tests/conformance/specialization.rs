@@ -3,7 +3,7 @@
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, f16};
 
-use crate::devices::each_device;
+use crate::devices::{each_device, each_fresh_device};
 
 #[device]
 const RADIUS: u32 = 1;
@@ -90,7 +90,7 @@ fn pick(#[spec(default = 0)] index: usize, #[spec(default = 1)] divisor: u32) ->
 
 #[test]
 fn no_check_is_dropped_because_the_default_passes_it() {
-    each_device(|device| {
+    each_fresh_device(|device| {
         assert_eq!(pick().launch(device, 1).unwrap(), 10);
         assert_eq!(pick().with_divisor(3).with_index(2).launch(device, 1).unwrap(), 10);
         for (launch, message) in
