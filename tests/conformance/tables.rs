@@ -27,7 +27,11 @@ mod code {
     pub fn mix(a: u64, b: u64) -> u64 {
         let far = WORDS.get(b as usize).map_or(0, |word| word.swap_bytes());
         let narrow = u64::from(BYTES[a as usize % 257]) << (SMALL[b as usize % 5] % 50);
-        far ^ narrow ^ WORDS[a as usize % 9001] ^ u64::from(FLOATS[b as usize % 65].to_bits())
+        let local = [a, b, a ^ b];
+        let chosen: &[u64] = if a.is_multiple_of(3) { &local } else { &WORDS };
+        far ^ narrow
+            ^ chosen[a as usize % chosen.len()]
+            ^ u64::from(FLOATS[b as usize % 65].to_bits())
     }
 }
 

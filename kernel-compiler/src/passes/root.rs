@@ -343,7 +343,8 @@ impl Rooter<'_> {
                 let (mut index, mut offset) =
                     (b.binary_with(BinaryOp::Sub, at, tag), address.offset);
                 // lavapipe may load in an arm that no thread takes, and crashes if a tag is in the address.
-                if is_choice && matches!((root, &access), (Root::Buffer(_), Inst::Load { .. })) {
+                let is_remote = matches!(root, Root::Buffer(_) | Root::Table(_));
+                if is_choice && is_remote && matches!(access, Inst::Load { .. }) {
                     let byte = b.binary_with(BinaryOp::Add, at, std::mem::take(&mut offset).into());
                     index = b.binary_with(BinaryOp::And, byte, (1 << TAG_SHIFT) - 1);
                 }
