@@ -2,11 +2,16 @@
 //!
 //! `cargo run --release --example matmul [SIDE]`
 
+use std::time::{Duration, Instant};
+
 use kernel_algorithms::matmul::{Compiled, Input, Matrix, MatrixMut, Unchanged, matmul};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{bf16, f16};
 
 type Result = std::result::Result<(), Box<dyn std::error::Error>>;
+
+/// How long each product is repeated for. The quickest round counts.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 fn main() -> Result {
     let device = Device::best()?;
@@ -42,9 +47,12 @@ where
     let (left, right) = (Matrix::new(&left, side, side), Matrix::new(&right, side, side));
     let mut multiply = || matmul(left, right, MatrixMut::new(&mut c, side, side));
 
-    // The first launch waits for the driver's compiler.
+    // The first launch waits for the driver's compiler, and a GPU that has been idle is slow for a while.
     multiply()?;
-    let time = device.time(|| (0..runs).try_for_each(|_| multiply()))? / runs;
+    let (start, mut time) = (Instant::now(), Duration::MAX);
+    while time == Duration::MAX || start.elapsed() < PATIENCE {
+        time = time.min(device.time(|| (0..runs).try_for_each(|_| multiply()))? / runs);
+    }
 
     // One entry of each row, against a sum in `f64`.
     let (c, mut worst) = (c.to_vec()?, 0f64);

@@ -88,6 +88,8 @@ pub struct Schedule {
 }
 
 /// Read-only bytes, held once for all threads.
+///
+/// A `Ptr` that is loaded from a table leads into the same table, and is stored as the offset there.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Table {
     /// The contents, little-endian.

@@ -1,11 +1,11 @@
-//! Constant tables too large for a driver's compiler, which Vulkan keeps in device memory.
+//! Constant tables are held once, however large they are and whatever they refer to.
 
 use kernel_runtime::Graph;
 use kernel_runtime::module::Module;
 use kernel_runtime::prelude::*;
 
 use crate::devices::{each_device, each_fresh_device};
-use crate::oracle::inputs;
+use crate::oracle::{compare, inputs};
 
 #[device]
 mod code {
@@ -33,6 +33,77 @@ mod code {
             ^ chosen[a as usize % chosen.len()]
             ^ u64::from(FLOATS[b as usize % 65].to_bits())
     }
+}
+
+#[device]
+mod catalogue {
+    #[derive(Clone, Copy)]
+    enum Extra {
+        Nothing,
+        Weights(&'static [u16]),
+        Parent(&'static Entry),
+    }
+
+    #[derive(Clone, Copy)]
+    struct Entry {
+        name: &'static str,
+        extra: Extra,
+        mass: u128,
+    }
+
+    const NAMES: &[&str] = &["iron", "", "tin", "bismuth"];
+    static WEIGHTS: [u16; 7] = [2, 3, 5, 7, 11, 13, 17];
+    const ROOT: Entry = Entry { name: "root", extra: Extra::Weights(&WEIGHTS), mass: 1 };
+    const HALVES: (&[u16], &[u16]) = WEIGHTS.split_at(3);
+    const ABSENT: [Option<&u8>; 2] = [None, Some(&9)];
+
+    static ENTRIES: [Entry; 300] = {
+        let (mut entries, mut index) = ([ROOT; 300], 0);
+        while index < 300 {
+            let extra = match index % 3 {
+                0 => Extra::Nothing,
+                1 => Extra::Weights(WEIGHTS.split_at(index % 8).1),
+                _ => Extra::Parent(&ROOT),
+            };
+            entries[index] =
+                Entry { name: NAMES[index % 4], extra, mass: (index as u128) << 70 | 9 };
+            index += 1;
+        }
+        entries
+    };
+
+    fn score(entry: &Entry, bits: u64) -> u64 {
+        let extra = match entry.extra {
+            Extra::Nothing => 1,
+            Extra::Weights(weights) => weights.iter().map(|&weight| u64::from(weight)).sum(),
+            Extra::Parent(parent) => u64::from(parent.name.as_bytes()[bits as usize % 4]),
+        };
+        let name = entry.name.bytes().fold(0, |hash, byte| hash * 131 + u64::from(byte));
+        extra ^ name ^ (entry.mass >> (bits % 100)) as u64
+    }
+
+    pub fn run(a: u64, b: u64) -> u64 {
+        let mut copies = [ENTRIES[a as usize % 300], ROOT, ENTRIES[4]];
+        copies[b as usize % 3].name = const { NAMES[3] };
+        let either = if a < b { &copies[a as usize % 3] } else { &ENTRIES[b as usize % 300] };
+        let few = ABSENT[a as usize % 2].map_or(HALVES.1[b as usize % 4], |&byte| byte.into());
+        score(either, b).rotate_left(7) ^ score(&ENTRIES[a as usize % 300], a) ^ u64::from(few)
+    }
+}
+
+#[test]
+fn entries_may_hold_references() {
+    #[kernel]
+    fn run(inputs: &[[u64; 2]], outputs: &mut [u64]) {
+        let [a, b] = inputs[grid::index()];
+        outputs[grid::index()] = catalogue::run(a, b);
+    }
+
+    crate::tools::validate(run::KERNEL);
+    compare(&inputs(), |inputs, outputs| run(inputs, outputs), |&[a, b]| catalogue::run(a, b));
+    let slots = run::KERNEL.ir().lines().filter_map(|line| line.trim().strip_prefix("slot "));
+    let sizes = slots.map(|slot| slot.split(' ').nth(2).unwrap().parse::<usize>().unwrap());
+    assert!(sizes.sum::<usize>() < 1000, "each thread has a copy");
 }
 
 #[kernel]

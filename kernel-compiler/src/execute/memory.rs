@@ -3,6 +3,8 @@
 //! A pointer is an area's number in its top bits and a byte offset below, so that it can be stored,
 //! selected and moved as any other 64 bits.
 
+use std::collections::BTreeSet;
+
 use kernel_ir::{Function, Module, ParamKind, Type};
 
 use super::Stop;
@@ -13,7 +15,16 @@ pub(super) struct Area {
     pub bytes: Vec<u8>,
     /// The device address of the first byte, which decides what is aligned.
     pub address: u64,
+    pub align: u32,
+    /// The offsets at which pointers have been stored.
+    pub pointers: BTreeSet<usize>,
     writable: bool,
+}
+
+impl Area {
+    fn new(bytes: Vec<u8>, align: u32, writable: bool) -> Area {
+        Area { bytes, address: 0, align, pointers: BTreeSet::new(), writable }
+    }
 }
 
 pub(super) struct Memory {
@@ -49,10 +60,11 @@ pub(super) fn encode(bits: u64, size: usize, bytes: &mut [u8]) {
 impl Memory {
     /// The module's tables, and an empty buffer for each parameter.
     pub fn new(module: &Module, filler: u8) -> Self {
-        let area = |bytes, writable| Area { bytes, address: 0, writable };
         let params = module.signature.params().iter();
-        let buffers = params.map(|param| area(Vec::new(), param.kind == ParamKind::SliceMut));
-        let tables = module.tables.values().map(|table| area(table.bytes.clone(), false));
+        let buffers =
+            params.map(|param| Area::new(Vec::new(), 1, param.kind == ParamKind::SliceMut));
+        let tables =
+            module.tables.values().map(|table| Area::new(table.bytes.clone(), table.align, false));
         Memory { areas: buffers.chain(tables).collect(), filler }
     }
 
@@ -66,7 +78,7 @@ impl Memory {
         let first = self.areas.len();
         for slot in function.slots.values() {
             let bytes = vec![self.filler; slot.size as usize];
-            self.areas.push(Area { bytes, address: 0, writable: true });
+            self.areas.push(Area::new(bytes, slot.align, true));
         }
         first
     }
@@ -85,6 +97,26 @@ impl Memory {
 
     pub fn write(&mut self, pointer: u64, len: usize) -> Result<&mut [u8], Stop> {
         self.access(pointer, len, true)
+    }
+
+    /// One in a table is an offset in that table.
+    pub fn read_pointer(&mut self, at: u64) -> Result<u64, Stop> {
+        let bits = decode(Type::Ptr, self.read(at, size_of::<u64>())?);
+        let (area, _) = self.locate(at).ok_or(Stop::OutOfBounds)?;
+        Ok(if self.areas[area].writable { bits } else { pointer_to(area).wrapping_add(bits) })
+    }
+
+    pub fn write_pointer(&mut self, at: u64, pointer: u64) -> Result<(), Stop> {
+        encode(pointer, size_of::<u64>(), self.write(at, size_of::<u64>())?);
+        let (area, offset) = self.locate(at).ok_or(Stop::OutOfBounds)?;
+        self.areas[area].pointers.insert(offset);
+        Ok(())
+    }
+
+    /// The area that a pointer leads to, and the offset in it.
+    pub fn locate(&self, pointer: u64) -> Option<(usize, usize)> {
+        let area = ((pointer >> OFFSET_BITS) as usize).wrapping_sub(1);
+        (area < self.areas.len()).then_some((area, (pointer & ((1 << OFFSET_BITS) - 1)) as usize))
     }
 
     fn access(&mut self, pointer: u64, len: usize, writes: bool) -> Result<&mut [u8], Stop> {

@@ -2,16 +2,18 @@
 //!
 //! The front end evaluates constants with it, and the passes are tested against it.
 
+mod constant;
 #[cfg(any(test, feature = "launch"))]
 pub mod launch;
 mod memory;
 
 use kernel_ir::{
     Address, Base, Def, Exit, Fault, Function, Id, Inst, Label, Module, Op, Query, Region, Root,
-    SiteId, SlotId, Type, Value, abi, eval,
+    SiteId, Type, Value, abi, eval,
 };
 
-use memory::Memory;
+pub use self::constant::slot_after;
+use self::memory::Memory;
 
 /// Why a thread did not finish.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,20 +36,6 @@ pub enum Stop {
     Unreachable,
     /// It needed the grid, an argument or other threads, and there are none.
     NoLaunch,
-}
-
-/// Runs a function that has no parameters, and gives the final bytes of one of its slots. Bytes
-/// that were never written are zero. Each instruction and each exit costs one unit of `fuel`.
-pub fn slot_after(
-    module: &Module,
-    function: &Function,
-    slot: SlotId,
-    fuel: u64,
-) -> Result<Vec<u8>, Stop> {
-    let mut thread = Thread::new(module, Memory::new(module, 0), fuel);
-    let mut frame = thread.frame(function);
-    thread.region(&mut frame, &function.body)?;
-    Ok(thread.memory.take(frame.first_slot + slot.index()))
 }
 
 /// The answers to each [`Query`], by axis.
@@ -281,7 +269,12 @@ impl<'m> Thread<'m> {
     fn load(&mut self, frame: &mut Frame, results: &[Value], from: &Address) -> Result<(), Stop> {
         let ty = frame.function.ty(results[0]);
         let size = ty.size() as usize;
-        let mut bytes = self.memory.read(self.pointer(frame, from), size * results.len())?;
+        let at = self.pointer(frame, from);
+        if matches!(ty, Type::Ptr) {
+            frame.set(results[0], self.memory.read_pointer(at)?);
+            return Ok(());
+        }
+        let mut bytes = self.memory.read(at, size * results.len())?;
         for &result in results {
             frame.set(result, memory::decode(ty, bytes));
             bytes = &bytes[size..];
@@ -290,8 +283,12 @@ impl<'m> Thread<'m> {
     }
 
     fn store(&mut self, frame: &Frame, values: &[Value], to: &Address) -> Result<(), Stop> {
-        let size = frame.function.ty(values[0]).size() as usize;
-        let mut bytes = self.memory.write(self.pointer(frame, to), size * values.len())?;
+        let (ty, at) = (frame.function.ty(values[0]), self.pointer(frame, to));
+        if matches!(ty, Type::Ptr) {
+            return self.memory.write_pointer(at, frame.get(values[0]));
+        }
+        let size = ty.size() as usize;
+        let mut bytes = self.memory.write(at, size * values.len())?;
         for &value in values {
             memory::encode(frame.get(value), size, bytes);
             bytes = &mut bytes[size..];

@@ -27,7 +27,7 @@ fn squares(count: u64, stride: u64, fuel: u64) -> Result<Vec<u8>, Stop> {
         b.insts.push(Inst::Loop { label: outer, results: vec![], params, init, body });
         Exit::Return(vec![])
     });
-    slot_after(&Module::default(), &function, slot, fuel)
+    slot_after(&Module::default(), &function, slot, fuel).map(|table| table.bytes)
 }
 
 #[test]

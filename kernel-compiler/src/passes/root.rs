@@ -97,8 +97,15 @@ impl Analysis {
                     _ => {}
                 },
                 Inst::Load { results, from, .. } if f.ty(results[0]) == Type::Ptr => {
-                    for slot in self.slots(from.base) {
-                        self.add(results[0], self.contents.get(slot).cloned().unwrap_or_default());
+                    for root in self.of_base(from.base) {
+                        let targets = match root {
+                            Root::Slot(slot) => {
+                                self.contents.get(slot).cloned().unwrap_or_default()
+                            }
+                            Root::Table(_) => Roots::from([root]),
+                            Root::Buffer(_) | Root::Shared(_) => continue,
+                        };
+                        self.add(results[0], targets);
                     }
                 }
                 Inst::Store { values, to, .. } if f.ty(values[0]) == Type::Ptr => {
@@ -157,6 +164,11 @@ impl Rooter<'_> {
             Some(roots) if roots.len() == 1 => roots.first().map_or(0, |&root| self.tag(root)),
             _ => 0,
         }
+    }
+
+    /// The tag that a pointer lacks while a root holds it.
+    fn missing_tag(&mut self, holder: Root) -> u64 {
+        if let Root::Table(_) = holder { self.tag(holder) } else { 0 }
     }
 
     /// A pointer's integer, for a place that leaves out the tag `implied`.
@@ -224,9 +236,13 @@ impl Rooter<'_> {
             Inst::Load { results, from, .. } => {
                 let (loaded, from) = (results[0], *from);
                 self.rebind(results);
-                self.access(inst, from);
-                if self.is_pointer(loaded) {
-                    let tag = self.implied_tag(loaded);
+                let is_pointer = self.is_pointer(loaded);
+                self.access(inst, from, is_pointer);
+                if is_pointer {
+                    let mut tag = self.implied_tag(loaded);
+                    if let Base::Root(root) = from.base {
+                        tag = tag.wrapping_sub(self.missing_tag(root));
+                    }
                     let integer = self.b.binary_with(BinaryOp::Sub, self.integers.get(loaded), tag);
                     self.integers.set(loaded, integer);
                     self.changed = true;
@@ -238,12 +254,12 @@ impl Rooter<'_> {
                     values[0] = self.integer(values[0], 0);
                 }
                 let to = *to;
-                return self.access(inst, to);
+                return self.access(inst, to, false);
             }
             Inst::Atomic { op: AtomicOp::Locate, results, at, .. } => {
                 return self.locate(std::mem::take(results), *at);
             }
-            &mut Inst::Atomic { at, .. } => return self.access(inst, at),
+            &mut Inst::Atomic { at, .. } => return self.access(inst, at, false),
             Inst::Loop { params, init, .. } => {
                 self.pass(init, params);
                 self.rebind(params);
@@ -319,7 +335,7 @@ impl Rooter<'_> {
     }
 
     /// Appends a load or store, once for each root that its address may be in.
-    fn access(&mut self, access: Inst, address: Address) {
+    fn access(&mut self, access: Inst, address: Address, loads_pointer: bool) {
         let Base::Pointer(pointer) = address.base else { return self.b.insts.push(access) };
         let implied = self.implied_tag(pointer);
         let mut at = self.integer(pointer, implied);
@@ -338,6 +354,7 @@ impl Rooter<'_> {
         let mut exit = Exit::Unreachable;
         while let Some(root) = roots.pop_first() {
             let tag = self.tag(root) - implied;
+            let missing = if loads_pointer { self.missing_tag(root) } else { 0 };
             self.copies.clear();
             let case = self.b.region(|b| {
                 let (mut index, mut offset) =
@@ -355,9 +372,12 @@ impl Rooter<'_> {
                 {
                     *at = Address { base: Base::Root(root), index: Some(index), scale: 1, offset };
                 }
-                let exit = Exit::Break(label, copy.results().to_vec());
+                let mut results = copy.results().to_vec();
                 b.insts.push(copy);
-                exit
+                if missing != 0 {
+                    results[0] = b.binary_with(BinaryOp::Add, results[0], missing);
+                }
+                Exit::Break(label, results)
             });
             if roots.is_empty() {
                 self.b.insts.extend(case.insts);

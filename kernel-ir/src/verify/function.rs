@@ -320,8 +320,8 @@ impl<'m> Checker<'m> {
             Base::Pointer(pointer) => self.expect(pointer, Type::Ptr)?,
             Base::Root(root) => {
                 self.root(root)?;
-                let is_local = matches!(root, Root::Slot(_));
-                require!(ty != Type::Ptr || is_local, "only a slot can hold a pointer");
+                let is_own = matches!(root, Root::Slot(_) | Root::Table(_));
+                require!(ty != Type::Ptr || is_own, "only a slot or a table can hold a pointer");
                 let index_decides =
                     address.index.is_some() && !address.scale.is_multiple_of(ty.size());
                 let is_aligned = address.offset.is_multiple_of(ty.size());

@@ -34,7 +34,14 @@ impl Lanes<'_, '_> {
             let at = self.locate(access, lane);
             let bits = self.update(access, lane, at, |_| None);
             self.watch(access, lane, at, |watcher, touch| watcher.plain(touch, AccessKind::Read))?;
-            let bits = if access.ty == Type::Bool { bits.min(1) } else { bits };
+            let bits = match (access.ty, at.0) {
+                (Type::Bool, _) => bits.min(1),
+                (Type::Ptr, table @ Place::Table(_)) => {
+                    let index = self.memory.code.places.iter().position(|&place| place == table);
+                    (index.expect("it was listed with the access") as u64) << OFFSET_BITS | bits
+                }
+                _ => bits,
+            };
             self.registers.set_lane(access.value, lane, bits);
         }
         Ok(())

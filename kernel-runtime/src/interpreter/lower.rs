@@ -324,6 +324,9 @@ impl<'a> Lowering<'a> {
             Base::Root(root) => self.place(root),
             Base::Pointer(pointer) => Place::Pointer(self.registers[pointer]),
         };
+        if let (Place::Table(_), Type::Ptr) = (place, self.function.ty(value)) {
+            self.code.places.push(place);
+        }
         Access {
             source,
             place,

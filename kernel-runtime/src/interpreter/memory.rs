@@ -13,7 +13,7 @@ use crate::checker::Watcher;
 use crate::image::surface::image_extent;
 
 /// A root, as the machine finds it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
     Buffer(ParamId),
     Table(TableId),
@@ -210,7 +210,8 @@ impl<'a> Memory<'a> {
     #[inline]
     pub fn is_direct(&self, access: &Access) -> bool {
         match access.place {
-            Place::Slot { .. } | Place::Table(_) => true,
+            Place::Slot { .. } => true,
+            Place::Table(_) => access.ty != Type::Ptr,
             Place::Buffer(_) | Place::Shared(_) => self.watcher.is_none(),
             Place::Pointer(_) => false,
         }

@@ -44,8 +44,8 @@ pub struct Program<'a> {
     /// Whether any of those is glam's.
     uses_glam: Cell<bool>,
     derived_impls: RefCell<FxHashMap<(DefId, Head, usize), Option<DefId>>>,
-    /// The bytes of the constants evaluated so far.
-    pub constants: RefCell<FxHashMap<Ty, Rc<[u8]>>>,
+    /// The constants evaluated so far.
+    pub constants: RefCell<FxHashMap<Ty, Rc<kernel_ir::Table>>>,
     /// Each function that has been made a pointer, after that pointer's type.
     pub pointees: RefCell<Vec<(Ty, Ty)>>,
     depth: Cell<u32>,

@@ -153,8 +153,8 @@ impl<'p> TypeContext<'p> {
             self.names.clone(),
             syntax,
         );
-        let bytes =
-            lower::evaluate(self.program, &Ty::new(Head::Item(def), self.generics.identity()))?;
+        let constant = Ty::new(Head::Item(def), self.generics.identity());
+        let bytes = &lower::evaluate(self.program, &constant)?.bytes;
         if bytes.iter().skip(8).any(|&byte| byte != 0) {
             let message =
                 "in kernels a 128-bit constant argument or discriminant must fit in a `u64`";

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use kernel_ir::{Address, Base, Exit, Function, Root};
+use kernel_ir::{Address, Base, Exit, Function, Root, Table, Type, abi};
 use proc_macro2::Span;
 
 use super::layout::Layout;
@@ -15,29 +15,31 @@ use crate::front::limits;
 use crate::front::tree::ExprId;
 use crate::front::ty::{Head, Ty};
 
-/// The bytes of a constant that holds no references.
-pub fn evaluate<'p>(program: &'p Program<'p>, constant: &Ty) -> Result<Rc<[u8]>> {
-    if let Some(bytes) = program.constants.borrow().get(constant) {
-        return Ok(bytes.clone());
+/// A constant's bytes, and after them all that it refers to.
+pub fn evaluate<'p>(program: &'p Program<'p>, constant: &Ty) -> Result<Rc<Table>> {
+    if let Some(table) = program.constants.borrow().get(constant) {
+        return Ok(table.clone());
     }
-    let Head::Item(id) = constant.head else { return Ok(Rc::new([])) };
+    let Head::Item(id) = constant.head else {
+        return Ok(Rc::new(Table { bytes: Vec::new(), align: 1 }));
+    };
     let ty = program.type_of(id)?.subst(constant.args());
-    let bytes: Rc<[u8]> = run(program, ty, program.def(id).span, |this| {
+    let table: Rc<Table> = run(program, ty, program.def(id).span, |this| {
         let frame = this.frame_for(id, constant.args())?;
         this.inline(constant, frame, 0, Vec::new())
     })?
     .into();
-    program.constants.borrow_mut().insert(constant.clone(), bytes.clone());
-    Ok(bytes)
+    program.constants.borrow_mut().insert(constant.clone(), table.clone());
+    Ok(table)
 }
 
-/// The bytes of the value that `build` lowers.
+/// The same for the value that `build` lowers.
 fn run<'p>(
     program: &'p Program<'p>,
     ty: Ty,
     span: Span,
     build: impl FnOnce(&mut Lowerer) -> Flow<Place>,
-) -> Result<Vec<u8>> {
+) -> Result<Table> {
     let _depth = (0..8).map(|_| program.descend(span)).collect::<Result<Vec<_>>>()?;
     let mut function = Function::new("constant");
     let mut lowerer = Lowerer { is_constant: true, ..Lowerer::new(program, &mut function, span) };
@@ -58,18 +60,17 @@ fn run<'p>(
     function.body = body;
     match slot {
         Some(Address { base: Base::Root(Root::Slot(slot)), .. }) => {
-            bytes = execute::slot_after(&module, &function, slot, limits::CONST_STEPS).map_err(|stop| match stop {
+            execute::slot_after(&module, &function, slot, limits::CONST_STEPS).map_err(|stop| match stop {
                 Stop::OutOfFuel => {
                     let message = format!("this constant takes more than {} steps; compute it on the host and pass it in a buffer", limits::CONST_STEPS);
                     Error::unsupported(span, message)
                 }
                 _ => Error::ill_typed(span, "this constant panics"),
-            })?;
+            })
         }
-        _ if finished => {}
-        _ => return Err(Error::ill_typed(span, "this constant panics")),
+        _ if finished => Ok(Table { bytes, align: layout.align }),
+        _ => Err(Error::ill_typed(span, "this constant panics")),
     }
-    Ok(bytes)
 }
 
 impl Lowerer<'_> {
@@ -87,37 +88,41 @@ impl Lowerer<'_> {
                 "kernels cannot use a `static` that changes; pass a buffer as an argument";
             return Err(self.unsupported(message).into());
         }
-        if layout.has_pointer {
-            // What it refers to ends up in tables.
+        if layout.has_pointer && self.is_constant {
+            // The outer constant gathers what both refer to.
             let frame = self.frame_for(def, instance.args())?;
             return self.inline(&instance, frame, 0, Vec::new());
         }
-        let bytes = evaluate(self.program, &instance)?;
-        Ok(self.decode(&bytes, &layout))
+        let table = evaluate(self.program, &instance)?;
+        Ok(self.decode(&table, &layout))
     }
 
     pub(super) fn const_block(&mut self, value: ExprId) -> Flow<Place> {
         let (ty, layout) = (self.ty(value)?, self.layout_of(value)?);
-        if self.is_constant || layout.has_pointer {
+        if self.is_constant {
             return self.value(value);
         }
         let Frame { ref body, ref args, in_library, .. } = self.frame;
         let frame =
             Frame { body: body.clone(), args: args.clone(), in_library, ..Frame::default() };
-        let bytes = run(self.program, ty, self.span, |this| {
+        let table = run(self.program, ty, self.span, |this| {
             this.frame = frame;
             this.value(value)
         })?;
-        Ok(self.decode(&bytes, &layout))
+        Ok(self.decode(&table, &layout))
     }
 
-    fn decode(&mut self, bytes: &[u8], layout: &Layout) -> Place {
+    fn decode(&mut self, Table { bytes, align }: &Table, layout: &Layout) -> Place {
         let Some(scalars) = &layout.scalars else {
-            return Place::Memory(self.table(bytes.to_vec(), layout.align));
+            return Place::Memory(self.table(bytes.clone(), *align));
         };
         let scalars = scalars.iter().map(|&(ty, offset)| {
-            let bytes = bytes[offset as usize..][..ty.size() as usize].iter();
-            self.ir.constant(ty, bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+            let bits = abi::read(bytes, offset, ty.size());
+            if ty != Type::Ptr {
+                return self.ir.constant(ty, bits);
+            }
+            let target = self.table(bytes.clone(), *align).offset(bits as u32);
+            self.reference(target).values()[0]
         });
         Place::Scalars(scalars.collect())
     }
