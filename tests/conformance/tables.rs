@@ -100,7 +100,7 @@ fn entries_may_hold_references() {
     }
 
     crate::tools::validate(run::KERNEL);
-    compare(&inputs(), |inputs, outputs| run(inputs, outputs), |&[a, b]| catalogue::run(a, b));
+    compare(&inputs(), |keys, found| run(&keys.slice(..), found), |&[a, b]| catalogue::run(a, b));
     let slots = run::KERNEL.ir().lines().filter_map(|line| line.trim().strip_prefix("slot "));
     let sizes = slots.map(|slot| slot.split(' ').nth(2).unwrap().parse::<usize>().unwrap());
     assert!(sizes.sum::<usize>() < 1000, "each thread has a copy");

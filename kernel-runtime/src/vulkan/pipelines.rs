@@ -13,6 +13,9 @@ use crate::Error;
 use crate::driver::{Job, Span};
 use crate::programs::Programs;
 
+/// KiB of locals from which they are the likely cause of a refusal.
+const SUSPECT_LOCALS: u64 = 16;
+
 pub(super) struct Pipelines {
     context: Arc<Context>,
     /// That of each kernel without images: push constants and nothing else.
@@ -120,7 +123,19 @@ fn compile(
         constants
             .extend(abi::TABLE_ADDRESS.into_iter().zip([address as u32, (address >> 32) as u32]));
     }
-    create(context, layout, &words, &name, lanes, &constants).map_err(|error| kernel.invalid(error))
+    create(context, layout, &words, &name, lanes, &constants).map_err(|error| refusal(job, &error))
+}
+
+/// A driver does not say why it refuses code, nor how much memory it allows a thread.
+fn refusal(job: &Job, error: &Error) -> Error {
+    let slots = job.parsed.module.entry.slots.values();
+    match slots.map(|slot| u64::from(slot.size)).sum::<u64>().div_ceil(1 << 10) {
+        ..SUSPECT_LOCALS => job.kernel.invalid(error),
+        locals => job.kernel.invalid(format_args!(
+            "its locals take {locals} KiB for each thread, which is likely more than the driver allows; \
+             keep large arrays in a buffer ({error})"
+        )),
+    }
 }
 
 /// The subgroups that a pipeline is to have.
