@@ -17,7 +17,7 @@ const BAND: u32 = 16;
 ///
 /// Along z those are split into parts of `terms`. The sink takes each part for a matrix of its batch.
 ///
-/// `is_plain` says that every block is [plain](Destination::is_plain). NVIDIA's Vulkan driver makes a slower loop
+/// `is_plain` says that `Destination::is_plain` holds for every block. NVIDIA's Vulkan driver makes a slower loop
 /// of products while the code for the other blocks is there.
 #[kernel(group = THREADS)]
 pub fn multiply<T: Input, E: Epilogue, const M: usize, const N: usize>(

@@ -73,6 +73,7 @@ fn broken_code_is_refused() {
     ] {
         refuses(&module("rooted", "", body), problem);
     }
+    refuses(&module("lowered", "", "%v: ptr = load @x[0]"), "only a slot or a table");
 }
 
 #[test]
@@ -121,7 +122,6 @@ fn broken_declarations_are_refused() {
         ("fn f { %v: i8 = argument 44 return }", "only the entry"),
         ("fn f { %v: i8 = load @x[0] return }", "only the entry"),
         ("fn f { fault !s(1_i32) }", "only the entry"),
-        ("fn f { %v: ptr = load #t[0] return }", "only a slot"),
         ("fn f { slot $s size 3 align 3 return }", "alignment 3"),
         ("param large: value [u8; 4096]", "too large"),
         ("site !hex {f32 lower_hex}", "cannot show f32"),

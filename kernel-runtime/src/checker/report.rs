@@ -83,6 +83,7 @@ pub struct Access {
 
 /// What an [`Access`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AccessKind {
     /// A plain read.
     Read,

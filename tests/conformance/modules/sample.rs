@@ -50,9 +50,20 @@ fn rotate(y: &mut [u32], #[spec(default = 8)] span: usize, visits: &[AtomicU64])
     visits[0].fetch_add(1, Ordering::Relaxed);
 }
 
+/// Large enough to be in device memory on Vulkan.
+#[device]
+static SQUARES: [i32; 100] = {
+    let (mut squares, mut n) = ([0; 100], 0);
+    while n < 100 {
+        squares[n as usize] = n * n;
+        n += 1;
+    }
+    squares
+};
+
 #[kernel]
 fn greet(n: i32) {
-    println!("hello {n:+}");
+    println!("hello {:+}", SQUARES[n as usize]);
 }
 
 pub fn build() -> Result<Module, Error> {
@@ -108,7 +119,7 @@ pub fn exercise(module: &Module, device: &Device) -> Result<(), Error> {
     device.redirect_output(move |_, text| sender.send(text.to_owned()).unwrap());
     module.call("say hello")?.arg(7i32).launch(device, 1)?;
     device.sync()?;
-    assert_eq!(printed.try_recv().unwrap(), "hello +7\n");
+    assert_eq!(printed.try_recv().unwrap(), "hello +49\n");
 
     let many = device.upload(&vec![0.5f32; 70_000])?;
     let total = module.call("total")?.returning::<(f32, u32)>().arg(&many);
