@@ -38,6 +38,11 @@ pub(super) fn pointer_to(area: usize) -> u64 {
     (area as u64 + 1) << OFFSET_BITS
 }
 
+/// A pointer's area, which may not exist, and its offset there.
+fn split(pointer: u64) -> (usize, u64) {
+    (((pointer >> OFFSET_BITS) as usize).wrapping_sub(1), pointer & ((1 << OFFSET_BITS) - 1))
+}
+
 /// Reads a scalar from the start of `bytes`.
 pub(super) fn decode(ty: Type, bytes: &[u8]) -> u64 {
     let (mut bits, mut at) = (0, ty.size() as usize);
@@ -115,13 +120,12 @@ impl Memory {
 
     /// The area that a pointer leads to, and the offset in it.
     pub fn locate(&self, pointer: u64) -> Option<(usize, usize)> {
-        let area = ((pointer >> OFFSET_BITS) as usize).wrapping_sub(1);
-        (area < self.areas.len()).then_some((area, (pointer & ((1 << OFFSET_BITS) - 1)) as usize))
+        let (area, offset) = split(pointer);
+        (area < self.areas.len()).then_some((area, offset as usize))
     }
 
     fn access(&mut self, pointer: u64, len: usize, writes: bool) -> Result<&mut [u8], Stop> {
-        let number = ((pointer >> OFFSET_BITS) as usize).wrapping_sub(1);
-        let offset = pointer & ((1 << OFFSET_BITS) - 1);
+        let (number, offset) = split(pointer);
         let areas = self.areas.as_mut_slice();
         if number >= areas.len() {
             return Err(Stop::OutOfBounds);
