@@ -27,7 +27,7 @@ fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
         modules: Vec::new(),
         traits_with: &|_| Vec::new(),
     };
-    let units = link::reached(Plan::new(&items, [UnitId(0); 2], &alone).0.units, 1);
+    let units = link::reached(Plan::new(&items, [UnitId(0); 2], &alone).0.units, 1, link::Role::Body);
     let locate = |_| Source { file: "fuzz.rs".into(), line: 1, column: 1 };
     let compiled = kernel_compiler::compile(&units, &locate).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.

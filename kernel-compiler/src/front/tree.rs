@@ -7,6 +7,7 @@
 use kernel_ir::{Arena, Hole, Padding, Primitive, Style, id};
 use proc_macro2::Span;
 
+use super::claims::Claims;
 use super::items::DefId;
 use super::ty::{Mutability, Ty};
 
@@ -28,16 +29,7 @@ pub struct Body {
     pub locals: Arena<LocalId, Local>,
     /// The type behind each `impl Trait` that the function returns.
     pub hidden: Vec<(DefId, Ty)>,
-    pub lookups: Vec<Lookup>,
-}
-
-/// A search for a member that code out of our sight could have ended sooner.
-pub struct Lookup {
-    pub name: syn::Ident,
-    /// A method's receiver, and the last type that was tried for `self` in vain.
-    pub ahead: Option<(Ty, Ty)>,
-    /// A user's type whose inherent impls come before the trait that was chosen.
-    pub passed_over: Option<Ty>,
+    pub claims: Claims,
 }
 
 #[derive(Default)]

@@ -164,7 +164,6 @@ fn bare_unit(id: UnitId, source: TokenStream) -> Unit {
         id,
         source: Group::new(Delimiter::Brace, source),
         links: Vec::new(),
-        owners: Vec::new(),
         kind: UnitKind::Other,
         is_checked: false,
         krate: source::crate_id(),

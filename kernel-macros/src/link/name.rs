@@ -112,5 +112,7 @@ pub fn define(name: &Ident, visibility: &Visibility, unit: &Unit, has_twin: bool
     let answer = Answer { unit: unit.id, kind: unit.kind, has_twin, package }.write();
     let own = format_ident!("__device_{}_{:x}", name.unraw(), unit.id.0);
     let rule = chain::rule(quote!($key:tt), quote!($key), answer.into());
-    chain::define(&own, &macro_name(name), visibility.to_token_stream(), rule)
+    let id = unit.id.0;
+    let confirmation = (unit.kind == UnitKind::Trait).then(|| quote!((#id) => {};));
+    chain::define(&own, &macro_name(name), visibility.to_token_stream(), quote!(#rule #confirmation))
 }

@@ -10,7 +10,7 @@
 use std::collections::HashSet;
 
 use kernel_compiler::front;
-use kernel_compiler::front::link::{self, Unit, UnitId};
+use kernel_compiler::front::link::{self, Role, Unit, UnitId};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
@@ -34,10 +34,9 @@ impl Goal {
     /// The units of the package `id` come first.
     pub fn reach(self, id: UnitId, units: Vec<Unit>) -> TokenStream {
         let own = units.iter().take_while(|unit| unit.id.package() == id).count();
-        let units = link::reached(units, own);
         match self {
-            Goal::Verify => front::guards(&units, own, &report::locate),
-            Goal::Compile(path) => kernel::compile(path, &units),
+            Goal::Verify => front::guards(id, &link::reached(units, own, Role::Interface), own, &report::locate),
+            Goal::Compile(path) => kernel::compile(path, &link::reached(units, own, Role::Body)),
         }
     }
 }

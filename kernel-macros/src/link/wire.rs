@@ -1,6 +1,6 @@
 //! The token form of what travels along a chain. An item's source is one group, which is never opened.
 
-use kernel_compiler::front::link::{Otherwise, Part, Plan, Request, Role, Unit, UnitId, UnitKind};
+use kernel_compiler::front::link::{Link, Otherwise, Part, Plan, Request, Role, Unit, UnitId, UnitKind};
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 
 /// A value that can be written as one token tree and read back.
@@ -141,7 +141,8 @@ pub(super) use by_fields;
 by_position!(UnitKind, Role);
 
 by_fields! {
-    Unit { id, source, links, owners, kind, is_checked, krate, modules }
+    Unit { id, source, links, kind, is_checked, krate, modules }
+    Link { key, unit, role }
     Plan { units, requests, parts }
     Part { requests, guards }
     Request { key, prefix, ident, otherwise, askers }

@@ -5,6 +5,7 @@ use proc_macro2::Span;
 
 use super::coerce::Merge;
 use super::{Checker, Hint};
+use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Names;
 use crate::front::syntax::scope::Imports;
@@ -99,7 +100,10 @@ impl Checker<'_> {
         if items.clone().next().is_none() {
             return Ok(None);
         }
-        let names = self.program.declare_block(items.clone(), &self.types.names)?;
+        let (names, defs) = self.program.declare_block(items.clone(), &self.types.names)?;
+        if !self.in_library {
+            self.body.claims.items.insert(Site::of(block), defs);
+        }
         let functions = items.filter(|item| is_value(item)).filter_map(item_ident).map(name);
         for hiding in
             functions.chain(names.scope.imports.named.iter().map(|import| import.0.clone()))

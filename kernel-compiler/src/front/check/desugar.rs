@@ -1,11 +1,14 @@
 //! The constructs that stand for calls into the library, or for simpler constructs.
 
+use std::rc::Rc;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 
 use super::call::Arguments;
 use super::{Checker, Hint};
+use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::unparenthesised;
@@ -104,7 +107,7 @@ impl Checker<'_> {
         if name != "RangeInclusive" {
             return Ok(self.aggregate(ends, ty, span));
         }
-        let (new, _) = self.associated_item(&ty, "new", span)?;
+        let (new, ..) = self.associated_item(&ty, "new", span)?;
         self.library_call(new, ends, span)
     }
 
@@ -134,22 +137,26 @@ impl Checker<'_> {
     }
 
     pub(super) fn macro_call(&mut self, mac: &syn::Macro, hint: Hint) -> Result<ExprId> {
-        let (kind, ty) = match macros::expand(mac)? {
-            Expansion::Expr(expr) => return self.expr(&expr, hint),
+        let expansion = Rc::new(macros::expand(mac)?);
+        if !self.in_library {
+            self.body.claims.expansions.insert(Site::of(mac), expansion.clone());
+        }
+        let (kind, ty) = match &*expansion {
+            Expansion::Expr(expr) => return self.expr(expr, hint),
             Expansion::Panic(message) => (ExprKind::Panic(self.message(message)?), Ty::NEVER),
             Expansion::Print(stream, message) => {
-                (ExprKind::Print(stream, self.message(message)?), Ty::UNIT)
+                (ExprKind::Print(*stream, self.message(message)?), Ty::UNIT)
             }
             Expansion::Debug(assertion) => {
-                (ExprKind::WhenChecking(self.expr(&assertion, None)?), Ty::UNIT)
+                (ExprKind::WhenChecking(self.expr(assertion, None)?), Ty::UNIT)
             }
         };
         Ok(self.push(kind, ty, macros::span(mac)))
     }
 
-    fn message(&mut self, Message { parts, args }: Message<syn::Expr>) -> Result<Message<ExprId>> {
+    fn message(&mut self, Message { parts, args }: &Message<syn::Expr>) -> Result<Message<ExprId>> {
         let args = args.iter().map(|arg| self.expr(arg, None)).collect::<Result<_>>()?;
-        Ok(Message { parts, args })
+        Ok(Message { parts: parts.clone(), args })
     }
 }
 

@@ -4,7 +4,6 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Expr, Lit};
 
-use super::method::privacy_decides;
 use super::{Checker, Hint};
 use crate::front::error::{BRING_THE_IMPL, Error, Result};
 use crate::front::items::Syntax;
@@ -22,7 +21,7 @@ impl Checker<'_> {
         // Each arm is one call, which keeps this function's share of the stack small.
         match expr {
             Expr::Path(path) => self.value_path(path.qself.as_ref(), &path.path),
-            Expr::Lit(literal) => self.literal(&literal.lit, hint),
+            Expr::Lit(literal) => self.literal(&literal.lit, hint).inspect(|&id| self.claim_literal(&literal.lit, id)),
             Expr::Binary(binary) => self.binary(binary),
             Expr::MethodCall(call) => self.method_call(call, hint),
             Expr::Call(call) => self.call(call, hint),
@@ -269,6 +268,14 @@ impl Checker<'_> {
         }
         Ok(self.push(ExprKind::Field(place, index), ty, self.span(base)))
     }
+}
+
+/// rustc passes over a field that is out of sight.
+fn privacy_decides(name: &str, span: Span) -> Error {
+    let message = format!(
+        "a kernel cannot tell whether this `{name}` is the private one of another module; rename that one, or make it `pub`"
+    );
+    Error::unsupported(span, message)
 }
 
 fn member_span(member: &syn::Member) -> Span {

@@ -6,7 +6,7 @@ use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Omitted, Syntax};
 use crate::front::syntax::name;
-use crate::front::tree::{ExprId, ExprKind, Lookup};
+use crate::front::tree::{ExprId, ExprKind};
 use crate::front::ty::{Head, Mutability, Predicate, Ty};
 
 /// Methods of the standard library that need a heap, and those that do so on strings and slices.
@@ -31,15 +31,17 @@ struct Owners {
 
 /// A method, and how the receiver is made to fit it.
 #[derive(Clone, Copy)]
-struct Pick {
-    method: DefId,
+pub struct Pick {
+    pub method: DefId,
     /// Which of the receiver's steps it takes.
-    step: usize,
-    borrow: Option<Mutability>,
+    pub step: usize,
+    pub borrow: Option<Mutability>,
+    /// Whether its trait is only taken to be in scope.
+    pub is_doubtful: bool,
 }
 
 /// The types that are tried for `self`, in order, each with its step and borrow.
-fn attempts(steps: &[Ty]) -> impl Iterator<Item = (usize, Option<Mutability>, Ty)> {
+pub fn attempts(steps: &[Ty]) -> impl Iterator<Item = (usize, Option<Mutability>, Ty)> {
     steps.iter().enumerate().flat_map(|(step, ty)| {
         let borrowed = [Mutability::Shared, Mutability::Mutable]
             .map(|mutability| (step, Some(mutability), Ty::reference(mutability, ty.clone())));
@@ -47,47 +49,7 @@ fn attempts(steps: &[Ty]) -> impl Iterator<Item = (usize, Option<Mutability>, Ty
     })
 }
 
-/// rustc passes over a member that is out of sight, and a macro cannot tell how modules nest.
-pub fn privacy_decides(name: &str, span: Span) -> Error {
-    let message = format!(
-        "a kernel cannot tell whether this `{name}` is the private one of another module; rename that one, or make it `pub`"
-    );
-    Error::unsupported(span, message)
-}
-
 impl Checker<'_> {
-    /// Keeps what rustc should confirm about the choice of a member on one of `types`.
-    pub(super) fn note_lookup(
-        &mut self,
-        name: &syn::Ident,
-        ahead: Option<(Ty, Ty)>,
-        types: &[Ty],
-        member: DefId,
-    ) {
-        if self.in_library {
-            return;
-        }
-        let in_trait =
-            self.program.def(member).parent.is_some_and(|owner| {
-                matches!(self.program.def(owner).syntax, Syntax::Trait { .. })
-            });
-        // A visible member of the name may have lost only by its kind of `self`.
-        let has_none = |ty: &Ty| {
-            self.program.inherent_impls(&name.to_string(), &[], false).is_ok_and(|impls| {
-                !impls
-                    .iter()
-                    .any(|&id| self.program.type_of(id).is_ok_and(|own| own.head == ty.head))
-            })
-        };
-        let is_users =
-            |ty: &&Ty| matches!(ty.head, Head::Adt(def) if !self.program.def(def).is_library());
-        let passed_over =
-            types.iter().find(is_users).filter(|ty| in_trait && has_none(ty)).cloned();
-        if ahead.is_some() || passed_over.is_some() {
-            self.body.lookups.push(Lookup { name: name.clone(), ahead, passed_over });
-        }
-    }
-
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Result<ExprId> {
         let receiver = self.expr(&call.receiver, None)?;
         let span = call.method.span();
@@ -98,16 +60,7 @@ impl Checker<'_> {
             steps.push(Ty::slice(steps[derefs].inner().clone()));
         }
         let pick = self.pick_method(&name(&call.method), call.args.len(), &steps, span)?;
-        self.refuse_trusted_choice(pick, &steps, span)?;
-        let ahead = attempts(&steps)
-            .take_while(|attempt| (attempt.0, attempt.1) != (pick.step, pick.borrow))
-            .last();
-        self.note_lookup(
-            &call.method,
-            ahead.map(|attempt| (ty, attempt.2)),
-            &steps[..=pick.step],
-            pick.method,
-        );
+        self.claim_method(call, &steps, derefs, pick)?;
         let mut receiver = self.apply_derefs(receiver, &steps[1..=pick.step.min(derefs)]);
         if let Some(mutability) = pick.borrow {
             receiver = self.borrow(mutability, receiver);
@@ -154,45 +107,20 @@ impl Checker<'_> {
         steps: &[Ty],
         span: Span,
     ) -> Result<Pick> {
-        let mut inherent = self.inherent_owners(name, steps)?;
-        let pick = self.pick_among(&inherent, name, arguments, steps, span)?;
-        if let Some(owner) = self.program.def(pick.method).parent
-            && inherent.contains(&owner)
-            && self.may_be_hidden(owner, name)
-        {
-            inherent.retain(|&other| other != owner);
-            if self.pick_among(&inherent, name, arguments, steps, span).is_ok() {
-                return Err(privacy_decides(name, span));
-            }
+        let (visible, hidden) = self.visible_inherent_owners(name, steps)?;
+        match self.pick_among(&visible, name, arguments, steps, span) {
+            Err(_) if !hidden.is_empty() => self.pick_among(&hidden, name, arguments, steps, span),
+            pick => pick,
         }
-        Ok(pick)
     }
 
-    /// Refuses a method that wins over another only if a bound holds that the solver takes on trust.
-    fn refuse_trusted_choice(&mut self, pick: Pick, steps: &[Ty], span: Span) -> Result<()> {
-        let method = self.program.def(pick.method);
-        let Some(owner) = method.parent.filter(|_| !method.is_library()) else { return Ok(()) };
-        let Some(bound) = self.program.trusted_bound(owner) else { return Ok(()) };
-        let (name, mut others) = (&method.name, self.inherent_owners(&method.name, steps)?);
-        others.extend(
-            self.program.traits_with(name, false)?.into_iter().filter(|&other| other != owner),
-        );
-        for (_, _, receiver) in
-            attempts(steps).skip_while(|attempt| (attempt.0, attempt.1) != (pick.step, pick.borrow))
-        {
-            if self.first_accepting(&others, name, &receiver)?.is_some() {
-                let message = format!(
-                    "which `{name}` this is depends on a bound of `{bound}`, which a kernel cannot test; write `{}::{name}(..)`, or name the other in that way",
-                    self.program.def(owner).name
-                );
-                return Err(Error::unsupported(span, message));
-            }
-        }
-        Ok(())
+    /// Those of [`Self::inherent_owners`] whose member this code can be seen to have access to, and the others.
+    pub(super) fn visible_inherent_owners(&mut self, name: &str, types: &[Ty]) -> Result<(Vec<DefId>, Vec<DefId>)> {
+        Ok(self.inherent_owners(name, types)?.into_iter().partition(|&owner| !self.may_be_hidden(owner, name)))
     }
 
     /// Whether an inherent impl's member is private to another module, which may or may not enclose this.
-    fn may_be_hidden(&self, owner: DefId, name: &str) -> bool {
+    pub(super) fn may_be_hidden(&self, owner: DefId, name: &str) -> bool {
         let def = self.program.def(owner);
         !def.is_library()
             && def.members().iter().any(|member| {
@@ -213,7 +141,7 @@ impl Checker<'_> {
             && !self.in_library;
         let (mut owners, mut fallback) = (None, None);
         for (step, borrow, receiver) in attempts(steps) {
-            let pick = |method| Pick { method, step, borrow };
+            let pick = |method, is_doubtful| Pick { method, step, borrow, is_doubtful };
             let mut found =
                 if is_literal { None } else { self.first_accepting(inherent, name, &receiver)? };
             if found.is_none() {
@@ -226,7 +154,7 @@ impl Checker<'_> {
                     // Were a trait in scope whose method takes other arguments, rustc would object.
                     let mut doubtful = owners.doubtful.clone();
                     doubtful.retain(|&owner| self.takes(owner, name, arguments));
-                    fallback = self.first_accepting(&doubtful, name, &receiver)?.map(pick);
+                    fallback = self.first_accepting(&doubtful, name, &receiver)?.map(|it| pick(it, true));
                     if let Some(first) = fallback {
                         doubtful.retain(|&it| Some(it) != self.program.def(first.method).parent);
                         if let Some(rival) = self.first_accepting(&doubtful, name, &receiver)? {
@@ -239,7 +167,7 @@ impl Checker<'_> {
                 (Some(method), Some(earlier)) => {
                     return Err(self.ambiguous(name, earlier.method, method, span));
                 }
-                (Some(method), None) => return Ok(pick(method)),
+                (Some(method), None) => return Ok(pick(method, false)),
                 (None, _) => {}
             }
         }
@@ -249,6 +177,7 @@ impl Checker<'_> {
                 method,
                 step,
                 borrow: None,
+                is_doubtful: false,
             });
         }
         fallback.ok_or_else(|| self.no_member(&steps[0], name, span))
@@ -325,10 +254,8 @@ impl Checker<'_> {
 
     fn trait_owners(&mut self, name: &str, types: &[Ty]) -> Result<Owners> {
         let mut bounds = Vec::new();
-        for ty in types
-            .iter()
-            .filter(|ty| matches!(ty.head, Head::Param(_) | Head::Projection(_) | Head::Opaque(_)))
-        {
+        // Only a parameter's bounds need not be in scope.
+        for ty in types.iter().filter(|ty| matches!(ty.head, Head::Param(_))) {
             let assumptions = self.solver.assumptions(ty)?;
             bounds.extend(
                 assumptions
@@ -342,7 +269,7 @@ impl Checker<'_> {
         for id in self.traits_with(name, types, self.in_library)? {
             if bounds.contains(&id) {
                 owners.certain.insert(0, id);
-            } else if self.program.sees_trait(&self.types.names, id) || self.is_implementing(id)? {
+            } else if self.program.trait_in_scope(&self.types.names, id).is_some() || self.is_implementing(id)? {
                 owners.certain.push(id);
             } else {
                 owners.doubtful.push(id);
@@ -352,7 +279,7 @@ impl Checker<'_> {
     }
 
     /// A trait is in scope inside its own definition and its impls.
-    fn is_implementing(&self, trait_id: DefId) -> Result<bool> {
+    pub(super) fn is_implementing(&self, trait_id: DefId) -> Result<bool> {
         let Some(parent) = self.program.def(self.owner).parent else { return Ok(false) };
         Ok(parent == trait_id
             || self
@@ -361,53 +288,42 @@ impl Checker<'_> {
                 .is_some_and(|implemented| implemented.def() == Some(trait_id)))
     }
 
-    /// `ty::name`: the member, and the generic arguments that it inherits.
+    /// `ty::name`: the member, the generic arguments that it inherits, and whether its trait is only taken to be in scope.
     pub(super) fn associated_item(
         &mut self,
         ty: &Ty,
         name: &str,
         span: Span,
-    ) -> Result<(DefId, Vec<Ty>)> {
-        let types = std::slice::from_ref(ty);
-        let mut found = self
-            .inherent_owners(name, types)?
-            .first()
-            .map(|&owner| self.program.type_of(owner).map(|declared| (owner, declared)))
-            .transpose()?;
-        let is_doubtful = found.as_ref().is_some_and(|(owner, _)| self.may_be_hidden(*owner, name));
-        if is_doubtful {
-            for owner in self.traits_with(name, types, false)? {
-                if self.fits(owner, &Ty::leaf(Head::Param(0)), ty)? {
-                    return Err(privacy_decides(name, span));
-                }
-            }
-        }
+    ) -> Result<(DefId, Vec<Ty>, bool)> {
+        let (types, any) = (std::slice::from_ref(ty), Ty::leaf(Head::Param(0)));
+        let (visible, hidden) = self.visible_inherent_owners(name, types)?;
+        let (mut found, mut is_doubtful) = (visible.first().copied(), false);
         if found.is_none() {
-            let (owners, declared) = (self.trait_owners(name, types)?, Ty::leaf(Head::Param(0)));
+            let owners = self.trait_owners(name, types)?;
             for owner in owners.certain {
-                if found.is_none() && self.fits(owner, &declared, ty)? {
-                    found = Some((owner, declared.clone()));
+                if found.is_none() && self.fits(owner, &any, ty)? {
+                    found = Some(owner);
                 }
             }
             for owner in if found.is_none() { owners.doubtful } else { Vec::new() } {
-                if self.fits(owner, &declared, ty)?
-                    && let Some((first, _)) = found.replace((owner, declared.clone()))
-                {
-                    return Err(self.ambiguous(name, first, owner, span));
+                if self.fits(owner, &any, ty)? {
+                    is_doubtful = true;
+                    if let Some(first) = found.replace(owner) {
+                        return Err(self.ambiguous(name, first, owner, span));
+                    }
                 }
             }
         }
-        let member = found
-            .as_ref()
-            .map(|(owner, _)| self.program.member(*owner, name))
-            .transpose()?
-            .flatten();
-        let (Some(member), Some((owner, declared))) = (member, found) else {
+        let found = found.or(hidden.first().copied());
+        let member = found.map(|owner| self.program.member(owner, name)).transpose()?.flatten();
+        let (Some(member), Some(owner)) = (member, found) else {
             return Err(self.no_member(ty, name, span));
         };
+        let is_trait = matches!(self.program.def(owner).syntax, Syntax::Trait { .. });
+        let declared = if is_trait { any } else { self.program.type_of(owner)? };
         let args = self.solver.vars(self.program.generics(owner)?.params.len());
         self.demand(&declared.subst(&args), ty, span)?;
-        Ok((member, args))
+        Ok((member, args, is_doubtful))
     }
 
     fn no_member(&self, ty: &Ty, name: &str, span: Span) -> Error {

@@ -6,6 +6,7 @@
 
 mod call;
 mod capture;
+mod claim;
 mod closure;
 mod coerce;
 mod control;
@@ -202,6 +203,7 @@ impl Checker<'_> {
     /// Settles what inference left open, and writes the answers into the tree.
     fn finish(mut self) -> Result<Body> {
         self.solver.solve()?;
+        self.drop_needless_claims();
         self.settle_float_constants()?;
         for (var, kind) in self.solver.unbound() {
             match kind {
@@ -237,10 +239,7 @@ impl Checker<'_> {
         for ty in pats.chain(locals).chain(body.hidden.iter_mut().map(|hidden| &mut hidden.1)) {
             *ty = solver.resolve(ty);
         }
-        for lookup in &mut body.lookups {
-            let ahead = lookup.ahead.iter_mut().flat_map(|(receiver, ahead)| [receiver, ahead]);
-            ahead.chain(&mut lookup.passed_over).for_each(|ty| *ty = solver.resolve(ty));
-        }
+        body.claims.types_mut().for_each(|ty| *ty = solver.resolve(ty));
         self.find_captures()?;
         Ok(self.body)
     }

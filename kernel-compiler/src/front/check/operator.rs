@@ -200,13 +200,15 @@ impl Checker<'_> {
             let args = vec![ty.clone(), index_ty.clone()];
             // rustc stops at a type that can be indexed by anything at all.
             let index = Head::Item(this.program.lang("", "Index")?);
-            this.solver
-                .probe(|solver| {
-                    let bound = Ty::new(index, [vec![ty.clone()], solver.vars(1)].concat());
-                    solver.may_apply(ty, ty, &[Predicate::Holds(bound)])
-                })?
-                .then(|| this.require_operator("Index", args, true, span))
-                .transpose()
+            let is_indexed = this.solver.probe(|solver| {
+                let bound = Ty::new(index, [vec![ty.clone()], solver.vars(1)].concat());
+                solver.may_apply(ty, ty, &[Predicate::Holds(bound)])
+            })?;
+            if !is_indexed {
+                this.claim_no_impl(ty, "Index", span);
+                return Ok(None);
+            }
+            this.require_operator("Index", args, true, span).map(Some)
         })?;
         let (place, ty) = found.ok_or_else(|| {
             Error::ill_typed(

@@ -219,8 +219,8 @@ impl Checker<'_> {
         {
             return Ok(Named::Variant(ty, variant));
         }
-        let (member, inherited) = self.associated_item(&ty, &name, span)?;
-        self.note_lookup(&segment.ident, None, &[ty], member);
+        let (member, inherited, is_doubtful) = self.associated_item(&ty, &name, span)?;
+        self.claim_member(segment, &ty, member, is_doubtful)?;
         if matches!(self.program.def(member).syntax, Syntax::Alias { .. }) {
             return self.type_as_value(Ty::new(Head::Projection(member), inherited), span);
         }

@@ -99,6 +99,9 @@ impl Checker<'_> {
                     || (self.solver.may_implement(ty, "Copy")? && self.closures_are_copy(ty))
             }
         };
+        if !is_copy {
+            self.claim_not_copy(ty)?;
+        }
         Ok(if is_copy { Need::Read } else { Need::Move })
     }
 

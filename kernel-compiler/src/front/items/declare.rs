@@ -11,12 +11,12 @@ use syn::{
     ImplItem, ImplItemConst, ImplItemFn, Item, Signature, TraitItem, TraitItemConst, TraitItemFn,
 };
 
-use super::{Def, DefId, FnBody, Known, Member, MemberSource, Names, Origin, Program, Syntax};
+use super::{Def, DefId, FnBody, Home, Known, Member, MemberSource, Names, Origin, Program, Syntax};
 use crate::front::error::{Error, Result};
 use crate::front::library::names::GLAM;
 use crate::front::library::{EntryId, Kind, Text, heading, library, names};
 use crate::front::link::{Unit, UnitId};
-use crate::front::syntax::attributes::{UNSEEN_MACRO, has_macro, never_inline};
+use crate::front::syntax::attributes::{UNSEEN_MACRO, allowed_lints, has_macro, never_inline};
 use crate::front::syntax::scope::{Declared, Imports, Scope};
 use crate::front::syntax::{Visibility, item_attributes, item_ident, macros, name, parse_own};
 
@@ -117,12 +117,12 @@ impl Program<'_> {
         // First, because declaring these moves the ids of the units.
         let exported = items.iter().map(|item| self.exported(item)).collect::<Result<Vec<_>>>()?;
         let def_of = |index: usize| exported[index].unwrap_or(self.next_id(index));
-        let names = units.iter().zip(imports).map(|(unit, imports)| {
+        let names = units.iter().zip(imports).zip(&items).map(|((unit, imports), item)| {
             let (mut declared, mut paths) = (Vec::new(), Vec::new());
             for (path, index) in unit
                 .links
                 .iter()
-                .filter_map(|(path, unit)| Some((path.clone(), *positions.get(unit)?)))
+                .filter_map(|link| Some((link.key.clone(), *positions.get(&link.unit)?)))
             {
                 match path.contains(':') {
                     true => paths.push((path, def_of(index))),
@@ -132,7 +132,7 @@ impl Program<'_> {
             Names {
                 scope: Rc::new(Scope { parent: None, items: declared, imports }),
                 origin: Origin::User(Rc::new(paths)),
-                home: Some((unit.modules[..].into(), unit.krate)),
+                home: Some(Rc::new(Home { unit: unit.id, modules: unit.modules.clone(), krate: unit.krate, allowed: allowed_lints(item) })),
             }
         });
         let names: Vec<Names> = names.collect();
@@ -152,12 +152,12 @@ impl Program<'_> {
         }
     }
 
-    /// Declares the items of a block, and gives the names in force inside it.
+    /// Declares the items of a block, and gives the names in force inside it and their definitions.
     pub fn declare_block<'i>(
         &self,
         items: impl Iterator<Item = &'i Item> + Clone,
         outer: &Names,
-    ) -> Result<Names> {
+    ) -> Result<(Names, Vec<DefId>)> {
         if let Some(Item::Mod(module)) = items.clone().find(|item| matches!(item, Item::Mod(_))) {
             let message = "device code cannot have a module inside a function; move it out and mark it `#[device]`";
             return Err(Error::unsupported(module.ident.span(), message));
@@ -177,10 +177,8 @@ impl Program<'_> {
             return Err(Error::unsupported(glob.span(), message));
         }
         let names = Names { scope: Rc::new(scope), ..outer.clone() };
-        for item in declared {
-            self.declare_item(item.clone(), names.clone());
-        }
-        Ok(names)
+        let defs = declared.map(|item| self.declare_item(item.clone(), names.clone())).collect();
+        Ok((names, defs))
     }
 
     /// Adds exactly one definition.

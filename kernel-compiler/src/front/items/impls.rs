@@ -98,24 +98,30 @@ impl Program<'_> {
         def.members().iter().any(|member| member.name == name) || def.doubt_about(name).is_some()
     }
 
-    /// A bound such as `Debug` or `Send` on one of a trait's impls, which is taken to hold and may not.
-    pub fn trusted_bound(&self, trait_id: DefId) -> Option<String> {
+    /// Whether an inherent impl, or any impl of a trait, has a bound such as `Debug` or `Send`. That is taken to hold,
+    /// and may not.
+    pub fn has_trusted_bound(&self, owner: DefId) -> bool {
         let user_impls = self.user_impls.borrow().clone();
-        user_impls.into_iter().filter(|&id| self.trait_of(id) == Some(trait_id)).find_map(|id| {
-            self.def(id).written_bounds().into_iter().find_map(|(_, bound)| {
-                let syn::TypeParamBound::Trait(bound) = bound else { return None };
-                let name = bound.path.segments.last()?.ident.to_string();
-                (name != "Sized" && UNIVERSAL.contains(&name.as_str())).then_some(name)
+        let mut impls = user_impls.into_iter().filter(|&id| id == owner || self.trait_of(id) == Some(owner));
+        impls.any(|id| {
+            self.def(id).written_bounds().into_iter().any(|(_, bound)| {
+                let syn::TypeParamBound::Trait(bound) = bound else { return false };
+                let name = bound.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+                name != "Sized" && UNIVERSAL.contains(&name.as_str())
             })
         })
     }
 
-    /// Whether we can see an impl for one of the user's types of a standard trait, which has this member.
-    pub fn has_impl(&self, adt: DefId, name: &str, member: &str) -> bool {
+    /// The types that the user's impls are for.
+    pub fn implementors(&self) -> impl Iterator<Item = Ty> {
+        self.user_impls.borrow().clone().into_iter().filter_map(|id| self.type_of(id).ok())
+    }
+
+    /// Whether we can see an impl of a standard trait for one of the user's types.
+    pub fn has_impl(&self, adt: DefId, name: &str) -> bool {
         let user_impls = self.user_impls.borrow().clone();
         user_impls.into_iter().any(|id| {
-            self.may_have_member(id, member)
-                && self.trait_of(id).is_some_and(|trait_id| self.def(trait_id).is(name))
+            self.trait_of(id).is_some_and(|trait_id| self.def(trait_id).is(name))
                 && self.type_of(id).is_ok_and(|target| target.head == Head::Adt(adt))
         })
     }

@@ -20,7 +20,7 @@ use proc_macro2::Span;
 use rustc_hash::FxHashMap;
 
 pub use self::adt::Adt;
-pub use self::generics::Generics;
+pub use self::generics::{Generics, ParamKind};
 pub use self::resolve::Resolved;
 pub use self::signature::Signature;
 pub use self::types::{Omitted, TypeContext};
@@ -69,18 +69,47 @@ pub struct Def {
 pub struct Names {
     pub scope: Rc<Scope<DefId>>,
     pub origin: Origin,
-    /// The [modules](super::link::Unit::modules) that the user's code is in, and its crate.
-    home: Option<(Rc<[UnitId]>, UnitId)>,
+    /// The library has none.
+    home: Option<Rc<Home>>,
+}
+
+/// Where the user's code stands.
+struct Home {
+    unit: UnitId,
+    /// See [`Unit::modules`](super::link::Unit::modules).
+    modules: Vec<UnitId>,
+    krate: UnitId,
+    /// An attribute for each lint that the item or a member of it allows.
+    allowed: Vec<syn::Attribute>,
 }
 
 impl Names {
-    /// Whether this code can certainly see a field or a member that other code declares.
+    /// Whether this code can certainly see an item, a field or a member that other code declares.
     pub fn surely_sees(&self, declarer: &Names, visibility: Visibility) -> bool {
-        match (visibility, &self.home, &declarer.home) {
-            (Visibility::Module, Some(own), Some(other)) => own.0.ends_with(&other.0),
-            (Visibility::Crate, Some(own), Some(other)) => own.1 == other.1,
-            _ => true,
+        let (Some(own), Some(other)) = (&self.home, &declarer.home) else { return true };
+        match visibility {
+            Visibility::Parent if other.modules.len() > 1 => own.modules.ends_with(&other.modules[1..]),
+            Visibility::Module | Visibility::Parent => own.modules.ends_with(&other.modules),
+            Visibility::Crate => own.krate == other.krate,
+            Visibility::Everywhere => true,
         }
+    }
+
+    /// The unit that the user's code is in.
+    pub fn unit(&self) -> Option<UnitId> {
+        self.home.as_ref().map(|home| home.unit)
+    }
+
+    pub fn library_module(&self) -> Option<&'static str> {
+        if let Origin::Library(module) = self.origin { Some(module) } else { None }
+    }
+
+    pub fn is_in_block(&self) -> bool {
+        self.scope.parent.is_some()
+    }
+
+    pub fn allowed_lints(&self) -> &[syn::Attribute] {
+        self.home.as_ref().map_or(&[], |home| &home.allowed)
     }
 }
 
@@ -253,6 +282,12 @@ impl<'a> Program<'a> {
 
     pub fn body(&self, id: DefId) -> Result<Rc<Body>> {
         self.query(id, |known| &known.body, |_| super::check::body(self, id).map(Rc::new))
+    }
+
+    /// The bodies that have been checked and claim anything.
+    pub fn bodies_with_claims(&self) -> Vec<DefId> {
+        let has_claims = |def: &Def| def.known.body.get().is_some_and(|body| !body.claims.is_empty());
+        self.defs.borrow().iter().filter(|(_, def)| has_claims(def)).map(|(id, _)| id).collect()
     }
 
     /// Whether the outside of a type is the language's or the library's.

@@ -5,7 +5,7 @@ use crate::front::error::{Error, Result};
 use crate::front::library::library;
 use crate::front::library::names::{self, Meaning, Position};
 use crate::front::syntax::name;
-use crate::front::syntax::scope::{Lookup, Path};
+use crate::front::syntax::scope::{Imports, Lookup, Path};
 use crate::front::ty::Head;
 
 pub struct Resolution {
@@ -128,21 +128,22 @@ impl Program<'_> {
         }
     }
 
-    /// Whether code can be seen to have a trait in scope.
-    pub fn sees_trait(&self, names: &Names, id: DefId) -> bool {
+    /// The path by which code can be seen to have a trait in scope, if it can.
+    pub fn trait_in_scope(&self, names: &Names, id: DefId) -> Option<Path> {
         let def = self.def(id);
-        if def.is_library()
-            && (names::in_prelude(&def.name) || matches!(names.origin, Origin::Library(_)))
-        {
-            return true;
+        let own_name = || Path::bare(&def.name);
+        if def.is_library() && (names::in_prelude(&def.name) || names.library_module().is_some()) {
+            return Some(own_name());
         }
-        let is_it = |path: &Path| matches!(self.resolve(names, path.clone(), Position::Trait), Ok(Resolution { resolved: Resolved::Def(found), .. }) if found == id);
-        names.scope.ancestors().any(|scope| {
-            let imports = &scope.imports;
-            scope.items.iter().any(|declared| declared.item == id)
-                || imports.named.iter().map(|import| &import.1).chain(&imports.unnamed).any(is_it)
-                || (def.is_library()
-                    && imports.globs.iter().any(|glob| names::glob_provides(glob, &def.name)))
+        let is_it = |path: &&Path| matches!(self.resolve(names, (*path).clone(), Position::Trait), Ok(Resolution { resolved: Resolved::Def(found), .. }) if found == id);
+        names.scope.ancestors().find_map(|scope| {
+            let Imports { named, unnamed, globs } = &scope.imports;
+            let is_globbed = || def.is_library() && globs.iter().any(|glob| names::glob_provides(glob, &def.name));
+            let declared = scope.items.iter().find(|declared| declared.item == id);
+            declared
+                .map(|declared| Path::bare(&declared.name))
+                .or_else(|| named.iter().map(|import| &import.1).chain(unnamed).find(is_it).cloned())
+                .or_else(|| is_globbed().then(own_name))
         })
     }
 }

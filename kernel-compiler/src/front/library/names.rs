@@ -4,7 +4,7 @@
 //! source, so familiar names are taken to have their familiar meaning. The expansion has rustc confirm
 //! each such guess.
 
-use super::{EntryId, Kind, library};
+use super::{EntryId, Kind, Target, library};
 use crate::front::syntax::scope::Path;
 use crate::front::ty::Head;
 
@@ -170,13 +170,29 @@ pub fn is_prelude_module(name: &str) -> bool {
 }
 
 /// The real module that one of the library's stands for.
-fn path_for_rustc(module: &str) -> String {
+pub fn path_for_rustc(module: &str) -> String {
     match module {
         "half" => "::kernel_runtime::__private::half".into(),
         "atomic_float" => "::kernel_runtime::prelude".into(),
+        GLAM => "::kernel_runtime::glam".into(),
         _ if OURS.contains(&module) => format!("::kernel_runtime::prelude::{module}"),
         _ => format!("::core::{module}"),
     }
+}
+
+/// The real item that one of the library's stands for, if users can name it.
+pub fn public_path(module: &str, name: &str) -> Option<String> {
+    let is_public = library().entry(library().item(module, name)?).public && !PRIVATE.contains(&module);
+    is_public.then(|| format!("{}::{name}", path_for_rustc(module)))
+}
+
+/// Whether a type that users can name has inherent members, of which the library may lack some.
+pub fn has_own_members(name: &str) -> bool {
+    let is_public = library().type_named(name).is_some_and(|id| public_path(library().entry(id).module, name).is_some());
+    is_public && library().impls_of("").any(|id| {
+        let entry = library().entry(id);
+        matches!(entry.target, [Target::Named(target)] if *target == name) && entry.members.iter().any(|it| it.public)
+    })
 }
 
 /// Follows a path from its segment `at`, starting in `module`.

@@ -27,6 +27,8 @@ pub struct Mentions {
     pub parts: Vec<Part>,
     /// What may be members of traits.
     pub members: FxHashSet<String>,
+    /// The greatest role in which one of those is mentioned, short of an owner's.
+    pub member_role: Role,
 }
 
 pub struct Gatherer<'a> {
@@ -153,6 +155,11 @@ impl<'a> Gatherer<'a> {
         self.refutable = outer;
     }
 
+    fn member(&mut self, ident: &syn::Ident) {
+        self.found.members.insert(name(ident));
+        self.found.member_role = self.found.member_role.max(self.role.min(Role::Interface));
+    }
+
     fn written(&mut self, qself: Option<&syn::QSelf>, path: &syn::Path, position: Position) {
         path.segments.iter().for_each(|segment| self.visit_path_arguments(&segment.arguments));
         let owner = path.segments.iter().nth_back(1).map(|segment| name(&segment.ident));
@@ -161,7 +168,7 @@ impl<'a> Gatherer<'a> {
                 is_capitalised(&it) || Head::named(&it).is_some() || it.ends_with("f16")
             })
         {
-            self.found.members.extend(path.segments.last().map(|segment| name(&segment.ident)));
+            path.segments.last().into_iter().for_each(|last| self.member(&last.ident));
         }
         match qself {
             None => self.path(Path::new(path, usize::MAX), position),
@@ -454,7 +461,7 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
     }
 
     fn visit_expr_method_call(&mut self, call: &'ast syn::ExprMethodCall) {
-        self.found.members.insert(name(&call.method));
+        self.member(&call.method);
         visit::visit_expr_method_call(self, call);
     }
 

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use rustc_hash::FxHashSet;
 use syn::Ident;
 
+use super::UnitId;
 use crate::front::library::names::{Builtin, GLAM, Meaning};
 use crate::front::library::{EntryId, Kind, library};
 use crate::front::syntax::name;
@@ -54,6 +55,12 @@ pub fn comes_from(module: impl ToTokens, name: &Ident) -> TokenStream {
         #[allow(unused_imports, clippy::wildcard_imports, clippy::enum_glob_use)]
         const _: () = { use #module::*; use #name as _; };
     }
+}
+
+/// Confirms that a name means a unit. Its macro takes no other id.
+pub fn is_unit(name: &Ident, unit: UnitId) -> TokenStream {
+    let id = unit.0;
+    quote!(#name! { #id })
 }
 
 /// Confirms that a derive that decides a value is the standard one.

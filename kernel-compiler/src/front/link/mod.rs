@@ -4,11 +4,9 @@
 //! that leave it. `kernel-macros` has rustc say which unit each of those names, and later fetches the packages
 //! that a kernel reaches.
 
-pub(super) mod decoy;
 mod gather;
-mod guard;
+pub(super) mod guard;
 mod hints;
-pub(super) mod implicit;
 mod plan;
 
 use proc_macro2::{Group, TokenStream};
@@ -42,10 +40,8 @@ pub struct Unit {
     pub id: UnitId,
     /// In braces: the `use` declarations of its module, then the item.
     pub source: Group,
-    /// The item that each path leaving this one names.
-    pub links: Vec<(String, UnitId)>,
-    /// The types and traits in an impl's header, or that an alias names. It comes along with any of them.
-    pub owners: Vec<UnitId>,
+    /// The paths that leave it.
+    pub links: Vec<Link>,
     /// What can be told without parsing it.
     pub kind: UnitKind,
     /// Whether its package's links are checked at run time.
@@ -54,6 +50,17 @@ pub struct Unit {
     pub krate: UnitId,
     /// An id for its module, and one for each that is known to be around that.
     pub modules: Vec<UnitId>,
+}
+
+/// A path in a unit that names another.
+#[derive(Clone)]
+pub struct Link {
+    /// The path.
+    pub key: String,
+    /// What it names.
+    pub unit: UnitId,
+    /// Where it stands. A unit comes along with each of its owners.
+    pub role: Role,
 }
 
 /// A kind of item.
@@ -141,9 +148,10 @@ pub enum Otherwise {
 }
 
 /// Where an item mentions a path. Each of these is also the ones before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// In a function's body.
+    #[default]
     Body,
     /// In what its users are checked against.
     Interface,
@@ -156,18 +164,20 @@ impl Role {
     pub const ALL: [Role; 3] = [Self::Body, Self::Interface, Self::Owner];
 }
 
-/// The first `roots` units, and then all that they reach among the others.
-pub fn reached(units: Vec<Unit>, roots: usize) -> Vec<Unit> {
+/// The first `roots` units, and then all that they reach among the others. Of those, only links with at least this
+/// role are followed.
+pub fn reached(units: Vec<Unit>, roots: usize, least: Role) -> Vec<Unit> {
     let mut impls: FxHashMap<UnitId, Vec<UnitId>> = FxHashMap::default();
     for unit in &units {
-        unit.owners.iter().for_each(|&owner| impls.entry(owner).or_default().push(unit.id));
+        let owners = unit.links.iter().filter(|link| link.role == Role::Owner);
+        owners.for_each(|owner| impls.entry(owner.unit).or_default().push(unit.id));
     }
     let mut units = units.into_iter();
     let mut found = Vec::from_iter(units.by_ref().take(roots));
     let mut rest = FxHashMap::from_iter(units.map(|unit| (unit.id, unit)));
     let mut next = 0;
     while let Some(unit) = found.get(next) {
-        let named = unit.links.iter().map(|link| link.1);
+        let named = unit.links.iter().filter(|link| next < roots || link.role >= least).map(|link| link.unit);
         let ids = Vec::from_iter(named.chain(impls.remove(&unit.id).unwrap_or_default()));
         found.extend(ids.iter().filter_map(|id| rest.remove(id)));
         next += 1;

@@ -10,7 +10,7 @@ use syn::visit::Visit;
 
 use super::gather::{Gatherer, Mentions, Sibling};
 use super::hints::{Hints, Surroundings};
-use super::{Otherwise, Request, Role, Unit, UnitId, UnitKind, guard};
+use super::{Link, Otherwise, Request, Role, Unit, UnitId, UnitKind, guard};
 use crate::front::library::names::{self, is_library_module};
 use crate::front::syntax::scope::{Declared, Imports, Path, Scope};
 use crate::front::syntax::{is_capitalised, is_value, item_ident, name};
@@ -129,8 +129,7 @@ impl Plan {
         for (request, &answer) in requests.iter().zip(answers) {
             let Some(answer) = answer else { continue };
             for &(unit, role) in &request.askers {
-                units[unit].links.push((request.key.clone(), answer));
-                units[unit].owners.extend((role == Role::Owner).then_some(answer));
+                units[unit].links.push(Link { key: request.key.clone(), unit: answer, role });
             }
         }
         // Host code may mean what it likes by a name.
@@ -186,12 +185,14 @@ impl Planner {
                 unnamed.iter().chain(enums).for_each(|path| gatherer.import(path));
             }
         });
+        let mut imports = self.imports.clone();
         if !mentions.members.is_empty() {
             self.add_traits(&mut mentions, surroundings);
+            let unnamed = &self.imported_traits.unnamed;
+            imports.extend(quote!(#(use #unnamed as _;)*));
         }
         let Mentions { mut siblings, requests, parts, .. } = mentions;
 
-        let mut imports = self.imports.clone();
         let mut positions = Vec::new();
         for (request, role) in requests {
             let import = guessed.iter().find(|import| import.0 == request.key);
@@ -202,17 +203,15 @@ impl Planner {
             requests: requests.into_iter().map(|at| positions[at]).collect(),
             guards,
         }));
-        let owners = siblings.iter().filter(|sibling| sibling.1 == Role::Owner);
-        let owners = owners.map(|sibling| self.id(sibling.0)).collect();
-        siblings.sort_unstable();
+        siblings.sort_unstable_by_key(|&(sibling, role)| (sibling, std::cmp::Reverse(role)));
         siblings.dedup_by_key(|sibling| sibling.0);
-        let link =
-            |&(other, _): &(usize, Role)| Some((name(item_ident(items[other])?), self.id(other)));
+        let link = |&(other, role): &(usize, Role)| {
+            Some(Link { key: name(item_ident(items[other])?), unit: self.id(other), role })
+        };
         self.plan.units.push(Unit {
             id: self.id(unit),
             source: Group::new(Delimiter::Brace, quote!(#imports #item)),
             links: siblings.iter().filter_map(link).collect(),
-            owners,
             kind: UnitKind::of(item),
             is_checked: false,
             krate: self.krate,
@@ -227,7 +226,7 @@ impl Planner {
     fn add_traits(&self, mentions: &mut Mentions, surroundings: &Surroundings) {
         for (other, members) in &self.traits {
             if members.iter().any(|member| mentions.members.contains(member)) {
-                mentions.siblings.push((*other, Role::Body));
+                mentions.siblings.push((*other, mentions.member_role));
             }
         }
         let imported = self.imported_traits.named.iter().map(|import| import.0.clone());
@@ -237,14 +236,11 @@ impl Planner {
         names.retain(|name| !self.scope.items.iter().any(|item| item.name == *name));
         names.sort_unstable();
         names.dedup();
-        let named = names.into_iter().map(|name| (Path::bare(&name), name));
-        // No path can start with such a key.
-        let unnamed = self.imported_traits.unnamed.iter().enumerate();
-        let unnamed = unnamed.map(|(number, path)| (path.clone(), number.to_string()));
-        for (path, key) in named.chain(unnamed) {
-            if !mentions.requests.iter().any(|(request, _)| request.key == key) {
-                let request = Request { key, ..Request::new(&path, Otherwise::NoTrait) };
-                mentions.requests.push((request, Role::Body));
+        let named = names.iter().map(|name| Path::bare(name));
+        for path in named.chain(self.imported_traits.unnamed.iter().cloned()) {
+            let request = Request::new(&path, Otherwise::NoTrait);
+            if !mentions.requests.iter().any(|(other, _)| other.key == request.key) {
+                mentions.requests.push((request, mentions.member_role));
             }
         }
     }

@@ -142,7 +142,7 @@ impl Lowerer<'_> {
     /// Comes last, since a function's body may hold the impl for a type that was met before it.
     pub(super) fn refuse_destructors(&self) -> Result<()> {
         let Some(&(def, span)) =
-            self.held.iter().find(|held| self.program.has_impl(held.0, "Drop", "drop"))
+            self.held.iter().find(|held| self.program.has_impl(held.0, "Drop"))
         else {
             return Ok(());
         };

@@ -1,6 +1,7 @@
 //! The built-in attributes that change an item's meaning.
 
 use syn::punctuated::Punctuated;
+use syn::visit::Visit;
 use syn::{Attribute, Meta, Token};
 
 use super::name;
@@ -29,6 +30,12 @@ pub fn derives(attrs: &[Attribute]) -> Vec<String> {
         segments.len() == 1 || STANDARD.iter().any(|first| segments[0].ident == first)
     };
     entries(attrs, "derive").iter().filter(is_standard).map(last_name).collect()
+}
+
+/// Whether a derive may be another crate's, which may write anything.
+pub fn has_foreign_derive(attrs: &[Attribute]) -> bool {
+    const STANDARD: [&str; 9] = ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+    entries(attrs, "derive").iter().any(|meta| !STANDARD.contains(&&*last_name(meta)))
 }
 
 /// Whether a derived `Clone` knows of a derived `Copy`, as it does unless that is in a later attribute.
@@ -89,6 +96,27 @@ pub fn has_macro(attrs: &[Attribute]) -> bool {
             None => !TOOLS.iter().any(|tool| attr.path().segments[0].ident == tool),
         }
     })
+}
+
+/// An `allow` for each `allow` or `expect` on an item or a member of it.
+pub fn allowed_lints(item: &syn::Item) -> Vec<Attribute> {
+    struct Finder(Vec<Attribute>);
+
+    impl Visit<'_> for Finder {
+        fn visit_block(&mut self, _: &syn::Block) {}
+
+        fn visit_attribute(&mut self, attribute: &Attribute) {
+            if let Meta::List(syn::MetaList { path, tokens, .. }) = &attribute.meta
+                && (path.is_ident("allow") || path.is_ident("expect"))
+            {
+                self.0.push(syn::parse_quote!(#[allow(#tokens)]));
+            }
+        }
+    }
+
+    let mut finder = Finder(Vec::new());
+    finder.visit_item(item);
+    finder.0
 }
 
 /// Whether there is an `#[inline(never)]`.

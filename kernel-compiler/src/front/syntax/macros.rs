@@ -188,6 +188,7 @@ fn assert_compare(input: ParseStream, span: Span, op: TokenStream) -> syn::Resul
     let text = format!(
         "assertion `left {op} right` failed{custom}\n  left: {{__left:?}}\n right: {{__right:?}}"
     );
+    let text = syn::LitStr::new(&text, span);
     Ok(parse_quote_spanned! {span=>
         match (&(#left), &(#right)) {
             (__left, __right) => if !(*__left #op *__right) { panic!(#text #args) }

@@ -140,8 +140,9 @@ pub fn item_attributes(item: &syn::Item) -> &[syn::Attribute] {
 /// How far a field or a member can be seen, at the least.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Visibility {
-    /// No `pub`, `pub(super)` and `pub(in ..)`.
+    /// No `pub`, and `pub(in ..)`.
     Module,
+    Parent,
     Crate,
     Everywhere,
 }
@@ -151,6 +152,7 @@ impl Visibility {
         match written {
             syn::Visibility::Public(_) => Visibility::Everywhere,
             syn::Visibility::Restricted(to) if to.path.is_ident("crate") => Visibility::Crate,
+            syn::Visibility::Restricted(to) if to.path.is_ident("super") => Visibility::Parent,
             _ => Visibility::Module,
         }
     }

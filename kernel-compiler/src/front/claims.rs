@@ -1,0 +1,103 @@
+//! What the check of a user's body took for granted, since code out of our sight could make it false.
+//!
+//! [`confirm`](super::confirm) has rustc assert each of these. No kernel compiles with a body for which it has not.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use syn::Ident;
+
+use super::items::DefId;
+use super::syntax::macros::Expansion;
+use super::syntax::scope::Path;
+use super::ty::{Mutability, Ty};
+
+/// A node of a body's syntax, by its address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Site(*const ());
+
+impl Site {
+    /// Of no node.
+    pub const NONE: Site = Site(std::ptr::null());
+
+    pub fn of<T>(node: &T) -> Site {
+        Site(std::ptr::from_ref(node).cast())
+    }
+}
+
+#[derive(Default)]
+pub struct Claims {
+    /// In the order of checking.
+    pub sites: Vec<(Site, Claim)>,
+    pub absences: Vec<Absence>,
+    /// These hold the sites inside each macro's call.
+    pub expansions: FxHashMap<Site, Rc<Expansion>>,
+    /// The items of each block, other than its imports.
+    pub items: FxHashMap<Site, Vec<DefId>>,
+}
+
+/// What rustc makes of an expression.
+pub enum Claim {
+    /// The type that inference gives a literal.
+    Literal(Ty),
+    /// How a method is found.
+    Method {
+        /// Nothing takes `self` in these ways, nor in an earlier one at the same step.
+        passed: Vec<Attempt>,
+        chosen: Attempt,
+        doubts: Vec<Doubt>,
+    },
+    /// How `Type::member` is found.
+    Member(Vec<Doubt>),
+}
+
+/// A way to pass a receiver for `self`.
+#[derive(Hash)]
+pub struct Attempt {
+    pub derefs: usize,
+    /// Whether an array then becomes a slice.
+    pub unsizes: bool,
+    pub borrow: Option<Mutability>,
+    /// Those that the resulting type starts with.
+    pub references: Vec<Mutability>,
+}
+
+/// Why rustc might pass over the member that we chose.
+pub enum Doubt {
+    /// Its trait cannot be seen to be in scope.
+    Scope(DefId),
+    /// It is an inherent one that may be private, or whose impl has a bound that the solver takes on trust.
+    Inherent,
+    /// An impl of its trait has such a bound.
+    Trait(Path),
+}
+
+/// Something that a type does not have.
+pub struct Absence {
+    pub ty: Ty,
+    pub lacks: Lacked,
+    /// Has the span of the code that depends on it.
+    pub name: Ident,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Lacked {
+    /// An inherent member of the name.
+    Member,
+    /// An impl of the standard trait of the name, with any arguments.
+    Impl,
+}
+
+impl Claims {
+    pub fn is_empty(&self) -> bool {
+        self.sites.is_empty() && self.absences.is_empty()
+    }
+
+    pub fn types_mut(&mut self) -> impl Iterator<Item = &mut Ty> {
+        let literals = self.sites.iter_mut().filter_map(|(_, claim)| match claim {
+            Claim::Literal(ty) => Some(ty),
+            _ => None,
+        });
+        literals.chain(self.absences.iter_mut().map(|absence| &mut absence.ty))
+    }
+}

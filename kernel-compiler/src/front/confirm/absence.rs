@@ -1,0 +1,64 @@
+//! Asserts that a type lacks an inherent member, or an impl that code would use without naming it.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+
+use super::naming::Naming;
+use super::{at, decoy};
+use crate::front::claims::{Absence, Lacked};
+use crate::front::items::{DefId, Program, Syntax};
+
+/// Asks for the member in a module whose only trait is a decoy. An impl is asked for as the member of a wrapper.
+/// Gives nothing if the type cannot be written.
+pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Option<TokenStream> {
+    let (Absence { ty, lacks, name }, shown) = (absence, program.show(&absence.ty));
+    let [mut open, mut example] = Naming::new(program, body).open_and_example(ty)?;
+    let (span, mut name) = (at(name.span()), name.clone());
+    let message = match lacks {
+        Lacked::Member => format!("rustc takes a `{name}` of `{shown}` itself here, which is not device code"),
+        Lacked::Impl => format!("what this means depends on the impl of `{name}` for `{shown}`, which is not device code"),
+    };
+    let note = match lacks {
+        Lacked::Member if program.is_builtin(ty) => format!("to mean your trait's, write `Trait::{name}(..)`"),
+        Lacked::Member => format!("mark its impl `#[device]`; to mean the trait's, write `Trait::{name}`"),
+        Lacked::Impl => "mark it `#[device]`; a `#[derive]` must stand below `#[device]`".into(),
+    };
+    if *lacks == Lacked::Impl {
+        open = quote!(::kernel_runtime::__private::Impls<#open, _>);
+        example = quote!(::kernel_runtime::__private::Impls<#example, ()>);
+        name = format_ident!("{}", name.to_string().to_uppercase());
+    }
+    name.set_span(span);
+    let verdict = decoy::verdict(&message, &note);
+    Some(quote_spanned! {span=>
+        const _: () = {
+            mod __verdict {
+                #verdict
+                #[no_implicit_prelude]
+                mod probe {
+                    trait Decoy { const #name: super::Taken<Self> = super::Taken(::core::marker::PhantomData); }
+                    impl<T: ?::core::marker::Sized> Decoy for T {}
+                    fn probe() { super::confirm::<#example>(<#open>::#name) }
+                }
+            }
+        };
+    })
+}
+
+/// Asserts that a struct or an enum has no `Drop` but one that we see. Were there one, two impls would overlap.
+pub fn drop<'p>(program: &'p Program<'p>, id: DefId) -> Option<TokenStream> {
+    let def = program.def(id);
+    let Syntax::Adt(syntax) = &def.syntax else { return None };
+    if program.adt(id).is_err() || program.has_impl(id, "Drop") {
+        return None;
+    }
+    let (ident, (params, args, bounds)) = (&syntax.ident, syntax.generics.split_for_impl());
+    Some(quote_spanned! {at(ident.span())=>
+        #[allow(drop_bounds)]
+        const _: () = {
+            trait MarkItsDropImplAsDevice {}
+            impl<__T: ?::core::marker::Sized + ::core::ops::Drop> MarkItsDropImplAsDevice for __T {}
+            impl #params MarkItsDropImplAsDevice for #ident #args #bounds {}
+        };
+    })
+}

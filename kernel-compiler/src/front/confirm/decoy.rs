@@ -1,0 +1,84 @@
+//! Traits that offer a member in competition with whatever else has its name.
+//!
+//! If rustc takes a decoy, then nothing comes before it, and nothing else applies in the same way.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use rustc_hash::FxHashMap;
+
+use super::at;
+use crate::front::ty::Mutability;
+
+/// Those that some code uses.
+#[derive(Default)]
+pub struct Decoys {
+    modules: FxHashMap<(String, Vec<Mutability>), Ident>,
+    definitions: TokenStream,
+}
+
+impl Decoys {
+    /// The module of the decoy for a method that takes `self` as any type that starts with these references.
+    fn module(&mut self, name: &Ident, references: &[Mutability]) -> Ident {
+        let (count, definitions) = (self.modules.len(), &mut self.definitions);
+        let define = || {
+            let module = format_ident!("__decoy_{count}");
+            let references = references.iter().map(|mutability| match mutability {
+                Mutability::Shared => quote!(&),
+                Mutability::Mutable => quote!(&mut),
+            });
+            let bound = (references.len() > 0).then(|| quote!(?::core::marker::Sized));
+            let verdict = verdict(
+                &format!("rustc calls another `{name}` here than a kernel would"),
+                "it belongs to a trait or an impl that is not device code: mark that `#[device]`, or write the call as \
+                 `Type::method(..)`",
+            );
+            definitions.extend(quote! {
+                mod #module {
+                    pub trait TheOtherCandidateIsNotDeviceCode {
+                        fn #name(self) -> Taken<()> where Self: ::core::marker::Sized { loop {} }
+                    }
+                    impl<T: #bound> TheOtherCandidateIsNotDeviceCode for #(#references)* T {}
+                    #verdict
+                }
+            });
+            module
+        };
+        self.modules.entry((name.to_string(), references.to_vec())).or_insert_with(define).clone()
+    }
+
+    /// A statement that compiles only if no method of a place takes `self` sooner than with these references, nor so.
+    pub fn probe(&mut self, place: TokenStream, name: &Ident, references: &[Mutability]) -> TokenStream {
+        let (import, module) = (self.import(name, references), self.module(name, references));
+        let span = at(name.span());
+        let mut name = name.clone();
+        name.set_span(span);
+        let place = match references {
+            [] => quote!(::kernel_runtime::__private::Referent(&#place).value()),
+            _ => place,
+        };
+        quote_spanned!(span=> { #import #module::confirm::<()>((#place).#name()); })
+    }
+
+    /// Brings a decoy into scope. Only an inherent member, or an earlier one, can be used beside it.
+    pub fn import(&mut self, name: &Ident, references: &[Mutability]) -> TokenStream {
+        let module = self.module(name, references);
+        quote!(use #module::TheOtherCandidateIsNotDeviceCode as _;)
+    }
+
+    pub fn definitions(self) -> TokenStream {
+        self.definitions
+    }
+}
+
+/// Defines `Taken<T>`, which a decoy gives, and `confirm`, which refuses anything else in these words.
+pub fn verdict(message: &str, note: &str) -> TokenStream {
+    let [message, note] = [message, note].map(|text| text.replace('{', "{{").replace('}', "}}"));
+    quote! {
+        pub struct Taken<T: ?::core::marker::Sized>(::core::marker::PhantomData<T>);
+        #[diagnostic::on_unimplemented(message = #message, label = "not device code", note = #note)]
+        pub trait DeviceCode<T: ?::core::marker::Sized> {}
+        #[diagnostic::do_not_recommend]
+        impl<T: ?::core::marker::Sized> DeviceCode<T> for Taken<T> {}
+        pub fn confirm<T: ?::core::marker::Sized>(_: impl DeviceCode<T>) {}
+    }
+}
