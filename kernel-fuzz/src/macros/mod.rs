@@ -6,7 +6,6 @@
 
 mod matching;
 mod meaning;
-mod rustc;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -14,8 +13,8 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use self::rustc::Crate;
 use crate::random::Random;
+use crate::rustc::{Diagnostic, Workspace};
 
 /// Cases in one crate, and in one kernel.
 const BATCH: usize = 250;
@@ -61,9 +60,9 @@ pub fn run(seeds: Range<u64>, directory: &Path) -> io::Result<Tally> {
 
 fn compare(seeds: &[u64], directory: &Path, tally: &mut Tally) -> io::Result<()> {
     let mut valid = seeds.to_vec();
-    let plain = Crate::new(directory, false)?;
+    let plain = Workspace::new(directory, "macros", false)?;
     let expected = run_what_builds(&plain, seeds, &mut valid, |_, _| {})?;
-    let real = Crate::new(directory, true)?;
+    let real = Workspace::new(directory, "macros", true)?;
     let actual = run_what_builds(&real, seeds, &mut valid, |seed, error| {
         println!("seed {seed} is refused: {error}");
         tally.refused += 1;
@@ -84,16 +83,18 @@ fn compare(seeds: &[u64], directory: &Path, tally: &mut Tally) -> io::Result<()>
 
 /// Drops cases until the others build. Gives the numbers that the program prints for each.
 fn run_what_builds(
-    krate: &Crate,
+    workspace: &Workspace,
     seeds: &[u64],
     valid: &mut Vec<u64>,
     mut dropped: impl FnMut(u64, &str),
 ) -> io::Result<BTreeMap<u64, Vec<u64>>> {
-    while let Err(errors) = krate.build(&source(seeds, valid, krate.has_attributes))? {
+    loop {
+        workspace.write("cases.rs", &source(seeds, valid, workspace.has_attributes))?;
+        let Err(errors) = workspace.build("cases.rs", &[])? else { break };
         let before = valid.len();
-        for (line, error) in &errors {
+        for Diagnostic { line, message, .. } in errors.iter().filter(|it| it.file == "cases.rs") {
             if let Some(at) = valid.iter().position(|seed| seeds.get(line - 1) == Some(seed)) {
-                dropped(valid.remove(at), error);
+                dropped(valid.remove(at), message);
             }
         }
         if valid.len() == before {
@@ -104,7 +105,7 @@ fn run_what_builds(
         let mut numbers = line.split(' ').filter_map(|number| number.parse().ok());
         Some((numbers.next()?, numbers.collect()))
     };
-    Ok(krate.run()?.lines().filter_map(row).collect())
+    Ok(workspace.run("cases")?.lines().filter_map(row).collect())
 }
 
 /// Each case has the same line and columns in either form, since it may ask for them.
