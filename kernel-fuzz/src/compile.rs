@@ -4,7 +4,7 @@
 use std::panic;
 
 use kernel_compiler::Code;
-use kernel_compiler::front::link::{self, Plan, Surroundings, UnitId};
+use kernel_compiler::front::link::{self, Plan, UnitId, Unseen};
 use kernel_ir::{Module, Source};
 use kernel_runtime::__private::{Variant, Words, kernel};
 use kernel_runtime::Kernel;
@@ -21,13 +21,7 @@ pub fn compile(source: &str) -> Result<(&'static Kernel, Module), Failure> {
 
 fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
     let items = syn::parse_file(source).map_err(|error| error.to_string())?.items;
-    let alone = Surroundings {
-        imports: Vec::new(),
-        inherited: Vec::new(),
-        modules: Vec::new(),
-        traits_with: &|_| Vec::new(),
-    };
-    let units = link::reached(Plan::new(&items, [UnitId(0); 2], &alone).0.units, 1, link::Role::Body);
+    let units = link::reached(Plan::new(&items, [UnitId(0); 2], &Unseen).0.units, 1, link::Role::Body);
     let locate = |_| Source { file: "fuzz.rs".into(), line: 1, column: 1 };
     let compiled = kernel_compiler::compile(&units, &locate).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.

@@ -5,8 +5,8 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Item;
 
-use crate::link::{Subject, macros};
-use crate::{nested, source};
+use crate::link::{Kind, Subject, macros};
+use crate::{discover, nested, source};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     expand(&args, tokens.clone())
@@ -14,15 +14,14 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
 }
 
 fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
-    let is_nested = args.to_string() == "__nested";
-    if !args.is_empty() && !is_nested {
+    if !args.is_empty() {
         return Err(syn::Error::new_spanned(args, "`#[device]` takes no arguments"));
     }
-    let mut item = source::parse(tokens)?;
+    let mut item = source::parse(tokens.clone())?;
+    let place = |anchor: &Ident| discover::index().place(anchor, &tokens);
     let anchor = match &mut item {
         Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) => {
-            let subject = if is_nested { Subject::Nested } else { Subject::Module };
-            let code = subject(ident.clone()).start(nested::adopt(items));
+            let code = Subject::new(Kind::Module, &ident, place(ident)).start(nested::adopt(items));
             items.push(Item::Verbatim(code));
             return Ok(item.into_token_stream());
         }
@@ -30,16 +29,17 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
             macros::export(definition);
             return Ok(item.into_token_stream());
         }
-        Item::Fn(function) if function.sig.receiver().is_some() => {
-            let message = "put `#[device]` on the whole `impl` or `trait`, not on one method";
-            return Err(syn::Error::new(function.sig.ident.span(), message));
-        }
         Item::Impl(item) => Some(Ident::new_raw("impl", item.impl_token.span)),
         Item::Mod(_) => None,
         item => item_ident(item).cloned(),
     };
     let anchor = anchor.ok_or_else(|| syn::Error::new(Span::call_site(), WHERE_IT_GOES))?;
-    let code = Subject::Item(anchor).start(vec![item.clone()]);
+    let place = place(&anchor);
+    let has_receiver = matches!(&item, Item::Fn(function) if function.sig.receiver().is_some());
+    if has_receiver || place.is_some_and(|place| discover::index().is_member(place)) {
+        return Err(syn::Error::new(anchor.span(), "put `#[device]` on the whole `impl` or `trait`, not on one member"));
+    }
+    let code = Subject::new(Kind::Item, anchor, place).start(vec![item.clone()]);
     Ok(quote!(#item #code))
 }
 

@@ -12,7 +12,8 @@ use syn::{
     GenericArgument, GenericParam, Generics, Ident, PathArguments, Signature, Token, parse_quote,
 };
 
-use crate::link::Subject;
+use crate::discover::Place;
+use crate::link::{Kind, Subject};
 
 /// The type parameters that `Instance` has room for.
 const MAX_TYPES: usize = 8;
@@ -85,7 +86,7 @@ pub fn is_generic(generics: &Generics) -> bool {
 }
 
 /// Starts a chain for each instance that a kernel's attribute lists.
-pub fn listed(signature: &Signature, list: Option<&List>) -> syn::Result<TokenStream> {
+pub fn listed(signature: &Signature, list: Option<&List>, place: Option<Place>) -> syn::Result<TokenStream> {
     if let Some(param) = signature.generics.type_params().nth(MAX_TYPES) {
         let message = format!(
             "a kernel may have {MAX_TYPES} type parameters; gather some in a trait's associated types"
@@ -95,18 +96,18 @@ pub fn listed(signature: &Signature, list: Option<&List>) -> syn::Result<TokenSt
     let (name, combinations) =
         (&signature.ident, list.map(|list| list.combinations(&signature.generics)).transpose()?);
     let instances = combinations.into_iter().flatten().filter(|args| !args.is_empty());
-    instances.map(|args| start(parse_quote!(#name<#(#args),*>))).collect()
+    instances.map(|args| start(parse_quote!(#name<#(#args),*>), place)).collect()
 }
 
 /// `instantiate!(path<arguments>, ..)`.
 pub fn instantiate(input: TokenStream) -> syn::Result<TokenStream> {
     let paths =
         syn::parse::Parser::parse2(Punctuated::<syn::Path, Token![,]>::parse_terminated, input)?;
-    paths.into_iter().map(start).collect()
+    paths.into_iter().map(|path| start(path, None)).collect()
 }
 
 /// Starts the chain for one instance.
-fn start(mut path: syn::Path) -> syn::Result<TokenStream> {
+fn start(mut path: syn::Path, place: Option<Place>) -> syn::Result<TokenStream> {
     let Some(PathArguments::AngleBracketed(args)) =
         path.segments.last_mut().map(|last| &mut last.arguments)
     else {
@@ -118,7 +119,7 @@ fn start(mut path: syn::Path) -> syn::Result<TokenStream> {
     args.colon2_token = Some(Default::default());
     let name = format_ident!("{INSTANCE}");
     let items = vec![parse_quote!(fn #name() { #path; })];
-    Ok(Subject::Kernel(path).link(items))
+    Ok(Subject::new(Kind::Kernel, path, place).link(items))
 }
 
 /// The trait that the instance at a path implements, if it is one. `is_type` tells which of its arguments are

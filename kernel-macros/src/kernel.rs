@@ -5,10 +5,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Item, ItemFn};
 
-use crate::link::{Subject, identity};
+use crate::link::{Kind, Subject, identity};
 use crate::options::Options;
 use crate::spec::{self, Constant};
-use crate::{embed, instance, launcher, report, source};
+use crate::{discover, embed, instance, launcher, report, source};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     let parsed = source::parse(tokens.clone()).and_then(|item| match item {
@@ -19,6 +19,13 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
         Ok(parsed) => parsed,
         Err(error) => return [error.into_compile_error(), tokens].into_iter().collect(),
     };
+    let place = discover::index().place(&function.sig.ident, &tokens);
+    if function.sig.receiver().is_some() || place.is_some_and(|place| discover::index().is_member(place)) {
+        let message = "a kernel cannot be in an `impl` or a `trait`; make it a free function, which may call `#[device]` methods";
+        let error = syn::Error::new(function.sig.ident.span(), message).into_compile_error();
+        _ = Constant::take_all(&mut function.sig);
+        return quote!(#error #[allow(dead_code)] #function);
+    }
     let (options, understood) = Options::parse(args);
     let (constants, marked) = Constant::take_all(&mut function.sig);
     let launcher = launcher::generate(&function, &options, &constants);
@@ -30,14 +37,12 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     let instances = understood
         .and(marked)
         .and(valid)
-        .and_then(|()| instance::listed(&function.sig, options.instances.as_ref()));
+        .and_then(|()| instance::listed(&function.sig, options.instances.as_ref(), place));
     let code = match is_generic {
-        _ if instances.is_err() && (is_generic || function.sig.receiver().is_some()) => {
-            TokenStream::new()
-        }
+        _ if instances.is_err() && is_generic => TokenStream::new(),
         _ if instances.is_err() => embed::stub(&name.into()),
-        true => Subject::Item(name).start(vec![function.into()]),
-        false => Subject::Kernel(name.into()).start(vec![function.into()]),
+        true => Subject::new(Kind::Item, name, place).start(vec![function.into()]),
+        false => Subject::new(Kind::Kernel, name, place).start(vec![function.into()]),
     };
     let instances = instances.unwrap_or_else(syn::Error::into_compile_error);
     quote!(#launcher #code #instances)
@@ -47,9 +52,6 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
 fn validate(function: &ItemFn, options: &Options) -> syn::Result<()> {
     let signature = &function.sig;
     let refuse = |tokens: &dyn ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
-    if let Some(receiver) = signature.receiver() {
-        return refuse(receiver, "a kernel cannot be a method; make it a free function");
-    }
     if let syn::ReturnType::Type(_, ty) = &signature.output
         && !launcher::can_name(ty)
     {
@@ -71,6 +73,6 @@ pub fn compile(path: TokenStream, units: &[Unit]) -> TokenStream {
     let Ok(path) = syn::parse2(path) else { return TokenStream::new() };
     match kernel_compiler::compile(units, &report::locate) {
         Ok(compiled) => embed::kernel(&path, &compiled, &identity::checks(units)),
-        Err(error) => [report::error(&error), embed::stub(&path)].into_iter().collect(),
+        Err(error) => [report::errors(error), embed::stub(&path)].into_iter().collect(),
     }
 }

@@ -26,9 +26,6 @@ const ATOMICS: [(&str, &str); 8] = [
 pub fn generate(function: &ItemFn, options: &Options, constants: &[Constant]) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
     let (name, unsafety) = (&sig.ident, sig.unsafety);
-    if sig.receiver().is_some() {
-        return quote!(#function);
-    }
     let returns = returns(sig);
     let (launch, finish) = match options.group {
         Some(_) => (quote!(::kernel_runtime::GroupLaunch<#returns>), "finish_groups"),

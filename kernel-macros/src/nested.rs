@@ -83,7 +83,7 @@ impl Macros {
         self.add_shared(outline(module));
         if let Some((_, items)) = &mut module.content {
             items.splice(..0, lent);
-            module.attrs.push(parse_quote!(#[::kernel_runtime::prelude::device(__nested)]));
+            module.attrs.push(parse_quote!(#[::kernel_runtime::prelude::device]));
         }
     }
 

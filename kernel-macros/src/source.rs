@@ -65,6 +65,37 @@ pub fn arguments() -> &'static [String] {
     &ARGUMENTS
 }
 
+/// The values of one of rustc's options.
+fn options(name: &str) -> impl Iterator<Item = &'static str> {
+    let joined = arguments().iter().filter_map(move |it| it.strip_prefix(name)?.strip_prefix('='));
+    arguments().windows(2).filter(move |pair| pair[0] == name).map(|pair| &*pair[1]).chain(joined)
+}
+
+/// The name of the crate being compiled.
+pub fn crate_name() -> Option<&'static str> {
+    options("--crate-name").next()
+}
+
+/// Whether a name is that of a crate that this one can use.
+pub fn is_crate(name: &str) -> bool {
+    static CRATES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let name = |option: &'static str| option.split('=').next()?.rsplit(':').next();
+        options("--extern").filter_map(name).chain(["core", "std", "kernel_runtime"]).collect()
+    });
+    CRATES.contains(&name)
+}
+
+/// The edition of the crate being compiled.
+pub fn edition() -> u32 {
+    static EDITION: LazyLock<u32> = LazyLock::new(|| options("--edition").find_map(|it| it.parse().ok()).unwrap_or(2024));
+    *EDITION
+}
+
+/// Whether rustc will stop before code generation, as under `cargo check`.
+pub fn is_check() -> bool {
+    options("--emit").any(|kinds| kinds.contains("metadata")) && !options("--emit").any(|kinds| kinds.contains("link"))
+}
+
 /// Whether an editor runs the macros. It needs only what they declare, and cannot follow a chain.
 pub fn is_for_editor() -> bool {
     arguments().first().is_some_and(|program| program.contains("rust-analyzer"))
@@ -74,12 +105,8 @@ pub fn is_for_editor() -> bool {
 pub fn crate_id() -> UnitId {
     static ID: LazyLock<UnitId> = LazyLock::new(|| {
         let mut hasher = DefaultHasher::new();
-        for pair in arguments().windows(2) {
-            if matches!(&*pair[0], "--crate-name" | "--crate-type") || pair[1].contains("metadata=")
-            {
-                pair[1].hash(&mut hasher);
-            }
-        }
+        let metadata = arguments().iter().map(String::as_str).filter(|it| it.contains("metadata="));
+        options("--crate-name").chain(options("--crate-type")).chain(metadata).for_each(|it| it.hash(&mut hasher));
         UnitId(hasher.finish())
     });
     *ID

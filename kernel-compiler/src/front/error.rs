@@ -13,6 +13,8 @@ pub struct Error {
     pub message: String,
     /// Who should say so.
     pub kind: ErrorKind,
+    /// The kernel's other errors.
+    others: Vec<Error>,
 }
 
 /// Whether rustc objects too.
@@ -27,7 +29,7 @@ pub enum ErrorKind {
 impl Error {
     /// See [`ErrorKind::Unsupported`].
     pub fn unsupported(span: Span, message: impl Into<String>) -> Self {
-        Error { span, message: message.into(), kind: ErrorKind::Unsupported }
+        Error { span, message: message.into(), kind: ErrorKind::Unsupported, others: Vec::new() }
     }
 
     /// A fault of the compiler or its library. Bad Rust can lead to one, so rustc still speaks first.
@@ -36,13 +38,24 @@ impl Error {
     }
 
     pub(crate) fn ill_typed(span: Span, message: impl Into<String>) -> Self {
-        Error { span, message: message.into(), kind: ErrorKind::IllTyped }
+        Error { span, message: message.into(), kind: ErrorKind::IllTyped, others: Vec::new() }
+    }
+
+    /// The first of some errors, with the others.
+    pub(crate) fn join(errors: impl IntoIterator<Item = Error>) -> Option<Error> {
+        let mut all = errors.into_iter().flat_map(Error::into_all);
+        all.next().map(|first| Error { others: all.collect(), ..first })
+    }
+
+    /// This error, and then the kernel's others. One may be there twice.
+    pub fn into_all(mut self) -> impl Iterator<Item = Error> {
+        let others = std::mem::take(&mut self.others);
+        [self].into_iter().chain(others)
     }
 }
 
 /// What to do about an impl that rustc sees and we do not.
-pub(crate) const BRING_THE_IMPL: &str = "mark the impl `#[device]`, or if a macro writes it, put that call in the \
-     `#[device] mod` of the type or the trait";
+pub(crate) const BRING_THE_IMPL: &str = "mark the impl `#[device]`";
 
 impl From<syn::Error> for Error {
     fn from(error: syn::Error) -> Self {

@@ -23,3 +23,6 @@ pub const ALTERNATIVES: usize = 256;
 pub const GROUP_MEMORY: u32 = 1 << 20;
 /// The bytes of a value that `transmute` takes apart or puts together, a scalar at a time.
 pub const TRANSMUTED_SIZE: u64 = 16 << 10;
+
+/// How many errors are passed over in search of more.
+pub const ERRORS: u32 = 500;

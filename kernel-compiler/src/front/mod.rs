@@ -25,12 +25,12 @@ use proc_macro2::{Span, TokenStream};
 
 pub use self::error::{Error, ErrorKind};
 use self::items::Program;
-pub use self::library::names::in_prelude;
+pub use self::library::names::{in_prelude, library_glob_provides};
 use self::link::{Unit, UnitId};
 pub use self::lower::{Entry, Lowered};
 pub use self::syntax::attributes::{Repr, is_inert_attribute};
 pub use self::syntax::macros::standard_name;
-pub use self::syntax::{is_path_pattern, item_ident, item_visibility};
+pub use self::syntax::{is_capitalised, is_path_pattern, item_ident, item_visibility};
 use self::tree::ExprKind;
 use self::ty::{Head, Ty};
 
@@ -39,6 +39,7 @@ use self::ty::{Head, Ty};
 /// token stands.
 pub fn lower_kernel(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Lowered, Error> {
     let program = Program::new(locate);
+    program.spare_errors.set(limits::ERRORS);
     let first = program.declare_units(units)?[0];
     let mut kernel = Ty::leaf(Head::Item(first));
     if program.def(first).name == link::INSTANCE {
@@ -49,7 +50,8 @@ pub fn lower_kernel(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<L
             .ty
             .clone();
     }
-    let mut lowered = lower::kernel(&program, &kernel)?;
+    let mut lowered = lower::kernel(&program, &kernel)
+        .map_err(|first| Error::join([first.clone()].into_iter().chain(program.further_errors())).unwrap_or(first))?;
     lowered.guards = confirm::kernel(&program, first);
     Ok(lowered)
 }

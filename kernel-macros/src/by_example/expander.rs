@@ -16,6 +16,7 @@ use super::rules::Rules;
 use super::stash::Stash;
 use super::token::{self, Tokens};
 use super::{rename, template};
+use crate::link::macros::name_for_path;
 use crate::nested;
 
 /// How deep expanded code may nest, so that syn does not exhaust rustc's stack. A block counts besides its
@@ -144,11 +145,14 @@ impl Expander {
     fn resolve(&self, path: &syn::Path) -> Option<usize> {
         let (name, is_by_path) = match &*Vec::from_iter(path.segments.iter().map(|it| &it.ident)) {
             _ if path.leading_colon.is_some() => return None,
-            [name] => (name.unraw(), false),
-            [root, name] if *root == "crate" || *root == "$crate" => (name.unraw(), true),
-            _ => return None,
+            [name] => (Some(name.unraw()), false),
+            [root, name] if *root == "crate" || *root == "$crate" => (Some(name.unraw()), true),
+            _ => (None, true),
         };
-        self.macros.iter().rposition(|it| it.name == name && (it.is_exported || !is_by_path))
+        let fetched = is_by_path.then(|| name_for_path(path.segments.iter().map(|it| it.ident.to_string())));
+        self.macros.iter().rposition(|it| {
+            fetched.as_ref() == Some(&it.name) || (name.as_ref() == Some(&it.name) && (it.is_exported || !is_by_path))
+        })
     }
 
     pub fn open(&self, mac: &Macro) -> Call {

@@ -9,6 +9,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Pat, Token};
 
 use super::token::{self, Kind, Token};
+use crate::source;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Specifier {
@@ -44,15 +45,15 @@ impl Specifier {
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "block" => Self::Block,
-            "expr" => Self::Expr,
-            "expr_2021" => Self::Expr2021,
+            "expr" if source::edition() >= 2024 => Self::Expr,
+            "expr" | "expr_2021" => Self::Expr2021,
             "ident" => Self::Ident,
             "item" => Self::Item,
             "lifetime" => Self::Lifetime,
             "literal" => Self::Literal,
             "meta" => Self::Meta,
-            "pat" => Self::Pat,
-            "pat_param" => Self::PatParam,
+            "pat" if source::edition() >= 2021 => Self::Pat,
+            "pat" | "pat_param" => Self::PatParam,
             "path" => Self::Path,
             "stmt" => Self::Stmt,
             "tt" => Self::Tt,
@@ -132,7 +133,7 @@ impl Specifier {
             Self::Vis | Self::Stmt | Self::Item | Self::Meta if given == Some(self) => whole(1),
             Self::Vis if !tokens[0].is("pub") => whole(0),
             // Most arguments are this simple, and syn is slow when it is not optimised.
-            Self::Expr if window.len() == 1 && !window[0].is_operator() => whole(1),
+            Self::Expr | Self::Expr2021 if window.len() == 1 && !window[0].is_operator() => whole(1),
             // syn takes the start of an arrow for a minus sign.
             _ => self.parsed_extent(window).or_else(|error| {
                 let mut arrows = (0..window.len()).filter(|&at| window[at].is("->"));

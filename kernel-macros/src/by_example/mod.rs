@@ -25,12 +25,13 @@ mod survey;
 mod template;
 mod token;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use syn::Item;
 use syn::visit_mut::VisitMut;
 
 use self::conditions::{Conditions, List};
 use self::expander::Expander;
+use self::rules::Rules;
 
 /// Expands some items, unless rustc has yet to say whether a `cfg` in them holds.
 pub fn expand(items: &mut Vec<Item>) -> Result<(), Unconfigured> {
@@ -38,6 +39,14 @@ pub fn expand(items: &mut Vec<Item>) -> Result<(), Unconfigured> {
         *items = expanded(items.clone()).map_err(|_| Unconfigured)?;
     }
     Ok(())
+}
+
+/// What a call gives, with the calls in that left as they are.
+pub fn expand_once(rules: TokenStream, arguments: TokenStream) -> Option<TokenStream> {
+    let [rules, arguments] = [rules, arguments].map(|tokens| token::read(tokens, Span::call_site()));
+    let rules = Rules::parse(&rules)?;
+    let (template, captures) = rules.select(&arguments).ok()?;
+    Some(token::plain(&template::transcribe(template, &captures, &mut |context| context).ok()?))
 }
 
 /// The items are as they were, and must go through [`configure::defer`](crate::configure::defer).

@@ -1,5 +1,7 @@
 //! Splits a file into tokens. rustc's own lexer would lose their positions.
 
+use std::ops::Range;
+
 /// A word, a literal or one other character.
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -16,12 +18,84 @@ impl Token<'_> {
     }
 }
 
+/// The tokens of a text.
+pub struct Tokens<'a> {
+    source: &'a str,
+    tokens: Vec<Token<'a>>,
+}
+
+impl<'a> std::ops::Deref for Tokens<'a> {
+    type Target = [Token<'a>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.tokens
+    }
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(source: &'a str) -> Self {
+        Tokens { source, tokens: tokens(source) }
+    }
+
+    pub fn text(&self, at: usize) -> &'a str {
+        self.tokens.get(at).map_or("", |token| token.text)
+    }
+
+    /// The value of a plain string literal.
+    pub fn string(&self, at: usize) -> Option<&'a str> {
+        self.text(at).strip_prefix('"')?.strip_suffix('"')
+    }
+
+    /// The tokens inside the brackets that open at a position.
+    pub fn inside(&self, open: usize) -> Range<usize> {
+        open + 1..self.tokens[open].last.max(open + 1)
+    }
+
+    /// The bytes inside them.
+    pub fn bytes(&self, open: usize) -> Range<usize> {
+        let start = self.tokens[open].offset + 1;
+        start..self.tokens[self.tokens[open].last].offset.max(start)
+    }
+
+    /// The text inside them.
+    pub fn between(&self, open: usize) -> &'a str {
+        &self.source[self.bytes(open)]
+    }
+
+    /// The positions in a range that are not inside its brackets.
+    pub fn outermost(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        let next = |&at: &usize| Some(self.tokens.get(at)?.last + 1);
+        std::iter::successors(Some(range.start), next).take_while(move |&at| at < range.end)
+    }
+
+    pub fn find(&self, range: Range<usize>, texts: &[&str]) -> Option<usize> {
+        self.outermost(range).find(|&at| texts.contains(&self.text(at)))
+    }
+
+    pub fn words(&self, range: Range<usize>) -> impl Iterator<Item = &'a str> {
+        self.tokens[range].iter().filter(|token| token.is_word()).map(|token| token.text)
+    }
+
+    /// The token by which the item that a keyword starts is placed, unless it is a module.
+    pub fn anchor(&self, at: usize) -> Option<usize> {
+        match [self.text(at), self.text(at + 1)] {
+            ["const" | "static", "fn" | "unsafe" | "async" | "extern"] => None,
+            _ if at > 0 && matches!(self.text(at - 1), "'" | "*" | "<" | "," | "." | ":" | ">" | "&" | "=") => None,
+            ["static", "mut"] => Some(at + 2),
+            ["fn" | "const" | "static" | "struct" | "enum" | "union" | "trait" | "type", _] => Some(at + 1),
+            ["impl", _] => Some(at),
+            _ => None,
+        }
+        .filter(|&anchor| self.tokens.get(anchor).is_some_and(Token::is_word))
+    }
+}
+
 fn is_in_word(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..)
 }
 
 /// Leaves out comments, and the `r#` of words. Text that is not Rust gives some tokens too.
-pub fn tokens(text: &str) -> Vec<Token<'_>> {
+fn tokens(text: &str) -> Vec<Token<'_>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     let (mut tokens, mut open): (Vec<Token>, Vec<usize>) = (Vec::new(), Vec::new());
     while at < bytes.len() {

@@ -1,10 +1,16 @@
-//! Reads the crate's files, to find what no path leads to: impls, traits in scope, macros and imports.
+//! Reads the crate's files, to find what no macro can see: impls, imports, traits in scope, and plain items.
 //!
-//! These are only hints of what to ask rustc. What stands inside a macro's call is missed, which for a lone impl
-//! is an error. The files do not change while rustc runs, so they are read once.
+//! These are only hints of what to ask rustc, and of what to tell the user. What another crate's macro writes is missed,
+//! which for a lone impl is an error. The files do not change while rustc runs, so they are read once.
 
+mod attributes;
+mod imports;
 mod lex;
+mod made;
+mod resolve;
 mod scan;
+mod scope;
+mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -15,59 +21,65 @@ use kernel_compiler::front::link::UnitId;
 use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
 
+use self::scope::{Scope, ScopeId, ScopeKind};
+pub use self::surroundings::{Around, Callee};
 use crate::source;
 
 /// What is known of the crate's module tree.
 #[derive(Default)]
 pub struct Index {
     files: Vec<File>,
+    /// The crate's root comes first.
+    scopes: Vec<Scope>,
+    /// The names that `extern crate` gives.
+    crates: BTreeSet<String>,
+    /// The scopes that bind each name.
+    binders: BTreeMap<String, Vec<ScopeId>>,
+    /// The items that have an attribute of ours, or are modules in one that has.
+    marked: BTreeSet<Place>,
     /// Each package that can be found, by the place of its `impl` or its name, and the `cfg` predicates around it.
     packages: BTreeMap<Place, Vec<String>>,
     /// The packages with an impl whose header has a word, and where that is declared if it is beside them.
     impls: BTreeMap<String, BTreeSet<(Place, Option<Place>)>>,
     /// The names that imports and aliases give to each name.
     renames: BTreeMap<String, BTreeSet<String>>,
-    /// The traits that have each member.
-    traits: BTreeMap<String, BTreeSet<String>>,
+    /// The device traits that have each member, each with its package.
+    traits: BTreeMap<String, BTreeSet<(String, Place)>>,
+    /// The package that tells other crates of those.
+    keeper: OnceLock<Option<Place>>,
     /// The `macro_rules!` of each name, in the order of the source.
     macros: BTreeMap<String, Vec<Macro>>,
+    /// The items that those have written, by a [digest](made::digest).
+    made: BTreeMap<u64, Vec<Place>>,
 }
 
 struct Macro {
     /// From its name to the end of its textual scope.
     scope: Range<Place>,
+    /// The bytes of its rules.
+    rules: Range<usize>,
     is_device: bool,
-    /// The macros that its rules call.
-    called: BTreeSet<String>,
+    is_conditional: bool,
+    words: BTreeSet<String>,
 }
 
+/// A file, or what a macro's call expands to.
 struct File {
     path: PathBuf,
     text: String,
+    /// An expansion has none.
     line_starts: Vec<usize>,
-    /// Outer ones first.
-    scopes: Vec<Scope>,
-    /// The bytes of the rules of each `macro_rules!`.
-    macros: Vec<Range<usize>>,
-    /// Where it is declared as a module.
+    /// The bytes of each scope, outer ones first.
+    scopes: Vec<(Range<usize>, ScopeId)>,
+    /// Where it is declared as a module, included or called.
     parent: Option<Place>,
-}
-
-/// A module or a block.
-struct Scope {
-    bytes: Range<usize>,
-    is_module: bool,
-    /// Each `use` that has no `cfg`, and one for each plain alias.
-    imports: Vec<String>,
-    /// A module's lone device items that no `cfg` and no other macro can remove.
-    certain: Vec<Place>,
 }
 
 /// A byte of a file.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
-    file: usize,
-    offset: usize,
+    pub file: usize,
+    pub offset: usize,
 }
 
 /// A package that holds impls, if it is compiled at all.
@@ -82,37 +94,69 @@ pub fn index() -> &'static Index {
     INDEX.get_or_init(|| {
         let mut index = Index::default();
         if let Some(root) = source::arguments().iter().find(|it| it.ends_with(".rs")) {
-            scan::root(&mut index, root.as_ref());
+            let calls = scan::root(&mut index, root.as_ref());
+            made::expand_all(&mut index, calls);
         }
         index
     })
 }
 
 impl Index {
-    /// Where a word stands, if its file is one module of the crate. One in a macro's rules stands elsewhere, and one
-    /// that a macro has made up stands nowhere.
-    pub fn place(&self, word: &Ident) -> Option<Place> {
+    /// Where an item stands, given its name or its `impl`, unless its file is no module of the crate or is several.
+    pub fn place(&self, anchor: &Ident, item: &TokenStream) -> Option<Place> {
+        match self.written_at(anchor).filter(|place| self.marked.contains(place)) {
+            None if !self.made.is_empty() => match self.made.get(&made::digest_of(item)?)?[..] {
+                [place] => Some(place),
+                _ => None,
+            },
+            place => place,
+        }
+    }
+
+    /// A word that a macro has made up stands nowhere.
+    fn written_at(&self, word: &Ident) -> Option<Place> {
         let span = word.span().unwrap();
         let path = span.local_file()?.canonicalize().ok()?;
-        let file = self
-            .files
-            .iter()
-            .position(|file| file.path == path)
-            .filter(|&it| self.is_single(it))?;
-        let File { text, line_starts, macros, .. } = &self.files[file];
+        let mut files = (0..self.files.len()).filter(|&file| self.files[file].is(&path));
+        let file = files.next().filter(|_| files.next().is_none())?;
+        let File { text, line_starts, .. } = &self.files[file];
         let start = *line_starts.get(span.line().checked_sub(1)?)?;
         let offset = start + text[start..].char_indices().nth(span.column().checked_sub(1)?)?.0;
         let written = text[offset..]
             .trim_start_matches("r#")
             .split(|it: char| !it.is_alphanumeric() && it != '_')
             .next()?;
-        let is_there =
-            word.unraw() == written && !macros.iter().any(|rules| rules.contains(&offset));
-        is_there.then_some(Place { file, offset })
+        (word.unraw() == written).then_some(Place { file, offset })
     }
 
+    /// Whether no other module has the same file.
     fn is_single(&self, file: usize) -> bool {
-        self.files.iter().filter(|other| other.path == self.files[file].path).count() == 1
+        let path = &self.files[file].path;
+        self.files.iter().filter(|other| other.is(path)).count() == 1
+    }
+
+    /// A file and a line, for the user.
+    fn show(&self, place: Place) -> String {
+        let File { path, line_starts, parent, .. } = &self.files[place.file];
+        match (line_starts.partition_point(|&start| start <= place.offset), parent) {
+            (0, Some(call)) => self.show(*call),
+            (line, _) => format!("{}:{line}", path.file_name().unwrap_or_default().display()),
+        }
+    }
+
+    fn scope_at(&self, place: Place) -> ScopeId {
+        let mut scopes = self.files[place.file].scopes.iter();
+        scopes.rfind(|(bytes, _)| bytes.contains(&place.offset)).map_or(ScopeId::ROOT, |it| it.1)
+    }
+
+    /// Whether an item is a member of an impl or a trait.
+    pub fn is_member(&self, place: Place) -> bool {
+        self[self.scope_at(place)].kind == ScopeKind::Members
+    }
+
+    /// Whether an item stands in a module, and not in a block.
+    pub fn is_in_module(&self, place: Place) -> bool {
+        self[self.scope_at(place)].kind == ScopeKind::Module
     }
 
     /// The id of a package that others can find.
@@ -120,13 +164,23 @@ impl Index {
         self.packages.contains_key(&place).then(|| source::id_of((place.file, place.offset)))
     }
 
-    /// The packages that are sure to stand in one module with the one at a place, and that one, if it is such.
+    /// The first of the packages that are sure to stand in one module with the one at a place, if it is such. For that
+    /// first one, the others too.
     pub fn neighbours(&self, place: Place) -> Option<Vec<UnitId>> {
-        let scope = self.files[place.file]
-            .scopes
-            .iter()
-            .find(|it| it.certain.binary_search(&place).is_ok())?;
-        scope.certain.iter().map(|&place| self.package_at(place)).collect()
+        let certain = &self[self.scope_at(place)].certain;
+        let count = if *certain.first()? == place { certain.len() } else { 1 };
+        certain.contains(&place).then(|| certain[..count].iter().map(|&it| self.package_at(it)).collect())?
+    }
+
+    /// Some names, and all that imports and aliases make of them.
+    fn with_renames(&self, mut open: Vec<String>) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        while let Some(name) = open.pop() {
+            if names.insert(name.clone()) {
+                open.extend(self.renames.get(&name).into_iter().flatten().cloned());
+            }
+        }
+        names
     }
 
     /// The other packages than `own`, which stands at a place, whose impls may be for its types or traits of these names.
@@ -136,13 +190,7 @@ impl Index {
         own: UnitId,
         place: Option<Place>,
     ) -> Vec<Impl> {
-        let (mut open, mut names) =
-            (Vec::from_iter(owners.map(|it| it.unraw().to_string())), BTreeSet::new());
-        while let Some(name) = open.pop() {
-            if names.insert(name.clone()) {
-                open.extend(self.renames.get(&name).into_iter().flatten().cloned());
-            }
-        }
+        let names = self.with_renames(owners.map(|it| it.unraw().to_string()).collect());
         let impls = names.iter().filter_map(|name| self.impls.get(name)).flatten();
         let places = BTreeSet::from_iter(
             impls
@@ -157,34 +205,40 @@ impl Index {
         found.collect()
     }
 
-    pub fn traits_with(&self, member: &str) -> Vec<String> {
-        self.traits.get(member).into_iter().flatten().cloned().collect()
+    /// For one package of the crate, each member of a trait and that trait's package, as far as those are compiled
+    /// whenever this one is.
+    pub fn catalogue(&self, place: Place) -> Option<Vec<(&str, UnitId)>> {
+        let own = self.packages.get(&place)?;
+        let all = self.traits.iter().flat_map(|(member, traits)| traits.iter().map(move |it| (member, it.1)));
+        let known = all.filter_map(|(member, place)| Some((member, place, self.packages.get(&place)?)));
+        let keeper = self.keeper.get_or_init(|| {
+            let findable = known.clone().filter(|it| self.is_single(it.1.file));
+            findable.map(|(_, place, conditions)| (conditions.len(), place)).min().map(|it| it.1)
+        });
+        (*keeper == Some(place)).then_some(())?;
+        let present = known.filter(|it| it.2.iter().all(|it| own.contains(it)) && self.is_single(it.1.file));
+        present.map(|(member, place, _)| Some((&**member, self.package_at(place)?))).collect()
     }
 
     pub fn has_device_macros(&self) -> bool {
         self.macros.values().flatten().any(|it| it.is_device)
     }
 
+    /// Whether the crate has macros of a name, and none that is not a device macro.
+    pub fn are_all_device_macros(&self, name: &str) -> bool {
+        self.macros.get(name).is_some_and(|all| all.iter().all(|it| it.is_device))
+    }
+
     pub fn knows_macro(&self, definition: &syn::ItemMacro) -> bool {
         let Some(name) = &definition.ident else { return false };
         let mut known = self.macros.get(&name.unraw().to_string()).into_iter().flatten();
-        self.place(name).is_some_and(|place| known.any(|it| it.scope.start == place))
+        self.written_at(name).is_some_and(|place| known.any(|it| it.scope.start == place))
     }
 
-    /// What the macro of a name calls, if at a place that is a device macro.
-    pub fn device_macro(&self, name: &str, place: Option<Place>) -> Option<&BTreeSet<String>> {
-        let (all, here) = (self.macros.get(name)?, place.map(|place| self.order(place)));
-        let is_in_scope = |it: &&Macro| {
-            here.as_ref().is_some_and(|here| {
-                (self.order(it.scope.start)..self.order(it.scope.end)).contains(here)
-            })
-        };
-        // Otherwise it is imported, if it is any of them.
-        let found = all
-            .iter()
-            .rfind(is_in_scope)
-            .or(all.last().filter(|_| all.iter().all(|it| it.is_device)))?;
-        found.is_device.then_some(&found.called)
+    /// The `macro_rules!` of a name whose textual scope holds a place.
+    fn macro_in_scope(&self, name: &str, place: Place) -> Option<&Macro> {
+        let (all, here) = (self.macros.get(name)?, self.order(place));
+        all.iter().rfind(|it| (self.order(it.scope.start)..self.order(it.scope.end)).contains(&here))
     }
 
     /// Sorts places as they would stand if each module were written where it is declared.
@@ -193,38 +247,11 @@ impl Index {
         order.push(place.offset);
         order
     }
+}
 
-    /// Innermost first, each with its file.
-    fn scopes_around(&self, place: Place) -> impl Iterator<Item = (usize, &Scope)> {
-        let places = std::iter::successors(Some(place), |place| self.files[place.file].parent);
-        places.flat_map(|Place { file, offset }| {
-            let scopes = self.files[file].scopes.iter().rev();
-            scopes
-                .filter(move |scope| scope.bytes.contains(&offset))
-                .map(move |scope| (file, scope))
-        })
-    }
-
-    /// An id for each module around a place, innermost first.
-    pub fn modules_around(&self, place: Place) -> Vec<UnitId> {
-        let modules = self.scopes_around(place).filter(|it| it.1.is_module);
-        modules.map(|(file, scope)| source::id_of((file, &scope.bytes))).collect()
-    }
-
-    /// The `use` declarations in scope at a place, innermost first, and then those that `use super::*` passes on.
-    pub fn imports_around(&self, place: Place) -> (Vec<syn::Item>, Vec<syn::Item>) {
-        let (mut own, mut inherited) = (Vec::new(), Vec::new());
-        let (mut inherits, mut is_own) = (false, true);
-        for (_, scope) in self.scopes_around(place) {
-            let imports =
-                scope.imports.iter().flat_map(|text| syn::parse_str(text).map(syn::Item::Use));
-            if is_own { &mut own } else { &mut inherited }.extend(imports);
-            inherits |= scope.imports.iter().any(|text| text == "use super::*;");
-            if scope.is_module && !std::mem::take(&mut inherits) {
-                break;
-            }
-            is_own &= !scope.is_module;
-        }
-        (own, inherited)
+impl File {
+    /// Whether it is the file at a canonical path, and no expansion in that.
+    fn is(&self, path: &std::path::Path) -> bool {
+        !self.line_starts.is_empty() && self.path.as_os_str() == path.as_os_str()
     }
 }

@@ -7,13 +7,13 @@
 use std::collections::BTreeSet;
 
 use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind};
-use kernel_compiler::front::{in_prelude, item_ident, item_visibility};
+use kernel_compiler::front::in_prelude;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Item, Visibility};
+use syn::Visibility;
 
-use super::Subject;
 use super::name::Answer;
+use crate::source;
 
 fn identity(kind: UnitKind, path: &TokenStream) -> Option<TokenStream> {
     let private = quote!(::kernel_runtime::__private);
@@ -30,7 +30,7 @@ fn identity(kind: UnitKind, path: &TokenStream) -> Option<TokenStream> {
 fn register(registry_trait: TokenStream, id: UnitId, method: TokenStream) -> TokenStream {
     let id = id.0;
     quote! {
-        #[allow(deprecated, unreachable_pub, unnameable_types, non_local_definitions, clippy::all, clippy::pedantic)]
+        #[allow(deprecated, unreachable_pub, unnameable_types, non_local_definitions, unused_imports, clippy::all, clippy::pedantic)]
         const _: () = {
             pub enum __Tag {}
             impl ::kernel_runtime::__private::#registry_trait<#id, __Tag> for ::kernel_runtime::__private::Registry {
@@ -55,72 +55,67 @@ pub fn define(unit: &Unit, name: &Ident) -> Option<TokenStream> {
     ))
 }
 
-/// Gives a twin name to an item that needs one. That takes an import, which rustc calls ambiguous if the item hides
-/// another. So there is none where that is common: for a lone type or constant, and beside a glob for a constant or
-/// in a nested module.
-pub fn define_twin(
-    unit: &Unit,
-    item: &Item,
-    subject: &Subject,
-    has_glob: bool,
-) -> Option<TokenStream> {
-    let (name, visibility) = (item_ident(item)?, item_visibility(item));
-    let path = match (unit.kind, subject) {
-        (UnitKind::Function | UnitKind::Type, _) => return None,
-        (UnitKind::Constant, _) | (_, Subject::Nested(_)) if has_glob => return None,
-        _ if matches!(visibility, Visibility::Inherited) && (has_glob || !subject.is_module()) => {
-            return None;
-        }
-        _ if subject.is_module() => quote!(self::#name),
-        (UnitKind::GenericFunction, _) => quote!(#name),
-        _ => return None,
-    };
+/// Gives a twin name to an item of a module.
+pub fn define_twin(unit: &Unit, name: &Ident, visibility: &Visibility) -> TokenStream {
     let twin = twin(unit.id, Span::call_site());
-    Some(quote! {
+    quote! {
         #[doc(hidden)]
         #[allow(unused_imports, unreachable_pub, deprecated)]
-        #visibility use #path as #twin;
-    })
+        #visibility use self::#name as #twin;
+    }
 }
 
 /// An import is ambiguous if a glob and an outer scope give its name to different items. Where no glob
-/// brought the twin, none brought the item, and so nothing hides it.
-fn compare_with_twin(path: &TokenStream, unit: UnitId) -> Option<TokenStream> {
-    let mut module: syn::Path = syn::parse2(path.clone()).ok()?;
-    let twin = twin(unit, module.segments.pop()?.value().ident.span());
+/// brought the twin, none brought the item, and so nothing hides it there.
+fn compare_with_twin(path: TokenStream, request: &Request, answer: &Answer) -> Option<TokenStream> {
+    let (mut module, globs) = (syn::parse2::<syn::Path>(path.clone()).ok()?, &request.globs);
+    module.segments.pop();
     module.segments.pop_punct();
     // A module has to be renamed, or a name that its own glob brings could hide it.
-    let (rename, module) =
-        match module.segments.last().map(|last| last.ident.to_string()).as_deref() {
-            None => (None, quote!(self)),
-            Some("self" | "super" | "crate" | "$crate") => (None, quote!(#module)),
-            Some(_) => (Some(quote!(use #module as __module;)), quote!(__module)),
-        };
+    let (rename, module) = match module.segments.last().map(|last| last.ident.to_string()).as_deref() {
+        None => (None, quote!(self)),
+        Some("self" | "super" | "crate" | "$crate") => (None, quote!(#module)),
+        Some(_) => (Some(quote!(use #module as __module;)), quote!(__module)),
+    };
+    let twin = twin(answer.unit, request.ident.span());
     Some(quote! {
         #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic)]
-        const _: () = { use #path as #twin; #rename { use #module::*; use #twin as _; } };
+        const _: () = { #(use #globs::*;)* use #path as #twin; #rename { #(use #globs::*;)* use #module::*; use #twin as _; } };
     })
 }
 
 /// Registers the check of a package's paths, each given with the item that answered to it.
 pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
     let (mut checks, mut twins) = (TokenStream::new(), TokenStream::new());
-    for &(Request { key, prefix, ident, .. }, Answer { unit, kind, has_twin, .. }) in uses {
-        let (path, id) = (quote!(#prefix #ident), unit.0);
-        if let Some(seen) = identity(kind, &path) {
+    for (request, answer) in uses {
+        let (Request { key, prefix, ident, globs, through, .. }, id) = (request, answer.unit.0);
+        if let Some(seen) = identity(answer.kind, &quote!(#prefix #ident)) {
             let defined = quote!(<::kernel_runtime::__private::Registry as ::kernel_runtime::__private::Defines<#id, _>>::identity());
-            checks.extend(
-                quote!(if #defined != #seen { return ::core::option::Option::Some(#key); }),
-            );
+            checks.extend(quote!(if #defined != { #(use #globs::*;)* #seen } { return ::core::option::Option::Some(#key); }));
         }
         // A glob's item of such a name cannot be imported.
-        if has_twin && !(prefix.is_empty() && in_prelude(key)) {
-            twins.extend(compare_with_twin(&path, unit));
+        let is_importable = !(request.asked_prefix().is_empty() && (in_prelude(key) || request.is_reserved));
+        if answer.has_twin {
+            let asked = request.asked_prefix();
+            let paths = is_importable.then(|| quote!(#asked #ident)).into_iter().chain(through.clone());
+            twins.extend(paths.filter_map(|path| compare_with_twin(path, request, answer)));
+        }
+        if answer.is_contested && answer.package.krate != source::crate_id() {
+            twins.extend(demand_twin(request, answer));
         }
     }
     let method = quote!(fn mislinked() -> ::core::option::Option<&'static ::core::primitive::str> { #checks ::core::option::Option::None });
     twins.extend(register(quote!(Names), package, method));
     twins
+}
+
+/// In its own crate a module hides the item, and we cannot see whether the path leads through that one. So the twin must
+/// have come along.
+fn demand_twin(request: &Request, answer: &Answer) -> TokenStream {
+    let (Request { prefix, ident, through, globs, .. }, twin) = (request, twin(answer.unit, request.ident.span()));
+    let mut path: syn::Path = syn::parse2(through.clone().unwrap_or(quote!(#prefix #ident))).unwrap_or(twin.clone().into());
+    path.segments.last_mut().into_iter().for_each(|last| last.ident = twin.clone());
+    quote!(#[allow(unused_imports)] const _: () = { #(use #globs::*;)* use #path as _; };)
 }
 
 /// The checks of all that a kernel reaches, as a list of functions.

@@ -4,14 +4,15 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Group, Ident, Punct, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Punct, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Item, ItemMacro};
 
 use super::chain::{self, Step};
-use super::wire::{Reader, Wire};
+use super::wire::Wire;
 use super::{Subject, name, wire};
-use crate::{discover, source};
+use crate::discover::{self, Around, Callee};
+use crate::source;
 
 const KEY: &str = "__device_rules";
 
@@ -20,45 +21,50 @@ const DOLLAR: &str = "__device_dollar";
 
 /// Adds the rule that answers.
 pub fn export(definition: &mut ItemMacro) {
-    let (name, rules) = (&definition.ident, &definition.mac.tokens);
+    let rules = &definition.mac.tokens;
     let escaped = replace(rules.clone(), &|token| match token {
         TokenTree::Punct(it) if it.as_char() == '$' => Ident::new(DOLLAR, it.span()).into(),
         other => other,
     });
     let [key, name_key] = [KEY, name::KEY].map(|key| format_ident!("{key}").into_token_stream());
-    let rule = chain::rule(key.clone(), key, quote!({ macro_rules! #name { #escaped } }));
+    let rule = chain::rule(key.clone(), key, quote!({ #escaped }));
     // It may be asked in place of a function of its name.
     let no_item = chain::rule(name_key.clone(), name_key, quote!([]));
     definition.mac.tokens = quote!(#rule #no_item #rules);
 }
 
-/// The code that fetches the device macros that some items call, if there are any. It ends in [`Subject::link`].
-pub fn fetch(subject: &Subject, items: &[Item]) -> Option<TokenStream> {
-    let index = discover::index();
-    if !index.has_device_macros() {
-        return None;
-    }
-    let (items, mut names, place) =
-        (quote!(#(#items)*), Names::default(), index.place(subject.anchor()));
-    names.add(items.clone());
-    let (mut open, mut seen, mut paths) = (Vec::from_iter(names.called), names.defined, Vec::new());
-    while let Some(name) = open.pop() {
-        if let Some(called) = index.device_macro(&name, place).filter(|_| seen.insert(name.clone()))
-        {
-            open.extend(called.iter().cloned());
-            paths.extend(name.parse::<TokenStream>());
-        }
-    }
-    let state = wire::list([subject.write(), items.write()]);
-    (!paths.is_empty())
-        .then(|| chain::call(paths, KEY, source::fresh_id(KEY), (Step::Expand, state)))
+/// The name under which the macro at a path is defined in our copy.
+pub fn name_for_path(segments: impl Iterator<Item = String>) -> Ident {
+    let segments = Vec::from_iter(segments.map(|it| it.replace("r#", "").replace('$', "")));
+    Ident::new_raw(&segments.join("__by__"), Span::call_site())
 }
 
-pub fn finish(state: Group, answers: Vec<TokenTree>) -> Option<TokenStream> {
-    let mut reader = Reader::new(state.stream());
-    let (subject, items): (Subject, TokenStream) = (reader.read()?, reader.read()?);
-    let definitions = answers.into_iter().map(TokenStream::read).collect::<Option<_>>()?;
-    let definitions = replace(definitions, &|token| match token {
+/// Some items that wait for the rules of the macros that they call.
+pub struct Fetch {
+    subject: Subject,
+    items: TokenStream,
+    /// The path of each macro so far.
+    paths: Vec<String>,
+    /// The rules of the first of those, as they travel.
+    rules: Vec<TokenStream>,
+}
+
+wire::by_fields!(Fetch { subject, items, paths, rules });
+
+/// The code that fetches the device macros that some items call, if there are any. It ends in [`Subject::link`].
+pub fn fetch(subject: &Subject, items: &[Item]) -> Option<TokenStream> {
+    discover::index().has_device_macros().then_some(())?;
+    Fetch { subject: subject.clone(), items: quote!(#(#items)*), paths: Vec::new(), rules: Vec::new() }.ask().ok()
+}
+
+pub fn finish(mut fetch: Fetch, answers: Vec<TokenTree>) -> Option<TokenStream> {
+    fetch.rules.extend(answers.into_iter().map(TokenStream::read).collect::<Option<Vec<_>>>()?);
+    let Fetch { subject, items, paths, rules } = match fetch.ask() {
+        Ok(calls) => return Some(calls),
+        Err(fetch) => *fetch,
+    };
+    let names = paths.iter().map(|path| name_for_path(path.split("::").map(String::from)));
+    let definitions = replace(quote!(#(macro_rules! #names { #rules })*), &|token| match token {
         TokenTree::Ident(word) if word == DOLLAR => {
             let mut dollar = Punct::new('$', Spacing::Alone);
             dollar.set_span(word.span());
@@ -69,7 +75,27 @@ pub fn finish(state: Group, answers: Vec<TokenTree>) -> Option<TokenStream> {
     Some(subject.link(syn::parse2::<syn::File>(quote!(#definitions #items)).ok()?.items))
 }
 
-/// The macros that some code calls, and those that it defines.
+impl Fetch {
+    /// Calls the device macros that the code so far calls and lacks, unless there are none.
+    fn ask(mut self) -> Result<TokenStream, Box<Fetch>> {
+        let mut names = Names::default();
+        self.rules.iter().chain([&self.items]).for_each(|code| names.add(code.clone()));
+        let is_device = |path: &String| match self.subject.place.map(Around::new) {
+            Some(around) => around.callee(path) == Callee::Device,
+            None => discover::index().are_all_device_macros(path.trim_start_matches("crate::")),
+        };
+        let new = names.called.into_iter().filter(|path| !self.paths.contains(path) && !names.defined.contains(path));
+        let new = Vec::from_iter(new.filter(is_device));
+        if new.is_empty() {
+            return Err(Box::new(self));
+        }
+        let macros = new.iter().flat_map(|path| path.parse()).collect();
+        self.paths.extend(new);
+        Ok(chain::call(macros, KEY, source::fresh_id(KEY), (Step::Expand, self.write())))
+    }
+}
+
+/// The paths of the macros that some code calls, and the names of those that it defines.
 #[derive(Default)]
 struct Names {
     called: BTreeSet<String>,
@@ -78,22 +104,23 @@ struct Names {
 
 impl Names {
     fn add(&mut self, tokens: TokenStream) {
-        let tokens = Vec::from_iter(tokens);
+        let (tokens, mut path) = (Vec::from_iter(tokens), String::new());
         for (at, token) in tokens.iter().enumerate() {
-            match (token, &tokens[at + 1..]) {
-                (TokenTree::Group(group), _) => self.add(group.stream()),
-                (TokenTree::Ident(word), [TokenTree::Punct(bang), next, ..])
-                    if bang.as_char() == '!' =>
-                {
-                    match next {
-                        TokenTree::Ident(name) if word == "macro_rules" => {
-                            self.defined.insert(name.to_string())
-                        }
-                        TokenTree::Group(_) => self.called.insert(word.to_string()),
-                        _ => false,
-                    };
+            match (token, tokens.get(at + 1)) {
+                (TokenTree::Ident(word), _) if path.ends_with("::") => path += &word.to_string(),
+                (TokenTree::Ident(word), _) => path = word.to_string().replace('$', ""),
+                (TokenTree::Punct(it), _) if it.as_char() == ':' => path.push(':'),
+                (TokenTree::Punct(it), Some(TokenTree::Ident(name))) if it.as_char() == '!' && path == "macro_rules" => {
+                    self.defined.insert(name.to_string());
                 }
-                _ => {}
+                (TokenTree::Punct(it), Some(TokenTree::Group(_))) if it.as_char() == '!' && !path.is_empty() => {
+                    self.called.insert(std::mem::take(&mut path));
+                }
+                (TokenTree::Group(group), _) => {
+                    self.add(group.stream());
+                    path.clear();
+                }
+                _ => path.clear(),
             }
         }
     }

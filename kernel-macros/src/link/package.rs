@@ -1,8 +1,7 @@
 //! Has rustc say what a package's paths name, and defines the macro that carries it.
 //!
-//! Each path is imported under an alias, which is then called. A device item's [macro](super::name) answers. For anything
-//! else the call finds an outer import of that alias, which answers with nothing. All of that needs blocks, out of which
-//! only `#[macro_export]` leads. So every package's macro is in the crate's root.
+//! The [questions](super::question) need blocks, out of which only `#[macro_export]` leads. So every package's macro is in
+//! the crate's root.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +10,9 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 use super::chain::{self, Step};
-use super::identity;
 use super::name::{self, Answer};
+use super::question::{self, Question};
+use super::{catalogue, identity};
 use super::walk::{self, Goal, Package};
 use super::wire::{self, Wire};
 use crate::discover::Impl;
@@ -37,7 +37,7 @@ pub fn macro_name(id: UnitId) -> Ident {
 }
 
 fn is_asked(request: &Request) -> bool {
-    !matches!(request.otherwise, Otherwise::SurelyLibrary(_))
+    !matches!(request.otherwise, Otherwise::SurelyLibrary(_) | Otherwise::SurelyUnit(_))
 }
 
 /// The code that links a package, and then reaches its goal. It shares a hub with its `neighbours`, among which it is.
@@ -48,8 +48,10 @@ pub fn start(
     goal: Goal,
     neighbours: &[UnitId],
 ) -> TokenStream {
-    let asked = Vec::from_iter(plan.requests.iter().filter(|request| is_asked(request)));
-    let is_whole = asked.is_empty() && impls.is_empty();
+    let mut questions = Vec::from_iter(plan.requests.iter().filter(|it| is_asked(it)).map(Question::of));
+    questions.extend(plan.crates.iter().map(|name| catalogue::question(name)));
+    let has_links = plan.requests.iter().any(|it| matches!(it.otherwise, Otherwise::SurelyUnit(_)));
+    let is_whole = questions.is_empty() && impls.is_empty() && !has_links;
     let hub =
         (neighbours[0] == id && (neighbours.len() > 1 || !is_whole)).then(|| walk::hub(neighbours));
     if is_whole {
@@ -60,70 +62,58 @@ pub fn start(
         }
         return hub.into_iter().chain([guards, goal.reach(id, units)]).collect();
     }
-    let aliases =
-        Vec::from_iter((0..asked.len() + impls.len()).map(|n| format_ident!("__asked_{n}")));
-    let imports = asked.iter().zip(&aliases).map(|(request, alias)| {
-        let (prefix, name) = (&request.prefix, name::macro_name(&request.ident));
-        quote!(use #prefix #name as #alias;)
-    });
-    let presences = impls.iter().zip(&aliases[asked.len()..]).map(|(Impl { conditions, .. }, alias)| {
+    // A chain has at least one call.
+    let aliases = Vec::from_iter((0..=questions.len() + impls.len()).map(question::alias));
+    let presences = impls.iter().zip(&aliases[questions.len()..]).map(|(Impl { conditions, .. }, alias)| {
         quote!(#[cfg(all(#conditions))] use ::kernel_runtime::__private::present as #alias;)
     });
-    let (imports, stand_ins) =
-        (TokenStream::from_iter(imports.chain(presences)), stand_ins(&asked));
+    let presences = TokenStream::from_iter(presences);
     let [walk, outcome] = walk::start(id, goal, neighbours[0]);
     let pending = Pending { id, plan, impls: impls.iter().map(|it| it.package).collect(), walk };
     let macros = aliases.iter().map(|alias| quote!(#alias)).collect();
     let calls = chain::call(macros, name::KEY, id, (Step::Define, pending.write()));
+    let imports = question::around(&questions, quote!(#presences { #calls }));
     quote! {
         #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic)]
         const _: () = {
-            #stand_ins
             #(use ::kernel_runtime::__private::absent as #aliases;)*
-            { #imports { #calls } }
+            #imports
         };
         #hub
         #outcome
     }
 }
 
-/// Imports that hide all but the macro of each bare name. Its import then neither fails nor is ambiguous.
-fn stand_ins(asked: &[&Request]) -> TokenStream {
-    let first = |request: &&Request| Some(request.prefix.clone().into_iter().next()?.to_string());
-    let (modules, mut seen) =
-        (BTreeSet::from_iter(asked.iter().filter_map(first)), BTreeSet::new());
-    let names =
-        asked.iter().filter(|it| it.prefix.is_empty()).map(|it| name::macro_name(&it.ident));
-    let names = names.filter(|name| seen.insert(name.to_string()));
-    let stand_in = |name: Ident| {
-        let name = format_ident!("{name}", span = proc_macro2::Span::call_site());
-        if modules.contains(&name.to_string()) {
-            quote!(use ::core::mem::drop as #name;)
-        } else {
-            quote!(use ::core::ops::RangeFull as #name;)
-        }
-    };
-    names.map(stand_in).collect()
-}
-
-pub fn finish(Pending { id, plan, impls, walk }: Pending, answers: Vec<TokenTree>) -> TokenStream {
+pub fn finish(Pending { id, mut plan, impls, walk }: Pending, answers: Vec<TokenTree>) -> TokenStream {
     let mut answers = answers.into_iter();
     let (mut units, mut named, mut dependencies) = (Vec::new(), Vec::new(), Vec::new());
+    let (krate, root) = (source::crate_id(), TokenStream::new());
     for request in &plan.requests {
+        let is_interface = request.askers.iter().any(|asker| asker.1 > Role::Body);
+        if let Otherwise::SurelyUnit(unit) = request.otherwise {
+            units.push(Some(unit));
+            dependencies.push((Package { id: unit.package(), krate, root: root.clone() }, is_interface));
+            continue;
+        }
         let answer = is_asked(request).then(|| answers.next().and_then(Answer::read)).flatten();
         let is_mentioned = !matches!(request.otherwise, Otherwise::NoTrait);
         let answer = answer.filter(|answer| is_mentioned || answer.kind == UnitKind::Trait);
         units.push(answer.as_ref().map(|answer| answer.unit));
         let Some(answer) = answer else { continue };
-        let is_interface = request.askers.iter().any(|asker| asker.1 > Role::Body);
         dependencies.push((answer.package.clone(), is_interface));
         named.extend(is_mentioned.then_some((request, answer)));
+    }
+    let check = (!named.is_empty()).then(|| identity::check(id, &named));
+    for answer in answers.by_ref().take(plan.crates.len()) {
+        for (member, package) in catalogue::read(answer) {
+            let role = plan.link_traits(&member, package.id);
+            dependencies.extend(role.map(|role| (package, role > Role::Body)));
+        }
     }
     let present = impls
         .into_iter()
         .zip(answers)
         .filter(|(_, answer)| bool::read(answer.clone()) == Some(true));
-    let (krate, root) = (source::crate_id(), TokenStream::new());
     dependencies.extend(present.map(|(id, _)| (Package { id, krate, root: root.clone() }, true)));
     let [links, interface] = [false, true].map(|only_interface| {
         let mut seen = BTreeSet::from([id.0]);
@@ -132,7 +122,6 @@ pub fn finish(Pending { id, plan, impls, walk }: Pending, answers: Vec<TokenTree
         Vec::from_iter(wanted.map(|it| it.0.clone()))
     });
 
-    let check = (!named.is_empty()).then(|| identity::check(id, &named));
     let Linked { mut units, mut guards } = plan.link(&units);
     units.iter_mut().for_each(|unit| unit.is_checked = check.is_some());
     guards.extend(check);

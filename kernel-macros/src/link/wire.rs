@@ -1,6 +1,6 @@
 //! The token form of what travels along a chain. An item's source is one group, which is never opened.
 
-use kernel_compiler::front::link::{Link, Otherwise, Part, Plan, Request, Role, Unit, UnitId, UnitKind};
+use kernel_compiler::front::link::{Link, Note, Otherwise, Part, Plan, Request, Role, Unit, UnitId, UnitKind};
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 
 /// A value that can be written as one token tree and read back.
@@ -141,11 +141,11 @@ pub(super) use by_fields;
 by_position!(UnitKind, Role);
 
 by_fields! {
-    Unit { id, source, links, kind, is_checked, krate, modules }
+    Unit { id, source, links, notes, kind, is_checked, krate, modules }
     Link { key, unit, role }
-    Plan { units, requests, parts }
+    Plan { units, requests, parts, crates, members }
     Part { requests, guards }
-    Request { key, prefix, ident, otherwise, askers }
+    Request { key, prefix, ident, hides_glob, is_reserved, globs, through, otherwise, askers }
 }
 
 impl Wire for Otherwise {
@@ -155,6 +155,7 @@ impl Wire for Otherwise {
             Otherwise::Library(guard) => (1, guard.clone()),
             Otherwise::SurelyLibrary(guard) => (2, guard.clone()),
             Otherwise::NoTrait => (3, TokenStream::new()),
+            Otherwise::SurelyUnit(unit) => (4, unit.write().into()),
         };
         (kind, guard).write()
     }
@@ -164,8 +165,44 @@ impl Wire for Otherwise {
             (0, _) => Otherwise::Host,
             (1, guard) => Otherwise::Library(guard),
             (2, guard) => Otherwise::SurelyLibrary(guard),
-            _ => Otherwise::NoTrait,
+            (3, _) => Otherwise::NoTrait,
+            (_, unit) => Otherwise::SurelyUnit(Reader::new(unit).read()?),
         })
+    }
+}
+
+impl Wire for Note {
+    fn write(&self) -> TokenTree {
+        let (kind, text): (usize, _) = match self {
+            Note::Alias(path) => (0, path.clone()),
+            Note::Plain(place) => (1, place.clone()),
+            Note::Foreign(name) => (2, name.clone()),
+            Note::Kernel => (3, String::new()),
+            Note::Missing => (4, String::new()),
+            Note::Device => (5, String::new()),
+        };
+        (kind, text).write()
+    }
+
+    fn read(token: TokenTree) -> Option<Self> {
+        Some(match <(usize, String)>::read(token)? {
+            (0, path) => Note::Alias(path),
+            (1, place) => Note::Plain(place),
+            (2, name) => Note::Foreign(name),
+            (3, _) => Note::Kernel,
+            (4, _) => Note::Missing,
+            _ => Note::Device,
+        })
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn write(&self) -> TokenTree {
+        list(self.iter().map(T::write))
+    }
+
+    fn read(token: TokenTree) -> Option<Self> {
+        Some(Vec::read(token)?.pop())
     }
 }
 

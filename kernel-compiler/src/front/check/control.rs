@@ -52,7 +52,11 @@ impl Checker<'_> {
                     stmts.push(Stmt::Expr(self.coerced(expr, &Ty::UNIT)?))
                 }
                 syn::Stmt::Expr(expr, Some(_)) => stmts.push(Stmt::Expr(self.expr(expr, None)?)),
-                syn::Stmt::Macro(call) => stmts.push(Stmt::Expr(self.macro_call(&call.mac, None)?)),
+                syn::Stmt::Macro(call) => {
+                    let state = self.state();
+                    let expr = self.macro_call(&call.mac, None).or_else(|error| self.recover_expr(error, state));
+                    stmts.push(Stmt::Expr(expr?));
+                }
             }
         }
         let ty = match (target, tail) {

@@ -18,7 +18,12 @@ impl Checker<'_> {
         let _depth = self.program.descend(
             self.body.exprs.values().next_back().map_or_else(Span::call_site, |last| last.span),
         )?;
-        // Each arm is one call, which keeps this function's share of the stack small.
+        let state = self.state();
+        self.dispatch(expr, hint).or_else(|error| self.recover_expr(error, state))
+    }
+
+    /// Each arm is one call, which keeps this function's share of the stack small.
+    fn dispatch(&mut self, expr: &Expr, hint: Hint) -> Result<ExprId> {
         match expr {
             Expr::Path(path) => self.value_path(path.qself.as_ref(), &path.path),
             Expr::Lit(literal) => self.literal(&literal.lit, hint).inspect(|&id| self.claim_literal(&literal.lit, id)),

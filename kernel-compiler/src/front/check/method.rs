@@ -53,13 +53,13 @@ impl Checker<'_> {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Result<ExprId> {
         let receiver = self.expr(&call.receiver, None)?;
         let span = call.method.span();
-        let ty = self.known(&self.ty(receiver), self.span(receiver))?;
+        let ty = self.known(&self.ty(receiver), self.span(receiver)).or_else(|error| self.give_up_on(&call.args, error))?;
         let mut steps = self.deref_steps(&ty, span)?;
         let derefs = steps.len() - 1;
         if steps[derefs].head == Head::Array {
             steps.push(Ty::slice(steps[derefs].inner().clone()));
         }
-        let pick = self.pick_method(&name(&call.method), call.args.len(), &steps, span)?;
+        let pick = self.pick_method(&name(&call.method), call.args.len(), &steps, span).or_else(|error| self.give_up_on(&call.args, error))?;
         self.claim_method(call, &steps, derefs, pick)?;
         let mut receiver = self.apply_derefs(receiver, &steps[1..=pick.step.min(derefs)]);
         if let Some(mutability) = pick.borrow {
@@ -93,6 +93,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Result<Vec<Ty>> {
         let count = inherited.len();
+        if !self.in_library {
+            self.program.mentioned.borrow_mut().push(def);
+        }
         let mut args = self.types.args(def, inherited, written, Omitted::Inferred)?;
         for arg in &mut args[count..] {
             *arg = self.solver.instantiate(arg, span);
@@ -163,12 +166,9 @@ impl Checker<'_> {
                     }
                 }
             }
-            match (found, fallback) {
-                (Some(method), Some(earlier)) => {
-                    return Err(self.ambiguous(name, earlier.method, method, span));
-                }
-                (Some(method), None) => return Ok(pick(method, false)),
-                (None, _) => {}
+            // rustc confirms that a doubtful trait which came earlier is not in scope.
+            if let Some(method) = found {
+                return Ok(pick(method, false));
             }
         }
         let (step, last) = (steps.len() - 1, &steps[steps.len() - 1]);
@@ -275,6 +275,10 @@ impl Checker<'_> {
                 owners.doubtful.push(id);
             }
         }
+        // The files show which of the crate's own traits are in scope, as a rule.
+        let (own, others): (Vec<_>, Vec<_>) =
+            owners.doubtful.iter().partition(|&&id| self.types.names.is_in_crate_of(&self.program.def(id).names));
+        owners.doubtful = if others.iter().any(|&id| !self.program.def(id).is_library()) { others } else { [own, others].concat() };
         Ok(owners)
     }
 

@@ -17,6 +17,7 @@ mod method;
 mod operator;
 mod path;
 mod pattern;
+mod recover;
 mod usage;
 
 use proc_macro2::Span;
@@ -25,7 +26,7 @@ use self::capture::Closure;
 use self::control::Target;
 use self::locals::Visible;
 use super::error::{Error, Result};
-use super::items::{DefId, FnBody, Program, Syntax, TypeContext};
+use super::items::{Def, DefId, FnBody, Program, Syntax, TypeContext};
 use super::solve::{Solver, VarKind};
 use super::syntax::parse_own;
 use super::tree::{Body, Expr, ExprId, ExprKind, Routine};
@@ -56,6 +57,8 @@ struct Checker<'p> {
     casts: Vec<ExprId>,
     /// In the order that they end, so each comes after those that it can hold.
     closures: Vec<Closure>,
+    /// Those after which checking went on.
+    errors: Vec<Error>,
 }
 
 pub fn body<'p>(program: &'p Program<'p>, owner: DefId) -> Result<Body> {
@@ -76,24 +79,34 @@ pub fn body<'p>(program: &'p Program<'p>, owner: DefId) -> Result<Body> {
         float_constants: Vec::new(),
         casts: Vec::new(),
         closures: Vec::new(),
+        errors: Vec::new(),
     };
-    let value = match &def.syntax {
-        Syntax::Fn { signature, body: Some(body), .. } => match body {
-            FnBody::Parsed(block) => checker.function(signature, block)?,
-            FnBody::Text(text) => checker.function(signature, &parse_own(text)?)?,
-        },
-        Syntax::Const { value: Some(value), .. } | Syntax::Anonymous { value, .. } => {
-            let ty = checker.solver.instantiate(&program.type_of(owner)?, def.span);
-            checker.outputs.push(ty.clone());
-            checker.coerced(value, &ty)?
+    let outcome = checker.whole(&def).or_else(|error| checker.recover_expr(error, checker.state()));
+    match (outcome, Error::join(std::mem::take(&mut checker.errors))) {
+        (_, Some(error)) | (Err(error), None) => Err(error),
+        (Ok(value), None) => {
+            checker.body.routines[0].value = Some(value);
+            checker.finish()
         }
-        _ => return Err(Error::internal(def.span, format!("`{}` has no body", def.name))),
-    };
-    checker.body.routines[0].value = Some(value);
-    checker.finish()
+    }
 }
 
 impl Checker<'_> {
+    fn whole(&mut self, def: &Def) -> Result<ExprId> {
+        match &def.syntax {
+            Syntax::Fn { signature, body: Some(body), .. } => match body {
+                FnBody::Parsed(block) => self.function(signature, block),
+                FnBody::Text(text) => self.function(signature, &parse_own(text)?),
+            },
+            Syntax::Const { value: Some(value), .. } | Syntax::Anonymous { value, .. } => {
+                let ty = self.solver.instantiate(&self.program.type_of(self.owner)?, def.span);
+                self.outputs.push(ty.clone());
+                self.coerced(value, &ty)
+            }
+            _ => Err(Error::internal(def.span, format!("`{}` has no body", def.name))),
+        }
+    }
+
     fn function(&mut self, syntax: &syn::Signature, block: &syn::Block) -> Result<ExprId> {
         let (signature, span) = (self.program.signature(self.owner)?, syntax.ident.span());
         let output = self.open_opaque_types(&signature.output, span)?;
@@ -159,7 +172,7 @@ impl Checker<'_> {
 
     /// A written type.
     fn written(&mut self, ty: &syn::Type, span: Span) -> Result<Ty> {
-        let ty = self.types.ty(ty)?;
+        let ty = self.types.ty(ty).or_else(|error| self.recover(error))?;
         Ok(self.solver.instantiate(&ty, span))
     }
 

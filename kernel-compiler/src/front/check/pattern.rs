@@ -35,7 +35,10 @@ impl Checker<'_> {
         refutable: bool,
     ) -> Result<(PatId, Bindings)> {
         let mut checker = PatternChecker { checker: self, refutable, bindings: Vec::new() };
-        Ok((checker.pat(pat, ty, None)?, checker.bindings))
+        match checker.pat(pat, ty, None) {
+            Ok(id) => Ok((id, checker.bindings)),
+            Err(error) => self.recover_pattern(error, pat),
+        }
     }
 
     pub(super) fn declare(&mut self, bindings: Bindings) {

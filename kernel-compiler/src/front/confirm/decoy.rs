@@ -29,8 +29,8 @@ impl Decoys {
             let bound = (references.len() > 0).then(|| quote!(?::core::marker::Sized));
             let verdict = verdict(
                 &format!("rustc calls another `{name}` here than a kernel would"),
-                "it belongs to a trait or an impl that is not device code: mark that `#[device]`, or write the call as \
-                 `Type::method(..)`",
+                "its trait or its impl needs `#[device]`, and another crate's trait an import by name; to mean this one, \
+                 write `Type::method(..)`",
             );
             definitions.extend(quote! {
                 mod #module {

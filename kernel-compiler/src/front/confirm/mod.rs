@@ -140,6 +140,14 @@ impl<'p> Writer<'p> {
         self.code.extend(replicas);
     }
 
+    /// The code for some items that are in a module of their own, for that module.
+    fn in_module(&mut self, items: impl Iterator<Item = DefId>) -> TokenStream {
+        let mut writer = Writer::new(self.program, TokenStream::new());
+        items.for_each(|item| writer.item(item));
+        self.confirmed.extend(&writer.confirmed);
+        writer.finish()
+    }
+
     /// Asserts what the lengths of arrays and the like claim, as far as a package's have been read.
     fn anonymous_constants(&mut self, package: UnitId) {
         for id in self.program.bodies_with_claims() {

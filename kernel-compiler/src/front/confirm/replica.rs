@@ -116,6 +116,8 @@ impl Copier<'_, '_> {
         }
         let checked = claims.expansions.get(&site).cloned();
         let code = match checked.or_else(|| macros::expand(mac).ok().map(Into::into)).as_deref() {
+            // It may be the end of a range in a pattern.
+            Some(Expansion::Expr(expr)) if matches!(**expr, Expr::Lit(_)) => return self.expr(expr),
             Some(Expansion::Expr(expr)) => self.expr(expr).into_token_stream(),
             Some(Expansion::Debug(assertion)) => {
                 let assertion = self.expr(assertion);
@@ -171,10 +173,18 @@ impl Copier<'_, '_> {
     /// A block's items stay as they are, each with its replicas beside it. An impl for no item of the function's
     /// would be a duplicate.
     fn items(&mut self, site: Site, stmts: &mut Vec<Stmt>) {
-        let own = block_items(stmts).filter_map(item_ident).map(name);
-        self.writer.local_names.extend(own);
-        let ids = self.claims.items.get(&site).into_iter().flatten();
-        let replicas = Vec::from_iter(ids.filter_map(|&id| self.writer.replicas(id)));
+        let mut ids = self.claims.items.get(&site).into_iter().flatten().copied();
+        let own = block_items(stmts).filter_map(|item| if let Item::Mod(it) = item { Some(&it.ident) } else { item_ident(item) });
+        self.writer.local_names.extend(own.map(name));
+        // The items of its modules come first.
+        let mut inner = Vec::new();
+        for item in block_items(stmts) {
+            if let Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
+                let count = items.iter().filter(|item| !matches!(item, Item::Use(_))).count();
+                inner.push(self.writer.in_module(ids.by_ref().take(count)));
+            }
+        }
+        let (replicas, mut inner) = (Vec::from_iter(ids.filter_map(|id| self.writer.replicas(id))), inner.into_iter());
         stmts.retain_mut(|stmt| {
             let Stmt::Item(item) = stmt else { return true };
             let is_kept = match &*item {
@@ -185,6 +195,9 @@ impl Copier<'_, '_> {
                 other => !matches!(other, Item::Macro(_)),
             };
             *item = expanded(self.writer, item, |copier, item| visit_mut::visit_item_mut(copier, item));
+            if let Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
+                items.extend(inner.next().map(Item::Verbatim));
+            }
             is_kept && !item_attributes(item).iter().any(|attr| is_named(attr, "kernel"))
         });
         stmts.splice(..0, replicas.into_iter().map(|code| Stmt::Item(Item::Verbatim(code))));
@@ -231,6 +244,10 @@ impl VisitMut for Copier<'_, '_> {
     }
 
     fn visit_item_mut(&mut self, _: &mut Item) {}
+
+    fn visit_item_mod_mut(&mut self, module: &mut syn::ItemMod) {
+        module.content.iter_mut().flat_map(|it| &mut it.1).for_each(|item| visit_mut::visit_item_mut(self, item));
+    }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
         let (site, outer) = (self.next_site(), self.writer.local_names.len());

@@ -22,7 +22,7 @@ use crate::front::syntax::{Visibility, item_attributes, item_ident, macros, name
 
 impl Names {
     pub(super) fn library(module: &'static str) -> Self {
-        let scope = Scope { parent: None, items: Vec::new(), imports: Imports::default() };
+        let scope = Scope::of_package(Vec::new(), Imports::default());
         Names { scope: Rc::new(scope), origin: Origin::Library(module), home: None }
     }
 }
@@ -130,9 +130,9 @@ impl Program<'_> {
                 }
             }
             Names {
-                scope: Rc::new(Scope { parent: None, items: declared, imports }),
+                scope: Rc::new(Scope::of_package(declared, imports)),
                 origin: Origin::User(Rc::new(paths)),
-                home: Some(Rc::new(Home { unit: unit.id, modules: unit.modules.clone(), krate: unit.krate, allowed: allowed_lints(item) })),
+                home: Some(Rc::new(Home { unit: unit.id, modules: unit.modules.clone(), krate: unit.krate, notes: unit.notes.clone(), allowed: allowed_lints(item) })),
             }
         });
         let names: Vec<Names> = names.collect();
@@ -158,27 +158,22 @@ impl Program<'_> {
         items: impl Iterator<Item = &'i Item> + Clone,
         outer: &Names,
     ) -> Result<(Names, Vec<DefId>)> {
-        if let Some(Item::Mod(module)) = items.clone().find(|item| matches!(item, Item::Mod(_))) {
-            let message = "device code cannot have a module inside a function; move it out and mark it `#[device]`";
-            return Err(Error::unsupported(module.ident.span(), message));
+        for item in items.clone() {
+            let Item::Mod(module) = item else { continue };
+            let is_deeper = |item: &Item| match item {
+                Item::Use(item) => !matches!(item.vis, syn::Visibility::Inherited),
+                _ => matches!(item, Item::Mod(_) | Item::Macro(_)),
+            };
+            if module.content.as_ref().is_none_or(|it| it.1.iter().any(is_deeper)) {
+                let message = "a module inside a function can hold only items and private imports in device code; move it \
+                               out and mark it `#[device]`";
+                return Err(Error::unsupported(module.ident.span(), message));
+            }
         }
-        let declared = items.clone().filter(|item| !matches!(item, Item::Use(_)));
-        let named = declared
-            .clone()
-            .enumerate()
-            .filter_map(|(index, item)| Declared::of(item, self.next_id(index)));
-        let scope = Scope {
-            parent: Some(outer.scope.clone()),
-            items: named.collect(),
-            imports: Imports::of(items),
-        };
-        if let Some(glob) = scope.opaque_glob() {
-            let message = "inside device code a glob hides which names it imports; list them, or move the `use` out of the function";
-            return Err(Error::unsupported(glob.span(), message));
-        }
-        let names = Names { scope: Rc::new(scope), ..outer.clone() };
-        let defs = declared.map(|item| self.declare_item(item.clone(), names.clone())).collect();
-        Ok((names, defs))
+        let (scope, placed) = Scope::of_block(items, &outer.scope, &mut |position| self.next_id(position));
+        let names = |scope| Names { scope, ..outer.clone() };
+        let defs = placed.into_iter().map(|(item, scope)| self.declare_item(item.clone(), names(scope))).collect();
+        Ok((names(scope), defs))
     }
 
     /// Adds exactly one definition.

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use kernel_ir::{Arena, IdMap, Source, id};
 use proc_macro2::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::adt::Adt;
 pub use self::generics::{Generics, ParamKind};
@@ -27,7 +27,7 @@ pub use self::types::{Omitted, TypeContext};
 use super::error::{Error, Result};
 use super::library::{EntryId, Text};
 use super::limits;
-use super::link::UnitId;
+use super::link::{Note, UnitId};
 use super::syntax::Visibility;
 use super::syntax::scope::Scope;
 use super::tree::Body;
@@ -48,7 +48,11 @@ pub struct Program<'a> {
     pub constants: RefCell<FxHashMap<Ty, Rc<kernel_ir::Table>>>,
     /// Each function that has been made a pointer, after that pointer's type.
     pub pointees: RefCell<Vec<(Ty, Ty)>>,
+    /// The items that the user's bodies have named.
+    pub mentioned: RefCell<Vec<DefId>>,
     depth: Cell<u32>,
+    /// How many more errors are passed over.
+    pub spare_errors: Cell<u32>,
     pub locate: &'a dyn Fn(Span) -> Source,
 }
 
@@ -79,6 +83,7 @@ struct Home {
     /// See [`Unit::modules`](super::link::Unit::modules).
     modules: Vec<UnitId>,
     krate: UnitId,
+    notes: Vec<(String, Note)>,
     /// An attribute for each lint that the item or a member of it allows.
     allowed: Vec<syn::Attribute>,
 }
@@ -95,6 +100,10 @@ impl Names {
         }
     }
 
+    pub fn is_in_crate_of(&self, other: &Names) -> bool {
+        self.home.as_ref().zip(other.home.as_ref()).is_some_and(|(own, other)| own.krate == other.krate)
+    }
+
     /// The unit that the user's code is in.
     pub fn unit(&self) -> Option<UnitId> {
         self.home.as_ref().map(|home| home.unit)
@@ -106,6 +115,10 @@ impl Names {
 
     pub fn is_in_block(&self) -> bool {
         self.scope.parent.is_some()
+    }
+
+    fn notes(&self) -> &[(String, Note)] {
+        self.home.as_ref().map_or(&[], |home| &home.notes)
     }
 
     pub fn allowed_lints(&self) -> &[syn::Attribute] {
@@ -241,7 +254,9 @@ impl<'a> Program<'a> {
             derived_impls: RefCell::default(),
             constants: RefCell::default(),
             pointees: RefCell::default(),
+            mentioned: RefCell::default(),
             depth: Cell::new(0),
+            spare_errors: Cell::new(0),
             locate,
         }
     }
@@ -261,6 +276,25 @@ impl<'a> Program<'a> {
         }
         self.depth.set(self.depth.get() + 1);
         Ok(Depth(&self.depth))
+    }
+
+    /// Counts an error, and tells whether to look for more.
+    pub fn may_recover(&self) -> bool {
+        self.spare_errors.replace(self.spare_errors.get().saturating_sub(1)) > 0
+    }
+
+    /// The errors in the functions and constants that have been named, and in those that they name.
+    pub fn further_errors(&self) -> Vec<Error> {
+        let (mut errors, mut seen) = (Vec::new(), FxHashSet::default());
+        let next = || Some(std::mem::take(&mut *self.mentioned.borrow_mut())).filter(|it| !it.is_empty());
+        for id in std::iter::from_fn(next).flatten().filter(|&id| seen.insert(id)) {
+            let def = self.def(id);
+            let is_in_trait = def.parent.is_some_and(|id| matches!(self.def(id).syntax, Syntax::Trait { .. }));
+            if !def.is_library() && !is_in_trait && matches!(def.syntax, Syntax::Fn { .. } | Syntax::Const { .. }) {
+                errors.extend(self.body(id).err());
+            }
+        }
+        errors
     }
 
     /// Looks up one of the things [`Known`] of an item, working it out the first time.

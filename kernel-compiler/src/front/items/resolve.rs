@@ -1,9 +1,12 @@
 //! Finds the item that a path starts with.
 
+use proc_macro2::Span;
+
 use super::{DefId, Names, Origin, Program, Syntax};
 use crate::front::error::{Error, Result};
 use crate::front::library::library;
 use crate::front::library::names::{self, Meaning, Position};
+use crate::front::link::Note;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::{Imports, Lookup, Path};
 use crate::front::ty::Head;
@@ -26,11 +29,18 @@ pub enum Resolved {
 impl Program<'_> {
     pub fn resolve(&self, names: &Names, written: Path, position: Position) -> Result<Resolution> {
         let (span, written_len) = (written.span(), written.segments.len());
-        let (path, meaning) = match self.lookup(names, written) {
+        let closed = (!written.global && names.scope.is_closed_to(written.name(0))).then(|| written.prefix(1));
+        let lookup = self.lookup(names, written);
+        if let Some(name) = closed.filter(|name| lookup.path().name(0) != name.name(0) || matches!(lookup, Lookup::Item(..))) {
+            let message = format!("a kernel would take `{}` from outside this module; write its path in full", name.text());
+            return Err(Error::unsupported(span, message));
+        }
+        let (path, meaning) = match lookup {
             Lookup::Item(def, path) => return self.resolved(def, &path, 1, written_len),
             Lookup::Outside(path, imported) => {
                 let meaning = match &names.origin {
                     Origin::Library(module) => Some(library_meaning(module, &path)),
+                    Origin::User(_) if names.note(&path.prefix(path.item_len()).text()).is_some_and(|it| !matches!(it, Note::Foreign(_))) => None,
                     Origin::User(_) => names::builtin(&path, position, imported)
                         .map(|builtin| builtin.meaning)
                         .or_else(|| Some(Meaning::Item(names::last_resort(&path)?, 1))),
@@ -55,37 +65,39 @@ impl Program<'_> {
                 }
                 _ => Err(Error::unsupported(span, missing(&path))),
             },
-            None => {
-                let item = path.prefix(path.item_len());
-                Err(Error::unsupported(
-                    span,
-                    format!(
-                        "`{}` is not device code; put `#[device]` on it, or on its module",
-                        item.text()
-                    ),
-                ))
-            }
+            None => Err(not_device(names, &path.prefix(path.item_len()).text(), span)),
         }
     }
 
-    /// Follows imports and links.
+    /// Follows imports, links and aliases.
     fn lookup(&self, names: &Names, path: Path) -> Lookup<DefId> {
-        let linked = |lookup| match (&lookup, &names.origin) {
-            (Lookup::Outside(path, _), Origin::User(links))
-                if path.item_len() > 1 || path.global =>
-            {
-                let len = path.item_len();
-                let key = path.prefix(len).text();
-                match links.iter().find(|link| link.0 == key) {
-                    Some(link) => Lookup::Item(link.1, path.after(len - 1)),
-                    None => lookup,
-                }
+        let links = if let Origin::User(links) = &names.origin { &links[..] } else { &[] };
+        let linked = |lookup| {
+            let (Lookup::Outside(path, _), [_, ..]) = (&lookup, links) else { return lookup };
+            let (len, key) = (path.item_len(), path.prefix(path.item_len()).text());
+            match links.iter().find(|link| link.0 == key) {
+                Some(link) => Lookup::Item(link.1, path.after(len - 1)),
+                None => lookup,
             }
-            _ => lookup,
         };
-        linked(names.scope.lookup(path, &|glob, name| match linked(glob.clone()) {
-            Lookup::Item(def, _) => self.variant_named(def, name).is_some(),
-            Lookup::Outside(glob, _) => names::glob_provides(&glob, name),
+        let followed = |lookup| match linked(lookup) {
+            Lookup::Outside(path, imported) => match names.alias(&path) {
+                Some(meant) if meant.global || meant.name(0) == "crate" => linked(Lookup::Outside(meant, true)),
+                Some(meant) => linked(names.scope.ancestors().last().unwrap_or(&names.scope).lookup(meant, &|_, _, _| false)),
+                None => Lookup::Outside(path, imported),
+            },
+            item => item,
+        };
+        followed(names.scope.lookup(path, &|glob, name, is_in_block| match (glob, followed(glob.clone())) {
+            _ if !is_in_block && names.note(name).is_some() => false,
+            (Lookup::Outside(module, _), _) if is_in_block && module.is_users_module() => {
+                let key = format!("{}::{name}", module.text());
+                let is_it = |it: &str| it.strip_prefix(&key).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
+                names.notes().iter().any(|note| is_it(&note.0) && !matches!(note.1, Note::Missing))
+                    || links.iter().any(|link| is_it(&link.0))
+            }
+            (_, Lookup::Item(def, _)) => self.variant_named(def, name).is_some(),
+            (_, Lookup::Outside(..)) => names::glob_provides(glob.path(), name),
         }))
     }
 
@@ -144,8 +156,40 @@ impl Program<'_> {
                 .map(|declared| Path::bare(&declared.name))
                 .or_else(|| named.iter().map(|import| &import.1).chain(unnamed).find(is_it).cloned())
                 .or_else(|| is_globbed().then(own_name))
+        }).or_else(|| {
+            let aliases = names.notes().iter().filter(|it| matches!(it.1, Note::Alias(_)) && !it.0.contains(':'));
+            aliases.map(|it| Path::parse(&it.0, def.span)).find(|path| is_it(&path))
         })
     }
+}
+
+impl Names {
+    fn note(&self, key: &str) -> Option<&Note> {
+        self.notes().iter().find(|note| note.0 == key).map(|note| &note.1)
+    }
+
+    /// What a path means, if it starts with an alias.
+    fn alias(&self, path: &Path) -> Option<Path> {
+        (1..=path.segments.len()).filter(|_| !self.notes().is_empty()).find_map(|len| match self.note(&path.prefix(len).text())? {
+            Note::Alias(meant) => Some(Path::parse(meant, path.span()).join(&path.segments[len..])),
+            _ => None,
+        })
+    }
+}
+
+/// Why a kernel cannot use the item at a path.
+fn not_device(names: &Names, path: &str, span: Span) -> Error {
+    let message = match names.note(path) {
+        Some(Note::Missing) => return Error::ill_typed(span, format!("kernels cannot find `{path}`")),
+        Some(Note::Plain(place)) => format!("`{path}` is not device code; put `#[device]` on it, at {place}"),
+        Some(Note::Foreign(name)) => {
+            format!("`{path}` is not device code in the crate `{name}`; write a `#[device]` version of it")
+        }
+        Some(Note::Kernel) => format!("`{path}` is a kernel, which only the host can launch; move its body into a `#[device]` function"),
+        Some(Note::Device) => format!("kernels cannot reach `{path}` by this name; write its path in full"),
+        Some(Note::Alias(_)) | None => format!("kernels know no `{path}`; if it is your own item, it needs `#[device]`"),
+    };
+    Error::unsupported(span, message)
 }
 
 fn library_meaning(module: &str, path: &Path) -> Meaning {

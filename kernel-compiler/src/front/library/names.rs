@@ -1,8 +1,9 @@
 //! Which of a user's paths mean something in the library.
 //!
-//! A macro cannot see the `use` declarations around its item, and the standard library exports no
-//! source, so familiar names are taken to have their familiar meaning. The expansion has rustc confirm
-//! each such guess.
+//! The standard library exports no source, and the imports around an item cannot always be read. There, familiar names
+//! are taken to have their familiar meaning. The expansion has rustc confirm each such guess.
+
+use proc_macro2::Span;
 
 use super::{EntryId, Kind, Target, library};
 use crate::front::syntax::scope::Path;
@@ -119,6 +120,9 @@ const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 
 /// The library's modules that are `kernel_runtime`'s and not `core`'s.
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "target"];
+
+/// What `kernel_runtime`'s prelude has besides those.
+const OUR_PRELUDE: &[&str] = &["AtomicF32", "AtomicF64", "Backend", "Buffer", "Device", "Float"];
 
 /// The library's module for the crate of that name, which is there only with its feature.
 pub const GLAM: &str = "glam";
@@ -268,7 +272,8 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         "kernel_runtime" => {
             let at = 1 + usize::from(path.name(1) == "prelude");
             let module = module_of(FAMILIAR, path.name(at));
-            let module = module.filter(|it| matches!(*it, "half" | "atomic_float")).unwrap_or("");
+            let module = module.filter(|it| matches!(*it, "half" | "atomic_float"));
+            let module = module.unwrap_or(if path.name(at) == "Float" { "math" } else { "" });
             return certain(descend(module.into(), path, at, false));
         }
         _ if path.global => return None,
@@ -359,6 +364,21 @@ pub fn glob_provides(glob: &Path, name: &str) -> bool {
         Meaning::Item(entry, _) => library().entry(entry).has_variant(name),
         _ => false,
     }
+}
+
+/// Whether a glob of a path into another crate imports a name, if the library can tell.
+pub fn library_glob_provides(glob: &str, name: &str) -> Option<bool> {
+    if glob == "kernel_runtime::prelude" {
+        return Some(is_prelude_module(name) || OUR_PRELUDE.contains(&name));
+    }
+    let glob = Path::parse(&format!("::{glob}"), Span::call_site());
+    glob_provides(&glob, name).then_some(true)
+}
+
+/// The library's traits that have a member, and that are in scope only if they are imported.
+pub fn traits_to_import(member: &str) -> impl Iterator<Item = &'static str> {
+    let owners = library().owners_of(member).map(|id| library().entry(id));
+    owners.filter(|it| it.kind == Kind::Trait && it.public && !in_prelude(it.name)).map(|it| it.name)
 }
 
 /// Whether a path names a module of the standard library or of ours.

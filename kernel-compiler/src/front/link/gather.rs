@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use rustc_hash::{FxHashMap, FxHashSet};
 use syn::visit::{self, Visit};
 
 use super::guard::{self, Variables};
-use super::{IMPLS, Otherwise, Part, Request, Role, hints};
-use crate::front::library::names::{self, Meaning, Position};
+use super::plan::Leads;
+use super::{Note, Part, Request, Role};
+use crate::front::library::names::Position;
 use crate::front::syntax::attributes::entries;
 use crate::front::syntax::macros::{self, Expansion};
-use crate::front::syntax::scope::{Declared, Imports, Lookup, Path, Scope, Segment};
+use crate::front::syntax::scope::{Path, Scope};
 use crate::front::syntax::{block_items, is_capitalised, is_path_pattern, name, returns_opaque};
 use crate::front::ty::Head;
 
@@ -23,6 +24,9 @@ pub type Sibling = Option<usize>;
 pub struct Mentions {
     pub siblings: Vec<(usize, Role)>,
     pub requests: Vec<(Request, Role)>,
+    pub notes: Vec<(String, Note)>,
+    /// The modules that its blocks import by globs.
+    pub globs: Vec<Path>,
     /// Those that may be device code.
     pub parts: Vec<Part>,
     /// What may be members of traits.
@@ -32,39 +36,36 @@ pub struct Mentions {
 }
 
 pub struct Gatherer<'a> {
-    scope: Rc<Scope<Sibling>>,
-    /// The imports of the outermost scope that stand around the package, and that rustc has yet to confirm.
-    guessed: &'a [(String, Path)],
-    role: Role,
+    pub(super) scope: Rc<Scope<Sibling>>,
+    pub(super) leads: &'a Leads<'a>,
+    pub(super) role: Role,
     /// The part under way, unless it is host code.
-    part: Option<Part>,
-    generics: Vec<String>,
-    /// Those inside the function, which rustc cannot be asked about.
-    modules: Vec<String>,
-    /// Each name's bindings in scope, innermost last. `None` is an item that hides the others.
-    locals: FxHashMap<String, Vec<Option<usize>>>,
+    pub(super) part: Option<Part>,
+    pub(super) generics: Vec<String>,
+    /// Each name's bindings in scope, innermost last, with the depth of their scopes. `None` is an item that hides
+    /// the others.
+    locals: FxHashMap<String, Vec<(Option<usize>, usize)>>,
     declared: Vec<String>,
     variables: Variables,
     /// Whether the pattern being visited may fail to match.
     refutable: bool,
     /// Of each request, by its key.
     positions: FxHashMap<String, usize>,
-    found: Mentions,
+    pub(super) found: Mentions,
 }
 
 impl<'a> Gatherer<'a> {
     pub fn gather(
         scope: &Rc<Scope<Sibling>>,
-        guessed: &'a [(String, Path)],
+        leads: &'a Leads<'a>,
         visit: impl FnOnce(&mut Gatherer),
     ) -> Mentions {
         let mut gatherer = Gatherer {
             scope: scope.clone(),
-            guessed,
+            leads,
             role: Role::Interface,
             part: None,
             generics: Vec::new(),
-            modules: Vec::new(),
             locals: FxHashMap::default(),
             declared: Vec::new(),
             variables: Variables::default(),
@@ -77,7 +78,7 @@ impl<'a> Gatherer<'a> {
     }
 
     /// Visits a function, a field or whatever else is checked by itself.
-    fn part(&mut self, visit: impl FnOnce(&mut Self)) {
+    pub(super) fn part(&mut self, visit: impl FnOnce(&mut Self)) {
         let outer = (self.part.replace(Part::default()), std::mem::take(&mut self.variables));
         self.scoped(visit);
         let variables = std::mem::replace(&mut self.variables, outer.1);
@@ -87,7 +88,7 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    fn in_role(&mut self, role: Role, visit: impl FnOnce(&mut Self)) {
+    pub(super) fn in_role(&mut self, role: Role, visit: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.role, role);
         visit(self);
         self.role = outer;
@@ -103,23 +104,27 @@ impl<'a> Gatherer<'a> {
         });
     }
 
-    /// `request` is called only the first time.
-    fn request(&mut self, key: String, request: impl FnOnce() -> Request) {
-        let requests = &mut self.found.requests;
-        let at = *self.positions.entry(key.clone()).or_insert_with(|| {
-            requests.push((Request { key, ..request() }, self.role));
-            requests.len() - 1
-        });
-        requests[at].1 = requests[at].1.max(self.role);
+    pub(super) fn request(&mut self, request: Request) {
+        let (requests, key) = (&mut self.found.requests, request.key.clone());
+        match self.positions.get(&key) {
+            // A name must mean the same under each block's globs.
+            Some(&at) => requests[at].0.add_globs(request.globs),
+            None => {
+                self.positions.insert(key.clone(), requests.len());
+                requests.push((request, self.role));
+            }
+        }
+        self.repeat_request(&key);
+    }
+
+    /// Notes another mention of a request, if there is one with this key.
+    pub(super) fn repeat_request(&mut self, key: &str) -> bool {
+        let Some(&at) = self.positions.get(key) else { return false };
+        self.found.requests[at].1 = self.found.requests[at].1.max(self.role);
         if let Some(part) = self.part.as_mut().filter(|part| !part.requests.contains(&at)) {
             part.requests.push(at);
         }
-    }
-
-    /// Has rustc confirm something about a name, if any part that mentions it may be device code.
-    fn confirm(&mut self, key: String, ident: &syn::Ident, guard: impl FnOnce() -> TokenStream) {
-        let path = Path { global: false, segments: vec![Segment::new(ident)] };
-        self.request(key, || Request::new(&path, Otherwise::SurelyLibrary(guard())));
+        true
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
@@ -136,7 +141,7 @@ impl<'a> Gatherer<'a> {
     }
 
     fn declare(&mut self, name: String, binding: Option<usize>) {
-        self.locals.entry(name.clone()).or_default().push(binding);
+        self.locals.entry(name.clone()).or_default().push((binding, self.scope.depth()));
         self.declared.push(name);
     }
 
@@ -146,7 +151,18 @@ impl<'a> Gatherer<'a> {
     }
 
     fn local(&self, ident: &syn::Ident) -> Option<usize> {
-        *self.locals.get(&name(ident))?.last()?
+        self.locals.get(&name(ident))?.last()?.0
+    }
+
+    /// A glob in a block hides the variables outside that.
+    fn mention(&mut self, ident: &syn::Ident, binding: usize) {
+        self.variables.mention(ident, binding);
+        if !self.found.globs.is_empty() {
+            let depth = self.locals.get(&name(ident)).and_then(|all| all.last()).map_or(0, |it| it.1);
+            let blocks = self.scope.ancestors().take(self.scope.depth().saturating_sub(depth));
+            let globs = Vec::from_iter(blocks.flat_map(Scope::module_globs));
+            self.confirm_lacking(&globs, ident);
+        }
     }
 
     fn pattern(&mut self, pat: &syn::Pat, refutable: bool) {
@@ -181,137 +197,10 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    fn path(&mut self, path: Path, position: Position) {
-        let first = path.name(0);
-        if first == "Self"
-            || (first == "self" && path.segments.len() == 1)
-            || self.generics.iter().any(|name| name == first)
-        {
-            return;
-        }
-        // Until the enum has been fetched, any name that looks like a variant may be one of a glob's.
-        let is_lone_capital =
-            position == Position::Value && path.segments.len() == 1 && is_capitalised(first);
-        let start = path.prefix(1);
-        let guessed = self.guessed_import(&path);
-        let (path, imported) =
-            match self.scope.lookup(path, &|glob, name| self.provides(glob, name)) {
-                Lookup::Item(sibling, _) => {
-                    return self.found.siblings.extend(sibling.map(|it| (it, self.role)));
-                }
-                Lookup::Outside(path, imported) => (path, imported),
-            };
-        if self.modules.iter().any(|module| module == path.name(0)) {
-            return;
-        }
-        let builtin = names::builtin(&path, position, imported);
-        let is_host = builtin.as_ref().is_none_or(|builtin| is_missing(&path, &builtin.meaning));
-        if let Some(import) = guessed {
-            let ident = &start.last().ident;
-            let otherwise = match is_host {
-                _ if hints::is_variant(import) && import.last().name == start.name(0) => {
-                    Otherwise::Library(guard::comes_from(import.prefix(import.item_len()), ident))
-                }
-                true => return self.request_at(position, start.text(), &start, Otherwise::Host),
-                false => Otherwise::Library(guard::same_item(import, ident)),
-            };
-            self.request_at(position, start.text(), &start, otherwise);
-        }
-        let mut item = path.prefix(path.item_len());
-        let key = item.text();
-        let otherwise = match builtin {
-            // It may be the user's own.
-            Some(_) if is_host && item.segments.len() == 1 => Otherwise::Host,
-            Some(_) if is_host => {
-                if position != Position::Trait {
-                    self.part = None;
-                }
-                return;
-            }
-            Some(builtin) => match guard::familiar(&path, &builtin) {
-                Some(guard) if item.segments.len() == 1 => Otherwise::Library(guard),
-                Some(guard) => Otherwise::SurelyLibrary(guard),
-                None if path.global => return,
-                None => {
-                    let first = &path.segments[0].ident;
-                    return self.confirm(format!("{first}::"), first, || guard::built_in(first));
-                }
-            },
-            None if is_lone_capital && !imported && self.enum_globs().next().is_some() => {
-                // The guards stand outside the blocks.
-                let outermost = self.enum_globs().filter(|it| it.0.parent.is_none());
-                Otherwise::Library(
-                    outermost.map(|it| guard::comes_from(it.1, &start.last().ident)).collect(),
-                )
-            }
-            None => match names::last_resort(&path) {
-                Some(entry) => Otherwise::Library(guard::glam(&path, entry)),
-                None => Otherwise::Host,
-            },
-        };
-        // Only by `self::` may an import reach a device module that hides one of the prelude's.
-        if !imported && item.segments.len() > 1 && names::is_prelude_module(item.name(0)) {
-            item.segments.insert(0, Segment::new(&syn::Ident::new("self", item.span())));
-        }
-        self.request_at(position, key, &item, otherwise);
-    }
-
-    fn request_at(&mut self, position: Position, key: String, path: &Path, otherwise: Otherwise) {
-        // A bound that is host code is passed over, so it does not make its part host code.
-        let is_optional = position == Position::Trait && matches!(otherwise, Otherwise::Host);
-        let request = |this: &mut Self| this.request(key, || Request::new(path, otherwise));
-        if is_optional { self.outside_parts(request) } else { request(self) }
-    }
-
-    fn outside_parts(&mut self, visit: impl FnOnce(&mut Self)) {
+    pub(super) fn outside_parts(&mut self, visit: impl FnOnce(&mut Self)) {
         let part = self.part.take();
         visit(self);
         self.part = part;
-    }
-
-    /// The import from around the package that a path starts with, if nothing in sight hides that.
-    fn guessed_import(&self, path: &Path) -> Option<&'a Path> {
-        let first = path.name(0);
-        let import = self.guessed.iter().find(|import| import.0 == first && !path.global)?;
-        let mut blocks = self.scope.ancestors().filter(|scope| scope.parent.is_some());
-        let is_hidden = blocks.any(|scope| scope.imports.named.iter().any(|it| it.0 == first));
-        (!is_hidden).then_some(&import.1)
-    }
-
-    /// Whether a glob can be seen to import a name.
-    fn provides(&self, glob: &Lookup<Sibling>, name: &str) -> bool {
-        match glob {
-            Lookup::Outside(glob, _) => names::glob_provides(glob, name),
-            Lookup::Item(_, path) => {
-                let mut items = self.scope.ancestors().flat_map(|scope| &scope.items);
-                items
-                    .find(|item| item.name == path.name(0))
-                    .is_some_and(|item| item.variants.iter().any(|variant| variant == name))
-            }
-        }
-    }
-
-    /// The globs in scope that import the variants of one of the user's enums, which is out of sight.
-    fn enum_globs(&self) -> impl Iterator<Item = (&Scope<Sibling>, &Path)> {
-        let globs = self
-            .scope
-            .ancestors()
-            .flat_map(|scope| scope.imports.globs.iter().map(move |it| (scope, it)));
-        globs.filter(|&(_, glob)| {
-            is_capitalised(&glob.last().name)
-                && matches!(self.scope.lookup(glob.clone(), &|_, _| false), Lookup::Outside(..))
-                && names::builtin(glob, Position::Type, true).is_none()
-        })
-    }
-
-    /// Takes in what an import brings without being named again: a trait, or a module's impls.
-    pub fn import(&mut self, path: &Path) {
-        let (mut path, mut position) = (path.clone(), Position::Trait);
-        if !is_capitalised(&path.last().name) {
-            path.segments.push(Segment::new(&syn::Ident::new(IMPLS, path.span())));
-            position = Position::Value;
-        }
-        self.outside_parts(|this| this.path(path, position));
     }
 
     fn enter_items(&mut self, block: &syn::Block) {
@@ -319,40 +208,47 @@ impl<'a> Gatherer<'a> {
         if items.clone().next().is_none() {
             return;
         }
-        for item in items.clone() {
-            if let syn::Item::Mod(module) = item {
-                self.modules.push(name(&module.ident));
-                self.part = None;
-            }
-        }
-        let scope = Scope {
-            parent: Some(self.scope.clone()),
-            items: items.clone().filter_map(|item| Declared::of(item, None)).collect(),
-            imports: Imports::of(items),
-        };
-        let scope = Rc::new(scope);
-        self.scope = scope.clone();
+        self.scope = Scope::of_block(items, &self.scope, &mut |_| None).0;
+        self.enter_imports();
+    }
+
+    /// Takes in the items and imports of the scope that has been entered.
+    fn enter_imports(&mut self) {
+        let scope = self.scope.clone();
         let values = scope.items.iter().filter(|item| item.is_value).map(|item| &item.name);
         values
             .chain(scope.imports.named.iter().map(|import| &import.0))
             .for_each(|name| self.declare(name.clone(), None));
-        let named = scope
-            .imports
-            .named
-            .iter()
-            .map(|import| &import.1)
-            .filter(|path| is_capitalised(&path.last().name));
-        named.chain(&scope.imports.unnamed).for_each(|path| self.import(path));
-        let enums = scope.imports.globs.iter().filter(|glob| is_capitalised(&glob.last().name));
-        enums.for_each(|glob| self.import(glob));
-        if scope.opaque_glob().is_some() {
-            self.part = None;
+        let named = scope.imports.named.iter().map(|import| &import.1);
+        let capitalised = named.chain(&scope.imports.globs).filter(|path| is_capitalised(&path.last().name));
+        capitalised.chain(&scope.imports.unnamed).for_each(|path| self.import(path));
+        self.found.globs.extend(scope.module_globs());
+    }
+
+    fn module(&mut self, module: &syn::ItemMod) {
+        let Some(scope) = self.scope.module(&name(&module.ident)).cloned() else { return };
+        self.scoped(|this| {
+            this.scope = scope;
+            this.enter_imports();
+            module.content.iter().flat_map(|it| &it.1).for_each(|item| this.visit_item(item));
+        });
+    }
+
+    /// Has rustc confirm a standard macro, and those in its arguments that we read as text.
+    fn standard_macro(&mut self, ident: &syn::Ident, arguments: TokenStream) {
+        if let Some(guard) = guard::standard_macro(ident, self.leads.surroundings) {
+            self.confirm(format!("{ident}!"), ident, || guard);
+        }
+        let tokens = Vec::from_iter(arguments);
+        for (at, window) in tokens.windows(3).enumerate() {
+            let is_bare = at == 0 || !matches!(&tokens[at - 1], TokenTree::Punct(it) if it.as_char() == ':');
+            if let [TokenTree::Ident(inner), TokenTree::Punct(bang), TokenTree::Group(group)] = window
+                && is_bare && bang.as_char() == '!'
+            {
+                self.standard_macro(inner, group.stream());
+            }
         }
     }
-}
-
-fn is_missing(path: &Path, meaning: &Meaning) -> bool {
-    matches!(meaning, Meaning::Missing) && names::primitive_behind(path).is_none()
 }
 
 impl<'ast> Visit<'ast> for Gatherer<'_> {
@@ -376,6 +272,7 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
             syn::Item::Trait(item) => &item.generics,
             syn::Item::Type(item) => &item.generics,
             syn::Item::Impl(item) => &item.generics,
+            syn::Item::Mod(module) => return self.module(module),
             _ => return,
         };
         let outer = (std::mem::take(&mut self.locals), std::mem::take(&mut self.generics));
@@ -445,7 +342,7 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
             .filter(|_| expr.qself.is_none())
             .and_then(|ident| Some((ident, self.local(ident)?)))
         {
-            Some((ident, binding)) => self.variables.mention(ident, binding),
+            Some((ident, binding)) => self.mention(ident, binding),
             None => self.written(expr.qself.as_ref(), &expr.path, Position::Value),
         }
     }
@@ -544,11 +441,7 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
     }
 
     fn visit_macro(&mut self, mac: &'ast syn::Macro) {
-        if let Some(ident) = mac.path.get_ident()
-            && let Some(guard) = guard::standard_macro(ident)
-        {
-            self.confirm(format!("{ident}!"), ident, || guard);
-        }
+        self.standard_macro(&mac.path.get_ident().cloned().unwrap_or(syn::Ident::new("_", macros::span(mac))), mac.tokens.clone());
         // What does not expand is an error only if a kernel reaches it.
         match macros::expand(mac) {
             Ok(Expansion::Expr(expr) | Expansion::Debug(expr)) => self.visit_expr(&expr),

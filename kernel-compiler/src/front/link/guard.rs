@@ -1,11 +1,11 @@
 //! Code that compiles only if rustc reads names as we do.
 
-use proc_macro2::{Delimiter, Group, TokenStream};
+use proc_macro2::{Delimiter, Group, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use rustc_hash::FxHashSet;
 use syn::Ident;
 
-use super::UnitId;
+use super::{Surroundings, UnitId};
 use crate::front::library::names::{Builtin, GLAM, Meaning};
 use crate::front::library::{EntryId, Kind, library};
 use crate::front::syntax::name;
@@ -74,13 +74,36 @@ pub fn import(path: &Path, name: &Ident) -> TokenStream {
     quote!(use #path as #name;)
 }
 
-/// Confirms that a name means the item at a path that starts with a crate.
-pub fn same_item(path: &Path, name: &Ident) -> TokenStream {
-    let import = import(&Path { global: true, ..path.clone() }, name);
-    let guard = comes_from(quote!(__meant), name);
+/// Confirms that a path means the item at another, which starts with a crate or ends in a variant.
+pub fn same_item(meant: &Path, written: &Path) -> TokenStream {
+    let name = &written.last().ident;
+    if !meant.global && meant.name(0) != "crate" {
+        let is_same = meant.last().name == written.last().name;
+        return is_same.then(|| comes_from(meant.prefix(meant.item_len()), name)).unwrap_or_default();
+    }
+    let (import, guard) = (import(meant, name), comes_from(quote!(__meant), name));
+    let outer = (written.segments.len() > 1).then(|| self::import(written, name));
     quote! {
         #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic, clippy::nursery)]
-        const _: () = { mod __meant { pub(crate) #import } #guard };
+        const _: () = { mod __meant { pub(crate) #import } #outer #guard };
+    }
+}
+
+/// Confirms that a module has no item of a name.
+pub fn lacks(module: &Path, name: &Ident) -> TokenStream {
+    let mut name = name.clone();
+    name.set_span(Span::call_site().located_at(name.span()));
+    quote! {
+        #[allow(unused, nonstandard_style, clippy::all, clippy::pedantic)]
+        const _: () = { use #module as __module; { struct #name; { use __module::*; use #name as _; } } };
+    }
+}
+
+/// A guard for a name that some globs may have.
+pub fn under(globs: &[impl ToTokens], guard: TokenStream) -> TokenStream {
+    match globs {
+        [] => guard,
+        _ => quote!(#[allow(unused_imports, clippy::wildcard_imports)] const _: () = { #(use #globs::*;)* #guard };),
     }
 }
 
@@ -88,7 +111,8 @@ pub fn same_item(path: &Path, name: &Ident) -> TokenStream {
 pub fn built_in(ident: &Ident) -> TokenStream {
     match name(ident).as_str() {
         "core" | "std" | "kernel_runtime" => {
-            same_item(&Path { global: true, segments: vec![Segment::new(ident)] }, ident)
+            let written = Path { global: false, segments: vec![Segment::new(ident)] };
+            same_item(&Path { global: true, ..written.clone() }, &written)
         }
         name if Head::named(name).is_some() => quote_spanned! {ident.span()=>
             const _: ::core::marker::PhantomData<::core::primitive::#ident> = ::core::marker::PhantomData::<#ident>;
@@ -97,23 +121,28 @@ pub fn built_in(ident: &Ident) -> TokenStream {
     }
 }
 
-/// Confirms that no `macro_rules!` hides the standard macro of a name. `panic!` cannot be asked, since
-/// `core` and `std` have one each.
-pub fn standard_macro(ident: &Ident) -> Option<TokenStream> {
+/// Confirms that the name of a standard macro means that one.
+pub fn standard_macro(ident: &Ident, surroundings: &dyn Surroundings) -> Option<TokenStream> {
     let library = match name(ident).as_str() {
-        "print" | "println" | "eprint" | "eprintln" => quote!(::std),
+        "print" | "println" | "eprint" | "eprintln" => Some(quote!(::std)),
         "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq"
         | "debug_assert_ne" | "matches" | "todo" | "unimplemented" | "unreachable" | "column"
-        | "concat" | "env" | "file" | "line" | "option_env" | "stringify" => {
-            quote!(::core)
-        }
+        | "concat" | "env" | "file" | "line" | "option_env" | "stringify" => Some(quote!(::core)),
         "offset_of" => return Some(comes_from(quote!(::core::mem), ident)),
+        // `core` and `std` have one each of the first, and the second is also an attribute. So neither can be imported.
+        "panic" | "cfg" => None,
         _ => return None,
     };
-    // A `macro_rules!` reaches into the module, and a variable of its name, which no import may find, does not.
+    if surroundings.hides_macro(&name(ident)) {
+        let message = format!("this `{ident}!` is not the standard macro; mark it `#[device]`, or write `std::{ident}!`");
+        return Some(syn::Error::new(Span::call_site().located_at(ident.span()), message).into_compile_error());
+    }
+    // The first import hides a variable or an item of the name, which the last must not find.
+    let (library, mut name) = (library?, ident.clone());
+    name.set_span(Span::call_site().located_at(ident.span()));
     Some(quote! {
         #[allow(unused_imports, clippy::wildcard_imports)]
-        const _: () = { mod __guard { const _: () = { use #library::*; use #ident as _; }; } };
+        const _: () = { use ::core::ops::RangeFull as #name; { use #library::*; use #name as _; } };
     })
 }
 

@@ -6,14 +6,18 @@
 
 mod gather;
 pub(super) mod guard;
-mod hints;
+mod paths;
 mod plan;
+mod reserved;
+mod surroundings;
+mod traits;
 
 use proc_macro2::{Group, TokenStream};
 use rustc_hash::FxHashMap;
 
-pub use self::hints::Surroundings;
-pub use self::plan::{Linked, Part, Plan, has_glob, passed_on};
+pub use self::plan::{Linked, Part, Plan, passed_on};
+pub use self::reserved::is_reserved;
+pub use self::surroundings::{Imported, Lead, Surroundings, Unseen};
 use super::syntax::anonymous_params;
 
 /// The macro in a `#[device] mod` that stands for its impls, in `use that_mod as _`.
@@ -31,6 +35,11 @@ impl UnitId {
     pub fn package(self) -> UnitId {
         UnitId(self.0 & !0xffff)
     }
+
+    /// Stands for all the traits of its package.
+    fn traits(self) -> UnitId {
+        UnitId(self.package().0 + 0xfffe)
+    }
 }
 
 /// An item as it travels.
@@ -42,6 +51,8 @@ pub struct Unit {
     pub source: Group,
     /// The paths that leave it.
     pub links: Vec<Link>,
+    /// What the crate's files say of those that are not linked.
+    pub notes: Vec<(String, Note)>,
     /// What can be told without parsing it.
     pub kind: UnitKind,
     /// Whether its package's links are checked at run time.
@@ -61,6 +72,23 @@ pub struct Link {
     pub unit: UnitId,
     /// Where it stands. A unit comes along with each of its owners.
     pub role: Role,
+}
+
+/// What a path, or its start, is if it is not linked.
+#[derive(Clone)]
+pub enum Note {
+    /// Another name for this path.
+    Alias(String),
+    /// An item without the attribute, at this file and line.
+    Plain(String),
+    /// An item of this crate.
+    Foreign(String),
+    /// A kernel.
+    Kernel,
+    /// Nothing.
+    Missing,
+    /// A device item.
+    Device,
 }
 
 /// A kind of item.
@@ -128,6 +156,14 @@ pub struct Request {
     pub prefix: TokenStream,
     /// The item's name, on the user's token.
     pub ident: syn::Ident,
+    /// Whether its first segment is to be sought in the module. As a bare name it would be ambiguous with a glob's.
+    pub hides_glob: bool,
+    /// See [`is_reserved`].
+    pub is_reserved: bool,
+    /// The modules, of globs in blocks, that may have its first segment.
+    pub globs: Vec<TokenStream>,
+    /// Another path to it, past the imports that name it.
+    pub through: Option<TokenStream>,
     /// What it is if no device item answers.
     pub otherwise: Otherwise,
     /// The units that mention it, by position, and where.
@@ -143,6 +179,8 @@ pub enum Otherwise {
     Library(TokenStream),
     /// The same, and so surely that nothing is asked.
     SurelyLibrary(TokenStream),
+    /// This device item, and so surely that nothing is asked.
+    SurelyUnit(UnitId),
     /// Nothing. The source does not mention it, but might call its methods if it is a trait in scope.
     NoTrait,
 }
@@ -170,7 +208,8 @@ pub fn reached(units: Vec<Unit>, roots: usize, least: Role) -> Vec<Unit> {
     let mut impls: FxHashMap<UnitId, Vec<UnitId>> = FxHashMap::default();
     for unit in &units {
         let owners = unit.links.iter().filter(|link| link.role == Role::Owner);
-        owners.for_each(|owner| impls.entry(owner.unit).or_default().push(unit.id));
+        let traits = (unit.kind == UnitKind::Trait).then(|| unit.id.traits());
+        owners.map(|link| link.unit).chain(traits).for_each(|owner| impls.entry(owner).or_default().push(unit.id));
     }
     let mut units = units.into_iter();
     let mut found = Vec::from_iter(units.by_ref().take(roots));
@@ -178,7 +217,9 @@ pub fn reached(units: Vec<Unit>, roots: usize, least: Role) -> Vec<Unit> {
     let mut next = 0;
     while let Some(unit) = found.get(next) {
         let named = unit.links.iter().filter(|link| next < roots || link.role >= least).map(|link| link.unit);
-        let ids = Vec::from_iter(named.chain(impls.remove(&unit.id).unwrap_or_default()));
+        let mut ids = Vec::from_iter(named);
+        let owners = ids.iter().filter(|id| **id == id.traits()).chain([&unit.id]);
+        ids.extend(Vec::from_iter(owners.filter_map(|id| impls.remove(id)).flatten()));
         found.extend(ids.iter().filter_map(|id| rest.remove(id)));
         next += 1;
     }

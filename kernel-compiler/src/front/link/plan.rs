@@ -1,16 +1,17 @@
 //! Works out what the items of a package mention, and links them once rustc has said what that is.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use proc_macro2::{Delimiter, Group, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use rustc_hash::FxHashMap;
 use syn::Item;
 use syn::visit::Visit;
 
 use super::gather::{Gatherer, Mentions, Sibling};
-use super::hints::{Hints, Surroundings};
-use super::{Link, Otherwise, Request, Role, Unit, UnitId, UnitKind, guard};
+use super::traits::Unnamed;
+use super::{Lead, Link, Otherwise, Request, Role, Surroundings, Unit, UnitId, UnitKind, guard, reserved};
 use crate::front::library::names::{self, is_library_module};
 use crate::front::syntax::scope::{Declared, Imports, Path, Scope};
 use crate::front::syntax::{is_capitalised, is_value, item_ident, name};
@@ -24,6 +25,10 @@ pub struct Plan {
     pub requests: Vec<Request>,
     /// Its functions, and what is left of each item without them.
     pub parts: Vec<Part>,
+    /// The other crates whose traits a glob may import.
+    pub crates: Vec<String>,
+    /// If there are any: each name that may be a trait's member, with a unit that mentions it and where.
+    pub members: Vec<(String, (usize, Role))>,
 }
 
 /// A piece of code that a kernel cannot use unless it can use every path in it.
@@ -61,11 +66,6 @@ fn member_names(item: &Item) -> Vec<String> {
     idents.map(name).collect()
 }
 
-/// Whether a module's items hold a glob import.
-pub fn has_glob(items: &[Item]) -> bool {
-    !Imports::of(items).globs.is_empty()
-}
-
 /// The standard library's items that a module's imports pass on to other modules, each as a `use` of its own.
 pub fn passed_on(items: &[Item]) -> Vec<(syn::Ident, &syn::Visibility, TokenStream)> {
     let has_modules = items.iter().any(|item| matches!(item, Item::Mod(_)));
@@ -93,39 +93,51 @@ impl Plan {
     pub fn new<'i>(
         all: &'i [Item],
         [first, krate]: [UnitId; 2],
-        surroundings: &Surroundings,
+        surroundings: &dyn Surroundings,
     ) -> (Plan, Vec<&'i Item>) {
         let items = Vec::from_iter(all.iter().filter(|item| is_unit(item)));
         let declared = items.iter().enumerate();
         let declared = declared.filter_map(|(unit, item)| Declared::of(item, Some(unit))).collect();
-        let mut scope = Scope { parent: None, items: declared, imports: Imports::of(all) };
-        let Hints { named, enums, traits: imported_traits } = surroundings.hints(&scope);
-        let own_imports = scope.imports.named.len();
-        let uses = all.iter().filter(|item| matches!(item, Item::Use(_)));
-        let uses =
-            uses.map(ToTokens::to_token_stream).chain(enums.iter().map(|it| quote!(use #it::*;)));
-        let imports = uses.collect();
-        scope.imports.named.extend(named);
-        scope.imports.globs.extend(enums);
+        let mut scope = Scope::of_package(declared, Imports::of(all));
+        let unnamed = Unnamed::new(&scope.imports, surroundings);
+        let (uses, enums) = (all.iter().filter(|item| matches!(item, Item::Use(_))), &unnamed.enums);
+        let imports = quote!(#(#uses)* #(use #enums::*;)*);
+        scope.imports.globs.extend(enums.iter().cloned());
+        let id = |(position, item): (usize, &&Item)| {
+            let reserved = item_ident(item).and_then(|ident| reserved::unit(first, &name(ident)));
+            reserved.unwrap_or(UnitId(first.0 + position as u64))
+        };
         let traits = items.iter().map(|item| member_names(item)).enumerate();
+        let modules = Some(surroundings.modules()).filter(|known| !known.is_empty());
         let mut planner = Planner {
             plan: Plan::default(),
-            first,
+            ids: items.iter().enumerate().map(id).collect(),
             krate,
+            modules: modules.unwrap_or(vec![first]),
             imports,
             scope: Rc::new(scope),
-            own_imports,
-            imported_traits,
+            unnamed,
             traits: traits.filter(|each| !each.1.is_empty()).collect(),
             positions: FxHashMap::default(),
         };
-        (0..items.len()).for_each(|unit| planner.add(&items, unit, surroundings));
+        let leads = Leads { surroundings, known: RefCell::default() };
+        (0..items.len()).for_each(|unit| planner.add(&items, unit, &leads));
         (planner.plan, items)
+    }
+
+    /// Links the traits of another crate's package to the units that mention a member of one. Gives the greatest role
+    /// in which any does.
+    pub fn link_traits(&mut self, member: &str, package: UnitId) -> Option<Role> {
+        let askers = self.members.iter().filter(|it| it.0 == member).map(|it| it.1);
+        for (unit, role) in askers.clone() {
+            self.units[unit].links.push(Link { key: String::new(), unit: package.traits(), role });
+        }
+        askers.map(|asker| asker.1).max()
     }
 
     /// Links the units to those that have answered each request.
     pub fn link(self, answers: &[Option<UnitId>]) -> Linked {
-        let Plan { mut units, requests, parts } = self;
+        let Plan { mut units, requests, parts, .. } = self;
         for (request, &answer) in requests.iter().zip(answers) {
             let Some(answer) = answer else { continue };
             for &(unit, role) in &request.askers {
@@ -144,7 +156,7 @@ impl Plan {
                 if let Otherwise::Library(guard) | Otherwise::SurelyLibrary(guard) =
                     &requests[at].otherwise
                 {
-                    guards.extend(guard.clone());
+                    guards.extend(guard::under(&requests[at].globs, guard.clone()));
                 }
             }
         }
@@ -152,16 +164,34 @@ impl Plan {
     }
 }
 
+/// What the surroundings have said of each path.
+pub struct Leads<'a> {
+    pub surroundings: &'a dyn Surroundings,
+    known: RefCell<FxHashMap<(String, bool), Lead>>,
+}
+
+impl Leads<'_> {
+    pub fn of(&self, path: &str, is_value: bool) -> Lead {
+        let mut known = self.known.borrow_mut();
+        known.entry((path.into(), is_value)).or_insert_with(|| self.surroundings.lead(path, is_value)).clone()
+    }
+
+    /// Whether the package is in the crate's files.
+    pub fn is_seen(&self) -> bool {
+        self.surroundings.imported().is_some()
+    }
+}
+
 struct Planner {
     plan: Plan,
-    first: UnitId,
+    /// Of each unit.
+    ids: Vec<UnitId>,
     krate: UnitId,
+    modules: Vec<UnitId>,
     /// The package's `use` declarations.
     imports: TokenStream,
     scope: Rc<Scope<Sibling>>,
-    /// How many of that scope's named imports are the package's own. The others are hints.
-    own_imports: usize,
-    imported_traits: Imports,
+    unnamed: Unnamed,
     /// The members of each unit that is a trait.
     traits: Vec<(usize, Vec<String>)>,
     /// Of each request, by its key.
@@ -169,14 +199,9 @@ struct Planner {
 }
 
 impl Planner {
-    fn id(&self, unit: usize) -> UnitId {
-        UnitId(self.first.0 + unit as u64)
-    }
-
-    fn add(&mut self, items: &[&Item], unit: usize, surroundings: &Surroundings) {
+    fn add(&mut self, items: &[&Item], unit: usize, leads: &Leads) {
         let (item, scope) = (items[unit], self.scope.clone());
-        let guessed = &scope.imports.named[self.own_imports..];
-        let mut mentions = Gatherer::gather(&scope, guessed, |gatherer| {
+        let mut mentions = Gatherer::gather(&scope, leads, |gatherer| {
             gatherer.visit_item(item);
             // Code may use these without naming them.
             if is_value(item) || matches!(item, Item::Impl(_) | Item::Trait(_)) {
@@ -184,21 +209,19 @@ impl Planner {
                 let enums = globs.iter().filter(|glob| is_capitalised(&glob.last().name));
                 unnamed.iter().chain(enums).for_each(|path| gatherer.import(path));
             }
+            if !gatherer.found.members.is_empty() {
+                gatherer.traits(&self.unnamed);
+            }
         });
         let mut imports = self.imports.clone();
         if !mentions.members.is_empty() {
-            self.add_traits(&mut mentions, surroundings);
-            let unnamed = &self.imported_traits.unnamed;
+            self.add_traits(&mut mentions, unit, leads);
+            let unnamed = &self.unnamed.traits;
             imports.extend(quote!(#(use #unnamed as _;)*));
         }
-        let Mentions { mut siblings, requests, parts, .. } = mentions;
+        let Mentions { mut siblings, requests, notes, parts, .. } = mentions;
 
-        let mut positions = Vec::new();
-        for (request, role) in requests {
-            let import = guessed.iter().find(|import| import.0 == request.key);
-            imports.extend(import.map(|(_, path)| guard::import(path, &request.ident)));
-            positions.push(self.request(request, unit, role));
-        }
+        let positions = Vec::from_iter(requests.into_iter().map(|(request, role)| self.request(request, unit, role)));
         self.plan.parts.extend(parts.into_iter().map(|Part { requests, guards }| Part {
             requests: requests.into_iter().map(|at| positions[at]).collect(),
             guards,
@@ -206,42 +229,39 @@ impl Planner {
         siblings.sort_unstable_by_key(|&(sibling, role)| (sibling, std::cmp::Reverse(role)));
         siblings.dedup_by_key(|sibling| sibling.0);
         let link = |&(other, role): &(usize, Role)| {
-            Some(Link { key: name(item_ident(items[other])?), unit: self.id(other), role })
+            Some(Link { key: name(item_ident(items[other])?), unit: self.ids[other], role })
         };
         self.plan.units.push(Unit {
-            id: self.id(unit),
+            id: self.ids[unit],
             source: Group::new(Delimiter::Brace, quote!(#imports #item)),
             links: siblings.iter().filter_map(link).collect(),
+            notes,
             kind: UnitKind::of(item),
             is_checked: false,
             krate: self.krate,
-            modules: match &surroundings.modules[..] {
-                [] => vec![self.first],
-                known => known.to_vec(),
-            },
+            modules: self.modules.clone(),
         });
     }
 
-    /// Adds the traits that may be in scope, and may have a member that is mentioned.
-    fn add_traits(&self, mentions: &mut Mentions, surroundings: &Surroundings) {
+    /// Adds the package's own traits that have a member that is mentioned, and the crates that may have others.
+    fn add_traits(&mut self, mentions: &mut Mentions, unit: usize, leads: &Leads) {
         for (other, members) in &self.traits {
             if members.iter().any(|member| mentions.members.contains(member)) {
                 mentions.siblings.push((*other, mentions.member_role));
             }
         }
-        let imported = self.imported_traits.named.iter().map(|import| import.0.clone());
-        let declared =
-            mentions.members.iter().flat_map(|member| (surroundings.traits_with)(member));
-        let mut names = Vec::from_iter(imported.chain(declared));
-        names.retain(|name| !self.scope.items.iter().any(|item| item.name == *name));
-        names.sort_unstable();
-        names.dedup();
-        let named = names.iter().map(|name| Path::bare(name));
-        for path in named.chain(self.imported_traits.unnamed.iter().cloned()) {
-            let request = Request::new(&path, Otherwise::NoTrait);
-            if !mentions.requests.iter().any(|(other, _)| other.key == request.key) {
-                mentions.requests.push((request, mentions.member_role));
-            }
+        let in_blocks = mentions.globs.iter().filter_map(|glob| match leads.of(&glob.text(), false) {
+            Lead::Elsewhere { path, .. } => Some(path.strip_prefix("::")?.split("::").next()?.to_owned()),
+            _ => None,
+        });
+        let crates = Vec::from_iter(in_blocks.chain(self.unnamed.crates.iter().cloned()));
+        if !crates.is_empty() {
+            let mut members = Vec::from_iter(mentions.members.iter().cloned());
+            members.sort_unstable();
+            self.plan.members.extend(members.into_iter().map(|member| (member, (unit, mentions.member_role))));
+            self.plan.crates.extend(crates);
+            self.plan.crates.sort_unstable();
+            self.plan.crates.dedup();
         }
     }
 
@@ -253,6 +273,7 @@ impl Planner {
             Otherwise::NoTrait => format!("{}?", request.key),
             _ => request.key.clone(),
         };
+        let key = request.globs.iter().fold(key, |key, glob| format!("{key} {glob}"));
         let at = *self.positions.entry(key).or_insert_with(|| {
             requests.push(request);
             requests.len() - 1
@@ -271,8 +292,26 @@ impl Request {
             key: path.text(),
             prefix: quote!(#global #(#modules ::)*),
             ident: path.last().ident.clone(),
+            hides_glob: false,
+            is_reserved: reserved::is_reserved(&path.last().name),
+            globs: Vec::new(),
+            through: None,
             otherwise,
             askers: Vec::new(),
+        }
+    }
+
+    /// The prefix by which it is imported.
+    pub fn asked_prefix(&self) -> TokenStream {
+        self.hides_glob.then(|| quote!(self::)).into_iter().chain([self.prefix.clone()]).collect()
+    }
+
+    pub(super) fn add_globs(&mut self, globs: Vec<TokenStream>) {
+        for glob in globs {
+            if !self.globs.iter().any(|known| known.to_string() == glob.to_string()) {
+                self.hides_glob = false;
+                self.globs.push(glob);
+            }
         }
     }
 }

@@ -44,6 +44,23 @@ impl Path {
         }
     }
 
+    /// The inverse of [`Path::text`].
+    pub fn parse(text: &str, span: Span) -> Self {
+        let segment = |name: &str| Segment {
+            name: name.into(),
+            ident: match name {
+                "self" | "super" | "crate" | "Self" => syn::Ident::new(name, span),
+                _ => syn::Ident::new_raw(name, span),
+            },
+        };
+        Path { global: text.starts_with("::"), segments: text.trim_start_matches("::").split("::").map(segment).collect() }
+    }
+
+    /// Whether, as the path of a glob, it is neither an enum's nor the library's.
+    pub fn is_users_module(&self) -> bool {
+        !super::is_capitalised(&self.last().name) && !names::is_library_module(self)
+    }
+
     pub fn name(&self, index: usize) -> &str {
         self.segments.get(index).map_or("", |segment| &segment.name)
     }
@@ -139,17 +156,30 @@ impl Imports {
     }
 }
 
-/// A block that declares something, or the module around an item. `T` stands for an item.
+/// A block that declares something, a module in one, or the module around an item. `T` stands for an item.
 pub struct Scope<T> {
+    /// That of a module in a block is the module around the item.
     pub parent: Option<Rc<Scope<T>>>,
     pub items: Vec<Declared<T>>,
     pub imports: Imports,
+    modules: Vec<(String, Rc<Scope<T>>)>,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Block,
+    /// One with `use super::*`, or the outermost.
+    OpenModule,
+    ClosedModule,
 }
 
 pub struct Declared<T> {
     pub name: String,
     /// A function or a constant, which a module of the same name does not hide.
     pub is_value: bool,
+    /// Whether it has a `pub` of any kind.
+    is_exported: bool,
     /// Of an enum.
     pub variants: Vec<String>,
     pub item: T,
@@ -163,7 +193,8 @@ impl<T> Declared<T> {
             }
             _ => Vec::new(),
         };
-        Declared { name, is_value: super::is_value(syntax), variants, item }
+        let is_exported = !matches!(super::item_visibility(syntax), syn::Visibility::Inherited);
+        Declared { name, is_value: super::is_value(syntax), is_exported, variants, item }
     }
 
     /// The declaration of an item that has a name.
@@ -181,23 +212,99 @@ pub enum Lookup<T> {
     Outside(Path, bool),
 }
 
+impl<T> Lookup<T> {
+    pub fn path(&self) -> &Path {
+        let (Lookup::Item(_, path) | Lookup::Outside(path, _)) = self;
+        path
+    }
+}
+
+/// Whether a glob of what it is given holds a name, and whether that glob is in a block.
+pub type Provides<'a, T> = &'a dyn Fn(&Lookup<T>, &str, bool) -> bool;
+
+/// An item of a block or of a module in it, and the scope that it stands in.
+pub type Placed<'i, T> = (&'i syn::Item, Rc<Scope<T>>);
+
 impl<T: Clone> Scope<T> {
+    pub fn of_package(items: Vec<Declared<T>>, imports: Imports) -> Self {
+        Scope { parent: None, items, imports, modules: Vec::new(), kind: Kind::OpenModule }
+    }
+
+    /// The scope of a block's items, and all of those but its imports and modules. `declare` is given each one's
+    /// position among them.
+    pub fn of_block<'i>(
+        items: impl Iterator<Item = &'i syn::Item> + Clone,
+        parent: &Rc<Self>,
+        declare: &mut dyn FnMut(usize) -> T,
+    ) -> (Rc<Self>, Vec<Placed<'i, T>>) {
+        let (mut placed, mut modules) = (Vec::new(), Vec::new());
+        let mut new = |items: Vec<&'i syn::Item>, parent: &Rc<Self>, modules, kind| {
+            let own = items.iter().copied().filter(|item| !matches!(item, syn::Item::Use(_) | syn::Item::Mod(_)));
+            let declared = own.clone().enumerate().filter_map(|(at, item)| Declared::of(item, declare(placed.len() + at)));
+            let mut imports = Imports::of(items.iter().copied());
+            let is_open = kind != Kind::Block && imports.globs.extract_if(.., |it| it.text() == "super").count() > 0;
+            let kind = if is_open { Kind::OpenModule } else { kind };
+            let scope = Rc::new(Scope { parent: Some(parent.clone()), items: declared.collect(), imports, modules, kind });
+            placed.extend(own.map(|item| (item, scope.clone())));
+            scope
+        };
+        for item in items.clone() {
+            if let syn::Item::Mod(syn::ItemMod { ident, content: Some((_, inner)), .. }) = item {
+                let around = std::iter::successors(Some(parent), |it| it.parent.as_ref()).find(|it| it.kind != Kind::Block);
+                modules.push((name(ident), new(inner.iter().collect(), around.unwrap_or(parent), Vec::new(), Kind::ClosedModule)));
+            }
+        }
+        (new(items.collect(), parent, modules, Kind::Block), placed)
+    }
+
     /// This scope, then those around it.
     pub fn ancestors(&self) -> impl Iterator<Item = &Scope<T>> {
         std::iter::successors(Some(self), |scope| scope.parent.as_deref())
     }
 
-    /// A glob of a block that may import any name, since it is of one of the user's modules.
-    pub fn opaque_glob(&self) -> Option<&Path> {
-        self.imports.globs.iter().find(|&glob| {
-            let source = self.lookup(glob.clone(), &|_, _| false);
-            !super::is_capitalised(&glob.last().name)
-                && !matches!(source, Lookup::Outside(path, _) if names::is_library_module(&path))
+    /// How many scopes are around it.
+    pub fn depth(&self) -> usize {
+        self.ancestors().count() - 1
+    }
+
+    pub fn module(&self, name: &str) -> Option<&Rc<Self>> {
+        self.modules.iter().find(|module| module.0 == name).map(|module| &module.1)
+    }
+
+    /// Whether it has a name otherwise than by a glob.
+    pub fn binds(&self, name: &str) -> bool {
+        self.items.iter().any(|item| item.name == name)
+            || self.imports.named.iter().any(|import| import.0 == name)
+            || self.module(name).is_some()
+    }
+
+    /// The same, for code outside it.
+    fn exports(&self, name: &str) -> bool {
+        self.items.iter().any(|item| item.name == name && item.is_exported)
+    }
+
+    /// Whether a bare name would have to leave a module in a block, and so can only be a crate's or the prelude's.
+    pub fn is_closed_to(&self, name: &str) -> bool {
+        let mut scopes = self.ancestors().take_while(|scope| !scope.binds(name) && scope.imports.globs.is_empty());
+        !matches!(name, "self" | "super" | "crate") && scopes.any(|scope| scope.kind == Kind::ClosedModule)
+    }
+
+    /// The user's modules that it imports by globs, which may have any name.
+    pub fn module_globs(&self) -> impl Iterator<Item = Path> {
+        self.imports.globs.iter().filter_map(|glob| match self.lookup(glob.clone(), &|_, _, _| false) {
+            Lookup::Outside(path, _) if path.is_users_module() && self.local_module(glob).is_none() => Some(path),
+            _ => None,
         })
     }
 
-    /// Follows a path. `provides` tells whether a glob of what it is given holds a name.
-    pub fn lookup(&self, path: Path, provides: &dyn Fn(&Lookup<T>, &str) -> bool) -> Lookup<T> {
+    /// The module in a block that a path names.
+    fn local_module(&self, path: &Path) -> Option<&Rc<Self>> {
+        let is_bare = !path.global && path.segments.len() == 1;
+        self.ancestors().find(|scope| is_bare && scope.binds(path.name(0)))?.module(path.name(0))
+    }
+
+    /// Follows a path.
+    pub fn lookup(&self, path: Path, provides: Provides<T>) -> Lookup<T> {
         self.follow(path, provides, &mut Vec::new())
     }
 
@@ -205,15 +312,21 @@ impl<T: Clone> Scope<T> {
     fn follow<'a>(
         &'a self,
         mut path: Path,
-        provides: &dyn Fn(&Lookup<T>, &str) -> bool,
+        provides: Provides<T>,
         open: &mut Vec<&'a Path>,
     ) -> Lookup<T> {
         if path.global {
             return Lookup::Outside(path, true);
         }
+        let module = self.ancestors().find(|scope| scope.kind != Kind::Block).unwrap_or(self);
+        if let Some(outer) = module.parent.as_ref().filter(|_| path.name(0) == "super") {
+            path.segments[0] = Segment::new(&syn::Ident::new("self", path.segments[0].ident.span()));
+            path.segments.drain(..usize::from(path.name(1) == "super"));
+            return outer.follow(path, provides, open);
+        }
         let in_module = path.name(0) == "self" && path.segments.len() > 1;
         let first = usize::from(in_module);
-        for scope in self.ancestors().filter(|scope| !in_module || scope.parent.is_none()) {
+        for scope in if in_module { module } else { self }.ancestors() {
             let name = path.name(first);
             let is_whole = path.segments.len() == first + 1;
             if let Some(Declared { item, .. }) =
@@ -221,6 +334,9 @@ impl<T: Clone> Scope<T> {
             {
                 path.segments.drain(..first);
                 return Lookup::Item(item.clone(), path);
+            }
+            if let Some(module) = scope.module(name).filter(|_| !is_whole) {
+                return module.follow(path.after(first + 1), provides, open);
             }
             let is_closed = |import: &Path, open: &[&Path]| {
                 !open.iter().any(|other| std::ptr::eq(*other, import))
@@ -240,7 +356,8 @@ impl<T: Clone> Scope<T> {
                     let globs = scope.ancestors().flat_map(|scope| &scope.imports.globs);
                     let mut shut = open.iter().copied().chain(globs).collect();
                     let source = scope.follow(glob.clone(), provides, &mut shut);
-                    if provides(&source, name) {
+                    let local = scope.local_module(glob);
+                    if local.map_or_else(|| provides(&source, name, scope.parent.is_some()), |it| it.exports(name)) {
                         open.push(glob);
                         return scope.follow(glob.join(&path.segments[first..]), provides, open);
                     }

@@ -1,0 +1,300 @@
+//! Decides what to ask rustc, and what to have it confirm, about each path that an item mentions.
+
+use std::cell::RefCell;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+
+use super::gather::{Gatherer, Sibling};
+use super::{IMPLS, Lead, Note, Otherwise, Request, guard, reserved};
+use crate::front::library::names::{self, Meaning, Position};
+use crate::front::syntax::is_capitalised;
+use crate::front::syntax::scope::{Lookup, Path, Scope, Segment};
+use crate::front::ty::Head;
+
+/// A path that has left the package's scopes.
+struct Outside {
+    path: Path,
+    position: Position,
+    /// Whether it went through an import, so that its first segment is a module or a crate.
+    is_imported: bool,
+    /// The globs of blocks that may have its first segment.
+    globs: Vec<Path>,
+}
+
+impl Gatherer<'_> {
+    pub(super) fn path(&mut self, path: Path, position: Position) {
+        let first = &path.segments[0];
+        if first.name == "Self" || (first.name == "self" && path.segments.len() == 1) {
+            return;
+        }
+        let (first, is_value) = (first.clone(), position == Position::Value && path.segments.len() == 1);
+        let globs = if path.global { Vec::new() } else { self.unknown_globs(&first.name, is_value) };
+        if self.generics.contains(&first.name) {
+            return self.confirm_lacking(&globs, &first.ident);
+        }
+        let provided = RefCell::new(Vec::new());
+        let lookup = self.scope.lookup(path, &|glob, name, is_in_block| {
+            let provides = self.provides(glob, name, is_in_block);
+            provided.borrow_mut().extend((provides && !is_in_block).then(|| (glob.path().clone(), name.to_owned())));
+            provides
+        });
+        // A macro that we cannot see may write an item that hides the glob's.
+        for (glob, _) in provided.take().into_iter().filter(|it| it.1 == first.name) {
+            self.confirm(format!("*{}", first.name), &first.ident, || guard::comes_from(glob, &first.ident));
+        }
+        match lookup {
+            Lookup::Item(sibling, _) => {
+                self.found.siblings.extend(sibling.map(|it| (it, self.role)));
+                self.confirm_lacking(&globs, &first.ident);
+            }
+            Lookup::Outside(path, is_imported) => {
+                let is_same = !path.global && path.name(0) == first.name;
+                self.confirm_lacking(if is_same { &[] } else { &globs }, &first.ident);
+                let is_value = position == Position::Value && path.segments.len() == 1;
+                let globs = if is_same { globs } else { self.unknown_globs(path.name(0), is_value) };
+                self.outside(Outside { path, position, is_imported, globs });
+            }
+        }
+    }
+
+    /// Whether a glob can be seen to import a name.
+    fn provides(&self, glob: &Lookup<Sibling>, name: &str, is_in_block: bool) -> bool {
+        match glob {
+            Lookup::Outside(glob, _) if is_in_block && glob.is_users_module() => self.has_item(glob, name, true) == Some(true) || self.has_item(glob, name, false) == Some(true),
+            Lookup::Outside(glob, _) => names::glob_provides(glob, name),
+            Lookup::Item(_, path) => {
+                let mut items = self.scope.ancestors().flat_map(|scope| &scope.items);
+                items
+                    .find(|item| item.name == path.name(0))
+                    .is_some_and(|item| item.variants.iter().any(|variant| variant == name))
+            }
+        }
+    }
+
+    /// Whether a module has a name, if the crate's files tell.
+    fn has_item(&self, module: &Path, name: &str, is_value: bool) -> Option<bool> {
+        match self.leads.of(&format!("{}::{name}", module.text()), is_value) {
+            Lead::Missing => Some(false),
+            Lead::Elsewhere { used, .. } if used <= module.segments.len() => None,
+            Lead::Unknown => None,
+            _ => Some(true),
+        }
+    }
+
+    /// The globs of modules that a name is sought in, and that may or may not have it.
+    fn unknown_globs(&self, name: &str, is_value: bool) -> Vec<Path> {
+        if self.found.globs.is_empty() || matches!(name, "self" | "super" | "crate" | "$crate") {
+            return Vec::new();
+        }
+        let blocks = self.scope.ancestors().take(self.scope.depth());
+        let globs = blocks.take_while(|scope| !scope.binds(name)).flat_map(Scope::module_globs);
+        globs.filter(|glob| self.has_item(glob, name, is_value).is_none()).collect()
+    }
+
+    /// Has rustc confirm that some globs do not hide what we take a name to mean.
+    pub(super) fn confirm_lacking(&mut self, globs: &[Path], ident: &syn::Ident) {
+        for glob in globs {
+            self.confirm(format!("{}::*{ident}", glob.text()), ident, || guard::lacks(glob, ident));
+        }
+    }
+
+    fn outside(&mut self, mut outside: Outside) {
+        let Outside { path, position, .. } = &outside;
+        let item = path.prefix(path.item_len());
+        let is_value = *position == Position::Value && item.segments.len() == path.segments.len();
+        let lead = if path.global { Lead::Unknown } else { self.leads.of(&item.text(), is_value) };
+        let mut request = Request::new(&item, Otherwise::Host);
+        match lead {
+            _ if !outside.globs.is_empty() && matches!(lead, Lead::Missing) => {}
+            Lead::Plain(place) => {
+                self.note(&item, Note::Plain(place));
+                return self.host(*position);
+            }
+            Lead::Kernel => {
+                self.note(&item, Note::Kernel);
+                return self.ask(request, &outside);
+            }
+            Lead::Device { name, package, hides_glob } => {
+                self.note(&item, Note::Device);
+                request.hides_glob = hides_glob && outside.globs.is_empty();
+                request.is_reserved = reserved::is_reserved(&name) && name == item.last().name;
+                if let Some(unit) = package.and_then(|package| reserved::unit(package, &name)).filter(|_| outside.globs.is_empty()) {
+                    request.otherwise = Otherwise::SurelyUnit(unit);
+                }
+                return self.ask(request, &outside);
+            }
+            Lead::Elsewhere { used, path: target } if !is_built_in(path.name(0)) => {
+                if !self.follow_alias(&mut outside, used, &target, &mut request) {
+                    return;
+                }
+            }
+            Lead::Missing if self.is_nowhere(&outside) => {
+                self.note(&item, Note::Missing);
+                return self.host(*position);
+            }
+            // A module may have a built-in type's name.
+            Lead::Unknown if self.leads.is_seen() && path.segments.len() > 1 && Head::named(path.name(0)).is_some() => {
+                let first = &path.segments[0].ident;
+                let guard = || guard::under(&outside.globs, guard::comes_from(quote!(::core::primitive), first));
+                self.confirm(format!("mod {first}"), first, guard);
+            }
+            Lead::Elsewhere { .. } | Lead::Missing | Lead::Module | Lead::Unknown => {}
+        }
+        self.guess(request, &outside);
+    }
+
+    /// Whether a path that nothing in the crate's files binds cannot be the library's either.
+    fn is_nowhere(&self, Outside { path, position, is_imported, .. }: &Outside) -> bool {
+        names::builtin(path, *position, *is_imported).is_none() && self.enum_globs().next().is_none()
+    }
+
+    /// Takes a path's first `used` segments to mean `target`, and tells whether anything is left to ask.
+    fn follow_alias(&mut self, outside: &mut Outside, used: usize, target: &str, request: &mut Request) -> bool {
+        let (written, target) = (outside.path.prefix(used), Path::parse(target, outside.path.span()));
+        let whole = target.join(&outside.path.segments[used..]);
+        let (item, builtin) = (whole.prefix(whole.item_len()), names::builtin(&whole, outside.position, true));
+        let is_library = target.global && builtin.is_some();
+        let is_other = written.text() != target.text().trim_start_matches(':');
+        if !is_library && target.global {
+            self.note(&outside.path.prefix(outside.path.item_len()), Note::Foreign(target.name(0).into()));
+        }
+        let is_variant = target.item_len() < target.segments.len();
+        if !is_other || !(is_library || is_variant || reserved::is_reserved(&item.last().name)) {
+            request.through = is_other.then(|| item.to_token_stream());
+            return true;
+        }
+        self.note(&written, Note::Alias(target.text()));
+        if builtin.is_some_and(|builtin| is_library && is_missing(&whole, &builtin.meaning)) {
+            // The import may be in another namespace than a glob's device item.
+            match outside.path.segments.len() {
+                1 => self.ask(request.clone(), outside),
+                _ => self.host(outside.position),
+            }
+            return false;
+        }
+        if !reserved::is_reserved(&written.last().name) {
+            let guard = || guard::under(&outside.globs, guard::same_item(&target, &written));
+            self.confirm(format!("={}", written.text()), &written.last().ident, guard);
+        }
+        *request = Request::new(&item, Otherwise::Host);
+        *outside = Outside { path: whole, position: outside.position, is_imported: true, globs: Vec::new() };
+        true
+    }
+
+    /// Asks about a path, and takes it to be the library's if no device item answers and that has such a name.
+    fn guess(&mut self, mut request: Request, outside: &Outside) {
+        let Outside { path, position, is_imported, globs } = outside;
+        let is_bare = request.prefix.is_empty();
+        // Until the enum has been fetched, any name that looks like a variant may be one of a glob's.
+        let is_lone_capital = *position == Position::Value && path.segments.len() == 1 && is_capitalised(path.name(0));
+        request.otherwise = match names::builtin(path, *position, *is_imported) {
+            // It may be the user's own.
+            Some(builtin) if is_missing(path, &builtin.meaning) && is_bare => Otherwise::Host,
+            Some(builtin) if is_missing(path, &builtin.meaning) => return self.host(*position),
+            Some(builtin) => match guard::familiar(path, &builtin) {
+                Some(guard) if is_bare => Otherwise::Library(guard),
+                Some(guard) => Otherwise::SurelyLibrary(guard),
+                None if path.global => return,
+                None => {
+                    let first = &path.segments[0].ident;
+                    let key = format!("{first}::{}", globs.len());
+                    return self.confirm(key, first, || guard::under(globs, guard::built_in(first)));
+                }
+            },
+            None if is_lone_capital && !is_imported && self.enum_globs().next().is_some() => {
+                // The guards stand outside the blocks.
+                let outermost = self.enum_globs().filter(|it| it.0.parent.is_none());
+                Otherwise::Library(outermost.map(|it| guard::comes_from(it.1, &request.ident)).collect())
+            }
+            None => match names::last_resort(path) {
+                Some(entry) => Otherwise::Library(guard::glam(path, entry)),
+                None => Otherwise::Host,
+            },
+        };
+        // Only by `self::` may an import reach a device module that hides one of the prelude's.
+        request.hides_glob = !is_imported && !is_bare && globs.is_empty() && names::is_prelude_module(path.name(0));
+        self.ask(request, outside);
+    }
+
+    fn ask(&mut self, mut request: Request, outside: &Outside) {
+        request.globs = outside.globs.iter().map(ToTokens::to_token_stream).collect();
+        // A bound that is host code is passed over, so it does not make its part host code.
+        match outside.position == Position::Trait && matches!(request.otherwise, Otherwise::Host) {
+            true => self.outside_parts(|this| this.request(request)),
+            false => self.request(request),
+        }
+    }
+
+    /// Notes that a path is surely host code.
+    fn host(&mut self, position: Position) {
+        if position != Position::Trait {
+            self.part = None;
+        }
+    }
+
+    fn note(&mut self, path: &Path, note: Note) {
+        let key = path.text();
+        if !self.found.notes.iter().any(|known| known.0 == key) {
+            self.found.notes.push((key, note));
+        }
+    }
+
+    /// Has rustc confirm something about a name, if any part that mentions it may be device code.
+    pub(super) fn confirm(&mut self, key: String, ident: &syn::Ident, guard: impl FnOnce() -> TokenStream) {
+        if !self.repeat_request(&key) {
+            let path = Path { global: false, segments: vec![Segment::new(ident)] };
+            self.request(Request { key, ..Request::new(&path, Otherwise::SurelyLibrary(guard())) });
+        }
+    }
+
+    /// The globs in scope that import the variants of one of the user's enums, which is out of sight.
+    fn enum_globs(&self) -> impl Iterator<Item = (&Scope<Sibling>, &Path)> {
+        let globs = self
+            .scope
+            .ancestors()
+            .flat_map(|scope| scope.imports.globs.iter().map(move |it| (scope, it)));
+        globs.filter(|&(_, glob)| {
+            is_capitalised(&glob.last().name)
+                && matches!(self.scope.lookup(glob.clone(), &|_, _, _| false), Lookup::Outside(..))
+                && names::builtin(glob, Position::Type, true).is_none()
+        })
+    }
+
+    /// Takes in what an import brings without being named again: a trait, or a module's impls.
+    pub(super) fn import(&mut self, path: &Path) {
+        let (mut path, mut position) = (path.clone(), Position::Trait);
+        if !is_capitalised(&path.last().name) {
+            // Kernels find the impls in their own crate's files.
+            if !matches!(self.leads.of(&path.text(), false), Lead::Elsewhere { .. } | Lead::Unknown) {
+                return;
+            }
+            path.segments.push(Segment::new(&syn::Ident::new(IMPLS, path.span())));
+            position = Position::Value;
+        }
+        self.outside_parts(|this| this.path(path, position));
+    }
+
+    /// Asks about a path that the source does not have, but whose methods it may call if that is a trait in scope.
+    pub(super) fn maybe_trait(&mut self, path: Path) {
+        let mut request = Request::new(&path, Otherwise::NoTrait);
+        match if path.global { Lead::Unknown } else { self.leads.of(&request.key, false) } {
+            Lead::Plain(_) | Lead::Kernel | Lead::Module | Lead::Missing => return,
+            Lead::Elsewhere { path: target, .. } if names::is_library_module(&Path::parse(&target, path.span())) => {
+                return self.part(|this| this.path(path, Position::Trait));
+            }
+            Lead::Device { hides_glob, .. } => request.hides_glob = hides_glob,
+            Lead::Elsewhere { .. } | Lead::Unknown => {}
+        }
+        self.outside_parts(|this| this.request(request));
+    }
+}
+
+/// An import that has a built-in type's name cannot be confirmed.
+fn is_built_in(name: &str) -> bool {
+    Head::named(name).is_some() || matches!(name, "f16" | "f128")
+}
+
+fn is_missing(path: &Path, meaning: &Meaning) -> bool {
+    matches!(meaning, Meaning::Missing) && names::primitive_behind(path).is_none()
+}

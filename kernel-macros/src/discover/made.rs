@@ -1,0 +1,105 @@
+//! Finds the device items that the crate's own `macro_rules!` write.
+//!
+//! An attribute inside a macro cannot tell which call it comes from. So it finds its place by its item's words.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use proc_macro2::TokenStream;
+
+use super::lex::Tokens;
+use super::scan::{self, Context};
+use super::scope::ScopeKind;
+use super::{File, Index, Macro, Place};
+use crate::by_example;
+
+/// The most bytes that are expanded.
+const MAX_BYTES: usize = 1 << 22;
+
+/// A call that may make items.
+pub struct Call {
+    pub name: String,
+    pub place: Place,
+    /// Bytes of its file.
+    pub arguments: Range<usize>,
+    pub words: BTreeSet<String>,
+    pub context: Context,
+}
+
+/// Reads the expansion of each call that may write an attribute of ours. Of the others, only the words are noted.
+pub fn expand_all(index: &mut Index, calls: Vec<Call>) {
+    let (mut calls, mut bytes) = (VecDeque::from(calls), 0);
+    while let Some(call) = calls.pop_front() {
+        let (words, is_known) = index.words_behind(&call);
+        let is_wanted = bytes < MAX_BYTES && (words.contains("device") || words.contains("kernel"));
+        let Some(text) = is_wanted.then(|| index.expansion(&call)).flatten() else {
+            let scope = &mut index.scopes[call.context.scope.0];
+            // A call among statements is seldom there to make items.
+            if scope.kind == ScopeKind::Module || is_known {
+                scope.macro_words.extend(words);
+            }
+            scope.is_open |= scope.kind == ScopeKind::Module && !is_known;
+            continue;
+        };
+        bytes += text.len();
+        let (path, (line_starts, scopes)) = (index.files[call.place.file].path.clone(), Default::default());
+        let mut inner = Vec::new();
+        scan::read(index, &mut inner, File { path, text, line_starts, scopes, parent: Some(call.place) }, call.context);
+        calls.extend(inner);
+    }
+    // Items with the same words cannot be told apart.
+    for place in index.made.values().filter(|places| places.len() > 1).flatten() {
+        index.packages.remove(place);
+    }
+}
+
+impl Index {
+    /// The words of a call, and of the macros that they may call. Also tells whether its own macro is one of those.
+    fn words_behind(&self, call: &Call) -> (BTreeSet<String>, bool) {
+        let (mut words, mut open) = (call.words.clone(), Vec::from_iter(&call.words));
+        open.push(&call.name);
+        while let Some(name) = open.pop() {
+            let inside = self.macros.get(name).into_iter().flatten().flat_map(|it| &it.words);
+            open.extend(inside.filter(|word| words.insert(word.to_string())));
+        }
+        (words, self.macros.contains_key(&call.name))
+    }
+
+    fn expansion(&self, call: &Call) -> Option<String> {
+        let Macro { scope, rules, is_conditional, .. } = match &self.macros.get(&call.name)?[..] {
+            [only] => only,
+            _ => self.macro_in_scope(&call.name, call.place)?,
+        };
+        if *is_conditional && self.macros[&call.name].len() > 1 {
+            return None;
+        }
+        let rules = self.files[scope.start.file].text[rules.clone()].parse().ok()?;
+        let arguments = self.files[call.place.file].text[call.arguments.clone()].parse().ok()?;
+        Some(by_example::expand_once(rules, arguments)?.to_string())
+    }
+}
+
+/// Tells the item that starts with a keyword from others, by the words that are the same before and after expansion.
+pub fn digest(tokens: &Tokens, keyword: usize) -> u64 {
+    let end = tokens.find(keyword..tokens.len(), &["{", ";"]).map_or(keyword, |at| tokens[at].last);
+    let (mut at, mut hasher) = (keyword, DefaultHasher::new());
+    while at < end {
+        match [tokens.text(at), tokens.text(at + 1), tokens.text(at + 2)] {
+            ["#", "[", _] => at = tokens[at + 1].last,
+            ["#", "!", "["] => at = tokens[at + 2].last,
+            [word, ..] if tokens[at].is_word() && word != "crate" => word.hash(&mut hasher),
+            _ => {}
+        }
+        at += 1;
+    }
+    hasher.finish()
+}
+
+/// The same for an attribute's input.
+pub fn digest_of(item: &TokenStream) -> Option<u64> {
+    let text = item.to_string();
+    let tokens = Tokens::new(&text);
+    let keyword = tokens.outermost(0..tokens.len()).find(|&at| tokens.anchor(at).is_some() || tokens.text(at) == "mod");
+    Some(digest(&tokens, keyword?))
+}

@@ -1,0 +1,142 @@
+//! The names that a module or a block is written to have.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use kernel_compiler::front::link::Imported;
+
+use super::resolve::Target;
+use super::{Index, Place};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ScopeId(pub usize);
+
+impl ScopeId {
+    pub const ROOT: ScopeId = ScopeId(0);
+}
+
+#[derive(Default)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    /// A module's.
+    pub name: String,
+    /// The scope that it is written in.
+    pub parent: Option<ScopeId>,
+    pub names: BTreeMap<String, Vec<Binding>>,
+    /// Each with what it leads to, once that is known.
+    pub globs: Vec<(Import, OnceLock<Target>)>,
+    /// `use path as _`.
+    pub unnamed: Vec<Import>,
+    /// The words in the calls of macros that we have not expanded. Any may be the name of an item.
+    pub macro_words: BTreeSet<String>,
+    /// Whether a macro may write an item of any other name.
+    pub is_open: bool,
+    /// A module's lone device items that no `cfg` and no other macro can remove.
+    pub certain: Vec<Place>,
+    pub imported: OnceLock<Imported>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ScopeKind {
+    Module,
+    #[default]
+    Block,
+    /// The braces of an impl or a trait.
+    Members,
+}
+
+pub struct Binding {
+    pub place: Place,
+    pub visibility: Visibility,
+    /// Whether a `cfg` or a macro may remove or change it.
+    pub is_doubtful: bool,
+    pub kind: BindingKind,
+}
+
+pub enum BindingKind {
+    Item(Item),
+    Module(ScopeId),
+    Import(Vec<String>),
+    /// A `macro_rules!` that is exported.
+    Macro,
+}
+
+pub struct Item {
+    pub namespace: Namespace,
+    pub mark: Mark,
+    /// An enum's.
+    pub variants: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mark {
+    Plain,
+    /// Of the package at this place.
+    Device(Place),
+    Kernel,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Namespace {
+    Type,
+    Value,
+    /// A type or a value, as a capitalised name may be.
+    Either,
+    Macro,
+}
+
+impl Namespace {
+    pub fn overlaps(self, other: Namespace) -> bool {
+        match (self, other) {
+            (Namespace::Macro, _) | (_, Namespace::Macro) => self == other,
+            _ => self == other || self == Namespace::Either || other == Namespace::Either,
+        }
+    }
+}
+
+/// An import that binds no name.
+pub struct Import {
+    /// It starts with an empty segment if it starts with `::`.
+    pub path: Vec<String>,
+    pub visibility: Visibility,
+    pub is_doubtful: bool,
+}
+
+/// The module inside which a name can be used.
+#[derive(Clone, Copy, Default)]
+pub struct Visibility(pub ScopeId);
+
+impl std::ops::Index<ScopeId> for Index {
+    type Output = Scope;
+
+    fn index(&self, id: ScopeId) -> &Scope {
+        &self.scopes[id.0]
+    }
+}
+
+impl Index {
+    /// A scope, and then those that it is written in.
+    pub(super) fn ancestors(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+
+    /// The modules among those.
+    pub(super) fn modules(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        self.ancestors(scope).filter(|&scope| self[scope].kind == ScopeKind::Module)
+    }
+
+    /// The scopes in which a bare name is sought, as far as the module.
+    pub(super) fn lexical(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        let blocks = self.ancestors(scope).take_while(|&it| self[it].kind != ScopeKind::Module);
+        blocks.filter(|&it| self[it].kind == ScopeKind::Block).chain(self.modules(scope).take(1))
+    }
+
+    pub(super) fn sees(&self, viewer: ScopeId, visibility: Visibility) -> bool {
+        visibility.0 == ScopeId::ROOT || self.ancestors(viewer).any(|scope| scope == visibility.0)
+    }
+
+    pub(super) fn bind(&mut self, scope: ScopeId, name: &str, binding: Binding) {
+        self.binders.entry(name.into()).or_default().push(scope);
+        self.scopes[scope.0].names.entry(name.into()).or_default().push(binding);
+    }
+}

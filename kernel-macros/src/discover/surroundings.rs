@@ -1,0 +1,178 @@
+//! Tells the linker what the files suggest of one package's paths.
+
+use std::collections::BTreeSet;
+
+use kernel_compiler::front::is_capitalised;
+use kernel_compiler::front::link::{Imported, Lead, Surroundings, UnitId};
+
+use super::resolve::{Found, Resolver, Target};
+use super::scope::{BindingKind, Mark, Namespace, ScopeId, ScopeKind};
+use super::{Index, Place, index};
+use crate::source;
+
+/// The scopes around a package.
+pub struct Around {
+    index: &'static Index,
+    place: Place,
+    scope: ScopeId,
+}
+
+/// What a macro's path leads to.
+#[derive(PartialEq)]
+pub enum Callee {
+    Device,
+    /// Some other macro of the user's or of another crate's.
+    Other,
+    Unknown,
+}
+
+fn segments(path: &str) -> Vec<String> {
+    path.split("::").map(|segment| segment.trim_start_matches('$').into()).collect()
+}
+
+impl Around {
+    pub fn new(place: Place) -> Self {
+        Around { index: index(), place, scope: index().scope_at(place) }
+    }
+
+    fn find(&self, path: &[String], namespace: Namespace) -> Found {
+        Resolver::new(self.index).path(self.scope, path, namespace)
+    }
+
+    /// The path from the crate's root to a module's name, if this package may write that.
+    fn absolute(&self, module: ScopeId, name: &str) -> Option<String> {
+        let names = self.index.ancestors(module).filter(|&it| it != ScopeId::ROOT).map(|it| self.index[it].name.clone());
+        let mut path = Vec::from_iter(names.chain(["crate".into()]));
+        path.reverse();
+        (self.find(&path, Namespace::Type).target == Target::Module(module)).then_some(())?;
+        path.push(name.into());
+        (self.find(&path, Namespace::Either).target != Target::Missing).then(|| path.join("::"))
+    }
+
+    /// A path to a variant. The import in this package's own scope has one that it may write.
+    fn variant(&self, found: &Found, first: &str) -> Option<String> {
+        let Target::Variant(scope, owner, variant) = &found.target else { return None };
+        let mut bindings = found.scope.filter(|_| found.used == 1).and_then(|it| self.index[it].names.get(first)).into_iter().flatten();
+        let written = bindings.find_map(|binding| match &binding.kind {
+            BindingKind::Import(path) if path.iter().nth_back(1).is_some_and(|it| is_capitalised(it)) => Some(path.join("::")),
+            _ => None,
+        });
+        self.absolute(*scope, owner).map(|owner| format!("{owner}::{variant}")).or(written)
+    }
+
+    pub fn callee(&self, path: &str) -> Callee {
+        let (index, path) = (self.index, segments(path));
+        let name = &path[path.len() - 1];
+        let textual = index.macro_in_scope(name, self.place).filter(|_| path.len() == 1);
+        let is_device = match textual.map_or_else(|| Resolver::new(index).import(self.scope, &path, Namespace::Macro), |it| Target::Macro(it.scope.start)) {
+            Target::Macro(place) => index.macros.values().flatten().any(|it| it.scope.start == place && it.is_device),
+            // `use std::env` brings the macro too.
+            Target::Foreign(path) if matches!(&*path[0], "core" | "std") && path.last() == Some(name) => return Callee::Unknown,
+            Target::Foreign(_) => false,
+            Target::Unknown if path.len() == 1 && index.are_all_device_macros(name) => true,
+            _ => return Callee::Unknown,
+        };
+        if is_device { Callee::Device } else { Callee::Other }
+    }
+
+    /// Whether some module passes on this package's item of a name by a glob, and hides it with another.
+    pub fn is_contested(&self, name: &str) -> bool {
+        let mut binders = self.index.binders.get(name).into_iter().flatten().filter(|&&scope| scope != self.scope);
+        let (mut resolver, own) = (Resolver::new(self.index), Target::Item(self.scope, name.into()));
+        binders.any(|&scope| {
+            let is_plain = match resolver.member(scope, name, Namespace::Either, ScopeId::ROOT) {
+                Target::Item(scope, name) => self.index.item(scope, &name, Namespace::Either).is_some_and(|it| it.1.mark == Mark::Plain),
+                target => !matches!(target, Target::Module(_) | Target::Missing),
+            };
+            is_plain && resolver.globbed(scope, name, Namespace::Either, ScopeId::ROOT) == own
+        })
+    }
+
+    fn find_imported(&self) -> Imported {
+        let (index, mut resolver, mut imported) = (self.index, Resolver::new(self.index), Imported::default());
+        let lexical = Vec::from_iter(index.lexical(self.scope));
+        let (mut open, mut seen) = (lexical.clone(), BTreeSet::from_iter(lexical.clone()));
+        let foreign = |path: &[String]| format!("::{}", path.join("::"));
+        while let Some(scope) = open.pop() {
+            let is_own = lexical.contains(&scope);
+            for (name, bindings) in index[scope].names.iter().filter(|it| is_capitalised(it.0)) {
+                let imports = bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import(_)));
+                if imports.clone().any(|it| index.sees(self.scope, it.visibility)) {
+                    match self.find(std::slice::from_ref(name), Namespace::Type).target {
+                        Target::Foreign(path) => imported.named.push((name.clone(), foreign(&path))),
+                        Target::Unknown => imported.named.push((name.clone(), name.clone())),
+                        _ => {}
+                    }
+                }
+            }
+            for import in index[scope].unnamed.iter().filter(|it| !it.is_doubtful && index.sees(self.scope, it.visibility)) {
+                imported.unnamed.extend(match resolver.import(scope, &import.path, Namespace::Type) {
+                    Target::Foreign(path) => Some(foreign(&path)),
+                    _ if is_own => Some(import.path.join("::")),
+                    Target::Item(scope, name) => self.absolute(scope, &name),
+                    _ => None,
+                });
+            }
+            for (glob, source) in resolver.globs(scope, self.scope).into_iter().filter(|it| !it.0.is_doubtful) {
+                match source {
+                    Target::Module(module) => open.extend(seen.insert(module).then_some(module)),
+                    Target::Foreign(path) => imported.globs.push(foreign(&path)),
+                    _ if is_own && glob.path.last().is_some_and(|it| is_capitalised(it)) => imported.globs.push(glob.path.join("::")),
+                    _ => {}
+                }
+            }
+        }
+        imported
+    }
+}
+
+impl Surroundings for Around {
+    fn modules(&self) -> Vec<UnitId> {
+        self.index.modules(self.scope).map(source::id_of).collect()
+    }
+
+    fn lead(&self, path: &str, is_value: bool) -> Lead {
+        let (index, path) = (self.index, segments(path));
+        let namespace = if is_value { Namespace::Value } else { Namespace::Type };
+        let found = self.find(&path, namespace);
+        let used = found.used;
+        match &found.target {
+            Target::Item(scope, name) => {
+                let namespace = if is_capitalised(name) { Namespace::Either } else if used < path.len() { Namespace::Type } else { namespace };
+                match index.item(*scope, name, namespace).map(|(binding, item)| (binding.place, item.mark)) {
+                    Some((_, Mark::Device(package))) => Lead::Device {
+                        hides_glob: found.scope.map(|it| &index[it]).is_some_and(|it| {
+                            it.kind == ScopeKind::Module && !it.globs.is_empty() && it.names.contains_key(&path[0])
+                        }),
+                        name: name.clone(),
+                        package: index.package_at(package).filter(|_| index.is_single(package.file)),
+                    },
+                    Some((place, Mark::Plain)) => Lead::Plain(index.show(place)),
+                    Some((_, Mark::Kernel)) => Lead::Kernel,
+                    None => Lead::Unknown,
+                }
+            }
+            Target::Variant(..) => self.variant(&found, &path[0]).map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path }),
+            Target::Foreign(path) => Lead::Elsewhere { used, path: format!("::{}", path.join("::")) },
+            Target::Made(scope, name) if found.scope != Some(*scope) || used > 1 => {
+                self.absolute(*scope, name).filter(|_| used == path.len()).map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path })
+            }
+            Target::Missing => Lead::Missing,
+            Target::Module(_) => Lead::Module,
+            Target::Made(..) | Target::Macro(_) | Target::Unknown => Lead::Unknown,
+        }
+    }
+
+    fn traits_with(&self, member: &str) -> Vec<String> {
+        let declared = self.index.traits.get(member).into_iter().flatten();
+        self.index.with_renames(declared.map(|it| it.0.clone()).collect()).into_iter().collect()
+    }
+
+    fn hides_macro(&self, name: &str) -> bool {
+        self.callee(name) != Callee::Unknown
+    }
+
+    fn imported(&self) -> Option<&Imported> {
+        Some(self.index[self.scope].imported.get_or_init(|| self.find_imported()))
+    }
+}
