@@ -353,42 +353,6 @@ fn hundreds_of_dependencies_and_deep_diamonds() {
     same!(|x| all(x) + TOP + A0);
 }
 
-mod hidden {
-    use super::*;
-
-    #[device]
-    mod exported {
-        pub fn shift(x: u32) -> u32 {
-            x + 1
-        }
-    }
-
-    #[allow(unused_imports, reason = "only the macros are used, which is the mistake")]
-    use exported::*;
-
-    fn shift(x: u32) -> u32 {
-        x + 2
-    }
-
-    #[device]
-    fn indirect(x: u32) -> u32 {
-        shift(x)
-    }
-
-    #[test]
-    fn a_plain_item_that_hides_an_imported_device_item_stops_the_launch() {
-        #[kernel]
-        fn function(values: &mut [u32]) {
-            values[0] = indirect(0);
-        }
-        each_device(|device| {
-            let mut values = device.zeros(1).unwrap();
-            let error = function(&mut values).launch(device, 1).unwrap_err().to_string();
-            assert!(error.contains("`shift`") && error.contains("hides a device item"), "{error}");
-        });
-    }
-}
-
 mod layouts {
     use kernel_runtime::prelude::*;
 

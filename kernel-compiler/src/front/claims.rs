@@ -68,6 +68,8 @@ pub enum Doubt {
     Scope(DefId),
     /// It is an inherent one that may be private, or whose impl has a bound that the solver takes on trust.
     Inherent,
+    /// It is a function of a built-in type, and a module may have that type's name.
+    Module,
     /// An impl of its trait has such a bound.
     Trait(Path),
 }

@@ -30,7 +30,7 @@ impl Attributes {
         let name = tokens.text(after.saturating_sub(1));
         let mentions = |words: &[&str]| inside.clone().any(|at| words.contains(&tokens.text(at)));
         self.is_doubtful |= match name {
-            "device" => inside.len() > 1 || self.is_device,
+            "device" => !matches!(tokens.text(inside.start), "device" | "kernel_runtime") || self.is_device,
             "cfg" | "cfg_attr" => true,
             _ => !self.is_device && !is_inert_attribute(name),
         };

@@ -45,6 +45,9 @@ impl Declaration {
             }
         }
         let Some(last) = path.last().cloned() else { return };
+        if let [module @ .., _] = &path[..] && !module.is_empty() {
+            index.importers.entry(last.clone()).or_default().push((scope, module.to_vec()));
+        }
         match name.inspect(|name| index.note_rename(&last, name)).unwrap_or(&last) {
             "_" => index.scopes[scope.0].unnamed.push(Import { path, visibility, is_doubtful }),
             name => index.bind(scope, name, Binding { place, visibility, is_doubtful, kind: BindingKind::Import(path) }),

@@ -35,6 +35,8 @@ pub struct Index {
     crates: BTreeSet<String>,
     /// The scopes that bind each name.
     binders: BTreeMap<String, Vec<ScopeId>>,
+    /// The scopes that import each name from a module, and that module's path.
+    importers: BTreeMap<String, Vec<(ScopeId, Vec<String>)>>,
     /// The items that have an attribute of ours, or are modules in one that has.
     marked: BTreeSet<Place>,
     /// Each package that can be found, by the place of its `impl` or its name, and the `cfg` predicates around it.

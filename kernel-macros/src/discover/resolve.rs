@@ -23,8 +23,6 @@ pub enum Target {
     Macro(Place),
     /// A path that starts with another crate.
     Foreign(Vec<String>),
-    /// A macro that is called in a scope may write an item of this name.
-    Made(ScopeId, String),
     /// It depends on a `cfg`, a macro or another crate.
     Unknown,
     Missing,
@@ -44,11 +42,15 @@ pub struct Resolver<'a> {
     index: &'a Index,
     /// The imports being followed, which cannot lead through themselves.
     open: Vec<&'a [String]>,
+    /// The scopes, with globs, in which a written name has been found, and that name.
+    pub passed: Vec<(ScopeId, String)>,
+    /// The same for a name that a `cfg` or a macro may or may not give.
+    pub doubted: Vec<(ScopeId, String)>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(index: &'a Index) -> Self {
-        Resolver { index, open: Vec::new() }
+        Resolver { index, open: Vec::new(), passed: Vec::new(), doubted: Vec::new() }
     }
 
     /// A path that is written at a place in a scope. `namespace` is that of its last segment.
@@ -109,7 +111,7 @@ impl<'a> Resolver<'a> {
                 true => self.written(scope, name, namespace, viewer).unwrap_or(Target::Missing),
                 false => self.member(scope, name, namespace, viewer),
             };
-            if found != Target::Missing && !(is_crate && matches!(found, Target::Unknown | Target::Made(..)) && !self.index[scope].names.contains_key(name)) {
+            if found != Target::Missing && !(is_crate && found == Target::Unknown && !self.index[scope].names.contains_key(name)) {
                 return (found, Some(scope));
             }
         }
@@ -142,14 +144,20 @@ impl<'a> Resolver<'a> {
             if target == Target::Missing || (is_weak && found.is_some()) {
                 continue;
             }
-            found = Some(match () {
-                () if binding.is_doubtful => return Some(Target::Unknown),
-                () if !index.sees(viewer, binding.visibility) => Target::Missing,
-                () => target,
-            });
+            if binding.is_doubtful {
+                self.doubted.push((scope, name.into()));
+                return Some(Target::Unknown);
+            }
+            found = Some(if index.sees(viewer, binding.visibility) { target } else { Target::Missing });
         }
-        let is_made = index[scope].macro_words.contains(name) && namespace != Namespace::Macro;
-        found.or_else(|| is_made.then(|| Target::Made(scope, name.into())))
+        if matches!(found, Some(Target::Item(..))) && !index[scope].globs.is_empty() {
+            self.passed.push((scope, name.into()));
+        }
+        if found.is_none() && index[scope].macro_words.contains(name) && namespace != Namespace::Macro {
+            self.doubted.push((scope, name.into()));
+            return Some(Target::Unknown);
+        }
+        found
     }
 
     /// What a scope's globs bring under a name. If two bring different items, rustc objects.
@@ -182,7 +190,7 @@ impl<'a> Resolver<'a> {
                 };
                 match found {
                     Target::Missing => {}
-                    Target::Made(..) | Target::Unknown => otherwise = Target::Unknown,
+                    Target::Unknown => otherwise = Target::Unknown,
                     _ if is_doubtful => otherwise = Target::Unknown,
                     _ => return found,
                 }

@@ -183,7 +183,7 @@ impl<'a> Scanner<'a> {
         scope.is_open |= attributes.has_macro;
         let is_certain = is_lone && !attributes.is_doubtful && !context.is_doubtful && !self.is_made && scope.kind == ScopeKind::Module;
         scope.certain.extend(is_certain.then_some(anchor));
-        if is_certain || (is_lone && keyword == "impl") {
+        if is_lone && (keyword == "impl" || !attributes.has_macro) {
             self.index.packages.insert(anchor, items.inner().conditions);
         }
         if attributes.is_device || attributes.is_kernel || attributes.has_macro {
@@ -214,7 +214,8 @@ impl<'a> Scanner<'a> {
             () if is_device => Mark::Device(package),
             () => Mark::Plain,
         };
-        self.bind(name, BindingKind::Item(Item { namespace, mark, variants }), items);
+        let number = self.index[items.context.scope].count;
+        self.bind(name, BindingKind::Item(Item { namespace, mark, number, variants }), items);
     }
 
     /// Deals with what starts at a token. Gives the last token of that, and whether it ends an item.

@@ -23,6 +23,8 @@ pub struct Scope {
     /// The scope that it is written in.
     pub parent: Option<ScopeId>,
     pub names: BTreeMap<String, Vec<Binding>>,
+    /// How many bindings those have.
+    pub count: usize,
     /// Each with what it leads to, once that is known.
     pub globs: Vec<(Import, OnceLock<Target>)>,
     /// `use path as _`.
@@ -64,6 +66,8 @@ pub enum BindingKind {
 pub struct Item {
     pub namespace: Namespace,
     pub mark: Mark,
+    /// How many bindings its scope had before it.
+    pub number: usize,
     /// An enum's.
     pub variants: Vec<String>,
 }
@@ -137,6 +141,7 @@ impl Index {
 
     pub(super) fn bind(&mut self, scope: ScopeId, name: &str, binding: Binding) {
         self.binders.entry(name.into()).or_default().push(scope);
+        self.scopes[scope.0].count += 1;
         self.scopes[scope.0].names.entry(name.into()).or_default().push(binding);
     }
 }

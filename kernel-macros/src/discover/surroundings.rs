@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use kernel_compiler::front::is_capitalised;
-use kernel_compiler::front::link::{Imported, Lead, Surroundings, UnitId};
+use kernel_compiler::front::link::{Imported, Lead, Surroundings, UnitId, is_reserved};
 
 use super::resolve::{Found, Resolver, Target};
-use super::scope::{BindingKind, Mark, Namespace, ScopeId, ScopeKind};
+use super::scope::{BindingKind, Mark, Namespace, ScopeId};
 use super::{Index, Place, index};
 use crate::source;
 
@@ -30,7 +30,44 @@ fn segments(path: &str) -> Vec<String> {
     path.split("::").map(|segment| segment.trim_start_matches('$').into()).collect()
 }
 
+/// See [`Surroundings::number`].
+fn number(index: &Index, scope: ScopeId, name: &str, namespace: Namespace) -> Option<u16> {
+    let number = u16::try_from(index.item(scope, name, namespace)?.1.number).ok();
+    number.filter(|&number| number < 0x7ff0).map(|number| number + 0x8000)
+}
+
+/// Whether a glob may give a scope a device item's macro of some name.
+fn may_hide_glob(index: &Index, scope: ScopeId, name: &str) -> bool {
+    match Resolver::new(index).globbed(scope, name, Namespace::Either, scope) {
+        Target::Item(scope, name) => index.item(scope, &name, Namespace::Either).is_some_and(|it| it.1.mark != Mark::Plain),
+        target => !matches!(target, Target::Missing | Target::Module(_)),
+    }
+}
+
+/// Whether one of the user's imports takes a name from a module in which it hides this item. rustc would call that
+/// ambiguous if both had a macro of the name.
+fn is_unnamed(index: &Index, scope: ScopeId, name: &str) -> bool {
+    let (mut resolver, own) = (Resolver::new(index), Target::Item(scope, name.into()));
+    let Some(importers) = index.importers.get(name).filter(|_| index.binders[name].len() > 1) else { return false };
+    importers.iter().any(|(importer, module)| {
+        matches!(resolver.path(*importer, module, Namespace::Type).target, Target::Module(module)
+            if index[module].names.contains_key(name)
+                && resolver.globbed(module, name, Namespace::Either, *importer) == own
+                && resolver.member(module, name, Namespace::Either, *importer) != own)
+    })
+}
+
 impl Around {
+    /// See [`may_hide_glob`].
+    pub fn may_hide_glob(&self, name: &str) -> bool {
+        may_hide_glob(self.index, self.scope, name)
+    }
+
+    /// See [`is_unnamed`].
+    pub fn is_unnamed(&self, name: &str) -> bool {
+        self.index.binders.contains_key(name) && is_unnamed(self.index, self.scope, name)
+    }
+
     pub fn new(place: Place) -> Self {
         Around { index: index(), place, scope: index().scope_at(place) }
     }
@@ -49,6 +86,23 @@ impl Around {
         (self.find(&path, Namespace::Either).target != Target::Missing).then(|| path.join("::"))
     }
 
+    /// Such a path to the item that a scope declares, by way of any module that imports it.
+    fn path_to(&self, scope: ScopeId, name: &str) -> Option<String> {
+        let modules = [&scope].into_iter().chain(self.index.binders.get(name)?);
+        let is_it = |path: &String| self.find(&segments(path), Namespace::Either).target == Target::Item(scope, name.into());
+        modules.filter_map(|&module| self.absolute(module, name)).find(is_it)
+    }
+
+    /// The path to a name that a module may give to a plain item, if its globs surely give that to a device item.
+    /// Fails with the module's name if this package cannot write the path.
+    fn doubt(&self, scope: ScopeId, name: &str) -> Option<Result<String, String>> {
+        let Target::Item(owner, item) = Resolver::new(self.index).globbed(scope, name, Namespace::Either, scope) else {
+            return None;
+        };
+        let is_device = self.index.item(owner, &item, Namespace::Either)?.1.mark != Mark::Plain;
+        is_device.then(|| self.absolute(scope, name).ok_or_else(|| self.index[scope].name.clone()))
+    }
+
     /// A path to a variant. The import in this package's own scope has one that it may write.
     fn variant(&self, found: &Found, first: &str) -> Option<String> {
         let Target::Variant(scope, owner, variant) = &found.target else { return None };
@@ -57,7 +111,7 @@ impl Around {
             BindingKind::Import(path) if path.iter().nth_back(1).is_some_and(|it| is_capitalised(it)) => Some(path.join("::")),
             _ => None,
         });
-        self.absolute(*scope, owner).map(|owner| format!("{owner}::{variant}")).or(written)
+        self.path_to(*scope, owner).map(|owner| format!("{owner}::{variant}")).or(written)
     }
 
     pub fn callee(&self, path: &str) -> Callee {
@@ -109,7 +163,7 @@ impl Around {
                 imported.unnamed.extend(match resolver.import(scope, &import.path, Namespace::Type) {
                     Target::Foreign(path) => Some(foreign(&path)),
                     _ if is_own => Some(import.path.join("::")),
-                    Target::Item(scope, name) => self.absolute(scope, &name),
+                    Target::Item(scope, name) => self.path_to(scope, &name),
                     _ => None,
                 });
             }
@@ -131,22 +185,31 @@ impl Surroundings for Around {
         self.index.modules(self.scope).map(source::id_of).collect()
     }
 
+    fn number(&self, name: &str, is_value: bool) -> Option<u16> {
+        number(self.index, self.scope, name, if is_value { Namespace::Value } else { Namespace::Type })
+    }
+
     fn lead(&self, path: &str, is_value: bool) -> Lead {
         let (index, path) = (self.index, segments(path));
         let namespace = if is_value { Namespace::Value } else { Namespace::Type };
-        let found = self.find(&path, namespace);
+        let mut resolver = Resolver::new(index);
+        let found = resolver.path(self.scope, &path, namespace);
         let used = found.used;
         match &found.target {
             Target::Item(scope, name) => {
                 let namespace = if is_capitalised(name) { Namespace::Either } else if used < path.len() { Namespace::Type } else { namespace };
                 match index.item(*scope, name, namespace).map(|(binding, item)| (binding.place, item.mark)) {
-                    Some((_, Mark::Device(package))) => Lead::Device {
-                        hides_glob: found.scope.map(|it| &index[it]).is_some_and(|it| {
-                            it.kind == ScopeKind::Module && !it.globs.is_empty() && it.names.contains_key(&path[0])
-                        }),
-                        name: name.clone(),
-                        package: index.package_at(package).filter(|_| index.is_single(package.file)),
-                    },
+                    Some((_, Mark::Device(package))) => {
+                        // A path to a macro that hides a glob's is ambiguous.
+                        let mut passed = std::mem::take(&mut resolver.passed).into_iter();
+                        let hides_glob = passed.any(|(scope, name)| may_hide_glob(index, scope, &name));
+                        let is_reserved = is_reserved(name) || is_unnamed(index, *scope, name);
+                        let is_unasked = hides_glob || is_reserved;
+                        let package = index.package_at(package).filter(|_| is_unasked && index.is_single(package.file));
+                        let number = number(index, *scope, name, namespace);
+                        let unit = package.zip(number).map(|(package, number)| UnitId(package.0 + u64::from(number)));
+                        Lead::Device { unit, hides_glob, is_reserved }
+                    }
                     Some((place, Mark::Plain)) => Lead::Plain(index.show(place)),
                     Some((_, Mark::Kernel)) => Lead::Kernel,
                     None => Lead::Unknown,
@@ -154,12 +217,17 @@ impl Surroundings for Around {
             }
             Target::Variant(..) => self.variant(&found, &path[0]).map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path }),
             Target::Foreign(path) => Lead::Elsewhere { used, path: format!("::{}", path.join("::")) },
-            Target::Made(scope, name) if found.scope != Some(*scope) || used > 1 => {
-                self.absolute(*scope, name).filter(|_| used == path.len()).map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path })
-            }
             Target::Missing => Lead::Missing,
             Target::Module(_) => Lead::Module,
-            Target::Made(..) | Target::Macro(_) | Target::Unknown => Lead::Unknown,
+            Target::Macro(_) | Target::Unknown => {
+                let (last, is_whole) = (&path[path.len() - 1], used == path.len());
+                let doubted = resolver.doubted.iter().filter(|it| is_whole && (found.scope != Some(it.0) || it.1 != *last));
+                match doubted.filter_map(|(scope, name)| self.doubt(*scope, name)).next_back() {
+                    Some(Ok(path)) => Lead::Through(path),
+                    Some(Err(module)) => Lead::Contested(module),
+                    None => Lead::Unknown,
+                }
+            }
         }
     }
 

@@ -55,13 +55,20 @@ pub fn define(unit: &Unit, name: &Ident) -> Option<TokenStream> {
     ))
 }
 
-/// Gives a twin name to an item of a module.
-pub fn define_twin(unit: &Unit, name: &Ident, visibility: &Visibility) -> TokenStream {
+/// Gives a twin name to an item of a module. If its macro may hide a glob's, a path to it would be ambiguous, and it
+/// is imported by way of another glob.
+pub fn define_twin(unit: &Unit, name: &Ident, visibility: &Visibility, may_hide: bool) -> TokenStream {
     let twin = twin(unit.id, Span::call_site());
+    let module = if may_hide { format_ident!("__device_mirror_{:x}", unit.id.0) } else { format_ident!("self") };
+    let mirror = may_hide.then(|| quote! {
+        #[allow(unused_imports, unreachable_pub, clippy::wildcard_imports)]
+        mod #module { pub use super::*; }
+    });
     quote! {
+        #mirror
         #[doc(hidden)]
         #[allow(unused_imports, unreachable_pub, deprecated)]
-        #visibility use self::#name as #twin;
+        #visibility use #module::#name as #twin;
     }
 }
 
@@ -94,10 +101,9 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
             checks.extend(quote!(if #defined != { #(use #globs::*;)* #seen } { return ::core::option::Option::Some(#key); }));
         }
         // A glob's item of such a name cannot be imported.
-        let is_importable = !(request.asked_prefix().is_empty() && (in_prelude(key) || request.is_reserved));
+        let is_importable = !request.hides_glob && !(prefix.is_empty() && (in_prelude(key) || request.is_reserved));
         if answer.has_twin {
-            let asked = request.asked_prefix();
-            let paths = is_importable.then(|| quote!(#asked #ident)).into_iter().chain(through.clone());
+            let paths = is_importable.then(|| quote!(#prefix #ident)).into_iter().chain(through.clone());
             twins.extend(paths.filter_map(|path| compare_with_twin(path, request, answer)));
         }
         if answer.is_contested && answer.package.krate != source::crate_id() {

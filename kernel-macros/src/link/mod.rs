@@ -23,6 +23,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Item, Visibility};
 
+use self::name::Standing;
 use self::walk::Goal;
 pub use self::wire::Wire;
 use crate::discover::{self, Around, Place};
@@ -93,14 +94,21 @@ impl Subject {
             return package::start(id, plan, Vec::new(), Goal::Compile(self.path), &[id]);
         }
         let is_in_module = is_module || place.is_some_and(|place| index.is_in_module(place));
+        let has_globs = items.iter().any(|item| matches!(item, Item::Use(_)) && item.to_token_stream().to_string().contains('*'));
         for (item, unit) in units.iter().zip(&plan.units) {
             let visibility = item_visibility(item);
             let is_named = names_all || !matches!(visibility, Visibility::Inherited);
             if let Some(ident) = item_ident(item).filter(|_| is_named) {
-                let is_contested = around.as_ref().is_some_and(|it| it.is_contested(&ident.unraw().to_string()));
-                code.extend(name::define(ident, visibility, unit, is_in_module, is_contested));
+                let (text, around) = (ident.unraw().to_string(), around.as_ref());
+                let standing = Standing {
+                    has_twin: is_in_module,
+                    is_contested: around.is_some_and(|it| it.is_contested(&text)),
+                    is_unnamed: around.is_some_and(|it| it.is_unnamed(&text)),
+                };
+                let may_hide = around.map_or(has_globs, |it| it.may_hide_glob(&text));
+                code.extend(name::define(ident, visibility, unit, standing));
                 code.extend(identity::define(unit, ident));
-                code.extend(is_in_module.then(|| identity::define_twin(unit, ident, visibility)));
+                code.extend(is_in_module.then(|| identity::define_twin(unit, ident, visibility, may_hide)));
             }
         }
         if is_module {
@@ -127,12 +135,12 @@ fn name_module(span: Span, items: &[Item], id: UnitId, units: &mut Vec<Unit>) ->
     let mut code = TokenStream::new();
     for (name, visibility, import) in passed_on(items) {
         let unit = bare_unit(UnitId(id.0 + units.len() as u64), import);
-        code.extend(name::define(&name, visibility, &unit, false, false));
+        code.extend(name::define(&name, visibility, &unit, Standing::default()));
         units.push(unit);
     }
     let (name, whole) =
         (Ident::new(IMPLS, span), bare_unit(UnitId(id.0 + 0xffff), TokenStream::new()));
-    code.extend(name::define(&name, &syn::parse_quote!(pub), &whole, false, false));
+    code.extend(name::define(&name, &syn::parse_quote!(pub), &whole, Standing::default()));
     code
 }
 
@@ -157,7 +165,7 @@ pub fn export_library(input: TokenStream) -> TokenStream {
     let (mut code, mut units) = (TokenStream::new(), Vec::new());
     for (id, name) in (first.0..).map(UnitId).zip(names) {
         let unit = bare_unit(id, quote!(use #module::#name;));
-        code.extend(name::define(&name, &syn::parse_quote!(pub), &unit, false, false));
+        code.extend(name::define(&name, &syn::parse_quote!(pub), &unit, Standing::default()));
         units.push(unit);
     }
     code.extend(package::define(first, units.write(), Default::default(), Default::default()));

@@ -31,8 +31,18 @@ pub struct Answer {
 
 wire::by_fields!(Answer { unit, kind, has_twin, is_contested, package });
 
+/// How an item stands among others of its name.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    pub has_twin: bool,
+    pub is_contested: bool,
+    /// Whether its macro must do without that name.
+    pub is_unnamed: bool,
+}
+
 /// Defines the macro for a unit.
-pub fn define(name: &Ident, visibility: &Visibility, unit: &Unit, has_twin: bool, is_contested: bool) -> TokenStream {
+pub fn define(name: &Ident, visibility: &Visibility, unit: &Unit, standing: Standing) -> TokenStream {
+    let Standing { has_twin, is_contested, is_unnamed } = standing;
     // Under another crate's macro, only the user's own tokens make `$crate` mean the user's crate.
     let root = quote_spanned!(name.span()=> $crate);
     let package = Package { id: unit.id.package(), krate: unit.krate, root };
@@ -41,5 +51,5 @@ pub fn define(name: &Ident, visibility: &Visibility, unit: &Unit, has_twin: bool
     let rule = chain::rule(quote!($key:tt), quote!($key), answer.into());
     let id = unit.id.0;
     let confirmation = (unit.kind == UnitKind::Trait).then(|| quote!((#id) => {};));
-    chain::define(&own, &macro_name(name, is_reserved(&name.unraw().to_string())), visibility.to_token_stream(), quote!(#rule #confirmation))
+    chain::define(&own, &macro_name(name, is_unnamed || is_reserved(&name.unraw().to_string())), visibility.to_token_stream(), quote!(#rule #confirmation))
 }

@@ -101,7 +101,7 @@ pub fn finish(Pending { id, mut plan, impls, walk }: Pending, answers: Vec<Token
         units.push(answer.as_ref().map(|answer| answer.unit));
         let Some(answer) = answer else { continue };
         dependencies.push((answer.package.clone(), is_interface));
-        named.extend(is_mentioned.then_some((request, answer)));
+        named.push((request, answer));
     }
     let check = (!named.is_empty()).then(|| identity::check(id, &named));
     for answer in answers.by_ref().take(plan.crates.len()) {

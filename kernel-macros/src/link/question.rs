@@ -21,11 +21,11 @@ pub struct Question {
 
 impl Question {
     pub fn of(request: &Request) -> Self {
-        let (mut globs, mut prefix) = (request.globs.clone(), request.asked_prefix());
+        let (mut globs, mut prefix) = (request.globs.clone(), request.prefix.clone());
         // No item has such a macro's name.
         if request.is_reserved && !prefix.is_empty() {
             let tokens = Vec::from_iter(std::mem::take(&mut prefix));
-            globs.extend((!request.prefix.is_empty()).then(|| tokens[..tokens.len() - 2].iter().cloned().collect()));
+            globs.push(tokens[..tokens.len() - 2].iter().cloned().collect());
         }
         Question { globs, prefix, name: name::macro_name(&request.ident, request.is_reserved) }
     }

@@ -180,6 +180,7 @@ impl Wire for Note {
             Note::Kernel => (3, String::new()),
             Note::Missing => (4, String::new()),
             Note::Device => (5, String::new()),
+            Note::Contested(module) => (6, module.clone()),
         };
         (kind, text).write()
     }
@@ -191,7 +192,8 @@ impl Wire for Note {
             (2, name) => Note::Foreign(name),
             (3, _) => Note::Kernel,
             (4, _) => Note::Missing,
-            _ => Note::Device,
+            (5, _) => Note::Device,
+            (_, module) => Note::Contested(module),
         })
     }
 }

@@ -5,7 +5,10 @@ mod macros;
 mod body;
 mod crowded;
 mod forces;
+mod imports;
+mod replicas;
 mod units;
+mod written;
 
 use kernel_runtime::prelude::*;
 

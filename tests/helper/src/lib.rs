@@ -118,3 +118,27 @@ pub fn scramble_all(values: &mut [u32]) {
         *value = scramble(value_before);
     }
 }
+
+/// What its users import by a glob.
+pub mod bits {
+    use kernel_runtime::prelude::*;
+
+    /// The low byte.
+    #[device]
+    pub const MASK: u32 = 0xff;
+
+    /// Adds a method to a built-in type.
+    #[device]
+    pub trait Folded {
+        /// The high half, on the low.
+        #[must_use]
+        fn folded(self) -> Self;
+    }
+
+    #[device]
+    impl Folded for u32 {
+        fn folded(self) -> u32 {
+            super::fold(self)
+        }
+    }
+}

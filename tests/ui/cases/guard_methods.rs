@@ -148,3 +148,28 @@ impl<T, const N: usize> IsEmpty for [T; N] {
 fn generic_trait_out_of_sight<T, const N: usize>(row: [T; N]) -> bool {
     row.is_empty()
 }
+
+mod receivers {
+    use kernel_runtime::prelude::*;
+
+    trait Count {
+        fn next(self) -> Option<u32>
+        where
+            Self: Sized,
+        {
+            None
+        }
+    }
+
+    impl<T: Iterator> Count for T {}
+
+    #[device]
+    fn parameter(mut all: impl Iterator<Item = u32>) -> Option<u32> {
+        all.next()
+    }
+
+    #[device]
+    fn with_a_closure() -> Option<u32> {
+        (0..4).map(|x| x + 1).next()
+    }
+}

@@ -35,7 +35,7 @@ mod alias {
     #[allow(non_camel_case_types)]
     type f32 = f64;
 
-    #[device]
+    #[kernel]
     fn next(x: u32) -> u32 {
         (x as f32 + 1.0) as u32
     }
@@ -61,6 +61,51 @@ macro_rules! out_of_sight {
     };
 }
 out_of_sight!();
+out_of_sight!();
+
+#[kernel]
+fn index() -> u32 {
+    OneBased([1, 2, 3, 4])[1]
+}
+
+#[device]
+#[derive(Clone)]
+struct Tally(u32);
+
+impl Copy for Tally {}
+
+#[kernel]
+fn borrowed_by_a_closure() -> u32 {
+    let mut tally = Tally(0);
+    let mut count = || {
+        tally = Tally(tally.0 + 1);
+        tally
+    };
+    count();
+    tally.0
+}
+
+#[device]
+impl core::ops::Mul<f32> for Tally {
+    type Output = u32;
+
+    fn mul(self, _: f32) -> u32 {
+        32
+    }
+}
+
+impl core::ops::Mul<f64> for Tally {
+    type Output = u32;
+
+    fn mul(self, _: f64) -> u32 {
+        64
+    }
+}
+
+#[kernel]
+fn literal() -> u32 {
+    Tally(1) * 2.0
+}
 
 #[device]
 mod rewritten {

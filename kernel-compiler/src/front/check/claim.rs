@@ -18,15 +18,25 @@ use crate::front::ty::{Head, Parts, Ty};
 impl Checker<'_> {
     /// Another impl of some trait may give a literal another type.
     pub(super) fn claim_literal(&mut self, literal: &syn::Lit, expr: ExprId) {
-        let ty = self.ty(expr);
-        if !self.in_library && matches!(ty.head, Head::Var(_)) {
-            self.body.claims.sites.push((Site::of(literal), Claim::Literal(ty)));
-        }
+        let is_open = matches!(literal, syn::Lit::Int(_) | syn::Lit::Float(_)) && !self.in_library && literal.suffix().is_empty();
+        self.body.claims.sites.extend(is_open.then(|| (Site::of(literal), Claim::Literal(self.body.exprs[expr].ty.clone()))));
     }
 
+    /// A cast's type reaches its operand's literal, but would not reach one inside an assertion.
+    pub(super) fn drop_claim_of_cast(&mut self, literal: &syn::Lit) {
+        let is_hinted = |ty: &Ty| !matches!(ty.head, Head::Var(_));
+        self.body.claims.sites.pop_if(|(site, claim)| *site == Site::of(literal) && matches!(claim, Claim::Literal(ty) if is_hinted(ty)));
+    }
+
+    /// A literal that took its type from its surroundings is sure of it, unless that may come from a choice among the
+    /// user's impls.
+    ///
     /// An array's length and the like have no replica. But no trait's method can run there, so no impl can matter to
     /// its sites unless it decides a function's generic arguments.
     pub(super) fn drop_needless_claims(&mut self) {
+        if !self.solver.has_chosen_for_user {
+            self.body.claims.sites.retain(|(_, claim)| !matches!(claim, Claim::Literal(ty) if !ty.has(Parts::VAR)));
+        }
         let is_inferred = |expr: &Expr| matches!(expr.kind, ExprKind::Function) && expr.ty.has(Parts::VAR);
         if let Syntax::Anonymous { .. } = self.program.def(self.owner).syntax {
             let keeps_literals = self.body.exprs.values().any(is_inferred);
@@ -78,7 +88,7 @@ impl Checker<'_> {
     /// `is_doubtful` tells that the member's trait is only taken to be in scope.
     pub(super) fn claim_member(
         &mut self,
-        segment: &syn::PathSegment,
+        path: &syn::Path,
         ty: &Ty,
         member: DefId,
         is_doubtful: bool,
@@ -86,8 +96,12 @@ impl Checker<'_> {
         if self.in_library {
             return Ok(());
         }
+        let (segment, def) = (&path.segments[path.segments.len() - 1], self.program.def(member));
         self.claim_no_member(ty, &segment.ident, member)?;
-        let doubts = self.doubts(member, is_doubtful)?;
+        let mut doubts = self.doubts(member, is_doubtful)?;
+        let is_built_in = path.segments.len() == 2 && ty.head.name().is_some_and(|name| path.segments[0].ident == name);
+        let has_replica = !matches!(self.program.def(self.owner).syntax, Syntax::Anonymous { .. });
+        doubts.extend((is_built_in && has_replica && matches!(def.syntax, Syntax::Fn { .. })).then_some(Doubt::Module));
         self.body.claims.sites.extend((!doubts.is_empty()).then(|| (Site::of(segment), Claim::Member(doubts))));
         Ok(())
     }

@@ -229,7 +229,9 @@ impl Checker<'_> {
             return self.coerced(&cast.expr, &ty);
         }
         let hint = if ty.head == Head::Char { Ty::U8 } else { ty.clone() };
-        let operand = self.expr(&cast.expr, takes_cast_hint(&cast.expr).then_some(&hint))?;
+        let literal = hinted_literal(&cast.expr);
+        let operand = self.expr(&cast.expr, literal.map(|_| &hint))?;
+        literal.into_iter().for_each(|literal| self.drop_claim_of_cast(literal));
         // Either type's constant gives the same `f32`.
         if ty.head == Head::Float(FloatTy::F32)
             && self.float_constants.iter().any(|constant| constant.0 == operand)
@@ -242,17 +244,16 @@ impl Checker<'_> {
     }
 }
 
-/// Whether a cast's type reaches a literal in its operand, as it does in `-1 as i64`.
-fn takes_cast_hint(operand: &syn::Expr) -> bool {
-    let tail = |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if takes_cast_hint(tail));
-    match unparenthesised(operand) {
-        syn::Expr::Lit(_) => true,
-        syn::Expr::Unary(unary) => {
-            !matches!(unary.op, UnOp::Deref(_)) && takes_cast_hint(&unary.expr)
-        }
-        syn::Expr::Block(block) => tail(&block.block),
-        syn::Expr::Unsafe(block) => tail(&block.block),
-        syn::Expr::Const(block) => tail(&block.block),
-        _ => false,
-    }
+/// The literal in a cast's operand that the cast's type reaches, as it does in `-1 as i64`.
+fn hinted_literal(operand: &syn::Expr) -> Option<&syn::Lit> {
+    let block = match unparenthesised(operand) {
+        syn::Expr::Lit(literal) => return Some(&literal.lit),
+        syn::Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => return hinted_literal(&unary.expr),
+        syn::Expr::Block(block) => &block.block,
+        syn::Expr::Unsafe(block) => &block.block,
+        syn::Expr::Const(block) => &block.block,
+        _ => return None,
+    };
+    let syn::Stmt::Expr(tail, None) = block.stmts.last()? else { return None };
+    hinted_literal(tail)
 }

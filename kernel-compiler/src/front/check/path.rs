@@ -182,7 +182,7 @@ impl Checker<'_> {
                 }
             },
         };
-        self.type_member(&owner, last)
+        self.type_member(&owner, path)
     }
 
     /// A path that ends in a type's name: a constructor, or a constant parameter.
@@ -210,7 +210,8 @@ impl Checker<'_> {
         Ok(Named::Item(member, self.generic_args(member, inherited, &segment.arguments, span)?))
     }
 
-    fn type_member(&mut self, ty: &Ty, segment: &syn::PathSegment) -> Result<Named> {
+    fn type_member(&mut self, ty: &Ty, path: &syn::Path) -> Result<Named> {
+        let segment = &path.segments[path.segments.len() - 1];
         let (span, name) = (segment.ident.span(), name(&segment.ident));
         let ty = self.solver.instantiate(ty, span);
         let ty = self.current(&ty)?;
@@ -220,7 +221,7 @@ impl Checker<'_> {
             return Ok(Named::Variant(ty, variant));
         }
         let (member, inherited, is_doubtful) = self.associated_item(&ty, &name, span)?;
-        self.claim_member(segment, &ty, member, is_doubtful)?;
+        self.claim_member(path, &ty, member, is_doubtful)?;
         if matches!(self.program.def(member).syntax, Syntax::Alias { .. }) {
             return self.type_as_value(Ty::new(Head::Projection(member), inherited), span);
         }

@@ -22,10 +22,7 @@ impl Decoys {
         let (count, definitions) = (self.modules.len(), &mut self.definitions);
         let define = || {
             let module = format_ident!("__decoy_{count}");
-            let references = references.iter().map(|mutability| match mutability {
-                Mutability::Shared => quote!(&),
-                Mutability::Mutable => quote!(&mut),
-            });
+            let references = references.iter().copied().map(reference);
             let bound = (references.len() > 0).then(|| quote!(?::core::marker::Sized));
             let verdict = verdict(
                 &format!("rustc calls another `{name}` here than a kernel would"),
@@ -67,6 +64,13 @@ impl Decoys {
 
     pub fn definitions(self) -> TokenStream {
         self.definitions
+    }
+}
+
+pub fn reference(mutability: Mutability) -> TokenStream {
+    match mutability {
+        Mutability::Shared => quote!(&),
+        Mutability::Mutable => quote!(&mut),
     }
 }
 

@@ -91,7 +91,7 @@ fn digest<'p>(program: &'p Program<'p>, id: DefId) -> u64 {
     let traits = |doubts: &[Doubt]| {
         Vec::from_iter(doubts.iter().map(|doubt| match doubt {
             Doubt::Scope(id) => program.def(*id).names.unit(),
-            Doubt::Inherent | Doubt::Trait(_) => None,
+            Doubt::Inherent | Doubt::Module | Doubt::Trait(_) => None,
         }))
     };
     for (_, claim) in &body.claims.sites {

@@ -11,12 +11,11 @@ use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Stmt};
 
-use super::{Writer, at, in_scope};
+use super::{Writer, at, decoy, in_scope};
 use crate::front::claims::{Attempt, Claim, Claims, Doubt, Site};
 use crate::front::items::{DefId, FnBody, Syntax};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::{block_items, item_attributes, item_ident, name};
-use crate::front::ty::Mutability;
 
 /// The copy of a function's block, or of a constant as a statement. Gives nothing if some claim found no place in it.
 pub fn body(writer: &mut Writer, id: DefId) -> Option<TokenStream> {
@@ -133,28 +132,31 @@ impl Copier<'_, '_> {
         Expr::Verbatim(quote!((#code)))
     }
 
-    fn method_call(&mut self, call: &mut syn::ExprMethodCall, passed: &[Attempt], chosen: &Attempt, doubts: &[Doubt]) -> TokenStream {
-        let receiver = std::mem::replace(&mut *call.receiver, Expr::Verbatim(quote!((*__receiver))));
-        let (method, mut probes, mut imports) = (&call.method, TokenStream::new(), TokenStream::new());
+    fn method_call(&mut self, call: &syn::ExprMethodCall, passed: &[Attempt], chosen: &Attempt, doubts: &[Doubt]) -> TokenStream {
+        let (method, receiver) = (&call.method, &call.receiver);
+        let mut probes = quote!(let __receiver = &(#receiver););
         for attempt in passed {
             probes.extend(self.writer.decoys.probe(place(attempt), method, &attempt.references));
         }
-        let mut code = call.to_token_stream();
+        let (mut imports, mut owner) = (TokenStream::new(), None);
         for doubt in doubts {
             match doubt {
                 Doubt::Scope(id) => probes.extend(in_scope(self.writer.program, *id, method.span())),
                 Doubt::Inherent => imports.extend(self.writer.decoys.import(method, &chosen.references)),
-                Doubt::Trait(path) => {
-                    let (place, turbofish, args) = (place(chosen), &call.turbofish, &call.args);
-                    let borrow = chosen.borrow.map(|mutability| match mutability {
-                        Mutability::Shared => quote!(&),
-                        Mutability::Mutable => quote!(&mut),
-                    });
-                    code = quote!(#path::#method #turbofish(#borrow #place, #args));
-                }
+                Doubt::Module => {}
+                Doubt::Trait(path) => owner = Some(path),
             }
         }
-        quote!(({ let __receiver = &(#receiver); #probes #imports #code }))
+        let (turbofish, args) = (&call.turbofish, &call.args);
+        let code = match owner {
+            None if imports.is_empty() => return quote!((*{ #probes __receiver }).#method #turbofish(#args)),
+            None => quote!((*__receiver).#method #turbofish(#args)),
+            Some(owner) => {
+                let (borrow, place) = (chosen.borrow.map(decoy::reference), place(chosen));
+                quote!(#owner::#method #turbofish(#borrow #place, #args))
+            }
+        };
+        value_of(quote!(#probes { #imports #code }))
     }
 
     fn member(&mut self, path: &syn::ExprPath, doubts: &[Doubt]) -> TokenStream {
@@ -164,10 +166,14 @@ impl Copier<'_, '_> {
             match doubt {
                 Doubt::Scope(id) => items.extend(in_scope(self.writer.program, *id, member.span())),
                 Doubt::Inherent => items.extend(self.writer.decoys.import(member, &[])),
+                Doubt::Module => {
+                    let (ty, member) = (&path.path.segments[0], &path.path.segments[1]);
+                    code = quote!(::kernel_runtime::__private::same(#code, <#ty>::#member));
+                }
                 Doubt::Trait(owner) => code = quote!(::kernel_runtime::__private::same(#code, #owner::#member)),
             }
         }
-        quote!(({ #items #code }))
+        value_of(quote!(#items #code))
     }
 
     /// A block's items stay as they are, each with its replicas beside it. An impl for no item of the function's
@@ -202,6 +208,11 @@ impl Copier<'_, '_> {
         });
         stmts.splice(..0, replicas.into_iter().map(|code| Stmt::Item(Item::Verbatim(code))));
     }
+}
+
+/// The value of some statements. A bare block would be coerced to the type that its surroundings only suggest.
+fn value_of(statements: TokenStream) -> TokenStream {
+    quote!((({ #statements },).0))
 }
 
 /// The receiver, as an attempt has it before any borrow.

@@ -324,6 +324,11 @@ impl<'a> Program<'a> {
         self.defs.borrow().iter().filter(|(_, def)| has_claims(def)).map(|(id, _)| id).collect()
     }
 
+    /// Whether one of the user's items stands anywhere in a type.
+    pub fn mentions_user(&self, ty: &Ty) -> bool {
+        ty.def().is_some_and(|id| !self.defs.borrow()[id].is_library()) || ty.args().iter().any(|arg| self.mentions_user(arg))
+    }
+
     /// Whether the outside of a type is the language's or the library's.
     pub fn is_builtin(&self, ty: &Ty) -> bool {
         match ty.head {

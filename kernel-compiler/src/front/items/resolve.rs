@@ -186,6 +186,9 @@ fn not_device(names: &Names, path: &str, span: Span) -> Error {
             format!("`{path}` is not device code in the crate `{name}`; write a `#[device]` version of it")
         }
         Some(Note::Kernel) => format!("`{path}` is a kernel, which only the host can launch; move its body into a `#[device]` function"),
+        Some(Note::Contested(module)) => format!(
+            "a kernel cannot tell whether a macro or a `cfg` in `{module}` gives `{path}` another meaning; import the item from its own module"
+        ),
         Some(Note::Device) => format!("kernels cannot reach `{path}` by this name; write its path in full"),
         Some(Note::Alias(_)) | None => format!("kernels know no `{path}`; if it is your own item, it needs `#[device]`"),
     };

@@ -190,6 +190,14 @@ pub fn public_path(module: &str, name: &str) -> Option<String> {
     is_public.then(|| format!("{}::{name}", path_for_rustc(module)))
 }
 
+/// Whether a name is that of a constant of the built-in numbers, and not of a trait's.
+pub fn is_own_constant(ty: &str, name: &str) -> bool {
+    let mut owners = library().owners_of(name).map(|id| library().entry(id));
+    let is_float = matches!(ty, "f32" | "f64");
+    (is_float || matches!(name, "MIN" | "MAX" | "BITS")) && name.starts_with(char::is_uppercase)
+        && owners.any(|it| it.kind == Kind::Impl && it.members.iter().any(|it| it.name == name && it.public))
+}
+
 /// Whether a type that users can name has inherent members, of which the library may lack some.
 pub fn has_own_members(name: &str) -> bool {
     let is_public = library().type_named(name).is_some_and(|id| public_path(library().entry(id).module, name).is_some());

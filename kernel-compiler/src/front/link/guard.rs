@@ -85,7 +85,7 @@ pub fn same_item(meant: &Path, written: &Path) -> TokenStream {
     let outer = (written.segments.len() > 1).then(|| self::import(written, name));
     quote! {
         #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic, clippy::nursery)]
-        const _: () = { mod __meant { pub(crate) #import } #outer #guard };
+        const _: () = { mod __meant { pub(super) #import } #outer #guard };
     }
 }
 
@@ -107,16 +107,30 @@ pub fn under(globs: &[impl ToTokens], guard: TokenStream) -> TokenStream {
     }
 }
 
-/// Confirms that nothing of the user's hides a built-in type or one of the library's crates.
-pub fn built_in(ident: &Ident) -> TokenStream {
+/// Confirms that nothing of the user's hides a built-in type or one of the library's crates. A module may have a
+/// type's name and one of its constants, and leave the type in sight.
+pub fn built_in(ident: &Ident, constant: Option<&Ident>) -> TokenStream {
     match name(ident).as_str() {
         "core" | "std" | "kernel_runtime" => {
             let written = Path { global: false, segments: vec![Segment::new(ident)] };
             same_item(&Path { global: true, ..written.clone() }, &written)
         }
-        name if Head::named(name).is_some() => quote_spanned! {ident.span()=>
-            const _: ::core::marker::PhantomData<::core::primitive::#ident> = ::core::marker::PhantomData::<#ident>;
-        },
+        name if Head::named(name).is_some() => {
+            let constant = constant.map(|constant| {
+                let message = format!("a module `{name}` that is not device code has another `{constant}`");
+                quote_spanned! {ident.span()=>
+                    #[allow(deprecated, clippy::all, clippy::pedantic, clippy::restriction)]
+                    const _: () = {
+                        let (written, meant) = (#ident::#constant, <#ident>::#constant);
+                        ::core::assert!(written == meant || written != written && meant != meant, #message);
+                    };
+                }
+            });
+            quote_spanned! {ident.span()=>
+                const _: ::core::marker::PhantomData<::core::primitive::#ident> = ::core::marker::PhantomData::<#ident>;
+                #constant
+            }
+        }
         _ => TokenStream::new(),
     }
 }

@@ -89,6 +89,8 @@ pub enum Note {
     Missing,
     /// A device item.
     Device,
+    /// See [`Lead::Contested`].
+    Contested(String),
 }
 
 /// A kind of item.
@@ -156,7 +158,7 @@ pub struct Request {
     pub prefix: TokenStream,
     /// The item's name, on the user's token.
     pub ident: syn::Ident,
-    /// Whether its first segment is to be sought in the module. As a bare name it would be ambiguous with a glob's.
+    /// See [`Lead::Device`].
     pub hides_glob: bool,
     /// See [`is_reserved`].
     pub is_reserved: bool,

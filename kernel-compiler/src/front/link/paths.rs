@@ -77,7 +77,7 @@ impl Gatherer<'_> {
         match self.leads.of(&format!("{}::{name}", module.text()), is_value) {
             Lead::Missing => Some(false),
             Lead::Elsewhere { used, .. } if used <= module.segments.len() => None,
-            Lead::Unknown => None,
+            Lead::Unknown | Lead::Through(_) => None,
             _ => Some(true),
         }
     }
@@ -115,13 +115,16 @@ impl Gatherer<'_> {
                 self.note(&item, Note::Kernel);
                 return self.ask(request, &outside);
             }
-            Lead::Device { name, package, hides_glob } => {
+            Lead::Contested(module) => {
+                self.note(&item, Note::Contested(module));
+                return self.host(*position);
+            }
+            Lead::Through(other) => request.through = Some(Path::parse(&other, item.span()).into_token_stream()),
+            Lead::Device { unit, hides_glob, is_reserved } => {
+                request.hides_glob = hides_glob;
                 self.note(&item, Note::Device);
-                request.hides_glob = hides_glob && outside.globs.is_empty();
-                request.is_reserved = reserved::is_reserved(&name) && name == item.last().name;
-                if let Some(unit) = package.and_then(|package| reserved::unit(package, &name)).filter(|_| outside.globs.is_empty()) {
-                    request.otherwise = Otherwise::SurelyUnit(unit);
-                }
+                request.is_reserved = is_reserved;
+                request.otherwise = unit.filter(|_| outside.globs.is_empty()).map_or(Otherwise::Host, Otherwise::SurelyUnit);
                 return self.ask(request, &outside);
             }
             Lead::Elsewhere { used, path: target } if !is_built_in(path.name(0)) => {
@@ -132,12 +135,6 @@ impl Gatherer<'_> {
             Lead::Missing if self.is_nowhere(&outside) => {
                 self.note(&item, Note::Missing);
                 return self.host(*position);
-            }
-            // A module may have a built-in type's name.
-            Lead::Unknown if self.leads.is_seen() && path.segments.len() > 1 && Head::named(path.name(0)).is_some() => {
-                let first = &path.segments[0].ident;
-                let guard = || guard::under(&outside.globs, guard::comes_from(quote!(::core::primitive), first));
-                self.confirm(format!("mod {first}"), first, guard);
             }
             Lead::Elsewhere { .. } | Lead::Missing | Lead::Module | Lead::Unknown => {}
         }
@@ -198,8 +195,9 @@ impl Gatherer<'_> {
                 None if path.global => return,
                 None => {
                     let first = &path.segments[0].ident;
-                    let key = format!("{first}::{}", globs.len());
-                    return self.confirm(key, first, || guard::under(globs, guard::built_in(first)));
+                    let constant = (path.segments.len() == 2 && names::is_own_constant(path.name(0), path.name(1))).then(|| &path.last().ident);
+                    let key = format!("{first}::{} {}", constant.map(ToString::to_string).unwrap_or_default(), globs.len());
+                    return self.confirm(key, first, || guard::under(globs, guard::built_in(first, constant)));
                 }
             },
             None if is_lone_capital && !is_imported && self.enum_globs().next().is_some() => {
@@ -212,13 +210,15 @@ impl Gatherer<'_> {
                 None => Otherwise::Host,
             },
         };
-        // Only by `self::` may an import reach a device module that hides one of the prelude's.
-        request.hides_glob = !is_imported && !is_bare && globs.is_empty() && names::is_prelude_module(path.name(0));
         self.ask(request, outside);
     }
 
     fn ask(&mut self, mut request: Request, outside: &Outside) {
         request.globs = outside.globs.iter().map(ToTokens::to_token_stream).collect();
+        // Only by `self::` may an import reach a device module that hides one of the prelude's.
+        if !outside.is_imported && outside.globs.is_empty() && !request.prefix.is_empty() && names::is_prelude_module(outside.path.name(0)) {
+            request.prefix = [quote!(self::), request.prefix].into_iter().collect();
+        }
         // A bound that is host code is passed over, so it does not make its part host code.
         match outside.position == Position::Trait && matches!(request.otherwise, Otherwise::Host) {
             true => self.outside_parts(|this| this.request(request)),
@@ -279,12 +279,15 @@ impl Gatherer<'_> {
     pub(super) fn maybe_trait(&mut self, path: Path) {
         let mut request = Request::new(&path, Otherwise::NoTrait);
         match if path.global { Lead::Unknown } else { self.leads.of(&request.key, false) } {
-            Lead::Plain(_) | Lead::Kernel | Lead::Module | Lead::Missing => return,
+            Lead::Plain(_) | Lead::Contested(_) | Lead::Kernel | Lead::Module | Lead::Missing => return,
             Lead::Elsewhere { path: target, .. } if names::is_library_module(&Path::parse(&target, path.span())) => {
                 return self.part(|this| this.path(path, Position::Trait));
             }
+            Lead::Device { unit: Some(unit), .. } => request.otherwise = Otherwise::SurelyUnit(unit),
             Lead::Device { hides_glob, .. } => request.hides_glob = hides_glob,
-            Lead::Elsewhere { .. } | Lead::Unknown => {}
+            Lead::Through(other) => request.through = Some(Path::parse(&other, path.span()).into_token_stream()),
+            Lead::Elsewhere { path: other, .. } => request.through = Some(Path::parse(&other, path.span()).into_token_stream()),
+            Lead::Unknown => {}
         }
         self.outside_parts(|this| this.request(request));
     }

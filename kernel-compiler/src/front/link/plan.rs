@@ -104,8 +104,8 @@ impl Plan {
         let imports = quote!(#(#uses)* #(use #enums::*;)*);
         scope.imports.globs.extend(enums.iter().cloned());
         let id = |(position, item): (usize, &&Item)| {
-            let reserved = item_ident(item).and_then(|ident| reserved::unit(first, &name(ident)));
-            reserved.unwrap_or(UnitId(first.0 + position as u64))
+            let number = item_ident(item).and_then(|ident| surroundings.number(&name(ident), is_value(item)));
+            UnitId(first.0 + number.map_or(position as u64, u64::from))
         };
         let traits = items.iter().map(|item| member_names(item)).enumerate();
         let modules = Some(surroundings.modules()).filter(|known| !known.is_empty());
@@ -301,15 +301,9 @@ impl Request {
         }
     }
 
-    /// The prefix by which it is imported.
-    pub fn asked_prefix(&self) -> TokenStream {
-        self.hides_glob.then(|| quote!(self::)).into_iter().chain([self.prefix.clone()]).collect()
-    }
-
     pub(super) fn add_globs(&mut self, globs: Vec<TokenStream>) {
         for glob in globs {
             if !self.globs.iter().any(|known| known.to_string() == glob.to_string()) {
-                self.hides_glob = false;
                 self.globs.push(glob);
             }
         }

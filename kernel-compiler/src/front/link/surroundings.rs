@@ -8,6 +8,8 @@ use super::UnitId;
 pub trait Surroundings {
     /// As [`Unit::modules`](super::Unit::modules), or none.
     fn modules(&self) -> Vec<UnitId>;
+    /// What is added to the package's id for the item that it declares under a name. That is at least `0x8000`.
+    fn number(&self, name: &str, is_value: bool) -> Option<u16>;
     /// Where a path in the package's scope leads.
     fn lead(&self, path: &str, is_value: bool) -> Lead;
     /// The names that the crate's device traits with a member may have.
@@ -23,12 +25,12 @@ pub trait Surroundings {
 pub enum Lead {
     /// One of the crate's device items.
     Device {
-        /// As it is declared.
-        name: String,
-        /// If it can be found.
-        package: Option<UnitId>,
-        /// Whether the first segment is the module's own name, and a glob there may have it too.
+        /// Its id, if that is known and the path may not lead to its macro.
+        unit: Option<UnitId>,
+        /// Whether the path goes through a name that may hide a glob's, which makes an import of it ambiguous.
         hides_glob: bool,
+        /// Whether its macro does without its name, as for a [reserved](super::is_reserved) one.
+        is_reserved: bool,
     },
     /// An item without the attribute, at this file and line.
     Plain(String),
@@ -36,14 +38,17 @@ pub enum Lead {
     Kernel,
     /// A module.
     Module,
-    /// The first `used` segments mean what another path does: one into another crate, or one to a variant or to
-    /// what a macro writes.
+    /// The first `used` segments mean what another path does: one into another crate, or one to a variant.
     Elsewhere {
         /// How many.
         used: usize,
         /// That path.
         path: String,
     },
+    /// What this other path means, where a `cfg` or a macro may hide a device item.
+    Through(String),
+    /// The same, in a module of this name to which no path leads from here.
+    Contested(String),
     /// Nothing of that name is written or imported there.
     Missing,
     /// It cannot be told.
@@ -67,6 +72,10 @@ pub struct Unseen;
 impl Surroundings for Unseen {
     fn modules(&self) -> Vec<UnitId> {
         Vec::new()
+    }
+
+    fn number(&self, _: &str, _: bool) -> Option<u16> {
+        None
     }
 
     fn lead(&self, _: &str, _: bool) -> Lead {

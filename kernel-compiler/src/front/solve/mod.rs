@@ -35,6 +35,8 @@ pub struct Solver<'p> {
     /// Obligations that wait for a variable, which holds their index.
     stalled: Vec<Option<Obligation>>,
     ready: Vec<Obligation>,
+    /// Whether it has met a bound with variables in it, for which the user may have written impls.
+    pub has_chosen_for_user: bool,
 }
 
 #[derive(Clone)]
@@ -65,6 +67,7 @@ impl<'p> Solver<'p> {
             seen_order: Vec::new(),
             stalled: Vec::new(),
             ready: Vec::new(),
+            has_chosen_for_user: false,
         }
     }
 
@@ -264,6 +267,7 @@ impl<'p> Solver<'p> {
                 "this type is too deeply nested for a kernel; split the expression with a loop or a struct",
             ));
         }
+        self.has_chosen_for_user = self.has_chosen_for_user || (subject.has(Parts::VAR) && self.program.mentions_user(&subject));
         if let Some(known) = self.seen.get(&subject).cloned() {
             let agrees = !matches!(predicate, Predicate::Equals(_, ty) if !self.unify(ty, &known));
             return Ok(if agrees { Step::Reduced(Vec::new()) } else { Step::Failed });

@@ -85,7 +85,7 @@ pub fn unexpanded(mac: &syn::Macro) -> Error {
         Some(name @ ("module_path" | "include" | "include_bytes" | "include_str")) => format!(
             "kernels have no `{name}!`; call it on the host, and pass the result as an argument"
         ),
-        _ => "a kernel cannot see inside this macro; if it is this crate's `macro_rules!`, mark it `#[device]` and call it by its bare name, or else write out what it makes".into(),
+        _ => "a kernel cannot see inside this macro; if it is this crate's `macro_rules!`, mark it `#[device]`, or else write out what it makes".into(),
     };
     Error::unsupported(span(mac), message)
 }

@@ -1,0 +1,135 @@
+//! Code whose claims rustc must be able to confirm: in each kind of impl, and about types that have no name.
+
+use kernel_runtime::prelude::*;
+
+use crate::linking::same;
+
+#[device]
+mod code {
+    use core::fmt::Debug;
+    use core::ops::{Add, Deref, DerefMut, Index, Neg};
+
+    pub trait Number: Copy + Add<Output = Self> {
+        const ONE: Self;
+    }
+
+    impl Number for u32 {
+        const ONE: u32 = 1;
+    }
+
+    pub trait Length {
+        const AXES: usize = 2;
+
+        fn length(&self) -> usize {
+            [0; 3].iter().count() + Self::AXES
+        }
+    }
+
+    #[derive(Clone, Debug)]
+    pub struct Pair<T: Number, const WIDE: bool>(pub [T; 2]);
+
+    impl<T: Number, const WIDE: bool> Length for Pair<T, WIDE> {}
+
+    impl<T: Number, const WIDE: bool> Deref for Pair<T, WIDE> {
+        type Target = [T; 2];
+
+        fn deref(&self) -> &Self::Target {
+            &self.0
+        }
+    }
+
+    impl<T: Number, const WIDE: bool> DerefMut for Pair<T, WIDE> {
+        fn deref_mut(&mut self) -> &mut Self::Target {
+            let [pair] = core::array::from_mut(&mut self.0).each_mut();
+            pair
+        }
+    }
+
+    impl<T: Number, const WIDE: bool> Add<&Pair<T, WIDE>> for &Pair<T, WIDE> {
+        type Output = (Pair<T, WIDE>, usize);
+
+        fn add(self, other: &Pair<T, WIDE>) -> Self::Output {
+            let mut sum = self.clone();
+            sum.swap(0, 1);
+            (Pair([sum[0] + other[0], T::ONE]), sum.length() + Pair::<T, WIDE>::AXES)
+        }
+    }
+
+    pub struct Mapped<I: Iterator<Item = u32>, F: Fn(&u32) -> u32>(pub I, pub F);
+
+    impl<I: Iterator<Item = u32>, F: Fn(&u32) -> u32> Iterator for Mapped<I, F> {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            self.0.next().map(|x| (self.1)(&x))
+        }
+    }
+
+    pub fn mapped(x: u32) -> impl Iterator<Item = u32> {
+        let mut all = Mapped(0..6, move |y| x + y);
+        let skipped = all.by_ref().take(2).count() as u32;
+        all.map(move |y| y + skipped)
+    }
+
+    pub trait Describe {
+        fn describe(&self) -> u32 {
+            7
+        }
+    }
+
+    impl<T: Debug + ?Sized> Describe for T {}
+
+    pub fn unsized_parameter<T: Index<usize, Output = u32> + Describe + ?Sized>(all: &T) -> u32 {
+        (*all).describe() + all[0]
+    }
+
+    pub struct Sign(pub u32);
+
+    impl Sign {
+        pub fn copied(&self) -> Sign {
+            Sign(self.0)
+        }
+    }
+
+    impl Neg for Sign {
+        type Output = u32;
+
+        fn neg(self) -> u32 {
+            !self.0
+        }
+    }
+
+    /// What the surroundings only suggest must not become a demand.
+    pub fn hints(x: u32, pair: Pair<u32, false>) -> u32 {
+        let negated: u32 = -Sign(x).copied();
+        let array: &[u32; 2] = &pair.clone();
+        let pick = [u32::min, u32::max][x as usize % 2];
+        pick(negated, array[0]) ^ 3_000_000_000 as u32 ^ (-128 as i8 as u32)
+    }
+
+    pub fn inner_items(x: u32) -> u32 {
+        const LEN: usize = 1 << 2;
+        struct Local([u32; LEN]);
+        impl Length for Local {}
+        const fn fill(x: u32) -> [u32; LEN] {
+            assert!(LEN > 1 << 0);
+            [x; LEN]
+        }
+        let local = Local(fill(x));
+        let owned = Sign(x);
+        let take = || owned;
+        local.0.iter().sum::<u32>() + local.length() as u32 + take().0
+    }
+
+    pub fn run(x: u32) -> u32 {
+        let (sum, length) = &Pair::<_, true>([x, 2]) + &Pair([3, 4]);
+        let mut values = mapped(x);
+        let parts = [sum[0], length as u32, values.next().unwrap_or(0), unsized_parameter(&[x][..]), sum.describe()];
+        parts.iter().fold(hints(x, Pair([5, 6])) ^ inner_items(x), |all, part| all.rotate_left(5) ^ part)
+    }
+}
+
+#[test]
+fn rustc_confirms_generic_code() {
+    same!(|x| code::run(x));
+}

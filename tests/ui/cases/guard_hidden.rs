@@ -1,0 +1,62 @@
+use kernel_runtime::prelude::*;
+
+#[device]
+mod exported {
+    pub fn shift(x: u32) -> u32 {
+        x + 1
+    }
+
+    pub fn same<T>(x: T) -> T {
+        x
+    }
+
+    pub const LIMIT: u32 = 1;
+}
+
+mod written {
+    pub use super::exported::*;
+
+    pub fn shift(x: u32) -> u32 {
+        x + 2
+    }
+}
+
+mod made {
+    pub use super::exported::*;
+
+    macro_rules! hide {
+        ($name:ident) => {
+            pub fn $name(x: u32) -> u32 {
+                x + 2
+            }
+        };
+    }
+    hide!(same);
+}
+
+mod passed_on {
+    pub use super::made::same;
+    pub use super::written::shift;
+}
+
+#[kernel]
+fn by_a_written_item(x: u32) -> u32 {
+    passed_on::shift(x)
+}
+
+#[kernel]
+fn by_a_macros_item(x: u32) -> u32 {
+    passed_on::same(x)
+}
+
+fn main() {
+    use exported::*;
+    {
+        const LIMIT: u32 = 2;
+
+        #[kernel]
+        fn in_a_block() -> u32 {
+            LIMIT
+        }
+    }
+}
