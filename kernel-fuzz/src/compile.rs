@@ -21,7 +21,8 @@ pub fn compile(source: &str) -> Result<(&'static Kernel, Module), Failure> {
 
 fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
     let items = syn::parse_file(source).map_err(|error| error.to_string())?.items;
-    let units = link::reached(Plan::new(&items, [UnitId(0); 2], &Unseen).0.units, 1, link::Role::Body);
+    let units =
+        link::reached(Plan::new(&items, [UnitId(0); 2], &Unseen).0.units, 1, link::Role::Body);
     let locate = |_| Source { file: "fuzz.rs".into(), line: 1, column: 1 };
     let compiled = kernel_compiler::compile(&units, &locate).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.

@@ -37,7 +37,10 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
     let place = place(&anchor);
     let has_receiver = matches!(&item, Item::Fn(function) if function.sig.receiver().is_some());
     if has_receiver || place.is_some_and(|place| discover::index().is_member(place)) {
-        return Err(syn::Error::new(anchor.span(), "put `#[device]` on the whole `impl` or `trait`, not on one member"));
+        return Err(syn::Error::new(
+            anchor.span(),
+            "put `#[device]` on the whole `impl` or `trait`, not on one member",
+        ));
     }
     let code = Subject::new(Kind::Item, anchor, place).start(vec![item.clone()]);
     Ok(quote!(#item #code))

@@ -86,7 +86,11 @@ pub fn is_generic(generics: &Generics) -> bool {
 }
 
 /// Starts a chain for each instance that a kernel's attribute lists.
-pub fn listed(signature: &Signature, list: Option<&List>, place: Option<Place>) -> syn::Result<TokenStream> {
+pub fn listed(
+    signature: &Signature,
+    list: Option<&List>,
+    place: Option<Place>,
+) -> syn::Result<TokenStream> {
     if let Some(param) = signature.generics.type_params().nth(MAX_TYPES) {
         let message = format!(
             "a kernel may have {MAX_TYPES} type parameters; gather some in a trait's associated types"

@@ -20,7 +20,9 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
         Err(error) => return [error.into_compile_error(), tokens].into_iter().collect(),
     };
     let place = discover::index().place(&function.sig.ident, &tokens);
-    if function.sig.receiver().is_some() || place.is_some_and(|place| discover::index().is_member(place)) {
+    if function.sig.receiver().is_some()
+        || place.is_some_and(|place| discover::index().is_member(place))
+    {
         let message = "a kernel cannot be in an `impl` or a `trait`; make it a free function, which may call `#[device]` methods";
         let error = syn::Error::new(function.sig.ident.span(), message).into_compile_error();
         _ = Constant::take_all(&mut function.sig);

@@ -87,13 +87,15 @@ pub fn is_crate(name: &str) -> bool {
 
 /// The edition of the crate being compiled.
 pub fn edition() -> u32 {
-    static EDITION: LazyLock<u32> = LazyLock::new(|| options("--edition").find_map(|it| it.parse().ok()).unwrap_or(2024));
+    static EDITION: LazyLock<u32> =
+        LazyLock::new(|| options("--edition").find_map(|it| it.parse().ok()).unwrap_or(2024));
     *EDITION
 }
 
 /// Whether rustc will stop before code generation, as under `cargo check`.
 pub fn is_check() -> bool {
-    options("--emit").any(|kinds| kinds.contains("metadata")) && !options("--emit").any(|kinds| kinds.contains("link"))
+    options("--emit").any(|kinds| kinds.contains("metadata"))
+        && !options("--emit").any(|kinds| kinds.contains("link"))
 }
 
 /// Whether an editor runs the macros. It needs only what they declare, and cannot follow a chain.
@@ -106,7 +108,10 @@ pub fn crate_id() -> UnitId {
     static ID: LazyLock<UnitId> = LazyLock::new(|| {
         let mut hasher = DefaultHasher::new();
         let metadata = arguments().iter().map(String::as_str).filter(|it| it.contains("metadata="));
-        options("--crate-name").chain(options("--crate-type")).chain(metadata).for_each(|it| it.hash(&mut hasher));
+        options("--crate-name")
+            .chain(options("--crate-type"))
+            .chain(metadata)
+            .for_each(|it| it.hash(&mut hasher));
         UnitId(hasher.finish())
     });
     *ID

@@ -28,8 +28,8 @@ mod arrays;
 mod as_slice;
 mod buffer;
 mod checker;
-mod closing;
 mod claims;
+mod closing;
 mod cpu;
 mod cuda;
 mod device;
@@ -115,7 +115,9 @@ pub mod __private {
     pub use crate::{__absent as absent, __present as present};
     pub use half;
 
-    pub use crate::claims::{Confirms, Impls, Named, Referent, constant, demand_confirmed, literal, same};
+    pub use crate::claims::{
+        Confirms, Impls, Named, Referent, constant, demand_confirmed, literal, same,
+    };
     pub use crate::element::struct_layout;
     #[cfg(feature = "glam")]
     pub use crate::glam::guard::must_be_device_or_of_our_glam;

@@ -1,10 +1,7 @@
 //! What generated code needs to confirm that a kernel was linked to the items that its source names.
 //!
-//! Linking goes by macros, and an item without `#[device]` can hide one that a glob imported while its
-//! macro stays visible. No constant expression can compare two functions, so each device item registers
-//! its [`Identity`] here, and a kernel's first launch compares it with what the user of the name sees.
-//!
-//! A generic item has no identity, and hiding one does not compile:
+//! Linking goes by macros, and an item without `#[device]` can hide one that a glob imported while its macro stays
+//! visible. That does not compile, even where a macro writes the item that hides:
 //!
 //! ```compile_fail,E0659
 //! use kernel_runtime::prelude::*;
@@ -13,32 +10,23 @@
 //! mod code {
 //!     pub fn same<T>(x: T) -> T { x }
 //! }
-//! use code::*;
 //!
-//! fn same(x: u32) -> u32 { x + 1 }
+//! mod hiding {
+//!     pub use super::code::*;
+//!
+//!     macro_rules! hide { ($name:ident) => { pub fn $name(x: u32) -> u32 { x + 1 } } }
+//!     hide!(same);
+//! }
+//! use hiding::same;
 //!
 //! #[kernel]
 //! fn one() -> u32 { same(1) }
 //! # fn main() {}
 //! ```
 //!
-//! Nor does hiding a constant, whose value may not be printable:
-//!
-//! ```compile_fail,E0659
-//! use kernel_runtime::prelude::*;
-//!
-//! #[device]
-//! mod code {
-//!     pub mod inner { pub const LIMIT: u32 = 1; }
-//! }
-//! use code::inner::*;
-//!
-//! const LIMIT: u32 = 2;
-//!
-//! #[kernel]
-//! fn limit() -> u32 { LIMIT }
-//! # fn main() {}
-//! ```
+//! But no macro can see the private modules of a crate that only passes on another's items, and no constant expression
+//! can compare two functions. So each device item also registers its [`Identity`] here, and a kernel's first launch
+//! compares it with what the user of the name sees.
 
 use std::any::{Any, TypeId};
 use std::fmt::Debug;

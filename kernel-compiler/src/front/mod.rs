@@ -50,15 +50,21 @@ pub fn lower_kernel(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<L
             .ty
             .clone();
     }
-    let mut lowered = lower::kernel(&program, &kernel)
-        .map_err(|first| Error::join([first.clone()].into_iter().chain(program.further_errors())).unwrap_or(first))?;
+    let mut lowered = lower::kernel(&program, &kernel).map_err(|first| {
+        Error::join([first.clone()].into_iter().chain(program.further_errors())).unwrap_or(first)
+    })?;
     lowered.guards = confirm::kernel(&program, first);
     Ok(lowered)
 }
 
 /// Code that compiles only if rustc finds the methods and impls that we do in the first `count` units, which are the
 /// package `id`. The others are what they reach.
-pub fn guards(id: UnitId, units: &[Unit], count: usize, locate: &dyn Fn(Span) -> Source) -> TokenStream {
+pub fn guards(
+    id: UnitId,
+    units: &[Unit],
+    count: usize,
+    locate: &dyn Fn(Span) -> Source,
+) -> TokenStream {
     let program = Program::new(locate);
     let defs = program.declare_units(units).unwrap_or_default();
     confirm::package(&program, id, &defs[..count.min(defs.len())])

@@ -149,9 +149,11 @@ impl Expander {
             [root, name] if *root == "crate" || *root == "$crate" => (Some(name.unraw()), true),
             _ => (None, true),
         };
-        let fetched = is_by_path.then(|| name_for_path(path.segments.iter().map(|it| it.ident.to_string())).unraw());
+        let fetched = is_by_path
+            .then(|| name_for_path(path.segments.iter().map(|it| it.ident.to_string())).unraw());
         self.macros.iter().rposition(|it| {
-            fetched.as_ref() == Some(&it.name) || (name.as_ref() == Some(&it.name) && (it.is_exported || !is_by_path))
+            fetched.as_ref() == Some(&it.name)
+                || (name.as_ref() == Some(&it.name) && (it.is_exported || !is_by_path))
         })
     }
 

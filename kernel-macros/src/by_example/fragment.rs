@@ -133,7 +133,9 @@ impl Specifier {
             Self::Vis | Self::Stmt | Self::Item | Self::Meta if given == Some(self) => whole(1),
             Self::Vis if !tokens[0].is("pub") => whole(0),
             // Most arguments are this simple, and syn is slow when it is not optimised.
-            Self::Expr | Self::Expr2021 if window.len() == 1 && !window[0].is_operator() => whole(1),
+            Self::Expr | Self::Expr2021 if window.len() == 1 && !window[0].is_operator() => {
+                whole(1)
+            }
             // syn takes the start of an arrow for a minus sign.
             _ => self.parsed_extent(window).or_else(|error| {
                 let mut arrows = (0..window.len()).filter(|&at| window[at].is("->"));

@@ -43,7 +43,8 @@ pub fn expand(items: &mut Vec<Item>) -> Result<(), Unconfigured> {
 
 /// What a call gives, with the calls in that left as they are.
 pub fn expand_once(rules: TokenStream, arguments: TokenStream) -> Option<TokenStream> {
-    let [rules, arguments] = [rules, arguments].map(|tokens| token::read(tokens, Span::call_site()));
+    let [rules, arguments] =
+        [rules, arguments].map(|tokens| token::read(tokens, Span::call_site()));
     let rules = Rules::parse(&rules)?;
     let (template, captures) = rules.select(&arguments).ok()?;
     Some(token::plain(&template::transcribe(template, &captures, &mut |context| context).ok()?))

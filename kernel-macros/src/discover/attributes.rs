@@ -30,7 +30,9 @@ impl Attributes {
         let name = tokens.text(after.saturating_sub(1));
         let mentions = |words: &[&str]| inside.clone().any(|at| words.contains(&tokens.text(at)));
         self.is_doubtful |= match name {
-            "device" => !matches!(tokens.text(inside.start), "device" | "kernel_runtime") || self.is_device,
+            "device" => {
+                !matches!(tokens.text(inside.start), "device" | "kernel_runtime") || self.is_device
+            }
             "cfg" | "cfg_attr" => true,
             _ => !self.is_device && !is_inert_attribute(name),
         };
@@ -50,7 +52,11 @@ impl Attributes {
                 self.conditions.push(tokens.between(after).trim().trim_end_matches(',').into());
             }
             // After a derive it is that one's helper.
-            _ => self.has_macro |= !self.has_derive && !is_inert_attribute(name) && !mentions(&["rustfmt", "clippy"]),
+            _ => {
+                self.has_macro |= !self.has_derive
+                    && !is_inert_attribute(name)
+                    && !mentions(&["rustfmt", "clippy"])
+            }
         }
     }
 }

@@ -16,7 +16,13 @@ pub struct Declaration {
 
 impl Declaration {
     /// Notes the imports of a list of trees, which follow a prefix.
-    pub fn read(&self, index: &mut Index, tokens: &Tokens, mut trees: Range<usize>, prefix: &[String]) {
+    pub fn read(
+        &self,
+        index: &mut Index,
+        tokens: &Tokens,
+        mut trees: Range<usize>,
+        prefix: &[String],
+    ) {
         while !trees.is_empty() {
             let end = tokens.find(trees.clone(), &[","]).unwrap_or(trees.end);
             self.tree(index, tokens, trees.start..end, prefix.to_vec());
@@ -45,12 +51,18 @@ impl Declaration {
             }
         }
         let Some(last) = path.last().cloned() else { return };
-        if let [module @ .., _] = &path[..] && !module.is_empty() {
+        if let [module @ .., _] = &path[..]
+            && !module.is_empty()
+        {
             index.importers.entry(last.clone()).or_default().push((scope, module.to_vec()));
         }
         match name.inspect(|name| index.note_rename(&last, name)).unwrap_or(&last) {
             "_" => index.scopes[scope.0].unnamed.push(Import { path, visibility, is_doubtful }),
-            name => index.bind(scope, name, Binding { place, visibility, is_doubtful, kind: BindingKind::Import(path) }),
+            name => index.bind(
+                scope,
+                name,
+                Binding { place, visibility, is_doubtful, kind: BindingKind::Import(path) },
+            ),
         }
     }
 }

@@ -80,9 +80,18 @@ impl<'a> Tokens<'a> {
     pub fn anchor(&self, at: usize) -> Option<usize> {
         match [self.text(at), self.text(at + 1)] {
             ["const" | "static", "fn" | "unsafe" | "async" | "extern"] => None,
-            _ if at > 0 && matches!(self.text(at - 1), "'" | "*" | "<" | "," | "." | ":" | ">" | "&" | "=") => None,
+            _ if at > 0
+                && matches!(
+                    self.text(at - 1),
+                    "'" | "*" | "<" | "," | "." | ":" | ">" | "&" | "="
+                ) =>
+            {
+                None
+            }
             ["static", "mut"] => Some(at + 2),
-            ["fn" | "const" | "static" | "struct" | "enum" | "union" | "trait" | "type", _] => Some(at + 1),
+            ["fn" | "const" | "static" | "struct" | "enum" | "union" | "trait" | "type", _] => {
+                Some(at + 1)
+            }
             ["impl", _] => Some(at),
             _ => None,
         }

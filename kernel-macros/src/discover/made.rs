@@ -43,9 +43,15 @@ pub fn expand_all(index: &mut Index, calls: Vec<Call>) {
             continue;
         };
         bytes += text.len();
-        let (path, (line_starts, scopes)) = (index.files[call.place.file].path.clone(), Default::default());
+        let (path, (line_starts, scopes)) =
+            (index.files[call.place.file].path.clone(), Default::default());
         let mut inner = Vec::new();
-        scan::read(index, &mut inner, File { path, text, line_starts, scopes, parent: Some(call.place) }, call.context);
+        scan::read(
+            index,
+            &mut inner,
+            File { path, text, line_starts, scopes, parent: Some(call.place) },
+            call.context,
+        );
         calls.extend(inner);
     }
     // Items with the same words cannot be told apart.
@@ -100,6 +106,8 @@ pub fn digest(tokens: &Tokens, keyword: usize) -> u64 {
 pub fn digest_of(item: &TokenStream) -> Option<u64> {
     let text = item.to_string();
     let tokens = Tokens::new(&text);
-    let keyword = tokens.outermost(0..tokens.len()).find(|&at| tokens.anchor(at).is_some() || tokens.text(at) == "mod");
+    let keyword = tokens
+        .outermost(0..tokens.len())
+        .find(|&at| tokens.anchor(at).is_some() || tokens.text(at) == "mod");
     Some(digest(&tokens, keyword?))
 }

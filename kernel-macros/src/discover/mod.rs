@@ -171,7 +171,9 @@ impl Index {
     pub fn neighbours(&self, place: Place) -> Option<Vec<UnitId>> {
         let certain = &self[self.scope_at(place)].certain;
         let count = if *certain.first()? == place { certain.len() } else { 1 };
-        certain.contains(&place).then(|| certain[..count].iter().map(|&it| self.package_at(it)).collect())?
+        certain
+            .contains(&place)
+            .then(|| certain[..count].iter().map(|&it| self.package_at(it)).collect())?
     }
 
     /// Some names, and all that imports and aliases make of them.
@@ -207,19 +209,28 @@ impl Index {
         found.collect()
     }
 
-    /// For one package of the crate, each member of a trait and that trait's package, as far as those are compiled
-    /// whenever this one is.
-    pub fn catalogue(&self, place: Place) -> Option<Vec<(&str, UnitId)>> {
-        let own = self.packages.get(&place)?;
-        let all = self.traits.iter().flat_map(|(member, traits)| traits.iter().map(move |it| (member, it.1)));
-        let known = all.filter_map(|(member, place)| Some((member, place, self.packages.get(&place)?)));
+    /// For one package of the crate, each member of a trait and each name of that trait. It is one that holds a trait,
+    /// under as few conditions as any.
+    pub fn catalogue(&self, place: Place) -> Option<Vec<(String, String)>> {
         let keeper = self.keeper.get_or_init(|| {
-            let findable = known.clone().filter(|it| self.is_single(it.1.file));
-            findable.map(|(_, place, conditions)| (conditions.len(), place)).min().map(|it| it.1)
+            let places =
+                self.traits.values().flatten().map(|it| it.1).filter(|it| self.is_single(it.file));
+            places
+                .filter_map(|place| Some((self.packages.get(&place)?.len(), place)))
+                .min()
+                .map(|it| it.1)
         });
-        (*keeper == Some(place)).then_some(())?;
-        let present = known.filter(|it| it.2.iter().all(|it| own.contains(it)) && self.is_single(it.1.file));
-        present.map(|(member, place, _)| Some((&**member, self.package_at(place)?))).collect()
+        let entries = self.traits.keys().flat_map(|member| {
+            self.traits_with(member).into_iter().map(|name| (member.clone(), name))
+        });
+        (*keeper == Some(place)).then(|| entries.collect())
+    }
+
+    /// The names that the device traits with a member may have.
+    fn traits_with(&self, member: &str) -> BTreeSet<String> {
+        self.with_renames(
+            self.traits.get(member).into_iter().flatten().map(|it| it.0.clone()).collect(),
+        )
     }
 
     pub fn has_device_macros(&self) -> bool {
@@ -240,7 +251,8 @@ impl Index {
     /// The `macro_rules!` of a name whose textual scope holds a place.
     fn macro_in_scope(&self, name: &str, place: Place) -> Option<&Macro> {
         let (all, here) = (self.macros.get(name)?, self.order(place));
-        all.iter().rfind(|it| (self.order(it.scope.start)..self.order(it.scope.end)).contains(&here))
+        all.iter()
+            .rfind(|it| (self.order(it.scope.start)..self.order(it.scope.end)).contains(&here))
     }
 
     /// Sorts places as they would stand if each module were written where it is declared.

@@ -62,7 +62,8 @@ impl<'a> Resolver<'a> {
             _ if at + 1 == path.len() => namespace,
             _ => Namespace::Type,
         };
-        let module = |scope, up| index.modules(scope).nth(up).map_or(Target::Unknown, Target::Module);
+        let module =
+            |scope, up| index.modules(scope).nth(up).map_or(Target::Unknown, Target::Module);
         let (mut target, first) = match path.first().map_or("crate", |first| first) {
             "" => (Target::Foreign(Vec::new()), None),
             "crate" => (Target::Module(ScopeId::ROOT), None),
@@ -103,15 +104,25 @@ impl<'a> Resolver<'a> {
     }
 
     /// A path's first segment, and the scope that has it.
-    fn bare(&mut self, viewer: ScopeId, name: &str, namespace: Namespace) -> (Target, Option<ScopeId>) {
-        let is_crate = namespace == Namespace::Type && (source::is_crate(name) || self.index.crates.contains(name));
+    fn bare(
+        &mut self,
+        viewer: ScopeId,
+        name: &str,
+        namespace: Namespace,
+    ) -> (Target, Option<ScopeId>) {
+        let is_crate = namespace == Namespace::Type
+            && (source::is_crate(name) || self.index.crates.contains(name));
         for scope in self.index.lexical(viewer) {
             // rustc would call an import ambiguous if a glob gave it a crate's name.
             let found = match is_crate && !self.open.is_empty() {
                 true => self.written(scope, name, namespace, viewer).unwrap_or(Target::Missing),
                 false => self.member(scope, name, namespace, viewer),
             };
-            if found != Target::Missing && !(is_crate && found == Target::Unknown && !self.index[scope].names.contains_key(name)) {
+            if found != Target::Missing
+                && !(is_crate
+                    && found == Target::Unknown
+                    && !self.index[scope].names.contains_key(name))
+            {
                 return (found, Some(scope));
             }
         }
@@ -119,20 +130,40 @@ impl<'a> Resolver<'a> {
     }
 
     /// What a scope has under a name, for code in `viewer`.
-    pub fn member(&mut self, scope: ScopeId, name: &str, namespace: Namespace, viewer: ScopeId) -> Target {
-        self.written(scope, name, namespace, viewer).unwrap_or_else(|| self.globbed(scope, name, namespace, viewer))
+    pub fn member(
+        &mut self,
+        scope: ScopeId,
+        name: &str,
+        namespace: Namespace,
+        viewer: ScopeId,
+    ) -> Target {
+        self.written(scope, name, namespace, viewer)
+            .unwrap_or_else(|| self.globbed(scope, name, namespace, viewer))
     }
 
     /// The same, of what hides a scope's globs.
-    fn written(&mut self, scope: ScopeId, name: &str, namespace: Namespace, viewer: ScopeId) -> Option<Target> {
+    fn written(
+        &mut self,
+        scope: ScopeId,
+        name: &str,
+        namespace: Namespace,
+        viewer: ScopeId,
+    ) -> Option<Target> {
         let (index, mut found) = (self.index, None);
         for binding in index[scope].names.get(name).into_iter().flatten() {
             let target = match &binding.kind {
-                BindingKind::Item(item) if item.namespace.overlaps(namespace) => Target::Item(scope, name.into()),
-                BindingKind::Module(module) if namespace.overlaps(Namespace::Type) => Target::Module(*module),
+                BindingKind::Item(item) if item.namespace.overlaps(namespace) => {
+                    Target::Item(scope, name.into())
+                }
+                BindingKind::Module(module) if namespace.overlaps(Namespace::Type) => {
+                    Target::Module(*module)
+                }
                 BindingKind::Macro if namespace == Namespace::Macro => Target::Macro(binding.place),
                 BindingKind::Import(path) if !self.is_open(path) => match &path[..] {
-                    [name] if namespace == Namespace::Macro && let Some(it) = index.macro_in_scope(name, binding.place) => {
+                    [name]
+                        if namespace == Namespace::Macro
+                            && let Some(it) = index.macro_in_scope(name, binding.place) =>
+                    {
                         Target::Macro(it.scope.start)
                     }
                     _ => self.import(scope, path, namespace),
@@ -148,12 +179,16 @@ impl<'a> Resolver<'a> {
                 self.doubted.push((scope, name.into()));
                 return Some(Target::Unknown);
             }
-            found = Some(if index.sees(viewer, binding.visibility) { target } else { Target::Missing });
+            found =
+                Some(if index.sees(viewer, binding.visibility) { target } else { Target::Missing });
         }
         if matches!(found, Some(Target::Item(..))) && !index[scope].globs.is_empty() {
             self.passed.push((scope, name.into()));
         }
-        if found.is_none() && index[scope].macro_words.contains(name) && namespace != Namespace::Macro {
+        if found.is_none()
+            && index[scope].macro_words.contains(name)
+            && namespace != Namespace::Macro
+        {
             self.doubted.push((scope, name.into()));
             return Some(Target::Unknown);
         }
@@ -161,7 +196,13 @@ impl<'a> Resolver<'a> {
     }
 
     /// What a scope's globs bring under a name. If two bring different items, rustc objects.
-    pub fn globbed(&mut self, scope: ScopeId, name: &str, namespace: Namespace, viewer: ScopeId) -> Target {
+    pub fn globbed(
+        &mut self,
+        scope: ScopeId,
+        name: &str,
+        namespace: Namespace,
+        viewer: ScopeId,
+    ) -> Target {
         let (index, mut otherwise) = (self.index, Target::Missing);
         let (mut open, mut seen) = (vec![(scope, false)], BTreeSet::from([scope]));
         while let Some((scope, is_doubtful)) = open.pop() {
@@ -177,7 +218,11 @@ impl<'a> Resolver<'a> {
                             Target::Missing
                         })
                     }
-                    Target::Item(scope, owner) if index.item(scope, &owner, Namespace::Type).is_some_and(|it| it.1.variants.iter().any(|it| it == name)) => {
+                    Target::Item(scope, owner)
+                        if index
+                            .item(scope, &owner, Namespace::Type)
+                            .is_some_and(|it| it.1.variants.iter().any(|it| it == name)) =>
+                    {
                         Target::Variant(scope, owner, name.into())
                     }
                     Target::Foreign(path) => match library_glob_provides(&path.join("::"), name) {
@@ -204,7 +249,10 @@ impl<'a> Resolver<'a> {
         let (index, mut found) = (self.index, Vec::new());
         for (glob, known) in &index[scope].globs {
             if index.sees(viewer, glob.visibility) && !self.is_open(&glob.path) {
-                let source = known.get().cloned().unwrap_or_else(|| self.import(scope, &glob.path, Namespace::Type));
+                let source = known
+                    .get()
+                    .cloned()
+                    .unwrap_or_else(|| self.import(scope, &glob.path, Namespace::Type));
                 // A search that has passed over some imports may have failed for that reason.
                 if self.open.is_empty() || !matches!(source, Target::Unknown | Target::Missing) {
                     known.get_or_init(|| source.clone());
@@ -218,7 +266,12 @@ impl<'a> Resolver<'a> {
 
 impl Index {
     /// The item that a scope declares under a name.
-    pub(super) fn item(&self, scope: ScopeId, name: &str, namespace: Namespace) -> Option<(&Binding, &Item)> {
+    pub(super) fn item(
+        &self,
+        scope: ScopeId,
+        name: &str,
+        namespace: Namespace,
+    ) -> Option<(&Binding, &Item)> {
         self[scope].names.get(name)?.iter().find_map(|binding| match &binding.kind {
             BindingKind::Item(item) if item.namespace.overlaps(namespace) => Some((binding, item)),
             _ => None,

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use super::attributes::Attributes;
 use super::lex::Tokens;
 use super::made::{self, Call};
-use super::scope::{Binding, BindingKind, Item, Mark, Namespace, Scope, ScopeId, ScopeKind, Visibility};
+use super::scope::{
+    Binding, BindingKind, Item, Mark, Namespace, Scope, ScopeId, ScopeKind, Visibility,
+};
 use super::{File, Index, Macro, Place, imports};
 
 /// Deeper brackets are not read.
@@ -76,7 +78,11 @@ impl Items<'_> {
 
     /// For what stands in place of the item under way.
     fn in_place(&self) -> Context {
-        Context { conditions: self.inner().conditions, is_doubtful: self.is_doubtful(), ..self.context.clone() }
+        Context {
+            conditions: self.inner().conditions,
+            is_doubtful: self.is_doubtful(),
+            ..self.context.clone()
+        }
     }
 }
 
@@ -89,17 +95,32 @@ pub fn root(index: &mut Index, path: &Path) -> Vec<Call> {
 }
 
 /// Reads a file into the context's scope. `subdirectory` is where its own modules are, from its directory.
-fn file(index: &mut Index, calls: &mut Vec<Call>, path: &Path, context: Context, parent: Option<Place>, subdirectory: &str) {
+fn file(
+    index: &mut Index,
+    calls: &mut Vec<Call>,
+    path: &Path,
+    context: Context,
+    parent: Option<Place>,
+    subdirectory: &str,
+) {
     let mut ancestors = std::iter::successors(parent, |place| index.files[place.file].parent);
-    let canonical = path.canonicalize().ok().filter(|path| !ancestors.any(|it| index.files[it.file].is(path)));
+    let canonical =
+        path.canonicalize().ok().filter(|path| !ancestors.any(|it| index.files[it.file].is(path)));
     let (Ok(text), Some(canonical)) = (std::fs::read_to_string(path), canonical) else {
         return index.scopes[context.scope.0].is_open = true;
     };
     let text = text.trim_start_matches('\u{feff}');
-    let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let line_starts =
+        [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let directory = path.parent().unwrap_or(path);
-    let context = Context { directories: [directory.into(), directory.join(subdirectory)], ..context };
-    read(index, calls, File { path: canonical, text: text.into(), line_starts, scopes: Vec::new(), parent }, context);
+    let context =
+        Context { directories: [directory.into(), directory.join(subdirectory)], ..context };
+    read(
+        index,
+        calls,
+        File { path: canonical, text: text.into(), line_starts, scopes: Vec::new(), parent },
+        context,
+    );
 }
 
 /// Reads a file or an expansion into the context's scope.
@@ -125,7 +146,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn new_scope(&mut self, kind: ScopeKind, name: &str, context: Context) -> Context {
-        self.index.scopes.push(Scope { kind, name: name.into(), parent: Some(context.scope), ..Scope::default() });
+        self.index.scopes.push(Scope {
+            kind,
+            name: name.into(),
+            parent: Some(context.scope),
+            ..Scope::default()
+        });
         Context { scope: ScopeId(self.index.scopes.len() - 1), ..context }
     }
 
@@ -176,12 +202,18 @@ impl<'a> Scanner<'a> {
 
     /// Notes the item that starts with a keyword.
     fn note_item(&mut self, at: usize, name: usize, items: &mut Items<'a>) {
-        let (tokens, anchor, Items { context, item: Start { attributes, .. }, .. }) = (self.tokens, self.place(name), &*items);
-        let (keyword, rest, package) = (tokens.text(at), at..items.range.end, context.package.unwrap_or(anchor));
+        let (tokens, anchor, Items { context, item: Start { attributes, .. }, .. }) =
+            (self.tokens, self.place(name), &*items);
+        let (keyword, rest, package) =
+            (tokens.text(at), at..items.range.end, context.package.unwrap_or(anchor));
         let is_lone = attributes.is_device && context.package.is_none() && !attributes.is_unknown;
         let scope = &mut self.index.scopes[context.scope.0];
         scope.is_open |= attributes.has_macro;
-        let is_certain = is_lone && !attributes.is_doubtful && !context.is_doubtful && !self.is_made && scope.kind == ScopeKind::Module;
+        let is_certain = is_lone
+            && !attributes.is_doubtful
+            && !context.is_doubtful
+            && !self.is_made
+            && scope.kind == ScopeKind::Module;
         scope.certain.extend(is_certain.then_some(anchor));
         if is_lone && (keyword == "impl" || !attributes.has_macro) {
             self.index.packages.insert(anchor, items.inner().conditions);
@@ -190,25 +222,36 @@ impl<'a> Scanner<'a> {
             self.mark(at, anchor);
         }
         let end = tokens.find(rest.clone(), &["{", ";", "where"]).unwrap_or(at);
-        let members = tokens.find(rest, &["{", ";"]).filter(|&it| tokens.text(it) == "{").map(|it| tokens.inside(it));
+        let members = tokens
+            .find(rest, &["{", ";"])
+            .filter(|&it| tokens.text(it) == "{")
+            .map(|it| tokens.inside(it));
         let members = members.into_iter().flat_map(|members| tokens.outermost(members));
         let (is_device, mut variants) = (items.is_device() && !attributes.is_unknown, Vec::new());
         match keyword {
             "impl" => return items.impls.extend(is_device.then_some((at..end, package))),
-            "type" if is_device => (at + 2..end).for_each(|word| self.index.note_rename(tokens.text(word), tokens.text(name))),
+            "type" if is_device => (at + 2..end)
+                .for_each(|word| self.index.note_rename(tokens.text(word), tokens.text(name))),
             "trait" if is_device => {
                 for member in members.filter(|&at| matches!(tokens.text(at), "fn" | "const")) {
-                    let traits = self.index.traits.entry(tokens.text(member + 1).into()).or_default();
+                    let traits =
+                        self.index.traits.entry(tokens.text(member + 1).into()).or_default();
                     traits.insert((tokens.text(name).into(), package));
                 }
             }
-            "enum" => variants.extend(members.filter(|&at| tokens[at].is_word()).map(|at| tokens.text(at).into())),
+            "enum" => variants.extend(
+                members.filter(|&at| tokens[at].is_word()).map(|at| tokens.text(at).into()),
+            ),
             _ => {}
         }
         if matches!(keyword, "struct" | "enum") && !items.is_doubtful() {
             items.types.insert(tokens.text(name), anchor);
         }
-        let namespace = if matches!(keyword, "fn" | "const" | "static") { Namespace::Value } else { Namespace::Type };
+        let namespace = if matches!(keyword, "fn" | "const" | "static") {
+            Namespace::Value
+        } else {
+            Namespace::Type
+        };
         let mark = match () {
             () if items.item.attributes.is_kernel => Mark::Kernel,
             () if is_device => Mark::Device(package),
@@ -229,7 +272,8 @@ impl<'a> Scanner<'a> {
             ["#", "!", "["] => {
                 items.item.attributes.add(tokens, at + 2);
                 items.context.conditions = items.inner().conditions;
-                let package = items.context.package.map(|it| (it, items.context.conditions.clone()));
+                let package =
+                    items.context.package.map(|it| (it, items.context.conditions.clone()));
                 self.index.packages.extend(package);
                 (tokens[at + 2].last, true)
             }
@@ -259,7 +303,12 @@ impl<'a> Scanner<'a> {
             ["use", next, _] if next != "<" => {
                 let end = tokens.find(at..items.range.end, &[";"]).unwrap_or(at);
                 let (visibility, is_doubtful) = (self.visibility(items), items.is_doubtful());
-                let declaration = imports::Declaration { scope: items.context.scope, place: self.place(at), visibility, is_doubtful };
+                let declaration = imports::Declaration {
+                    scope: items.context.scope,
+                    place: self.place(at),
+                    visibility,
+                    is_doubtful,
+                };
                 declaration.read(self.index, tokens, at + 1..end, &[]);
                 (end, true)
             }
@@ -289,7 +338,8 @@ impl<'a> Scanner<'a> {
             text => matches!(text, "#" | "mod" | "use" | "macro_rules"),
         };
         if inside.clone().any(is_needed) && !items.item.attributes.is_unknown {
-            let has_members = items.item.keyword.is_some_and(|at| matches!(tokens.text(at), "impl" | "trait"));
+            let has_members =
+                items.item.keyword.is_some_and(|at| matches!(tokens.text(at), "impl" | "trait"));
             let kind = if has_members { ScopeKind::Members } else { ScopeKind::Block };
             let context = self.new_scope(kind, "", items.inner());
             self.scope(inside, tokens.bytes(open), context);
@@ -335,10 +385,18 @@ impl<'a> Scanner<'a> {
             };
             let path = self.index.files[self.file].path.with_file_name("");
             let path = path.join(String::from_iter(tokens.inside(name + 2).filter_map(part)));
-            return file(self.index, self.calls, &path, Context { package: None, ..context }, Some(place), "");
+            return file(
+                self.index,
+                self.calls,
+                &path,
+                Context { package: None, ..context },
+                Some(place),
+                "",
+            );
         }
         // Only a whole statement or item can make items.
-        let is_whole = name == items.range.start || matches!(tokens.text(name - 1), ";" | "}" | "]" | ":");
+        let is_whole =
+            name == items.range.start || matches!(tokens.text(name - 1), ";" | "}" | "]" | ":");
         if is_whole && items.item.keyword.is_none() {
             let words = tokens.words(tokens.inside(name + 2)).map(String::from).collect();
             let (name, arguments) = (tokens.text(name).into(), tokens.bytes(name + 2));
@@ -349,14 +407,16 @@ impl<'a> Scanner<'a> {
     /// An impl for a type beside it is wanted only with that type.
     fn note_impl(&mut self, header: Range<usize>, package: Place, types: &BTreeMap<&str, Place>) {
         let tokens = self.tokens;
-        let after_for = tokens.outermost(header.clone()).filter(|&at| tokens.text(at) == "for").last();
+        let after_for =
+            tokens.outermost(header.clone()).filter(|&at| tokens.text(at) == "for").last();
         let mut depth = 0;
         let own_type = (after_for.unwrap_or(header.start) + 1..header.end).find(|&at| {
             depth += i32::from(tokens.text(at) == "<")
                 - i32::from(tokens.text(at) == ">" && tokens.text(at - 1) != "-");
             depth == 0 && tokens[at].is_word()
         });
-        let own_type = own_type.and_then(|at| Some((at..at + 1, Some(*types.get(tokens.text(at))?))));
+        let own_type =
+            own_type.and_then(|at| Some((at..at + 1, Some(*types.get(tokens.text(at))?))));
         let (words, declared) = own_type.unwrap_or((header, None));
         for word in tokens.words(words) {
             self.index.impls.entry(word.into()).or_default().insert((package, declared));
@@ -371,7 +431,12 @@ impl<'a> Scanner<'a> {
         let known = self.index.macros.entry(tokens.text(name).into()).or_default();
         known.push(Macro { scope, rules, is_device, is_conditional, words });
         if items.item.attributes.is_exported {
-            let binding = Binding { place: start, visibility: Visibility::default(), is_doubtful: false, kind: BindingKind::Macro };
+            let binding = Binding {
+                place: start,
+                visibility: Visibility::default(),
+                is_doubtful: false,
+                kind: BindingKind::Macro,
+            };
             self.index.bind(ScopeId::ROOT, tokens.text(name), binding);
         }
     }

@@ -39,7 +39,9 @@ fn number(index: &Index, scope: ScopeId, name: &str, namespace: Namespace) -> Op
 /// Whether a glob may give a scope a device item's macro of some name.
 fn may_hide_glob(index: &Index, scope: ScopeId, name: &str) -> bool {
     match Resolver::new(index).globbed(scope, name, Namespace::Either, scope) {
-        Target::Item(scope, name) => index.item(scope, &name, Namespace::Either).is_some_and(|it| it.1.mark != Mark::Plain),
+        Target::Item(scope, name) => {
+            index.item(scope, &name, Namespace::Either).is_some_and(|it| it.1.mark != Mark::Plain)
+        }
         target => !matches!(target, Target::Missing | Target::Module(_)),
     }
 }
@@ -48,7 +50,10 @@ fn may_hide_glob(index: &Index, scope: ScopeId, name: &str) -> bool {
 /// ambiguous if both had a macro of the name.
 fn is_unnamed(index: &Index, scope: ScopeId, name: &str) -> bool {
     let (mut resolver, own) = (Resolver::new(index), Target::Item(scope, name.into()));
-    let Some(importers) = index.importers.get(name).filter(|_| index.binders[name].len() > 1) else { return false };
+    let Some(importers) = index.importers.get(name).filter(|_| index.binders[name].len() > 1)
+    else {
+        return false;
+    };
     importers.iter().any(|(importer, module)| {
         matches!(resolver.path(*importer, module, Namespace::Type).target, Target::Module(module)
             if index[module].names.contains_key(name)
@@ -78,7 +83,11 @@ impl Around {
 
     /// The path from the crate's root to a module's name, if this package may write that.
     fn absolute(&self, module: ScopeId, name: &str) -> Option<String> {
-        let names = self.index.ancestors(module).filter(|&it| it != ScopeId::ROOT).map(|it| self.index[it].name.clone());
+        let names = self
+            .index
+            .ancestors(module)
+            .filter(|&it| it != ScopeId::ROOT)
+            .map(|it| self.index[it].name.clone());
         let mut path = Vec::from_iter(names.chain(["crate".into()]));
         path.reverse();
         (self.find(&path, Namespace::Type).target == Target::Module(module)).then_some(())?;
@@ -89,14 +98,18 @@ impl Around {
     /// Such a path to the item that a scope declares, by way of any module that imports it.
     fn path_to(&self, scope: ScopeId, name: &str) -> Option<String> {
         let modules = [&scope].into_iter().chain(self.index.binders.get(name)?);
-        let is_it = |path: &String| self.find(&segments(path), Namespace::Either).target == Target::Item(scope, name.into());
+        let is_it = |path: &String| {
+            self.find(&segments(path), Namespace::Either).target == Target::Item(scope, name.into())
+        };
         modules.filter_map(|&module| self.absolute(module, name)).find(is_it)
     }
 
     /// The path to a name that a module may give to a plain item, if its globs surely give that to a device item.
     /// Fails with the module's name if this package cannot write the path.
     fn doubt(&self, scope: ScopeId, name: &str) -> Option<Result<String, String>> {
-        let Target::Item(owner, item) = Resolver::new(self.index).globbed(scope, name, Namespace::Either, scope) else {
+        let Target::Item(owner, item) =
+            Resolver::new(self.index).globbed(scope, name, Namespace::Either, scope)
+        else {
             return None;
         };
         let is_device = self.index.item(owner, &item, Namespace::Either)?.1.mark != Mark::Plain;
@@ -106,9 +119,18 @@ impl Around {
     /// A path to a variant. The import in this package's own scope has one that it may write.
     fn variant(&self, found: &Found, first: &str) -> Option<String> {
         let Target::Variant(scope, owner, variant) = &found.target else { return None };
-        let mut bindings = found.scope.filter(|_| found.used == 1).and_then(|it| self.index[it].names.get(first)).into_iter().flatten();
+        let mut bindings = found
+            .scope
+            .filter(|_| found.used == 1)
+            .and_then(|it| self.index[it].names.get(first))
+            .into_iter()
+            .flatten();
         let written = bindings.find_map(|binding| match &binding.kind {
-            BindingKind::Import(path) if path.iter().nth_back(1).is_some_and(|it| is_capitalised(it)) => Some(path.join("::")),
+            BindingKind::Import(path)
+                if path.iter().nth_back(1).is_some_and(|it| is_capitalised(it)) =>
+            {
+                Some(path.join("::"))
+            }
             _ => None,
         });
         self.path_to(*scope, owner).map(|owner| format!("{owner}::{variant}")).or(written)
@@ -118,10 +140,19 @@ impl Around {
         let (index, path) = (self.index, segments(path));
         let name = &path[path.len() - 1];
         let textual = index.macro_in_scope(name, self.place).filter(|_| path.len() == 1);
-        let is_device = match textual.map_or_else(|| Resolver::new(index).import(self.scope, &path, Namespace::Macro), |it| Target::Macro(it.scope.start)) {
-            Target::Macro(place) => index.macros.values().flatten().any(|it| it.scope.start == place && it.is_device),
+        let is_device = match textual.map_or_else(
+            || Resolver::new(index).import(self.scope, &path, Namespace::Macro),
+            |it| Target::Macro(it.scope.start),
+        ) {
+            Target::Macro(place) => {
+                index.macros.values().flatten().any(|it| it.scope.start == place && it.is_device)
+            }
             // `use std::env` brings the macro too.
-            Target::Foreign(path) if matches!(&*path[0], "core" | "std") && path.last() == Some(name) => return Callee::Unknown,
+            Target::Foreign(path)
+                if matches!(&*path[0], "core" | "std") && path.last() == Some(name) =>
+            {
+                return Callee::Unknown;
+            }
             Target::Foreign(_) => false,
             Target::Unknown if path.len() == 1 && index.are_all_device_macros(name) => true,
             _ => return Callee::Unknown,
@@ -131,11 +162,21 @@ impl Around {
 
     /// Whether some module passes on this package's item of a name by a glob, and hides it with another.
     pub fn is_contested(&self, name: &str) -> bool {
-        let mut binders = self.index.binders.get(name).into_iter().flatten().filter(|&&scope| scope != self.scope);
-        let (mut resolver, own) = (Resolver::new(self.index), Target::Item(self.scope, name.into()));
+        let mut binders = self
+            .index
+            .binders
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter(|&&scope| scope != self.scope);
+        let (mut resolver, own) =
+            (Resolver::new(self.index), Target::Item(self.scope, name.into()));
         binders.any(|&scope| {
             let is_plain = match resolver.member(scope, name, Namespace::Either, ScopeId::ROOT) {
-                Target::Item(scope, name) => self.index.item(scope, &name, Namespace::Either).is_some_and(|it| it.1.mark == Mark::Plain),
+                Target::Item(scope, name) => self
+                    .index
+                    .item(scope, &name, Namespace::Either)
+                    .is_some_and(|it| it.1.mark == Mark::Plain),
                 target => !matches!(target, Target::Module(_) | Target::Missing),
             };
             is_plain && resolver.globbed(scope, name, Namespace::Either, ScopeId::ROOT) == own
@@ -143,35 +184,49 @@ impl Around {
     }
 
     fn find_imported(&self) -> Imported {
-        let (index, mut resolver, mut imported) = (self.index, Resolver::new(self.index), Imported::default());
+        let (index, mut resolver, mut imported) =
+            (self.index, Resolver::new(self.index), Imported::default());
         let lexical = Vec::from_iter(index.lexical(self.scope));
         let (mut open, mut seen) = (lexical.clone(), BTreeSet::from_iter(lexical.clone()));
         let foreign = |path: &[String]| format!("::{}", path.join("::"));
         while let Some(scope) = open.pop() {
             let is_own = lexical.contains(&scope);
             for (name, bindings) in index[scope].names.iter().filter(|it| is_capitalised(it.0)) {
-                let imports = bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import(_)));
+                let imports =
+                    bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import(_)));
                 if imports.clone().any(|it| index.sees(self.scope, it.visibility)) {
                     match self.find(std::slice::from_ref(name), Namespace::Type).target {
-                        Target::Foreign(path) => imported.named.push((name.clone(), foreign(&path))),
+                        Target::Foreign(path) => {
+                            imported.named.push((name.clone(), foreign(&path)))
+                        }
                         Target::Unknown => imported.named.push((name.clone(), name.clone())),
                         _ => {}
                     }
                 }
             }
-            for import in index[scope].unnamed.iter().filter(|it| !it.is_doubtful && index.sees(self.scope, it.visibility)) {
-                imported.unnamed.extend(match resolver.import(scope, &import.path, Namespace::Type) {
-                    Target::Foreign(path) => Some(foreign(&path)),
-                    _ if is_own => Some(import.path.join("::")),
-                    Target::Item(scope, name) => self.path_to(scope, &name),
-                    _ => None,
-                });
+            for import in index[scope]
+                .unnamed
+                .iter()
+                .filter(|it| !it.is_doubtful && index.sees(self.scope, it.visibility))
+            {
+                imported.unnamed.extend(
+                    match resolver.import(scope, &import.path, Namespace::Type) {
+                        Target::Foreign(path) => Some(foreign(&path)),
+                        _ if is_own => Some(import.path.join("::")),
+                        Target::Item(scope, name) => self.path_to(scope, &name),
+                        _ => None,
+                    },
+                );
             }
-            for (glob, source) in resolver.globs(scope, self.scope).into_iter().filter(|it| !it.0.is_doubtful) {
+            for (glob, source) in
+                resolver.globs(scope, self.scope).into_iter().filter(|it| !it.0.is_doubtful)
+            {
                 match source {
                     Target::Module(module) => open.extend(seen.insert(module).then_some(module)),
                     Target::Foreign(path) => imported.globs.push(foreign(&path)),
-                    _ if is_own && glob.path.last().is_some_and(|it| is_capitalised(it)) => imported.globs.push(glob.path.join("::")),
+                    _ if is_own && glob.path.last().is_some_and(|it| is_capitalised(it)) => {
+                        imported.globs.push(glob.path.join("::"))
+                    }
                     _ => {}
                 }
             }
@@ -186,7 +241,12 @@ impl Surroundings for Around {
     }
 
     fn number(&self, name: &str, is_value: bool) -> Option<u16> {
-        number(self.index, self.scope, name, if is_value { Namespace::Value } else { Namespace::Type })
+        number(
+            self.index,
+            self.scope,
+            name,
+            if is_value { Namespace::Value } else { Namespace::Type },
+        )
     }
 
     fn lead(&self, path: &str, is_value: bool) -> Lead {
@@ -197,17 +257,31 @@ impl Surroundings for Around {
         let used = found.used;
         match &found.target {
             Target::Item(scope, name) => {
-                let namespace = if is_capitalised(name) { Namespace::Either } else if used < path.len() { Namespace::Type } else { namespace };
-                match index.item(*scope, name, namespace).map(|(binding, item)| (binding.place, item.mark)) {
+                let namespace = if is_capitalised(name) {
+                    Namespace::Either
+                } else if used < path.len() {
+                    Namespace::Type
+                } else {
+                    namespace
+                };
+                match index
+                    .item(*scope, name, namespace)
+                    .map(|(binding, item)| (binding.place, item.mark))
+                {
                     Some((_, Mark::Device(package))) => {
                         // A path to a macro that hides a glob's is ambiguous.
                         let mut passed = std::mem::take(&mut resolver.passed).into_iter();
-                        let hides_glob = passed.any(|(scope, name)| may_hide_glob(index, scope, &name));
+                        let hides_glob =
+                            passed.any(|(scope, name)| may_hide_glob(index, scope, &name));
                         let is_reserved = is_reserved(name) || is_unnamed(index, *scope, name);
                         let is_unasked = hides_glob || is_reserved;
-                        let package = index.package_at(package).filter(|_| is_unasked && index.is_single(package.file));
+                        let package = index
+                            .package_at(package)
+                            .filter(|_| is_unasked && index.is_single(package.file));
                         let number = number(index, *scope, name, namespace);
-                        let unit = package.zip(number).map(|(package, number)| UnitId(package.0 + u64::from(number)));
+                        let unit = package
+                            .zip(number)
+                            .map(|(package, number)| UnitId(package.0 + u64::from(number)));
                         Lead::Device { unit, hides_glob, is_reserved }
                     }
                     Some((place, Mark::Plain)) => Lead::Plain(index.show(place)),
@@ -215,13 +289,20 @@ impl Surroundings for Around {
                     None => Lead::Unknown,
                 }
             }
-            Target::Variant(..) => self.variant(&found, &path[0]).map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path }),
-            Target::Foreign(path) => Lead::Elsewhere { used, path: format!("::{}", path.join("::")) },
+            Target::Variant(..) => self
+                .variant(&found, &path[0])
+                .map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path }),
+            Target::Foreign(path) => {
+                Lead::Elsewhere { used, path: format!("::{}", path.join("::")) }
+            }
             Target::Missing => Lead::Missing,
             Target::Module(_) => Lead::Module,
             Target::Macro(_) | Target::Unknown => {
                 let (last, is_whole) = (&path[path.len() - 1], used == path.len());
-                let doubted = resolver.doubted.iter().filter(|it| is_whole && (found.scope != Some(it.0) || it.1 != *last));
+                let doubted = resolver
+                    .doubted
+                    .iter()
+                    .filter(|it| is_whole && (found.scope != Some(it.0) || it.1 != *last));
                 match doubted.filter_map(|(scope, name)| self.doubt(*scope, name)).next_back() {
                     Some(Ok(path)) => Lead::Through(path),
                     Some(Err(module)) => Lead::Contested(module),
@@ -232,8 +313,7 @@ impl Surroundings for Around {
     }
 
     fn traits_with(&self, member: &str) -> Vec<String> {
-        let declared = self.index.traits.get(member).into_iter().flatten();
-        self.index.with_renames(declared.map(|it| it.0.clone()).collect()).into_iter().collect()
+        self.index.traits_with(member).into_iter().collect()
     }
 
     fn hides_macro(&self, name: &str) -> bool {

@@ -1,39 +1,46 @@
-//! The macro by which a crate tells others of its device traits. A glob brings a trait into scope without naming it, and
-//! only a crate's own files can be read.
+//! The macro by which a crate tells others the names of its device traits. A glob brings a trait into scope without
+//! naming it, and only a crate's own files can be read.
 
 use kernel_compiler::front::link::UnitId;
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 
-use super::chain;
-use super::question::Question;
-use super::walk::Package;
+use super::chain::{self, Step};
+use super::name;
 use super::wire::Wire;
 use crate::source;
 
+/// Each crate's has another name, or a module that passes on two crates by globs would get a warning.
 fn macro_name(krate: &str) -> Ident {
     format_ident!("__device_traits_of_{krate}")
 }
 
-/// Defines it from each member of a trait, and that trait's package. `span` is that of one of the user's tokens.
-pub fn define(span: proc_macro2::Span, members: &[(&str, UnitId)]) -> Option<TokenStream> {
-    let (krate, root) = (source::crate_id(), quote_spanned!(span=> $crate));
-    let entries = members.iter().map(|&(member, id)| (member.to_owned(), Package { id, krate, root: root.clone() }));
-    let rule = chain::rule(quote!($key:tt), quote!($key), Vec::from_iter(entries).write().into());
-    let name = macro_name(source::crate_name()?);
-    Some(quote! {
+/// Each member of a trait, and a name of that trait.
+pub type Entries = Vec<(String, String)>;
+
+pub fn define(entries: &Entries) -> TokenStream {
+    let name = macro_name(source::crate_name().unwrap_or_default());
+    let rule = chain::rule(quote!($key:tt), quote!($key), entries.write().into());
+    quote! {
         #[macro_export]
         #[doc(hidden)]
         #[allow(non_local_definitions)]
         macro_rules! #name { #rule }
+    }
+}
+
+/// Calls the macros of some crates, if they have one, and then takes a step. The code is a block.
+pub fn ask(crates: &[String], id: UnitId, state: TokenTree) -> TokenStream {
+    let names = Vec::from_iter(crates.iter().map(|krate| macro_name(krate)));
+    let aliases: Vec<Ident> =
+        (0..crates.len()).map(|position| format_ident!("__catalogue_{position}")).collect();
+    let crates = crates.iter().map(|name| format_ident!("r#{name}"));
+    let calls = aliases.iter().map(|alias| quote!(#alias)).collect();
+    let calls = chain::call(calls, name::KEY, UnitId(id.0 + 0xffff), (Step::Ask, state));
+    // The import of a type lets that of the name succeed without a macro.
+    quote!({
+        #(use ::kernel_runtime::__private::absent as #aliases;)*
+        mod __crates { #(pub mod #aliases { pub use ::#crates::*; pub use ::core::ops::RangeFull as #names; })* }
+        { #(use __crates::#aliases::#names as #aliases;)* { #calls } }
     })
-}
-
-pub fn question(krate: &str) -> Question {
-    let root = format_ident!("r#{krate}");
-    Question { globs: vec![quote!(::#root)], prefix: TokenStream::new(), name: macro_name(krate) }
-}
-
-pub fn read(answer: TokenTree) -> Vec<(String, Package)> {
-    Vec::read(answer).unwrap_or_default()
 }

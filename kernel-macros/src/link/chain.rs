@@ -21,13 +21,15 @@ pub enum Step {
     /// See [`macros`].
     Expand,
     /// See [`package`].
+    Ask,
+    /// The same.
     Define,
     /// See [`walk`].
     Walk,
 }
 
 impl Step {
-    const ALL: [Step; 4] = [Step::Batch, Step::Expand, Step::Define, Step::Walk];
+    const ALL: [Step; 5] = [Step::Batch, Step::Expand, Step::Ask, Step::Define, Step::Walk];
 }
 
 wire::by_position!(Step);
@@ -101,6 +103,7 @@ pub fn finish(input: TokenStream) -> syn::Result<TokenStream> {
                 Some(define_local(&job.read()?, rule))
             }
             Step::Expand => macros::finish(job.read()?, answers),
+            Step::Ask => Some(package::resume(job.read()?, answers)),
             Step::Define => Some(package::finish(job.read()?, answers)),
             Step::Walk => walk::finish(job.read()?, answers),
         }

@@ -6,8 +6,8 @@
 
 use std::collections::BTreeSet;
 
-use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind};
 use kernel_compiler::front::in_prelude;
+use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Visibility;
@@ -57,12 +57,23 @@ pub fn define(unit: &Unit, name: &Ident) -> Option<TokenStream> {
 
 /// Gives a twin name to an item of a module. If its macro may hide a glob's, a path to it would be ambiguous, and it
 /// is imported by way of another glob.
-pub fn define_twin(unit: &Unit, name: &Ident, visibility: &Visibility, may_hide: bool) -> TokenStream {
+pub fn define_twin(
+    unit: &Unit,
+    name: &Ident,
+    visibility: &Visibility,
+    may_hide: bool,
+) -> TokenStream {
     let twin = twin(unit.id, Span::call_site());
-    let module = if may_hide { format_ident!("__device_mirror_{:x}", unit.id.0) } else { format_ident!("self") };
-    let mirror = may_hide.then(|| quote! {
-        #[allow(unused_imports, unreachable_pub, clippy::wildcard_imports)]
-        mod #module { pub use super::*; }
+    let module = if may_hide {
+        format_ident!("__device_mirror_{:x}", unit.id.0)
+    } else {
+        format_ident!("self")
+    };
+    let mirror = may_hide.then(|| {
+        quote! {
+            #[allow(unused_imports, unreachable_pub, clippy::wildcard_imports)]
+            mod #module { pub use super::*; }
+        }
     });
     quote! {
         #mirror
@@ -79,11 +90,12 @@ fn compare_with_twin(path: TokenStream, request: &Request, answer: &Answer) -> O
     module.segments.pop();
     module.segments.pop_punct();
     // A module has to be renamed, or a name that its own glob brings could hide it.
-    let (rename, module) = match module.segments.last().map(|last| last.ident.to_string()).as_deref() {
-        None => (None, quote!(self)),
-        Some("self" | "super" | "crate" | "$crate") => (None, quote!(#module)),
-        Some(_) => (Some(quote!(use #module as __module;)), quote!(__module)),
-    };
+    let (rename, module) =
+        match module.segments.last().map(|last| last.ident.to_string()).as_deref() {
+            None => (None, quote!(self)),
+            Some("self" | "super" | "crate" | "$crate") => (None, quote!(#module)),
+            Some(_) => (Some(quote!(use #module as __module;)), quote!(__module)),
+        };
     let twin = twin(answer.unit, request.ident.span());
     Some(quote! {
         #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic)]
@@ -101,9 +113,11 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
             checks.extend(quote!(if #defined != { #(use #globs::*;)* #seen } { return ::core::option::Option::Some(#key); }));
         }
         // A glob's item of such a name cannot be imported.
-        let is_importable = !request.hides_glob && !(prefix.is_empty() && (in_prelude(key) || request.is_reserved));
+        let is_importable =
+            !request.hides_glob && !(prefix.is_empty() && (in_prelude(key) || request.is_reserved));
         if answer.has_twin {
-            let paths = is_importable.then(|| quote!(#prefix #ident)).into_iter().chain(through.clone());
+            let paths =
+                is_importable.then(|| quote!(#prefix #ident)).into_iter().chain(through.clone());
             twins.extend(paths.filter_map(|path| compare_with_twin(path, request, answer)));
         }
         if answer.is_contested && answer.package.krate != source::crate_id() {
@@ -118,8 +132,10 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
 /// In its own crate a module hides the item, and we cannot see whether the path leads through that one. So the twin must
 /// have come along.
 fn demand_twin(request: &Request, answer: &Answer) -> TokenStream {
-    let (Request { prefix, ident, through, globs, .. }, twin) = (request, twin(answer.unit, request.ident.span()));
-    let mut path: syn::Path = syn::parse2(through.clone().unwrap_or(quote!(#prefix #ident))).unwrap_or(twin.clone().into());
+    let (Request { prefix, ident, through, globs, .. }, twin) =
+        (request, twin(answer.unit, request.ident.span()));
+    let mut path: syn::Path = syn::parse2(through.clone().unwrap_or(quote!(#prefix #ident)))
+        .unwrap_or(twin.clone().into());
     path.segments.last_mut().into_iter().for_each(|last| last.ident = twin.clone());
     quote!(#[allow(unused_imports)] const _: () = { #(use #globs::*;)* use #path as _; };)
 }

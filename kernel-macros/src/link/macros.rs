@@ -54,7 +54,14 @@ wire::by_fields!(Fetch { subject, items, paths, rules });
 /// The code that fetches the device macros that some items call, if there are any. It ends in [`Subject::link`].
 pub fn fetch(subject: &Subject, items: &[Item]) -> Option<TokenStream> {
     discover::index().has_device_macros().then_some(())?;
-    Fetch { subject: subject.clone(), items: quote!(#(#items)*), paths: Vec::new(), rules: Vec::new() }.ask().ok()
+    Fetch {
+        subject: subject.clone(),
+        items: quote!(#(#items)*),
+        paths: Vec::new(),
+        rules: Vec::new(),
+    }
+    .ask()
+    .ok()
 }
 
 pub fn finish(mut fetch: Fetch, answers: Vec<TokenTree>) -> Option<TokenStream> {
@@ -84,7 +91,10 @@ impl Fetch {
             Some(around) => around.callee(path) == Callee::Device,
             None => discover::index().are_all_device_macros(path.trim_start_matches("crate::")),
         };
-        let new = names.called.into_iter().filter(|path| !self.paths.contains(path) && !names.defined.contains(path));
+        let new = names
+            .called
+            .into_iter()
+            .filter(|path| !self.paths.contains(path) && !names.defined.contains(path));
         let new = Vec::from_iter(new.filter(is_device));
         if new.is_empty() {
             return Err(Box::new(self));
@@ -110,10 +120,14 @@ impl Names {
                 (TokenTree::Ident(word), _) if path.ends_with("::") => path += &word.to_string(),
                 (TokenTree::Ident(word), _) => path = word.to_string().replace('$', ""),
                 (TokenTree::Punct(it), _) if it.as_char() == ':' => path.push(':'),
-                (TokenTree::Punct(it), Some(TokenTree::Ident(name))) if it.as_char() == '!' && path == "macro_rules" => {
+                (TokenTree::Punct(it), Some(TokenTree::Ident(name)))
+                    if it.as_char() == '!' && path == "macro_rules" =>
+                {
                     self.defined.insert(name.to_string());
                 }
-                (TokenTree::Punct(it), Some(TokenTree::Group(_))) if it.as_char() == '!' && !path.is_empty() => {
+                (TokenTree::Punct(it), Some(TokenTree::Group(_)))
+                    if it.as_char() == '!' && !path.is_empty() =>
+                {
                     self.called.insert(std::mem::take(&mut path));
                 }
                 (TokenTree::Group(group), _) => {

@@ -72,7 +72,12 @@ impl Subject {
         }
         let mut code = TokenStream::from_iter(items.iter().filter_map(element::implement));
         if source::is_for_editor() {
-            code.extend(syn::parse2(self.path).ok().filter(|_| self.kind == Kind::Kernel).map(|it| embed::stub(&it)));
+            code.extend(
+                syn::parse2(self.path)
+                    .ok()
+                    .filter(|_| self.kind == Kind::Kernel)
+                    .map(|it| embed::stub(&it)),
+            );
             return code;
         }
         // A module's private items need macros only if something inside it is linked by itself.
@@ -94,7 +99,9 @@ impl Subject {
             return package::start(id, plan, Vec::new(), Goal::Compile(self.path), &[id]);
         }
         let is_in_module = is_module || place.is_some_and(|place| index.is_in_module(place));
-        let has_globs = items.iter().any(|item| matches!(item, Item::Use(_)) && item.to_token_stream().to_string().contains('*'));
+        let has_globs = items.iter().any(|item| {
+            matches!(item, Item::Use(_)) && item.to_token_stream().to_string().contains('*')
+        });
         for (item, unit) in units.iter().zip(&plan.units) {
             let visibility = item_visibility(item);
             let is_named = names_all || !matches!(visibility, Visibility::Inherited);
@@ -108,13 +115,17 @@ impl Subject {
                 let may_hide = around.map_or(has_globs, |it| it.may_hide_glob(&text));
                 code.extend(name::define(ident, visibility, unit, standing));
                 code.extend(identity::define(unit, ident));
-                code.extend(is_in_module.then(|| identity::define_twin(unit, ident, visibility, may_hide)));
+                code.extend(
+                    is_in_module.then(|| identity::define_twin(unit, ident, visibility, may_hide)),
+                );
             }
         }
         if is_module {
             code.extend(name_module(path.span(), &items, id, &mut plan.units));
         }
-        code.extend(place.and_then(|place| index.catalogue(place)).and_then(|it| catalogue::define(path.span(), &it)));
+        code.extend(
+            place.and_then(|place| index.catalogue(place)).map(|it| catalogue::define(&it)),
+        );
         let owners = units.iter().filter(|item| {
             matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Trait(_) | Item::Type(_))
         });

@@ -15,7 +15,11 @@ pub const KEY: &str = "__device_name";
 
 /// The name under which an item's macro is exported.
 pub fn macro_name(item: &Ident, is_reserved: bool) -> Ident {
-    if is_reserved { format_ident!("__device_name_{}", item, span = item.span()) } else { item.clone() }
+    if is_reserved {
+        format_ident!("__device_name_{}", item, span = item.span())
+    } else {
+        item.clone()
+    }
 }
 
 /// What such a macro adds to a chain.
@@ -41,7 +45,12 @@ pub struct Standing {
 }
 
 /// Defines the macro for a unit.
-pub fn define(name: &Ident, visibility: &Visibility, unit: &Unit, standing: Standing) -> TokenStream {
+pub fn define(
+    name: &Ident,
+    visibility: &Visibility,
+    unit: &Unit,
+    standing: Standing,
+) -> TokenStream {
     let Standing { has_twin, is_contested, is_unnamed } = standing;
     // Under another crate's macro, only the user's own tokens make `$crate` mean the user's crate.
     let root = quote_spanned!(name.span()=> $crate);
@@ -51,5 +60,10 @@ pub fn define(name: &Ident, visibility: &Visibility, unit: &Unit, standing: Stan
     let rule = chain::rule(quote!($key:tt), quote!($key), answer.into());
     let id = unit.id.0;
     let confirmation = (unit.kind == UnitKind::Trait).then(|| quote!((#id) => {};));
-    chain::define(&own, &macro_name(name, is_unnamed || is_reserved(&name.unraw().to_string())), visibility.to_token_stream(), quote!(#rule #confirmation))
+    chain::define(
+        &own,
+        &macro_name(name, is_unnamed || is_reserved(&name.unraw().to_string())),
+        visibility.to_token_stream(),
+        quote!(#rule #confirmation),
+    )
 }

@@ -12,9 +12,9 @@ use quote::{format_ident, quote};
 use super::chain::{self, Step};
 use super::name::{self, Answer};
 use super::question::{self, Question};
-use super::{catalogue, identity};
 use super::walk::{self, Goal, Package};
 use super::wire::{self, Wire};
+use super::{catalogue, identity};
 use crate::discover::Impl;
 use crate::source;
 
@@ -23,12 +23,12 @@ pub struct Pending {
     id: UnitId,
     plan: Plan,
     /// The packages that may hold impls for its types and traits.
-    impls: Vec<UnitId>,
+    impls: Vec<Impl>,
     /// The first round of its walk.
     walk: TokenStream,
 }
 
-wire::by_fields!(Pending { id, plan, impls, walk });
+wire::by_fields!(Pending { id, plan, impls, walk } Impl { package, conditions });
 
 /// The name of a package's macro. Its keys are `units`; `links` and `interface`, which give other packages; and by
 /// themselves `walk` and `guards`.
@@ -48,10 +48,9 @@ pub fn start(
     goal: Goal,
     neighbours: &[UnitId],
 ) -> TokenStream {
-    let mut questions = Vec::from_iter(plan.requests.iter().filter(|it| is_asked(it)).map(Question::of));
-    questions.extend(plan.crates.iter().map(|name| catalogue::question(name)));
-    let has_links = plan.requests.iter().any(|it| matches!(it.otherwise, Otherwise::SurelyUnit(_)));
-    let is_whole = questions.is_empty() && impls.is_empty() && !has_links;
+    let is_library = |it: &Request| matches!(it.otherwise, Otherwise::SurelyLibrary(_));
+    let is_whole =
+        plan.requests.iter().all(is_library) && plan.crates.is_empty() && impls.is_empty();
     let hub =
         (neighbours[0] == id && (neighbours.len() > 1 || !is_whole)).then(|| walk::hub(neighbours));
     if is_whole {
@@ -62,29 +61,45 @@ pub fn start(
         }
         return hub.into_iter().chain([guards, goal.reach(id, units)]).collect();
     }
-    // A chain has at least one call.
-    let aliases = Vec::from_iter((0..=questions.len() + impls.len()).map(question::alias));
-    let presences = impls.iter().zip(&aliases[questions.len()..]).map(|(Impl { conditions, .. }, alias)| {
-        quote!(#[cfg(all(#conditions))] use ::kernel_runtime::__private::present as #alias;)
-    });
-    let presences = TokenStream::from_iter(presences);
     let [walk, outcome] = walk::start(id, goal, neighbours[0]);
-    let pending = Pending { id, plan, impls: impls.iter().map(|it| it.package).collect(), walk };
-    let macros = aliases.iter().map(|alias| quote!(#alias)).collect();
-    let calls = chain::call(macros, name::KEY, id, (Step::Define, pending.write()));
-    let imports = question::around(&questions, quote!(#presences { #calls }));
+    let pending = Pending { id, plan, impls, walk };
+    let block = match &pending.plan.crates[..] {
+        [] => ask(&pending),
+        crates => catalogue::ask(crates, id, pending.write()),
+    };
     quote! {
-        #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic)]
-        const _: () = {
-            #(use ::kernel_runtime::__private::absent as #aliases;)*
-            #imports
-        };
+        #[allow(unused_imports, unreachable_pub, deprecated, clippy::all, clippy::pedantic)]
+        const _: () = #block;
         #hub
         #outcome
     }
 }
 
-pub fn finish(Pending { id, mut plan, impls, walk }: Pending, answers: Vec<TokenTree>) -> TokenStream {
+/// Goes on once other crates have named their traits.
+pub fn resume(mut pending: Pending, answers: Vec<TokenTree>) -> TokenStream {
+    for (member, name) in answers.into_iter().filter_map(catalogue::Entries::read).flatten() {
+        pending.plan.ask_about_trait(&name, &member);
+    }
+    ask(&pending)
+}
+
+/// A block that asks a package's questions.
+fn ask(pending: &Pending) -> TokenStream {
+    let Pending { id, plan, impls, .. } = pending;
+    let questions =
+        Vec::from_iter(plan.requests.iter().filter(|it| is_asked(it)).map(Question::of));
+    // A chain has at least one call.
+    let aliases = Vec::from_iter((0..(questions.len() + impls.len()).max(1)).map(question::alias));
+    let presences = impls.iter().zip(&aliases[questions.len()..]).map(|(Impl { conditions, .. }, alias)| {
+        quote!(#[cfg(all(#conditions))] use ::kernel_runtime::__private::present as #alias;)
+    });
+    let macros = aliases.iter().map(|alias| quote!(#alias)).collect();
+    let calls = chain::call(macros, name::KEY, *id, (Step::Define, pending.write()));
+    let imports = question::around(&questions, quote!(#(#presences)* { #calls }));
+    quote!({ #(use ::kernel_runtime::__private::absent as #aliases;)* #imports })
+}
+
+pub fn finish(Pending { id, plan, impls, walk }: Pending, answers: Vec<TokenTree>) -> TokenStream {
     let mut answers = answers.into_iter();
     let (mut units, mut named, mut dependencies) = (Vec::new(), Vec::new(), Vec::new());
     let (krate, root) = (source::crate_id(), TokenStream::new());
@@ -92,7 +107,8 @@ pub fn finish(Pending { id, mut plan, impls, walk }: Pending, answers: Vec<Token
         let is_interface = request.askers.iter().any(|asker| asker.1 > Role::Body);
         if let Otherwise::SurelyUnit(unit) = request.otherwise {
             units.push(Some(unit));
-            dependencies.push((Package { id: unit.package(), krate, root: root.clone() }, is_interface));
+            dependencies
+                .push((Package { id: unit.package(), krate, root: root.clone() }, is_interface));
             continue;
         }
         let answer = is_asked(request).then(|| answers.next().and_then(Answer::read)).flatten();
@@ -104,17 +120,13 @@ pub fn finish(Pending { id, mut plan, impls, walk }: Pending, answers: Vec<Token
         named.push((request, answer));
     }
     let check = (!named.is_empty()).then(|| identity::check(id, &named));
-    for answer in answers.by_ref().take(plan.crates.len()) {
-        for (member, package) in catalogue::read(answer) {
-            let role = plan.link_traits(&member, package.id);
-            dependencies.extend(role.map(|role| (package, role > Role::Body)));
-        }
-    }
     let present = impls
         .into_iter()
         .zip(answers)
         .filter(|(_, answer)| bool::read(answer.clone()) == Some(true));
-    dependencies.extend(present.map(|(id, _)| (Package { id, krate, root: root.clone() }, true)));
+    dependencies.extend(
+        present.map(|(it, _)| (Package { id: it.package, krate, root: root.clone() }, true)),
+    );
     let [links, interface] = [false, true].map(|only_interface| {
         let mut seen = BTreeSet::from([id.0]);
         let wanted =

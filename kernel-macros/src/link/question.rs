@@ -13,10 +13,10 @@ use super::name;
 
 pub struct Question {
     /// The modules whose globs it is asked under.
-    pub globs: Vec<TokenStream>,
+    globs: Vec<TokenStream>,
     /// With its `::`. An item must be there if there is one.
-    pub prefix: TokenStream,
-    pub name: Ident,
+    prefix: TokenStream,
+    name: Ident,
 }
 
 impl Question {
@@ -38,19 +38,21 @@ pub fn alias(position: usize) -> Ident {
 /// Puts some code where each question is imported under the alias for its position.
 pub fn around(questions: &[Question], code: TokenStream) -> TokenStream {
     let paths = questions.iter().flat_map(|it| it.globs.iter().chain([&it.prefix]));
-    let modules = BTreeSet::from_iter(paths.filter_map(|path| Some(path.clone().into_iter().next()?.to_string())));
-    // Those without globs come first, then those whose globs are relative, so that no others affect them.
-    let mut groups: BTreeMap<(bool, String), Vec<usize>> = BTreeMap::new();
+    let modules = BTreeSet::from_iter(
+        paths.filter_map(|path| Some(path.clone().into_iter().next()?.to_string())),
+    );
+    // Those without globs come first, so that none affects them.
+    let mut groups: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for (position, Question { globs, .. }) in questions.iter().enumerate() {
-        let text = quote!(#(#globs)*).to_string();
-        groups.entry((text.starts_with(':'), text)).or_default().push(position);
+        groups.entry(quote!(#(#globs)*).to_string()).or_default().push(position);
     }
     groups.values().rfold(quote!({ #code }), |inner, positions| {
         let (mut stand_ins, mut imports) = (BTreeMap::new(), TokenStream::new());
         for &position in positions {
             let (Question { prefix, name, .. }, alias) = (&questions[position], alias(position));
             imports.extend(quote!(use #prefix #name as #alias;));
-            stand_ins.extend(prefix.is_empty().then(|| (name.to_string(), stand_in(name, &modules))));
+            stand_ins
+                .extend(prefix.is_empty().then(|| (name.to_string(), stand_in(name, &modules))));
         }
         let (globs, stand_ins) = (&questions[positions[0]].globs, stand_ins.values());
         quote!({ #(use #globs::*;)* { #(#stand_ins)* { #imports #inner } } })

@@ -35,7 +35,9 @@ impl Goal {
     pub fn reach(self, id: UnitId, units: Vec<Unit>) -> TokenStream {
         let own = units.iter().take_while(|unit| unit.id.package() == id).count();
         match self {
-            Goal::Verify => front::guards(id, &link::reached(units, own, Role::Interface), own, &report::locate),
+            Goal::Verify => {
+                front::guards(id, &link::reached(units, own, Role::Interface), own, &report::locate)
+            }
             Goal::Compile(path) => kernel::compile(path, &link::reached(units, own, Role::Body)),
         }
     }

@@ -1,6 +1,8 @@
 //! The token form of what travels along a chain. An item's source is one group, which is never opened.
 
-use kernel_compiler::front::link::{Link, Note, Otherwise, Part, Plan, Request, Role, Unit, UnitId, UnitKind};
+use kernel_compiler::front::link::{
+    Caller, Link, Note, Otherwise, Part, Plan, Request, Role, Unit, UnitId, UnitKind,
+};
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 
 /// A value that can be written as one token tree and read back.
@@ -143,7 +145,8 @@ by_position!(UnitKind, Role);
 by_fields! {
     Unit { id, source, links, notes, kind, is_checked, krate, modules }
     Link { key, unit, role }
-    Plan { units, requests, parts, crates, members }
+    Plan { units, requests, parts, crates, callers }
+    Caller { unit, members, role, globs }
     Part { requests, guards }
     Request { key, prefix, ident, hides_glob, is_reserved, globs, through, otherwise, askers }
 }

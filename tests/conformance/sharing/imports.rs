@@ -156,7 +156,11 @@ fn with_modules(x: u32) -> u32 {
 
         impl Clamp {
             pub fn get(&self) -> u32 {
-                [self.0.unwrap_or(1), self::MOST, super::scale(1)].iter().copied().min().unwrap_or(0)
+                [self.0.unwrap_or(1), self::MOST, super::scale(1)]
+                    .iter()
+                    .copied()
+                    .min()
+                    .unwrap_or(0)
             }
         }
     }

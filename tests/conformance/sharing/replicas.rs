@@ -124,8 +124,16 @@ mod code {
     pub fn run(x: u32) -> u32 {
         let (sum, length) = &Pair::<_, true>([x, 2]) + &Pair([3, 4]);
         let mut values = mapped(x);
-        let parts = [sum[0], length as u32, values.next().unwrap_or(0), unsized_parameter(&[x][..]), sum.describe()];
-        parts.iter().fold(hints(x, Pair([5, 6])) ^ inner_items(x), |all, part| all.rotate_left(5) ^ part)
+        let parts = [
+            sum[0],
+            length as u32,
+            values.next().unwrap_or(0),
+            unsized_parameter(&[x][..]),
+            sum.describe(),
+        ];
+        parts
+            .iter()
+            .fold(hints(x, Pair([5, 6])) ^ inner_items(x), |all, part| all.rotate_left(5) ^ part)
     }
 }
 

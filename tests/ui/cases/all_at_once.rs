@@ -21,7 +21,7 @@ fn many(x: u32) -> u32 {
     let list = vec![x];
     let Host { x: y } = Host { x };
     let _ = other();
-    let _ = trybuild::TestCases::new;
+    let _ = std::time::Instant::now;
     plain(plain(y) + helper(x)) + list[0]
 }
 

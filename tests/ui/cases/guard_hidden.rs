@@ -6,10 +6,6 @@ mod exported {
         x + 1
     }
 
-    pub fn same<T>(x: T) -> T {
-        x
-    }
-
     pub const LIMIT: u32 = 1;
 }
 
@@ -21,32 +17,13 @@ mod written {
     }
 }
 
-mod made {
-    pub use super::exported::*;
-
-    macro_rules! hide {
-        ($name:ident) => {
-            pub fn $name(x: u32) -> u32 {
-                x + 2
-            }
-        };
-    }
-    hide!(same);
-}
-
 mod passed_on {
-    pub use super::made::same;
     pub use super::written::shift;
 }
 
 #[kernel]
 fn by_a_written_item(x: u32) -> u32 {
     passed_on::shift(x)
-}
-
-#[kernel]
-fn by_a_macros_item(x: u32) -> u32 {
-    passed_on::same(x)
 }
 
 fn main() {

@@ -35,7 +35,9 @@ impl Checker<'_> {
             _ => this.signature(ty, span),
         });
         let (expr, (inputs, output)) =
-            found.or_else(|error| self.give_up_on(&call.args, error))?.ok_or_else(|| Error::ill_typed(span, "this is not a function"))?;
+            found
+                .or_else(|error| self.give_up_on(&call.args, error))?
+                .ok_or_else(|| Error::ill_typed(span, "this is not a function"))?;
         let expr = self.as_called(expr, &inputs)?;
         self.finish_call(Callee { expr, inputs, output }, None, &call.args, hint)
     }

@@ -18,14 +18,20 @@ use crate::front::ty::{Head, Parts, Ty};
 impl Checker<'_> {
     /// Another impl of some trait may give a literal another type.
     pub(super) fn claim_literal(&mut self, literal: &syn::Lit, expr: ExprId) {
-        let is_open = matches!(literal, syn::Lit::Int(_) | syn::Lit::Float(_)) && !self.in_library && literal.suffix().is_empty();
-        self.body.claims.sites.extend(is_open.then(|| (Site::of(literal), Claim::Literal(self.body.exprs[expr].ty.clone()))));
+        let is_open = matches!(literal, syn::Lit::Int(_) | syn::Lit::Float(_))
+            && !self.in_library
+            && literal.suffix().is_empty();
+        self.body.claims.sites.extend(
+            is_open.then(|| (Site::of(literal), Claim::Literal(self.body.exprs[expr].ty.clone()))),
+        );
     }
 
     /// A cast's type reaches its operand's literal, but would not reach one inside an assertion.
     pub(super) fn drop_claim_of_cast(&mut self, literal: &syn::Lit) {
         let is_hinted = |ty: &Ty| !matches!(ty.head, Head::Var(_));
-        self.body.claims.sites.pop_if(|(site, claim)| *site == Site::of(literal) && matches!(claim, Claim::Literal(ty) if is_hinted(ty)));
+        self.body.claims.sites.pop_if(|(site, claim)| {
+            *site == Site::of(literal) && matches!(claim, Claim::Literal(ty) if is_hinted(ty))
+        });
     }
 
     /// A literal that took its type from its surroundings is sure of it, unless that may come from a choice among the
@@ -35,9 +41,13 @@ impl Checker<'_> {
     /// its sites unless it decides a function's generic arguments.
     pub(super) fn drop_needless_claims(&mut self) {
         if !self.solver.has_chosen_for_user {
-            self.body.claims.sites.retain(|(_, claim)| !matches!(claim, Claim::Literal(ty) if !ty.has(Parts::VAR)));
+            self.body
+                .claims
+                .sites
+                .retain(|(_, claim)| !matches!(claim, Claim::Literal(ty) if !ty.has(Parts::VAR)));
         }
-        let is_inferred = |expr: &Expr| matches!(expr.kind, ExprKind::Function) && expr.ty.has(Parts::VAR);
+        let is_inferred =
+            |expr: &Expr| matches!(expr.kind, ExprKind::Function) && expr.ty.has(Parts::VAR);
         if let Syntax::Anonymous { .. } = self.program.def(self.owner).syntax {
             let keeps_literals = self.body.exprs.values().any(is_inferred);
             self.body.claims.sites.retain(|(_, claim)| match claim {
@@ -67,9 +77,12 @@ impl Checker<'_> {
                 references.push(mutability);
                 referent = self.solver.shallow(referent.inner());
             }
-            let attempt = Attempt { derefs: step.min(derefs), unsizes: step > derefs, borrow, references };
+            let attempt =
+                Attempt { derefs: step.min(derefs), unsizes: step > derefs, borrow, references };
             if (step, borrow) != (pick.step, pick.borrow) {
-                passed.pop_if(|last| (last.derefs, last.unsizes) == (attempt.derefs, attempt.unsizes));
+                passed.pop_if(|last| {
+                    (last.derefs, last.unsizes) == (attempt.derefs, attempt.unsizes)
+                });
                 passed.push(attempt);
                 continue;
             }
@@ -78,7 +91,10 @@ impl Checker<'_> {
             }
             let doubts = self.doubts(pick.method, pick.is_doubtful)?;
             if !passed.is_empty() || !doubts.is_empty() {
-                self.body.claims.sites.push((Site::of(call), Claim::Method { passed, chosen: attempt, doubts }));
+                self.body
+                    .claims
+                    .sites
+                    .push((Site::of(call), Claim::Method { passed, chosen: attempt, doubts }));
             }
             break;
         }
@@ -99,10 +115,17 @@ impl Checker<'_> {
         let (segment, def) = (&path.segments[path.segments.len() - 1], self.program.def(member));
         self.claim_no_member(ty, &segment.ident, member)?;
         let mut doubts = self.doubts(member, is_doubtful)?;
-        let is_built_in = path.segments.len() == 2 && ty.head.name().is_some_and(|name| path.segments[0].ident == name);
+        let is_built_in = path.segments.len() == 2
+            && ty.head.name().is_some_and(|name| path.segments[0].ident == name);
         let has_replica = !matches!(self.program.def(self.owner).syntax, Syntax::Anonymous { .. });
-        doubts.extend((is_built_in && has_replica && matches!(def.syntax, Syntax::Fn { .. })).then_some(Doubt::Module));
-        self.body.claims.sites.extend((!doubts.is_empty()).then(|| (Site::of(segment), Claim::Member(doubts))));
+        doubts.extend(
+            (is_built_in && has_replica && matches!(def.syntax, Syntax::Fn { .. }))
+                .then_some(Doubt::Module),
+        );
+        self.body
+            .claims
+            .sites
+            .extend((!doubts.is_empty()).then(|| (Site::of(segment), Claim::Member(doubts))));
         Ok(())
     }
 
@@ -119,14 +142,18 @@ impl Checker<'_> {
         if is_trusted && matches!(member.syntax, Syntax::Fn { .. }) {
             let path = program.trait_in_scope(&self.types.names, owner);
             // Otherwise it is a parameter's bound, or the trait at hand.
-            doubts.extend(path.or_else(|| is_doubtful.then(|| Path::bare(&def.name))).map(Doubt::Trait));
+            doubts.extend(
+                path.or_else(|| is_doubtful.then(|| Path::bare(&def.name))).map(Doubt::Trait),
+            );
         }
         Ok(doubts)
     }
 
     /// A type's own member would come before the one that was found in a trait.
     fn claim_no_member(&mut self, ty: &Ty, ident: &Ident, found: DefId) -> Result<()> {
-        let Some(owner) = self.program.def(found).parent.map(|id| self.program.def(id)) else { return Ok(()) };
+        let Some(owner) = self.program.def(found).parent.map(|id| self.program.def(id)) else {
+            return Ok(());
+        };
         let may_have_more = match ty.head {
             _ if !matches!(owner.syntax, Syntax::Trait { .. }) => false,
             Head::Adt(id) if !self.program.def(id).is_library() => self.is_open_to_impls(id),
@@ -136,8 +163,14 @@ impl Checker<'_> {
             head => matches!(head, Head::Array | Head::Slice) || head.name().is_some(),
         };
         // One that we see has lost by its kind of `self`, and leaves no room for another.
-        if may_have_more && self.visible_inherent_owners(&name(ident), std::slice::from_ref(ty))?.0.is_empty() {
-            self.body.claims.absences.push(Absence { ty: ty.clone(), lacks: Lacked::Member, name: ident.clone() });
+        if may_have_more
+            && self.visible_inherent_owners(&name(ident), std::slice::from_ref(ty))?.0.is_empty()
+        {
+            self.body.claims.absences.push(Absence {
+                ty: ty.clone(),
+                lacks: Lacked::Member,
+                name: ident.clone(),
+            });
         }
         Ok(())
     }
@@ -145,11 +178,16 @@ impl Checker<'_> {
     /// A closure borrows what it would otherwise move, if that is `Copy`.
     pub(super) fn claim_not_copy(&mut self, ty: &Ty) -> Result<()> {
         match ty.head {
-            Head::Adt(id) if self.is_open_to_impls(id) && !self.program.has_impl(id, "Copy")
-                && !self.program.adt(id)?.derives.iter().any(|derived| derived == "Copy") => {
+            Head::Adt(id)
+                if self.is_open_to_impls(id)
+                    && !self.program.has_impl(id, "Copy")
+                    && !self.program.adt(id)?.derives.iter().any(|derived| derived == "Copy") =>
+            {
                 self.claim_no_impl(ty, "Copy", self.program.def(self.owner).span);
             }
-            Head::Adt(_) | Head::Tuple | Head::Array => ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg))?,
+            Head::Adt(_) | Head::Tuple | Head::Array => {
+                ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg))?
+            }
             _ => {}
         }
         Ok(())
@@ -161,7 +199,11 @@ impl Checker<'_> {
             && !self.in_library
             && self.is_open_to_impls(id)
         {
-            self.body.claims.absences.push(Absence { ty: ty.clone(), lacks: Lacked::Impl, name: Ident::new(name, span) });
+            self.body.claims.absences.push(Absence {
+                ty: ty.clone(),
+                lacks: Lacked::Impl,
+                name: Ident::new(name, span),
+            });
         }
     }
 

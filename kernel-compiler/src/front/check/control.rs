@@ -54,7 +54,9 @@ impl Checker<'_> {
                 syn::Stmt::Expr(expr, Some(_)) => stmts.push(Stmt::Expr(self.expr(expr, None)?)),
                 syn::Stmt::Macro(call) => {
                     let state = self.state();
-                    let expr = self.macro_call(&call.mac, None).or_else(|error| self.recover_expr(error, state));
+                    let expr = self
+                        .macro_call(&call.mac, None)
+                        .or_else(|error| self.recover_expr(error, state));
                     stmts.push(Stmt::Expr(expr?));
                 }
             }

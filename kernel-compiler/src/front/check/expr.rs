@@ -26,7 +26,9 @@ impl Checker<'_> {
     fn dispatch(&mut self, expr: &Expr, hint: Hint) -> Result<ExprId> {
         match expr {
             Expr::Path(path) => self.value_path(path.qself.as_ref(), &path.path),
-            Expr::Lit(literal) => self.literal(&literal.lit, hint).inspect(|&id| self.claim_literal(&literal.lit, id)),
+            Expr::Lit(literal) => {
+                self.literal(&literal.lit, hint).inspect(|&id| self.claim_literal(&literal.lit, id))
+            }
             Expr::Binary(binary) => self.binary(binary),
             Expr::MethodCall(call) => self.method_call(call, hint),
             Expr::Call(call) => self.call(call, hint),

@@ -53,13 +53,17 @@ impl Checker<'_> {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, hint: Hint) -> Result<ExprId> {
         let receiver = self.expr(&call.receiver, None)?;
         let span = call.method.span();
-        let ty = self.known(&self.ty(receiver), self.span(receiver)).or_else(|error| self.give_up_on(&call.args, error))?;
+        let ty = self
+            .known(&self.ty(receiver), self.span(receiver))
+            .or_else(|error| self.give_up_on(&call.args, error))?;
         let mut steps = self.deref_steps(&ty, span)?;
         let derefs = steps.len() - 1;
         if steps[derefs].head == Head::Array {
             steps.push(Ty::slice(steps[derefs].inner().clone()));
         }
-        let pick = self.pick_method(&name(&call.method), call.args.len(), &steps, span).or_else(|error| self.give_up_on(&call.args, error))?;
+        let pick = self
+            .pick_method(&name(&call.method), call.args.len(), &steps, span)
+            .or_else(|error| self.give_up_on(&call.args, error))?;
         self.claim_method(call, &steps, derefs, pick)?;
         let mut receiver = self.apply_derefs(receiver, &steps[1..=pick.step.min(derefs)]);
         if let Some(mutability) = pick.borrow {
@@ -118,8 +122,15 @@ impl Checker<'_> {
     }
 
     /// Those of [`Self::inherent_owners`] whose member this code can be seen to have access to, and the others.
-    pub(super) fn visible_inherent_owners(&mut self, name: &str, types: &[Ty]) -> Result<(Vec<DefId>, Vec<DefId>)> {
-        Ok(self.inherent_owners(name, types)?.into_iter().partition(|&owner| !self.may_be_hidden(owner, name)))
+    pub(super) fn visible_inherent_owners(
+        &mut self,
+        name: &str,
+        types: &[Ty],
+    ) -> Result<(Vec<DefId>, Vec<DefId>)> {
+        Ok(self
+            .inherent_owners(name, types)?
+            .into_iter()
+            .partition(|&owner| !self.may_be_hidden(owner, name)))
     }
 
     /// Whether an inherent impl's member is private to another module, which may or may not enclose this.
@@ -157,7 +168,8 @@ impl Checker<'_> {
                     // Were a trait in scope whose method takes other arguments, rustc would object.
                     let mut doubtful = owners.doubtful.clone();
                     doubtful.retain(|&owner| self.takes(owner, name, arguments));
-                    fallback = self.first_accepting(&doubtful, name, &receiver)?.map(|it| pick(it, true));
+                    fallback =
+                        self.first_accepting(&doubtful, name, &receiver)?.map(|it| pick(it, true));
                     if let Some(first) = fallback {
                         doubtful.retain(|&it| Some(it) != self.program.def(first.method).parent);
                         if let Some(rival) = self.first_accepting(&doubtful, name, &receiver)? {
@@ -269,16 +281,24 @@ impl Checker<'_> {
         for id in self.traits_with(name, types, self.in_library)? {
             if bounds.contains(&id) {
                 owners.certain.insert(0, id);
-            } else if self.program.trait_in_scope(&self.types.names, id).is_some() || self.is_implementing(id)? {
+            } else if self.program.trait_in_scope(&self.types.names, id).is_some()
+                || self.is_implementing(id)?
+            {
                 owners.certain.push(id);
             } else {
                 owners.doubtful.push(id);
             }
         }
         // The files show which of the crate's own traits are in scope, as a rule.
-        let (own, others): (Vec<_>, Vec<_>) =
-            owners.doubtful.iter().partition(|&&id| self.types.names.is_in_crate_of(&self.program.def(id).names));
-        owners.doubtful = if others.iter().any(|&id| !self.program.def(id).is_library()) { others } else { [own, others].concat() };
+        let (own, others): (Vec<_>, Vec<_>) = owners
+            .doubtful
+            .iter()
+            .partition(|&&id| self.types.names.is_in_crate_of(&self.program.def(id).names));
+        owners.doubtful = if others.iter().any(|&id| !self.program.def(id).is_library()) {
+            others
+        } else {
+            [own, others].concat()
+        };
         Ok(owners)
     }
 

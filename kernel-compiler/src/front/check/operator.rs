@@ -248,7 +248,9 @@ impl Checker<'_> {
 fn hinted_literal(operand: &syn::Expr) -> Option<&syn::Lit> {
     let block = match unparenthesised(operand) {
         syn::Expr::Lit(literal) => return Some(&literal.lit),
-        syn::Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => return hinted_literal(&unary.expr),
+        syn::Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
+            return hinted_literal(&unary.expr);
+        }
         syn::Expr::Block(block) => &block.block,
         syn::Expr::Unsafe(block) => &block.block,
         syn::Expr::Const(block) => &block.block,

@@ -62,7 +62,11 @@ impl Checker<'_> {
     }
 
     /// Its variables must not be taken for items that are not device code.
-    pub(super) fn recover_pattern(&mut self, error: Error, pat: &syn::Pat) -> Result<(PatId, Bindings)> {
+    pub(super) fn recover_pattern(
+        &mut self,
+        error: Error,
+        pat: &syn::Pat,
+    ) -> Result<(PatId, Bindings)> {
         let (ty, mut variables) = (self.recover(error)?, Variables(Vec::new()));
         variables.visit_pat(pat);
         let bind = |name| {

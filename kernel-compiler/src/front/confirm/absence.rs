@@ -11,16 +11,30 @@ use crate::front::items::{DefId, Program, Syntax};
 /// Asks for the member in a module whose only trait is a decoy. An impl is asked for as the member of a wrapper.
 /// Gives nothing if the type cannot be written.
 pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Option<TokenStream> {
-    let (Absence { ty, lacks, name }, shown) = (absence, program.show(&absence.ty));
+    let (Absence { ty, lacks, name }, shown) = (
+        absence,
+        absence
+            .ty
+            .def()
+            .map_or_else(|| program.show(&absence.ty), |id| program.def(id).name.clone()),
+    );
     let [mut open, mut example] = Naming::new(program, body).open_and_example(ty)?;
     let (span, mut name) = (at(name.span()), name.clone());
     let message = match lacks {
-        Lacked::Member => format!("rustc takes a `{name}` of `{shown}` itself here, which is not device code"),
-        Lacked::Impl => format!("what this means depends on the impl of `{name}` for `{shown}`, which is not device code"),
+        Lacked::Member => {
+            format!("this is the `{name}` of `{shown}` itself, which is not device code")
+        }
+        Lacked::Impl => format!(
+            "what this means depends on the impl of `{name}` for `{shown}`, which is not device code"
+        ),
     };
     let note = match lacks {
-        Lacked::Member if program.is_builtin(ty) => format!("to mean your trait's, write `Trait::{name}(..)`"),
-        Lacked::Member => format!("mark its impl `#[device]`; to mean the trait's, write `Trait::{name}`"),
+        Lacked::Member if program.is_builtin(ty) => {
+            format!("to mean your trait's, write `Trait::{name}(..)`")
+        }
+        Lacked::Member => {
+            format!("mark its impl `#[device]`; to mean the trait's, write `Trait::{name}`")
+        }
         Lacked::Impl => "mark it `#[device]`; a `#[derive]` must stand below `#[device]`".into(),
     };
     if *lacks == Lacked::Impl {

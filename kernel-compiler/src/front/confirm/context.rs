@@ -33,7 +33,9 @@ impl Function {
         for input in &mut signature.inputs {
             match input {
                 FnArg::Typed(input) => *input.pat = parse_quote!(_),
-                FnArg::Receiver(receiver) if receiver.reference.is_none() => receiver.mutability = None,
+                FnArg::Receiver(receiver) if receiver.reference.is_none() => {
+                    receiver.mutability = None
+                }
                 FnArg::Receiver(_) => {}
             }
         }
@@ -53,7 +55,8 @@ pub fn around(writer: &Writer, id: DefId, functions: Vec<Function>) -> TokenStre
     let (program, def) = (writer.program, writer.program.def(id));
     let code = match &def.syntax {
         Syntax::Trait { generics, .. } => {
-            let (name, (_, args, bounds)) = (format_ident!("r#{}", def.name), generics.split_for_impl());
+            let (name, (_, args, bounds)) =
+                (format_ident!("r#{}", def.name), generics.split_for_impl());
             quote!(trait __Replica #generics: #name #args #bounds { #(#functions)* })
         }
         Syntax::Impl { header, .. } if header.trait_.is_none() => {
@@ -62,7 +65,9 @@ pub fn around(writer: &Writer, id: DefId, functions: Vec<Function>) -> TokenStre
         }
         Syntax::Impl { header, .. } => {
             let is_sized = program.type_of(id).is_ok_and(|ty| match ty.head {
-                Head::Param(index) => program.may_be_unsized(id, index as usize).is_ok_and(|may| !may),
+                Head::Param(index) => {
+                    program.may_be_unsized(id, index as usize).is_ok_and(|may| !may)
+                }
                 _ => !ty.is_unsized(),
             });
             trait_impl((**header).clone(), is_sized, &functions)
@@ -99,8 +104,11 @@ fn trait_impl(mut header: syn::ItemImpl, is_sized: bool, functions: &[Function])
 /// An impl's header implies which of its parameters outlive which, and a trait's does not.
 fn outlive_all(generics: &mut Generics) {
     let lifetimes = generics.lifetimes().map(|param| param.lifetime.to_token_stream());
-    let all = Vec::from_iter(lifetimes.chain(generics.type_params().map(|it| it.ident.to_token_stream())));
-    let bounds = all.into_iter().map(|param| -> syn::WherePredicate { parse_quote!(#param: 'static) });
+    let all = Vec::from_iter(
+        lifetimes.chain(generics.type_params().map(|it| it.ident.to_token_stream())),
+    );
+    let bounds =
+        all.into_iter().map(|param| -> syn::WherePredicate { parse_quote!(#param: 'static) });
     generics.make_where_clause().predicates.extend(bounds);
 }
 
@@ -122,5 +130,9 @@ impl VisitMut for Elided {
 
     fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
 
-    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+    fn visit_parenthesized_generic_arguments_mut(
+        &mut self,
+        _: &mut syn::ParenthesizedGenericArguments,
+    ) {
+    }
 }

@@ -44,7 +44,12 @@ impl Decoys {
     }
 
     /// A statement that compiles only if no method of a place takes `self` sooner than with these references, nor so.
-    pub fn probe(&mut self, place: TokenStream, name: &Ident, references: &[Mutability]) -> TokenStream {
+    pub fn probe(
+        &mut self,
+        place: TokenStream,
+        name: &Ident,
+        references: &[Mutability],
+    ) -> TokenStream {
         let (import, module) = (self.import(name, references), self.module(name, references));
         let span = at(name.span());
         let mut name = name.clone();

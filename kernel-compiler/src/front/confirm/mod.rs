@@ -27,7 +27,8 @@ use super::ty::Ty;
 /// The code for a package of these items.
 pub fn package<'p>(program: &'p Program<'p>, id: UnitId, items: &[DefId]) -> TokenStream {
     // These come first, since checking a body shows the impls inside it, which a kernel may not reach.
-    let types = items.iter().flat_map(|&id| [naming::register(program, id), absence::drop(program, id)]);
+    let types =
+        items.iter().flat_map(|&id| [naming::register(program, id), absence::drop(program, id)]);
     let mut writer = Writer::new(program, types.flatten().collect());
     items.iter().for_each(|&item| writer.item(item));
     writer.anonymous_constants(id);
@@ -52,7 +53,8 @@ fn register(package: UnitId, mut digests: Vec<u64>) -> TokenStream {
 
 /// The code for a kernel that has been lowered, and stands in the item `own`.
 pub fn kernel<'p>(program: &'p Program<'p>, own: DefId) -> TokenStream {
-    let (bodies, mut writer) = (program.bodies_with_claims(), Writer::new(program, TokenStream::new()));
+    let (bodies, mut writer) =
+        (program.bodies_with_claims(), Writer::new(program, TokenStream::new()));
     writer.item(own);
     let own = program.def(own).names.unit().map(UnitId::package);
     own.into_iter().for_each(|own| writer.anonymous_constants(own));
@@ -60,7 +62,9 @@ pub fn kernel<'p>(program: &'p Program<'p>, own: DefId) -> TokenStream {
     for id in bodies.into_iter().filter(|id| !writer.confirmed.contains(id)) {
         let def = program.def(id);
         let message = match def.syntax {
-            Syntax::Anonymous { .. } => "rustc cannot be asked what this constant means; make it a `const` item".into(),
+            Syntax::Anonymous { .. } => {
+                "rustc cannot be asked what this constant means; make it a `const` item".into()
+            }
             _ => format!(
                 "rustc could not be asked what the methods in `{}` mean; import their traits by name, or write each \
                  call as `Trait::method(..)`",
@@ -97,7 +101,9 @@ fn digest<'p>(program: &'p Program<'p>, id: DefId) -> u64 {
     for (_, claim) in &body.claims.sites {
         match claim {
             Claim::Literal(ty) => ty.head.name().hash(&mut hasher),
-            Claim::Method { passed, chosen, doubts } => (passed, chosen, traits(doubts)).hash(&mut hasher),
+            Claim::Method { passed, chosen, doubts } => {
+                (passed, chosen, traits(doubts)).hash(&mut hasher)
+            }
             Claim::Member(doubts) => traits(doubts).hash(&mut hasher),
         }
     }

@@ -103,19 +103,25 @@ impl<'p> Naming<'p> {
         };
         candidates.iter().find_map(|candidate| {
             solver.probe(|solver| {
-                solver.unify(arg, candidate).then(|| self.example(solver, ty, bounds, at + 1, tries))?
+                solver
+                    .unify(arg, candidate)
+                    .then(|| self.example(solver, ty, bounds, at + 1, tries))?
             })
         })
     }
 
     /// The types that may serve for a variable: functions and iterators as its bounds ask, numbers, and the user's.
     fn candidates(&self, var: &Ty, bounds: &[Predicate]) -> Vec<Ty> {
-        let named = ["f32", "u32", "i32", "usize", "f64", "bool"].into_iter().filter_map(Head::named);
+        let named =
+            ["f32", "u32", "i32", "usize", "f64", "bool"].into_iter().filter_map(Head::named);
         let numbers = Vec::from_iter(named.map(Ty::leaf));
         let (mut found, mut items) = (Vec::new(), numbers.clone());
         for bound in bounds {
             match bound {
-                Predicate::Equals(output, ty) if let [function, inputs] = output.args() && function == var => {
+                Predicate::Equals(output, ty)
+                    if let [function, inputs] = output.args()
+                        && function == var =>
+                {
                     found.push(Ty::new(Head::FnPointer, vec![inputs.clone(), ty.clone()]));
                 }
                 Predicate::Equals(item, ty) if item.inner() == var => items.insert(0, ty.clone()),
@@ -135,7 +141,9 @@ impl<'p> Naming<'p> {
         let is_hidden = ty.def().map(|id| self.program.def(id)).is_some_and(|def| {
             matches!(&def.syntax, Syntax::Adt(it) if !self.names.surely_sees(&def.names, Visibility::of(&it.vis)))
         });
-        !is_hidden && !matches!(ty.head, Head::Param(_)) && ty.args().iter().all(|arg| self.is_visible(arg))
+        !is_hidden
+            && !matches!(ty.head, Head::Param(_))
+            && ty.args().iter().all(|arg| self.is_visible(arg))
     }
 
     fn constant_type(&self, ty: &Ty, position: usize) -> Option<Head> {
@@ -199,7 +207,8 @@ impl<'p> Naming<'p> {
         if def.names.is_in_block() {
             return None;
         }
-        let (unit, list) = (def.names.unit()?.0, argument_list(self.program, id, args.into_iter())?);
+        let (unit, list) =
+            (def.names.unit()?.0, argument_list(self.program, id, args.into_iter())?);
         Some(quote! {
             <::kernel_runtime::__private::Registry as ::kernel_runtime::__private::Named<#unit, _, #list>>::Type
         })

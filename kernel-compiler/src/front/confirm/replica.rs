@@ -21,13 +21,20 @@ use crate::front::syntax::{block_items, item_attributes, item_ident, name};
 pub fn body(writer: &mut Writer, id: DefId) -> Option<TokenStream> {
     let (def, body) = (writer.program.def(id), writer.program.body(id).ok()?);
     let open = body.claims.sites.iter().map(|(site, claim)| (*site, claim)).collect();
-    let mut copier = Copier { writer, claims: &body.claims, open, sites: Vec::new().into_iter(), is_live: false };
+    let mut copier = Copier {
+        writer,
+        claims: &body.claims,
+        open,
+        sites: Vec::new().into_iter(),
+        is_live: false,
+    };
     let code = match &def.syntax {
         Syntax::Fn { body: Some(FnBody::Parsed(block)), .. } => {
             copier.copy(&**block, Sites::visit_block, Copier::visit_block_mut).into_token_stream()
         }
         Syntax::Const { ty, value: Some(value), .. } => {
-            let (ty, value) = (copier.copy(&**ty, Sites::visit_type, Copier::visit_type_mut), copier.expr(value));
+            let (ty, value) =
+                (copier.copy(&**ty, Sites::visit_type, Copier::visit_type_mut), copier.expr(value));
             quote!(let _: #ty = #value;)
         }
         _ => return None,
@@ -45,7 +52,10 @@ pub fn expanded<T: Clone>(
 ) -> T {
     let (claims, mut copy) = (&Claims::default(), node.clone());
     let open = FxHashMap::default();
-    visit(&mut Copier { writer, claims, open, sites: Vec::new().into_iter(), is_live: true }, &mut copy);
+    visit(
+        &mut Copier { writer, claims, open, sites: Vec::new().into_iter(), is_live: true },
+        &mut copy,
+    );
     copy
 }
 
@@ -91,7 +101,12 @@ struct Copier<'a, 'p> {
 }
 
 impl Copier<'_, '_> {
-    fn copy<'n, T: Clone>(&mut self, node: &'n T, list: fn(&mut Sites, &'n T), rewrite: fn(&mut Self, &mut T)) -> T {
+    fn copy<'n, T: Clone>(
+        &mut self,
+        node: &'n T,
+        list: fn(&mut Sites, &'n T),
+        rewrite: fn(&mut Self, &mut T),
+    ) -> T {
         let (mut sites, mut copy) = (Sites::default(), node.clone());
         list(&mut sites, node);
         let outer = std::mem::replace(&mut self.sites, sites.0.into_iter());
@@ -116,7 +131,9 @@ impl Copier<'_, '_> {
         let checked = claims.expansions.get(&site).cloned();
         let code = match checked.or_else(|| macros::expand(mac).ok().map(Into::into)).as_deref() {
             // It may be the end of a range in a pattern.
-            Some(Expansion::Expr(expr)) if matches!(**expr, Expr::Lit(_)) => return self.expr(expr),
+            Some(Expansion::Expr(expr)) if matches!(**expr, Expr::Lit(_)) => {
+                return self.expr(expr);
+            }
             Some(Expansion::Expr(expr)) => self.expr(expr).into_token_stream(),
             Some(Expansion::Debug(assertion)) => {
                 let assertion = self.expr(assertion);
@@ -124,7 +141,8 @@ impl Copier<'_, '_> {
             }
             Some(expansion @ (Expansion::Panic(message) | Expansion::Print(_, message))) => {
                 let args = Vec::from_iter(message.args.iter().map(|arg| self.expr(arg)));
-                let end = matches!(expansion, Expansion::Panic(_)).then(|| quote!(::core::panic!()));
+                let end =
+                    matches!(expansion, Expansion::Panic(_)).then(|| quote!(::core::panic!()));
                 quote!({ #(let _ = &(#args);)* #end })
             }
             None => quote!(::core::panic!()),
@@ -132,7 +150,13 @@ impl Copier<'_, '_> {
         Expr::Verbatim(quote!((#code)))
     }
 
-    fn method_call(&mut self, call: &syn::ExprMethodCall, passed: &[Attempt], chosen: &Attempt, doubts: &[Doubt]) -> TokenStream {
+    fn method_call(
+        &mut self,
+        call: &syn::ExprMethodCall,
+        passed: &[Attempt],
+        chosen: &Attempt,
+        doubts: &[Doubt],
+    ) -> TokenStream {
         let (method, receiver) = (&call.method, &call.receiver);
         let mut probes = quote!(let __receiver = &(#receiver););
         for attempt in passed {
@@ -141,15 +165,21 @@ impl Copier<'_, '_> {
         let (mut imports, mut owner) = (TokenStream::new(), None);
         for doubt in doubts {
             match doubt {
-                Doubt::Scope(id) => probes.extend(in_scope(self.writer.program, *id, method.span())),
-                Doubt::Inherent => imports.extend(self.writer.decoys.import(method, &chosen.references)),
+                Doubt::Scope(id) => {
+                    probes.extend(in_scope(self.writer.program, *id, method.span()))
+                }
+                Doubt::Inherent => {
+                    imports.extend(self.writer.decoys.import(method, &chosen.references))
+                }
                 Doubt::Module => {}
                 Doubt::Trait(path) => owner = Some(path),
             }
         }
         let (turbofish, args) = (&call.turbofish, &call.args);
         let code = match owner {
-            None if imports.is_empty() => return quote!((*{ #probes __receiver }).#method #turbofish(#args)),
+            None if imports.is_empty() => {
+                return quote!((*{ #probes __receiver }).#method #turbofish(#args));
+            }
             None => quote!((*__receiver).#method #turbofish(#args)),
             Some(owner) => {
                 let (borrow, place) = (chosen.borrow.map(decoy::reference), place(chosen));
@@ -170,7 +200,9 @@ impl Copier<'_, '_> {
                     let (ty, member) = (&path.path.segments[0], &path.path.segments[1]);
                     code = quote!(::kernel_runtime::__private::same(#code, <#ty>::#member));
                 }
-                Doubt::Trait(owner) => code = quote!(::kernel_runtime::__private::same(#code, #owner::#member)),
+                Doubt::Trait(owner) => {
+                    code = quote!(::kernel_runtime::__private::same(#code, #owner::#member))
+                }
             }
         }
         value_of(quote!(#items #code))
@@ -180,7 +212,9 @@ impl Copier<'_, '_> {
     /// would be a duplicate.
     fn items(&mut self, site: Site, stmts: &mut Vec<Stmt>) {
         let mut ids = self.claims.items.get(&site).into_iter().flatten().copied();
-        let own = block_items(stmts).filter_map(|item| if let Item::Mod(it) = item { Some(&it.ident) } else { item_ident(item) });
+        let own = block_items(stmts).filter_map(|item| {
+            if let Item::Mod(it) = item { Some(&it.ident) } else { item_ident(item) }
+        });
         self.writer.local_names.extend(own.map(name));
         // The items of its modules come first.
         let mut inner = Vec::new();
@@ -190,7 +224,8 @@ impl Copier<'_, '_> {
                 inner.push(self.writer.in_module(ids.by_ref().take(count)));
             }
         }
-        let (replicas, mut inner) = (Vec::from_iter(ids.filter_map(|id| self.writer.replicas(id))), inner.into_iter());
+        let (replicas, mut inner) =
+            (Vec::from_iter(ids.filter_map(|id| self.writer.replicas(id))), inner.into_iter());
         stmts.retain_mut(|stmt| {
             let Stmt::Item(item) = stmt else { return true };
             let is_kept = match &*item {
@@ -200,7 +235,8 @@ impl Copier<'_, '_> {
                 }
                 other => !matches!(other, Item::Macro(_)),
             };
-            *item = expanded(self.writer, item, |copier, item| visit_mut::visit_item_mut(copier, item));
+            *item =
+                expanded(self.writer, item, |copier, item| visit_mut::visit_item_mut(copier, item));
             if let Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
                 items.extend(inner.next().map(Item::Verbatim));
             }
@@ -257,7 +293,11 @@ impl VisitMut for Copier<'_, '_> {
     fn visit_item_mut(&mut self, _: &mut Item) {}
 
     fn visit_item_mod_mut(&mut self, module: &mut syn::ItemMod) {
-        module.content.iter_mut().flat_map(|it| &mut it.1).for_each(|item| visit_mut::visit_item_mut(self, item));
+        module
+            .content
+            .iter_mut()
+            .flat_map(|it| &mut it.1)
+            .for_each(|item| visit_mut::visit_item_mut(self, item));
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
@@ -270,7 +310,10 @@ impl VisitMut for Copier<'_, '_> {
             match stmt {
                 Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) => {
                     let is_last = position + 1 == count;
-                    *stmt = Stmt::Expr(self.macro_call(mac), semi_token.or((!is_last).then(Default::default)));
+                    *stmt = Stmt::Expr(
+                        self.macro_call(mac),
+                        semi_token.or((!is_last).then(Default::default)),
+                    );
                 }
                 _ => visit_mut::visit_stmt_mut(self, stmt),
             }
@@ -314,7 +357,9 @@ impl VisitMut for Copier<'_, '_> {
             (Expr::Closure(syn::ExprClosure { body, .. }), _) if !self.is_live => {
                 return **body = Expr::Verbatim(quote!({ loop {} #body }));
             }
-            (Expr::Const(syn::ExprConst { block, .. }), _) if !self.is_live => quote!((const { loop {} #block })),
+            (Expr::Const(syn::ExprConst { block, .. }), _) if !self.is_live => {
+                quote!((const { loop {} #block }))
+            }
             _ => return,
         });
     }

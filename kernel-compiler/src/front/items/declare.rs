@@ -11,7 +11,9 @@ use syn::{
     ImplItem, ImplItemConst, ImplItemFn, Item, Signature, TraitItem, TraitItemConst, TraitItemFn,
 };
 
-use super::{Def, DefId, FnBody, Home, Known, Member, MemberSource, Names, Origin, Program, Syntax};
+use super::{
+    Def, DefId, FnBody, Home, Known, Member, MemberSource, Names, Origin, Program, Syntax,
+};
 use crate::front::error::{Error, Result};
 use crate::front::library::names::GLAM;
 use crate::front::library::{EntryId, Kind, Text, heading, library, names};
@@ -132,7 +134,13 @@ impl Program<'_> {
             Names {
                 scope: Rc::new(Scope::of_package(declared, imports)),
                 origin: Origin::User(Rc::new(paths)),
-                home: Some(Rc::new(Home { unit: unit.id, modules: unit.modules.clone(), krate: unit.krate, notes: unit.notes.clone(), allowed: allowed_lints(item) })),
+                home: Some(Rc::new(Home {
+                    unit: unit.id,
+                    modules: unit.modules.clone(),
+                    krate: unit.krate,
+                    notes: unit.notes.clone(),
+                    allowed: allowed_lints(item),
+                })),
             }
         });
         let names: Vec<Names> = names.collect();
@@ -170,9 +178,13 @@ impl Program<'_> {
                 return Err(Error::unsupported(module.ident.span(), message));
             }
         }
-        let (scope, placed) = Scope::of_block(items, &outer.scope, &mut |position| self.next_id(position));
+        let (scope, placed) =
+            Scope::of_block(items, &outer.scope, &mut |position| self.next_id(position));
         let names = |scope| Names { scope, ..outer.clone() };
-        let defs = placed.into_iter().map(|(item, scope)| self.declare_item(item.clone(), names(scope))).collect();
+        let defs = placed
+            .into_iter()
+            .map(|(item, scope)| self.declare_item(item.clone(), names(scope)))
+            .collect();
         Ok((names(scope), defs))
     }
 

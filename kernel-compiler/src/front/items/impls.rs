@@ -102,11 +102,17 @@ impl Program<'_> {
     /// and may not.
     pub fn has_trusted_bound(&self, owner: DefId) -> bool {
         let user_impls = self.user_impls.borrow().clone();
-        let mut impls = user_impls.into_iter().filter(|&id| id == owner || self.trait_of(id) == Some(owner));
+        let mut impls =
+            user_impls.into_iter().filter(|&id| id == owner || self.trait_of(id) == Some(owner));
         impls.any(|id| {
             self.def(id).written_bounds().into_iter().any(|(_, bound)| {
                 let syn::TypeParamBound::Trait(bound) = bound else { return false };
-                let name = bound.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+                let name = bound
+                    .path
+                    .segments
+                    .last()
+                    .map(|last| last.ident.to_string())
+                    .unwrap_or_default();
                 name != "Sized" && UNIVERSAL.contains(&name.as_str())
             })
         })

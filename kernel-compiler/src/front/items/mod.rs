@@ -93,7 +93,9 @@ impl Names {
     pub fn surely_sees(&self, declarer: &Names, visibility: Visibility) -> bool {
         let (Some(own), Some(other)) = (&self.home, &declarer.home) else { return true };
         match visibility {
-            Visibility::Parent if other.modules.len() > 1 => own.modules.ends_with(&other.modules[1..]),
+            Visibility::Parent if other.modules.len() > 1 => {
+                own.modules.ends_with(&other.modules[1..])
+            }
             Visibility::Module | Visibility::Parent => own.modules.ends_with(&other.modules),
             Visibility::Crate => own.krate == other.krate,
             Visibility::Everywhere => true,
@@ -101,7 +103,10 @@ impl Names {
     }
 
     pub fn is_in_crate_of(&self, other: &Names) -> bool {
-        self.home.as_ref().zip(other.home.as_ref()).is_some_and(|(own, other)| own.krate == other.krate)
+        self.home
+            .as_ref()
+            .zip(other.home.as_ref())
+            .is_some_and(|(own, other)| own.krate == other.krate)
     }
 
     /// The unit that the user's code is in.
@@ -286,11 +291,16 @@ impl<'a> Program<'a> {
     /// The errors in the functions and constants that have been named, and in those that they name.
     pub fn further_errors(&self) -> Vec<Error> {
         let (mut errors, mut seen) = (Vec::new(), FxHashSet::default());
-        let next = || Some(std::mem::take(&mut *self.mentioned.borrow_mut())).filter(|it| !it.is_empty());
+        let next =
+            || Some(std::mem::take(&mut *self.mentioned.borrow_mut())).filter(|it| !it.is_empty());
         for id in std::iter::from_fn(next).flatten().filter(|&id| seen.insert(id)) {
             let def = self.def(id);
-            let is_in_trait = def.parent.is_some_and(|id| matches!(self.def(id).syntax, Syntax::Trait { .. }));
-            if !def.is_library() && !is_in_trait && matches!(def.syntax, Syntax::Fn { .. } | Syntax::Const { .. }) {
+            let is_in_trait =
+                def.parent.is_some_and(|id| matches!(self.def(id).syntax, Syntax::Trait { .. }));
+            if !def.is_library()
+                && !is_in_trait
+                && matches!(def.syntax, Syntax::Fn { .. } | Syntax::Const { .. })
+            {
                 errors.extend(self.body(id).err());
             }
         }
@@ -320,13 +330,15 @@ impl<'a> Program<'a> {
 
     /// The bodies that have been checked and claim anything.
     pub fn bodies_with_claims(&self) -> Vec<DefId> {
-        let has_claims = |def: &Def| def.known.body.get().is_some_and(|body| !body.claims.is_empty());
+        let has_claims =
+            |def: &Def| def.known.body.get().is_some_and(|body| !body.claims.is_empty());
         self.defs.borrow().iter().filter(|(_, def)| has_claims(def)).map(|(id, _)| id).collect()
     }
 
     /// Whether one of the user's items stands anywhere in a type.
     pub fn mentions_user(&self, ty: &Ty) -> bool {
-        ty.def().is_some_and(|id| !self.defs.borrow()[id].is_library()) || ty.args().iter().any(|arg| self.mentions_user(arg))
+        ty.def().is_some_and(|id| !self.defs.borrow()[id].is_library())
+            || ty.args().iter().any(|arg| self.mentions_user(arg))
     }
 
     /// Whether the outside of a type is the language's or the library's.

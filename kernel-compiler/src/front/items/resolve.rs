@@ -29,10 +29,16 @@ pub enum Resolved {
 impl Program<'_> {
     pub fn resolve(&self, names: &Names, written: Path, position: Position) -> Result<Resolution> {
         let (span, written_len) = (written.span(), written.segments.len());
-        let closed = (!written.global && names.scope.is_closed_to(written.name(0))).then(|| written.prefix(1));
+        let closed = (!written.global && names.scope.is_closed_to(written.name(0)))
+            .then(|| written.prefix(1));
         let lookup = self.lookup(names, written);
-        if let Some(name) = closed.filter(|name| lookup.path().name(0) != name.name(0) || matches!(lookup, Lookup::Item(..))) {
-            let message = format!("a kernel would take `{}` from outside this module; write its path in full", name.text());
+        if let Some(name) = closed.filter(|name| {
+            lookup.path().name(0) != name.name(0) || matches!(lookup, Lookup::Item(..))
+        }) {
+            let message = format!(
+                "a kernel would take `{}` from outside this module; write its path in full",
+                name.text()
+            );
             return Err(Error::unsupported(span, message));
         }
         let (path, meaning) = match lookup {
@@ -40,7 +46,13 @@ impl Program<'_> {
             Lookup::Outside(path, imported) => {
                 let meaning = match &names.origin {
                     Origin::Library(module) => Some(library_meaning(module, &path)),
-                    Origin::User(_) if names.note(&path.prefix(path.item_len()).text()).is_some_and(|it| !matches!(it, Note::Foreign(_))) => None,
+                    Origin::User(_)
+                        if names
+                            .note(&path.prefix(path.item_len()).text())
+                            .is_some_and(|it| !matches!(it, Note::Foreign(_))) =>
+                    {
+                        None
+                    }
                     Origin::User(_) => names::builtin(&path, position, imported)
                         .map(|builtin| builtin.meaning)
                         .or_else(|| Some(Meaning::Item(names::last_resort(&path)?, 1))),
@@ -82,17 +94,32 @@ impl Program<'_> {
         };
         let followed = |lookup| match linked(lookup) {
             Lookup::Outside(path, imported) => match names.alias(&path) {
-                Some(meant) if meant.global || meant.name(0) == "crate" => linked(Lookup::Outside(meant, true)),
-                Some(meant) => linked(names.scope.ancestors().last().unwrap_or(&names.scope).lookup(meant, &|_, _, _| false)),
+                Some(meant) if meant.global || meant.name(0) == "crate" => {
+                    linked(Lookup::Outside(meant, true))
+                }
+                Some(meant) => linked(
+                    names
+                        .scope
+                        .ancestors()
+                        .last()
+                        .unwrap_or(&names.scope)
+                        .lookup(meant, &|_, _, _| false),
+                ),
                 None => Lookup::Outside(path, imported),
             },
             item => item,
         };
-        followed(names.scope.lookup(path, &|glob, name, is_in_block| match (glob, followed(glob.clone())) {
+        followed(names.scope.lookup(path, &|glob, name, is_in_block| match (
+            glob,
+            followed(glob.clone()),
+        ) {
             _ if !is_in_block && names.note(name).is_some() => false,
             (Lookup::Outside(module, _), _) if is_in_block && module.is_users_module() => {
                 let key = format!("{}::{name}", module.text());
-                let is_it = |it: &str| it.strip_prefix(&key).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'));
+                let is_it = |it: &str| {
+                    it.strip_prefix(&key)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+                };
                 names.notes().iter().any(|note| is_it(&note.0) && !matches!(note.1, Note::Missing))
                     || links.iter().any(|link| is_it(&link.0))
             }
@@ -148,18 +175,30 @@ impl Program<'_> {
             return Some(own_name());
         }
         let is_it = |path: &&Path| matches!(self.resolve(names, (*path).clone(), Position::Trait), Ok(Resolution { resolved: Resolved::Def(found), .. }) if found == id);
-        names.scope.ancestors().find_map(|scope| {
-            let Imports { named, unnamed, globs } = &scope.imports;
-            let is_globbed = || def.is_library() && globs.iter().any(|glob| names::glob_provides(glob, &def.name));
-            let declared = scope.items.iter().find(|declared| declared.item == id);
-            declared
-                .map(|declared| Path::bare(&declared.name))
-                .or_else(|| named.iter().map(|import| &import.1).chain(unnamed).find(is_it).cloned())
-                .or_else(|| is_globbed().then(own_name))
-        }).or_else(|| {
-            let aliases = names.notes().iter().filter(|it| matches!(it.1, Note::Alias(_)) && !it.0.contains(':'));
-            aliases.map(|it| Path::parse(&it.0, def.span)).find(|path| is_it(&path))
-        })
+        names
+            .scope
+            .ancestors()
+            .find_map(|scope| {
+                let Imports { named, unnamed, globs } = &scope.imports;
+                let is_globbed = || {
+                    def.is_library()
+                        && globs.iter().any(|glob| names::glob_provides(glob, &def.name))
+                };
+                let declared = scope.items.iter().find(|declared| declared.item == id);
+                declared
+                    .map(|declared| Path::bare(&declared.name))
+                    .or_else(|| {
+                        named.iter().map(|import| &import.1).chain(unnamed).find(is_it).cloned()
+                    })
+                    .or_else(|| is_globbed().then(own_name))
+            })
+            .or_else(|| {
+                let aliases = names
+                    .notes()
+                    .iter()
+                    .filter(|it| matches!(it.1, Note::Alias(_)) && !it.0.contains(':'));
+                aliases.map(|it| Path::parse(&it.0, def.span)).find(|path| is_it(&path))
+            })
     }
 }
 
@@ -170,9 +209,13 @@ impl Names {
 
     /// What a path means, if it starts with an alias.
     fn alias(&self, path: &Path) -> Option<Path> {
-        (1..=path.segments.len()).filter(|_| !self.notes().is_empty()).find_map(|len| match self.note(&path.prefix(len).text())? {
-            Note::Alias(meant) => Some(Path::parse(meant, path.span()).join(&path.segments[len..])),
-            _ => None,
+        (1..=path.segments.len()).filter(|_| !self.notes().is_empty()).find_map(|len| {
+            match self.note(&path.prefix(len).text())? {
+                Note::Alias(meant) => {
+                    Some(Path::parse(meant, path.span()).join(&path.segments[len..]))
+                }
+                _ => None,
+            }
         })
     }
 }
@@ -180,17 +223,29 @@ impl Names {
 /// Why a kernel cannot use the item at a path.
 fn not_device(names: &Names, path: &str, span: Span) -> Error {
     let message = match names.note(path) {
-        Some(Note::Missing) => return Error::ill_typed(span, format!("kernels cannot find `{path}`")),
-        Some(Note::Plain(place)) => format!("`{path}` is not device code; put `#[device]` on it, at {place}"),
-        Some(Note::Foreign(name)) => {
-            format!("`{path}` is not device code in the crate `{name}`; write a `#[device]` version of it")
+        Some(Note::Missing) => {
+            return Error::ill_typed(span, format!("kernels cannot find `{path}`"));
         }
-        Some(Note::Kernel) => format!("`{path}` is a kernel, which only the host can launch; move its body into a `#[device]` function"),
+        Some(Note::Plain(place)) => {
+            format!("`{path}` is not device code; put `#[device]` on it, at {place}")
+        }
+        Some(Note::Foreign(name)) => {
+            format!(
+                "`{path}` is not device code in the crate `{name}`; write a `#[device]` version of it"
+            )
+        }
+        Some(Note::Kernel) => format!(
+            "`{path}` is a kernel, which only the host can launch; move its body into a `#[device]` function"
+        ),
         Some(Note::Contested(module)) => format!(
             "a kernel cannot tell whether a macro or a `cfg` in `{module}` gives `{path}` another meaning; import the item from its own module"
         ),
-        Some(Note::Device) => format!("kernels cannot reach `{path}` by this name; write its path in full"),
-        Some(Note::Alias(_)) | None => format!("kernels know no `{path}`; if it is your own item, it needs `#[device]`"),
+        Some(Note::Device) => {
+            format!("kernels cannot reach `{path}` by this name; write its path in full")
+        }
+        Some(Note::Alias(_)) | None => {
+            format!("kernels know no `{path}`; if it is your own item, it needs `#[device]`")
+        }
     };
     Error::unsupported(span, message)
 }

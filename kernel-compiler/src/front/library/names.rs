@@ -186,7 +186,8 @@ pub fn path_for_rustc(module: &str) -> String {
 
 /// The real item that one of the library's stands for, if users can name it.
 pub fn public_path(module: &str, name: &str) -> Option<String> {
-    let is_public = library().entry(library().item(module, name)?).public && !PRIVATE.contains(&module);
+    let is_public =
+        library().entry(library().item(module, name)?).public && !PRIVATE.contains(&module);
     is_public.then(|| format!("{}::{name}", path_for_rustc(module)))
 }
 
@@ -194,17 +195,24 @@ pub fn public_path(module: &str, name: &str) -> Option<String> {
 pub fn is_own_constant(ty: &str, name: &str) -> bool {
     let mut owners = library().owners_of(name).map(|id| library().entry(id));
     let is_float = matches!(ty, "f32" | "f64");
-    (is_float || matches!(name, "MIN" | "MAX" | "BITS")) && name.starts_with(char::is_uppercase)
-        && owners.any(|it| it.kind == Kind::Impl && it.members.iter().any(|it| it.name == name && it.public))
+    (is_float || matches!(name, "MIN" | "MAX" | "BITS"))
+        && name.starts_with(char::is_uppercase)
+        && owners.any(|it| {
+            it.kind == Kind::Impl && it.members.iter().any(|it| it.name == name && it.public)
+        })
 }
 
 /// Whether a type that users can name has inherent members, of which the library may lack some.
 pub fn has_own_members(name: &str) -> bool {
-    let is_public = library().type_named(name).is_some_and(|id| public_path(library().entry(id).module, name).is_some());
-    is_public && library().impls_of("").any(|id| {
-        let entry = library().entry(id);
-        matches!(entry.target, [Target::Named(target)] if *target == name) && entry.members.iter().any(|it| it.public)
-    })
+    let is_public = library()
+        .type_named(name)
+        .is_some_and(|id| public_path(library().entry(id).module, name).is_some());
+    is_public
+        && library().impls_of("").any(|id| {
+            let entry = library().entry(id);
+            matches!(entry.target, [Target::Named(target)] if *target == name)
+                && entry.members.iter().any(|it| it.public)
+        })
 }
 
 /// Follows a path from its segment `at`, starting in `module`.
@@ -386,7 +394,9 @@ pub fn library_glob_provides(glob: &str, name: &str) -> Option<bool> {
 /// The library's traits that have a member, and that are in scope only if they are imported.
 pub fn traits_to_import(member: &str) -> impl Iterator<Item = &'static str> {
     let owners = library().owners_of(member).map(|id| library().entry(id));
-    owners.filter(|it| it.kind == Kind::Trait && it.public && !in_prelude(it.name)).map(|it| it.name)
+    owners
+        .filter(|it| it.kind == Kind::Trait && it.public && !in_prelude(it.name))
+        .map(|it| it.name)
 }
 
 /// Whether a path names a module of the standard library or of ours.

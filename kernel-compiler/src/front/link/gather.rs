@@ -158,7 +158,8 @@ impl<'a> Gatherer<'a> {
     fn mention(&mut self, ident: &syn::Ident, binding: usize) {
         self.variables.mention(ident, binding);
         if !self.found.globs.is_empty() {
-            let depth = self.locals.get(&name(ident)).and_then(|all| all.last()).map_or(0, |it| it.1);
+            let depth =
+                self.locals.get(&name(ident)).and_then(|all| all.last()).map_or(0, |it| it.1);
             let blocks = self.scope.ancestors().take(self.scope.depth().saturating_sub(depth));
             let globs = Vec::from_iter(blocks.flat_map(Scope::module_globs));
             self.confirm_lacking(&globs, ident);
@@ -220,7 +221,8 @@ impl<'a> Gatherer<'a> {
             .chain(scope.imports.named.iter().map(|import| &import.0))
             .for_each(|name| self.declare(name.clone(), None));
         let named = scope.imports.named.iter().map(|import| &import.1);
-        let capitalised = named.chain(&scope.imports.globs).filter(|path| is_capitalised(&path.last().name));
+        let capitalised =
+            named.chain(&scope.imports.globs).filter(|path| is_capitalised(&path.last().name));
         capitalised.chain(&scope.imports.unnamed).for_each(|path| self.import(path));
         self.found.globs.extend(scope.module_globs());
     }
@@ -241,9 +243,12 @@ impl<'a> Gatherer<'a> {
         }
         let tokens = Vec::from_iter(arguments);
         for (at, window) in tokens.windows(3).enumerate() {
-            let is_bare = at == 0 || !matches!(&tokens[at - 1], TokenTree::Punct(it) if it.as_char() == ':');
-            if let [TokenTree::Ident(inner), TokenTree::Punct(bang), TokenTree::Group(group)] = window
-                && is_bare && bang.as_char() == '!'
+            let is_bare =
+                at == 0 || !matches!(&tokens[at - 1], TokenTree::Punct(it) if it.as_char() == ':');
+            if let [TokenTree::Ident(inner), TokenTree::Punct(bang), TokenTree::Group(group)] =
+                window
+                && is_bare
+                && bang.as_char() == '!'
             {
                 self.standard_macro(inner, group.stream());
             }
@@ -441,7 +446,10 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
     }
 
     fn visit_macro(&mut self, mac: &'ast syn::Macro) {
-        self.standard_macro(&mac.path.get_ident().cloned().unwrap_or(syn::Ident::new("_", macros::span(mac))), mac.tokens.clone());
+        self.standard_macro(
+            &mac.path.get_ident().cloned().unwrap_or(syn::Ident::new("_", macros::span(mac))),
+            mac.tokens.clone(),
+        );
         // What does not expand is an error only if a kernel reaches it.
         match macros::expand(mac) {
             Ok(Expansion::Expr(expr) | Expansion::Debug(expr)) => self.visit_expr(&expr),

@@ -79,7 +79,9 @@ pub fn same_item(meant: &Path, written: &Path) -> TokenStream {
     let name = &written.last().ident;
     if !meant.global && meant.name(0) != "crate" {
         let is_same = meant.last().name == written.last().name;
-        return is_same.then(|| comes_from(meant.prefix(meant.item_len()), name)).unwrap_or_default();
+        return is_same
+            .then(|| comes_from(meant.prefix(meant.item_len()), name))
+            .unwrap_or_default();
     }
     let (import, guard) = (import(meant, name), comes_from(quote!(__meant), name));
     let outer = (written.segments.len() > 1).then(|| self::import(written, name));
@@ -103,7 +105,9 @@ pub fn lacks(module: &Path, name: &Ident) -> TokenStream {
 pub fn under(globs: &[impl ToTokens], guard: TokenStream) -> TokenStream {
     match globs {
         [] => guard,
-        _ => quote!(#[allow(unused_imports, clippy::wildcard_imports)] const _: () = { #(use #globs::*;)* #guard };),
+        _ => {
+            quote!(#[allow(unused_imports, clippy::wildcard_imports)] const _: () = { #(use #globs::*;)* #guard };)
+        }
     }
 }
 
@@ -148,8 +152,13 @@ pub fn standard_macro(ident: &Ident, surroundings: &dyn Surroundings) -> Option<
         _ => return None,
     };
     if surroundings.hides_macro(&name(ident)) {
-        let message = format!("this `{ident}!` is not the standard macro; mark it `#[device]`, or write `std::{ident}!`");
-        return Some(syn::Error::new(Span::call_site().located_at(ident.span()), message).into_compile_error());
+        let message = format!(
+            "this `{ident}!` is not the standard macro; mark it `#[device]`, or write `std::{ident}!`"
+        );
+        return Some(
+            syn::Error::new(Span::call_site().located_at(ident.span()), message)
+                .into_compile_error(),
+        );
     }
     // The first import hides a variable or an item of the name, which the last must not find.
     let (library, mut name) = (library?, ident.clone());

@@ -15,7 +15,7 @@ mod traits;
 use proc_macro2::{Group, TokenStream};
 use rustc_hash::FxHashMap;
 
-pub use self::plan::{Linked, Part, Plan, passed_on};
+pub use self::plan::{Caller, Linked, Part, Plan, passed_on};
 pub use self::reserved::is_reserved;
 pub use self::surroundings::{Imported, Lead, Surroundings, Unseen};
 use super::syntax::anonymous_params;
@@ -34,11 +34,6 @@ impl UnitId {
     /// The id of the first unit of its package. The low bits count those.
     pub fn package(self) -> UnitId {
         UnitId(self.0 & !0xffff)
-    }
-
-    /// Stands for all the traits of its package.
-    fn traits(self) -> UnitId {
-        UnitId(self.package().0 + 0xfffe)
     }
 }
 
@@ -210,18 +205,19 @@ pub fn reached(units: Vec<Unit>, roots: usize, least: Role) -> Vec<Unit> {
     let mut impls: FxHashMap<UnitId, Vec<UnitId>> = FxHashMap::default();
     for unit in &units {
         let owners = unit.links.iter().filter(|link| link.role == Role::Owner);
-        let traits = (unit.kind == UnitKind::Trait).then(|| unit.id.traits());
-        owners.map(|link| link.unit).chain(traits).for_each(|owner| impls.entry(owner).or_default().push(unit.id));
+        owners.for_each(|owner| impls.entry(owner.unit).or_default().push(unit.id));
     }
     let mut units = units.into_iter();
     let mut found = Vec::from_iter(units.by_ref().take(roots));
     let mut rest = FxHashMap::from_iter(units.map(|unit| (unit.id, unit)));
     let mut next = 0;
     while let Some(unit) = found.get(next) {
-        let named = unit.links.iter().filter(|link| next < roots || link.role >= least).map(|link| link.unit);
-        let mut ids = Vec::from_iter(named);
-        let owners = ids.iter().filter(|id| **id == id.traits()).chain([&unit.id]);
-        ids.extend(Vec::from_iter(owners.filter_map(|id| impls.remove(id)).flatten()));
+        let named = unit
+            .links
+            .iter()
+            .filter(|link| next < roots || link.role >= least)
+            .map(|link| link.unit);
+        let ids = Vec::from_iter(named.chain(impls.remove(&unit.id).unwrap_or_default()));
         found.extend(ids.iter().filter_map(|id| rest.remove(id)));
         next += 1;
     }

@@ -28,20 +28,26 @@ impl Gatherer<'_> {
         if first.name == "Self" || (first.name == "self" && path.segments.len() == 1) {
             return;
         }
-        let (first, is_value) = (first.clone(), position == Position::Value && path.segments.len() == 1);
-        let globs = if path.global { Vec::new() } else { self.unknown_globs(&first.name, is_value) };
+        let (first, is_value) =
+            (first.clone(), position == Position::Value && path.segments.len() == 1);
+        let globs =
+            if path.global { Vec::new() } else { self.unknown_globs(&first.name, is_value) };
         if self.generics.contains(&first.name) {
             return self.confirm_lacking(&globs, &first.ident);
         }
         let provided = RefCell::new(Vec::new());
         let lookup = self.scope.lookup(path, &|glob, name, is_in_block| {
             let provides = self.provides(glob, name, is_in_block);
-            provided.borrow_mut().extend((provides && !is_in_block).then(|| (glob.path().clone(), name.to_owned())));
+            provided
+                .borrow_mut()
+                .extend((provides && !is_in_block).then(|| (glob.path().clone(), name.to_owned())));
             provides
         });
         // A macro that we cannot see may write an item that hides the glob's.
         for (glob, _) in provided.take().into_iter().filter(|it| it.1 == first.name) {
-            self.confirm(format!("*{}", first.name), &first.ident, || guard::comes_from(glob, &first.ident));
+            self.confirm(format!("*{}", first.name), &first.ident, || {
+                guard::comes_from(glob, &first.ident)
+            });
         }
         match lookup {
             Lookup::Item(sibling, _) => {
@@ -52,7 +58,8 @@ impl Gatherer<'_> {
                 let is_same = !path.global && path.name(0) == first.name;
                 self.confirm_lacking(if is_same { &[] } else { &globs }, &first.ident);
                 let is_value = position == Position::Value && path.segments.len() == 1;
-                let globs = if is_same { globs } else { self.unknown_globs(path.name(0), is_value) };
+                let globs =
+                    if is_same { globs } else { self.unknown_globs(path.name(0), is_value) };
                 self.outside(Outside { path, position, is_imported, globs });
             }
         }
@@ -61,7 +68,10 @@ impl Gatherer<'_> {
     /// Whether a glob can be seen to import a name.
     fn provides(&self, glob: &Lookup<Sibling>, name: &str, is_in_block: bool) -> bool {
         match glob {
-            Lookup::Outside(glob, _) if is_in_block && glob.is_users_module() => self.has_item(glob, name, true) == Some(true) || self.has_item(glob, name, false) == Some(true),
+            Lookup::Outside(glob, _) if is_in_block && glob.is_users_module() => {
+                self.has_item(glob, name, true) == Some(true)
+                    || self.has_item(glob, name, false) == Some(true)
+            }
             Lookup::Outside(glob, _) => names::glob_provides(glob, name),
             Lookup::Item(_, path) => {
                 let mut items = self.scope.ancestors().flat_map(|scope| &scope.items);
@@ -119,12 +129,16 @@ impl Gatherer<'_> {
                 self.note(&item, Note::Contested(module));
                 return self.host(*position);
             }
-            Lead::Through(other) => request.through = Some(Path::parse(&other, item.span()).into_token_stream()),
+            Lead::Through(other) => {
+                request.through = Some(Path::parse(&other, item.span()).into_token_stream())
+            }
             Lead::Device { unit, hides_glob, is_reserved } => {
                 request.hides_glob = hides_glob;
                 self.note(&item, Note::Device);
                 request.is_reserved = is_reserved;
-                request.otherwise = unit.filter(|_| outside.globs.is_empty()).map_or(Otherwise::Host, Otherwise::SurelyUnit);
+                request.otherwise = unit
+                    .filter(|_| outside.globs.is_empty())
+                    .map_or(Otherwise::Host, Otherwise::SurelyUnit);
                 return self.ask(request, &outside);
             }
             Lead::Elsewhere { used, path: target } if !is_built_in(path.name(0)) => {
@@ -143,18 +157,30 @@ impl Gatherer<'_> {
 
     /// Whether a path that nothing in the crate's files binds cannot be the library's either.
     fn is_nowhere(&self, Outside { path, position, is_imported, .. }: &Outside) -> bool {
-        names::builtin(path, *position, *is_imported).is_none() && self.enum_globs().next().is_none()
+        names::builtin(path, *position, *is_imported).is_none()
+            && self.enum_globs().next().is_none()
     }
 
     /// Takes a path's first `used` segments to mean `target`, and tells whether anything is left to ask.
-    fn follow_alias(&mut self, outside: &mut Outside, used: usize, target: &str, request: &mut Request) -> bool {
-        let (written, target) = (outside.path.prefix(used), Path::parse(target, outside.path.span()));
+    fn follow_alias(
+        &mut self,
+        outside: &mut Outside,
+        used: usize,
+        target: &str,
+        request: &mut Request,
+    ) -> bool {
+        let (written, target) =
+            (outside.path.prefix(used), Path::parse(target, outside.path.span()));
         let whole = target.join(&outside.path.segments[used..]);
-        let (item, builtin) = (whole.prefix(whole.item_len()), names::builtin(&whole, outside.position, true));
+        let (item, builtin) =
+            (whole.prefix(whole.item_len()), names::builtin(&whole, outside.position, true));
         let is_library = target.global && builtin.is_some();
         let is_other = written.text() != target.text().trim_start_matches(':');
         if !is_library && target.global {
-            self.note(&outside.path.prefix(outside.path.item_len()), Note::Foreign(target.name(0).into()));
+            self.note(
+                &outside.path.prefix(outside.path.item_len()),
+                Note::Foreign(target.name(0).into()),
+            );
         }
         let is_variant = target.item_len() < target.segments.len();
         if !is_other || !(is_library || is_variant || reserved::is_reserved(&item.last().name)) {
@@ -175,7 +201,12 @@ impl Gatherer<'_> {
             self.confirm(format!("={}", written.text()), &written.last().ident, guard);
         }
         *request = Request::new(&item, Otherwise::Host);
-        *outside = Outside { path: whole, position: outside.position, is_imported: true, globs: Vec::new() };
+        *outside = Outside {
+            path: whole,
+            position: outside.position,
+            is_imported: true,
+            globs: Vec::new(),
+        };
         true
     }
 
@@ -184,7 +215,9 @@ impl Gatherer<'_> {
         let Outside { path, position, is_imported, globs } = outside;
         let is_bare = request.prefix.is_empty();
         // Until the enum has been fetched, any name that looks like a variant may be one of a glob's.
-        let is_lone_capital = *position == Position::Value && path.segments.len() == 1 && is_capitalised(path.name(0));
+        let is_lone_capital = *position == Position::Value
+            && path.segments.len() == 1
+            && is_capitalised(path.name(0));
         request.otherwise = match names::builtin(path, *position, *is_imported) {
             // It may be the user's own.
             Some(builtin) if is_missing(path, &builtin.meaning) && is_bare => Otherwise::Host,
@@ -195,15 +228,25 @@ impl Gatherer<'_> {
                 None if path.global => return,
                 None => {
                     let first = &path.segments[0].ident;
-                    let constant = (path.segments.len() == 2 && names::is_own_constant(path.name(0), path.name(1))).then(|| &path.last().ident);
-                    let key = format!("{first}::{} {}", constant.map(ToString::to_string).unwrap_or_default(), globs.len());
-                    return self.confirm(key, first, || guard::under(globs, guard::built_in(first, constant)));
+                    let constant = (path.segments.len() == 2
+                        && names::is_own_constant(path.name(0), path.name(1)))
+                    .then(|| &path.last().ident);
+                    let key = format!(
+                        "{first}::{} {}",
+                        constant.map(ToString::to_string).unwrap_or_default(),
+                        globs.len()
+                    );
+                    return self.confirm(key, first, || {
+                        guard::under(globs, guard::built_in(first, constant))
+                    });
                 }
             },
             None if is_lone_capital && !is_imported && self.enum_globs().next().is_some() => {
                 // The guards stand outside the blocks.
                 let outermost = self.enum_globs().filter(|it| it.0.parent.is_none());
-                Otherwise::Library(outermost.map(|it| guard::comes_from(it.1, &request.ident)).collect())
+                Otherwise::Library(
+                    outermost.map(|it| guard::comes_from(it.1, &request.ident)).collect(),
+                )
             }
             None => match names::last_resort(path) {
                 Some(entry) => Otherwise::Library(guard::glam(path, entry)),
@@ -216,7 +259,11 @@ impl Gatherer<'_> {
     fn ask(&mut self, mut request: Request, outside: &Outside) {
         request.globs = outside.globs.iter().map(ToTokens::to_token_stream).collect();
         // Only by `self::` may an import reach a device module that hides one of the prelude's.
-        if !outside.is_imported && outside.globs.is_empty() && !request.prefix.is_empty() && names::is_prelude_module(outside.path.name(0)) {
+        if !outside.is_imported
+            && outside.globs.is_empty()
+            && !request.prefix.is_empty()
+            && names::is_prelude_module(outside.path.name(0))
+        {
             request.prefix = [quote!(self::), request.prefix].into_iter().collect();
         }
         // A bound that is host code is passed over, so it does not make its part host code.
@@ -241,7 +288,12 @@ impl Gatherer<'_> {
     }
 
     /// Has rustc confirm something about a name, if any part that mentions it may be device code.
-    pub(super) fn confirm(&mut self, key: String, ident: &syn::Ident, guard: impl FnOnce() -> TokenStream) {
+    pub(super) fn confirm(
+        &mut self,
+        key: String,
+        ident: &syn::Ident,
+        guard: impl FnOnce() -> TokenStream,
+    ) {
         if !self.repeat_request(&key) {
             let path = Path { global: false, segments: vec![Segment::new(ident)] };
             self.request(Request { key, ..Request::new(&path, Otherwise::SurelyLibrary(guard())) });
@@ -266,7 +318,8 @@ impl Gatherer<'_> {
         let (mut path, mut position) = (path.clone(), Position::Trait);
         if !is_capitalised(&path.last().name) {
             // Kernels find the impls in their own crate's files.
-            if !matches!(self.leads.of(&path.text(), false), Lead::Elsewhere { .. } | Lead::Unknown) {
+            if !matches!(self.leads.of(&path.text(), false), Lead::Elsewhere { .. } | Lead::Unknown)
+            {
                 return;
             }
             path.segments.push(Segment::new(&syn::Ident::new(IMPLS, path.span())));
@@ -279,14 +332,24 @@ impl Gatherer<'_> {
     pub(super) fn maybe_trait(&mut self, path: Path) {
         let mut request = Request::new(&path, Otherwise::NoTrait);
         match if path.global { Lead::Unknown } else { self.leads.of(&request.key, false) } {
-            Lead::Plain(_) | Lead::Contested(_) | Lead::Kernel | Lead::Module | Lead::Missing => return,
-            Lead::Elsewhere { path: target, .. } if names::is_library_module(&Path::parse(&target, path.span())) => {
+            Lead::Plain(_) | Lead::Contested(_) | Lead::Kernel | Lead::Module | Lead::Missing => {
+                return;
+            }
+            Lead::Elsewhere { path: target, .. }
+                if names::is_library_module(&Path::parse(&target, path.span())) =>
+            {
                 return self.part(|this| this.path(path, Position::Trait));
             }
-            Lead::Device { unit: Some(unit), .. } => request.otherwise = Otherwise::SurelyUnit(unit),
+            Lead::Device { unit: Some(unit), .. } => {
+                request.otherwise = Otherwise::SurelyUnit(unit)
+            }
             Lead::Device { hides_glob, .. } => request.hides_glob = hides_glob,
-            Lead::Through(other) => request.through = Some(Path::parse(&other, path.span()).into_token_stream()),
-            Lead::Elsewhere { path: other, .. } => request.through = Some(Path::parse(&other, path.span()).into_token_stream()),
+            Lead::Through(other) => {
+                request.through = Some(Path::parse(&other, path.span()).into_token_stream())
+            }
+            Lead::Elsewhere { path: other, .. } => {
+                request.through = Some(Path::parse(&other, path.span()).into_token_stream())
+            }
             Lead::Unknown => {}
         }
         self.outside_parts(|this| this.request(request));

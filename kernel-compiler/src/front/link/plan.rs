@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use proc_macro2::{Delimiter, Group, TokenStream};
+use proc_macro2::{Delimiter, Group, Span, TokenStream};
 use quote::quote;
 use rustc_hash::FxHashMap;
 use syn::Item;
@@ -11,7 +11,9 @@ use syn::visit::Visit;
 
 use super::gather::{Gatherer, Mentions, Sibling};
 use super::traits::Unnamed;
-use super::{Lead, Link, Otherwise, Request, Role, Surroundings, Unit, UnitId, UnitKind, guard, reserved};
+use super::{
+    Lead, Link, Otherwise, Request, Role, Surroundings, Unit, UnitId, UnitKind, guard, reserved,
+};
 use crate::front::library::names::{self, is_library_module};
 use crate::front::syntax::scope::{Declared, Imports, Path, Scope};
 use crate::front::syntax::{is_capitalised, is_value, item_ident, name};
@@ -27,8 +29,20 @@ pub struct Plan {
     pub parts: Vec<Part>,
     /// The other crates whose traits a glob may import.
     pub crates: Vec<String>,
-    /// If there are any: each name that may be a trait's member, with a unit that mentions it and where.
-    pub members: Vec<(String, (usize, Role))>,
+    /// The units that may use those.
+    pub callers: Vec<Caller>,
+}
+
+/// A unit that may call the methods of other crates' traits.
+pub struct Caller {
+    /// Its position.
+    pub unit: usize,
+    /// What it mentions that may be members of traits.
+    pub members: Vec<String>,
+    /// The greatest role of those.
+    pub role: Role,
+    /// The modules that its blocks import by globs.
+    pub globs: Vec<TokenStream>,
 }
 
 /// A piece of code that a kernel cannot use unless it can use every path in it.
@@ -100,11 +114,13 @@ impl Plan {
         let declared = declared.filter_map(|(unit, item)| Declared::of(item, Some(unit))).collect();
         let mut scope = Scope::of_package(declared, Imports::of(all));
         let unnamed = Unnamed::new(&scope.imports, surroundings);
-        let (uses, enums) = (all.iter().filter(|item| matches!(item, Item::Use(_))), &unnamed.enums);
+        let (uses, enums) =
+            (all.iter().filter(|item| matches!(item, Item::Use(_))), &unnamed.enums);
         let imports = quote!(#(#uses)* #(use #enums::*;)*);
         scope.imports.globs.extend(enums.iter().cloned());
         let id = |(position, item): (usize, &&Item)| {
-            let number = item_ident(item).and_then(|ident| surroundings.number(&name(ident), is_value(item)));
+            let number = item_ident(item)
+                .and_then(|ident| surroundings.number(&name(ident), is_value(item)));
             UnitId(first.0 + number.map_or(position as u64, u64::from))
         };
         let traits = items.iter().map(|item| member_names(item)).enumerate();
@@ -125,14 +141,30 @@ impl Plan {
         (planner.plan, items)
     }
 
-    /// Links the traits of another crate's package to the units that mention a member of one. Gives the greatest role
-    /// in which any does.
-    pub fn link_traits(&mut self, member: &str, package: UnitId) -> Option<Role> {
-        let askers = self.members.iter().filter(|it| it.0 == member).map(|it| it.1);
-        for (unit, role) in askers.clone() {
-            self.units[unit].links.push(Link { key: String::new(), unit: package.traits(), role });
+    /// Asks whether another crate's trait is in scope, for each unit that mentions this member of it.
+    pub fn ask_about_trait(&mut self, name: &str, member: &str) {
+        for caller in
+            self.callers.iter().filter(|caller| caller.members.iter().any(|it| it == member))
+        {
+            let bare = Request::new(&Path::parse(name, Span::call_site()), Otherwise::NoTrait);
+            // A key with `::` does not put it in scope, which a block's glob does only for that block.
+            let globbed =
+                Request { key: format!("*::{name}"), globs: caller.globs.clone(), ..bare.clone() };
+            for mut request in
+                [bare, globbed].into_iter().take(1 + usize::from(!caller.globs.is_empty()))
+            {
+                let is_same = |it: &&mut Request| {
+                    matches!(it.otherwise, Otherwise::NoTrait)
+                        && it.key == request.key
+                        && it.globs.is_empty()
+                };
+                request.askers.push((caller.unit, caller.role));
+                match self.requests.iter_mut().find(is_same) {
+                    Some(known) => known.askers.append(&mut request.askers),
+                    None => self.requests.push(request),
+                }
+            }
         }
-        askers.map(|asker| asker.1).max()
     }
 
     /// Links the units to those that have answered each request.
@@ -173,7 +205,10 @@ pub struct Leads<'a> {
 impl Leads<'_> {
     pub fn of(&self, path: &str, is_value: bool) -> Lead {
         let mut known = self.known.borrow_mut();
-        known.entry((path.into(), is_value)).or_insert_with(|| self.surroundings.lead(path, is_value)).clone()
+        known
+            .entry((path.into(), is_value))
+            .or_insert_with(|| self.surroundings.lead(path, is_value))
+            .clone()
     }
 
     /// Whether the package is in the crate's files.
@@ -221,7 +256,9 @@ impl Planner {
         }
         let Mentions { mut siblings, requests, notes, parts, .. } = mentions;
 
-        let positions = Vec::from_iter(requests.into_iter().map(|(request, role)| self.request(request, unit, role)));
+        let positions = Vec::from_iter(
+            requests.into_iter().map(|(request, role)| self.request(request, unit, role)),
+        );
         self.plan.parts.extend(parts.into_iter().map(|Part { requests, guards }| Part {
             requests: requests.into_iter().map(|at| positions[at]).collect(),
             guards,
@@ -250,15 +287,19 @@ impl Planner {
                 mentions.siblings.push((*other, mentions.member_role));
             }
         }
-        let in_blocks = mentions.globs.iter().filter_map(|glob| match leads.of(&glob.text(), false) {
-            Lead::Elsewhere { path, .. } => Some(path.strip_prefix("::")?.split("::").next()?.to_owned()),
-            _ => None,
-        });
+        let in_blocks =
+            mentions.globs.iter().filter_map(|glob| match leads.of(&glob.text(), false) {
+                Lead::Elsewhere { path, .. } => {
+                    Some(path.strip_prefix("::")?.split("::").next()?.to_owned())
+                }
+                _ => None,
+            });
         let crates = Vec::from_iter(in_blocks.chain(self.unnamed.crates.iter().cloned()));
         if !crates.is_empty() {
             let mut members = Vec::from_iter(mentions.members.iter().cloned());
             members.sort_unstable();
-            self.plan.members.extend(members.into_iter().map(|member| (member, (unit, mentions.member_role))));
+            let globs = mentions.globs.iter().map(|glob| quote!(#glob)).collect();
+            self.plan.callers.push(Caller { unit, members, role: mentions.member_role, globs });
             self.plan.crates.extend(crates);
             self.plan.crates.sort_unstable();
             self.plan.crates.dedup();

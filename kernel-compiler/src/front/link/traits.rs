@@ -26,7 +26,9 @@ pub struct Unnamed {
 impl Unnamed {
     pub fn new(own: &Imports, surroundings: &dyn Surroundings) -> Self {
         let mut unnamed = Unnamed::default();
-        unnamed.names.extend(own.named.iter().filter(|it| is_users_type(&it.1)).map(|it| it.0.clone()));
+        unnamed
+            .names
+            .extend(own.named.iter().filter(|it| is_users_type(&it.1)).map(|it| it.0.clone()));
         let Some(imported) = surroundings.imported() else { return unnamed };
         let parse = |text: &String| Path::parse(text, Span::call_site());
         for (name, path) in imported.named.iter().map(|(name, path)| (name.clone(), parse(path))) {
@@ -36,10 +38,18 @@ impl Unnamed {
                 unnamed.renamed.push((path.last().name.clone(), name));
             }
         }
-        unnamed.traits = imported.unnamed.iter().map(parse).filter(|it| is_capitalised(&it.last().name)).collect();
-        for glob in imported.globs.iter().map(parse).filter(|glob| !names::is_library_module(glob)) {
+        unnamed.traits = imported
+            .unnamed
+            .iter()
+            .map(parse)
+            .filter(|it| is_capitalised(&it.last().name))
+            .collect();
+        for glob in imported.globs.iter().map(parse).filter(|glob| !names::is_library_module(glob))
+        {
             if !is_capitalised(&glob.last().name) {
-                unnamed.crates.extend((!names::is_library_crate(glob.name(0))).then(|| glob.name(0).to_owned()));
+                unnamed.crates.extend(
+                    (!names::is_library_crate(glob.name(0))).then(|| glob.name(0).to_owned()),
+                );
             } else if !own.globs.iter().any(|own| own.last().name == glob.last().name) {
                 unnamed.enums.push(glob);
             }
@@ -53,7 +63,10 @@ fn is_users_type(import: &Path) -> bool {
     let name = &import.last().name;
     let is_constant = name.len() > 1 && !name.contains(char::is_lowercase);
     let is_library = names::is_library_crate(import.name(0)) && names::is_library_module(import);
-    import.item_len() == import.segments.len() && is_capitalised(name) && !is_constant && !is_library
+    import.item_len() == import.segments.len()
+        && is_capitalised(name)
+        && !is_constant
+        && !is_library
 }
 
 impl Gatherer<'_> {
@@ -62,7 +75,11 @@ impl Gatherer<'_> {
         let (members, surroundings) = (&self.found.members, self.leads.surroundings);
         let mut names = unnamed.names.clone();
         names.extend(members.iter().flat_map(|member| surroundings.traits_with(member)));
-        for own in members.iter().flat_map(|member| names::traits_to_import(member)).filter(|_| self.leads.is_seen()) {
+        for own in members
+            .iter()
+            .flat_map(|member| names::traits_to_import(member))
+            .filter(|_| self.leads.is_seen())
+        {
             let renamed = unnamed.renamed.iter().filter(|it| it.0 == own).map(|it| it.1.clone());
             names.extend(renamed.chain([own.to_owned()]));
         }
@@ -76,8 +93,12 @@ impl Gatherer<'_> {
             let names = members.iter().flat_map(|member| surroundings.traits_with(member));
             names.map(|name| glob.join(&Path::bare(&name).segments))
         });
-        let globbed = globbed.filter(|path| matches!(self.leads.of(&path.text(), false), super::Lead::Device { .. }));
+        let globbed = globbed.filter(|path| {
+            matches!(self.leads.of(&path.text(), false), super::Lead::Device { .. })
+        });
         let paths = Vec::from_iter(paths.chain(globbed));
-        self.in_role(self.found.member_role, |this| paths.into_iter().for_each(|path| this.maybe_trait(path)));
+        self.in_role(self.found.member_role, |this| {
+            paths.into_iter().for_each(|path| this.maybe_trait(path))
+        });
     }
 }

@@ -267,7 +267,8 @@ impl<'p> Solver<'p> {
                 "this type is too deeply nested for a kernel; split the expression with a loop or a struct",
             ));
         }
-        self.has_chosen_for_user = self.has_chosen_for_user || (subject.has(Parts::VAR) && self.program.mentions_user(&subject));
+        self.has_chosen_for_user = self.has_chosen_for_user
+            || (subject.has(Parts::VAR) && self.program.mentions_user(&subject));
         if let Some(known) = self.seen.get(&subject).cloned() {
             let agrees = !matches!(predicate, Predicate::Equals(_, ty) if !self.unify(ty, &known));
             return Ok(if agrees { Step::Reduced(Vec::new()) } else { Step::Failed });

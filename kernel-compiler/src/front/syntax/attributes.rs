@@ -34,7 +34,8 @@ pub fn derives(attrs: &[Attribute]) -> Vec<String> {
 
 /// Whether a derive may be another crate's, which may write anything.
 pub fn has_foreign_derive(attrs: &[Attribute]) -> bool {
-    const STANDARD: [&str; 9] = ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+    const STANDARD: [&str; 9] =
+        ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
     entries(attrs, "derive").iter().any(|meta| !STANDARD.contains(&&*last_name(meta)))
 }
 

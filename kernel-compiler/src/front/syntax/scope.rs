@@ -53,7 +53,10 @@ impl Path {
                 _ => syn::Ident::new_raw(name, span),
             },
         };
-        Path { global: text.starts_with("::"), segments: text.trim_start_matches("::").split("::").map(segment).collect() }
+        Path {
+            global: text.starts_with("::"),
+            segments: text.trim_start_matches("::").split("::").map(segment).collect(),
+        }
     }
 
     /// Whether, as the path of a glob, it is neither an enum's nor the library's.
@@ -239,19 +242,41 @@ impl<T: Clone> Scope<T> {
     ) -> (Rc<Self>, Vec<Placed<'i, T>>) {
         let (mut placed, mut modules) = (Vec::new(), Vec::new());
         let mut new = |items: Vec<&'i syn::Item>, parent: &Rc<Self>, modules, kind| {
-            let own = items.iter().copied().filter(|item| !matches!(item, syn::Item::Use(_) | syn::Item::Mod(_)));
-            let declared = own.clone().enumerate().filter_map(|(at, item)| Declared::of(item, declare(placed.len() + at)));
+            let own = items
+                .iter()
+                .copied()
+                .filter(|item| !matches!(item, syn::Item::Use(_) | syn::Item::Mod(_)));
+            let declared = own
+                .clone()
+                .enumerate()
+                .filter_map(|(at, item)| Declared::of(item, declare(placed.len() + at)));
             let mut imports = Imports::of(items.iter().copied());
-            let is_open = kind != Kind::Block && imports.globs.extract_if(.., |it| it.text() == "super").count() > 0;
+            let is_open = kind != Kind::Block
+                && imports.globs.extract_if(.., |it| it.text() == "super").count() > 0;
             let kind = if is_open { Kind::OpenModule } else { kind };
-            let scope = Rc::new(Scope { parent: Some(parent.clone()), items: declared.collect(), imports, modules, kind });
+            let scope = Rc::new(Scope {
+                parent: Some(parent.clone()),
+                items: declared.collect(),
+                imports,
+                modules,
+                kind,
+            });
             placed.extend(own.map(|item| (item, scope.clone())));
             scope
         };
         for item in items.clone() {
             if let syn::Item::Mod(syn::ItemMod { ident, content: Some((_, inner)), .. }) = item {
-                let around = std::iter::successors(Some(parent), |it| it.parent.as_ref()).find(|it| it.kind != Kind::Block);
-                modules.push((name(ident), new(inner.iter().collect(), around.unwrap_or(parent), Vec::new(), Kind::ClosedModule)));
+                let around = std::iter::successors(Some(parent), |it| it.parent.as_ref())
+                    .find(|it| it.kind != Kind::Block);
+                modules.push((
+                    name(ident),
+                    new(
+                        inner.iter().collect(),
+                        around.unwrap_or(parent),
+                        Vec::new(),
+                        Kind::ClosedModule,
+                    ),
+                ));
             }
         }
         (new(items.collect(), parent, modules, Kind::Block), placed)
@@ -285,15 +310,24 @@ impl<T: Clone> Scope<T> {
 
     /// Whether a bare name would have to leave a module in a block, and so can only be a crate's or the prelude's.
     pub fn is_closed_to(&self, name: &str) -> bool {
-        let mut scopes = self.ancestors().take_while(|scope| !scope.binds(name) && scope.imports.globs.is_empty());
-        !matches!(name, "self" | "super" | "crate") && scopes.any(|scope| scope.kind == Kind::ClosedModule)
+        let mut scopes = self
+            .ancestors()
+            .take_while(|scope| !scope.binds(name) && scope.imports.globs.is_empty());
+        !matches!(name, "self" | "super" | "crate")
+            && scopes.any(|scope| scope.kind == Kind::ClosedModule)
     }
 
     /// The user's modules that it imports by globs, which may have any name.
     pub fn module_globs(&self) -> impl Iterator<Item = Path> {
-        self.imports.globs.iter().filter_map(|glob| match self.lookup(glob.clone(), &|_, _, _| false) {
-            Lookup::Outside(path, _) if path.is_users_module() && self.local_module(glob).is_none() => Some(path),
-            _ => None,
+        self.imports.globs.iter().filter_map(|glob| {
+            match self.lookup(glob.clone(), &|_, _, _| false) {
+                Lookup::Outside(path, _)
+                    if path.is_users_module() && self.local_module(glob).is_none() =>
+                {
+                    Some(path)
+                }
+                _ => None,
+            }
         })
     }
 
@@ -320,7 +354,8 @@ impl<T: Clone> Scope<T> {
         }
         let module = self.ancestors().find(|scope| scope.kind != Kind::Block).unwrap_or(self);
         if let Some(outer) = module.parent.as_ref().filter(|_| path.name(0) == "super") {
-            path.segments[0] = Segment::new(&syn::Ident::new("self", path.segments[0].ident.span()));
+            path.segments[0] =
+                Segment::new(&syn::Ident::new("self", path.segments[0].ident.span()));
             path.segments.drain(..usize::from(path.name(1) == "super"));
             return outer.follow(path, provides, open);
         }
@@ -357,7 +392,10 @@ impl<T: Clone> Scope<T> {
                     let mut shut = open.iter().copied().chain(globs).collect();
                     let source = scope.follow(glob.clone(), provides, &mut shut);
                     let local = scope.local_module(glob);
-                    if local.map_or_else(|| provides(&source, name, scope.parent.is_some()), |it| it.exports(name)) {
+                    if local.map_or_else(
+                        || provides(&source, name, scope.parent.is_some()),
+                        |it| it.exports(name),
+                    ) {
                         open.push(glob);
                         return scope.follow(glob.join(&path.segments[first..]), provides, open);
                     }
