@@ -2,7 +2,7 @@
 //!
 //! It builds `kernel-runtime` with a user's default profile, so the macros run at opt-level 0. Then
 //! it has rustc check one program with the attributes and without, and subtracts the CPU times.
-//! Its arguments are the sizes to measure, in lines.
+//! Its arguments are the sizes to measure, in lines. With none, it also measures how linking grows with a crate.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -88,6 +88,23 @@ fn program(lines: usize, has_attributes: bool) -> String {
     )
 }
 
+/// Modules of ten lone device items, in a tree by which they call each other, and one kernel.
+fn modules(count: usize) -> String {
+    let mut text = String::from("use kernel_runtime::prelude::*;\n");
+    for m in 0..count {
+        let input = if m == 0 { "x".into() } else { format!("crate::m{}::f7(x)", (m - 1) / 2) };
+        let first = [
+            format!("#[derive(Clone, Copy)] pub struct T{m}(pub u32);"),
+            format!("impl T{m} {{ pub fn get(self) -> u32 {{ self.0.rotate_left(3) }} }}"),
+            format!("pub fn f0(x: u32) -> u32 {{ T{m}({input}).get() }}"),
+        ];
+        let rest = (1..8).map(|f| format!("pub fn f{f}(x: u32) -> u32 {{ f{}(x).wrapping_mul({f}) }}", f - 1));
+        let items = String::from_iter(first.into_iter().chain(rest).map(|item| format!("#[device] {item}\n")));
+        text += &format!("pub mod m{m} {{\nuse kernel_runtime::prelude::*;\n{items}}}\n");
+    }
+    text + &format!("#[kernel] pub fn run(x: u32) -> u32 {{ m{}::f7(x) }}\n", count - 1)
+}
+
 /// Builds the runtime as a user's debug build does, and gives the directory that holds it.
 fn build_runtime(directory: &Path) -> PathBuf {
     let unoptimised = ["kernel-core", "kernel-ir", "kernel-runtime"]
@@ -146,5 +163,14 @@ fn main() {
         let (lines, added) = (program(lines, true).lines().count(), with - plain);
         let each = added / lines as f64;
         println!("| {lines} | {plain:.0} ms | {with:.0} ms | {added:.0} ms | {each:.2} ms |");
+    }
+    if chosen.is_empty() {
+        println!("\n| Device items | Modules | Check |\n|---|---|---|");
+        for count in [25, 50, 100, 200] {
+            let path = directory.join(format!("modules_{count}.rs"));
+            fs::write(&path, modules(count)).unwrap();
+            let time = rustc(&path, &libraries, "metadata").min(rustc(&path, &libraries, "metadata"));
+            println!("| {} | {count} | {time:.0} ms |", count * 10);
+        }
     }
 }

@@ -30,7 +30,12 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     }
     let (options, understood) = Options::parse(args);
     let (constants, marked) = Constant::take_all(&mut function.sig);
-    let launcher = launcher::generate(&function, &options, &constants);
+    let written = function.sig.ident.clone();
+    // An editor shows every item that is made from a token.
+    if source::is_for_editor() {
+        function.sig.ident.set_span(Span::call_site());
+    }
+    let launcher = launcher::generate(&written, &function, &options, &constants);
     let valid = validate(&function, &options);
     spec::move_into_body(&mut function, &constants);
     function.block.stmts.splice(..0, options.for_compiler(&launcher::returns(&function.sig)));

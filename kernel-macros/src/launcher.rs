@@ -22,8 +22,8 @@ const ATOMICS: [(&str, &str); 8] = [
 ];
 
 /// Generates the launcher, and the type of the same name that holds `KERNEL`. The original function stays
-/// inside the launcher, so that rustc checks it and editors understand it.
-pub fn generate(function: &ItemFn, options: &Options, constants: &[Constant]) -> TokenStream {
+/// inside the launcher, so that rustc checks it and editors understand it. `written` is its name as the user's token.
+pub fn generate(written: &Ident, function: &ItemFn, options: &Options, constants: &[Constant]) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
     let (name, unsafety) = (&sig.ident, sig.unsafety);
     let returns = returns(sig);
@@ -92,7 +92,7 @@ pub fn generate(function: &ItemFn, options: &Options, constants: &[Constant]) ->
     quote! {
         #(#outer)*
         #[allow(dead_code, clippy::too_many_arguments, clippy::multiple_bound_locations)]
-        #vis #unsafety fn #name #generics(#(#params),*) -> #result #bounds {
+        #vis #unsafety fn #written #generics(#(#params),*) -> #result #bounds {
             #original
             #checks
             let _ = #name::<#(#args),*>;

@@ -21,6 +21,9 @@ const DOLLAR: &str = "__device_dollar";
 
 /// Adds the rule that answers.
 pub fn export(definition: &mut ItemMacro) {
+    if source::is_for_editor() {
+        return;
+    }
     let rules = &definition.mac.tokens;
     let escaped = replace(rules.clone(), &|token| match token {
         TokenTree::Punct(it) if it.as_char() == '$' => Ident::new(DOLLAR, it.span()).into(),
@@ -53,7 +56,7 @@ wire::by_fields!(Fetch { subject, items, paths, rules });
 
 /// The code that fetches the device macros that some items call, if there are any. It ends in [`Subject::link`].
 pub fn fetch(subject: &Subject, items: &[Item]) -> Option<TokenStream> {
-    discover::index().has_device_macros().then_some(())?;
+    (!source::is_for_editor() && discover::index().has_device_macros()).then_some(())?;
     Fetch {
         subject: subject.clone(),
         items: quote!(#(#items)*),
