@@ -22,45 +22,14 @@ compile_error!(
 #[cfg(feature = "macros")]
 extern crate self as kernel_runtime;
 
-mod argument;
-#[cfg(feature = "ndarray")]
-mod arrays;
-mod as_slice;
-mod buffer;
-mod checker;
-mod claims;
-mod closing;
-mod cpu;
-mod cuda;
-mod device;
+mod api;
+mod backends;
+mod base;
+mod device_code;
 mod driver;
-mod element;
-mod error;
-mod future;
-#[cfg(feature = "glam")]
-pub mod glam;
-mod graph;
-#[cfg(feature = "macros")]
-pub mod hopper;
-mod host_memory;
-pub mod image;
-pub mod interop;
+mod generated;
 mod interpreter;
-mod kernel;
-mod launch;
-mod linkage;
-pub mod matrix;
-#[cfg(feature = "modules")]
-pub mod module;
-pub mod packed;
-mod programs;
 mod queue;
-mod returns;
-mod select;
-mod storage;
-mod timeout;
-mod transfer;
-mod vulkan;
 
 pub use half::{bf16, f16};
 pub use kernel_core::atomic::{AtomicF32, AtomicF64};
@@ -69,20 +38,28 @@ pub use kernel_ir::{Target, Upkeep};
 #[cfg(feature = "macros")]
 pub use kernel_macros::instantiate;
 
-pub use crate::argument::Argument;
-pub use crate::as_slice::{AsSlice, AsSliceMut};
-pub use crate::buffer::{Buffer, Slice, SliceMut};
-pub use crate::checker::{Access, AccessKind, Location, Race, UnwrittenRead};
-pub use crate::device::{Capabilities, Device};
-pub use crate::element::Element;
-pub use crate::error::{Error, Fault};
-pub use crate::future::SyncFuture;
-pub use crate::graph::{Graph, GraphInput, Recorded};
-pub use crate::kernel::Kernel;
-pub use crate::launch::{GridSize, GroupLaunch, Inspection, Launch, RemainingCheck};
+pub use crate::api::argument::Argument;
+pub use crate::api::as_slice::{AsSlice, AsSliceMut};
+pub use crate::api::buffer::{Buffer, Slice, SliceMut};
+pub use crate::api::device::{Capabilities, Device};
+pub use crate::api::future::SyncFuture;
+pub use crate::api::graph::{Graph, GraphInput, Recorded};
+pub use crate::api::launch::{GridSize, GroupLaunch, Inspection, Launch, RemainingCheck};
+#[cfg(feature = "modules")]
+pub use crate::api::module;
+pub use crate::api::returns::{Destination, Returns, Scalar};
+pub use crate::api::select::Backend;
+pub use crate::api::{image, interop};
+pub use crate::base::element::Element;
+pub use crate::base::error::{Error, Fault};
+pub use crate::base::kernel::Kernel;
+pub use crate::base::race::{Access, AccessKind, Location, Race, UnwrittenRead};
+#[cfg(feature = "glam")]
+pub use crate::device_code::glam;
+#[cfg(feature = "macros")]
+pub use crate::device_code::hopper;
+pub use crate::device_code::{matrix, packed};
 pub use crate::queue::OutputStream;
-pub use crate::returns::{Destination, Returns, Scalar};
-pub use crate::select::Backend;
 
 #[cfg(feature = "macros")]
 kernel_macros::export_library!(bounds: Element Returns Scalar);
@@ -115,15 +92,17 @@ pub mod __private {
     pub use crate::{__absent as absent, __present as present};
     pub use half;
 
-    pub use crate::claims::{
+    pub use crate::api::launch::Arguments;
+    pub use crate::api::returns::Reducer;
+    pub use crate::backends::vulkan::validate_vulkan;
+    pub use crate::base::element::struct_layout;
+    pub use crate::base::kernel::{Variant, Words, kernel};
+    #[cfg(feature = "glam")]
+    pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;
+    pub use crate::generated::claims::{
         Confirms, Impls, Named, Referent, constant, demand_confirmed, literal, same,
     };
-    pub use crate::element::struct_layout;
-    #[cfg(feature = "glam")]
-    pub use crate::glam::guard::must_be_device_or_of_our_glam;
-    pub use crate::kernel::{Variant, Words, kernel};
-    pub use crate::launch::Arguments;
-    pub use crate::linkage::{Constant, Defines, Identify, Identity, Instance, Names, Registry};
-    pub use crate::returns::Reducer;
-    pub use crate::vulkan::validate_vulkan;
+    pub use crate::generated::linkage::{
+        Constant, Defines, Identify, Identity, Instance, Names, Registry,
+    };
 }

@@ -16,7 +16,7 @@ use super::mask::{CHUNK, LANES, Mask};
 use super::memory::{self, Frames, Memory};
 use super::registers::{Register, Registers};
 use super::subgroup;
-use crate::checker::Finding;
+use crate::interpreter::checker::Finding;
 
 /// The passes that a loop of atomics makes before it parks.
 const PATIENCE: u32 = 1 << 14;

@@ -6,7 +6,7 @@ use kernel_ir::{AtomicOp, Ordering, Root, Type, eval};
 use super::mask::Mask;
 use super::memory::{Access, Frames, Memory, Place};
 use super::registers::{Register, Registers};
-use crate::checker::{AccessKind, Finding, Touch, Watcher};
+use crate::interpreter::checker::{AccessKind, Finding, Touch, Watcher};
 
 /// A pointer is the index of one of the code's places, above this many bits of offset.
 pub const OFFSET_BITS: u32 = 44;

@@ -16,7 +16,7 @@ use super::machine::{Machine, Stop};
 use super::mask::LANES;
 use super::memory::{self, Buffer};
 use super::{Failure, Options, Record};
-use crate::checker::Watcher;
+use crate::interpreter::checker::Watcher;
 
 /// The lane-steps that make it worth starting a host thread.
 const WORK_PER_CORE: u128 = 1 << 19;

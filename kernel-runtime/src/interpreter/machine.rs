@@ -11,7 +11,7 @@ use super::code::Code;
 use super::grid::Grid;
 use super::mask::LANES;
 use super::memory::{Buffer, Memory};
-use crate::checker::{Finding, Watcher};
+use crate::interpreter::checker::{Finding, Watcher};
 
 /// Why a cohort ended early.
 pub enum Stop {

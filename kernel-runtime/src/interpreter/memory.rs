@@ -9,8 +9,8 @@ use kernel_ir::{Id, ParamId, ParamKind, SharedId, Signature, SourceId, TableId, 
 use super::code::Code;
 use super::mask::{CHUNK, Mask, Ones};
 use super::registers::{Register, Registers};
-use crate::checker::Watcher;
-use crate::image::surface::image_extent;
+use crate::driver::surface::image_extent;
+use crate::interpreter::checker::Watcher;
 
 /// A root, as the machine finds it.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,6 +11,7 @@
 
 mod allocate;
 mod batch;
+pub(crate) mod checker;
 mod code;
 mod compute;
 mod grid;
@@ -38,7 +39,7 @@ use crate::driver::Record;
 /// How launches run.
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
-    /// Whether the [checker](crate::checker) watches.
+    /// Whether the [checker](crate::interpreter::checker) watches.
     pub checks: bool,
     /// For kernels that demand none: a power of two, up to 64.
     pub subgroup_size: u32,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Finished, Queue};
 use crate::Error;
-use crate::timeout::{Deadline, GRACE};
+use crate::base::timeout::{Deadline, GRACE};
 
 /// What is left when the last wait is over.
 pub(crate) struct Closed {

@@ -8,10 +8,10 @@ use kernel_ir::abi;
 use super::faults::{FaultRing, SLOTS};
 use super::poison::Operation;
 use super::{BufferId, Checkpoint, Queue};
+use crate::api::storage::Part;
+use crate::base::kernel::KernelRef;
+use crate::base::timeout::{Deadline, GRACE};
 use crate::driver::{Driver, Record, Span};
-use crate::kernel::KernelRef;
-use crate::storage::Part;
-use crate::timeout::{Deadline, GRACE};
 use crate::{Error, Kernel};
 
 /// Fault claims and records for launches that the application runs. Each keeps one while it lives.

@@ -7,12 +7,12 @@ use kernel_ir::ImageLayout;
 use super::poison::Operation;
 use super::{BufferId, Queue};
 use crate::Error;
-use crate::image::surface::{Area, Direction, Surface};
-use crate::storage::Part;
-use crate::timeout::{Deadline, GRACE};
+use crate::api::storage::Part;
+use crate::base::timeout::{Deadline, GRACE};
+use crate::driver::surface::{Area, Direction, Surface};
 
 impl Queue {
-    /// See [`ImageDriver::create_image`](crate::image::surface::ImageDriver::create_image).
+    /// See [`ImageDriver::create_image`](crate::driver::surface::ImageDriver::create_image).
     pub fn create_image(
         &mut self,
         layout: ImageLayout,

@@ -5,6 +5,7 @@
 //! that work in flight can hold, and costs a launch nothing but an entry in the log.
 
 mod close;
+pub(crate) mod closing;
 mod external;
 mod faults;
 mod fill;
@@ -32,10 +33,10 @@ pub(crate) use self::poison::{BufferId, Use};
 use self::poison::{Log, Operation};
 pub(crate) use self::replay::{Action, MAX_RECORDED, Replay};
 use self::staging::Staging;
+use crate::api::storage::Part;
+use crate::base::timeout::{Deadline, Timeouts};
+use crate::driver::surface::Surface;
 use crate::driver::{Driver, Fence, Job, Resources, Span, Stamp};
-use crate::image::surface::Surface;
-use crate::storage::Part;
-use crate::timeout::{Deadline, Timeouts};
 use crate::{Element, Error};
 
 const BATCH: u64 = 1024;

@@ -7,8 +7,8 @@ use kernel_ir::{Id, Module, Piece, SiteId, abi};
 
 use super::staging::Staging;
 use crate::Error;
+use crate::base::kernel::KernelRef;
 use crate::driver::{Driver, Span};
-use crate::kernel::KernelRef;
 
 /// The most launches in flight that can print, which bounds the memory that their buffers take.
 const MAX_PENDING: usize = 16;

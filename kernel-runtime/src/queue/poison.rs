@@ -7,9 +7,9 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::reports::{Cause, Reports};
+use crate::api::storage::Part;
+use crate::base::kernel::KernelRef;
 use crate::driver::Recording;
-use crate::kernel::KernelRef;
-use crate::storage::Part;
 use crate::{Error, Kernel};
 
 /// Names a buffer. A device never reuses one.

@@ -10,8 +10,8 @@ use kernel_ir::abi;
 
 use super::poison::{Operation, Script};
 use super::{BATCH, Queue, Use};
+use crate::api::storage::Part;
 use crate::driver::{Command, Job, Recorder, Recording, Span};
-use crate::storage::Part;
 use crate::{Element, Error};
 
 /// The most commands in one recording, so that several replays fit in the ring.

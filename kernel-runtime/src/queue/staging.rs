@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{ptr, thread};
 
 use crate::Error;
+use crate::base::timeout::Timeouts;
 use crate::driver::{Driver, Fence, Mapped, Span};
-use crate::timeout::Timeouts;
 
 const HALF: u64 = 4 << 20;
 /// Transfers start on a cache line of their own.

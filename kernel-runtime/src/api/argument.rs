@@ -1,0 +1,165 @@
+//! Arguments whose types are checked when the program runs.
+
+use std::fmt;
+use std::sync::Arc;
+
+use kernel_ir::{Layout, ParamKind};
+
+use crate::api::image::argument::SharedImage;
+use crate::api::storage::{Part, Storage};
+use crate::driver::Span;
+use crate::{Buffer, Element, Error, Slice, SliceMut};
+
+/// A value or a buffer, with its type, for a graph or for a kernel that was loaded from a module.
+///
+/// It is made with `into` from what a kernel takes: an [`Element`], a `&Buffer` or a `&mut Buffer`,
+/// a part of one, a reference to an [image](crate::image) or a sampler. It keeps its buffer alive and
+/// borrows nothing.
+#[derive(Clone)]
+pub struct Argument {
+    /// The type of the value, or of the buffer's elements.
+    pub(crate) layout: Layout,
+    pub(crate) datum: Datum,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Datum {
+    Value(Vec<u8>),
+    Slice { region: Region, writable: bool },
+    Image { image: SharedImage, writable: bool },
+}
+
+/// Elements of a buffer, without their type.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub storage: Arc<Storage>,
+    /// Bytes from the start of the buffer.
+    pub offset: usize,
+    /// Bytes in an element.
+    pub stride: usize,
+    pub len: usize,
+}
+
+impl Region {
+    pub fn part(&self) -> Part<'_> {
+        self.storage.part(self.offset, self.len * self.stride)
+    }
+}
+
+impl PartialEq for Region {
+    fn eq(&self, other: &Region) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+            && (self.offset, self.stride, self.len) == (other.offset, other.stride, other.len)
+    }
+}
+
+impl Argument {
+    /// A value of a type that the program knows only from a signature.
+    pub fn from_bytes(layout: &Layout, bytes: &[u8]) -> Result<Argument, Error> {
+        if !is_element(layout) || bytes.len() != layout.size() as usize {
+            let reason = format!("{} bytes are not an element of type `{layout}`", bytes.len());
+            return Err(Error::invalid_argument(reason));
+        }
+        Ok(Argument { layout: layout.clone(), datum: Datum::Value(bytes.to_vec()) })
+    }
+
+    /// A buffer's bytes as elements of a type that the program knows only from a signature. They must
+    /// be a whole number of those, and aligned for them.
+    pub fn cast(self, layout: &Layout) -> Result<Argument, Error> {
+        let stride = layout.size() as usize;
+        if let Datum::Slice { region, writable } = &self.datum
+            && let Span { address, len, .. } = region.part().span
+            && is_element(layout)
+            && len.checked_rem(stride as u64) == Some(0)
+            && (len == 0 || address.is_multiple_of(layout.align().into()))
+        {
+            let region = Region { stride, len: len as usize / stride, ..region.clone() };
+            let datum = Datum::Slice { region, writable: *writable };
+            return Ok(Argument { layout: layout.clone(), datum });
+        }
+        let given = spell(self.kind(), &self.layout, false);
+        let reason = format!("this `{given}` is not a buffer of whole, aligned `{layout}`");
+        Err(Error::invalid_argument(reason))
+    }
+
+    pub(crate) fn slice<T: Element>(slice: Slice<'_, T>, writable: bool) -> Argument {
+        Argument { layout: T::layout(), datum: Datum::Slice { region: slice.region(), writable } }
+    }
+
+    /// Why it cannot stand for a parameter of this kind and type, if it cannot.
+    pub(crate) fn mismatch(&self, kind: ParamKind, layout: &Layout) -> Option<String> {
+        let kind_suits = match self.datum {
+            Datum::Value(_) => !kind.is_slice() && !kind.is_image(),
+            Datum::Image { writable, .. } => kind.is_image() && (writable || !kind.is_writable()),
+            Datum::Slice { writable, .. } => kind.is_slice() && (writable || !kind.is_writable()),
+        };
+        if kind_suits && self.layout.agrees_with(layout) {
+            return None;
+        }
+        // The names of two structs do not show how they differ.
+        let detailed = kind_suits;
+        let (wanted, given) =
+            (spell(kind, layout, detailed), spell(self.kind(), &self.layout, detailed));
+        Some(format!("is `{wanted}`, but was given `{given}`"))
+    }
+
+    fn kind(&self) -> ParamKind {
+        match self.datum {
+            Datum::Value(_) => ParamKind::Value,
+            Datum::Slice { writable: false, .. } => ParamKind::Slice,
+            Datum::Slice { writable: true, .. } => ParamKind::SliceMut,
+            Datum::Image { writable: false, .. } => ParamKind::Image,
+            Datum::Image { writable: true, .. } => ParamKind::ImageMut,
+        }
+    }
+}
+
+fn is_element(layout: &Layout) -> bool {
+    matches!(layout, Layout::Primitive(_) | Layout::Array(..) | Layout::Struct(_))
+}
+
+/// The type that the host passes for a parameter.
+fn spell(kind: ParamKind, layout: &Layout, detailed: bool) -> String {
+    let element = if detailed { format!("{layout:#}") } else { layout.to_string() };
+    match (kind.is_slice(), kind.is_writable()) {
+        (false, false) if kind.is_image() => format!("&{element}"),
+        (false, true) => format!("&mut {element}"),
+        (false, false) => element,
+        (true, false) => format!("&[{element}]"),
+        (true, true) => format!("&mut [{element}]"),
+    }
+}
+
+impl<T: Element> From<T> for Argument {
+    fn from(value: T) -> Argument {
+        let mut bytes = vec![0; size_of::<T>()];
+        value.encode(&mut bytes);
+        Argument { layout: T::layout(), datum: Datum::Value(bytes) }
+    }
+}
+
+macro_rules! slices {
+    ($($slice:ty => $writable:literal,)*) => {$(
+        impl<T: Element> From<$slice> for Argument {
+            fn from(slice: $slice) -> Argument {
+                Argument::slice(slice.view(), $writable)
+            }
+        }
+    )*};
+}
+
+slices! {
+    &Buffer<T> => false,
+    &mut Buffer<T> => true,
+    Slice<'_, T> => false,
+    &Slice<'_, T> => false,
+    SliceMut<'_, T> => true,
+    &SliceMut<'_, T> => false,
+    &mut SliceMut<'_, T> => true,
+}
+
+impl fmt::Debug for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Argument({})", spell(self.kind(), &self.layout, false))
+    }
+}

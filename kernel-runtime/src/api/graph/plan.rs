@@ -1,0 +1,181 @@
+//! What a graph does, apart from any device or buffer. A module stores this.
+
+use kernel_ir::{Layout, ParamKind};
+
+use super::GraphInput;
+use crate::base::kernel::KernelRef;
+
+#[derive(Clone, Default)]
+pub(crate) struct Plan {
+    pub slots: Vec<Slot>,
+    pub nodes: Vec<Node>,
+}
+
+/// A buffer or an image that the graph uses, or a named value.
+#[derive(Clone)]
+pub(crate) struct Slot {
+    /// It is an input if it has one.
+    pub name: Option<String>,
+    /// `Value`, `Slice`, or `SliceMut` if a node writes it; or `Image`, or `ImageMut`.
+    pub kind: ParamKind,
+    pub layout: Layout,
+    /// The elements of a buffer.
+    pub len: usize,
+    /// The nodes that refer to it.
+    pub users: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Node {
+    Launch {
+        kernel: KernelRef,
+        /// Those that a call passes and the constants, with their positions in the signature.
+        arguments: Vec<(usize, Operand)>,
+        /// One to three `usize`, which count threads, or the groups of a group kernel.
+        size: Operand,
+        /// Where each field of its value is left.
+        results: Vec<Place>,
+    },
+    Copy {
+        from: Place,
+        to: Place,
+    },
+    Fill {
+        to: Place,
+        value: Operand,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) enum Operand {
+    /// The bytes of a value.
+    Constant(Vec<u8>),
+    /// The value or the image in a slot.
+    Input(usize),
+    Buffer(Place),
+}
+
+/// The buffer in a slot, or some of it.
+#[derive(Clone)]
+pub(crate) struct Place {
+    pub slot: usize,
+    /// The type that it is used as, which a cast makes differ from the slot's.
+    pub layout: Layout,
+    /// `None` for all of the buffer, whatever its length.
+    pub extent: Option<Extent>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    /// Bytes from the start of the buffer.
+    pub offset: usize,
+    /// Elements of the place's type.
+    pub len: usize,
+}
+
+impl Place {
+    /// Where it lies in a buffer of `size` bytes, if it fits.
+    pub fn within(&self, size: usize) -> Option<Extent> {
+        let stride = self.layout.size() as usize;
+        let Some(extent) = self.extent else {
+            return (size.checked_rem(stride)? == 0)
+                .then(|| Extent { offset: 0, len: size / stride });
+        };
+        let end = extent.len.checked_mul(stride)?.checked_add(extent.offset)?;
+        (end <= size).then_some(extent)
+    }
+}
+
+impl Plan {
+    pub fn inputs(&self) -> impl Iterator<Item = GraphInput<'_>> {
+        self.slots.iter().filter_map(|slot| {
+            let (name, len) = (slot.name.as_deref()?, slot.kind.is_slice().then_some(slot.len));
+            Some(GraphInput { name, kind: slot.kind, layout: &slot.layout, len })
+        })
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.slots.iter().position(|slot| slot.name.as_deref() == Some(name))
+    }
+
+    /// Adds a node, and notes it in the slots that it refers to.
+    pub fn push(&mut self, node: Node) {
+        let user = self.nodes.len();
+        for (place, writes) in node.places() {
+            let slot = &mut self.slots[place.slot];
+            slot.users.push(user);
+            if writes {
+                slot.kind = ParamKind::SliceMut;
+            }
+        }
+        for operand in node.operands() {
+            if let Operand::Input(slot) = *operand {
+                self.slots[slot].users.push(user);
+            }
+        }
+        if let Node::Launch { kernel, arguments, .. } = &node {
+            for (param, operand) in arguments {
+                let kind = kernel.signature().params()[*param].kind;
+                if let (ParamKind::ImageMut, &Operand::Input(slot)) = (kind, operand) {
+                    self.slots[slot].kind = kind;
+                }
+            }
+        }
+        self.nodes.push(node);
+    }
+
+    /// Changes the length of a slot's buffer, or says why it cannot change.
+    pub fn resize(&mut self, slot: usize, len: usize) -> Result<(), String> {
+        let (before, size) = (self.slots[slot].len, len * self.slots[slot].layout.size() as usize);
+        for node in self.slots[slot].users.iter().map(|&user| &self.nodes[user]) {
+            for (place, _) in node.places().into_iter().filter(|(place, _)| place.slot == slot) {
+                match (place.extent, node) {
+                    _ if place.within(size).is_none() => {
+                        return Err(format!(
+                            "was given {len} elements, which do not hold the part that the graph uses"
+                        ));
+                    }
+                    // The size was most likely worked out from the length.
+                    (None, Node::Launch { kernel, size: Operand::Constant(_), .. }) => {
+                        return Err(format!(
+                            "has {before} elements, but was given {len}; to let its length change, \
+                             record kernel `{}` with `name_size`",
+                            kernel.name()
+                        ));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.slots[slot].len = len;
+        Ok(())
+    }
+}
+
+impl Node {
+    fn operands(&self) -> Vec<&Operand> {
+        match self {
+            Node::Launch { arguments, size, .. } => {
+                arguments.iter().map(|(_, operand)| operand).chain([size]).collect()
+            }
+            Node::Copy { .. } => Vec::new(),
+            Node::Fill { value, .. } => vec![value],
+        }
+    }
+
+    /// The buffers that it uses, and whether it may write each.
+    fn places(&self) -> Vec<(&Place, bool)> {
+        match self {
+            Node::Launch { kernel, arguments, results, .. } => {
+                let params = kernel.signature().params();
+                let places = arguments.iter().filter_map(|(param, operand)| match operand {
+                    Operand::Buffer(place) => Some((place, params[*param].kind.is_writable())),
+                    _ => None,
+                });
+                places.chain(results.iter().map(|place| (place, true))).collect()
+            }
+            Node::Copy { from, to } => vec![(from, false), (to, true)],
+            Node::Fill { to, .. } => vec![(to, true)],
+        }
+    }
+}

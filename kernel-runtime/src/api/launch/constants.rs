@@ -1,0 +1,50 @@
+//! Sets specialization constants, and compiles for them ahead of a launch.
+
+use super::Arguments;
+use crate::api::argument::{Argument, Datum};
+use crate::driver::Job;
+use crate::{Device, Element, Error};
+
+impl Arguments {
+    /// Sets a specialization constant.
+    pub fn specialize<T: Element>(&mut self, name: &str, value: T) {
+        self.set_constant(name, &value.into());
+    }
+
+    /// Sets a specialization constant. A mistake is reported by the launch.
+    pub(crate) fn set_constant(&mut self, name: &str, value: &Argument) {
+        let Ok(parsed) = self.kernel.parsed() else { return };
+        let Some(param) = parsed.module.signature.constants().find(|param| param.name == name)
+        else {
+            return self.refuse(format!("it has no specialization constant `{name}`"));
+        };
+        if let Some(mismatch) = value.mismatch(param.kind, &param.layout) {
+            return self.refuse(format!("specialization constant `{name}` {mismatch}"));
+        }
+        if let Datum::Value(bytes) = &value.datum {
+            self.block.at(param.offset as usize)[..bytes.len()].copy_from_slice(bytes);
+            self.group_memory = parsed.lengths.place(&parsed.module, self.block.at(0));
+        }
+    }
+
+    /// Compiles all the code that a launch with these constants may run.
+    pub(crate) fn prepare(&self, device: &Device) -> Result<(), Error> {
+        let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
+        self.check(device, parsed)?;
+        let (arguments, (variants, group_memory)) =
+            (self.block.bytes(), self.variants(device, parsed));
+        for variant in variants {
+            let (size, groups) = ([1; 3], [1; 3]);
+            device.queue().prepare(&Job {
+                kernel,
+                parsed,
+                variant,
+                size,
+                groups,
+                arguments,
+                group_memory,
+            })?;
+        }
+        kernel.combiner().map_or(Ok(()), |combiner| Arguments::of(combiner).prepare(device))
+    }
+}

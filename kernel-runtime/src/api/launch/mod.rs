@@ -1,0 +1,379 @@
+//! A kernel with its arguments, ready to be launched.
+
+mod builder;
+mod constants;
+mod inspect;
+mod results;
+#[cfg(test)]
+mod tests;
+mod untyped;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use kernel_ir::{Alternative, Layout, ParamKind, abi};
+
+pub use self::builder::{GridSize, GroupLaunch, Launch};
+pub use self::inspect::{Inspection, RemainingCheck};
+pub(crate) use self::untyped::grid_of;
+use crate::api::storage::Storage;
+use crate::base::kernel::{KernelRef, Parsed};
+use crate::driver::Job;
+use crate::queue::Use;
+use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Returns, Slice};
+
+/// Packs a kernel's arguments, in the order of its parameters.
+#[derive(Clone)]
+pub struct Arguments {
+    kernel: KernelRef,
+    /// The first argument that disagrees with the signature.
+    refusal: Option<Box<Error>>,
+    given: usize,
+    block: Block,
+    bindings: Bindings,
+    longest_slice: usize,
+    /// The baseline's bytes, which may depend on the specialization constants.
+    pub(crate) group_memory: u64,
+    /// How many of the fields of the return value have a place.
+    results: usize,
+    /// Whether slices may overlap, because borrowing has not kept them apart.
+    may_alias: bool,
+}
+
+/// A buffer that an argument refers to.
+#[derive(Clone)]
+struct Binding {
+    storage: Arc<Storage>,
+    /// A position in the signature.
+    param: usize,
+    writes: bool,
+    /// See [`Use::overwrites`].
+    overwrites: bool,
+}
+
+/// The usual few need no allocation.
+#[derive(Clone, Default)]
+struct Bindings {
+    first: [Option<Binding>; 4],
+    more: Vec<Binding>,
+}
+
+impl Bindings {
+    #[inline]
+    fn push(&mut self, binding: Binding) {
+        match self.first.iter_mut().find(|place| place.is_none()) {
+            Some(place) => *place = Some(binding),
+            None => self.more.push(binding),
+        }
+    }
+
+    fn last_mut(&mut self) -> &mut Binding {
+        self.first.iter_mut().flatten().chain(&mut self.more).last().expect("one was pushed")
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Binding> + Clone {
+        self.first.iter().flatten().chain(&self.more)
+    }
+}
+
+/// The argument block, with its header blank.
+#[derive(Clone)]
+enum Block {
+    Inline([u8; Block::INLINE_SIZE]),
+    Boxed(Box<[u8]>),
+}
+
+impl Block {
+    const INLINE_SIZE: usize = abi::PUSH_SIZE as usize;
+
+    #[inline]
+    fn new(size: usize) -> Block {
+        match size {
+            ..=Block::INLINE_SIZE => Block::Inline([0; Block::INLINE_SIZE]),
+            _ => Block::Boxed(vec![0; size].into()),
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Block::Inline(bytes) => bytes,
+            Block::Boxed(bytes) => bytes,
+        }
+    }
+
+    #[inline]
+    fn at(&mut self, offset: usize) -> &mut [u8] {
+        match self {
+            Block::Inline(bytes) => &mut bytes[offset..],
+            Block::Boxed(bytes) => &mut bytes[offset..],
+        }
+    }
+}
+
+/// The element type that a launcher passes.
+#[derive(Clone, Copy)]
+struct HostType {
+    size: usize,
+    align: usize,
+    layout: fn() -> Layout,
+}
+
+impl HostType {
+    #[inline]
+    fn of<T: Element>() -> HostType {
+        HostType { size: size_of::<T>(), align: align_of::<T>(), layout: T::layout }
+    }
+}
+
+impl Arguments {
+    /// Starts with no arguments.
+    #[inline]
+    pub fn new(kernel: &'static Kernel) -> Arguments {
+        Arguments::of(KernelRef::Embedded(kernel))
+    }
+
+    #[inline]
+    pub(crate) fn of(kernel: KernelRef) -> Arguments {
+        let parsed = kernel.parsed().ok();
+        let mut block = Block::new(parsed.map_or(0, |parsed| parsed.block_size));
+        if let Some(parsed) = parsed.filter(|parsed| parsed.has_defaults) {
+            parsed.module.signature.write_defaults(block.at(0));
+        }
+        let group_memory = parsed.map_or(0, |parsed| parsed.group_memory);
+        Arguments {
+            kernel,
+            refusal: None,
+            given: 0,
+            block,
+            bindings: Bindings::default(),
+            longest_slice: 0,
+            group_memory,
+            results: 0,
+            may_alias: false,
+        }
+    }
+
+    /// Passes an element.
+    #[inline]
+    pub fn value<T: Element>(mut self, value: T) -> Arguments {
+        if let Some((_, offset)) = self.place(ParamKind::Value, HostType::of::<T>()) {
+            value.encode(self.block.at(offset));
+        }
+        self
+    }
+
+    /// Passes a `&[T]`.
+    #[inline]
+    pub fn slice<T: Element>(mut self, slice: &(impl AsSlice<T> + ?Sized)) -> Arguments {
+        self.bind(ParamKind::Slice, slice.as_slice());
+        self
+    }
+
+    /// Passes a `&mut [T]`.
+    #[inline]
+    pub fn slice_mut<T: Element>(mut self, slice: &mut (impl AsSliceMut<T> + ?Sized)) -> Arguments {
+        self.bind(ParamKind::SliceMut, slice.as_slice());
+        self
+    }
+
+    /// Passes a slice of atomics, which hold `T`s.
+    #[inline]
+    pub fn atomics<T: Element>(mut self, slice: &mut (impl AsSliceMut<T> + ?Sized)) -> Arguments {
+        self.bind(ParamKind::Atomic, slice.as_slice());
+        self
+    }
+
+    /// Ends the list of a group kernel.
+    #[inline]
+    pub fn finish_groups<R: Returns>(self) -> GroupLaunch<R> {
+        GroupLaunch(self.finish())
+    }
+
+    /// Ends the list. A mistake in it is reported by the launch.
+    #[inline]
+    pub fn finish<R: Returns>(self) -> Launch<R> {
+        Launch { arguments: self, returns: PhantomData }
+    }
+
+    #[inline]
+    fn bind<T: Element>(&mut self, kind: ParamKind, slice: Slice<'_, T>) {
+        let Some((index, offset)) = self.place(kind, HostType::of::<T>()) else { return };
+        let (storage, address) = (Arc::clone(slice.storage()), slice.part().span.address);
+        self.put_slice(index, kind, offset, storage, address, slice.len());
+    }
+
+    #[inline]
+    fn put_slice(
+        &mut self,
+        param: usize,
+        kind: ParamKind,
+        offset: usize,
+        storage: Arc<Storage>,
+        address: u64,
+        len: usize,
+    ) {
+        address.encode(self.block.at(offset));
+        len.encode(self.block.at(offset + abi::SLICE_LEN as usize));
+        self.longest_slice = self.longest_slice.max(len);
+        self.may_alias |= storage.has_aliases();
+        self.bindings.push(Binding {
+            storage,
+            param,
+            writes: kind.is_writable(),
+            overwrites: false,
+        });
+    }
+
+    /// The next parameter's position and offset, if it has this kind and element layout. The kernel's
+    /// bounds checks count in its own element size, so they protect memory only if the host agrees.
+    #[inline]
+    fn place(&mut self, kind: ParamKind, host: HostType) -> Option<(usize, usize)> {
+        let param = self.kernel.parsed().ok()?.params.get(self.given);
+        self.given += 1;
+        let param = param?;
+        let place = (param.index, param.offset);
+        let is_usual = (param.kind, param.size, param.align) == (kind, host.size, host.align)
+            && !param.unconfirmed.load(Ordering::Relaxed);
+        (is_usual || self.confirm(kind, host)).then_some(place)
+    }
+
+    /// Compares the last argument with its parameter in full, and refuses it if they differ.
+    #[cold]
+    fn confirm(&mut self, kind: ParamKind, host: HostType) -> bool {
+        let Ok(parsed) = self.kernel.parsed() else { return false };
+        let place = &parsed.params[self.given - 1];
+        let (param, layout) = (&parsed.module.signature.params()[place.index], (host.layout)());
+        if (place.kind, place.size) == (kind, host.size) && param.layout.agrees_with(&layout) {
+            place.unconfirmed.store(false, Ordering::Relaxed);
+            return true;
+        }
+        self.refuse(format!(
+            "parameter `{}` was compiled as a {} of `{:#}`, but the host passed a {} of `{layout:#}`",
+            param.name,
+            param.kind.name(),
+            param.layout,
+            kind.name(),
+        ));
+        false
+    }
+
+    fn refuse(&mut self, reason: String) {
+        self.refusal.get_or_insert_with(|| Box::new(self.kernel.invalid(reason)));
+    }
+
+    /// The threads in a launch whose size counts threads, or the groups of a group kernel.
+    pub(crate) fn threads(&self, count: [usize; 3]) -> [usize; 3] {
+        let group = self.kernel.parsed().ok().and_then(|parsed| parsed.module.group);
+        let size = group.filter(|group| group.lanes.is_none()).map_or([1; 3], |group| group.size);
+        // A product that saturates is far too many groups, and is refused as such.
+        [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize))
+    }
+
+    /// Checks the arguments, and that the device suits the kernel.
+    #[inline]
+    fn check(&self, device: &Device, parsed: &Parsed) -> Result<(), Error> {
+        let kernel = &self.kernel;
+        // A wrong count explains a wrong type better than the other way round.
+        if self.given != parsed.params.len() {
+            let (takes, given) = (parsed.params.len(), self.given);
+            let reason = format!("it takes {takes} arguments, but was given {given}");
+            return Err(kernel.invalid(reason));
+        }
+        if let Some(refusal) = &self.refusal {
+            return Err(Error::clone(refusal));
+        }
+        if let Some(stray) = self.bindings.iter().find(|bound| bound.storage.device() != device) {
+            let param = &parsed.module.signature.params()[stray.param].name;
+            let buffer = format!("argument `{param}` of kernel `{}`", kernel.name());
+            return Err(Error::WrongDevice { buffer });
+        }
+        if self.may_alias {
+            self.check_overlap(parsed)?;
+        }
+        self.check_device(device, parsed)
+    }
+
+    /// Checks that a device has what the kernel needs.
+    #[inline]
+    fn check_device(&self, device: &Device, parsed: &Parsed) -> Result<(), Error> {
+        let kernel = &self.kernel;
+        if let Some(target) = parsed.module.target
+            && !device.capabilities().targets.contains(&target)
+        {
+            return Err(kernel.unsupported(format!("the target `{}`", target.name())));
+        }
+        if let Some(group) = parsed.module.group
+            && let Some(missing) = device.capabilities().lack_for(group, self.group_memory)
+        {
+            return Err(kernel.unsupported(missing));
+        }
+        Ok(())
+    }
+
+    /// The variants for the best target that suits a device, and their bytes of group memory.
+    #[inline]
+    fn variants(&self, device: &Device, parsed: &Parsed) -> (Range<usize>, u64) {
+        let (module, offer) = (&parsed.module, device.capabilities());
+        for Alternative { target, variants, group_memory } in module.alternatives.iter().rev() {
+            let group_memory = group_memory + self.group_memory.saturating_sub(parsed.sized_start);
+            if offer.targets.contains(target) && group_memory <= offer.group_memory {
+                return (variants.clone(), group_memory);
+            }
+        }
+        let end = module.alternatives.first().map(|first| first.variants.start);
+        (0..end.unwrap_or(self.kernel.variant_count()), self.group_memory)
+    }
+
+    /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
+    #[inline]
+    pub(crate) fn job(&self, device: &Device, size: [usize; 3]) -> Result<Option<Job<'_>>, Error> {
+        let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
+        self.check(device, parsed)?;
+        if self.results != parsed.results {
+            return Err(kernel.invalid("it returns a value, which this launch has no place for"));
+        }
+        if size.contains(&0) {
+            return Ok(None);
+        }
+
+        let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
+        let narrow = largest as u64 <= abi::NARROW_LIMIT
+            && parsed.module.demands.iter().all(|demand| demand.is_met(self.block.bytes()));
+        let (variants, group_memory) = self.variants(device, parsed);
+        let variant = kernel.variant_for(variants, narrow);
+        let Some(groups) = count_groups(size, kernel.code(variant).schedule.tile) else {
+            return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
+        };
+        let arguments = self.block.bytes();
+        Ok(Some(Job { kernel, parsed, variant, size, groups, arguments, group_memory }))
+    }
+
+    /// The argument block of a job of these arguments, with its header blank.
+    pub(crate) fn block(&self, job: &Job) -> &[u8] {
+        &self.block.bytes()[..job.parsed.block_size]
+    }
+
+    pub(crate) fn uses(&self) -> impl Iterator<Item = Use> + Clone {
+        self.bindings.iter().map(|bound| Use {
+            buffer: bound.storage.id(),
+            writes: bound.writes,
+            overwrites: bound.overwrites,
+        })
+    }
+
+    pub(crate) fn submit(&self, device: &Device, size: [usize; 3]) -> Result<(), Error> {
+        let Some(job) = self.job(device, size)? else { return Ok(()) };
+        // SAFETY: each argument was checked against the signature, and the bindings keep the slices
+        // alive and are this device's.
+        unsafe { device.queue().launch(&job, self.block(&job), self.uses()) }
+    }
+}
+
+/// The groups on each axis, unless they or the threads are too many to count.
+pub(crate) fn count_groups(size: [usize; 3], tile: [u32; 3]) -> Option<[u32; 3]> {
+    size[0].checked_mul(size[1])?.checked_mul(size[2])?;
+    let along = |axis: usize| u32::try_from(size[axis].div_ceil(tile[axis] as usize)).ok();
+    Some([along(0)?, along(1)?, along(2)?])
+}

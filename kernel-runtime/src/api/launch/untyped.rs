@@ -1,0 +1,116 @@
+//! Packs arguments whose types are known only when the program runs.
+
+use std::sync::Arc;
+
+use kernel_ir::{Param, ParamKind, abi};
+
+use super::{Arguments, Binding};
+use crate::api::argument::{Argument, Datum, Region};
+use crate::api::image::argument::{Passed, SharedImage, note_served};
+use crate::base::kernel::{KernelRef, Parsed};
+use crate::{Element, Error};
+
+/// The size that the bytes of a `usize`, `[usize; 2]` or `[usize; 3]` spell.
+pub(crate) fn grid_of(bytes: &[u8]) -> [usize; 3] {
+    [0, 8, 16].map(|at| bytes.get(at..at + 8).map_or(1, usize::decode))
+}
+
+impl Arguments {
+    /// Passes the next argument. A mistake is reported by the launch.
+    pub(crate) fn pass(&mut self, argument: &Argument) {
+        let Ok(parsed) = self.kernel.parsed() else { return };
+        self.given += 1;
+        let Some(place) = parsed.params.get(self.given - 1) else { return };
+        let param = &parsed.module.signature.params()[place.index];
+        if let Some(mismatch) = argument.mismatch(param.kind, &param.layout) {
+            return self.refuse(format!("parameter `{}` {mismatch}", param.name));
+        }
+        let (index, kind, offset) = (place.index, place.kind, place.offset);
+        match &argument.datum {
+            Datum::Value(bytes) => self.block.at(offset)[..bytes.len()].copy_from_slice(bytes),
+            Datum::Slice { region, .. } => {
+                let (storage, address) = (Arc::clone(&region.storage), region.part().span.address);
+                self.put_slice(index, kind, offset, storage, address, region.len);
+                self.may_alias = true;
+            }
+            Datum::Image { image, .. } => {
+                image.encode(self.block.at(offset));
+                let (storage, writes) = (Arc::clone(&image.0), kind.is_writable());
+                self.bindings.push(Binding { storage, param: index, writes, overwrites: false });
+                self.may_alias = true;
+            }
+        }
+        if (kind == ParamKind::Sampler || kind.is_image())
+            && let Ok(parsed) = self.kernel.parsed()
+        {
+            note_served(parsed, self.block.at(0));
+        }
+    }
+
+    /// Passes an image or a sampler, or an element whose type is named like one.
+    pub fn other<T: Passed>(mut self, argument: T) -> Arguments {
+        self.pass(&argument.into());
+        self
+    }
+
+    pub(crate) fn kernel(&self) -> &KernelRef {
+        &self.kernel
+    }
+
+    /// What was passed and the constants, with positions in the signature. The arguments have been found right.
+    pub(crate) fn unpack(&self) -> Result<Vec<(usize, Argument)>, Error> {
+        let parsed = self.kernel.parsed()?;
+        let unpack = |index: usize| {
+            let param = &parsed.module.signature.params()[index];
+            let datum = match self.bindings.iter().find(|bound| bound.param == index) {
+                Some(bound) if param.kind.is_image() => {
+                    let image = SharedImage(Arc::clone(&bound.storage));
+                    Datum::Image { image, writable: bound.writes }
+                }
+                Some(bound) => {
+                    Datum::Slice { region: self.region(bound, param), writable: bound.writes }
+                }
+                None => {
+                    let bytes = &self.block.bytes()[param.offset as usize..];
+                    Datum::Value(bytes[..param.layout.size() as usize].to_vec())
+                }
+            };
+            (index, Argument { layout: param.layout.clone(), datum })
+        };
+        let params = parsed.module.signature.params().iter().enumerate();
+        Ok(params.filter(|(_, param)| !param.is_hidden()).map(|(index, _)| unpack(index)).collect())
+    }
+
+    /// Refuses what Rust's borrowing would. A kernel may assume that what it reads through a `&[T]`
+    /// does not change, even between a bounds check and the access.
+    #[cold]
+    pub(super) fn check_overlap(&self, parsed: &Parsed) -> Result<(), Error> {
+        let params = parsed.module.signature.params();
+        let span = |bound: &Binding| self.region(bound, &params[bound.param]).part().span;
+        for written in self.bindings.iter().filter(|bound| bound.writes) {
+            let clashes = |other: &&Binding| {
+                other.param != written.param
+                    && Arc::ptr_eq(&other.storage, &written.storage)
+                    && (params[written.param].kind.is_image()
+                        || span(other).overlaps(span(written)))
+            };
+            if let Some(other) = self.bindings.iter().find(clashes) {
+                let (written, other) = (&params[written.param].name, &params[other.param].name);
+                let reason = format!("it writes `{written}`, which overlaps `{other}`");
+                return Err(self.kernel.invalid(reason));
+            }
+        }
+        Ok(())
+    }
+
+    fn region(&self, bound: &Binding, param: &Param) -> Region {
+        let slice = &self.block.bytes()[param.offset as usize..];
+        let offset = u64::decode(slice) - bound.storage.part(0, 0).span.address;
+        Region {
+            storage: Arc::clone(&bound.storage),
+            offset: offset as usize,
+            stride: param.layout.size() as usize,
+            len: usize::decode(&slice[abi::SLICE_LEN as usize..]),
+        }
+    }
+}

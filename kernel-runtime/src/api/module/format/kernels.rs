@@ -1,0 +1,275 @@
+//! Kernels in the manifest, and their code in the archive.
+//!
+//! The runtime takes a kernel's interface from its IR. The manifest repeats it for other hosts, and
+//! the two must agree.
+
+use std::sync::Arc;
+
+use kernel_ir::{
+    Alternative, Demand, Module, Param, ParamKind, Reduce, Schedule, Stage, Target, abi,
+};
+use serde::{Deserialize, Serialize};
+
+use super::archive::{Reader, Writer};
+use super::types::{TypeRecord, id_of};
+use crate::api::module::{Export, Requirement, invalid};
+use crate::base::kernel::{KernelRef, OwnedCode};
+use crate::{Error, Kernel};
+
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+const SPIRV_HEADER_WORDS: usize = 5;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ExportRecord {
+    pub name: String,
+    requires: Vec<Requirement>,
+    code: CodeRecord,
+    /// Of a kernel that reduces.
+    combiner: Option<CodeRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CodeRecord {
+    interface: InterfaceRecord,
+    ir: String,
+    variants: Vec<VariantRecord>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct InterfaceRecord {
+    entry: String,
+    block_size: u32,
+    params: Vec<ParamRecord>,
+    returns: Vec<u32>,
+    reduce: Option<ReduceRecord>,
+    group: Option<[u32; 3]>,
+    subgroup: Option<u32>,
+    group_memory: u64,
+    demands: Vec<DemandRecord>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ParamRecord {
+    name: String,
+    kind: String,
+    r#type: TypeRecord,
+    offset: u32,
+    #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
+    default: Vec<u8>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ReduceRecord {
+    Sum,
+    Other,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum DemandRecord {
+    Aligned(u32),
+    Small(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct VariantRecord {
+    threads: [u32; 3],
+    tile: [u32; 3],
+    narrow: bool,
+    /// A [`Target`]'s name, unless it is portable. A target's code is in one language alone.
+    target: Option<String>,
+    ptx: Option<String>,
+    spirv: Option<String>,
+}
+
+impl ExportRecord {
+    pub fn write(export: &Export, number: usize, archive: &mut Writer) -> Result<Self, Error> {
+        let mut write = |kernel: &Kernel, role: &str| {
+            CodeRecord::write(kernel, &format!("kernels/{number}/{role}"), archive)
+        };
+        Ok(ExportRecord {
+            name: export.name().to_owned(),
+            requires: export.requirements().collect(),
+            code: write(&export.kernel, "code")?,
+            combiner: export.kernel.combiner().map(|it| write(&it, "combiner")).transpose()?,
+        })
+    }
+
+    pub fn read(&self, archive: &mut Reader) -> Result<Export, Error> {
+        let name = &self.name;
+        let mut kernel = self.code.read(name, archive)?;
+        match (&self.code.interface.reduce, &self.combiner) {
+            (None, None) => {}
+            (Some(_), Some(combiner)) if combiner.interface.combines(&self.code.interface) => {
+                kernel.set_combiner(combiner.read(name, archive)?);
+            }
+            _ => return Err(refuse(name, "does not have the combiner that it needs")),
+        }
+        let export = Export::new(name, KernelRef::Loaded(Arc::new(kernel)))?;
+        if !export.requirements().eq(self.requires.iter().copied()) {
+            return Err(refuse(name, "does not require what the manifest says"));
+        }
+        Ok(export)
+    }
+}
+
+impl CodeRecord {
+    fn write(kernel: &Kernel, stem: &str, archive: &mut Writer) -> Result<CodeRecord, Error> {
+        let ir = archive.add(format!("{stem}.ir"), kernel.ir().as_bytes())?;
+        let variants = (0..kernel.variant_count()).map(|number| {
+            let code = kernel.code(number);
+            let Schedule { group, tile, narrow } = code.schedule;
+            let spirv: Vec<u8> = code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
+            let mut add = |extension: &str, bytes: &[u8]| {
+                let path = format!("{stem}.{number}.{extension}");
+                (!bytes.is_empty()).then(|| archive.add(path, bytes)).transpose()
+            };
+            let (ptx, spirv) = (add("ptx", code.ptx.as_bytes())?, add("spv", &spirv)?);
+            let target = kernel.parsed()?.module.target_of(number).map(|it| it.name().to_owned());
+            Ok(VariantRecord { threads: group, tile, narrow, target, ptx, spirv })
+        });
+        let variants = variants.collect::<Result<_, Error>>()?;
+        Ok(CodeRecord { interface: InterfaceRecord::new(kernel)?, ir, variants })
+    }
+
+    fn read(&self, name: &str, archive: &mut Reader) -> Result<Kernel, Error> {
+        if self.variants.first().is_none_or(|general| general.narrow) {
+            return Err(refuse(name, "has no variant that serves every launch"));
+        }
+        let code = self.variants.iter().map(|variant| variant.read(archive));
+        let code = code.collect::<Result<_, _>>()?;
+        let kernel = Kernel::load(name.to_owned(), archive.read_text(&self.ir)?, code);
+        let kernel = kernel.map_err(invalid)?;
+        let module = &kernel.parsed()?.module;
+        if module.stage != Stage::Rooted {
+            return Err(refuse(name, "has IR of the wrong stage"));
+        }
+        if !is_in_order(module.signature.params()) {
+            return Err(refuse(name, "has parameters that the runtime cannot supply"));
+        }
+        let runs = || self.variants.chunk_by(|a, b| a.target == b.target);
+        if !runs().all(|run| !run[0].narrow && run.iter().all(|it| it.suits(module, &run[0]))) {
+            return Err(refuse(name, "has a variant whose groups do not suit it"));
+        }
+        let is_there = |Alternative { variants, .. }: &Alternative| {
+            0 < variants.start
+                && variants.start < variants.end
+                && variants.end <= self.variants.len()
+        };
+        if !module.alternatives.iter().all(is_there)
+            || runs().count() != module.alternatives.len() + 1
+            || !(0..).zip(&self.variants).all(|(number, it)| it.is_for(module.target_of(number)))
+        {
+            return Err(refuse(name, "does not have the code for its targets"));
+        }
+        for param in &self.interface.params {
+            param.r#type.read_any()?;
+        }
+        if InterfaceRecord::new(&kernel)? != self.interface {
+            return Err(refuse(name, "has one interface in the manifest and another in its IR"));
+        }
+        Ok(kernel)
+    }
+}
+
+impl InterfaceRecord {
+    fn new(kernel: &Kernel) -> Result<InterfaceRecord, Error> {
+        let parsed = kernel.parsed()?;
+        let module = &parsed.module;
+        let params = module.signature.params().iter().map(|param| {
+            Ok(ParamRecord {
+                name: param.name.clone(),
+                kind: param.kind.name().to_owned(),
+                r#type: TypeRecord::new(&param.layout)?,
+                offset: param.offset,
+                default: param.default.clone(),
+            })
+        });
+        let demands = module.demands.iter().map(|demand| match *demand {
+            Demand::Aligned(offset) => DemandRecord::Aligned(offset),
+            Demand::Small(offset) => DemandRecord::Small(offset),
+        });
+        Ok(InterfaceRecord {
+            entry: abi::entry_name(&module.name),
+            block_size: module.signature.block_size(),
+            params: params.collect::<Result<_, Error>>()?,
+            returns: module.signature.returns().map(id_of).collect(),
+            reduce: module.reduce.map(|reduce| match reduce {
+                Reduce::Sum => ReduceRecord::Sum,
+                Reduce::Other => ReduceRecord::Other,
+            }),
+            group: kernel.group_size(),
+            subgroup: module.group.and_then(|group| group.subgroup),
+            group_memory: parsed.group_memory,
+            demands: demands.collect(),
+        })
+    }
+
+    /// Whether this can be the combiner of `kernel`. Its slices are checked when they are passed.
+    fn combines(&self, kernel: &InterfaceRecord) -> bool {
+        self.reduce.is_some() && self.group.is_none() && self.returns == kernel.returns
+    }
+}
+
+impl VariantRecord {
+    fn suits(&self, module: &Module, general: &VariantRecord) -> bool {
+        let threads = self.threads.iter().fold(1u32, |all, &n| all.saturating_mul(n));
+        let covers = match module.group {
+            // The partial values of a reduction are counted from the general variant's tile.
+            Some(group) if group.lanes.is_some() => self.tile == general.tile && self.tile[0] > 1,
+            Some(group) => self.tile == group.tile(),
+            None => true,
+        };
+        covers && !self.tile.contains(&0) && (1..=kernel_ir::MAX_GROUP_SIZE).contains(&threads)
+    }
+
+    fn is_for(&self, target: Option<Target>) -> bool {
+        let is_cuda = target.map(Target::is_cuda);
+        self.target.as_deref() == target.map(Target::name)
+            && (self.ptx.is_none(), self.spirv.is_none())
+                == (is_cuda == Some(false), is_cuda == Some(true))
+    }
+
+    fn read(&self, archive: &mut Reader) -> Result<OwnedCode, Error> {
+        let ptx = self.ptx.as_ref().map(|path| archive.read_text(path)).transpose()?;
+        let spirv = self.spirv.as_ref().map(|path| read_spirv(archive, path)).transpose()?;
+        let schedule = Schedule { group: self.threads, tile: self.tile, narrow: self.narrow };
+        Ok(OwnedCode { schedule, ptx: ptx.unwrap_or_default(), spirv: spirv.unwrap_or_default() })
+    }
+}
+
+fn read_spirv(archive: &mut Reader, path: &str) -> Result<Vec<u32>, Error> {
+    let bytes = archive.read(path)?;
+    let (words, rest) = bytes.as_chunks();
+    let spirv: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
+    if !rest.is_empty() || spirv.len() <= SPIRV_HEADER_WORDS || spirv[0] != SPIRV_MAGIC {
+        return Err(invalid(format!("`{path}` is not SPIR-V")));
+    }
+    Ok(spirv)
+}
+
+/// Whether the parameters that a call passes come first, and the runtime has something for each of
+/// the hidden ones.
+fn is_in_order(params: &[Param]) -> bool {
+    let is_passed = |param: &&Param| param.kind != ParamKind::Spec && !param.is_hidden();
+    params.iter().skip_while(is_passed).all(|param| {
+        let is_primitive = matches!(param.layout, kernel_ir::Layout::Primitive(_));
+        match param.kind {
+            _ if param.name == abi::OUTPUT_PARAM => param.kind == ParamKind::Atomic,
+            _ if param.name.starts_with(abi::RESULT_PARAM) => {
+                param.kind == ParamKind::SliceMut && is_primitive
+            }
+            kind => kind == ParamKind::Spec,
+        }
+    })
+}
+
+fn refuse(kernel: &str, reason: impl std::fmt::Display) -> Error {
+    invalid(format!("kernel `{kernel}` {reason}"))
+}

@@ -1,0 +1,91 @@
+//! A queue of a logical device, and the timeline that counts our finished submissions to it.
+
+use std::sync::{Arc, MutexGuard, PoisonError};
+
+use ash::khr::push_descriptor;
+use ash::vk;
+
+use super::Call;
+use super::adapter::Offer;
+use super::logical::{Logical, SharedQueue};
+use super::names::Names;
+use crate::Error;
+use crate::base::timeout::Deadline;
+use crate::driver::Fence;
+
+/// Each object made from the device holds this, so the device is destroyed last.
+pub(super) struct Context {
+    pub device: ash::Device,
+    /// Its functions exist only if the offer says so.
+    pub descriptors: push_descriptor::Device,
+    pub names: Names,
+    pub offer: Arc<Offer>,
+    queue: SharedQueue,
+    /// Submission `n`, counted from 1, sets it to `n`.
+    pub timeline: vk::Semaphore,
+    /// The device's owner, unless that is the application.
+    logical: Option<Arc<Logical>>,
+}
+
+impl Context {
+    pub fn new(
+        instance: &ash::Instance,
+        device: ash::Device,
+        offer: Arc<Offer>,
+        queue: SharedQueue,
+        logical: Option<Arc<Logical>>,
+    ) -> Result<Context, Error> {
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: timeline semaphores are enabled.
+        let timeline =
+            unsafe { device.create_semaphore(&info, None) }.during("vkCreateSemaphore")?;
+        let descriptors = push_descriptor::Device::new(instance, &device);
+        let names = Names::new(instance, &device);
+        Ok(Context { device, descriptors, names, offer, queue, timeline, logical })
+    }
+
+    /// Whether the application submits to the queue too.
+    pub fn is_adopted(&self) -> bool {
+        self.logical.is_none()
+    }
+
+    pub fn lock_queue(&self) -> MutexGuard<'_, vk::Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// How many submissions have finished.
+    pub fn finished(&self) -> Result<u64, Error> {
+        // SAFETY: the semaphore is a live timeline.
+        unsafe { self.device.get_semaphore_counter_value(self.timeline) }
+            .during("vkGetSemaphoreCounterValue")
+    }
+
+    /// Waits for a submission that has been made, and says whether it finished in time.
+    pub fn wait(&self, submission: u64, deadline: Deadline) -> Result<bool, Error> {
+        let (semaphores, values) = ([self.timeline], [submission]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is a live timeline.
+        match unsafe { self.device.wait_semaphores(&info, deadline.nanoseconds_left()) } {
+            Err(vk::Result::TIMEOUT) => Ok(false),
+            waited => waited.map(|()| true).during("vkWaitSemaphores"),
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the stream waited for the queue as it dropped, and every other object is gone.
+        unsafe { self.device.destroy_semaphore(self.timeline, None) };
+    }
+}
+
+/// The end of a submission.
+pub(super) struct Submitted(pub Arc<Context>, pub u64);
+
+impl Fence for Submitted {
+    fn wait(&self, deadline: Deadline) -> Result<bool, Error> {
+        self.0.wait(self.1, deadline)
+    }
+}

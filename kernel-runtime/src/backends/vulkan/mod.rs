@@ -1,0 +1,312 @@
+//! The Vulkan back end: one compute queue, buffers by device address, and push constants.
+
+mod adapter;
+mod arithmetic;
+mod blocks;
+#[cfg(feature = "macros")]
+mod bulk;
+mod context;
+mod descriptors;
+#[cfg(feature = "ash")]
+mod enabled;
+#[cfg(feature = "ash")]
+mod foreign;
+mod graph;
+mod image;
+mod instance;
+mod lane_order;
+mod logical;
+mod matrices;
+mod memory;
+mod names;
+mod pipelines;
+mod probe;
+mod spirv;
+mod stamps;
+mod stream;
+mod subgroups;
+mod tables;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ash::vk;
+use kernel_ir::abi;
+use kernel_ir::spirv::{SAFE_NESTING, nests_safely};
+
+use self::context::{Context, Submitted};
+#[cfg(feature = "ash")]
+pub(crate) use self::foreign::adopt;
+use self::image::Images;
+use self::instance::Instance;
+pub use self::instance::validate_vulkan;
+use self::memory::Memory;
+use self::pipelines::{Pipeline, Pipelines};
+use self::spirv::Floats;
+#[cfg(feature = "modules")]
+pub(crate) use self::spirv::declared_capabilities;
+use self::stamps::Stamps;
+use self::stream::Stream;
+use self::tables::Tables;
+use crate::base::timeout::Timeouts;
+use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
+use crate::{Backend, Element, Error};
+
+/// The most bytes in one transfer command. Some drivers count them in a signed 32-bit integer.
+const MAX_TRANSFER: u64 = 1 << 30;
+
+pub(crate) fn count() -> Result<usize, Error> {
+    Ok(Instance::get()?.adapters.len())
+}
+
+pub(crate) fn is_gpu(index: usize) -> bool {
+    Instance::get().is_ok_and(|instance| instance.adapters[index].is_gpu())
+}
+
+pub(crate) fn open(index: usize) -> Result<Opened, Error> {
+    let instance = Instance::get()?;
+    let adapter = &instance.adapters[index];
+    let offer = adapter.offer.as_ref().map_err(|why| Error::unavailable(Backend::Vulkan, why))?;
+    let (logical, queue) = adapter.logicals.take_queue(&instance.handle, adapter.handle, offer)?;
+    let (instance, device) = (&instance.handle, logical.device.clone());
+    let context = Context::new(instance, device, Arc::clone(offer), queue, Some(logical))?;
+    start(instance, adapter.handle, adapter.name.clone(), context)
+}
+
+fn start(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    name: String,
+    context: Context,
+) -> Result<Opened, Error> {
+    let (capabilities, context) = (context.offer.capabilities.clone(), Arc::new(context));
+    let stream = Stream::new(Arc::clone(&context))?;
+    let mut memory = Memory::new(instance, physical, Arc::clone(&context));
+    let driver = Vulkan {
+        spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
+        pipelines: Pipelines::new(Arc::clone(&context))?,
+        tables: Tables::default(),
+        images: Images::new(Arc::clone(&context), instance.clone(), physical),
+        stamps: Stamps::new(Arc::clone(&context)),
+        recordings: Arc::new(graph::Pool::new(Arc::clone(&context))?),
+        #[cfg(feature = "macros")]
+        bulk_threshold: if capabilities.gpu { bulk::THRESHOLD } else { u64::MAX },
+        stream,
+        memory,
+        context,
+    };
+    Ok(Opened { name, capabilities, driver: Box::new(driver) })
+}
+
+pub(crate) struct Vulkan {
+    // First, because dropping it waits for the commands that use the rest.
+    stream: Stream,
+    memory: Memory,
+    pipelines: Pipelines,
+    tables: Tables,
+    images: Images,
+    stamps: Stamps,
+    recordings: Arc<graph::Pool>,
+    /// Holds an argument block that is too large to push. The stream's order lets all share it.
+    spill: Span,
+    #[cfg(feature = "macros")]
+    bulk_threshold: u64,
+    context: Arc<Context>,
+}
+
+/// The offset and length of each command of a transfer.
+fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
+    (0..len).step_by(MAX_TRANSFER as usize).map(move |at| (at, MAX_TRANSFER.min(len - at)))
+}
+
+impl Vulkan {
+    /// A job's code, which is compiled if need be.
+    fn pipeline(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
+        let mut tables = None;
+        if !self.pipelines.has(job) {
+            // These commands are no part of a graph that is being recorded.
+            let diverted = self.stream.diverted.take();
+            let made = self.make_way(job);
+            self.stream.diverted = diverted;
+            tables = made?;
+        }
+        self.pipelines.get(job, tables)
+    }
+
+    /// Does what must precede a job's compilation, and gives its code's tables.
+    fn make_way(&mut self, job: &Job) -> Result<Option<Arc<Span>>, Error> {
+        self.admit(job)?;
+        self.stream.wait_to_create()?;
+        if self.pipelines.would_evict(job) {
+            self.stream.wait_idle()?;
+        }
+        self.tables.upload(job, &mut self.memory, &self.stream)
+    }
+
+    /// Refuses a kernel that needs what the device lacks.
+    fn admit(&mut self, job: &Job) -> Result<(), Error> {
+        let (words, offer) = (job.code().spirv, &*self.context.offer);
+        let mut missing = spirv::missing_features(words, &offer.features);
+        missing.extend(descriptors::missing(offer, job));
+        let (group, limits) = (job.code().schedule.group, &offer.limits);
+        if group.iter().product::<u32>() > limits.max_compute_work_group_invocations
+            || group.iter().zip(limits.max_compute_work_group_size).any(|(&size, max)| size > max)
+        {
+            missing.push(format!("groups of {group:?} threads"));
+        }
+        let sized =
+            job.parsed.module.shared.values().filter_map(|shared| shared.sizing).map(|sizing| {
+                let placement = job.parsed.module.signature.param(sizing.placement);
+                abi::read(job.arguments, placement.offset + kernel_ir::Placement::SIZE, 4)
+            });
+        let (memory, limit) =
+            (spirv::group_memory(words) + sized.sum::<u64>(), offer.capabilities.group_memory);
+        if memory > limit {
+            missing.push(format!(
+                "{memory} bytes of group memory, counting what reports its panics (the limit is {limit})"
+            ));
+        }
+        if offer.is_lavapipe && !nests_safely(words) {
+            missing.push(format!("branches and loops that nest more than {SAFE_NESTING} deep"));
+        }
+        if missing.is_empty() {
+            missing = self.missing_arithmetic(&Floats::of(&pipelines::read(job)?))?;
+        }
+        if missing.is_empty() && spirv::uses_matrices(words) && !self.has_known_lane_order()? {
+            missing.push("cooperative matrices whose entries are in a known order".to_owned());
+        }
+        if missing.is_empty() { Ok(()) } else { Err(job.kernel.unsupported(missing.join(" and "))) }
+    }
+}
+
+impl Driver for Vulkan {
+    fn timeouts(&self) -> &Arc<Timeouts> {
+        &self.stream.timeouts
+    }
+
+    fn allocate(&mut self, len: u64) -> Result<Span, Error> {
+        self.memory.allocate(&self.stream, len)
+    }
+
+    fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
+        self.memory.allocate_mapped(len)
+    }
+
+    unsafe fn free(&mut self, span: Span) {
+        self.memory.free(&self.stream, span);
+    }
+
+    unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
+        #[cfg(feature = "macros")]
+        if self.is_bulk(from) && self.is_bulk(to) {
+            // SAFETY: the caller's promise, and the test above.
+            return unsafe { self.bulk_copy(from, to) };
+        }
+        let (source, src_offset) = self.memory.locate(from);
+        let (target, dst_offset) = self.memory.locate(to);
+        self.stream.run(|device, buffer| {
+            for (at, size) in pieces(to.len) {
+                let region = vk::BufferCopy {
+                    src_offset: src_offset + at,
+                    dst_offset: dst_offset + at,
+                    size,
+                };
+                // SAFETY: the buffer is recording, and the caller vouches for the spans.
+                unsafe { device.cmd_copy_buffer(buffer, source, target, &[region]) };
+            }
+        })
+    }
+
+    unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
+        let (target, offset) = self.memory.locate(to);
+        self.stream.run(|device, buffer| {
+            for (at, size) in pieces(to.len) {
+                // SAFETY: the buffer is recording, and the caller promises live, aligned words.
+                unsafe { device.cmd_fill_buffer(buffer, target, offset + at, size, word) };
+            }
+        })
+    }
+
+    fn prepare(&mut self, job: &Job) -> Result<(), Error> {
+        self.pipeline(job).map(drop)
+    }
+
+    unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
+        let pipeline = Arc::clone(self.pipeline(job)?);
+        let images = match &pipeline.bindings {
+            Some(bindings) => {
+                Some((bindings, descriptors::describe(&mut self.images, &self.stream, job, block)?))
+            }
+            None => None,
+        };
+        let layout = images.as_ref().map_or(self.pipelines.layout, |(bindings, _)| bindings.layout);
+        let limit = self.context.offer.limits.max_compute_work_group_count;
+        job.split(limit, block, |block, [x, y, z]| {
+            let mut pushed = [0; abi::PUSH_SIZE as usize];
+            let len = block.len().min(pushed.len());
+            pushed[..len].copy_from_slice(&block[..len]);
+            if block.len() > pushed.len() {
+                self.spill.address.encode(&mut pushed[abi::SPILL_ADDRESS as usize..]);
+                let (spill, offset) = self.memory.locate(self.spill);
+                // SAFETY: the buffer is recording, and a block is whole words and fits the spill.
+                self.stream.defer(|device, buffer| unsafe {
+                    device.cmd_update_buffer(buffer, spill, offset, block);
+                })?;
+            }
+            // SAFETY: the buffer is recording, the counts are within the device's limits, and the
+            // caller vouches for the block.
+            self.stream.run(|device, buffer| unsafe {
+                device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline.handle);
+                device.cmd_push_constants(
+                    buffer,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    &pushed,
+                );
+                if let Some((bindings, images)) = &images {
+                    bindings.push(buffer, job, images);
+                }
+                let dispatch = || device.cmd_dispatch(buffer, x, y, z);
+                self.context.names.label(buffer, &pipeline.name, dispatch);
+            })
+        })
+    }
+
+    fn recorder(&mut self) -> Option<&mut dyn Recorder> {
+        Some(self)
+    }
+
+    fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
+        Ok(Box::new(Submitted(Arc::clone(&self.context), self.stream.flush()?)))
+    }
+
+    fn reclaim(&mut self) {
+        self.pipelines.reclaim();
+        self.tables.reclaim(&mut self.memory, &self.stream);
+        self.memory.reclaim();
+    }
+
+    fn stamp(&mut self) -> Result<Stamp, Error> {
+        self.stamps.take(&self.stream)
+    }
+
+    fn elapsed(&mut self, start: Stamp, end: Stamp) -> Result<Duration, Error> {
+        self.stamps.elapsed(start, end)
+    }
+
+    fn release(&mut self, stamp: Stamp) {
+        self.stamps.release(stamp);
+    }
+}
+
+/// Names the function in a Vulkan result's error.
+trait Call<T> {
+    fn during(self, call: &'static str) -> Result<T, Error>;
+}
+
+impl<T> Call<T> for Result<T, vk::Result> {
+    fn during(self, call: &'static str) -> Result<T, Error> {
+        self.map_err(|error| Error::Driver { call, message: format!("{error} ({error:?})") })
+    }
+}

@@ -1,0 +1,213 @@
+//! Compiles SPIR-V through the driver.
+
+use std::ffi::{CStr, CString};
+use std::sync::Arc;
+
+use ash::vk;
+use kernel_ir::abi;
+
+use super::Call;
+use super::context::Context;
+use super::descriptors::ImageBindings;
+use super::spirv::{self, Editor};
+use crate::Error;
+use crate::driver::programs::Programs;
+use crate::driver::{Job, Span};
+
+/// KiB of locals from which they are the likely cause of a refusal.
+const SUSPECT_LOCALS: u64 = 16;
+
+pub(super) struct Pipelines {
+    context: Arc<Context>,
+    /// That of each kernel without images: push constants and nothing else.
+    pub layout: vk::PipelineLayout,
+    compiled: Programs<Pipeline>,
+}
+
+/// One variant of a kernel, compiled. It must outlive its launches.
+pub(super) struct Pipeline {
+    context: Arc<Context>,
+    pub handle: vk::Pipeline,
+    /// The kernel's, for debuggers.
+    pub name: CString,
+    /// Its own layout, if it uses images.
+    pub bindings: Option<ImageBindings>,
+    /// Its code holds their address.
+    _tables: Option<Arc<Span>>,
+}
+
+impl Pipelines {
+    pub fn new(context: Arc<Context>) -> Result<Pipelines, Error> {
+        let ranges = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            .size(abi::PUSH_SIZE)];
+        let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
+        // SAFETY: every device has this many push constants.
+        let layout = unsafe { context.device.create_pipeline_layout(&info, None) }
+            .during("vkCreatePipelineLayout")?;
+        Ok(Pipelines { context, layout, compiled: Programs::new() })
+    }
+
+    pub fn has(&mut self, job: &Job) -> bool {
+        self.compiled.contains(job, job.variant)
+    }
+
+    pub fn would_evict(&mut self, job: &Job) -> bool {
+        self.compiled.would_evict(job, job.variant)
+    }
+
+    /// A pipeline for the caller to destroy. If it uses subgroups, they are full and have so many `lanes`.
+    pub fn create(
+        &self,
+        words: &[u32],
+        entry: &CStr,
+        lanes: Option<u32>,
+    ) -> Result<vk::Pipeline, Error> {
+        let lanes = lanes.map(|size| Lanes { size, are_full: true });
+        create(&self.context, self.layout, words, entry, lanes, &[])
+    }
+
+    /// The pipeline of a kernel that the device has been found to suit. A new one needs its code's `tables`.
+    pub fn get(&mut self, job: &Job, tables: Option<Arc<Span>>) -> Result<&Arc<Pipeline>, Error> {
+        self.compiled.get_or_compile(job, job.variant, || {
+            let bindings = ImageBindings::of(&self.context, job)?;
+            let layout = bindings.as_ref().map_or(self.layout, |bindings| bindings.layout);
+            let name =
+                CString::new(job.kernel.name()).map_err(|error| job.kernel.invalid(error))?;
+            let handle = compile(&self.context, layout, job, tables.as_deref())?;
+            // SAFETY: the pipeline is new.
+            unsafe { self.context.names.give(handle, &name) };
+            let context = Arc::clone(&self.context);
+            Ok(Pipeline { context, handle, name, bindings, _tables: tables })
+        })
+    }
+
+    pub fn reclaim(&mut self) {
+        self.compiled.reclaim();
+    }
+}
+
+impl Drop for Pipelines {
+    fn drop(&mut self) {
+        // SAFETY: the stream is dropped first, so no command uses it.
+        unsafe { self.context.device.destroy_pipeline_layout(self.layout, None) };
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        // SAFETY: its owners keep it until their commands have finished.
+        unsafe { self.context.device.destroy_pipeline(self.handle, None) };
+    }
+}
+
+/// A job's SPIR-V.
+pub(super) fn read(job: &Job) -> Result<Editor, Error> {
+    Editor::read(job.code().spirv).ok_or_else(|| job.kernel.invalid("its SPIR-V is malformed"))
+}
+
+fn compile(
+    context: &Context,
+    layout: vk::PipelineLayout,
+    job: &Job,
+    tables: Option<&Span>,
+) -> Result<vk::Pipeline, Error> {
+    let (kernel, words, offer) = (job.kernel, job.code().spirv, &context.offer);
+    let mut lanes = None;
+    if let Some(group) = job.parsed.module.group.filter(|_| spirv::uses_subgroups(words)) {
+        let size = offer.subgroups.choose(group.subgroup, group.threads());
+        let size = size.map_err(|missing| kernel.unsupported(missing))?;
+        lanes = Some(Lanes { size, are_full: group.threads().is_multiple_of(size) });
+    }
+    let reconverge = lanes.is_some() && offer.subgroups.reconverge;
+    let mut editor = read(job)?;
+    spirv::add_modes(&mut editor, &offer.float_modes, reconverge);
+    spirv::rewrite_floats(&mut editor, |format| {
+        offer.arithmetic[format as usize].get().expect("the kernel has been admitted")
+    });
+    if offer.is_lavapipe {
+        spirv::forbid_unrolling(&mut editor);
+        // After the floats, whose guards test integers too.
+        spirv::hide_tested_integers(&mut editor);
+    }
+    let words = editor.finish();
+    let name = CString::new(abi::entry_name(&job.parsed.module.name))
+        .map_err(|error| kernel.invalid(error))?;
+    let mut constants: Vec<_> = job.spec_words().collect();
+    if let Some(&Span { address, .. }) = tables {
+        constants
+            .extend(abi::TABLE_ADDRESS.into_iter().zip([address as u32, (address >> 32) as u32]));
+    }
+    create(context, layout, &words, &name, lanes, &constants).map_err(|error| refusal(job, &error))
+}
+
+/// A driver does not say why it refuses code, nor how much memory it allows a thread.
+fn refusal(job: &Job, error: &Error) -> Error {
+    let slots = job.parsed.module.entry.slots.values();
+    match slots.map(|slot| u64::from(slot.size)).sum::<u64>().div_ceil(1 << 10) {
+        ..SUSPECT_LOCALS => job.kernel.invalid(error),
+        locals => job.kernel.invalid(format_args!(
+            "its locals take {locals} KiB for each thread, which is likely more than the driver allows; \
+             keep large arrays in a buffer ({error})"
+        )),
+    }
+}
+
+/// The subgroups that a pipeline is to have.
+#[derive(Clone, Copy)]
+struct Lanes {
+    size: u32,
+    are_full: bool,
+}
+
+fn create(
+    context: &Context,
+    layout: vk::PipelineLayout,
+    words: &[u32],
+    entry: &CStr,
+    lanes: Option<Lanes>,
+    constants: &[(u32, u32)],
+) -> Result<vk::Pipeline, Error> {
+    let (device, subgroups) = (&context.device, &context.offer.subgroups);
+    let info = vk::ShaderModuleCreateInfo::default().code(words);
+    // SAFETY: the SPIR-V is valid, and the device has all that it declares.
+    let module =
+        unsafe { device.create_shader_module(&info, None) }.during("vkCreateShaderModule")?;
+    let mut stage = vk::PipelineShaderStageCreateInfo::default()
+        .stage(vk::ShaderStageFlags::COMPUTE)
+        .module(module)
+        .name(entry);
+    let (mut entries, mut values) = (Vec::new(), Vec::new());
+    let own = [
+        (abi::SCATTER_LOADS, u32::from(context.offer.is_lavapipe)),
+        (abi::NATIVE_MIN_MAX, u32::from(context.offer.is_nvidia)),
+    ];
+    for &(constant_id, value) in constants.iter().chain(&own) {
+        entries.push(vk::SpecializationMapEntry {
+            constant_id,
+            offset: values.len() as u32,
+            size: 4,
+        });
+        values.extend(value.to_ne_bytes());
+    }
+    let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
+    stage = stage.specialization_info(&constants);
+    // Unless it is asked for a size, a driver may use smaller subgroups than it reports.
+    let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+    if let Some(lanes) = lanes.filter(|_| subgroups.controllable) {
+        required.required_subgroup_size = lanes.size;
+        stage = stage.push_next(&mut required);
+    }
+    if lanes.is_some_and(|lanes| lanes.are_full) && subgroups.fillable {
+        stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+    }
+    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+    // SAFETY: the module has this entry and fits the layout, and a pipeline does not keep it.
+    let pipelines = unsafe {
+        let pipelines = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+        device.destroy_shader_module(module, None);
+        pipelines
+    };
+    let pipeline = pipelines.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
+    pipeline.during("vkCreateComputePipelines")
+}

@@ -1,0 +1,100 @@
+//! The `glam` crate, with its types as device code.
+//!
+//! These are glam's own items. A kernel or a device module can import them from either place, but a
+//! lone `#[device]` item knows a bare `Vec3` only if it is imported from here.
+//!
+//! ```
+//! use kernel_runtime::glam::Vec3;
+//! use kernel_runtime::prelude::*;
+//!
+//! #[kernel]
+//! fn advance(dt: f32, velocities: &[Vec3], positions: &mut [Vec3]) {
+//!     positions[grid::index()] += velocities[grid::index()] * dt;
+//! }
+//!
+//! # fn main() -> Result<(), kernel_runtime::Error> {
+//! let device = Device::best()?;
+//! let mut positions = device.upload(&[Vec3::X])?;
+//! advance(0.5, &device.upload(&[Vec3::Y])?, &mut positions).launch(&device, 1)?;
+//! assert_eq!(positions.to_vec()?, [Vec3::new(1.0, 0.5, 0.0)]);
+//! # Ok(())
+//! # }
+//! ```
+
+#[doc(no_inline)]
+pub use ::glam::*;
+use kernel_ir::Layout;
+
+use crate::Element;
+use crate::base::element::struct_layout;
+
+#[cfg(feature = "macros")]
+kernel_macros::export_library!(glam:
+    Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4
+    vec2 vec3 vec3a vec4 dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4
+    BVec2 BVec3 BVec3A BVec4 BVec4A bvec2 bvec3 bvec3a bvec4 bvec4a Mat3 Mat4 Quat
+);
+
+const _: () = assert!(
+    align_of::<Vec2>() == 4 && align_of::<Vec4>() == 16,
+    "glam's `cuda` and `scalar-math` features change its layouts, which kernels would then misread"
+);
+
+pub(crate) mod guard {
+    /// Compiles only if a name in device code is the item of glam's that it was taken for.
+    pub const fn must_be_device_or_of_our_glam<T>(_: &T, _: &T) {}
+}
+
+/// The fields of glam's SIMD types are behind `Deref`, so their offsets are counted here.
+macro_rules! elements {
+    ($($name:ident::$new:ident$fields:tt of $part:ty),* $(,)?) => {
+        $(elements!(@one $name $new $fields $part);)*
+    };
+    (@one $name:ident $new:ident ($($field:ident),*) $part:ty) => {
+        // SAFETY: each is a row of its parts, and is plain if they are. The lane that a `Vec3A` leaves
+        // unused is a float, not padding.
+        #[diagnostic::do_not_recommend]
+        unsafe impl Element for $name {
+            const PLAIN: bool = <$part>::PLAIN;
+
+            fn layout() -> Layout {
+                let names = [$(stringify!($field)),*].into_iter().enumerate();
+                let fields = names.map(|(i, name)| (name, i * size_of::<$part>(), <$part>::layout()));
+                struct_layout::<Self>(stringify!($name), &fields.collect::<Vec<_>>())
+            }
+
+            #[inline]
+            fn encode(&self, bytes: &mut [u8]) {
+                [$(self.$field),*].encode(bytes);
+            }
+
+            #[inline]
+            fn decode(bytes: &[u8]) -> Self {
+                let [$($field),*] = <[$part; _]>::decode(bytes);
+                Self::$new($($field),*)
+            }
+        }
+    };
+}
+
+elements! {
+    Vec2::new(x, y) of f32,
+    Vec3::new(x, y, z) of f32,
+    Vec3A::new(x, y, z) of f32,
+    Vec4::new(x, y, z, w) of f32,
+    DVec2::new(x, y) of f64,
+    DVec3::new(x, y, z) of f64,
+    DVec4::new(x, y, z, w) of f64,
+    IVec2::new(x, y) of i32,
+    IVec3::new(x, y, z) of i32,
+    IVec4::new(x, y, z, w) of i32,
+    UVec2::new(x, y) of u32,
+    UVec3::new(x, y, z) of u32,
+    UVec4::new(x, y, z, w) of u32,
+    BVec2::new(x, y) of bool,
+    BVec3::new(x, y, z) of bool,
+    BVec4::new(x, y, z, w) of bool,
+    Quat::from_xyzw(x, y, z, w) of f32,
+    Mat3::from_cols(x_axis, y_axis, z_axis) of Vec3,
+    Mat4::from_cols(x_axis, y_axis, z_axis, w_axis) of Vec4,
+}

@@ -1,0 +1,281 @@
+//! What a back end provides: an ordered stream of commands on raw memory.
+//!
+//! Staging, fill patterns, faults and poison are built on this in [`crate::queue`], once for all
+//! back ends.
+
+pub(crate) mod host_memory;
+pub(crate) mod programs;
+pub(crate) mod surface;
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kernel_ir::{ParamKind, abi};
+
+use crate::base::kernel::{Code, KernelRef, Parsed};
+use crate::base::timeout::{Deadline, Timeouts};
+use crate::driver::surface::ImageDriver;
+use crate::{Capabilities, Element, Error};
+
+/// The alignment that every allocation has at least: that of the widest access.
+pub(crate) const MIN_ALIGN: u64 = 16;
+
+/// A fault record, as [`abi`] lays it out.
+pub(crate) type Record = [u8; abi::RECORD_SIZE as usize];
+
+/// A device that a back end has opened.
+pub(crate) struct Opened {
+    pub name: String,
+    pub capabilities: Capabilities,
+    pub driver: Box<dyn Driver>,
+}
+
+/// One device's stream. Each command starts without further calls, runs after those before it, and
+/// sees what they wrote. Dropping the driver waits for them all, without limit.
+pub(crate) trait Driver: Any + ImageDriver + Send {
+    /// What limits its own waits, and all others on the device.
+    fn timeouts(&self) -> &Arc<Timeouts>;
+
+    /// Whether dropping it might wait for overdue work of another device.
+    fn is_held_up(&self) -> bool {
+        false
+    }
+
+    /// Allocates `len > 0` bytes with unspecified contents.
+    fn allocate(&mut self, len: u64) -> Result<Span, Error>;
+
+    /// Allocates memory that both sides can reach, for as long as the driver lives.
+    fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error>;
+
+    /// Frees memory once the commands so far have finished.
+    ///
+    /// # Safety
+    ///
+    /// `span` is as [`Driver::allocate`] gave it, and is not used again.
+    unsafe fn free(&mut self, span: Span);
+
+    /// Copies bytes.
+    ///
+    /// # Safety
+    ///
+    /// The spans are live memory of this driver, of one length that is not 0, and do not overlap.
+    unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error>;
+
+    /// Repeats a word.
+    ///
+    /// # Safety
+    ///
+    /// `to` is live memory of this driver and is not empty. Its ends are multiples of 4.
+    unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error>;
+
+    /// Makes a tensor map, on a device that has the target `sm_90`.
+    #[cfg(feature = "macros")]
+    fn encode_tensor(&mut self, _: &Tensor) -> Result<[u64; 16], Error> {
+        unreachable!("only CUDA has that target")
+    }
+
+    /// Compiles a job's code, unless that is done.
+    fn prepare(&mut self, job: &Job) -> Result<(), Error>;
+
+    /// Compiles a job's code, and says what each of its threads takes.
+    fn resources(&mut self, job: &Job) -> Result<Resources, Error> {
+        self.prepare(job).map(|()| Resources::default())
+    }
+
+    /// Runs a kernel, and compiles it first if need be. It may change the block's
+    /// [`abi::FIRST_GROUP`].
+    ///
+    /// # Safety
+    ///
+    /// `block` follows the kernel's signature, and its addresses are live memory of this driver.
+    unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error>;
+
+    /// How commands are recorded, if replaying them is cheaper than queueing them again.
+    fn recorder(&mut self) -> Option<&mut dyn Recorder> {
+        None
+    }
+
+    /// Why the launch with this claim filled in its record, if that was not for a panic.
+    fn take_finding(&mut self, _claim: Span) -> Option<Error> {
+        None
+    }
+
+    /// Marks the end of the commands so far.
+    fn fence(&mut self) -> Result<Box<dyn Fence>, Error>;
+
+    /// The same, for a wait that leaves its core to others, however late it then wakes.
+    fn sleeping_fence(&mut self) -> Result<Box<dyn Fence>, Error> {
+        self.fence()
+    }
+
+    /// Releases what was held for commands that have finished.
+    fn reclaim(&mut self) {}
+
+    /// Notes the time at which the commands so far finish.
+    fn stamp(&mut self) -> Result<Stamp, Error>;
+
+    /// The time between two stamps that a fence has passed.
+    fn elapsed(&mut self, start: Stamp, end: Stamp) -> Result<Duration, Error>;
+
+    /// Lets a stamp be used again.
+    fn release(&mut self, stamp: Stamp);
+}
+
+/// What a driver tells of [`Inspection`](crate::Inspection)'s fields of the same names.
+#[derive(Default)]
+pub(crate) struct Resources {
+    pub registers: Option<u32>,
+    pub local_memory: Option<u64>,
+}
+
+/// Records commands once, to run any number of times.
+pub(crate) trait Recorder {
+    /// Records commands, and compiles their kernels if need be.
+    ///
+    /// # Safety
+    ///
+    /// Each command meets the conditions of the [`Driver`] method of its name.
+    unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error>;
+
+    /// Replaces a command in later replays, or returns `false` if the recording must be made again.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Recorder::record`]. This driver made the recording, which has such a position.
+    unsafe fn amend(
+        &mut self,
+        recording: &Recording,
+        position: usize,
+        command: &mut Command,
+    ) -> Result<bool, Error>;
+
+    /// Runs the commands in the stream.
+    ///
+    /// # Safety
+    ///
+    /// This driver made the recording, the commands' memory is still live, and the recording is
+    /// kept until they have finished.
+    unsafe fn replay(&mut self, recording: &Recording) -> Result<(), Error>;
+}
+
+/// A driver's own form of some commands. It may be dropped without the queue's lock.
+pub(crate) type Recording = Arc<dyn Any + Send + Sync>;
+
+/// The arguments of a [`Driver`] method, to be recorded.
+pub(crate) enum Command<'a> {
+    Launch { job: &'a Job<'a>, block: Vec<u8> },
+    Copy { from: Span, to: Span },
+    Fill { to: Span, word: u32 },
+}
+
+/// The arguments of [`TensorMap::new`](crate::hopper::TensorMap::new), with pitches in bytes.
+#[cfg(feature = "macros")]
+pub(crate) struct Tensor {
+    pub address: u64,
+    pub element_size: usize,
+    pub shape: [u64; 3],
+    pub pitches: [u64; 2],
+    pub tile: [u32; 3],
+    /// A `CUtensorMapSwizzle`.
+    pub swizzle: u32,
+}
+
+/// A point in a stream. It can be waited for without the queue's lock.
+pub(crate) trait Fence: Send {
+    /// Gives `true` when the commands before it have finished and the host can see what they wrote,
+    /// or `false` at the deadline.
+    fn wait(&self, deadline: Deadline) -> Result<bool, Error>;
+}
+
+/// A driver's name for a point in time.
+#[derive(Clone, Copy)]
+pub(crate) struct Stamp(pub usize);
+
+/// Bytes of device memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    /// The driver's name for the allocation, where the address is not enough.
+    pub allocation: usize,
+    pub address: u64,
+    pub len: u64,
+}
+
+impl Span {
+    /// Whether the two share a byte.
+    pub fn overlaps(self, other: Span) -> bool {
+        self.address.max(other.address) < (self.address + self.len).min(other.address + other.len)
+    }
+
+    /// The `len` bytes from `offset` on.
+    #[inline]
+    pub fn part(self, offset: u64, len: u64) -> Span {
+        assert!(offset <= self.len && len <= self.len - offset);
+        Span { address: self.address + offset, len, ..self }
+    }
+}
+
+/// Host memory that the device can reach.
+pub(crate) struct Mapped {
+    pub span: Span,
+    pub host: NonNull<u8>,
+}
+
+// SAFETY: the mapping belongs to the process and not to a thread.
+unsafe impl Send for Mapped {}
+
+/// What a launch runs.
+pub(crate) struct Job<'a> {
+    pub kernel: &'a KernelRef,
+    pub parsed: &'a Parsed,
+    /// An index into the kernel's variants.
+    pub variant: usize,
+    /// Threads on each axis, none of them 0.
+    pub size: [usize; 3],
+    /// Groups on each axis, under the variant's schedule.
+    pub groups: [u32; 3],
+    /// The argument block, with its header blank.
+    pub arguments: &'a [u8],
+    /// Bytes.
+    pub group_memory: u64,
+}
+
+impl Job<'_> {
+    /// The bits of the specialization constants, which its code is compiled for.
+    pub fn constants(&self) -> &[u8] {
+        &self.arguments[self.parsed.constants.clone()]
+    }
+
+    /// The number and value of each word of the specialization constants, hidden ones too.
+    pub fn spec_words(&self) -> impl Iterator<Item = (u32, u32)> {
+        let params = self.parsed.module.signature.params().iter();
+        let constants = params.filter(|param| param.kind == ParamKind::Spec);
+        let offsets =
+            constants.flat_map(|param| (param.offset..param.offset + param.size()).step_by(4));
+        offsets.map(|offset| (offset / 4, u32::decode(&self.arguments[offset as usize..])))
+    }
+
+    pub fn code(&self) -> Code<'_> {
+        self.kernel.code(self.variant)
+    }
+
+    /// Calls `dispatch` with the block and the group counts of each piece that fits in `limit`.
+    pub fn split(
+        &self,
+        limit: [u32; 3],
+        block: &mut [u8],
+        mut dispatch: impl FnMut(&mut [u8], [u32; 3]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut first = [0u32; 3];
+        loop {
+            let count = [0, 1, 2].map(|axis| limit[axis].min(self.groups[axis] - first[axis]));
+            first.encode(&mut block[abi::FIRST_GROUP as usize..]);
+            dispatch(block, count)?;
+            let unfinished = |&axis: &usize| first[axis] + count[axis] < self.groups[axis];
+            let Some(axis) = (0..3).find(unfinished) else { return Ok(()) };
+            first[axis] += count[axis];
+            first[..axis].fill(0);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A driver's compiled code, kept for as long as its kernel can be launched.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use crate::base::kernel::KernelRef;
+use crate::driver::Job;
+use crate::{Error, Kernel};
+
+/// Programs by kernel, variant and constants. They are shared, because a recorded graph holds those it runs.
+pub(crate) struct Programs<P> {
+    /// By [`Parsed::index`](crate::base::kernel::Parsed::index).
+    embedded: Vec<Variants<P>>,
+    /// By the kernel's address, which the weak pointer keeps from being used again.
+    loaded: HashMap<usize, (Weak<Kernel>, Variants<P>)>,
+}
+
+type Variants<P> = Vec<Specializations<P>>;
+
+/// By the bits of the specialization constants, the latest used first.
+type Specializations<P> = Vec<(Box<[u8]>, Arc<P>)>;
+
+/// The most specializations of one variant that are kept.
+const CAPACITY: usize = 128;
+
+impl<P> Programs<P> {
+    pub fn new() -> Self {
+        Programs { embedded: Vec::new(), loaded: HashMap::new() }
+    }
+
+    pub fn contains(&mut self, job: &Job, variant: usize) -> bool {
+        self.entry(job, variant).iter().any(|(constants, _)| **constants == *job.constants())
+    }
+
+    /// Whether [`get_or_compile`](Self::get_or_compile) would drop a program, so that the driver
+    /// must first wait for its launches.
+    pub fn would_evict(&mut self, job: &Job, variant: usize) -> bool {
+        !job.constants().is_empty()
+            && self.entry(job, variant).len() == CAPACITY
+            && !self.contains(job, variant)
+    }
+
+    pub fn get_or_compile(
+        &mut self,
+        job: &Job,
+        variant: usize,
+        compile: impl FnOnce() -> Result<P, Error>,
+    ) -> Result<&Arc<P>, Error> {
+        let programs = self.entry(job, variant);
+        match programs.iter().position(|(constants, _)| **constants == *job.constants()) {
+            Some(0) => {}
+            Some(position) => programs[..=position].rotate_right(1),
+            None => {
+                let start = Instant::now();
+                programs.insert(0, (job.constants().into(), Arc::new(compile()?)));
+                programs.truncate(CAPACITY);
+                report(job, variant, start);
+            }
+        }
+        Ok(&programs[0].1)
+    }
+
+    /// Drops the programs of kernels that are gone. None of them is running, because the queue's
+    /// log holds the kernel of each launch in flight.
+    pub fn reclaim(&mut self) {
+        self.loaded.retain(|_, (kernel, _)| kernel.strong_count() > 0);
+    }
+
+    fn entry(&mut self, job: &Job, variant: usize) -> &mut Specializations<P> {
+        let variants = match job.kernel {
+            KernelRef::Embedded(_) => grow_to(&mut self.embedded, job.parsed.index),
+            KernelRef::Loaded(kernel) => {
+                let entry = self.loaded.entry(Arc::as_ptr(kernel).addr());
+                &mut entry.or_insert_with(|| (Arc::downgrade(kernel), Vec::new())).1
+            }
+        };
+        grow_to(variants, variant)
+    }
+}
+
+fn report(job: &Job, variant: usize, start: Instant) {
+    let (name, time) = (job.kernel.name(), start.elapsed());
+    log::info!("compiled kernel `{name}`, variant {variant}, in {time:.1?}");
+}
+
+fn grow_to<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
+    if items.len() <= index {
+        items.resize_with(index + 1, T::default);
+    }
+    &mut items[index]
+}
+
+#[cfg(test)]
+mod tests {
+    use kernel_ir::Schedule;
+
+    use super::*;
+    use crate::base::kernel::OwnedCode;
+
+    #[test]
+    fn a_loaded_kernel_takes_its_programs_with_it() {
+        let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
+        let code = vec![OwnedCode { schedule, ptx: String::new(), spirv: Vec::new() }];
+        let ir = "kernel k rooted entry { return }".to_owned();
+        let kernel = KernelRef::Loaded(Arc::new(Kernel::load("k".to_owned(), ir, code).unwrap()));
+        let parsed = kernel.parsed().unwrap();
+        let job = Job {
+            kernel: &kernel,
+            parsed,
+            variant: 0,
+            size: [1; 3],
+            groups: [1; 3],
+            arguments: &[],
+            group_memory: 0,
+        };
+        let mut programs = Programs::new();
+        let program = Arc::downgrade(programs.get_or_compile(&job, 0, || Ok(())).unwrap());
+        programs.reclaim();
+        assert_eq!(program.strong_count(), 1);
+        drop(kernel);
+        programs.reclaim();
+        assert_eq!(program.strong_count(), 0);
+    }
+
+    #[test]
+    fn each_specialization_is_built_once_and_the_least_used_goes_first() {
+        let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
+        let code = vec![OwnedCode { schedule, ptx: String::new(), spirv: Vec::new() }];
+        let ir = r#"kernel k rooted param n: spec u8 "00" entry { return }"#.to_owned();
+        let kernel = KernelRef::Loaded(Arc::new(Kernel::load("k".to_owned(), ir, code).unwrap()));
+        let (mut programs, mut built) = (Programs::new(), Vec::new());
+        let capacity = CAPACITY as u8;
+        for n in (0..capacity).chain([0, capacity, 0, 2, 1]) {
+            let (parsed, arguments) = (kernel.parsed().unwrap(), &[n; 48]);
+            let (size, groups) = ([1; 3], [1; 3]);
+            let job = Job {
+                kernel: &kernel,
+                parsed,
+                variant: 0,
+                size,
+                groups,
+                arguments,
+                group_memory: 0,
+            };
+            let build = || {
+                built.push(n);
+                Ok(n)
+            };
+            assert_eq!(**programs.get_or_compile(&job, 0, build).unwrap(), n);
+        }
+        assert_eq!(built, Vec::from_iter((0..=capacity).chain([1])));
+    }
+}

@@ -1,0 +1,121 @@
+//! What generated code needs to have rustc confirm the kernel compiler's reading of a body.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, Index};
+
+use crate::generated::linkage::Registry;
+
+/// Registers the bodies of the package `ID` that rustc has confirmed. `Tag` is a local type, for the orphan rule.
+pub trait Confirms<const ID: u64, Tag> {
+    /// In ascending order.
+    const DIGESTS: &'static [u64];
+}
+
+/// Fails with the message of the first digest that a package has not registered.
+pub const fn demand_confirmed<const ID: u64, Tag>(mut demands: &[(u64, &str)])
+where
+    Registry: Confirms<ID, Tag>,
+{
+    while let [(digest, message), rest @ ..] = demands {
+        let mut digests = <Registry as Confirms<ID, Tag>>::DIGESTS;
+        while digests.len() > 1 {
+            let (low, high) = digests.split_at(digests.len() / 2);
+            digests = if *digest < high[0] { low } else { high };
+        }
+        assert!(matches!(digests, [found] if *found == *digest), "{}", *message);
+        demands = rest;
+    }
+}
+
+/// Names the device type `ID` in any scope. `Itself` is the type again, for the orphan rule, and is left to inference.
+pub trait Named<const ID: u64, Itself: ?Sized, Arguments> {
+    /// The type with those arguments.
+    type Type: ?Sized;
+}
+
+/// Types that stand for constant arguments among those of [`Named`].
+pub mod constant {
+    macro_rules! carriers {
+        ($($name:ident $ty:ty),*) => {$(
+            #[doc = concat!("A `", stringify!($ty), "`.")]
+            pub struct $name<const VALUE: $ty>;
+        )*};
+    }
+
+    carriers!(U8 u8, U16 u16, U32 u32, U64 u64, U128 u128, Usize usize, Bool bool, Char char);
+    carriers!(I8 i8, I16 i16, I32 i32, I64 i64, I128 i128, Isize isize);
+}
+
+/// Has a constant for each of some standard traits that `T` implements.
+pub struct Impls<T: ?Sized, Argument>(PhantomData<(Argument, T)>);
+
+impl<T: Copy> Impls<T, ()> {
+    /// `T` is `Copy`.
+    pub const COPY: () = ();
+}
+
+impl<T: ?Sized + Index<Argument>, Argument> Impls<T, Argument> {
+    /// `T` can be indexed.
+    pub const INDEX: () = ();
+}
+
+/// Whatever a reference leads to. It can be taken by value only if it has a size.
+pub struct Referent<'a, T: ?Sized>(pub &'a T);
+
+/// Stands in for a value that may have no size.
+pub struct Unsized;
+
+impl<T> Referent<'_, T> {
+    /// Never runs.
+    pub fn value(self) -> T {
+        unreachable!()
+    }
+}
+
+impl<T: ?Sized> Deref for Referent<'_, T> {
+    type Target = Unsized;
+
+    fn deref(&self) -> &Unsized {
+        &Unsized
+    }
+}
+
+impl Unsized {
+    /// Serves where [`Referent::value`] does not apply.
+    pub fn value(&self) -> Unsized {
+        Unsized
+    }
+}
+
+/// A type that a literal may have. A bound on `Itself` does not guide inference, as one on the literal's type would.
+pub trait Number {
+    /// `Self`.
+    type Itself;
+}
+
+macro_rules! numbers {
+    ($($ty:ty),*) => {$(impl Number for $ty { type Itself = $ty; })*};
+}
+
+numbers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
+
+/// Holds of a type and itself.
+#[diagnostic::on_unimplemented(
+    message = "rustc gives this literal the type `{Self}`, and a kernel would give it `{T}`",
+    label = "write its type as a suffix",
+    note = "an impl that is not device code may decide it: mark that `#[device]`"
+)]
+pub trait Inferred<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Inferred<T> for T {}
+
+/// Compiles only if inference gives a literal the type `Expected`.
+pub const fn literal<Expected, T: Number<Itself: Inferred<Expected>>>(value: T) -> T {
+    value
+}
+
+/// Compiles only if two paths name one function.
+pub const fn same<F: Copy>(function: F, _: F) -> F {
+    function
+}
