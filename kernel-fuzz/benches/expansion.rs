@@ -98,8 +98,11 @@ fn modules(count: usize) -> String {
             format!("impl T{m} {{ pub fn get(self) -> u32 {{ self.0.rotate_left(3) }} }}"),
             format!("pub fn f0(x: u32) -> u32 {{ T{m}({input}).get() }}"),
         ];
-        let rest = (1..8).map(|f| format!("pub fn f{f}(x: u32) -> u32 {{ f{}(x).wrapping_mul({f}) }}", f - 1));
-        let items = String::from_iter(first.into_iter().chain(rest).map(|item| format!("#[device] {item}\n")));
+        let rest = (1..8)
+            .map(|f| format!("pub fn f{f}(x: u32) -> u32 {{ f{}(x).wrapping_mul({f}) }}", f - 1));
+        let items = String::from_iter(
+            first.into_iter().chain(rest).map(|item| format!("#[device] {item}\n")),
+        );
         text += &format!("pub mod m{m} {{\nuse kernel_runtime::prelude::*;\n{items}}}\n");
     }
     text + &format!("#[kernel] pub fn run(x: u32) -> u32 {{ m{}::f7(x) }}\n", count - 1)
@@ -169,7 +172,8 @@ fn main() {
         for count in [25, 50, 100, 200] {
             let path = directory.join(format!("modules_{count}.rs"));
             fs::write(&path, modules(count)).unwrap();
-            let time = rustc(&path, &libraries, "metadata").min(rustc(&path, &libraries, "metadata"));
+            let time =
+                rustc(&path, &libraries, "metadata").min(rustc(&path, &libraries, "metadata"));
             println!("| {} | {count} | {time:.0} ms |", count * 10);
         }
     }

@@ -1,7 +1,7 @@
 //! `#[device]`.
 
 use kernel_compiler::front::item_ident;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Item;
 
@@ -9,8 +9,21 @@ use crate::link::{Kind, Subject, macros};
 use crate::{discover, nested, source};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
-    expand(&args, tokens.clone())
-        .unwrap_or_else(|error| [error.into_compile_error(), tokens].into_iter().collect())
+    expand(&args, tokens.clone()).unwrap_or_else(|error| {
+        [error.into_compile_error(), empty_package(&tokens), tokens].into_iter().collect()
+    })
+}
+
+/// What stands in for an item that has an error, since other packages may wait for it.
+fn empty_package(tokens: &TokenStream) -> TokenStream {
+    let mut words = tokens.clone().into_iter().filter_map(|token| match token {
+        TokenTree::Ident(word) => Some((discover::index().place(&word, tokens)?, word)),
+        _ => None,
+    });
+    let found = words.next().filter(|it| !discover::index().is_member(it.0));
+    found
+        .map(|(place, word)| Subject::new(Kind::Item, word, Some(place)).link(Vec::new()))
+        .unwrap_or_default()
 }
 
 fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {

@@ -23,7 +23,12 @@ const ATOMICS: [(&str, &str); 8] = [
 
 /// Generates the launcher, and the type of the same name that holds `KERNEL`. The original function stays
 /// inside the launcher, so that rustc checks it and editors understand it. `written` is its name as the user's token.
-pub fn generate(written: &Ident, function: &ItemFn, options: &Options, constants: &[Constant]) -> TokenStream {
+pub fn generate(
+    written: &Ident,
+    function: &ItemFn,
+    options: &Options,
+    constants: &[Constant],
+) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
     let (name, unsafety) = (&sig.ident, sig.unsafety);
     let returns = returns(sig);

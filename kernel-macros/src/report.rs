@@ -37,7 +37,7 @@ fn error(error: &Error) -> TokenStream {
         ErrorKind::Unsupported => syn::Error::new(span, message).into_compile_error(),
         // This lint runs only if rustc has found no error.
         ErrorKind::IllTyped if source::is_check() => quote_spanned! {span=>
-            #[allow(dead_code)]
+            #[allow(dead_code, path_statements)]
             #[forbid(unused_must_use)]
             const _: () = {
                 #[must_use = #message]

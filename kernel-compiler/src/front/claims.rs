@@ -72,6 +72,9 @@ pub enum Doubt {
     Module,
     /// An impl of its trait has such a bound.
     Trait(Path),
+    /// This type might have a member of its own, before that of the trait at this path. Bounds on its arguments keep it
+    /// from being written elsewhere.
+    Own(Ty, Path),
 }
 
 /// Something that a type does not have.
@@ -96,10 +99,15 @@ impl Claims {
     }
 
     pub fn types_mut(&mut self) -> impl Iterator<Item = &mut Ty> {
-        let literals = self.sites.iter_mut().filter_map(|(_, claim)| match claim {
+        let in_sites = self.sites.iter_mut().filter_map(|(_, claim)| match claim {
             Claim::Literal(ty) => Some(ty),
-            _ => None,
+            Claim::Method { doubts, .. } | Claim::Member(doubts) => {
+                doubts.iter_mut().find_map(|doubt| match doubt {
+                    Doubt::Own(ty, _) => Some(ty),
+                    _ => None,
+                })
+            }
         });
-        literals.chain(self.absences.iter_mut().map(|absence| &mut absence.ty))
+        in_sites.chain(self.absences.iter_mut().map(|absence| &mut absence.ty))
     }
 }

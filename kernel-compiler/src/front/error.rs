@@ -54,9 +54,6 @@ impl Error {
     }
 }
 
-/// What to do about an impl that rustc sees and we do not.
-pub(crate) const BRING_THE_IMPL: &str = "mark the impl `#[device]`";
-
 impl From<syn::Error> for Error {
     fn from(error: syn::Error) -> Self {
         Error::ill_typed(error.span(), error.to_string())

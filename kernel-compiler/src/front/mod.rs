@@ -25,7 +25,7 @@ use proc_macro2::{Span, TokenStream};
 
 pub use self::error::{Error, ErrorKind};
 use self::items::Program;
-pub use self::library::names::{in_prelude, library_glob_provides};
+pub use self::library::names::{is_prelude_name, library_glob_provides};
 use self::link::{Unit, UnitId};
 pub use self::lower::{Entry, Lowered};
 pub use self::syntax::attributes::{Repr, is_inert_attribute};

@@ -1,12 +1,12 @@
 //! Finds the device items that the crate's own `macro_rules!` write.
 //!
-//! An attribute inside a macro cannot tell which call it comes from. So it finds its place by its item's words.
+//! An attribute inside a macro cannot tell which call it comes from. So it finds its place by its item's tokens.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 
 use super::lex::Tokens;
 use super::scan::{self, Context};
@@ -49,18 +49,63 @@ pub fn expand_all(index: &mut Index, calls: Vec<Call>) {
         scan::read(
             index,
             &mut inner,
-            File { path, text, line_starts, scopes, parent: Some(call.place) },
+            File {
+                path,
+                text,
+                line_starts,
+                scopes,
+                parent: Some(call.place),
+                call_end: Some(call.arguments.end),
+            },
             call.context,
         );
         calls.extend(inner);
     }
-    // Items with the same words cannot be told apart.
-    for place in index.made.values().filter(|places| places.len() > 1).flatten() {
-        index.packages.remove(place);
+    // Items with the same tokens can be told apart only by the calls that those came from, and an impl must be.
+    for places in index.made.values().filter(|places| places.len() > 1) {
+        let calls =
+            BTreeSet::from_iter(places.iter().map(|&place| index.call_of(place).map(|it| it.0)));
+        let is_impl =
+            |place: &Place| index.files[place.file].text[place.offset..].starts_with("impl");
+        for place in places.iter().filter(|place| calls.len() < places.len() || !is_impl(place)) {
+            index.packages.remove(place);
+        }
     }
 }
 
 impl Index {
+    /// Where an item that a macro has written stands.
+    pub(super) fn place_of_made(&self, item: &TokenStream) -> Option<Place> {
+        match &self.made.get(&digest_of(item)?)?[..] {
+            [place] => Some(*place),
+            places => self.place_among(places, item.clone()),
+        }
+    }
+
+    /// The place whose call's arguments hold one of some tokens, if that is just one.
+    fn place_among(&self, places: &[Place], tokens: TokenStream) -> Option<Place> {
+        tokens.into_iter().find_map(|token| match token {
+            TokenTree::Group(group) => self.place_among(places, group.stream()),
+            TokenTree::Ident(word) => {
+                let word = self.written_at(&word)?;
+                let holds = |(call, end): (Place, usize)| {
+                    call.file == word.file && (call.offset..end).contains(&word.offset)
+                };
+                let mut found =
+                    places.iter().copied().filter(|&place| self.call_of(place).is_some_and(holds));
+                found.next().filter(|_| found.next().is_none())
+            }
+            _ => None,
+        })
+    }
+
+    /// The call in a file that has led to a place in an expansion, and the end of its arguments.
+    fn call_of(&self, place: Place) -> Option<(Place, usize)> {
+        let File { parent, call_end, .. } = &self.files[place.file];
+        let call = parent.zip(*call_end)?;
+        self.call_of(call.0).or(Some(call))
+    }
+
     /// The words of a call, and of the macros that they may call. Also tells whether its own macro is one of those.
     fn words_behind(&self, call: &Call) -> (BTreeSet<String>, bool) {
         let (mut words, mut open) = (call.words.clone(), Vec::from_iter(&call.words));
@@ -86,7 +131,7 @@ impl Index {
     }
 }
 
-/// Tells the item that starts with a keyword from others, by the words that are the same before and after expansion.
+/// Tells the item that starts with a keyword from others, by the tokens that are the same before and after expansion.
 pub fn digest(tokens: &Tokens, keyword: usize) -> u64 {
     let end = tokens.find(keyword..tokens.len(), &["{", ";"]).map_or(keyword, |at| tokens[at].last);
     let (mut at, mut hasher) = (keyword, DefaultHasher::new());
@@ -94,8 +139,8 @@ pub fn digest(tokens: &Tokens, keyword: usize) -> u64 {
         match [tokens.text(at), tokens.text(at + 1), tokens.text(at + 2)] {
             ["#", "[", _] => at = tokens[at + 1].last,
             ["#", "!", "["] => at = tokens[at + 2].last,
-            [word, ..] if tokens[at].is_word() && word != "crate" => word.hash(&mut hasher),
-            _ => {}
+            ["(" | ")" | "$" | ";" | "crate", ..] => {}
+            [text, ..] => text.hash(&mut hasher),
         }
         at += 1;
     }
@@ -103,7 +148,7 @@ pub fn digest(tokens: &Tokens, keyword: usize) -> u64 {
 }
 
 /// The same for an attribute's input.
-pub fn digest_of(item: &TokenStream) -> Option<u64> {
+fn digest_of(item: &TokenStream) -> Option<u64> {
     let text = item.to_string();
     let tokens = Tokens::new(&text);
     let keyword = tokens

@@ -75,6 +75,8 @@ struct File {
     scopes: Vec<(Range<usize>, ScopeId)>,
     /// Where it is declared as a module, included or called.
     parent: Option<Place>,
+    /// Of an expansion.
+    call_end: Option<usize>,
 }
 
 /// A byte of a file.
@@ -107,10 +109,7 @@ impl Index {
     /// Where an item stands, given its name or its `impl`, unless its file is no module of the crate or is several.
     pub fn place(&self, anchor: &Ident, item: &TokenStream) -> Option<Place> {
         match self.written_at(anchor).filter(|place| self.marked.contains(place)) {
-            None if !self.made.is_empty() => match self.made.get(&made::digest_of(item)?)?[..] {
-                [place] => Some(place),
-                _ => None,
-            },
+            None if !self.made.is_empty() => self.place_of_made(item),
             place => place,
         }
     }

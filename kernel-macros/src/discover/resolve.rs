@@ -44,7 +44,7 @@ pub struct Resolver<'a> {
     open: Vec<&'a [String]>,
     /// The scopes, with globs, in which a written name has been found, and that name.
     pub passed: Vec<(ScopeId, String)>,
-    /// The same for a name that a `cfg` or a macro may or may not give.
+    /// The same for a name that a `cfg` or a macro might give to another item than a glob does.
     pub doubted: Vec<(ScopeId, String)>,
 }
 
@@ -93,6 +93,15 @@ impl<'a> Resolver<'a> {
         self.open.pop();
         match (target, path.get(used..).unwrap_or_default()) {
             (target, []) => target,
+            (Target::Missing, [variant]) if matches!(&*path[0], "Option" | "Result") => {
+                Target::Foreign(vec![
+                    "core".into(),
+                    path[0].to_lowercase(),
+                    path[0].clone(),
+                    variant.clone(),
+                ])
+            }
+            (Target::Missing, _) if !is_capitalised(&path[0]) => Target::Missing,
             (Target::Item(scope, name), [variant]) => Target::Variant(scope, name, variant.clone()),
             (Target::Foreign(prefix), rest) => Target::Foreign([&prefix, rest].concat()),
             _ => Target::Unknown,
@@ -137,8 +146,11 @@ impl<'a> Resolver<'a> {
         namespace: Namespace,
         viewer: ScopeId,
     ) -> Target {
-        self.written(scope, name, namespace, viewer)
-            .unwrap_or_else(|| self.globbed(scope, name, namespace, viewer))
+        self.written(scope, name, namespace, viewer).unwrap_or_else(|| {
+            let found = self.globbed(scope, name, namespace, viewer);
+            self.doubted.extend(matches!(found, Target::Item(..)).then(|| (scope, name.into())));
+            found
+        })
     }
 
     /// The same, of what hides a scope's globs.
@@ -244,15 +256,31 @@ impl<'a> Resolver<'a> {
         otherwise
     }
 
+    /// Whether a scope's globs lead back to it.
+    pub fn imports_itself(&mut self, own: ScopeId) -> bool {
+        let (mut open, mut seen) = (vec![own], BTreeSet::new());
+        while let Some(scope) = open.pop() {
+            let modules = self
+                .globs(scope, own)
+                .into_iter()
+                .filter_map(|it| if let Target::Module(it) = it.1 { Some(it) } else { None });
+            open.extend(modules.filter(|&module| seen.insert(module)));
+        }
+        seen.contains(&own)
+    }
+
     /// The globs of a scope that code in `viewer` can see, each with what it imports from.
     pub fn globs(&mut self, scope: ScopeId, viewer: ScopeId) -> Vec<(&'a Import, Target)> {
         let (index, mut found) = (self.index, Vec::new());
         for (glob, known) in &index[scope].globs {
             if index.sees(viewer, glob.visibility) && !self.is_open(&glob.path) {
+                let (passed, doubted) = (self.passed.len(), self.doubted.len());
                 let source = known
                     .get()
                     .cloned()
                     .unwrap_or_else(|| self.import(scope, &glob.path, Namespace::Type));
+                self.passed.truncate(passed);
+                self.doubted.truncate(doubted);
                 // A search that has passed over some imports may have failed for that reason.
                 if self.open.is_empty() || !matches!(source, Target::Unknown | Target::Missing) {
                     known.get_or_init(|| source.clone());

@@ -50,6 +50,8 @@ struct Items<'a> {
 struct Start {
     attributes: Attributes,
     visibility: Option<Visibility>,
+    /// Whether it has `pub(in path)`, which is taken as wider than it is.
+    is_restricted: bool,
     /// Its keyword, once that has been met.
     keyword: Option<usize>,
 }
@@ -61,7 +63,11 @@ impl Items<'_> {
 
     fn is_doubtful(&self) -> bool {
         let Attributes { conditions, has_macro, is_unknown, .. } = &self.item.attributes;
-        self.context.is_doubtful || !conditions.is_empty() || *has_macro || *is_unknown
+        self.context.is_doubtful
+            || self.item.is_restricted
+            || !conditions.is_empty()
+            || *has_macro
+            || *is_unknown
     }
 
     /// For what is inside the item under way.
@@ -118,7 +124,14 @@ fn file(
     read(
         index,
         calls,
-        File { path: canonical, text: text.into(), line_starts, scopes: Vec::new(), parent },
+        File {
+            path: canonical,
+            text: text.into(),
+            line_starts,
+            scopes: Vec::new(),
+            parent,
+            call_end: None,
+        },
         context,
     );
 }
@@ -279,7 +292,7 @@ impl<'a> Scanner<'a> {
             }
             ["pub", next, _] => {
                 let mut modules = self.index.modules(items.context.scope);
-                // `pub(in path)` is taken as wider than it is.
+                items.item.is_restricted = tokens.text(at + 2) == "in";
                 let within = match [next, tokens.text(at + 2)] {
                     ["(", "self"] => modules.next(),
                     ["(", "super"] => modules.nth(1),

@@ -35,6 +35,7 @@ pub struct Scope {
     pub is_open: bool,
     /// A module's lone device items that no `cfg` and no other macro can remove.
     pub certain: Vec<Place>,
+    pub imports_itself: OnceLock<bool>,
     pub imported: OnceLock<Imported>,
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use kernel_compiler::front::is_capitalised;
 use kernel_compiler::front::link::{Imported, Lead, Surroundings, UnitId, is_reserved};
+use kernel_compiler::front::{is_capitalised, is_prelude_name};
 
 use super::resolve::{Found, Resolver, Target};
-use super::scope::{BindingKind, Mark, Namespace, ScopeId};
+use super::scope::{BindingKind, Mark, Namespace, ScopeId, ScopeKind};
 use super::{Index, Place, index};
 use crate::source;
 
@@ -63,9 +63,11 @@ fn is_unnamed(index: &Index, scope: ScopeId, name: &str) -> bool {
 }
 
 impl Around {
-    /// See [`may_hide_glob`].
+    /// Whether a glob may give the package's scope a macro of a name, if only its own again.
     pub fn may_hide_glob(&self, name: &str) -> bool {
-        may_hide_glob(self.index, self.scope, name)
+        let scope = &self.index[self.scope];
+        *scope.imports_itself.get_or_init(|| Resolver::new(self.index).imports_itself(self.scope))
+            || may_hide_glob(self.index, self.scope, name)
     }
 
     /// See [`is_unnamed`].
@@ -282,7 +284,24 @@ impl Surroundings for Around {
                         let unit = package
                             .zip(number)
                             .map(|(package, number)| UnitId(package.0 + u64::from(number)));
-                        Lead::Device { unit, hides_glob, is_reserved }
+                        let last = resolver
+                            .doubted
+                            .iter()
+                            .rfind(|it| found.scope != Some(it.0) || it.1 != path[0]);
+                        let last = last.filter(|_| !hides_glob && used == path.len());
+                        let is_outer = source::is_crate(&path[0]) || is_prelude_name(&path[0]);
+                        Lead::Device {
+                            used,
+                            unit,
+                            through: last.and_then(|(scope, name)| self.absolute(*scope, name)),
+                            hides_glob,
+                            is_reserved,
+                            is_in_module: is_outer
+                                && !is_reserved
+                                && found
+                                    .scope
+                                    .is_some_and(|it| index[it].kind == ScopeKind::Module),
+                        }
                     }
                     Some((place, Mark::Plain)) => Lead::Plain(index.show(place)),
                     Some((_, Mark::Kernel)) => Lead::Kernel,

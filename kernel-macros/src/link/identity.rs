@@ -6,8 +6,8 @@
 
 use std::collections::BTreeSet;
 
-use kernel_compiler::front::in_prelude;
-use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind};
+use kernel_compiler::front::is_prelude_name;
+use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind, register};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Visibility;
@@ -27,20 +27,6 @@ fn identity(kind: UnitKind, path: &TokenStream) -> Option<TokenStream> {
     }
 }
 
-fn register(registry_trait: TokenStream, id: UnitId, method: TokenStream) -> TokenStream {
-    let id = id.0;
-    quote! {
-        #[allow(deprecated, unreachable_pub, unnameable_types, non_local_definitions, unused_imports, clippy::all, clippy::pedantic)]
-        const _: () = {
-            pub enum __Tag {}
-            impl ::kernel_runtime::__private::#registry_trait<#id, __Tag> for ::kernel_runtime::__private::Registry {
-                #[inline]
-                #method
-            }
-        };
-    }
-}
-
 fn twin(unit: UnitId, span: Span) -> Ident {
     format_ident!("__HiddenByAnItemThatIsNotDevice_{:x}", unit.0, span = span)
 }
@@ -51,7 +37,7 @@ pub fn define(unit: &Unit, name: &Ident) -> Option<TokenStream> {
     Some(register(
         quote!(Defines),
         unit.id,
-        quote!(fn identity() -> ::kernel_runtime::__private::Identity { #identity }),
+        quote!(#[inline] fn identity() -> ::kernel_runtime::__private::Identity { #identity }),
     ))
 }
 
@@ -113,8 +99,8 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
             checks.extend(quote!(if #defined != { #(use #globs::*;)* #seen } { return ::core::option::Option::Some(#key); }));
         }
         // A glob's item of such a name cannot be imported.
-        let is_importable =
-            !request.hides_glob && !(prefix.is_empty() && (in_prelude(key) || request.is_reserved));
+        let is_importable = !request.hides_glob
+            && !(prefix.is_empty() && (is_prelude_name(key) || request.is_reserved));
         if answer.has_twin {
             let paths =
                 is_importable.then(|| quote!(#prefix #ident)).into_iter().chain(through.clone());
@@ -124,7 +110,7 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
             twins.extend(demand_twin(request, answer));
         }
     }
-    let method = quote!(fn mislinked() -> ::core::option::Option<&'static ::core::primitive::str> { #checks ::core::option::Option::None });
+    let method = quote!(#[inline] fn mislinked() -> ::core::option::Option<&'static ::core::primitive::str> { #checks ::core::option::Option::None });
     twins.extend(register(quote!(Names), package, method));
     twins
 }

@@ -137,8 +137,8 @@ impl Subject {
     }
 }
 
-const OUT_OF_SIGHT: &str = "kernels could not find this impl, as they find `#[device]` only in the crate's module \
-     files and in what its own `macro_rules!` write; put it in the `#[device] mod` of its type or its trait";
+const OUT_OF_SIGHT: &str = "kernels cannot find an impl that another crate's macro writes, that stands in two places \
+     with the same tokens, or whose attribute is renamed; put it in the `#[device] mod` of its type or its trait";
 
 /// The macros of a module that are no item's: one for each import that it passes on, which becomes a unit, and one
 /// for its impls.

@@ -9,6 +9,8 @@ use kernel_compiler::front::link::Request;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
+use syn::ext::IdentExt;
+
 use super::name;
 
 pub struct Question {
@@ -51,8 +53,9 @@ pub fn around(questions: &[Question], code: TokenStream) -> TokenStream {
         for &position in positions {
             let (Question { prefix, name, .. }, alias) = (&questions[position], alias(position));
             imports.extend(quote!(use #prefix #name as #alias;));
-            stand_ins
-                .extend(prefix.is_empty().then(|| (name.to_string(), stand_in(name, &modules))));
+            stand_ins.extend(
+                prefix.is_empty().then(|| (name.unraw().to_string(), stand_in(name, &modules))),
+            );
         }
         let (globs, stand_ins) = (&questions[positions[0]].globs, stand_ins.values());
         quote!({ #(use #globs::*;)* { #(#stand_ins)* { #imports #inner } } })

@@ -54,6 +54,11 @@ impl<T: Copy> Impls<T, ()> {
     pub const COPY: () = ();
 }
 
+impl<T: ?Sized + Deref> Impls<T, ()> {
+    /// `T` can be dereferenced.
+    pub const DEREF: () = ();
+}
+
 impl<T: ?Sized + Index<Argument>, Argument> Impls<T, Argument> {
     /// `T` can be indexed.
     pub const INDEX: () = ();
@@ -116,6 +121,6 @@ pub const fn literal<Expected, T: Number<Itself: Inferred<Expected>>>(value: T) 
 }
 
 /// Compiles only if two paths name one function.
-pub const fn same<F: Copy>(function: F, _: F) -> F {
+pub const fn must_be_device_code<F: Copy>(function: F, _: F) -> F {
     function
 }

@@ -12,7 +12,7 @@ use crate::front::library::names;
 use crate::front::syntax::attributes::has_foreign_derive;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
-use crate::front::tree::{Expr, ExprId, ExprKind};
+use crate::front::tree::ExprId;
 use crate::front::ty::{Head, Parts, Ty};
 
 impl Checker<'_> {
@@ -46,10 +46,8 @@ impl Checker<'_> {
                 .sites
                 .retain(|(_, claim)| !matches!(claim, Claim::Literal(ty) if !ty.has(Parts::VAR)));
         }
-        let is_inferred =
-            |expr: &Expr| matches!(expr.kind, ExprKind::Function) && expr.ty.has(Parts::VAR);
         if let Syntax::Anonymous { .. } = self.program.def(self.owner).syntax {
-            let keeps_literals = self.body.exprs.values().any(is_inferred);
+            let keeps_literals = self.solver.has_chosen_for_user;
             self.body.claims.sites.retain(|(_, claim)| match claim {
                 Claim::Literal(_) => keeps_literals,
                 Claim::Method { .. } => false,
@@ -86,10 +84,18 @@ impl Checker<'_> {
                 passed.push(attempt);
                 continue;
             }
+            let mut doubts = self.doubts(&ty, pick.method, pick.is_doubtful);
             if attempt.references.len() <= 1 {
-                self.claim_no_member(&referent, &call.method, pick.method)?;
+                let is_borrowed =
+                    matches!(self.program.signature(pick.method)?.inputs[0].head, Head::Ref(_));
+                let is_self = is_borrowed != attempt.references.is_empty();
+                doubts.extend(self.claim_no_member(
+                    &referent,
+                    &call.method,
+                    pick.method,
+                    is_self,
+                )?);
             }
-            let doubts = self.doubts(pick.method, pick.is_doubtful)?;
             if !passed.is_empty() || !doubts.is_empty() {
                 self.body
                     .claims
@@ -113,8 +119,13 @@ impl Checker<'_> {
             return Ok(());
         }
         let (segment, def) = (&path.segments[path.segments.len() - 1], self.program.def(member));
-        self.claim_no_member(ty, &segment.ident, member)?;
-        let mut doubts = self.doubts(member, is_doubtful)?;
+        let mut doubts = self.doubts(ty, member, is_doubtful);
+        doubts.extend(self.claim_no_member(
+            ty,
+            &segment.ident,
+            member,
+            matches!(def.syntax, Syntax::Fn { .. }),
+        )?);
         let is_built_in = path.segments.len() == 2
             && ty.head.name().is_some_and(|name| path.segments[0].ident == name);
         let has_replica = !matches!(self.program.def(self.owner).syntax, Syntax::Anonymous { .. });
@@ -129,31 +140,51 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn doubts(&self, member: DefId, is_doubtful: bool) -> Result<Vec<Doubt>> {
+    fn doubts(&self, ty: &Ty, member: DefId, is_doubtful: bool) -> Vec<Doubt> {
         let (program, member) = (self.program, self.program.def(member));
-        let Some(owner) = member.parent else { return Ok(Vec::new()) };
+        let Some(owner) = member.parent else { return Vec::new() };
         let def = program.def(owner);
-        let is_trusted = program.has_trusted_bound(owner);
+        let is_users = !def.is_library() || program.mentions_user(&self.solver.resolve(ty));
+        let is_trusted = is_users && (self.solver.has_trusted || program.has_trusted_bound(owner));
         if !matches!(def.syntax, Syntax::Trait { .. }) {
-            let is_open = is_trusted || self.may_be_hidden(owner, &member.name);
-            return Ok(Vec::from_iter(is_open.then_some(Doubt::Inherent)));
+            let is_open =
+                (is_trusted && !def.is_library()) || self.may_be_hidden(owner, &member.name);
+            return Vec::from_iter(is_open.then_some(Doubt::Inherent));
         }
         let mut doubts = Vec::from_iter(is_doubtful.then_some(Doubt::Scope(owner)));
         if is_trusted && matches!(member.syntax, Syntax::Fn { .. }) {
-            let path = program.trait_in_scope(&self.types.names, owner);
-            // Otherwise it is a parameter's bound, or the trait at hand.
+            // With no path it is a parameter's bound.
             doubts.extend(
-                path.or_else(|| is_doubtful.then(|| Path::bare(&def.name))).map(Doubt::Trait),
+                self.trait_path(owner)
+                    .or_else(|| is_doubtful.then(|| Path::bare(&def.name)))
+                    .map(Doubt::Trait),
             );
         }
-        Ok(doubts)
+        doubts
     }
 
-    /// A type's own member would come before the one that was found in a trait.
-    fn claim_no_member(&mut self, ty: &Ty, ident: &Ident, found: DefId) -> Result<()> {
-        let Some(owner) = self.program.def(found).parent.map(|id| self.program.def(id)) else {
-            return Ok(());
-        };
+    /// A path by which the replica can name a trait.
+    fn trait_path(&self, id: DefId) -> Option<Path> {
+        let parent = self.program.def(self.owner).parent.map(|parent| self.program.def(parent));
+        match parent.as_ref().map(|parent| &parent.syntax) {
+            Some(Syntax::Impl { header, .. }) if matches!(self.is_implementing(id), Ok(true)) => {
+                header.trait_.as_ref().map(|(_, path, _)| Path::new(path, usize::MAX))
+            }
+            _ => self.program.trait_in_scope(&self.types.names, id),
+        }
+    }
+
+    /// A type's own member would come before the one that was found in a trait. `is_self` tells that this is a function
+    /// whose `Self` is that type. Gives a doubt if that is the better way to assert it.
+    fn claim_no_member(
+        &mut self,
+        ty: &Ty,
+        ident: &Ident,
+        found: DefId,
+        is_self: bool,
+    ) -> Result<Option<Doubt>> {
+        let Some(id) = self.program.def(found).parent else { return Ok(None) };
+        let owner = self.program.def(id);
         let may_have_more = match ty.head {
             _ if !matches!(owner.syntax, Syntax::Trait { .. }) => false,
             Head::Adt(id) if !self.program.def(id).is_library() => self.is_open_to_impls(id),
@@ -163,39 +194,63 @@ impl Checker<'_> {
             head => matches!(head, Head::Array | Head::Slice) || head.name().is_some(),
         };
         // One that we see has lost by its kind of `self`, and leaves no room for another.
-        if may_have_more
-            && self.visible_inherent_owners(&name(ident), std::slice::from_ref(ty))?.0.is_empty()
+        if !may_have_more
+            || !self.visible_inherent_owners(&name(ident), std::slice::from_ref(ty))?.0.is_empty()
         {
-            self.body.claims.absences.push(Absence {
-                ty: ty.clone(),
-                lacks: Lacked::Member,
-                name: ident.clone(),
-            });
+            return Ok(None);
         }
-        Ok(())
+        let is_bounded =
+            ty.def().is_some_and(|adt| self.program.predicates(adt).is_ok_and(|it| !it.is_empty()));
+        if is_self
+            && is_bounded
+            && !is_concrete(&self.solver.resolve(ty))
+            && let Some(path) = self.trait_path(id)
+        {
+            return Ok(Some(Doubt::Own(ty.clone(), path)));
+        }
+        self.body.claims.absences.push(Absence {
+            ty: ty.clone(),
+            lacks: Lacked::Member,
+            name: ident.clone(),
+        });
+        Ok(None)
     }
 
     /// A closure borrows what it would otherwise move, if that is `Copy`.
     pub(super) fn claim_not_copy(&mut self, ty: &Ty) -> Result<()> {
-        match ty.head {
-            Head::Adt(id)
-                if self.is_open_to_impls(id)
-                    && !self.program.has_impl(id, "Copy")
-                    && !self.program.adt(id)?.derives.iter().any(|derived| derived == "Copy") =>
+        let copy = self.program.lang("", "Copy")?;
+        let is_decided = match ty.head {
+            Head::Adt(_) | Head::Tuple | Head::Array
+                if self.solver.may_implement(ty, "Copy")? =>
             {
-                self.claim_no_impl(ty, "Copy", self.program.def(self.owner).span);
+                return Ok(());
             }
-            Head::Adt(_) | Head::Tuple | Head::Array => {
-                ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg))?
+            Head::Adt(id) if self.is_open_to_impls(id) && is_concrete(ty) => false,
+            // With an impl that covers the type, its arguments decide.
+            Head::Adt(id) if self.is_open_to_impls(id) => {
+                let impls = self.program.trait_impls(copy, ty)?;
+                let covered =
+                    Vec::from_iter(impls.iter().filter_map(|&id| self.program.type_of(id).ok()));
+                covered.iter().any(|own| {
+                    own.head == ty.head
+                        && own.args().iter().all(|arg| matches!(arg.head, Head::Param(_)))
+                })
             }
-            _ => {}
+            Head::Adt(_) | Head::Tuple | Head::Array => true,
+            _ => return Ok(()),
+        };
+        if is_decided {
+            return ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg));
         }
+        self.claim_no_impl(ty, "Copy", self.program.def(self.owner).span);
         Ok(())
     }
 
-    /// Notes that one of the user's types is taken not to implement a standard trait.
+    /// Notes that one of the user's types, or a reference to one, is taken not to implement a standard trait.
     pub(super) fn claim_no_impl(&mut self, ty: &Ty, name: &str, span: Span) {
-        if let Head::Adt(id) = ty.head
+        let referent =
+            if let Head::Ref(_) = ty.head { self.solver.shallow(ty.inner()) } else { ty.clone() };
+        if let Head::Adt(id) = referent.head
             && !self.in_library
             && self.is_open_to_impls(id)
         {
@@ -213,4 +268,10 @@ impl Checker<'_> {
         let Syntax::Adt(syntax) = &def.syntax else { return false };
         !def.is_library() && (!def.names.is_in_block() || has_foreign_derive(&syntax.attrs))
     }
+}
+
+/// Whether a type can be written outside the body.
+fn is_concrete(ty: &Ty) -> bool {
+    let is_open = [Parts::PARAM, Parts::VAR, Parts::ALIAS].into_iter().any(|parts| ty.has(parts));
+    !is_open && !ty.head.is_function() && ty.args().iter().all(is_concrete)
 }

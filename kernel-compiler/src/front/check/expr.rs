@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Lit};
 
 use super::{Checker, Hint};
-use crate::front::error::{BRING_THE_IMPL, Error, Result};
+use crate::front::error::{Error, Result};
 use crate::front::items::Syntax;
 use crate::front::solve::VarKind;
 use crate::front::syntax::Visibility;
@@ -246,7 +246,7 @@ impl Checker<'_> {
 
     fn no_field(&self, ty: &Ty, member: &syn::Member) -> Error {
         let message = format!(
-            "`{}` has no field `{}`; if that comes through `Deref`, {BRING_THE_IMPL}",
+            "`{}` has no field `{}`; if that comes through `Deref`, mark the impl `#[device]`",
             self.program.show(&self.solver.resolve(ty)),
             member_name(member)
         );
@@ -267,7 +267,9 @@ impl Checker<'_> {
             && !self.types.names.surely_sees(&self.program.def(def).names, visibility)
         {
             let span = member_span(&access.member);
-            for target in &self.deref_steps(&owner, span)?[1..] {
+            let steps = self.deref_steps(&owner, span)?;
+            self.claim_no_impl(&steps[steps.len() - 1], "Deref", span);
+            for target in &steps[1..] {
                 if self.find_field(target, 0, &access.member)?.is_some() {
                     return Err(privacy_decides(&member_name(&access.member), span));
                 }

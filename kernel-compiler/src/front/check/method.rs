@@ -289,16 +289,10 @@ impl Checker<'_> {
                 owners.doubtful.push(id);
             }
         }
-        // The files show which of the crate's own traits are in scope, as a rule.
-        let (own, others): (Vec<_>, Vec<_>) = owners
+        // rustc has said which of the crate's own traits are in scope, but for those of a block's globs.
+        owners
             .doubtful
-            .iter()
-            .partition(|&&id| self.types.names.is_in_crate_of(&self.program.def(id).names));
-        owners.doubtful = if others.iter().any(|&id| !self.program.def(id).is_library()) {
-            others
-        } else {
-            [own, others].concat()
-        };
+            .retain(|&id| self.types.names.may_have_in_scope(id, &self.program.def(id).names));
         Ok(owners)
     }
 
@@ -377,7 +371,17 @@ impl Checker<'_> {
                 "mark its impl `#[device]`; if that is a trait's, mark the trait too and import it by name"
             }
         };
-        Error::unsupported(span, format!("kernels know no `{name}` on `{shown}`; {advice}"))
+        let message = format!("kernels know no `{name}` on `{shown}`; {advice}");
+        // rustc knows better which import is missing.
+        let is_out_of_scope = self.program.traits_with(name, false).is_ok_and(|all| {
+            all.iter()
+                .any(|&id| !self.types.names.may_have_in_scope(id, &self.program.def(id).names))
+        });
+        if is_out_of_scope {
+            Error::ill_typed(span, message)
+        } else {
+            Error::unsupported(span, message)
+        }
     }
 
     fn ambiguous(&self, name: &str, doubtful: DefId, certain: DefId, span: Span) -> Error {

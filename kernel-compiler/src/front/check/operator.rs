@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::{BinOp, UnOp};
 
 use super::{Checker, Hint};
-use crate::front::error::{BRING_THE_IMPL, Error, Result};
+use crate::front::error::Result;
 use crate::front::solve::VarKind;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
@@ -85,12 +85,9 @@ impl Checker<'_> {
         let operand = self.expr(operand, None)?;
         let span = self.span(operand);
         let ty = self.known(&self.ty(operand), span)?;
-        let target = self.deref_type(&ty, span)?.ok_or_else(|| {
-            Error::ill_typed(
-                span,
-                format!("the kernel cannot see an impl of `Deref` for this; {BRING_THE_IMPL}"),
-            )
-        })?;
+        let target = self
+            .deref_type(&ty, span)?
+            .ok_or_else(|| self.program.no_impl("Deref", &self.solver.resolve(&ty), span))?;
         Ok(self.apply_derefs(operand, &[target]))
     }
 
@@ -194,7 +191,10 @@ impl Checker<'_> {
             {
                 return Ok(Some(ty.inner().clone()));
             }
-            if matches!(ty.head, Head::Ref(_)) {
+            if matches!(ty.head, Head::Ref(_))
+                && (this.in_library
+                    || !matches!(this.solver.shallow(ty.inner()).head, Head::Adt(_)))
+            {
                 return Ok(None);
             }
             let args = vec![ty.clone(), index_ty.clone()];
@@ -211,10 +211,7 @@ impl Checker<'_> {
             this.require_operator("Index", args, true, span).map(Some)
         })?;
         let (place, ty) = found.ok_or_else(|| {
-            Error::ill_typed(
-                span,
-                format!("the kernel cannot see an impl of `Index` for this; {BRING_THE_IMPL}"),
-            )
+            self.program.no_impl("Index", &self.solver.resolve(&self.ty(base)), span)
         })?;
         Ok(self.push(ExprKind::Index(place, index), ty, span))
     }

@@ -5,8 +5,10 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Generics, Lifetime, Signature, parse_quote};
 
-use super::{Writer, replica};
+use super::Writer;
+use super::replica::{self, mentions};
 use crate::front::items::{Def, DefId, Syntax};
+use crate::front::syntax::anonymous_params;
 use crate::front::ty::Head;
 
 /// A function's or a constant's replica.
@@ -28,9 +30,35 @@ impl Function {
         Function { signature, body }
     }
 
-    fn declaration(&self) -> Signature {
-        let mut signature = self.signature.clone();
-        for input in &mut signature.inputs {
+    /// Its declaration in a trait, and itself to suit that. Where `Self` is not known, a type that has it may be
+    /// ill-formed, so the declaration has none.
+    fn for_trait(mut self) -> (Signature, Function) {
+        let (mut lets, has_self) =
+            (TokenStream::new(), |ty: &syn::Type| mentions(ty.to_token_stream(), &["Self".into()]));
+        let has_opaque = !anonymous_params(&self.signature).is_empty();
+        for input in &mut self.signature.inputs {
+            match input {
+                FnArg::Receiver(receiver)
+                    if receiver.colon_token.is_some() && !has_self(&receiver.ty) =>
+                {
+                    match &mut *receiver.ty {
+                        syn::Type::Reference(ty) => *ty.elem = parse_quote!(Self),
+                        ty => *ty = parse_quote!(Self),
+                    }
+                }
+                FnArg::Typed(syn::PatType { pat, ty, .. }) if has_self(ty) && !has_opaque => {
+                    lets.extend(quote!(let #pat: #ty = loop {};));
+                    let is_borrowed = ty.to_token_stream().to_string().contains(['&', '\'']);
+                    (**pat, **ty) = (
+                        parse_quote!(_),
+                        if is_borrowed { parse_quote!(&()) } else { parse_quote!(()) },
+                    );
+                }
+                _ => {}
+            }
+        }
+        let mut declaration = self.signature.clone();
+        for input in &mut declaration.inputs {
             match input {
                 FnArg::Typed(input) => *input.pat = parse_quote!(_),
                 FnArg::Receiver(receiver) if receiver.reference.is_none() => {
@@ -39,7 +67,11 @@ impl Function {
                 FnArg::Receiver(_) => {}
             }
         }
-        signature
+        if matches!(&declaration.output, syn::ReturnType::Type(_, ty) if has_self(ty)) {
+            declaration.output = parse_quote!(-> impl ::core::marker::Sized);
+        }
+        let body = self.body;
+        (declaration, Function { body: quote!({ #lets #body }), ..self })
     }
 }
 
@@ -70,7 +102,7 @@ pub fn around(writer: &Writer, id: DefId, functions: Vec<Function>) -> TokenStre
                 }
                 _ => !ty.is_unsized(),
             });
-            trait_impl((**header).clone(), is_sized, &functions)
+            trait_impl((**header).clone(), is_sized, functions)
         }
         _ => quote!(#(#functions)*),
     };
@@ -79,7 +111,7 @@ pub fn around(writer: &Writer, id: DefId, functions: Vec<Function>) -> TokenStre
 }
 
 /// No impl of a trait can have further members, so they are those of a subtrait, through which `Self::Output` is found.
-fn trait_impl(mut header: syn::ItemImpl, is_sized: bool, functions: &[Function]) -> TokenStream {
+fn trait_impl(mut header: syn::ItemImpl, is_sized: bool, functions: Vec<Function>) -> TokenStream {
     let mut elided = Elided(Vec::new());
     elided.visit_item_impl_mut(&mut header);
     let syn::ItemImpl { mut generics, trait_, self_ty, .. } = header;
@@ -93,7 +125,8 @@ fn trait_impl(mut header: syn::ItemImpl, is_sized: bool, functions: &[Function])
         imports.push(quote!(use #root #(#idents)::* as __Implemented;));
         supertraits.push(path.into_token_stream());
     }
-    let declarations = functions.iter().map(Function::declaration);
+    let (declarations, functions): (Vec<_>, Vec<_>) =
+        functions.into_iter().map(Function::for_trait).unzip();
     quote! {
         #(#imports)*
         trait __Replica #params: 'static #(+ #supertraits)* #bounds { #(#declarations;)* }

@@ -12,17 +12,18 @@ use crate::front::ty::Mutability;
 /// Those that some code uses.
 #[derive(Default)]
 pub struct Decoys {
-    modules: FxHashMap<(String, Vec<Mutability>), Ident>,
+    modules: FxHashMap<(String, usize, Vec<Mutability>), Ident>,
     definitions: TokenStream,
 }
 
 impl Decoys {
     /// The module of the decoy for a method that takes `self` as any type that starts with these references.
-    fn module(&mut self, name: &Ident, references: &[Mutability]) -> Ident {
+    fn module(&mut self, name: &Ident, arity: usize, references: &[Mutability]) -> Ident {
         let (count, definitions) = (self.modules.len(), &mut self.definitions);
         let define = || {
             let module = format_ident!("__decoy_{count}");
             let references = references.iter().copied().map(reference);
+            let inputs = std::iter::repeat_n(quote!(()), arity);
             let bound = (references.len() > 0).then(|| quote!(?::core::marker::Sized));
             let verdict = verdict(
                 &format!("rustc calls another `{name}` here than a kernel would"),
@@ -32,7 +33,7 @@ impl Decoys {
             definitions.extend(quote! {
                 mod #module {
                     pub trait TheOtherCandidateIsNotDeviceCode {
-                        fn #name(self) -> Taken<()> where Self: ::core::marker::Sized { loop {} }
+                        fn #name(self #(, _: #inputs)*) -> Taken<()> where Self: ::core::marker::Sized { loop {} }
                     }
                     impl<T: #bound> TheOtherCandidateIsNotDeviceCode for #(#references)* T {}
                     #verdict
@@ -40,17 +41,23 @@ impl Decoys {
             });
             module
         };
-        self.modules.entry((name.to_string(), references.to_vec())).or_insert_with(define).clone()
+        self.modules
+            .entry((name.to_string(), arity, references.to_vec()))
+            .or_insert_with(define)
+            .clone()
     }
 
     /// A statement that compiles only if no method of a place takes `self` sooner than with these references, nor so.
     pub fn probe(
         &mut self,
         place: TokenStream,
-        name: &Ident,
+        call: &syn::ExprMethodCall,
         references: &[Mutability],
     ) -> TokenStream {
-        let (import, module) = (self.import(name, references), self.module(name, references));
+        let (name, arity) = (&call.method, call.args.len());
+        let (import, module) =
+            (self.import(name, arity, references), self.module(name, arity, references));
+        let args = std::iter::repeat_n(quote!(loop {}), arity);
         let span = at(name.span());
         let mut name = name.clone();
         name.set_span(span);
@@ -58,12 +65,12 @@ impl Decoys {
             [] => quote!(::kernel_runtime::__private::Referent(&#place).value()),
             _ => place,
         };
-        quote_spanned!(span=> { #import #module::confirm::<()>((#place).#name()); })
+        quote_spanned!(span=> { #import #module::confirm::<()>((#place).#name(#(#args),*)); })
     }
 
     /// Brings a decoy into scope. Only an inherent member, or an earlier one, can be used beside it.
-    pub fn import(&mut self, name: &Ident, references: &[Mutability]) -> TokenStream {
-        let module = self.module(name, references);
+    pub fn import(&mut self, name: &Ident, arity: usize, references: &[Mutability]) -> TokenStream {
+        let module = self.module(name, arity, references);
         quote!(use #module::TheOtherCandidateIsNotDeviceCode as _;)
     }
 

@@ -5,22 +5,24 @@
 //! of every body that it has checked. So a claim that was not asserted, for whatever reason, is an error.
 
 mod absence;
+mod assertion;
 mod context;
 mod decoy;
 mod naming;
 mod replica;
+mod sites;
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
+use kernel_ir::Source;
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use rustc_hash::{FxHashSet, FxHasher};
 
 use self::decoy::Decoys;
 use super::claims::{Claim, Claims, Doubt, Lacked};
 use super::items::{DefId, Program, Syntax};
-use super::library::names;
 use super::link::{UnitId, guard};
 use super::ty::Ty;
 
@@ -38,17 +40,9 @@ pub fn package<'p>(program: &'p Program<'p>, id: UnitId, items: &[DefId]) -> Tok
 }
 
 fn register(package: UnitId, mut digests: Vec<u64>) -> TokenStream {
-    let id = package.0;
     digests.sort_unstable();
-    quote! {
-        #[allow(unreachable_pub, unnameable_types, non_local_definitions, clippy::all, clippy::pedantic)]
-        const _: () = {
-            pub enum __Tag {}
-            impl ::kernel_runtime::__private::Confirms<#id, __Tag> for ::kernel_runtime::__private::Registry {
-                const DIGESTS: &'static [::core::primitive::u64] = &[#(#digests),*];
-            }
-        };
-    }
+    let digests = quote!(const DIGESTS: &'static [::core::primitive::u64] = &[#(#digests),*];);
+    guard::register(quote!(Confirms), package, digests)
 }
 
 /// The code for a kernel that has been lowered, and stands in the item `own`.
@@ -65,11 +59,14 @@ pub fn kernel<'p>(program: &'p Program<'p>, own: DefId) -> TokenStream {
             Syntax::Anonymous { .. } => {
                 "rustc cannot be asked what this constant means; make it a `const` item".into()
             }
-            _ => format!(
-                "rustc could not be asked what the methods in `{}` mean; import their traits by name, or write each \
-                 call as `Trait::method(..)`",
-                def.name
-            ),
+            _ => {
+                let Source { file, line, .. } = (program.locate)(def.span);
+                format!(
+                    "rustc cannot be asked which members of traits `{}` uses, at {file}:{line}; write each there as \
+                     `Trait::member`",
+                    def.name
+                )
+            }
         };
         match def.names.unit().map(UnitId::package).filter(|&package| Some(package) != own) {
             Some(package) => {
@@ -92,19 +89,23 @@ fn digest<'p>(program: &'p Program<'p>, id: DefId) -> u64 {
     let (def, mut hasher) = (program.def(id), FxHasher::default());
     (def.names.unit(), &def.name).hash(&mut hasher);
     let Ok(body) = program.body(id) else { return 0 };
-    let traits = |doubts: &[Doubt]| {
-        Vec::from_iter(doubts.iter().map(|doubt| match doubt {
-            Doubt::Scope(id) => program.def(*id).names.unit(),
-            Doubt::Inherent | Doubt::Module | Doubt::Trait(_) => None,
-        }))
+    // The other doubts depend on which impls the program has, and one that only a kernel has cannot apply here.
+    let in_scope = |doubts: &[Doubt]| {
+        doubts.iter().find_map(|doubt| match doubt {
+            Doubt::Scope(id) => {
+                Some((program.def(*id).names.unit(), program.def(*id).name.clone()))
+            }
+            _ => None,
+        })
     };
     for (_, claim) in &body.claims.sites {
         match claim {
             Claim::Literal(ty) => ty.head.name().hash(&mut hasher),
-            Claim::Method { passed, chosen, doubts } => {
-                (passed, chosen, traits(doubts)).hash(&mut hasher)
+            Claim::Method { passed, doubts, .. } => {
+                passed.iter().for_each(|attempt| attempt.hash(&mut hasher));
+                in_scope(doubts).inspect(|it| it.hash(&mut hasher));
             }
-            Claim::Member(doubts) => traits(doubts).hash(&mut hasher),
+            Claim::Member(doubts) => _ = in_scope(doubts).inspect(|it| it.hash(&mut hasher)),
         }
     }
     for absence in &body.claims.absences {
@@ -125,8 +126,6 @@ struct Writer<'p> {
     /// The bodies all of whose claims are asserted.
     confirmed: FxHashSet<DefId>,
     absences: FxHashSet<(Ty, Lacked, String)>,
-    /// The items of the blocks around what is being copied.
-    local_names: Vec<String>,
 }
 
 impl<'p> Writer<'p> {
@@ -137,7 +136,6 @@ impl<'p> Writer<'p> {
             decoys: Decoys::default(),
             confirmed: FxHashSet::default(),
             absences: FxHashSet::default(),
-            local_names: Vec::new(),
         }
     }
 
@@ -206,32 +204,11 @@ impl<'p> Writer<'p> {
                 self.absences.insert(key);
             }
         }
-        if !claims.is_empty() {
-            self.confirmed.insert(id);
-        }
+        self.confirmed.insert(id);
     }
 
     fn finish(self) -> TokenStream {
         let (decoys, code) = (self.decoys.definitions(), self.code);
-        quote! {
-            #[allow(warnings, unused, nonstandard_style, deprecated, non_local_definitions, overflowing_literals)]
-            #[allow(unreachable_pub, unfulfilled_lint_expectations, single_use_lifetimes, unused_lifetimes)]
-            #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-            const _: () = { #decoys #code };
-        }
+        guard::quietly(quote!(#decoys #code))
     }
-}
-
-/// Asserts that a trait's own name means it. It is then in scope.
-fn in_scope(program: &Program, id: DefId, span: Span) -> TokenStream {
-    let def = program.def(id);
-    let name = syn::Ident::new(&def.name, at(span));
-    let identity = match (def.names.unit(), def.names.library_module()) {
-        (Some(unit), _) => guard::is_unit(&name, unit),
-        (None, module) => {
-            let module = names::path_for_rustc(module.unwrap_or_default()).parse::<TokenStream>();
-            guard::comes_from(module.unwrap_or_default(), &name)
-        }
-    };
-    quote_spanned!(name.span()=> const _: () = { use #name as _; }; #identity)
 }

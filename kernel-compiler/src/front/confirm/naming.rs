@@ -67,8 +67,12 @@ impl<'p> Naming<'p> {
         if let Some(exact) = self.exact(ty) {
             return Some([exact.clone(), exact]);
         }
+        if let Head::Ref(_) = ty.head {
+            let [open, example] =
+                self.open_and_example(ty.inner())?.map(|it| self.with_arguments(ty, vec![it]));
+            return Some([open?, example?]);
+        }
         let known = self.arguments(ty);
-        let open = known.iter().map(|arg| arg.clone().unwrap_or(quote!(_))).collect();
         let mut solver = Solver::concrete(self.program);
         let args = ty.args().iter().zip(&known).map(|(arg, known)| match known {
             Some(_) => arg.clone(),
@@ -81,7 +85,15 @@ impl<'p> Naming<'p> {
         };
         let bounds = Vec::from_iter(bounds.iter().map(|bound| bound.subst(pattern.args())));
         let example = self.example(&mut solver, &pattern, &bounds, 0, &mut { TRIES })?;
-        Some([self.with_arguments(ty, open)?, example])
+        Some([self.open(ty)?, example])
+    }
+
+    /// The first of those.
+    pub fn open(&self, ty: &Ty) -> Option<TokenStream> {
+        self.with_arguments(
+            ty,
+            self.arguments(ty).into_iter().map(|arg| arg.unwrap_or(quote!(_))).collect(),
+        )
     }
 
     /// Chooses the arguments that are variables, from the position `at` on, so that the bounds hold.

@@ -5,29 +5,25 @@
 //! receiver in any way.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use rustc_hash::FxHashMap;
-use syn::visit::{self, Visit};
+use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Stmt};
 
-use super::{Writer, at, decoy, in_scope};
-use crate::front::claims::{Attempt, Claim, Claims, Doubt, Site};
+use super::sites::{Node, Sites};
+use super::{Writer, assertion};
+use crate::front::claims::{Claim, Claims, Site};
 use crate::front::items::{DefId, FnBody, Syntax};
 use crate::front::syntax::macros::{self, Expansion};
-use crate::front::syntax::{block_items, item_attributes, item_ident, name};
+use crate::front::syntax::{
+    block_items, is_capitalised, item_attributes, item_ident, name, options,
+};
 
 /// The copy of a function's block, or of a constant as a statement. Gives nothing if some claim found no place in it.
 pub fn body(writer: &mut Writer, id: DefId) -> Option<TokenStream> {
     let (def, body) = (writer.program.def(id), writer.program.body(id).ok()?);
-    let open = body.claims.sites.iter().map(|(site, claim)| (*site, claim)).collect();
-    let mut copier = Copier {
-        writer,
-        claims: &body.claims,
-        open,
-        sites: Vec::new().into_iter(),
-        is_live: false,
-    };
+    let mut copier = Copier::new(writer, &body.claims, Some(id));
     let code = match &def.syntax {
         Syntax::Fn { body: Some(FnBody::Parsed(block)), .. } => {
             copier.copy(&**block, Sites::visit_block, Copier::visit_block_mut).into_token_stream()
@@ -35,11 +31,12 @@ pub fn body(writer: &mut Writer, id: DefId) -> Option<TokenStream> {
         Syntax::Const { ty, value: Some(value), .. } => {
             let (ty, value) =
                 (copier.copy(&**ty, Sites::visit_type, Copier::visit_type_mut), copier.expr(value));
-            quote!(let _: #ty = #value;)
+            let beside = &copier.beside;
+            quote!(#beside let _: #ty = #value;)
         }
         _ => return None,
     };
-    copier.open.is_empty().then_some(())?;
+    (copier.open.is_empty() && copier.is_in_step).then_some(())?;
     writer.settle(id, &body.claims);
     Some(quote!({ loop {} #code }))
 }
@@ -50,57 +47,43 @@ pub fn expanded<T: Clone>(
     node: &T,
     visit: impl FnOnce(&mut dyn VisitMut, &mut T),
 ) -> T {
-    let (claims, mut copy) = (&Claims::default(), node.clone());
-    let open = FxHashMap::default();
-    visit(
-        &mut Copier { writer, claims, open, sites: Vec::new().into_iter(), is_live: true },
-        &mut copy,
-    );
+    let mut copy = node.clone();
+    visit(&mut Copier::new(writer, &Claims::default(), None), &mut copy);
     copy
-}
-
-/// Lists an original's sites, in the order in which its copy's are visited.
-#[derive(Default)]
-struct Sites(Vec<Site>);
-
-impl Visit<'_> for Sites {
-    fn visit_item(&mut self, _: &Item) {}
-
-    fn visit_block(&mut self, block: &Block) {
-        self.0.push(Site::of(block));
-        visit::visit_block(self, block);
-    }
-
-    fn visit_stmt(&mut self, stmt: &Stmt) {
-        match stmt {
-            Stmt::Macro(call) => self.0.push(Site::of(&call.mac)),
-            _ => visit::visit_stmt(self, stmt),
-        }
-    }
-
-    fn visit_expr(&mut self, expr: &Expr) {
-        self.0.push(match expr {
-            Expr::MethodCall(call) => Site::of(call),
-            Expr::Lit(literal) => Site::of(&literal.lit),
-            Expr::Macro(call) => Site::of(&call.mac),
-            Expr::Path(path) => Site::of(&path.path.segments[path.path.segments.len() - 1]),
-            _ => Site::NONE,
-        });
-        visit::visit_expr(self, expr);
-    }
 }
 
 struct Copier<'a, 'p> {
     writer: &'a mut Writer<'p>,
     claims: &'a Claims,
+    /// The body, unless rustc may have to evaluate the code, which then keeps its meaning.
+    owner: Option<DefId>,
     /// The claims that have not been asserted yet.
     open: FxHashMap<Site, &'a Claim>,
-    sites: std::vec::IntoIter<Site>,
-    /// Whether rustc may have to evaluate the code, which then keeps its meaning.
-    is_live: bool,
+    sites: std::vec::IntoIter<(Node, Site)>,
+    /// Whether each site so far was of the kind that the original has there.
+    is_in_step: bool,
+    /// The items of the body's blocks around the current node.
+    local_names: Vec<String>,
+    /// What is asserted of the current statement's patterns, which can hold no assertion.
+    beside: TokenStream,
+    is_in_pattern: bool,
 }
 
-impl Copier<'_, '_> {
+impl<'a, 'p> Copier<'a, 'p> {
+    fn new(writer: &'a mut Writer<'p>, claims: &'a Claims, owner: Option<DefId>) -> Self {
+        Copier {
+            writer,
+            claims,
+            owner,
+            open: claims.sites.iter().map(|(site, claim)| (*site, claim)).collect(),
+            sites: Vec::new().into_iter(),
+            is_in_step: true,
+            local_names: Vec::new(),
+            beside: TokenStream::new(),
+            is_in_pattern: false,
+        }
+    }
+
     fn copy<'n, T: Clone>(
         &mut self,
         node: &'n T,
@@ -111,7 +94,7 @@ impl Copier<'_, '_> {
         list(&mut sites, node);
         let outer = std::mem::replace(&mut self.sites, sites.0.into_iter());
         rewrite(self, &mut copy);
-        self.sites = outer;
+        self.is_in_step &= std::mem::replace(&mut self.sites, outer).len() == 0;
         copy
     }
 
@@ -119,12 +102,68 @@ impl Copier<'_, '_> {
         self.copy(expr, Sites::visit_expr, Self::visit_expr_mut)
     }
 
-    fn next_site(&mut self) -> Site {
-        self.sites.next().unwrap_or(Site::NONE)
+    fn next_site(&mut self, node: Node) -> Site {
+        let site = self.sites.next().filter(|next| next.0 == node);
+        self.is_in_step &= site.is_some();
+        site.map_or(Site::NONE, |it| it.1)
+    }
+
+    /// Rewrites a node that rustc may have to evaluate.
+    fn live(&mut self, rewrite: impl FnOnce(&mut Self)) {
+        let (owner, sites) = (self.owner.take(), std::mem::take(&mut self.sites));
+        let is_in_step = self.is_in_step;
+        rewrite(self);
+        (self.owner, self.sites, self.is_in_step) = (owner, sites, is_in_step);
+    }
+
+    /// The assertion for a path, if it needs one.
+    fn path(&mut self, path: &mut syn::ExprPath) -> Option<TokenStream> {
+        visit_mut::visit_expr_path_mut(self, path);
+        let site = self.next_site(Node::Path);
+        let Claim::Member(doubts) = self.open.remove(&site)? else { return None };
+        let assertion = assertion::member(self.writer, path, doubts);
+        if self.is_in_pattern {
+            self.beside.extend(quote!(let _ = #assertion;));
+            return None;
+        }
+        Some(assertion)
+    }
+
+    /// What takes an expression's place, once its parts have been rewritten.
+    fn replacement(&mut self, expr: &mut Expr) -> Option<TokenStream> {
+        let node = match expr {
+            Expr::Path(path) => return self.path(path),
+            Expr::MethodCall(_) => Some(Node::Method),
+            Expr::Lit(_) => Some(Node::Literal),
+            _ => None,
+        };
+        let site = node.map_or(Site::NONE, |node| self.next_site(node));
+        visit_mut::visit_expr_mut(self, expr);
+        let code = match (expr, self.open.get(&site).copied()) {
+            // One in a pattern has the type of what is matched.
+            (Expr::Lit(literal), Some(Claim::Literal(_))) if self.is_in_pattern => {
+                literal.to_token_stream()
+            }
+            (Expr::Lit(literal), Some(Claim::Literal(ty))) => assertion::literal(literal, ty),
+            (Expr::MethodCall(call), Some(Claim::Method { passed, chosen, doubts })) => {
+                assertion::method(self.writer, self.owner?, call, (passed, chosen), doubts)?
+            }
+            (Expr::Call(call), _) => return options::stand_in(call),
+            (Expr::Closure(syn::ExprClosure { body, .. }), _) if self.owner.is_some() => {
+                **body = Expr::Verbatim(quote!({ loop {} (#body) }));
+                return None;
+            }
+            (Expr::Const(syn::ExprConst { block, .. }), _) => {
+                return self.owner.map(|_| quote!((const { loop {} #block })));
+            }
+            _ => return None,
+        };
+        self.open.remove(&site);
+        Some(code)
     }
 
     fn macro_call(&mut self, mac: &syn::Macro) -> Expr {
-        let (site, claims) = (self.next_site(), self.claims);
+        let (site, claims) = (self.next_site(Node::Macro), self.claims);
         if macros::standard_name(mac).as_deref() == Some("offset_of") {
             return Expr::Verbatim(mac.to_token_stream());
         }
@@ -150,72 +189,15 @@ impl Copier<'_, '_> {
         Expr::Verbatim(quote!((#code)))
     }
 
-    fn method_call(
-        &mut self,
-        call: &syn::ExprMethodCall,
-        passed: &[Attempt],
-        chosen: &Attempt,
-        doubts: &[Doubt],
-    ) -> TokenStream {
-        let (method, receiver) = (&call.method, &call.receiver);
-        let mut probes = quote!(let __receiver = &(#receiver););
-        for attempt in passed {
-            probes.extend(self.writer.decoys.probe(place(attempt), method, &attempt.references));
-        }
-        let (mut imports, mut owner) = (TokenStream::new(), None);
-        for doubt in doubts {
-            match doubt {
-                Doubt::Scope(id) => {
-                    probes.extend(in_scope(self.writer.program, *id, method.span()))
-                }
-                Doubt::Inherent => {
-                    imports.extend(self.writer.decoys.import(method, &chosen.references))
-                }
-                Doubt::Module => {}
-                Doubt::Trait(path) => owner = Some(path),
-            }
-        }
-        let (turbofish, args) = (&call.turbofish, &call.args);
-        let code = match owner {
-            None if imports.is_empty() => {
-                return quote!((*{ #probes __receiver }).#method #turbofish(#args));
-            }
-            None => quote!((*__receiver).#method #turbofish(#args)),
-            Some(owner) => {
-                let (borrow, place) = (chosen.borrow.map(decoy::reference), place(chosen));
-                quote!(#owner::#method #turbofish(#borrow #place, #args))
-            }
-        };
-        value_of(quote!(#probes { #imports #code }))
-    }
-
-    fn member(&mut self, path: &syn::ExprPath, doubts: &[Doubt]) -> TokenStream {
-        let member = &path.path.segments[path.path.segments.len() - 1].ident;
-        let (mut code, mut items) = (path.to_token_stream(), TokenStream::new());
-        for doubt in doubts {
-            match doubt {
-                Doubt::Scope(id) => items.extend(in_scope(self.writer.program, *id, member.span())),
-                Doubt::Inherent => items.extend(self.writer.decoys.import(member, &[])),
-                Doubt::Module => {
-                    let (ty, member) = (&path.path.segments[0], &path.path.segments[1]);
-                    code = quote!(::kernel_runtime::__private::same(#code, <#ty>::#member));
-                }
-                Doubt::Trait(owner) => {
-                    code = quote!(::kernel_runtime::__private::same(#code, #owner::#member))
-                }
-            }
-        }
-        value_of(quote!(#items #code))
-    }
-
     /// A block's items stay as they are, each with its replicas beside it. An impl for no item of the function's
     /// would be a duplicate.
     fn items(&mut self, site: Site, stmts: &mut Vec<Stmt>) {
-        let mut ids = self.claims.items.get(&site).into_iter().flatten().copied();
+        let claims = self.claims;
+        let mut ids = claims.items.get(&site).into_iter().flatten().copied();
         let own = block_items(stmts).filter_map(|item| {
             if let Item::Mod(it) = item { Some(&it.ident) } else { item_ident(item) }
         });
-        self.writer.local_names.extend(own.map(name));
+        self.local_names.extend(own.map(name));
         // The items of its modules come first.
         let mut inner = Vec::new();
         for item in block_items(stmts) {
@@ -231,12 +213,11 @@ impl Copier<'_, '_> {
             let is_kept = match &*item {
                 Item::Impl(syn::ItemImpl { self_ty, trait_, .. }) => {
                     let trait_ = trait_.iter().map(|it| &it.1);
-                    mentions(quote!(#self_ty #(#trait_)*), &self.writer.local_names)
+                    mentions(quote!(#self_ty #(#trait_)*), &self.local_names)
                 }
                 other => !matches!(other, Item::Macro(_)),
             };
-            *item =
-                expanded(self.writer, item, |copier, item| visit_mut::visit_item_mut(copier, item));
+            self.live(|this| visit_mut::visit_item_mut(this, item));
             if let Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
                 items.extend(inner.next().map(Item::Verbatim));
             }
@@ -246,19 +227,7 @@ impl Copier<'_, '_> {
     }
 }
 
-/// The value of some statements. A bare block would be coerced to the type that its surroundings only suggest.
-fn value_of(statements: TokenStream) -> TokenStream {
-    quote!((({ #statements },).0))
-}
-
-/// The receiver, as an attempt has it before any borrow.
-fn place(attempt: &Attempt) -> TokenStream {
-    let stars = (0..=attempt.derefs).map(|_| quote!(*));
-    let unsize = attempt.unsizes.then(|| quote!([..]));
-    quote!((#(#stars)* __receiver) #unsize)
-}
-
-fn mentions(tokens: TokenStream, names: &[String]) -> bool {
+pub fn mentions(tokens: TokenStream, names: &[String]) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(ident) => names.contains(&name(&ident)),
         TokenTree::Group(group) => mentions(group.stream(), names),
@@ -268,21 +237,6 @@ fn mentions(tokens: TokenStream, names: &[String]) -> bool {
 
 fn is_named(attribute: &syn::Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == name)
-}
-
-/// The calls by which `#[kernel]` tells our compiler its options are not Rust's. One has a value, of its type argument.
-fn option_stand_in(call: &syn::ExprCall) -> Option<TokenStream> {
-    let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else { return None };
-    let last = path.segments.last().filter(|_| path.leading_colon.is_some())?;
-    let ty = match &last.arguments {
-        syn::PathArguments::AngleBracketed(list) => list.args[0].to_token_stream(),
-        _ => quote!(()),
-    };
-    let args = call.args.iter().filter(|arg| !matches!(arg, Expr::Path(_)));
-    name(&last.ident).starts_with("__").then(|| match last.ident == "__spec" {
-        true => quote!(::core::convert::identity::<#ty>(({ #(#args);* }))),
-        false => quote!((#(#args,)*)),
-    })
 }
 
 impl VisitMut for Copier<'_, '_> {
@@ -301,66 +255,68 @@ impl VisitMut for Copier<'_, '_> {
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        let (site, outer) = (self.next_site(), self.writer.local_names.len());
+        let (site, names) = (self.next_site(Node::Block), self.local_names.len());
         if block_items(&block.stmts).next().is_some() {
             self.items(site, &mut block.stmts);
         }
-        let count = block.stmts.len();
-        for (position, stmt) in block.stmts.iter_mut().enumerate() {
-            match stmt {
+        let (outer, mut stmts) =
+            (std::mem::take(&mut self.beside), std::mem::take(&mut block.stmts).into_iter());
+        while let Some(mut stmt) = stmts.next() {
+            match &mut stmt {
                 Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) => {
-                    let is_last = position + 1 == count;
-                    *stmt = Stmt::Expr(
+                    stmt = Stmt::Expr(
                         self.macro_call(mac),
-                        semi_token.or((!is_last).then(Default::default)),
+                        semi_token.or((stmts.len() > 0).then(Default::default)),
                     );
                 }
-                _ => visit_mut::visit_stmt_mut(self, stmt),
+                other => visit_mut::visit_stmt_mut(self, other),
             }
+            let beside = Some(std::mem::take(&mut self.beside))
+                .filter(|it| !it.is_empty() && self.owner.is_some());
+            block.stmts.extend(
+                beside.map(|it| Stmt::Expr(Expr::Verbatim(it), None)).into_iter().chain([stmt]),
+            );
         }
-        self.writer.local_names.truncate(outer);
+        self.beside = outer;
+        self.local_names.truncate(names);
     }
 
     fn visit_pat_mut(&mut self, pat: &mut syn::Pat) {
+        let outer = std::mem::replace(&mut self.is_in_pattern, true);
         match pat {
             syn::Pat::Macro(call) if let Ok(literal) = macros::literal(&call.mac) => {
                 *pat = syn::Pat::Verbatim(literal.into_token_stream());
             }
             _ => visit_mut::visit_pat_mut(self, pat),
         }
+        self.is_in_pattern = outer;
+    }
+
+    /// A constant of a block's own might have a variable's name.
+    fn visit_pat_ident_mut(&mut self, pat: &mut syn::PatIdent) {
+        let ident = &pat.ident;
+        if !self.claims.items.is_empty() && !is_capitalised(&name(ident)) {
+            self.beside.extend(quote!({ let #ident @ _ = (); };));
+        }
+        visit_mut::visit_pat_ident_mut(self, pat);
+    }
+
+    fn visit_expr_path_mut(&mut self, path: &mut syn::ExprPath) {
+        self.path(path);
     }
 
     /// rustc evaluates the constants in a type.
     fn visit_type_mut(&mut self, ty: &mut syn::Type) {
-        let outer = std::mem::replace(&mut self.is_live, true);
+        let owner = self.owner.take();
         visit_mut::visit_type_mut(self, ty);
-        self.is_live = outer;
+        self.owner = owner;
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Expr::Macro(call) = expr {
-            return *expr = self.macro_call(&call.mac);
+            *expr = self.macro_call(&call.mac);
+        } else if let Some(code) = self.replacement(expr) {
+            *expr = Expr::Verbatim(code);
         }
-        let site = self.next_site();
-        visit_mut::visit_expr_mut(self, expr);
-        *expr = Expr::Verbatim(match (&mut *expr, self.open.remove(&site)) {
-            (Expr::Lit(literal), Some(Claim::Literal(ty))) => {
-                let span = at(literal.lit.span());
-                let ty = format_ident!("{}", ty.head.name().unwrap_or_default());
-                quote_spanned!(span=> ::kernel_runtime::__private::literal::<::core::primitive::#ty, _>(#literal))
-            }
-            (Expr::MethodCall(call), Some(Claim::Method { passed, chosen, doubts })) => {
-                self.method_call(call, passed, chosen, doubts)
-            }
-            (Expr::Path(path), Some(Claim::Member(doubts))) => self.member(path, doubts),
-            (Expr::Call(call), _) if let Some(code) = option_stand_in(call) => code,
-            (Expr::Closure(syn::ExprClosure { body, .. }), _) if !self.is_live => {
-                return **body = Expr::Verbatim(quote!({ loop {} #body }));
-            }
-            (Expr::Const(syn::ExprConst { block, .. }), _) if !self.is_live => {
-                quote!((const { loop {} #block }))
-            }
-            _ => return,
-        });
     }
 }

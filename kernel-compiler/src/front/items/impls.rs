@@ -1,12 +1,14 @@
 //! Finds the impls and traits that might serve a type, without parsing those that cannot.
 
+use proc_macro2::Span;
+
 use super::types::UNIVERSAL;
 use super::{DefId, Program, Resolved, Syntax};
-use crate::front::error::Result;
+use crate::front::error::{Error, Result};
 use crate::front::library::names::{GLAM, Position};
 use crate::front::library::{Entry, Kind, Target, library};
 use crate::front::syntax::scope::Path;
-use crate::front::ty::{Head, Mutability, Ty};
+use crate::front::ty::{Head, Mutability, Parts, Ty};
 
 impl Program<'_> {
     /// The impls of a trait that may apply to a type. A variable stands for any number.
@@ -98,24 +100,30 @@ impl Program<'_> {
         def.members().iter().any(|member| member.name == name) || def.doubt_about(name).is_some()
     }
 
-    /// Whether an inherent impl, or any impl of a trait, has a bound such as `Debug` or `Send`. That is taken to hold,
-    /// and may not.
-    pub fn has_trusted_bound(&self, owner: DefId) -> bool {
-        let user_impls = self.user_impls.borrow().clone();
-        let mut impls =
-            user_impls.into_iter().filter(|&id| id == owner || self.trait_of(id) == Some(owner));
-        impls.any(|id| {
-            self.def(id).written_bounds().into_iter().any(|(_, bound)| {
-                let syn::TypeParamBound::Trait(bound) = bound else { return false };
-                let name = bound
-                    .path
-                    .segments
-                    .last()
-                    .map(|last| last.ident.to_string())
-                    .unwrap_or_default();
-                name != "Sized" && UNIVERSAL.contains(&name.as_str())
+    /// Whether one of the user's impls has a bound such as `Debug` or `Send`. That is taken to hold, and may not.
+    pub fn has_trusted_bound(&self, id: DefId) -> bool {
+        let def = self.def(id);
+        let is_trusted = |bound: &syn::TypeParamBound| {
+            let syn::TypeParamBound::Trait(bound) = bound else { return false };
+            bound.path.segments.last().is_some_and(|last| {
+                last.ident != "Sized" && UNIVERSAL.iter().any(|it| last.ident == it)
             })
-        })
+        };
+        !def.is_library()
+            && matches!(def.syntax, Syntax::Impl { .. })
+            && def.written_bounds().iter().any(|it| is_trusted(it.1))
+    }
+
+    /// The error for a missing impl of a trait. `subject` is the type, or the trait with its arguments.
+    pub fn no_impl(&self, name: &str, subject: &Ty, span: Span) -> Error {
+        let is_bound = matches!(subject.head, Head::Item(_) | Head::Projection(_));
+        let ty = self.show(if is_bound { subject.inner() } else { subject });
+        let message = format!(
+            "kernels see no impl of `{name}` for `{ty}`; if there is one, mark it `#[device]`, or put its `#[derive]` below `#[device]`"
+        );
+        // Only then may the user have written one, and is the advice of any use beside rustc's.
+        let is_users = self.mentions_user(subject) && !subject.has(Parts::PARAM);
+        if is_users { Error::unsupported(span, message) } else { Error::ill_typed(span, message) }
     }
 
     /// The types that the user's impls are for.

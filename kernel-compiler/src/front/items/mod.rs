@@ -102,11 +102,17 @@ impl Names {
         }
     }
 
-    pub fn is_in_crate_of(&self, other: &Names) -> bool {
-        self.home
-            .as_ref()
-            .zip(other.home.as_ref())
-            .is_some_and(|(own, other)| own.krate == other.krate)
+    /// Whether this code may have a trait in scope, if rustc has not said so.
+    pub fn may_have_in_scope(&self, id: DefId, declarer: &Names) -> bool {
+        let (Some(own), Some(other), Origin::User(paths)) =
+            (&self.home, &declarer.home, &self.origin)
+        else {
+            return true;
+        };
+        let is_seen = own.modules != [own.unit.package()];
+        let is_linked =
+            self.scope.ancestors().flat_map(|scope| &scope.items).any(|it| it.item == id);
+        own.krate != other.krate || !is_seen || is_linked || paths.iter().any(|path| path.1 == id)
     }
 
     /// The unit that the user's code is in.

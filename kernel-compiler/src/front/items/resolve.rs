@@ -86,11 +86,14 @@ impl Program<'_> {
         let links = if let Origin::User(links) = &names.origin { &links[..] } else { &[] };
         let linked = |lookup| {
             let (Lookup::Outside(path, _), [_, ..]) = (&lookup, links) else { return lookup };
-            let (len, key) = (path.item_len(), path.prefix(path.item_len()).text());
-            match links.iter().find(|link| link.0 == key) {
-                Some(link) => Lookup::Item(link.1, path.after(len - 1)),
-                None => lookup,
-            }
+            let found = (2 - usize::from(path.global)..=path.item_len()).find_map(|len| {
+                let key = path.prefix(len).text();
+                links
+                    .iter()
+                    .find(|link| link.0 == key)
+                    .map(|link| Lookup::Item(link.1, path.after(len - 1)))
+            });
+            found.unwrap_or(lookup)
         };
         let followed = |lookup| match linked(lookup) {
             Lookup::Outside(path, imported) => match names.alias(&path) {
@@ -177,7 +180,7 @@ impl Program<'_> {
         let is_it = |path: &&Path| matches!(self.resolve(names, (*path).clone(), Position::Trait), Ok(Resolution { resolved: Resolved::Def(found), .. }) if found == id);
         names
             .scope
-            .ancestors()
+            .with_traits()
             .find_map(|scope| {
                 let Imports { named, unnamed, globs } = &scope.imports;
                 let is_globbed = || {
@@ -197,7 +200,9 @@ impl Program<'_> {
                     .notes()
                     .iter()
                     .filter(|it| matches!(it.1, Note::Alias(_)) && !it.0.contains(':'));
-                aliases.map(|it| Path::parse(&it.0, def.span)).find(|path| is_it(&path))
+                aliases
+                    .map(|it| Path::parse(&it.0, def.span))
+                    .find(|path| !names.scope.is_closed_to(path.name(0)) && is_it(&path))
             })
     }
 }
@@ -241,7 +246,10 @@ fn not_device(names: &Names, path: &str, span: Span) -> Error {
             "a kernel cannot tell whether a macro or a `cfg` in `{module}` gives `{path}` another meaning; import the item from its own module"
         ),
         Some(Note::Device) => {
-            format!("kernels cannot reach `{path}` by this name; write its path in full")
+            return Error::ill_typed(
+                span,
+                format!("kernels cannot reach `{path}` by this name; write its path in full"),
+            );
         }
         Some(Note::Alias(_)) | None => {
             format!("kernels know no `{path}`; if it is your own item, it needs `#[device]`")

@@ -5,7 +5,7 @@
 
 use proc_macro2::Span;
 
-use super::{EntryId, Kind, Target, library};
+use super::{Entry, EntryId, Kind, Target, library};
 use crate::front::syntax::scope::Path;
 use crate::front::ty::Head;
 
@@ -152,6 +152,11 @@ fn module_of(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static s
 /// Whether a trait's methods can be called without importing it.
 pub fn in_prelude(trait_name: &str) -> bool {
     module_of(PRELUDE, trait_name).is_some()
+}
+
+/// Whether the standard prelude has a name.
+pub fn is_prelude_name(name: &str) -> bool {
+    in_prelude(name) || HEAP.contains(&name) || prelude_variant(name).is_some()
 }
 
 /// Whether the library stands for a crate of this name.
@@ -394,8 +399,16 @@ pub fn library_glob_provides(glob: &str, name: &str) -> Option<bool> {
 /// The library's traits that have a member, and that are in scope only if they are imported.
 pub fn traits_to_import(member: &str) -> impl Iterator<Item = &'static str> {
     let owners = library().owners_of(member).map(|id| library().entry(id));
+    let is_stable = |name| !matches!(name, "Try" | "FromResidual" | "SliceIndex");
+    let has_value = move |it: &Entry| it.members.iter().any(|it| it.name == member && !it.is_type);
     owners
-        .filter(|it| it.kind == Kind::Trait && it.public && !in_prelude(it.name))
+        .filter(move |it| {
+            it.kind == Kind::Trait
+                && it.public
+                && !in_prelude(it.name)
+                && is_stable(it.name)
+                && has_value(it)
+        })
         .map(|it| it.name)
 }
 

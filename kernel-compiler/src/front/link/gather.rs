@@ -12,7 +12,7 @@ use super::{Note, Part, Request, Role};
 use crate::front::library::names::Position;
 use crate::front::syntax::attributes::entries;
 use crate::front::syntax::macros::{self, Expansion};
-use crate::front::syntax::scope::{Path, Scope};
+use crate::front::syntax::scope::{Lookup, Path, Scope};
 use crate::front::syntax::{block_items, is_capitalised, is_path_pattern, name, returns_opaque};
 use crate::front::ty::Head;
 
@@ -42,6 +42,8 @@ pub struct Gatherer<'a> {
     /// The part under way, unless it is host code.
     pub(super) part: Option<Part>,
     pub(super) generics: Vec<String>,
+    /// Whether a block so far has had one.
+    pub(super) has_globs: bool,
     /// Each name's bindings in scope, innermost last, with the depth of their scopes. `None` is an item that hides
     /// the others.
     locals: FxHashMap<String, Vec<(Option<usize>, usize)>>,
@@ -66,6 +68,7 @@ impl<'a> Gatherer<'a> {
             role: Role::Interface,
             part: None,
             generics: Vec::new(),
+            has_globs: false,
             locals: FxHashMap::default(),
             declared: Vec::new(),
             variables: Variables::default(),
@@ -157,12 +160,10 @@ impl<'a> Gatherer<'a> {
     /// A glob in a block hides the variables outside that.
     fn mention(&mut self, ident: &syn::Ident, binding: usize) {
         self.variables.mention(ident, binding);
-        if !self.found.globs.is_empty() {
+        if self.has_globs {
             let depth =
                 self.locals.get(&name(ident)).and_then(|all| all.last()).map_or(0, |it| it.1);
-            let blocks = self.scope.ancestors().take(self.scope.depth().saturating_sub(depth));
-            let globs = Vec::from_iter(blocks.flat_map(Scope::module_globs));
-            self.confirm_lacking(&globs, ident);
+            self.confirm_unhidden(ident, true, depth);
         }
     }
 
@@ -224,7 +225,11 @@ impl<'a> Gatherer<'a> {
         let capitalised =
             named.chain(&scope.imports.globs).filter(|path| is_capitalised(&path.last().name));
         capitalised.chain(&scope.imports.unnamed).for_each(|path| self.import(path));
-        self.found.globs.extend(scope.module_globs());
+        let globs = scope
+            .globs()
+            .filter(|glob| matches!(glob, Lookup::Outside(path, _) if path.is_users_module()));
+        self.found.globs.extend(globs.map(|glob| glob.path().clone()));
+        self.has_globs |= !scope.imports.globs.is_empty();
     }
 
     fn module(&mut self, module: &syn::ItemMod) {

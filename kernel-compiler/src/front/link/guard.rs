@@ -8,9 +8,30 @@ use syn::Ident;
 use super::{Surroundings, UnitId};
 use crate::front::library::names::{Builtin, GLAM, Meaning};
 use crate::front::library::{EntryId, Kind, library};
-use crate::front::syntax::name;
 use crate::front::syntax::scope::{Path, Segment};
+use crate::front::syntax::{is_capitalised, name};
 use crate::front::ty::Head;
+
+/// Some items in a scope of their own, of which no lint speaks.
+pub fn quietly(items: TokenStream) -> TokenStream {
+    quote! {
+        #[allow(warnings, unused, nonstandard_style, rust_2018_idioms, deprecated, non_local_definitions)]
+        #[allow(overflowing_literals, unreachable_pub, unnameable_types, unfulfilled_lint_expectations)]
+        #[allow(single_use_lifetimes, unused_lifetimes, unused_qualifications, unused_results, refining_impl_trait)]
+        #[allow(missing_debug_implementations, missing_copy_implementations)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        const _: () = { #items };
+    }
+}
+
+/// Implements one of the runtime's traits for its registry, under an id.
+pub fn register(registry_trait: TokenStream, id: UnitId, members: TokenStream) -> TokenStream {
+    let id = id.0;
+    quietly(quote! {
+        pub enum __Tag {}
+        impl ::kernel_runtime::__private::#registry_trait<#id, __Tag> for ::kernel_runtime::__private::Registry { #members }
+    })
+}
 
 /// Confirms that a familiar name is the library's.
 pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
@@ -83,22 +104,28 @@ pub fn same_item(meant: &Path, written: &Path) -> TokenStream {
             .then(|| comes_from(meant.prefix(meant.item_len()), name))
             .unwrap_or_default();
     }
-    let (import, guard) = (import(meant, name), comes_from(quote!(__meant), name));
-    let outer = (written.segments.len() > 1).then(|| self::import(written, name));
-    quote! {
-        #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic, clippy::nursery)]
-        const _: () = { mod __meant { pub(super) #import } #outer #guard };
-    }
+    let name =
+        Ident::new("__another_item_has_this_name", Span::call_site().located_at(name.span()));
+    let ([meant, written], guard) =
+        ([meant, written].map(|path| import(path, &name)), comes_from(quote!(__meant), &name));
+    quietly(quote!(mod __meant { pub(super) #meant } #written #guard))
 }
 
-/// Confirms that a module has no item of a name.
-pub fn lacks(module: &Path, name: &Ident) -> TokenStream {
+/// Confirms that a module or an enum has no value, or no type, of a name.
+pub fn lacks(module: &Path, name: &Ident, is_value: bool) -> TokenStream {
     let mut name = name.clone();
     name.set_span(Span::call_site().located_at(name.span()));
-    quote! {
-        #[allow(unused, nonstandard_style, clippy::all, clippy::pedantic)]
-        const _: () = { use #module as __module; { struct #name; { use __module::*; use #name as _; } } };
-    }
+    let other = match (is_capitalised(&self::name(&name)), is_value) {
+        (true, _) => quote!(struct #name;),
+        (false, true) => quote!(fn #name() {}),
+        (false, false) => quote!(struct #name {}),
+    };
+    quietly(quote!(use #module as __module; { #other { use __module::*; use #name as _; } }))
+}
+
+/// Confirms that some globs do not give a name another meaning than it has around them.
+pub fn is_unambiguous(globs: &[Path], name: &Ident) -> TokenStream {
+    quietly(quote!(#(use #globs::*;)* use #name as _;))
 }
 
 /// A guard for a name that some globs may have.

@@ -15,6 +15,7 @@ mod traits;
 use proc_macro2::{Group, TokenStream};
 use rustc_hash::FxHashMap;
 
+pub use self::guard::register;
 pub use self::plan::{Caller, Linked, Part, Plan, passed_on};
 pub use self::reserved::is_reserved;
 pub use self::surroundings::{Imported, Lead, Surroundings, Unseen};

@@ -8,8 +8,8 @@ use quote::{ToTokens, quote};
 use super::gather::{Gatherer, Sibling};
 use super::{IMPLS, Lead, Note, Otherwise, Request, guard, reserved};
 use crate::front::library::names::{self, Meaning, Position};
-use crate::front::syntax::is_capitalised;
 use crate::front::syntax::scope::{Lookup, Path, Scope, Segment};
+use crate::front::syntax::{is_capitalised, name};
 use crate::front::ty::Head;
 
 /// A path that has left the package's scopes.
@@ -22,6 +22,15 @@ struct Outside {
     globs: Vec<Path>,
 }
 
+/// The globs that a lookup goes past.
+#[derive(Default)]
+struct Globs {
+    /// They may have the name.
+    unknown: Vec<Path>,
+    /// The crate's files say that they lack it.
+    lacking: Vec<Path>,
+}
+
 impl Gatherer<'_> {
     pub(super) fn path(&mut self, path: Path, position: Position) {
         let first = &path.segments[0];
@@ -31,9 +40,9 @@ impl Gatherer<'_> {
         let (first, is_value) =
             (first.clone(), position == Position::Value && path.segments.len() == 1);
         let globs =
-            if path.global { Vec::new() } else { self.unknown_globs(&first.name, is_value) };
+            if path.global { Globs::default() } else { self.passed_globs(&first.name, is_value) };
         if self.generics.contains(&first.name) {
-            return self.confirm_lacking(&globs, &first.ident);
+            return self.confirm_unhidden(&first.ident, is_value, 0);
         }
         let provided = RefCell::new(Vec::new());
         let lookup = self.scope.lookup(path, &|glob, name, is_in_block| {
@@ -52,15 +61,32 @@ impl Gatherer<'_> {
         match lookup {
             Lookup::Item(sibling, _) => {
                 self.found.siblings.extend(sibling.map(|it| (it, self.role)));
-                self.confirm_lacking(&globs, &first.ident);
+                self.confirm_lacking(
+                    &[globs.unknown, globs.lacking].concat(),
+                    &first.ident,
+                    is_value,
+                );
             }
             Lookup::Outside(path, is_imported) => {
-                let is_same = !path.global && path.name(0) == first.name;
-                self.confirm_lacking(if is_same { &[] } else { &globs }, &first.ident);
-                let is_value = position == Position::Value && path.segments.len() == 1;
-                let globs =
-                    if is_same { globs } else { self.unknown_globs(path.name(0), is_value) };
-                self.outside(Outside { path, position, is_imported, globs });
+                let Globs { mut unknown, lacking } = globs;
+                self.confirm_lacking(&lacking, &first.ident, is_value);
+                if path.global || path.name(0) != first.name {
+                    self.confirm_lacking(&unknown, &first.ident, is_value);
+                    let is_value = position == Position::Value && path.segments.len() == 1;
+                    unknown = self.passed_globs(path.name(0), is_value).unknown;
+                    unknown.retain(Path::is_users_module);
+                }
+                // A module may have a built-in type's name, and leave the type in sight.
+                if !unknown.is_empty() && !is_built_in(path.name(0)) {
+                    let (name, key) = (
+                        &path.segments[0].ident,
+                        unknown.iter().map(Path::text).collect::<String>(),
+                    );
+                    self.confirm(format!("{key}?{name}"), name, || {
+                        guard::is_unambiguous(&unknown, name)
+                    });
+                }
+                self.outside(Outside { path, position, is_imported, globs: unknown });
             }
         }
     }
@@ -92,20 +118,58 @@ impl Gatherer<'_> {
         }
     }
 
-    /// The globs of modules that a name is sought in, and that may or may not have it.
-    fn unknown_globs(&self, name: &str, is_value: bool) -> Vec<Path> {
-        if self.found.globs.is_empty() || matches!(name, "self" | "super" | "crate" | "$crate") {
-            return Vec::new();
+    /// The globs of blocks that a name is sought in, and cannot be seen to be in.
+    fn passed_globs(&self, name: &str, is_value: bool) -> Globs {
+        let mut passed = Globs::default();
+        if !self.has_globs || matches!(name, "self" | "super" | "crate" | "$crate") {
+            return passed;
         }
-        let blocks = self.scope.ancestors().take(self.scope.depth());
-        let globs = blocks.take_while(|scope| !scope.binds(name)).flat_map(Scope::module_globs);
-        globs.filter(|glob| self.has_item(glob, name, is_value).is_none()).collect()
+        for scope in self.scope.ancestors().take(self.scope.depth()) {
+            if scope.binds(name)
+                || scope.has_by_local_glob(name)
+                || scope.globs().any(|it| self.provides(&it, name, true))
+            {
+                break;
+            }
+            for glob in scope.globs() {
+                let Lookup::Outside(glob, _) = glob else { continue };
+                let is_lacking =
+                    glob.is_users_module() && self.has_item(&glob, name, is_value).is_some();
+                if is_lacking { &mut passed.lacking } else { &mut passed.unknown }.push(glob);
+            }
+        }
+        passed
+    }
+
+    /// Has rustc confirm that no glob hides a variable or a generic parameter, which was declared at this depth.
+    pub(super) fn confirm_unhidden(&mut self, ident: &syn::Ident, is_value: bool, depth: usize) {
+        let (scope, name) = (self.scope.clone(), name(ident));
+        for scope in
+            scope.ancestors().take(scope.depth().saturating_sub(depth)).filter(|_| name != "self")
+        {
+            let mut is_hidden = scope.has_by_local_glob(&name);
+            for glob in scope.globs() {
+                match glob {
+                    Lookup::Outside(glob, _) => self.confirm_lacking(&[glob], ident, is_value),
+                    Lookup::Item(..) => is_hidden |= self.provides(&glob, &name, true),
+                }
+            }
+            if is_hidden {
+                let message =
+                    format!("in a kernel a glob cannot hide `{name}`; rename one of them");
+                self.confirm(format!("hidden {name}"), ident, || {
+                    syn::Error::new(ident.span(), message).into_compile_error()
+                });
+            }
+        }
     }
 
     /// Has rustc confirm that some globs do not hide what we take a name to mean.
-    pub(super) fn confirm_lacking(&mut self, globs: &[Path], ident: &syn::Ident) {
+    fn confirm_lacking(&mut self, globs: &[Path], ident: &syn::Ident, is_value: bool) {
         for glob in globs {
-            self.confirm(format!("{}::*{ident}", glob.text()), ident, || guard::lacks(glob, ident));
+            self.confirm(format!("{}::*{ident} {is_value}", glob.text()), ident, || {
+                guard::lacks(glob, ident, is_value)
+            });
         }
     }
 
@@ -116,7 +180,9 @@ impl Gatherer<'_> {
         let lead = if path.global { Lead::Unknown } else { self.leads.of(&item.text(), is_value) };
         let mut request = Request::new(&item, Otherwise::Host);
         match lead {
-            _ if !outside.globs.is_empty() && matches!(lead, Lead::Missing) => {}
+            // A glob may have what the module lacks, or hide it.
+            Lead::Missing | Lead::Plain(_) | Lead::Contested(_)
+                if outside.globs.iter().any(|it| !names::is_library_module(it)) => {}
             Lead::Plain(place) => {
                 self.note(&item, Note::Plain(place));
                 return self.host(*position);
@@ -132,12 +198,18 @@ impl Gatherer<'_> {
             Lead::Through(other) => {
                 request.through = Some(Path::parse(&other, item.span()).into_token_stream())
             }
-            Lead::Device { unit, hides_glob, is_reserved } => {
-                request.hides_glob = hides_glob;
+            Lead::Device { used, unit, through, hides_glob, is_reserved, is_in_module } => {
+                let item = item.prefix(used);
+                request = Request { hides_glob, ..Request::new(&item, Otherwise::Host) };
+                request.through =
+                    through.map(|other| Path::parse(&other, item.span()).into_token_stream());
+                if is_in_module && outside.globs.is_empty() {
+                    request.prefix = [quote!(self::), request.prefix].into_iter().collect();
+                }
                 self.note(&item, Note::Device);
                 request.is_reserved = is_reserved;
                 request.otherwise = unit
-                    .filter(|_| outside.globs.is_empty())
+                    .filter(|_| outside.globs.iter().all(names::is_library_module))
                     .map_or(Otherwise::Host, Otherwise::SurelyUnit);
                 return self.ask(request, &outside);
             }
@@ -261,12 +333,17 @@ impl Gatherer<'_> {
         // Only by `self::` may an import reach a device module that hides one of the prelude's.
         if !outside.is_imported
             && outside.globs.is_empty()
-            && !request.prefix.is_empty()
+            && request
+                .prefix
+                .clone()
+                .into_iter()
+                .next()
+                .is_some_and(|first| first.to_string() != "self")
             && names::is_prelude_module(outside.path.name(0))
         {
             request.prefix = [quote!(self::), request.prefix].into_iter().collect();
         }
-        // A bound that is host code is passed over, so it does not make its part host code.
+        // A trait that is host code is an error only if a kernel needs it, so its part may still be device code.
         match outside.position == Position::Trait && matches!(request.otherwise, Otherwise::Host) {
             true => self.outside_parts(|this| this.request(request)),
             false => self.request(request),
@@ -344,10 +421,7 @@ impl Gatherer<'_> {
                 request.otherwise = Otherwise::SurelyUnit(unit)
             }
             Lead::Device { hides_glob, .. } => request.hides_glob = hides_glob,
-            Lead::Through(other) => {
-                request.through = Some(Path::parse(&other, path.span()).into_token_stream())
-            }
-            Lead::Elsewhere { path: other, .. } => {
+            Lead::Through(other) | Lead::Elsewhere { path: other, .. } => {
                 request.through = Some(Path::parse(&other, path.span()).into_token_stream())
             }
             Lead::Unknown => {}

@@ -1,6 +1,7 @@
 //! What the crate's files suggest of the scopes around a package, which its attribute cannot see.
 //!
-//! A suggestion that a path is host code can only lead to an error. rustc confirms each of the others.
+//! A suggestion that a path is host code can only lead to an error. rustc confirms the others, but for
+//! those that rest on nothing but imports and items as they are written.
 
 use super::UnitId;
 
@@ -25,6 +26,12 @@ pub trait Surroundings {
 pub enum Lead {
     /// One of the crate's device items.
     Device {
+        /// How many segments name it.
+        used: usize,
+        /// The path to it in the last module on the way that has it by a glob.
+        through: Option<String>,
+        /// Whether the first segment should be imported from the module, since a prelude or a crate may have its name.
+        is_in_module: bool,
         /// Its id, if that is known and the path may not lead to its macro.
         unit: Option<UnitId>,
         /// Whether the path goes through a name that may hide a glob's, which makes an import of it ambiguous.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use self::unify::Var;
 pub use self::unify::VarKind;
-use super::error::{BRING_THE_IMPL, Error, Result};
+use super::error::{Error, Result};
 use super::items::{DefId, Program};
 use super::limits;
 use super::ty::{Head, Parts, Predicate, Ty};
@@ -37,6 +37,8 @@ pub struct Solver<'p> {
     ready: Vec<Obligation>,
     /// Whether it has met a bound with variables in it, for which the user may have written impls.
     pub has_chosen_for_user: bool,
+    /// Whether it has met an impl with a bound that it takes on trust.
+    pub has_trusted: bool,
 }
 
 #[derive(Clone)]
@@ -68,6 +70,7 @@ impl<'p> Solver<'p> {
             stalled: Vec::new(),
             ready: Vec::new(),
             has_chosen_for_user: false,
+            has_trusted: false,
         }
     }
 
@@ -304,10 +307,6 @@ impl<'p> Solver<'p> {
             );
             return Error::ill_typed(span, message);
         }
-        let message = format!(
-            "the kernel cannot see an impl of `{name}` for `{ty}`; {BRING_THE_IMPL}; \
-             a `#[derive]` must stand below `#[device]`"
-        );
-        Error::ill_typed(span, message)
+        self.program.no_impl(&name, &subject, span)
     }
 }

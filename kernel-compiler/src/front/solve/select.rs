@@ -148,6 +148,7 @@ impl Solver<'_> {
             }
         }
         if with_bounds {
+            self.has_trusted = self.has_trusted || self.program.has_trusted_bound(id);
             self.program
                 .predicates(id)?
                 .iter()

@@ -3,6 +3,7 @@
 pub mod attributes;
 pub mod format;
 pub mod macros;
+pub mod options;
 pub mod scope;
 
 use syn::visit::{self, Visit};

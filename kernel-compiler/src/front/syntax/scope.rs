@@ -48,10 +48,13 @@ impl Path {
     pub fn parse(text: &str, span: Span) -> Self {
         let segment = |name: &str| Segment {
             name: name.into(),
-            ident: match name {
-                "self" | "super" | "crate" | "Self" => syn::Ident::new(name, span),
-                _ => syn::Ident::new_raw(name, span),
-            },
+            ident: Some(syn::Ident::new(name, span))
+                .filter(|ident| {
+                    matches!(name, "self" | "super" | "crate")
+                        || (name != "gen"
+                            && syn::parse2::<syn::Ident>(ident.to_token_stream()).is_ok())
+                })
+                .unwrap_or_else(|| syn::Ident::new_raw(name, span)),
         };
         Path {
             global: text.starts_with("::"),
@@ -287,6 +290,13 @@ impl<T: Clone> Scope<T> {
         std::iter::successors(Some(self), |scope| scope.parent.as_deref())
     }
 
+    /// Those whose traits are in scope here.
+    pub fn with_traits(&self) -> impl Iterator<Item = &Scope<T>> {
+        std::iter::successors(Some(self), |scope| {
+            scope.parent.as_deref().filter(|_| scope.kind != Kind::ClosedModule)
+        })
+    }
+
     /// How many scopes are around it.
     pub fn depth(&self) -> usize {
         self.ancestors().count() - 1
@@ -317,18 +327,18 @@ impl<T: Clone> Scope<T> {
             && scopes.any(|scope| scope.kind == Kind::ClosedModule)
     }
 
-    /// The user's modules that it imports by globs, which may have any name.
-    pub fn module_globs(&self) -> impl Iterator<Item = Path> {
-        self.imports.globs.iter().filter_map(|glob| {
-            match self.lookup(glob.clone(), &|_, _, _| false) {
-                Lookup::Outside(path, _)
-                    if path.is_users_module() && self.local_module(glob).is_none() =>
-                {
-                    Some(path)
-                }
-                _ => None,
-            }
-        })
+    /// What its globs import from, but for the modules in blocks.
+    pub fn globs(&self) -> impl Iterator<Item = Lookup<T>> {
+        let globs = self.imports.globs.iter().filter(|glob| self.local_module(glob).is_none());
+        globs.map(|glob| self.lookup(glob.clone(), &|_, _, _| false))
+    }
+
+    /// Whether a glob of a module in a block gives it a name.
+    pub fn has_by_local_glob(&self, name: &str) -> bool {
+        self.imports
+            .globs
+            .iter()
+            .any(|glob| self.local_module(glob).is_some_and(|module| module.exports(name)))
     }
 
     /// The module in a block that a path names.
