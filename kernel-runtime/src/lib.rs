@@ -38,27 +38,22 @@ pub use kernel_ir::{Target, Upkeep};
 #[cfg(feature = "macros")]
 pub use kernel_macros::instantiate;
 
-pub use crate::api::argument::Argument;
-pub use crate::api::as_slice::{AsSlice, AsSliceMut};
-pub use crate::api::buffer::{Buffer, Slice, SliceMut};
-pub use crate::api::device::{Capabilities, Device};
-pub use crate::api::future::SyncFuture;
-pub use crate::api::graph::{Graph, GraphInput, Recorded};
-pub use crate::api::launch::{GridSize, GroupLaunch, Inspection, Launch, RemainingCheck};
 #[cfg(feature = "modules")]
 pub use crate::api::module;
-pub use crate::api::returns::{Destination, Returns, Scalar};
-pub use crate::api::select::Backend;
-pub use crate::api::{image, interop};
-pub use crate::base::element::Element;
-pub use crate::base::error::{Error, Fault};
-pub use crate::base::kernel::Kernel;
-pub use crate::base::race::{Access, AccessKind, Location, Race, UnwrittenRead};
+pub use crate::api::{
+    Argument, AsSlice, AsSliceMut, Buffer, Destination, Device, Graph, GraphInput, GridSize,
+    GroupLaunch, Inspection, Launch, Recorded, RemainingCheck, Returns, Scalar, Slice, SliceMut,
+    SyncFuture, image, interop,
+};
+pub use crate::base::{
+    Access, AccessKind, Backend, Element, Error, Fault, Kernel, Location, Race, UnwrittenRead,
+};
 #[cfg(feature = "glam")]
 pub use crate::device_code::glam;
 #[cfg(feature = "macros")]
 pub use crate::device_code::hopper;
 pub use crate::device_code::{matrix, packed};
+pub use crate::driver::Capabilities;
 pub use crate::queue::OutputStream;
 
 #[cfg(feature = "macros")]
@@ -92,11 +87,9 @@ pub mod __private {
     pub use crate::{__absent as absent, __present as present};
     pub use half;
 
-    pub use crate::api::launch::Arguments;
-    pub use crate::api::returns::Reducer;
+    pub use crate::api::{Arguments, Reducer};
     pub use crate::backends::vulkan::validate_vulkan;
-    pub use crate::base::element::struct_layout;
-    pub use crate::base::kernel::{Variant, Words, kernel};
+    pub use crate::base::{Variant, Words, kernel, struct_layout};
     #[cfg(feature = "glam")]
     pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;
     pub use crate::generated::claims::{

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use kernel_ir::{Layout, ParamKind};
 
-use crate::api::image::argument::SharedImage;
-use crate::api::storage::{Part, Storage};
+use super::image::argument::SharedImage;
+use super::{Buffer, Slice, SliceMut, Storage};
+use crate::base::{Element, Error};
 use crate::driver::Span;
-use crate::{Buffer, Element, Error, Slice, SliceMut};
+use crate::queue::Part;
 
 /// A value or a buffer, with its type, for a graph or for a kernel that was loaded from a module.
 ///

@@ -4,7 +4,8 @@
 
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 
-use crate::{Buffer, Device, Element, Error, Slice, SliceMut};
+use super::{Buffer, Device, Slice, SliceMut};
+use crate::base::{Element, Error};
 
 impl Device {
     /// Makes a buffer of an array's elements, with the last axis fastest. The array may have any memory

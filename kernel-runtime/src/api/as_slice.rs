@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::{Buffer, Element, Slice, SliceMut};
+use super::{Buffer, Slice, SliceMut};
+use crate::base::Element;
 
 /// What can stand for a kernel's `&[T]`: a [`Buffer`], a part of one, or a pointer to either.
 #[diagnostic::on_unimplemented(

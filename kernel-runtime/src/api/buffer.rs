@@ -7,11 +7,10 @@ use std::mem::MaybeUninit;
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
-use crate::api::argument::Region;
-use crate::api::storage::{Part, Storage};
-use crate::api::transfer::transfer;
-use crate::base::element::encode_all;
-use crate::{AsSlice, Device, Element, Error};
+use super::transfer::transfer;
+use super::{AsSlice, Device, Region, Storage};
+use crate::base::{Element, Error, encode_all};
+use crate::queue::Part;
 
 /// Elements in a device's memory, made by [`Device::upload`] or [`Device::zeros`].
 ///

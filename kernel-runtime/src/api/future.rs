@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, JoinHandle};
 
-use crate::base::timeout::Deadline;
+use super::Device;
+use crate::base::{Deadline, Error};
 use crate::queue::{Checkpoint, Finished};
-use crate::{Device, Error};
 
 /// What [`Device::sync_async`] gives. Dropping it loses no fault, and does not stop the work.
 #[must_use = "a future does nothing unless it is awaited"]

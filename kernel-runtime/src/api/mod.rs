@@ -1,21 +1,32 @@
 //! What host code calls: devices, buffers, launches, graphs, images, interop and modules.
 
-pub(crate) mod argument;
+mod argument;
 #[cfg(feature = "ndarray")]
 mod arrays;
-pub(crate) mod as_slice;
-pub(crate) mod buffer;
-pub(crate) mod device;
-pub(crate) mod future;
-pub(crate) mod graph;
+mod as_slice;
+mod buffer;
+mod device;
+mod future;
+mod graph;
 pub mod image;
 pub mod interop;
-pub(crate) mod launch;
+mod launch;
 #[cfg(feature = "modules")]
 pub mod module;
-pub(crate) mod returns;
-pub(crate) mod select;
-pub(crate) mod storage;
+mod returns;
+mod select;
+mod storage;
 #[cfg(feature = "macros")]
 mod tensor_map;
 mod transfer;
+
+pub use self::argument::Argument;
+use self::argument::{Datum, Region};
+pub use self::as_slice::{AsSlice, AsSliceMut};
+pub use self::buffer::{Buffer, Slice, SliceMut};
+pub use self::device::Device;
+pub use self::future::SyncFuture;
+pub use self::graph::{Graph, GraphInput, Recorded};
+pub use self::launch::{Arguments, GridSize, GroupLaunch, Inspection, Launch, RemainingCheck};
+pub use self::returns::{Destination, Reducer, Returns, Scalar};
+use self::storage::Storage;

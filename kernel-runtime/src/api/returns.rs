@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 use half::{bf16, f16};
 use kernel_ir::Layout;
 
-use crate::{Argument, AsSliceMut, Element};
+use super::{Argument, AsSliceMut};
+use crate::base::Element;
 
 /// The bytes from one field of a return value to the next, as the host reads them.
 pub(crate) const FIELD_SIZE: usize = 16;

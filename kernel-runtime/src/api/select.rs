@@ -1,26 +1,11 @@
 //! Choosing a device.
 
-use std::fmt;
-
 use kernel_ir::MAX_SUBGROUP_SIZE;
 
+use super::Device;
 use crate::backends::{cpu, cuda, vulkan};
+use crate::base::{Backend, Error};
 use crate::interpreter::Options;
-use crate::{Device, Error};
-
-/// A way to run kernels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Backend {
-    /// NVIDIA's driver.
-    Cuda,
-    /// A Vulkan 1.2 driver.
-    Vulkan,
-    /// An interpreter on all of the host's cores. It is always available.
-    Cpu,
-    /// The interpreter on one core, looking for mistakes: see [`Device::checker`].
-    Checker,
-}
 
 /// In order of preference.
 const BACKENDS: [Backend; 3] = [Backend::Cuda, Backend::Vulkan, Backend::Cpu];
@@ -33,17 +18,6 @@ impl Backend {
             Backend::Vulkan => vulkan::count(),
             Backend::Cpu | Backend::Checker => Ok(1),
         }
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Backend::Cuda => "CUDA",
-            Backend::Vulkan => "Vulkan",
-            Backend::Cpu => "CPU",
-            Backend::Checker => "checker",
-        })
     }
 }
 

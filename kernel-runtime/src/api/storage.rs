@@ -1,15 +1,15 @@
 //! A buffer's memory, without its element type.
 
 use std::alloc::Layout;
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use kernel_ir::ImageLayout;
 
+use super::Device;
+use crate::base::Error;
 use crate::driver::surface::Surface;
 use crate::driver::{MIN_ALIGN, Span};
-use crate::queue::BufferId;
-use crate::{Device, Error};
+use crate::queue::{BufferId, Part};
 
 /// Device memory, shared by a buffer and the launches that were given it.
 pub(crate) struct Storage {
@@ -23,16 +23,6 @@ pub(crate) struct Storage {
     field: Option<(Arc<Storage>, String)>,
     /// The image that this is, in which case it has no elements.
     surface: Option<Surface>,
-}
-
-/// Bytes of a [`Storage`], for its own device's queue.
-#[derive(Clone, Copy)]
-pub(crate) struct Part<'a> {
-    pub buffer: BufferId,
-    pub span: Span,
-    /// Whether it is all of the buffer.
-    pub whole: bool,
-    storage: PhantomData<&'a Storage>,
 }
 
 impl Storage {
@@ -142,24 +132,7 @@ impl Storage {
     /// The `len` bytes from `offset` on.
     #[inline]
     pub fn part(&self, offset: usize, len: usize) -> Part<'_> {
-        let span = self.elements.part(offset as u64, len as u64);
-        Part { buffer: self.id, span, whole: span.len == self.elements.len, storage: PhantomData }
-    }
-}
-
-impl Part<'_> {
-    /// The `len` bytes from `offset` on, as one step of an operation that the caller will log whole.
-    pub fn within(self, offset: u64, len: u64) -> Self {
-        Part { span: self.span.part(offset, len), whole: false, ..self }
-    }
-
-    /// Refuses a copy to bytes that it also reads.
-    pub fn check_copy_to(self, to: Part<'_>) -> Result<(), Error> {
-        if self.span.overlaps(to.span) {
-            let reason = "the source and the destination of a copy overlap";
-            return Err(Error::invalid_argument(reason.to_owned()));
-        }
-        Ok(())
+        Part::new(self.id, &self.elements, offset as u64, len as u64)
     }
 }
 

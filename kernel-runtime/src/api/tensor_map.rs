@@ -1,8 +1,11 @@
 //! Makes the tensor maps that Hopper's bulk copies take.
 
+use kernel_ir::Target;
+
+use super::{AsSlice, Scalar};
+use crate::backends::cuda::tensor_map::{Tensor, encode};
+use crate::base::Error;
 use crate::device_code::hopper::{Swizzle, TensorMap};
-use crate::driver::Tensor;
-use crate::{AsSlice, Error, Scalar, Target};
 
 impl TensorMap {
     /// Describes `elements` as an array of `shape`, with x first, to be copied in pieces of `tile`.
@@ -52,6 +55,8 @@ impl TensorMap {
         let shape = shape.map(|len| len as u64);
         let tensor =
             Tensor { address, element_size: size, shape, pitches, tile, swizzle: swizzle as u32 };
-        device.queue().encode_tensor(&tensor).map(|words| TensorMap { words })
+        let mut queue = device.queue();
+        encode(queue.driver_as().expect("only CUDA has that target"), &tensor)
+            .map(|words| TensorMap { words })
     }
 }

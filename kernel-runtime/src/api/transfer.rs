@@ -1,9 +1,10 @@
 //! Copies between two devices.
 
-use crate::api::storage::Part;
+use super::Device;
+use super::buffer::host_vec;
 use crate::backends::cuda::Cuda;
-use crate::base::timeout::Deadline;
-use crate::{Backend, Device, Error};
+use crate::base::{Backend, Deadline, Error};
+use crate::queue::Part;
 
 /// The most bytes that pass through the host at a time.
 const CHUNK: u64 = 128 << 20;
@@ -33,7 +34,7 @@ pub(crate) fn transfer(
     }
     drop(queue);
 
-    let mut bytes = crate::api::buffer::host_vec::<u8>(from.span.len.min(CHUNK) as usize)?;
+    let mut bytes = host_vec::<u8>(from.span.len.min(CHUNK) as usize)?;
     for offset in (0..from.span.len).step_by(CHUNK as usize) {
         let len = CHUNK.min(from.span.len - offset);
         bytes.clear();

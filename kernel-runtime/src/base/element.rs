@@ -120,23 +120,23 @@ pub fn struct_layout<T>(name: &str, fields: &[(&str, usize, Layout)]) -> Layout 
 macro_rules! wrapper_element {
     ($name:ident($field:ty)) => {
         // SAFETY: it has the bytes of its field.
-        unsafe impl $crate::Element for $name {
-            const PLAIN: bool =
-                <$field as $crate::Element>::PLAIN && size_of::<Self>() == size_of::<$field>();
+        unsafe impl $crate::base::Element for $name {
+            const PLAIN: bool = <$field as $crate::base::Element>::PLAIN
+                && size_of::<Self>() == size_of::<$field>();
 
             fn layout() -> kernel_ir::Layout {
-                let field = ("0", 0, <$field as $crate::Element>::layout());
-                $crate::base::element::struct_layout::<Self>(stringify!($name), &[field])
+                let field = ("0", 0, <$field as $crate::base::Element>::layout());
+                $crate::base::struct_layout::<Self>(stringify!($name), &[field])
             }
 
             #[inline]
             fn encode(&self, bytes: &mut [u8]) {
-                $crate::Element::encode(&self.0, bytes)
+                $crate::base::Element::encode(&self.0, bytes)
             }
 
             #[inline]
             fn decode(bytes: &[u8]) -> Self {
-                $name($crate::Element::decode(bytes))
+                $name($crate::base::Element::decode(bytes))
             }
         }
     };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use crate::{Backend, Race, UnwrittenRead};
+use super::{Backend, Race, UnwrittenRead};
 
 /// Why a call failed. The device stays usable after every error but [`Error::Driver`].
 #[derive(Clone, thiserror::Error)]
@@ -247,6 +247,9 @@ pub struct Fault {
     /// [`Device::sync`](crate::Device::sync).
     pub omitted: u64,
 }
+
+/// A fault as a thread records it, in the layout of [`kernel_ir::abi`].
+pub(crate) type Record = [u8; kernel_ir::abi::RECORD_SIZE as usize];
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

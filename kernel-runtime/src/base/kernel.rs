@@ -8,8 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use kernel_ir::{Id, ImageUses, Lengths, Module, ParamKind, Schedule, Signature, SiteId, abi};
 
-use crate::driver::Record;
-use crate::{Element, Error, Fault};
+use super::{Element, Error, Fault, Record};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
 pub struct Kernel {

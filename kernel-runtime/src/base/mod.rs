@@ -1,7 +1,11 @@
 //! What every layer speaks of: errors, elements, time limits and the compiled kernel.
 
-pub(crate) mod element;
-pub(crate) mod error;
-pub(crate) mod kernel;
-pub(crate) mod race;
-pub(crate) mod timeout;
+mod backend;
+mod element;
+mod error;
+mod kernel;
+mod race;
+mod timeout;
+
+pub(crate) use self::timeout::*;
+pub use self::{backend::*, element::*, error::*, kernel::*, race::*};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::base::error::Position;
+use super::Position;
 
 /// Two accesses to the same bytes by different threads, which nothing orders. At least one writes,
 /// and at least one is not atomic.

@@ -5,8 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::Error;
-use crate::driver::Fence;
+use super::Error;
 
 /// How long a wait that cannot fail, such as a drop's, gives work that may never end.
 pub(crate) const GRACE: Duration = Duration::from_secs(1);
@@ -65,12 +64,6 @@ impl Timeouts {
     pub fn deadline_to_drop(&self, most: Duration) -> Deadline {
         let usual = self.deadline();
         if self.is_overdue() { Deadline::after(most.min(usual.limit)) } else { usual }
-    }
-
-    /// Waits for a fence, within the limit.
-    pub fn wait(&self, fence: &dyn Fence) -> Result<(), Error> {
-        let deadline = self.deadline();
-        if fence.wait(deadline)? { Ok(()) } else { Err(self.expire(deadline)) }
     }
 
     /// Notes that a wait has run out. The user must be told, since this may stop launches.

@@ -25,8 +25,7 @@
 pub use ::glam::*;
 use kernel_ir::Layout;
 
-use crate::Element;
-use crate::base::element::struct_layout;
+use crate::base::{Element, struct_layout};
 
 #[cfg(feature = "macros")]
 kernel_macros::export_library!(glam:

@@ -25,8 +25,9 @@
 use std::fmt;
 use std::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use crate::base::element::wrapper_element;
-use crate::{bf16, f16};
+use half::{bf16, f16};
+
+use crate::base::wrapper_element;
 
 #[cfg(feature = "macros")]
 kernel_macros::export_library!(packed: Bf16x2 F16x2);

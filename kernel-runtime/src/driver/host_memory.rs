@@ -5,7 +5,7 @@
 
 use std::fs;
 
-use crate::Error;
+use crate::base::Error;
 
 /// Bytes that may be allocated between two looks at the system's figures, which are slow to read.
 const CHECK_INTERVAL: u64 = 32 << 20;

@@ -3,8 +3,9 @@
 //! Staging, fill patterns, faults and poison are built on this in [`crate::queue`], once for all
 //! back ends.
 
-pub(crate) mod host_memory;
-pub(crate) mod programs;
+mod capabilities;
+mod host_memory;
+mod programs;
 pub(crate) mod surface;
 
 use std::any::Any;
@@ -14,16 +15,14 @@ use std::time::Duration;
 
 use kernel_ir::{ParamKind, abi};
 
-use crate::base::kernel::{Code, KernelRef, Parsed};
-use crate::base::timeout::{Deadline, Timeouts};
-use crate::driver::surface::ImageDriver;
-use crate::{Capabilities, Element, Error};
+pub use self::capabilities::Capabilities;
+pub(crate) use self::host_memory::HostMemory;
+pub(crate) use self::programs::Programs;
+use self::surface::ImageDriver;
+use crate::base::{Code, Deadline, Element, Error, KernelRef, Parsed, Timeouts};
 
 /// The alignment that every allocation has at least: that of the widest access.
 pub(crate) const MIN_ALIGN: u64 = 16;
-
-/// A fault record, as [`abi`] lays it out.
-pub(crate) type Record = [u8; abi::RECORD_SIZE as usize];
 
 /// A device that a back end has opened.
 pub(crate) struct Opened {
@@ -69,12 +68,6 @@ pub(crate) trait Driver: Any + ImageDriver + Send {
     ///
     /// `to` is live memory of this driver and is not empty. Its ends are multiples of 4.
     unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error>;
-
-    /// Makes a tensor map, on a device that has the target `sm_90`.
-    #[cfg(feature = "macros")]
-    fn encode_tensor(&mut self, _: &Tensor) -> Result<[u64; 16], Error> {
-        unreachable!("only CUDA has that target")
-    }
 
     /// Compiles a job's code, unless that is done.
     fn prepare(&mut self, job: &Job) -> Result<(), Error>;
@@ -170,23 +163,17 @@ pub(crate) enum Command<'a> {
     Fill { to: Span, word: u32 },
 }
 
-/// The arguments of [`TensorMap::new`](crate::hopper::TensorMap::new), with pitches in bytes.
-#[cfg(feature = "macros")]
-pub(crate) struct Tensor {
-    pub address: u64,
-    pub element_size: usize,
-    pub shape: [u64; 3],
-    pub pitches: [u64; 2],
-    pub tile: [u32; 3],
-    /// A `CUtensorMapSwizzle`.
-    pub swizzle: u32,
-}
-
 /// A point in a stream. It can be waited for without the queue's lock.
 pub(crate) trait Fence: Send {
     /// Gives `true` when the commands before it have finished and the host can see what they wrote,
     /// or `false` at the deadline.
     fn wait(&self, deadline: Deadline) -> Result<bool, Error>;
+
+    /// The same within a device's limit, where running out of time is an error.
+    fn wait_within(&self, timeouts: &Timeouts) -> Result<(), Error> {
+        let deadline = timeouts.deadline();
+        if self.wait(deadline)? { Ok(()) } else { Err(timeouts.expire(deadline)) }
+    }
 }
 
 /// A driver's name for a point in time.

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
-use crate::base::kernel::KernelRef;
-use crate::driver::Job;
-use crate::{Error, Kernel};
+use super::Job;
+use crate::base::{Error, Kernel, KernelRef};
 
 /// Programs by kernel, variant and constants. They are shared, because a recorded graph holds those it runs.
 pub(crate) struct Programs<P> {
-    /// By [`Parsed::index`](crate::base::kernel::Parsed::index).
+    /// By [`Parsed::index`](crate::base::Parsed::index).
     embedded: Vec<Variants<P>>,
     /// By the kernel's address, which the weak pointer keeps from being used again.
     loaded: HashMap<usize, (Weak<Kernel>, Variants<P>)>,
@@ -96,7 +95,7 @@ mod tests {
     use kernel_ir::Schedule;
 
     use super::*;
-    use crate::base::kernel::OwnedCode;
+    use crate::base::OwnedCode;
 
     #[test]
     fn a_loaded_kernel_takes_its_programs_with_it() {

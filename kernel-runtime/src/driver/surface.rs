@@ -3,8 +3,8 @@
 use kernel_core::image::{Addressing, Sampler};
 use kernel_ir::{ImageLayout, Param, ParamId, Signature, Texture, abi};
 
-use crate::driver::Span;
-use crate::{Element, Error};
+use super::Span;
+use crate::base::{Element, Error};
 
 /// The samplers that a texture unit might serve have the modes below this. The exact ones follow.
 pub(crate) const HARDWARE_MODES: usize = 16;

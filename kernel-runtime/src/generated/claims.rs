@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, Index};
 
-use crate::generated::linkage::Registry;
+use super::linkage::Registry;
 
 /// Registers the bodies of the package `ID` that rustc has confirmed. `Tag` is a local type, for the orphan rule.
 pub trait Confirms<const ID: u64, Tag> {

@@ -31,7 +31,7 @@
 use std::any::{Any, TypeId};
 use std::fmt::Debug;
 
-use crate::Kernel;
+use crate::base::Kernel;
 
 /// The type that all the registering impls are for. Their `Tag` is a local type, for the orphan rule.
 pub enum Registry {}

@@ -8,6 +8,7 @@ use std::task::Poll;
 
 use kernel_ir::{Scope, SiteId, SourceId};
 
+use super::checker::Finding;
 use super::code::{Block, BlockId, Code, End, Setup, Step, Target};
 use super::grid::Grid;
 use super::lanewise::Lanes;
@@ -16,7 +17,6 @@ use super::mask::{CHUNK, LANES, Mask};
 use super::memory::{self, Frames, Memory};
 use super::registers::{Register, Registers};
 use super::subgroup;
-use crate::interpreter::checker::Finding;
 
 /// The passes that a loop of atomics makes before it parks.
 const PATIENCE: u32 = 1 << 14;

@@ -220,7 +220,7 @@ fn whole_chunks<A: Word, R: Word, const N: usize>(
                 bits[index] = operands[index][lane].into();
                 index += 1;
             }
-            results[lane] = R::truncate(compute(bits));
+            results[lane] = R::from_low_bits(compute(bits));
             lane += 1;
         }
         *registers.chunk_mut(step.result, chunk) = results;

@@ -3,10 +3,11 @@
 
 use kernel_ir::{AtomicOp, Ordering, Root, Type, eval};
 
+use super::checker::{Finding, Touch, Watcher};
 use super::mask::Mask;
 use super::memory::{Access, Frames, Memory, Place};
 use super::registers::{Register, Registers};
-use crate::interpreter::checker::{AccessKind, Finding, Touch, Watcher};
+use crate::base::AccessKind;
 
 /// A pointer is the index of one of the code's places, above this many bits of offset.
 pub const OFFSET_BITS: u32 = 44;

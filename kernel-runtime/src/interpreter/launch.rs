@@ -10,13 +10,13 @@ use std::thread;
 use kernel_ir::{Axis, Id, Type, abi};
 
 use super::batch::Fault;
+use super::checker::Watcher;
 use super::code::Code;
 use super::grid::Grid;
 use super::machine::{Machine, Stop};
 use super::mask::LANES;
 use super::memory::{self, Buffer};
 use super::{Failure, Options, Record};
-use crate::interpreter::checker::Watcher;
 
 /// The lane-steps that make it worth starting a host thread.
 const WORK_PER_CORE: u128 = 1 << 19;

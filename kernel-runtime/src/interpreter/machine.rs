@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::Poll;
 
 use super::batch::{Batch, Fault, Pause};
+use super::checker::{Finding, Watcher};
 use super::code::Code;
 use super::grid::Grid;
 use super::mask::LANES;
 use super::memory::{Buffer, Memory};
-use crate::interpreter::checker::{Finding, Watcher};
 
 /// Why a cohort ended early.
 pub enum Stop {

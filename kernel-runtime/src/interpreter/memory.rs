@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use kernel_ir::{Id, ParamId, ParamKind, SharedId, Signature, SourceId, TableId, Type, abi};
 
+use super::checker::Watcher;
 use super::code::Code;
 use super::mask::{CHUNK, Mask, Ones};
 use super::registers::{Register, Registers};
 use crate::driver::surface::image_extent;
-use crate::interpreter::checker::Watcher;
 
 /// A root, as the machine finds it.
 #[derive(Clone, Copy, Debug, PartialEq)]

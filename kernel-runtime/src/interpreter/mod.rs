@@ -33,8 +33,7 @@ use std::task::{Context, Poll, Waker};
 
 use kernel_ir::{Stage, Verified};
 
-use crate::Error;
-use crate::driver::Record;
+use crate::base::{Error, Record};
 
 /// How launches run.
 #[derive(Clone, Copy)]

@@ -68,7 +68,7 @@ impl FileSizes {
 
 /// What a file holds for one lane.
 pub trait Word: Copy + Default + Into<u64> {
-    fn truncate(bits: u64) -> Self;
+    fn from_low_bits(bits: u64) -> Self;
     fn file(registers: &Registers) -> &[[Self; CHUNK]];
     fn file_mut(registers: &mut Registers) -> &mut [[Self; CHUNK]];
 }
@@ -77,7 +77,7 @@ macro_rules! word {
     ($word:ty, $file:ident) => {
         impl Word for $word {
             #[inline(always)]
-            fn truncate(bits: u64) -> Self {
+            fn from_low_bits(bits: u64) -> Self {
                 bits as $word
             }
             #[inline(always)]
@@ -138,7 +138,7 @@ impl Registers {
         }
         let mut bits = [[0; CHUNK]; CHUNKS];
         fill(&mut bits.as_flattened_mut()[..lanes]);
-        self.narrow[chunks].copy_from_slice(&bits.map(|chunk| chunk.map(u32::truncate)));
+        self.narrow[chunks].copy_from_slice(&bits.map(|chunk| chunk.map(u32::from_low_bits)));
     }
 
     /// One lane of either width.
@@ -182,7 +182,7 @@ impl Registers {
     /// Sets a chunk of either width.
     pub fn write(&mut self, register: Register, chunk: usize, bits: &[u64; CHUNK]) {
         match register.width {
-            Width::Narrow => *self.chunk_mut(register, chunk) = bits.map(u32::truncate),
+            Width::Narrow => *self.chunk_mut(register, chunk) = bits.map(u32::from_low_bits),
             Width::Wide => *self.chunk_mut(register, chunk) = *bits,
         }
     }
@@ -225,5 +225,5 @@ impl Registers {
 #[inline(always)]
 pub fn choose<W: Word>(condition: bool, a: W, b: W) -> W {
     let ones = u64::from(condition).wrapping_neg();
-    W::truncate(a.into() & ones | b.into() & !ones)
+    W::from_low_bits(a.into() & ones | b.into() & !ones)
 }

@@ -7,9 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
 use std::time::Duration;
 use std::{mem, process, thread};
 
-use crate::Backend;
-use crate::base::timeout::{Deadline, GRACE};
-use crate::queue::Queue;
+use super::{Finished, Queue};
+use crate::base::{Backend, Deadline, Error, GRACE};
 
 /// How long the launches in flight may delay the end of the process.
 const EXIT_LIMIT: Duration = Duration::from_secs(5);
@@ -39,8 +38,8 @@ unsafe extern "C" {
 /// Waits for a device whose last handle has gone, and says whether its queue can be dropped.
 pub(crate) fn close(name: &str, queue: &Mutex<Queue>) -> bool {
     let mut queue = lock(queue);
-    let deadline = queue.timeouts().deadline_to_drop(GRACE);
-    let is_idle = finish(name, &mut queue, Some(deadline)) && !queue.is_held_up();
+    let deadline = queue.timeouts.deadline_to_drop(GRACE);
+    let is_idle = finish(name, &mut queue, Some(deadline)) && !queue.driver.is_held_up();
     IS_ABANDONED.fetch_or(!is_idle, Relaxed);
     is_idle
 }
@@ -122,7 +121,7 @@ mod watchdog {
 
 fn finish_at_exit(name: &str, queue: &mut Queue) {
     let deadline = queue.has_launches_in_flight().then(|| {
-        let usual = queue.timeouts().deadline_to_drop(GRACE);
+        let usual = queue.timeouts.deadline_to_drop(GRACE);
         if usual.left().is_some_and(|left| left < EXIT_LIMIT) {
             usual
         } else {
@@ -134,11 +133,86 @@ fn finish_at_exit(name: &str, queue: &mut Queue) {
 
 /// Prints all that is left to print, and says whether the work has ended.
 fn finish(name: &str, queue: &mut Queue, deadline: Option<Deadline>) -> bool {
-    let closed = queue.close(name, deadline);
     // First, because the kernels' output goes to the user's code, which may block or panic.
-    tell(&closed.notice);
+    let has_ended = queue.close(name, deadline);
     // This fails only on a lost device, whose output is lost with it, or when time runs out.
-    !closed.is_running && !matches!(queue.print(), Err(crate::Error::Timeout { .. }))
+    has_ended && !matches!(queue.print(), Err(Error::Timeout { .. }))
+}
+
+impl Queue {
+    fn has_launches_in_flight(&self) -> bool {
+        self.log.launches().next().is_some()
+    }
+
+    /// Waits until the deadline, if there is one, tells of the faults that nobody has been given, and says
+    /// whether the work has ended. A second call does nothing, and says no.
+    fn close(&mut self, device: &str, deadline: Option<Deadline>) -> bool {
+        if mem::replace(&mut self.is_closed, true) {
+            return false;
+        }
+        let had_launches = self.has_launches_in_flight();
+        let (mut trouble, mut is_running) = (None, false);
+        if let Some(deadline) = deadline {
+            match self.last_wait(deadline, &mut trouble) {
+                Ok(has_finished) => is_running = !has_finished,
+                // Nothing runs on a device that is lost.
+                Err(error) => trouble = Some(error),
+            }
+        }
+        let mut notice = String::new();
+        let (retired, unlisted) = self.log.untold();
+        for (fault, count) in self.tally(&retired) {
+            let times = if count > 1 { format!(" ({count} times)") } else { String::new() };
+            notice += &format!("error on {device} that was never returned{times}: {fault}\n");
+        }
+        if unlisted > 0 {
+            notice += &format!("besides those, {unlisted} more launches panicked on {device}\n");
+        }
+        if let Some(error) = trouble.filter(|_| had_launches) {
+            notice += &format!(
+                "{device} closed with unfinished launches, whose faults are unknown: {error}\n"
+            );
+        }
+        tell(&notice);
+        !is_running
+    }
+
+    /// Whether the work has ended. If it did not in time, `timeout` says so.
+    fn last_wait(
+        &mut self,
+        deadline: Deadline,
+        timeout: &mut Option<Error>,
+    ) -> Result<bool, Error> {
+        let checkpoint = self.checkpoint()?;
+        let mut finished = checkpoint.wait(deadline)?;
+        if finished.is_none() {
+            // The CPU needs a moment to stop its launches.
+            *timeout = Some(self.timeouts.expire(deadline));
+            finished = checkpoint.wait(Deadline::after(GRACE / 2))?;
+        }
+        let Some(Finished { end, .. }) = finished else { return Ok(false) };
+        self.timeouts.outlive(self.timeouts.count());
+        self.collect(end).map(|()| true)
+    }
+
+    /// The text of each fault that is `retired` or has yet to be, and how often it came.
+    fn tally(&self, retired: &[Error]) -> Vec<(String, usize)> {
+        let in_flight = self
+            .log
+            .launches()
+            .filter_map(|(number, kernel)| Some((self.ring.peek(number)?, kernel)));
+        let unretired = in_flight.chain(self.watches.unchecked());
+        let unretired = unretired.filter_map(|(record, kernel)| kernel.fault(&record).ok());
+        let texts = retired.iter().map(Error::to_string);
+        let mut counted: Vec<(String, usize)> = Vec::new();
+        for text in texts.chain(unretired.map(|fault| fault.to_string())) {
+            match counted.iter_mut().find(|(other, _)| *other == text) {
+                Some((_, count)) => *count += 1,
+                None => counted.push((text, 1)),
+            }
+        }
+        counted
+    }
 }
 
 /// Writes to standard error, past a test runner's capture, and if possible past the stream's lock.

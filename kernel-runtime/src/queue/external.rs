@@ -7,12 +7,9 @@ use kernel_ir::abi;
 
 use super::faults::{FaultRing, SLOTS};
 use super::poison::Operation;
-use super::{BufferId, Checkpoint, Queue};
-use crate::api::storage::Part;
-use crate::base::kernel::KernelRef;
-use crate::base::timeout::{Deadline, GRACE};
-use crate::driver::{Driver, Record, Span};
-use crate::{Error, Kernel};
+use super::{BufferId, Checkpoint, Part, Queue};
+use crate::base::{Deadline, Error, GRACE, Kernel, KernelRef, Record};
+use crate::driver::{Driver, Span};
 
 /// Fault claims and records for launches that the application runs. Each keeps one while it lives.
 #[derive(Default)]

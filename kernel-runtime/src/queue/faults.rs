@@ -5,8 +5,8 @@
 use kernel_ir::abi;
 
 use super::staging::Staging;
-use crate::driver::{Driver, Mapped, Record, Span};
-use crate::{Element, Error};
+use crate::base::{Element, Error, Record};
+use crate::driver::{Driver, Mapped, Span};
 
 /// Slots in the ring, and so the most operations in flight.
 pub(super) const SLOTS: u64 = 4096;

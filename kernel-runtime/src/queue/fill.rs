@@ -1,7 +1,7 @@
 //! Repeats a pattern of any size at any address, with the word fills and copies that drivers have.
 
 use super::staging::Staging;
-use crate::Error;
+use crate::base::Error;
 use crate::driver::{Driver, Span};
 
 /// About how many bytes of a long pattern the host writes, before the device multiplies them.

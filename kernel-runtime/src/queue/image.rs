@@ -5,10 +5,8 @@ use std::time::Duration;
 use kernel_ir::ImageLayout;
 
 use super::poison::Operation;
-use super::{BufferId, Queue};
-use crate::Error;
-use crate::api::storage::Part;
-use crate::base::timeout::{Deadline, GRACE};
+use super::{BufferId, Part, Queue};
+use crate::base::{Deadline, Error, GRACE};
 use crate::driver::surface::{Area, Direction, Surface};
 
 impl Queue {

@@ -4,13 +4,13 @@
 //! when [`SLOTS`] are in flight the oldest batch is waited for and retired. That bounds the memory
 //! that work in flight can hold, and costs a launch nothing but an entry in the log.
 
-mod close;
 pub(crate) mod closing;
 mod external;
 mod faults;
 mod fill;
 mod image;
 mod output;
+mod part;
 mod poison;
 mod replay;
 mod reports;
@@ -29,15 +29,14 @@ use self::faults::{FaultRing, SLOTS};
 use self::output::Output;
 pub use self::output::OutputStream;
 pub(crate) use self::output::Sink;
-pub(crate) use self::poison::{BufferId, Use};
+pub(crate) use self::part::{BufferId, Part};
+pub(crate) use self::poison::Use;
 use self::poison::{Log, Operation};
 pub(crate) use self::replay::{Action, MAX_RECORDED, Replay};
 use self::staging::Staging;
-use crate::api::storage::Part;
-use crate::base::timeout::{Deadline, Timeouts};
+use crate::base::{Deadline, Element, Error, Timeouts};
 use crate::driver::surface::Surface;
 use crate::driver::{Driver, Fence, Job, Resources, Span, Stamp};
-use crate::{Element, Error};
 
 const BATCH: u64 = 1024;
 /// The most operations in flight under a time limit. With about 1,024, CUDA waits inside a launch,
@@ -124,10 +123,6 @@ impl Queue {
         })
     }
 
-    pub fn timeouts(&self) -> &Arc<Timeouts> {
-        &self.timeouts
-    }
-
     /// Names a new buffer, and gives it memory unless `len` is 0.
     pub fn allocate(&mut self, len: u64) -> Result<(BufferId, Option<Span>), Error> {
         let memory = if len > 0 { Some(self.driver.allocate(len)?) } else { None };
@@ -155,11 +150,6 @@ impl Queue {
         if self.collect_if_full().is_ok() {
             self.log.push(Operation::Reset(buffer));
         }
-    }
-
-    #[cfg(feature = "macros")]
-    pub fn encode_tensor(&mut self, tensor: &crate::driver::Tensor) -> Result<[u64; 16], Error> {
-        self.driver.encode_tensor(tensor)
     }
 
     pub fn prepare(&mut self, job: &Job) -> Result<(), Error> {

@@ -6,8 +6,7 @@ use std::mem::MaybeUninit;
 use kernel_ir::{Id, Module, Piece, SiteId, abi};
 
 use super::staging::Staging;
-use crate::Error;
-use crate::base::kernel::KernelRef;
+use crate::base::{Error, KernelRef};
 use crate::driver::{Driver, Span};
 
 /// The most launches in flight that can print, which bounds the memory that their buffers take.

@@ -7,14 +7,9 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::reports::{Cause, Reports};
-use crate::api::storage::Part;
-use crate::base::kernel::KernelRef;
+use super::{BufferId, Part};
+use crate::base::{Error, Kernel, KernelRef};
 use crate::driver::Recording;
-use crate::{Error, Kernel};
-
-/// Names a buffer. A device never reuses one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct BufferId(pub(super) u64);
 
 /// A buffer that a launch reads, and perhaps writes.
 #[derive(Clone, Copy, PartialEq)]
@@ -226,9 +221,10 @@ impl Outcome {
 
 #[cfg(test)]
 mod tests {
+    use kernel_ir::Schedule;
+
     use super::*;
-    use crate::__private::{Schedule, Variant, Words, kernel};
-    use crate::Fault;
+    use crate::base::{Fault, Variant, Words, kernel};
     use crate::queue::reports::MAX_WAITING;
 
     const SCHEDULE: Schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };

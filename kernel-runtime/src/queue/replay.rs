@@ -9,10 +9,9 @@ use std::sync::Arc;
 use kernel_ir::abi;
 
 use super::poison::{Operation, Script};
-use super::{BATCH, Queue, Use};
-use crate::api::storage::Part;
+use super::{BATCH, Part, Queue, Use};
+use crate::base::{Element, Error};
 use crate::driver::{Command, Job, Recorder, Recording, Span};
-use crate::{Element, Error};
 
 /// The most commands in one recording, so that several replays fit in the ring.
 pub(crate) const MAX_RECORDED: usize = BATCH as usize;

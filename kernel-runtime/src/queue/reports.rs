@@ -8,7 +8,7 @@ use std::mem::discriminant;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::Error;
+use crate::base::Error;
 
 /// The most faults that wait for `sync` one by one. Later ones are only counted.
 pub(super) const MAX_WAITING: usize = 1024;

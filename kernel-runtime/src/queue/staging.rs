@@ -10,8 +10,7 @@ use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{ptr, thread};
 
-use crate::Error;
-use crate::base::timeout::Timeouts;
+use crate::base::{Error, Timeouts};
 use crate::driver::{Driver, Fence, Mapped, Span};
 
 const HALF: u64 = 4 << 20;
@@ -209,7 +208,7 @@ impl Lane {
         offset: u64,
         chunk: &mut [MaybeUninit<u8>],
     ) -> Result<(), Error> {
-        self.timeouts.wait(fence)?;
+        fence.wait_within(&self.timeouts)?;
         // SAFETY: this many bytes were reserved at `offset`, and the device has written them.
         unsafe {
             ptr::copy_nonoverlapping(self.host(offset), chunk.as_mut_ptr().cast(), chunk.len());
@@ -222,7 +221,7 @@ impl Lane {
         if self.taken + len > HALF {
             let this_free = lock(driver).fence()?;
             if let Some(fence) = &self.other_free {
-                self.timeouts.wait(&**fence)?;
+                fence.wait_within(&self.timeouts)?;
             }
             self.other_free = Some(this_free);
             self.half = 1 - self.half;
@@ -241,7 +240,7 @@ impl Lane {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Device;
+    use crate::api::Device;
 
     #[test]
     fn lanes_share_a_large_transfer() {

@@ -17,8 +17,8 @@ pub(crate) use self::plan::{Extent, Node, Operand, Place, Plan, Slot};
 pub use self::record::Recorded;
 use self::sequence::Sequence;
 use self::step::Step;
-use crate::api::argument::Datum;
-use crate::{Argument, Device, Error};
+use crate::api::{Argument, Datum, Device};
+use crate::base::Error;
 
 /// A sequence of launches, copies and fills that is recorded once and replayed cheaply.
 ///

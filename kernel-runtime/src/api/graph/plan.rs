@@ -3,7 +3,7 @@
 use kernel_ir::{Layout, ParamKind};
 
 use super::GraphInput;
-use crate::base::kernel::KernelRef;
+use crate::base::KernelRef;
 
 #[derive(Clone, Default)]
 pub(crate) struct Plan {

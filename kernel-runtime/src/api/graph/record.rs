@@ -6,14 +6,13 @@ use std::sync::Arc;
 use kernel_ir::{Layout, ParamKind};
 
 use super::{Extent, Graph, Node, Operand, Place, Slot, Step};
-use crate::api::argument::{Datum, Region};
 use crate::api::image::argument::SharedImage;
 use crate::api::image::{Format, Image};
-use crate::api::launch::Arguments;
-use crate::{
-    Argument, AsSlice, AsSliceMut, Buffer, Destination, Element, Error, GridSize, GroupLaunch,
-    Launch, Returns,
+use crate::api::{
+    Argument, Arguments, AsSlice, AsSliceMut, Buffer, Datum, Destination, GridSize, GroupLaunch,
+    Launch, Region, Returns,
 };
+use crate::base::{Element, Error};
 
 /// A launch or a fill that has just been recorded, for naming its values.
 pub struct Recorded<'a> {

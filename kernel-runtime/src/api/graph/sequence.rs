@@ -8,9 +8,9 @@ use std::ops::Range;
 use kernel_ir::abi;
 
 use super::Step;
-use crate::api::storage::Storage;
+use crate::api::{Device, Storage};
+use crate::base::Error;
 use crate::queue::{MAX_RECORDED, Replay};
-use crate::{Device, Error};
 
 /// A run that changes at every replay is recorded once in this many, in case the driver can amend
 /// the changes that come after.

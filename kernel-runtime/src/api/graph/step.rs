@@ -5,10 +5,10 @@ use std::sync::Arc;
 use kernel_ir::{Param, ParamKind};
 
 use super::{Extent, Node, Operand, Place, Plan};
-use crate::api::argument::{Datum, Region};
-use crate::api::launch::{Arguments, grid_of};
+use crate::api::launch::grid_of;
+use crate::api::{Argument, Arguments, Datum, Device, Region};
+use crate::base::Error;
 use crate::queue::{Action, Queue};
-use crate::{Argument, Device, Error};
 
 /// The most bytes in a recorded copy or fill. A larger one is queued by itself, which adds nothing
 /// to its time and keeps clear of the drivers' limits on a row.

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use kernel_ir::{Layout, Param, Texture, abi};
 
 use super::{Format, Image, Sampler};
-use crate::Element;
-use crate::api::argument::{Argument, Datum};
-use crate::api::storage::Storage;
-use crate::base::kernel::Parsed;
+use crate::api::{Argument, Datum, Storage};
+use crate::base::{Element, Parsed};
 use crate::driver::surface;
 
 /// What a launcher passes for a reference that is not a slice, or for a type named `Sampler`.

@@ -41,10 +41,10 @@ use kernel_ir::{ChannelOrder, ChannelType, ImageLayout};
 pub use self::pixels::PixelFormat;
 pub use self::region::{ImageRegion, ImageRegionMut};
 use self::transfer::View;
-use crate::api::storage::Storage;
+use crate::api::{Device, Storage};
+use crate::base::Error;
 use crate::driver::surface;
 use crate::driver::surface::Surface;
-use crate::{Device, Error};
 
 #[cfg(feature = "macros")]
 kernel_macros::export_library!(image:

@@ -5,7 +5,8 @@ use std::ops::Deref;
 use image::{ImageBuffer, Luma, LumaA, Pixel};
 
 use super::{Channel, Format, Image2d, R, Rg, Rgba};
-use crate::{Device, Error};
+use crate::api::Device;
+use crate::base::Error;
 
 /// A [`Format`] whose texels are a pixel type of the `image` crate: [`R`] is `Luma`, [`Rg`] is `LumaA`
 /// and [`Rgba`] is `Rgba`, of the type that the channel stores.

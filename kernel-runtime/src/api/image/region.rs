@@ -7,8 +7,9 @@ use std::mem::MaybeUninit;
 use super::transfer::View;
 use super::{Format, Image};
 use crate::api::buffer::{host_vec, same_length};
+use crate::api::{AsSlice, AsSliceMut, Slice};
+use crate::base::{Element, Error};
 use crate::driver::surface::Direction;
-use crate::{AsSlice, AsSliceMut, Element, Error, Slice};
 
 /// A box of an [`Image`]'s texels, for reading.
 pub struct ImageRegion<'a, F>(View<'a>, PhantomData<F>);

@@ -4,9 +4,10 @@ use std::alloc::Layout;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use crate::Error;
-use crate::api::storage::{Part, Storage};
+use crate::api::Storage;
+use crate::base::Error;
 use crate::driver::surface::{self, Area, Direction, Surface};
+use crate::queue::Part;
 
 /// The most bytes of device memory that a transfer takes besides the image. It holds the longest row.
 const SLAB: usize = 16 << 20;

@@ -8,12 +8,10 @@ use ash::vk;
 
 use super::unsuited;
 use super::watch::Watch;
-use crate::api::storage::Storage;
+use crate::api::{Buffer, Device, GridSize, GroupLaunch, Launch, Slice, SliceMut, Storage};
 use crate::backends::vulkan::{self, Vulkan};
+use crate::base::{Backend, Element, Error};
 use crate::driver::{MIN_ALIGN, Recording};
-use crate::{
-    Backend, Buffer, Device, Element, Error, GridSize, GroupLaunch, Launch, Slice, SliceMut,
-};
 
 impl Device {
     /// Makes a device that submits its work to an application's queue.

@@ -6,10 +6,10 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::unsuited;
-use crate::api::storage::Storage;
+use crate::api::{Buffer, Device, Storage};
 use crate::backends::cuda::{self, Cuda};
+use crate::base::{Backend, Element, Error};
 use crate::driver::Span;
-use crate::{Backend, Buffer, Device, Element, Error};
 
 impl Device {
     /// Makes a device that queues its work on an application's `CUstream`, in order with whatever

@@ -10,7 +10,8 @@ use cudarc::driver::{
 use super::scope::sealed::{Place, Readable, Writable};
 use super::scope::{ForeignSlice, ForeignSliceMut, refuse_bool};
 use super::unsuited;
-use crate::{Buffer, Device, Element, Error, Slice, SliceMut};
+use crate::api::{Buffer, Device, Slice, SliceMut};
+use crate::base::{Element, Error};
 
 impl Device {
     /// Makes a device that queues its work on `stream`, in order with whatever else is queued there.

@@ -9,7 +9,8 @@ use cust::stream::Stream;
 
 use super::scope::sealed::{Place, Readable, Writable};
 use super::scope::{ForeignSlice, ForeignSliceMut};
-use crate::{Buffer, Device, Element, Error};
+use crate::api::{Buffer, Device};
+use crate::base::{Element, Error};
 
 impl Device {
     /// Makes a device that queues its work on a stream of `context`, in order with whatever else is

@@ -28,7 +28,8 @@ pub use self::cudarc::{CudarcSlice, CudarcSliceMut};
 pub use self::ptx::PtxLaunch;
 #[cfg(any(feature = "cust", feature = "cudarc"))]
 pub use self::scope::{ForeignSlice, ForeignSliceMut, Scope};
-use crate::{Device, Error};
+use crate::api::Device;
+use crate::base::Error;
 
 /// The error of a call that was given a device of another kind.
 fn unsuited(call: &str, needs: &str, device: &Device) -> Error {

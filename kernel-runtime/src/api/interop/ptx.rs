@@ -6,10 +6,11 @@ use kernel_ir::abi;
 
 use super::unsuited;
 use super::watch::Watch;
-use crate::api::launch::{Arguments, count_groups};
+use crate::api::launch::count_groups;
+use crate::api::{Arguments, Device, GridSize, GroupLaunch, Launch};
 use crate::backends::cuda::{self, Cuda};
+use crate::base::Error;
 use crate::driver::Job;
-use crate::{Device, Error, GridSize, GroupLaunch, Launch};
 
 /// What `cuLaunchKernel` needs to run a launch from a module that the application has loaded.
 ///

@@ -12,10 +12,10 @@ use std::rc::Rc;
 use kernel_ir::{Layout, Primitive};
 
 use super::unsuited;
+use crate::api::{Buffer, Device, Slice, SliceMut};
 use crate::backends::cuda::Cuda;
-use crate::base::timeout::Deadline;
+use crate::base::{Deadline, Element, Error};
 use crate::queue::BufferId;
-use crate::{Buffer, Device, Element, Error, Slice, SliceMut};
 
 /// Memory that a [`Scope`] can borrow: `cust`'s `DeviceBuffer`, or `cudarc`'s `CudaSlice` and its
 /// views.
@@ -138,7 +138,8 @@ impl<'env> Scope<'env> {
         let loans = self.loans.take();
         let mut queue = self.device.queue();
         loans.iter().for_each(|loan| queue.expire(loan.id));
-        let deadline = if loans.is_empty() { queue.timeouts().deadline() } else { Deadline::NEVER };
+        let deadline =
+            if loans.is_empty() { self.device.timeouts().deadline() } else { Deadline::NEVER };
         drop(self.device.settle_by(queue, deadline)?);
         Ok(loans)
     }

@@ -2,10 +2,10 @@
 
 use kernel_ir::abi;
 
-use crate::api::launch::Arguments;
+use crate::api::{Arguments, Device};
+use crate::base::{Element, Error};
 use crate::driver::Job;
 use crate::queue::WatchSlot;
-use crate::{Device, Element, Error};
 
 /// Keeps a launch's buffers alive, and has a place for its fault. Whoever runs the launch promises
 /// that it is not running when this is checked or dropped.

@@ -4,7 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Arguments;
-use crate::{Destination, Device, Element, Error, Returns};
+use crate::api::{Destination, Device, Returns};
+use crate::base::{Element, Error};
 
 /// The number of threads or groups in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
 #[diagnostic::on_unimplemented(

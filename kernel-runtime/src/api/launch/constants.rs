@@ -1,9 +1,9 @@
 //! Sets specialization constants, and compiles for them ahead of a launch.
 
 use super::Arguments;
-use crate::api::argument::{Argument, Datum};
+use crate::api::{Argument, Datum, Device};
+use crate::base::{Element, Error};
 use crate::driver::Job;
-use crate::{Device, Element, Error};
 
 impl Arguments {
     /// Sets a specialization constant.

@@ -5,9 +5,9 @@ use std::fmt;
 use kernel_ir::Upkeep;
 
 use super::Arguments;
-use crate::base::kernel::KernelRef;
+use crate::api::Device;
+use crate::base::{Error, Kernel, KernelRef};
 use crate::driver::{Job, Resources};
-use crate::{Device, Error, Kernel};
 
 /// What a kernel takes of a device, and what is left of its checks. See [`Device::inspect`].
 #[derive(Clone, Debug)]

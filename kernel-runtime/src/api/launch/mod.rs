@@ -18,11 +18,10 @@ use kernel_ir::{Alternative, Layout, ParamKind, abi};
 pub use self::builder::{GridSize, GroupLaunch, Launch};
 pub use self::inspect::{Inspection, RemainingCheck};
 pub(crate) use self::untyped::grid_of;
-use crate::api::storage::Storage;
-use crate::base::kernel::{KernelRef, Parsed};
+use crate::api::{AsSlice, AsSliceMut, Device, Returns, Slice, Storage};
+use crate::base::{Element, Error, Kernel, KernelRef, Parsed};
 use crate::driver::Job;
 use crate::queue::Use;
-use crate::{AsSlice, AsSliceMut, Device, Element, Error, Kernel, Returns, Slice};
 
 /// Packs a kernel's arguments, in the order of its parameters.
 #[derive(Clone)]

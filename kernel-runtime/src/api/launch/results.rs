@@ -7,10 +7,9 @@ use std::sync::Arc;
 use kernel_ir::{Id, Reduce};
 
 use super::Arguments;
-use crate::api::argument::{Argument, Datum, Region};
 use crate::api::returns::FIELD_SIZE;
-use crate::api::storage::Storage;
-use crate::{Backend, Device, Error};
+use crate::api::{Argument, Datum, Device, Region, Storage};
+use crate::base::{Backend, Error};
 
 impl Arguments {
     /// Runs the kernel, waits, and gives each field of its value in [`FIELD_SIZE`] bytes.

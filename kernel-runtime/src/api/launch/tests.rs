@@ -1,6 +1,7 @@
+use kernel_ir::Schedule;
+
 use super::*;
-use crate::__private::{Schedule, Variant, Words, kernel};
-use crate::Backend;
+use crate::base::{Backend, Variant, Words, kernel};
 
 const fn variant(narrow: bool) -> Variant {
     const NO_CODE: &Words<[u8]> = &Words(*b"");

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use kernel_ir::{Param, ParamKind, abi};
 
 use super::{Arguments, Binding};
-use crate::api::argument::{Argument, Datum, Region};
 use crate::api::image::argument::{Passed, SharedImage, note_served};
-use crate::base::kernel::{KernelRef, Parsed};
-use crate::{Element, Error};
+use crate::api::{Argument, Datum, Region};
+use crate::base::{Element, Error, KernelRef, Parsed};
 
 /// The size that the bytes of a `usize`, `[usize; 2]` or `[usize; 3]` spell.
 pub(crate) fn grid_of(bytes: &[u8]) -> [usize; 3] {

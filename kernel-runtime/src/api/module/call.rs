@@ -5,9 +5,8 @@ use std::marker::PhantomData;
 
 use kernel_ir::Layout;
 
-use crate::api::launch::Arguments;
-use crate::base::kernel::KernelRef;
-use crate::{Argument, Device, Error, GridSize, GroupLaunch, Launch, Returns};
+use crate::api::{Argument, Arguments, Device, GridSize, GroupLaunch, Launch, Returns};
+use crate::base::{Error, KernelRef};
 
 /// A module's kernel and its arguments so far. `R` is the return type that the caller expects.
 ///

@@ -8,8 +8,9 @@ use kernel_ir::spirv::Capability;
 use serde::{Deserialize, Serialize};
 
 use super::Call;
-use crate::base::kernel::KernelRef;
-use crate::{Capabilities, Device, Error, Kernel};
+use crate::api::Device;
+use crate::base::{Error, Kernel, KernelRef};
+use crate::driver::Capabilities;
 
 /// A kernel of a [`Module`](super::Module), under its name there.
 #[derive(Clone)]
@@ -154,8 +155,10 @@ impl fmt::Debug for Export {
 
 #[cfg(test)]
 mod tests {
+    use kernel_ir::Schedule;
+
     use super::*;
-    use crate::__private::{Schedule, Variant, Words, kernel};
+    use crate::base::{Variant, Words, kernel};
 
     #[test]
     fn a_missing_feature_is_named() {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use kernel_ir::{FieldLayout, Layout, StructLayout};
 
 use super::invalid;
-use crate::Error;
+use crate::base::Error;
 
 /// The most fields in a module, containers included.
 const MAX_FIELDS: usize = 4096;

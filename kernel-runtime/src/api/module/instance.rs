@@ -5,11 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Field, Module, find};
-use crate::api::argument::{Datum, Region};
 use crate::api::buffer::host_vec;
-use crate::api::storage::Storage;
+use crate::api::{Argument, Buffer, Datum, Device, Graph, Region, Storage};
+use crate::base::{Element, Error};
 use crate::queue::Queue;
-use crate::{Argument, Buffer, Device, Element, Error, Graph};
 
 /// A [`Module`] on one device: the memory of its fields, which keep their contents between
 /// launches, and the source of its graphs.

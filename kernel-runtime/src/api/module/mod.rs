@@ -45,8 +45,8 @@ use self::field::Root;
 pub use self::format::{FORMAT_VERSION, MAX_MANIFEST_SIZE, MAX_SIZE, MAX_TYPE_NESTING};
 pub use self::instance::Instance;
 pub use self::stored_graph::StoredGraph;
-use crate::base::kernel::KernelRef;
-use crate::{Device, Element, Error, Graph, Kernel};
+use crate::api::{Device, Graph};
+use crate::base::{Element, Error, Kernel, KernelRef};
 
 /// Named kernels with their code for every back end, graphs of them, and fields.
 ///

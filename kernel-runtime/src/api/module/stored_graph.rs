@@ -6,10 +6,9 @@ use kernel_ir::ParamKind;
 
 use super::field::Root;
 use super::{Instance, invalid};
-use crate::api::argument::Datum;
 use crate::api::graph::{Node, Plan, Slot};
-use crate::base::kernel::KernelRef;
-use crate::{Error, Graph, GraphInput};
+use crate::api::{Datum, Graph, GraphInput};
+use crate::base::{Error, KernelRef};
 
 /// A graph of a [`Module`](super::Module). [`Instance::graph`] makes one that can be replayed.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use kernel_ir::ImageLayout;
 
 use super::{Cpu, copy};
-use crate::Error;
+use crate::base::Error;
 use crate::driver::surface::{self, Area, Direction, ImageDriver, Surface};
 use crate::driver::{Driver, Span};
 

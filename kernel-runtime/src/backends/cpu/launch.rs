@@ -9,10 +9,7 @@ use std::time::{Duration, Instant};
 use kernel_ir::abi;
 
 use super::pointer;
-use crate::Error;
-use crate::base::kernel::KernelRef;
-use crate::base::timeout::Timeouts;
-use crate::driver::Record;
+use crate::base::{Error, KernelRef, Record, Timeouts};
 use crate::interpreter::{Failure, Run};
 
 /// How long a launch may keep its caller. Beside this, waking another thread costs little.

@@ -14,12 +14,11 @@ use kernel_ir::abi;
 
 use self::launch::{Findings, Launch};
 use self::stream::Stream;
-use crate::base::timeout::Timeouts;
-use crate::driver::host_memory::HostMemory;
-use crate::driver::programs::Programs;
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Span, Stamp};
+use crate::base::{Element, Error, Timeouts};
+use crate::driver::{
+    Capabilities, Driver, Fence, HostMemory, Job, Mapped, Opened, Programs, Span, Stamp,
+};
 use crate::interpreter::{Options, Program};
-use crate::{Capabilities, Element, Error};
 
 /// A cache line, so that threads that work on two buffers never share one.
 const ALIGN: usize = 64;
@@ -126,7 +125,7 @@ impl Driver for Cpu {
     fn allocate(&mut self, len: u64) -> Result<Span, Error> {
         self.ahead = if self.stream.is_idle() { 0 } else { self.ahead.saturating_add(len) };
         if self.ahead > MAX_AHEAD {
-            self.timeouts.wait(&*self.stream.fence())?;
+            self.stream.fence().wait_within(&self.timeouts)?;
             self.ahead = 0;
         }
         self.memory.admit(len)?;

@@ -7,8 +7,7 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use crate::Error;
-use crate::base::timeout::Deadline;
+use crate::base::{Deadline, Error};
 use crate::driver::Fence;
 
 /// It must not panic.

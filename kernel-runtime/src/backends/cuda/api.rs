@@ -8,7 +8,7 @@ use libloading::Library;
 
 use super::sys::image::*;
 use super::sys::*;
-use crate::{Backend, Error};
+use crate::base::{Backend, Error};
 
 pub(super) const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 

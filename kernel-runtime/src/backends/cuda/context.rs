@@ -6,8 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use super::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent};
 
 use super::api::{Api, Status, call};
-use crate::Error;
-use crate::base::timeout::Deadline;
+use crate::base::{Deadline, Error};
 use crate::driver::Fence;
 
 /// Usually the primary context, which the CUDA runtime and other libraries share. As they do, this keeps

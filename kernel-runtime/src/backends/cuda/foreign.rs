@@ -6,8 +6,8 @@ use super::api::{Api, call};
 use super::context::Context;
 use super::sys::{CU_STREAM_PER_THREAD, CUcontext, CUstream};
 use super::{Cuda, describe};
+use crate::base::{Backend, Error};
 use crate::driver::{Driver, Opened, Span};
-use crate::{Backend, Error};
 
 /// Opens a device on an application's stream.
 ///

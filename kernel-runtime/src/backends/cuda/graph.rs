@@ -12,7 +12,7 @@ use super::sys::{
     CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUgraph, CUgraphExec,
     CUgraphNode, CUmemorytype, CopySide,
 };
-use crate::Error;
+use crate::base::Error;
 use crate::driver::{Command, Job, Recorder, Recording, Span};
 
 struct Graph {

@@ -9,7 +9,7 @@ mod module;
 mod overdue;
 mod sys;
 #[cfg(feature = "macros")]
-mod tensor_map;
+pub(crate) mod tensor_map;
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
@@ -29,10 +29,10 @@ use self::context::{Context, Event};
 pub(crate) use self::foreign::adopt;
 use self::module::Module;
 pub(crate) use self::module::{dynamic_memory, specialize};
-use crate::base::timeout::Timeouts;
-use crate::driver::programs::Programs;
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Resources, Span, Stamp};
-use crate::{Capabilities, Error};
+use crate::base::{Error, Timeouts};
+use crate::driver::{
+    Capabilities, Driver, Fence, Job, Mapped, Opened, Programs, Recorder, Resources, Span, Stamp,
+};
 
 /// The pool keeps freed memory up to one part in this many of the card's. The driver's default is
 /// to keep none, which makes the first allocation after each wait a slow one.
@@ -194,7 +194,7 @@ impl Cuda {
 
     /// Waits for the commands so far, within the time limit.
     fn synchronize(&self) -> Result<(), Error> {
-        self.timeouts.wait(&*self.fence_with(CU_EVENT_DEFAULT as u32)?)
+        self.fence_with(CU_EVENT_DEFAULT as u32)?.wait_within(&self.timeouts)
     }
 
     /// The same before a free, which is left out unless this gives `true`.
@@ -270,11 +270,6 @@ impl Driver for Cuda {
         let (api, _current) = (self.context.api, self.context.enter()?);
         // SAFETY: the caller promises live, aligned words.
         unsafe { call!(api, cuMemsetD32Async(to.address, word, to.len as usize / 4, self.stream)) }
-    }
-
-    #[cfg(feature = "macros")]
-    fn encode_tensor(&mut self, tensor: &crate::driver::Tensor) -> Result<[u64; 16], Error> {
-        tensor_map::encode(&self.context, tensor)
     }
 
     fn prepare(&mut self, job: &Job) -> Result<(), Error> {

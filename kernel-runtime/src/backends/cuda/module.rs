@@ -8,7 +8,7 @@ use kernel_ir::abi;
 
 use super::api::{Status, call};
 use super::context::{Context, text_before_nul};
-use crate::Error;
+use crate::base::Error;
 use crate::driver::{Job, Resources};
 
 const LOG_SIZE: usize = 16 << 10;

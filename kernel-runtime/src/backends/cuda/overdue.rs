@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::Cuda;
 use super::api::Status;
 use super::sys::{CUcontext, CUstream};
-use crate::base::timeout::Timeouts;
+use crate::base::Timeouts;
 
 static STREAMS: Mutex<Vec<Stream>> = Mutex::new(Vec::new());
 

@@ -5,10 +5,9 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 
+use super::Cuda;
 use super::api::{LIBRARY, Status};
-use super::context::Context;
-use crate::Error;
-use crate::driver::Tensor;
+use crate::base::Error;
 
 const NAME: &str = "cuTensorMapEncodeTiled";
 
@@ -29,6 +28,17 @@ type Encode = unsafe extern "system" fn(
     c_uint,
 ) -> Status;
 
+/// The arguments of [`TensorMap::new`](crate::hopper::TensorMap::new), with pitches in bytes.
+pub(crate) struct Tensor {
+    pub address: u64,
+    pub element_size: usize,
+    pub shape: [u64; 3],
+    pub pitches: [u64; 2],
+    pub tile: [u32; 3],
+    /// A `CUtensorMapSwizzle`.
+    pub swizzle: u32,
+}
+
 #[repr(C, align(128))]
 struct Encoded([u64; 16]);
 
@@ -37,7 +47,7 @@ const DATA_TYPES: [c_uint; 4] = [0, 1, 2, 4];
 /// `CU_TENSOR_MAP_L2_PROMOTION_L2_256B`.
 const PROMOTION: c_uint = 3;
 
-pub(super) fn encode(context: &Context, tensor: &Tensor) -> Result<[u64; 16], Error> {
+pub(crate) fn encode(Cuda { context, .. }: &Cuda, tensor: &Tensor) -> Result<[u64; 16], Error> {
     static ENCODE: OnceLock<Option<Encode>> = OnceLock::new();
     // SAFETY: the library is loaded already and stays so, and `cuda.h` gives the symbol this type.
     let encode = ENCODE

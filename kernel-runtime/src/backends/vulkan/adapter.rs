@@ -8,7 +8,7 @@ use ash::vk;
 use super::logical::Logicals;
 use super::spirv::Arithmetic;
 use super::subgroups::Subgroups;
-use crate::Capabilities;
+use crate::driver::Capabilities;
 
 /// The first release of Mesa whose CPU driver fuses `mul_add`. Much older ones also cut long loops
 /// short.

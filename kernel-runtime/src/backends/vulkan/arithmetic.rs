@@ -12,7 +12,7 @@ use kernel_ir::spirv::{MemoryAccess, Op};
 use super::Vulkan;
 use super::probe::{Probe, Threads};
 use super::spirv::{Arithmetic, Floats, Form, Format, Operation};
-use crate::Error;
+use crate::base::Error;
 
 impl Vulkan {
     /// Describes what a kernel's floats need and the driver lacks.

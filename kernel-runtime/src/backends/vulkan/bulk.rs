@@ -6,10 +6,9 @@
 use kernel_ir::abi;
 
 use super::Vulkan;
-use crate::base::kernel::KernelRef;
+use crate::base::{Element, Error, Kernel, KernelRef};
 use crate::driver::{Driver, Job, Span};
 use crate::prelude::{grid, kernel};
-use crate::{Element, Error, Kernel};
 
 /// The fewest bytes for which a GPU gets a kernel. Below this, starting any command costs most.
 pub(super) const THRESHOLD: u64 = 4 << 20;
@@ -90,7 +89,7 @@ impl Vulkan {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Device;
+    use crate::api::Device;
 
     #[test]
     fn kernels_copy_at_any_offset() {

@@ -9,8 +9,7 @@ use super::Call;
 use super::adapter::Offer;
 use super::logical::{Logical, SharedQueue};
 use super::names::Names;
-use crate::Error;
-use crate::base::timeout::Deadline;
+use crate::base::{Deadline, Error};
 use crate::driver::Fence;
 
 /// Each object made from the device holds this, so the device is destroyed last.

@@ -13,9 +13,8 @@ use super::adapter::Offer;
 use super::context::Context;
 use super::image::Images;
 use super::stream::Stream;
-use crate::Error;
-use crate::driver::Job;
-use crate::driver::surface;
+use crate::base::Error;
+use crate::driver::{Job, surface};
 
 /// The descriptors that a device can push, if it can push any.
 const MAX_PUSHED: usize = 32;

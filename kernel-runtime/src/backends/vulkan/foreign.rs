@@ -9,8 +9,8 @@ use super::context::Context;
 use super::enabled::Enabled;
 use super::stream::full_barrier;
 use super::{Vulkan, start};
+use crate::base::{Backend, Error};
 use crate::driver::{Driver, Job, Opened, Recording, Span};
-use crate::{Backend, Error};
 
 /// Opens a device on an application's queue.
 ///

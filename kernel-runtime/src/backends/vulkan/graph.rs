@@ -7,7 +7,7 @@ use ash::vk;
 use super::context::Context;
 use super::pipelines::Pipeline;
 use super::{Call, Vulkan};
-use crate::Error;
+use crate::base::Error;
 use crate::driver::{Command, Driver, Recorder, Recording};
 
 /// The recordings' own pool, since they may be dropped on any thread and outlive the stream.

@@ -13,7 +13,7 @@ use super::blocks::Piece;
 use super::context::Context;
 use super::stream::Stream;
 use super::{Call, Vulkan};
-use crate::Error;
+use crate::base::Error;
 use crate::driver::Span;
 use crate::driver::surface::{self, Area, Direction, HARDWARE_MODES, ImageDriver, Surface};
 

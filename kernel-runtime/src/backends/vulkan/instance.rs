@@ -7,7 +7,7 @@ use ash::vk;
 
 use super::Call;
 use super::adapter::Adapter;
-use crate::{Backend, Error};
+use crate::base::{Backend, Error};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 

@@ -5,24 +5,20 @@
 
 use std::sync::Arc;
 
+use kernel_ir::spirv::CooperativeMatrixUse as Role;
 use kernel_ir::spirv::{Capability, CooperativeMatrixLayout, FPEncoding, MemoryAccess, Op, Scope};
 use kernel_ir::{MatrixType, Target};
 
 use super::Vulkan;
 use super::probe::{Probe, Threads};
 use super::spirv::text;
-use crate::Error;
+use crate::base::Error;
 
 /// The words of the probe's memory for each kind: first the lanes' shares, and then the stored matrix.
 const ROOM: u32 = 512;
-
-/// A matrix's part in a product, numbered as SPIR-V does.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Left,
-    Right,
-    Sum,
-}
+const WORD_BYTES: u32 = 4;
+/// Bytes that the start of a stored matrix is a multiple of.
+const MATRIX_ALIGN: u32 = 16;
 
 #[derive(Clone, Copy)]
 struct Kind {
@@ -43,12 +39,12 @@ impl Kind {
             let (bytes, lanes) = (ty.bits() / 8, target.lanes());
             let kind = |role, rows, columns, bytes| Kind { ty, role, rows, columns, bytes, lanes };
             kinds.extend([
-                kind(Role::Left, side, terms, bytes),
-                kind(Role::Right, terms, side, bytes),
+                kind(Role::MatrixAKHR, side, terms, bytes),
+                kind(Role::MatrixBKHR, terms, side, bytes),
             ]);
             // Its sums are those of `f16`.
             if ty != MatrixType::Bf16 {
-                kinds.push(kind(Role::Sum, side, side, 4));
+                kinds.push(kind(Role::MatrixAccumulatorKHR, side, side, WORD_BYTES));
             }
         }
         kinds
@@ -61,13 +57,13 @@ impl Kind {
     /// The row and column of a lane's entry, as the compiler's `library/matrix/places.rs` takes them to be.
     fn position(self, lane: u32, index: u32) -> (u32, u32) {
         let (line, along) = if self.lanes == 32 {
-            let run = (4 / self.bytes).max(2);
+            let run = (WORD_BYTES / self.bytes).max(2);
             let quarter = index / run;
             (quarter / 2 * 8 + lane / 4, (quarter % 2 * 4 + lane % 4) * run + index % run)
         } else {
             (index, lane)
         };
-        if self.role == Role::Right { (along, line) } else { (line, along) }
+        if self.role == Role::MatrixBKHR { (along, line) } else { (line, along) }
     }
 
     /// Bytes that make ordinary numbers of any type, and follow no pattern that an order could share.
@@ -95,7 +91,7 @@ impl Vulkan {
             return Ok(is_known);
         }
         let Some(&target) = offer.capabilities.targets.last() else { return Ok(false) };
-        let (kinds, room) = (Kind::all(target), 4 * ROOM as usize);
+        let (kinds, room) = (Kind::all(target), (WORD_BYTES * ROOM) as usize);
         let mut memory = vec![0; kinds.len() * room];
         for (kind, part) in kinds.iter().zip(memory.chunks_mut(room)) {
             let shares = kind.shares();
@@ -110,7 +106,7 @@ impl Vulkan {
 
 /// Makes a matrix of each kind from the lanes' shares, and stores it.
 fn probe(target: Target, kinds: &[Kind]) -> Probe {
-    let mut probe = Probe::new(Threads::Subgroup(target.lanes()), 32);
+    let mut probe = Probe::new(Threads::Subgroup(target.lanes()), u32::BITS);
     let (e, aligned) = (&mut probe.editor, MemoryAccess::ALIGNED.bits());
     for capability in [Capability::Float16, Capability::Int8, Capability::CooperativeMatrixKHR] {
         e.require(capability);
@@ -122,13 +118,13 @@ fn probe(target: Target, kinds: &[Kind]) -> Probe {
         e.put(Op::Extension, &text("SPV_KHR_bfloat16"));
     }
     for (base, kind) in (0..).step_by(ROOM as usize).zip(kinds) {
-        let e = &mut probe.editor;
+        let (e, bits) = (&mut probe.editor, u8::BITS * kind.bytes);
         let entry = match kind.ty {
-            MatrixType::I8 => e.int(8 * kind.bytes),
-            MatrixType::Bf16 => e.ty(Op::TypeFloat, &[16, FPEncoding::BFloat16KHR as u32]),
-            MatrixType::F16 => e.float(8 * kind.bytes),
+            MatrixType::I8 => e.int(bits),
+            MatrixType::Bf16 => e.ty(Op::TypeFloat, &[bits, FPEncoding::BFloat16KHR as u32]),
+            MatrixType::F16 => e.float(bits),
         };
-        let (word, per_word) = (e.int(32), 4 / kind.bytes);
+        let (word, per_word) = (e.int(u32::BITS), WORD_BYTES / kind.bytes);
         let packed = if per_word == 1 { entry } else { e.ty(Op::TypeVector, &[entry, per_word]) };
         let shape = [Scope::Subgroup as u32, kind.rows, kind.columns, kind.role as u32];
         let shape = shape.map(|it| e.word(it));
@@ -136,7 +132,7 @@ fn probe(target: Target, kinds: &[Kind]) -> Probe {
         let (words, mut matrix) = (kind.entries_per_lane() / per_word, e.op(Op::Undef, ty, &[]));
         for number in 0..words {
             let (from, e) = (probe.element(words, base + number), &mut probe.editor);
-            let bits = e.op(Op::Load, word, &[from, aligned, 4]);
+            let bits = e.op(Op::Load, word, &[from, aligned, WORD_BYTES]);
             let parts = e.op(Op::Bitcast, packed, &[bits]);
             for part in 0..per_word {
                 let value = if per_word == 1 {
@@ -151,7 +147,7 @@ fn probe(target: Target, kinds: &[Kind]) -> Probe {
         let [layout, stride] =
             [CooperativeMatrixLayout::RowMajorKHR as u32, kind.columns / per_word]
                 .map(|it| e.word(it));
-        e.put(Op::CooperativeMatrixStoreKHR, &[to, matrix, layout, stride, aligned, 16]);
+        e.put(Op::CooperativeMatrixStoreKHR, &[to, matrix, layout, stride, aligned, MATRIX_ALIGN]);
     }
     probe
 }

@@ -6,11 +6,12 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use ash::vk;
+use kernel_ir::Target;
 
 use super::Call;
 use super::adapter::Offer;
 use super::matrices::{BFLOAT16, Bfloat16Features};
-use crate::{Error, Target};
+use crate::base::Error;
 
 /// Each queue costs memory and time to open, whether it is used or not.
 const MAX_QUEUES: u32 = 4;

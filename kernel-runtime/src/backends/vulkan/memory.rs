@@ -10,9 +10,8 @@ use super::Call;
 use super::blocks::{Blocks, Location, Piece};
 use super::context::Context;
 use super::stream::Stream;
-use crate::Error;
-use crate::driver::host_memory::HostMemory;
-use crate::driver::{MIN_ALIGN, Mapped, Span};
+use crate::base::Error;
+use crate::driver::{HostMemory, MIN_ALIGN, Mapped, Span};
 
 const MIB: u64 = 1 << 20;
 /// Buffers start on a boundary of the GPU's memory transactions.

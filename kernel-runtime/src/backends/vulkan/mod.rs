@@ -48,9 +48,8 @@ pub(crate) use self::spirv::declared_capabilities;
 use self::stamps::Stamps;
 use self::stream::Stream;
 use self::tables::Tables;
-use crate::base::timeout::Timeouts;
+use crate::base::{Backend, Element, Error, Timeouts};
 use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
-use crate::{Backend, Element, Error};
 
 /// The most bytes in one transfer command. Some drivers count them in a signed 32-bit integer.
 const MAX_TRANSFER: u64 = 1 << 30;

@@ -10,9 +10,8 @@ use super::Call;
 use super::context::Context;
 use super::descriptors::ImageBindings;
 use super::spirv::{self, Editor};
-use crate::Error;
-use crate::driver::programs::Programs;
-use crate::driver::{Job, Span};
+use crate::base::Error;
+use crate::driver::{Job, Programs, Span};
 
 /// KiB of locals from which they are the likely cause of a refusal.
 const SUSPECT_LOCALS: u64 = 16;

@@ -10,7 +10,7 @@ use kernel_ir::spirv::{
 
 use super::Vulkan;
 use super::spirv::{self, Editor, text};
-use crate::Error;
+use crate::base::Error;
 
 const ENTRY: &str = "main";
 

@@ -8,7 +8,7 @@ use ash::vk;
 use super::Call;
 use super::context::Context;
 use super::stream::Stream;
-use crate::Error;
+use crate::base::Error;
 use crate::driver::Stamp;
 
 pub(super) struct Stamps {

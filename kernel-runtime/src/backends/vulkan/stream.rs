@@ -15,8 +15,8 @@ use ash::vk;
 
 use super::Call;
 use super::context::{Context, Submitted};
-use crate::Error;
-use crate::base::timeout::{Deadline, Timeouts};
+use crate::base::{Deadline, Error, Timeouts};
+use crate::driver::Fence;
 
 /// Submissions that keep the device busy: one that runs, and one that follows without a gap.
 const DEPTH: u64 = 2;
@@ -138,7 +138,7 @@ impl Stream {
 
     /// Waits for the commands so far, within the time limit.
     pub fn wait_idle(&self) -> Result<(), Error> {
-        self.timeouts.wait(&Submitted(Arc::clone(&self.shared.context), self.flush()?))
+        Submitted(Arc::clone(&self.shared.context), self.flush()?).wait_within(&self.timeouts)
     }
 
     /// Lavapipe makes no pipeline, image view or sampler while a command runs. So this must come before each, to do

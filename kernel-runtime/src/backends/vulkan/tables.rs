@@ -8,7 +8,7 @@ use kernel_ir::abi;
 use super::memory::Memory;
 use super::spirv;
 use super::stream::Stream;
-use crate::Error;
+use crate::base::Error;
 use crate::driver::{Job, Span};
 
 /// The most bytes that `vkCmdUpdateBuffer` takes.

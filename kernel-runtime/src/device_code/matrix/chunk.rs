@@ -1,7 +1,7 @@
 //! Entries in bulk.
 
 use super::Entry;
-use crate::base::element::wrapper_element;
+use crate::base::wrapper_element;
 
 /// 16 aligned bytes: the most that a thread moves at once, whatever numbers they hold.
 ///

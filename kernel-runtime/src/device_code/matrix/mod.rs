@@ -33,8 +33,10 @@ mod chunk;
 use std::marker::PhantomData;
 use std::ops::{Add, Mul, Sub};
 
+use half::{bf16, f16};
+
 pub use self::chunk::Chunk;
-use crate::{Element, bf16, f16};
+use crate::base::Element;
 
 #[cfg(feature = "macros")]
 kernel_macros::export_library!(matrix: Accumulator AsLeft AsRight AsSum Chunk Entry Factor Left Right Role Tile);

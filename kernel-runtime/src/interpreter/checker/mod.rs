@@ -20,9 +20,8 @@ use self::clock::Clock;
 use self::copies::Copies;
 use self::order::Order;
 use self::shadow::{Event, Shadow};
-pub use crate::base::race::{Access, AccessKind, Location, Race, UnwrittenRead};
+use crate::base::{Access, AccessKind, Error, Fault, Location, Race, UnwrittenRead};
 use crate::driver::surface::image_extent;
-use crate::{Error, Fault};
 
 /// A mistake, with threads by their numbers.
 pub(crate) enum Finding {

@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use kernel_ir::{Id, SourceId};
 
-use super::AccessKind;
 use super::order::{Moment, Order};
+use crate::base::AccessKind;
 
 const PAGE_CELLS: usize = 512;
 const KINDS: [AccessKind; 4] =

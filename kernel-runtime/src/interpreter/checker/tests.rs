@@ -1,7 +1,9 @@
 //! Hand-written IR, for what Rust's borrows or the uniformity analysis would refuse.
 
-use crate::__private::{Arguments, Schedule, Variant, Words, kernel};
-use crate::{Backend, Device, Error, Kernel};
+use kernel_ir::Schedule;
+
+use crate::api::{Arguments, Device};
+use crate::base::{Backend, Error, Kernel, Variant, Words, kernel};
 
 fn compile(header: &str, body: &str) -> &'static Kernel {
     const SCHEDULE: Schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };

@@ -9,8 +9,8 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
 use super::MAX_SIZE;
-use crate::Error;
 use crate::api::module::invalid;
+use crate::base::Error;
 
 pub(super) struct Writer(ZipWriter<Cursor<Vec<u8>>>);
 

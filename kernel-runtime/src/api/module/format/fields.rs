@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::types::TypeRecord;
-use crate::Error;
 use crate::api::module::field::Root;
 use crate::api::module::{Field, invalid};
+use crate::base::Error;
 
 const DENSE: &str = "dense";
 

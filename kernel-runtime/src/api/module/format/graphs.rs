@@ -9,7 +9,7 @@ use super::types::TypeRecord;
 use crate::api::graph::{Extent, Node, Operand, Place, Plan, Slot};
 use crate::api::module::stored_graph::Start;
 use crate::api::module::{Module, StoredGraph, invalid};
-use crate::{Element, Error};
+use crate::base::{Element, Error};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -13,8 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::archive::{Reader, Writer};
 use super::types::{TypeRecord, id_of};
 use crate::api::module::{Export, Requirement, invalid};
-use crate::base::kernel::{KernelRef, OwnedCode};
-use crate::{Error, Kernel};
+use crate::base::{Error, Kernel, KernelRef, OwnedCode};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 const SPIRV_HEADER_WORDS: usize = 5;

@@ -17,7 +17,7 @@ use self::fields::RootRecord;
 use self::graphs::GraphRecord;
 use self::kernels::ExportRecord;
 use super::{Module, insert, invalid};
-use crate::Error;
+use crate::base::Error;
 
 /// The version of the format that this release writes, and the latest that it reads.
 pub const FORMAT_VERSION: u32 = 1;

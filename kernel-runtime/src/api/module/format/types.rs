@@ -6,8 +6,8 @@ use kernel_ir::{
 use serde::{Deserialize, Serialize};
 
 use super::MAX_TYPE_NESTING;
-use crate::Error;
 use crate::api::module::invalid;
+use crate::base::Error;
 
 /// Each primitive's id. These never change, and a new primitive takes a new number.
 const IDS: [(Primitive, u32); 15] = [
