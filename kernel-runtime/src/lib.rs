@@ -36,7 +36,7 @@ pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
 pub use kernel_ir::{Target, Upkeep};
 #[cfg(feature = "macros")]
-pub use kernel_macros::instantiate;
+pub use kernel_macros::{device, instantiate, kernel};
 
 #[cfg(feature = "modules")]
 pub use crate::api::module;

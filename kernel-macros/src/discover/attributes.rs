@@ -9,6 +9,8 @@ pub struct Attributes {
     /// `cfg` predicates.
     pub conditions: Vec<String>,
     pub is_device: bool,
+    /// Whether that is written without a path.
+    pub is_bare: bool,
     pub is_kernel: bool,
     /// Whether anything may remove the item before `#[device]` sees it.
     pub is_doubtful: bool,
@@ -37,7 +39,7 @@ impl Attributes {
             _ => !self.is_device && !is_inert_attribute(name),
         };
         match name {
-            "device" => self.is_device = true,
+            "device" => (self.is_device, self.is_bare) = (true, inside.len() == 1),
             "kernel" => self.is_kernel = true,
             "derive" => self.has_derive = true,
             "macro_use" => self.shares_macros = true,

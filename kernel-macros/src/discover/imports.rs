@@ -32,7 +32,7 @@ impl Declaration {
 
     fn tree(&self, index: &mut Index, tokens: &Tokens, tree: Range<usize>, mut path: Vec<String>) {
         let Declaration { scope, place, visibility, is_doubtful } = *self;
-        let mut name = None;
+        let (mut name, mut is_type_only) = (None, false);
         path.extend((tokens.text(tree.start) == ":").then(String::new));
         for at in tokens.outermost(tree) {
             match tokens.text(at) {
@@ -46,7 +46,7 @@ impl Declaration {
                     break;
                 }
                 ":" | "$" => {}
-                "self" if !path.is_empty() => {}
+                "self" if !path.is_empty() => is_type_only = true,
                 segment => path.push(segment.into()),
             }
         }
@@ -61,7 +61,12 @@ impl Declaration {
             name => index.bind(
                 scope,
                 name,
-                Binding { place, visibility, is_doubtful, kind: BindingKind::Import(path) },
+                Binding {
+                    place,
+                    visibility,
+                    is_doubtful,
+                    kind: BindingKind::Import { path, is_type_only },
+                },
             ),
         }
     }

@@ -11,6 +11,7 @@ mod resolve;
 mod scan;
 mod scope;
 mod surroundings;
+mod traits;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -206,30 +207,6 @@ impl Index {
                 Some(Impl { package, conditions: self.packages[&place].join(",").parse().ok()? })
             });
         found.collect()
-    }
-
-    /// For one package of the crate, each member of a trait and each name of that trait. It is one that holds a trait,
-    /// under as few conditions as any.
-    pub fn catalogue(&self, place: Place) -> Option<Vec<(String, String)>> {
-        let keeper = self.keeper.get_or_init(|| {
-            let places =
-                self.traits.values().flatten().map(|it| it.1).filter(|it| self.is_single(it.file));
-            places
-                .filter_map(|place| Some((self.packages.get(&place)?.len(), place)))
-                .min()
-                .map(|it| it.1)
-        });
-        let entries = self.traits.keys().flat_map(|member| {
-            self.traits_with(member).into_iter().map(|name| (member.clone(), name))
-        });
-        (*keeper == Some(place)).then(|| entries.collect())
-    }
-
-    /// The names that the device traits with a member may have.
-    fn traits_with(&self, member: &str) -> BTreeSet<String> {
-        self.with_renames(
-            self.traits.get(member).into_iter().flatten().map(|it| it.0.clone()).collect(),
-        )
     }
 
     pub fn has_device_macros(&self) -> bool {

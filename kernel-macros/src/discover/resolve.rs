@@ -46,11 +46,19 @@ pub struct Resolver<'a> {
     pub passed: Vec<(ScopeId, String)>,
     /// The same for a name that a `cfg` or a macro might give to another item than a glob does.
     pub doubted: Vec<(ScopeId, String)>,
+    /// Whether an import has taken only a type, and left its macro behind.
+    pub loses_macro: bool,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(index: &'a Index) -> Self {
-        Resolver { index, open: Vec::new(), passed: Vec::new(), doubted: Vec::new() }
+        Resolver {
+            index,
+            open: Vec::new(),
+            passed: Vec::new(),
+            doubted: Vec::new(),
+            loses_macro: false,
+        }
     }
 
     /// A path that is written at a place in a scope. `namespace` is that of its last segment.
@@ -171,15 +179,20 @@ impl<'a> Resolver<'a> {
                     Target::Module(*module)
                 }
                 BindingKind::Macro if namespace == Namespace::Macro => Target::Macro(binding.place),
-                BindingKind::Import(path) if !self.is_open(path) => match &path[..] {
-                    [name]
-                        if namespace == Namespace::Macro
-                            && let Some(it) = index.macro_in_scope(name, binding.place) =>
-                    {
-                        Target::Macro(it.scope.start)
+                BindingKind::Import { path, is_type_only } if !self.is_open(path) => {
+                    match &path[..] {
+                        [name]
+                            if namespace == Namespace::Macro
+                                && let Some(it) = index.macro_in_scope(name, binding.place) =>
+                        {
+                            Target::Macro(it.scope.start)
+                        }
+                        _ => {
+                            self.loses_macro |= *is_type_only && is_capitalised(name);
+                            self.import(scope, path, namespace)
+                        }
                     }
-                    _ => self.import(scope, path, namespace),
-                },
+                }
                 _ => continue,
             };
             // Another crate's item may be in another namespace.

@@ -194,7 +194,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn visibility(&self, items: &Items) -> Visibility {
-        let own = || Visibility(self.index.modules(items.context.scope).next().unwrap_or_default());
+        let own = || Visibility {
+            within: self.index.modules(items.context.scope).next().unwrap_or_default(),
+            is_public: false,
+        };
         items.item.visibility.unwrap_or_else(own)
     }
 
@@ -271,7 +274,17 @@ impl<'a> Scanner<'a> {
             () => Mark::Plain,
         };
         let number = self.index[items.context.scope].count;
-        self.bind(name, BindingKind::Item(Item { namespace, mark, number, variants }), items);
+        self.bind(
+            name,
+            BindingKind::Item(Item {
+                namespace,
+                mark,
+                has_bare_mark: is_lone && items.item.attributes.is_bare,
+                number,
+                variants,
+            }),
+            items,
+        );
     }
 
     /// Deals with what starts at a token. Gives the last token of that, and whether it ends an item.
@@ -298,7 +311,8 @@ impl<'a> Scanner<'a> {
                     ["(", "super"] => modules.nth(1),
                     _ => None,
                 };
-                items.item.visibility = Some(Visibility(within.unwrap_or_default()));
+                items.item.visibility =
+                    Some(Visibility { within: within.unwrap_or_default(), is_public: next != "(" });
                 (at, false)
             }
             ["macro_rules", "!", _] if at + 3 < items.range.end => {

@@ -59,7 +59,11 @@ pub struct Binding {
 pub enum BindingKind {
     Item(Item),
     Module(ScopeId),
-    Import(Vec<String>),
+    Import {
+        path: Vec<String>,
+        /// Whether it ends in `self`.
+        is_type_only: bool,
+    },
     /// A `macro_rules!` that is exported.
     Macro,
 }
@@ -67,6 +71,8 @@ pub enum BindingKind {
 pub struct Item {
     pub namespace: Namespace,
     pub mark: Mark,
+    /// Whether its attribute needs an import.
+    pub has_bare_mark: bool,
     /// How many bindings its scope had before it.
     pub number: usize,
     /// An enum's.
@@ -107,9 +113,14 @@ pub struct Import {
     pub is_doubtful: bool,
 }
 
-/// The module inside which a name can be used.
+/// Where a name can be used.
 #[derive(Clone, Copy, Default)]
-pub struct Visibility(pub ScopeId);
+pub struct Visibility {
+    /// A module.
+    pub within: ScopeId,
+    /// Whether other crates can too.
+    pub is_public: bool,
+}
 
 impl std::ops::Index<ScopeId> for Index {
     type Output = Scope;
@@ -137,7 +148,8 @@ impl Index {
     }
 
     pub(super) fn sees(&self, viewer: ScopeId, visibility: Visibility) -> bool {
-        visibility.0 == ScopeId::ROOT || self.ancestors(viewer).any(|scope| scope == visibility.0)
+        visibility.within == ScopeId::ROOT
+            || self.ancestors(viewer).any(|scope| scope == visibility.within)
     }
 
     pub(super) fn bind(&mut self, scope: ScopeId, name: &str, binding: Binding) {

@@ -31,9 +31,20 @@ fn segments(path: &str) -> Vec<String> {
 }
 
 /// See [`Surroundings::number`].
-fn number(index: &Index, scope: ScopeId, name: &str, namespace: Namespace) -> Option<u16> {
+pub(super) fn number(
+    index: &Index,
+    scope: ScopeId,
+    name: &str,
+    namespace: Namespace,
+) -> Option<u16> {
     let number = u16::try_from(index.item(scope, name, namespace)?.1.number).ok();
     number.filter(|&number| number < 0x7ff0).map(|number| number + 0x8000)
+}
+
+fn lacks_attribute(index: &Index, scope: ScopeId, name: &str, namespace: Namespace) -> bool {
+    index.item(scope, name, namespace).is_some_and(|it| it.1.has_bare_mark)
+        && Resolver::new(index).path(scope, &["device".into()], Namespace::Macro).target
+            == Target::Missing
 }
 
 /// Whether a glob may give a scope a device item's macro of some name.
@@ -128,7 +139,7 @@ impl Around {
             .into_iter()
             .flatten();
         let written = bindings.find_map(|binding| match &binding.kind {
-            BindingKind::Import(path)
+            BindingKind::Import { path, .. }
                 if path.iter().nth_back(1).is_some_and(|it| is_capitalised(it)) =>
             {
                 Some(path.join("::"))
@@ -195,7 +206,7 @@ impl Around {
             let is_own = lexical.contains(&scope);
             for (name, bindings) in index[scope].names.iter().filter(|it| is_capitalised(it.0)) {
                 let imports =
-                    bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import(_)));
+                    bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import { .. }));
                 if imports.clone().any(|it| index.sees(self.scope, it.visibility)) {
                     match self.find(std::slice::from_ref(name), Namespace::Type).target {
                         Target::Foreign(path) => {
@@ -270,13 +281,19 @@ impl Surroundings for Around {
                     .item(*scope, name, namespace)
                     .map(|(binding, item)| (binding.place, item.mark))
                 {
+                    // rustc will say that its attribute is not imported.
+                    Some((_, Mark::Device(_)))
+                        if lacks_attribute(index, *scope, name, namespace) =>
+                    {
+                        Lead::Missing
+                    }
                     Some((_, Mark::Device(package))) => {
                         // A path to a macro that hides a glob's is ambiguous.
                         let mut passed = std::mem::take(&mut resolver.passed).into_iter();
                         let hides_glob =
                             passed.any(|(scope, name)| may_hide_glob(index, scope, &name));
                         let is_reserved = is_reserved(name) || is_unnamed(index, *scope, name);
-                        let is_unasked = hides_glob || is_reserved;
+                        let is_unasked = hides_glob || is_reserved || resolver.loses_macro;
                         let package = index
                             .package_at(package)
                             .filter(|_| is_unasked && index.is_single(package.file));
@@ -310,10 +327,12 @@ impl Surroundings for Around {
             }
             Target::Variant(..) => self
                 .variant(&found, &path[0])
-                .map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path }),
-            Target::Foreign(path) => {
-                Lead::Elsewhere { used, path: format!("::{}", path.join("::")) }
-            }
+                .map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path, loses_macro: false }),
+            Target::Foreign(path) => Lead::Elsewhere {
+                used,
+                path: format!("::{}", path.join("::")),
+                loses_macro: resolver.loses_macro,
+            },
             Target::Missing => Lead::Missing,
             Target::Module(_) => Lead::Module,
             Target::Macro(_) | Target::Unknown => {

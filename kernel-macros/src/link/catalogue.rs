@@ -2,12 +2,14 @@
 //! naming it, and only a crate's own files can be read.
 
 use kernel_compiler::front::link::UnitId;
-use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{format_ident, quote};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::chain::{self, Step};
 use super::name;
-use super::wire::Wire;
+use super::walk::Package;
+use super::wire::{self, Wire};
+use crate::discover::{self, Place};
 use crate::source;
 
 /// Each crate's has another name, or a module that passes on two crates by globs would get a warning.
@@ -15,18 +17,44 @@ fn macro_name(krate: &str) -> Ident {
     format_ident!("__device_traits_of_{krate}")
 }
 
-/// Each member of a trait, and a name of that trait.
-pub type Entries = Vec<(String, String)>;
+/// What a crate says of its traits.
+pub struct Catalogue {
+    /// Each member of a trait, and a name of that trait.
+    pub names: Vec<(String, String)>,
+    pub unnamed: Vec<Unnamed>,
+}
 
-pub fn define(entries: &Entries) -> TokenStream {
+/// A member of a trait that a module passes on with `pub use Trait as _`.
+pub struct Unnamed {
+    /// Its path after the crate's name, with `::` before each segment.
+    pub module: String,
+    pub member: String,
+    pub unit: UnitId,
+    pub package: Package,
+}
+
+wire::by_fields!(Catalogue { names, unnamed } Unnamed { module, member, unit, package });
+
+/// Defines it, if the package at a place is the one to. `span` is that of one of the user's tokens.
+pub fn define(place: Place, span: Span) -> Option<TokenStream> {
+    let (index, krate, root) =
+        (discover::index(), source::crate_id(), quote_spanned!(span=> $crate));
+    let names = index.catalogue(place)?;
+    let unnamed = index.unnamed_traits(place).into_iter().map(|(module, member, unit)| Unnamed {
+        module,
+        member,
+        unit,
+        package: Package { id: unit.package(), krate, root: root.clone() },
+    });
+    let entries = Catalogue { names, unnamed: unnamed.collect() };
     let name = macro_name(source::crate_name().unwrap_or_default());
     let rule = chain::rule(quote!($key:tt), quote!($key), entries.write().into());
-    quote! {
+    Some(quote! {
         #[macro_export]
         #[doc(hidden)]
         #[allow(non_local_definitions)]
         macro_rules! #name { #rule }
-    }
+    })
 }
 
 /// Calls the macros of some crates, if they have one, and then takes a step. The code is a block.

@@ -123,9 +123,7 @@ impl Subject {
         if is_module {
             code.extend(name_module(path.span(), &items, id, &mut plan.units));
         }
-        code.extend(
-            place.and_then(|place| index.catalogue(place)).map(|it| catalogue::define(&it)),
-        );
+        code.extend(place.and_then(|place| catalogue::define(place, path.span())));
         let owners = units.iter().filter(|item| {
             matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Trait(_) | Item::Type(_))
         });

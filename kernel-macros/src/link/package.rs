@@ -9,12 +9,13 @@ use kernel_compiler::front::link::{Linked, Otherwise, Plan, Request, Role, UnitI
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
+use super::catalogue::{self, Catalogue, Unnamed};
 use super::chain::{self, Step};
+use super::identity;
 use super::name::{self, Answer};
 use super::question::{self, Question};
 use super::walk::{self, Goal, Package};
 use super::wire::{self, Wire};
-use super::{catalogue, identity};
 use crate::discover::Impl;
 use crate::source;
 
@@ -24,11 +25,13 @@ pub struct Pending {
     plan: Plan,
     /// The packages that may hold impls for its types and traits.
     impls: Vec<Impl>,
+    /// The packages of the traits that other crates pass on without a name, and whether its interface needs each.
+    imported: Vec<(Package, bool)>,
     /// The first round of its walk.
     walk: TokenStream,
 }
 
-wire::by_fields!(Pending { id, plan, impls, walk } Impl { package, conditions });
+wire::by_fields!(Pending { id, plan, impls, imported, walk } Impl { package, conditions });
 
 /// The name of a package's macro. Its keys are `units`; `links` and `interface`, which give other packages; and by
 /// themselves `walk` and `guards`.
@@ -62,7 +65,7 @@ pub fn start(
         return hub.into_iter().chain([guards, goal.reach(id, units)]).collect();
     }
     let [walk, outcome] = walk::start(id, goal, neighbours[0]);
-    let pending = Pending { id, plan, impls, walk };
+    let pending = Pending { id, plan, impls, imported: Vec::new(), walk };
     let block = match &pending.plan.crates[..] {
         [] => ask(&pending),
         crates => catalogue::ask(crates, id, pending.write()),
@@ -77,8 +80,17 @@ pub fn start(
 
 /// Goes on once other crates have named their traits.
 pub fn resume(mut pending: Pending, answers: Vec<TokenTree>) -> TokenStream {
-    for (member, name) in answers.into_iter().filter_map(catalogue::Entries::read).flatten() {
-        pending.plan.ask_about_trait(&name, &member);
+    let Pending { plan, imported, .. } = &mut pending;
+    for (krate, answer) in plan.crates.clone().iter().zip(answers) {
+        let Some(Catalogue { names, unnamed }) = Catalogue::read(answer) else { continue };
+        names.iter().for_each(|(member, name)| plan.ask_about_trait(name, member));
+        for Unnamed { module, member, unit, package } in unnamed {
+            if plan.modules.contains(&format!("{krate}{module}")) {
+                imported.extend(
+                    plan.import_trait(unit, &member).map(|role| (package, role > Role::Body)),
+                );
+            }
+        }
     }
     ask(&pending)
 }
@@ -99,9 +111,12 @@ fn ask(pending: &Pending) -> TokenStream {
     quote!({ #(use ::kernel_runtime::__private::absent as #aliases;)* #imports })
 }
 
-pub fn finish(Pending { id, plan, impls, walk }: Pending, answers: Vec<TokenTree>) -> TokenStream {
+pub fn finish(
+    Pending { id, plan, impls, imported, walk }: Pending,
+    answers: Vec<TokenTree>,
+) -> TokenStream {
     let mut answers = answers.into_iter();
-    let (mut units, mut named, mut dependencies) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut units, mut named, mut dependencies) = (Vec::new(), Vec::new(), imported);
     let (krate, root) = (source::crate_id(), TokenStream::new());
     for request in &plan.requests {
         let is_interface = request.askers.iter().any(|asker| asker.1 > Role::Body);

@@ -145,7 +145,7 @@ by_position!(UnitKind, Role);
 by_fields! {
     Unit { id, source, links, notes, kind, is_checked, krate, modules }
     Link { key, unit, role }
-    Plan { units, requests, parts, crates, callers }
+    Plan { units, requests, parts, crates, modules, callers }
     Caller { unit, members, role, globs }
     Part { requests, guards }
     Request { key, prefix, ident, hides_glob, is_reserved, globs, through, otherwise, askers }

@@ -138,7 +138,7 @@ mod foreign_trait {
 
     #[device]
     fn value(x: u32) -> u32 {
-        x.folded()
+        x.folded() + Folded::folded(MASK)
     }
 
     #[test]
@@ -246,6 +246,52 @@ mod private_members {
 
     #[test]
     fn a_private_method_hides_a_traits_only_where_it_is_seen() {
+        same!(|x| value(x));
+    }
+}
+
+#[deny(warnings)]
+mod crowded_globs {
+    use test_helper::bits::unnamed::*;
+
+    use self::kinds::Shape::{self, *};
+    use self::shapes::*;
+    use super::{device, same};
+
+    mod shapes {
+        use super::*;
+
+        #[device]
+        pub struct Box(pub u32);
+
+        #[device]
+        #[allow(non_camel_case_types)]
+        pub type real = u32;
+    }
+
+    #[device]
+    struct Sphere(u32);
+
+    mod kinds {
+        #[super::device]
+        pub(super) enum Shape {
+            Sphere(super::Sphere),
+            Empty,
+        }
+    }
+    use self::kinds::Shape as Kind;
+
+    #[device]
+    fn value(x: u32) -> u32 {
+        let shape: Kind = if x > 1 { Shape::Sphere(Sphere(x)) } else { Empty };
+        match shape {
+            Shape::Sphere(sphere) => Box(sphere.0).0.folded(),
+            Empty => real::from(7u8),
+        }
+    }
+
+    #[test]
+    fn globs_form_cycles_and_hide_the_preludes_names() {
         same!(|x| value(x));
     }
 }

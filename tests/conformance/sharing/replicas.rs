@@ -141,3 +141,86 @@ mod code {
 fn rustc_confirms_generic_code() {
     same!(|x| code::run(x));
 }
+
+#[device]
+mod corners {
+    use core::fmt::Debug;
+    use core::ops::*;
+
+    #[derive(Clone, Copy)]
+    pub struct Pair(pub [u32; 2]);
+
+    impl Pair {
+        pub const LEN: usize = 2;
+    }
+
+    impl From<[u32; Pair::LEN]> for Pair {
+        fn from(all: [u32; Self::LEN]) -> Pair {
+            Pair([all.iter().sum(), 1])
+        }
+    }
+
+    impl Add for Pair {
+        type Output = u32;
+
+        fn add(self: Pair, other: Self) -> Self::Output {
+            self.0.iter().chain(&other.0).sum()
+        }
+    }
+
+    impl Deref for Pair {
+        type Target = [u32; 2];
+
+        fn deref(&self) -> &[u32; 2] {
+            &self.0
+        }
+    }
+
+    impl Index<usize> for &Pair {
+        type Output = u32;
+
+        fn index(&self, i: usize) -> &u32 {
+            &self.0[1 - i]
+        }
+    }
+
+    /// No type in this module has it.
+    pub trait Model {}
+
+    #[derive(Clone)]
+    pub struct Countdown<M: Model + Debug>(pub M, pub u32);
+
+    impl<M: Model + Debug> Iterator for Countdown<M> {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            self.1 = self.1.checked_sub(1)?;
+            Some(self.1)
+        }
+    }
+
+    pub fn first<M: Model + Debug + Clone>(countdown: &Countdown<M>) -> u32 {
+        countdown.clone().next().unwrap_or(9)
+    }
+
+    pub fn run(x: u32) -> u32 {
+        #[allow(unused_doc_comments)]
+        /// A comment is an attribute, with a literal in it.
+        let pair = Pair::from([x, 2]);
+        let (reversed, scale) = (&pair, |y| if y > 1 { 2 } else { 3 } * y);
+        let low = (0..10).filter(|i| matches!(i, 2..=4)).count() as u32;
+        scale(pair + pair) + reversed[0] + low + [x; [1, 2].len()][1] + (0..x % 5).sum::<u32>()
+    }
+}
+
+#[test]
+fn rustc_confirms_unusual_signatures_patterns_and_closures() {
+    #[device]
+    #[derive(Clone, Debug)]
+    struct Plain;
+
+    #[device]
+    impl corners::Model for Plain {}
+
+    same!(|x| corners::run(x) + corners::first(&corners::Countdown(Plain, x)));
+}

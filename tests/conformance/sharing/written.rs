@@ -49,6 +49,23 @@ fn a_macro_writes_lone_impls() {
     same!(|x| (Inch(x) + Inch(Foot::SCALE)).0 ^ (Foot(Inch::SCALE) - Foot(x)).0);
 }
 
+macro_rules! widened {
+    ($($from:ty),*) => {$(
+        #[device]
+        impl From<$from> for Foot {
+            fn from(inches: $from) -> Foot {
+                Foot(inches.0 / 12)
+            }
+        }
+    )*};
+}
+widened!(Inch, &Inch);
+
+#[test]
+fn written_impls_differ_in_punctuation_alone() {
+    same!(|x| Foot::from(Inch(x)).0 + Foot::from(&Inch(24)).0);
+}
+
 mod rules {
     #[kernel_runtime::prelude::device]
     macro_rules! halve {

@@ -25,6 +25,7 @@
 // The macros must add no warning to a strict crate.
 #![forbid(unsafe_code)]
 #![deny(warnings, missing_docs, unreachable_pub, clippy::pedantic)]
+#![deny(missing_debug_implementations, missing_copy_implementations, rust_2018_idioms)]
 
 use kernel_runtime::prelude::*;
 
@@ -122,6 +123,11 @@ pub fn scramble_all(values: &mut [u32]) {
 /// What its users import by a glob.
 pub mod bits {
     use kernel_runtime::prelude::*;
+
+    /// Passes the trait on without its name.
+    pub mod unnamed {
+        pub use super::Folded as _;
+    }
 
     /// The low byte.
     #[device]

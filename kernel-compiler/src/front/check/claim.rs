@@ -9,6 +9,7 @@ use crate::front::claims::{Absence, Attempt, Claim, Doubt, Lacked, Site};
 use crate::front::error::Result;
 use crate::front::items::{DefId, Syntax};
 use crate::front::library::names;
+use crate::front::link::UNNAMED;
 use crate::front::syntax::attributes::has_foreign_derive;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
@@ -170,7 +171,10 @@ impl Checker<'_> {
             Some(Syntax::Impl { header, .. }) if matches!(self.is_implementing(id), Ok(true)) => {
                 header.trait_.as_ref().map(|(_, path, _)| Path::new(path, usize::MAX))
             }
-            _ => self.program.trait_in_scope(&self.types.names, id),
+            _ => self
+                .program
+                .trait_in_scope(&self.types.names, id)
+                .filter(|path| path.name(0) != UNNAMED),
         }
     }
 

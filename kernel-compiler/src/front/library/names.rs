@@ -122,7 +122,8 @@ const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "target"];
 
 /// What `kernel_runtime`'s prelude has besides those.
-const OUR_PRELUDE: &[&str] = &["AtomicF32", "AtomicF64", "Backend", "Buffer", "Device", "Float"];
+const OUR_PRELUDE: &[&str] =
+    &["AtomicF32", "AtomicF64", "Backend", "Buffer", "Device", "Float", "device", "kernel"];
 
 /// The library's module for the crate of that name, which is there only with its feature.
 pub const GLAM: &str = "glam";

@@ -27,6 +27,9 @@ pub const IMPLS: &str = "__device_impls";
 /// The name of a function whose body names the instance of a generic kernel that is to be compiled.
 pub const INSTANCE: &str = "__instance";
 
+/// The key of a link to a trait that is in scope without a name.
+pub(super) const UNNAMED: &str = "_";
+
 /// Tells one item from every other in a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UnitId(pub u64);

@@ -99,6 +99,16 @@ impl Gatherer<'_> {
                     || self.has_item(glob, name, false) == Some(true)
             }
             Lookup::Outside(glob, _) => names::glob_provides(glob, name),
+            // The module may have an item of a variant's name.
+            Lookup::Item(..)
+                if !is_in_block
+                    && matches!(
+                        self.leads.of(name, true),
+                        Lead::Device { .. } | Lead::Plain(_)
+                    ) =>
+            {
+                false
+            }
             Lookup::Item(_, path) => {
                 let mut items = self.scope.ancestors().flat_map(|scope| &scope.items);
                 items
@@ -213,8 +223,8 @@ impl Gatherer<'_> {
                     .map_or(Otherwise::Host, Otherwise::SurelyUnit);
                 return self.ask(request, &outside);
             }
-            Lead::Elsewhere { used, path: target } if !is_built_in(path.name(0)) => {
-                if !self.follow_alias(&mut outside, used, &target, &mut request) {
+            Lead::Elsewhere { used, path: target, loses_macro } if !is_built_in(path.name(0)) => {
+                if !self.follow_alias(&mut outside, (used, &target), loses_macro, &mut request) {
                     return;
                 }
             }
@@ -237,8 +247,8 @@ impl Gatherer<'_> {
     fn follow_alias(
         &mut self,
         outside: &mut Outside,
-        used: usize,
-        target: &str,
+        (used, target): (usize, &str),
+        loses_macro: bool,
         request: &mut Request,
     ) -> bool {
         let (written, target) =
@@ -255,7 +265,12 @@ impl Gatherer<'_> {
             );
         }
         let is_variant = target.item_len() < target.segments.len();
-        if !is_other || !(is_library || is_variant || reserved::is_reserved(&item.last().name)) {
+        if !is_other
+            || !(is_library
+                || is_variant
+                || loses_macro
+                || reserved::is_reserved(&item.last().name))
+        {
             request.through = is_other.then(|| item.to_token_stream());
             return true;
         }

@@ -12,7 +12,8 @@ use syn::visit::Visit;
 use super::gather::{Gatherer, Mentions, Sibling};
 use super::traits::Unnamed;
 use super::{
-    Lead, Link, Otherwise, Request, Role, Surroundings, Unit, UnitId, UnitKind, guard, reserved,
+    Lead, Link, Otherwise, Request, Role, Surroundings, UNNAMED, Unit, UnitId, UnitKind, guard,
+    reserved,
 };
 use crate::front::library::names::{self, is_library_module};
 use crate::front::syntax::scope::{Declared, Imports, Path, Scope};
@@ -29,6 +30,8 @@ pub struct Plan {
     pub parts: Vec<Part>,
     /// The other crates whose traits a glob may import.
     pub crates: Vec<String>,
+    /// The modules of those that globs around the package import, as paths.
+    pub modules: Vec<String>,
     /// The units that may use those.
     pub callers: Vec<Caller>,
 }
@@ -126,7 +129,7 @@ impl Plan {
         let traits = items.iter().map(|item| member_names(item)).enumerate();
         let modules = Some(surroundings.modules()).filter(|known| !known.is_empty());
         let mut planner = Planner {
-            plan: Plan::default(),
+            plan: Plan { modules: unnamed.modules.clone(), ..Plan::default() },
             ids: items.iter().enumerate().map(id).collect(),
             krate,
             modules: modules.unwrap_or(vec![first]),
@@ -165,6 +168,16 @@ impl Plan {
                 }
             }
         }
+    }
+
+    /// Puts another crate's trait in scope without a name, for each unit that mentions this member of it.
+    pub fn import_trait(&mut self, id: UnitId, member: &str) -> Option<Role> {
+        let callers =
+            self.callers.iter().filter(|caller| caller.members.iter().any(|it| it == member));
+        for &Caller { unit, role, .. } in callers.clone() {
+            self.units[unit].links.push(Link { key: UNNAMED.into(), unit: id, role });
+        }
+        callers.map(|caller| caller.role).max()
     }
 
     /// Links the units to those that have answered each request.
@@ -294,7 +307,12 @@ impl Planner {
                 }
                 _ => None,
             });
-        let crates = Vec::from_iter(in_blocks.chain(self.unnamed.crates.iter().cloned()));
+        let around = self
+            .unnamed
+            .modules
+            .iter()
+            .filter_map(|path| path.split("::").next().map(String::from));
+        let crates = Vec::from_iter(in_blocks.chain(around));
         if !crates.is_empty() {
             let mut members = Vec::from_iter(mentions.members.iter().cloned());
             members.sort_unstable();

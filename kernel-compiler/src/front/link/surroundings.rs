@@ -51,6 +51,8 @@ pub enum Lead {
         used: usize,
         /// That path.
         path: String,
+        /// Whether an import on the way takes only a type, as `use Enum::{self}` does.
+        loses_macro: bool,
     },
     /// What this other path means, where a `cfg` or a macro may hide a device item.
     Through(String),

@@ -19,8 +19,8 @@ pub struct Unnamed {
     pub traits: Vec<Path>,
     /// Those whose variants a glob imports.
     pub enums: Vec<Path>,
-    /// Those of whose modules a glob imports all.
-    pub crates: Vec<String>,
+    /// The other crates' modules that globs import, as paths.
+    pub modules: Vec<String>,
 }
 
 impl Unnamed {
@@ -47,9 +47,9 @@ impl Unnamed {
         for glob in imported.globs.iter().map(parse).filter(|glob| !names::is_library_module(glob))
         {
             if !is_capitalised(&glob.last().name) {
-                unnamed.crates.extend(
-                    (!names::is_library_crate(glob.name(0))).then(|| glob.name(0).to_owned()),
-                );
+                unnamed
+                    .modules
+                    .extend((!names::is_library_crate(glob.name(0))).then(|| glob.after(0).text()));
             } else if !own.globs.iter().any(|own| own.last().name == glob.last().name) {
                 unnamed.enums.push(glob);
             }
