@@ -94,6 +94,7 @@ pub mod algebra {
     }
 
     /// Takes the greater.
+    #[derive(Clone, Copy, Debug)]
     pub struct Greater;
 
     impl<T: PartialOrd> Combine<T> for Greater {
