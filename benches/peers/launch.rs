@@ -28,7 +28,7 @@ pub fn suite(Card { cuda, devices }: &Card) -> Result {
         unsafe { plain.launch([1, 1], [LEN, 1], arguments) }
     };
 
-    let variant = saxpy::KERNEL.variants().last().expect("a kernel has a variant");
+    let variant = saxpy::KERNEL.variants().pop().expect("a kernel has a variant");
     let same = cuda.load_ptx(variant.ptx)?.function(&abi::entry_name(saxpy::KERNEL.name()))?;
     let mut block = argument_block(&peer_x, &peer_ys[1]);
     let block = block.as_mut_ptr().cast();

@@ -6,11 +6,11 @@
 
 extern crate proc_macro;
 
-pub mod back;
+mod back;
 mod divergence;
 pub mod execute;
 pub mod front;
 pub mod passes;
 mod pipeline;
 
-pub use pipeline::{Code, Compiled, Variant, compile};
+pub use pipeline::{Compiled, Goal, compile};

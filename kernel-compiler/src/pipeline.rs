@@ -1,25 +1,32 @@
 //! The compiler's stages, in order.
 
 use kernel_ir::{
-    Alternative, IdMap, ImageOp, ImageUses, Inst, Lengths, Module, Schedule, Source, SourceId,
-    Stage, Target, Texture, Verified,
+    Alternative, Artifact, IdMap, ImageOp, ImageUses, Inst, Language, Lengths, Module, Source,
+    SourceId, Stage, Texture, Variant, Verified,
 };
 use proc_macro2::{Span, TokenStream};
 
-use crate::back::ptx::inline::Mistake;
+use crate::back::{EMITTERS, Emitter, Mistake};
 use crate::front::link::Unit;
 use crate::front::{self, Entry, Error, Lowered};
-use crate::{back, divergence, passes};
+use crate::{divergence, passes};
+
+/// How far to take a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Far enough to find all its errors. The artifacts have no code.
+    Check,
+    /// To code for every back end.
+    Build,
+}
 
 /// A kernel, for every back end.
 #[derive(Default)]
 pub struct Compiled {
-    /// With its generic arguments.
-    pub name: String,
     /// See [`Lowered::main`].
-    pub main: Code,
+    pub main: Artifact,
     /// See [`Lowered::combiner`].
-    pub combiner: Option<Code>,
+    pub combiner: Option<Artifact>,
     /// See [`Lowered::type_arguments`].
     pub type_arguments: Vec<bool>,
     /// Whether it is an `unsafe fn`.
@@ -28,95 +35,90 @@ pub struct Compiled {
     pub guards: TokenStream,
 }
 
-/// What one launch runs, on every back end.
-#[derive(Default)]
-pub struct Code {
-    /// The text of the rooted IR, which the CPU device runs.
-    pub ir: String,
-    /// The text of the IR as the front end left it, which the checker runs.
-    pub unoptimised: String,
-    /// The code for GPUs. The first variant holds for every launch.
-    pub variants: Vec<Variant>,
-}
-
-/// One way to run a kernel on a GPU.
-pub struct Variant {
-    /// How it maps the grid to hardware threads.
-    pub schedule: Schedule,
-    /// For CUDA, or empty if its target is Vulkan's.
-    pub ptx: String,
-    /// For Vulkan, or empty if its target is CUDA's.
-    pub spirv: Vec<u32>,
-}
-
 /// Compiles the first unit as a kernel. See [`front::lower_kernel`].
-pub fn compile(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Compiled, Error> {
+pub fn compile(
+    units: &[Unit],
+    locate: &dyn Fn(Span) -> Source,
+    goal: Goal,
+) -> Result<Compiled, Error> {
     let Lowered { main, alternatives, combiner, type_arguments, is_unsafe, guards } =
         front::lower_kernel(units, locate)?;
-    let name = main.module.name.clone();
-    let main = generate(main, alternatives)?;
-    let combiner = combiner.map(|combiner| generate(combiner, Vec::new())).transpose()?;
-    Ok(Compiled { name, main, combiner, type_arguments, is_unsafe, guards })
+    let main = build(main, alternatives, goal)?;
+    let combiner = combiner.map(|combiner| build(combiner, Vec::new(), goal)).transpose()?;
+    Ok(Compiled { main, combiner, type_arguments, is_unsafe, guards })
 }
 
-fn generate(main: Entry, alternatives: Vec<Entry>) -> Result<Code, Error> {
-    let unoptimised = match &main.module {
-        Module { target: Some(_), .. } => String::new(),
-        module if module.entry.results.is_empty() => module.to_string(),
-        module => {
-            let mut delivered = module.clone();
-            passes::deliver(&mut delivered, main.reduction.as_ref());
-            delivered.to_string()
-        }
-    };
-    let mut variants = Vec::new();
-    let mut module = emit(main, &mut variants)?;
+/// Makes the artifact of one launch, from its lowered code for each target.
+fn build(baseline: Entry, alternatives: Vec<Entry>, goal: Goal) -> Result<Artifact, Error> {
+    let for_checker = (goal == Goal::Build && baseline.module.target.is_none()).then(|| {
+        let mut module = baseline.module.clone();
+        passes::deliver(&mut module, baseline.reduction.as_ref());
+        module
+    });
+    let baseline = optimize(baseline)?;
+    let mut artifact = Artifact::describing(&baseline.module).expect("its lengths have formulas");
+    emit(&baseline, goal, &mut artifact)?;
+
     for alternative in alternatives {
-        let (start, spans) = (variants.len(), alternative.spans.clone());
-        let other = emit(alternative, &mut variants)?;
-        check_sized_alike(&module, &other, &spans)?;
-        check_images_bound(&module, &other, &spans)?;
-        let (variants, group_memory) = (start..variants.len(), other.sized_start());
-        module.alternatives.extend(other.target.map(|target| Alternative {
-            target,
-            variants,
-            group_memory,
-        }));
-        for demand in other.demands {
-            if !module.demands.contains(&demand) {
-                module.demands.push(demand);
-            }
-        }
+        let (other, start) = (optimize(alternative)?, artifact.variants.len());
+        check_sized_alike(&baseline.module, &other.module, &other.spans)?;
+        check_images_bound(&baseline.module, &other.module, &other.spans)?;
+        emit(&other, goal, &mut artifact)?;
+        artifact.alternatives.push(Alternative {
+            target: other.module.target.expect("an alternative is for a target"),
+            variants: start..artifact.variants.len(),
+            group_memory: other.module.sized_start(),
+        });
     }
-    Ok(Code { ir: module.to_string(), unoptimised, variants })
+
+    if goal == Goal::Build {
+        artifact.set_ir(Language::RootedIr, baseline.module);
+        for_checker.into_iter().for_each(|module| artifact.set_ir(Language::LoweredIr, module));
+    }
+    Ok(artifact)
 }
 
-/// Appends an entry's variants, and gives its rooted IR.
-fn emit(entry: Entry, variants: &mut Vec<Variant>) -> Result<Module, Error> {
-    let Entry { mut module, reduction, spans } = entry;
-    let fused = passes::optimize_returning(&mut module, reduction);
+/// One target's code, ready to be scheduled.
+struct Rooted {
+    module: Module,
+    /// A form of it that is better for GPUs.
+    fused: Option<Module>,
+    spans: IdMap<SourceId, Span>,
+}
+
+/// The steps that do not depend on how threads are mapped to hardware.
+fn optimize(Entry { mut module, mut reduction, spans }: Entry) -> Result<Rooted, Error> {
+    passes::optimize(&mut module, reduction.as_mut());
+    let fused = reduction.as_ref().and_then(|reduction| passes::fuse_reduction(&module, reduction));
+    passes::deliver(&mut module, reduction.as_ref());
+    passes::release_unused_shared(&mut module);
     divergence::check(&module, &spans)?;
     place_defaults(&mut module, &spans)?;
-    let is_cuda = module.target.map(Target::is_cuda);
-    for scheduled in passes::schedule(fused.as_ref().unwrap_or(&module)) {
-        if is_cuda == Some(true) {
-            back::ptx::inline::check(&scheduled)
-                .map_err(|Mistake(source, message)| Error::unsupported(spans[source], message))?;
+    Ok(Rooted { module, fused, spans })
+}
+
+/// Schedules one target's code, and adds each variant in each language that the target has.
+fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Error> {
+    let Rooted { module, fused, spans } = rooted;
+    if goal == Goal::Check && module.target.is_none() {
+        return Ok(());
+    }
+    let serves = |it: &&dyn Emitter| module.target.is_none_or(|to| to.language() == it.language());
+    for scheduled in passes::schedule(fused.as_ref().unwrap_or(module)) {
+        for emitter in EMITTERS.into_iter().filter(serves).filter(|_| module.target.is_some()) {
+            let refuse = |Mistake(source, message)| Error::unsupported(spans[source], message);
+            emitter.check(&scheduled).map_err(refuse)?;
         }
         let verified = verify(&scheduled)?;
-        if let Stage::Scheduled(schedule) = scheduled.stage {
-            let ptx = (is_cuda != Some(false)).then(|| back::ptx::emit(verified));
-            let spirv = (is_cuda != Some(true)).then(|| back::spirv::emit(verified));
-            variants.push(Variant {
-                schedule,
-                ptx: ptx.unwrap_or_default(),
-                spirv: spirv.unwrap_or_default(),
-            });
+        for emitter in EMITTERS.into_iter().filter(serves).filter(|_| goal == Goal::Build) {
+            artifact.set_code(emitter.language(), artifact.variants.len(), emitter.emit(verified));
         }
-        // The runtime reads these from the rooted IR. The narrow variant comes last.
-        (module.demands, module.upkeep) = (scheduled.demands, scheduled.upkeep);
+        let Module { stage: Stage::Scheduled(schedule), demands, checks, .. } = scheduled else {
+            unreachable!("it has been scheduled")
+        };
+        artifact.variants.push(Variant { schedule, demands, checks });
     }
-    Ok(module)
+    Ok(())
 }
 
 /// A launch places sized group memory by the baseline's formulas, so every target must have the same.
@@ -174,7 +176,7 @@ fn place_defaults(module: &mut Module, spans: &IdMap<SourceId, Span>) -> Result<
     })?;
     let mut block = vec![0; module.signature.block_size() as usize];
     module.signature.write_defaults(&mut block);
-    lengths.place(module, &mut block);
+    lengths.place(&mut block);
     for sizing in module.shared.values().filter_map(|shared| shared.sizing) {
         let param = module.signature.param(sizing.placement);
         let default = block[param.offset as usize..][..param.default.len()].to_vec();

@@ -3,10 +3,10 @@
 
 use std::panic;
 
-use kernel_compiler::Code;
 use kernel_compiler::front::link::{self, Plan, UnitId, Unseen};
-use kernel_ir::{Module, Source};
-use kernel_runtime::__private::{Variant, Words, kernel};
+use kernel_compiler::{Compiled, Goal};
+use kernel_ir::{Artifact, Language, Module, Source};
+use kernel_runtime::__private::kernel;
 use kernel_runtime::Kernel;
 
 use crate::family::Failure;
@@ -24,28 +24,19 @@ fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
     let units =
         link::reached(Plan::new(&items, [UnitId(0); 2], &Unseen).0.units, 1, link::Role::Body);
     let locate = |_| Source { file: "fuzz.rs".into(), line: 1, column: 1 };
-    let compiled = kernel_compiler::compile(&units, &locate).map_err(|error| error.message)?;
+    let Compiled { main, combiner, .. } =
+        kernel_compiler::compile(&units, &locate, Goal::Build).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.
     let kept = if source.len().is_multiple_of(3) { 1 } else { usize::MAX };
-    let rooted = compiled.main.ir.parse::<Module>().map_err(|error| error.to_string())?;
-    let mut main = embed(compiled.main, kept);
-    if let Some(combiner) = compiled.combiner {
+    let rooted = main.ir(Language::RootedIr).ok_or("it has no IR")?.map_err(|it| it.to_string())?;
+    let mut main = embed(main, kept);
+    if let Some(combiner) = combiner {
         main = main.with_combiner(Box::leak(Box::new(embed(combiner, kept))));
     }
     Ok((Box::leak(Box::new(main)), rooted))
 }
 
-fn embed(code: Code, variants: usize) -> Kernel {
-    let variants = code.variants.into_iter().take(variants).map(|variant| Variant {
-        schedule: variant.schedule,
-        ptx: variant.ptx.leak(),
-        spirv: words(variant.spirv.leak()),
-    });
-    kernel("fuzz", code.ir.leak(), variants.collect::<Vec<_>>().leak())
-}
-
-fn words(words: &'static [u32]) -> &'static Words<[u8]> {
-    let bytes = std::ptr::slice_from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(words));
-    // SAFETY: `Words` is `repr(C)` around its bytes with the alignment of a `u32`, which these have.
-    unsafe { &*(bytes as *const Words<[u8]>) }
+fn embed(mut artifact: Artifact, variants: usize) -> Kernel {
+    artifact.variants.truncate(variants);
+    kernel("fuzz", artifact.encode().leak())
 }

@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
+use serde::{Deserialize, Serialize};
+
 /// A typed index. Declare one with [`id!`](crate::id).
 pub trait Id: Copy {
     /// The id at a position.
@@ -33,7 +35,7 @@ macro_rules! id {
 }
 
 /// Owns items and hands out their ids. Items are never removed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arena<I, T> {
     items: Vec<T>,
     id: PhantomData<I>,

@@ -1,5 +1,7 @@
 //! How threads work together: groups, their memory, collectives and atomics.
 
+use serde::{Deserialize, Serialize};
+
 use crate::op::named;
 use crate::{
     CopyStep, IdMap, InlinePtx, MatrixOp, MatrixType, Module, PtxKind, Sizing, SourceId, id,
@@ -19,7 +21,7 @@ pub const MAX_SUBGROUP_SIZE: u32 = 64;
 ///
 /// A group's threads are numbered with `X` fastest. With subgroups of `n`, a power of two, thread
 /// `t` is lane `t % n` of subgroup `t / n`. The last subgroup may lack its upper lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Group {
     /// Threads along each axis.
     pub size: [u32; 3],
@@ -35,7 +37,7 @@ pub struct Group {
 ///
 /// Each group does that for its own threads. The kernel's *combiner*, a plain kernel that reduces
 /// slices of the groups' values, goes on along x, then along y and then along z.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reduce {
     /// By addition, so that no threads give zero.
     Sum,

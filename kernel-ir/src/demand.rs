@@ -1,9 +1,11 @@
 //! What a kernel's narrow variant asks of a launch's arguments.
 
+use serde::{Deserialize, Serialize};
+
 /// A condition on the [argument block](crate::abi). The host tests it, so that the
 /// [narrow](crate::Schedule::narrow) variant need not. A launch that fails one runs the general
 /// variant.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Demand {
     /// The slice at this offset starts at a multiple of [`Demand::ALIGNMENT`].
     Aligned(u32),

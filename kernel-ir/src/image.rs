@@ -5,12 +5,15 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::op::named;
 use crate::{Id, Inst, Layout, Module, ParamId, ParamKind, Signature, abi};
 
 named! {
     /// How one channel of a texel is stored.
     #[non_exhaustive]
+    #[derive(Serialize, Deserialize)]
     ChannelType {
         /// A `u8` that stands for 0 to 1.
         Unorm8 = "unorm8",
@@ -58,6 +61,7 @@ impl ChannelType {
 named! {
     /// A texel's channels, in the order of memory.
     #[non_exhaustive]
+    #[derive(Serialize, Deserialize)]
     ChannelOrder {
         R = "r",
         Rg = "rg",
@@ -78,7 +82,7 @@ impl ChannelOrder {
 }
 
 /// The type of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageLayout {
     /// 1, 2 or 3.
     pub dimensions: u32,
@@ -126,7 +130,7 @@ pub enum ImageOp {
 }
 
 /// A read-only image and a sampler, which GPUs bind as one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Texture {
     /// The image parameter.
     pub image: ParamId,
@@ -175,7 +179,7 @@ impl Signature {
 }
 
 /// What a launch must bind besides the argument block.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageUses {
     /// The images whose texels are loaded or stored.
     pub surfaces: Vec<ParamId>,

@@ -1,4 +1,5 @@
-//! The intermediate representation that the compiler and the runtime share, and the launch ABI.
+//! What the compiler and the runtime share: the intermediate representation, the [`Artifact`] that
+//! holds a compiled kernel, and the launch ABI.
 //!
 //! This crate is internal to `kernel-runtime` and has no stable API.
 //!
@@ -29,6 +30,7 @@
 
 pub mod abi;
 mod arena;
+mod artifact;
 mod builder;
 mod cooperation;
 mod demand;
@@ -48,6 +50,7 @@ pub mod text;
 mod verify;
 
 pub use arena::{Arena, Id, IdMap};
+pub use artifact::{Alternative, Artifact, Bytes, Code, Language, Variant};
 pub use builder::Builder;
 pub use cooperation::*;
 pub use demand::Demand;

@@ -1,5 +1,7 @@
 //! A whole kernel: its functions, constants and fault sites.
 
+use serde::{Deserialize, Serialize};
+
 use crate::op::named;
 use std::iter::{RepeatN, repeat_n};
 
@@ -18,10 +20,12 @@ id! {
 }
 id! {
     /// A [`Site`] of a module.
+    #[derive(Serialize, Deserialize)]
     pub struct SiteId
 }
 id! {
     /// A [`Source`] of a module.
+    #[derive(Serialize, Deserialize)]
     pub struct SourceId
 }
 
@@ -40,15 +44,15 @@ pub struct Module {
     pub target: Option<Target>,
     /// Whether its floats may flush subnormals. For the compiler alone: the text form leaves it out.
     pub fast_math: bool,
-    /// In a kernel's rooted IR, the variants that follow its own, worst first.
+    /// Only in a module file of format 1, which keeps an artifact's alternatives with its IR.
     pub alternatives: Vec<Alternative>,
     /// Which of the IR's forms it may use.
     pub stage: Stage,
     /// What a launch must meet to run the [narrow](Schedule::narrow) variant. Only that variant
     /// may rely on them.
     pub demands: Vec<Demand>,
-    /// The sites that are left in the fastest variant, for people to see.
-    pub upkeep: Vec<(SiteId, Upkeep)>,
+    /// In a scheduled module, the sites that can still panic, for people to see.
+    pub checks: Vec<(SiteId, Upkeep)>,
     /// What each thread runs.
     pub entry: Function,
     /// The functions that are called and not inlined, callees first.
@@ -78,7 +82,7 @@ pub enum Stage {
 }
 
 /// How a grid maps to hardware threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schedule {
     /// Hardware threads in a group, along each axis.
     pub group: [u32; 3],
@@ -103,7 +107,7 @@ pub struct Table {
 }
 
 /// A position in the user's code.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Source {
     /// As `file!()` gives it.
     pub file: String,
@@ -114,7 +118,7 @@ pub struct Source {
 }
 
 /// A place that can panic.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Site {
     /// Rust's message, with at most [`FAULT_VALUES`](crate::abi::FAULT_VALUES) values.
     pub message: Vec<Piece>,
@@ -125,6 +129,7 @@ pub struct Site {
 named! {
     /// What a check costs a thread that passes it, cheapest first.
     #[non_exhaustive]
+    #[derive(Serialize, Deserialize)]
     Upkeep {
         /// One test stands for it and others, or for a whole loop. The check itself runs only near
         /// an edge, or in a thread that is about to panic.
@@ -137,7 +142,7 @@ named! {
 }
 
 /// Part of a message.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Piece {
     /// Literal text.
     Text(String),
@@ -172,7 +177,7 @@ impl Piece {
 }
 
 /// How to print one value, as `format!` would.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Hole {
     /// What the bits mean.
     pub primitive: Primitive,
@@ -193,6 +198,7 @@ impl Hole {
 
 named! {
     /// A formatting trait.
+    #[derive(Serialize, Deserialize)]
     Style {
         Display = "display",
         Debug = "debug",

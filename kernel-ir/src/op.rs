@@ -1,5 +1,7 @@
 //! Scalar types and the pure operations on them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{ParamId, Root, Value};
 
 /// Declares an enum with each variant's name in the text form.
@@ -33,6 +35,7 @@ pub(crate) use named;
 
 named! {
     /// The type of a value.
+    #[derive(Serialize, Deserialize)]
     Type {
         /// In memory it is a byte, and any but zero loads as true.
         Bool = "bool",
@@ -94,6 +97,7 @@ impl Type {
 
 named! {
     /// An operation whose result has its operand's type.
+    #[derive(Serialize, Deserialize)]
     UnaryOp {
         /// Integers and `Bool`.
         Not = "not",
@@ -139,6 +143,7 @@ named! {
 named! {
     /// An operation whose operands and result have one type. Integer arithmetic wraps. Float
     /// arithmetic is IEEE 754's, rounded to nearest, and never fused.
+    #[derive(Serialize, Deserialize)]
     BinaryOp {
         Add = "add",
         Sub = "sub",
@@ -184,6 +189,7 @@ named! {
 
 named! {
     /// A comparison of two values of one type, giving a `Bool`.
+    #[derive(Serialize, Deserialize)]
     CompareOp {
         /// Integers and `Bool`.
         Eq = "eq",
@@ -217,6 +223,7 @@ named! {
 
 named! {
     /// A conversion to the type of the value that it defines.
+    #[derive(Serialize, Deserialize)]
     CastOp {
         /// To a narrower integer.
         Truncate = "truncate",

@@ -2,22 +2,25 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::op::named;
 use crate::{Id, ImageLayout, Type, abi, id};
 
 id! {
     /// A position in a [`Signature`].
+    #[derive(Serialize, Deserialize)]
     pub struct ParamId
 }
 
 /// A kernel's parameters, and where each stands in the argument block.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     params: Vec<Param>,
 }
 
 /// One parameter of a kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Param {
     /// The name in the source.
@@ -35,6 +38,7 @@ pub struct Param {
 named! {
     /// How a parameter is passed.
     #[non_exhaustive]
+    #[derive(Serialize, Deserialize)]
     ParamKind {
         /// An element.
         Value = "value",
@@ -73,7 +77,7 @@ impl ParamKind {
 }
 
 /// An element type as it lies in memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Layout {
     /// A primitive.
@@ -89,7 +93,7 @@ pub enum Layout {
 }
 
 /// A `#[repr(C)]` struct as it lies in memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StructLayout {
     /// The type's name, without a path.
     pub name: String,
@@ -102,7 +106,7 @@ pub struct StructLayout {
 }
 
 /// A field of a [`StructLayout`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FieldLayout {
     /// The name, or the position in a tuple struct.
     pub name: String,
@@ -115,6 +119,7 @@ pub struct FieldLayout {
 named! {
     /// A primitive element type.
     #[non_exhaustive]
+    #[derive(Serialize, Deserialize)]
     Primitive {
         Bool = "bool",
         U8 = "u8",

@@ -3,8 +3,12 @@
 //! Each such piece has a hidden specialization constant, its [`Placement`]. The host works that out
 //! from the others, and the code takes the length from it alone, so the two always agree on the bounds.
 
-use crate::{Def, Exit, Function, IdMap, Inst, Module, Op, ParamId, Region, SharedId, SiteId};
-use crate::{Value, abi, eval};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    BinaryOp, CastOp, CompareOp, Def, Exit, IdMap, Inst, Module, Op, ParamId, Region, SharedId,
+    SiteId, Type, UnaryOp, Value, abi, eval,
+};
 
 /// How a [`Shared`](crate::Shared) piece gets its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,18 +34,37 @@ impl Placement {
     pub const OFFSET: u32 = 8;
 }
 
-/// The formulas for the lengths of a kernel's sized pieces.
-#[derive(Clone, Debug, Default)]
+/// How much group memory a kernel has, as formulas of its specialization constants.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lengths {
+    /// The bytes of the pieces whose size is fixed.
+    fixed: u64,
+    /// See [`Module::sized_start`].
+    pub sized_start: u64,
     pieces: Vec<Formula>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Formula {
-    piece: SharedId,
-    sizing: Sizing,
+    /// The offset of its [`Placement`] in the argument block.
+    placement: u32,
+    stride: u32,
+    align: u32,
     /// Each after its operands, and the length last. Empty if the code never gets to the piece.
-    steps: Vec<Value>,
+    steps: Vec<(Type, Step)>,
+}
+
+/// An operation on earlier steps, which it names by their positions.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Step {
+    Const(u64),
+    Argument(u32),
+    Unary(UnaryOp, usize),
+    Binary(BinaryOp, usize, usize),
+    Compare(CompareOp, usize, usize),
+    Cast(CastOp, usize),
+    Select(usize, usize, usize),
+    Fma(usize, usize, usize),
 }
 
 impl Lengths {
@@ -49,15 +72,16 @@ impl Lengths {
     pub fn of(module: &Module) -> Result<Lengths, SharedId> {
         let mut pieces = Vec::new();
         for (piece, shared) in module.shared.iter() {
-            let Some(sizing) = shared.sizing else { continue };
+            let Some(Sizing { placement, stride, site }) = shared.sizing else { continue };
             let mut asked = Vec::new();
-            values_of_site(&module.entry.body, sizing.site, &mut asked);
+            values_of_site(&module.entry.body, site, &mut asked);
             let mut formulas = asked.into_iter().map(|len| steps_to(module, len).ok_or(piece));
             let steps = formulas.next().transpose()?.unwrap_or_default();
             formulas.try_for_each(|other| other.map(drop))?;
-            pieces.push(Formula { piece, sizing, steps });
+            let placement = module.signature.param(placement).offset;
+            pieces.push(Formula { placement, stride, align: shared.align, steps });
         }
-        Ok(Lengths { pieces })
+        Ok(Lengths { fixed: module.shared_layout().1, sized_start: module.sized_start(), pieces })
     }
 
     /// Whether the kernel has no sized piece.
@@ -65,29 +89,34 @@ impl Lengths {
         self.pieces.is_empty()
     }
 
+    /// The offset of each sized piece's [`Placement`] in the argument block.
+    pub fn placements(&self) -> impl Iterator<Item = u32> {
+        self.pieces.iter().map(|piece| piece.placement)
+    }
+
     /// Fills in the placements of an argument block, and gives the bytes of group memory in all.
     /// The placements mean nothing if that is more than a `u32` holds.
-    pub fn place(&self, module: &Module, block: &mut [u8]) -> u64 {
+    pub fn place(&self, block: &mut [u8]) -> u64 {
         if self.is_empty() {
-            return module.shared_layout().1;
+            return self.fixed;
         }
         let mut end = 0u64;
-        for Formula { piece, sizing, steps } in &self.pieces {
-            let len = evaluate(&module.entry, steps, block);
-            let size = len.saturating_mul(sizing.stride.into()).clamp(1, 1 << 48);
-            let offset = end.next_multiple_of(module.shared[*piece].align.into());
+        for &Formula { placement, stride, align, ref steps } in &self.pieces {
+            let len = evaluate(steps, block);
+            let size = len.saturating_mul(stride.into()).clamp(1, 1 << 48);
+            let offset = end.next_multiple_of(align.into());
             end = offset + size.next_multiple_of(16);
-            let at = module.signature.param(sizing.placement).offset;
             let fields = [
                 (Placement::LEN, len),
                 (Placement::SIZE, end - offset),
                 (Placement::OFFSET, offset),
             ];
             for (field, value) in fields {
-                block[(at + field) as usize..][..4].copy_from_slice(&(value as u32).to_le_bytes());
+                let at = (placement + field) as usize;
+                block[at..][..4].copy_from_slice(&(value as u32).to_le_bytes());
             }
         }
-        module.sized_start() + end
+        self.sized_start + end
     }
 }
 
@@ -123,51 +152,52 @@ fn values_of_site(region: &Region, site: SiteId, values: &mut Vec<Value>) {
     }
 }
 
-/// The values that lead to `len`, if it is pure arithmetic on constants of either kind.
-fn steps_to(module: &Module, len: Value) -> Option<Vec<Value>> {
-    let (mut steps, mut seen) = (Vec::new(), IdMap::default());
-    let mut pending = vec![(len, false)];
-    while let Some((value, has_operands)) = pending.pop() {
-        if has_operands {
-            steps.push(value);
-        } else if seen.insert(value, ()).is_none() {
-            pending.push((value, true));
-            match module.entry.def(value) {
-                Def::Const(_) | Def::Undef => {}
-                Def::Op(Op::Argument(at)) if module.signature.spec_word(at).is_some() => {}
-                Def::Op(
-                    op @ (Op::Unary(..)
-                    | Op::Binary(..)
-                    | Op::Compare(..)
-                    | Op::Cast(..)
-                    | Op::Select(..)
-                    | Op::Fma(..)),
-                ) => op.operands(|operand| pending.push((operand, false))),
-                _ => return None,
-            }
+/// The steps that lead to `len`, if it is pure arithmetic on constants of either kind.
+fn steps_to(module: &Module, len: Value) -> Option<Vec<(Type, Step)>> {
+    let (mut steps, mut at) = (Vec::new(), IdMap::<Value, usize>::default());
+    let mut pending = vec![len];
+    while let Some(&value) = pending.last() {
+        let (def, waiting) = (module.entry.def(value), pending.len());
+        if let Def::Op(op) = def {
+            op.operands(|operand| pending.extend(at.get(operand).is_none().then_some(operand)));
         }
+        if pending.len() > waiting {
+            continue;
+        }
+        let step = match def {
+            Def::Const(bits) => Step::Const(bits),
+            Def::Undef => Step::Const(0),
+            Def::Op(Op::Argument(offset)) if module.signature.spec_word(offset).is_some() => {
+                Step::Argument(offset)
+            }
+            Def::Op(Op::Unary(op, a)) => Step::Unary(op, at[a]),
+            Def::Op(Op::Binary(op, a, b)) => Step::Binary(op, at[a], at[b]),
+            Def::Op(Op::Compare(op, a, b)) => Step::Compare(op, at[a], at[b]),
+            Def::Op(Op::Cast(op, a)) => Step::Cast(op, at[a]),
+            Def::Op(Op::Select(condition, a, b)) => Step::Select(at[condition], at[a], at[b]),
+            Def::Op(Op::Fma(a, b, c)) => Step::Fma(at[a], at[b], at[c]),
+            _ => return None,
+        };
+        at.insert(value, steps.len());
+        steps.push((module.entry.ty(value), step));
+        pending.pop();
     }
     Some(steps)
 }
 
-fn evaluate(f: &Function, steps: &[Value], block: &[u8]) -> u64 {
-    let (mut known, mut last) = (IdMap::<Value, u64>::default(), 0);
-    for &value in steps {
-        let ty = f.ty(value);
-        last = match f.def(value) {
-            Def::Const(bits) => bits,
-            Def::Op(Op::Argument(at)) => abi::read(block, at, ty.size()),
-            Def::Op(Op::Unary(op, a)) => eval::unary(op, ty, known[a]),
-            Def::Op(Op::Binary(op, a, b)) => eval::binary(op, ty, known[a], known[b]),
-            Def::Op(Op::Compare(op, a, b)) => eval::compare(op, f.ty(a), known[a], known[b]).into(),
-            Def::Op(Op::Cast(op, a)) => eval::cast(op, f.ty(a), ty, known[a]),
-            Def::Op(Op::Select(condition, a, b)) => {
-                known[if known[condition] != 0 { a } else { b }]
-            }
-            Def::Op(Op::Fma(a, b, c)) => eval::fma(ty, known[a], known[b], known[c]),
-            _ => 0,
-        };
-        known.insert(value, last);
+fn evaluate(steps: &[(Type, Step)], block: &[u8]) -> u64 {
+    let mut known = Vec::with_capacity(steps.len());
+    for &(ty, step) in steps {
+        known.push(match step {
+            Step::Const(bits) => bits,
+            Step::Argument(offset) => abi::read(block, offset, ty.size()),
+            Step::Unary(op, a) => eval::unary(op, ty, known[a]),
+            Step::Binary(op, a, b) => eval::binary(op, ty, known[a], known[b]),
+            Step::Compare(op, a, b) => eval::compare(op, steps[a].0, known[a], known[b]).into(),
+            Step::Cast(op, a) => eval::cast(op, steps[a].0, ty, known[a]),
+            Step::Select(condition, a, b) => known[if known[condition] != 0 { a } else { b }],
+            Step::Fma(a, b, c) => eval::fma(ty, known[a], known[b], known[c]),
+        });
     }
-    last
+    known.pop().unwrap_or(0)
 }

@@ -1,14 +1,15 @@
 //! Hardware that a kernel may have code of its own for.
 
-use std::ops::Range;
+use serde::{Deserialize, Serialize};
 
 use crate::op::named;
-use crate::{Module, Scope, TableId};
+use crate::{Language, Scope, TableId};
 
 named! {
     /// A kind of device that offers more than the portable baseline. Of two that one device has, the
     /// later is the better.
     #[non_exhaustive]
+    #[derive(Serialize, Deserialize)]
     Target {
         /// CUDA, with compute capability 8.0 or later.
         Sm80 = "sm_80",
@@ -37,7 +38,13 @@ impl Target {
         Target::CooperativeMatrixBf16,
     ];
 
-    /// Whether its code is PTX, as opposed to SPIR-V.
+    /// What its code is written in.
+    #[doc(hidden)]
+    pub fn language(self) -> Language {
+        if self.is_cuda() { Language::Ptx } else { Language::SpirV }
+    }
+
+    /// Whether it is one of CUDA's.
     #[doc(hidden)]
     pub fn is_cuda(self) -> bool {
         matches!(self, Target::Sm80 | Target::Sm90 | Target::Sm90a)
@@ -49,25 +56,6 @@ impl Target {
         self == other
             || (self.is_cuda() && other.is_cuda() && self > other)
             || (self, other) == (Target::CooperativeMatrixBf16, Target::CooperativeMatrix)
-    }
-}
-
-/// Variants of a kernel that were compiled for one target. They have its signature and sites.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Alternative {
-    /// What a device must have.
-    pub target: Target,
-    /// Positions among the kernel's variants, the general one first.
-    pub variants: Range<usize>,
-    /// Their [`Module::sized_start`](crate::Module::sized_start).
-    pub group_memory: u64,
-}
-
-impl Module {
-    /// The target of one of the variants of the kernel whose rooted IR this is.
-    pub fn target_of(&self, variant: usize) -> Option<Target> {
-        let alternative = self.alternatives.iter().find(|it| it.variants.contains(&variant));
-        alternative.map(|it| it.target).or(self.target)
     }
 }
 

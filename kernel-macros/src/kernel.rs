@@ -1,6 +1,6 @@
 //! `#[kernel]`.
 
-use kernel_compiler::front::link::Unit;
+use kernel_compiler::front::link::{Unit, UnitId};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Item, ItemFn};
@@ -8,7 +8,7 @@ use syn::{Item, ItemFn};
 use crate::link::{Kind, Subject, identity};
 use crate::options::Options;
 use crate::spec::{self, Constant};
-use crate::{discover, embed, instance, launcher, report, source};
+use crate::{cache, discover, embed, instance, launcher, report, source};
 
 pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     let parsed = source::parse(tokens.clone()).and_then(|item| match item {
@@ -76,9 +76,9 @@ fn validate(function: &ItemFn, options: &Options) -> syn::Result<()> {
 }
 
 /// Compiles the first unit, which is the kernel at a path or names an instance there.
-pub fn compile(path: TokenStream, units: &[Unit]) -> TokenStream {
+pub fn compile(id: UnitId, path: TokenStream, units: &[Unit]) -> TokenStream {
     let Ok(path) = syn::parse2(path) else { return TokenStream::new() };
-    match kernel_compiler::compile(units, &report::locate) {
+    match cache::compile(id, units) {
         Ok(compiled) => embed::kernel(&path, &compiled, &identity::checks(units)),
         Err(error) => [report::errors(error), embed::stub(&path)].into_iter().collect(),
     }

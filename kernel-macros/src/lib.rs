@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod by_example;
+mod cache;
 mod configure;
 mod device;
 mod discover;

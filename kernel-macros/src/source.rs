@@ -1,11 +1,12 @@
 //! An attribute's input, made safe to emit again and to pass through macros.
 
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use kernel_compiler::front::limits;
 use kernel_compiler::front::link::UnitId;
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::Item;
 use syn::visit_mut::VisitMut;
 
@@ -92,9 +93,10 @@ pub fn edition() -> u32 {
     *EDITION
 }
 
-/// Whether rustc will stop before code generation, as under `cargo check`.
+/// Whether rustc will stop before code generation, as under `cargo check`. Miri does so too, but runs the program.
 pub fn is_check() -> bool {
-    options("--emit").any(|kinds| kinds.contains("metadata"))
+    std::env::var_os("MIRI_SYSROOT").is_none()
+        && options("--emit").any(|kinds| kinds.contains("metadata"))
         && !options("--emit").any(|kinds| kinds.contains("link"))
 }
 
@@ -124,8 +126,20 @@ pub fn id_of(distinction: impl Hash) -> UnitId {
     UnitId(hasher.finish()).package()
 }
 
-/// An id that no other expansion has, in any crate. `within` tells apart the ids of one expansion.
-pub fn fresh_id(within: &str) -> UnitId {
-    // The call site's debug form tells apart two expansions of one user's macro.
-    id_of((format!("{:?}", Span::call_site()), within))
+/// An id that nothing else has, in any crate. It stays the same while no other of this name is added before it.
+pub fn fresh_id(name: &str) -> UnitId {
+    static COUNTS: Mutex<BTreeMap<String, usize>> = Mutex::new(BTreeMap::new());
+    let mut counts = COUNTS.lock().unwrap_or_else(PoisonError::into_inner);
+    id_of((name, *counts.entry(name.into()).and_modify(|count| *count += 1).or_default()))
+}
+
+/// Where to keep what the crate's next build can use again. A crate from a registry has no next build.
+pub fn scratch_folder() -> Option<&'static str> {
+    options("--out-dir").next().filter(|_| options("--cap-lints").next().is_none())
+}
+
+/// The files of the crates that bring these macros.
+pub fn own_libraries() -> impl Iterator<Item = &'static str> {
+    let externs = options("--extern").filter_map(|it| it.split_once('='));
+    externs.filter(|(name, _)| matches!(*name, "kernel_runtime" | "kernel_macros")).map(|it| it.1)
 }

@@ -89,7 +89,7 @@ pub mod __private {
 
     pub use crate::api::{Arguments, Reducer};
     pub use crate::backends::vulkan::validate_vulkan;
-    pub use crate::base::{Variant, Words, kernel, struct_layout};
+    pub use crate::base::{Listing, kernel, struct_layout};
     #[cfg(feature = "glam")]
     pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;
     pub use crate::generated::claims::{

@@ -9,8 +9,7 @@ use crate::devices::skip;
 
 pub fn validate(kernel: &Kernel) {
     for variant in kernel.variants() {
-        let spirv: Vec<u8> =
-            variant.spirv.words().iter().flat_map(|word| word.to_le_bytes()).collect();
+        let spirv: Vec<u8> = variant.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
         // A variant for a named target has code in one language alone.
         if !spirv.is_empty() {
             run(kernel, "spirv-val", &["--target-env", "vulkan1.2", "-"], &spirv);

@@ -1,18 +1,39 @@
 //! The emitters: scheduled IR in, target code out.
 //!
 //! Whatever a target lacks is first rewritten as other IR, in `legalize`, where the reference
-//! executor can test it. What is left for [`ptx`] and [`spirv`] is close to a table.
+//! executor can test it. What is left for an [`Emitter`] is close to a table.
 
 mod legalize;
 mod pinned;
-pub mod ptx;
-pub mod spirv;
+mod ptx;
+mod spirv;
 #[cfg(test)]
 mod tests;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, CastOp, Def, Function, Module, Op, Root, Schedule, Stage, Type, Value,
+    Address, Base, BinaryOp, CastOp, Code, Def, Function, Language, Module, Op, Root, Schedule,
+    SourceId, Stage, Type, Value, Verified,
 };
+
+/// Every GPU's emitter.
+pub const EMITTERS: [&dyn Emitter; 2] = [&ptx::Ptx, &spirv::SpirV];
+
+/// Writes code for one kind of driver.
+pub trait Emitter {
+    /// What it writes.
+    fn language(&self) -> Language;
+
+    /// Finds what is wrong in code that the user wrote for one of this language's targets.
+    fn check(&self, _module: &Module) -> Result<(), Mistake> {
+        Ok(())
+    }
+
+    /// Writes a scheduled module, with one entry that is named by [`kernel_ir::abi::entry_name`].
+    fn emit(&self, module: Verified<'_>) -> Code;
+}
+
+/// What is wrong with the user's code, and where.
+pub struct Mistake(pub SourceId, pub String);
 
 /// The schedule of a module that is ready for an emitter.
 fn schedule_of(module: &Module) -> Schedule {

@@ -35,35 +35,15 @@ mod unroll;
 use kernel_ir::{Base, Function, Inst, Module, Root, Stage};
 
 pub use deliver::{Reduction, deliver};
-use schedule::fuse_reduction;
-pub use schedule::schedule;
+pub use schedule::{fuse_reduction, schedule};
 use simplify::Knowledge;
 pub use uniformity::{Absence, Divergence, divergence};
 
 /// Bounds the time spent on one function. Stopping early costs speed, never correctness.
 const MAX_ROUNDS: usize = 40;
 
-/// Takes a [`Stage::Lowered`] module to [`Stage::Rooted`].
-pub fn optimize(module: &mut Module) {
-    optimize_functions(module);
-    release_unused_shared(module);
-}
-
-/// Optimises and [delivers](deliver) a module whose entry may return values. Gives a form of it that
-/// is better for GPUs, if there is one.
-pub fn optimize_returning(module: &mut Module, mut reduction: Option<Reduction>) -> Option<Module> {
-    optimize_functions(module);
-    let fused = reduction.as_mut().and_then(|reduction| {
-        optimize_function(module, &mut reduction.combine);
-        optimize_function(module, &mut reduction.finish);
-        fuse_reduction(module, reduction)
-    });
-    deliver(module, reduction.as_ref());
-    release_unused_shared(module);
-    fused
-}
-
-fn optimize_functions(module: &mut Module) {
+/// Takes a [`Stage::Lowered`] module, and its reduction's functions, to [`Stage::Rooted`].
+pub fn optimize(module: &mut Module, reduction: Option<&mut Reduction>) {
     for id in module.functions.ids() {
         let mut function = module.functions[id].clone();
         optimize_function(module, &mut function);
@@ -73,10 +53,14 @@ fn optimize_functions(module: &mut Module) {
     optimize_function(module, &mut entry);
     module.entry = entry;
     module.stage = Stage::Rooted;
+    if let Some(Reduction { combine, finish }) = reduction {
+        optimize_function(module, combine);
+        optimize_function(module, finish);
+    }
 }
 
 /// Empties the group memory that no code is left to access.
-fn release_unused_shared(module: &mut Module) {
+pub fn release_unused_shared(module: &mut Module) {
     let mut used = module.entry.matrix_sources();
     module.entry.body.walk(&mut |inst| {
         if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } | Inst::Atomic { at, .. } =

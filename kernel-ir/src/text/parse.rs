@@ -253,7 +253,7 @@ impl Parser<'_> {
         let site = Site { message, source: self.source()? };
         let id = self.sites.declare(&self.tokens, name, self.module.sites.push(site))?;
         if self.tokens.eat("upkeep") {
-            self.module.upkeep.push((id, self.tokens.read("an upkeep", Upkeep::from_name)?));
+            self.module.checks.push((id, self.tokens.read("an upkeep", Upkeep::from_name)?));
         }
         Ok(())
     }

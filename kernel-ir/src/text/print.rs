@@ -196,7 +196,7 @@ impl<'m> Printer<'m> {
         for (id, site) in module.sites.iter() {
             put!(self.out, "site !{}", id.index());
             self.site(site);
-            if let Some((_, upkeep)) = module.upkeep.iter().find(|(left, _)| *left == id) {
+            if let Some((_, upkeep)) = module.checks.iter().find(|(left, _)| *left == id) {
                 put!(self.out, " upkeep {}", upkeep.name());
             }
             self.out.push('\n');

@@ -42,6 +42,8 @@ pub struct Index {
     marked: BTreeSet<Place>,
     /// Each package that can be found, by the place of its `impl` or its name, and the `cfg` predicates around it.
     packages: BTreeMap<Place, Vec<String>>,
+    /// Their ids, and those of the modules.
+    ids: Ids,
     /// The packages with an impl whose header has a word, and where that is declared if it is beside them.
     impls: BTreeMap<String, BTreeSet<(Place, Option<Place>)>>,
     /// The names that imports and aliases give to each name.
@@ -54,6 +56,26 @@ pub struct Index {
     macros: BTreeMap<String, Vec<Macro>>,
     /// The items that those have written, by a [digest](made::digest).
     made: BTreeMap<u64, Vec<Place>>,
+}
+
+/// Ids that most edits leave as they are, so that the [cache](crate::cache) and rustc's own still serve.
+#[derive(Default)]
+struct Ids {
+    packages: BTreeMap<Place, UnitId>,
+    modules: BTreeMap<ScopeId, UnitId>,
+}
+
+impl Ids {
+    fn of(index: &Index) -> Ids {
+        let mut counts = BTreeMap::<_, usize>::new();
+        let packages = index.packages.keys().map(|&place| {
+            let name = (index.files[place.file].path.file_name(), index.word_at(place));
+            (place, source::id_of((name, *counts.entry(name).and_modify(|n| *n += 1).or_default())))
+        });
+        let modules =
+            index.all_modules().zip(0_usize..).map(|(scope, n)| (scope, source::id_of(n)));
+        Ids { packages: packages.collect(), modules: modules.collect() }
+    }
 }
 
 struct Macro {
@@ -101,6 +123,7 @@ pub fn index() -> &'static Index {
         if let Some(root) = source::arguments().iter().find(|it| it.ends_with(".rs")) {
             let calls = scan::root(&mut index, root.as_ref());
             made::expand_all(&mut index, calls);
+            index.ids = Ids::of(&index);
         }
         index
     })
@@ -124,11 +147,12 @@ impl Index {
         let File { text, line_starts, .. } = &self.files[file];
         let start = *line_starts.get(span.line().checked_sub(1)?)?;
         let offset = start + text[start..].char_indices().nth(span.column().checked_sub(1)?)?.0;
-        let written = text[offset..]
-            .trim_start_matches("r#")
-            .split(|it: char| !it.is_alphanumeric() && it != '_')
-            .next()?;
-        (word.unraw() == written).then_some(Place { file, offset })
+        Some(Place { file, offset }).filter(|&place| word.unraw() == self.word_at(place))
+    }
+
+    fn word_at(&self, place: Place) -> &str {
+        let rest = self.files[place.file].text[place.offset..].trim_start_matches("r#");
+        rest.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default()
     }
 
     /// Whether no other module has the same file.
@@ -163,7 +187,7 @@ impl Index {
 
     /// The id of a package that others can find.
     pub fn package_at(&self, place: Place) -> Option<UnitId> {
-        self.packages.contains_key(&place).then(|| source::id_of((place.file, place.offset)))
+        self.ids.packages.get(&place).copied()
     }
 
     /// The first of the packages that are sure to stand in one module with the one at a place, if it is such. For that

@@ -141,6 +141,10 @@ impl Index {
         self.ancestors(scope).filter(|&scope| self[scope].kind == ScopeKind::Module)
     }
 
+    pub(super) fn all_modules(&self) -> impl Iterator<Item = ScopeId> {
+        (0..self.scopes.len()).map(ScopeId).filter(|&scope| self[scope].kind == ScopeKind::Module)
+    }
+
     /// The scopes in which a bare name is sought, as far as the module.
     pub(super) fn lexical(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         let blocks = self.ancestors(scope).take_while(|&it| self[it].kind != ScopeKind::Module);

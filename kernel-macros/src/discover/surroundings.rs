@@ -250,7 +250,7 @@ impl Around {
 
 impl Surroundings for Around {
     fn modules(&self) -> Vec<UnitId> {
-        self.index.modules(self.scope).map(source::id_of).collect()
+        self.index.modules(self.scope).map(|scope| self.index.ids.modules[&scope]).collect()
     }
 
     fn number(&self, name: &str, is_value: bool) -> Option<u16> {

@@ -9,7 +9,6 @@
 
 use std::collections::HashSet;
 
-use kernel_compiler::front;
 use kernel_compiler::front::link::{self, Role, Unit, UnitId};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -17,7 +16,7 @@ use quote::{ToTokens, format_ident, quote};
 use super::chain::{self, Step};
 use super::package;
 use super::wire::{self, Wire};
-use crate::{kernel, report, source};
+use crate::{cache, kernel, source};
 
 /// The rounds that each call the next.
 const NESTED_ROUNDS: usize = 3;
@@ -35,10 +34,10 @@ impl Goal {
     pub fn reach(self, id: UnitId, units: Vec<Unit>) -> TokenStream {
         let own = units.iter().take_while(|unit| unit.id.package() == id).count();
         match self {
-            Goal::Verify => {
-                front::guards(id, &link::reached(units, own, Role::Interface), own, &report::locate)
+            Goal::Verify => cache::guards(id, &link::reached(units, own, Role::Interface), own),
+            Goal::Compile(path) => {
+                kernel::compile(id, path, &link::reached(units, own, Role::Body))
             }
-            Goal::Compile(path) => kernel::compile(path, &link::reached(units, own, Role::Body)),
         }
     }
 }

@@ -6,24 +6,25 @@ use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use kernel_ir::{Id, ImageUses, Lengths, Module, ParamKind, Schedule, Signature, SiteId, abi};
+use kernel_ir::{
+    Artifact, Code, Demand, Id, Language, Module, ParamKind, Schedule, Signature, SiteId, abi,
+};
 
 use super::{Element, Error, Fault, Record};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
 pub struct Kernel {
     name: Cow<'static, str>,
-    ir: Cow<'static, str>,
-    /// The `Lowered` IR, for the checker. Its sites are those of `ir`.
-    unoptimised: Option<&'static str>,
-    variants: Variants,
+    /// Its [`Artifact`], unless it was loaded.
+    encoded: &'static [u8],
     /// See [`linkage`](crate::generated::linkage).
     link_checks: &'static [LinkCheck],
     /// See [`kernel_ir::Reduce`].
     combiner: Combiner,
     /// Whether only its own function, which is `unsafe`, may start its arguments.
     pub(crate) is_unsafe: bool,
-    parsed: OnceLock<Result<Parsed, String>>,
+    decoded: OnceLock<Result<Decoded, String>>,
+    ir: OnceLock<String>,
 }
 
 /// As two options, because a `const fn` cannot replace a value that may need dropping.
@@ -40,48 +41,24 @@ pub(crate) enum KernelRef {
     Loaded(Arc<Kernel>),
 }
 
-enum Variants {
-    Embedded(&'static [Variant]),
-    #[cfg_attr(not(feature = "modules"), allow(dead_code))]
-    Loaded(Vec<OwnedCode>),
-}
-
-/// A [`Variant`] of any kernel.
-pub(crate) struct Code<'a> {
-    pub schedule: Schedule,
-    pub ptx: &'a str,
-    pub spirv: &'a [u32],
-}
-
-/// A [`Variant`] of a loaded kernel.
-pub(crate) struct OwnedCode {
-    pub schedule: Schedule,
-    pub ptx: String,
-    pub spirv: Vec<u32>,
-}
-
 type LinkCheck = fn() -> Option<&'static str>;
 
 /// The GPU code for one schedule of a kernel.
 #[derive(Clone, Copy)]
-pub struct Variant {
+pub struct Listing<'a> {
     /// How a grid maps to hardware threads.
     pub schedule: Schedule,
-    /// The code for CUDA.
-    pub ptx: &'static str,
-    /// The code for Vulkan.
-    pub spirv: &'static Words<[u8]>,
+    /// The code for CUDA, if any.
+    pub ptx: &'a str,
+    /// The code for Vulkan, if any.
+    pub spirv: &'a [u32],
 }
 
-/// Little-endian bytes, aligned as `u32`s. rustc reads a byte string much faster than a list.
-#[repr(C, align(4))]
-pub struct Words<B: ?Sized>(pub B);
-
-/// What launches need from the IR, worked out at the first one.
-pub(crate) struct Parsed {
+/// A kernel's artifact and what follows from it, worked out at the first launch.
+pub(crate) struct Decoded {
     /// Counts the kernels in use, so that a device finds its compiled code without hashing.
     pub index: usize,
-    pub module: Module,
+    pub artifact: Artifact,
     /// Those that the caller passes.
     pub params: Vec<Placement>,
     /// The offset of the parameter for printing, if the kernel prints.
@@ -94,12 +71,8 @@ pub(crate) struct Parsed {
     pub constants: Range<usize>,
     /// Whether it has specialization constants of any kind.
     pub has_defaults: bool,
-    pub lengths: Lengths,
-    /// See [`Module::sized_start`].
-    pub sized_start: u64,
     /// Bytes of group memory, with the default constants.
     pub group_memory: u64,
-    pub images: ImageUses,
 }
 
 /// A parameter, with its layout reduced to numbers.
@@ -114,40 +87,42 @@ pub(crate) struct Placement {
     pub unconfirmed: AtomicBool,
 }
 
-/// Makes a kernel from its `Rooted` IR and its variants, the general one first.
-///
-/// The variants must come from a `const` item or block: rustc does not promote `*b".."`, so written
-/// in the argument itself they would not live long enough.
-pub const fn kernel(name: &'static str, ir: &'static str, variants: &'static [Variant]) -> Kernel {
-    assert!(!variants.is_empty(), "a kernel needs a general variant");
-    Kernel::new(Cow::Borrowed(name), Cow::Borrowed(ir), Variants::Embedded(variants))
+/// Makes a kernel from an [encoded](Artifact::encode) artifact.
+pub const fn kernel(name: &'static str, encoded: &'static [u8]) -> Kernel {
+    Kernel::new(Cow::Borrowed(name), encoded)
 }
 
 impl Kernel {
-    const fn new(name: Cow<'static, str>, ir: Cow<'static, str>, variants: Variants) -> Kernel {
-        let combiner = Combiner { embedded: None, loaded: None };
+    const fn new(name: Cow<'static, str>, encoded: &'static [u8]) -> Kernel {
         Kernel {
             name,
-            ir,
-            unoptimised: None,
-            variants,
+            encoded,
             link_checks: &[],
-            combiner,
+            combiner: Combiner { embedded: None, loaded: None },
             is_unsafe: false,
-            parsed: OnceLock::new(),
+            decoded: OnceLock::new(),
+            ir: OnceLock::new(),
         }
     }
 
-    /// Makes a kernel that owns its code, from its `Rooted` IR and its variants, the general one
-    /// first.
-    #[cfg_attr(not(feature = "modules"), allow(dead_code))]
-    pub(crate) fn load(name: String, ir: String, code: Vec<OwnedCode>) -> Result<Kernel, Error> {
-        assert!(!code.is_empty(), "a kernel needs a general variant");
-        let parsed = OnceLock::from(Parsed::new(&ir, true));
-        let kernel =
-            Kernel { parsed, ..Kernel::new(name.into(), ir.into(), Variants::Loaded(code)) };
-        kernel.parsed()?;
+    /// Makes a kernel that owns its code.
+    #[cfg(any(test, feature = "modules"))]
+    pub(crate) fn load(name: String, artifact: Artifact) -> Result<Kernel, Error> {
+        let decoded = OnceLock::from(Decoded::new(artifact));
+        let kernel = Kernel { decoded, ..Kernel::new(name.into(), &[]) };
+        kernel.decoded()?;
         Ok(kernel)
+    }
+
+    /// Makes a kernel for the CPU device and the checker, with a general and a narrow variant.
+    #[cfg(test)]
+    pub(crate) fn from_ir(text: &str) -> Kernel {
+        let module: Module = text.parse().unwrap();
+        let mut artifact = Artifact::describing(&module).unwrap();
+        let schedule = |narrow| Schedule { group: [4, 1, 1], tile: [8, 1, 1], narrow };
+        artifact.variants = [false, true].map(schedule).map(kernel_ir::Variant::new).into();
+        artifact.set_ir(Language::RootedIr, module);
+        Kernel::load(artifact.name.clone(), artifact).unwrap()
     }
 
     /// Adds the kernel that goes on with a loaded kernel's reduction.
@@ -159,15 +134,8 @@ impl Kernel {
     /// The threads of a group, if its author wrote a group kernel.
     #[cfg(feature = "modules")]
     pub(crate) fn group_size(&self) -> Option<[u32; 3]> {
-        let group = self.parsed().ok()?.module.group;
+        let group = self.decoded().ok()?.artifact.group;
         group.filter(|group| group.lanes.is_none()).map(|group| group.size)
-    }
-
-    /// Adds the `Lowered` IR, for the checker.
-    #[doc(hidden)]
-    pub const fn with_unoptimised(mut self, ir: &'static str) -> Kernel {
-        self.unoptimised = Some(ir);
-        self
     }
 
     /// Adds the kernel that goes on with its reduction.
@@ -204,12 +172,12 @@ impl Kernel {
 
     /// The SPIR-V that serves any launch. It is empty if the kernel is for a CUDA target alone.
     pub fn spirv(&self) -> &[u32] {
-        self.code(0).spirv
+        self.artifact().code(Language::SpirV, 0).map_or(&[], Code::words)
     }
 
     /// The PTX that serves any launch. It is empty if the kernel is for a Vulkan target alone.
     pub fn ptx(&self) -> &str {
-        self.code(0).ptx
+        self.artifact().code(Language::Ptx, 0).map_or("", Code::text)
     }
 
     /// The parameters, where each stands in the argument block, and what the kernel returns.
@@ -218,67 +186,48 @@ impl Kernel {
     ///
     /// If the kernel cannot be launched on any device, with the error that a launch would give.
     pub fn signature(&self) -> &Signature {
-        let parsed = self.parsed().unwrap_or_else(|error| panic!("{error}"));
-        &parsed.module.signature
+        &self.artifact().signature
     }
 
-    /// Every variant that the macro embedded, the general one first.
+    /// The code of every variant, the general one first.
     #[doc(hidden)]
-    pub fn variants(&self) -> &'static [Variant] {
-        match self.variants {
-            Variants::Embedded(variants) => variants,
-            Variants::Loaded(_) => &[],
-        }
+    pub fn variants(&self) -> Vec<Listing<'_>> {
+        let artifact = self.artifact();
+        let listing = |(number, variant): (_, &kernel_ir::Variant)| Listing {
+            schedule: variant.schedule,
+            ptx: artifact.code(Language::Ptx, number).map_or("", Code::text),
+            spirv: artifact.code(Language::SpirV, number).map_or(&[], Code::words),
+        };
+        artifact.variants.iter().enumerate().map(listing).collect()
     }
 
     /// The text of the IR that the CPU device runs.
     #[doc(hidden)]
     pub fn ir(&self) -> &str {
-        &self.ir
+        let module = || self.module(Language::RootedIr).unwrap_or_else(|error| panic!("{error}"));
+        self.ir.get_or_init(|| module().to_string())
     }
 
-    pub(crate) fn variant_count(&self) -> usize {
-        match &self.variants {
-            Variants::Embedded(variants) => variants.len(),
-            Variants::Loaded(variants) => variants.len(),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn code(&self, variant: usize) -> Code<'_> {
-        match &self.variants {
-            Variants::Embedded(variants) => {
-                let Variant { schedule, ptx, spirv } = variants[variant];
-                Code { schedule, ptx, spirv: spirv.words() }
-            }
-            Variants::Loaded(variants) => {
-                let OwnedCode { schedule, ptx, spirv } = &variants[variant];
-                Code { schedule: *schedule, ptx, spirv }
-            }
-        }
+    fn artifact(&self) -> &Artifact {
+        &self.decoded().unwrap_or_else(|error| panic!("{error}")).artifact
     }
 
     #[inline]
-    pub(crate) fn parsed(&self) -> Result<&Parsed, Error> {
-        let parsed = self.parsed.get_or_init(|| match self.link_checks.iter().find_map(|check| check()) {
+    pub(crate) fn decoded(&self) -> Result<&Decoded, Error> {
+        let decoded = self.decoded.get_or_init(|| match self.link_checks.iter().find_map(|check| check()) {
             Some(path) => Err(format!("`{path}` names an item without `#[device]`, which hides a device item that a glob imports; mark it `#[device]`, or rename it")),
-            None => Parsed::new(&self.ir, false),
+            None => Decoded::new(Artifact::decode(self.encoded).ok_or("its artifact is damaged")?),
         });
-        parsed.as_ref().map_err(|reason| self.invalid(reason))
+        decoded.as_ref().map_err(|reason| self.invalid(reason))
     }
 
-    /// The module that the checker runs.
-    pub(crate) fn unoptimised(&self) -> Result<Module, Error> {
-        self.unoptimised
-            .unwrap_or(&self.ir)
-            .parse()
+    /// Its IR at one stage, or else as the CPU device runs it.
+    pub(crate) fn module(&self, stage: Language) -> Result<Module, Error> {
+        let artifact = &self.decoded()?.artifact;
+        let module = artifact.ir(stage).or_else(|| artifact.ir(Language::RootedIr));
+        module
+            .ok_or_else(|| self.invalid("it has no IR"))?
             .map_err(|error| self.invalid(format_args!("its IR is malformed: {error}")))
-    }
-
-    /// The best of some variants for a launch that is, or is not, within the narrow one's limits.
-    pub(crate) fn variant_for(&self, variants: Range<usize>, narrow: bool) -> usize {
-        let general = variants.start;
-        { variants }.rfind(|&i| narrow || !self.code(i).schedule.narrow).unwrap_or(general)
     }
 
     #[cold]
@@ -293,14 +242,14 @@ impl Kernel {
 
     /// Decodes a record that one of this kernel's threads filled in.
     pub(crate) fn fault(&self, record: &Record) -> Result<Fault, Error> {
-        let module = &self.parsed()?.module;
+        let Artifact { sites, sources, .. } = &self.decoded()?.artifact;
         let field = |offset: u32| &record[offset as usize..];
         let site = u32::decode(field(abi::RECORD_SITE)) as usize - 1;
-        if site >= module.sites.len() {
+        if site >= sites.len() {
             return Err(self.invalid(format_args!("it reported a fault at unknown site {site}")));
         }
-        let site = &module.sites[SiteId::new(site)];
-        let source = &module.sources[site.source];
+        let site = &sites[SiteId::new(site)];
+        let source = &sources[site.source];
         let values = <[u64; abi::FAULT_VALUES as usize]>::decode(field(abi::RECORD_VALUES));
         Ok(Fault {
             message: site.render(&values),
@@ -332,34 +281,24 @@ impl Deref for KernelRef {
     }
 }
 
-impl Words<[u8]> {
-    /// The words that the bytes spell.
-    pub fn words(&self) -> &[u32] {
-        // SAFETY: the type aligns the bytes, the length is rounded down, and any bits are a `u32`.
-        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / 4) }
-    }
-}
-
-impl Parsed {
-    fn new(ir: &str, is_foreign: bool) -> Result<Parsed, String> {
+impl Decoded {
+    fn new(artifact: Artifact) -> Result<Decoded, String> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
 
-        let module: Module = ir.parse().map_err(|error| format!("its IR is malformed: {error}"))?;
-        let block_size = module.signature.block_size();
+        if artifact.variants.is_empty() {
+            return Err("it was checked, but not built".into());
+        }
+        let signature = &artifact.signature;
+        let block_size = signature.block_size();
         if block_size > abi::MAX_BLOCK_SIZE {
             let limit = abi::MAX_BLOCK_SIZE;
             return Err(format!("its arguments take {block_size} bytes, and the limit is {limit}"));
         }
-        let signature = &module.signature;
         let output = signature.params().iter().find(|param| param.name == abi::OUTPUT_PARAM);
         let served = signature.params().iter().filter(|param| param.name == abi::ALL_SERVED_PARAM);
         let constants = || signature.constants().chain(served.clone());
         let start = constants().map(|param| param.offset).min().unwrap_or(0);
         let end = constants().map(|param| param.offset + param.size()).max().unwrap_or(0);
-        if is_foreign || module.shared.values().any(|shared| shared.sizing.is_some()) {
-            kernel_ir::verify(&module).map_err(|error| error.to_string())?;
-        }
-        let lengths = Lengths::of(&module).map_err(|_| "its group memory has no length")?;
         let mut defaults = vec![0; block_size as usize];
         signature.write_defaults(&mut defaults);
         let params = signature.passed().iter().enumerate().map(|(index, param)| Placement {
@@ -370,8 +309,7 @@ impl Parsed {
             align: param.layout.align() as usize,
             unconfirmed: AtomicBool::new(param.layout.has_fields()),
         });
-        Ok(Parsed {
-            images: ImageUses::of(&module),
+        Ok(Decoded {
             index: COUNT.fetch_add(1, Ordering::Relaxed),
             params: params.collect(),
             output: output.map(|param| param.offset as usize),
@@ -379,10 +317,17 @@ impl Parsed {
             constants: start as usize..end as usize,
             has_defaults: signature.params().iter().any(|param| param.kind == ParamKind::Spec),
             block_size: block_size as usize,
-            group_memory: lengths.place(&module, &mut defaults),
-            lengths,
-            sized_start: module.sized_start(),
-            module,
+            group_memory: artifact.lengths.place(&mut defaults),
+            artifact,
         })
+    }
+
+    /// The best of some variants whose demands a launch meets. The first has none.
+    #[inline]
+    pub fn best_of(&self, variants: Range<usize>, admits: impl Fn(&[Demand]) -> bool) -> usize {
+        let (general, all) = (variants.start, &self.artifact.variants);
+        { variants }
+            .rfind(|&i| !all[i].schedule.narrow || admits(&all[i].demands))
+            .unwrap_or(general)
     }
 }

@@ -13,13 +13,13 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kernel_ir::{ParamKind, abi};
+use kernel_ir::{Code, Language, ParamKind, Schedule, abi};
 
 pub use self::capabilities::Capabilities;
 pub(crate) use self::host_memory::HostMemory;
 pub(crate) use self::programs::Programs;
 use self::surface::ImageDriver;
-use crate::base::{Code, Deadline, Element, Error, KernelRef, Parsed, Timeouts};
+use crate::base::{Deadline, Decoded, Element, Error, KernelRef, Timeouts};
 
 /// The alignment that every allocation has at least: that of the widest access.
 pub(crate) const MIN_ALIGN: u64 = 16;
@@ -215,7 +215,7 @@ unsafe impl Send for Mapped {}
 /// What a launch runs.
 pub(crate) struct Job<'a> {
     pub kernel: &'a KernelRef,
-    pub parsed: &'a Parsed,
+    pub decoded: &'a Decoded,
     /// An index into the kernel's variants.
     pub variant: usize,
     /// Threads on each axis, none of them 0.
@@ -231,20 +231,29 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     /// The bits of the specialization constants, which its code is compiled for.
     pub fn constants(&self) -> &[u8] {
-        &self.arguments[self.parsed.constants.clone()]
+        &self.arguments[self.decoded.constants.clone()]
     }
 
     /// The number and value of each word of the specialization constants, hidden ones too.
     pub fn spec_words(&self) -> impl Iterator<Item = (u32, u32)> {
-        let params = self.parsed.module.signature.params().iter();
+        let params = self.decoded.artifact.signature.params().iter();
         let constants = params.filter(|param| param.kind == ParamKind::Spec);
         let offsets =
             constants.flat_map(|param| (param.offset..param.offset + param.size()).step_by(4));
         offsets.map(|offset| (offset / 4, u32::decode(&self.arguments[offset as usize..])))
     }
 
-    pub fn code(&self) -> Code<'_> {
-        self.kernel.code(self.variant)
+    #[inline]
+    pub fn schedule(&self) -> Schedule {
+        self.decoded.artifact.variants[self.variant].schedule
+    }
+
+    pub fn ptx(&self) -> &str {
+        self.decoded.artifact.code(Language::Ptx, self.variant).map_or("", Code::text)
+    }
+
+    pub fn spirv(&self) -> &[u32] {
+        self.decoded.artifact.code(Language::SpirV, self.variant).map_or(&[], Code::words)
     }
 
     /// Calls `dispatch` with the block and the group counts of each piece that fits in `limit`.

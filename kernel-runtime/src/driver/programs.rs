@@ -9,7 +9,7 @@ use crate::base::{Error, Kernel, KernelRef};
 
 /// Programs by kernel, variant and constants. They are shared, because a recorded graph holds those it runs.
 pub(crate) struct Programs<P> {
-    /// By [`Parsed::index`](crate::base::Parsed::index).
+    /// By [`Decoded::index`](crate::base::Decoded::index).
     embedded: Vec<Variants<P>>,
     /// By the kernel's address, which the weak pointer keeps from being used again.
     loaded: HashMap<usize, (Weak<Kernel>, Variants<P>)>,
@@ -68,7 +68,7 @@ impl<P> Programs<P> {
 
     fn entry(&mut self, job: &Job, variant: usize) -> &mut Specializations<P> {
         let variants = match job.kernel {
-            KernelRef::Embedded(_) => grow_to(&mut self.embedded, job.parsed.index),
+            KernelRef::Embedded(_) => grow_to(&mut self.embedded, job.decoded.index),
             KernelRef::Loaded(kernel) => {
                 let entry = self.loaded.entry(Arc::as_ptr(kernel).addr());
                 &mut entry.or_insert_with(|| (Arc::downgrade(kernel), Vec::new())).1
@@ -92,21 +92,16 @@ fn grow_to<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
 
 #[cfg(test)]
 mod tests {
-    use kernel_ir::Schedule;
-
     use super::*;
-    use crate::base::OwnedCode;
 
     #[test]
     fn a_loaded_kernel_takes_its_programs_with_it() {
-        let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
-        let code = vec![OwnedCode { schedule, ptx: String::new(), spirv: Vec::new() }];
-        let ir = "kernel k rooted entry { return }".to_owned();
-        let kernel = KernelRef::Loaded(Arc::new(Kernel::load("k".to_owned(), ir, code).unwrap()));
-        let parsed = kernel.parsed().unwrap();
+        let ir = "kernel k rooted entry { return }";
+        let kernel = KernelRef::Loaded(Arc::new(Kernel::from_ir(ir)));
+        let decoded = kernel.decoded().unwrap();
         let job = Job {
             kernel: &kernel,
-            parsed,
+            decoded,
             variant: 0,
             size: [1; 3],
             groups: [1; 3],
@@ -124,18 +119,16 @@ mod tests {
 
     #[test]
     fn each_specialization_is_built_once_and_the_least_used_goes_first() {
-        let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
-        let code = vec![OwnedCode { schedule, ptx: String::new(), spirv: Vec::new() }];
-        let ir = r#"kernel k rooted param n: spec u8 "00" entry { return }"#.to_owned();
-        let kernel = KernelRef::Loaded(Arc::new(Kernel::load("k".to_owned(), ir, code).unwrap()));
+        let ir = r#"kernel k rooted param n: spec u8 "00" entry { return }"#;
+        let kernel = KernelRef::Loaded(Arc::new(Kernel::from_ir(ir)));
         let (mut programs, mut built) = (Programs::new(), Vec::new());
         let capacity = CAPACITY as u8;
         for n in (0..capacity).chain([0, capacity, 0, 2, 1]) {
-            let (parsed, arguments) = (kernel.parsed().unwrap(), &[n; 48]);
+            let (decoded, arguments) = (kernel.decoded().unwrap(), &[n; 48]);
             let (size, groups) = ([1; 3], [1; 3]);
             let job = Job {
                 kernel: &kernel,
-                parsed,
+                decoded,
                 variant: 0,
                 size,
                 groups,

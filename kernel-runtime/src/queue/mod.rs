@@ -175,7 +175,7 @@ impl Queue {
         self.make_room()?;
         self.block.clear();
         self.block.extend_from_slice(block);
-        if let Some(offset) = job.parsed.output {
+        if let Some(offset) = job.decoded.output {
             self.bind_output(job, offset)?;
         }
         let claim = self.ring.claim(self.log.end());

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 
-use kernel_ir::{Id, Module, Piece, SiteId, abi};
+use kernel_ir::{Artifact, Id, Piece, SiteId, abi};
 
 use super::staging::Staging;
 use crate::base::{Error, KernelRef};
@@ -106,7 +106,7 @@ impl Output {
             // SAFETY: `open` allocated it, and it has left the list.
             unsafe { driver.free(buffer) };
             let (taken, words) = contents?;
-            self.print(&kernel.parsed()?.module, taken as usize, &words);
+            self.print(&kernel.decoded()?.artifact, taken as usize, &words);
         }
         Ok(())
     }
@@ -117,11 +117,11 @@ impl Output {
         self.pending.drain(..).for_each(|launch| unsafe { driver.free(launch.buffer) });
     }
 
-    fn print(&mut self, module: &Module, taken: usize, words: &[u64]) {
+    fn print(&mut self, artifact: &Artifact, taken: usize, words: &[u64]) {
         let (mut messages, mut at) = (Vec::new(), 0);
         while at < taken.min(abi::OUTPUT_CAPACITY as usize)
             && let [tag, thread, ref values @ ..] = words[at..]
-            && let Some(site) = module.sites.get(SiteId::new(tag as u32 as usize))
+            && let Some(site) = artifact.sites.get(SiteId::new(tag as u32 as usize))
         {
             let stream = if tag & abi::OUTPUT_STDERR == 0 {
                 OutputStream::Stdout
@@ -138,7 +138,7 @@ impl Output {
             (self.sink)(run[0].1, &text);
         }
         if at < taken {
-            let (kernel, size) = (&module.name, (8 * abi::OUTPUT_CAPACITY) >> 20);
+            let (kernel, size) = (&artifact.name, (8 * abi::OUTPUT_CAPACITY) >> 20);
             let notice = format!(
                 "kernel `{kernel}` overflowed its {size} MiB print buffer; the rest of this launch's output is lost\n"
             );

@@ -221,15 +221,11 @@ impl Outcome {
 
 #[cfg(test)]
 mod tests {
-    use kernel_ir::Schedule;
-
     use super::*;
-    use crate::base::{Fault, Variant, Words, kernel};
+    use crate::base::{Fault, kernel};
     use crate::queue::reports::MAX_WAITING;
 
-    const SCHEDULE: Schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
-    const VARIANTS: &[Variant] = &[Variant { schedule: SCHEDULE, ptx: "", spirv: &Words(*b"") }];
-    static KERNEL: Kernel = kernel("k", "", VARIANTS);
+    static KERNEL: Kernel = kernel("k", &[]);
 
     fn launch(log: &mut Log, reads: u64, writes: u64) {
         let uses = [(reads, false), (writes, true)];

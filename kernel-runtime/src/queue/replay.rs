@@ -121,7 +121,7 @@ impl Replay {
         }
         let operations = actions.iter().map(Action::operation).collect();
         let can_fault = actions.iter().any(|action| {
-            matches!(action, Action::Launch { job, .. } if !job.parsed.module.sites.is_empty())
+            matches!(action, Action::Launch { job, .. } if !job.decoded.artifact.sites.is_empty())
         });
         let script = Arc::new(Script { operations, uses, recording });
         Replay { script, first_uses, claims, can_fault }

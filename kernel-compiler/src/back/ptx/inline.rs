@@ -4,15 +4,12 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use kernel_ir::{
-    AtomicOp, Base, Def, Function, InlinePtx, Inst, Module, Op, PtxKind, Root, SourceId, SyncOp,
-    Value,
+    AtomicOp, Base, Def, Function, InlinePtx, Inst, Module, Op, PtxKind, Root, SyncOp, Value,
 };
 
 use super::function::Writer;
 use super::operand::{Operand, register_type};
-
-/// Inline PTX that cannot be emitted: where it is, and why.
-pub struct Mistake(pub SourceId, pub String);
+use crate::back::Mistake;
 
 /// Finds the first mistake in a scheduled module's inline PTX.
 pub fn check(module: &Module) -> Result<(), Mistake> {

@@ -18,17 +18,18 @@ mod fault;
 mod function;
 mod image;
 mod in_place;
-pub(crate) mod inline;
+mod inline;
 mod literals;
 mod memory;
 mod occupancy;
 mod op;
 mod operand;
 
-use kernel_ir::{Id, IdMap, Module, Param, Table, TableId, Verified, abi};
+use kernel_ir::{Code, Id, IdMap, Language, Module, Param, Table, TableId, Verified, abi};
 
 use self::function::Writer;
 use super::legalize::{Legal, Target, legalize};
+use super::{Emitter, Mistake};
 
 /// What the functions written so far need of the module around them.
 #[derive(Default)]
@@ -41,11 +42,22 @@ struct Needs {
     directives: Vec<String>,
 }
 
-/// Writes a module as PTX, with one entry that is named by [`abi::entry_name`].
-///
-/// # Panics
-///
-/// If the module is not scheduled.
+pub struct Ptx;
+
+impl Emitter for Ptx {
+    fn language(&self) -> Language {
+        Language::Ptx
+    }
+
+    fn check(&self, module: &Module) -> Result<(), Mistake> {
+        inline::check(module)
+    }
+
+    fn emit(&self, module: Verified<'_>) -> Code {
+        Code::Text(emit(module))
+    }
+}
+
 pub fn emit(module: Verified<'_>) -> String {
     let [x, y, z] = super::schedule_of(&module).group;
     let mut legal = legalize(Module::clone(&module), Target::PTX);

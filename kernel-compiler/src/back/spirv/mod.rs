@@ -21,20 +21,28 @@ mod tables;
 mod writer;
 
 use kernel_ir::spirv::nests_safely;
-use kernel_ir::{Module, Verified, abi};
+use kernel_ir::{Language, Module, Verified, abi};
 
 use self::function::FunctionWriter;
 use self::writer::ModuleWriter;
+use super::Emitter;
 use super::legalize::{Target, legalize};
 
 /// The numbers of exits in a row to try, where a kernel nests too deeply as it is.
 const WIDTHS: [usize; 2] = [8, 3];
 
-/// Writes a module as SPIR-V, with one entry point that is named by [`abi::entry_name`].
-///
-/// # Panics
-///
-/// If the module is not scheduled.
+pub struct SpirV;
+
+impl Emitter for SpirV {
+    fn language(&self) -> Language {
+        Language::SpirV
+    }
+
+    fn emit(&self, module: Verified<'_>) -> kernel_ir::Code {
+        kernel_ir::Code::Words(emit(module))
+    }
+}
+
 pub fn emit(module: Verified<'_>) -> Vec<u32> {
     let plain = write(Module::clone(&module));
     if nests_safely(&plain) {

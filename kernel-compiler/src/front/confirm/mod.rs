@@ -15,7 +15,6 @@ mod sites;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
-use kernel_ir::Source;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use rustc_hash::{FxHashSet, FxHasher};
@@ -59,14 +58,10 @@ pub fn kernel<'p>(program: &'p Program<'p>, own: DefId) -> TokenStream {
             Syntax::Anonymous { .. } => {
                 "rustc cannot be asked what this constant means; make it a `const` item".into()
             }
-            _ => {
-                let Source { file, line, .. } = (program.locate)(def.span);
-                format!(
-                    "rustc cannot be asked which members of traits `{}` uses, at {file}:{line}; write each there as \
-                     `Trait::member`",
-                    def.name
-                )
-            }
+            _ => format!(
+                "rustc cannot be asked which members of traits `{}` uses; write each there as `Trait::member`",
+                def.name
+            ),
         };
         match def.names.unit().map(UnitId::package).filter(|&package| Some(package) != own) {
             Some(package) => {

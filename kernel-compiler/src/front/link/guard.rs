@@ -100,7 +100,9 @@ pub fn same_item(meant: &Path, written: &Path) -> TokenStream {
     let name = &written.last().ident;
     if !meant.global && meant.name(0) != "crate" {
         let is_same = meant.last().name == written.last().name;
-        return TokenStream::from_iter(is_same.then(|| comes_from(meant.prefix(meant.item_len()), name)));
+        return TokenStream::from_iter(
+            is_same.then(|| comes_from(meant.prefix(meant.item_len()), name)),
+        );
     }
     let name =
         Ident::new("__another_item_has_this_name", Span::call_site().located_at(name.span()));

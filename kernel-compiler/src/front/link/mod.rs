@@ -74,7 +74,7 @@ pub struct Link {
 }
 
 /// What a path, or its start, is if it is not linked.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Note {
     /// Another name for this path.
     Alias(String),

@@ -124,7 +124,7 @@ impl Thread {
             signature: module.signature.clone(),
             stage: Stage::Scheduled(schedule),
             demands: if narrow { small::demands(module) } else { Vec::new() },
-            upkeep: Vec::new(),
+            checks: Vec::new(),
             entry: Function::default(),
             functions: module.functions.clone(),
             tables: module.tables.clone(),
@@ -160,7 +160,7 @@ impl Thread {
         }
         let left = survey::upkeep(&entry);
         let sites = module.sites.ids().filter(|&site| left.get(site).is_some());
-        variant.upkeep = sites.map(|site| (site, upkeep[site])).collect();
+        variant.checks = sites.map(|site| (site, upkeep[site])).collect();
         variant.entry = entry;
         idle::run(&mut variant);
         let is_aligned = variant.demands.iter().any(|demand| matches!(demand, Demand::Aligned(_)));

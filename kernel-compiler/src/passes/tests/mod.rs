@@ -64,7 +64,8 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 /// A module, then what each later stage makes of it.
 fn stages(lowered: Module) -> Vec<Module> {
     let mut rooted = lowered.clone();
-    super::optimize(&mut rooted);
+    super::optimize(&mut rooted, None);
+    super::release_unused_shared(&mut rooted);
     let variants = super::schedule(&rooted);
     let stages = Vec::from_iter([lowered, rooted].into_iter().chain(variants));
     for module in &stages {

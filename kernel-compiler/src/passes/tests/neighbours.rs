@@ -62,7 +62,7 @@ fn a_run_of_any_element_becomes_one_test_and_two_vectors() {
             let module = copy(ty, size, is_guarded);
             assert_eq!(wide_accesses(&module), [1, 1], "{module}");
             assert_eq!(module.demands, [Demand::Aligned(56), Demand::Aligned(72)], "{module}");
-            assert!(matches!(module.upkeep[..], [(_, Upkeep::Shared)]), "{module}");
+            assert!(matches!(module.checks[..], [(_, Upkeep::Shared)]), "{module}");
         }
     }
 }

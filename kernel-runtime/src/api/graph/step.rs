@@ -105,7 +105,7 @@ impl Step {
         match self {
             // Each launch that prints needs a buffer of its own.
             Step::Launch { arguments, .. } => {
-                arguments.kernel().parsed().is_ok_and(|parsed| parsed.output.is_none())
+                arguments.kernel().decoded().is_ok_and(|decoded| decoded.output.is_none())
             }
             Step::Copy { to, .. } => is_modest(to),
             Step::Fill { to, pattern } => {

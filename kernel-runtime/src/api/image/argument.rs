@@ -6,7 +6,7 @@ use kernel_ir::{Layout, Param, Texture, abi};
 
 use super::{Format, Image, Sampler};
 use crate::api::{Argument, Datum, Storage};
-use crate::base::{Element, Parsed};
+use crate::base::{Decoded, Element};
 use crate::driver::surface;
 
 /// What a launcher passes for a reference that is not a slice, or for a type named `Sampler`.
@@ -81,8 +81,8 @@ impl SharedImage {
 }
 
 /// Sets [`abi::ALL_SERVED_PARAM`] from the images and samplers that are in a block so far.
-pub(crate) fn note_served(parsed: &Parsed, block: &mut [u8]) {
-    let signature = &parsed.module.signature;
+pub(crate) fn note_served(decoded: &Decoded, block: &mut [u8]) {
+    let signature = &decoded.artifact.signature;
     let is_it = |param: &&Param| param.name == abi::ALL_SERVED_PARAM && param.size() == 4;
     if let Some(param) = signature.params().iter().find(is_it) {
         let is_served = |&texture: &Texture| {
@@ -90,7 +90,7 @@ pub(crate) fn note_served(parsed: &Parsed, block: &mut [u8]) {
                 && surface::modes_in(block, signature, texture.image) & abi::SERVES_FAR != 0
         };
         // The checker runs samples that the optimiser has dropped.
-        let textures = &parsed.images.textures;
+        let textures = &decoded.artifact.images.textures;
         let all = !textures.is_empty() && textures.iter().all(is_served);
         u32::from(all).encode(&mut block[param.offset as usize..]);
     }

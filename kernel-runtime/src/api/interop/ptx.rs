@@ -55,10 +55,10 @@ impl PtxLaunch {
         let kernel = arguments.kernel();
         let job = arguments.job(device, size)?;
         let job = job.ok_or_else(|| kernel.invalid("CUDA cannot launch an empty grid"))?;
-        if job.parsed.module.signature.params().iter().any(|param| param.kind.is_image()) {
+        if job.decoded.artifact.signature.params().iter().any(|param| param.kind.is_image()) {
             return Err(kernel.invalid("it takes images, so only its device can launch it"));
         }
-        let schedule = kernel.code(0).schedule;
+        let schedule = job.decoded.artifact.variants[0].schedule;
         let groups = count_groups(size, schedule.tile)
             .filter(|groups| (0..3).all(|axis| groups[axis] <= limit[axis]))
             .ok_or_else(|| Error::GridTooLarge { kernel: kernel.name().to_owned(), size })?;
@@ -66,7 +66,7 @@ impl PtxLaunch {
         let watch = Watch::new(device, arguments)?;
         Ok(PtxLaunch {
             ptx: cuda::specialize(&job),
-            entry: abi::entry_name(&job.parsed.module.name),
+            entry: abi::entry_name(&job.decoded.artifact.name),
             groups,
             group_size: schedule.group,
             group_memory: cuda::dynamic_memory(&job),

@@ -18,7 +18,7 @@ pub(super) struct Watch {
 impl Watch {
     pub fn new(device: &Device, arguments: &Arguments) -> Result<Watch, Error> {
         let kernel = arguments.kernel();
-        if kernel.parsed()?.output.is_some() {
+        if kernel.decoded()?.output.is_some() {
             return Err(kernel.invalid("it prints, so only its device can launch it"));
         }
         let mut queue = device.queue();

@@ -13,8 +13,8 @@ impl Arguments {
 
     /// Sets a specialization constant. A mistake is reported by the launch.
     pub(crate) fn set_constant(&mut self, name: &str, value: &Argument) {
-        let Ok(parsed) = self.kernel.parsed() else { return };
-        let Some(param) = parsed.module.signature.constants().find(|param| param.name == name)
+        let Ok(decoded) = self.kernel.decoded() else { return };
+        let Some(param) = decoded.artifact.signature.constants().find(|param| param.name == name)
         else {
             return self.refuse(format!("it has no specialization constant `{name}`"));
         };
@@ -23,21 +23,21 @@ impl Arguments {
         }
         if let Datum::Value(bytes) = &value.datum {
             self.block.at(param.offset as usize)[..bytes.len()].copy_from_slice(bytes);
-            self.group_memory = parsed.lengths.place(&parsed.module, self.block.at(0));
+            self.group_memory = decoded.artifact.lengths.place(self.block.at(0));
         }
     }
 
     /// Compiles all the code that a launch with these constants may run.
     pub(crate) fn prepare(&self, device: &Device) -> Result<(), Error> {
-        let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
-        self.check(device, parsed)?;
+        let (kernel, decoded) = (&self.kernel, self.kernel.decoded()?);
+        self.check(device, decoded)?;
         let (arguments, (variants, group_memory)) =
-            (self.block.bytes(), self.variants(device, parsed));
+            (self.block.bytes(), self.variants(device, decoded));
         for variant in variants {
             let (size, groups) = ([1; 3], [1; 3]);
             device.queue().prepare(&Job {
                 kernel,
-                parsed,
+                decoded,
                 variant,
                 size,
                 groups,

@@ -68,13 +68,13 @@ impl Device {
     /// ```
     pub fn inspect(&self, kernel: &'static Kernel) -> Result<Inspection, Error> {
         let defaults = Arguments::of(KernelRef::Embedded(kernel));
-        let parsed = kernel.parsed()?;
-        defaults.check_device(self, parsed)?;
-        let (variants, group_memory) = defaults.variants(self, parsed);
+        let decoded = kernel.decoded()?;
+        defaults.check_device(self, decoded)?;
+        let (variants, group_memory) = defaults.variants(self, decoded);
         let job = Job {
             kernel: &defaults.kernel,
-            parsed,
-            variant: kernel.variant_for(variants, true),
+            decoded,
+            variant: decoded.best_of(variants, |_| true),
             size: [1; 3],
             groups: [1; 3],
             arguments: defaults.block.bytes(),
@@ -82,15 +82,16 @@ impl Device {
         };
         let Resources { registers, local_memory } = self.queue().resources(&job)?;
 
-        let module = &parsed.module;
-        let mut checks = Vec::from_iter(module.upkeep.iter().map(|&(site, upkeep)| {
-            let site = &module.sites[site];
-            let source = &module.sources[site.source];
-            let (file, line, column) = (source.file.clone(), source.line, source.column);
-            RemainingCheck { file, line, column, message: site.render(&[]), upkeep }
-        }));
+        let artifact = &decoded.artifact;
+        let mut checks =
+            Vec::from_iter(artifact.variants[job.variant].checks.iter().map(|&(site, upkeep)| {
+                let site = &artifact.sites[site];
+                let source = &artifact.sources[site.source];
+                let (file, line, column) = (source.file.clone(), source.line, source.column);
+                RemainingCheck { file, line, column, message: site.render(&[]), upkeep }
+            }));
         checks.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
-        let schedule = job.code().schedule;
+        let schedule = job.schedule();
         let count = |size: [u32; 3]| size.iter().product::<u32>();
         Ok(Inspection {
             kernel: kernel.name().to_owned(),

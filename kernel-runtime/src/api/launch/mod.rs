@@ -19,7 +19,7 @@ pub use self::builder::{GridSize, GroupLaunch, Launch};
 pub use self::inspect::{Inspection, RemainingCheck};
 pub(crate) use self::untyped::grid_of;
 use crate::api::{AsSlice, AsSliceMut, Device, Returns, Slice, Storage};
-use crate::base::{Element, Error, Kernel, KernelRef, Parsed};
+use crate::base::{Decoded, Element, Error, Kernel, KernelRef};
 use crate::driver::Job;
 use crate::queue::Use;
 
@@ -135,12 +135,12 @@ impl Arguments {
 
     #[inline]
     pub(crate) fn of(kernel: KernelRef) -> Arguments {
-        let parsed = kernel.parsed().ok();
-        let mut block = Block::new(parsed.map_or(0, |parsed| parsed.block_size));
-        if let Some(parsed) = parsed.filter(|parsed| parsed.has_defaults) {
-            parsed.module.signature.write_defaults(block.at(0));
+        let decoded = kernel.decoded().ok();
+        let mut block = Block::new(decoded.map_or(0, |decoded| decoded.block_size));
+        if let Some(decoded) = decoded.filter(|decoded| decoded.has_defaults) {
+            decoded.artifact.signature.write_defaults(block.at(0));
         }
-        let group_memory = parsed.map_or(0, |parsed| parsed.group_memory);
+        let group_memory = decoded.map_or(0, |decoded| decoded.group_memory);
         Arguments {
             kernel,
             refusal: None,
@@ -229,7 +229,7 @@ impl Arguments {
     /// bounds checks count in its own element size, so they protect memory only if the host agrees.
     #[inline]
     fn place(&mut self, kind: ParamKind, host: HostType) -> Option<(usize, usize)> {
-        let param = self.kernel.parsed().ok()?.params.get(self.given);
+        let param = self.kernel.decoded().ok()?.params.get(self.given);
         self.given += 1;
         let param = param?;
         let place = (param.index, param.offset);
@@ -241,9 +241,9 @@ impl Arguments {
     /// Compares the last argument with its parameter in full, and refuses it if they differ.
     #[cold]
     fn confirm(&mut self, kind: ParamKind, host: HostType) -> bool {
-        let Ok(parsed) = self.kernel.parsed() else { return false };
-        let place = &parsed.params[self.given - 1];
-        let (param, layout) = (&parsed.module.signature.params()[place.index], (host.layout)());
+        let Ok(decoded) = self.kernel.decoded() else { return false };
+        let place = &decoded.params[self.given - 1];
+        let (param, layout) = (&decoded.artifact.signature.params()[place.index], (host.layout)());
         if (place.kind, place.size) == (kind, host.size) && param.layout.agrees_with(&layout) {
             place.unconfirmed.store(false, Ordering::Relaxed);
             return true;
@@ -264,7 +264,7 @@ impl Arguments {
 
     /// The threads in a launch whose size counts threads, or the groups of a group kernel.
     pub(crate) fn threads(&self, count: [usize; 3]) -> [usize; 3] {
-        let group = self.kernel.parsed().ok().and_then(|parsed| parsed.module.group);
+        let group = self.kernel.decoded().ok().and_then(|decoded| decoded.artifact.group);
         let size = group.filter(|group| group.lanes.is_none()).map_or([1; 3], |group| group.size);
         // A product that saturates is far too many groups, and is refused as such.
         [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize))
@@ -272,11 +272,11 @@ impl Arguments {
 
     /// Checks the arguments, and that the device suits the kernel.
     #[inline]
-    fn check(&self, device: &Device, parsed: &Parsed) -> Result<(), Error> {
+    fn check(&self, device: &Device, decoded: &Decoded) -> Result<(), Error> {
         let kernel = &self.kernel;
         // A wrong count explains a wrong type better than the other way round.
-        if self.given != parsed.params.len() {
-            let (takes, given) = (parsed.params.len(), self.given);
+        if self.given != decoded.params.len() {
+            let (takes, given) = (decoded.params.len(), self.given);
             let reason = format!("it takes {takes} arguments, but was given {given}");
             return Err(kernel.invalid(reason));
         }
@@ -284,26 +284,26 @@ impl Arguments {
             return Err(Error::clone(refusal));
         }
         if let Some(stray) = self.bindings.iter().find(|bound| bound.storage.device() != device) {
-            let param = &parsed.module.signature.params()[stray.param].name;
+            let param = &decoded.artifact.signature.params()[stray.param].name;
             let buffer = format!("argument `{param}` of kernel `{}`", kernel.name());
             return Err(Error::WrongDevice { buffer });
         }
         if self.may_alias {
-            self.check_overlap(parsed)?;
+            self.check_overlap(decoded)?;
         }
-        self.check_device(device, parsed)
+        self.check_device(device, decoded)
     }
 
     /// Checks that a device has what the kernel needs.
     #[inline]
-    fn check_device(&self, device: &Device, parsed: &Parsed) -> Result<(), Error> {
+    fn check_device(&self, device: &Device, decoded: &Decoded) -> Result<(), Error> {
         let kernel = &self.kernel;
-        if let Some(target) = parsed.module.target
+        if let Some(target) = decoded.artifact.target
             && !device.capabilities().targets.contains(&target)
         {
             return Err(kernel.unsupported(format!("the target `{}`", target.name())));
         }
-        if let Some(group) = parsed.module.group
+        if let Some(group) = decoded.artifact.group
             && let Some(missing) = device.capabilities().lack_for(group, self.group_memory)
         {
             return Err(kernel.unsupported(missing));
@@ -313,24 +313,23 @@ impl Arguments {
 
     /// The variants for the best target that suits a device, and their bytes of group memory.
     #[inline]
-    fn variants(&self, device: &Device, parsed: &Parsed) -> (Range<usize>, u64) {
-        let (module, offer) = (&parsed.module, device.capabilities());
-        for Alternative { target, variants, group_memory } in module.alternatives.iter().rev() {
-            let group_memory = group_memory + self.group_memory.saturating_sub(parsed.sized_start);
-            if offer.targets.contains(target) && group_memory <= offer.group_memory {
-                return (variants.clone(), group_memory);
+    fn variants(&self, device: &Device, decoded: &Decoded) -> (Range<usize>, u64) {
+        let (artifact, offer) = (&decoded.artifact, device.capabilities());
+        let sized = self.group_memory.saturating_sub(artifact.lengths.sized_start);
+        for Alternative { target, variants, group_memory } in artifact.alternatives.iter().rev() {
+            if offer.targets.contains(target) && group_memory + sized <= offer.group_memory {
+                return (variants.clone(), group_memory + sized);
             }
         }
-        let end = module.alternatives.first().map(|first| first.variants.start);
-        (0..end.unwrap_or(self.kernel.variant_count()), self.group_memory)
+        (artifact.baseline(), self.group_memory)
     }
 
     /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
     #[inline]
     pub(crate) fn job(&self, device: &Device, size: [usize; 3]) -> Result<Option<Job<'_>>, Error> {
-        let (kernel, parsed) = (&self.kernel, self.kernel.parsed()?);
-        self.check(device, parsed)?;
-        if self.results != parsed.results {
+        let (kernel, decoded) = (&self.kernel, self.kernel.decoded()?);
+        self.check(device, decoded)?;
+        if self.results != decoded.results {
             return Err(kernel.invalid("it returns a value, which this launch has no place for"));
         }
         if size.contains(&0) {
@@ -338,20 +337,22 @@ impl Arguments {
         }
 
         let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
-        let narrow = largest as u64 <= abi::NARROW_LIMIT
-            && parsed.module.demands.iter().all(|demand| demand.is_met(self.block.bytes()));
-        let (variants, group_memory) = self.variants(device, parsed);
-        let variant = kernel.variant_for(variants, narrow);
-        let Some(groups) = count_groups(size, kernel.code(variant).schedule.tile) else {
+        let (variants, group_memory) = self.variants(device, decoded);
+        let variant = decoded.best_of(variants, |demands| {
+            largest as u64 <= abi::NARROW_LIMIT
+                && demands.iter().all(|demand| demand.is_met(self.block.bytes()))
+        });
+        let tile = decoded.artifact.variants[variant].schedule.tile;
+        let Some(groups) = count_groups(size, tile) else {
             return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
         };
         let arguments = self.block.bytes();
-        Ok(Some(Job { kernel, parsed, variant, size, groups, arguments, group_memory }))
+        Ok(Some(Job { kernel, decoded, variant, size, groups, arguments, group_memory }))
     }
 
     /// The argument block of a job of these arguments, with its header blank.
     pub(crate) fn block(&self, job: &Job) -> &[u8] {
-        &self.block.bytes()[..job.parsed.block_size]
+        &self.block.bytes()[..job.decoded.block_size]
     }
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = Use> + Clone {

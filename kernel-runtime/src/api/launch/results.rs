@@ -43,7 +43,7 @@ impl Arguments {
         size: [usize; 3],
         into: &[Argument],
     ) -> Result<Vec<(Arguments, [usize; 3])>, Error> {
-        let signature = &self.kernel.parsed()?.module.signature;
+        let signature = &self.kernel.decoded()?.artifact.signature;
         let (fields, given) = (signature.results().count(), into.len());
         if fields != given {
             let reason = format!("it returns {fields} values, but was given buffers for {given}");
@@ -72,7 +72,7 @@ impl Arguments {
     ) -> Result<Vec<(Arguments, [usize; 3])>, Error> {
         let whole = self.writing(into, is_scratch);
         let is_empty = whole.job(device, size)?.is_none();
-        let reduce = self.kernel.parsed()?.module.reduce;
+        let reduce = self.kernel.decoded()?.artifact.reduce;
         if is_empty && !into.is_empty() && reduce != Some(Reduce::Sum) {
             return Err(Error::NoValue { kernel: self.kernel.name().to_owned() });
         } else if reduce.is_none() {
@@ -110,14 +110,14 @@ impl Arguments {
 
     /// The groups that a launch has on each axis, each of which gives one value.
     fn count_partials(&self, device: &Device, size: [usize; 3]) -> Result<[usize; 3], Error> {
-        let parsed = self.kernel.parsed()?;
-        let tile = match parsed.module.group {
+        let decoded = self.kernel.decoded()?;
+        let tile = match decoded.artifact.group {
             // The host runs the IR as it was before any threads were fused.
             Some(group) if matches!(device.backend(), Backend::Cpu | Backend::Checker) => {
                 group.tile()
             }
             // One target's variants of a group kernel share a tile.
-            _ => self.kernel.code(self.variants(device, parsed).0.start).schedule.tile,
+            _ => decoded.artifact.variants[self.variants(device, decoded).0.start].schedule.tile,
         };
         Ok([0, 1, 2].map(|axis| size[axis].div_ceil(tile[axis] as usize)))
     }
@@ -125,8 +125,8 @@ impl Arguments {
     /// These arguments, with slices for the results.
     fn writing(&self, into: &[Argument], is_scratch: bool) -> Arguments {
         let mut arguments = self.clone();
-        let Ok(parsed) = self.kernel.parsed() else { return arguments };
-        for ((id, param), buffer) in parsed.module.signature.results().zip(into) {
+        let Ok(decoded) = self.kernel.decoded() else { return arguments };
+        for ((id, param), buffer) in decoded.artifact.signature.results().zip(into) {
             let Datum::Slice { region, .. } = &buffer.datum else { continue };
             let (index, offset, part) = (id.index(), param.offset as usize, region.part());
             let storage = Arc::clone(&region.storage);
@@ -156,7 +156,7 @@ struct Scratch {
 
 impl Scratch {
     fn new(of: &Arguments, device: &Device, len: usize) -> Result<Scratch, Error> {
-        let signature = &of.kernel.parsed()?.module.signature;
+        let signature = &of.kernel.decoded()?.artifact.signature;
         let layouts = || signature.results().map(|(_, param)| &param.layout);
         let cells = |stride: u32| len.saturating_mul(stride as usize).div_ceil(FIELD_SIZE);
         let count = layouts().map(|layout| cells(layout.size())).fold(0, usize::saturating_add);

@@ -1,17 +1,10 @@
-use kernel_ir::Schedule;
+use std::sync::LazyLock;
 
 use super::*;
-use crate::base::{Backend, Variant, Words, kernel};
-
-const fn variant(narrow: bool) -> Variant {
-    const NO_CODE: &Words<[u8]> = &Words(*b"");
-    let schedule = Schedule { group: [4, 1, 1], tile: [8, 1, 1], narrow };
-    Variant { schedule, ptx: "", spirv: NO_CODE }
-}
+use crate::base::Backend;
 
 const IR: &str = "kernel k rooted param a: value u8 param y: slice_mut u32 entry { return }";
-const VARIANTS: &[Variant] = &[variant(false), variant(true)];
-static KERNEL: Kernel = kernel("k", IR, VARIANTS);
+static KERNEL: LazyLock<Kernel> = LazyLock::new(|| Kernel::from_ir(IR));
 
 #[test]
 fn arguments_that_disagree_with_the_signature_are_an_error() {
@@ -63,7 +56,7 @@ fn a_fault_is_reported_once_and_its_slot_serves_again() {
               store @y[%i * 4] = %new
               return
             }"#;
-    static COUNT: Kernel = kernel("count", IR, VARIANTS);
+    static COUNT: LazyLock<Kernel> = LazyLock::new(|| Kernel::from_ir(IR));
 
     let device = Device::new(Backend::Cpu).unwrap();
     let mut y = device.zeros::<u32>(2).unwrap();
@@ -82,16 +75,19 @@ fn a_fault_is_reported_once_and_its_slot_serves_again() {
 
 #[test]
 fn the_narrow_variant_serves_only_narrow_launches() {
-    assert_eq!([false, true].map(|narrow| KERNEL.variant_for(0..2, narrow)), [0, 1]);
+    assert_eq!(
+        [false, true].map(|narrow| KERNEL.decoded().unwrap().best_of(0..2, |_| narrow)),
+        [0, 1]
+    );
 }
 
 #[test]
 fn dispatches_cover_each_group_once() {
-    let (parsed, groups, limit) = (KERNEL.parsed().unwrap(), [7, 4, 3], [3, 4, 2]);
+    let (decoded, groups, limit) = (KERNEL.decoded().unwrap(), [7, 4, 3], [3, 4, 2]);
     let kernel = &KernelRef::Embedded(&KERNEL);
     let job = Job {
         kernel,
-        parsed,
+        decoded,
         variant: 0,
         size: [56, 4, 3],
         groups,

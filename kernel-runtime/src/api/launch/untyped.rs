@@ -7,7 +7,7 @@ use kernel_ir::{Param, ParamKind, abi};
 use super::{Arguments, Binding};
 use crate::api::image::argument::{Passed, SharedImage, note_served};
 use crate::api::{Argument, Datum, Region};
-use crate::base::{Element, Error, KernelRef, Parsed};
+use crate::base::{Decoded, Element, Error, KernelRef};
 
 /// The size that the bytes of a `usize`, `[usize; 2]` or `[usize; 3]` spell.
 pub(crate) fn grid_of(bytes: &[u8]) -> [usize; 3] {
@@ -17,10 +17,10 @@ pub(crate) fn grid_of(bytes: &[u8]) -> [usize; 3] {
 impl Arguments {
     /// Passes the next argument. A mistake is reported by the launch.
     pub(crate) fn pass(&mut self, argument: &Argument) {
-        let Ok(parsed) = self.kernel.parsed() else { return };
+        let Ok(decoded) = self.kernel.decoded() else { return };
         self.given += 1;
-        let Some(place) = parsed.params.get(self.given - 1) else { return };
-        let param = &parsed.module.signature.params()[place.index];
+        let Some(place) = decoded.params.get(self.given - 1) else { return };
+        let param = &decoded.artifact.signature.params()[place.index];
         if let Some(mismatch) = argument.mismatch(param.kind, &param.layout) {
             return self.refuse(format!("parameter `{}` {mismatch}", param.name));
         }
@@ -40,9 +40,9 @@ impl Arguments {
             }
         }
         if (kind == ParamKind::Sampler || kind.is_image())
-            && let Ok(parsed) = self.kernel.parsed()
+            && let Ok(decoded) = self.kernel.decoded()
         {
-            note_served(parsed, self.block.at(0));
+            note_served(decoded, self.block.at(0));
         }
     }
 
@@ -58,9 +58,9 @@ impl Arguments {
 
     /// What was passed and the constants, with positions in the signature. The arguments have been found right.
     pub(crate) fn unpack(&self) -> Result<Vec<(usize, Argument)>, Error> {
-        let parsed = self.kernel.parsed()?;
+        let decoded = self.kernel.decoded()?;
         let unpack = |index: usize| {
-            let param = &parsed.module.signature.params()[index];
+            let param = &decoded.artifact.signature.params()[index];
             let datum = match self.bindings.iter().find(|bound| bound.param == index) {
                 Some(bound) if param.kind.is_image() => {
                     let image = SharedImage(Arc::clone(&bound.storage));
@@ -76,15 +76,15 @@ impl Arguments {
             };
             (index, Argument { layout: param.layout.clone(), datum })
         };
-        let params = parsed.module.signature.params().iter().enumerate();
+        let params = decoded.artifact.signature.params().iter().enumerate();
         Ok(params.filter(|(_, param)| !param.is_hidden()).map(|(index, _)| unpack(index)).collect())
     }
 
     /// Refuses what Rust's borrowing would. A kernel may assume that what it reads through a `&[T]`
     /// does not change, even between a bounds check and the access.
     #[cold]
-    pub(super) fn check_overlap(&self, parsed: &Parsed) -> Result<(), Error> {
-        let params = parsed.module.signature.params();
+    pub(super) fn check_overlap(&self, decoded: &Decoded) -> Result<(), Error> {
+        let params = decoded.artifact.signature.params();
         let span = |bound: &Binding| self.region(bound, &params[bound.param]).part().span;
         for written in self.bindings.iter().filter(|bound| bound.writes) {
             let clashes = |other: &&Binding| {

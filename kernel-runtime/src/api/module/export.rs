@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use kernel_ir::Signature;
 use kernel_ir::spirv::Capability;
+use kernel_ir::{Code, Language, Signature};
 use serde::{Deserialize, Serialize};
 
 use super::Call;
 use crate::api::Device;
-use crate::base::{Error, Kernel, KernelRef};
+use crate::base::{Decoded, Error, Kernel, KernelRef};
 use crate::driver::Capabilities;
 
 /// A kernel of a [`Module`](super::Module), under its name there.
@@ -37,7 +37,7 @@ pub enum Requirement {
 
 impl Export {
     pub(super) fn new(name: &str, kernel: KernelRef) -> Result<Export, Error> {
-        kernel.parsed()?;
+        kernel.decoded()?;
         let mut requirements = Requirement::of(&kernel);
         requirements.extend(kernel.combiner().iter().flat_map(|it| Requirement::of(it)));
         Ok(Export { name: name.to_owned(), kernel, requirements })
@@ -93,13 +93,13 @@ impl Export {
     }
 
     fn check_against(&self, offered: &Capabilities) -> Result<(), Error> {
-        let parsed = self.kernel.parsed()?;
+        let decoded = self.kernel.decoded()?;
         let missing = self.requirements().filter(|it| !it.is_in(offered));
         let mut missing: Vec<_> = missing.map(|it| format!("`{it}`")).collect();
-        let target = parsed.module.target.filter(|target| !offered.targets.contains(target));
+        let target = decoded.artifact.target.filter(|target| !offered.targets.contains(target));
         missing.extend(target.map(|target| format!("the target `{}`", target.name())));
-        let group = parsed.module.group;
-        missing.extend(group.and_then(|group| offered.lack_for(group, parsed.group_memory)));
+        let group = decoded.artifact.group;
+        missing.extend(group.and_then(|group| offered.lack_for(group, decoded.group_memory)));
         if missing.is_empty() {
             return Ok(());
         }
@@ -112,9 +112,10 @@ impl Requirement {
     /// Only Vulkan devices lack any, so they follow from the capabilities that the SPIR-V declares.
     fn of(kernel: &Kernel) -> BTreeSet<Requirement> {
         // A device need not run the code for other targets.
-        let others = kernel.parsed().ok().and_then(|parsed| parsed.module.alternatives.first());
-        let own = 0..others.map_or(usize::MAX, |it| it.variants.start).min(kernel.variant_count());
-        let variants = own.map(|variant| kernel.code(variant).spirv);
+        let variants = kernel.decoded().into_iter().flat_map(|Decoded { artifact, .. }| {
+            artifact.baseline().filter_map(|variant| artifact.code(Language::SpirV, variant))
+        });
+        let variants = variants.map(Code::words);
         let declared = variants.flat_map(crate::backends::vulkan::declared_capabilities);
         let required = declared.flatten().filter_map(|capability| match capability {
             Capability::Float64 => Some(Requirement::F64),
@@ -155,21 +156,23 @@ impl fmt::Debug for Export {
 
 #[cfg(test)]
 mod tests {
-    use kernel_ir::Schedule;
+    use std::sync::Arc;
+
+    use kernel_ir::{Artifact, Schedule, Variant};
 
     use super::*;
-    use crate::base::{Variant, Words, kernel};
 
     #[test]
     fn a_missing_feature_is_named() {
+        let mut artifact = Artifact::default();
+        let schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
+        artifact.variants.push(Variant::new(schedule));
         // A header, and then `OpCapability Float64`.
-        const SPIRV: &Words<[u8]> =
-            &Words(*b"\x03\x02\x23\x07................\x11\0\x02\0\x0a\0\0\0");
-        const SCHEDULE: Schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
-        const VARIANTS: &[Variant] = &[Variant { schedule: SCHEDULE, ptx: "", spirv: SPIRV }];
-        static KERNEL: Kernel = kernel("k", "kernel k rooted entry { return }", VARIANTS);
+        let words = vec![0x0723_0203, 0, 0, 0, 0, 0x2_0011, 10];
+        artifact.set_code(Language::SpirV, 0, Code::Words(words));
 
-        let export = Export::new("k", KernelRef::Embedded(&KERNEL)).unwrap();
+        let kernel = Kernel::load("k".into(), artifact).unwrap();
+        let export = Export::new("k", KernelRef::Loaded(Arc::new(kernel))).unwrap();
         let complete = Capabilities::complete(true, 1 << 30, 1 << 15, 32);
         export.check_against(&complete).unwrap();
         let error = export.check_against(&Capabilities { f64: false, ..complete }).unwrap_err();

@@ -179,7 +179,7 @@ fn launch(
     CUDA_KERNEL_NODE_PARAMS {
         function: module.entry,
         groups,
-        group: job.code().schedule.group,
+        group: job.schedule().group,
         shared: module.shared,
         params: block,
         extra: ptr::null_mut(),

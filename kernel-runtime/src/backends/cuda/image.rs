@@ -43,8 +43,8 @@ pub(super) fn max_size(context: &Context) -> Result<[usize; 3], Error> {
 impl Images {
     /// Puts the launch's texture objects in its block. The context must be current.
     pub fn bind(&mut self, api: &Api, job: &Job, block: &mut [u8]) -> Result<(), Error> {
-        let signature = &job.parsed.module.signature;
-        for &texture in &job.parsed.images.textures {
+        let signature = &job.decoded.artifact.signature;
+        for &texture in &job.decoded.artifact.images.textures {
             let Some(sampler) = surface::served_in(block, signature, texture) else { continue };
             let image = surface::handle_in(block, signature, texture.image);
             let array = self.0.get_mut(&image).expect("an argument's image is live");

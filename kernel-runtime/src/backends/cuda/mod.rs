@@ -287,7 +287,7 @@ impl Driver for Cuda {
         let _current = context.enter()?;
         let Module { entry, shared, .. } = **self.module(job)?;
         self.images.bind(context.api, job, block)?;
-        let [width, height, depth] = job.code().schedule.group;
+        let [width, height, depth] = job.schedule().group;
         job.split(self.max_groups, block, |block, [x, y, z]| {
             let mut block = block.as_mut_ptr().cast::<c_void>();
             let (params, extra) = (&raw mut block, ptr::null_mut());

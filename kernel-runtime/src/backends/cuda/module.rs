@@ -27,7 +27,7 @@ impl Module {
         let (api, kernel) = (context.api, job.kernel);
         let c_string = |text: &str| CString::new(text).map_err(|error| kernel.invalid(error));
         let ptx = c_string(&specialize(job))?;
-        let name = c_string(&abi::entry_name(&job.parsed.module.name))?;
+        let name = c_string(&abi::entry_name(&job.decoded.artifact.name))?;
 
         let mut log = vec![0u8; LOG_SIZE];
         let mut options = [
@@ -89,13 +89,14 @@ impl Module {
 
 /// Bytes of group memory that a job must ask for as it launches.
 pub(crate) fn dynamic_memory(job: &Job) -> u32 {
-    let is_dynamic = job.group_memory > abi::MAX_STATIC_SHARED || !job.parsed.lengths.is_empty();
+    let is_dynamic =
+        job.group_memory > abi::MAX_STATIC_SHARED || !job.decoded.artifact.lengths.is_empty();
     if is_dynamic { job.group_memory as u32 } else { 0 }
 }
 
 /// A job's PTX, with the values of its specialization constants in place of the defaults.
 pub(crate) fn specialize(job: &Job) -> String {
-    let mut ptx = job.code().ptx.to_owned();
+    let mut ptx = job.ptx().to_owned();
     for (word, value) in job.spec_words() {
         let before = abi::ptx_constant(word);
         if let Some(start) = ptx.find(&before).map(|at| at + before.len())

@@ -69,18 +69,19 @@ impl Vulkan {
         to: Span,
         others: &[&[u8]],
     ) -> Result<(), Error> {
-        let (parsed, words) = (kernel.parsed()?, to.len / 4);
+        let (decoded, words) = (kernel.decoded()?, to.len / 4);
         let size = [words as usize, 1, 1];
-        let mut block = vec![0; parsed.block_size];
+        let mut block = vec![0; decoded.block_size];
         size.encode(&mut block[abi::GRID_SIZE as usize..]);
-        [to.address, words].encode(&mut block[parsed.params[0].offset..]);
-        for (param, bytes) in parsed.params[1..].iter().zip(others) {
+        [to.address, words].encode(&mut block[decoded.params[0].offset..]);
+        for (param, bytes) in decoded.params[1..].iter().zip(others) {
             block[param.offset..][..bytes.len()].copy_from_slice(bytes);
         }
 
-        let groups = [words.div_ceil(kernel.code(0).schedule.tile[0].into()) as u32, 1, 1];
+        let groups =
+            [words.div_ceil(decoded.artifact.variants[0].schedule.tile[0].into()) as u32, 1, 1];
         let (kernel, arguments) = (&KernelRef::Embedded(kernel), &block.clone());
-        let job = Job { kernel, parsed, variant: 0, size, groups, arguments, group_memory: 0 };
+        let job = Job { kernel, decoded, variant: 0, size, groups, arguments, group_memory: 0 };
         // SAFETY: the caller's promise.
         unsafe { self.launch(&job, &mut block) }
     }

@@ -31,7 +31,7 @@ pub(super) struct ImageBindings {
 
 /// What a device lacks to bind a kernel's images, if anything.
 pub(super) fn missing(offer: &Offer, job: &Job) -> Option<String> {
-    let (uses, limits) = (&job.parsed.images, &offer.limits);
+    let (uses, limits) = (&job.decoded.artifact.images, &offer.limits);
     if !uses.is_empty() && !offer.pushes_descriptors {
         return Some("VK_KHR_push_descriptor, for its images".to_owned());
     }
@@ -56,7 +56,7 @@ pub(super) fn missing(offer: &Offer, job: &Job) -> Option<String> {
 
 /// Each binding and its type: the surfaces, then the textures.
 fn bindings(job: &Job) -> impl Iterator<Item = (u32, DescriptorType)> {
-    let (uses, signature) = (&job.parsed.images, &job.parsed.module.signature);
+    let (uses, signature) = (&job.decoded.artifact.images, &job.decoded.artifact.signature);
     let surfaces =
         uses.surfaces.iter().map(|id| (id.index() as u32, DescriptorType::STORAGE_IMAGE));
     let textures = uses.textures.iter().map(|&texture| signature.texture_binding(texture));
@@ -66,7 +66,7 @@ fn bindings(job: &Job) -> impl Iterator<Item = (u32, DescriptorType)> {
 impl ImageBindings {
     /// Those of a kernel that the device has been found to suit, if it uses images.
     pub fn of(context: &Arc<Context>, job: &Job) -> Result<Option<ImageBindings>, Error> {
-        if job.parsed.images.is_empty() {
+        if job.decoded.artifact.images.is_empty() {
             return Ok(None);
         }
         let stage = vk::ShaderStageFlags::COMPUTE;
@@ -134,7 +134,7 @@ pub(super) fn describe(
     job: &Job,
     block: &[u8],
 ) -> Result<Vec<vk::DescriptorImageInfo>, Error> {
-    let (uses, signature) = (&job.parsed.images, &job.parsed.module.signature);
+    let (uses, signature) = (&job.decoded.artifact.images, &job.decoded.artifact.signature);
     let general = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
     let mut described = Vec::new();
     for &id in &uses.surfaces {

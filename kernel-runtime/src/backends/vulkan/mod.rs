@@ -144,20 +144,17 @@ impl Vulkan {
 
     /// Refuses a kernel that needs what the device lacks.
     fn admit(&mut self, job: &Job) -> Result<(), Error> {
-        let (words, offer) = (job.code().spirv, &*self.context.offer);
+        let (words, offer) = (job.spirv(), &*self.context.offer);
         let mut missing = spirv::missing_features(words, &offer.features);
         missing.extend(descriptors::missing(offer, job));
-        let (group, limits) = (job.code().schedule.group, &offer.limits);
+        let (group, limits) = (job.schedule().group, &offer.limits);
         if group.iter().product::<u32>() > limits.max_compute_work_group_invocations
             || group.iter().zip(limits.max_compute_work_group_size).any(|(&size, max)| size > max)
         {
             missing.push(format!("groups of {group:?} threads"));
         }
-        let sized =
-            job.parsed.module.shared.values().filter_map(|shared| shared.sizing).map(|sizing| {
-                let placement = job.parsed.module.signature.param(sizing.placement);
-                abi::read(job.arguments, placement.offset + kernel_ir::Placement::SIZE, 4)
-            });
+        let sized = job.decoded.artifact.lengths.placements();
+        let sized = sized.map(|at| abi::read(job.arguments, at + kernel_ir::Placement::SIZE, 4));
         let (memory, limit) =
             (spirv::group_memory(words) + sized.sum::<u64>(), offer.capabilities.group_memory);
         if memory > limit {

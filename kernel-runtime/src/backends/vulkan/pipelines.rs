@@ -102,7 +102,7 @@ impl Drop for Pipeline {
 
 /// A job's SPIR-V.
 pub(super) fn read(job: &Job) -> Result<Editor, Error> {
-    Editor::read(job.code().spirv).ok_or_else(|| job.kernel.invalid("its SPIR-V is malformed"))
+    Editor::read(job.spirv()).ok_or_else(|| job.kernel.invalid("its SPIR-V is malformed"))
 }
 
 fn compile(
@@ -111,9 +111,9 @@ fn compile(
     job: &Job,
     tables: Option<&Span>,
 ) -> Result<vk::Pipeline, Error> {
-    let (kernel, words, offer) = (job.kernel, job.code().spirv, &context.offer);
+    let (kernel, words, offer) = (job.kernel, job.spirv(), &context.offer);
     let mut lanes = None;
-    if let Some(group) = job.parsed.module.group.filter(|_| spirv::uses_subgroups(words)) {
+    if let Some(group) = job.decoded.artifact.group.filter(|_| spirv::uses_subgroups(words)) {
         let size = offer.subgroups.choose(group.subgroup, group.threads());
         let size = size.map_err(|missing| kernel.unsupported(missing))?;
         lanes = Some(Lanes { size, are_full: group.threads().is_multiple_of(size) });
@@ -130,7 +130,7 @@ fn compile(
         spirv::hide_tested_integers(&mut editor);
     }
     let words = editor.finish();
-    let name = CString::new(abi::entry_name(&job.parsed.module.name))
+    let name = CString::new(abi::entry_name(&job.decoded.artifact.name))
         .map_err(|error| kernel.invalid(error))?;
     let mut constants: Vec<_> = job.spec_words().collect();
     if let Some(&Span { address, .. }) = tables {
@@ -142,8 +142,7 @@ fn compile(
 
 /// A driver does not say why it refuses code, nor how much memory it allows a thread.
 fn refusal(job: &Job, error: &Error) -> Error {
-    let slots = job.parsed.module.entry.slots.values();
-    match slots.map(|slot| u64::from(slot.size)).sum::<u64>().div_ceil(1 << 10) {
+    match job.decoded.artifact.locals.div_ceil(1 << 10) {
         ..SUSPECT_LOCALS => job.kernel.invalid(error),
         locals => job.kernel.invalid(format_args!(
             "its locals take {locals} KiB for each thread, which is likely more than the driver allows; \

@@ -26,7 +26,7 @@ impl Tables {
         memory: &mut Memory,
         stream: &Stream,
     ) -> Result<Option<Arc<Span>>, Error> {
-        let bytes = decode(job.code().spirv);
+        let bytes = decode(job.spirv());
         let bytes = bytes.ok_or_else(|| job.kernel.invalid("its tables are malformed"))?;
         if bytes.is_empty() {
             return Ok(None);

@@ -1,15 +1,11 @@
 //! Hand-written IR, for what Rust's borrows or the uniformity analysis would refuse.
 
-use kernel_ir::Schedule;
-
 use crate::api::{Arguments, Device};
-use crate::base::{Backend, Error, Kernel, Variant, Words, kernel};
+use crate::base::{Backend, Error, Kernel};
 
 fn compile(header: &str, body: &str) -> &'static Kernel {
-    const SCHEDULE: Schedule = Schedule { group: [1; 3], tile: [1; 3], narrow: false };
-    const VARIANTS: &[Variant] = &[Variant { schedule: SCHEDULE, ptx: "", spirv: &Words(*b"") }];
     let ir = format!("kernel k lowered {header} entry {{ %i = grid_index x {body} return }}");
-    Box::leak(Box::new(kernel("k", ir.leak(), VARIANTS)))
+    Box::leak(Box::new(Kernel::from_ir(&ir)))
 }
 
 #[test]

@@ -1,19 +1,20 @@
 //! Kernels in the manifest, and their code in the archive.
 //!
-//! The runtime takes a kernel's interface from its IR. The manifest repeats it for other hosts, and
-//! the two must agree.
+//! Format 1 describes a kernel by its IR, from which the reader makes an [`Artifact`]. The manifest
+//! repeats the interface for other hosts, and the two must agree.
 
 use std::sync::Arc;
 
 use kernel_ir::{
-    Alternative, Demand, Module, Param, ParamKind, Reduce, Schedule, Stage, Target, abi,
+    Alternative, Artifact, Code, Demand, Language, Module, Param, ParamKind, Reduce, Schedule,
+    Stage, Target, Variant, abi,
 };
 use serde::{Deserialize, Serialize};
 
 use super::archive::{Reader, Writer};
 use super::types::{TypeRecord, id_of};
 use crate::api::module::{Export, Requirement, invalid};
-use crate::base::{Error, Kernel, KernelRef, OwnedCode};
+use crate::base::{Error, Kernel, KernelRef};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 const SPIRV_HEADER_WORDS: usize = 5;
@@ -120,9 +121,11 @@ impl ExportRecord {
 
 impl CodeRecord {
     fn write(kernel: &Kernel, stem: &str, archive: &mut Writer) -> Result<CodeRecord, Error> {
-        let ir = archive.add(format!("{stem}.ir"), kernel.ir().as_bytes())?;
-        let variants = (0..kernel.variant_count()).map(|number| {
-            let code = kernel.code(number);
+        let artifact = &kernel.decoded()?.artifact;
+        let (demands, alternatives) = (all_demands(artifact), artifact.alternatives.clone());
+        let module = Module { demands, alternatives, ..kernel.module(Language::RootedIr)? };
+        let ir = archive.add(format!("{stem}.ir"), module.to_string().as_bytes())?;
+        let variants = kernel.variants().into_iter().enumerate().map(|(number, code)| {
             let Schedule { group, tile, narrow } = code.schedule;
             let spirv: Vec<u8> = code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
             let mut add = |extension: &str, bytes: &[u8]| {
@@ -130,7 +133,7 @@ impl CodeRecord {
                 (!bytes.is_empty()).then(|| archive.add(path, bytes)).transpose()
             };
             let (ptx, spirv) = (add("ptx", code.ptx.as_bytes())?, add("spv", &spirv)?);
-            let target = kernel.parsed()?.module.target_of(number).map(|it| it.name().to_owned());
+            let target = artifact.target_of(number).map(|it| it.name().to_owned());
             Ok(VariantRecord { threads: group, tile, narrow, target, ptx, spirv })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
@@ -141,19 +144,32 @@ impl CodeRecord {
         if self.variants.first().is_none_or(|general| general.narrow) {
             return Err(refuse(name, "has no variant that serves every launch"));
         }
-        let code = self.variants.iter().map(|variant| variant.read(archive));
-        let code = code.collect::<Result<_, _>>()?;
-        let kernel = Kernel::load(name.to_owned(), archive.read_text(&self.ir)?, code);
-        let kernel = kernel.map_err(invalid)?;
-        let module = &kernel.parsed()?.module;
+        let (mut module, mut artifact) = read_ir(&archive.read_text(&self.ir)?)
+            .map_err(|reason| invalid(Error::InvalidKernel { kernel: name.to_owned(), reason }))?;
+        let demands = std::mem::take(&mut module.demands);
+        artifact.alternatives = std::mem::take(&mut module.alternatives);
+        for variant in &self.variants {
+            variant.read(archive, &demands, &mut artifact)?;
+        }
+        self.check(name, &artifact)?;
         if module.stage != Stage::Rooted {
             return Err(refuse(name, "has IR of the wrong stage"));
         }
-        if !is_in_order(module.signature.params()) {
+        artifact.set_ir(Language::RootedIr, module);
+
+        let kernel = Kernel::load(name.to_owned(), artifact).map_err(invalid)?;
+        if InterfaceRecord::new(&kernel)? != self.interface {
+            return Err(refuse(name, "has one interface in the manifest and another in its IR"));
+        }
+        Ok(kernel)
+    }
+
+    fn check(&self, name: &str, artifact: &Artifact) -> Result<(), Error> {
+        if !is_in_order(artifact.signature.params()) {
             return Err(refuse(name, "has parameters that the runtime cannot supply"));
         }
         let runs = || self.variants.chunk_by(|a, b| a.target == b.target);
-        if !runs().all(|run| !run[0].narrow && run.iter().all(|it| it.suits(module, &run[0]))) {
+        if !runs().all(|run| !run[0].narrow && run.iter().all(|it| it.suits(artifact, &run[0]))) {
             return Err(refuse(name, "has a variant whose groups do not suit it"));
         }
         let is_there = |Alternative { variants, .. }: &Alternative| {
@@ -161,27 +177,24 @@ impl CodeRecord {
                 && variants.start < variants.end
                 && variants.end <= self.variants.len()
         };
-        if !module.alternatives.iter().all(is_there)
-            || runs().count() != module.alternatives.len() + 1
-            || !(0..).zip(&self.variants).all(|(number, it)| it.is_for(module.target_of(number)))
+        if !artifact.alternatives.iter().all(is_there)
+            || runs().count() != artifact.alternatives.len() + 1
+            || !(0..).zip(&self.variants).all(|(number, it)| it.is_for(artifact.target_of(number)))
         {
             return Err(refuse(name, "does not have the code for its targets"));
         }
         for param in &self.interface.params {
             param.r#type.read_any()?;
         }
-        if InterfaceRecord::new(&kernel)? != self.interface {
-            return Err(refuse(name, "has one interface in the manifest and another in its IR"));
-        }
-        Ok(kernel)
+        Ok(())
     }
 }
 
 impl InterfaceRecord {
     fn new(kernel: &Kernel) -> Result<InterfaceRecord, Error> {
-        let parsed = kernel.parsed()?;
-        let module = &parsed.module;
-        let params = module.signature.params().iter().map(|param| {
+        let decoded = kernel.decoded()?;
+        let artifact = &decoded.artifact;
+        let params = artifact.signature.params().iter().map(|param| {
             Ok(ParamRecord {
                 name: param.name.clone(),
                 kind: param.kind.name().to_owned(),
@@ -190,23 +203,19 @@ impl InterfaceRecord {
                 default: param.default.clone(),
             })
         });
-        let demands = module.demands.iter().map(|demand| match *demand {
-            Demand::Aligned(offset) => DemandRecord::Aligned(offset),
-            Demand::Small(offset) => DemandRecord::Small(offset),
-        });
         Ok(InterfaceRecord {
-            entry: abi::entry_name(&module.name),
-            block_size: module.signature.block_size(),
+            entry: abi::entry_name(&artifact.name),
+            block_size: artifact.signature.block_size(),
             params: params.collect::<Result<_, Error>>()?,
-            returns: module.signature.returns().map(id_of).collect(),
-            reduce: module.reduce.map(|reduce| match reduce {
+            returns: artifact.signature.returns().map(id_of).collect(),
+            reduce: artifact.reduce.map(|reduce| match reduce {
                 Reduce::Sum => ReduceRecord::Sum,
                 Reduce::Other => ReduceRecord::Other,
             }),
             group: kernel.group_size(),
-            subgroup: module.group.and_then(|group| group.subgroup),
-            group_memory: parsed.group_memory,
-            demands: demands.collect(),
+            subgroup: artifact.group.and_then(|group| group.subgroup),
+            group_memory: decoded.group_memory,
+            demands: all_demands(artifact).iter().map(DemandRecord::new).collect(),
         })
     }
 
@@ -216,10 +225,19 @@ impl InterfaceRecord {
     }
 }
 
+impl DemandRecord {
+    fn new(demand: &Demand) -> DemandRecord {
+        match *demand {
+            Demand::Aligned(offset) => DemandRecord::Aligned(offset),
+            Demand::Small(offset) => DemandRecord::Small(offset),
+        }
+    }
+}
+
 impl VariantRecord {
-    fn suits(&self, module: &Module, general: &VariantRecord) -> bool {
+    fn suits(&self, artifact: &Artifact, general: &VariantRecord) -> bool {
         let threads = self.threads.iter().fold(1u32, |all, &n| all.saturating_mul(n));
-        let covers = match module.group {
+        let covers = match artifact.group {
             // The partial values of a reduction are counted from the general variant's tile.
             Some(group) if group.lanes.is_some() => self.tile == general.tile && self.tile[0] > 1,
             Some(group) => self.tile == group.tile(),
@@ -235,12 +253,42 @@ impl VariantRecord {
                 == (is_cuda == Some(false), is_cuda == Some(true))
     }
 
-    fn read(&self, archive: &mut Reader) -> Result<OwnedCode, Error> {
-        let ptx = self.ptx.as_ref().map(|path| archive.read_text(path)).transpose()?;
-        let spirv = self.spirv.as_ref().map(|path| read_spirv(archive, path)).transpose()?;
+    /// Adds it to an artifact, given the demands of all that one's variants.
+    fn read(
+        &self,
+        archive: &mut Reader,
+        demands: &[Demand],
+        artifact: &mut Artifact,
+    ) -> Result<(), Error> {
+        let number = artifact.variants.len();
+        if let Some(path) = &self.ptx {
+            artifact.set_code(Language::Ptx, number, Code::Text(archive.read_text(path)?));
+        }
+        if let Some(path) = &self.spirv {
+            artifact.set_code(Language::SpirV, number, Code::Words(read_spirv(archive, path)?));
+        }
         let schedule = Schedule { group: self.threads, tile: self.tile, narrow: self.narrow };
-        Ok(OwnedCode { schedule, ptx: ptx.unwrap_or_default(), spirv: spirv.unwrap_or_default() })
+        artifact.variants.push(Variant { demands: demands.to_vec(), ..Variant::new(schedule) });
+        Ok(())
     }
+}
+
+/// The format has one list for all of a kernel's narrow variants.
+fn all_demands(artifact: &Artifact) -> Vec<Demand> {
+    let mut all = Vec::new();
+    for demand in artifact.variants.iter().flat_map(|variant| &variant.demands) {
+        if !all.contains(demand) {
+            all.push(demand.clone());
+        }
+    }
+    all
+}
+
+fn read_ir(text: &str) -> Result<(Module, Artifact), String> {
+    let module: Module = text.parse().map_err(|error| format!("its IR is malformed: {error}"))?;
+    kernel_ir::verify(&module).map_err(|error| error.to_string())?;
+    let artifact = Artifact::describing(&module).map_err(|_| "its group memory has no length")?;
+    Ok((module, artifact))
 }
 
 fn read_spirv(archive: &mut Reader, path: &str) -> Result<Vec<u32>, Error> {

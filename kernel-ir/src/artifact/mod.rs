@@ -1,0 +1,171 @@
+//! What the compiler hands to the runtime for one launch.
+
+mod code;
+mod delta;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use self::code::Stored;
+pub use self::code::{Code, Language};
+use crate::{
+    Arena, Demand, Group, Id, ImageUses, Lengths, Module, ParseError, Reduce, Schedule, SharedId,
+    Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
+};
+
+/// A compiled kernel: all that a launch must know of it, and its code for each back end.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Artifact {
+    /// The kernel's name, with its generic arguments.
+    pub name: String,
+    /// Its parameters.
+    pub signature: Signature,
+    /// See [`Module::reduce`].
+    pub reduce: Option<Reduce>,
+
+    /// What a device must have to run it. `None` for portable code.
+    pub target: Option<Target>,
+    /// `None` for a plain kernel.
+    pub group: Option<Group>,
+    /// Its group memory.
+    pub lengths: Lengths,
+    /// Bytes of each thread's arrays.
+    pub locals: u64,
+    /// The images that a launch binds.
+    pub images: ImageUses,
+
+    /// The places that can panic or print, which all its code numbers alike.
+    pub sites: Arena<SiteId, Site>,
+    /// Positions in the user's code. No other part of an artifact depends on them.
+    pub sources: Arena<SourceId, Source>,
+
+    /// The ways to run it on a GPU. The first serves every launch.
+    pub variants: Vec<Variant>,
+    /// The variants that are for better targets than its own, worst first.
+    pub alternatives: Vec<Alternative>,
+    /// By language and variant. The IR serves all variants, and stands with the first.
+    #[serde(skip)]
+    code: BTreeMap<(Language, usize), Stored>,
+}
+
+/// One way to run a kernel on a GPU.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variant {
+    /// How it maps the grid to hardware threads.
+    pub schedule: Schedule,
+    /// See [`Module::demands`].
+    pub demands: Vec<Demand>,
+    /// See [`Module::checks`].
+    pub checks: Vec<(SiteId, Upkeep)>,
+}
+
+/// Variants of a kernel that were compiled for one target.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alternative {
+    /// What a device must have.
+    pub target: Target,
+    /// Positions among the kernel's variants, the general one first.
+    pub variants: Range<usize>,
+    /// Their [`Module::sized_start`].
+    pub group_memory: u64,
+}
+
+impl Variant {
+    /// One that asks nothing of the arguments.
+    pub fn new(schedule: Schedule) -> Variant {
+        Variant { schedule, demands: Vec::new(), checks: Vec::new() }
+    }
+}
+
+impl Artifact {
+    /// Describes a verified, optimised module. It has no variants and no code yet. Fails as
+    /// [`Lengths::of`] does.
+    pub fn describing(module: &Module) -> Result<Artifact, SharedId> {
+        Ok(Artifact {
+            name: module.name.clone(),
+            signature: module.signature.clone(),
+            reduce: module.reduce,
+            target: module.target,
+            group: module.group,
+            lengths: Lengths::of(module)?,
+            locals: module.entry.slots.values().map(|slot| u64::from(slot.size)).sum(),
+            images: ImageUses::of(module),
+            sites: module.sites.clone(),
+            sources: module.sources.clone(),
+            ..Artifact::default()
+        })
+    }
+
+    /// The target of one of its variants.
+    pub fn target_of(&self, variant: usize) -> Option<Target> {
+        let alternative = self.alternatives.iter().find(|it| it.variants.contains(&variant));
+        alternative.map(|it| it.target).or(self.target)
+    }
+
+    /// The variants for its own target.
+    #[inline]
+    pub fn baseline(&self) -> Range<usize> {
+        0..self.alternatives.first().map_or(self.variants.len(), |first| first.variants.start)
+    }
+
+    /// A variant's code, if it has any in that language.
+    pub fn code(&self, language: Language, variant: usize) -> Option<&Code> {
+        self.code.get(&(language, variant)).map(|stored| stored.code(language))
+    }
+
+    /// Gives a variant its code in one language.
+    pub fn set_code(&mut self, language: Language, variant: usize, code: Code) {
+        self.code.insert((language, variant), Stored::plain(code));
+    }
+
+    /// Keeps a module as its IR in one language. The module's sources must be among its own.
+    pub fn set_ir(&mut self, language: Language, mut module: Module) {
+        // The text gives each source's number in place of its line.
+        for id in module.sources.ids() {
+            module.sources[id] = Source { file: String::new(), line: id.index() as u32, column: 0 };
+        }
+        self.set_code(language, 0, Code::Text(module.to_string()));
+    }
+
+    /// Reads what [`set_ir`](Self::set_ir) has kept.
+    pub fn ir(&self, language: Language) -> Option<Result<Module, ParseError>> {
+        let module = self.code(language, 0)?.text().parse::<Module>();
+        Some(module.map(|mut module| {
+            for source in module.sources.values_mut() {
+                *source = self.sources[SourceId::new(source.line as usize)].clone();
+            }
+            module
+        }))
+    }
+
+    /// The compressed form that a binary holds. Only this release can read it.
+    pub fn encode(&self) -> Vec<u8> {
+        let description = code::deflate(&to_bytes(self));
+        let code = self.code.iter().map(|(&key, stored)| (key, Bytes(stored.packed())));
+        to_bytes(&(Bytes(&description), Vec::from_iter(code)))
+    }
+
+    /// Reads what [`encode`](Self::encode) has written. Code stays compressed until it is asked for.
+    pub fn decode(bytes: &[u8]) -> Option<Artifact> {
+        let (description, code): (&[u8], Vec<(_, &[u8])>) = postcard::from_bytes(bytes).ok()?;
+        let code =
+            code.into_iter().map(|(key, packed)| (key, Stored::compressed(packed))).collect();
+        Some(Artifact { code, ..postcard::from_bytes(&code::inflate(description)?).ok()? })
+    }
+}
+
+/// Is written at once, where a slice would be written byte by byte.
+#[derive(Deserialize)]
+pub struct Bytes<'a>(pub &'a [u8]);
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
+fn to_bytes(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).expect("postcard can write all of an artifact's types")
+}
