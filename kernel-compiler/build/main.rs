@@ -3,6 +3,9 @@
 //! Done in the macro, this would cost each of a user's builds more than the optimiser does.
 
 mod cut;
+#[allow(dead_code)]
+#[path = "../src/front/library/lang.rs"]
+mod lang;
 mod repeat;
 
 use std::collections::BTreeMap;
@@ -23,6 +26,8 @@ struct Contents {
     named: Index,
     impls: Index,
     owners: Index,
+    intrinsics: Vec<String>,
+    lang_items: Vec<lang::Lang>,
 }
 
 fn main() -> io::Result<()> {
@@ -41,7 +46,15 @@ fn main() -> io::Result<()> {
     for (module, text) in kernel_core::SOURCES {
         contents.add_module(module, text, 0);
     }
+    for (item, module, name) in lang::ITEMS {
+        let is_left_out = !contents.modules.contains_key(*module);
+        assert!(is_left_out || contents.lang_items.contains(item), "no `{module}::{name}`");
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo names the output directory"));
+    let variants = contents.intrinsics.join(", ");
+    let intrinsic =
+        format!("#[derive(Clone, Copy, PartialEq)] pub enum Intrinsic {{ {variants} }}");
+    fs::write(out.join("intrinsic.rs"), intrinsic)?;
     fs::write(out.join("library.rs"), contents.expression())
 }
 
@@ -99,9 +112,16 @@ impl Contents {
             );
         }
         let target: String = target.iter().map(|part| format!("Target::{part},")).collect();
+        let is_it = |row: &&(_, &str, &str)| kind != "Impl" && (row.1, row.2) == (module, name);
+        let lang = lang::ITEMS.iter().find(is_it).map(|row| row.0);
+        self.lang_items.extend(lang);
+        let lang = lang.map_or("None".into(), |lang| format!("Some(Lang::{lang:?})"));
+        let intrinsic = (module == "intrinsics").then(|| camel_case(name));
+        self.intrinsics.extend(intrinsic.clone());
+        let intrinsic = intrinsic.map_or("None".into(), |it| format!("Some(Intrinsic::{it})"));
         self.entries.push(format!(
             "Entry {{ module: {module:?}, kind: Kind::{kind}, name: {name:?}, target: &[{target}], \
-             public: {public}, text: {}, members: &[{members}] }}",
+             public: {public}, lang: {lang}, intrinsic: {intrinsic}, text: {}, members: &[{members}] }}",
             text(piece)
         ));
     }
@@ -118,6 +138,11 @@ impl Contents {
             self.entries.join(",\n")
         )
     }
+}
+
+fn camel_case(name: &str) -> String {
+    let words = name.split('_').filter(|word| !word.is_empty());
+    words.map(|word| word[..1].to_uppercase() + &word[1..]).collect()
 }
 
 /// An expression for a piece's `Text`.

@@ -220,9 +220,3 @@ pub fn any(predicate: bool) -> bool {
 pub fn all(predicate: bool) -> bool {
     !any(!predicate)
 }
-
-/// `#[kernel(group = size)]`. The compiler supplies this and the next.
-pub fn __declare_group<T>(size: T) {}
-
-/// `#[kernel(subgroup = size)]`.
-pub fn __demand_subgroup<T>(size: T) {}

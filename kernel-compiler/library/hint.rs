@@ -32,14 +32,6 @@ pub fn __fast_math() {
     intrinsics::enable_fast_math();
 }
 
-/// What stands for a `#[spec]` parameter. Both arguments must be constants, so the compiler takes them itself.
-pub fn __spec<T>(name: &str, default: T) -> T {}
-
-/// `#[kernel(reduce = sum)]`, `min` or `max`.
-pub fn __reduce_by(name: &str) {
-    intrinsics::reduce_by(name);
-}
-
 /// `#[kernel(reduce = op)]` on a kernel that returns `R`.
 pub fn __reduce_with<R: CombinesAs<A>, A, F: Fn(A, A) -> A>(op: F, has_arguments: bool) {
     intrinsics::reduce_with::<F, A>(op, has_arguments);

@@ -74,8 +74,16 @@ pub fn approx_cos(a: f32) -> f32 {}
 pub fn half_to_float(bits: u16) -> f32 {}
 pub fn float_to_half(value: f32) -> u16 {}
 
-/// Makes the kernel reduce by the function of `reduction` that a literal names.
-pub fn reduce_by(name: &str) {}
+/// `#[kernel(group = size)]`.
+pub fn __declare_group<T>(size: T) {}
+/// `#[kernel(subgroup = size)]`.
+pub fn __demand_subgroup<T>(size: T) {}
+/// `#[kernel(target = name)]`.
+pub fn __require(name: &str) {}
+/// What stands for a `#[spec]` parameter. Both arguments are constants.
+pub fn __spec<T>(name: &str, default: T) -> T {}
+/// `#[kernel(reduce = sum)]`, `min` or `max`.
+pub fn __reduce_by(name: &str) {}
 /// Makes the kernel reduce by a function of two `A`.
 pub fn reduce_with<F, A>(op: F, has_arguments: bool) {}
 /// Combines two of the kernel's return values.
@@ -83,8 +91,6 @@ pub fn combine<T>(a: T, b: T) -> T {}
 
 /// A constant: whether this variant is for the target that a literal names, or one that includes it.
 pub fn has_target(name: &str) -> bool {}
-/// Makes the kernel one for that target alone.
-pub fn require_target(name: &str) {}
 /// As `target::ptx`. `kind` is "pure", "memory", "collective", "collective_memory" or "directive". State that is
 /// `undefined()` is not initialised.
 pub fn ptx<S, I>(text: &str, state: S, inputs: I, kind: &str) -> S {}

@@ -33,8 +33,3 @@ pub fn address<T: ?Sized>(place: &T) -> u64 {
 pub fn contain(work: impl FnOnce()) -> bool {
     intrinsics::contain(work)
 }
-
-/// `#[kernel(target = name)]`.
-pub fn __require(name: &str) {
-    intrinsics::require_target(name);
-}

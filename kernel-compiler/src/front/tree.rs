@@ -9,6 +9,7 @@ use proc_macro2::Span;
 
 use super::claims::Claims;
 use super::items::DefId;
+use super::library::{Lang, Method};
 use super::ty::{Mutability, Ty};
 
 id! { pub struct ExprId }
@@ -205,11 +206,10 @@ pub enum UnaryOp {
 }
 
 impl UnaryOp {
-    /// The trait in `ops` and its method.
-    pub fn method(self) -> (&'static str, &'static str) {
+    pub fn method(self) -> Method {
         match self {
-            UnaryOp::Neg => ("Neg", "neg"),
-            UnaryOp::Not => ("Not", "not"),
+            UnaryOp::Neg => Method(Lang::Neg, "neg"),
+            UnaryOp::Not => Method(Lang::Not, "not"),
         }
     }
 }
@@ -235,32 +235,42 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
-    /// The trait and its method.
-    pub fn method(self) -> (&'static str, &'static str) {
+    pub fn method(self) -> Method {
         match self {
-            BinaryOp::Add => ("Add", "add"),
-            BinaryOp::Sub => ("Sub", "sub"),
-            BinaryOp::Mul => ("Mul", "mul"),
-            BinaryOp::Div => ("Div", "div"),
-            BinaryOp::Rem => ("Rem", "rem"),
-            BinaryOp::BitAnd => ("BitAnd", "bitand"),
-            BinaryOp::BitOr => ("BitOr", "bitor"),
-            BinaryOp::BitXor => ("BitXor", "bitxor"),
-            BinaryOp::Shl => ("Shl", "shl"),
-            BinaryOp::Shr => ("Shr", "shr"),
-            BinaryOp::Eq => ("PartialEq", "eq"),
-            BinaryOp::Ne => ("PartialEq", "ne"),
-            BinaryOp::Lt => ("PartialOrd", "lt"),
-            BinaryOp::Le => ("PartialOrd", "le"),
-            BinaryOp::Gt => ("PartialOrd", "gt"),
-            BinaryOp::Ge => ("PartialOrd", "ge"),
+            BinaryOp::Add => Method(Lang::Add, "add"),
+            BinaryOp::Sub => Method(Lang::Sub, "sub"),
+            BinaryOp::Mul => Method(Lang::Mul, "mul"),
+            BinaryOp::Div => Method(Lang::Div, "div"),
+            BinaryOp::Rem => Method(Lang::Rem, "rem"),
+            BinaryOp::BitAnd => Method(Lang::BitAnd, "bitand"),
+            BinaryOp::BitOr => Method(Lang::BitOr, "bitor"),
+            BinaryOp::BitXor => Method(Lang::BitXor, "bitxor"),
+            BinaryOp::Shl => Method(Lang::Shl, "shl"),
+            BinaryOp::Shr => Method(Lang::Shr, "shr"),
+            BinaryOp::Eq => Method(Lang::PartialEq, "eq"),
+            BinaryOp::Ne => Method(Lang::PartialEq, "ne"),
+            BinaryOp::Lt => Method(Lang::PartialOrd, "lt"),
+            BinaryOp::Le => Method(Lang::PartialOrd, "le"),
+            BinaryOp::Gt => Method(Lang::PartialOrd, "gt"),
+            BinaryOp::Ge => Method(Lang::PartialOrd, "ge"),
         }
     }
 
-    /// The trait and method of the assigning form.
-    pub fn assign_method(self) -> (String, String) {
-        let (name, method) = self.method();
-        (format!("{name}Assign"), format!("{method}_assign"))
+    /// The method of the assigning form, which a comparison lacks.
+    pub fn assign_method(self) -> Method {
+        match self {
+            BinaryOp::Add => Method(Lang::AddAssign, "add_assign"),
+            BinaryOp::Sub => Method(Lang::SubAssign, "sub_assign"),
+            BinaryOp::Mul => Method(Lang::MulAssign, "mul_assign"),
+            BinaryOp::Div => Method(Lang::DivAssign, "div_assign"),
+            BinaryOp::Rem => Method(Lang::RemAssign, "rem_assign"),
+            BinaryOp::BitAnd => Method(Lang::BitAndAssign, "bitand_assign"),
+            BinaryOp::BitOr => Method(Lang::BitOrAssign, "bitor_assign"),
+            BinaryOp::BitXor => Method(Lang::BitXorAssign, "bitxor_assign"),
+            BinaryOp::Shl => Method(Lang::ShlAssign, "shl_assign"),
+            BinaryOp::Shr => Method(Lang::ShrAssign, "shr_assign"),
+            _ => unreachable!("a comparison does not assign"),
+        }
     }
 
     pub fn is_comparison(self) -> bool {

@@ -7,6 +7,7 @@ use super::usage::Need;
 use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::DefId;
+use crate::front::library::Lang;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{ExprId, ExprKind};
 use crate::front::ty::{Head, Mutability, Parts, Predicate, Ty};
@@ -28,8 +29,7 @@ impl Checker<'_> {
             Head::Param(_) | Head::Projection(_) | Head::Opaque(_) => {
                 let inputs = this.solver.vars(call.args.len());
                 let args = vec![ty.clone(), Ty::new(Head::Tuple, inputs.clone())];
-                let output =
-                    Ty::new(Head::Projection(this.program.lang_member("FnOnce", "Output")?), args);
+                let output = Ty::new(Head::Projection(this.program.output_of(Lang::FnOnce)?), args);
                 Ok(Some((inputs, this.solver.normal(&output, span)?)))
             }
             _ => this.signature(ty, span),
@@ -52,14 +52,14 @@ impl Checker<'_> {
         } else if ty.head.is_function() || self.in_library {
             return Ok(callee);
         }
-        let mut implements = |name| {
+        let mut implements = |item| {
             let args = vec![ty.clone(), Ty::new(Head::Tuple, inputs.to_vec())];
-            let bound = Ty::new(Head::Item(self.program.lang("", name)?), args);
+            let bound = Ty::new(Head::Item(self.program.lang(item)?), args);
             self.solver.may_apply(&ty, &ty, &[Predicate::Holds(bound)])
         };
-        Ok(if ty.head == Head::FnPointer || !implements("FnMut")? {
+        Ok(if ty.head == Head::FnPointer || !implements(Lang::FnMut)? {
             self.push(copy, ty, span)
-        } else if implements("Fn")? {
+        } else if implements(Lang::Fn)? {
             callee
         } else {
             let reference = self.borrow(Mutability::Mutable, callee);

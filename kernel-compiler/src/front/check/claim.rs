@@ -8,7 +8,7 @@ use super::method::{Pick, attempts};
 use crate::front::claims::{Absence, Attempt, Claim, Doubt, Lacked, Site};
 use crate::front::error::Result;
 use crate::front::items::{DefId, Syntax};
-use crate::front::library::names;
+use crate::front::library::{Lang, names};
 use crate::front::syntax::attributes::has_foreign_derive;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
@@ -180,10 +180,10 @@ impl Checker<'_> {
         match ty.head {
             Head::Adt(id)
                 if self.is_open_to_impls(id)
-                    && !self.program.has_impl(id, "Copy")
+                    && !self.program.has_impl(id, Lang::Copy)
                     && !self.program.adt(id)?.derives.iter().any(|derived| derived == "Copy") =>
             {
-                self.claim_no_impl(ty, "Copy", self.program.def(self.owner).span);
+                self.claim_no_impl(ty, Lang::Copy, self.program.def(self.owner).span);
             }
             Head::Adt(_) | Head::Tuple | Head::Array => {
                 ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg))?
@@ -194,7 +194,7 @@ impl Checker<'_> {
     }
 
     /// Notes that one of the user's types is taken not to implement a standard trait.
-    pub(super) fn claim_no_impl(&mut self, ty: &Ty, name: &str, span: Span) {
+    pub(super) fn claim_no_impl(&mut self, ty: &Ty, lacked: Lang, span: Span) {
         if let Head::Adt(id) = ty.head
             && !self.in_library
             && self.is_open_to_impls(id)
@@ -202,7 +202,7 @@ impl Checker<'_> {
             self.body.claims.absences.push(Absence {
                 ty: ty.clone(),
                 lacks: Lacked::Impl,
-                name: Ident::new(name, span),
+                name: Ident::new(lacked.name(), span),
             });
         }
     }

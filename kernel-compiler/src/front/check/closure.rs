@@ -4,6 +4,7 @@ use super::capture::Closure;
 use super::usage::Need;
 use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
+use crate::front::library::Lang;
 use crate::front::tree::{ExprId, ExprKind, Routine};
 use crate::front::ty::{Head, Predicate, Ty};
 
@@ -57,9 +58,9 @@ impl Checker<'_> {
             .map(Predicate::subject)
             .filter(|bound| self.solver.shallow(bound.inner()) == hint);
         let traits = Vec::from_iter(bounds.filter_map(Ty::def).map(|def| self.program.def(def)));
-        [("Fn", Need::Read), ("FnMut", Need::Change), ("FnOnce", Need::Move)]
+        [(Lang::Fn, Need::Read), (Lang::FnMut, Need::Change), (Lang::FnOnce, Need::Move)]
             .into_iter()
-            .find(|row| traits.iter().any(|def| def.is(row.0)))
+            .find(|row| traits.iter().any(|def| def.lang() == Some(row.0)))
             .map(|row| row.1)
     }
 
@@ -71,7 +72,7 @@ impl Checker<'_> {
                 .unify(&Ty::new(Head::FnPointer, vec![inputs.clone(), output.clone()]), &hint);
             return Ok(());
         };
-        let projection = Head::Projection(self.program.lang_member("FnOnce", "Output")?);
+        let projection = Head::Projection(self.program.output_of(Lang::FnOnce)?);
         for predicate in self.solver.waiting_on(var) {
             if let Predicate::Equals(call, result) = predicate
                 && call.head == projection

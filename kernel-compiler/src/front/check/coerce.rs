@@ -4,6 +4,7 @@ use proc_macro2::Span;
 
 use super::{Checker, Hint};
 use crate::front::error::Result;
+use crate::front::library::Lang;
 use crate::front::solve::VarKind;
 use crate::front::tree::{Expr, ExprId, ExprKind};
 use crate::front::ty::{Head, Mutability, Ty};
@@ -122,10 +123,10 @@ impl Checker<'_> {
         match ty.head {
             Head::Ref(_) => self.current(ty.inner()).map(Some),
             Head::Adt(_) | Head::Param(_) | Head::Projection(_) | Head::Opaque(_)
-                if self.solver.may_implement(ty, "Deref")? =>
+                if self.solver.may_implement(ty, Lang::Deref)? =>
             {
                 let target = Ty::new(
-                    Head::Projection(self.program.lang_member("Deref", "Target")?),
+                    Head::Projection(self.program.output_of(Lang::Deref)?),
                     vec![ty.clone()],
                 );
                 self.solver.normal(&target, span).map(Some)

@@ -10,20 +10,15 @@ use super::call::Arguments;
 use super::{Checker, Hint};
 use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
+use crate::front::library::{Lang, Method};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{Arm, ExprId, ExprKind, Message, Pat, PatId, PatKind, Stmt};
 use crate::front::ty::{Head, Mutability, Ty};
 
 impl Checker<'_> {
-    fn trait_call(
-        &mut self,
-        trait_name: &str,
-        method: &str,
-        arg: ExprId,
-        span: Span,
-    ) -> Result<ExprId> {
-        self.library_call(self.program.lang_member(trait_name, method)?, vec![arg], span)
+    fn trait_call(&mut self, method: Method, arg: ExprId, span: Span) -> Result<ExprId> {
+        self.library_call(self.program.method(method)?, vec![arg], span)
     }
 
     /// `Variant(field)` on one of the library's enums. `field` is given the field's type.
@@ -45,12 +40,12 @@ impl Checker<'_> {
     pub(super) fn for_loop(&mut self, repeat: &syn::ExprForLoop) -> Result<ExprId> {
         let source = self.expr(&repeat.expr, None)?;
         let span = self.span(source);
-        let init = self.trait_call("IntoIterator", "into_iter", source, span)?;
+        let init = self.trait_call(Method::INTO_ITER, source, span)?;
         let (iter, pat) = self.temporary(self.ty(init), true);
         let tail = self.loop_with(repeat.label.as_ref(), &repeat.body, None, |this| {
             let iter = this.local(iter, span);
             let iter = this.borrow(Mutability::Mutable, iter);
-            let next = this.trait_call("Iterator", "next", iter, span)?;
+            let next = this.trait_call(Method::NEXT, iter, span)?;
             let some = this.variant_pattern(&this.ty(next), "Some", span, |this, item| {
                 this.bind_pattern(&repeat.pat, &item, false)
             })?;
@@ -64,7 +59,7 @@ impl Checker<'_> {
     pub(super) fn question_mark(&mut self, attempt: &syn::ExprTry) -> Result<ExprId> {
         let span = attempt.question_token.span;
         let operand = self.expr(&attempt.expr, None)?;
-        let flow = self.trait_call("Try", "branch", operand, span)?;
+        let flow = self.trait_call(Method::BRANCH, operand, span)?;
         let arm = |this: &mut Self, variant| {
             let mut body = flow;
             let pat = this.variant_pattern(&this.ty(flow), variant, span, |this, ty| {
@@ -75,7 +70,7 @@ impl Checker<'_> {
             pat.map(|pat| Arm { pat, guard: None, body })
         };
         let (success, mut failure) = (arm(self, "Continue")?, arm(self, "Break")?);
-        let converted = self.trait_call("FromResidual", "from_residual", failure.body, span)?;
+        let converted = self.trait_call(Method::FROM_RESIDUAL, failure.body, span)?;
         self.demand(&self.ty(converted), &self.output(), span)?;
         failure.body = self.maybe(|this| this.push(ExprKind::Return(converted), Ty::NEVER, span));
         let ty = self.ty(success.body);
@@ -87,15 +82,15 @@ impl Checker<'_> {
             syn::RangeLimits::HalfOpen(token) => (false, token.spans[0]),
             syn::RangeLimits::Closed(token) => (true, token.spans[0]),
         };
-        let name = match (&range.start, &range.end, inclusive) {
-            (Some(_), Some(_), false) => "Range",
-            (Some(_), Some(_), true) => "RangeInclusive",
-            (Some(_), None, _) => "RangeFrom",
-            (None, Some(_), false) => "RangeTo",
-            (None, Some(_), true) => "RangeToInclusive",
-            (None, None, _) => "RangeFull",
+        let item = match (&range.start, &range.end, inclusive) {
+            (Some(_), Some(_), false) => Lang::Range,
+            (Some(_), Some(_), true) => Lang::RangeInclusive,
+            (Some(_), None, _) => Lang::RangeFrom,
+            (None, Some(_), false) => Lang::RangeTo,
+            (None, Some(_), true) => Lang::RangeToInclusive,
+            (None, None, _) => Lang::RangeFull,
         };
-        let def = self.program.lang("ops", name)?;
+        let def = self.program.lang(item)?;
         let ty =
             Ty::new(Head::Adt(def), self.solver.vars(self.program.generics(def)?.params.len()));
         let ends = range
@@ -104,7 +99,7 @@ impl Checker<'_> {
             .chain(&range.end)
             .map(|end| self.coerced(end, ty.inner()))
             .collect::<Result<Vec<_>>>()?;
-        if name != "RangeInclusive" {
+        if item != Lang::RangeInclusive {
             return Ok(self.aggregate(ends, ty, span));
         }
         let (new, ..) = self.associated_item(&ty, "new", span)?;

@@ -5,6 +5,7 @@ use syn::{BinOp, UnOp};
 
 use super::{Checker, Hint};
 use crate::front::error::{BRING_THE_IMPL, Error, Result};
+use crate::front::library::Lang;
 use crate::front::solve::VarKind;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
@@ -51,17 +52,17 @@ impl Checker<'_> {
     /// Requires one of the library's traits, and gives its `Output` if `has_output`.
     fn require_operator(
         &mut self,
-        name: &str,
+        operator: Lang,
         args: Vec<Ty>,
         has_output: bool,
         span: Span,
     ) -> Result<Ty> {
         if has_output {
-            let output = Ty::new(Head::Projection(self.program.lang_member(name, "Output")?), args);
+            let output = Ty::new(Head::Projection(self.program.output_of(operator)?), args);
             return Ok(self.solver.instantiate(&output, span));
         }
         self.solver.require(
-            &Predicate::Holds(Ty::new(Head::Item(self.program.lang("", name)?), args)),
+            &Predicate::Holds(Ty::new(Head::Item(self.program.lang(operator)?), args)),
             span,
         );
         Ok(Ty::UNIT)
@@ -156,8 +157,8 @@ impl Checker<'_> {
         right: Ty,
         span: Span,
     ) -> Result<Ty> {
-        let name = if assigns { op.assign_method().0 } else { op.method().0.into() };
-        self.require_operator(&name, vec![left, right], !assigns && !op.is_comparison(), span)
+        let method = if assigns { op.assign_method() } else { op.method() };
+        self.require_operator(method.0, vec![left, right], !assigns && !op.is_comparison(), span)
     }
 
     fn logical(&mut self, binary: &syn::ExprBinary) -> Result<ExprId> {
@@ -199,16 +200,16 @@ impl Checker<'_> {
             }
             let args = vec![ty.clone(), index_ty.clone()];
             // rustc stops at a type that can be indexed by anything at all.
-            let index = Head::Item(this.program.lang("", "Index")?);
+            let index = Head::Item(this.program.lang(Lang::Index)?);
             let is_indexed = this.solver.probe(|solver| {
                 let bound = Ty::new(index, [vec![ty.clone()], solver.vars(1)].concat());
                 solver.may_apply(ty, ty, &[Predicate::Holds(bound)])
             })?;
             if !is_indexed {
-                this.claim_no_impl(ty, "Index", span);
+                this.claim_no_impl(ty, Lang::Index, span);
                 return Ok(None);
             }
-            this.require_operator("Index", args, true, span).map(Some)
+            this.require_operator(Lang::Index, args, true, span).map(Some)
         })?;
         let (place, ty) = found.ok_or_else(|| {
             Error::ill_typed(

@@ -85,7 +85,7 @@ impl Checker<'_> {
                 return Err(Error::unsupported(self.span(expr), message));
             };
             self.body.exprs[expr].kind = ExprKind::Const(Ty::leaf(Head::Item(
-                self.program.lang(&format!("{float}::consts"), &name)?,
+                self.program.library_item(&format!("{float}::consts"), &name)?,
             )));
         }
         Ok(())

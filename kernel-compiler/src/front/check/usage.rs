@@ -4,6 +4,7 @@ use kernel_ir::Id;
 
 use super::Checker;
 use crate::front::error::Result;
+use crate::front::library::Lang;
 use crate::front::tree::{ExprId, ExprKind, LocalId, PatId, PatKind, Stmt};
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -96,7 +97,7 @@ impl Checker<'_> {
             Head::Ref(mutability) => mutability == Mutability::Shared,
             head => {
                 head.is_scalar()
-                    || (self.solver.may_implement(ty, "Copy")? && self.closures_are_copy(ty))
+                    || (self.solver.may_implement(ty, Lang::Copy)? && self.closures_are_copy(ty))
             }
         };
         if !is_copy {

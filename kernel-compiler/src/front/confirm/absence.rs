@@ -7,6 +7,7 @@ use super::naming::Naming;
 use super::{at, decoy};
 use crate::front::claims::{Absence, Lacked};
 use crate::front::items::{DefId, Program, Syntax};
+use crate::front::library::Lang;
 
 /// Asks for the member in a module whose only trait is a decoy. An impl is asked for as the member of a wrapper.
 /// Gives nothing if the type cannot be written.
@@ -63,7 +64,7 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
 pub fn drop<'p>(program: &'p Program<'p>, id: DefId) -> Option<TokenStream> {
     let def = program.def(id);
     let Syntax::Adt(syntax) = &def.syntax else { return None };
-    if program.adt(id).is_err() || program.has_impl(id, "Drop") {
+    if program.adt(id).is_err() || program.has_impl(id, Lang::Drop) {
         return None;
     }
     let (ident, (params, args, bounds)) = (&syntax.ident, syntax.generics.split_for_impl());

@@ -6,7 +6,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::front::items::{DefId, Names, ParamKind, Program, Syntax};
-use crate::front::library::names;
+use crate::front::library::{Lang, names};
 use crate::front::solve::Solver;
 use crate::front::syntax::Visibility;
 use crate::front::ty::{Head, Mutability, Predicate, Ty};
@@ -130,7 +130,7 @@ impl<'p> Naming<'p> {
         }
         found.retain(|pointer| pointer.inner().head == Head::Tuple);
         found.extend(numbers);
-        if let Ok(empty) = self.program.lang("iter", "Empty") {
+        if let Ok(empty) = self.program.lang(Lang::Empty) {
             found.extend(items.into_iter().map(|item| Ty::new(Head::Adt(empty), vec![item])));
         }
         found.extend(self.program.implementors().filter(|ty| self.is_visible(ty)));

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::front::error::{Error, Result};
 use crate::front::library::names::GLAM;
-use crate::front::library::{EntryId, Kind, Text, heading, library, names};
+use crate::front::library::{EntryId, Kind, Lang, Method, Text, heading, library, names};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::{UNSEEN_MACRO, allowed_lints, has_macro, never_inline};
 use crate::front::syntax::scope::{Declared, Imports, Scope};
@@ -98,6 +98,7 @@ impl Program<'_> {
             parent,
             names,
             syntax,
+            entry: None,
             known: Known::default(),
         }))
     }
@@ -156,7 +157,7 @@ impl Program<'_> {
         let Some((_, path)) = Imports::of([item]).named.pop() else { return Ok(None) };
         match names::standard_item(&path) {
             Some(entry) => self.library_def(entry).map(Some),
-            None => self.lang(path.name(0), path.name(1)).map(Some),
+            None => self.library_item(path.name(0), path.name(1)).map(Some),
         }
     }
 
@@ -238,35 +239,36 @@ impl Program<'_> {
                 source: RefCell::new(MemberSource::Library(member.text)),
             }));
         }
-        let def = self.declare(
-            entry.name.into(),
-            Span::call_site(),
-            None,
-            Names::library(entry.module),
+        let def = self.defs.borrow_mut().push(Rc::new(Def {
+            name: entry.name.into(),
+            span: Span::call_site(),
+            parent: None,
+            names: Names::library(entry.module),
             syntax,
-        );
+            entry: Some(entry),
+            known: Known::default(),
+        }));
         self.library_defs.borrow_mut().insert(id, def);
         Ok(def)
     }
 
-    /// An item of the library that the compiler itself relies on.
-    pub fn lang(&self, module: &str, name: &str) -> Result<DefId> {
-        let entry = if module.is_empty() {
-            library().type_named(name)
-        } else {
-            library().item(module, name)
-        };
-        self.library_def(entry.ok_or_else(|| {
-            Error::internal(Span::call_site(), format!("the library lacks `{name}`"))
-        })?)
+    /// An item of the library whose name is not known until a kernel is compiled.
+    pub fn library_item(&self, module: &str, name: &str) -> Result<DefId> {
+        self.library_def(library().item(module, name).ok_or_else(|| lacking(name))?)
     }
 
-    /// A member of one of the library's traits, which the compiler itself relies on.
-    pub fn lang_member(&self, trait_name: &str, name: &str) -> Result<DefId> {
-        let member = self.member(self.lang("", trait_name)?, name)?;
-        member.ok_or_else(|| {
-            Error::internal(Span::call_site(), format!("the library lacks `{trait_name}::{name}`"))
-        })
+    pub fn lang(&self, item: Lang) -> Result<DefId> {
+        self.library_item(item.module(), item.name())
+    }
+
+    pub fn method(&self, Method(owner, name): Method) -> Result<DefId> {
+        self.member(self.lang(owner)?, name)?.ok_or_else(|| lacking(name))
+    }
+
+    /// The one associated type of an operator's trait: `Output`, or `Deref`'s `Target`.
+    pub fn output_of(&self, operator: Lang) -> Result<DefId> {
+        let name = if operator == Lang::Deref { "Target" } else { "Output" };
+        self.member(self.lang(operator)?, name)?.ok_or_else(|| lacking(name))
     }
 
     /// The member of a trait or an impl that has this name.
@@ -308,6 +310,10 @@ impl Program<'_> {
         };
         Ok(Some(self.declare(name.into(), span, Some(owner), def.names.clone(), syntax)))
     }
+}
+
+fn lacking(name: &str) -> Error {
+    Error::internal(Span::call_site(), format!("the library lacks `{name}`"))
 }
 
 fn library_function(signature: &str, body: &'static str, never_inline: bool) -> Result<Syntax> {

@@ -7,11 +7,20 @@ use proc_macro2::Span;
 use super::generics::{Generics, Param, ParamKind};
 use super::{DefId, Member, Names, Program, Syntax};
 use crate::front::error::Result;
+use crate::front::library::Lang;
 use crate::front::syntax::attributes;
 use crate::front::ty::{Head, IntTy, Predicate, Ty};
 
-const DERIVABLE: [&str; 8] =
-    ["Clone", "Copy", "PartialEq", "Eq", "PartialOrd", "Ord", "Default", "Hash"];
+const DERIVABLE: [Lang; 8] = [
+    Lang::Clone,
+    Lang::Copy,
+    Lang::PartialEq,
+    Lang::Eq,
+    Lang::PartialOrd,
+    Lang::Ord,
+    Lang::Default,
+    Lang::Hash,
+];
 
 /// A struct, a variant or a tuple: how to write it, and its fields' names.
 struct Shape {
@@ -39,7 +48,7 @@ impl Program<'_> {
     pub(super) fn derived_impl(&self, trait_id: DefId, ty: &Ty) -> Result<Option<DefId>> {
         let trait_def = self.def(trait_id);
         if !matches!(ty.head, Head::Adt(_) | Head::Tuple)
-            || !DERIVABLE.iter().any(|name| trait_def.is(name))
+            || !trait_def.lang().is_some_and(|lang| DERIVABLE.contains(&lang))
         {
             return Ok(None);
         }

@@ -4,7 +4,7 @@ use super::types::UNIVERSAL;
 use super::{DefId, Program, Resolved, Syntax};
 use crate::front::error::Result;
 use crate::front::library::names::{GLAM, Position};
-use crate::front::library::{Entry, Kind, Target, library};
+use crate::front::library::{Entry, Kind, Lang, Target, library};
 use crate::front::syntax::scope::Path;
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -124,10 +124,10 @@ impl Program<'_> {
     }
 
     /// Whether we can see an impl of a standard trait for one of the user's types.
-    pub fn has_impl(&self, adt: DefId, name: &str) -> bool {
+    pub fn has_impl(&self, adt: DefId, implemented: Lang) -> bool {
         let user_impls = self.user_impls.borrow().clone();
         user_impls.into_iter().any(|id| {
-            self.trait_of(id).is_some_and(|trait_id| self.def(trait_id).is(name))
+            self.trait_of(id).is_some_and(|trait_id| self.def(trait_id).lang() == Some(implemented))
                 && self.type_of(id).is_ok_and(|target| target.head == Head::Adt(adt))
         })
     }
@@ -152,7 +152,7 @@ impl Program<'_> {
                 Head::Var(_) | Head::Param(_) | Head::Projection(_) | Head::Opaque(_),
             ) => true,
             (Target::Named(name), Head::Var(_)) => is_number(Head::named(name)),
-            (Target::Named(name), Head::Adt(def)) => self.def(def).is(name),
+            (Target::Named(name), Head::Adt(def)) => self.def(def).is_named(name),
             (Target::Named(name), head) => head.name() == Some(name),
             _ => false,
         }

@@ -25,7 +25,7 @@ pub use self::resolve::Resolved;
 pub use self::signature::Signature;
 pub use self::types::{Omitted, TypeContext};
 use super::error::{Error, Result};
-use super::library::{EntryId, Text};
+use super::library::{Entry, EntryId, Intrinsic, Lang, Text};
 use super::limits;
 use super::link::{Note, UnitId};
 use super::syntax::Visibility;
@@ -65,6 +65,8 @@ pub struct Def {
     pub parent: Option<DefId>,
     pub names: Names,
     pub syntax: Syntax,
+    /// What the library's table of contents says of one of its items.
+    entry: Option<&'static Entry>,
     known: Known,
 }
 
@@ -224,8 +226,16 @@ impl Def {
         matches!(self.names.origin, Origin::Library(_))
     }
 
-    /// Whether this is the library's item of that name.
-    pub fn is(&self, name: &str) -> bool {
+    pub fn lang(&self) -> Option<Lang> {
+        self.entry?.lang
+    }
+
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        self.entry?.intrinsic
+    }
+
+    /// Whether this is an item of the library with that name, in any module.
+    fn is_named(&self, name: &str) -> bool {
         self.is_library() && self.name == name
     }
 
@@ -268,6 +278,11 @@ impl<'a> Program<'a> {
 
     pub fn def(&self, id: DefId) -> Rc<Def> {
         self.defs.borrow()[id].clone()
+    }
+
+    /// The language item on the outside of a type or a bound.
+    pub fn lang_of(&self, ty: &Ty) -> Option<Lang> {
+        self.defs.borrow()[ty.def()?].lang()
     }
 
     /// Counts one level of recursion for as long as the result lives.

@@ -412,7 +412,9 @@ impl<'p> TypeContext<'p> {
             return Ok(());
         };
         let holds = self.trait_ref(ty, path, path.segments.len(), Omitted::Default)?;
-        if holds.def().is_some_and(|id| UNIVERSAL.iter().any(|name| self.program.def(id).is(name)))
+        if holds
+            .def()
+            .is_some_and(|id| UNIVERSAL.iter().any(|name| self.program.def(id).is_named(name)))
         {
             return Ok(());
         }

@@ -5,13 +5,19 @@
 //! and each piece is parsed when a kernel first needs it.
 
 pub mod heading;
+mod lang;
 pub mod names;
 
 use std::cmp::Ordering;
 
 use kernel_ir::{Id, id};
 
+pub use self::lang::{Lang, Method};
+
 id! { pub struct EntryId }
+
+// `enum Intrinsic`, with a variant for each function of the module `intrinsics`.
+include!(concat!(env!("OUT_DIR"), "/intrinsic.rs"));
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -31,6 +37,8 @@ pub struct Entry {
     /// For an impl, its type: any references, then what is behind them.
     pub target: &'static [Target],
     pub public: bool,
+    pub lang: Option<Lang>,
+    pub intrinsic: Option<Intrinsic>,
     /// That of a trait or an impl leaves out its members.
     pub text: Text,
     pub members: &'static [Member],

@@ -225,7 +225,9 @@ pub fn descend(mut module: String, path: &Path, mut at: usize, private: bool) ->
             at += 1;
             continue;
         }
-        return match library().item(&module, name) {
+        // The calls that `#[kernel]` writes for its options name an intrinsic by any module's path.
+        let option = || library().item("intrinsics", name).filter(|_| name.starts_with("__"));
+        return match library().item(&module, name).or_else(option) {
             Some(entry) if private || library().entry(entry).public => Meaning::Item(entry, at + 1),
             _ => Meaning::Missing,
         };

@@ -6,6 +6,7 @@ use super::memory::Place;
 use super::{Flow, Frame, Lowerer};
 use crate::front::error::Result;
 use crate::front::items::{DefId, Origin, Syntax};
+use crate::front::library::{Lang, Method};
 use crate::front::tree::{Body, CaptureMode, Expr, ExprId};
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -56,26 +57,21 @@ impl Lowerer<'_> {
     /// Calls a method of one of the library's traits.
     pub(super) fn call_trait(
         &mut self,
-        name: &str,
-        method: &str,
+        method: Method,
         types: Vec<Ty>,
         args: Vec<Place>,
     ) -> Flow<Place> {
-        self.call_function(
-            &Ty::new(Head::Item(self.program.lang_member(name, method)?), types),
-            args,
-        )
+        self.call_function(&Ty::new(Head::Item(self.program.method(method)?), types), args)
     }
 
     /// Calls one of the library's free functions.
     pub(super) fn call_library(
         &mut self,
-        module: &str,
-        name: &str,
+        function: Lang,
         types: Vec<Ty>,
         args: Vec<Place>,
     ) -> Flow<Place> {
-        self.call_function(&Ty::new(Head::Item(self.program.lang(module, name)?), types), args)
+        self.call_function(&Ty::new(Head::Item(self.program.lang(function)?), types), args)
     }
 
     /// The function or constant that an item means, with its definition.
@@ -93,14 +89,12 @@ impl Lowerer<'_> {
     pub(super) fn call_function(&mut self, function: &Ty, args: Vec<Place>) -> Flow<Place> {
         let (instance, id) = self.instance(function)?;
         let def = self.program.def(id);
-        if matches!(def.names.origin, Origin::Library("intrinsics"))
-            || def.is("__declare_group")
-            || def.is("__demand_subgroup")
-            || def.is("__spec")
-        {
-            return self.intrinsic(&def.name, instance.args(), args);
+        if let Some(intrinsic) = def.intrinsic() {
+            return self.intrinsic(intrinsic, instance.args(), &args);
         }
-        if def.is("clone") && matches!(def.syntax, Syntax::Fn { body: None, .. }) {
+        if matches!(def.syntax, Syntax::Fn { body: None, .. })
+            && id == self.program.method(Method::CLONE)?
+        {
             return self.clone_callable(instance.inner(), &args[0]);
         }
         if let Syntax::Fn { never_inline: true, .. } = def.syntax
@@ -123,7 +117,7 @@ impl Lowerer<'_> {
             let held = original.field(field);
             parts.push(if capture.mode == CaptureMode::Moved {
                 let held = self.borrow(held, &ty, Mutability::Shared)?;
-                self.call_trait("Clone", "clone", vec![ty], vec![held])?
+                self.call_trait(Method::CLONE, vec![ty], vec![held])?
             } else {
                 self.read(held, &field.layout)?
             });

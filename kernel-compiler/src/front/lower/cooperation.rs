@@ -9,6 +9,7 @@ use kernel_ir::{
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
+use crate::front::library::Lang;
 use crate::front::limits;
 use crate::front::ty::{Head, Ty};
 
@@ -20,84 +21,58 @@ const ORDERINGS: [Ordering; 5] =
 const WIDE: u32 = 16;
 
 impl Lowerer<'_> {
-    /// Lowers an intrinsic, if it is one of this file's.
-    pub(super) fn cooperate(
-        &mut self,
-        name: &str,
-        types: &[Ty],
-        args: &[Place],
-    ) -> Result<Option<Place>> {
-        let scalar = |index: usize| args[index].values()[0];
-        let value = match name {
-            "__declare_group" => return self.declare_group(args[0].values()).map(Some),
-            "__demand_subgroup" => return self.demand_subgroup(args[0].values()).map(Some),
-            "group_index" => self.ask(Query::GroupIndex, scalar(0))?,
-            "group_thread" => self.ask(Query::GroupThread, scalar(0))?,
-            "group_size" => {
-                let size = self.group()?.size[self.axis(scalar(0))? as usize];
-                self.word(size)
-            }
-            "group_threads" => self.word(self.group()?.threads()),
-            "most_subgroups" => {
-                let group = self.group()?;
-                self.word(group.threads().div_ceil(group.subgroup.unwrap_or(1)))
-            }
-            "subgroup_size" if let Some(size) = self.group()?.subgroup => self.word(size),
-            "subgroup_size" | "subgroup_index" | "subgroup_lane" => {
-                let (query, x) = (Query::from_name(name), self.usize(0));
-                self.ask(query.expect("these are the IR's names"), x)?
-            }
-            "scratch" => {
-                let key = (types[0].clone(), scalar(0));
-                let memory = match self.scratch.get(&key) {
-                    Some(&memory) => memory,
-                    None => self.allocate(&key.0, key.1)?,
-                };
-                self.scratch.insert(key, memory);
-                return Ok(Some(self.reference(memory)));
-            }
-            "barrier" | "fence" => {
-                let op = match args {
-                    [] => self.group().map(|_| SyncOp::Barrier)?,
-                    _ => SyncOp::Fence(self.ordering(scalar(0))),
-                };
-                let source = self.source();
-                self.ir.insts.push(Inst::Sync {
-                    op,
-                    results: Vec::new(),
-                    args: Vec::new(),
-                    source,
-                });
-                return Ok(Some(Place::UNIT));
-            }
-            "ballot" => self.sync(SyncOp::Ballot, Type::I64, vec![scalar(0)])?,
-            "shuffle" | "group_uniform" | "subgroup_uniform" => {
-                let mut results = Vec::new();
-                for &value in self.exchangeable(&types[0], &args[0])? {
-                    let ty = self.ir.function.ty(value);
-                    results.push(match name {
-                        "shuffle" => self.shuffle(value, scalar(1))?,
-                        "group_uniform" => {
-                            self.sync(SyncOp::Uniform(Scope::Group), ty, vec![value])?
-                        }
-                        _ => self.sync(SyncOp::Uniform(Scope::Subgroup), ty, vec![value])?,
-                    });
-                }
-                return Ok(Some(Place::Scalars(results)));
-            }
-            _ if let Some(op) = name.strip_prefix("atomic_") => {
-                return self.atomic(op, types[0].head, args).map(Some);
-            }
-            _ => return Ok(None),
+    /// Group memory for the library's collectives. Calls with one type and length get the same.
+    pub(super) fn scratch(&mut self, ty: &Ty, len: Value) -> Result<Place> {
+        let key = (ty.clone(), len);
+        let memory = match self.scratch.get(&key) {
+            Some(&memory) => memory,
+            None => self.allocate(ty, len)?,
         };
-        Ok(Some(Place::scalar(value)))
+        self.scratch.insert(key, memory);
+        Ok(self.reference(memory))
     }
 
-    fn word(&mut self, bits: u32) -> Value {
+    /// A barrier or a fence.
+    pub(super) fn synchronize(&mut self, op: SyncOp) {
+        let source = self.source();
+        self.ir.insts.push(Inst::Sync { op, results: Vec::new(), args: Vec::new(), source });
+    }
+
+    /// Passes each scalar of a value through a collective.
+    pub(super) fn exchange(
+        &mut self,
+        ty: &Ty,
+        value: &Place,
+        collective: impl Fn(&mut Self, Value) -> Result<Value>,
+    ) -> Result<Place> {
+        match value {
+            Place::Scalars(values) if !self.layout(ty)?.has_pointer => {
+                let results = values.iter().map(|&value| collective(self, value));
+                results.collect::<Result<_>>().map(Place::Scalars)
+            }
+            _ => Err(self.not_exchangeable(ty)),
+        }
+    }
+
+    pub(super) fn uniform(&mut self, scope: Scope, ty: &Ty, value: &Place) -> Result<Place> {
+        self.exchange(ty, value, |this, value| {
+            this.sync(SyncOp::Uniform(scope), this.ir.function.ty(value), vec![value])
+        })
+    }
+
+    pub(super) fn ask_subgroup(&mut self, query: Query) -> Result<Value> {
+        if let (Query::SubgroupSize, Some(size)) = (query, self.group()?.subgroup) {
+            return Ok(self.word(size));
+        }
+        let x = self.usize(0);
+        self.ask(query, x)
+    }
+
+    pub(super) fn word(&mut self, bits: u32) -> Value {
         self.ir.constant(Type::I32, bits.into())
     }
 
-    fn group(&self) -> Result<Group> {
+    pub(super) fn group(&self) -> Result<Group> {
         self.module.group.ok_or_else(|| {
             self.unsupported(
                 "only a group kernel has groups and subgroups; write `#[kernel(group = 256)]`, and launch it with `launch_groups`",
@@ -111,7 +86,7 @@ impl Lowerer<'_> {
         u32::try_from(bits).ok().filter(|_| self.ir.function.ty(value).is_int())
     }
 
-    fn declare_group(&mut self, values: &[Value]) -> Result<Place> {
+    pub(super) fn declare_group(&mut self, values: &[Value]) -> Result<()> {
         let sizes: Option<Vec<u32>> = values.iter().map(|&it| self.small_constant(it)).collect();
         let Some(sizes) = sizes.filter(|sizes| (1..=3).contains(&sizes.len())) else {
             return Err(self.unsupported(
@@ -127,10 +102,10 @@ impl Lowerer<'_> {
         }
         self.module.group = Some(group);
         self.fix_lanes();
-        Ok(Place::UNIT)
+        Ok(())
     }
 
-    fn demand_subgroup(&mut self, values: &[Value]) -> Result<Place> {
+    pub(super) fn demand_subgroup(&mut self, values: &[Value]) -> Result<()> {
         let subgroup = if let [size] = *values { self.small_constant(size) } else { None };
         if !subgroup.is_some_and(|size| size.is_power_of_two() && size <= MAX_SUBGROUP_SIZE) {
             let message = format!("a subgroup's size is a power of two up to {MAX_SUBGROUP_SIZE}");
@@ -138,27 +113,24 @@ impl Lowerer<'_> {
         }
         self.module.group = Some(Group { subgroup, ..self.group()? });
         self.fix_lanes();
-        Ok(Place::UNIT)
+        Ok(())
     }
 
-    fn axis(&self, axis: Value) -> Result<Axis> {
+    pub(super) fn axis(&self, axis: Value) -> Result<Axis> {
         let axis = self.small_constant(axis).and_then(|axis| Axis::ALL.get(axis as usize));
         axis.copied().ok_or_else(|| self.ill_typed("the axis must be a constant"))
     }
 
-    fn ask(&mut self, query: Query, axis: Value) -> Result<Value> {
+    pub(super) fn ask(&mut self, query: Query, axis: Value) -> Result<Value> {
         let axis = self.group().and_then(|_| self.axis(axis))?;
         Ok(self.ir.op(query.ty(), Op::Query(query, axis)))
     }
 
     /// The number inside a type, if that is an atomic.
     pub(super) fn atomic_layout(&mut self, ty: &Ty) -> Result<Option<ir::Layout>> {
-        let def =
-            if let Head::Adt(def) = ty.head { self.program.def(def) } else { return Ok(None) };
-        if def.is("Atomic") || def.is("AtomicFloat") {
-            self.element_layout(ty.inner())
-        } else {
-            Ok(None)
+        match self.program.lang_of(ty) {
+            Some(Lang::Atomic | Lang::AtomicFloat) => self.element_layout(ty.inner()),
+            _ => Ok(None),
         }
     }
 
@@ -210,14 +182,6 @@ impl Lowerer<'_> {
         Memory { address: Address::at(Base::Root(root), 0), len: Some(len), frozen: false }
     }
 
-    /// The scalars of a value that goes from one thread to another.
-    fn exchangeable<'v>(&mut self, ty: &Ty, value: &'v Place) -> Result<&'v [Value]> {
-        match value {
-            Place::Scalars(values) if !self.layout(ty)?.has_pointer => Ok(values),
-            _ => Err(self.not_exchangeable(ty)),
-        }
-    }
-
     fn not_exchangeable(&self, ty: &Ty) -> Error {
         self.unsupported(format!(
             "threads cannot exchange `{}`; pass a value with no references and no long arrays",
@@ -225,7 +189,7 @@ impl Lowerer<'_> {
         ))
     }
 
-    fn sync(&mut self, op: SyncOp, ty: Type, args: Vec<Value>) -> Result<Value> {
+    pub(super) fn sync(&mut self, op: SyncOp, ty: Type, args: Vec<Value>) -> Result<Value> {
         self.group()?;
         let (result, source) = (self.ir.function.bound(ty), self.source());
         self.ir.insts.push(Inst::Sync { op, results: vec![result], args, source });
@@ -233,7 +197,7 @@ impl Lowerer<'_> {
     }
 
     /// Shuffles a scalar of any type as one or two words.
-    fn shuffle(&mut self, value: Value, lane: Value) -> Result<Value> {
+    pub(super) fn shuffle(&mut self, value: Value, lane: Value) -> Result<Value> {
         let ty = self.ir.function.ty(value);
         Ok(match ty {
             Type::I32 => self.sync(SyncOp::Shuffle, ty, vec![value, lane])?,
@@ -265,24 +229,15 @@ impl Lowerer<'_> {
     }
 
     /// The strongest ordering stands in for one that is not known yet.
-    fn ordering(&self, tag: Value) -> Ordering {
+    pub(super) fn ordering(&self, tag: Value) -> Ordering {
         let known = self.small_constant(tag).and_then(|tag| ORDERINGS.get(tag as usize));
         known.copied().unwrap_or(Ordering::SeqCst)
     }
 
     /// `args` are the place, the ordering and the operands.
-    fn atomic(&mut self, name: &str, head: Head, args: &[Place]) -> Result<Place> {
-        let prefix = match (name, head) {
-            ("add" | "min" | "max", Head::Float(_)) => "f",
-            ("min" | "max", _) if head.is_signed() => "s",
-            ("min" | "max", _) => "u",
-            _ => "",
-        };
-        let (Some(op), Some(primitive)) =
-            (AtomicOp::from_name(&format!("{prefix}{name}")), head.primitive())
-        else {
-            return Err(self.ill_typed(format!("no intrinsic `atomic_{name}`")));
-        };
+    pub(super) fn atomic(&mut self, op: AtomicOp, head: Head, args: &[Place]) -> Result<Place> {
+        let primitive =
+            head.primitive().ok_or_else(|| self.ill_typed("an atomic holds a number"))?;
         let result = (op != AtomicOp::Store).then(|| self.ir.function.bound(primitive.ty()));
         let inst = Inst::Atomic {
             op,

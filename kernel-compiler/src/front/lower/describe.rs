@@ -7,19 +7,20 @@ use super::format::{Draft, Item};
 use super::memory::Place;
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Origin};
+use crate::front::library::Lang;
 use crate::front::tree::Format;
 use crate::front::ty::{Head, IntTy, Ty};
 
 /// What std's errors display. An enum has a text for each variant.
-const ERRORS: [(&str, &[&str]); 7] = [
-    ("TryFromIntError", &["out of range integral type conversion attempted"]),
-    ("TryFromSliceError", &["could not convert slice to array"]),
-    ("TryFromCharError", &["unicode code point out of range"]),
-    ("CharTryFromError", &["converted integer out of range for `char`"]),
-    ("ParseBoolError", &["provided string was not `true` or `false`"]),
-    ("GetDisjointMutError", &["an index is out of bounds", "there were overlapping indices"]),
+const ERRORS: [(Lang, &[&str]); 7] = [
+    (Lang::TryFromIntError, &["out of range integral type conversion attempted"]),
+    (Lang::TryFromSliceError, &["could not convert slice to array"]),
+    (Lang::TryFromCharError, &["unicode code point out of range"]),
+    (Lang::CharTryFromError, &["converted integer out of range for `char`"]),
+    (Lang::ParseBoolError, &["provided string was not `true` or `false`"]),
+    (Lang::GetDisjointMutError, &["an index is out of bounds", "there were overlapping indices"]),
     (
-        "IntErrorKind",
+        Lang::IntErrorKind,
         &[
             "cannot parse integer from empty string",
             "invalid digit found in string",
@@ -190,44 +191,47 @@ impl Lowerer<'_> {
         format: Format,
     ) -> Result<Option<Vec<Item>>> {
         let (def, fields) = (self.program.def(def), self.fields(place, ty, 0)?);
-        let name = def.name.as_str();
+        let (name, item) = (def.name.as_str(), def.lang());
         let shown = |index: usize, format| {
             let (place, ty) = fields[index].clone();
             Item::Value(place, ty, format)
         };
         let (field, text) = (|index| shown(index, format), |text: &str| Item::Text(text.into()));
-        if let Some((_, texts)) = ERRORS.iter().find(|error| error.0 == name) {
+        if let Some((_, texts)) = ERRORS.iter().find(|error| Some(error.0) == item) {
             let texts = texts.iter().map(|text| format.pad(text)).collect();
             return Ok(Some(vec![self.choice(place, ty, texts)?]));
         } else if matches!(def.names.origin, Origin::Library("glam")) {
             return self.glam(name, fields, format).map(Some);
         }
-        Ok(Some(match name {
-            "Wrapping" | "Saturating" | "NonZero" | "ParseIntError" => vec![field(0)],
-            "Range" => vec![field(0), text(".."), field(1)],
-            "RangeFrom" => vec![field(0), text("..")],
-            "RangeTo" => vec![text(".."), field(0)],
-            "RangeToInclusive" => vec![text("..="), field(0)],
-            "RangeFull" => vec![text("..")],
-            "RangeInclusive" => {
+        let Some(item) = item else { return Ok(None) };
+        Ok(Some(match item {
+            Lang::Wrapping | Lang::Saturating | Lang::NonZero | Lang::ParseIntError => {
+                vec![field(0)]
+            }
+            Lang::Range => vec![field(0), text(".."), field(1)],
+            Lang::RangeFrom => vec![field(0), text("..")],
+            Lang::RangeTo => vec![text(".."), field(0)],
+            Lang::RangeToInclusive => vec![text("..="), field(0)],
+            Lang::RangeFull => vec![text("..")],
+            Lang::RangeInclusive => {
                 let state = self.either(&fields[2].0, ["", " (exhausted)"])?;
                 vec![field(0), text("..="), field(1), state]
             }
-            "F16x2" | "Bf16x2" => {
+            Lang::F16x2 | Lang::Bf16x2 => {
                 let layout = self.layout(ty)?;
                 let word = self.read(place.clone(), &layout)?.values()[0];
                 let hole =
-                    format.hole(if name == "F16x2" { Primitive::F16 } else { Primitive::Bf16 });
+                    format.hole(if item == Lang::F16x2 { Primitive::F16 } else { Primitive::Bf16 });
                 let halves = [0, 16].map(|shift| {
                     let shifted = self.ir.binary_with(BinaryOp::UShr, word, shift);
                     Item::Piece(Piece::Hole(hole), vec![self.ir.resize(shifted, Type::I16, false)])
                 });
                 Item::list("[", halves, "]")
             }
-            "Discriminant" => vec![text("Discriminant("), field(0), text(")")],
-            "BuildHasherDefault" => vec![text(name)],
-            "PhantomData" if is_nameless(ty.inner()) => vec![text(&self.program.show(ty))],
-            "Utf8Error" => {
+            Lang::Discriminant => vec![text("Discriminant("), field(0), text(")")],
+            Lang::BuildHasherDefault => vec![text(name)],
+            Lang::PhantomData if is_nameless(ty.inner()) => vec![text(&self.program.show(ty))],
+            Lang::Utf8Error => {
                 let (len, len_ty) = &fields[1];
                 let layout = self.layout(len_ty)?;
                 let tag = self.tag(len, &layout);
@@ -244,7 +248,7 @@ impl Lowerer<'_> {
                 let problem = Item::Piece(Piece::Choice(texts.collect()), vec![len]);
                 vec![problem, text(" from index "), shown(0, Format::plain())]
             }
-            "Excerpt" => {
+            Lang::Excerpt => {
                 let whole = self.follow(fields[0].0.clone(), &fields[0].1)?;
                 match self.known_text(&whole) {
                     Some(whole) => {
@@ -258,7 +262,7 @@ impl Lowerer<'_> {
                 }
             }
             // Of all array iterators, only `ToLowercase` and `ToUppercase` have `Display`.
-            "IntoIter" if format.style == Style::Display => {
+            Lang::ArrayIntoIter if format.style == Style::Display => {
                 let layout = self.layout(ty)?;
                 let iter = self.read(place.clone(), &layout)?;
                 let &[a, b, c, start, end] = iter.values() else { return Ok(None) };

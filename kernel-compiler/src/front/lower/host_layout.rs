@@ -3,13 +3,21 @@
 use super::Lowerer;
 use crate::front::error::{Error, Result};
 use crate::front::items::DefId;
+use crate::front::library::Lang;
 use crate::front::syntax::attributes::Repr;
 use crate::front::tree::ExprKind;
 use crate::front::ty::{Head, IntTy, Ty};
 
 /// The library's types that have the layout of the one value that they hold.
-const WRAPPERS: [&str; 7] =
-    ["Cell", "ManuallyDrop", "MaybeUninit", "NonZero", "Reverse", "Saturating", "Wrapping"];
+const WRAPPERS: [Lang; 7] = [
+    Lang::Cell,
+    Lang::ManuallyDrop,
+    Lang::MaybeUninit,
+    Lang::NonZero,
+    Lang::Reverse,
+    Lang::Saturating,
+    Lang::Wrapping,
+];
 
 #[derive(Clone)]
 pub struct HostLayout {
@@ -116,9 +124,7 @@ impl Lowerer<'_> {
             {
                 Ok(Ty::leaf(Head::Int(IntTy::I32)))
             }
-            None if self.program.def(def).is("Ordering")
-                && self.program.discriminants(def)? == [-1, 0, 1] =>
-            {
+            None if self.program.lang_of(ty) == Some(Lang::Ordering) => {
                 Ok(Ty::leaf(Head::Int(IntTy::I8)))
             }
             None => Err(self.unknown_layout(ty)),
@@ -130,7 +136,7 @@ impl Lowerer<'_> {
         let Head::Adt(def) = ty.head else { return Ok(None) };
         let (adt, def) = (self.program.adt(def)?, self.program.def(def));
         let is_plain = adt.repr.suits_element() && adt.repr.align == 0 && !adt.is_enum;
-        if !is_plain && !WRAPPERS.iter().any(|name| def.is(name)) {
+        if !is_plain && !def.lang().is_some_and(|item| WRAPPERS.contains(&item)) {
             return Ok(None);
         }
         let mut fields = self.field_types(ty, 0)?;
@@ -140,8 +146,7 @@ impl Lowerer<'_> {
     /// What an `Option` holds, if Rust promises that its `None` is that type's zero.
     pub(super) fn nullable(&mut self, ty: &Ty) -> Result<Option<Ty>> {
         let program = self.program;
-        let is = |ty: &Ty, name| matches!(ty.head, Head::Adt(def) if program.def(def).is(name));
-        if !is(ty, "Option") {
+        if program.lang_of(ty) != Some(Lang::Option) {
             return Ok(None);
         }
         let mut inner = ty.inner().clone();
@@ -151,8 +156,8 @@ impl Lowerer<'_> {
         {
             inner = field;
         }
-        let has_zero =
-            matches!(inner.head, Head::Ref(_) | Head::FnPointer) || is(&inner, "NonZero");
+        let has_zero = matches!(inner.head, Head::Ref(_) | Head::FnPointer)
+            || program.lang_of(&inner) == Some(Lang::NonZero);
         Ok(has_zero.then(|| ty.inner().clone()))
     }
 

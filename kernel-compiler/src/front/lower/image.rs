@@ -15,6 +15,7 @@ use super::layout::Layout;
 use super::memory::Place;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
+use crate::front::library::{Intrinsic, Lang};
 use crate::front::ty::{FloatTy, Head, IntTy, Mutability, Ty};
 
 impl Lowerer<'_> {
@@ -23,7 +24,7 @@ impl Lowerer<'_> {
         let kind = match ty.head {
             Head::Ref(Mutability::Shared) => ParamKind::Image,
             Head::Ref(Mutability::Mutable) => ParamKind::ImageMut,
-            Head::Adt(def) if self.program.def(def).is("Sampler") => {
+            _ if self.program.lang_of(ty) == Some(Lang::Sampler) => {
                 return Some((ParamKind::Sampler, ir::Layout::Sampler));
             }
             _ => return None,
@@ -40,7 +41,9 @@ impl Lowerer<'_> {
             head => Some(head.primitive()?.name().to_owned()),
         };
         let [format, dimensions] = ty.args() else { return None };
-        let (Head::Const(dimensions @ 1..=3), "image") = (dimensions.head, &*name(ty)?) else {
+        let (Head::Const(dimensions @ 1..=3), Lang::Image) =
+            (dimensions.head, self.program.lang_of(ty)?)
+        else {
             return None;
         };
         Some(ImageLayout {
@@ -84,15 +87,20 @@ impl Lowerer<'_> {
     }
 
     /// `texel_load`, `texel_store` or `texture_sample`, on an image of type `ty`.
-    pub(super) fn image_intrinsic(&mut self, name: &str, ty: &Ty, args: &[Place]) -> Flow<Place> {
+    pub(super) fn image_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        ty: &Ty,
+        args: &[Place],
+    ) -> Flow<Place> {
         // No kernel can have an image of any other type.
         let Some(layout) = self.image_layout(ty) else { return Err(Exit::Unreachable.into()) };
         let (image, axes, words) =
             (args[0].values()[0], layout.dimensions as usize, layout.words());
         let is_like = |param: &ir::Param| param.layout == ir::Layout::Image(layout);
         let four = |this: &mut Self, head| this.layout(&Ty::array(Ty::leaf(head), 4));
-        match name {
-            "texel_load" => {
+        match intrinsic {
+            Intrinsic::TexelLoad => {
                 let (at, result) = (&args[1].values()[..axes], four(self, Head::Int(IntTy::U32))?);
                 self.choose(image, &is_like, &result, &mut |this, id| {
                     let mut texel = this.access_image(ImageOp::Load, id, at.to_vec(), words);
@@ -100,7 +108,7 @@ impl Lowerer<'_> {
                     Ok(Place::Scalars(texel))
                 })
             }
-            "texel_store" => {
+            Intrinsic::TexelStore => {
                 let operands = [&args[1].values()[..axes], &args[2].values()[..words]].concat();
                 let suits = |param: &ir::Param| is_like(param) && param.kind.is_writable();
                 let result = self.layout(&Ty::UNIT)?;

@@ -1,166 +1,187 @@
-//! The functions of `library/intrinsics.rs`.
+//! What each intrinsic means. The library's module `intrinsics` declares them.
 
-use kernel_ir::{Axis, BinaryOp, CastOp, Exit, Op, Query, Type, UnaryOp};
+use kernel_ir::{
+    AtomicOp, BinaryOp, CastOp, CopyStep, Exit, Op, Query, Scope, SyncOp, Target, Type, UnaryOp,
+    Value,
+};
 
 use super::memory::{Memory, Place};
-use super::returns::Operator;
 use super::{Flow, Lowerer};
-use crate::front::error::Result;
+use crate::front::error::{Error, Result};
+use crate::front::library::Intrinsic;
 use crate::front::ty::{Head, IntTy, Predicate, Ty};
 
 impl Lowerer<'_> {
-    pub(super) fn intrinsic(&mut self, name: &str, types: &[Ty], args: Vec<Place>) -> Flow<Place> {
+    #[allow(clippy::unit_arg, reason = "an arm that gives nothing ends like the others")]
+    pub(super) fn intrinsic(&mut self, it: Intrinsic, types: &[Ty], args: &[Place]) -> Flow<Place> {
+        use Intrinsic::*;
+        use {AtomicOp as A, BinaryOp as B};
+
         let head = types.first().map_or(Head::Never, |ty| ty.head);
         let scalar = |index: usize| args[index].values()[0];
-        let by_sign = |signed, unsigned| if head.is_signed() { signed } else { unsigned };
-        let is_float = matches!(head, Head::Float(_));
-        let value = match name {
-            "transmute" => return Ok(self.transmute(&args[0], &types[1])?),
-            "undefined" => {
-                let layout = self.layout(&types[0])?;
-                return Ok(self.assemble(&layout, 0, Vec::new())?);
+        let referent = |this: &Self| Place::Memory(this.referent(&args[0]));
+        let unary = |this: &mut Self, op| this.unary(op, &args[0]);
+        let binary = |this: &mut Self, op| this.binary(op, &args[0], &args[1]);
+        Ok(match it {
+            Transmute => self.transmute(&args[0], &types[1])?,
+            Undefined => self.layout(&types[0]).and_then(|it| self.assemble(&it, 0, Vec::new()))?,
+            Unreachable => return Err(Exit::Unreachable.into()),
+            SizeOf => self.host_layout(&types[0]).map(|host| self.usize(host.size))?.into(),
+            AlignOf => self.host_layout(&types[0]).map(|host| self.usize(host.align))?.into(),
+            OffsetOf => self.offset_of(&types[0]).map(|offset| self.usize(offset))?.into(),
+            Reinterpret => self.reinterpret(&args[0], &types[0], &types[1])?,
+            HeldAlike => self.are_held_alike(&types[0], &types[1]).map(|it| self.flag(it))?,
+            Discriminant => {
+                self.discriminant(&referent(self), &types[0], &Ty::leaf(Head::Int(IntTy::I128)))?
             }
-            "unreachable" => return Err(Exit::Unreachable.into()),
-            "size_of" | "align_of" => {
-                let host = self.host_layout(&types[0])?;
-                self.usize(if name == "size_of" { host.size } else { host.align })
-            }
-            "offset_of" => {
-                let offset = self.offset_of(&types[0])?;
-                self.usize(offset)
-            }
-            "held_alike" => {
-                let alike = self.are_held_alike(&types[0], &types[1])?;
-                self.ir.constant(Type::Bool, alike.into())
-            }
-            "reinterpret" => return self.reinterpret(&args[0], &types[0], &types[1]),
-            "discriminant" => {
-                return self.discriminant(
-                    &Place::Memory(self.referent(&args[0])),
-                    &types[0],
-                    &Ty::leaf(Head::Int(IntTy::I128)),
-                );
-            }
-            "variant_rank" => {
-                return self.variant_rank(&Place::Memory(self.referent(&args[0])), &types[0]);
-            }
-
-            "implements" => {
-                let id = self.program.lang(&self.text(&args[0])?, &self.text(&args[1])?)?;
+            VariantRank => self.variant_rank(&referent(self), &types[0])?,
+            Implements => {
+                let id = self.program.library_item(&self.text(&args[0])?, &self.text(&args[1])?)?;
                 let bound = Predicate::Holds(Ty::new(Head::Item(id), types.to_vec()));
-                let holds = self.solver.holds(bound)?;
-                self.ir.constant(Type::Bool, holds.into())
+                self.solver.holds(bound).map(|holds| self.flag(holds))?
             }
-            "unicode_table" => return Ok(self.unicode_table(&args[0])?),
+            UnicodeTable => self.unicode_table(&args[0])?,
 
-            "len" => args[0].values()[1],
-            "element" | "subslice" => {
+            Len => args[0].values()[1].into(),
+            Element | Subslice => {
                 let element = self.layout(&types[0])?;
                 let first = self.element(self.referent(&args[0]), scalar(1), &element);
-                return Ok(
-                    self.reference(Memory { len: args.get(2).map(|len| len.values()[0]), ..first })
-                );
+                self.reference(Memory { len: (it == Subslice).then(|| scalar(2)), ..first })
             }
-            "slice_at" => return Ok(Place::Scalars(vec![scalar(0), scalar(1)])),
+            SliceAt => Place::Scalars(vec![scalar(0), scalar(1)]),
 
-            "unchecked_div" => {
-                return self.binary(by_sign(BinaryOp::SDiv, BinaryOp::UDiv), &args[0], &args[1]);
+            UncheckedDiv => binary(self, if head.is_signed() { B::SDiv } else { B::UDiv })?,
+            UncheckedRem => binary(self, if head.is_signed() { B::SRem } else { B::URem })?,
+            MulHigh => binary(self, if head.is_signed() { B::SMulHigh } else { B::UMulHigh })?,
+            Min => binary(self, by_type(head, B::UMin, B::SMin, B::FMin))?,
+            Max => binary(self, by_type(head, B::UMax, B::SMax, B::FMax))?,
+            CountOnes => unary(self, UnaryOp::CountOnes)?,
+            LeadingZeros => unary(self, UnaryOp::LeadingZeros)?,
+            TrailingZeros => unary(self, UnaryOp::TrailingZeros)?,
+            ReverseBits => unary(self, UnaryOp::ReverseBits)?,
+
+            Abs => unary(self, UnaryOp::FAbs)?,
+            Sqrt => self.sqrt(scalar(0)).into(),
+            Floor => unary(self, UnaryOp::Floor)?,
+            Ceil => unary(self, UnaryOp::Ceil)?,
+            Trunc => unary(self, UnaryOp::Trunc)?,
+            RoundEven => unary(self, UnaryOp::RoundEven)?,
+            Fma => {
+                let ty = self.ir.function.ty(scalar(0));
+                self.ir.op(ty, Op::Fma(scalar(0), scalar(1), scalar(2))).into()
             }
-            "unchecked_rem" => {
-                return self.binary(by_sign(BinaryOp::SRem, BinaryOp::URem), &args[0], &args[1]);
+            LooseFma => self.ir.op(Type::F32, Op::MulAdd(scalar(0), scalar(1), scalar(2))).into(),
+            Reciprocal => unary(self, UnaryOp::Reciprocal)?,
+            Polynomial => self.polynomial(scalar(0), self.referent(&args[1]), types)?.into(),
+            FastMath => self.flag(self.fast_math),
+            ApproxRecip => unary(self, UnaryOp::ApproxRecip)?,
+            ApproxSqrt => unary(self, UnaryOp::ApproxSqrt)?,
+            ApproxRsqrt => unary(self, UnaryOp::ApproxRsqrt)?,
+            ApproxExp2 => unary(self, UnaryOp::ApproxExp2)?,
+            ApproxLog2 => unary(self, UnaryOp::ApproxLog2)?,
+            ApproxSin => unary(self, UnaryOp::ApproxSin)?,
+            ApproxCos => unary(self, UnaryOp::ApproxCos)?,
+            HalfToFloat => self.ir.cast(CastOp::HalfToFloat, scalar(0), Type::F32).into(),
+            FloatToHalf => self.ir.cast(CastOp::FloatToHalf, scalar(0), Type::I16).into(),
+
+            DeclareGroup => self.declare_group(args[0].values())?.into(),
+            DemandSubgroup => self.demand_subgroup(args[0].values())?.into(),
+            Require => {
+                self.module.target = Some(self.named(&args[0], Target::from_name)?);
+                self.fix_lanes().into()
             }
-            "mul_high" => {
-                return self.binary(
-                    by_sign(BinaryOp::SMulHigh, BinaryOp::UMulHigh),
-                    &args[0],
-                    &args[1],
-                );
-            }
-            "min" => {
-                return self.binary(
-                    if is_float { BinaryOp::FMin } else { by_sign(BinaryOp::SMin, BinaryOp::UMin) },
-                    &args[0],
-                    &args[1],
-                );
-            }
-            "max" => {
-                return self.binary(
-                    if is_float { BinaryOp::FMax } else { by_sign(BinaryOp::SMax, BinaryOp::UMax) },
-                    &args[0],
-                    &args[1],
-                );
-            }
-            "abs" => self.ir.unary(UnaryOp::FAbs, scalar(0)),
-            "sqrt" => self.sqrt(scalar(0)),
-            "polynomial" => self.polynomial(scalar(0), self.referent(&args[1]), types)?,
-            "enable_fast_math" => {
+            Spec => self.spec(&types[0], &args[0], &args[1])?,
+            EnableFastMath => {
                 self.fast_math = true;
-                return Ok(Place::UNIT);
+                Place::UNIT
             }
-            "fast_math" => self.ir.constant(Type::Bool, self.fast_math.into()),
-            "fma" => {
-                self.ir.op(self.ir.function.ty(scalar(0)), Op::Fma(scalar(0), scalar(1), scalar(2)))
-            }
-            "loose_fma" => self.ir.op(Type::F32, Op::MulAdd(scalar(0), scalar(1), scalar(2))),
-            "half_to_float" => self.ir.cast(CastOp::HalfToFloat, scalar(0), Type::F32),
-            "float_to_half" => self.ir.cast(CastOp::FloatToHalf, scalar(0), Type::I16),
+            ReduceBy => self.reduce_by(&args[0])?.into(),
+            ReduceWith => self.reduce_with(&types[0], &types[1], self.is_set(&args[1]))?.into(),
+            Combine => self.combine(&types[0], &args[0], &args[1])?,
 
-            "__spec" => return Ok(self.spec(&types[0], &args[0], &args[1])?),
-            "reduce_by" => {
-                self.operator = Some(Operator::Library(self.text(&args[0])?));
-                return Ok(Place::UNIT);
+            HasTarget => {
+                let has = self.has_target(self.named(&args[0], Target::from_name)?);
+                self.flag(has)
             }
-            "reduce_with" => {
-                let is_explicit = self.ir.function.as_constant(scalar(1)) == Some(1);
-                self.reduce_with(&types[0], &types[1], is_explicit)?;
-                return Ok(Place::UNIT);
+            IsTarget => {
+                let asked = Target::from_name(&self.text(&args[0])?);
+                self.flag(asked.is_some_and(|asked| self.is_target(asked)))
             }
-            "combine" => return self.combine(&types[0], &args[0], &args[1]),
-            "shared" => return self.shared(&types[0], scalar(0)),
+            Ptx => self.inline_ptx(types, args)?,
+            PtxAddress => {
+                self.require_cuda()?;
+                self.locate(A::Address, &args[0], &[Type::I64])
+            }
+            Contain => self.contain(&types[0], args[0].clone())?,
 
-            "texel_load" | "texel_store" | "texture_sample" => {
-                return self.image_intrinsic(name, &types[0], &args);
+            GridIndex => self.ask_grid(Query::GridIndex, scalar(0))?.into(),
+            GridSize => self.ask_grid(Query::GridSize, scalar(0))?.into(),
+            GroupIndex => self.ask(Query::GroupIndex, scalar(0))?.into(),
+            GroupThread => self.ask(Query::GroupThread, scalar(0))?.into(),
+            GroupSize => self.word(self.group()?.size[self.axis(scalar(0))? as usize]).into(),
+            GroupThreads => self.word(self.group()?.threads()).into(),
+            MostSubgroups => self.word(self.group()?.threads().div_ceil(self.least_lanes())).into(),
+            SubgroupSize => self.ask_subgroup(Query::SubgroupSize)?.into(),
+            SubgroupIndex => self.ask_subgroup(Query::SubgroupIndex)?.into(),
+            SubgroupLane => self.ask_subgroup(Query::SubgroupLane)?.into(),
+            Shared => self.shared(&types[0], scalar(0))?,
+            Scratch => self.scratch(&types[0], scalar(0))?,
+            Barrier => self.group().map(|_| self.synchronize(SyncOp::Barrier))?.into(),
+            Shuffle => {
+                self.exchange(&types[0], &args[0], |this, it| this.shuffle(it, scalar(1)))?
             }
-            "all_served" => self.all_served()?,
+            Ballot => self.sync(SyncOp::Ballot, Type::I64, vec![scalar(0)])?.into(),
+            GroupUniform => self.uniform(Scope::Group, &types[0], &args[0])?,
+            SubgroupUniform => self.uniform(Scope::Subgroup, &types[0], &args[0])?,
+            Unroll => self.ask_to_unroll().into(),
 
-            "grid_index" | "grid_size" => {
-                let axis = self
-                    .ir
-                    .function
-                    .as_constant(scalar(0))
-                    .and_then(|axis| Axis::ALL.get(axis as usize));
-                let query = if name == "grid_index" { Query::GridIndex } else { Query::GridSize };
-                self.ir.op(
-                    Type::I64,
-                    Op::Query(
-                        query,
-                        *axis.ok_or_else(|| self.ill_typed("the axis must be a constant"))?,
-                    ),
-                )
+            HasMatrixTarget => self.flag(self.has_matrix_target()),
+            SuitsLanes => {
+                let lanes = self.ir.function.as_constant(scalar(0)).unwrap_or(1) as u32;
+                self.flag(self.module.target.is_none() && self.suits_lanes(lanes))
             }
-            // The rest are unary operations under their IR names.
-            "unroll" => {
-                self.ask_to_unroll();
-                return Ok(Place::UNIT);
+            LeastLanes => self.word(self.least_lanes()).into(),
+            Locate => self.locate(A::Locate, &args[0], &[Type::I32, Type::Bool, Type::I32]),
+            MatrixLoad => self.matrix_load(args)?,
+            MatrixProduct => self.matrix_product(args)?,
+            TellChecker => {
+                self.tell_checker(self.named(&args[0], CopyStep::from_name)?, scalar(1)).into()
             }
-            _ => {
-                if let Some(place) = self.for_target(name, types, &args)? {
-                    return Ok(place);
-                }
-                if let Some(place) = self.for_matrices(name, &args)? {
-                    return Ok(place);
-                }
-                if let Some(place) = self.cooperate(name, types, &args)? {
-                    return Ok(place);
-                }
-                return self.unary(
-                    UnaryOp::from_name(name)
-                        .ok_or_else(|| self.ill_typed(format!("no intrinsic `{name}`")))?,
-                    &args[0],
-                );
-            }
-        };
-        Ok(Place::scalar(value))
+
+            Fence => self.synchronize(SyncOp::Fence(self.ordering(scalar(0)))).into(),
+            AtomicLoad => self.atomic(A::Load, head, args)?,
+            AtomicStore => self.atomic(A::Store, head, args)?,
+            AtomicSwap => self.atomic(A::Swap, head, args)?,
+            AtomicCompareExchange => self.atomic(A::CompareExchange, head, args)?,
+            AtomicAdd => self.atomic(by_type(head, A::Add, A::Add, A::FAdd), head, args)?,
+            AtomicAnd => self.atomic(A::And, head, args)?,
+            AtomicOr => self.atomic(A::Or, head, args)?,
+            AtomicXor => self.atomic(A::Xor, head, args)?,
+            AtomicMin => self.atomic(by_type(head, A::UMin, A::SMin, A::FMin), head, args)?,
+            AtomicMax => self.atomic(by_type(head, A::UMax, A::SMax, A::FMax), head, args)?,
+
+            TexelLoad | TexelStore | TextureSample => self.image_intrinsic(it, &types[0], args)?,
+            AllServed => self.all_served()?.into(),
+        })
+    }
+
+    fn flag(&mut self, value: bool) -> Place {
+        self.ir.constant(Type::Bool, value.into()).into()
+    }
+
+    /// Whether an argument is the constant `true`.
+    pub(super) fn is_set(&self, flag: &Place) -> bool {
+        self.ir.function.as_constant(flag.values()[0]) == Some(1)
+    }
+
+    /// What an argument names, which the library writes as a string literal.
+    pub(super) fn named<T>(&self, literal: &Place, parse: fn(&str) -> Option<T>) -> Result<T> {
+        let name = self.text(literal)?;
+        parse(&name).ok_or_else(|| Error::internal(self.span, format!("`{name}` names nothing")))
+    }
+
+    fn ask_grid(&mut self, query: Query, axis: Value) -> Result<Value> {
+        Ok(self.ir.op(query.ty(), Op::Query(query, self.axis(axis)?)))
     }
 
     fn transmute(&mut self, value: &Place, to: &Ty) -> Result<Place> {
@@ -192,5 +213,13 @@ impl Lowerer<'_> {
             .map(|value| values.iter().filter(|other| *other < value).count() as i128)
             .collect();
         self.by_variant(place, ty, &ranks, &Ty::leaf(Head::Int(IntTy::U32)))
+    }
+}
+
+fn by_type<T>(head: Head, unsigned: T, signed: T, float: T) -> T {
+    match head {
+        Head::Float(_) => float,
+        _ if head.is_signed() => signed,
+        _ => unsigned,
     }
 }

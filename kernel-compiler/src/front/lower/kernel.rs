@@ -12,6 +12,7 @@ use super::layout::Layout;
 use super::memory::Place;
 use crate::front::error::{Error, Result};
 use crate::front::items::{Program, Syntax};
+use crate::front::library::Lang;
 use crate::front::syntax::name;
 use crate::front::ty::{Head, Mutability, Ty};
 use crate::passes::Reduction;
@@ -224,10 +225,10 @@ impl Lowerer<'_> {
 
     /// The primitive that a type is, counting the 16-bit floats.
     pub(super) fn primitive(&self, ty: &Ty) -> Option<Primitive> {
-        match ty.head {
-            Head::Adt(def) if self.program.def(def).is("f16") => Some(Primitive::F16),
-            Head::Adt(def) if self.program.def(def).is("bf16") => Some(Primitive::Bf16),
-            head => head.primitive(),
+        match self.program.lang_of(ty) {
+            Some(Lang::F16) => Some(Primitive::F16),
+            Some(Lang::Bf16) => Some(Primitive::Bf16),
+            _ => ty.head.primitive(),
         }
     }
 

@@ -10,6 +10,7 @@ use kernel_ir::{Target, Type};
 
 use super::Lowerer;
 use crate::front::error::{Error, Result};
+use crate::front::library::Lang;
 use crate::front::limits;
 use crate::front::tree::{Capture, CaptureMode};
 use crate::front::ty::{Head, Mutability, Parts, Ty};
@@ -115,7 +116,7 @@ impl Lowerer<'_> {
                 self.record(vec![held.collect()], 0)
             }
             Head::Adt(_) if self.has_len(ty) => self.compute_layout(ty.inner()),
-            Head::Adt(def) if self.program.def(def).is("Share") => {
+            Head::Adt(_) if self.program.lang_of(ty) == Some(Lang::Share) => {
                 let words = self.share(ty)?;
                 self.record(vec![vec![words]], 0)
             }
@@ -129,7 +130,7 @@ impl Lowerer<'_> {
                     .collect::<Result<_>>()?;
                 let layout = self.record(variants, adt.repr.align)?;
                 Ok(Layout {
-                    has_cell: layout.has_cell || self.program.def(def).is("Cell"),
+                    has_cell: layout.has_cell || self.program.lang_of(ty) == Some(Lang::Cell),
                     ..layout
                 })
             }
@@ -142,7 +143,7 @@ impl Lowerer<'_> {
     /// Comes last, since a function's body may hold the impl for a type that was met before it.
     pub(super) fn refuse_destructors(&self) -> Result<()> {
         let Some(&(def, span)) =
-            self.held.iter().find(|held| self.program.has_impl(held.0, "Drop"))
+            self.held.iter().find(|held| self.program.has_impl(held.0, Lang::Drop))
         else {
             return Ok(());
         };
@@ -155,9 +156,7 @@ impl Lowerer<'_> {
 
     /// Whether a reference to a type holds a length.
     fn has_len(&self, ty: &Ty) -> bool {
-        ty.is_unsized()
-            || (ty.def().is_some_and(|def| self.program.def(def).is("Cell"))
-                && ty.inner().is_unsized())
+        ty.is_unsized() || (self.program.lang_of(ty) == Some(Lang::Cell) && ty.inner().is_unsized())
     }
 
     pub(super) fn field_types(&mut self, ty: &Ty, variant: usize) -> Result<Vec<Ty>> {

@@ -14,37 +14,11 @@ use crate::front::ty::Ty;
 const ENTRIES: u32 = 256;
 
 impl Lowerer<'_> {
-    /// Lowers an intrinsic, if it is one of this file's.
-    pub(super) fn for_matrices(&mut self, name: &str, args: &[Place]) -> Result<Option<Place>> {
-        let scalar = |index: usize| args[index].values()[0];
-        let (ty, bits) = match name {
-            "is_target" => {
-                let asked = Target::from_name(&self.text(&args[0])?);
-                let has =
-                    asked.zip(self.module.target).is_some_and(|(asked, own)| own.includes(asked));
-                (Type::Bool, has.into())
-            }
-            "has_matrix_target" => {
-                let has = self.module.target.is_some_and(|target| {
-                    self.suits_lanes(target.lanes()) && self.least_lanes() == target.lanes()
-                });
-                (Type::Bool, has.into())
-            }
-            "suits_lanes" => {
-                let lanes = self.ir.function.as_constant(scalar(0)).unwrap_or(1) as u32;
-                (Type::Bool, (self.module.target.is_none() && self.suits_lanes(lanes)).into())
-            }
-            "least_lanes" => (Type::I32, self.least_lanes().into()),
-            "locate" => return Ok(Some(self.locate(&args[0]))),
-            "matrix_load" | "matrix_product" => return self.cooperative(name, args).map(Some),
-            "tell_checker" => {
-                let step = CopyStep::from_name(&self.text(&args[0])?);
-                self.tell_checker(step.ok_or_else(|| self.ill_typed("no such step"))?, scalar(1));
-                return Ok(Some(Place::UNIT));
-            }
-            _ => return Ok(None),
-        };
-        Ok(Some(Place::scalar(self.ir.constant(ty, bits))))
+    /// Whether this variant is for a target, and all its subgroups are whole ones of that target's.
+    pub(super) fn has_matrix_target(&self) -> bool {
+        self.module.target.is_some_and(|target| {
+            self.suits_lanes(target.lanes()) && self.least_lanes() == target.lanes()
+        })
     }
 
     /// The words that the library's `Share<T, W>` stands for.
@@ -63,22 +37,22 @@ impl Lowerer<'_> {
         self.layouts.clear();
     }
 
-    fn least_lanes(&self) -> u32 {
+    pub(super) fn least_lanes(&self) -> u32 {
         self.module.group.and_then(|group| group.subgroup).unwrap_or(1)
     }
 
     /// Whether the kernel can run in whole subgroups of this size.
-    fn suits_lanes(&self, lanes: u32) -> bool {
+    pub(super) fn suits_lanes(&self, lanes: u32) -> bool {
         self.module.group.is_some_and(|group| {
             group.threads().is_multiple_of(lanes) && group.subgroup.is_none_or(|size| size == lanes)
         })
     }
 
-    fn locate(&mut self, place: &Place) -> Place {
-        let results =
-            Vec::from([Type::I32, Type::Bool, Type::I32].map(|ty| self.ir.function.bound(ty)));
+    /// Asks where a place is, by an operation that gives values of these types.
+    pub(super) fn locate(&mut self, op: AtomicOp, place: &Place, types: &[Type]) -> Place {
+        let results = Vec::from_iter(types.iter().map(|&ty| self.ir.function.bound(ty)));
         let inst = Inst::Atomic {
-            op: AtomicOp::Locate,
+            op,
             ordering: Ordering::Relaxed,
             results: results.clone(),
             at: self.referent(place).address,
@@ -89,30 +63,32 @@ impl Lowerer<'_> {
         Place::Scalars(results)
     }
 
-    fn cooperative(&mut self, name: &str, args: &[Place]) -> Result<Place> {
-        let ty = MatrixType::from_name(&self.text(&args[0])?);
-        let ty = ty.ok_or_else(|| self.ill_typed("no such type of matrix"))?;
-        let is_set =
-            |index: usize| self.ir.function.as_constant(args[index].values()[0]) == Some(1);
-        let (op, operands, gives, count) = if name == "matrix_product" {
-            (MatrixOp::Product, &args[1..], ty.sum(), args[1].values().len())
-        } else {
-            let op = match (is_set(1), is_set(2)) {
-                (false, false) => MatrixOp::LoadLeft,
-                (false, true) => MatrixOp::LoadLeftTransposed,
-                (true, false) => MatrixOp::LoadRight,
-                (true, true) => MatrixOp::LoadRightTransposed,
-            };
-            (op, &args[3..], Type::I32, 4)
+    pub(super) fn matrix_load(&mut self, args: &[Place]) -> Result<Place> {
+        let op = match (self.is_set(&args[1]), self.is_set(&args[2])) {
+            (false, false) => MatrixOp::LoadLeft,
+            (false, true) => MatrixOp::LoadLeftTransposed,
+            (true, false) => MatrixOp::LoadRight,
+            (true, true) => MatrixOp::LoadRightTransposed,
         };
-        let results: Vec<Value> = (0..count).map(|_| self.ir.function.bound(gives)).collect();
-        let args = operands.iter().flat_map(Place::values).copied().collect();
-        let (op, source) = (SyncOp::Matrix(op, ty), self.source());
-        self.ir.insts.push(Inst::Sync { op, results: results.clone(), args, source });
-        Ok(Place::Scalars(results))
+        let ty = self.named(&args[0], MatrixType::from_name)?;
+        Ok(self.cooperative(SyncOp::Matrix(op, ty), &args[3..], Type::I32, 4))
     }
 
-    fn tell_checker(&mut self, step: CopyStep, operand: Value) {
+    pub(super) fn matrix_product(&mut self, args: &[Place]) -> Result<Place> {
+        let ty = self.named(&args[0], MatrixType::from_name)?;
+        let op = SyncOp::Matrix(MatrixOp::Product, ty);
+        Ok(self.cooperative(op, &args[1..], ty.sum(), args[1].values().len()))
+    }
+
+    fn cooperative(&mut self, op: SyncOp, operands: &[Place], gives: Type, count: usize) -> Place {
+        let results: Vec<Value> = (0..count).map(|_| self.ir.function.bound(gives)).collect();
+        let args = operands.iter().flat_map(Place::values).copied().collect();
+        let source = self.source();
+        self.ir.insts.push(Inst::Sync { op, results: results.clone(), args, source });
+        Place::Scalars(results)
+    }
+
+    pub(super) fn tell_checker(&mut self, step: CopyStep, operand: Value) {
         if self.module.target.is_some() {
             return;
         }

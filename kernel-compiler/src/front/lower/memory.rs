@@ -54,6 +54,18 @@ impl Place {
     }
 }
 
+impl From<Value> for Place {
+    fn from(value: Value) -> Place {
+        Place::scalar(value)
+    }
+}
+
+impl From<()> for Place {
+    fn from((): ()) -> Place {
+        Place::UNIT
+    }
+}
+
 impl Memory {
     fn of(root: Root) -> Memory {
         Memory {

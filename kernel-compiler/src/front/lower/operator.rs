@@ -5,13 +5,15 @@ use kernel_ir::{self as ir, CastOp, CompareOp, Type, Value};
 
 use super::memory::Place;
 use super::{Flow, Lowerer};
+use crate::front::library::Lang;
 use crate::front::tree::{BinaryOp, Expr, ExprId, ExprKind, UnaryOp};
 use crate::front::ty::{FloatTy, Head, IntTy, Mutability, Ty};
 
 impl Lowerer<'_> {
     /// A 128-bit integer is two scalars, and the library's `wide` has each operation under its IR name.
     fn wide(&mut self, name: &str, args: &[&Place]) -> Flow<Place> {
-        self.call_library("wide", name, Vec::new(), args.iter().map(|&arg| arg.clone()).collect())
+        let function = Ty::leaf(Head::Item(self.program.library_item("wide", name)?));
+        self.call_function(&function, args.iter().map(|&arg| arg.clone()).collect())
     }
 
     pub(super) fn unary(&mut self, op: ir::UnaryOp, a: &Place) -> Flow<Place> {
@@ -48,7 +50,7 @@ impl Lowerer<'_> {
                 self.unary(ir::UnaryOp::Neg, &value)
             }
             (UnaryOp::Not, Head::Int(_) | Head::Bool) => self.unary(ir::UnaryOp::Not, &value),
-            _ => self.call_trait(op.method().0, op.method().1, vec![ty], vec![value]),
+            _ => self.call_trait(op.method(), vec![ty], vec![value]),
         }
     }
 
@@ -71,12 +73,7 @@ impl Lowerer<'_> {
         } else if built_in {
             self.arithmetic(op, (left, &left_ty), (right, &right_ty))
         } else {
-            self.call_trait(
-                op.method().0,
-                op.method().1,
-                vec![left_ty, right_ty],
-                vec![left, right],
-            )
+            self.call_trait(op.method(), vec![left_ty, right_ty], vec![left, right])
         }
     }
 
@@ -98,9 +95,8 @@ impl Lowerer<'_> {
         let value = early.map_or_else(|| self.value(value), Ok)?;
         self.at(expr.span);
         if !built_in {
-            let ((name, method), reference) =
-                (op.assign_method(), self.borrow(place, &ty, Mutability::Mutable)?);
-            return self.call_trait(&name, &method, vec![ty, value_ty], vec![reference, value]);
+            let reference = self.borrow(place, &ty, Mutability::Mutable)?;
+            return self.call_trait(op.assign_method(), vec![ty, value_ty], vec![reference, value]);
         }
         let layout = self.layout(&ty)?;
         let old = self.read(place.clone(), &layout)?;
@@ -121,7 +117,7 @@ impl Lowerer<'_> {
                 self.borrow(b, b_ty, Mutability::Shared)?,
             ];
             return Ok(self
-                .call_trait(op.method().0, op.method().1, vec![a_ty.clone(), b_ty.clone()], args)?
+                .call_trait(op.method(), vec![a_ty.clone(), b_ty.clone()], args)?
                 .values()[0]);
         }
         let layout = self.layout(a_ty)?;
@@ -170,7 +166,7 @@ impl Lowerer<'_> {
             BinaryOp::Mul if float => Ir::FMul,
             BinaryOp::Div if float => Ir::FDiv,
             BinaryOp::Rem if float => {
-                return self.call_library("num", "remainder", vec![ty.clone()], vec![a, b]);
+                return self.call_library(Lang::Remainder, vec![ty.clone()], vec![a, b]);
             }
             BinaryOp::Add => Ir::Add,
             BinaryOp::Sub => Ir::Sub,

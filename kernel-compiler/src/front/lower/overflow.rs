@@ -5,6 +5,7 @@ use kernel_ir::{Op, Overflow, Type};
 use super::memory::Place;
 use super::{Flow, Lowerer};
 use crate::front::items::{DefId, Origin};
+use crate::front::library::Lang;
 use crate::front::tree::BinaryOp;
 use crate::front::ty::{Head, IntTy, Ty};
 
@@ -114,17 +115,17 @@ impl Lowerer<'_> {
             return self.check(fits, message, &[]);
         }
         let (function, int) = match op {
-            Overflow::UAdd => ("sum_fits", IntTy::U128),
-            Overflow::SAdd => ("sum_fits", IntTy::I128),
-            Overflow::USub => ("difference_fits", IntTy::U128),
-            Overflow::SSub => ("difference_fits", IntTy::I128),
-            Overflow::UMul => ("product_fits", IntTy::U128),
-            Overflow::SMul => ("product_fits", IntTy::I128),
-            Overflow::Shift => ("count_fits", IntTy::U128),
+            Overflow::UAdd => (Lang::SumFits, IntTy::U128),
+            Overflow::SAdd => (Lang::SumFits, IntTy::I128),
+            Overflow::USub => (Lang::DifferenceFits, IntTy::U128),
+            Overflow::SSub => (Lang::DifferenceFits, IntTy::I128),
+            Overflow::UMul => (Lang::ProductFits, IntTy::U128),
+            Overflow::SMul => (Lang::ProductFits, IntTy::I128),
+            Overflow::Shift => (Lang::CountFits, IntTy::U128),
         };
         self.when_checking(&mut |this| {
             let types = vec![Ty::leaf(Head::Int(int))];
-            let fits = this.call_library("num", function, types, vec![a.clone(), b.clone()])?;
+            let fits = this.call_library(function, types, vec![a.clone(), b.clone()])?;
             this.check(fits.values()[0], message, &[])
         })
     }

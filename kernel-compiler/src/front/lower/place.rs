@@ -6,6 +6,7 @@ use super::layout::Layout;
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
+use crate::front::library::Method;
 use crate::front::tree::{ExprId, ExprKind, LocalId};
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -141,9 +142,8 @@ impl Lowerer<'_> {
 
         let place = self.place(operand, need)?;
         let reference = self.borrow(place, &ty, need)?;
-        let (name, method) =
-            if need == Mutability::Shared { ("Deref", "deref") } else { ("DerefMut", "deref_mut") };
-        let target = self.call_trait(name, method, vec![ty], vec![reference])?;
+        let method = if need == Mutability::Shared { Method::DEREF } else { Method::DEREF_MUT };
+        let target = self.call_trait(method, vec![ty], vec![reference])?;
         Ok(Place::Memory(self.referent(&target)))
     }
 
@@ -159,13 +159,8 @@ impl Lowerer<'_> {
         self.at(self.frame.body.exprs[expr].span);
         if ty.head != Head::Slice || index_ty != Ty::USIZE {
             let reference = self.borrow(place, &ty, need)?;
-            let (name, method) = if need == Mutability::Shared {
-                ("Index", "index")
-            } else {
-                ("IndexMut", "index_mut")
-            };
-            let element =
-                self.call_trait(name, method, vec![ty, index_ty], vec![reference, index])?;
+            let method = if need == Mutability::Shared { Method::INDEX } else { Method::INDEX_MUT };
+            let element = self.call_trait(method, vec![ty, index_ty], vec![reference, index])?;
             return Ok(Place::Memory(self.referent(&element)));
         }
         let (layout, index) = (self.layout(&ty)?, index.values()[0]);

@@ -11,6 +11,7 @@ use super::format::{Draft, Item};
 use super::memory::Place;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
+use crate::front::library::Lang;
 use crate::front::tree::{Expr, ExprId, Format, Message, Stream};
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -152,7 +153,7 @@ impl Lowerer<'_> {
         self.send(channel, draft)?;
         self.for_each_below(bytes.values()[1], Vec::new(), &mut |this, index, _| {
             let args = vec![bytes.clone(), Place::scalar(index)];
-            let found = this.call_library("str", "char_at", Vec::new(), args)?;
+            let found = this.call_library(Lang::CharAt, Vec::new(), args)?;
             this.when(found.values()[0], &mut |this| {
                 let character = Item::Piece(Piece::Hole(hole), vec![found.values()[1]]);
                 this.print_out(channel, Draft::of(vec![character]))

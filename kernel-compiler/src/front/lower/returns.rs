@@ -8,6 +8,7 @@ use kernel_ir::{
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
+use crate::front::library::Lang;
 use crate::front::ty::{Head, Ty};
 use crate::passes::Reduction;
 
@@ -18,7 +19,7 @@ const GROUP_SIZE: u32 = 256;
 #[derive(Clone)]
 pub(super) enum Operator {
     /// A function of the library's `reduction`, for each field.
-    Library(String),
+    Library(Lang),
     /// The author's function, of two whole values.
     Whole(Ty),
     /// The author's function, for each field. `generic` is a type argument that stands for the field's.
@@ -26,6 +27,13 @@ pub(super) enum Operator {
 }
 
 impl Lowerer<'_> {
+    /// Notes `reduce = sum`, `min` or `max`.
+    pub(super) fn reduce_by(&mut self, name: &Place) -> Result<()> {
+        let function = self.program.library_item("reduction", &self.text(name)?)?;
+        self.operator = self.program.def(function).lang().map(Operator::Library);
+        Ok(())
+    }
+
     /// Notes the function of `reduce = name`. `takes` is its parameters' type, as inferred.
     pub(super) fn reduce_with(
         &mut self,
@@ -57,8 +65,8 @@ impl Lowerer<'_> {
         for (field, (&a, &b)) in fields(ty).iter().zip(a.values().iter().zip(b.values())) {
             let args = vec![Place::scalar(a), Place::scalar(b)];
             let value = match &operator {
-                Operator::Library(name) => {
-                    self.call_library("reduction", name, vec![field.clone()], args)?
+                Operator::Library(function) => {
+                    self.call_library(*function, vec![field.clone()], args)?
                 }
                 Operator::ByField { function, generic: Some(generic) } => {
                     let for_field = |arg: &Ty| if arg == generic { field } else { arg }.clone();
@@ -92,7 +100,7 @@ impl Lowerer<'_> {
         }
         self.ir.function.results = types.clone();
         let Some(operator) = &self.operator else { return Ok(None) };
-        let is_sum = matches!(operator, Operator::Library(name) if name == "sum");
+        let is_sum = matches!(operator, Operator::Library(Lang::ReduceSum));
         if is_sum && types.contains(&Type::Bool) {
             return Err(self.unsupported(
                 "`sum` cannot add `bool`s; return them `as u32`, or use `reduce = max`",
@@ -104,7 +112,7 @@ impl Lowerer<'_> {
 
         let combine = self.fragment(&types, &types, |this, [a, b]| this.combine(ty, &a, &b))?;
         let finish = self.fragment(&types, &[Type::I32], |this, args| {
-            this.call_library("reduction", "finish", vec![ty.clone()], args.into())
+            this.call_library(Lang::ReduceFinish, vec![ty.clone()], args.into())
         })?;
         Ok(Some(Reduction { combine, finish }))
     }

@@ -1,68 +1,33 @@
 //! Code for named targets, and inline PTX.
 
 use kernel_ir::{
-    AtomicOp, Base, Exit, InlinePtx, Inst, Label, Ordering, PtxKind, Region, Root, SyncOp, Target,
-    Type, Value,
+    Base, Exit, InlinePtx, Inst, Label, PtxKind, Region, Root, SyncOp, Target, Type, Value,
 };
 
 use super::layout::Layout;
 use super::memory::{Memory, Place};
-use super::{Flow, Lowerer};
-use crate::front::error::{Error, Result};
+use super::Lowerer;
+use crate::front::error::Result;
 use crate::front::ty::Ty;
 
 /// The most scalars in the operands of inline PTX: as many as a thread has registers.
 const MAX_OPERANDS: usize = 255;
 
 impl Lowerer<'_> {
-    /// Lowers an intrinsic, if it is one of this file's.
-    pub(super) fn for_target(
-        &mut self,
-        name: &str,
-        types: &[Ty],
-        args: &[Place],
-    ) -> Flow<Option<Place>> {
-        Ok(Some(match name {
-            "has_target" => {
-                let asked = self.target_named(&args[0])?;
-                if !self.asked.contains(&asked) {
-                    self.asked.push(asked);
-                }
-                let has = self.module.target.is_some_and(|own| own.includes(asked));
-                Place::scalar(self.ir.constant(Type::Bool, has.into()))
-            }
-            "require_target" => {
-                self.module.target = Some(self.target_named(&args[0])?);
-                self.fix_lanes();
-                Place::UNIT
-            }
-            "ptx" => self.inline_ptx(types, args)?,
-            "ptx_address" => {
-                self.require_cuda()?;
-                let (result, source) = (self.ir.function.bound(Type::I64), self.source());
-                let (op, ordering) = (AtomicOp::Address, Ordering::Relaxed);
-                let (results, at) = (vec![result], self.referent(&args[0]).address);
-                self.ir.insts.push(Inst::Atomic {
-                    op,
-                    ordering,
-                    results,
-                    at,
-                    args: Vec::new(),
-                    source,
-                });
-                Place::scalar(result)
-            }
-            "contain" => self.contain(&types[0], args[0].clone())?,
-            _ => return Ok(None),
-        }))
+    /// Whether this variant is for a target, or one that includes it.
+    pub(super) fn is_target(&self, asked: Target) -> bool {
+        self.module.target.is_some_and(|own| own.includes(asked))
     }
 
-    fn target_named(&self, name: &Place) -> Result<Target> {
-        Target::from_name(&self.text(name)?)
-            .ok_or_else(|| Error::internal(self.span, "no such target"))
+    /// The same, and asks for a variant for that target.
+    pub(super) fn has_target(&mut self, asked: Target) -> bool {
+        if !self.asked.contains(&asked) {
+            self.asked.push(asked);
+        }
+        self.is_target(asked)
     }
 
-    fn require_cuda(&self) -> Result<()> {
+    pub(super) fn require_cuda(&self) -> Result<()> {
         if self.module.target.is_some_and(Target::is_cuda) {
             return Ok(());
         }
@@ -72,7 +37,7 @@ impl Lowerer<'_> {
     }
 
     /// `args` are the text, the state, the inputs and the kind's name.
-    fn inline_ptx(&mut self, types: &[Ty], args: &[Place]) -> Result<Place> {
+    pub(super) fn inline_ptx(&mut self, types: &[Ty], args: &[Place]) -> Result<Place> {
         self.require_cuda()?;
         let text = self.text(&args[0]).map_err(|_| {
             self.unsupported("the text of inline PTX must be a literal or a constant")
@@ -80,8 +45,7 @@ impl Lowerer<'_> {
         let Base::Root(Root::Table(text)) = self.table(text.into_bytes(), 1).address.base else {
             unreachable!("a table is its own root")
         };
-        let kind = PtxKind::from_name(&self.text(&args[3])?);
-        let kind = kind.ok_or_else(|| Error::internal(self.span, "no such kind of inline PTX"))?;
+        let kind = self.named(&args[3], PtxKind::from_name)?;
 
         let (state, inputs) = (self.layout(&types[0])?, self.layout(&types[1])?);
         let mut operands = self.registers(&args[2], &inputs)?;
@@ -144,7 +108,7 @@ impl Lowerer<'_> {
     }
 
     /// Calls a closure, and gives whether it finished. A panic in it is reported, and the thread goes on.
-    fn contain(&mut self, ty: &Ty, closure: Place) -> Result<Place> {
+    pub(super) fn contain(&mut self, ty: &Ty, closure: Place) -> Result<Place> {
         self.require_cuda()?;
         let (label, finished) = (self.ir.function.label(), self.ir.function.bound(Type::Bool));
         let mut body = self.region(|this| {

@@ -7,6 +7,7 @@ use super::layout::TAG;
 use super::memory::Place;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
+use crate::front::library::Lang;
 use crate::front::limits;
 use crate::front::ty::{Head, Ty};
 
@@ -107,9 +108,7 @@ impl Lowerer<'_> {
         };
         let adt = if let Head::Adt(def) = ty.head { Some(self.program.adt(def)?) } else { None };
         // The host's masks are not `bool`s.
-        let is_mask = ty.def().is_some_and(|def| {
-            ["BVec3A", "BVec4A"].iter().any(|name| self.program.def(def).is(name))
-        });
+        let is_mask = matches!(self.program.lang_of(ty), Some(Lang::BVec3A | Lang::BVec4A));
         let is_enum = adt.as_ref().is_some_and(|adt| adt.is_enum);
         let is_integer = is_enum && layout.variants.iter().all(Vec::is_empty);
         if ty.head.is_scalar()

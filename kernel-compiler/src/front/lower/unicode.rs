@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::Lowerer;
 use super::memory::{Memory, Place};
-use crate::front::error::{Error, Result};
+use crate::front::error::Result;
 
 /// The planes from here on have no letters or numbers.
 const END: char = '\u{40000}';
@@ -51,9 +51,7 @@ impl Lowerer<'_> {
     pub(super) fn unicode_table(&mut self, name: &Place) -> Result<Place> {
         static MADE: [OnceLock<Vec<u32>>; TABLES.len()] = [const { OnceLock::new() }; _];
 
-        let name = self.text(name)?;
-        let index = TABLES.iter().position(|table| table.0 == name);
-        let index = index.ok_or_else(|| Error::internal(self.span, "no such table"))?;
+        let index = self.named(name, |name| TABLES.iter().position(|table| table.0 == name))?;
         let words = MADE[index].get_or_init(TABLES[index].1);
         let table = self.table(words.iter().flat_map(|word| word.to_le_bytes()).collect(), 4);
         let len = self.usize(words.len() as u64);

@@ -15,6 +15,7 @@ use self::unify::Var;
 pub use self::unify::VarKind;
 use super::error::{BRING_THE_IMPL, Error, Result};
 use super::items::{DefId, Program};
+use super::library::Lang;
 use super::limits;
 use super::ty::{Head, Parts, Predicate, Ty};
 
@@ -254,8 +255,8 @@ impl<'p> Solver<'p> {
     }
 
     /// Whether a type may implement one of the library's traits that has no other arguments.
-    pub fn may_implement(&mut self, ty: &Ty, trait_name: &str) -> Result<bool> {
-        let bound = Ty::new(Head::Item(self.program.lang("", trait_name)?), vec![ty.clone()]);
+    pub fn may_implement(&mut self, ty: &Ty, implemented: Lang) -> Result<bool> {
+        let bound = Ty::new(Head::Item(self.program.lang(implemented)?), vec![ty.clone()]);
         self.may_apply(ty, ty, &[Predicate::Holds(bound)])
     }
 

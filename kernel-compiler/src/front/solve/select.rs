@@ -7,6 +7,7 @@ use proc_macro2::Span;
 use super::{Solver, Step, VarKind};
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Syntax};
+use crate::front::library::Lang;
 use crate::front::ty::{Head, Parts, Predicate, Ty};
 
 pub enum Selection {
@@ -158,18 +159,19 @@ impl Solver<'_> {
 
     /// The traits that no impl in the library could express.
     fn built_in(&mut self, trait_id: DefId, bound: &Ty, ty: &Ty) -> Result<Option<Selection>> {
-        let def = self.program.def(trait_id);
+        let Some(item) = self.program.def(trait_id).lang() else { return Ok(None) };
         let holds = |holds| {
             Some(if holds { Selection::BuiltIn(Vec::new(), None) } else { Selection::None })
         };
         let is_function = ty.head.is_function() || ty.head == Head::FnPointer;
-        Ok(match def.name.as_str() {
-            _ if !def.is_library() => None,
+        Ok(match item {
             // A literal is an integer before it is any one integer.
-            "Int" if self.unknown(ty).is_some() => holds(self.number(ty) == Some(VarKind::Int)),
-            "Ieee" if self.unknown(ty).is_some() => holds(self.number(ty) == Some(VarKind::Float)),
-            "Copy" | "Clone" if is_function => holds(true),
-            "Fn" | "FnMut" | "FnOnce" if is_function => {
+            Lang::Int if self.unknown(ty).is_some() => holds(self.number(ty) == Some(VarKind::Int)),
+            Lang::Ieee if self.unknown(ty).is_some() => {
+                holds(self.number(ty) == Some(VarKind::Float))
+            }
+            Lang::Copy | Lang::Clone if is_function => holds(true),
+            Lang::Fn | Lang::FnMut | Lang::FnOnce if is_function => {
                 let Some((inputs, output)) = self.program.call_signature(ty)? else {
                     return Ok(None);
                 };
@@ -183,11 +185,11 @@ impl Solver<'_> {
                     Selection::None
                 })
             }
-            "Fn" | "FnMut" | "FnOnce" if matches!(ty.head, Head::Ref(_)) => {
+            Lang::Fn | Lang::FnMut | Lang::FnOnce if matches!(ty.head, Head::Ref(_)) => {
                 let (args, output) =
                     (vec![ty.inner().clone(), bound.args()[1].clone()], self.var(VarKind::Any));
                 let projection =
-                    Ty::new(Head::Projection(self.program.lang_member("FnOnce", "Output")?), args);
+                    Ty::new(Head::Projection(self.program.output_of(Lang::FnOnce)?), args);
                 Some(Selection::BuiltIn(
                     vec![Predicate::Equals(projection, output.clone())],
                     Some(output),

@@ -1,6 +1,7 @@
 //! Inference variables and unification.
 
 use super::Solver;
+use crate::front::library::Lang;
 use crate::front::ty::{Head, Parts, Predicate, Ty};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,11 +68,9 @@ impl Solver<'_> {
     /// numbers count.
     pub fn number(&self, ty: &Ty) -> Option<VarKind> {
         let ty = self.shallow(ty);
-        let is_bounded = |bounds: &[Predicate], name| {
-            let is_it = |bound: &Ty| {
-                *bound.inner() == ty
-                    && bound.def().is_some_and(|def| self.program.def(def).is(name))
-            };
+        let is_bounded = |bounds: &[Predicate], item| {
+            let is_it =
+                |bound: &Ty| *bound.inner() == ty && self.program.lang_of(bound) == Some(item);
             bounds.iter().any(|bound| matches!(bound, Predicate::Holds(bound) if is_it(bound)))
         };
         match ty.head {
@@ -80,7 +79,7 @@ impl Solver<'_> {
             Head::Var(_) => self.unknown(&ty).filter(|&kind| kind != VarKind::Any),
             Head::Param(_) | Head::Projection(_) => {
                 let bounds = self.assumptions(&ty).ok()?;
-                [("Int", VarKind::Int), ("Ieee", VarKind::Float)]
+                [(Lang::Int, VarKind::Int), (Lang::Ieee, VarKind::Float)]
                     .into_iter()
                     .find(|row| is_bounded(&bounds, row.0))
                     .map(|row| row.1)
