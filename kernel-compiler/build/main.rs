@@ -2,32 +2,31 @@
 //!
 //! Done in the macro, this would cost each of a user's builds more than the optimiser does.
 
-mod cut;
+mod entry;
 #[allow(dead_code)]
 #[path = "../src/front/library/lang.rs"]
 mod lang;
 mod repeat;
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use cut::Piece;
+use proc_macro2::TokenStream;
+use syn::{Expr, Item, Stmt};
+
+use self::entry::{Entry, Kind};
 
 /// The positions of entries, by some name.
 type Index = BTreeMap<String, Vec<usize>>;
 
 #[derive(Default)]
 struct Contents {
-    /// An expression for each.
-    entries: Vec<String>,
+    entries: Vec<Entry>,
     modules: Index,
     named: Index,
     impls: Index,
     owners: Index,
-    intrinsics: Vec<String>,
-    lang_items: Vec<lang::Lang>,
 }
 
 fn main() -> io::Result<()> {
@@ -40,18 +39,20 @@ fn main() -> io::Result<()> {
         }
         let files = if path.is_dir() { sources(&path)? } else { vec![path.clone()] };
         for file in files {
-            contents.add_module(&module, &fs::read_to_string(file)?, 0);
+            let items = parse(&fs::read_to_string(&file)?);
+            contents.add(&module, items.unwrap_or_else(|it| panic!("{}: {it}", file.display())));
         }
     }
     for (module, text) in kernel_core::SOURCES {
-        contents.add_module(module, text, 0);
+        contents.add(module, parse(text).expect("rustc has parsed it"));
     }
-    for (item, module, name) in lang::ITEMS {
-        let is_left_out = !contents.modules.contains_key(*module);
-        assert!(is_left_out || contents.lang_items.contains(item), "no `{module}::{name}`");
+    for &(item, module, name) in lang::ITEMS {
+        let is_there = contents.entries.iter().any(|entry| entry.lang() == Some(item));
+        assert!(is_there || !contents.modules.contains_key(module), "no `{module}::{name}`");
     }
+
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo names the output directory"));
-    let variants = contents.intrinsics.join(", ");
+    let variants = Vec::from_iter(contents.entries.iter().filter_map(Entry::intrinsic)).join(", ");
     let intrinsic =
         format!("#[derive(Clone, Copy, PartialEq)] pub enum Intrinsic {{ {variants} }}");
     fs::write(out.join("intrinsic.rs"), intrinsic)?;
@@ -67,63 +68,41 @@ fn sources(directory: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+fn parse(text: &str) -> syn::Result<Vec<Item>> {
+    let tokens = repeat::expand(&Vec::from_iter(text.parse::<TokenStream>()?))?;
+    Ok(syn::parse2::<syn::File>(TokenStream::from_iter(tokens))?.items)
+}
+
 impl Contents {
-    fn add_module(&mut self, module: &str, text: &str, indent: usize) {
+    fn add(&mut self, module: &str, items: Vec<Item>) {
         self.modules.entry(module.into()).or_default();
-        for piece in cut::pieces(&text.replace("\r\n", "\n"), indent) {
-            if let Some(copies) = repeat::copies(piece.text) {
-                copies.iter().for_each(|copy| self.add_module(module, copy, indent));
-                continue;
-            }
-            match cut::declaration(piece.line) {
-                (_, "use", _) => {}
-                (_, "const", "_") => self.add_module(module, piece.braced().1, indent + 4),
-                (_, "mod", name) => {
-                    self.add_module(&format!("{module}::{name}"), piece.braced().1, indent + 4);
+        for item in items {
+            match item {
+                Item::Use(_) => {}
+                Item::Mod(inner) => {
+                    let items = inner.content.unwrap_or_default().1;
+                    self.add(&format!("{module}::{}", inner.ident), items);
                 }
-                _ => self.add_item(module, &piece, indent),
+                Item::Const(group) if group.ident == "_" => {
+                    let Expr::Block(group) = *group.expr else { panic!("`const _` needs braces") };
+                    let item = |stmt| if let Stmt::Item(item) = stmt { Some(item) } else { None };
+                    self.add(module, group.block.stmts.into_iter().filter_map(item).collect());
+                }
+                item => self.add_entry(Entry::new(module, item)),
             }
         }
     }
 
-    fn add_item(&mut self, module: &str, piece: &Piece, indent: usize) {
+    fn add_entry(&mut self, entry: Entry) {
         let id = self.entries.len();
-        let (public, keyword, name) = cut::declaration(piece.line);
-        let (kind, (name, target)) = match keyword {
-            "struct" | "enum" | "type" => ("Type", (name, Vec::new())),
-            "trait" => ("Trait", (name, Vec::new())),
-            "impl" => ("Impl", cut::impl_header(piece.braced().0)),
-            _ => ("Value", (name, Vec::new())),
-        };
-        let index = if kind == "Impl" { &mut self.impls } else { &mut self.named };
-        index.entry(name.into()).or_default().push(id);
-        let body = if let "Trait" | "Impl" = kind { piece.braced().1 } else { "" };
-        let mut members = String::new();
-        for member in cut::pieces(body, indent + 4) {
-            let (public, keyword, member_name) = cut::declaration(member.line);
-            if kind == "Trait" || name.is_empty() {
-                self.owners.entry(member_name.into()).or_default().push(id);
+        let index = if entry.kind == Kind::Impl { &mut self.impls } else { &mut self.named };
+        index.entry(entry.name.clone()).or_default().push(id);
+        if entry.kind == Kind::Trait || entry.name.is_empty() {
+            for member in &entry.members {
+                self.owners.entry(member.name.clone()).or_default().push(id);
             }
-            let (is_type, public) = (keyword == "type", public || !name.is_empty());
-            let _ = writeln!(
-                members,
-                "Member {{ name: {member_name:?}, is_type: {is_type}, public: {public}, text: {} }},",
-                text(&member)
-            );
         }
-        let target: String = target.iter().map(|part| format!("Target::{part},")).collect();
-        let is_it = |row: &&(_, &str, &str)| kind != "Impl" && (row.1, row.2) == (module, name);
-        let lang = lang::ITEMS.iter().find(is_it).map(|row| row.0);
-        self.lang_items.extend(lang);
-        let lang = lang.map_or("None".into(), |lang| format!("Some(Lang::{lang:?})"));
-        let intrinsic = (module == "intrinsics").then(|| camel_case(name));
-        self.intrinsics.extend(intrinsic.clone());
-        let intrinsic = intrinsic.map_or("None".into(), |it| format!("Some(Intrinsic::{it})"));
-        self.entries.push(format!(
-            "Entry {{ module: {module:?}, kind: Kind::{kind}, name: {name:?}, target: &[{target}], \
-             public: {public}, lang: {lang}, intrinsic: {intrinsic}, text: {}, members: &[{members}] }}",
-            text(piece)
-        ));
+        self.entries.push(entry);
     }
 
     fn expression(&self) -> String {
@@ -132,31 +111,10 @@ impl Contents {
         };
         let [modules, named, impls, owners] =
             [&self.modules, &self.named, &self.impls, &self.owners].map(index);
+        let entries = String::from_iter(self.entries.iter().map(Entry::expression));
         format!(
-            "Library {{ entries: &[{}], modules: &[{modules}], named: &[{named}], impls: &[{impls}], \
-             owners: &[{owners}] }}",
-            self.entries.join(",\n")
+            "Library {{ entries: &[{entries}], modules: &[{modules}], named: &[{named}], \
+             impls: &[{impls}], owners: &[{owners}] }}"
         )
-    }
-}
-
-fn camel_case(name: &str) -> String {
-    let words = name.split('_').filter(|word| !word.is_empty());
-    words.map(|word| word[..1].to_uppercase() + &word[1..]).collect()
-}
-
-/// An expression for a piece's `Text`.
-fn text(piece: &Piece) -> String {
-    match cut::declaration(piece.line).1 {
-        "fn" => {
-            let (signature, body) = piece.function();
-            let attributes = &piece.text[..piece.text.len() - piece.line.len()];
-            let never_inline = attributes.contains("#[inline(never)]");
-            format!(
-                "Text::Function {{ signature: {signature:?}, body: {body:?}, never_inline: {never_inline} }}"
-            )
-        }
-        "trait" | "impl" => format!("Text::Whole({:?})", format!("{}{{}}", piece.braced().0)),
-        _ => format!("Text::Whole({:?})", piece.text),
     }
 }

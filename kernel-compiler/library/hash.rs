@@ -9,8 +9,18 @@ pub trait Hash {
 }
 
 #[repeat(
-    ["u16"], ["u32"], ["u64"], ["u128"], ["usize"], ["u8"],
-    ["i16"], ["i32"], ["i64"], ["i128"], ["isize"], ["i8"],
+    ["u16", "write_u16"],
+    ["u32", "write_u32"],
+    ["u64", "write_u64"],
+    ["u128", "write_u128"],
+    ["usize", "write_usize"],
+    ["u8", "write_u8"],
+    ["i16", "write_i16"],
+    ["i32", "write_i32"],
+    ["i64", "write_i64"],
+    ["i128", "write_i128"],
+    ["isize", "write_isize"],
+    ["i8", "write_i8"],
 )]
 impl Hash for u16 {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -22,7 +32,7 @@ impl Hash for u16 {
     }
 }
 
-#[repeat(["bool", "u8"], ["char", "u32"])]
+#[repeat(["bool", "u8", "write_u8"], ["char", "u32", "write_u32"])]
 impl Hash for bool {
     fn hash<H: Hasher>(&self, state: &mut H) {
         H::write_u8(state, *self as u8);

@@ -44,7 +44,7 @@ pub unsafe fn zeroed<T>() -> T {
     intrinsics::reinterpret(())
 }
 
-#[repeat(["size_of", "__size"], ["align_of", "__align"])]
+#[repeat(["__size", "size_of_val"], ["__align", "align_of_val"])]
 pub fn size_of_val<T: Measured + ?Sized>(val: &T) -> usize {
     T::__size(val)
 }

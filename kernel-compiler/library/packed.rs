@@ -1,9 +1,6 @@
 //! Two halves in a word, with the results of `kernel_runtime::packed`.
 
-#[repeat(
-    ["f16", "F16", "0x3c00_3c00"],
-    ["bf16", "Bf16", "0x3f80_3f80"],
-)]
+#[repeat(["f16", "0x3c00_3c00", "F16x2", "f16x2"], ["bf16", "0x3f80_3f80", "Bf16x2", "bf16x2"])]
 const _: () = {
     #[derive(Clone, Copy, Default)]
     #[repr(C)]
@@ -88,9 +85,9 @@ const _: () = {
 
     // Ampere's only arithmetic on both types is fused.
     #[repeat(
-        ["Add", "add(self", "add_assign", " + ", "(one, rhs)"],
-        ["Sub", "sub(self", "sub_assign", " - ", "(one, -rhs)"],
-        ["Mul", "mul(self", "mul_assign", " * ", "(rhs, -Self::default())"],
+        ["Add", "fn add", "+", "(one, rhs)", "AddAssign", "fn add_assign"],
+        ["Sub", "fn sub", "-", "(one, -rhs)", "SubAssign", "fn sub_assign"],
+        ["Mul", "fn mul", "*", "(rhs, -Self::default())", "MulAssign", "fn mul_assign"],
     )]
     const _: () = {
         impl Add for F16x2 {

@@ -1,6 +1,10 @@
 //! What needs Unicode's tables. ASCII never reads them.
 
-#[repeat(["alphabetic"], ["lowercase"], ["uppercase"])]
+#[repeat(
+    ["alphabetic", "is_alphabetic", "is_ascii_alphabetic"],
+    ["lowercase", "is_lowercase", "is_ascii_lowercase"],
+    ["uppercase", "is_uppercase", "is_ascii_uppercase"],
+)]
 impl char {
     pub fn is_alphabetic(self) -> bool {
         if self.is_ascii() {
@@ -25,7 +29,10 @@ impl char {
     }
 }
 
-#[repeat(["lowercase", "Lowercase"], ["uppercase", "Uppercase"])]
+#[repeat(
+    ["ToLowercase", "to_lowercase", "to_ascii_lowercase"],
+    ["ToUppercase", "to_uppercase", "to_ascii_uppercase"],
+)]
 const _: () = {
     pub type ToLowercase = array::IntoIter<char, 3>;
 

@@ -23,7 +23,10 @@ const _: () = {
         }
     }
 
-    #[repeat(["Shl", "shl", "<<"], ["Shr", "shr", ">>"])]
+    #[repeat(
+        ["Shl", "shl", "<<", "ShlAssign", "shl_assign"],
+        ["Shr", "shr", ">>", "ShrAssign", "shr_assign"],
+    )]
     const _: () = {
         impl<T: Int> Shl<T> for IVec2 {
             type Output = Self;
@@ -85,7 +88,11 @@ const _: () = {
     ["BVec4A"],
 )]
 const _: () = {
-    #[repeat(["BitAnd", "bitand", " & "], ["BitOr", "bitor", " | "], ["BitXor", "bitxor", " ^ "])]
+    #[repeat(
+        ["BitAnd", "bitand", "a & b", "self & rhs", "BitAndAssign", "bitand_assign"],
+        ["BitOr", "bitor", "a | b", "self | rhs", "BitOrAssign", "bitor_assign"],
+        ["BitXor", "bitxor", "a ^ b", "self ^ rhs", "BitXorAssign", "bitxor_assign"],
+    )]
     const _: () = {
         impl<R: Operand<IVec2>> BitAnd<R> for IVec2 {
             type Output = Self;

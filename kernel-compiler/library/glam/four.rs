@@ -1,12 +1,12 @@
 // What depends on a vector's having four lanes.
 
 #[repeat(
-    ["Vec4", "vec4", "f32", "repr(C, align(16)"],
-    ["DVec4", "dvec4", "f64", "repr(C"],
-    ["IVec4", "ivec4", "i32", "repr(C"],
-    ["UVec4", "uvec4", "u32", "repr(C"],
-    ["BVec4", "bvec4", "bool", "repr(C"],
-    ["BVec4A", "bvec4a", "bool", "repr(C, align(16)"],
+    ["Vec4", "vec4", "f32", "repr(C, align(16))"],
+    ["DVec4", "dvec4", "f64", "repr(C)"],
+    ["IVec4", "ivec4", "i32", "repr(C)"],
+    ["UVec4", "uvec4", "u32", "repr(C)"],
+    ["BVec4", "bvec4", "bool", "repr(C)"],
+    ["BVec4A", "bvec4a", "bool", "repr(C, align(16))"],
 )]
 const _: () = {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -76,10 +76,10 @@ const _: () = {
 };
 
 #[repeat(
-    [" Vec4", "f32", "BVec4A", "Vec2", "Vec3"],
-    [" DVec4", "f64", "BVec4", "DVec2", "DVec3"],
-    [" IVec4", "i32", "BVec4", "IVec2", "IVec3"],
-    [" UVec4", "u32", "BVec4", "UVec2", "UVec3"],
+    ["Vec4", "f32", "BVec4A", "Vec2", "Vec3"],
+    ["DVec4", "f64", "BVec4", "DVec2", "DVec3"],
+    ["IVec4", "i32", "BVec4", "IVec2", "IVec3"],
+    ["UVec4", "u32", "BVec4", "UVec2", "UVec3"],
 )]
 const _: () = {
     impl Vec4 {

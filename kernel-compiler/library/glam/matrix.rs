@@ -160,8 +160,10 @@ impl Mat4 {
 }
 
 #[repeat(
-    ["Mat3", "Vec3", "vec3", "mat3", "; 3]", "* 3", "/ 3", "% 3", "; 9]", "..9"],
-    ["Mat4", "Vec4", "vec4", "mat4", "; 4]", "* 4", "/ 4", "% 4", "; 16]", "..16"],
+    ["Mat3", "Vec3", "; 3", "* 3", "/ 3", "% 3", "; 9", "..9", "transpose_mul_vec3", "mul_mat3",
+     "mul_vec3", "add_mat3", "sub_mat3"],
+    ["Mat4", "Vec4", "; 4", "* 4", "/ 4", "% 4", "; 16", "..16", "transpose_mul_vec4", "mul_mat4",
+     "mul_vec4", "add_mat4", "sub_mat4"],
 )]
 const _: () = {
     impl Mat3 {
@@ -291,7 +293,11 @@ const _: () = {
         }
     }
 
-    #[repeat(["Add", "add"], ["Sub", "sub"], ["Mul", "mul"])]
+    #[repeat(
+        ["Add", "add", "add_mat3", "AddAssign", "add_assign"],
+        ["Sub", "sub", "sub_mat3", "SubAssign", "sub_assign"],
+        ["Mul", "mul", "mul_mat3", "MulAssign", "mul_assign"],
+    )]
     #[repeat(["<Mat3", ": Mat3"], ["<&Mat3", ": &Mat3"])]
     const _: () = {
         #[repeat(["for Mat3"], ["for &Mat3"])]
@@ -310,7 +316,10 @@ const _: () = {
         }
     };
 
-    #[repeat(["Mul", "mul", " * "], ["Div", "div", " / "])]
+    #[repeat(
+        ["Mul", "mul", "column * rhs", "self * column", "MulAssign", "mul_assign", "mul_scalar"],
+        ["Div", "div", "column / rhs", "self / column", "DivAssign", "div_assign", "div_scalar"],
+    )]
     const _: () = {
         #[repeat(["for Mat3"], ["for &Mat3"])]
         #[repeat(["<f32", ": f32"], ["<&f32", ": &f32"])]
@@ -348,7 +357,7 @@ const _: () = {
         }
     }
 
-    #[repeat(["Sum", "sum", "ZERO", " + "], ["Product", "product", "IDENTITY", " * "])]
+    #[repeat(["Sum", "sum", "ZERO", "+"], ["Product", "product", "IDENTITY", "*"])]
     #[repeat(["<Mat3", "= Mat3"], ["<&Mat3", "= &Mat3"])]
     impl Sum<Mat3> for Mat3 {
         fn sum<I: Iterator<Item = Mat3>>(iter: I) -> Self {

@@ -106,7 +106,7 @@ impl From<Quat> for Vec4 {
     }
 }
 
-#[repeat(["Vec3", "vec3"], ["Quat", "quat"])]
+#[repeat(["Vec3", "mul_vec3"], ["Quat", "mul_quat"])]
 impl Mul<Vec3> for Quat {
     type Output = Vec3;
 
@@ -115,7 +115,11 @@ impl Mul<Vec3> for Quat {
     }
 }
 
-#[repeat(["rotation_x", "x: sine"], ["rotation_y", "y: sine"], ["rotation_z", "z: sine"])]
+#[repeat(
+    ["x: sine", "from_rotation_x"],
+    ["y: sine", "from_rotation_y"],
+    ["z: sine", "from_rotation_z"],
+)]
 impl Quat {
     pub fn from_rotation_x(angle: f32) -> Self {
         let (sine, cosine) = (angle * 0.5).sin_cos();
@@ -163,11 +167,11 @@ impl Mul<f32> for Quat {
 }
 
 #[repeat(
-    ["AddAssign<Quat", "add_", "rhs: Quat", " + "],
-    ["SubAssign<Quat", "sub_", "rhs: Quat", " - "],
-    ["MulAssign<Quat", "mul_", "rhs: Quat", " * "],
-    ["MulAssign<f32", "mul_", "rhs: f32", " * "],
-    ["DivAssign<f32", "div_", "rhs: f32", " / "],
+    ["AddAssign<Quat", "rhs: Quat", "+", "add_assign"],
+    ["SubAssign<Quat", "rhs: Quat", "-", "sub_assign"],
+    ["MulAssign<Quat", "rhs: Quat", "*", "mul_assign"],
+    ["MulAssign<f32", "rhs: f32", "*", "mul_assign"],
+    ["DivAssign<f32", "rhs: f32", "/", "div_assign"],
 )]
 impl AddAssign<Quat> for Quat {
     fn add_assign(&mut self, rhs: Quat) {

@@ -1,13 +1,13 @@
 // What depends on a vector's having three lanes.
 
 #[repeat(
-    ["Vec3", "vec3", "f32", "repr(C"],
-    ["Vec3A", "vec3a", "f32", "repr(C, align(16)"],
-    ["DVec3", "dvec3", "f64", "repr(C"],
-    ["IVec3", "ivec3", "i32", "repr(C"],
-    ["UVec3", "uvec3", "u32", "repr(C"],
-    ["BVec3", "bvec3", "bool", "repr(C"],
-    ["BVec3A", "bvec3a", "bool", "repr(C, align(16)"],
+    ["Vec3", "vec3", "f32", "repr(C)"],
+    ["Vec3A", "vec3a", "f32", "repr(C, align(16))"],
+    ["DVec3", "dvec3", "f64", "repr(C)"],
+    ["IVec3", "ivec3", "i32", "repr(C)"],
+    ["UVec3", "uvec3", "u32", "repr(C)"],
+    ["BVec3", "bvec3", "bool", "repr(C)"],
+    ["BVec3A", "bvec3a", "bool", "repr(C, align(16))"],
 )]
 const _: () = {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -75,11 +75,11 @@ const _: () = {
 };
 
 #[repeat(
-    [" Vec3", "f32", "BVec3", "Vec2", "Vec4"],
-    [" Vec3A", "f32", "BVec3A", "Vec2", "Vec4"],
-    [" DVec3", "f64", "BVec3", "DVec2", "DVec4"],
-    [" IVec3", "i32", "BVec3", "IVec2", "IVec4"],
-    [" UVec3", "u32", "BVec3", "UVec2", "UVec4"],
+    ["Vec3", "f32", "BVec3", "Vec2", "Vec4"],
+    ["Vec3A", "f32", "BVec3A", "Vec2", "Vec4"],
+    ["DVec3", "f64", "BVec3", "DVec2", "DVec4"],
+    ["IVec3", "i32", "BVec3", "IVec2", "IVec4"],
+    ["UVec3", "u32", "BVec3", "UVec2", "UVec4"],
 )]
 const _: () = {
     impl Vec3 {
@@ -189,7 +189,7 @@ impl Vec3 {
     pub const NEG_Z: Self = Self::new(0 as f32, 0 as f32, -1 as f32);
 }
 
-#[repeat(["Vec3A", "Vec3", "vec3a"], ["Vec3", "Vec3A", "vec3"])]
+#[repeat(["Vec3A", "Vec3", "to_vec3a", "as_vec3a"], ["Vec3", "Vec3A", "to_vec3", "as_vec3"])]
 const _: () = {
     impl Vec3 {
         pub fn to_vec3a(self) -> Vec3A {

@@ -98,7 +98,7 @@ impl Mat4 {
     }
 }
 
-#[repeat(["rotation_x"], ["rotation_y"], ["rotation_z"])]
+#[repeat(["from_rotation_x"], ["from_rotation_y"], ["from_rotation_z"])]
 impl Mat4 {
     pub fn from_rotation_x(angle: f32) -> Self {
         Self::from_mat3(Mat3::from_rotation_x(angle))

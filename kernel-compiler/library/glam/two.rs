@@ -71,10 +71,10 @@ const _: () = {
 };
 
 #[repeat(
-    [" Vec2", "f32", "Vec3"],
-    [" DVec2", "f64", "DVec3"],
-    [" IVec2", "i32", "IVec3"],
-    [" UVec2", "u32", "UVec3"],
+    ["Vec2", "f32", "Vec3"],
+    ["DVec2", "f64", "DVec3"],
+    ["IVec2", "i32", "IVec3"],
+    ["UVec2", "u32", "UVec3"],
 )]
 const _: () = {
     impl Vec2 {

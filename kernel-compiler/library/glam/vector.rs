@@ -96,7 +96,7 @@ const _: () = {
         }
     }
 
-    #[repeat(["Sum", "sum", "ZERO", " + "], ["Product", "product", "ONE", " * "])]
+    #[repeat(["Sum", "sum", "ZERO", "+"], ["Product", "product", "ONE", "*"])]
     #[repeat(["<Vec2", "= Vec2"], ["<&Vec2", "= &Vec2"])]
     impl Sum<Vec2> for Vec2 {
         fn sum<I: Iterator<Item = Vec2>>(iter: I) -> Self {
@@ -105,10 +105,10 @@ const _: () = {
     }
 
     #[repeat(
-        ["for Vec2", " self"],
-        ["for &Vec2", " *self"],
-        ["for f32", " Vec2::splat(self)"],
-        ["for &f32", " Vec2::splat(*self)"],
+        ["for Vec2", "{ self }"],
+        ["for &Vec2", "{ *self }"],
+        ["for f32", "{ Vec2::splat(self) }"],
+        ["for &f32", "{ Vec2::splat(*self) }"],
     )]
     impl Operand<Vec2> for Vec2 {
         fn __lanes(self) -> Vec2 {
@@ -117,11 +117,11 @@ const _: () = {
     }
 
     #[repeat(
-        ["Add", "add", "a + b"],
-        ["Sub", "sub", "a - b"],
-        ["Mul", "mul", "a * b"],
-        ["Div", "div", "a / b"],
-        ["Rem", "rem", "Vec2::__remainder(a, b)"],
+        ["Add", "add", "a + b", "AddAssign", "add_assign"],
+        ["Sub", "sub", "a - b", "SubAssign", "sub_assign"],
+        ["Mul", "mul", "a * b", "MulAssign", "mul_assign"],
+        ["Div", "div", "a / b", "DivAssign", "div_assign"],
+        ["Rem", "rem", "Vec2::__remainder(a, b)", "RemAssign", "rem_assign"],
     )]
     const _: () = {
         #[repeat(["for Vec2"], ["for &Vec2"])]

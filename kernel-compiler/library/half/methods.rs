@@ -1,4 +1,4 @@
-#[repeat(["f16", "0x7c00", ", 10)"], ["bf16", "0x7f80", ", 7)"])]
+#[repeat(["f16", "0x7c00", ", 10"], ["bf16", "0x7f80", ", 7"])]
 const _: () = {
     impl f16 {
         pub fn to_f32_const(self) -> f32 {

@@ -1,11 +1,11 @@
 #[repeat(["f16"], ["bf16"])]
 const _: () = {
     #[repeat(
-        ["Add", "add", " +"],
-        ["Sub", "sub", " -"],
-        ["Mul", "mul", " *"],
-        ["Div", "div", " /"],
-        ["Rem", "rem", " %"],
+        ["Add", "add", "+", "AddAssign", "add_assign"],
+        ["Sub", "sub", "-", "SubAssign", "sub_assign"],
+        ["Mul", "mul", "*", "MulAssign", "mul_assign"],
+        ["Div", "div", "/", "DivAssign", "div_assign"],
+        ["Rem", "rem", "%", "RemAssign", "rem_assign"],
     )]
     const _: () = {
         impl Add<f16> for f16 {
@@ -69,7 +69,7 @@ const _: () = {
         }
     }
 
-    #[repeat(["Sum", "sum", "+=", "-0.0"], ["Product", "product", "*=", "1.0"])]
+    #[repeat(["Sum", "sum", "-0.0"], ["Product", "product", "1.0"])]
     const _: () = {
         impl Sum<f16> for f16 {
             fn sum<I: Iterator<Item = f16>>(iter: I) -> f16 {

@@ -73,7 +73,11 @@ impl PlainClone for bool {}
 impl PlainClone for char {}
 impl<T: ?Sized> PlainClone for &T {}
 
-#[repeat(["advance", "next", "Iterator"], ["advance_back", "next_back", "DoubleEndedIterator"])]
+#[repeat(
+    ["next", "Iterator", "advance_by_items", "advance_and_take", "__advance"],
+    ["next_back", "DoubleEndedIterator", "advance_back_by_items", "advance_back_and_take",
+     "__advance_back"],
+)]
 const _: () = {
     /// Skips by making each item.
     fn advance_by_items<I: Iterator>(iter: &mut I, mut n: usize) -> usize {

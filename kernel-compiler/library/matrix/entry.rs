@@ -89,7 +89,10 @@ impl Factor for f32 {
     }
 }
 
-#[repeat(["f16"], ["bf16"])]
+#[repeat(
+    ["f16", "cooperates_on_f16", "ask_for_f16"],
+    ["bf16", "cooperates_on_bf16", "ask_for_bf16"],
+)]
 const _: () = {
     impl Entry for f16 {
         type __Word = u32;

@@ -14,9 +14,9 @@ pub struct AsRight;
 pub struct AsSum;
 
 #[repeat(
-    ["AsLeft", "FACTOR: bool = true", "RIGHT: bool = false"],
-    ["AsRight", "FACTOR: bool = true", "RIGHT: bool = true"],
-    ["AsSum", "FACTOR: bool = false", "RIGHT: bool = false"],
+    ["AsLeft", "__IS_FACTOR: bool = true", "__IS_RIGHT: bool = false"],
+    ["AsRight", "__IS_FACTOR: bool = true", "__IS_RIGHT: bool = true"],
+    ["AsSum", "__IS_FACTOR: bool = false", "__IS_RIGHT: bool = false"],
 )]
 impl Role for AsLeft {
     const __IS_FACTOR: bool = true;

@@ -124,7 +124,10 @@ impl<T: Signed> NonZero<T> {
     }
 }
 
-#[repeat(["_abs"], ["_neg"])]
+#[repeat(
+    ["checked_abs", "overflowing_abs", "saturating_abs", "wrapping_abs"],
+    ["checked_neg", "overflowing_neg", "saturating_neg", "wrapping_neg"],
+)]
 impl<T: Signed> NonZero<T> {
     pub fn checked_abs(self) -> Option<Self> {
         Some(NonZero(self.0.checked_abs()?))
@@ -153,7 +156,11 @@ impl<T: Signed> Neg for NonZero<T> {
     }
 }
 
-#[repeat(["BitOr<NonZero<T>> for NonZero<T>", "rhs: NonZero<T>"], ["BitOr<T> for NonZero<T>", "rhs: T"], ["BitOr<NonZero<T>> for T", "rhs: NonZero<T>"])]
+#[repeat(
+    ["BitOr<NonZero<T>> for NonZero<T>", "rhs: NonZero<T>"],
+    ["BitOr<T> for NonZero<T>", "rhs: T"],
+    ["BitOr<NonZero<T>> for T", "rhs: NonZero<T>"],
+)]
 impl<T: Int> BitOr<NonZero<T>> for NonZero<T> {
     type Output = NonZero<T>;
 
@@ -199,7 +206,10 @@ impl<T: Unsigned> Rem<NonZero<T>> for T {
     }
 }
 
-#[repeat(["Div", "div"], ["Rem", "rem"])]
+#[repeat(
+    ["DivAssign", "div_assign", "unchecked_div"],
+    ["RemAssign", "rem_assign", "unchecked_rem"],
+)]
 impl<T: Unsigned> DivAssign<NonZero<T>> for T {
     fn div_assign(&mut self, rhs: NonZero<T>) {
         *self = intrinsics::unchecked_div(*self, rhs.0);

@@ -83,7 +83,12 @@ impl<T: Unsigned> Saturating<T> {
     }
 }
 
-#[repeat(["Add", "add"], ["Sub", "sub"], ["Mul", "mul"], ["Div", "div"])]
+#[repeat(
+    ["Add", "add", "saturating_add", "AddAssign", "add_assign"],
+    ["Sub", "sub", "saturating_sub", "SubAssign", "sub_assign"],
+    ["Mul", "mul", "saturating_mul", "MulAssign", "mul_assign"],
+    ["Div", "div", "saturating_div", "DivAssign", "div_assign"],
+)]
 const _: () = {
     impl<T: Int> Add<Saturating<T>> for Saturating<T> {
         type Output = Saturating<T>;
@@ -159,10 +164,10 @@ impl<T: Signed> Neg for &Saturating<T> {
 }
 
 #[repeat(
-    ["BitAnd", "bitand", " & "],
-    ["BitOr", "bitor", " | "],
-    ["BitXor", "bitxor", " ^ "],
-    ["Rem", "rem", " % "],
+    ["BitAnd", "bitand", "self.0 &", "BitAndAssign", "bitand_assign"],
+    ["BitOr", "bitor", "self.0 |", "BitOrAssign", "bitor_assign"],
+    ["BitXor", "bitxor", "self.0 ^", "BitXorAssign", "bitxor_assign"],
+    ["Rem", "rem", "self.0 %", "RemAssign", "rem_assign"],
 )]
 const _: () = {
     impl<T: Int> BitAnd<Saturating<T>> for Saturating<T> {

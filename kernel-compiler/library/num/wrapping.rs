@@ -7,7 +7,7 @@ impl<T: Int> Wrapping<T> {
     }
 }
 
-#[repeat(["Sum", "sum", "+=", "= 0;"], ["Product", "product", "*=", "= 1;"])]
+#[repeat(["Sum", "sum"], ["Product", "product"])]
 const _: () = {
     impl<T: Int> Sum<Wrapping<T>> for Wrapping<T> {
         fn sum<I: Iterator<Item = Wrapping<T>>>(iter: I) -> Self {
@@ -23,12 +23,12 @@ const _: () = {
 };
 
 #[repeat(
-    ["Add", "add", " + "],
-    ["Sub", "sub", " - "],
-    ["Mul", "mul", " * "],
-    ["BitAnd", "bitand", " & "],
-    ["BitOr", "bitor", " | "],
-    ["BitXor", "bitxor", " ^ "],
+    ["Add", "add", "+", "AddAssign", "add_assign"],
+    ["Sub", "sub", "-", "SubAssign", "sub_assign"],
+    ["Mul", "mul", "*", "MulAssign", "mul_assign"],
+    ["BitAnd", "bitand", "&", "BitAndAssign", "bitand_assign"],
+    ["BitOr", "bitor", "|", "BitOrAssign", "bitor_assign"],
+    ["BitXor", "bitxor", "^", "BitXorAssign", "bitxor_assign"],
 )]
 const _: () = {
     impl<T: Int> Add<Wrapping<T>> for Wrapping<T> {
@@ -88,7 +88,10 @@ const _: () = {
     }
 };
 
-#[repeat(["Div", "div"], ["Rem", "rem"])]
+#[repeat(
+    ["Div", "div", "wrapping_div", "DivAssign", "div_assign"],
+    ["Rem", "rem", "wrapping_rem", "RemAssign", "rem_assign"],
+)]
 const _: () = {
     impl<T: Int> Div<Wrapping<T>> for Wrapping<T> {
         type Output = Wrapping<T>;
@@ -179,7 +182,10 @@ impl<T: Int> Not for &Wrapping<T> {
     }
 }
 
-#[repeat(["Shl", "shl", " <<"], ["Shr", "shr", " >>"])]
+#[repeat(
+    ["Shl", "shl", "<<", "ShlAssign", "shl_assign"],
+    ["Shr", "shr", ">>", "ShrAssign", "shr_assign"],
+)]
 const _: () = {
     impl<T: Int> Shl<usize> for Wrapping<T> {
         type Output = Wrapping<T>;

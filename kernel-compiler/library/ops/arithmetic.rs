@@ -1,10 +1,10 @@
 #[repeat(["Int"], ["Ieee"])]
 #[repeat(
-    ["Add", "add", " +"],
-    ["Sub", "sub", " -"],
-    ["Mul", "mul", " *"],
-    ["Div", "div", " /"],
-    ["Rem", "rem", " %"],
+    ["Add", "add", "+", "AddAssign", "add_assign"],
+    ["Sub", "sub", "-", "SubAssign", "sub_assign"],
+    ["Mul", "mul", "*", "MulAssign", "mul_assign"],
+    ["Div", "div", "/", "DivAssign", "div_assign"],
+    ["Rem", "rem", "%", "RemAssign", "rem_assign"],
 )]
 const _: () = {
     impl<T: Int> Add<T> for T {

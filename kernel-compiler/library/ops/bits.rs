@@ -1,7 +1,7 @@
 #[repeat(
-    ["BitAnd", "bitand", " & ", " &="],
-    ["BitOr", "bitor", " | ", " |="],
-    ["BitXor", "bitxor", " ^ ", " ^="],
+    ["BitAnd", "bitand", "self &", "BitAndAssign", "bitand_assign"],
+    ["BitOr", "bitor", "self |", "BitOrAssign", "bitor_assign"],
+    ["BitXor", "bitxor", "self ^", "BitXorAssign", "bitxor_assign"],
 )]
 const _: () = {
     impl<T: Int> BitAnd<T> for T {
@@ -50,9 +50,9 @@ const _: () = {
 };
 
 #[repeat(
-    ["BitAnd", "bitand", " & ", " &="],
-    ["BitOr", "bitor", " | ", " |="],
-    ["BitXor", "bitxor", " ^ ", " ^="],
+    ["BitAnd", "bitand", "self &", "BitAndAssign", "bitand_assign"],
+    ["BitOr", "bitor", "self |", "BitOrAssign", "bitor_assign"],
+    ["BitXor", "bitxor", "self ^", "BitXorAssign", "bitxor_assign"],
 )]
 const _: () = {
     impl BitAnd<bool> for bool {
@@ -100,7 +100,10 @@ const _: () = {
     }
 };
 
-#[repeat(["Shl", "shl", " <<"], ["Shr", "shr", " >>"])]
+#[repeat(
+    ["Shl", "shl", "<<", "ShlAssign", "shl_assign"],
+    ["Shr", "shr", ">>", "ShrAssign", "shr_assign"],
+)]
 const _: () = {
     impl<T: Int, U: Int> Shl<U> for T {
         type Output = T;

@@ -1,6 +1,9 @@
 //! Chunks from the front and from the back. `cursor.rs` makes them iterators.
 
-#[repeat(["chunks", "Chunks"], ["rchunks", "RChunks"])]
+#[repeat(
+    ["chunks", "Chunks", "chunks_exact", "ChunksExact", "chunks_remainder", "ChunksExactMut"],
+    ["rchunks", "RChunks", "rchunks_exact", "RChunksExact", "rchunks_remainder", "RChunksExactMut"],
+)]
 const _: () = {
     impl<T> [T] {
         pub fn chunks(&self, size: usize) -> Chunks<T> {
@@ -30,10 +33,11 @@ const _: () = {
 };
 
 #[repeat(
-    ["chunks", "Chunks"],
-    ["chunks_exact", "ChunksExact"],
-    ["rchunks", "RChunks"],
-    ["rchunks_exact", "RChunksExact"],
+    ["chunks", "Chunks", "chunks_mut", "ChunksMut", "nth_of_chunks"],
+    ["chunks_exact", "ChunksExact", "chunks_exact_mut", "ChunksExactMut", "nth_of_chunks_exact"],
+    ["rchunks", "RChunks", "rchunks_mut", "RChunksMut", "nth_of_rchunks"],
+    ["rchunks_exact", "RChunksExact", "rchunks_exact_mut", "RChunksExactMut",
+     "nth_of_rchunks_exact"],
 )]
 const _: () = {
     impl<T> [T] {

@@ -119,7 +119,13 @@ impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for Split<T, P> {
     }
 }
 
-#[repeat(["Split"], ["RSplit"], ["SplitN"], ["RSplitN"], ["SplitInclusive"])]
+#[repeat(
+    ["Split", "SplitMut"],
+    ["RSplit", "RSplitMut"],
+    ["SplitN", "SplitNMut"],
+    ["RSplitN", "RSplitNMut"],
+    ["SplitInclusive", "SplitInclusiveMut"],
+)]
 const _: () = {
     pub struct SplitMut<T, P> {
         inner: Split<T, P>,
@@ -140,7 +146,7 @@ const _: () = {
     impl<T, P: FnMut(&T) -> bool> FusedIterator for SplitMut<T, P> {}
 };
 
-#[repeat(["Split"], ["RSplit"], ["SplitInclusive"])]
+#[repeat(["SplitMut"], ["RSplitMut"], ["SplitInclusiveMut"])]
 impl<T, P: FnMut(&T) -> bool> DoubleEndedIterator for SplitMut<T, P> {
     fn next_back(&mut self) -> Option<Self::Item> {
         exclusive(self.inner.next_back())

@@ -42,6 +42,8 @@ pub struct Entry {
     /// That of a trait or an impl leaves out its members.
     pub text: Text,
     pub members: &'static [Member],
+    /// An enum's.
+    pub variants: &'static [&'static str],
 }
 
 /// What can be told of an impl's type without parsing it.
@@ -139,35 +141,5 @@ impl Library {
 
     pub fn owners_of(&self, member: &str) -> impl Iterator<Item = EntryId> {
         ids(self.owners, member)
-    }
-}
-
-impl Entry {
-    pub fn has_variant(&self, name: &str) -> bool {
-        let (Kind::Type, Text::Whole(text)) = (self.kind, self.text) else { return false };
-        let mut lines = text.split_once('{').map_or("", |parts| parts.1).lines();
-        lines.any(|line| line.trim_start().split([',', '(', ' ']).next() == Some(name))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Text, library};
-
-    #[test]
-    fn every_piece_parses() {
-        let check = |text: Text, whole: fn(&str) -> bool| match text {
-            Text::Function { signature, body, .. } => {
-                assert!(syn::parse_str::<syn::Signature>(signature).is_ok(), "{signature}");
-                assert!(body.is_empty() || syn::parse_str::<syn::Block>(body).is_ok(), "{body}");
-            }
-            Text::Whole(text) => assert!(whole(text), "{text}"),
-        };
-        for entry in library().entries {
-            check(entry.text, |text| syn::parse_str::<syn::Item>(text).is_ok());
-            for member in entry.members {
-                check(member.text, |text| syn::parse_str::<syn::ImplItem>(text).is_ok());
-            }
-        }
     }
 }

@@ -379,7 +379,7 @@ pub fn glob_provides(glob: &Path, name: &str) -> bool {
             library().item(&module, name).is_some_and(|entry| library().entry(entry).public)
                 || library().is_module(&format!("{module}::{name}"))
         }
-        Meaning::Item(entry, _) => library().entry(entry).has_variant(name),
+        Meaning::Item(entry, _) => library().entry(entry).variants.contains(&name),
         _ => false,
     }
 }

@@ -4,9 +4,9 @@ use kernel_ir::{
     Base, Exit, InlinePtx, Inst, Label, PtxKind, Region, Root, SyncOp, Target, Type, Value,
 };
 
+use super::Lowerer;
 use super::layout::Layout;
 use super::memory::{Memory, Place};
-use super::Lowerer;
 use crate::front::error::Result;
 use crate::front::ty::Ty;
 
