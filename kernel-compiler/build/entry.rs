@@ -46,7 +46,10 @@ impl Entry {
         };
         let entry = match &mut item {
             Item::Fn(it) => {
-                let text = function(&it.attrs, &it.sig, Some(&it.block));
+                // An intrinsic's body and `where` clause are the host's.
+                let body = (module != "intrinsics").then_some(&*it.block);
+                it.sig.generics.where_clause.take_if(|_| body.is_none());
+                let text = function(&it.attrs, &it.sig, body);
                 return Entry { text, ..named(Kind::Value, &it.vis, &it.sig.ident) };
             }
             Item::Const(it) => named(Kind::Value, &it.vis, &it.ident),

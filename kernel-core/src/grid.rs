@@ -2,43 +2,40 @@
 //!
 //! These functions have a meaning only on a device: on the host they panic.
 
-#[track_caller]
-fn on_host() -> ! {
-    panic!("the `grid` functions can only be called by a kernel that was launched on a device")
-}
+use crate::intrinsics;
 
 /// The thread's position along x.
 #[track_caller]
 pub fn index() -> usize {
-    on_host()
+    intrinsics::grid_index(0)
 }
 
 /// The number of threads along x.
 #[track_caller]
 pub fn size() -> usize {
-    on_host()
+    intrinsics::grid_size(0)
 }
 
 /// The thread's position along x and y.
 #[track_caller]
 pub fn xy() -> [usize; 2] {
-    on_host()
+    [intrinsics::grid_index(0), intrinsics::grid_index(1)]
 }
 
 /// The thread's position along x, y and z.
 #[track_caller]
 pub fn xyz() -> [usize; 3] {
-    on_host()
+    [intrinsics::grid_index(0), intrinsics::grid_index(1), intrinsics::grid_index(2)]
 }
 
 /// The number of threads along x and y.
 #[track_caller]
 pub fn size_xy() -> [usize; 2] {
-    on_host()
+    [intrinsics::grid_size(0), intrinsics::grid_size(1)]
 }
 
 /// The number of threads along x, y and z.
 #[track_caller]
 pub fn size_xyz() -> [usize; 3] {
-    on_host()
+    [intrinsics::grid_size(0), intrinsics::grid_size(1), intrinsics::grid_size(2)]
 }

@@ -10,7 +10,14 @@ macro_rules! sources {
 
 /// A constant, so that only the compiler holds the text.
 pub const SOURCES: &[(&str, &str)] = sources! {
+    "copies": ["copies"],
     "fast": ["fast"],
+    "grid": ["grid"],
+    "group": ["group"],
+    "intrinsics": ["intrinsics"],
+    "loops": ["loops"],
+    "subgroup": ["subgroup"],
+    "target": ["target"],
     "image": [
         "image/channel", "image/filter", "image/format", "image/halves", "image/sampler",
         "image/sealed"

@@ -10,106 +10,96 @@
 
 use std::ops::Add;
 
-#[track_caller]
-fn on_host() -> ! {
-    panic!(
-        "the `subgroup` functions can only be called by a group kernel that was launched on a device"
-    )
-}
+use crate::intrinsics;
 
 /// The lanes in a whole subgroup: a power of two up to 64 that depends on the device, unless
 /// `#[kernel(subgroup = ..)]` demands one.
 #[track_caller]
 pub fn size() -> usize {
-    on_host()
+    intrinsics::subgroup_size() as usize
 }
 
 /// The thread's position in its subgroup.
 #[track_caller]
 pub fn lane() -> usize {
-    on_host()
+    intrinsics::subgroup_lane() as usize
 }
 
 /// The subgroup's position in its group.
 #[track_caller]
 pub fn index() -> usize {
-    on_host()
+    intrinsics::subgroup_index() as usize
 }
 
 /// The number of subgroups in a group.
 #[track_caller]
 pub fn count() -> usize {
-    on_host()
+    intrinsics::expect_subgroup();
+    subgroups() as usize
 }
 
 /// Combines all the lanes' values with an associative `op`, and gives the result to each.
 #[track_caller]
 pub fn reduce<T: Copy>(value: T, op: impl Fn(T, T) -> T) -> T {
-    let _ = (value, op);
-    on_host()
+    intrinsics::subgroup_uniform(intrinsics::shuffle(gather(value, lanes(), &op), 0))
 }
 
 /// The sum of all the lanes' values.
 #[track_caller]
 pub fn sum<T: Copy + Add<Output = T>>(value: T) -> T {
-    let _ = value;
-    on_host()
+    reduce(value, |a: T, b: T| a + b)
 }
 
 /// The least of the lanes' values. It is NaN only if all are.
 #[track_caller]
+#[expect(clippy::eq_op, reason = "a test for NaN")]
 pub fn min<T: Copy + PartialOrd>(value: T) -> T {
-    let _ = value;
-    on_host()
+    reduce(value, |a: T, b: T| if (b < a) | (a != a) { b } else { a })
 }
 
 /// The greatest of the lanes' values. It is NaN only if all are.
 #[track_caller]
+#[expect(clippy::eq_op, reason = "a test for NaN")]
 pub fn max<T: Copy + PartialOrd>(value: T) -> T {
-    let _ = value;
-    on_host()
+    reduce(value, |a: T, b: T| if (b > a) | (a != a) { b } else { a })
 }
 
 /// The sum of the values of the lanes up to and including this one.
 #[track_caller]
 pub fn inclusive_sum<T: Copy + Add<Output = T>>(value: T) -> T {
-    let _ = value;
-    on_host()
+    scan(value, &|a: T, b: T| a + b)
 }
 
 /// The sum of the values of the lanes before this one. Lane 0 gets `T::default()`.
 #[track_caller]
 pub fn exclusive_sum<T: Copy + Default + Add<Output = T>>(value: T) -> T {
-    let _ = value;
-    on_host()
+    let before = shuffle_up(inclusive_sum(value), 1);
+    if intrinsics::subgroup_lane() == 0 { T::default() } else { before }
 }
 
 /// The value of `lane`, or this lane's own if there is no such lane.
 #[track_caller]
 pub fn shuffle<T: Copy>(value: T, lane: usize) -> T {
-    let _ = (value, lane);
-    on_host()
+    let from = if lane < lanes() as usize { lane as u32 } else { intrinsics::subgroup_lane() };
+    intrinsics::shuffle(value, from)
 }
 
 /// The value of lane `lane() ^ mask`, or this lane's own if there is no such lane.
 #[track_caller]
 pub fn shuffle_xor<T: Copy>(value: T, mask: usize) -> T {
-    let _ = (value, mask);
-    on_host()
+    shuffle(value, lane() ^ mask)
 }
 
 /// The value of lane `lane() - delta`, or this lane's own if there is no such lane.
 #[track_caller]
 pub fn shuffle_up<T: Copy>(value: T, delta: usize) -> T {
-    let _ = (value, delta);
-    on_host()
+    shuffle(value, if delta <= lane() { lane() - delta } else { lane() })
 }
 
 /// The value of lane `lane() + delta`, or this lane's own if there is no such lane.
 #[track_caller]
 pub fn shuffle_down<T: Copy>(value: T, delta: usize) -> T {
-    let _ = (value, delta);
-    on_host()
+    shuffle(value, lane() + intrinsics::min(delta, 64))
 }
 
 /// The value of the `lane` that lane 0 asks for. The result may decide whether a subgroup collective
@@ -120,29 +110,29 @@ pub fn shuffle_down<T: Copy>(value: T, delta: usize) -> T {
 /// If there is no such lane.
 #[track_caller]
 pub fn broadcast<T: Copy>(value: T, lane: usize) -> T {
-    let _ = (value, lane);
-    on_host()
+    let lanes = lanes() as usize;
+    assert!(lane < lanes, "cannot broadcast from lane {} of {}", lane, lanes);
+    // The result is uniform even if the lanes ask for different ones.
+    let from = intrinsics::shuffle(lane as u32, 0);
+    intrinsics::subgroup_uniform(intrinsics::shuffle(value, from))
 }
 
 /// Each lane's `predicate`, in the bit of its number.
 #[track_caller]
 pub fn ballot(predicate: bool) -> u64 {
-    let _ = predicate;
-    on_host()
+    intrinsics::ballot(predicate)
 }
 
 /// Whether any lane's `predicate` is true.
 #[track_caller]
 pub fn any(predicate: bool) -> bool {
-    let _ = predicate;
-    on_host()
+    intrinsics::ballot(predicate) != 0
 }
 
 /// Whether every lane's `predicate` is true.
 #[track_caller]
 pub fn all(predicate: bool) -> bool {
-    let _ = predicate;
-    on_host()
+    intrinsics::ballot(!predicate) == 0
 }
 
 /// Gives `value`, and lets it decide whether a subgroup collective runs. It costs nothing.
@@ -153,6 +143,60 @@ pub fn all(predicate: bool) -> bool {
 #[track_caller]
 #[expect(unsafe_code, reason = "the promise is the caller's")]
 pub unsafe fn assume_uniform<T: Copy>(value: T) -> T {
-    let _ = value;
-    on_host()
+    intrinsics::subgroup_uniform(value)
+}
+
+pub(crate) fn subgroups() -> u32 {
+    ((intrinsics::group_threads() - 1) >> intrinsics::trailing_zeros(intrinsics::subgroup_size()))
+        + 1
+}
+
+/// The lanes that this subgroup has.
+#[track_caller]
+pub(crate) fn lanes() -> u32 {
+    let size = intrinsics::subgroup_size();
+    if intrinsics::group_threads() % 64 == 0 {
+        size
+    } else {
+        intrinsics::min(size, intrinsics::group_threads() - intrinsics::subgroup_index() * size)
+    }
+}
+
+/// Combines the values of the first `count` lanes in a tree of neighbours, and leaves the result in
+/// lane 0. A larger subgroup has the same tree with more levels. The loop is bounded by a constant so
+/// that it unrolls; the driver knows the size, and drops the levels past it.
+pub(crate) fn gather<T: Copy, F: Fn(T, T) -> T>(mut value: T, count: u32, op: &F) -> T {
+    let lane = intrinsics::subgroup_lane();
+    let mut step = 1u32;
+    while step < 64 {
+        intrinsics::unroll();
+        if step >= intrinsics::subgroup_size() {
+            break;
+        }
+        let other = intrinsics::shuffle(value, lane ^ step);
+        if (lane & (2 * step - 1) == 0) & (lane + step < count) {
+            value = op(value, other);
+        }
+        step *= 2;
+    }
+    value
+}
+
+/// An inclusive scan in which, level by level, each upper half takes in its lower half's total.
+#[track_caller]
+pub(crate) fn scan<T: Copy, F: Fn(T, T) -> T>(mut value: T, op: &F) -> T {
+    let lane = intrinsics::subgroup_lane();
+    let mut step = 1u32;
+    while step < 64 {
+        intrinsics::unroll();
+        if step >= intrinsics::subgroup_size() {
+            break;
+        }
+        let lower = intrinsics::shuffle(value, (lane & !step) | (step - 1));
+        if lane & step != 0 {
+            value = op(lower, value);
+        }
+        step *= 2;
+    }
+    value
 }

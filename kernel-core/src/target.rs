@@ -4,34 +4,36 @@
 //! its portable baseline, and once more for each target that it asks about. A launch runs the best
 //! variant that its device has. On the host the answers are false.
 
+use crate::intrinsics;
+
 /// Whether this is CUDA, with compute capability 8.0 (Ampere) or later.
 #[inline(always)]
 pub fn sm_80() -> bool {
-    false
+    intrinsics::has_target("sm_80")
 }
 
 /// Whether this is CUDA 12 or later, with compute capability 9.0 (Hopper) or later.
 #[inline(always)]
 pub fn sm_90() -> bool {
-    false
+    intrinsics::has_target("sm_90")
 }
 
 /// Whether this is CUDA 12 or later on Hopper itself, which alone has `wgmma` and `setmaxnreg`.
 #[inline(always)]
 pub fn sm_90a() -> bool {
-    false
+    intrinsics::has_target("sm_90a")
 }
 
 /// Whether this is Vulkan on tensor cores for tiles of `f16` and `i8`, with subgroups of 32.
 #[inline(always)]
 pub fn cooperative_matrix() -> bool {
-    false
+    intrinsics::has_target("cooperative_matrix")
 }
 
 /// Whether [`cooperative_matrix`] holds, and for tiles of `bf16` too.
 #[inline(always)]
 pub fn cooperative_matrix_bf16() -> bool {
-    false
+    intrinsics::has_target("cooperative_matrix_bf16")
 }
 
 /// Runs PTX instructions, and gives `state` as they leave it. Only code for a CUDA target may call it.
@@ -56,8 +58,7 @@ pub fn cooperative_matrix_bf16() -> bool {
 #[allow(unsafe_code)]
 #[track_caller]
 pub unsafe fn ptx<S, I>(text: &'static str, state: S, inputs: I) -> S {
-    let _ = (text, state, inputs);
-    on_host()
+    intrinsics::ptx(text, state, inputs, "memory")
 }
 
 /// Puts a directive such as `.maxnreg ${0}` on the kernel's entry.
@@ -68,16 +69,14 @@ pub unsafe fn ptx<S, I>(text: &'static str, state: S, inputs: I) -> S {
 #[allow(unsafe_code)]
 #[track_caller]
 pub unsafe fn ptx_directive<I>(text: &'static str, inputs: I) {
-    let _ = (text, inputs);
-    on_host()
+    intrinsics::ptx(text, (), inputs, "directive")
 }
 
 /// For [`ptx`]: an address in the `global` space if the place is in a buffer, and in `shared` if it is in
 /// group memory.
 #[track_caller]
 pub fn address<T: ?Sized>(place: &T) -> u64 {
-    let _ = place;
-    on_host()
+    intrinsics::ptx_address(place)
 }
 
 /// Runs `work`, and gives whether it finished. If it panics, the launch reports that as usual, but the
@@ -87,11 +86,5 @@ pub fn address<T: ?Sized>(place: &T) -> u64 {
 /// [`ptx`]. Put whatever may panic between those in here.
 #[track_caller]
 pub fn contain(work: impl FnOnce()) -> bool {
-    let _ = work;
-    on_host()
-}
-
-#[track_caller]
-fn on_host() -> ! {
-    panic!("only a kernel's code for a CUDA target can call this")
+    intrinsics::contain(work)
 }

@@ -1,4 +1,4 @@
-//! What each intrinsic means. The library's module `intrinsics` declares them.
+//! What each intrinsic means in a kernel. `kernel-core/src/intrinsics.rs` declares them.
 
 use kernel_ir::{
     AtomicOp, BinaryOp, CastOp, CopyStep, Exit, Op, Query, Scope, SyncOp, Target, Type, UnaryOp,
@@ -116,6 +116,7 @@ impl Lowerer<'_> {
 
             GridIndex => self.ask_grid(Query::GridIndex, scalar(0))?.into(),
             GridSize => self.ask_grid(Query::GridSize, scalar(0))?.into(),
+            ExpectGroup | ExpectSubgroup => Place::UNIT,
             GroupIndex => self.ask(Query::GroupIndex, scalar(0))?.into(),
             GroupThread => self.ask(Query::GroupThread, scalar(0))?.into(),
             GroupSize => self.word(self.group()?.size[self.axis(scalar(0))? as usize]).into(),

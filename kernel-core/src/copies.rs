@@ -1,6 +1,8 @@
 //! Asynchronous copies, which `group` offers. Where there are none, a copy is made at once.
 
-fn start<T: Copy>(to: &mut T, from: &T) {
+use crate::intrinsics::{self, element};
+
+pub(crate) fn start<T: Copy>(to: &mut T, from: &T) {
     let size = intrinsics::size_of::<T>();
     let piece = if size % 16 == 0 {
         16
@@ -34,6 +36,8 @@ fn start<T: Copy>(to: &mut T, from: &T) {
 }
 
 /// Of 16 aligned bytes. The instruction reads nothing if it is to write zeros, and needs no branch.
+#[expect(dead_code, reason = "the compiler's `matrix` calls it")]
+#[expect(clippy::collapsible_if, reason = "the first test is a constant")]
 fn start_or_zero<T: Copy + Default>(to: &mut T, from: &[T], index: usize) {
     if intrinsics::has_target("sm_80") {
         if (intrinsics::locate(&*to).0 != 0) & intrinsics::locate(from).1 {
@@ -53,14 +57,14 @@ fn write<T>(to: &mut T, value: T) {
     intrinsics::tell_checker("end", 0);
 }
 
-fn commit() {
+pub(crate) fn commit() {
     intrinsics::tell_checker("commit", 0);
     if intrinsics::has_target("sm_80") {
         intrinsics::ptx("cp.async.commit_group;", (), (), "memory");
     }
 }
 
-fn wait(spared: usize) {
+pub(crate) fn wait(spared: usize) {
     intrinsics::tell_checker("wait", intrinsics::min(spared, 1 << 16) as u32);
     if intrinsics::has_target("sm_80") {
         // The instruction takes a constant, and to wait for more is always right.

@@ -1,3 +1,0 @@
-pub fn unroll() {
-    intrinsics::unroll()
-}
