@@ -74,20 +74,8 @@ impl Lowerer<'_> {
         self.call_function(&Ty::new(Head::Item(self.program.lang(function)?), types), args)
     }
 
-    /// The function or constant that an item means, with its definition.
-    pub(super) fn instance(&mut self, item: &Ty) -> Result<(Ty, DefId)> {
-        if !self.instances.contains_key(item) {
-            let instance = self.solver.instance(item, self.span)?;
-            self.instances.insert(item.clone(), instance);
-        }
-        let instance = self.instances[item].clone();
-        let def =
-            instance.def().ok_or_else(|| self.ill_typed("expected a function or a constant"))?;
-        Ok((instance, def))
-    }
-
     pub(super) fn call_function(&mut self, function: &Ty, args: Vec<Place>) -> Flow<Place> {
-        let (instance, id) = self.instance(function)?;
+        let (instance, id) = self.types().instance(function)?;
         let def = self.program.def(id);
         if let Some(intrinsic) = def.intrinsic() {
             return self.intrinsic(intrinsic, instance.args(), &args);
@@ -113,7 +101,9 @@ impl Lowerer<'_> {
             return Ok(self.read(original, &layout)?);
         }
         let mut parts = Vec::new();
-        for ((capture, ty, _), field) in self.captures(ty)?.into_iter().zip(&layout.variants[0]) {
+        for ((capture, ty, _), field) in
+            self.types().captures(ty)?.into_iter().zip(&layout.variants[0])
+        {
             let held = original.field(field);
             parts.push(if capture.mode == CaptureMode::Moved {
                 let held = self.borrow(held, &ty, Mutability::Shared)?;
@@ -151,7 +141,7 @@ impl Lowerer<'_> {
         args: Vec<Place>,
     ) -> Flow<Place> {
         let (mut frame, layout, captures) =
-            (self.frame_for(owner, ty.args())?, self.layout(ty)?, self.captures(ty)?);
+            (self.frame_for(owner, ty.args())?, self.layout(ty)?, self.types().captures(ty)?);
         // A closure that is called once may change its own captures without being `mut`.
         if captures.iter().any(|(capture, ..)| {
             capture.mode == CaptureMode::Moved && frame.body.locals[capture.local].mutable
@@ -184,8 +174,9 @@ impl Lowerer<'_> {
         if !frame.in_library && self.inlining.contains(callee) {
             return Err(self.unsupported("kernels cannot recurse; write a loop, with an array for its stack if it needs one").into());
         }
-        let _depth = (self.program.descend(self.span)?, self.program.descend(self.span)?);
-        let (body, position) = (frame.body.clone(), (self.span, self.source));
+        let _depth =
+            (self.program.descend(self.sites.span())?, self.program.descend(self.sites.span())?);
+        let (body, position) = (frame.body.clone(), self.sites.position);
         let routine = &body.routines[routine];
         let value = routine.value.ok_or_else(|| self.ill_typed("this function has no body"))?;
         let caller = std::mem::replace(&mut self.frame, frame);
@@ -204,7 +195,7 @@ impl Lowerer<'_> {
         });
         self.inlining.pop();
         self.frame = caller;
-        (self.span, self.source) = position;
+        self.sites.position = position;
         result
     }
 }

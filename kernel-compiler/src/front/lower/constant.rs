@@ -5,8 +5,8 @@ use std::rc::Rc;
 use kernel_ir::{Address, Base, Exit, Function, Root, Table, Type, abi};
 use proc_macro2::Span;
 
-use super::layout::Layout;
 use super::memory::Place;
+use super::types::Layout;
 use super::{Flow, Frame, Lowerer};
 use crate::execute::{self, Stop};
 use crate::front::error::{Error, Result};
@@ -43,7 +43,7 @@ fn run<'p>(
     let _depth = (0..8).map(|_| program.descend(span)).collect::<Result<Vec<_>>>()?;
     let mut function = Function::new("constant");
     let mut lowerer = Lowerer { is_constant: true, ..Lowerer::new(program, &mut function, span) };
-    let ty = lowerer.normal(ty)?;
+    let ty = lowerer.types().normal(ty)?;
     let layout = lowerer.layout(&ty)?;
     let (mut bytes, mut slot) = (vec![0; layout.size as usize], None);
     let body = lowerer.region(|this| {
@@ -55,7 +55,8 @@ fn run<'p>(
         }
         Ok(Exit::Return(Vec::new()))
     })?;
-    let module = lowerer.module;
+    let mut module = lowerer.module;
+    lowerer.sites.copy_to(&mut module);
     let finished = matches!(body.exit, Exit::Return(_));
     function.body = body;
     match slot {
@@ -80,7 +81,7 @@ impl Lowerer<'_> {
             return Ok(self.integer(&layout, bits.into()));
         }
         self.at(self.frame.body.exprs[expr].span);
-        let (instance, def) = self.instance(&item)?;
+        let (instance, def) = self.types().instance(&item)?;
         if layout.has_cell
             && matches!(self.program.def(def).syntax, Syntax::Const { is_static: true, .. })
         {
@@ -105,7 +106,7 @@ impl Lowerer<'_> {
         let Frame { ref body, ref args, in_library, .. } = self.frame;
         let frame =
             Frame { body: body.clone(), args: args.clone(), in_library, ..Frame::default() };
-        let table = run(self.program, ty, self.span, |this| {
+        let table = run(self.program, ty, self.sites.span(), |this| {
             this.frame = frame;
             this.value(value)
         })?;

@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use kernel_ir::{Exit, Inst, Label, Note, Region, Type, Value};
 
-use super::layout::Layout;
 use super::memory::{Memory, Place};
+use super::types::Layout;
 use super::{Flow, Lowerer, Stop};
 use crate::front::error::Result;
 use crate::front::tree::{Arm, ExprId, ExprKind, Stmt, TargetId};
@@ -121,7 +121,7 @@ impl Lowerer<'_> {
         }
         let id = self.open_join(layout);
         if self.module.group.is_some() {
-            let note = Note { source: Some(self.source()), ..Note::default() };
+            let note = Note { source: Some(self.sites.source()), ..Note::default() };
             self.ir.function.notes.insert(self.joins[id.0].label, note);
         }
         let mut region = |this: &mut Self, taken| {
@@ -191,7 +191,7 @@ impl Lowerer<'_> {
         let fail = &mut |this: &mut Self| Ok(this.leave(failure, Place::UNIT)?);
         match self.frame.body.exprs[condition].kind {
             ExprKind::And(left, right) => {
-                let _depth = self.program.descend(self.span)?;
+                let _depth = self.program.descend(self.sites.span())?;
                 self.require(left, failure)?;
                 self.require(right, failure)
             }

@@ -1,15 +1,13 @@
 //! The intrinsics by which threads work together: groups, subgroups and atomics.
 
 use kernel_ir::{
-    self as ir, Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Group, Inst,
-    MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Op, Ordering, Query, Root, Scope, Shared, Sizing, SyncOp,
-    Type, Value,
+    Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Group, Inst, MAX_GROUP_SIZE,
+    MAX_SUBGROUP_SIZE, Op, Ordering, Query, Root, Scope, Shared, Sizing, SyncOp, Type, Value,
 };
 
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
-use crate::front::library::Lang;
 use crate::front::limits;
 use crate::front::ty::{Head, Ty};
 
@@ -24,17 +22,17 @@ impl Lowerer<'_> {
     /// Group memory for the library's collectives. Calls with one type and length get the same.
     pub(super) fn scratch(&mut self, ty: &Ty, len: Value) -> Result<Place> {
         let key = (ty.clone(), len);
-        let memory = match self.scratch.get(&key) {
+        let memory = match self.variant.scratch.get(&key) {
             Some(&memory) => memory,
             None => self.allocate(ty, len)?,
         };
-        self.scratch.insert(key, memory);
+        self.variant.scratch.insert(key, memory);
         Ok(self.reference(memory))
     }
 
     /// A barrier or a fence.
     pub(super) fn synchronize(&mut self, op: SyncOp) {
-        let source = self.source();
+        let source = self.sites.source();
         self.ir.insts.push(Inst::Sync { op, results: Vec::new(), args: Vec::new(), source });
     }
 
@@ -126,24 +124,9 @@ impl Lowerer<'_> {
         Ok(self.ir.op(query.ty(), Op::Query(query, axis)))
     }
 
-    /// The number inside a type, if that is an atomic.
-    pub(super) fn atomic_layout(&mut self, ty: &Ty) -> Result<Option<ir::Layout>> {
-        match self.program.lang_of(ty) {
-            Some(Lang::Atomic | Lang::AtomicFloat) => self.element_layout(ty.inner()),
-            _ => Ok(None),
-        }
-    }
-
-    fn suits_group_memory(&mut self, ty: &Ty) -> Result<bool> {
-        match ty.head {
-            Head::Array => self.suits_group_memory(ty.inner()),
-            _ => Ok(self.atomic_layout(ty)?.is_some() || self.element_layout(ty)?.is_some()),
-        }
-    }
-
     /// A reference to a slice of new group memory.
     pub(super) fn shared(&mut self, ty: &Ty, len: Value) -> Flow<Place> {
-        if !self.suits_group_memory(ty)? {
+        if !self.types().suits_group_memory(ty)? {
             return Err(self.unsupported(format!(
                 "group memory cannot hold `{}`; use numbers, `bool`, `#[repr(C)]` structs of them, atomics, or arrays of any of these",
                 self.program.show(ty)
@@ -177,7 +160,7 @@ impl Lowerer<'_> {
 
     fn add_shared(&mut self, size: u32, align: u32, sizing: Option<Sizing>, len: Value) -> Memory {
         let align = if size >= WIDE { align.max(WIDE) } else { align };
-        let source = self.source();
+        let source = self.sites.source();
         let root = Root::Shared(self.module.shared.push(Shared { size, sizing, align, source }));
         Memory { address: Address::at(Base::Root(root), 0), len: Some(len), frozen: false }
     }
@@ -191,7 +174,7 @@ impl Lowerer<'_> {
 
     pub(super) fn sync(&mut self, op: SyncOp, ty: Type, args: Vec<Value>) -> Result<Value> {
         self.group()?;
-        let (result, source) = (self.ir.function.bound(ty), self.source());
+        let (result, source) = (self.ir.function.bound(ty), self.sites.source());
         self.ir.insts.push(Inst::Sync { op, results: vec![result], args, source });
         Ok(result)
     }
@@ -245,7 +228,7 @@ impl Lowerer<'_> {
             results: Vec::from_iter(result),
             at: self.referent(&args[0]).address,
             args: args[2..].iter().map(|arg| arg.values()[0]).collect(),
-            source: self.source(),
+            source: self.sites.source(),
         };
         self.ir.insts.push(inst);
         Ok(Place::Scalars(Vec::from_iter(result)))

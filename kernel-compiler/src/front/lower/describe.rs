@@ -126,7 +126,7 @@ impl Lowerer<'_> {
         }
         let bare = Format { style: format.style, ..Format::plain() };
         // `half` passes its flags on only for `{}` and `{:?}`.
-        Some(match (self.primitive(ty)?, format.style) {
+        Some(match (self.types.primitive(ty)?, format.style) {
             (primitive, Style::Display | Style::Debug) => format.hole(primitive),
             (half @ (Primitive::F16 | Primitive::Bf16), Style::LowerExp) => bare.hole(half),
             (Primitive::F16 | Primitive::Bf16, _) => bare.hole(Primitive::U16),
@@ -135,7 +135,7 @@ impl Lowerer<'_> {
     }
 
     fn fields(&mut self, place: &Place, ty: &Ty, variant: usize) -> Result<Vec<(Place, Ty)>> {
-        let (layout, types) = (self.layout(ty)?, self.field_types(ty, variant)?);
+        let (layout, types) = (self.layout(ty)?, self.types().field_types(ty, variant)?);
         Ok(layout.variants[variant].iter().map(|field| place.field(field)).zip(types).collect())
     }
 

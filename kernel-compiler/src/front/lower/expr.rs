@@ -2,8 +2,8 @@
 
 use kernel_ir::{Exit, Type, Value};
 
-use super::layout::{Layout, TAG};
 use super::memory::{Memory, Place};
+use super::types::{Layout, TAG};
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
 use crate::front::limits;
@@ -12,9 +12,9 @@ use crate::front::ty::{FloatTy, Head, Mutability};
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, id: ExprId) -> Flow<Place> {
-        let (_depth, body) = (self.program.descend(self.span)?, self.frame.body.clone());
-        self.size += 1;
-        if self.size > limits::INLINED_SIZE {
+        let (_depth, body) = (self.program.descend(self.sites.span())?, self.frame.body.clone());
+        self.variant.size += 1;
+        if self.variant.size > limits::INLINED_SIZE {
             return Err(self.too_large().into());
         }
         let expr = &body.exprs[id];
@@ -236,7 +236,7 @@ impl Lowerer<'_> {
 
     fn closure(&mut self, expr: ExprId, places: &[ExprId]) -> Flow<Place> {
         let (ty, mut values) = (self.ty(expr)?, Vec::new());
-        for (index, (_, ty, by_ref)) in self.captures(&ty)?.into_iter().enumerate() {
+        for (index, (_, ty, by_ref)) in self.types().captures(&ty)?.into_iter().enumerate() {
             let (place, layout) =
                 (self.place(places[index], Mutability::Shared)?, self.layout(&ty)?);
             values.push((

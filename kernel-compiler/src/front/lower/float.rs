@@ -27,7 +27,7 @@ impl Lowerer<'_> {
 
     /// Whether the code may round otherwise than Rust does.
     fn is_relaxed(&self) -> bool {
-        self.fast_math && !self.frame.is_exact
+        self.options.fast_math && !self.frame.is_exact
     }
 
     pub(super) fn sqrt(&mut self, x: Value) -> Value {

@@ -6,8 +6,8 @@ use kernel_ir::{
     Value, abi,
 };
 
-use super::layout::Layout;
 use super::memory::{Memory, Place};
+use super::types::Layout;
 use super::{Flow, Lowerer};
 use crate::front::tree::{Expr, ExprId, Format, Message, MessagePart};
 use crate::front::ty::{Head, Mutability, Ty};
@@ -160,7 +160,7 @@ impl Lowerer<'_> {
             }
         }
         self.fill_sequences(&mut draft)?;
-        Err(Exit::Fault(self.fault(draft.pieces, draft.values)).into())
+        Err(Exit::Fault(self.sites.fault(draft.pieces, draft.values)).into())
     }
 
     fn add_sequence(

@@ -7,52 +7,18 @@
 use std::rc::Rc;
 
 use kernel_ir::{
-    self as ir, ChannelOrder, ChannelType, CompareOp, Exit, Id, ImageLayout, ImageOp, Inst, Op,
-    ParamId, ParamKind, Primitive, Type, Value, abi,
+    self as ir, CompareOp, Exit, Id, ImageOp, Inst, Op, ParamId, ParamKind, Primitive, Type, Value,
+    abi,
 };
 
-use super::layout::Layout;
 use super::memory::Place;
+use super::types::Layout;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
-use crate::front::library::{Intrinsic, Lang};
-use crate::front::ty::{FloatTy, Head, IntTy, Mutability, Ty};
+use crate::front::library::Intrinsic;
+use crate::front::ty::{FloatTy, Head, IntTy, Ty};
 
 impl Lowerer<'_> {
-    /// How a parameter is passed, if it is an image or a sampler.
-    pub(super) fn image_kind(&self, ty: &Ty) -> Option<(ParamKind, ir::Layout)> {
-        let kind = match ty.head {
-            Head::Ref(Mutability::Shared) => ParamKind::Image,
-            Head::Ref(Mutability::Mutable) => ParamKind::ImageMut,
-            _ if self.program.lang_of(ty) == Some(Lang::Sampler) => {
-                return Some((ParamKind::Sampler, ir::Layout::Sampler));
-            }
-            _ => return None,
-        };
-        Some((kind, ir::Layout::Image(self.image_layout(ty.inner())?)))
-    }
-
-    fn image_layout(&self, ty: &Ty) -> Option<ImageLayout> {
-        let name = |ty: &Ty| match ty.head {
-            Head::Adt(def) => {
-                let def = self.program.def(def);
-                def.is_library().then(|| def.name.to_lowercase())
-            }
-            head => Some(head.primitive()?.name().to_owned()),
-        };
-        let [format, dimensions] = ty.args() else { return None };
-        let (Head::Const(dimensions @ 1..=3), Lang::Image) =
-            (dimensions.head, self.program.lang_of(ty)?)
-        else {
-            return None;
-        };
-        Some(ImageLayout {
-            dimensions: dimensions as u32,
-            order: ChannelOrder::from_name(&name(format)?)?,
-            channel: ChannelType::from_name(&name(format.args().first()?)?)?,
-        })
-    }
-
     /// The value of an image or sampler parameter, as `library/image.rs` and `kernel-core` lay it out.
     pub(super) fn image_argument(&mut self, id: ParamId, ty: &Ty) -> Result<Place> {
         let &ir::Param { kind, offset, .. } = self.module.signature.param(id);
@@ -94,7 +60,9 @@ impl Lowerer<'_> {
         args: &[Place],
     ) -> Flow<Place> {
         // No kernel can have an image of any other type.
-        let Some(layout) = self.image_layout(ty) else { return Err(Exit::Unreachable.into()) };
+        let Some(layout) = self.types.image_layout(ty) else {
+            return Err(Exit::Unreachable.into());
+        };
         let (image, axes, words) =
             (args[0].values()[0], layout.dimensions as usize, layout.words());
         let is_like = |param: &ir::Param| param.layout == ir::Layout::Image(layout);
@@ -165,7 +133,7 @@ impl Lowerer<'_> {
         args: Vec<Value>,
         count: usize,
     ) -> Vec<Value> {
-        let (ty, source) = (self.ir.function.ty(args[0]), self.source());
+        let (ty, source) = (self.ir.function.ty(args[0]), self.sites.source());
         let results: Vec<_> = (0..count).map(|_| self.ir.function.bound(ty)).collect();
         self.ir.insts.push(Inst::Image { op, image, results: results.clone(), args, source });
         results

@@ -9,7 +9,7 @@ use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
 use crate::front::library::Intrinsic;
-use crate::front::ty::{Head, IntTy, Predicate, Ty};
+use crate::front::ty::{Head, IntTy, Ty};
 
 impl Lowerer<'_> {
     #[allow(clippy::unit_arg, reason = "an arm that gives nothing ends like the others")]
@@ -26,9 +26,11 @@ impl Lowerer<'_> {
             Transmute => self.transmute(&args[0], &types[1])?,
             Undefined => self.layout(&types[0]).and_then(|it| self.assemble(&it, 0, Vec::new()))?,
             Unreachable => return Err(Exit::Unreachable.into()),
-            SizeOf => self.host_layout(&types[0]).map(|host| self.usize(host.size))?.into(),
-            AlignOf => self.host_layout(&types[0]).map(|host| self.usize(host.align))?.into(),
-            OffsetOf => self.offset_of(&types[0]).map(|offset| self.usize(offset))?.into(),
+            SizeOf => self.types().host_layout(&types[0]).map(|host| self.usize(host.size))?.into(),
+            AlignOf => {
+                self.types().host_layout(&types[0]).map(|host| self.usize(host.align))?.into()
+            }
+            OffsetOf => self.types().offset_of(&types[0]).map(|offset| self.usize(offset))?.into(),
             Reinterpret => self.reinterpret(&args[0], &types[0], &types[1])?,
             HeldAlike => self.are_held_alike(&types[0], &types[1]).map(|it| self.flag(it))?,
             Discriminant => {
@@ -37,8 +39,7 @@ impl Lowerer<'_> {
             VariantRank => self.variant_rank(&referent(self), &types[0])?,
             Implements => {
                 let id = self.program.library_item(&self.text(&args[0])?, &self.text(&args[1])?)?;
-                let bound = Predicate::Holds(Ty::new(Head::Item(id), types.to_vec()));
-                self.solver.holds(bound).map(|holds| self.flag(holds))?
+                self.types().implements(id, types).map(|holds| self.flag(holds))?
             }
             UnicodeTable => self.unicode_table(&args[0])?,
 
@@ -73,7 +74,7 @@ impl Lowerer<'_> {
             LooseFma => self.ir.op(Type::F32, Op::MulAdd(scalar(0), scalar(1), scalar(2))).into(),
             Reciprocal => unary(self, UnaryOp::Reciprocal)?,
             Polynomial => self.polynomial(scalar(0), self.referent(&args[1]), types)?.into(),
-            FastMath => self.flag(self.fast_math),
+            FastMath => self.flag(self.options.fast_math),
             ApproxRecip => unary(self, UnaryOp::ApproxRecip)?,
             ApproxSqrt => unary(self, UnaryOp::ApproxSqrt)?,
             ApproxRsqrt => unary(self, UnaryOp::ApproxRsqrt)?,
@@ -86,13 +87,10 @@ impl Lowerer<'_> {
 
             DeclareGroup => self.declare_group(args[0].values())?.into(),
             DemandSubgroup => self.demand_subgroup(args[0].values())?.into(),
-            Require => {
-                self.module.target = Some(self.named(&args[0], Target::from_name)?);
-                self.fix_lanes().into()
-            }
+            Require => self.set_target(Some(self.named(&args[0], Target::from_name)?)).into(),
             Spec => self.spec(&types[0], &args[0], &args[1])?,
             EnableFastMath => {
-                self.fast_math = true;
+                self.options.fast_math = true;
                 Place::UNIT
             }
             ReduceBy => self.reduce_by(&args[0])?.into(),
@@ -178,7 +176,8 @@ impl Lowerer<'_> {
     /// What an argument names, which the library writes as a string literal.
     pub(super) fn named<T>(&self, literal: &Place, parse: fn(&str) -> Option<T>) -> Result<T> {
         let name = self.text(literal)?;
-        parse(&name).ok_or_else(|| Error::internal(self.span, format!("`{name}` names nothing")))
+        parse(&name)
+            .ok_or_else(|| Error::internal(self.sites.span(), format!("`{name}` names nothing")))
     }
 
     fn ask_grid(&mut self, query: Query, axis: Value) -> Result<Value> {

@@ -1,18 +1,17 @@
 //! A kernel's entry: its signature, and its arguments as values.
 
 use kernel_ir::{
-    self as ir, CompareOp, Exit, Function, Id, IdMap, Module, Op, ParamId, ParamKind, Primitive,
-    Region, Root, SourceId, Type, abi,
+    self as ir, CompareOp, Exit, Function, Id, IdMap, Module, Op, ParamId, ParamKind, Region, Root,
+    SourceId, Type, abi,
 };
 use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
 
-use super::Lowerer;
-use super::layout::Layout;
 use super::memory::Place;
+use super::types::Layout;
+use super::{Lowerer, Options, Variant};
 use crate::front::error::{Error, Result};
 use crate::front::items::{Program, Syntax};
-use crate::front::library::Lang;
 use crate::front::syntax::name;
 use crate::front::ty::{Head, Mutability, Ty};
 use crate::passes::Reduction;
@@ -55,7 +54,7 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
     let pointees = program.pointees.borrow().len();
     let mut entry = Function::new(&def.name);
     let mut lowerer = Lowerer::new(program, &mut entry, def.span);
-    let returns = lowerer.normal(program.signature(id)?.output.subst(function.args()))?;
+    let returns = lowerer.types().normal(program.signature(id)?.output.subst(function.args()))?;
     let span = match &signature.output {
         syn::ReturnType::Type(_, ty) => ty.span(),
         syn::ReturnType::Default => def.span,
@@ -73,7 +72,7 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
                     _ => format!("argument {}", args.len()),
                 };
                 this.at(input.ty.span());
-                let ty = this.normal(ty.subst(function.args()))?;
+                let ty = this.types().normal(ty.subst(function.args()))?;
                 args.push(this.parameter(name, &ty)?);
             }
             Ok(Exit::Return(this.call_function(function, args)?.values().to_vec()))
@@ -86,23 +85,21 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
     while entries[0].module.target.is_none()
         && let Some(&target) = lowerer.asked.get(entries.len() - 1)
     {
-        lowerer.module.target = Some(target);
+        lowerer.set_target(Some(target));
         entries.push(lower(&mut lowerer)?);
     }
     for Entry { module, .. } in &mut entries {
-        let all = &lowerer.module;
-        (module.signature, module.sites, module.sources) =
-            (all.signature.clone(), all.sites.clone(), all.sources.clone());
+        module.signature = lowerer.module.signature.clone();
+        lowerer.sites.copy_to(module);
     }
     entries.sort_by_key(|entry| entry.module.target);
     let (main, alternatives) = (entries.remove(0), entries);
 
     let mut combiner = None;
-    if let Lowerer { operator: operator @ Some(_), fast_math, .. } = lowerer {
+    if let Lowerer { options: options @ Options { operator: Some(_), .. }, .. } = lowerer {
         let mut entry = Function::new(&def.name);
-        let mut lowerer =
-            Lowerer { operator, fast_math, ..Lowerer::new(program, &mut entry, span) };
-        lowerer.module.target = main.module.target;
+        let mut lowerer = Lowerer { options, ..Lowerer::new(program, &mut entry, span) };
+        lowerer.set_target(main.module.target);
         let body = lowerer.region(|this| Ok(Exit::Return(this.partial(&returns)?)))?;
         combiner = Some(lowerer.finish(&shown, body, &returns)?);
     }
@@ -123,23 +120,22 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
 }
 
 impl Lowerer<'_> {
-    /// Takes the code that has been lowered. The signature, sites and sources stay for the next target's.
+    /// Takes the code that has been lowered. The signature and the sites stay for the next target's.
     fn finish(&mut self, name: &str, body: Region, returns: &Ty) -> Result<Entry> {
-        self.refuse_destructors()?;
+        self.types().refuse_destructors()?;
         // The stores of return values need a position.
-        self.source();
+        self.sites.source();
         let reduction = self.returns(returns)?;
         let next = Function::new(&self.ir.function.name);
         let mut entry = std::mem::replace(self.ir.function, next);
         entry.body = body;
-        let Module { signature, sites, sources, .. } = &self.module;
-        let (signature, sites, sources) = (signature.clone(), sites.clone(), sources.clone());
-        let next = Module { signature, sites, sources, ..Module::default() };
-        self.module.fast_math = self.fast_math;
-        let module =
-            Module { name: name.to_owned(), entry, ..std::mem::replace(&mut self.module, next) };
-        (self.outlined, self.tables, self.layouts, self.scratch, self.size) = Default::default();
-        Ok(Entry { module, reduction, spans: self.spans.clone() })
+        let next = Module { signature: self.module.signature.clone(), ..Module::default() };
+        let (name, fast_math) = (name.to_owned(), self.options.fast_math);
+        let mut module =
+            Module { name, entry, fast_math, ..std::mem::replace(&mut self.module, next) };
+        self.sites.copy_to(&mut module);
+        self.variant = Variant::default();
+        Ok(Entry { module, reduction, spans: self.sites.spans.clone() })
     }
 
     /// Adds a parameter, unless the code for an earlier target has.
@@ -162,16 +158,9 @@ impl Lowerer<'_> {
         Ok(id)
     }
 
-    /// The layout of a type that must be an element.
-    pub(super) fn passable(&mut self, ty: &Ty) -> Result<ir::Layout> {
-        self.element_layout(ty)?.ok_or_else(|| {
-            self.ill_typed(format!("`{}` cannot be passed to a kernel", self.program.show(ty)))
-        })
-    }
-
     /// Adds a parameter to the signature, and gives its value.
     fn parameter(&mut self, name: String, ty: &Ty) -> Result<Place> {
-        if let Some((kind, layout)) = self.image_kind(ty) {
+        if let Some((kind, layout)) = self.types.image_kind(ty) {
             let id = self.add_param(name, kind, layout)?;
             return self.image_argument(id, ty);
         }
@@ -184,9 +173,9 @@ impl Lowerer<'_> {
             }
             _ => (ParamKind::Value, ty),
         };
-        let (kind, layout) = match self.atomic_layout(element)? {
+        let (kind, layout) = match self.types().atomic_layout(element)? {
             Some(number) if kind != ParamKind::Value => (ParamKind::Atomic, number),
-            _ => (kind, self.passable(element)?),
+            _ => (kind, self.types().passable(element)?),
         };
         let id = self.add_param(name, kind, layout)?;
         if kind != ParamKind::Value {
@@ -221,48 +210,5 @@ impl Lowerer<'_> {
                 .collect(),
         };
         self.assemble(layout, 0, parts?.into_iter().enumerate().collect())
-    }
-
-    /// The primitive that a type is, counting the 16-bit floats.
-    pub(super) fn primitive(&self, ty: &Ty) -> Option<Primitive> {
-        match self.program.lang_of(ty) {
-            Some(Lang::F16) => Some(Primitive::F16),
-            Some(Lang::Bf16) => Some(Primitive::Bf16),
-            _ => ty.head.primitive(),
-        }
-    }
-
-    /// A type as signatures describe it, if it is an element.
-    pub(super) fn element_layout(&mut self, ty: &Ty) -> Result<Option<ir::Layout>> {
-        if let Some(primitive) = self.primitive(ty) {
-            return Ok(Some(ir::Layout::Primitive(primitive)));
-        }
-        let layout = self.layout(ty)?;
-        let def = match ty.head {
-            Head::Array => {
-                return Ok(self
-                    .element_layout(ty.inner())?
-                    .map(|element| ir::Layout::Array(Box::new(element), layout.len)));
-            }
-            Head::Adt(def) => def,
-            _ => return Ok(None),
-        };
-        let adt = self.program.adt(def)?;
-        if adt.is_enum || !adt.repr.suits_element() {
-            return Ok(None);
-        }
-        let mut fields = Vec::new();
-        for ((named, field), ty) in
-            adt.variants[0].fields.iter().zip(&layout.variants[0]).zip(self.field_types(ty, 0)?)
-        {
-            let Some(layout) = self.element_layout(&ty)? else { return Ok(None) };
-            fields.push(ir::FieldLayout { name: named.name.clone(), offset: field.offset, layout });
-        }
-        Ok(Some(ir::Layout::Struct(ir::StructLayout {
-            name: self.program.def(def).name.clone(),
-            size: layout.size,
-            align: layout.align,
-            fields,
-        })))
     }
 }

@@ -8,10 +8,6 @@ use kernel_ir::{
 use super::Lowerer;
 use super::memory::Place;
 use crate::front::error::Result;
-use crate::front::ty::Ty;
-
-/// The entries in a tile.
-const ENTRIES: u32 = 256;
 
 impl Lowerer<'_> {
     /// Whether this variant is for a target, and all its subgroups are whole ones of that target's.
@@ -21,20 +17,13 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The words that the library's `Share<T, W>` stands for.
-    pub(super) fn share(&mut self, share: &Ty) -> Result<Ty> {
-        let (entry, word) = (&share.args()[0], &share.args()[1]);
-        let bytes = self.layout(entry)?.size * ENTRIES / self.least_lanes();
-        Ok(Ty::array(word.clone(), (bytes / self.layout(word)?.size) as usize))
-    }
-
     /// Gives the group the one size that the target's subgroups have, so that tiles fit in registers.
     pub(super) fn fix_lanes(&mut self) {
         let lanes = self.module.target.map(Target::lanes).filter(|&lanes| self.suits_lanes(lanes));
         if let Some(group) = &mut self.module.group {
             group.subgroup = group.subgroup.or(lanes);
         }
-        self.layouts.clear();
+        self.types.retarget(self.module.target, self.least_lanes());
     }
 
     pub(super) fn least_lanes(&self) -> u32 {
@@ -57,7 +46,7 @@ impl Lowerer<'_> {
             results: results.clone(),
             at: self.referent(place).address,
             args: Vec::new(),
-            source: self.source(),
+            source: self.sites.source(),
         };
         self.ir.insts.push(inst);
         Place::Scalars(results)
@@ -83,7 +72,7 @@ impl Lowerer<'_> {
     fn cooperative(&mut self, op: SyncOp, operands: &[Place], gives: Type, count: usize) -> Place {
         let results: Vec<Value> = (0..count).map(|_| self.ir.function.bound(gives)).collect();
         let args = operands.iter().flat_map(Place::values).copied().collect();
-        let source = self.source();
+        let source = self.sites.source();
         self.ir.insts.push(Inst::Sync { op, results: results.clone(), args, source });
         Place::Scalars(results)
     }
@@ -93,7 +82,7 @@ impl Lowerer<'_> {
             return;
         }
         let (condition, label) = (self.ir.op(Type::Bool, Op::Checking), self.ir.function.label());
-        let (op, source) = (SyncOp::Copy(step), self.source());
+        let (op, source) = (SyncOp::Copy(step), self.sites.source());
         let otherwise = Region::exit(Exit::Break(label, Vec::new()));
         let insts = vec![Inst::Sync { op, results: Vec::new(), args: vec![operand], source }];
         let then = Region { insts, exit: otherwise.exit.clone() };

@@ -6,7 +6,7 @@ use kernel_ir::{
 };
 
 use super::Lowerer;
-use super::layout::{Field, Layout, TAG};
+use super::types::{Field, Layout, TAG};
 use crate::front::error::Result;
 use crate::front::limits;
 
@@ -103,6 +103,7 @@ impl Lowerer<'_> {
         let tables = &mut self.module.tables;
         Memory::of(Root::Table(
             *self
+                .variant
                 .tables
                 .entry(Table { bytes, align })
                 .or_insert_with_key(|table| tables.push(table.clone())),
@@ -171,9 +172,9 @@ impl Lowerer<'_> {
 
     /// Nothing can go wrong with a local, so its accesses are spared the cost of a position.
     fn access_source(&mut self, memory: Memory) -> SourceId {
-        match (memory.address.base, self.module.sources.ids().next_back()) {
-            (Base::Root(Root::Slot(_)), Some(any)) => any,
-            _ => self.source(),
+        match memory.address.base {
+            Base::Root(Root::Slot(_)) => self.sites.any_source(),
+            _ => self.sites.source(),
         }
     }
 

@@ -12,11 +12,9 @@ mod expr;
 mod fault;
 mod float;
 mod format;
-mod host_layout;
 mod image;
 mod intrinsic;
 mod kernel;
-mod layout;
 mod matrix;
 mod memory;
 mod operator;
@@ -30,27 +28,27 @@ mod returns;
 mod spec;
 mod target;
 mod transmute;
+mod types;
 mod unicode;
 
 use std::rc::Rc;
 
 use kernel_ir::{
-    Builder, Exit, Function, FunctionId, IdMap, Module, Site, SiteId, Source, SourceId, Table,
-    TableId, Target, Value,
+    Builder, Exit, Function, FunctionId, IdMap, Module, Table, TableId, Target, Value,
 };
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
 
 pub use self::constant::evaluate;
 use self::control::{Join, JoinId};
+use self::fault::Sites;
 pub use self::kernel::{Entry, Lowered, kernel};
-use self::layout::Layout;
 use self::memory::{Memory, Place};
+use self::types::{Layout, Types};
 use super::error::{Error, Result};
-use super::items::{DefId, Program};
-use super::solve::Solver;
+use super::items::Program;
 use super::tree::{Body, ExprId, LocalId, TargetId};
-use super::ty::{Parts, Ty};
+use super::ty::Ty;
 
 /// Why lowering does not go on to the next instruction.
 enum Stop {
@@ -75,8 +73,13 @@ type Flow<T> = Result<T, Stop>;
 
 struct Lowerer<'a> {
     program: &'a Program<'a>,
-    solver: Solver<'a>,
-    /// All of the module but its entry, which is the builder's.
+    types: Types<'a>,
+    sites: Sites<'a>,
+    options: Options,
+    variant: Variant,
+    /// The targets that the code has asked about.
+    asked: Vec<Target>,
+    /// All of the module but its entry, which is the builder's, and what `sites` holds.
     module: Module,
     ir: Builder<'a>,
     frame: Frame,
@@ -85,28 +88,25 @@ struct Lowerer<'a> {
     inlining: Vec<Ty>,
     /// Whether the code is a constant's, to be run by the compiler.
     is_constant: bool,
-    /// Whether the kernel asks for the hardware's quickest float forms.
+}
+
+/// What a kernel's attribute asks of its combiner too.
+#[derive(Default)]
+struct Options {
+    /// Whether floats may take the hardware's quickest forms.
     fast_math: bool,
     /// What combines the threads' return values.
     operator: Option<returns::Operator>,
-    /// The targets that the code has asked about.
-    asked: Vec<Target>,
+}
+
+/// What starts afresh with the code for each target.
+#[derive(Default)]
+struct Variant {
     /// The number of expressions lowered.
     size: u32,
-    /// Where in the user's code we are, and its id once something has needed it.
-    span: Span,
-    source: Option<SourceId>,
-    spans: IdMap<SourceId, Span>,
-    normal_types: FxHashMap<Ty, Ty>,
-    layouts: FxHashMap<Ty, Rc<Layout>>,
-    /// The user's types that have a layout, each with the place that first needed it.
-    held: Vec<(DefId, Span)>,
-    instances: FxHashMap<Ty, Ty>,
     /// `None` for a function that has to be inlined after all.
     outlined: FxHashMap<Ty, Option<FunctionId>>,
     tables: FxHashMap<Table, TableId>,
-    sources: FxHashMap<Source, SourceId>,
-    sites: FxHashMap<Site, SiteId>,
     /// The group memory of the library's collectives, by type and length.
     scratch: FxHashMap<(Ty, Value), Memory>,
 }
@@ -130,68 +130,54 @@ impl<'a> Lowerer<'a> {
     fn new(program: &'a Program<'a>, function: &'a mut Function, span: Span) -> Self {
         Lowerer {
             program,
-            solver: Solver::concrete(program),
+            types: Types::new(program, span),
+            sites: Sites::new(program.locate, span),
+            options: Options::default(),
+            variant: Variant::default(),
+            asked: Vec::new(),
             module: Module::default(),
             ir: Builder::new(function),
             frame: Frame::default(),
             joins: Vec::new(),
             inlining: Vec::new(),
             is_constant: false,
-            fast_math: false,
-            operator: None,
-            asked: Vec::new(),
-            size: 0,
-            span,
-            source: None,
-            spans: IdMap::default(),
-            normal_types: FxHashMap::default(),
-            layouts: FxHashMap::default(),
-            held: Vec::new(),
-            instances: FxHashMap::default(),
-            outlined: FxHashMap::default(),
-            tables: FxHashMap::default(),
-            sources: FxHashMap::default(),
-            sites: FxHashMap::default(),
-            scratch: FxHashMap::default(),
         }
     }
 
     /// Notes the position of what is lowered next. The library's code stands at the user's call.
     fn at(&mut self, span: Span) {
         if !self.frame.in_library {
-            (self.span, self.source) = (span, None);
+            self.sites.position = (span, None);
         }
     }
 
     fn unsupported(&self, message: impl Into<String>) -> Error {
-        Error::unsupported(self.span, message)
+        Error::unsupported(self.sites.span(), message)
     }
 
     /// Something that rustc would not have let through.
     fn ill_typed(&self, message: impl Into<String>) -> Error {
-        Error::ill_typed(self.span, message)
+        Error::ill_typed(self.sites.span(), message)
     }
 
-    /// A type without projections or opaque types.
-    fn normal(&mut self, ty: Ty) -> Result<Ty> {
-        if !ty.has(Parts::ALIAS) {
-            return Ok(ty);
-        }
-        if let Some(normal) = self.normal_types.get(&ty) {
-            return Ok(normal.clone());
-        }
-        let normal = self.solver.normal(&ty, self.span)?;
-        self.normal_types.insert(ty, normal.clone());
-        Ok(normal)
+    /// What is known of types, with any error at the current position.
+    fn types(&mut self) -> &mut Types<'a> {
+        self.types.at(self.sites.span())
+    }
+
+    fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
+        self.types().layout(ty)
     }
 
     /// A type of the current body, as it is in this call.
     fn concrete(&mut self, ty: &Ty) -> Result<Ty> {
-        self.normal(ty.subst(&self.frame.args))
+        let ty = ty.subst(&self.frame.args);
+        self.types().normal(ty)
     }
 
     fn ty(&mut self, expr: ExprId) -> Result<Ty> {
-        self.normal(self.frame.body.exprs[expr].ty.subst(&self.frame.args))
+        let ty = self.frame.body.exprs[expr].ty.subst(&self.frame.args);
+        self.types().normal(ty)
     }
 
     fn layout_of(&mut self, expr: ExprId) -> Result<Rc<Layout>> {

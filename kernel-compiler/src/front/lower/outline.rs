@@ -28,11 +28,11 @@ impl Lowerer<'_> {
         {
             return None;
         }
-        if !self.outlined.contains_key(callee) {
+        if !self.variant.outlined.contains_key(callee) {
             let function = self.outline(callee, id, args);
-            self.outlined.insert(callee.clone(), function);
+            self.variant.outlined.insert(callee.clone(), function);
         }
-        let function = self.outlined[callee]?;
+        let function = self.variant.outlined[callee]?;
         let types = &self.module.functions[function].results;
         let results: Vec<Value> = types.iter().map(|&ty| self.ir.function.bound(ty)).collect();
         self.ir.insts.push(Inst::Call { results: results.clone(), function, args: values });

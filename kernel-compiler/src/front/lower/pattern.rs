@@ -5,8 +5,8 @@ use std::rc::Rc;
 use kernel_ir::{BinaryOp, CompareOp, Exit, Type, Value};
 use rustc_hash::FxHashSet;
 
-use super::layout::Layout;
 use super::memory::{Memory, Place};
+use super::types::Layout;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
 use crate::front::limits;
@@ -333,7 +333,7 @@ impl Lowerer<'_> {
         tuple: &Rc<Layout>,
     ) -> Flow<Place> {
         let (_depth, pat, rest) =
-            (self.program.descend(self.span)?, alternatives[0], &alternatives[1..]);
+            (self.program.descend(self.sites.span())?, alternatives[0], &alternatives[1..]);
         let matches = if rest.is_empty() {
             self.ir.constant(Type::Bool, 1)
         } else {

@@ -2,8 +2,8 @@
 
 use kernel_ir::{CompareOp, Primitive, Value};
 
-use super::layout::Layout;
 use super::memory::{Memory, Place};
+use super::types::Layout;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
 use crate::front::library::Method;
@@ -69,7 +69,7 @@ impl Lowerer<'_> {
 
     /// A place that has no such base.
     fn first_place(&mut self, expr: ExprId, need: Mutability) -> Flow<Place> {
-        let _depth = self.program.descend(self.span)?;
+        let _depth = self.program.descend(self.sites.span())?;
         match self.frame.body.exprs[expr].kind {
             ExprKind::Local(local) => Ok(self.local(local)?),
             ExprKind::Index(base, index) => self.index(expr, base, index, need),

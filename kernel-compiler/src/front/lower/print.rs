@@ -170,8 +170,10 @@ impl Lowerer<'_> {
         if draft.pieces.is_empty() {
             return Ok(());
         }
-        let (site, source) =
-            (self.fault(std::mem::take(&mut draft.pieces), Vec::new()).site, self.source());
+        let (site, source) = (
+            self.sites.fault(std::mem::take(&mut draft.pieces), Vec::new()).site,
+            self.sites.source(),
+        );
         let tag = site.index() as u64
             | if channel.stream == Stream::Stderr { abi::OUTPUT_STDERR } else { 0 };
         let mut words = vec![self.usize(tag), channel.thread];

@@ -30,7 +30,7 @@ impl Lowerer<'_> {
     /// Notes `reduce = sum`, `min` or `max`.
     pub(super) fn reduce_by(&mut self, name: &Place) -> Result<()> {
         let function = self.program.library_item("reduction", &self.text(name)?)?;
-        self.operator = self.program.def(function).lang().map(Operator::Library);
+        self.options.operator = self.program.def(function).lang().map(Operator::Library);
         Ok(())
     }
 
@@ -43,11 +43,13 @@ impl Lowerer<'_> {
     ) -> Result<()> {
         let declared = match function.def() {
             Some(def) => self.program.signature(def)?.inputs.first().cloned(),
-            None => return Err(Error::internal(self.span, "`reduce` must name a function")),
+            None => {
+                return Err(Error::internal(self.sites.span(), "`reduce` must name a function"));
+            }
         };
         let is_open = !is_explicit && declared.is_some_and(|ty| matches!(ty.head, Head::Param(..)));
         let function = function.clone();
-        self.operator = Some(match takes.head {
+        self.options.operator = Some(match takes.head {
             Head::Tuple if is_open => Operator::ByField { function, generic: Some(takes.clone()) },
             Head::Tuple => Operator::Whole(function),
             _ => Operator::ByField { function, generic: None },
@@ -57,7 +59,7 @@ impl Lowerer<'_> {
 
     /// Combines two values of the kernel's return type.
     pub(super) fn combine(&mut self, ty: &Ty, a: &Place, b: &Place) -> Flow<Place> {
-        let operator = self.operator.clone().expect("only a kernel that reduces combines");
+        let operator = self.options.operator.clone().expect("only a kernel that reduces combines");
         if let Operator::Whole(function) = &operator {
             return self.call_function(function, vec![a.clone(), b.clone()]);
         }
@@ -84,7 +86,7 @@ impl Lowerer<'_> {
 
     /// The primitives of a return type.
     pub(super) fn returned(&self, ty: &Ty) -> Result<Vec<Primitive>> {
-        let primitives = fields(ty).iter().map(|field| self.primitive(field));
+        let primitives = fields(ty).iter().map(|field| self.types.primitive(field));
         primitives.collect::<Option<_>>().ok_or_else(|| {
             self.ill_typed(format!("a kernel cannot return `{}`", self.program.show(ty)))
         })
@@ -99,7 +101,7 @@ impl Lowerer<'_> {
             self.add_param(name, ParamKind::SliceMut, ir::Layout::Primitive(primitive))?;
         }
         self.ir.function.results = types.clone();
-        let Some(operator) = &self.operator else { return Ok(None) };
+        let Some(operator) = &self.options.operator else { return Ok(None) };
         let is_sum = matches!(operator, Operator::Library(Lang::ReduceSum));
         if is_sum && types.contains(&Type::Bool) {
             return Err(self.unsupported(
@@ -131,7 +133,7 @@ impl Lowerer<'_> {
         function.results = value.to_vec();
         let entry = std::mem::replace(self.ir.function, function);
         // Its keys are values of the function that is being lowered.
-        self.scratch.clear();
+        self.variant.scratch.clear();
         let body = self.region(|this| Ok(Exit::Return(build(this, args)?.values().to_vec())));
         let mut function = std::mem::replace(self.ir.function, entry);
         function.body = body?;
@@ -148,7 +150,7 @@ impl Lowerer<'_> {
         let index = self.ir.binary(BinaryOp::Add, row, x);
         let mut values = Vec::new();
         for (number, field) in fields(ty).iter().enumerate() {
-            let (element, layout) = (self.passable(field)?, self.layout(field)?);
+            let (element, layout) = (self.types().passable(field)?, self.layout(field)?);
             let id = self.add_param(format!("partial_{number}"), ParamKind::Slice, element)?;
             let address = Address::at(Base::Root(Root::Buffer(id)), 0);
             let at = self.element(Memory { address, len: None, frozen: false }, index, &layout);

@@ -14,10 +14,10 @@ impl Lowerer<'_> {
     /// Adds a specialization constant to the signature, and gives its value.
     pub(super) fn spec(&mut self, ty: &Ty, name: &Place, default: &Place) -> Result<Place> {
         let (name, layout) = (self.text(name)?, self.layout(ty)?);
-        let element = self.passable(ty)?;
+        let element = self.types().passable(ty)?;
         let mut bytes = vec![0; layout.size as usize];
         if !self.constant_bytes(default, &layout, &mut bytes) {
-            return Err(Error::internal(self.span, "the default must be a constant"));
+            return Err(Error::internal(self.sites.span(), "the default must be a constant"));
         }
         let id = self.add_spec(name, element, bytes)?;
         self.argument(&layout, self.module.signature.param(id).offset)
@@ -64,7 +64,7 @@ impl Lowerer<'_> {
                 let bytes = &self.module.tables[table].bytes[offset as usize..][..len as usize];
                 Ok(String::from_utf8_lossy(bytes).into_owned())
             }
-            _ => Err(Error::internal(self.span, "expected a string literal")),
+            _ => Err(Error::internal(self.sites.span(), "expected a string literal")),
         }
     }
 }

@@ -5,8 +5,8 @@ use kernel_ir::{
 };
 
 use super::Lowerer;
-use super::layout::Layout;
 use super::memory::{Memory, Place};
+use super::types::Layout;
 use crate::front::error::Result;
 use crate::front::ty::Ty;
 
@@ -14,6 +14,11 @@ use crate::front::ty::Ty;
 const MAX_OPERANDS: usize = 255;
 
 impl Lowerer<'_> {
+    pub(super) fn set_target(&mut self, target: Option<Target>) {
+        self.module.target = target;
+        self.fix_lanes();
+    }
+
     /// Whether this variant is for a target, or one that includes it.
     pub(super) fn is_target(&self, asked: Target) -> bool {
         self.module.target.is_some_and(|own| own.includes(asked))
@@ -55,7 +60,7 @@ impl Lowerer<'_> {
             .map(|&value| self.ir.function.bound(self.ir.function.ty(value)))
             .collect();
         operands.extend(before);
-        let (op, source) = (SyncOp::Ptx(InlinePtx { text, kind }), self.source());
+        let (op, source) = (SyncOp::Ptx(InlinePtx { text, kind }), self.sites.source());
         self.ir.insts.push(Inst::Sync { op, results: results.clone(), args: operands, source });
         if state.scalars.is_some() {
             return Ok(Place::Scalars(results));

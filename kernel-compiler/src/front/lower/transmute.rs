@@ -3,8 +3,8 @@
 
 use kernel_ir::{BinaryOp, CastOp, CompareOp, Type, Value};
 
-use super::layout::TAG;
 use super::memory::Place;
+use super::types::TAG;
 use super::{Flow, Lowerer};
 use crate::front::error::Result;
 use crate::front::library::Lang;
@@ -29,7 +29,7 @@ impl Lowerer<'_> {
             return Ok(value.clone());
         }
         let (sources, targets) = (self.leaves(from)?, self.leaves(to)?);
-        let size = self.host_layout(from)?.size.max(self.host_layout(to)?.size);
+        let size = self.types().host_layout(from)?.size.max(self.types().host_layout(to)?.size);
         let (mut bytes, mut first) = (vec![None; size as usize], 0);
         for leaf in sources {
             let layout = self.layout(&leaf.ty)?;
@@ -62,7 +62,7 @@ impl Lowerer<'_> {
     pub(super) fn are_held_alike(&mut self, a: &Ty, b: &Ty) -> Result<bool> {
         let mut bare = |ty: &Ty| -> Result<Ty> {
             let mut ty = ty.clone();
-            while let Some(inner) = self.wrapped(&ty)? {
+            while let Some(inner) = self.types().wrapped(&ty)? {
                 ty = inner;
             }
             Ok(if ty.head == Head::Str { Ty::slice(Ty::U8) } else { ty })
@@ -81,14 +81,14 @@ impl Lowerer<'_> {
                         && self.leaves(a)? == self.leaves(b)?
                         && self.layout(a)?.size == self.layout(b)?.size
                         && self.layout(a)?.align >= self.layout(b)?.align
-                        && self.host_layout(a)?.size == self.host_layout(b)?.size))
+                        && self.types().host_layout(a)?.size == self.types().host_layout(b)?.size))
             }
             _ => Ok(false),
         }
     }
 
     fn leaves(&mut self, ty: &Ty) -> Result<Vec<Leaf>> {
-        if self.host_layout(ty)?.size > limits::TRANSMUTED_SIZE {
+        if self.types().host_layout(ty)?.size > limits::TRANSMUTED_SIZE {
             return Err(self.unsupported(format!(
                 "a kernel can make at most {} KiB out of bytes at once; convert the elements in a loop",
                 limits::TRANSMUTED_SIZE >> 10
@@ -113,11 +113,11 @@ impl Lowerer<'_> {
         let is_integer = is_enum && layout.variants.iter().all(Vec::is_empty);
         if ty.head.is_scalar()
             || is_integer
-            || (!layout.has_pointer && self.nullable(ty)?.is_some())
+            || (!layout.has_pointer && self.types().nullable(ty)?.is_some())
         {
             leaves.push(whole);
         } else if let Some(element) = &layout.element {
-            let stride = self.host_layout(ty.inner())?.size;
+            let stride = self.types().host_layout(ty.inner())?.size;
             for index in 0..if stride == 0 { 0 } else { layout.len } {
                 self.add_leaves(
                     part(ty.inner(), u64::from(index) * stride, index * element.size),
@@ -125,8 +125,8 @@ impl Lowerer<'_> {
                 )?;
             }
         } else if (adt.is_some() || ty.head == Head::Tuple) && !is_enum && !is_mask {
-            let fields = self.field_types(ty, 0)?.into_iter().zip(&layout.variants[0]);
-            for ((ty, field), host_offset) in fields.zip(self.host_offsets(ty)?) {
+            let fields = self.types().field_types(ty, 0)?.into_iter().zip(&layout.variants[0]);
+            for ((ty, field), host_offset) in fields.zip(self.types().host_offsets(ty)?) {
                 self.add_leaves(part(&ty, host_offset, field.offset), leaves)?;
             }
         } else {
@@ -142,7 +142,7 @@ impl Lowerer<'_> {
     fn host_words(&mut self, value: Place, ty: &Ty) -> Flow<Vec<Value>> {
         let values = value.values();
         Ok(match ty.head {
-            _ if let Some(payload) = self.nullable(ty)? => {
+            _ if let Some(payload) = self.types().nullable(ty)? => {
                 let payload = self.number_in(&payload)?;
                 let is_some = self.ir.compare_with(CompareOp::Ne, values[0], 0);
                 let words = self.host_words(Place::Scalars(values[1..].to_vec()), &payload)?;
@@ -153,7 +153,8 @@ impl Lowerer<'_> {
                 words.into_iter().map(word).collect()
             }
             Head::Adt(def) => {
-                self.discriminant(&value, ty, &self.host_tag(ty, def)?)?.values().to_vec()
+                let tag = self.types().host_tag(ty, def)?;
+                self.discriminant(&value, ty, &tag)?.values().to_vec()
             }
             Head::Bool => vec![self.ir.resize(values[0], Type::I8, false)],
             Head::Float(float) => {
@@ -165,7 +166,7 @@ impl Lowerer<'_> {
 
     /// The integer inside a `NonZero`, or inside a wrapper of one.
     fn number_in(&mut self, ty: &Ty) -> Result<Ty> {
-        match self.wrapped(ty)? {
+        match self.types().wrapped(ty)? {
             Some(inner) => self.number_in(&inner),
             None if ty.head.is_scalar() => Ok(ty.clone()),
             None => {
@@ -178,7 +179,7 @@ impl Lowerer<'_> {
     /// The scalars of the leaf at the start of some bytes.
     fn decoded(&mut self, bytes: &Bytes, ty: &Ty) -> Result<Vec<Value>> {
         let layout = self.layout(ty)?;
-        if let Some(payload) = self.nullable(ty)? {
+        if let Some(payload) = self.types().nullable(ty)? {
             let payload = self.number_in(&payload)?;
             let mut words = self.decoded(bytes, &payload)?;
             let is_none = self.equals(&words, 0);
@@ -187,7 +188,8 @@ impl Lowerer<'_> {
             return Ok(words);
         }
         if let Head::Adt(def) = ty.head {
-            let words = self.decoded(bytes, &self.host_tag(ty, def)?)?;
+            let int = self.types().host_tag(ty, def)?;
+            let words = self.decoded(bytes, &int)?;
             let mut tag = self.ir.constant(TAG, 0);
             for (value, variant) in self.program.discriminants(def)?.into_iter().zip(0..).skip(1) {
                 let (is_it, own) = (self.equals(&words, value), self.ir.constant(TAG, variant));

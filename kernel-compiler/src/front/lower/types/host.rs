@@ -1,6 +1,6 @@
 //! The layout that rustc gives a type on a 64-bit host, where that can be known without asking it.
 
-use super::Lowerer;
+use super::Types;
 use crate::front::error::{Error, Result};
 use crate::front::items::DefId;
 use crate::front::library::Lang;
@@ -54,8 +54,8 @@ impl HostLayout {
     }
 }
 
-impl Lowerer<'_> {
-    pub(super) fn host_layout(&mut self, ty: &Ty) -> Result<HostLayout> {
+impl Types<'_> {
+    pub fn host_layout(&mut self, ty: &Ty) -> Result<HostLayout> {
         let layout = self.layout(ty)?;
         let in_order = Repr { ordered: true, ..Repr::default() };
         match ty.head {
@@ -113,7 +113,7 @@ impl Lowerer<'_> {
     }
 
     /// The integer that holds an enum's discriminant.
-    pub(super) fn host_tag(&self, ty: &Ty, def: DefId) -> Result<Ty> {
+    pub fn host_tag(&self, ty: &Ty, def: DefId) -> Result<Ty> {
         let repr = self.program.adt(def)?.repr;
         let fits_c = |value: &i128| i32::try_from(*value).is_ok();
         match repr.int {
@@ -132,7 +132,7 @@ impl Lowerer<'_> {
     }
 
     /// The type of the one field of a struct that has just that field's layout.
-    pub(super) fn wrapped(&mut self, ty: &Ty) -> Result<Option<Ty>> {
+    pub fn wrapped(&mut self, ty: &Ty) -> Result<Option<Ty>> {
         let Head::Adt(def) = ty.head else { return Ok(None) };
         let (adt, def) = (self.program.adt(def)?, self.program.def(def));
         let is_plain = adt.repr.suits_element() && adt.repr.align == 0 && !adt.is_enum;
@@ -144,7 +144,7 @@ impl Lowerer<'_> {
     }
 
     /// What an `Option` holds, if Rust promises that its `None` is that type's zero.
-    pub(super) fn nullable(&mut self, ty: &Ty) -> Result<Option<Ty>> {
+    pub fn nullable(&mut self, ty: &Ty) -> Result<Option<Ty>> {
         let program = self.program;
         if program.lang_of(ty) != Some(Lang::Option) {
             return Ok(None);
@@ -162,12 +162,12 @@ impl Lowerer<'_> {
     }
 
     /// Where the fields of a struct or a tuple lie.
-    pub(super) fn host_offsets(&mut self, ty: &Ty) -> Result<Vec<u64>> {
+    pub fn host_offsets(&mut self, ty: &Ty) -> Result<Vec<u64>> {
         self.host_layout(ty)?.offsets.ok_or_else(|| self.unknown_layout(ty))
     }
 
     /// The offset of the field that a closure such as `|value: &T| &value.a.b` selects.
-    pub(super) fn offset_of(&mut self, selector: &Ty) -> Result<u64> {
+    pub fn offset_of(&mut self, selector: &Ty) -> Result<u64> {
         let Head::Closure(owner, routine) = selector.head else {
             return Err(self.ill_typed("expected a field"));
         };

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use kernel_ir::{Target, Type};
 
-use super::Lowerer;
+use super::Types;
 use crate::front::error::{Error, Result};
 use crate::front::library::Lang;
 use crate::front::limits;
@@ -18,6 +18,9 @@ use crate::front::ty::{Head, Mutability, Parts, Ty};
 /// The most scalars in an array, and in anything else, that is passed around as a list of values.
 const SMALL_ARRAY: usize = 32;
 const SMALL: usize = 128;
+
+/// The entries in a tile.
+const ENTRIES: u32 = 256;
 
 /// The type of an enum's tag, which is its variant's index.
 pub const TAG: Type = Type::I32;
@@ -69,13 +72,20 @@ impl Layout {
     }
 }
 
-impl Lowerer<'_> {
-    /// Hopper's matrix products keep a whole array of sums in registers.
-    fn small_array(&self) -> usize {
-        if self.module.target == Some(Target::Sm90a) { SMALL } else { SMALL_ARRAY }
+impl Types<'_> {
+    /// The words that the library's `Share<T, W>` stands for.
+    fn share(&mut self, share: &Ty) -> Result<Ty> {
+        let (entry, word) = (&share.args()[0], &share.args()[1]);
+        let bytes = self.layout(entry)?.size * ENTRIES / self.lanes;
+        Ok(Ty::array(word.clone(), (bytes / self.layout(word)?.size) as usize))
     }
 
-    pub(super) fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
+    /// Hopper's matrix products keep a whole array of sums in registers.
+    fn small_array(&self) -> usize {
+        if self.target == Some(Target::Sm90a) { SMALL } else { SMALL_ARRAY }
+    }
+
+    pub fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
         if let Some(layout) = self.layouts.get(ty) {
             return Ok(layout.clone());
         }
@@ -141,7 +151,7 @@ impl Lowerer<'_> {
     }
 
     /// Comes last, since a function's body may hold the impl for a type that was met before it.
-    pub(super) fn refuse_destructors(&self) -> Result<()> {
+    pub fn refuse_destructors(&self) -> Result<()> {
         let Some(&(def, span)) =
             self.held.iter().find(|held| self.program.has_impl(held.0, Lang::Drop))
         else {
@@ -159,12 +169,12 @@ impl Lowerer<'_> {
         ty.is_unsized() || (self.program.lang_of(ty) == Some(Lang::Cell) && ty.inner().is_unsized())
     }
 
-    pub(super) fn field_types(&mut self, ty: &Ty, variant: usize) -> Result<Vec<Ty>> {
+    pub fn field_types(&mut self, ty: &Ty, variant: usize) -> Result<Vec<Ty>> {
         self.program.field_types(ty, variant)?.into_iter().map(|field| self.normal(field)).collect()
     }
 
     /// What a closure captures: each place, its type, and whether it is held by reference.
-    pub(super) fn captures(&mut self, closure: &Ty) -> Result<Vec<(Capture, Ty, bool)>> {
+    pub fn captures(&mut self, closure: &Ty) -> Result<Vec<(Capture, Ty, bool)>> {
         let Head::Closure(owner, routine) = closure.head else { return Ok(Vec::new()) };
         let (body, mut captures) = (self.program.body(owner)?, Vec::new());
         for &capture in &body.routines[routine as usize].captures {
