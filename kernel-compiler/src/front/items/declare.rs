@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use kernel_ir::Id;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use rustc_hash::FxHashMap;
 use syn::spanned::Spanned;
 use syn::{
@@ -30,12 +30,12 @@ impl Names {
 }
 
 impl Member {
-    pub(super) fn derived(name: &'static str, text: String) -> Self {
+    pub(super) fn derived(name: &'static str, code: TokenStream) -> Self {
         Member {
             name: name.into(),
             is_type: false,
             visibility: Visibility::Everywhere,
-            source: RefCell::new(MemberSource::Derived(text)),
+            source: RefCell::new(MemberSource::Derived(code)),
         }
     }
 
@@ -301,7 +301,9 @@ impl Program<'_> {
                 }
                 None => parse(text)?,
             },
-            MemberSource::Derived(ref text) => parse(text)?,
+            MemberSource::Derived(ref code) => {
+                impl_member(syn::parse2(code.clone())?).map(|member| member.source.into_inner())
+            }
         };
         drop(source);
         let own = member.source.replace(MemberSource::Declared(id));

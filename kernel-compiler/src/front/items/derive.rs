@@ -1,8 +1,10 @@
-//! The standard derives, for structs, enums and tuples, written out as source on demand.
+//! The standard derives, for structs, enums and tuples, written out on demand.
 
 use std::rc::Rc;
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::Ident;
 
 use super::generics::{Generics, Param, ParamKind};
 use super::{DefId, Member, Names, Program, Syntax};
@@ -22,77 +24,63 @@ const DERIVABLE: [Lang; 8] = [
     Lang::Hash,
 ];
 
-/// A struct, a variant or a tuple: how to write it, and its fields' names.
+/// A struct, a variant or a tuple.
 struct Shape {
     /// `Self`, `Self::Variant`, or nothing for a tuple.
-    path: String,
-    fields: Vec<String>,
+    path: Option<TokenStream>,
+    fields: Vec<syn::Member>,
     is_default: bool,
     /// The fields in the order that `==` compares them.
     compared: Vec<usize>,
 }
 
 impl Shape {
-    /// Writes a pattern or an expression, given what to put for each field.
-    fn write(&self, field: impl Fn(usize) -> String) -> String {
-        let tuple = self.path.is_empty();
-        let entry = |(index, name)| {
-            if tuple { format!("{},", field(index)) } else { format!("{name}: {},", field(index)) }
-        };
-        let fields: String = self.fields.iter().enumerate().map(entry).collect();
-        if tuple { format!("({fields})") } else { format!("{} {{ {fields} }}", self.path) }
+    /// A pattern or an expression, given what to put for each field.
+    fn write(&self, field: impl Fn(usize) -> TokenStream) -> TokenStream {
+        let (names, values) = (&self.fields, (0..self.fields.len()).map(field));
+        match &self.path {
+            Some(path) => quote!(#path { #(#names: #values,)* }),
+            None => quote!((#(#values,)*)),
+        }
     }
 }
 
 impl Program<'_> {
     pub(super) fn derived_impl(&self, trait_id: DefId, ty: &Ty) -> Result<Option<DefId>> {
-        let trait_def = self.def(trait_id);
-        if !matches!(ty.head, Head::Adt(_) | Head::Tuple)
-            || !trait_def.lang().is_some_and(|lang| DERIVABLE.contains(&lang))
-        {
-            return Ok(None);
-        }
+        let item = self.def(trait_id).lang().filter(|item| DERIVABLE.contains(item));
+        let (Some(item), Head::Adt(_) | Head::Tuple) = (item, ty.head) else { return Ok(None) };
         let key = (trait_id, ty.head, ty.args().len());
         if let Some(&known) = self.derived_impls.borrow().get(&key) {
             return Ok(known);
         }
-        let derived = self.derive(trait_id, &trait_def.name, ty)?;
+        let derived = self.derive(trait_id, item, ty)?;
         self.derived_impls.borrow_mut().insert(key, derived);
         Ok(derived)
     }
 
-    fn derive(&self, trait_id: DefId, trait_name: &str, ty: &Ty) -> Result<Option<DefId>> {
-        let (params, mut predicates, shapes, is_copy) = match ty.head {
-            Head::Adt(def) => {
-                let derives = &self.adt(def)?.derives;
-                if !derives.iter().any(|name| name == trait_name) {
-                    return Ok(None);
-                }
-                let is_type = |param: &Param| matches!(param.kind, ParamKind::Type { .. });
-                let is_copy = !self.generics(def)?.params.iter().any(is_type)
-                    && matches!(&self.def(def).syntax, Syntax::Adt(syntax) if attributes::clone_copies(&syntax.attrs));
-                (
-                    self.generics(def)?.params.clone(),
-                    self.predicates(def)?.to_vec(),
-                    self.shapes(def)?,
-                    is_copy,
-                )
-            }
-            _ => {
-                let param = Param { name: String::new(), kind: ParamKind::Type { default: None } };
-                let fields = vec![String::new(); ty.args().len()];
-                (
-                    vec![param; fields.len()],
-                    Vec::new(),
-                    vec![Shape {
-                        path: String::new(),
-                        compared: (0..fields.len()).collect(),
-                        fields,
-                        is_default: true,
-                    }],
-                    false,
-                )
-            }
+    fn derive(&self, trait_id: DefId, item: Lang, ty: &Ty) -> Result<Option<DefId>> {
+        let is_type = |param: &Param| matches!(param.kind, ParamKind::Type { .. });
+        let (mut predicates, mut is_enum) = (Vec::new(), false);
+        let (params, methods) = if let Head::Adt(def) = ty.head {
+            let (adt, syntax) = (self.adt(def)?, &self.def(def).syntax);
+            let (Syntax::Adt(syntax), true) =
+                (syntax, adt.derives.iter().any(|it| it == item.name()))
+            else {
+                return Ok(None);
+            };
+            (predicates, is_enum) = (self.predicates(def)?.to_vec(), adt.is_enum);
+            let params = self.generics(def)?.params.clone();
+            let is_copy = !params.iter().any(is_type) && attributes::clone_copies(&syntax.attrs);
+            let tag = adt.repr.int.unwrap_or(IntTy::Isize);
+            (params, Vec::from_iter(method(item, &shapes(syntax), is_copy, tag)))
+        } else {
+            let len = ty.args().len();
+            let fields = (0..len).map(syn::Member::from).collect();
+            let shape =
+                Shape { path: None, fields, is_default: true, compared: (0..len).collect() };
+            let methods = method(item, &[shape], false, IntTy::Isize).into_iter();
+            let param = Param { name: String::new(), kind: ParamKind::Type { default: None } };
+            (vec![param; len], methods.chain(tuple_operators(item, len)).collect())
         };
         // The parameters' names must not hide the library's in the source that we write.
         let params =
@@ -100,22 +88,13 @@ impl Program<'_> {
         let generics = Generics { params, inherited: 0 };
         let arity = self.generics(trait_id)?.params.len();
         let bound = |ty: &Ty| Ty::new(Head::Item(trait_id), vec![ty.clone(); arity]);
-        let is_default_variant =
-            trait_name == "Default" && shapes.iter().all(|shape| shape.path.contains(':'));
         for (param, ty) in generics.params.iter().zip(generics.identity()) {
-            if matches!(param.kind, ParamKind::Type { .. }) && !is_default_variant {
+            // An enum's default variant has no fields.
+            if is_type(param) && !(item == Lang::Default && is_enum) {
                 predicates.push(Predicate::Holds(bound(&ty)));
             }
         }
-        let tag = match ty.head {
-            Head::Adt(def) => self.adt(def)?.repr.int.unwrap_or(IntTy::Isize),
-            _ => IntTy::Isize,
-        };
-        let mut methods = Vec::from_iter(method(trait_name, &shapes, is_copy, tag));
-        if ty.head == Head::Tuple {
-            methods.extend(tuple_operators(trait_name, ty.args().len()));
-        }
-        let members = methods.into_iter().map(|(name, text)| Member::derived(name, text));
+        let members = methods.into_iter().map(|(name, code)| Member::derived(name, code));
         let syntax = Syntax::Derived { members: members.collect() };
         let id =
             self.declare(String::new(), Span::call_site(), None, Names::library("cmp"), syntax);
@@ -127,42 +106,23 @@ impl Program<'_> {
         known.predicates.get_or_init(|| predicates.into());
         Ok(Some(id))
     }
+}
 
-    fn shapes(&self, id: DefId) -> Result<Vec<Shape>> {
-        let (adt, def) = (self.adt(id)?, self.def(id));
-        let is_default = |index| match &def.syntax {
-            Syntax::Adt(syntax) => match &syntax.data {
-                syn::Data::Enum(data) => {
-                    let variant: &syn::Variant = &data.variants[index];
-                    variant.attrs.iter().any(|attr| attr.path().is_ident("default"))
-                }
-                _ => true,
-            },
-            _ => false,
-        };
+fn shapes(syntax: &syn::DeriveInput) -> Vec<Shape> {
+    let shape = |path, fields: &syn::Fields, is_default| {
         // rustc starts with the fields that are written as primitives.
-        let compared = |index: usize| {
-            let Syntax::Adt(syntax) = &def.syntax else { return Vec::new() };
-            let fields = match &syntax.data {
-                syn::Data::Enum(data) => &data.variants[index].fields,
-                syn::Data::Struct(data) => &data.fields,
-                syn::Data::Union(_) => return Vec::new(),
-            };
-            let mut fields = Vec::from_iter(fields.iter().enumerate());
-            fields.sort_by_key(|(_, field)| !looks_primitive(&field.ty));
-            fields.into_iter().map(|field| field.0).collect()
-        };
-        let shapes = adt.variants.iter().enumerate().map(|(index, variant)| Shape {
-            path: if adt.is_enum { format!("Self::r#{}", variant.name) } else { "Self".into() },
-            fields: variant
-                .fields
-                .iter()
-                .map(|field| format!("{}{}", if variant.is_tuple { "" } else { "r#" }, field.name))
-                .collect(),
-            is_default: is_default(index),
-            compared: compared(index),
-        });
-        Ok(shapes.collect())
+        let mut compared = Vec::from_iter(fields.iter().enumerate());
+        compared.sort_by_key(|(_, field)| !looks_primitive(&field.ty));
+        let compared = compared.into_iter().map(|field| field.0).collect();
+        Shape { path: Some(path), fields: fields.members().collect(), is_default, compared }
+    };
+    let variant = |syn::Variant { attrs, ident, fields, .. }: &syn::Variant| {
+        shape(quote!(Self::#ident), fields, attrs.iter().any(|it| it.path().is_ident("default")))
+    };
+    match &syntax.data {
+        syn::Data::Struct(data) => vec![shape(quote!(Self), &data.fields, true)],
+        syn::Data::Enum(data) => data.variants.iter().map(variant).collect(),
+        syn::Data::Union(_) => Vec::new(),
     }
 }
 
@@ -180,128 +140,100 @@ fn looks_primitive(ty: &syn::Type) -> bool {
 }
 
 /// A tuple passes `!=` on to each field, and `<` and its kin to the last, whose type may have its own.
-fn tuple_operators(trait_name: &str, len: usize) -> Vec<(&'static str, String)> {
-    let Some(last) = len.checked_sub(1) else { return Vec::new() };
-    let names: &[&str] = match trait_name {
-        "PartialEq" => &["ne"],
-        "PartialOrd" => &["lt", "le", "gt", "ge"],
+fn tuple_operators(item: Lang, len: usize) -> impl Iterator<Item = (&'static str, TokenStream)> {
+    let names: &[&str] = match item {
+        _ if len == 0 => &[],
+        Lang::PartialEq => &["ne"],
+        Lang::PartialOrd => &["lt", "le", "gt", "ge"],
         _ => &[],
     };
-    let operator = |&name: &&'static str| {
-        let call =
-            |method: &str, n: usize| format!("{trait_name}::{method}(&self.{n}, &other.{n})");
-        let step = |n| match name {
-            "ne" => format!("{} || ", call(name, n)),
-            _ => format!(
-                "match {} {{ Some(Ordering::Equal) => {{}} Some(order) => return order.is_{name}(), None => return false }}",
-                call("partial_cmp", n)
-            ),
+    names.iter().map(move |&name| {
+        let (method, test) = (Ident::new(name, Span::call_site()), format_ident!("is_{name}"));
+        let (n, last) = ((0..len - 1).map(syn::Index::from), syn::Index::from(len - 1));
+        let body = match item {
+            Lang::PartialEq => quote! {
+                #(PartialEq::ne(&self.#n, &other.#n) ||)* PartialEq::ne(&self.#last, &other.#last)
+            },
+            _ => quote! {
+                #(match PartialOrd::partial_cmp(&self.#n, &other.#n) {
+                    Some(Ordering::Equal) => {}
+                    Some(order) => return order.#test(),
+                    None => return false,
+                })*
+                PartialOrd::#method(&self.#last, &other.#last)
+            },
         };
-        let steps = String::from_iter((0..last).map(step));
-        (name, format!("fn {name}(&self, other: &Self) -> bool {{ {steps} {} }}", call(name, last)))
-    };
-    names.iter().map(operator).collect()
+        (name, quote!(fn #method(&self, other: &Self) -> bool { #body }))
+    })
 }
 
-/// The name and source of a derived trait's one method. `tag` is the type of an enum's discriminants.
+/// The name and code of a derived trait's one method. `tag` is the type of an enum's discriminants.
 fn method(
-    trait_name: &str,
+    item: Lang,
     shapes: &[Shape],
     is_copy: bool,
     tag: IntTy,
-) -> Option<(&'static str, String)> {
-    let ranks = "&intrinsics::variant_rank(self), &intrinsics::variant_rank(other)";
+) -> Option<(&'static str, TokenStream)> {
+    let a = |n: usize| format_ident!("a{n}").into_token_stream();
+    let b = |n: usize| format_ident!("b{n}").into_token_stream();
     // Compares field by field where both are one variant, and otherwise by their variants.
-    let compare = |call: &str, step: &str, equal: &str| {
+    let compare = |call: TokenStream, equal: TokenStream| {
         let arms = shapes.iter().filter(|shape| !shape.fields.is_empty()).map(|shape| {
-            let order = if trait_name == "PartialEq" {
-                shape.compared.clone()
-            } else {
-                (0..shape.fields.len()).collect()
-            };
-            let steps: String = order
-                .into_iter()
-                .map(|n| step.replace("CALL", &format!("{call}(a{n}, b{n})")))
-                .collect();
-            format!(
-                "({}, {}) => {{ {steps} {equal} }}",
-                shape.write(|n| format!("a{n}")),
-                shape.write(|n| format!("b{n}"))
-            )
+            let steps = (0..shape.fields.len()).map(|n| {
+                let n = if item == Lang::PartialEq { shape.compared[n] } else { n };
+                let (a, b) = (a(n), b(n));
+                match item {
+                    Lang::PartialEq => quote!(#call(#a, #b) &&),
+                    _ => quote!(match #call(#a, #b) { #equal => {} order => return order }),
+                }
+            });
+            let (left, right) = (shape.write(a), shape.write(b));
+            quote!((#left, #right) => { #(#steps)* #equal })
         });
-        format!("{{ match (self, other) {{ {} _ => {call}({ranks}) }} }}", arms.collect::<String>())
+        quote!(match (self, other) {
+            #(#arms)*
+            _ => #call(&intrinsics::variant_rank(self), &intrinsics::variant_rank(other)),
+        })
     };
-    Some(match trait_name {
-        "Clone" if is_copy => ("clone", "fn clone(&self) -> Self { *self }".into()),
-        "Clone" => {
-            let arm = |shape: &Shape| {
-                format!(
-                    "{} => {},",
-                    shape.write(|n| format!("a{n}")),
-                    shape.write(|n| format!("Clone::clone(a{n})"))
-                )
-            };
+    let patterns = shapes.iter().map(|shape| shape.write(a));
+    Some(match item {
+        Lang::Clone if is_copy => ("clone", quote! { fn clone(&self) -> Self { *self } }),
+        Lang::Clone => {
+            let clone = |field| quote!(Clone::clone(#field));
+            let clones = shapes.iter().map(|shape| shape.write(|n| clone(a(n))));
             (
                 "clone",
-                format!(
-                    "fn clone(&self) -> Self {{ match self {{ {} }} }}",
-                    shapes.iter().map(arm).collect::<String>()
-                ),
+                quote! { fn clone(&self) -> Self { match self { #(#patterns => #clones,)* } } },
             )
         }
-        "Default" => {
-            let value = shapes
-                .iter()
-                .find(|shape| shape.is_default)?
-                .write(|_| "Default::default()".into());
-            ("default", format!("fn default() -> Self {{ {value} }}"))
+        Lang::Default => {
+            let value =
+                shapes.iter().find(|it| it.is_default)?.write(|_| quote!(Default::default()));
+            ("default", quote! { fn default() -> Self { #value } })
         }
-        "Hash" => {
-            let tag = match shapes.len() {
-                0 | 1 => String::new(),
-                _ => {
-                    let ty = Head::Int(tag).name()?;
-                    format!("Hash::hash(&(intrinsics::discriminant(self) as {ty}), state);")
-                }
-            };
-            let arm = |shape: &Shape| {
-                let fields = (0..shape.fields.len()).map(|n| format!("Hash::hash(a{n}, state);"));
-                format!(
-                    "{} => {{ {} }}",
-                    shape.write(|n| format!("a{n}")),
-                    String::from_iter(fields)
-                )
-            };
-            let arms = String::from_iter(shapes.iter().map(arm));
-            (
-                "hash",
-                format!(
-                    "fn hash<H: Hasher>(&self, state: &mut H) {{ {tag} match self {{ {arms} }} }}"
-                ),
-            )
+        Lang::Hash => {
+            let tag = Ident::new(Head::Int(tag).name()?, Span::call_site());
+            let tag = (shapes.len() > 1)
+                .then(|| quote!(Hash::hash(&(intrinsics::discriminant(self) as #tag), state);));
+            let fields = shapes.iter().map(|shape| Vec::from_iter((0..shape.fields.len()).map(a)));
+            let body =
+                quote!(#tag match self { #(#patterns => { #(Hash::hash(#fields, state);)* })* });
+            ("hash", quote! { fn hash<H: Hasher>(&self, state: &mut H) { #body } })
         }
-        "PartialEq" => (
-            "eq",
-            format!(
-                "fn eq(&self, other: &Self) -> bool {}",
-                compare("PartialEq::eq", "CALL && ", "true")
-            ),
-        ),
-        "PartialOrd" => {
-            let step = "match CALL { Some(Ordering::Equal) => {} order => return order }";
-            let body = compare("PartialOrd::partial_cmp", step, "Some(Ordering::Equal)");
+        Lang::PartialEq => {
+            let body = compare(quote!(PartialEq::eq), quote!(true));
+            ("eq", quote! { fn eq(&self, other: &Self) -> bool { #body } })
+        }
+        Lang::PartialOrd => {
+            let body = compare(quote!(PartialOrd::partial_cmp), quote!(Some(Ordering::Equal)));
             (
                 "partial_cmp",
-                format!("fn partial_cmp(&self, other: &Self) -> Option<Ordering> {body}"),
+                quote! { fn partial_cmp(&self, other: &Self) -> Option<Ordering> { #body } },
             )
         }
-        "Ord" => {
-            let body = compare(
-                "Ord::cmp",
-                "match CALL { Ordering::Equal => {} order => return order }",
-                "Ordering::Equal",
-            );
-            ("cmp", format!("fn cmp(&self, other: &Self) -> Ordering {body}"))
+        Lang::Ord => {
+            let body = compare(quote!(Ord::cmp), quote!(Ordering::Equal));
+            ("cmp", quote! { fn cmp(&self, other: &Self) -> Ordering { #body } })
         }
         _ => return None,
     })

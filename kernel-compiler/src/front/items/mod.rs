@@ -16,7 +16,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use kernel_ir::{Arena, IdMap, Source, id};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::adt::Adt;
@@ -200,8 +200,8 @@ pub struct Member {
 
 enum MemberSource {
     Library(Text),
-    /// The text of a derived method.
-    Derived(String),
+    /// A derived method, which is parsed only if it is called.
+    Derived(TokenStream),
     Parsed(Span, Syntax),
     Declared(DefId),
     /// A macro call that was not expanded. It has no name, and may have made a member of any.
