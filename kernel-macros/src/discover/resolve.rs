@@ -44,13 +44,21 @@ pub struct Resolver<'a> {
     open: Vec<&'a [String]>,
     /// The scopes, with globs, in which a written name has been found, and that name.
     pub passed: Vec<(ScopeId, String)>,
-    /// The same for a name that a `cfg` or a macro may or may not give.
+    /// The same for a name that a `cfg` or a macro might give to another item than a glob does.
     pub doubted: Vec<(ScopeId, String)>,
+    /// Whether an import has taken only a type, and left its macro behind.
+    pub loses_macro: bool,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(index: &'a Index) -> Self {
-        Resolver { index, open: Vec::new(), passed: Vec::new(), doubted: Vec::new() }
+        Resolver {
+            index,
+            open: Vec::new(),
+            passed: Vec::new(),
+            doubted: Vec::new(),
+            loses_macro: false,
+        }
     }
 
     /// A path that is written at a place in a scope. `namespace` is that of its last segment.
@@ -93,6 +101,15 @@ impl<'a> Resolver<'a> {
         self.open.pop();
         match (target, path.get(used..).unwrap_or_default()) {
             (target, []) => target,
+            (Target::Missing, [variant]) if matches!(&*path[0], "Option" | "Result") => {
+                Target::Foreign(vec![
+                    "core".into(),
+                    path[0].to_lowercase(),
+                    path[0].clone(),
+                    variant.clone(),
+                ])
+            }
+            (Target::Missing, _) if !is_capitalised(&path[0]) => Target::Missing,
             (Target::Item(scope, name), [variant]) => Target::Variant(scope, name, variant.clone()),
             (Target::Foreign(prefix), rest) => Target::Foreign([&prefix, rest].concat()),
             _ => Target::Unknown,
@@ -137,8 +154,11 @@ impl<'a> Resolver<'a> {
         namespace: Namespace,
         viewer: ScopeId,
     ) -> Target {
-        self.written(scope, name, namespace, viewer)
-            .unwrap_or_else(|| self.globbed(scope, name, namespace, viewer))
+        self.written(scope, name, namespace, viewer).unwrap_or_else(|| {
+            let found = self.globbed(scope, name, namespace, viewer);
+            self.doubted.extend(matches!(found, Target::Item(..)).then(|| (scope, name.into())));
+            found
+        })
     }
 
     /// The same, of what hides a scope's globs.
@@ -159,15 +179,20 @@ impl<'a> Resolver<'a> {
                     Target::Module(*module)
                 }
                 BindingKind::Macro if namespace == Namespace::Macro => Target::Macro(binding.place),
-                BindingKind::Import(path) if !self.is_open(path) => match &path[..] {
-                    [name]
-                        if namespace == Namespace::Macro
-                            && let Some(it) = index.macro_in_scope(name, binding.place) =>
-                    {
-                        Target::Macro(it.scope.start)
+                BindingKind::Import { path, is_type_only } if !self.is_open(path) => {
+                    match &path[..] {
+                        [name]
+                            if namespace == Namespace::Macro
+                                && let Some(it) = index.macro_in_scope(name, binding.place) =>
+                        {
+                            Target::Macro(it.scope.start)
+                        }
+                        _ => {
+                            self.loses_macro |= *is_type_only && is_capitalised(name);
+                            self.import(scope, path, namespace)
+                        }
                     }
-                    _ => self.import(scope, path, namespace),
-                },
+                }
                 _ => continue,
             };
             // Another crate's item may be in another namespace.
@@ -244,15 +269,31 @@ impl<'a> Resolver<'a> {
         otherwise
     }
 
+    /// Whether a scope's globs lead back to it.
+    pub fn imports_itself(&mut self, own: ScopeId) -> bool {
+        let (mut open, mut seen) = (vec![own], BTreeSet::new());
+        while let Some(scope) = open.pop() {
+            let modules = self
+                .globs(scope, own)
+                .into_iter()
+                .filter_map(|it| if let Target::Module(it) = it.1 { Some(it) } else { None });
+            open.extend(modules.filter(|&module| seen.insert(module)));
+        }
+        seen.contains(&own)
+    }
+
     /// The globs of a scope that code in `viewer` can see, each with what it imports from.
     pub fn globs(&mut self, scope: ScopeId, viewer: ScopeId) -> Vec<(&'a Import, Target)> {
         let (index, mut found) = (self.index, Vec::new());
         for (glob, known) in &index[scope].globs {
             if index.sees(viewer, glob.visibility) && !self.is_open(&glob.path) {
+                let (passed, doubted) = (self.passed.len(), self.doubted.len());
                 let source = known
                     .get()
                     .cloned()
                     .unwrap_or_else(|| self.import(scope, &glob.path, Namespace::Type));
+                self.passed.truncate(passed);
+                self.doubted.truncate(doubted);
                 // A search that has passed over some imports may have failed for that reason.
                 if self.open.is_empty() || !matches!(source, Target::Unknown | Target::Missing) {
                     known.get_or_init(|| source.clone());

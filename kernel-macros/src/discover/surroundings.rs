@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use kernel_compiler::front::is_capitalised;
 use kernel_compiler::front::link::{Imported, Lead, Surroundings, UnitId, is_reserved};
+use kernel_compiler::front::{is_capitalised, is_prelude_name};
 
 use super::resolve::{Found, Resolver, Target};
-use super::scope::{BindingKind, Mark, Namespace, ScopeId};
+use super::scope::{BindingKind, Mark, Namespace, ScopeId, ScopeKind};
 use super::{Index, Place, index};
 use crate::source;
 
@@ -31,9 +31,20 @@ fn segments(path: &str) -> Vec<String> {
 }
 
 /// See [`Surroundings::number`].
-fn number(index: &Index, scope: ScopeId, name: &str, namespace: Namespace) -> Option<u16> {
+pub(super) fn number(
+    index: &Index,
+    scope: ScopeId,
+    name: &str,
+    namespace: Namespace,
+) -> Option<u16> {
     let number = u16::try_from(index.item(scope, name, namespace)?.1.number).ok();
     number.filter(|&number| number < 0x7ff0).map(|number| number + 0x8000)
+}
+
+fn lacks_attribute(index: &Index, scope: ScopeId, name: &str, namespace: Namespace) -> bool {
+    index.item(scope, name, namespace).is_some_and(|it| it.1.has_bare_mark)
+        && Resolver::new(index).path(scope, &["device".into()], Namespace::Macro).target
+            == Target::Missing
 }
 
 /// Whether a glob may give a scope a device item's macro of some name.
@@ -63,9 +74,11 @@ fn is_unnamed(index: &Index, scope: ScopeId, name: &str) -> bool {
 }
 
 impl Around {
-    /// See [`may_hide_glob`].
+    /// Whether a glob may give the package's scope a macro of a name, if only its own again.
     pub fn may_hide_glob(&self, name: &str) -> bool {
-        may_hide_glob(self.index, self.scope, name)
+        let scope = &self.index[self.scope];
+        *scope.imports_itself.get_or_init(|| Resolver::new(self.index).imports_itself(self.scope))
+            || may_hide_glob(self.index, self.scope, name)
     }
 
     /// See [`is_unnamed`].
@@ -126,7 +139,7 @@ impl Around {
             .into_iter()
             .flatten();
         let written = bindings.find_map(|binding| match &binding.kind {
-            BindingKind::Import(path)
+            BindingKind::Import { path, .. }
                 if path.iter().nth_back(1).is_some_and(|it| is_capitalised(it)) =>
             {
                 Some(path.join("::"))
@@ -193,7 +206,7 @@ impl Around {
             let is_own = lexical.contains(&scope);
             for (name, bindings) in index[scope].names.iter().filter(|it| is_capitalised(it.0)) {
                 let imports =
-                    bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import(_)));
+                    bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import { .. }));
                 if imports.clone().any(|it| index.sees(self.scope, it.visibility)) {
                     match self.find(std::slice::from_ref(name), Namespace::Type).target {
                         Target::Foreign(path) => {
@@ -268,13 +281,19 @@ impl Surroundings for Around {
                     .item(*scope, name, namespace)
                     .map(|(binding, item)| (binding.place, item.mark))
                 {
+                    // rustc will say that its attribute is not imported.
+                    Some((_, Mark::Device(_)))
+                        if lacks_attribute(index, *scope, name, namespace) =>
+                    {
+                        Lead::Missing
+                    }
                     Some((_, Mark::Device(package))) => {
                         // A path to a macro that hides a glob's is ambiguous.
                         let mut passed = std::mem::take(&mut resolver.passed).into_iter();
                         let hides_glob =
                             passed.any(|(scope, name)| may_hide_glob(index, scope, &name));
                         let is_reserved = is_reserved(name) || is_unnamed(index, *scope, name);
-                        let is_unasked = hides_glob || is_reserved;
+                        let is_unasked = hides_glob || is_reserved || resolver.loses_macro;
                         let package = index
                             .package_at(package)
                             .filter(|_| is_unasked && index.is_single(package.file));
@@ -282,7 +301,24 @@ impl Surroundings for Around {
                         let unit = package
                             .zip(number)
                             .map(|(package, number)| UnitId(package.0 + u64::from(number)));
-                        Lead::Device { unit, hides_glob, is_reserved }
+                        let last = resolver
+                            .doubted
+                            .iter()
+                            .rfind(|it| found.scope != Some(it.0) || it.1 != path[0]);
+                        let last = last.filter(|_| !hides_glob && used == path.len());
+                        let is_outer = source::is_crate(&path[0]) || is_prelude_name(&path[0]);
+                        Lead::Device {
+                            used,
+                            unit,
+                            through: last.and_then(|(scope, name)| self.absolute(*scope, name)),
+                            hides_glob,
+                            is_reserved,
+                            is_in_module: is_outer
+                                && !is_reserved
+                                && found
+                                    .scope
+                                    .is_some_and(|it| index[it].kind == ScopeKind::Module),
+                        }
                     }
                     Some((place, Mark::Plain)) => Lead::Plain(index.show(place)),
                     Some((_, Mark::Kernel)) => Lead::Kernel,
@@ -291,10 +327,12 @@ impl Surroundings for Around {
             }
             Target::Variant(..) => self
                 .variant(&found, &path[0])
-                .map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path }),
-            Target::Foreign(path) => {
-                Lead::Elsewhere { used, path: format!("::{}", path.join("::")) }
-            }
+                .map_or(Lead::Unknown, |path| Lead::Elsewhere { used, path, loses_macro: false }),
+            Target::Foreign(path) => Lead::Elsewhere {
+                used,
+                path: format!("::{}", path.join("::")),
+                loses_macro: resolver.loses_macro,
+            },
             Target::Missing => Lead::Missing,
             Target::Module(_) => Lead::Module,
             Target::Macro(_) | Target::Unknown => {

@@ -5,14 +5,12 @@ use std::time::Duration;
 use kernel_ir::ImageLayout;
 
 use super::poison::Operation;
-use super::{BufferId, Queue};
-use crate::Error;
-use crate::image::surface::{Area, Direction, Surface};
-use crate::storage::Part;
-use crate::timeout::{Deadline, GRACE};
+use super::{BufferId, Part, Queue};
+use crate::base::{Deadline, Error, GRACE};
+use crate::driver::surface::{Area, Direction, Surface};
 
 impl Queue {
-    /// See [`ImageDriver::create_image`](crate::image::surface::ImageDriver::create_image).
+    /// See [`ImageDriver::create_image`](crate::driver::surface::ImageDriver::create_image).
     pub fn create_image(
         &mut self,
         layout: ImageLayout,

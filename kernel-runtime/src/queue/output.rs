@@ -6,9 +6,8 @@ use std::mem::MaybeUninit;
 use kernel_ir::{Id, Module, Piece, SiteId, abi};
 
 use super::staging::Staging;
-use crate::Error;
+use crate::base::{Error, KernelRef};
 use crate::driver::{Driver, Span};
-use crate::kernel::KernelRef;
 
 /// The most launches in flight that can print, which bounds the memory that their buffers take.
 const MAX_PENDING: usize = 16;

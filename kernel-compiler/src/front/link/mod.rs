@@ -15,6 +15,7 @@ mod traits;
 use proc_macro2::{Group, TokenStream};
 use rustc_hash::FxHashMap;
 
+pub use self::guard::register;
 pub use self::plan::{Caller, Linked, Part, Plan, passed_on};
 pub use self::reserved::is_reserved;
 pub use self::surroundings::{Imported, Lead, Surroundings, Unseen};
@@ -25,6 +26,9 @@ pub const IMPLS: &str = "__device_impls";
 
 /// The name of a function whose body names the instance of a generic kernel that is to be compiled.
 pub const INSTANCE: &str = "__instance";
+
+/// The key of a link to a trait that is in scope without a name.
+pub(super) const UNNAMED: &str = "_";
 
 /// Tells one item from every other in a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,0 +1,380 @@
+//! What a physical device offers, and whether it can be trusted.
+
+use std::ffi::{CStr, FromBytesUntilNulError};
+use std::sync::{Arc, OnceLock};
+
+use ash::vk;
+
+use super::logical::Logicals;
+use super::spirv::Arithmetic;
+use super::subgroups::Subgroups;
+use crate::driver::Capabilities;
+
+/// The first release of Mesa whose CPU driver fuses `mul_add`. Much older ones also cut long loops
+/// short.
+const TRUSTED_LAVAPIPE: (u32, u32) = (26, 2);
+
+/// The longest side that the exact filter and the runtime's transfers are made for.
+const MAX_IMAGE_SIDE: u32 = 1 << 16;
+
+/// A physical device.
+pub(super) struct Adapter {
+    pub handle: vk::PhysicalDevice,
+    pub name: String,
+    kind: vk::PhysicalDeviceType,
+    /// Or the reason why it cannot be used.
+    pub offer: Result<Arc<Offer>, String>,
+    pub logicals: Logicals,
+}
+
+/// The properties of a usable device.
+pub(super) struct Offer {
+    pub features: Features,
+    pub float_modes: FloatModes,
+    pub subgroups: Subgroups,
+    /// For `f32` and for `f64`, once that has been tried.
+    pub arithmetic: [OnceLock<Arithmetic>; 2],
+    /// Whether cooperative matrices are laid out as kernels expect, once that has been tried.
+    pub has_known_lane_order: OnceLock<bool>,
+    pub limits: vk::PhysicalDeviceLimits,
+    pub queue_family: u32,
+    pub queue_count: u32,
+    pub timestamp_bits: u32,
+    pub is_lavapipe: bool,
+    pub is_nvidia: bool,
+    pub pushes_descriptors: bool,
+    pub capabilities: Capabilities,
+}
+
+/// The optional features that kernels can use. All that a device has are enabled.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Features {
+    pub float64: bool,
+    pub float16: bool,
+    pub int8: bool,
+    pub int16: bool,
+    pub storage8: bool,
+    pub storage16: bool,
+    pub push_constant8: bool,
+    pub push_constant16: bool,
+    pub int64_atomics: bool,
+    pub scalar_layout: bool,
+    pub memory_model: bool,
+    pub subgroups: bool,
+    pub ballots: bool,
+    pub shuffles: bool,
+}
+
+/// The float widths for which each execution mode is asked.
+#[derive(Clone, Default)]
+pub(super) struct FloatModes {
+    pub preserve_special: Vec<u32>,
+    pub preserve_subnormal: Vec<u32>,
+    pub round_to_even: Vec<u32>,
+}
+
+impl Adapter {
+    pub fn new(instance: &ash::Instance, handle: vk::PhysicalDevice) -> Adapter {
+        // SAFETY: the instance listed the device.
+        let properties = unsafe { instance.get_physical_device_properties(handle) };
+        let name = text(properties.device_name_as_c_str());
+        let offer = Offer::new(instance, handle, &properties);
+        let offer = offer.map(Arc::new).map_err(|reason| format!("{name} {reason}"));
+        Adapter { handle, name, kind: properties.device_type, offer, logicals: Logicals::default() }
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.kind != vk::PhysicalDeviceType::CPU
+    }
+
+    /// Lower is better.
+    pub fn rank(&self) -> u8 {
+        match self.kind {
+            vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+            vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
+            vk::PhysicalDeviceType::CPU => 3,
+            _ => 2,
+        }
+    }
+}
+
+impl Offer {
+    fn new(
+        instance: &ash::Instance,
+        handle: vk::PhysicalDevice,
+        properties: &vk::PhysicalDeviceProperties,
+    ) -> Result<Offer, String> {
+        if properties.api_version < vk::API_VERSION_1_2 {
+            return Err("does not offer Vulkan 1.2".to_owned());
+        }
+        let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut all =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+        // SAFETY: the device has Vulkan 1.2, which defines these structures.
+        let (families, memory) = unsafe {
+            instance.get_physical_device_properties2(handle, &mut all);
+            (
+                instance.get_physical_device_queue_family_properties(handle),
+                instance.get_physical_device_memory_properties(handle),
+            )
+        };
+        let is_lavapipe = v12.driver_id == vk::DriverId::MESA_LLVMPIPE;
+        if is_lavapipe {
+            check_lavapipe(&text(v12.driver_info_as_c_str()))?;
+        }
+
+        // SAFETY: the instance listed the device.
+        let extensions = unsafe { instance.enumerate_device_extension_properties(handle) };
+        let extensions = extensions.unwrap_or_default();
+        let has_extension =
+            |name: &CStr| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let features = Features::new(instance, handle, &v11)?;
+        let subgroups = Subgroups::new(instance, handle, v11.subgroup_size, has_extension);
+        let float_modes = FloatModes::new(&v12);
+        let queue_family = best_family(&families).ok_or("has no compute queue")?;
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let memory = local.map(|heap| heap.size).max().unwrap_or(0);
+        let mut largest = v11.max_memory_allocation_size;
+        if has_extension(ash::khr::maintenance4::NAME) {
+            largest = largest.min(buffer_limit(instance, handle));
+        }
+        let limits = properties.limits;
+        let capabilities = Capabilities {
+            gpu: properties.device_type != vk::PhysicalDeviceType::CPU,
+            memory,
+            // Drivers round a buffer's size up, and the result must still be within their limit.
+            max_buffer_size: largest.min(memory) & !0xffff,
+            max_image_size: [
+                limits.max_image_dimension1_d,
+                limits.max_image_dimension2_d,
+                limits.max_image_dimension3_d,
+            ]
+            .map(|side| side.min(MAX_IMAGE_SIDE) as usize),
+            f64: features.float64,
+            int8: features.int8 && features.storage8,
+            int16: features.int16 && features.storage16,
+            f32_subnormals: true,
+            f64_subnormals: true,
+            special_floats: float_modes.preserve_special.contains(&32)
+                && (float_modes.preserve_special.contains(&64) || !features.float64),
+            atomics64: features.int64_atomics,
+            max_group_size: limits
+                .max_compute_work_group_invocations
+                .min(limits.max_compute_work_group_size[0])
+                .min(kernel_ir::MAX_GROUP_SIZE),
+            targets: Vec::new(),
+            multiprocessors: None,
+            group_memory: limits.max_compute_shared_memory_size.into(),
+            subgroup_size: subgroups.usual,
+            subgroup_sizes: subgroups.sizes.clone(),
+        };
+        Ok(Offer {
+            features,
+            float_modes,
+            subgroups,
+            arithmetic: Default::default(),
+            has_known_lane_order: OnceLock::new(),
+            is_lavapipe,
+            is_nvidia: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
+            pushes_descriptors: has_extension(ash::khr::push_descriptor::NAME),
+            limits,
+            queue_family: queue_family as u32,
+            queue_count: families[queue_family].queue_count,
+            timestamp_bits: families[queue_family].timestamp_valid_bits,
+            capabilities,
+        })
+    }
+}
+
+impl Features {
+    fn new(
+        instance: &ash::Instance,
+        handle: vk::PhysicalDevice,
+        properties: &vk::PhysicalDeviceVulkan11Properties,
+    ) -> Result<Features, String> {
+        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut all =
+            vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+        // SAFETY: the device has Vulkan 1.2, which defines these structures.
+        unsafe { instance.get_physical_device_features2(handle, &mut all) };
+        let v10 = all.features;
+        let subgroups_have = |operations| {
+            properties.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+                && properties.subgroup_supported_operations.contains(operations)
+        };
+        Ok(Features {
+            subgroups: subgroups_have(vk::SubgroupFeatureFlags::BASIC),
+            ballots: subgroups_have(vk::SubgroupFeatureFlags::BALLOT),
+            shuffles: subgroups_have(vk::SubgroupFeatureFlags::SHUFFLE),
+            ..Features::among(&v10, &v11, &v12)?
+        })
+    }
+
+    /// Those that are set in these structures, which say nothing of subgroups.
+    pub fn among(
+        v10: &vk::PhysicalDeviceFeatures,
+        v11: &vk::PhysicalDeviceVulkan11Features,
+        v12: &vk::PhysicalDeviceVulkan12Features,
+    ) -> Result<Features, String> {
+        let required = [
+            ("shaderInt64", v10.shader_int64),
+            ("bufferDeviceAddress", v12.buffer_device_address),
+            ("timelineSemaphore", v12.timeline_semaphore),
+        ];
+        if let Some((name, _)) = required.iter().find(|(_, offered)| *offered == vk::FALSE) {
+            return Err(format!("lacks the feature {name}"));
+        }
+        Ok(Features {
+            float64: v10.shader_float64 != 0,
+            float16: v12.shader_float16 != 0,
+            int8: v12.shader_int8 != 0,
+            int16: v10.shader_int16 != 0,
+            storage8: v12.storage_buffer8_bit_access != 0,
+            storage16: v11.storage_buffer16_bit_access != 0,
+            push_constant8: v12.storage_push_constant8 != 0,
+            push_constant16: v11.storage_push_constant16 != 0,
+            int64_atomics: v12.shader_buffer_int64_atomics != 0
+                && v12.shader_shared_int64_atomics != 0,
+            scalar_layout: v12.scalar_block_layout != 0,
+            memory_model: v12.vulkan_memory_model != 0 && v12.vulkan_memory_model_device_scope != 0,
+            ..Features::default()
+        })
+    }
+
+    /// The structures that enable these features and the required ones.
+    pub fn request(
+        self,
+    ) -> (
+        vk::PhysicalDeviceFeatures,
+        vk::PhysicalDeviceVulkan11Features<'static>,
+        vk::PhysicalDeviceVulkan12Features<'static>,
+    ) {
+        let v10 = vk::PhysicalDeviceFeatures::default()
+            .shader_int64(true)
+            .shader_float64(self.float64)
+            .shader_int16(self.int16);
+        let v11 = vk::PhysicalDeviceVulkan11Features::default()
+            .storage_buffer16_bit_access(self.storage16)
+            .storage_push_constant16(self.push_constant16);
+        let v12 = vk::PhysicalDeviceVulkan12Features::default()
+            .buffer_device_address(true)
+            .timeline_semaphore(true)
+            .shader_float16(self.float16)
+            .shader_int8(self.int8)
+            .storage_buffer8_bit_access(self.storage8)
+            .storage_push_constant8(self.push_constant8)
+            .shader_buffer_int64_atomics(self.int64_atomics)
+            .shader_shared_int64_atomics(self.int64_atomics)
+            .vulkan_memory_model(self.memory_model)
+            .vulkan_memory_model_device_scope(self.memory_model)
+            .scalar_block_layout(self.scalar_layout);
+        (v10, v11, v12)
+    }
+}
+
+impl FloatModes {
+    fn new(offered: &vk::PhysicalDeviceVulkan12Properties) -> FloatModes {
+        let special = [
+            offered.shader_signed_zero_inf_nan_preserve_float16,
+            offered.shader_signed_zero_inf_nan_preserve_float32,
+            offered.shader_signed_zero_inf_nan_preserve_float64,
+        ];
+        let subnormal = [
+            offered.shader_denorm_preserve_float16,
+            offered.shader_denorm_preserve_float32,
+            offered.shader_denorm_preserve_float64,
+        ];
+        let rounding = [
+            offered.shader_rounding_mode_rte_float16,
+            offered.shader_rounding_mode_rte_float32,
+            offered.shader_rounding_mode_rte_float64,
+        ];
+        // NVIDIA's driver rounds to even unasked. Asked, it also makes each quick reciprocal a full division.
+        let asks = offered.driver_id != vk::DriverId::NVIDIA_PROPRIETARY;
+        let rounding = rounding.map(|offered| offered & vk::Bool32::from(asks));
+        FloatModes {
+            preserve_special: widths(special, vk::ShaderFloatControlsIndependence::ALL),
+            preserve_subnormal: widths(subnormal, offered.denorm_behavior_independence),
+            round_to_even: widths(rounding, offered.rounding_mode_independence),
+        }
+    }
+}
+
+/// A family that only computes, if it has timestamps. NVIDIA runs its queues side by side, and those
+/// that also draw in turns.
+fn best_family(families: &[vk::QueueFamilyProperties]) -> Option<usize> {
+    let has = |index: usize, flag| families[index].queue_flags.contains(flag);
+    (0..families.len()).filter(|&index| has(index, vk::QueueFlags::COMPUTE)).min_by_key(|&index| {
+        (families[index].timestamp_valid_bits == 0, has(index, vk::QueueFlags::GRAPHICS))
+    })
+}
+
+/// The largest buffer, on a device that has `VK_KHR_maintenance4`.
+fn buffer_limit(instance: &ash::Instance, handle: vk::PhysicalDevice) -> u64 {
+    let mut limits = vk::PhysicalDeviceMaintenance4Properties::default();
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut limits);
+    // SAFETY: the device has the extension that defines this structure.
+    unsafe { instance.get_physical_device_properties2(handle, &mut all) };
+    limits.max_buffer_size
+}
+
+/// The widths that can have a mode, given which of 16, 32 and 64 offer it. Widths that are not
+/// independent have it together or not at all.
+fn widths(offered: [vk::Bool32; 3], independence: vk::ShaderFloatControlsIndependence) -> Vec<u32> {
+    let [half, single, double] = offered.map(|offered| offered != vk::FALSE);
+    let usable = match independence {
+        vk::ShaderFloatControlsIndependence::ALL => [half, single, double],
+        vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => {
+            [half && double, single, half && double]
+        }
+        _ => [half && single && double; 3],
+    };
+    [16, 32, 64].into_iter().zip(usable).filter_map(|(width, on)| on.then_some(width)).collect()
+}
+
+/// `info` reads like `Mesa 22.3.6 (LLVM 15.0.6)`. The numeric driver version is 1 in old releases.
+fn check_lavapipe(info: &str) -> Result<(), String> {
+    let version = || {
+        let mut numbers = info.strip_prefix("Mesa ")?.split(|c: char| !c.is_ascii_digit());
+        Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+    };
+    if version().is_some_and(|version| version >= TRUSTED_LAVAPIPE) {
+        return Ok(());
+    }
+    let (major, minor) = TRUSTED_LAVAPIPE;
+    Err(format!(
+        "is refused: it is from {info}, and releases before Mesa {major}.{minor} give wrong answers \
+         in silence: they do not fuse `mul_add`, and some end loops after 65,535 passes"
+    ))
+}
+
+fn text(string: Result<&CStr, FromBytesUntilNulError>) -> String {
+    string.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_lavapipe_known_to_be_right_is_accepted() {
+        for good in ["Mesa 26.2.3 (LLVM 23.1.1)", "Mesa 26.10.0-devel", "Mesa 27.0.1"] {
+            assert_eq!(check_lavapipe(good), Ok(()));
+        }
+        for bad in ["Mesa 22.3.6 (LLVM 15.0.6)", "Mesa 26.1.6", "Mesa", ""] {
+            assert!(check_lavapipe(bad).unwrap_err().contains("65,535"));
+        }
+    }
+
+    #[test]
+    fn dependent_widths_share_a_mode() {
+        use vk::ShaderFloatControlsIndependence as Independence;
+        assert_eq!(widths([0, 1, 1], Independence::ALL), [32, 64]);
+        assert_eq!(widths([0, 1, 1], Independence::TYPE_32_ONLY), [32]);
+        assert_eq!(widths([0, 1, 1], Independence::NONE), [0; 0]);
+        assert_eq!(widths([1, 1, 1], Independence::NONE), [16, 32, 64]);
+    }
+}

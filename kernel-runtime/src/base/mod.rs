@@ -1,0 +1,11 @@
+//! What every layer speaks of: errors, elements, time limits and the compiled kernel.
+
+mod backend;
+mod element;
+mod error;
+mod kernel;
+mod race;
+mod timeout;
+
+pub(crate) use self::timeout::*;
+pub use self::{backend::*, element::*, error::*, kernel::*, race::*};
