@@ -158,6 +158,7 @@ fn target(ty: &Type, generics: &syn::Generics) -> String {
 }
 
 fn function(attrs: &[Attribute], signature: &Signature, body: Option<&Block>) -> String {
+    // No qualifier matters to the front end.
     let signature = Signature { constness: None, unsafety: None, ..signature.clone() };
     let [signature, body] =
         [signature.to_token_stream(), body.to_token_stream()].map(|it| it.to_string());

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::front::error::{Error, Result};
 use crate::front::library::names::GLAM;
-use crate::front::library::{EntryId, Kind, Lang, Method, Text, heading, library, names};
+use crate::front::library::{EntryId, Kind, Lang, Method, Text, library, names};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::{UNSEEN_MACRO, allowed_lints, has_macro, never_inline};
 use crate::front::syntax::scope::{Declared, Imports, Scope};
@@ -224,9 +224,7 @@ impl Program<'_> {
                 library_function(signature, body, never_inline)?
             }
             Text::Whole(text) => item_syntax(match entry.kind {
-                Kind::Impl => {
-                    Item::Impl(heading::impl_header(text).map_or_else(|| parse_own(text), Ok)?)
-                }
+                Kind::Impl => Item::Impl(parse_own(text)?),
                 Kind::Trait => Item::Trait(parse_own(text)?),
                 Kind::Value | Kind::Type => parse_own(text)?,
             }),
@@ -278,13 +276,7 @@ impl Program<'_> {
             return def.doubt_about(name).map_or(Ok(None), Err);
         };
         let id = self.next_id(0);
-        let parse = |text| -> Result<_> {
-            let member = match def.syntax {
-                Syntax::Trait { .. } => trait_member(parse_own(text)?),
-                _ => impl_member(parse_own(text)?),
-            };
-            Ok(member.map(|member| member.source.into_inner()))
-        };
+        let source_of = |member: Option<Member>| member.map(|member| member.source.into_inner());
         let source = member.source.borrow();
         let parsed = match *source {
             MemberSource::Declared(id) => return Ok(Some(id)),
@@ -293,17 +285,11 @@ impl Program<'_> {
             MemberSource::Library(Text::Function { signature, body, never_inline }) => Some(
                 MemberSource::Parsed(def.span, library_function(signature, body, never_inline)?),
             ),
-            MemberSource::Library(Text::Whole(text)) => match heading::associated_type(text) {
-                Some((bounds, ty)) => {
-                    let (bounds, ty) = (bounds.into_iter().collect(), ty.map(Box::new));
-                    let syntax = Syntax::Alias { generics: Box::default(), bounds, ty };
-                    Some(MemberSource::Parsed(def.span, syntax))
-                }
-                None => parse(text)?,
-            },
-            MemberSource::Derived(ref code) => {
-                impl_member(syn::parse2(code.clone())?).map(|member| member.source.into_inner())
-            }
+            MemberSource::Library(Text::Whole(text)) => source_of(match def.syntax {
+                Syntax::Trait { .. } => trait_member(parse_own(text)?),
+                _ => impl_member(parse_own(text)?),
+            }),
+            MemberSource::Derived(ref code) => source_of(impl_member(syn::parse2(code.clone())?)),
         };
         drop(source);
         let own = member.source.replace(MemberSource::Declared(id));
@@ -320,8 +306,7 @@ fn lacking(name: &str) -> Error {
 
 fn library_function(signature: &str, body: &'static str, never_inline: bool) -> Result<Syntax> {
     let body = (!body.is_empty()).then_some(FnBody::Text(body));
-    let signature = heading::signature(signature).map_or_else(|| parse_own(signature), Ok)?;
-    Ok(Syntax::Fn { signature: Box::new(signature), body, never_inline })
+    Ok(Syntax::Fn { signature: Box::new(parse_own(signature)?), body, never_inline })
 }
 
 fn item_syntax(item: Item) -> Syntax {

@@ -4,7 +4,6 @@
 //! Parsing the whole library would take seconds in a macro, so it is cut into items, members and bodies,
 //! and each piece is parsed when a kernel first needs it.
 
-pub mod heading;
 mod lang;
 pub mod names;
 
