@@ -10,10 +10,10 @@ use crate::tools::validate;
 /// Asserts that an expression in `x: u32` has the same value in a kernel as on the host.
 macro_rules! same {
     (|$x:ident| $value:expr) => {{
-        #[kernel]
+        #[kernel_runtime::kernel]
         fn run(input: &[u32], output: &mut [u32]) {
-            let $x = input[grid::index()];
-            output[grid::index()] = $value;
+            let $x = input[kernel_runtime::prelude::grid::index()];
+            output[kernel_runtime::prelude::grid::index()] = $value;
         }
         crate::tools::validate(run::KERNEL);
         crate::oracle::compare(
