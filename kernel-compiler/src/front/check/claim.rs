@@ -8,7 +8,7 @@ use super::method::{Pick, attempts};
 use crate::front::claims::{Absence, Attempt, Claim, Doubt, Lacked, Site};
 use crate::front::error::Result;
 use crate::front::items::{DefId, Syntax};
-use crate::front::library::names;
+use crate::front::library::{Lang, names};
 use crate::front::link::UNNAMED;
 use crate::front::syntax::attributes::has_foreign_derive;
 use crate::front::syntax::name;
@@ -222,10 +222,10 @@ impl Checker<'_> {
 
     /// A closure borrows what it would otherwise move, if that is `Copy`.
     pub(super) fn claim_not_copy(&mut self, ty: &Ty) -> Result<()> {
-        let copy = self.program.lang("", "Copy")?;
+        let copy = self.program.lang(Lang::Copy)?;
         let is_decided = match ty.head {
             Head::Adt(_) | Head::Tuple | Head::Array
-                if self.solver.may_implement(ty, "Copy")? =>
+                if self.solver.may_implement(ty, Lang::Copy)? =>
             {
                 return Ok(());
             }
@@ -246,12 +246,12 @@ impl Checker<'_> {
         if is_decided {
             return ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg));
         }
-        self.claim_no_impl(ty, "Copy", self.program.def(self.owner).span);
+        self.claim_no_impl(ty, Lang::Copy, self.program.def(self.owner).span);
         Ok(())
     }
 
     /// Notes that one of the user's types, or a reference to one, is taken not to implement a standard trait.
-    pub(super) fn claim_no_impl(&mut self, ty: &Ty, name: &str, span: Span) {
+    pub(super) fn claim_no_impl(&mut self, ty: &Ty, lacked: Lang, span: Span) {
         let referent =
             if let Head::Ref(_) = ty.head { self.solver.shallow(ty.inner()) } else { ty.clone() };
         if let Head::Adt(id) = referent.head
@@ -261,7 +261,7 @@ impl Checker<'_> {
             self.body.claims.absences.push(Absence {
                 ty: ty.clone(),
                 lacks: Lacked::Impl,
-                name: Ident::new(name, span),
+                name: Ident::new(lacked.name(), span),
             });
         }
     }

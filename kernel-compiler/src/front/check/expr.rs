@@ -7,6 +7,7 @@ use syn::{Expr, Lit};
 use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::Syntax;
+use crate::front::library::Lang;
 use crate::front::solve::VarKind;
 use crate::front::syntax::Visibility;
 use crate::front::syntax::member_name;
@@ -268,7 +269,7 @@ impl Checker<'_> {
         {
             let span = member_span(&access.member);
             let steps = self.deref_steps(&owner, span)?;
-            self.claim_no_impl(&steps[steps.len() - 1], "Deref", span);
+            self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, span);
             for target in &steps[1..] {
                 if self.find_field(target, 0, &access.member)?.is_some() {
                     return Err(privacy_decides(&member_name(&access.member), span));

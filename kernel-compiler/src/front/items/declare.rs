@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use kernel_ir::Id;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use rustc_hash::FxHashMap;
 use syn::spanned::Spanned;
 use syn::{
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::front::error::{Error, Result};
 use crate::front::library::names::GLAM;
-use crate::front::library::{EntryId, Kind, Text, heading, library, names};
+use crate::front::library::{EntryId, Kind, Lang, Method, Text, library, names};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::{UNSEEN_MACRO, allowed_lints, has_macro, never_inline};
 use crate::front::syntax::scope::{Declared, Imports, Scope};
@@ -30,12 +30,12 @@ impl Names {
 }
 
 impl Member {
-    pub(super) fn derived(name: &'static str, text: String) -> Self {
+    pub(super) fn derived(name: &'static str, code: TokenStream) -> Self {
         Member {
             name: name.into(),
             is_type: false,
             visibility: Visibility::Everywhere,
-            source: RefCell::new(MemberSource::Derived(text)),
+            source: RefCell::new(MemberSource::Derived(code)),
         }
     }
 
@@ -98,6 +98,7 @@ impl Program<'_> {
             parent,
             names,
             syntax,
+            entry: None,
             known: Known::default(),
         }))
     }
@@ -156,7 +157,7 @@ impl Program<'_> {
         let Some((_, path)) = Imports::of([item]).named.pop() else { return Ok(None) };
         match names::standard_item(&path) {
             Some(entry) => self.library_def(entry).map(Some),
-            None => self.lang(path.name(0), path.name(1)).map(Some),
+            None => self.library_item(path.name(0), path.name(1)).map(Some),
         }
     }
 
@@ -223,9 +224,7 @@ impl Program<'_> {
                 library_function(signature, body, never_inline)?
             }
             Text::Whole(text) => item_syntax(match entry.kind {
-                Kind::Impl => {
-                    Item::Impl(heading::impl_header(text).map_or_else(|| parse_own(text), Ok)?)
-                }
+                Kind::Impl => Item::Impl(parse_own(text)?),
                 Kind::Trait => Item::Trait(parse_own(text)?),
                 Kind::Value | Kind::Type => parse_own(text)?,
             }),
@@ -238,35 +237,36 @@ impl Program<'_> {
                 source: RefCell::new(MemberSource::Library(member.text)),
             }));
         }
-        let def = self.declare(
-            entry.name.into(),
-            Span::call_site(),
-            None,
-            Names::library(entry.module),
+        let def = self.defs.borrow_mut().push(Rc::new(Def {
+            name: entry.name.into(),
+            span: Span::call_site(),
+            parent: None,
+            names: Names::library(entry.module),
             syntax,
-        );
+            entry: Some(entry),
+            known: Known::default(),
+        }));
         self.library_defs.borrow_mut().insert(id, def);
         Ok(def)
     }
 
-    /// An item of the library that the compiler itself relies on.
-    pub fn lang(&self, module: &str, name: &str) -> Result<DefId> {
-        let entry = if module.is_empty() {
-            library().type_named(name)
-        } else {
-            library().item(module, name)
-        };
-        self.library_def(entry.ok_or_else(|| {
-            Error::internal(Span::call_site(), format!("the library lacks `{name}`"))
-        })?)
+    /// An item of the library whose name is not known until a kernel is compiled.
+    pub fn library_item(&self, module: &str, name: &str) -> Result<DefId> {
+        self.library_def(library().item(module, name).ok_or_else(|| lacking(name))?)
     }
 
-    /// A member of one of the library's traits, which the compiler itself relies on.
-    pub fn lang_member(&self, trait_name: &str, name: &str) -> Result<DefId> {
-        let member = self.member(self.lang("", trait_name)?, name)?;
-        member.ok_or_else(|| {
-            Error::internal(Span::call_site(), format!("the library lacks `{trait_name}::{name}`"))
-        })
+    pub fn lang(&self, item: Lang) -> Result<DefId> {
+        self.library_item(item.module(), item.name())
+    }
+
+    pub fn method(&self, Method(owner, name): Method) -> Result<DefId> {
+        self.member(self.lang(owner)?, name)?.ok_or_else(|| lacking(name))
+    }
+
+    /// The one associated type of an operator's trait: `Output`, or `Deref`'s `Target`.
+    pub fn output_of(&self, operator: Lang) -> Result<DefId> {
+        let name = if operator == Lang::Deref { "Target" } else { "Output" };
+        self.member(self.lang(operator)?, name)?.ok_or_else(|| lacking(name))
     }
 
     /// The member of a trait or an impl that has this name.
@@ -276,13 +276,7 @@ impl Program<'_> {
             return def.doubt_about(name).map_or(Ok(None), Err);
         };
         let id = self.next_id(0);
-        let parse = |text| -> Result<_> {
-            let member = match def.syntax {
-                Syntax::Trait { .. } => trait_member(parse_own(text)?),
-                _ => impl_member(parse_own(text)?),
-            };
-            Ok(member.map(|member| member.source.into_inner()))
-        };
+        let source_of = |member: Option<Member>| member.map(|member| member.source.into_inner());
         let source = member.source.borrow();
         let parsed = match *source {
             MemberSource::Declared(id) => return Ok(Some(id)),
@@ -291,15 +285,11 @@ impl Program<'_> {
             MemberSource::Library(Text::Function { signature, body, never_inline }) => Some(
                 MemberSource::Parsed(def.span, library_function(signature, body, never_inline)?),
             ),
-            MemberSource::Library(Text::Whole(text)) => match heading::associated_type(text) {
-                Some((bounds, ty)) => {
-                    let (bounds, ty) = (bounds.into_iter().collect(), ty.map(Box::new));
-                    let syntax = Syntax::Alias { generics: Box::default(), bounds, ty };
-                    Some(MemberSource::Parsed(def.span, syntax))
-                }
-                None => parse(text)?,
-            },
-            MemberSource::Derived(ref text) => parse(text)?,
+            MemberSource::Library(Text::Whole(text)) => source_of(match def.syntax {
+                Syntax::Trait { .. } => trait_member(parse_own(text)?),
+                _ => impl_member(parse_own(text)?),
+            }),
+            MemberSource::Derived(ref code) => source_of(impl_member(syn::parse2(code.clone())?)),
         };
         drop(source);
         let own = member.source.replace(MemberSource::Declared(id));
@@ -310,10 +300,13 @@ impl Program<'_> {
     }
 }
 
+fn lacking(name: &str) -> Error {
+    Error::internal(Span::call_site(), format!("the library lacks `{name}`"))
+}
+
 fn library_function(signature: &str, body: &'static str, never_inline: bool) -> Result<Syntax> {
     let body = (!body.is_empty()).then_some(FnBody::Text(body));
-    let signature = heading::signature(signature).map_or_else(|| parse_own(signature), Ok)?;
-    Ok(Syntax::Fn { signature: Box::new(signature), body, never_inline })
+    Ok(Syntax::Fn { signature: Box::new(parse_own(signature)?), body, never_inline })
 }
 
 fn item_syntax(item: Item) -> Syntax {

@@ -16,7 +16,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use kernel_ir::{Arena, IdMap, Source, id};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::adt::Adt;
@@ -25,7 +25,7 @@ pub use self::resolve::Resolved;
 pub use self::signature::Signature;
 pub use self::types::{Omitted, TypeContext};
 use super::error::{Error, Result};
-use super::library::{EntryId, Text};
+use super::library::{Entry, EntryId, Intrinsic, Lang, Text};
 use super::limits;
 use super::link::{Note, UnitId};
 use super::syntax::Visibility;
@@ -65,6 +65,8 @@ pub struct Def {
     pub parent: Option<DefId>,
     pub names: Names,
     pub syntax: Syntax,
+    /// What the library's table of contents says of one of its items.
+    entry: Option<&'static Entry>,
     known: Known,
 }
 
@@ -204,8 +206,8 @@ pub struct Member {
 
 enum MemberSource {
     Library(Text),
-    /// The text of a derived method.
-    Derived(String),
+    /// A derived method, which is parsed only if it is called.
+    Derived(TokenStream),
     Parsed(Span, Syntax),
     Declared(DefId),
     /// A macro call that was not expanded. It has no name, and may have made a member of any.
@@ -230,8 +232,16 @@ impl Def {
         matches!(self.names.origin, Origin::Library(_))
     }
 
-    /// Whether this is the library's item of that name.
-    pub fn is(&self, name: &str) -> bool {
+    pub fn lang(&self) -> Option<Lang> {
+        self.entry?.lang
+    }
+
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        self.entry?.intrinsic
+    }
+
+    /// Whether this is an item of the library with that name, in any module.
+    fn is_named(&self, name: &str) -> bool {
         self.is_library() && self.name == name
     }
 
@@ -274,6 +284,11 @@ impl<'a> Program<'a> {
 
     pub fn def(&self, id: DefId) -> Rc<Def> {
         self.defs.borrow()[id].clone()
+    }
+
+    /// The language item on the outside of a type or a bound.
+    pub fn lang_of(&self, ty: &Ty) -> Option<Lang> {
+        self.defs.borrow()[ty.def()?].lang()
     }
 
     /// Counts one level of recursion for as long as the result lives.

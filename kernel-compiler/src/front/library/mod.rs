@@ -4,14 +4,19 @@
 //! Parsing the whole library would take seconds in a macro, so it is cut into items, members and bodies,
 //! and each piece is parsed when a kernel first needs it.
 
-pub mod heading;
+mod lang;
 pub mod names;
 
 use std::cmp::Ordering;
 
 use kernel_ir::{Id, id};
 
+pub use self::lang::{Lang, Method};
+
 id! { pub struct EntryId }
+
+// `enum Intrinsic`, with a variant for each function of the module `intrinsics`.
+include!(concat!(env!("OUT_DIR"), "/intrinsic.rs"));
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -31,9 +36,13 @@ pub struct Entry {
     /// For an impl, its type: any references, then what is behind them.
     pub target: &'static [Target],
     pub public: bool,
+    pub lang: Option<Lang>,
+    pub intrinsic: Option<Intrinsic>,
     /// That of a trait or an impl leaves out its members.
     pub text: Text,
     pub members: &'static [Member],
+    /// An enum's.
+    pub variants: &'static [&'static str],
 }
 
 /// What can be told of an impl's type without parsing it.
@@ -131,35 +140,5 @@ impl Library {
 
     pub fn owners_of(&self, member: &str) -> impl Iterator<Item = EntryId> {
         ids(self.owners, member)
-    }
-}
-
-impl Entry {
-    pub fn has_variant(&self, name: &str) -> bool {
-        let (Kind::Type, Text::Whole(text)) = (self.kind, self.text) else { return false };
-        let mut lines = text.split_once('{').map_or("", |parts| parts.1).lines();
-        lines.any(|line| line.trim_start().split([',', '(', ' ']).next() == Some(name))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Text, library};
-
-    #[test]
-    fn every_piece_parses() {
-        let check = |text: Text, whole: fn(&str) -> bool| match text {
-            Text::Function { signature, body, .. } => {
-                assert!(syn::parse_str::<syn::Signature>(signature).is_ok(), "{signature}");
-                assert!(body.is_empty() || syn::parse_str::<syn::Block>(body).is_ok(), "{body}");
-            }
-            Text::Whole(text) => assert!(whole(text), "{text}"),
-        };
-        for entry in library().entries {
-            check(entry.text, |text| syn::parse_str::<syn::Item>(text).is_ok());
-            for member in entry.members {
-                check(member.text, |text| syn::parse_str::<syn::ImplItem>(text).is_ok());
-            }
-        }
     }
 }

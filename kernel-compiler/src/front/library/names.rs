@@ -231,7 +231,9 @@ pub fn descend(mut module: String, path: &Path, mut at: usize, private: bool) ->
             at += 1;
             continue;
         }
-        return match library().item(&module, name) {
+        // The calls that `#[kernel]` writes for its options name an intrinsic by any module's path.
+        let option = || library().item("intrinsics", name).filter(|_| name.starts_with("__"));
+        return match library().item(&module, name).or_else(option) {
             Some(entry) if private || library().entry(entry).public => Meaning::Item(entry, at + 1),
             _ => Meaning::Missing,
         };
@@ -383,7 +385,7 @@ pub fn glob_provides(glob: &Path, name: &str) -> bool {
             library().item(&module, name).is_some_and(|entry| library().entry(entry).public)
                 || library().is_module(&format!("{module}::{name}"))
         }
-        Meaning::Item(entry, _) => library().entry(entry).has_variant(name),
+        Meaning::Item(entry, _) => library().entry(entry).variants.contains(&name),
         _ => false,
     }
 }

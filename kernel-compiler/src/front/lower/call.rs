@@ -6,6 +6,7 @@ use super::memory::Place;
 use super::{Flow, Frame, Lowerer};
 use crate::front::error::Result;
 use crate::front::items::{DefId, Origin, Syntax};
+use crate::front::library::{Lang, Method};
 use crate::front::tree::{Body, CaptureMode, Expr, ExprId};
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -56,51 +57,32 @@ impl Lowerer<'_> {
     /// Calls a method of one of the library's traits.
     pub(super) fn call_trait(
         &mut self,
-        name: &str,
-        method: &str,
+        method: Method,
         types: Vec<Ty>,
         args: Vec<Place>,
     ) -> Flow<Place> {
-        self.call_function(
-            &Ty::new(Head::Item(self.program.lang_member(name, method)?), types),
-            args,
-        )
+        self.call_function(&Ty::new(Head::Item(self.program.method(method)?), types), args)
     }
 
     /// Calls one of the library's free functions.
     pub(super) fn call_library(
         &mut self,
-        module: &str,
-        name: &str,
+        function: Lang,
         types: Vec<Ty>,
         args: Vec<Place>,
     ) -> Flow<Place> {
-        self.call_function(&Ty::new(Head::Item(self.program.lang(module, name)?), types), args)
-    }
-
-    /// The function or constant that an item means, with its definition.
-    pub(super) fn instance(&mut self, item: &Ty) -> Result<(Ty, DefId)> {
-        if !self.instances.contains_key(item) {
-            let instance = self.solver.instance(item, self.span)?;
-            self.instances.insert(item.clone(), instance);
-        }
-        let instance = self.instances[item].clone();
-        let def =
-            instance.def().ok_or_else(|| self.ill_typed("expected a function or a constant"))?;
-        Ok((instance, def))
+        self.call_function(&Ty::new(Head::Item(self.program.lang(function)?), types), args)
     }
 
     pub(super) fn call_function(&mut self, function: &Ty, args: Vec<Place>) -> Flow<Place> {
-        let (instance, id) = self.instance(function)?;
+        let (instance, id) = self.types().instance(function)?;
         let def = self.program.def(id);
-        if matches!(def.names.origin, Origin::Library("intrinsics"))
-            || def.is("__declare_group")
-            || def.is("__demand_subgroup")
-            || def.is("__spec")
-        {
-            return self.intrinsic(&def.name, instance.args(), args);
+        if let Some(intrinsic) = def.intrinsic() {
+            return self.intrinsic(intrinsic, instance.args(), &args);
         }
-        if def.is("clone") && matches!(def.syntax, Syntax::Fn { body: None, .. }) {
+        if matches!(def.syntax, Syntax::Fn { body: None, .. })
+            && id == self.program.method(Method::CLONE)?
+        {
             return self.clone_callable(instance.inner(), &args[0]);
         }
         if let Syntax::Fn { never_inline: true, .. } = def.syntax
@@ -119,11 +101,13 @@ impl Lowerer<'_> {
             return Ok(self.read(original, &layout)?);
         }
         let mut parts = Vec::new();
-        for ((capture, ty, _), field) in self.captures(ty)?.into_iter().zip(&layout.variants[0]) {
+        for ((capture, ty, _), field) in
+            self.types().captures(ty)?.into_iter().zip(&layout.variants[0])
+        {
             let held = original.field(field);
             parts.push(if capture.mode == CaptureMode::Moved {
                 let held = self.borrow(held, &ty, Mutability::Shared)?;
-                self.call_trait("Clone", "clone", vec![ty], vec![held])?
+                self.call_trait(Method::CLONE, vec![ty], vec![held])?
             } else {
                 self.read(held, &field.layout)?
             });
@@ -157,7 +141,7 @@ impl Lowerer<'_> {
         args: Vec<Place>,
     ) -> Flow<Place> {
         let (mut frame, layout, captures) =
-            (self.frame_for(owner, ty.args())?, self.layout(ty)?, self.captures(ty)?);
+            (self.frame_for(owner, ty.args())?, self.layout(ty)?, self.types().captures(ty)?);
         // A closure that is called once may change its own captures without being `mut`.
         if captures.iter().any(|(capture, ..)| {
             capture.mode == CaptureMode::Moved && frame.body.locals[capture.local].mutable
@@ -190,8 +174,9 @@ impl Lowerer<'_> {
         if !frame.in_library && self.inlining.contains(callee) {
             return Err(self.unsupported("kernels cannot recurse; write a loop, with an array for its stack if it needs one").into());
         }
-        let _depth = (self.program.descend(self.span)?, self.program.descend(self.span)?);
-        let (body, position) = (frame.body.clone(), (self.span, self.source));
+        let _depth =
+            (self.program.descend(self.sites.span())?, self.program.descend(self.sites.span())?);
+        let (body, position) = (frame.body.clone(), self.sites.position);
         let routine = &body.routines[routine];
         let value = routine.value.ok_or_else(|| self.ill_typed("this function has no body"))?;
         let caller = std::mem::replace(&mut self.frame, frame);
@@ -210,7 +195,7 @@ impl Lowerer<'_> {
         });
         self.inlining.pop();
         self.frame = caller;
-        (self.span, self.source) = position;
+        self.sites.position = position;
         result
     }
 }

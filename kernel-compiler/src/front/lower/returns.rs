@@ -8,6 +8,7 @@ use kernel_ir::{
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
+use crate::front::library::Lang;
 use crate::front::ty::{Head, Ty};
 use crate::passes::Reduction;
 
@@ -18,7 +19,7 @@ const GROUP_SIZE: u32 = 256;
 #[derive(Clone)]
 pub(super) enum Operator {
     /// A function of the library's `reduction`, for each field.
-    Library(String),
+    Library(Lang),
     /// The author's function, of two whole values.
     Whole(Ty),
     /// The author's function, for each field. `generic` is a type argument that stands for the field's.
@@ -26,6 +27,13 @@ pub(super) enum Operator {
 }
 
 impl Lowerer<'_> {
+    /// Notes `reduce = sum`, `min` or `max`.
+    pub(super) fn reduce_by(&mut self, name: &Place) -> Result<()> {
+        let function = self.program.library_item("reduction", &self.text(name)?)?;
+        self.options.operator = self.program.def(function).lang().map(Operator::Library);
+        Ok(())
+    }
+
     /// Notes the function of `reduce = name`. `takes` is its parameters' type, as inferred.
     pub(super) fn reduce_with(
         &mut self,
@@ -35,11 +43,13 @@ impl Lowerer<'_> {
     ) -> Result<()> {
         let declared = match function.def() {
             Some(def) => self.program.signature(def)?.inputs.first().cloned(),
-            None => return Err(Error::internal(self.span, "`reduce` must name a function")),
+            None => {
+                return Err(Error::internal(self.sites.span(), "`reduce` must name a function"));
+            }
         };
         let is_open = !is_explicit && declared.is_some_and(|ty| matches!(ty.head, Head::Param(..)));
         let function = function.clone();
-        self.operator = Some(match takes.head {
+        self.options.operator = Some(match takes.head {
             Head::Tuple if is_open => Operator::ByField { function, generic: Some(takes.clone()) },
             Head::Tuple => Operator::Whole(function),
             _ => Operator::ByField { function, generic: None },
@@ -49,7 +59,7 @@ impl Lowerer<'_> {
 
     /// Combines two values of the kernel's return type.
     pub(super) fn combine(&mut self, ty: &Ty, a: &Place, b: &Place) -> Flow<Place> {
-        let operator = self.operator.clone().expect("only a kernel that reduces combines");
+        let operator = self.options.operator.clone().expect("only a kernel that reduces combines");
         if let Operator::Whole(function) = &operator {
             return self.call_function(function, vec![a.clone(), b.clone()]);
         }
@@ -57,8 +67,8 @@ impl Lowerer<'_> {
         for (field, (&a, &b)) in fields(ty).iter().zip(a.values().iter().zip(b.values())) {
             let args = vec![Place::scalar(a), Place::scalar(b)];
             let value = match &operator {
-                Operator::Library(name) => {
-                    self.call_library("reduction", name, vec![field.clone()], args)?
+                Operator::Library(function) => {
+                    self.call_library(*function, vec![field.clone()], args)?
                 }
                 Operator::ByField { function, generic: Some(generic) } => {
                     let for_field = |arg: &Ty| if arg == generic { field } else { arg }.clone();
@@ -76,7 +86,7 @@ impl Lowerer<'_> {
 
     /// The primitives of a return type.
     pub(super) fn returned(&self, ty: &Ty) -> Result<Vec<Primitive>> {
-        let primitives = fields(ty).iter().map(|field| self.primitive(field));
+        let primitives = fields(ty).iter().map(|field| self.types.primitive(field));
         primitives.collect::<Option<_>>().ok_or_else(|| {
             self.ill_typed(format!("a kernel cannot return `{}`", self.program.show(ty)))
         })
@@ -91,8 +101,8 @@ impl Lowerer<'_> {
             self.add_param(name, ParamKind::SliceMut, ir::Layout::Primitive(primitive))?;
         }
         self.ir.function.results = types.clone();
-        let Some(operator) = &self.operator else { return Ok(None) };
-        let is_sum = matches!(operator, Operator::Library(name) if name == "sum");
+        let Some(operator) = &self.options.operator else { return Ok(None) };
+        let is_sum = matches!(operator, Operator::Library(Lang::ReduceSum));
         if is_sum && types.contains(&Type::Bool) {
             return Err(self.unsupported(
                 "`sum` cannot add `bool`s; return them `as u32`, or use `reduce = max`",
@@ -104,7 +114,7 @@ impl Lowerer<'_> {
 
         let combine = self.fragment(&types, &types, |this, [a, b]| this.combine(ty, &a, &b))?;
         let finish = self.fragment(&types, &[Type::I32], |this, args| {
-            this.call_library("reduction", "finish", vec![ty.clone()], args.into())
+            this.call_library(Lang::ReduceFinish, vec![ty.clone()], args.into())
         })?;
         Ok(Some(Reduction { combine, finish }))
     }
@@ -123,7 +133,7 @@ impl Lowerer<'_> {
         function.results = value.to_vec();
         let entry = std::mem::replace(self.ir.function, function);
         // Its keys are values of the function that is being lowered.
-        self.scratch.clear();
+        self.variant.scratch.clear();
         let body = self.region(|this| Ok(Exit::Return(build(this, args)?.values().to_vec())));
         let mut function = std::mem::replace(self.ir.function, entry);
         function.body = body?;
@@ -140,7 +150,7 @@ impl Lowerer<'_> {
         let index = self.ir.binary(BinaryOp::Add, row, x);
         let mut values = Vec::new();
         for (number, field) in fields(ty).iter().enumerate() {
-            let (element, layout) = (self.passable(field)?, self.layout(field)?);
+            let (element, layout) = (self.types().passable(field)?, self.layout(field)?);
             let id = self.add_param(format!("partial_{number}"), ParamKind::Slice, element)?;
             let address = Address::at(Base::Root(Root::Buffer(id)), 0);
             let at = self.element(Memory { address, len: None, frozen: false }, index, &layout);

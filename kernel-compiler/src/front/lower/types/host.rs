@@ -1,15 +1,23 @@
 //! The layout that rustc gives a type on a 64-bit host, where that can be known without asking it.
 
-use super::Lowerer;
+use super::Types;
 use crate::front::error::{Error, Result};
 use crate::front::items::DefId;
+use crate::front::library::Lang;
 use crate::front::syntax::attributes::Repr;
 use crate::front::tree::ExprKind;
 use crate::front::ty::{Head, IntTy, Ty};
 
 /// The library's types that have the layout of the one value that they hold.
-const WRAPPERS: [&str; 7] =
-    ["Cell", "ManuallyDrop", "MaybeUninit", "NonZero", "Reverse", "Saturating", "Wrapping"];
+const WRAPPERS: [Lang; 7] = [
+    Lang::Cell,
+    Lang::ManuallyDrop,
+    Lang::MaybeUninit,
+    Lang::NonZero,
+    Lang::Reverse,
+    Lang::Saturating,
+    Lang::Wrapping,
+];
 
 #[derive(Clone)]
 pub struct HostLayout {
@@ -46,8 +54,8 @@ impl HostLayout {
     }
 }
 
-impl Lowerer<'_> {
-    pub(super) fn host_layout(&mut self, ty: &Ty) -> Result<HostLayout> {
+impl Types<'_> {
+    pub fn host_layout(&mut self, ty: &Ty) -> Result<HostLayout> {
         let layout = self.layout(ty)?;
         let in_order = Repr { ordered: true, ..Repr::default() };
         match ty.head {
@@ -105,7 +113,7 @@ impl Lowerer<'_> {
     }
 
     /// The integer that holds an enum's discriminant.
-    pub(super) fn host_tag(&self, ty: &Ty, def: DefId) -> Result<Ty> {
+    pub fn host_tag(&self, ty: &Ty, def: DefId) -> Result<Ty> {
         let repr = self.program.adt(def)?.repr;
         let fits_c = |value: &i128| i32::try_from(*value).is_ok();
         match repr.int {
@@ -116,9 +124,7 @@ impl Lowerer<'_> {
             {
                 Ok(Ty::leaf(Head::Int(IntTy::I32)))
             }
-            None if self.program.def(def).is("Ordering")
-                && self.program.discriminants(def)? == [-1, 0, 1] =>
-            {
+            None if self.program.lang_of(ty) == Some(Lang::Ordering) => {
                 Ok(Ty::leaf(Head::Int(IntTy::I8)))
             }
             None => Err(self.unknown_layout(ty)),
@@ -126,11 +132,11 @@ impl Lowerer<'_> {
     }
 
     /// The type of the one field of a struct that has just that field's layout.
-    pub(super) fn wrapped(&mut self, ty: &Ty) -> Result<Option<Ty>> {
+    pub fn wrapped(&mut self, ty: &Ty) -> Result<Option<Ty>> {
         let Head::Adt(def) = ty.head else { return Ok(None) };
         let (adt, def) = (self.program.adt(def)?, self.program.def(def));
         let is_plain = adt.repr.suits_element() && adt.repr.align == 0 && !adt.is_enum;
-        if !is_plain && !WRAPPERS.iter().any(|name| def.is(name)) {
+        if !is_plain && !def.lang().is_some_and(|item| WRAPPERS.contains(&item)) {
             return Ok(None);
         }
         let mut fields = self.field_types(ty, 0)?;
@@ -138,10 +144,9 @@ impl Lowerer<'_> {
     }
 
     /// What an `Option` holds, if Rust promises that its `None` is that type's zero.
-    pub(super) fn nullable(&mut self, ty: &Ty) -> Result<Option<Ty>> {
+    pub fn nullable(&mut self, ty: &Ty) -> Result<Option<Ty>> {
         let program = self.program;
-        let is = |ty: &Ty, name| matches!(ty.head, Head::Adt(def) if program.def(def).is(name));
-        if !is(ty, "Option") {
+        if program.lang_of(ty) != Some(Lang::Option) {
             return Ok(None);
         }
         let mut inner = ty.inner().clone();
@@ -151,18 +156,18 @@ impl Lowerer<'_> {
         {
             inner = field;
         }
-        let has_zero =
-            matches!(inner.head, Head::Ref(_) | Head::FnPointer) || is(&inner, "NonZero");
+        let has_zero = matches!(inner.head, Head::Ref(_) | Head::FnPointer)
+            || program.lang_of(&inner) == Some(Lang::NonZero);
         Ok(has_zero.then(|| ty.inner().clone()))
     }
 
     /// Where the fields of a struct or a tuple lie.
-    pub(super) fn host_offsets(&mut self, ty: &Ty) -> Result<Vec<u64>> {
+    pub fn host_offsets(&mut self, ty: &Ty) -> Result<Vec<u64>> {
         self.host_layout(ty)?.offsets.ok_or_else(|| self.unknown_layout(ty))
     }
 
     /// The offset of the field that a closure such as `|value: &T| &value.a.b` selects.
-    pub(super) fn offset_of(&mut self, selector: &Ty) -> Result<u64> {
+    pub fn offset_of(&mut self, selector: &Ty) -> Result<u64> {
         let Head::Closure(owner, routine) = selector.head else {
             return Err(self.ill_typed("expected a field"));
         };

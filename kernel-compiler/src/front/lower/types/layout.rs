@@ -8,8 +8,9 @@ use std::rc::Rc;
 
 use kernel_ir::{Target, Type};
 
-use super::Lowerer;
+use super::Types;
 use crate::front::error::{Error, Result};
+use crate::front::library::Lang;
 use crate::front::limits;
 use crate::front::tree::{Capture, CaptureMode};
 use crate::front::ty::{Head, Mutability, Parts, Ty};
@@ -17,6 +18,9 @@ use crate::front::ty::{Head, Mutability, Parts, Ty};
 /// The most scalars in an array, and in anything else, that is passed around as a list of values.
 const SMALL_ARRAY: usize = 32;
 const SMALL: usize = 128;
+
+/// The entries in a tile.
+const ENTRIES: u32 = 256;
 
 /// The type of an enum's tag, which is its variant's index.
 pub const TAG: Type = Type::I32;
@@ -68,13 +72,20 @@ impl Layout {
     }
 }
 
-impl Lowerer<'_> {
-    /// Hopper's matrix products keep a whole array of sums in registers.
-    fn small_array(&self) -> usize {
-        if self.module.target == Some(Target::Sm90a) { SMALL } else { SMALL_ARRAY }
+impl Types<'_> {
+    /// The words that the library's `Share<T, W>` stands for.
+    fn share(&mut self, share: &Ty) -> Result<Ty> {
+        let (entry, word) = (&share.args()[0], &share.args()[1]);
+        let bytes = self.layout(entry)?.size * ENTRIES / self.lanes;
+        Ok(Ty::array(word.clone(), (bytes / self.layout(word)?.size) as usize))
     }
 
-    pub(super) fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
+    /// Hopper's matrix products keep a whole array of sums in registers.
+    fn small_array(&self) -> usize {
+        if self.target == Some(Target::Sm90a) { SMALL } else { SMALL_ARRAY }
+    }
+
+    pub fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
         if let Some(layout) = self.layouts.get(ty) {
             return Ok(layout.clone());
         }
@@ -115,7 +126,7 @@ impl Lowerer<'_> {
                 self.record(vec![held.collect()], 0)
             }
             Head::Adt(_) if self.has_len(ty) => self.compute_layout(ty.inner()),
-            Head::Adt(def) if self.program.def(def).is("Share") => {
+            Head::Adt(_) if self.program.lang_of(ty) == Some(Lang::Share) => {
                 let words = self.share(ty)?;
                 self.record(vec![vec![words]], 0)
             }
@@ -129,7 +140,7 @@ impl Lowerer<'_> {
                     .collect::<Result<_>>()?;
                 let layout = self.record(variants, adt.repr.align)?;
                 Ok(Layout {
-                    has_cell: layout.has_cell || self.program.def(def).is("Cell"),
+                    has_cell: layout.has_cell || self.program.lang_of(ty) == Some(Lang::Cell),
                     ..layout
                 })
             }
@@ -140,9 +151,9 @@ impl Lowerer<'_> {
     }
 
     /// Comes last, since a function's body may hold the impl for a type that was met before it.
-    pub(super) fn refuse_destructors(&self) -> Result<()> {
+    pub fn refuse_destructors(&self) -> Result<()> {
         let Some(&(def, span)) =
-            self.held.iter().find(|held| self.program.has_impl(held.0, "Drop"))
+            self.held.iter().find(|held| self.program.has_impl(held.0, Lang::Drop))
         else {
             return Ok(());
         };
@@ -155,17 +166,15 @@ impl Lowerer<'_> {
 
     /// Whether a reference to a type holds a length.
     fn has_len(&self, ty: &Ty) -> bool {
-        ty.is_unsized()
-            || (ty.def().is_some_and(|def| self.program.def(def).is("Cell"))
-                && ty.inner().is_unsized())
+        ty.is_unsized() || (self.program.lang_of(ty) == Some(Lang::Cell) && ty.inner().is_unsized())
     }
 
-    pub(super) fn field_types(&mut self, ty: &Ty, variant: usize) -> Result<Vec<Ty>> {
+    pub fn field_types(&mut self, ty: &Ty, variant: usize) -> Result<Vec<Ty>> {
         self.program.field_types(ty, variant)?.into_iter().map(|field| self.normal(field)).collect()
     }
 
     /// What a closure captures: each place, its type, and whether it is held by reference.
-    pub(super) fn captures(&mut self, closure: &Ty) -> Result<Vec<(Capture, Ty, bool)>> {
+    pub fn captures(&mut self, closure: &Ty) -> Result<Vec<(Capture, Ty, bool)>> {
         let Head::Closure(owner, routine) = closure.head else { return Ok(Vec::new()) };
         let (body, mut captures) = (self.program.body(owner)?, Vec::new());
         for &capture in &body.routines[routine as usize].captures {
