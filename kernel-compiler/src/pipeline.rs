@@ -88,6 +88,8 @@ struct Rooted {
 
 /// The steps that do not depend on how threads are mapped to hardware.
 fn optimize(Entry { mut module, mut reduction, spans }: Entry) -> Result<Rooted, Error> {
+    // A transform that must know `sin` from its polynomial belongs here.
+    passes::expand_math(&mut module, reduction.as_mut());
     passes::optimize(&mut module, reduction.as_mut());
     let fused = reduction.as_ref().and_then(|reduction| passes::fuse_reduction(&module, reduction));
     passes::deliver(&mut module, reduction.as_ref());

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::op::named;
 use crate::{
-    CopyStep, IdMap, InlinePtx, MatrixOp, MatrixType, Module, PtxKind, Sizing, SourceId, id,
+    CopyStep, Function, IdMap, InlinePtx, MatrixOp, MatrixType, Module, PtxKind, Sizing, SourceId,
+    id,
 };
 
 id! {
@@ -43,6 +44,15 @@ pub enum Reduce {
     Sum,
     /// By something that has no value for no threads.
     Other,
+}
+
+/// The parts of a kernel that reduces, beside its entry. Like that, they may fault.
+pub struct Reduction {
+    /// Takes two return values, and gives one.
+    pub combine: Function,
+    /// Takes each thread's value and the `I32` number of threads that have one. Gives thread 0 the
+    /// group's value.
+    pub finish: Function,
 }
 
 impl Group {

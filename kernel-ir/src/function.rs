@@ -39,6 +39,9 @@ pub struct Function {
     pub slots: Arena<SlotId, Slot>,
     /// The code.
     pub body: Region,
+    /// Whether it is the function of this name in `math`, which the compiler will inline. The text
+    /// form leaves this out.
+    pub is_math: bool,
     /// For the compiler alone: the text form leaves them out.
     pub notes: IdMap<Label, Note>,
     labels: usize,

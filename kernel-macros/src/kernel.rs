@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use syn::{Item, ItemFn};
 
 use crate::link::{Kind, Subject, identity};
-use crate::options::Options;
+use crate::options::Arguments;
 use crate::spec::{self, Constant};
 use crate::{cache, discover, embed, instance, launcher, report, source};
 
@@ -28,7 +28,7 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
         _ = Constant::take_all(&mut function.sig);
         return quote!(#error #[allow(dead_code)] #function);
     }
-    let (options, understood) = Options::parse(args);
+    let (Arguments { options, instances, reduce }, understood) = Arguments::parse(args);
     let (constants, marked) = Constant::take_all(&mut function.sig);
     let written = function.sig.ident.clone();
     // An editor shows every item that is made from a token.
@@ -36,15 +36,15 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
         function.sig.ident.set_span(Span::call_site());
     }
     let launcher = launcher::generate(&written, &function, &options, &constants);
-    let valid = validate(&function, &options);
+    let valid = validate(&function, reduce.as_ref());
     spec::move_into_body(&mut function, &constants);
-    function.block.stmts.splice(..0, options.for_compiler(&launcher::returns(&function.sig)));
+    function.block.stmts.splice(..0, options.statements(&launcher::returns(&function.sig)));
     let (name, is_generic) =
         (function.sig.ident.clone(), instance::is_generic(&function.sig.generics));
     let instances = understood
         .and(marked)
         .and(valid)
-        .and_then(|()| instance::listed(&function.sig, options.instances.as_ref(), place));
+        .and_then(|()| instance::listed(&function.sig, instances.as_ref(), place));
     let code = match is_generic {
         _ if instances.is_err() && is_generic => TokenStream::new(),
         _ if instances.is_err() => embed::stub(&name.into()),
@@ -56,7 +56,7 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
 }
 
 /// Refuses what can be seen to be wrong with the signature. rustc judges the parameters' types.
-fn validate(function: &ItemFn, options: &Options) -> syn::Result<()> {
+fn validate(function: &ItemFn, reduce: Option<&syn::Expr>) -> syn::Result<()> {
     let signature = &function.sig;
     let refuse = |tokens: &dyn ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
     if let syn::ReturnType::Type(_, ty) = &signature.output
@@ -67,7 +67,7 @@ fn validate(function: &ItemFn, options: &Options) -> syn::Result<()> {
             "a kernel returns a primitive or a tuple of them; write anything else to a `&mut [T]` parameter",
         );
     }
-    match (&options.reduce, launcher::returns(signature)) {
+    match (reduce, launcher::returns(signature)) {
         (Some(op), syn::Type::Tuple(tuple)) if tuple.elems.is_empty() => {
             refuse(op, "there is nothing to reduce; give the kernel a return type")
         }

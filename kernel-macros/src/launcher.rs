@@ -1,12 +1,13 @@
 //! The function that the host calls in a kernel's place.
 
+use kernel_compiler::front::Options;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{FnArg, ItemFn, Pat, Signature, Type, parse_quote};
 
 use crate::instance;
-use crate::options::Options;
+use crate::options;
 use crate::spec::{self, Constant};
 
 /// Each atomic that a kernel can take a slice of, and the number that the host's buffer holds.
@@ -65,7 +66,7 @@ pub fn generate(
         params.push(quote!(#(#conditions)* #ident: #ty));
         steps.push(quote!(#(#conditions)* let __arguments = #step;));
     }
-    let checks = options.for_rustc(&returns);
+    let checks = options::for_rustc(options, &returns);
     let (outer, inner): (Vec<_>, Vec<_>) =
         attrs.iter().cloned().partition(|attr| matches!(attr.style, syn::AttrStyle::Outer));
     let original = ItemFn {

@@ -1,117 +1,94 @@
-//! The arguments of `#[kernel(..)]`.
+//! Reads the arguments of `#[kernel(..)]`.
 
+use kernel_compiler::front::{Options, Reducer};
 use kernel_ir::Target;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
-use syn::{Expr, Stmt, Type, parse_quote, parse_quote_spanned};
+use syn::{Expr, Type};
 
 use crate::instance;
 
 /// What the author has chosen.
 #[derive(Default)]
-pub struct Options {
-    fast_math: bool,
+pub struct Arguments {
+    pub options: Options,
     pub instances: Option<instance::List>,
-    pub group: Option<Expr>,
-    subgroup: Option<Expr>,
+    /// The value of `reduce`, as it is written.
     pub reduce: Option<Expr>,
-    target: Option<Target>,
 }
 
-impl Options {
+impl Arguments {
     /// Gives what could be understood, and the first mistake.
-    pub fn parse(args: TokenStream) -> (Options, syn::Result<()>) {
-        let mut options = Options::default();
-        let parser = syn::meta::parser(|meta| {
-            if meta.path.is_ident("fast_math") {
-                options.fast_math = true;
-                return Ok(());
-            }
-            if meta.path.is_ident("instances") {
-                let list;
-                syn::parenthesized!(list in meta.input);
-                options.instances = Some(list.parse()?);
-                return Ok(());
-            }
-            if meta.path.is_ident("target") {
-                let name: syn::Ident = meta.value()?.parse()?;
-                options.target = Target::from_name(&name.to_string());
-                let known = Target::ALL.iter().map(|target| format!("`{}`", target.name()));
-                let message = format!("the targets are {}", known.collect::<Vec<_>>().join(", "));
-                return options
-                    .target
-                    .map(drop)
-                    .ok_or_else(|| syn::Error::new(name.span(), message));
-            }
-            let place = match () {
-                _ if meta.path.is_ident("group") => &mut options.group,
-                _ if meta.path.is_ident("subgroup") => &mut options.subgroup,
-                _ if meta.path.is_ident("reduce") => &mut options.reduce,
-                _ => return Err(meta.error("`#[kernel]` has no such argument; it takes `group = ..`, `subgroup = ..`, `reduce = ..`, `target = ..`, `instances(..)` and `fast_math`")),
-            };
-            match place.replace(meta.value()?.parse()?) {
-                Some(_) => Err(meta.error("this is given twice")),
-                None => Ok(()),
-            }
-        });
-        let outcome = parser.parse2(args).and_then(|()| match (&options.group, &options.subgroup) {
+    pub fn parse(args: TokenStream) -> (Arguments, syn::Result<()>) {
+        let mut arguments = Arguments::default();
+        let outcome = syn::meta::parser(|meta| arguments.add(&meta)).parse2(args);
+        let outcome = outcome.and_then(|()| match (&arguments.options.group, &arguments.options.subgroup) {
             (None, Some(size)) => Err(syn::Error::new_spanned(
                 size,
                 "only a group kernel has subgroups; add `group = 256`, and launch it with `launch_groups`",
             )),
             _ => Ok(()),
         });
-        if let Some(other) = options.reduce.take_if(|reduce| !matches!(bare(reduce), Expr::Path(_)))
-        {
-            let message =
-                "`reduce` takes `sum`, `min`, `max` or the name of a `#[device]` function";
-            return (options, Err(syn::Error::new_spanned(other, message)));
-        }
-        (options, outcome)
+        let reducer = arguments.reduce.as_ref().map(reducer).transpose();
+        let understood = reducer.map(|reducer| arguments.options.reduce = reducer);
+        (arguments, understood.and(outcome))
     }
 
-    /// Code that has rustc check the values, and see that the items in them are used.
-    pub fn for_rustc(&self, returns: &Type) -> TokenStream {
-        let values = self.group.iter().chain(&self.subgroup);
-        let reduce = self.reduce.iter().filter(|op| built_in(op).is_none()).map(|op| {
-quote_spanned!(op.span()=> ::kernel_runtime::__private::Reducer::of(#op).reduces::<#returns>();)
-        });
-        quote!(#(let _ = const { #values };)* #(#reduce)*)
-    }
-
-    /// The calls that tell our compiler, which start the body that it sees. Being code, they are
-    /// linked and evaluated like any other.
-    pub fn for_compiler(&self, returns: &Type) -> impl Iterator<Item = Stmt> + use<'_> {
-        let reduce = self.reduce.as_ref().map(|op| match (built_in(op), bare(op)) {
-            (None, Expr::Path(function)) => {
-                let has_arguments = function.path.segments.last().is_some_and(|last| !last.arguments.is_none());
-                parse_quote_spanned!(op.span()=> ::core::hint::__reduce_with::<#returns, _, _>(#op, #has_arguments);)
+    fn add(&mut self, meta: &ParseNestedMeta) -> syn::Result<()> {
+        let set = |place: &mut Option<Expr>| match place.replace(meta.value()?.parse()?) {
+            Some(_) => Err(meta.error("this is given twice")),
+            None => Ok(()),
+        };
+        match meta.path.get_ident().map(ToString::to_string).as_deref() {
+            Some("group") => set(&mut self.options.group)?,
+            Some("subgroup") => set(&mut self.options.subgroup)?,
+            Some("reduce") => set(&mut self.reduce)?,
+            Some("target") => self.options.target = Some(target(&meta.value()?.parse()?)?),
+            Some("fast_math") => self.options.fast_math = true,
+            Some("instances") => {
+                let list;
+                syn::parenthesized!(list in meta.input);
+                self.instances = Some(list.parse()?);
             }
-            (name, _) => parse_quote!(::core::hint::__reduce_by(#name);),
-        });
-        let calls = [("__declare_group", &self.group), ("__demand_subgroup", &self.subgroup)];
-        let fast_math = self.fast_math.then(|| parse_quote!(::core::hint::__fast_math();));
-        let target = self.target.map(Target::name);
-        let target = target.map(|name| parse_quote!(::kernel_runtime::target::__require(#name);));
-        target.into_iter().chain(fast_math).chain(reduce).chain(calls.into_iter().filter_map(
-            |(function, value)| {
-                let span = value.as_ref()?.span();
-                let function = syn::Ident::new(function, span);
-                syn::parse2(quote_spanned!(span=> ::kernel_runtime::group::#function(#value);)).ok()
-            },
-        ))
+            _ => return Err(meta.error("`#[kernel]` has no such argument; it takes `group = ..`, `subgroup = ..`, `reduce = ..`, `target = ..`, `instances(..)` and `fast_math`")),
+        }
+        Ok(())
     }
 }
 
-/// An expression without the invisible brackets that a user's macro puts around it.
-fn bare(expr: &Expr) -> &Expr {
-    if let Expr::Group(group) = expr { bare(&group.expr) } else { expr }
+/// Code that has rustc check the values, and see that the items in them are used.
+pub fn for_rustc(options: &Options, returns: &Type) -> TokenStream {
+    let values = options.group.iter().chain(&options.subgroup);
+    let reduce = match &options.reduce {
+        Some(Reducer::With(op)) => Some(quote_spanned! {op.span()=>
+            ::kernel_runtime::__private::Reducer::of(#op).reduces::<#returns>();
+        }),
+        _ => None,
+    };
+    quote!(#(let _ = const { #values };)* #reduce)
 }
 
-/// The name of an operator that needs no function.
-fn built_in(op: &Expr) -> Option<&'static str> {
-    let Expr::Path(op) = bare(op) else { return None };
-    ["sum", "min", "max"].into_iter().find(|name| op.path.is_ident(name))
+fn target(name: &syn::Ident) -> syn::Result<Target> {
+    Target::from_name(&name.to_string()).ok_or_else(|| {
+        let known = Vec::from_iter(Target::ALL.iter().map(|target| format!("`{}`", target.name())));
+        syn::Error::new(name.span(), format!("the targets are {}", known.join(", ")))
+    })
+}
+
+fn reducer(expr: &Expr) -> syn::Result<Reducer> {
+    match expr {
+        // A user's macro puts invisible brackets around its fragments.
+        Expr::Group(group) => reducer(&group.expr),
+        Expr::Path(op) if op.path.is_ident("sum") => Ok(Reducer::Sum),
+        Expr::Path(op) if op.path.is_ident("min") => Ok(Reducer::Min),
+        Expr::Path(op) if op.path.is_ident("max") => Ok(Reducer::Max),
+        Expr::Path(op) => Ok(Reducer::With(op.clone())),
+        _ => Err(syn::Error::new_spanned(
+            expr,
+            "`reduce` takes `sum`, `min`, `max` or the name of a `#[device]` function",
+        )),
+    }
 }

@@ -30,6 +30,7 @@ use self::link::{Unit, UnitId};
 pub use self::lower::{Entry, Lowered};
 pub use self::syntax::attributes::{Repr, is_inert_attribute};
 pub use self::syntax::macros::standard_name;
+pub use self::syntax::options::{Options, Reducer};
 pub use self::syntax::{is_capitalised, is_path_pattern, item_ident, item_visibility};
 use self::tree::ExprKind;
 use self::ty::{Head, Ty};

@@ -1,21 +1,12 @@
 //! Makes an entry that returns values write them to its result parameters instead.
 
 use kernel_ir::{
-    Address, Axis, Base, BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Function, Group, Id,
-    Inst, Module, Op, Query, Root, SourceId, Type, Value, abi,
+    Address, Axis, Base, BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Group, Id, Inst, Module,
+    Op, Query, Reduction, Root, SourceId, Type, Value, abi,
 };
 
-use super::import::Callee;
+use super::inline::Callee;
 use super::rewrite::{enclose, require};
-
-/// The parts of a kernel that reduces, beside its entry. Like that, they may fault.
-pub struct Reduction {
-    /// Takes two return values, and gives one.
-    pub combine: Function,
-    /// Takes each thread's value and the `I32` number of threads that have one. Gives thread 0 the
-    /// group's value.
-    pub finish: Function,
-}
 
 /// Does so with one grid position for each thread. It serves any stage before scheduling.
 pub fn deliver(module: &mut Module, reduction: Option<&Reduction>) {

@@ -14,9 +14,10 @@
 
 mod deliver;
 mod facts;
-mod import;
 mod induction;
+mod inline;
 mod inspect;
+mod math;
 mod merge;
 mod nest;
 mod partial;
@@ -32,9 +33,10 @@ mod thread;
 mod uniformity;
 mod unroll;
 
-use kernel_ir::{Base, Function, Inst, Module, Root, Stage};
+use kernel_ir::{Base, Function, Inst, Module, Reduction, Root, Stage};
 
-pub use deliver::{Reduction, deliver};
+pub use deliver::deliver;
+pub use math::expand_math;
 pub use schedule::{fuse_reduction, schedule};
 use simplify::Knowledge;
 pub use uniformity::{Absence, Divergence, divergence};

@@ -99,7 +99,12 @@ impl Input {
 
     fn record_all(&self, tokens: TokenStream) -> Option<Vec<Token>> {
         let record = |token: TokenTree| {
-            let (hygiene, place) = parts(token.span())?;
+            let (hygiene, mut place) = parts(token.span())?;
+            if matches!(token, TokenTree::Punct(_)) && !self.places.contains_key(&place) {
+                // rustc gives each character of an operator a part of a span that is as long.
+                let around = self.places.keys().filter(|it| it.0 <= place.0 && place.1 <= it.1);
+                place = *around.min_by_key(|it| (it.1 - it.0, it.0))?;
+            }
             let kind = match token {
                 TokenTree::Group(group) => {
                     let delimiter = DELIMITERS.iter().position(|&it| it == group.delimiter())?;

@@ -85,7 +85,7 @@ impl Lowerer<'_> {
         {
             return self.clone_callable(instance.inner(), &args[0]);
         }
-        if let Syntax::Fn { never_inline: true, .. } = def.syntax
+        if (matches!(def.syntax, Syntax::Fn { never_inline: true, .. }) || self.is_math(id))
             && let Some(result) = self.call_outlined(&instance, id, &args)
         {
             return Ok(result);

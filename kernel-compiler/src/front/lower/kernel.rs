@@ -1,8 +1,8 @@
 //! A kernel's entry: its signature, and its arguments as values.
 
 use kernel_ir::{
-    self as ir, CompareOp, Exit, Function, Id, IdMap, Module, Op, ParamId, ParamKind, Region, Root,
-    SourceId, Type, abi,
+    self as ir, CompareOp, Exit, Function, Id, IdMap, Module, Op, ParamId, ParamKind, Reduction,
+    Region, Root, SourceId, Type, abi,
 };
 use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
@@ -14,7 +14,6 @@ use crate::front::error::{Error, Result};
 use crate::front::items::{Program, Syntax};
 use crate::front::syntax::name;
 use crate::front::ty::{Head, Mutability, Ty};
-use crate::passes::Reduction;
 
 /// A kernel as the front end leaves it.
 pub struct Lowered {

@@ -1,4 +1,4 @@
-//! `#[inline(never)]` functions, which stay functions where the IR allows it.
+//! `#[inline(never)]` functions and those of `math`, which stay functions where the IR allows it.
 //!
 //! An IR function takes and gives scalars and has no effect. One that needs more, such as a reference
 //! or a panic, is inlined like any other.
@@ -7,10 +7,19 @@ use kernel_ir::{Base, Def, Exit, Function, FunctionId, Inst, Op, Region, Root, T
 
 use super::Lowerer;
 use super::memory::Place;
-use crate::front::items::DefId;
+use crate::front::items::{DefId, Origin};
 use crate::front::ty::Ty;
 
 impl Lowerer<'_> {
+    /// Whether a call is one that a later pass [expands](Function::is_math). `fast_math` fuses operations
+    /// as it lowers them, and so must see them all.
+    pub(super) fn is_math(&self, id: DefId) -> bool {
+        let def = self.program.def(id);
+        matches!(def.names.origin, Origin::Library("math"))
+            && def.parent.is_none()
+            && !(self.ir.function.is_math || self.options.fast_math)
+    }
+
     /// Calls a function without inlining it, if that can be done.
     pub(super) fn call_outlined(
         &mut self,
@@ -42,6 +51,7 @@ impl Lowerer<'_> {
     /// Lowers the callee for arguments of these shapes. Inlining will meet any error again.
     fn outline(&mut self, callee: &Ty, id: DefId, args: &[Place]) -> Option<FunctionId> {
         let mut function = Function::new(&self.program.def(id).name);
+        function.is_math = self.is_math(id);
         let mut parameter = |&value: &Value| function.bound(self.ir.function.ty(value));
         let args: Vec<Place> = args
             .iter()

@@ -2,7 +2,7 @@
 
 use kernel_ir::{
     self as ir, Address, Axis, Base, BinaryOp, Exit, Function, Group, Op, ParamKind, Primitive,
-    Query, Reduce, Root, Type, Value, abi,
+    Query, Reduce, Reduction, Root, Type, Value, abi,
 };
 
 use super::memory::{Memory, Place};
@@ -10,7 +10,6 @@ use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
 use crate::front::library::Lang;
 use crate::front::ty::{Head, Ty};
-use crate::passes::Reduction;
 
 /// The threads in each group of a plain kernel that reduces.
 const GROUP_SIZE: u32 = 256;

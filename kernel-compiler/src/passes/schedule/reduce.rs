@@ -4,15 +4,15 @@
 //! [reduction](kernel_ir::Reduce). The result is the same however many there are.
 
 use kernel_ir::{
-    Axis, BinaryOp, Builder, CompareOp, Exit, Group, Inst, Module, Op, Query, Region, Type, Value,
-    abi,
+    Axis, BinaryOp, Builder, CompareOp, Exit, Group, Inst, Module, Op, Query, Reduction, Region,
+    Type, Value, abi,
 };
 
 use super::fuse;
 use super::plan::{self, Plan};
 use super::position::Place;
-use crate::passes::deliver::{self, Reduction};
-use crate::passes::import::Callee;
+use crate::passes::deliver;
+use crate::passes::inline::Callee;
 use crate::passes::rewrite::{enclose, require, twins};
 use crate::passes::{Optimizer, release_unused_shared};
 
