@@ -67,13 +67,13 @@ impl Cuda {
         Ok(Cuda {
             stream: driver::stream::create(StreamKind::NonBlocking)?,
             stamps: [stamp()?, stamp()?],
-            architecture: format!("-arch=sm_{major}{minor}"),
+            architecture: format!("sm_{major}{minor}"),
         })
     }
 
     /// As in `sm_90`.
     pub fn architecture(&self) -> &str {
-        self.architecture.trim_start_matches("-arch=")
+        &self.architecture
     }
 
     pub fn stream(&self) -> CUstream {
@@ -87,20 +87,7 @@ impl Cuda {
 
     /// The same, with more flags for `nvcc`.
     pub fn compile_with(&self, source: &str, flags: &[&str]) -> Result<Module> {
-        let stem = std::env::temp_dir().join(format!("kernel-peers-{}", std::process::id()));
-        let (input, output) = (stem.with_extension("cu"), stem.with_extension("cubin"));
-        std::fs::write(&input, source)?;
-        let mut command = Command::new("nvcc");
-        command
-            .args(flags)
-            .args(["-O3", "-cubin", &self.architecture, "-o"])
-            .args([&output, &input]);
-        let compiled = run_tool(&mut command);
-        std::fs::remove_file(&input)?;
-        compiled?;
-        let image = std::fs::read(&output)?;
-        std::fs::remove_file(&output)?;
-        self.load_cubin(&image)
+        self.load_cubin(&cubin(source, self.architecture(), flags)?)
     }
 
     pub fn load_cubin(&self, image: &[u8]) -> Result<Module> {
@@ -179,13 +166,16 @@ impl Function {
     /// # Safety
     ///
     /// The arguments are live and have the parameters' types, and the kernel stays inside them.
-    pub unsafe fn launch(
+    pub unsafe fn launch<const AXES: usize>(
         &self,
-        blocks: [usize; 2],
-        threads: [usize; 2],
+        blocks: [usize; AXES],
+        threads: [usize; AXES],
         arguments: &mut [*mut c_void],
     ) -> Result {
-        let [grid, block] = [blocks, threads].map(|[x, y]| (x as u32, y as u32, 1));
+        let [grid, block] = [blocks, threads].map(|size| {
+            let [x, y, z] = [0, 1, 2].map(|axis| size.get(axis).map_or(1, |&len| len as u32));
+            (x, y, z)
+        });
         let Function { handle, stream, shared } = *self;
         // SAFETY: the caller's promise.
         Ok(unsafe { driver::launch_kernel(handle, grid, block, shared, stream, arguments) }?)
@@ -241,6 +231,17 @@ impl<T> Drop for Memory<T> {
             driver::stream::synchronize(self.stream).and_then(|()| driver::free_sync(self.address))
         };
     }
+}
+
+/// Compiles `source` to machine code. Any thread may call it.
+pub fn cubin(source: &str, architecture: &str, flags: &[&str]) -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let [input, output] = ["peer.cu", "peer.cubin"].map(|name| folder.path().join(name));
+    std::fs::write(&input, source)?;
+    let mut command = Command::new("nvcc");
+    command.args(flags).args(["-O3", "-cubin", &format!("-arch={architecture}"), "-o"]);
+    run_tool(command.args([&output, &input]))?;
+    Ok(std::fs::read(&output)?)
 }
 
 /// `nvcc` and its release.
