@@ -165,16 +165,7 @@ impl<'a> Contest<'a> {
 
     /// [`run`](Self::run), which also gives each of ours' speed as a multiple of the best baseline's.
     pub fn speeds(mut self) -> Result<Vec<f64>> {
-        for entrant in &mut self.entrants {
-            (entrant.time)()?;
-        }
-        for _ in 0..ROUNDS {
-            for entrant in &mut self.entrants {
-                entrant.times.push((entrant.time)()?);
-            }
-        }
-        self.entrants.iter_mut().for_each(|entrant| entrant.times.sort());
-
+        self.take_turns()?;
         let settings = self.entrants.chunk_by(|a, b| a.name == b.name);
         let rows: Vec<_> =
             settings.filter_map(|s| s.iter().min_by_key(|e| e.quartile(2))).collect();
@@ -195,6 +186,25 @@ impl<'a> Contest<'a> {
         let median = |row: &&Entrant| row.quartile(2).as_secs_f64();
         let best = rows.iter().filter(|row| row.is_baseline).map(median).fold(f64::MAX, f64::min);
         Ok(rows.iter().filter(|row| !row.is_baseline).map(|row| best / median(row)).collect())
+    }
+
+    /// Prints nothing, and gives the median times in the order of entry.
+    pub fn medians(mut self) -> Result<Vec<Duration>> {
+        self.take_turns()?;
+        Ok(self.entrants.iter().map(|entrant| entrant.quartile(2)).collect())
+    }
+
+    fn take_turns(&mut self) -> Result {
+        for entrant in &mut self.entrants {
+            (entrant.time)()?;
+        }
+        for _ in 0..ROUNDS {
+            for entrant in &mut self.entrants {
+                entrant.times.push((entrant.time)()?);
+            }
+        }
+        self.entrants.iter_mut().for_each(|entrant| entrant.times.sort());
+        Ok(())
     }
 }
 

@@ -1,7 +1,8 @@
 //! Times our kernels on CUDA and Vulkan against CUDA C++, on one card in one run.
 //!
 //! `cargo bench` runs every suite, and `cargo bench -- NAME` those with that in their name. Each
-//! suite checks every entrant's results before it times them.
+//! suite checks every entrant's results before it times them. After `ordinary` come
+//! [that suite's own arguments](ordinary).
 
 mod algorithms;
 mod contest;
@@ -14,6 +15,7 @@ mod launch;
 mod math;
 mod math_sweep;
 mod matmul;
+mod ordinary;
 mod path_tracer;
 mod programs;
 mod rotation;
@@ -25,7 +27,7 @@ use kernel_runtime::{Backend, Device};
 
 use crate::cuda::Cuda;
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 type Suite = fn(&Card) -> Result;
 
@@ -43,6 +45,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("matmul-shapes", matmul::shapes_suite),
     ("programs", programs::suite),
     ("stencil-sizes", programs::stencil_sizes_suite),
+    ("ordinary", ordinary::suite),
     ("filter", filter::suite),
     ("rotation", rotation::suite),
     ("path-tracer", path_tracer::suite),
@@ -63,33 +66,43 @@ struct Card {
 }
 
 impl Card {
-    fn new(on_cuda: Device) -> Result<Card> {
+    /// Says which card it is, or that there is none.
+    fn open() -> Result<Option<Card>> {
+        let on_cuda = match Device::new(Backend::Cuda) {
+            Ok(device) => device,
+            Err(error) => {
+                println!("Nothing was measured: the benchmarks need an NVIDIA GPU, and {error}.");
+                return Ok(None);
+            }
+        };
+        println!("{}; {}", on_cuda.name(), cuda::nvcc_version()?);
         let mut on_vulkan = (0..).map_while(|i| Device::with_index(Backend::Vulkan, i).ok());
         let on_vulkan = on_vulkan.find(|device| device.name() == on_cuda.name());
         if on_vulkan.is_none() {
             println!("Vulkan is left out: no driver offers this card.");
         }
-        Ok(Card { cuda: Cuda::open()?, devices: [on_cuda].into_iter().chain(on_vulkan).collect() })
+        let devices = [on_cuda].into_iter().chain(on_vulkan).collect();
+        Ok(Some(Card { cuda: Cuda::open()?, devices }))
     }
 }
 
 fn main() -> Result {
-    let filters: Vec<String> = std::env::args().skip(1).filter(|a| !a.starts_with('-')).collect();
+    // `cargo bench` adds `--bench`.
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|a| a != "--bench").collect();
+    if let [suite, arguments @ ..] = &arguments[..]
+        && suite == "ordinary"
+    {
+        return ordinary::main(arguments);
+    }
+    let filters: Vec<&str> =
+        arguments.iter().map(String::as_str).filter(|a| !a.starts_with('-')).collect();
     let is_chosen = |name: &str| filters.is_empty() || filters.iter().any(|f| name.contains(f));
     let suites: Vec<_> = SUITES.iter().filter(|(name, _)| is_chosen(name)).collect();
     if suites.is_empty() {
         let names: Vec<_> = SUITES.iter().map(|(name, _)| name).collect();
         return Err(format!("no suite has such a name; there are {names:?}").into());
     }
-    let device = match Device::new(Backend::Cuda) {
-        Ok(device) => device,
-        Err(error) => {
-            println!("Nothing was measured: the benchmarks need an NVIDIA GPU, and {error}.");
-            return Ok(());
-        }
-    };
-    println!("{}; {}", device.name(), cuda::nvcc_version()?);
-    let card = Card::new(device)?;
+    let Some(card) = Card::open()? else { return Ok(()) };
     let fails = |(name, suite): &&(&str, Suite)| {
         suite(&card).inspect_err(|error| println!("{name}: {error}")).is_err()
     };
