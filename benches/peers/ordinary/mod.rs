@@ -13,6 +13,8 @@
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
 
 mod case;
+mod parboil;
+mod polybench;
 mod rodinia;
 mod samples;
 mod tolerance;
@@ -44,6 +46,8 @@ macro_rules! families {
 families! {
     rodinia,
     samples,
+    polybench,
+    parboil,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.
