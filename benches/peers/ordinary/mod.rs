@@ -13,6 +13,8 @@
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
 
 mod case;
+mod irregular;
+mod llm;
 mod parboil;
 mod polybench;
 mod rodinia;
@@ -48,6 +50,8 @@ families! {
     samples,
     polybench,
     parboil,
+    llm,
+    irregular,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.
