@@ -115,10 +115,11 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
         for emitter in EMITTERS.into_iter().filter(serves).filter(|_| goal == Goal::Build) {
             artifact.set_code(emitter.language(), artifact.variants.len(), emitter.emit(verified));
         }
-        let Module { stage: Stage::Scheduled(schedule), demands, checks, .. } = scheduled else {
+        let Module { stage: Stage::Scheduled(schedule), preconditions, checks, .. } = scheduled
+        else {
             unreachable!("it has been scheduled")
         };
-        artifact.variants.push(Variant { schedule, demands, checks });
+        artifact.variants.push(Variant { schedule, preconditions, checks });
     }
     Ok(())
 }

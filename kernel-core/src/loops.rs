@@ -2,9 +2,9 @@
 
 use crate::intrinsics;
 
-/// Asks for the innermost loop around this call to be written out pass by pass.
+/// Asks for the innermost loop around this call to be written out iteration by iteration.
 ///
-/// Constants must decide how many passes there are, and the result must stay under 20,000
+/// Constants must decide how many iterations there are, and the result must stay under 20,000
 /// instructions. Otherwise, and on the host, the call does nothing.
 #[inline(always)]
 pub fn unroll() {

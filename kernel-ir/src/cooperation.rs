@@ -192,8 +192,8 @@ impl AtomicOp {
 /// A step that involves other threads. All but `Fence`, `Ptx` and `Copy` are for group kernels only.
 ///
 /// A **collective** is run by all the threads of its [scope](Self::scope) together: the same
-/// instruction, in the same pass of each enclosing loop. Threads that part at a branch are together
-/// again after the construct that they all break to, or at the start of the pass that they all
+/// instruction, in the same iteration of each enclosing loop. Threads that part at a branch are together
+/// again after the construct that they all break to, or at the start of the iteration that they all
 /// continue to. The compiler's uniformity analysis refuses a kernel in which that might not hold.
 ///
 /// Before scheduling, a thread that faults takes the rest of its scope with it: none of them gets

@@ -215,7 +215,7 @@ pub enum Inst {
 pub enum Exit {
     /// Goes on after an enclosing construct, with these as its results.
     Break(Label, Vec<Value>),
-    /// Starts an enclosing loop's next pass, with these as its parameters.
+    /// Starts an enclosing loop's next iteration, with these as its parameters.
     Continue(Label, Vec<Value>),
     /// Leaves the function.
     Return(Vec<Value>),

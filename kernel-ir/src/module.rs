@@ -6,8 +6,8 @@ use crate::op::named;
 use std::iter::{RepeatN, repeat_n};
 
 use crate::{
-    Alternative, Arena, Demand, Function, Group, Padding, Primitive, Reduce, Shared, SharedId,
-    Signature, Target, Type, id,
+    Alternative, Arena, Function, Group, Padding, Precondition, Primitive, Reduce, Shared,
+    SharedId, Signature, Target, Type, id,
 };
 
 id! {
@@ -50,7 +50,7 @@ pub struct Module {
     pub stage: Stage,
     /// What a launch must meet to run the [narrow](Schedule::narrow) variant. Only that variant
     /// may rely on them.
-    pub demands: Vec<Demand>,
+    pub preconditions: Vec<Precondition>,
     /// In a scheduled module, the sites that can still panic, for people to see.
     pub checks: Vec<(SiteId, Upkeep)>,
     /// What each thread runs.
@@ -91,7 +91,7 @@ pub struct Schedule {
     /// threads. A launch needs `size.div_ceil(tile)` groups.
     pub tile: [u32; 3],
     /// Whether the code holds only when the grid's size on each axis and each slice's length are at
-    /// most [`NARROW_LIMIT`](crate::abi::NARROW_LIMIT), and the launch meets [`Module::demands`].
+    /// most [`NARROW_LIMIT`](crate::abi::NARROW_LIMIT), and the launch meets [`Module::preconditions`].
     pub narrow: bool,
 }
 
@@ -136,7 +136,7 @@ named! {
         Shared = "shared",
         /// It is tested where it stands, outside any loop.
         Once = "once",
-        /// It is tested in each pass of a loop.
+        /// It is tested in each iteration of a loop.
         InLoop = "in_loop",
     }
 }

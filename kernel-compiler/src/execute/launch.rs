@@ -72,10 +72,10 @@ pub fn launch(
     stops
 }
 
-/// Whether a launch meets a variant's demands.
+/// Whether a launch meets a variant's preconditions.
 pub fn admits(module: &Module, arguments: &[Argument]) -> bool {
     let block = block(module, [0; 3], arguments);
-    module.demands.iter().all(|demand| demand.is_met(&block))
+    module.preconditions.iter().all(|precondition| precondition.is_met(&block))
 }
 
 fn block(module: &Module, size: [u64; 3], arguments: &[Argument]) -> Vec<u8> {

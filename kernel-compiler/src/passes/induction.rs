@@ -9,10 +9,10 @@ use kernel_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::inspect::any_exit;
+use super::queries::any_exit;
 use super::rewrite::Renaming;
 
-/// A parameter to which each pass adds the same constant.
+/// A parameter to which each iteration adds the same constant.
 #[derive(Clone, Copy)]
 struct Counter {
     param: Value,
@@ -122,8 +122,8 @@ fn merge(
         let value = match (leader, twin) {
             (Some(leader), _) if leader.param == counter.param => continue,
             (Some(leader), _) if b.function.ty(leader.param) == ty => {
-                let passes = b.binary(BinaryOp::Sub, leader.param, leader.init);
-                let distance = b.binary_with(BinaryOp::Mul, passes, counter.step);
+                let iterations = b.binary(BinaryOp::Sub, leader.param, leader.init);
+                let distance = b.binary_with(BinaryOp::Mul, iterations, counter.step);
                 b.binary(BinaryOp::Add, distance, counter.init)
             }
             (_, Some(twin)) => twin.param,

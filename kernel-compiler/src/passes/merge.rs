@@ -109,7 +109,8 @@ fn merge(f: &mut Function, outer: Label, params: &mut Vec<Value>, body: &mut Reg
         }
         _ => {}
     });
-    let pass = Inst::Block { label: latch, results: next.clone(), body: std::mem::take(body) };
-    (*body, *params) = (Region { insts: vec![pass], exit: Exit::Continue(outer, next) }, fresh);
+    let iteration = Inst::Block { label: latch, results: next.clone(), body: std::mem::take(body) };
+    (*body, *params) =
+        (Region { insts: vec![iteration], exit: Exit::Continue(outer, next) }, fresh);
     Some(())
 }

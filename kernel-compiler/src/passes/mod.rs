@@ -10,26 +10,26 @@
 //!
 //! No pass changes a float's bits, repeats a load from a writable buffer, or reorders one thread's
 //! faults and stores. What is known of writable memory is forgotten at a barrier, a fence or an
-//! atomic. A collective is copied only with its whole loop's pass, so its threads stay together.
+//! atomic. A collective is copied only with its whole loop's iteration, so its threads stay together.
 
+mod dce;
 mod deliver;
 mod facts;
 mod induction;
 mod inline;
-mod inspect;
+mod jump_threading;
 mod math;
+mod mem2reg;
 mod merge;
 mod nest;
 mod partial;
-mod promote;
-mod prune;
+mod queries;
 mod rewrite;
 mod root;
 mod schedule;
 mod simplify;
 #[cfg(test)]
 mod tests;
-mod thread;
 mod uniformity;
 mod unroll;
 
@@ -79,10 +79,10 @@ pub fn release_unused_shared(module: &mut Module) {
 
 fn optimize_function(module: &Module, function: &mut Function) {
     let mut optimizer = Optimizer::new(module, function);
-    optimizer.settle(Optimizer::dissolve);
+    optimizer.settle(Optimizer::sroa);
     optimizer.apply("root", |function| root::run(module, function));
     optimizer.settle(|o| {
-        o.dissolve()
+        o.sroa()
             || o.apply("merge", merge::run)
             || (o.apply("induction", induction::run) | o.apply("unroll", unroll::run))
     });
@@ -127,8 +127,8 @@ impl<'a> Optimizer<'a> {
     fn simplify(&mut self) {
         let again = simplify::run(self.module, self.function, &mut self.knowledge);
         self.audit("simplify");
-        let size = prune::run(self.module, self.function);
-        self.audit("prune");
+        let size = dce::run(self.module, self.function);
+        self.audit("dce");
         (self.dirty, self.unsettled, self.size) = (false, again || size < self.size, size);
     }
 
@@ -145,9 +145,10 @@ impl<'a> Optimizer<'a> {
     }
 
     /// Removes a layer of the slots and enums that inlined abstractions leave.
-    fn dissolve(&mut self) -> bool {
+    fn sroa(&mut self) -> bool {
         let reach = self.knowledge.reach.clone();
-        self.apply("thread", thread::run) | self.apply("promote", |f| promote::run(f, &reach))
+        self.apply("jump_threading", jump_threading::run)
+            | self.apply("mem2reg", |f| mem2reg::run(f, &reach))
     }
 
     /// Cleans up after scheduling. The second walk uses what the first learns about loops.

@@ -3,7 +3,7 @@
 
 use kernel_ir::{BinaryOp, Def, Exit, Function, Inst, Label, Op, Region, UnaryOp, Value};
 
-use super::inspect::{Guard, breaks_to, same_target};
+use super::queries::{Guard, breaks_to, same_target};
 
 /// The most operations that are computed needlessly to save a branch.
 const MAX_SPECULATED: usize = 6;

@@ -9,7 +9,7 @@ use kernel_ir::{
     SyncOp, Value,
 };
 
-use super::inspect::{any_exit, breaks_to};
+use super::queries::{any_exit, breaks_to};
 
 /// A collective that some of its threads might not reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ pub(super) struct Uniformity<'m> {
     slots: IdMap<SlotId, Spread>,
     /// What the exits of parted threads give each result and parameter, if they all give the same.
     incoming: IdMap<Value, Option<Value>>,
-    /// The depth of the innermost loop in whose passes each value is defined anew.
+    /// The depth of the innermost loop in whose iterations each value is defined anew.
     renewed: IdMap<Value, usize>,
     /// The worst parting after which some threads jump past the end of each construct.
     escapes: IdMap<Label, Parting>,

@@ -1,4 +1,4 @@
-//! Fully unrolls loops whose passes can be counted, if they are tiny or if that fixes the offsets
+//! Fully unrolls loops whose iterations can be counted, if they are tiny or if that fixes the offsets
 //! at which they access a slot, so that it can live in registers, or if the author asks.
 
 use kernel_ir::{Address, Base, Exit, Function, IdMap, Inst, Label, Region, Root, Value};
@@ -7,7 +7,7 @@ use super::partial::Partial;
 use super::rewrite::{Renaming, exits_mut, twins};
 
 /// The most times that a body is copied.
-const MAX_PASSES: usize = 65;
+const MAX_ITERATIONS: usize = 65;
 /// The most instructions that one loop may become, for a slot's sake.
 const MAX_SIZE: usize = 3000;
 /// The most instructions that one loop may become, for no other gain.
@@ -44,22 +44,23 @@ fn visit(
         if let Inst::Loop { label, results, params, init, body } = inst
             && !inner_changed
             && f.values.len() < MAX_VALUES
-            && let Some(passes) = simulation.worthwhile_passes(f, *label, params, init, body)
+            && let Some(iterations) =
+                simulation.worthwhile_iterations(f, *label, params, init, body)
         {
             let mut insts = Vec::new();
             let mut current = init.clone();
-            for _ in 0..passes {
+            for _ in 0..iterations {
                 renaming.clear();
                 renaming.set_all(params, &current);
-                let (pass, mut body) = (f.label(), renaming.copy_region(f, body));
+                let (iteration, mut body) = (f.label(), renaming.copy_region(f, body));
                 exits_mut(&mut body, &mut |region| match &mut region.exit {
                     Exit::Continue(target, values) if target == label => {
-                        region.exit = Exit::Break(pass, std::mem::take(values));
+                        region.exit = Exit::Break(iteration, std::mem::take(values));
                     }
                     _ => {}
                 });
                 current = twins(f, params);
-                insts.push(Inst::Block { label: pass, results: current.clone(), body });
+                insts.push(Inst::Block { label: iteration, results: current.clone(), body });
             }
             let body = Region { insts, exit: Exit::Unreachable };
             *inst = Inst::Block { label: *label, results: std::mem::take(results), body };
@@ -80,12 +81,12 @@ struct Simulation {
     continues: IdMap<Label, Agreed>,
     size: usize,
     fixes_offset: bool,
-    /// Whether a nested loop's passes could not be counted.
+    /// Whether a nested loop's iterations could not be counted.
     has_open_loop: bool,
 }
 
 impl Simulation {
-    fn worthwhile_passes(
+    fn worthwhile_iterations(
         &mut self,
         f: &Function,
         label: Label,
@@ -114,8 +115,9 @@ impl Simulation {
             return self.count(f, label, params, init, body, MAX_ASKED_SIZE);
         }
         let limit = if accesses_slot { MAX_SIZE } else { gain_limit };
-        let passes = self.count(f, label, params, init, body, limit)?;
-        (self.fixes_offset || (self.size <= gain_limit && !self.has_open_loop)).then_some(passes)
+        let iterations = self.count(f, label, params, init, body, limit)?;
+        (self.fixes_offset || (self.size <= gain_limit && !self.has_open_loop))
+            .then_some(iterations)
     }
 
     /// The most times that a loop's body can start, if all of them fit within `limit`.
@@ -130,14 +132,14 @@ impl Simulation {
     ) -> Option<usize> {
         let mut bits: Agreed = init.iter().map(|&value| self.partial.get(f, value)).collect();
         let is_asked = f.notes.get(label).is_some_and(|note| note.unroll);
-        for passes in 1..=if is_asked { limit } else { MAX_PASSES } {
+        for iterations in 1..=if is_asked { limit } else { MAX_ITERATIONS } {
             self.bind(params, &bits);
             let decided = self.region(f, body, limit);
             if self.size > limit {
                 return None;
             }
             match self.continues.remove(label) {
-                None => return Some(passes),
+                None => return Some(iterations),
                 Some(next) if decided && next != bits => bits = next,
                 Some(_) => return None,
             }
@@ -149,7 +151,7 @@ impl Simulation {
         values.iter().zip(bits).for_each(|(&value, &bits)| self.partial.set(value, bits));
     }
 
-    /// Gives whether constants decided any branch, without which no pass can be the last.
+    /// Gives whether constants decided any branch, without which no iteration can be the last.
     fn region(&mut self, f: &Function, region: &Region, limit: usize) -> bool {
         let mut decided = false;
         for inst in region.insts.as_slice() {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use self::code::Stored;
 pub use self::code::{Code, Language};
 use crate::{
-    Arena, Demand, Group, Id, ImageUses, Lengths, Module, ParseError, Reduce, Schedule, SharedId,
-    Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
+    Arena, Group, Id, ImageUses, Lengths, Module, ParseError, Precondition, Reduce, Schedule,
+    SharedId, Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
 };
 
 /// A compiled kernel: all that a launch must know of it, and its code for each back end.
@@ -55,8 +55,8 @@ pub struct Artifact {
 pub struct Variant {
     /// How it maps the grid to hardware threads.
     pub schedule: Schedule,
-    /// See [`Module::demands`].
-    pub demands: Vec<Demand>,
+    /// See [`Module::preconditions`].
+    pub preconditions: Vec<Precondition>,
     /// See [`Module::checks`].
     pub checks: Vec<(SiteId, Upkeep)>,
 }
@@ -75,7 +75,7 @@ pub struct Alternative {
 impl Variant {
     /// One that asks nothing of the arguments.
     pub fn new(schedule: Schedule) -> Variant {
-        Variant { schedule, demands: Vec::new(), checks: Vec::new() }
+        Variant { schedule, preconditions: Vec::new(), checks: Vec::new() }
     }
 }
 

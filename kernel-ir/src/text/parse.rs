@@ -7,8 +7,8 @@ use super::NO_SOURCE;
 use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
-    Alternative, ChannelOrder, ChannelType, Demand, FieldLayout, FunctionId, Group, Hole, Id,
-    ImageLayout, Layout, Module, Padding, ParamId, ParamKind, Piece, Primitive, Reduce, Schedule,
+    Alternative, ChannelOrder, ChannelType, FieldLayout, FunctionId, Group, Hole, Id, ImageLayout,
+    Layout, Module, Padding, ParamId, ParamKind, Piece, Precondition, Primitive, Reduce, Schedule,
     Shared, SharedId, Site, SiteId, Sizing, Source, SourceId, Stage, StructLayout, Style, Table,
     TableId, Target, Upkeep, abi,
 };
@@ -121,14 +121,14 @@ impl Parser<'_> {
     }
 
     fn declare_demand(&mut self) -> Result<()> {
-        let demand = if self.tokens.eat("aligned") {
-            Demand::Aligned(self.tokens.number()?)
+        let precondition = if self.tokens.eat("aligned") {
+            Precondition::Aligned(self.tokens.number()?)
         } else if self.tokens.eat("small") {
-            Demand::Small(self.tokens.number()?)
+            Precondition::Small(self.tokens.number()?)
         } else {
             return Err(self.tokens.expected("a demand"));
         };
-        self.module.demands.push(demand);
+        self.module.preconditions.push(precondition);
         Ok(())
     }
 

@@ -6,9 +6,9 @@ use std::fmt::{self, Write};
 use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
-    Address, Alternative, Base, Def, Demand, Exit, Fault, Function, FunctionId, Hole, Id, IdMap,
-    ImageOp, Inst, Label, Layout, Module, Op, Padding, ParamId, ParamKind, Piece, Reduce, Region,
-    Root, Site, Sizing, SlotId, SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
+    Address, Alternative, Base, Def, Exit, Fault, Function, FunctionId, Hole, Id, IdMap, ImageOp,
+    Inst, Label, Layout, Module, Op, Padding, ParamId, ParamKind, Piece, Precondition, Reduce,
+    Region, Root, Site, Sizing, SlotId, SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -147,10 +147,10 @@ impl<'m> Printer<'m> {
             }
             self.out.push('\n');
         }
-        for demand in &self.module.demands {
-            match demand {
-                Demand::Aligned(offset) => put!(self.out, "demand aligned {offset}\n"),
-                Demand::Small(offset) => put!(self.out, "demand small {offset}\n"),
+        for precondition in &self.module.preconditions {
+            match precondition {
+                Precondition::Aligned(offset) => put!(self.out, "demand aligned {offset}\n"),
+                Precondition::Small(offset) => put!(self.out, "demand small {offset}\n"),
             }
         }
         for (number, &id) in self.sources.mentioned.iter().enumerate() {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use kernel_ir::{
-    Artifact, Code, Demand, Id, Language, Module, ParamKind, Schedule, Signature, SiteId, abi,
+    Artifact, Code, Id, Language, Module, ParamKind, Precondition, Schedule, Signature, SiteId, abi,
 };
 
 use super::{Element, Error, Fault, Record};
@@ -322,12 +322,16 @@ impl Decoded {
         })
     }
 
-    /// The best of some variants whose demands a launch meets. The first has none.
+    /// The best of some variants whose preconditions a launch meets. The first has none.
     #[inline]
-    pub fn best_of(&self, variants: Range<usize>, admits: impl Fn(&[Demand]) -> bool) -> usize {
+    pub fn best_of(
+        &self,
+        variants: Range<usize>,
+        admits: impl Fn(&[Precondition]) -> bool,
+    ) -> usize {
         let (general, all) = (variants.start, &self.artifact.variants);
         { variants }
-            .rfind(|&i| !all[i].schedule.narrow || admits(&all[i].demands))
+            .rfind(|&i| !all[i].schedule.narrow || admits(&all[i].preconditions))
             .unwrap_or(general)
     }
 }

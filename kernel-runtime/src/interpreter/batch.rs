@@ -18,10 +18,10 @@ use super::memory::{self, Frames, Memory};
 use super::registers::{Register, Registers};
 use super::subgroup;
 
-/// The passes that a loop of atomics makes before it parks.
+/// The iterations that a loop of atomics makes before it parks.
 const PATIENCE: u32 = 1 << 14;
 /// How many passes it counts for if one changes no atomic, and so is likely to be a wait.
-const IDLE_PASS: u32 = PATIENCE / 4;
+const IDLE_ITERATION: u32 = PATIENCE / 4;
 
 /// The steps after which a batch lets its caller look at the time.
 const SLICE: usize = 1 << 10;
@@ -81,8 +81,8 @@ pub struct Batch<'a> {
     /// Counts up to [`SLICE`], from one cohort to the next.
     steps: usize,
     /// Counts up to [`PATIENCE`].
-    passes: u32,
-    /// Whether an atomic has changed since the last pass ended.
+    iterations: u32,
+    /// Whether an atomic has changed since the last iteration ended.
     has_progressed: bool,
     fault: Option<Fault>,
 }
@@ -119,7 +119,7 @@ impl<'a> Batch<'a> {
             resuming: Vec::new(),
             early: Vec::new(),
             steps: 0,
-            passes: 0,
+            iterations: 0,
             has_progressed: false,
             fault: None,
         }
@@ -324,11 +324,12 @@ impl<'a> Batch<'a> {
                 self.wait(callee, mask);
             }
             End::Spin(head) => {
-                self.passes += if std::mem::take(&mut self.has_progressed) { 1 } else { IDLE_PASS };
-                if self.passes < PATIENCE {
+                self.iterations +=
+                    if std::mem::take(&mut self.has_progressed) { 1 } else { IDLE_ITERATION };
+                if self.iterations < PATIENCE {
                     self.wait(head, mask);
                 } else {
-                    self.passes = 0;
+                    self.iterations = 0;
                     self.park(self.block_of(head), mask, false);
                 }
             }

@@ -2,7 +2,7 @@
 //!
 //! Blocks stand in the order of the IR's text, callees first, and the machine always runs the first
 //! block at which lanes wait. So lanes that part at a branch meet again after it, no lane starts a
-//! loop's next pass while another is in this one, and a callee ends before its caller goes on.
+//! loop's next iteration while another is in this one, and a callee ends before its caller goes on.
 
 use kernel_ir::{Arena, Axis, Module, Ordering, Query, Scope, SiteId, SourceId, Type, id};
 

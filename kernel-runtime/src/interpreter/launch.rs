@@ -31,7 +31,7 @@ static CORES: LazyLock<usize> =
 
 /// How a grid is shared out.
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct Partition {
     grid: Grid,
     pub cores: usize,
     /// Threads in a cohort.
@@ -46,7 +46,7 @@ struct Launch<'a> {
     code: &'a Code,
     block: &'a [u8],
     buffers: &'a [Buffer],
-    plan: Plan,
+    plan: Partition,
     is_halted: &'a (dyn Fn() -> bool + Sync),
     /// Claims are made in order and run to their end or their first fault, so that the launch's
     /// first fault is always found.
@@ -54,9 +54,9 @@ struct Launch<'a> {
     has_faulted: AtomicBool,
 }
 
-impl Plan {
+impl Partition {
     /// There is none for an empty grid.
-    pub fn new(code: &Code, block: &[u8], options: Options) -> Option<Plan> {
+    pub fn new(code: &Code, block: &[u8], options: Options) -> Option<Partition> {
         let size = |axis| memory::argument(block, abi::GRID_SIZE + 8 * axis as u32, Type::I64);
         let grid = Grid::new(Axis::ALL.map(size), code.module.group, options.subgroup_size);
         let threads = grid.threads();
@@ -73,7 +73,7 @@ impl Plan {
         };
         // Each core gets many claims, so that they end together even if threads differ in cost.
         let cohorts_in_claim = (threads / (cohort * cores * 16)).clamp(1, LONGEST_CLAIM);
-        Some(Plan {
+        Some(Partition {
             grid,
             cores: cores.min(threads.div_ceil(cohort)) as usize,
             cohort: cohort as usize,
@@ -87,7 +87,7 @@ pub async fn run(
     code: &Code,
     block: &[u8],
     buffers: &[Buffer],
-    plan: Plan,
+    plan: Partition,
     is_halted: &(dyn Fn() -> bool + Sync),
 ) -> Option<Failure> {
     if is_halted() {
@@ -138,7 +138,7 @@ impl Launch<'_> {
     }
 
     async fn work(&self, watcher: Option<Watcher>) -> Option<Stop> {
-        let Plan { grid, cohort, claim_size, .. } = self.plan;
+        let Partition { grid, cohort, claim_size, .. } = self.plan;
         let mut machine = Machine::new(self.code, self.block, self.buffers, grid, cohort, watcher);
         let threads = grid.threads();
         while !self.has_faulted.load(Relaxed) {

@@ -12,7 +12,7 @@ use super::lanewise::{Atomic, OFFSET_BITS};
 use super::memory::{Access, Place};
 use super::registers::{FileSizes, Register, Width};
 
-/// How many passes a loop is guessed to make.
+/// How many iterations a loop is guessed to make.
 const LOOP_WEIGHT: u64 = 64;
 
 pub fn lower(module: &Module) -> Code {

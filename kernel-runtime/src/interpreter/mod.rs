@@ -92,7 +92,7 @@ impl Program {
         options: Options,
         is_halted: impl Fn() -> bool + Send + Sync + 'static,
     ) -> Run {
-        let plan = launch::Plan::new(&self.code, &block, options);
+        let plan = launch::Partition::new(&self.code, &block, options);
         let future = Box::pin(async move {
             // SAFETY: the caller vouches for the slices until the run ends, as `buffers` does.
             let buffers = unsafe { memory::Buffer::all_in(&block, &self.code.module.signature) };

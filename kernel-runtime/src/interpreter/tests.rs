@@ -273,7 +273,7 @@ enum Statement {
     Mix { to: usize, a: usize, b: usize },
     /// Runs one of two lists, by a bit of a variable.
     If(usize, [Vec<Statement>; 2]),
-    /// Makes from none to three passes, by a variable's low bits.
+    /// Makes from none to three iterations, by a variable's low bits.
     Repeat(usize, Vec<Statement>),
 }
 

@@ -18,9 +18,9 @@ pub(super) fn run(f: &mut Function) {
 
 struct Walk<'f> {
     f: &'f mut Function,
-    /// Those that are further on in the text, which is the order of any one pass of a loop.
+    /// Those that are further on in the text, which is the order of any one iteration of a loop.
     uses: IdMap<Value, u32>,
-    /// The innermost loop whose passes each define a value anew.
+    /// The innermost loop whose iterations each define a value anew.
     loops: IdMap<Value, Option<Label>>,
     names: IdMap<Value, Value>,
 }

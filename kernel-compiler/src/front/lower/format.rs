@@ -19,7 +19,7 @@ const MAX_SHAPES: usize = 64;
 const MAX_UNPACKED: u64 = 2;
 
 /// A loop's body, which takes the index and the carried values, and gives the next of those.
-type Pass<'f, L> = dyn FnMut(&mut L, Value, &[Value]) -> Flow<Vec<Value>> + 'f;
+type Iteration<'f, L> = dyn FnMut(&mut L, Value, &[Value]) -> Flow<Vec<Value>> + 'f;
 
 #[derive(Clone)]
 pub enum Item {
@@ -318,7 +318,7 @@ impl Lowerer<'_> {
         &mut self,
         end: Value,
         mut init: Vec<Value>,
-        each: &mut Pass<'_, Self>,
+        each: &mut Iteration<'_, Self>,
     ) -> Flow<Vec<Value>> {
         let function = &mut self.ir.function;
         let [mut params, results] = [(); 2].map(|()| {

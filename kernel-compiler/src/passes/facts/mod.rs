@@ -6,22 +6,22 @@ mod order;
 mod range;
 
 use kernel_ir::{
-    BinaryOp, CastOp, CompareOp, Def, Demand, Function, IdMap, Inst, MAX_SUBGROUP_SIZE, Module, Op,
-    Param, Query, Stage, Type, UnaryOp, Value, abi,
+    BinaryOp, CastOp, CompareOp, Def, Function, IdMap, Inst, MAX_SUBGROUP_SIZE, Module, Op, Param,
+    Precondition, Query, Stage, Type, UnaryOp, Value, abi,
 };
 
-use super::inspect::Guard;
+use super::queries::Guard;
 pub(super) use bits::low_zeros;
 pub(super) use range::Range;
 
-/// How a loop's parameter moves from each pass to the next. One walk finds it and the next can use
+/// How a loop's parameter moves from each iteration to the next. One walk finds it and the next can use
 /// it, and it stays true for as long as the parameter exists.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Trend {
     never_falls: bool,
     never_rises: bool,
     never_falls_signed: bool,
-    /// Its values in every pass but the first.
+    /// Its values in every iteration but the first.
     later: Range,
 }
 
@@ -176,7 +176,7 @@ impl<'m> Facts<'m> {
         matches!(ty, Type::I32 | Type::I64)
             && offset.is_multiple_of(8)
             && ((abi::GRID_SIZE..abi::FIRST_GROUP).contains(&offset)
-                || self.module.demands.contains(&Demand::Small(offset))
+                || self.module.preconditions.contains(&Precondition::Small(offset))
                 || self.module.signature.params().iter().any(is_len))
     }
 

@@ -14,7 +14,7 @@ use kernel_ir::{Builder, Def, Exit, Function, IdMap, Inst, Label, Module, Region
 
 use super::conditions::{Atom, Conditions};
 use crate::passes::facts::Facts;
-use crate::passes::inspect::{Guard, assertion, buffer_accesses, leaves, visit_all};
+use crate::passes::queries::{Guard, assertion, buffer_accesses, leaves, visit_all};
 use crate::passes::rewrite::{Renaming, and_is, fallback_label, guard};
 
 /// The most instructions in a run.

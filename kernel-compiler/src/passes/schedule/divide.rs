@@ -53,7 +53,7 @@ fn divides(f: &Function, body: &Region) -> bool {
 
 #[derive(Default)]
 struct Loop {
-    /// Whether each value that the loop defines may differ from pass to pass.
+    /// Whether each value that the loop defines may differ from iteration to iteration.
     varies: IdMap<Value, bool>,
     /// What is to run before the loop.
     ahead: Vec<Inst>,

@@ -10,10 +10,10 @@
 use kernel_ir::{Axis, Base, BinaryOp, Builder, CompareOp, Exit, Inst, Region, Root, Type, Value};
 
 use super::linear::{Assumption, Division, NoWrap};
-use super::plan::{Lanes, Plan, Requirement, Role};
+use super::plan::{Fusion, Lanes, Requirement, Role};
 use super::position::{Hardware, Place};
 use super::stream::{Streams, anchor, is_aligned};
-use crate::passes::inspect::{accessed_type, may_fault, visit_all};
+use crate::passes::queries::{accessed_type, may_fault, visit_all};
 use crate::passes::rewrite::{Renaming, and_is, enclose, fallback_label, guard, require};
 
 /// Appends the hardware thread's code, given that of the thread at `place`.
@@ -21,7 +21,7 @@ pub(super) fn emit(
     b: &mut Builder,
     hardware: &Hardware,
     place: &Place,
-    plan: &Plan,
+    plan: &Fusion,
     body: Region,
 ) -> Exit {
     let [y, z] = hardware.enter(b, [Axis::Y, Axis::Z]);
@@ -64,14 +64,14 @@ pub(super) fn emit(
             .map(|(own, shared)| b.select(row_suits, own, shared));
 
         let (label, x) = (b.function.label(), b.function.bound(Type::I64));
-        let pass = b.region(|b| {
+        let iteration = b.region(|b| {
             let more = b.compare(CompareOp::ULt, x, end);
             require(b, more, Exit::Break(label, Vec::new()));
             run_to_return(b, &mut place.at(hardware, [x, y, z]), &body);
             Exit::Continue(label, vec![b.binary(BinaryOp::Add, x, step)])
         });
         let (params, init) = (vec![x], vec![start]);
-        b.insts.push(Inst::Loop { label, results: Vec::new(), params, init, body: pass });
+        b.insts.push(Inst::Loop { label, results: Vec::new(), params, init, body: iteration });
         Exit::Return(Vec::new())
     });
     b.insts.push(guard(fallback_label(b.function), fused, true, scalar));
@@ -84,7 +84,7 @@ pub(super) fn emit(
 pub(super) fn in_lockstep(
     b: &mut Builder,
     place: &Place,
-    plan: &Plan,
+    plan: &Fusion,
     [first, y, z]: [Value; 3],
     grid_size: [Value; 3],
     otherwise: Region,
@@ -111,7 +111,7 @@ fn run_to_return(b: &mut Builder, lane: &mut Renaming, code: &Region) -> Vec<Val
 }
 
 struct Fuser<'a> {
-    plan: &'a Plan,
+    plan: &'a Fusion,
     /// Each lane's names for the body's values.
     lanes: Vec<Renaming>,
     /// The early values at x = 0. A stream is aligned in every first lane if it is at the skew.

@@ -9,7 +9,7 @@ use kernel_ir::{
 };
 
 use crate::passes::induction::next_values;
-use crate::passes::inspect::{Guard, any_exit_in};
+use crate::passes::queries::{Guard, any_exit_in};
 
 pub(super) fn run(module: &mut Module) {
     let mut ignored = IdMap::default();
@@ -30,9 +30,10 @@ fn mark(f: &mut Function, is_ignored: bool, ignored: &mut IdMap<FunctionId, ()>)
         {
             ignored.insert(*function, ());
         }
-        Inst::Loop { label, results, params, body: pass, .. }
-            if (is_ignored || results.is_empty() && is_idle(f, &body, *label, params, pass))
-                && !is_counted(f, *label, params, pass) =>
+        Inst::Loop { label, results, params, body: iteration, .. }
+            if (is_ignored
+                || results.is_empty() && is_idle(f, &body, *label, params, iteration))
+                && !is_counted(f, *label, params, iteration) =>
         {
             f.notes.entry(*label).get_or_insert_default().is_idle = true;
         }
@@ -41,9 +42,9 @@ fn mark(f: &mut Function, is_ignored: bool, ignored: &mut IdMap<FunctionId, ()>)
     f.body = body;
 }
 
-/// Whether a loop has no effect, and whatever follows it is the same after any number of passes.
+/// Whether a loop has no effect, and whatever follows it is the same after any number of iterations.
 fn is_idle(f: &mut Function, all: &Region, label: Label, params: &[Value], body: &Region) -> bool {
-    let mut pass = Pass {
+    let mut iteration = Iteration {
         label,
         open: Vec::new(),
         values: params.to_vec(),
@@ -51,8 +52,8 @@ fn is_idle(f: &mut Function, all: &Region, label: Label, params: &[Value], body:
         ways_out: Vec::new(),
         has_effect: false,
     };
-    pass.region(body);
-    let Pass { values, slots, mut ways_out, has_effect, .. } = pass;
+    iteration.region(body);
+    let Iteration { values, slots, mut ways_out, has_effect, .. } = iteration;
     let outside = |slot| loads(all, slot) - loads(body, slot);
     let leaving = |slot| ways_out.iter().map(|way| loads(way, slot)).sum::<usize>();
     if has_effect
@@ -69,19 +70,19 @@ fn is_idle(f: &mut Function, all: &Region, label: Label, params: &[Value], body:
 }
 
 /// The part of a loop that can run more than once.
-struct Pass {
+struct Iteration {
     label: Label,
     /// The enclosing constructs inside the loop.
     open: Vec<Label>,
     /// What it computes, and the locals that it writes.
     values: Vec<Value>,
     slots: Vec<SlotId>,
-    /// The code in the loop that cannot lead to another pass.
+    /// The code in the loop that cannot lead to another iteration.
     ways_out: Vec<Region>,
     has_effect: bool,
 }
 
-impl Pass {
+impl Iteration {
     fn stays(&self, exit: &Exit) -> bool {
         match exit {
             Exit::Break(label, _) => self.open.contains(label),
@@ -138,7 +139,7 @@ fn loads(region: &Region, slot: SlotId) -> usize {
     count
 }
 
-/// Whether each pass needs a counter to be strictly on one side of something. With an odd step the counter takes every
+/// Whether each iteration needs a counter to be strictly on one side of something. With an odd step the counter takes every
 /// value, so it comes to one that cannot be.
 fn is_counted(f: &Function, label: Label, params: &[Value], body: &Region) -> bool {
     let continues = next_values(label, body);

@@ -7,7 +7,7 @@ use kernel_ir::{BinaryOp, CompareOp, Def, Exit, Function, IdMap, Inst, Op, Regio
 use super::conditions::Atom;
 use super::linear::Shapes;
 use super::sweep::Counter;
-use crate::passes::inspect::buffer_accesses;
+use crate::passes::queries::buffer_accesses;
 
 /// A constant up to this is taken for the width of a border, and not of the grid.
 const MAX_BORDER: i64 = 64;

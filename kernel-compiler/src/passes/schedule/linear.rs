@@ -5,7 +5,7 @@
 use kernel_ir::{BinaryOp, CastOp, Def, Function, IdMap, Inst, Op, Type, Value};
 
 use super::position::Place;
-use crate::passes::inspect::visit_all;
+use crate::passes::queries::visit_all;
 
 /// Keeps a step's multiples over all lanes far from wrapping in 32 bits more than once.
 const MAX_STEP: i64 = 1 << 16;

@@ -21,20 +21,20 @@ mod panics;
 mod plan;
 mod position;
 mod reduce;
-mod roots;
+mod remaining;
 mod small;
+mod sqrt;
 mod stream;
-mod survey;
 mod sweep;
 mod widen;
 
 use kernel_ir::{
-    Axis, Builder, Def, Demand, Function, Group, Inst, Module, Op, Schedule, Stage, Type,
+    Axis, Builder, Def, Function, Group, Inst, Module, Op, Precondition, Schedule, Stage, Type,
 };
 
 use super::uniformity::Uniformity;
-use super::{Optimizer, prune};
-use plan::Plan;
+use super::{Optimizer, dce};
+use plan::Fusion;
 use position::{Hardware, Place};
 pub use reduce::fuse_reduction;
 
@@ -60,7 +60,7 @@ pub fn schedule(module: &Module) -> Vec<Module> {
 struct Thread {
     code: Function,
     place: Place,
-    plan: Option<Plan>,
+    plan: Option<Fusion>,
     group: [u32; 3],
     /// The positions that a group covers, unless threads are fused by `plan`.
     tile: [u32; 3],
@@ -81,7 +81,7 @@ impl Thread {
             Optimizer::new(module, &mut code).simplify();
         }
         let place = Place::introduce(&mut code);
-        let plan = if is_light { Plan::new(&module.signature, &mut code, &place) } else { None };
+        let plan = if is_light { Fusion::new(&module.signature, &mut code, &place) } else { None };
         let is_batched = plan.is_none() && batch::run(module, &mut code);
         Thread { code, place, plan, group, tile: group, is_rough: is_batched }
     }
@@ -94,7 +94,7 @@ impl Thread {
         let mut code = module.entry.clone();
         Optimizer::new(module, &mut code).simplify();
         let place = Place::introduce(&mut code);
-        let plan = Plan::new(&module.signature, &mut code, &place);
+        let plan = Fusion::new(&module.signature, &mut code, &place);
         let plan = Some(plan.filter(|plan| !plan.sweeps.is_empty())?);
         Some(Thread { code, place, plan, group, tile: group, is_rough: true })
     }
@@ -123,7 +123,7 @@ impl Thread {
             name: module.name.clone(),
             signature: module.signature.clone(),
             stage: Stage::Scheduled(schedule),
-            demands: if narrow { small::demands(module) } else { Vec::new() },
+            preconditions: if narrow { small::preconditions(module) } else { Vec::new() },
             checks: Vec::new(),
             entry: Function::default(),
             functions: module.functions.clone(),
@@ -143,33 +143,36 @@ impl Thread {
             None => lay_out(&mut entry, schedule, &self.place, plan),
         }
         let is_faster = narrow && plan.is_none() && loops::run(&variant, &mut entry);
-        let upkeep = survey::upkeep(&entry);
+        let upkeep = remaining::upkeep(&entry);
         if narrow || self.is_rough || plan.is_some() {
             Optimizer::new(&variant, &mut entry).polish();
         } else {
-            prune::run(&variant, &mut entry);
+            dce::run(&variant, &mut entry);
         }
         if (plan.is_none() && widen::run(&mut variant, &mut entry))
-            | roots::run(&mut entry)
+            | sqrt::run(&mut entry)
             | divide::run(&mut entry)
         {
-            prune::run(&variant, &mut entry);
+            dce::run(&variant, &mut entry);
         }
         if module.group.is_none() {
             overlap::run(&mut entry);
         }
-        let left = survey::upkeep(&entry);
+        let left = remaining::upkeep(&entry);
         let sites = module.sites.ids().filter(|&site| left.get(site).is_some());
         variant.checks = sites.map(|site| (site, upkeep[site])).collect();
         variant.entry = entry;
         idle::run(&mut variant);
-        let is_aligned = variant.demands.iter().any(|demand| matches!(demand, Demand::Aligned(_)));
+        let is_aligned = variant
+            .preconditions
+            .iter()
+            .any(|precondition| matches!(precondition, Precondition::Aligned(_)));
         (variant, is_faster || is_aligned || plan.is_some_and(|plan| !plan.is_tiny()))
     }
 }
 
 /// Turns the code of the thread at `place` into that of a hardware thread.
-fn lay_out(entry: &mut Function, schedule: Schedule, place: &Place, plan: Option<&Plan>) {
+fn lay_out(entry: &mut Function, schedule: Schedule, place: &Place, plan: Option<&Fusion>) {
     let mut body = std::mem::take(&mut entry.body);
     entry.body = Builder::new(entry).region(|b| {
         let hardware = Hardware::ask(b, schedule);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use kernel_ir::{Address, Base, Exit, Function, Inst, Module, Ordering, Root, SourceId, Value};
 
-use crate::passes::inspect::{any_exit_in, leaves, visit_all};
+use crate::passes::queries::{any_exit_in, leaves, visit_all};
 
 /// A load or store of one scalar.
 #[derive(Clone)]
@@ -91,7 +91,7 @@ impl Finder<'_> {
         }
     }
 
-    /// Ends the sets whose accesses may not move past an instruction.
+    /// Endpoints the sets whose accesses may not move past an instruction.
     fn obstacle(&mut self, inst: &Inst) {
         if leaves(inst) || any_exit_in(inst, &mut |exit| matches!(exit, Exit::Fault(_))) {
             return self.close(|_| true);

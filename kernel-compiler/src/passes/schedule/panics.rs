@@ -21,7 +21,7 @@ use kernel_ir::{
     Type, Value,
 };
 
-use crate::passes::inspect::{any_exit_in, assertion, may_fault, same_target};
+use crate::passes::queries::{any_exit_in, assertion, may_fault, same_target};
 use crate::passes::rewrite::{Renaming, exits_mut, guard, twins};
 use crate::passes::uniformity::Uniformity;
 

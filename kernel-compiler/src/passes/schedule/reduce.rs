@@ -9,7 +9,7 @@ use kernel_ir::{
 };
 
 use super::fuse;
-use super::plan::{self, Plan};
+use super::plan::{self, Fusion};
 use super::position::Place;
 use crate::passes::deliver;
 use crate::passes::inline::Callee;
@@ -27,7 +27,7 @@ pub fn fuse_reduction(module: &Module, reduction: &Reduction) -> Option<Module> 
     let mut entry = std::mem::take(&mut fused.entry);
     Optimizer::new(module, &mut entry).simplify();
     let place = Place::introduce(&mut entry);
-    let mut plan = Plan::new(&module.signature, &mut entry, &place)?;
+    let mut plan = Fusion::new(&module.signature, &mut entry, &place)?;
     plan.add_lanes_to_reduce(&entry);
     fused.group = Some(Group { lanes: Some(plan.lanes), ..group });
 

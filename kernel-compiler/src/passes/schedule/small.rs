@@ -2,11 +2,11 @@
 //! the lengths, and the narrow variant demands that.
 
 use kernel_ir::{
-    BinaryOp, CompareOp, Def, Demand, Exit, Function, IdMap, Inst, Label, Layout, Module, Op,
-    ParamKind, Primitive, Region, Type, Value,
+    BinaryOp, CompareOp, Def, Exit, Function, IdMap, Inst, Label, Layout, Module, Op, ParamKind,
+    Precondition, Primitive, Region, Type, Value,
 };
 
-pub(super) fn demands(module: &Module) -> Vec<Demand> {
+pub(super) fn preconditions(module: &Module) -> Vec<Precondition> {
     let values = module.signature.params().iter().filter(|param| param.kind == ParamKind::Value);
     let mut offsets = Vec::new();
     values.for_each(|param| list_sizes(&param.layout, param.offset, &mut offsets));
@@ -17,7 +17,7 @@ pub(super) fn demands(module: &Module) -> Vec<Demand> {
     let f = &module.entry;
     let mut flow = Flow::default();
     flow.region(f, &f.body);
-    let (mut reached, mut demands) = (IdMap::default(), Vec::new());
+    let (mut reached, mut preconditions) = (IdMap::default(), Vec::new());
     while let Some(value) = flow.indices.pop() {
         if f.ty(value) != Type::I64 || reached.insert(value, ()).is_some() {
             continue;
@@ -25,7 +25,7 @@ pub(super) fn demands(module: &Module) -> Vec<Demand> {
         match f.def(value) {
             Def::Op(Op::Argument(offset)) => {
                 let found = offsets.extract_if(.., |size| *size == offset);
-                demands.extend(found.map(Demand::Small));
+                preconditions.extend(found.map(Precondition::Small));
             }
             // The limit of a `min` may well be `usize::MAX`, and a hash any number.
             Def::Op(Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, a, b))
@@ -37,7 +37,7 @@ pub(super) fn demands(module: &Module) -> Vec<Demand> {
         }
         flow.indices.extend(flow.related.remove(value).unwrap_or_default());
     }
-    demands
+    preconditions
 }
 
 /// Lists the offsets of the `usize`s in a value.

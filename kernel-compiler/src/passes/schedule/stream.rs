@@ -13,7 +13,7 @@ use kernel_ir::{
 };
 
 use super::pack::Packer;
-use super::plan::{Plan, Stream};
+use super::plan::{Fusion, Stream};
 use crate::passes::rewrite::Renaming;
 
 pub(super) struct Streams<'a> {
@@ -36,7 +36,7 @@ struct State<'a> {
 }
 
 impl<'a> Streams<'a> {
-    pub fn new(plan: &'a Plan, first_lane: &Renaming) -> Self {
+    pub fn new(plan: &'a Fusion, first_lane: &Renaming) -> Self {
         let state = |stream: &'a Stream| State {
             stream,
             lanes: plan.lanes,

@@ -8,8 +8,8 @@
 use std::ops::Range;
 
 use kernel_ir::{
-    Address, Base, BinaryOp, Builder, CompareOp, Def, Demand, Exit, Function, IdMap, Inst, Module,
-    Op, Region, Root, Stage, Type, Value,
+    Address, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, IdMap, Inst, Module, Op,
+    Precondition, Region, Root, Stage, Type, Value,
 };
 
 use super::alignment::{Alignments, LowBits};
@@ -18,7 +18,7 @@ use super::pack::Packer;
 use super::plan::{VECTOR_SIZE, WORD_SIZE};
 use crate::passes::rewrite::{Renaming, twins};
 
-/// Gives whether it widened anything. It may add to the module's demands.
+/// Gives whether it widened anything. It may add to the module's preconditions.
 pub(super) fn run(module: &mut Module, f: &mut Function) -> bool {
     if !has_neighbours(module, f, &f.body) {
         return false;
@@ -80,13 +80,13 @@ impl Widener<'_> {
         };
         let size = |bits: u32| 1 << (bits + scale.trailing_zeros()).min(VECTOR_SIZE.ilog2());
         let (mut sure, likely) = (size(low.zeros), size(low.steady));
-        let mut demand = None;
+        let mut precondition = None;
         if let Root::Buffer(param) = root {
             let param = self.module.signature.param(param);
             let start = param.layout.align();
             match self.module.stage {
                 Stage::Scheduled(schedule) if schedule.narrow && sure > start => {
-                    demand = Some((start, Demand::Aligned(param.offset)))
+                    precondition = Some((start, Precondition::Aligned(param.offset)))
                 }
                 _ => sure = sure.min(start),
             }
@@ -104,10 +104,10 @@ impl Widener<'_> {
         }
         for vector in self.vectors(f, set, WORD_SIZE..=sure) {
             let size = vector.bytes.len() as u32;
-            if let Some((_, demand)) = demand.take_if(|(start, _)| size > *start)
-                && !self.module.demands.contains(&demand)
+            if let Some((_, precondition)) = precondition.take_if(|(start, _)| size > *start)
+                && !self.module.preconditions.contains(&precondition)
             {
-                self.module.demands.push(demand);
+                self.module.preconditions.push(precondition);
             }
             let (place, _) = self.remove(set, &vector.members, places);
             let mut b = Builder::new(f);

@@ -4,8 +4,8 @@ use kernel_ir::{Def, Exit, Fault, Inst, Label, Op, Region, Type, UnaryOp, Value}
 
 use super::Simplifier;
 use crate::passes::facts::{Range, Trend};
-use crate::passes::inspect::{Guard, any_exit, any_exit_in, breaks_to};
 use crate::passes::nest::is_speculable;
+use crate::passes::queries::{Guard, any_exit, any_exit_in, breaks_to};
 use crate::passes::rewrite::{self};
 
 /// An enclosing construct, and the exits to it so far.

@@ -70,7 +70,7 @@ impl Simplifier<'_> {
         Some(self.emit(ty, Op::Cast(CastOp::ZeroExtend, low)))
     }
 
-    /// Replaces a loop's parameter by its low half, if that is all of it in every pass. The caller
+    /// Replaces a loop's parameter by its low half, if that is all of it in every iteration. The caller
     /// must then narrow what each continue gives it.
     pub(super) fn narrow_param(
         &mut self,

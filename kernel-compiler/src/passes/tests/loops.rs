@@ -40,11 +40,11 @@ fn loops(module: &Module) -> Vec<&Region> {
 
 /// The loads, the 16-byte ones among them and the checks of each loop.
 #[track_caller]
-fn assert_loops(expected: &[[usize; 3]], pass: impl FnOnce(&mut Kernel) -> String) {
+fn assert_loops(expected: &[[usize; 3]], iteration: impl FnOnce(&mut Kernel) -> String) {
     let mut k = Kernel::new(PARAMS);
     k.line("%n: i64 = argument 56\n%sum: i32 = loop 'l (%j = 0_i64, %acc = 0_i32) {");
     k.line("%more = ult %j, %n\nif 'more %more { break 'more } else { break 'l %acc }");
-    let term = pass(&mut k);
+    let term = iteration(&mut k);
     k.line(&format!(
         "%next = add %j, 1_i64\n%total = add %acc, {term}\ncontinue 'l %next, %total\n}}"
     ));

@@ -1,7 +1,7 @@
 //! Runs of accesses at neighbouring indices: that they become one test and wide accesses, and that
 //! the stores before a fault still happen.
 
-use kernel_ir::{Demand, Inst, Module, Upkeep};
+use kernel_ir::{Inst, Module, Precondition, Upkeep};
 
 use super::writer::Kernel;
 use super::{Argument, Rng, assert_agree, seeds};
@@ -61,7 +61,11 @@ fn a_run_of_any_element_becomes_one_test_and_two_vectors() {
         for is_guarded in [false, true] {
             let module = copy(ty, size, is_guarded);
             assert_eq!(wide_accesses(&module), [1, 1], "{module}");
-            assert_eq!(module.demands, [Demand::Aligned(56), Demand::Aligned(72)], "{module}");
+            assert_eq!(
+                module.preconditions,
+                [Precondition::Aligned(56), Precondition::Aligned(72)],
+                "{module}"
+            );
             assert!(matches!(module.checks[..], [(_, Upkeep::Shared)]), "{module}");
         }
     }

@@ -23,7 +23,7 @@ enum Range {
     Cut,
 }
 
-/// What a pass does about the ends of the slice.
+/// What an iteration does about the ends of the slice.
 #[derive(Clone, Copy, Debug)]
 enum Edge {
     Panic,
@@ -134,7 +134,7 @@ impl Filter {
             k.line(&format!("break 'in {term}\n}} else {{ break 'in 7_i{bits} }}"));
             term = "%term".into();
         }
-        // The result depends on the order of the passes.
+        // The result depends on the order of the iterations.
         k.line(&format!(
             "%old = mul %acc, 31_i{bits}\n%new = add %old, {term}\ncontinue 'l {next}, %new\n}}"
         ));
@@ -189,7 +189,7 @@ fn the_usual_filters_are_fused() {
 }
 
 #[test]
-fn an_index_that_wraps_between_the_first_pass_and_the_last_is_still_checked() {
+fn an_index_that_wraps_between_the_first_iteration_and_the_last_is_still_checked() {
     let mut k = Kernel::new(&["x: slice u32", "y: slice_mut u32"]);
     k.line(
         "%own: i32 = truncate %i\n%start = add %own, -12_i32\n%n: i32 = truncate %k
@@ -202,9 +202,9 @@ fn an_index_that_wraps_between_the_first_pass_and_the_last_is_still_checked() {
     k.line(&format!("%new = add %acc, {term}\n%up = add %j, 1_i32\ncontinue 'l %up, %new\n}}"));
     k.store("@y[%i * 4]", "%sum");
     let (stages, rng) = (k.stages(), &mut Rng(1));
-    for passes in [0u64, 3, 13, 20] {
+    for iterations in [0u64, 3, 13, 20] {
         let [x, y] = [(); 2].map(|()| Argument::Slice { address: 0, bytes: rng.bytes(160) });
-        let arguments = [Argument::Value(passes.to_le_bytes().into()), x, y];
+        let arguments = [Argument::Value(iterations.to_le_bytes().into()), x, y];
         assert_agree(&stages, [8, 1, 1], &arguments, "a wrapping index");
     }
 }

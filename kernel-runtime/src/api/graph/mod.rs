@@ -1,6 +1,6 @@
 //! Launches, copies and fills that are recorded once and replayed.
 //!
-//! A [`Plan`] is what the user recorded, with its inputs still symbolic. With values for those, each
+//! A [`Blueprint`] is what the user recorded, with its inputs still symbolic. With values for those, each
 //! of its nodes expands to [`Step`]s, and a [`Sequence`] hands runs of steps to the driver.
 
 mod plan;
@@ -13,7 +13,7 @@ use std::fmt;
 
 use kernel_ir::{Layout, ParamKind};
 
-pub(crate) use self::plan::{Extent, Node, Operand, Place, Plan, Slot};
+pub(crate) use self::plan::{Blueprint, Extent, Node, Operand, Place, Slot};
 pub use self::record::Recorded;
 use self::sequence::Sequence;
 use self::step::Step;
@@ -55,7 +55,7 @@ use crate::base::Error;
 /// # }
 /// ```
 pub struct Graph {
-    plan: Plan,
+    plan: Blueprint,
     /// What each of the plan's slots holds. The inputs of a module's graph start with nothing.
     contents: Vec<Option<Datum>>,
     /// `None` until the first replay, and when nodes have been added since.
@@ -83,10 +83,14 @@ pub struct GraphInput<'a> {
 impl Graph {
     /// Starts an empty graph, for buffers of `device`.
     pub fn new(device: &Device) -> Graph {
-        Graph::from_plan(device, Plan::default(), Vec::new())
+        Graph::from_plan(device, Blueprint::default(), Vec::new())
     }
 
-    pub(crate) fn from_plan(device: &Device, plan: Plan, contents: Vec<Option<Datum>>) -> Graph {
+    pub(crate) fn from_plan(
+        device: &Device,
+        plan: Blueprint,
+        contents: Vec<Option<Datum>>,
+    ) -> Graph {
         Graph { device: device.clone(), plan, contents, sequence: None, stale: BTreeSet::new() }
     }
 
@@ -140,7 +144,7 @@ impl Graph {
     }
 
     #[cfg(feature = "modules")]
-    pub(crate) fn parts(&self) -> (&Plan, &[Option<Datum>]) {
+    pub(crate) fn parts(&self) -> (&Blueprint, &[Option<Datum>]) {
         (&self.plan, &self.contents)
     }
 

@@ -6,7 +6,7 @@ use super::GraphInput;
 use crate::base::KernelRef;
 
 #[derive(Clone, Default)]
-pub(crate) struct Plan {
+pub(crate) struct Blueprint {
     pub slots: Vec<Slot>,
     pub nodes: Vec<Node>,
 }
@@ -86,7 +86,7 @@ impl Place {
     }
 }
 
-impl Plan {
+impl Blueprint {
     pub fn inputs(&self) -> impl Iterator<Item = GraphInput<'_>> {
         self.slots.iter().filter_map(|slot| {
             let (name, len) = (slot.name.as_deref()?, slot.kind.is_slice().then_some(slot.len));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kernel_ir::{Param, ParamKind};
 
-use super::{Extent, Node, Operand, Place, Plan};
+use super::{Blueprint, Extent, Node, Operand, Place};
 use crate::api::launch::grid_of;
 use crate::api::{Argument, Arguments, Datum, Device, Region};
 use crate::base::Error;
@@ -32,14 +32,14 @@ pub(super) enum Step {
 
 /// What a plan's slots hold.
 struct Scope<'a> {
-    plan: &'a Plan,
+    plan: &'a Blueprint,
     contents: &'a [Option<Datum>],
 }
 
 impl Step {
     /// What a node does, given the contents of the slots, which are all `device`'s.
     pub fn expand(
-        plan: &Plan,
+        plan: &Blueprint,
         node: usize,
         contents: &[Option<Datum>],
         device: &Device,

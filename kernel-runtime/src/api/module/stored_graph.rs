@@ -6,7 +6,7 @@ use kernel_ir::ParamKind;
 
 use super::field::Root;
 use super::{Instance, invalid};
-use crate::api::graph::{Node, Plan, Slot};
+use crate::api::graph::{Blueprint, Node, Slot};
 use crate::api::{Datum, Graph, GraphInput};
 use crate::base::{Error, KernelRef};
 
@@ -14,7 +14,7 @@ use crate::base::{Error, KernelRef};
 #[derive(Clone)]
 pub struct StoredGraph {
     name: String,
-    pub(super) plan: Plan,
+    pub(super) plan: Blueprint,
     /// One for each of the plan's slots.
     pub(super) starts: Vec<Start>,
 }
@@ -66,7 +66,7 @@ impl StoredGraph {
     /// Checks that each slot can be given its contents.
     pub(super) fn from_parts(
         name: &str,
-        plan: Plan,
+        plan: Blueprint,
         starts: Vec<Start>,
         root: &Root,
     ) -> Result<StoredGraph, Error> {

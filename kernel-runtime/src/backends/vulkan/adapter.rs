@@ -347,7 +347,7 @@ fn check_lavapipe(info: &str) -> Result<(), String> {
     let (major, minor) = TRUSTED_LAVAPIPE;
     Err(format!(
         "is refused: it is from {info}, and releases before Mesa {major}.{minor} give wrong answers \
-         in silence: they do not fuse `mul_add`, and some end loops after 65,535 passes"
+         in silence: they do not fuse `mul_add`, and some end loops after 65,535 iterations"
     ))
 }
 

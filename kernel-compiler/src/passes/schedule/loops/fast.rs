@@ -5,9 +5,9 @@ use kernel_ir::{
     UnaryOp, Value,
 };
 
-use super::course::{Count, Course, Motion};
-use super::pass::{Order, Passes};
-use crate::passes::inspect::{accessed_type, buffer_address};
+use super::evolution::{Count, Evolution, Variance};
+use super::iterations::{Iterations, Order};
+use crate::passes::queries::{accessed_type, buffer_address};
 use crate::passes::rewrite::{Renaming, require, twins};
 use crate::passes::schedule::plan::VECTOR_SIZE;
 
@@ -17,16 +17,16 @@ const GATHER_FACTORS: [u32; 2] = [16, 8];
 /// The most instructions in such a loop.
 const MAX_GATHER_SIZE: usize = 16;
 
-/// A steady value of the original loop.
+/// A affine value of the original loop.
 pub(super) struct Line {
     pub value: Value,
-    /// What it is in the first pass that has not been run.
+    /// What it is in the first iteration that has not been run.
     first: Value,
     pub stride: Value,
 }
 
 impl Line {
-    /// Its value after `done` more passes.
+    /// Its value after `done` more iterations.
     pub fn after(&self, b: &mut Builder, done: Value) -> Value {
         let done = b.resize(done, b.function.ty(self.first), false);
         let distance = b.binary(BinaryOp::Mul, done, self.stride);
@@ -34,7 +34,7 @@ impl Line {
     }
 }
 
-/// The state of a loop between two of its passes.
+/// The state of a loop between two of its iterations.
 pub(super) struct Fast<'a> {
     /// The loop's body, less the tests that are sure to hold.
     pub lean: &'a Region,
@@ -44,54 +44,56 @@ pub(super) struct Fast<'a> {
     pub indices: Vec<Line>,
     /// The parameters that are not counters.
     pub carried: Vec<Value>,
-    /// What the body gives those for the next pass.
+    /// What the body gives those for the next iteration.
     pub next: Vec<Value>,
     /// What they are now.
     pub current: Vec<Value>,
 }
 
 impl Fast<'_> {
-    /// Appends as many whole steps of `factor` passes as `course` allows.
-    pub fn run(&mut self, b: &mut Builder, course: &mut Course, factor: u32) {
+    /// Appends as many whole steps of `factor` iterations as `evolution` allows.
+    pub fn run(&mut self, b: &mut Builder, evolution: &mut Evolution, factor: u32) {
         for inst in &self.lean.insts {
             if let Some(index) = buffer_address(inst).and_then(|at| at.index)
                 && b.function.ty(index) == Type::I64
-                && course.motion(b.function, index) == Motion::Steady
+                && evolution.variance(b.function, index) == Variance::Affine
                 && !self.indices.iter().any(|line| line.value == index)
             {
-                course.require_fit(b.function, index);
-                let [first, stride] = [course.first(b, index), course.stride(b, index)]
+                evolution.require_fit(b.function, index);
+                let [first, stride] = [evolution.first(b, index), evolution.stride(b, index)]
                     .map(|wide| b.resize(wide, Type::I32, false));
                 self.indices.push(Line { value: index, first, stride });
             }
         }
-        for value in Vec::from_iter(course.counters.iter().map(|counter| counter.param)) {
-            let (first, stride) = (course.first(b, value), course.stride(b, value));
+        for value in Vec::from_iter(evolution.counters.iter().map(|counter| counter.param)) {
+            let (first, stride) = (evolution.first(b, value), evolution.stride(b, value));
             self.counters.push(Line { value, first, stride });
         }
 
-        let Count { mut passes, mut holds } = course.count(b);
+        let Count { mut iterations, mut holds } = evolution.count(b);
         if let Some((lead, period)) = self.lead(b.function, factor) {
             let behind = b.unary(UnaryOp::Neg, self.indices[lead].first);
             let to_boundary = b.binary_with(BinaryOp::And, behind, period - 1);
-            let end = b.binary(BinaryOp::UMin, to_boundary, passes);
-            let done = self.steps(b, 1, Count { passes: end, holds });
+            let end = b.binary(BinaryOp::UMin, to_boundary, iterations);
+            let done = self.steps(b, 1, Count { iterations: end, holds });
             let is_there = b.compare(CompareOp::Eq, done, to_boundary);
-            (passes, holds) =
-                (b.binary(BinaryOp::Sub, passes, done), b.binary(BinaryOp::And, holds, is_there));
-            // This changes nothing if any pass follows, and shows that the index is aligned.
+            (iterations, holds) = (
+                b.binary(BinaryOp::Sub, iterations, done),
+                b.binary(BinaryOp::And, holds, is_there),
+            );
+            // This changes nothing if any iteration follows, and shows that the index is aligned.
             let first = &mut self.indices[lead].first;
             *first = b.binary_with(BinaryOp::And, *first, !(period - 1));
             if self.order.hands_over && self.lean.insts.len() <= MAX_GATHER_SIZE {
                 for long in GATHER_FACTORS {
-                    let whole = b.binary_with(BinaryOp::And, passes, (!(long - 1)).into());
-                    let done = self.steps(b, long, Count { passes: whole, holds });
-                    passes = b.binary(BinaryOp::Sub, passes, done);
+                    let whole = b.binary_with(BinaryOp::And, iterations, (!(long - 1)).into());
+                    let done = self.steps(b, long, Count { iterations: whole, holds });
+                    iterations = b.binary(BinaryOp::Sub, iterations, done);
                 }
             }
         }
-        let passes = b.binary_with(BinaryOp::And, passes, (!(factor - 1)).into());
-        self.steps(b, factor, Count { passes, holds });
+        let iterations = b.binary_with(BinaryOp::And, iterations, (!(factor - 1)).into());
+        self.steps(b, factor, Count { iterations, holds });
     }
 
     /// The values of the original loop's parameters now.
@@ -103,7 +105,7 @@ impl Fast<'_> {
     }
 
     /// An index with which the thread walks through a row of its own, and the elements in a vector.
-    /// It is worth taking single passes up to a boundary, so that the others can take whole vectors.
+    /// It is worth taking single iterations up to a boundary, so that the others can take whole vectors.
     fn lead(&self, f: &Function, factor: u32) -> Option<(usize, u64)> {
         self.lean.insts.iter().find_map(|inst| {
             let at = buffer_address(inst).filter(|at| at.scale == accessed_type(f, inst).size())?;
@@ -118,14 +120,14 @@ impl Fast<'_> {
         })
     }
 
-    /// Appends a loop of so many passes, `factor` at a time. Gives how many it has run.
+    /// Appends a loop of so many iterations, `factor` at a time. Gives how many it has run.
     ///
     /// Its test is at the bottom, since `ptxas` unrolls only such a loop further.
     fn steps(
         &mut self,
         b: &mut Builder,
         factor: u32,
-        Count { passes: end, holds }: Count,
+        Count { iterations: end, holds }: Count,
     ) -> Value {
         let (block, label) = (b.function.label(), b.function.label());
         let init = [vec![b.constant(Type::I32, 0)], self.current.clone()].concat();
@@ -136,10 +138,10 @@ impl Fast<'_> {
             require(b, any, Exit::Break(block, init.clone()));
             let body = b.region(|b| {
                 let hand_over = Exit::Break(label, params.clone());
-                let mut passes = Passes::new(self.lean, self.order, factor, hand_over);
-                self.counters.iter().for_each(|line| passes.count(b, line, params[0]));
-                self.indices.iter().for_each(|line| passes.index(b, line, params[0]));
-                let carried = passes.emit(b, [&self.carried, &params[1..], &self.next]);
+                let mut iterations = Iterations::new(self.lean, self.order, factor, hand_over);
+                self.counters.iter().for_each(|line| iterations.count(b, line, params[0]));
+                self.indices.iter().for_each(|line| iterations.index(b, line, params[0]));
+                let carried = iterations.emit(b, [&self.carried, &params[1..], &self.next]);
                 let done = b.binary_with(BinaryOp::Add, params[0], factor.into());
                 let next = [vec![done], carried].concat();
                 let more = b.compare(CompareOp::ULt, done, end);

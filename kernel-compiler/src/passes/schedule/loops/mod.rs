@@ -1,23 +1,23 @@
 //! Puts a faster loop ahead of each counted one.
 //!
-//! The new loop runs several passes at a time, for as long as the loop's own test and its checks of
-//! steady indices are [sure to hold](course), and so has none of them. The original loop then takes
-//! over. It runs the last few passes and any that panic, so each fault is the one that it always was.
+//! The new loop runs several iterations at a time, for as long as the loop's own test and its checks of
+//! affine indices are [sure to hold](evolution), and so has none of them. The original loop then takes
+//! over. It runs the last few iterations and any that panic, so each fault is the one that it always was.
 
-mod course;
+mod evolution;
 mod fast;
-mod pass;
+mod iterations;
 
 use kernel_ir::{Builder, Def, Exit, Function, Inst, Label, Module, Op, Region, Type, Value};
 
 use super::batch::assume;
-use crate::passes::inspect::{Guard, any_exit_in, assertion, breaks_to};
+use crate::passes::queries::{Guard, any_exit_in, assertion, breaks_to};
 use crate::passes::rewrite::{Renaming, exits_mut, fallback_label, twins};
-use course::{Course, Motion};
+use evolution::{Evolution, Variance};
 use fast::Fast;
-use pass::Order;
+use iterations::Order;
 
-/// The passes that run at a time, for loops of up to so many instructions.
+/// The iterations that run at a time, for loops of up to so many instructions.
 const FACTORS: [(usize, u32); 3] = [(48, 4), (96, 2), (400, 1)];
 /// The most instructions that a kernel grows by.
 const MAX_GROWTH: usize = 2000;
@@ -72,17 +72,18 @@ impl<'a> Original<'a> {
     fn accelerate(&self, module: &Module, f: &mut Function, budget: &mut usize) -> Option<Inst> {
         let &(_, factor) = FACTORS.iter().find(|(most, _)| self.size <= *most)?;
         let left = budget.checked_sub(self.size * factor as usize)?;
-        let mut course = Course::new(f, [self.params, self.init, self.next], self.body);
-        let mut known = self.foreseen_exits(f, &mut course)?;
+        let mut evolution = Evolution::new(f, [self.params, self.init, self.next], self.body);
+        let mut known = self.foreseen_exits(f, &mut evolution)?;
         // The driver unrolls such a loop whole.
-        let factor = if course.fix_count(f, &module.signature) { 1 } else { factor };
+        let factor = if evolution.fix_count(f, &module.signature) { 1 } else { factor };
         let exits = known.len();
         self.body.walk(&mut |inst| {
-            known.extend(panics_unless(inst).filter(|&(it, truth)| course.require(f, it, truth)));
+            known
+                .extend(panics_unless(inst).filter(|&(it, truth)| evolution.require(f, it, truth)));
         });
-        let (lean, is_checked) = (self.without(f, &course, &known), known.len() > exits);
+        let (lean, is_checked) = (self.without(f, &evolution, &known), known.len() > exits);
         let carried: Vec<usize> = (0..self.params.len())
-            .filter(|&at| course.motion(f, self.params[at]) != Motion::Steady)
+            .filter(|&at| evolution.variance(f, self.params[at]) != Variance::Affine)
             .collect();
         let pick = |values: &[Value]| Vec::from_iter(carried.iter().map(|&at| values[at]));
         let order = Order::of(module, f, &lean, &pick(self.params));
@@ -97,29 +98,33 @@ impl<'a> Original<'a> {
         let mut fast =
             Fast { lean: &lean, order: &order, counters, indices, carried, next, current };
         let body = Builder::new(f).region(|b| {
-            fast.run(b, &mut course, factor);
+            fast.run(b, &mut evolution, factor);
             let state = fast.state();
             self.resume(b, self.params.iter().map(|&param| state.get(param)).collect())
         });
         Some(Inst::Block { label: self.label, results: self.results.to_vec(), body })
     }
 
-    /// Has `course` count on the conditions for staying in the loop, and gives them, if that bounds it.
-    fn foreseen_exits(&self, f: &Function, course: &mut Course) -> Option<Vec<(Value, bool)>> {
+    /// Has `evolution` count on the conditions for staying in the loop, and gives them, if that bounds it.
+    fn foreseen_exits(
+        &self,
+        f: &Function,
+        evolution: &mut Evolution,
+    ) -> Option<Vec<(Value, bool)>> {
         let exits = self.body.insts.iter().filter(|inst| panics_unless(inst).is_none());
         let exits = exits.filter_map(Guard::of).map(|guard| (guard.condition, guard.stays));
-        let known = exits.filter(|&(it, truth)| course.require(f, it, truth)).collect();
-        course.is_bounded(f).then_some(known)
+        let known = exits.filter(|&(it, truth)| evolution.require(f, it, truth)).collect();
+        evolution.is_bounded(f).then_some(known)
     }
 
     /// The body without the tests whose truths are known.
-    fn without(&self, f: &mut Function, course: &Course, known: &[(Value, bool)]) -> Region {
+    fn without(&self, f: &mut Function, evolution: &Evolution, known: &[(Value, bool)]) -> Region {
         let (mut lean, mut decided) = (self.body.clone(), Renaming::default());
         assume(&mut lean, known);
         for inst in &lean.insts {
             if let Inst::Let(value) = *inst
                 && let Def::Op(Op::Compare(..)) = f.def(value)
-                && let Some(truth) = course.truth(f, value)
+                && let Some(truth) = evolution.truth(f, value)
             {
                 decided.set(value, f.constant(Type::Bool, truth.into()));
             }

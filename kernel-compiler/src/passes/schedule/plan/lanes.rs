@@ -2,8 +2,8 @@
 
 use kernel_ir::{Function, Inst};
 
-use super::{BYTES_PER_THREAD, MAX_STREAM_BYTES, Plan, Role, VECTOR_SIZE, WORD_SIZE};
-use crate::passes::inspect::accessed_type;
+use super::{BYTES_PER_THREAD, Fusion, MAX_STREAM_BYTES, Role, VECTOR_SIZE, WORD_SIZE};
+use crate::passes::queries::accessed_type;
 
 /// What a hardware thread of a reduction should read, of all its streams.
 const REDUCED_BYTES: u32 = 4 * BYTES_PER_THREAD;
@@ -14,7 +14,7 @@ const MAX_SCATTERED_LANES: u32 = 4;
 /// The most instructions in all lanes together.
 const MAX_FUSED_SIZE: usize = 1280;
 
-impl Plan {
+impl Fusion {
     /// The fewest lanes that fill whole vectors, unless fusing would do more harm than good.
     pub(super) fn choose_lanes(&self, f: &Function) -> Option<u32> {
         // An access that stays scalar was coalesced, and each further lane spreads it out more.

@@ -12,7 +12,7 @@ use super::interior::Interior;
 use super::linear::{Assumption, NoWrap, Shapes};
 use super::position::Place;
 use super::sweep::{Premises, Sweep};
-use crate::passes::inspect::{Guard, any_exit_in};
+use crate::passes::queries::{Guard, any_exit_in};
 use crate::passes::rewrite::Renaming;
 pub(super) use streams::Stream;
 
@@ -100,7 +100,7 @@ pub(super) enum Lanes {
     All,
 }
 
-pub(super) struct Plan {
+pub(super) struct Fusion {
     pub lanes: u32,
     /// A thread's code as it is in the [interior](super::interior).
     pub body: Region,
@@ -113,7 +113,7 @@ pub(super) struct Plan {
     pub shapes: Shapes,
 }
 
-impl Plan {
+impl Fusion {
     /// A plan for a [light](is_light) kernel with flat control flow, if it has a stream, and any
     /// loops are [sweeps](super::sweep).
     pub fn new(signature: &Signature, f: &mut Function, place: &Place) -> Option<Self> {
@@ -124,8 +124,8 @@ impl Plan {
                 if matches!(f.def(*value), Def::Op(Op::Binary(UDiv | URem | SDiv | SRem, ..))));
         });
         // A short row would keep most threads off the fused path, so this is the last resort.
-        Plan::attempt(signature, f, Shapes::new(place, false))
-            .or_else(|| Plan::attempt(signature, f, Shapes::new(place, divides.then_some(true)?)))
+        Fusion::attempt(signature, f, Shapes::new(place, false))
+            .or_else(|| Fusion::attempt(signature, f, Shapes::new(place, divides.then_some(true)?)))
     }
 
     fn attempt(signature: &Signature, f: &mut Function, shapes: Shapes) -> Option<Self> {
@@ -133,7 +133,7 @@ impl Plan {
         let body = Renaming::default().copy_region(f, &original);
         f.body = original;
         let (roles, streams, sweeps, requirements) = Default::default();
-        let mut plan = Plan { lanes: 1, body, roles, streams, sweeps, requirements, shapes };
+        let mut plan = Fusion { lanes: 1, body, roles, streams, sweeps, requirements, shapes };
         let inlined = plan.cast(signature, f)?;
         if plan.breaks_to_any(&inlined) || loops(&plan.body) != plan.sweeps.len() {
             return None;

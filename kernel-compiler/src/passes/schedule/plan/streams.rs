@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use kernel_ir::{Address, Base, Function, ParamId, Root, Signature, Type, Value};
 
-use super::{MAX_STREAM_BYTES, Plan, Requirement, Role, VECTOR_SIZE};
-use crate::passes::inspect::accessed_type;
+use super::{Fusion, MAX_STREAM_BYTES, Requirement, Role, VECTOR_SIZE};
+use crate::passes::queries::accessed_type;
 use crate::passes::schedule::conditions::Sum;
 use crate::passes::schedule::linear::Shape;
 
@@ -49,7 +49,7 @@ impl Stream {
     }
 }
 
-impl Plan {
+impl Fusion {
     /// The stream that is most seldom aligned, if any has to be. Of several, it is one that is written.
     pub fn lead(&self) -> Option<usize> {
         let rank = |&at: &usize| (self.streams[at].period(self.lanes), self.streams[at].is_aligned);

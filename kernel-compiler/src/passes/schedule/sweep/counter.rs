@@ -2,14 +2,14 @@
 
 use kernel_ir::{BinaryOp, CompareOp, Def, Exit, Function, Inst, Op, Region, Type, Value};
 
-use crate::passes::inspect::Guard;
+use crate::passes::queries::Guard;
 use crate::passes::schedule::conditions::Atom;
 
 /// The parameter that a loop tests before it does anything else.
 pub(in crate::passes::schedule) struct Counter {
     pub param: Value,
     pub start: Value,
-    /// A pass runs if the counter stands in this order to `end`.
+    /// An iteration runs if the counter stands in this order to `end`.
     pub order: CompareOp,
     pub end: Value,
     /// The parameter by which an inclusive range knows that it has reached its end.

@@ -1,6 +1,6 @@
 //! Fuses threads through a loop that slides a window along a slice, as a filter's does.
 //!
-//! The loop's checks, clamps and edge tests are linear in its counter. So they hold in every pass if
+//! The loop's checks, clamps and edge tests are linear in its counter. So they hold in every iteration if
 //! they do in the first and the last, and nothing wraps between those. That is a matter of early
 //! values, which the one guard can test. What is left of the loop cannot fault or end early, and the
 //! lanes run it together in [rounds].
@@ -17,16 +17,16 @@ use kernel_ir::{
 use super::conditions::Atom;
 use super::interior::{Interior, is_usual};
 use super::linear::Shapes;
-use crate::passes::inspect::{Guard, assertion, leaves, may_fault};
+use crate::passes::queries::{Guard, assertion, leaves, may_fault};
 use crate::passes::rewrite::Renaming;
 pub(super) use counter::Counter;
 use terms::Terms;
 
-/// The most passes on the fused path. With [`MAX_STRIDE`], no value can wrap all the way round.
-const MAX_PASSES: u64 = 1 << 24;
-/// The most that a value is known to change by in one pass.
+/// The most iterations on the fused path. With [`MAX_STRIDE`], no value can wrap all the way round.
+const MAX_ITERATIONS: u64 = 1 << 24;
+/// The most that a value is known to change by in one iteration.
 const MAX_STRIDE: i64 = 64;
-/// The most instructions in a pass, which is copied five times for each lane.
+/// The most instructions in an iteration, which is copied five times for each lane.
 const MAX_SIZE: usize = 48;
 
 /// Whether a kernel has loops, and each of them only reads and computes.
@@ -44,7 +44,7 @@ pub(super) fn may_apply(entry: &Function) -> bool {
     any && all
 }
 
-/// A load from a read-only slice, of neighbouring elements in neighbouring lanes and passes.
+/// A load from a read-only slice, of neighbouring elements in neighbouring lanes and iterations.
 pub(super) struct Window {
     result: Value,
     buffer: ParamId,
@@ -52,9 +52,9 @@ pub(super) struct Window {
     argument: u32,
     /// The size of an element.
     pub size: u32,
-    /// The index in the first pass, which is early.
+    /// The index in the first iteration, which is early.
     first: Value,
-    /// Whether later passes read later elements.
+    /// Whether later iterations read later elements.
     rises: bool,
     source: SourceId,
 }
@@ -62,8 +62,8 @@ pub(super) struct Window {
 /// A loop as it is on the fused path.
 pub(super) struct Sweep {
     counter: Counter,
-    /// The `I32` number of passes, which is early, the same in all lanes, and not zero.
-    passes: Value,
+    /// The `I32` number of iterations, which is early, the same in all lanes, and not zero.
+    iterations: Value,
     pub windows: Vec<Window>,
 }
 
@@ -75,7 +75,7 @@ pub(super) struct Premises {
 }
 
 impl Sweep {
-    /// Strips a loop down to the work of one pass, with no counter, tests or exits. If that cannot be
+    /// Strips a loop down to the work of one iteration, with no counter, tests or exits. If that cannot be
     /// done, the loop is left unfit for use.
     pub fn new(
         signature: &Signature,
@@ -99,8 +99,8 @@ impl Sweep {
         (survey.stride(f, counter.end)? == 0).then_some(())?;
 
         let (names, unwrapped, conditions) = Default::default();
-        let mut ends = Ends { b: Builder::new(f), survey, names, unwrapped, conditions };
-        let passes = ends.count(&counter);
+        let mut ends = Endpoints { b: Builder::new(f), survey, names, unwrapped, conditions };
+        let iterations = ends.count(&counter);
         let mut windows = Vec::new();
         for inst in &body.insts {
             if let Inst::Load { results, from, source } = inst
@@ -114,19 +114,19 @@ impl Sweep {
         // Those of the premises come again as they join the plan, and nothing relies on the others.
         shapes.assumptions.clear();
         let slides = |window: &Window| shapes.step(f, window.first) == Some(1);
-        (!windows.is_empty() && windows.iter().all(slides) && shapes.step(f, passes) == Some(0))
-            .then_some((Sweep { counter, passes, windows }, premises))
+        (!windows.is_empty() && windows.iter().all(slides) && shapes.step(f, iterations) == Some(0))
+            .then_some((Sweep { counter, iterations, windows }, premises))
     }
 }
 
-/// Finds how a loop's values change from pass to pass, and what its passes take for granted.
+/// Finds how a loop's values change from iteration to iteration, and what its iterations take for granted.
 struct Survey<'a> {
     /// Those of the loop's own values serve only for guesses.
     shapes: &'a mut Shapes,
-    /// What a pass adds to each of the loop's own values, if that follows from the counter and early
+    /// What an iteration adds to each of the loop's own values, if that follows from the counter and early
     /// values, and as long as nothing wraps before it is extended.
     strides: IdMap<Value, Option<i64>>,
-    /// What must hold in every pass.
+    /// What must hold in every iteration.
     atoms: Vec<Atom>,
 }
 
@@ -159,7 +159,7 @@ impl Survey<'_> {
         (-MAX_STRIDE..=MAX_STRIDE).contains(&stride).then_some(stride)
     }
 
-    /// Leaves only what a pass does in the [interior](super::interior).
+    /// Leaves only what an iteration does in the [interior](super::interior).
     fn strip(&mut self, f: &mut Function, interior: &Interior, body: &mut Region) -> Option<()> {
         let (mut pending, mut guessed) = (std::mem::take(&mut body.insts), Renaming::default());
         pending.reverse();
@@ -190,7 +190,7 @@ impl Survey<'_> {
         (size <= MAX_SIZE).then_some(())
     }
 
-    /// Takes a condition for granted, if the first and the last pass can vouch for it.
+    /// Takes a condition for granted, if the first and the last iteration can vouch for it.
     fn assume(&mut self, f: &Function, condition: Value, truth: bool) -> Option<()> {
         let before = self.atoms.len();
         Atom::split(f, condition, truth, &mut |atom| self.atoms.push(atom));
@@ -202,7 +202,7 @@ impl Survey<'_> {
     }
 
     /// Whether a load loses nothing if each lane makes it by itself: it is a gather, or the same in
-    /// all lanes or in all passes.
+    /// all lanes or in all iterations.
     fn suits_lanes(&self, f: &Function, from: &Address) -> bool {
         from.index.is_none_or(|index| {
             self.shapes.get(f, index).is_none()
@@ -212,7 +212,7 @@ impl Survey<'_> {
     }
 }
 
-/// One of the two passes that stand for all.
+/// One of the two iterations that stand for all.
 #[derive(Clone, Copy)]
 enum End {
     First,
@@ -220,7 +220,7 @@ enum End {
 }
 
 /// Computes a loop's linear values as they are at its ends.
-struct Ends<'a> {
+struct Endpoints<'a> {
     b: Builder<'a>,
     survey: Survey<'a>,
     names: [Renaming; 2],
@@ -229,7 +229,7 @@ struct Ends<'a> {
     conditions: Vec<(Value, bool)>,
 }
 
-impl Ends<'_> {
+impl Endpoints<'_> {
     /// What a value that has a stride is at one end.
     fn at(&mut self, end: End, value: Value) -> Value {
         if self.survey.strides.get(value).is_some()
@@ -258,7 +258,7 @@ impl Ends<'_> {
         self.conditions.push((self.b.compare(op, a, b), true));
     }
 
-    /// Finds the ends, and gives the number of passes.
+    /// Finds the ends, and gives the number of iterations.
     fn count(&mut self, counter: &Counter) -> Value {
         let Counter { param, start, order, .. } = *counter;
         self.names[End::First as usize].set(param, start);
@@ -277,7 +277,7 @@ impl Ends<'_> {
             span.add(self.b.function, start, -1);
             span.compute(&mut self.b, Some)
         });
-        self.conditions.push((self.b.compare_with(CompareOp::ULt, span, MAX_PASSES), true));
+        self.conditions.push((self.b.compare_with(CompareOp::ULt, span, MAX_ITERATIONS), true));
         let last = self.b.binary(BinaryOp::Add, start, span);
         self.names[End::Last as usize].set(param, last);
         self.b.binary_with(BinaryOp::Add, short_span, 1)

@@ -1,8 +1,8 @@
 //! Writes the loop that runs a [`Sweep`] for all lanes.
 //!
-//! Each *round* loads one vector of each window, keeps the one before, and runs a pass for each
-//! element. The rounds start a few passes early, at the *shift* that aligns the vectors, and skip the
-//! passes that the loop does not have. A driver that knows the count and the shift, as it does from
+//! Each *round* loads one vector of each window, keeps the one before, and runs an iteration for each
+//! element. The rounds start a few iterations early, at the *shift* that aligns the vectors, and skip the
+//! iterations that the loop does not have. A driver that knows the count and the shift, as it does from
 //! specialization constants, is left with the code of a loop that was unrolled here.
 //!
 //! Where the vectors would be unaligned or reach outside their slices, each round takes one element.
@@ -14,11 +14,11 @@ use kernel_ir::{
 use super::terms::Terms;
 use super::{Sweep, Window};
 use crate::passes::rewrite::{Renaming, require, twins};
-use crate::passes::schedule::plan::{Plan, VECTOR_SIZE};
+use crate::passes::schedule::plan::{Fusion, VECTOR_SIZE};
 
 impl Sweep {
     /// Appends the loop that [`Sweep::new`] left, and names its results in each lane.
-    pub fn emit(&self, b: &mut Builder, plan: &Plan, inst: &Inst, lanes: &mut [Renaming]) {
+    pub fn emit(&self, b: &mut Builder, plan: &Fusion, inst: &Inst, lanes: &mut [Renaming]) {
         let Inst::Loop { results, params, init, body, .. } = inst else {
             unreachable!("a sweep is made of a loop")
         };
@@ -28,7 +28,7 @@ impl Sweep {
         let shift = b.binary_with(BinaryOp::And, shift, u64::from(width - 1));
         let no_shift = b.constant(Type::I32, 0);
         let [vectors, scalars] = [(width, shift), (1, no_shift)].map(|(width, shift)| {
-            let end = b.binary(BinaryOp::Add, lanes[0].get(self.passes), shift);
+            let end = b.binary(BinaryOp::Add, lanes[0].get(self.iterations), shift);
             Rounds { sweep: self, params, body, lanes: plan.lanes, width, shift, end }
         });
 
@@ -47,7 +47,7 @@ impl Sweep {
 
     /// Guesses how far the first window starts from a boundary, from the part of its index that is the
     /// same in all threads. The rest is likely to be aligned as the leading stream's is.
-    fn shift(&self, b: &mut Builder, plan: &Plan, first_lane: &Renaming) -> Value {
+    fn shift(&self, b: &mut Builder, plan: &Fusion, first_lane: &Renaming) -> Value {
         let Window { first, rises, .. } = self.windows[0];
         let sign = if rises { 1 } else { -1 };
         let lead = plan.lead().map(|at| &plan.streams[at]).filter(|it| it.stride == it.scale);
@@ -63,15 +63,15 @@ impl Sweep {
 
 struct Rounds<'a> {
     sweep: &'a Sweep,
-    /// What one pass hands to the next.
+    /// What one iteration hands to the next.
     params: &'a [Value],
     body: &'a Region,
     lanes: u32,
-    /// The elements in a vector, and so the passes in a round.
+    /// The elements in a vector, and so the iterations in a round.
     width: u32,
-    /// The passes that the first round skips.
+    /// The iterations that the first round skips.
     shift: Value,
-    /// The shift and the loop's own passes together.
+    /// The shift and the loop's own iterations together.
     end: Value,
 }
 
@@ -101,8 +101,8 @@ impl Rounds<'_> {
 
     /// Whether every vector is aligned and inside its slice.
     fn can_load(&self, b: &mut Builder, first_lane: &Renaming) -> Value {
-        let last_pass = b.binary_with(BinaryOp::Sub, self.end, 1);
-        let last_round = b.binary_with(BinaryOp::And, last_pass, (!(self.width - 1)).into());
+        let last_iteration = b.binary_with(BinaryOp::Sub, self.end, 1);
+        let last_round = b.binary_with(BinaryOp::And, last_iteration, (!(self.width - 1)).into());
         let ends = [
             b.constant(Type::I32, 0),
             b.binary_with(BinaryOp::Add, last_round, self.kept().into()),
@@ -185,7 +185,7 @@ impl Rounds<'_> {
         results
     }
 
-    /// Appends the pass with this number, if the loop has it. `views` start at the elements that it reads.
+    /// Appends the iteration with this number, if the loop has it. `views` start at the elements that it reads.
     fn pass(
         &self,
         b: &mut Builder,
@@ -194,11 +194,11 @@ impl Rounds<'_> {
         views: &[&[Value]],
         state: Vec<Value>,
     ) -> Vec<Value> {
-        let Sweep { counter, passes, windows } = self.sweep;
+        let Sweep { counter, iterations, windows } = self.sweep;
         let Exit::Continue(_, next) = &self.body.exit else { unreachable!("it is a loop's body") };
         let condition = match self.width {
             1 => b.constant(Type::Bool, 1),
-            _ => b.compare(CompareOp::ULt, number, lanes[0].get(*passes)),
+            _ => b.compare(CompareOp::ULt, number, lanes[0].get(*iterations)),
         };
         let (label, last) = (b.function.label(), lanes.len() - 1);
         let then = b.region(|b| {

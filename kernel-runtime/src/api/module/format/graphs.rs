@@ -6,7 +6,7 @@ use kernel_ir::{Layout, Param, ParamKind};
 use serde::{Deserialize, Serialize};
 
 use super::types::TypeRecord;
-use crate::api::graph::{Extent, Node, Operand, Place, Plan, Slot};
+use crate::api::graph::{Blueprint, Extent, Node, Operand, Place, Slot};
 use crate::api::module::stored_graph::Start;
 use crate::api::module::{Module, StoredGraph, invalid};
 use crate::base::{Element, Error};
@@ -107,7 +107,7 @@ impl GraphRecord {
     }
 
     pub fn read(&self, module: &Module) -> Result<StoredGraph, Error> {
-        let (mut plan, mut starts, mut names) = (Plan::default(), Vec::new(), BTreeSet::new());
+        let (mut plan, mut starts, mut names) = (Blueprint::default(), Vec::new(), BTreeSet::new());
         for SlotRecord { name, r#type, holds } in &self.slots {
             if let Some(name) = name.as_ref().filter(|&name| !names.insert(name)) {
                 return Err(invalid(format!("graph `{}` has two inputs `{name}`", self.name)));

@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use kernel_ir::{
-    Alternative, Artifact, Code, Demand, Language, Module, Param, ParamKind, Reduce, Schedule,
-    Stage, Target, Variant, abi,
+    Alternative, Artifact, Code, Language, Module, Param, ParamKind, Precondition, Reduce,
+    Schedule, Stage, Target, Variant, abi,
 };
 use serde::{Deserialize, Serialize};
 
@@ -123,7 +123,8 @@ impl CodeRecord {
     fn write(kernel: &Kernel, stem: &str, archive: &mut Writer) -> Result<CodeRecord, Error> {
         let artifact = &kernel.decoded()?.artifact;
         let (demands, alternatives) = (all_demands(artifact), artifact.alternatives.clone());
-        let module = Module { demands, alternatives, ..kernel.module(Language::RootedIr)? };
+        let module =
+            Module { preconditions: demands, alternatives, ..kernel.module(Language::RootedIr)? };
         let ir = archive.add(format!("{stem}.ir"), module.to_string().as_bytes())?;
         let variants = kernel.variants().into_iter().enumerate().map(|(number, code)| {
             let Schedule { group, tile, narrow } = code.schedule;
@@ -146,7 +147,7 @@ impl CodeRecord {
         }
         let (mut module, mut artifact) = read_ir(&archive.read_text(&self.ir)?)
             .map_err(|reason| invalid(Error::InvalidKernel { kernel: name.to_owned(), reason }))?;
-        let demands = std::mem::take(&mut module.demands);
+        let demands = std::mem::take(&mut module.preconditions);
         artifact.alternatives = std::mem::take(&mut module.alternatives);
         for variant in &self.variants {
             variant.read(archive, &demands, &mut artifact)?;
@@ -226,10 +227,10 @@ impl InterfaceRecord {
 }
 
 impl DemandRecord {
-    fn new(demand: &Demand) -> DemandRecord {
+    fn new(demand: &Precondition) -> DemandRecord {
         match *demand {
-            Demand::Aligned(offset) => DemandRecord::Aligned(offset),
-            Demand::Small(offset) => DemandRecord::Small(offset),
+            Precondition::Aligned(offset) => DemandRecord::Aligned(offset),
+            Precondition::Small(offset) => DemandRecord::Small(offset),
         }
     }
 }
@@ -257,7 +258,7 @@ impl VariantRecord {
     fn read(
         &self,
         archive: &mut Reader,
-        demands: &[Demand],
+        demands: &[Precondition],
         artifact: &mut Artifact,
     ) -> Result<(), Error> {
         let number = artifact.variants.len();
@@ -268,15 +269,17 @@ impl VariantRecord {
             artifact.set_code(Language::SpirV, number, Code::Words(read_spirv(archive, path)?));
         }
         let schedule = Schedule { group: self.threads, tile: self.tile, narrow: self.narrow };
-        artifact.variants.push(Variant { demands: demands.to_vec(), ..Variant::new(schedule) });
+        artifact
+            .variants
+            .push(Variant { preconditions: demands.to_vec(), ..Variant::new(schedule) });
         Ok(())
     }
 }
 
 /// The format has one list for all of a kernel's narrow variants.
-fn all_demands(artifact: &Artifact) -> Vec<Demand> {
+fn all_demands(artifact: &Artifact) -> Vec<Precondition> {
     let mut all = Vec::new();
-    for demand in artifact.variants.iter().flat_map(|variant| &variant.demands) {
+    for demand in artifact.variants.iter().flat_map(|variant| &variant.preconditions) {
         if !all.contains(demand) {
             all.push(demand.clone());
         }

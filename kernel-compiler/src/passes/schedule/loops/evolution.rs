@@ -1,4 +1,4 @@
-//! Predicts the integers that move by the same amount in each pass of a loop, and counts the passes
+//! Predicts the integers that move by the same amount in each iteration of a loop, and counts the iterations
 //! for which conditions on them are sure to hold.
 
 use kernel_ir::{
@@ -9,19 +9,19 @@ use kernel_ir::{
 use crate::passes::rewrite::Renaming;
 use crate::passes::schedule::conditions::Atom;
 
-/// The most passes that are counted, which keeps the count and its multiples from wrapping.
-const MAX_PASSES: u64 = 1 << 30;
+/// The most iterations that are counted, which keeps the count and its multiples from wrapping.
+const MAX_ITERATIONS: u64 = 1 << 30;
 
-/// How a value changes from pass to pass.
+/// How a value changes from iteration to iteration.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
-pub(super) enum Motion {
-    Still,
-    /// By the same amount each time, as long as the course's tests hold.
-    Steady,
-    Erratic,
+pub(super) enum Variance {
+    Invariant,
+    /// By the same amount each time, as long as the evolution's tests hold.
+    Affine,
+    Unknown,
 }
 
-/// A parameter to which each pass adds the same amount.
+/// A parameter to which each iteration adds the same amount.
 #[derive(Clone, Copy)]
 pub(super) struct Counter {
     pub param: Value,
@@ -29,7 +29,7 @@ pub(super) struct Counter {
     step: [Option<Value>; 2],
 }
 
-/// Something that must hold in each pass.
+/// Something that must hold in each iteration.
 #[derive(Clone, Copy, PartialEq)]
 enum Test {
     Holds(Atom),
@@ -45,78 +45,79 @@ enum Test {
     },
 }
 
-/// An `I32` number of passes.
+/// An `I32` number of iterations.
 pub(super) struct Count {
-    pub passes: Value,
+    pub iterations: Value,
     /// If this is false, there are none.
     pub holds: Value,
 }
 
-pub(super) struct Course {
+pub(super) struct Evolution {
     /// For the values that the loop defines.
-    motions: IdMap<Value, Motion>,
+    variances: IdMap<Value, Variance>,
     pub counters: Vec<Counter>,
     tests: Vec<Test>,
-    /// The values in the first pass.
+    /// The values in the first iteration.
     firsts: Renaming,
     strides: IdMap<Value, Value>,
     /// If the count is to follow from this many tests alone, the first ones.
     deciding: Option<usize>,
 }
 
-impl Course {
+impl Evolution {
     /// `next` is what the loop's one continue gives its parameters.
     pub fn new(f: &Function, [params, init, next]: [&[Value]; 3], body: &Region) -> Self {
-        let (motions, counters, tests, firsts, strides) = Default::default();
-        let mut course = Course { motions, counters, tests, firsts, strides, deciding: None };
-        course.firsts.set_all(params, init);
-        course.trace(f, params, body);
+        let (variances, counters, tests, firsts, strides) = Default::default();
+        let mut evolution =
+            Evolution { variances, counters, tests, firsts, strides, deciding: None };
+        evolution.firsts.set_all(params, init);
+        evolution.trace(f, params, body);
         let mut provisos = Vec::new();
         for ((&param, &init), &next) in params.iter().zip(init).zip(next) {
             if is_index(f.ty(param)) && f.def(init) != Def::Undef {
-                let step = course.step(f, param, next, &mut provisos);
-                course.counters.extend(step.map(|step| Counter { param, step }));
+                let step = evolution.step(f, param, next, &mut provisos);
+                evolution.counters.extend(step.map(|step| Counter { param, step }));
             }
         }
-        course.trace(f, params, body);
-        course.tests = provisos;
-        course
+        evolution.trace(f, params, body);
+        evolution.tests = provisos;
+        evolution
     }
 
     fn trace(&mut self, f: &Function, params: &[Value], body: &Region) {
         for &param in params {
             let counts = self.counters.iter().any(|counter| counter.param == param);
-            self.motions.insert(param, if counts { Motion::Steady } else { Motion::Erratic });
+            self.variances.insert(param, if counts { Variance::Affine } else { Variance::Unknown });
         }
         body.walk(&mut |inst| {
             for &value in inst.results() {
-                self.motions.insert(value, self.derive(f, value));
+                self.variances.insert(value, self.derive(f, value));
             }
         });
     }
 
-    pub fn motion(&self, f: &Function, value: Value) -> Motion {
-        match self.motions.get(value) {
-            Some(motion) => *motion,
-            None if matches!(f.def(value), Def::Undef) => Motion::Erratic,
-            None => Motion::Still,
+    pub fn variance(&self, f: &Function, value: Value) -> Variance {
+        match self.variances.get(value) {
+            Some(variance) => *variance,
+            None if matches!(f.def(value), Def::Undef) => Variance::Unknown,
+            None => Variance::Invariant,
         }
     }
 
-    fn derive(&self, f: &Function, value: Value) -> Motion {
+    fn derive(&self, f: &Function, value: Value) -> Variance {
         use BinaryOp::{Add, Mul, Shl, Sub};
-        let Def::Op(op) = f.def(value) else { return Motion::Erratic };
-        let mut most = Motion::Still;
-        op.operands(|operand| most = most.max(self.motion(f, operand)));
+        let Def::Op(op) = f.def(value) else { return Variance::Unknown };
+        let mut most = Variance::Invariant;
+        op.operands(|operand| most = most.max(self.variance(f, operand)));
         let is_linear = match op {
             Op::Binary(Add | Sub, ..) => true,
-            Op::Binary(Mul, a, b) => self.motion(f, a) != self.motion(f, b),
+            Op::Binary(Mul, a, b) => self.variance(f, a) != self.variance(f, b),
             Op::Binary(Shl, _, count) => f.as_constant(count).is_some_and(|count| count < 32),
             Op::Cast(CastOp::Truncate | CastOp::ZeroExtend | CastOp::SignExtend, _) => true,
             _ => false,
         };
         let is_linear = is_linear && is_index(f.ty(value));
-        if most == Motion::Steady && !is_linear { Motion::Erratic } else { most }
+        if most == Variance::Affine && !is_linear { Variance::Unknown } else { most }
     }
 
     /// The terms that `next` adds to `param`. Ranges stop at their ends, so that may be so only under
@@ -128,7 +129,7 @@ impl Course {
         next: Value,
         provisos: &mut Vec<Test>,
     ) -> Option<[Option<Value>; 2]> {
-        let is_still = |value| self.motion(f, value) == Motion::Still;
+        let is_still = |value| self.variance(f, value) == Variance::Invariant;
         let added = |sum| match f.def(sum) {
             Def::Op(Op::Binary(BinaryOp::Add, a, b)) if a == param && is_still(b) => Some(b),
             Def::Op(Op::Binary(BinaryOp::Add, a, b)) if b == param && is_still(a) => Some(a),
@@ -169,15 +170,15 @@ impl Course {
         }
     }
 
-    /// Counts only the passes in which a condition has this truth, if those can be counted.
+    /// Counts only the iterations in which a condition has this truth, if those can be counted.
     pub fn require(&mut self, f: &Function, condition: Value, truth: bool) -> bool {
         let (mut atoms, mut is_foreseeable) = (Vec::new(), true);
         Atom::split(f, condition, truth, &mut |atom| {
             is_foreseeable &= match atom {
-                Atom::Is(value, _) => self.motion(f, value) == Motion::Still,
+                Atom::Is(value, _) => self.variance(f, value) == Variance::Invariant,
                 Atom::Order(_, a, b) => {
-                    let (a, b) = (self.motion(f, a), self.motion(f, b));
-                    a.min(b) == Motion::Still && a.max(b) != Motion::Erratic
+                    let (a, b) = (self.variance(f, a), self.variance(f, b));
+                    a.min(b) == Variance::Invariant && a.max(b) != Variance::Unknown
                 }
             };
             atoms.push(atom);
@@ -188,7 +189,7 @@ impl Course {
         is_foreseeable
     }
 
-    /// Counts only the passes in which a steady `I64` has 32 bits, as a narrow launch's lengths do.
+    /// Counts only the iterations in which an affine `I64` has 32 bits, as a narrow launch's lengths do.
     pub fn require_fit(&mut self, f: &Function, value: Value) {
         let is_checked = self.tests.iter().any(|test| {
             matches!(*test, Test::Holds(Atom::Order(CompareOp::ULt, index, len))
@@ -205,7 +206,7 @@ impl Course {
         }
     }
 
-    /// A condition's truth in the passes that are counted, if it is one of the tests.
+    /// A condition's truth in the iterations that are counted, if it is one of the tests.
     pub fn truth(&self, f: &Function, condition: Value) -> Option<bool> {
         [true, false].into_iter().find(|&truth| {
             let mut all = true;
@@ -216,15 +217,15 @@ impl Course {
         })
     }
 
-    /// Whether any test can end the loop by its motion.
+    /// Whether any test can end the loop by its variance.
     pub fn is_bounded(&self, f: &Function) -> bool {
         self.tests.iter().any(|test| {
-            matches!(*test, Test::Holds(Atom::Order(_, a, b)) if self.motion(f, a) != self.motion(f, b))
+            matches!(*test, Test::Holds(Atom::Order(_, a, b)) if self.variance(f, a) != self.variance(f, b))
         })
     }
 
     /// Lets the tests so far decide the count, if a driver will know it from the specialization constants.
-    /// Later tests then allow all of those passes or none. Gives whether that is so.
+    /// Later tests then allow all of those iterations or none. Gives whether that is so.
     pub fn fix_count(&mut self, f: &Function, signature: &Signature) -> bool {
         let mut pending = Vec::new();
         for test in &self.tests {
@@ -253,15 +254,15 @@ impl Course {
         is_specialized
     }
 
-    /// Computes what a still or steady value is in the first pass.
+    /// Computes what an invariant or affine value is in the first iteration.
     pub fn first(&mut self, b: &mut Builder, value: Value) -> Value {
-        self.firsts.recompute(b, value, &|it| self.motions.get(it).is_some())
+        self.firsts.recompute(b, value, &|it| self.variances.get(it).is_some())
     }
 
-    /// Computes what each pass adds to a still or steady value.
+    /// Computes what each iteration adds to an invariant or affine value.
     pub fn stride(&mut self, b: &mut Builder, value: Value) -> Value {
         let ty = b.function.ty(value);
-        if self.motion(b.function, value) == Motion::Still {
+        if self.variance(b.function, value) == Variance::Invariant {
             return b.constant(ty, 0);
         }
         if let Some(&stride) = self.strides.get(value) {
@@ -273,8 +274,11 @@ impl Course {
                 b.binary(op, x, y)
             }
             Def::Op(Op::Binary(op, x, y)) => {
-                let (steady, still) =
-                    if self.motion(b.function, x) == Motion::Still { (y, x) } else { (x, y) };
+                let (steady, still) = if self.variance(b.function, x) == Variance::Invariant {
+                    (y, x)
+                } else {
+                    (x, y)
+                };
                 let (stride, factor) = (self.stride(b, steady), self.first(b, still));
                 b.binary(op, stride, factor)
             }
@@ -287,7 +291,7 @@ impl Course {
             }
             _ => {
                 let counter = self.counters.iter().find(|counter| counter.param == value);
-                let terms = counter.expect("a steady value comes of a counter").step;
+                let terms = counter.expect("an affine value comes of a counter").step;
                 let zero = b.constant(ty, 0);
                 terms.into_iter().flatten().fold(zero, |sum, term| {
                     let term = self.first(b, term);
@@ -299,7 +303,7 @@ impl Course {
         stride
     }
 
-    /// Computes a number of passes, from the first on, in which all the tests hold.
+    /// Computes a number of iterations, from the first on, in which all the tests hold.
     pub fn count(&mut self, b: &mut Builder) -> Count {
         let mut limits = Vec::new();
         let mut holds = b.constant(Type::Bool, 1);
@@ -314,8 +318,8 @@ impl Course {
             }
         }
 
-        // The index of the last pass. Only the first limit is worth a division by a variable.
-        let mut last = b.constant(Type::I32, MAX_PASSES);
+        // The index of the last iteration. Only the first limit is worth a division by a variable.
+        let mut last = b.constant(Type::I32, MAX_ITERATIONS);
         let mut products = Vec::new();
         for (at, (room, stride)) in limits.into_iter().enumerate() {
             let room = b.binary_with(BinaryOp::UMin, room, i32::MAX as u64);
@@ -337,11 +341,11 @@ impl Course {
             let fits = b.compare(CompareOp::ULe, distance, room);
             holds = b.binary(BinaryOp::And, holds, fits);
         }
-        Count { passes: b.binary_with(BinaryOp::Add, last, 1), holds }
+        Count { iterations: b.binary_with(BinaryOp::Add, last, 1), holds }
     }
 
-    /// Gives whether a test holds in the first pass. Lists how far its steady value may then move,
-    /// and how far it does in each pass.
+    /// Gives whether a test holds in the first iteration. Lists how far its affine value may then move,
+    /// and how far it does in each iteration.
     fn limit(&mut self, b: &mut Builder, test: Test, limits: &mut Vec<(Value, Value)>) -> Value {
         let yes = b.constant(Type::Bool, 1);
         let (op, left, right) = match test {
@@ -362,9 +366,9 @@ impl Course {
             }
         };
         let (low, high) = (self.first(b, left), self.first(b, right));
-        let is_left = self.motion(b.function, left) == Motion::Steady;
+        let is_left = self.variance(b.function, left) == Variance::Affine;
         let moving = if is_left { left } else { right };
-        if self.motion(b.function, moving) == Motion::Steady {
+        if self.variance(b.function, moving) == Variance::Affine {
             let stride = self.stride(b, moving);
             if falls(b.function, stride) == is_left {
                 let signed = matches!(op, CompareOp::SLt | CompareOp::SLe);

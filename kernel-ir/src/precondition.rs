@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 /// [narrow](crate::Schedule::narrow) variant need not. A launch that fails one runs the general
 /// variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Demand {
-    /// The slice at this offset starts at a multiple of [`Demand::ALIGNMENT`].
+pub enum Precondition {
+    /// The slice at this offset starts at a multiple of [`Precondition::ALIGNMENT`].
     Aligned(u32),
     /// The `u64` at this offset is at most [`NARROW_LIMIT`](crate::abi::NARROW_LIMIT).
     Small(u32),
 }
 
-impl Demand {
+impl Precondition {
     /// The size of the widest access that GPUs have.
     pub const ALIGNMENT: u32 = 16;
 
@@ -24,10 +24,12 @@ impl Demand {
             Some(u64::from_le_bytes(*bytes))
         };
         match *self {
-            Demand::Aligned(offset) => {
+            Precondition::Aligned(offset) => {
                 number(offset).is_some_and(|address| address.is_multiple_of(Self::ALIGNMENT.into()))
             }
-            Demand::Small(offset) => number(offset).is_some_and(|n| n <= crate::abi::NARROW_LIMIT),
+            Precondition::Small(offset) => {
+                number(offset).is_some_and(|n| n <= crate::abi::NARROW_LIMIT)
+            }
         }
     }
 }

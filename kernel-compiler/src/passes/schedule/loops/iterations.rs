@@ -1,8 +1,8 @@
-//! Writes several passes of a loop as one.
+//! Writes several iterations of a loop as one.
 //!
-//! Mostly they follow each other. But a check of loaded data would hold up the loads of the passes
+//! Mostly they follow each other. But a check of loaded data would hold up the loads of the iterations
 //! after it, and a tiny loop spends much of its time on branches. So until anything has had an
-//! effect, a test that fails may *hand over* to the original loop, which starts those passes again.
+//! effect, a test that fails may *hand over* to the original loop, which starts those iterations again.
 
 use kernel_ir::{
     Address, Base, BinaryOp, Builder, Def, Exit, Function, IdMap, Inst, Module, Region, Root, Type,
@@ -11,8 +11,8 @@ use kernel_ir::{
 
 use super::fast::Line;
 use super::panics_unless;
-use crate::passes::inspect::{Guard, leaves, may_fault};
 use crate::passes::nest::is_cheap;
+use crate::passes::queries::{Guard, leaves, may_fault};
 use crate::passes::rewrite::{Renaming, and_is, require};
 
 /// The most instructions in a loop that is run on past its exit.
@@ -20,20 +20,20 @@ const MAX_OVERRUN: usize = 20;
 /// The greatest offset that GPUs' instructions hold.
 const MAX_OFFSET: i128 = (1 << 23) - 1;
 
-/// How the instructions of several passes are arranged.
+/// How the instructions of several iterations are arranged.
 pub(super) struct Order {
-    /// Whether each of the body's instructions runs ahead of the rest, for all the passes at once.
+    /// Whether each of the body's instructions runs ahead of the rest, for all the iterations at once.
     ahead: Vec<bool>,
     /// Whether the body only computes, so that its exits can be tested together at the end.
     overruns: bool,
-    /// Whether the passes share a test of loaded data.
+    /// Whether the iterations share a test of loaded data.
     pub hands_over: bool,
     /// Whether there is a point in this even where no check goes.
     pub gains_by_unrolling: bool,
 }
 
 impl Order {
-    /// `carried` are the parameters that one pass computes for the next.
+    /// `carried` are the parameters that one iteration computes for the next.
     pub fn of(module: &Module, f: &Function, body: &Region, carried: &[Value]) -> Order {
         let is_tiny = |inst: &Inst| is_cheap(f, inst) || Guard::of(inst).is_some();
         let overruns = body.insts.len() <= MAX_OVERRUN && body.insts.iter().all(is_tiny);
@@ -56,7 +56,7 @@ fn can_end(inst: &Inst) -> bool {
     may_fault(inst) || leaves(inst)
 }
 
-/// Which instructions need nothing of earlier passes, if all the checks are among them, and there
+/// Which instructions need nothing of earlier iterations, if all the checks are among them, and there
 /// is a check or a slow operation to gain by it.
 fn independent(
     module: &Module,
@@ -116,46 +116,46 @@ fn is_fixed(module: &Module, body: &Region, from: &Address) -> bool {
 /// An `I64` index that has 32 bits.
 struct Index {
     original: Value,
-    /// Its low half in the first pass.
+    /// Its low half in the first iteration.
     first: Value,
     stride: Value,
 }
 
 impl Index {
-    /// An address in one of `count` passes, as a distance from one that they share.
-    fn address(&self, b: &mut Builder, at: Address, pass: i64, count: i64) -> Address {
+    /// An address in one of `count` iterations, as a distance from one that they share.
+    fn address(&self, b: &mut Builder, at: Address, iteration: i64, count: i64) -> Address {
         let Some(stride) = b.function.as_constant(self.stride) else {
-            let distance = b.binary_with(BinaryOp::Mul, self.stride, pass as u64);
+            let distance = b.binary_with(BinaryOp::Mul, self.stride, iteration as u64);
             let [first, distance] = [self.first, distance].map(|it| b.resize(it, Type::I64, false));
             return Address { index: Some(b.binary(BinaryOp::Add, first, distance)), ..at };
         };
         let stride = Type::I32.signed(stride);
         let least = if stride < 0 { count - 1 } else { 0 };
         let offset =
-            i128::from((pass - least) * stride) * i128::from(at.scale) + i128::from(at.offset);
+            i128::from((iteration - least) * stride) * i128::from(at.scale) + i128::from(at.offset);
         let (from, offset) =
-            if offset <= MAX_OFFSET { (least, offset as u32) } else { (pass, at.offset) };
+            if offset <= MAX_OFFSET { (least, offset as u32) } else { (iteration, at.offset) };
         let index = b.binary_with(BinaryOp::Add, self.first, (from * stride) as u64);
         Address { index: Some(index), offset, ..at }
     }
 }
 
-pub(super) struct Passes<'a> {
+pub(super) struct Iterations<'a> {
     body: &'a Region,
     order: &'a Order,
-    /// Each pass's names for the body's values.
+    /// Each iteration's names for the body's values.
     names: Vec<Renaming>,
     indices: Vec<Index>,
     hand_over: Exit,
 }
 
-impl<'a> Passes<'a> {
+impl<'a> Iterations<'a> {
     pub fn new(body: &'a Region, order: &'a Order, count: u32, hand_over: Exit) -> Self {
         let names = (0..count).map(|_| Renaming::default()).collect();
-        Passes { body, order, names, indices: Vec::new(), hand_over }
+        Iterations { body, order, names, indices: Vec::new(), hand_over }
     }
 
-    /// Gives a counter its value in each pass, after `done` earlier ones.
+    /// Gives a counter its value in each iteration, after `done` earlier ones.
     pub fn count(&mut self, b: &mut Builder, line: &Line, done: Value) {
         let mut value = line.after(b, done);
         for names in &mut self.names {
@@ -170,7 +170,7 @@ impl<'a> Passes<'a> {
         self.indices.push(Index { original: line.value, first, stride: line.stride });
     }
 
-    /// Appends the passes. The other `params` start as `given`, and the result is their last `next`.
+    /// Appends the iterations. The other `params` start as `given`, and the result is their last `next`.
     pub fn emit(&mut self, b: &mut Builder, [params, given, next]: [&[Value]; 3]) -> Vec<Value> {
         let steps = || self.body.insts.iter().zip(&self.order.ahead);
         let (ahead, in_turn): (Vec<_>, Vec<_>) = steps().partition(|step| *step.1);
@@ -190,22 +190,27 @@ impl<'a> Passes<'a> {
                     self.copy(b, 0, inst);
                     self.names[0].set(test.0, condition);
                 }
-                None => (0..self.names.len()).for_each(|pass| self.copy(b, pass, inst)),
+                None => (0..self.names.len()).for_each(|iteration| self.copy(b, iteration, inst)),
             }
         }
 
         let (mut carried, mut stays) = (given.to_vec(), yes);
-        for pass in 0..self.names.len() {
-            self.names[pass].set_all(params, &carried);
+        for iteration in 0..self.names.len() {
+            self.names[iteration].set_all(params, &carried);
             for &(inst, _) in &in_turn {
                 match Guard::of(inst).filter(|_| self.order.overruns) {
                     Some(guard) => {
-                        stays = and_is(b, stays, self.names[pass].get(guard.condition), guard.stays)
+                        stays = and_is(
+                            b,
+                            stays,
+                            self.names[iteration].get(guard.condition),
+                            guard.stays,
+                        )
                     }
-                    None => self.copy(b, pass, inst),
+                    None => self.copy(b, iteration, inst),
                 }
             }
-            carried = next.iter().map(|&value| self.names[pass].get(value)).collect();
+            carried = next.iter().map(|&value| self.names[iteration].get(value)).collect();
         }
         if stays != yes {
             require(b, stays, self.hand_over.clone());
@@ -213,13 +218,13 @@ impl<'a> Passes<'a> {
         carried
     }
 
-    fn copy(&mut self, b: &mut Builder, pass: usize, inst: &Inst) {
-        let mut copy = self.names[pass].copy(b.function, inst);
+    fn copy(&mut self, b: &mut Builder, iteration: usize, inst: &Inst) {
+        let mut copy = self.names[iteration].copy(b.function, inst);
         if let Inst::Load { from: old, .. } | Inst::Store { to: old, .. } = inst
             && let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = &mut copy
             && let Some(index) = self.indices.iter().find(|it| Some(it.original) == old.index)
         {
-            *at = index.address(b, *at, pass as i64, self.names.len() as i64);
+            *at = index.address(b, *at, iteration as i64, self.names.len() as i64);
         }
         b.insts.push(copy);
     }

@@ -179,7 +179,7 @@ impl Survey {
         self.cells[id].promotable.then_some(id)
     }
 
-    /// The cells that a construct writes and that may be read after it or in its next pass.
+    /// The cells that a construct writes and that may be read after it or in its next iteration.
     fn carried(&self, label: Label) -> Vec<CellId> {
         let extent = &self.extents[label];
         let mut cells = Vec::new();

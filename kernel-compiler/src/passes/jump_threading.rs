@@ -16,8 +16,8 @@
 
 use kernel_ir::{Exit, Function, Inst, Label, Region, Value};
 
-use super::inspect::{Guard, any_exit_in, breaks_to};
 use super::partial::Partial;
+use super::queries::{Guard, any_exit_in, breaks_to};
 use super::rewrite::{Renaming, copy_note, exits_mut, guard, results_mut, twins};
 
 /// The most `Let`s between a construct and the branch.
