@@ -29,19 +29,32 @@ impl Workspace {
         Ok(Workspace { directory, has_attributes })
     }
 
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.directory.join(file)
+    }
+
     pub fn write(&self, file: &str, text: &str) -> io::Result<()> {
-        let path = self.directory.join(file);
+        let path = self.path(file);
         fs::create_dir_all(path.with_file_name(""))?;
         fs::write(path, text)
     }
 
     /// Builds the crate with a root file. It has at least one error if it fails.
     pub fn build(&self, root: &str, options: &[&str]) -> io::Result<Result<(), Vec<Diagnostic>>> {
+        self.rustc(root, &[options, &["--cap-lints=allow"]].concat())
+    }
+
+    /// Builds it into `out`, as Cargo does a member of a workspace.
+    #[cfg(test)]
+    pub fn build_as_member(&self, root: &str) -> io::Result<Result<(), Vec<Diagnostic>>> {
+        self.rustc(root, &["--out-dir", "out"])
+    }
+
+    fn rustc(&self, root: &str, options: &[&str]) -> io::Result<Result<(), Vec<Diagnostic>>> {
         let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
         // Without debug assertions, arithmetic wraps as it does in a kernel.
         rustc.current_dir(&self.directory).args(options).args([
             "--edition=2024",
-            "--cap-lints=allow",
             "--error-format=short",
             "-Cdebug-assertions=off",
             "-Ccodegen-units=1",
@@ -68,7 +81,7 @@ impl Workspace {
 
     /// What an executable prints.
     pub fn run(&self, executable: &str) -> io::Result<String> {
-        let output = Command::new(self.directory.join(executable)).output()?;
+        let output = Command::new(self.path(executable)).output()?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into()),
             false => Err(io::Error::other(String::from_utf8_lossy(&output.stderr))),

@@ -1,28 +1,7 @@
 //! What generated code needs to confirm that a kernel was linked to the items that its source names.
 //!
 //! Linking goes by macros, and an item without `#[device]` can hide one that a glob imported while its macro stays
-//! visible. That does not compile, even where a macro writes the item that hides:
-//!
-//! ```compile_fail,E0659
-//! use kernel_runtime::prelude::*;
-//!
-//! #[device]
-//! mod code {
-//!     pub fn same<T>(x: T) -> T { x }
-//! }
-//!
-//! mod hiding {
-//!     pub use super::code::*;
-//!
-//!     macro_rules! hide { ($name:ident) => { pub fn $name(x: u32) -> u32 { x + 1 } } }
-//!     hide!(same);
-//! }
-//! use hiding::same;
-//!
-//! #[kernel]
-//! fn one() -> u32 { same(1) }
-//! # fn main() {}
-//! ```
+//! visible. That does not compile, even where a macro writes the item that hides.
 //!
 //! But no macro can see the private modules of a crate that only passes on another's items, and no constant expression
 //! can compare two functions. So each device item also registers its [`Identity`] here, and a kernel's first launch
