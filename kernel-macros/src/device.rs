@@ -4,6 +4,7 @@ use kernel_compiler::front::item_ident;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Item;
+use syn::visit_mut::VisitMut;
 
 use crate::link::{Kind, Subject, macros};
 use crate::{discover, nested, source};
@@ -31,6 +32,7 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
         return Err(syn::Error::new_spanned(args, "`#[device]` takes no arguments"));
     }
     let mut item = source::parse(tokens.clone())?;
+    AlwaysUsed.visit_item_mut(&mut item);
     let place = |anchor: &Ident| discover::index().place(anchor, &tokens);
     let anchor = match &mut item {
         Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) => {
@@ -57,6 +59,21 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
     }
     let code = Subject::new(Kind::Item, anchor, place).start(vec![item.clone()]);
     Ok(quote!(#item #code))
+}
+
+/// Makes `#[expect(dead_code)]` an `allow`, since the code beside an item uses it.
+struct AlwaysUsed;
+
+impl VisitMut for AlwaysUsed {
+    fn visit_block_mut(&mut self, _: &mut syn::Block) {}
+
+    fn visit_meta_list_mut(&mut self, list: &mut syn::MetaList) {
+        let is_dead =
+            |lint| matches!(lint, TokenTree::Ident(it) if it == "dead_code" || it == "unused");
+        if list.path.is_ident("expect") && list.tokens.clone().into_iter().any(is_dead) {
+            list.path = syn::parse_quote!(allow);
+        }
+    }
 }
 
 const WHERE_IT_GOES: &str = "`#[device]` goes on a `fn`, `const`, `static`, `struct`, `enum`, `trait`, `type`, `impl`, \
