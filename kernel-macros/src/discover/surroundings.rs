@@ -57,6 +57,14 @@ fn may_hide_glob(index: &Index, scope: ScopeId, name: &str) -> bool {
     }
 }
 
+/// Whether a block's item has the name of a device item around it. Their macros are ambiguous as a glob's would be.
+fn hides_outer_item(index: &Index, block: ScopeId, name: &str) -> bool {
+    index.lexical(block).skip(1).any(|scope| {
+        matches!(Resolver::new(index).member(scope, name, Namespace::Either, block), Target::Item(scope, name)
+            if index.item(scope, &name, Namespace::Either).is_some_and(|it| it.1.mark != Mark::Plain))
+    })
+}
+
 /// Whether one of the user's imports takes a name from a module in which it hides this item. rustc would call that
 /// ambiguous if both had a macro of the name.
 fn is_unnamed(index: &Index, scope: ScopeId, name: &str) -> bool {
@@ -290,8 +298,9 @@ impl Surroundings for Around {
                     Some((_, Mark::Device(package))) => {
                         // A path to a macro that hides a glob's is ambiguous.
                         let mut passed = std::mem::take(&mut resolver.passed).into_iter();
-                        let hides_glob =
-                            passed.any(|(scope, name)| may_hide_glob(index, scope, &name));
+                        let hides_glob = passed
+                            .any(|(scope, name)| may_hide_glob(index, scope, &name))
+                            || hides_outer_item(index, *scope, name);
                         let is_reserved = is_reserved(name) || is_unnamed(index, *scope, name);
                         let is_unasked = hides_glob || is_reserved || resolver.loses_macro;
                         let package = index
@@ -348,6 +357,15 @@ impl Surroundings for Around {
                 }
             }
         }
+    }
+
+    fn has_variant(&self, path: &str, name: &str) -> bool {
+        let Target::Item(scope, owner) = self.find(&segments(path), Namespace::Type).target else {
+            return false;
+        };
+        self.index.item(scope, &owner, Namespace::Type).is_some_and(|(_, item)| {
+            matches!(item.mark, Mark::Device(_)) && item.variants.iter().any(|it| it == name)
+        })
     }
 
     fn traits_with(&self, member: &str) -> Vec<String> {

@@ -13,6 +13,8 @@ mod question;
 mod walk;
 mod wire;
 
+use std::collections::BTreeSet;
+
 use kernel_compiler::front::link::{
     IMPLS, Plan, Surroundings, Unit, UnitId, UnitKind, Unseen, passed_on,
 };
@@ -102,6 +104,7 @@ impl Subject {
         let has_globs = items.iter().any(|item| {
             matches!(item, Item::Use(_)) && item.to_token_stream().to_string().contains('*')
         });
+        let mut named = BTreeSet::new();
         for (item, unit) in units.iter().zip(&plan.units) {
             let visibility = item_visibility(item);
             let is_named = names_all || !matches!(visibility, Visibility::Inherited);
@@ -113,7 +116,10 @@ impl Subject {
                     is_unnamed: around.is_some_and(|it| it.is_unnamed(&text)),
                 };
                 let may_hide = around.map_or(has_globs, |it| it.may_hide_glob(&text));
-                code.extend(name::define(ident, visibility, unit, standing));
+                // A type and a function may share a name, and their macros cannot.
+                code.extend(
+                    named.insert(text).then(|| name::define(ident, visibility, unit, standing)),
+                );
                 code.extend(identity::define(unit, ident));
                 code.extend(
                     is_in_module.then(|| identity::define_twin(unit, ident, visibility, may_hide)),

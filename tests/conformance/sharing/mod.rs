@@ -6,6 +6,7 @@ mod body;
 mod crowded;
 mod forces;
 mod imports;
+mod namespaces;
 mod replicas;
 mod units;
 mod written;

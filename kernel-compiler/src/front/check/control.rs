@@ -11,7 +11,7 @@ use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Names;
 use crate::front::syntax::scope::Imports;
-use crate::front::syntax::{block_items, is_value, item_ident, name};
+use crate::front::syntax::{block_items, item_ident, name};
 use crate::front::tree::{Arm, ExprId, ExprKind, Stmt, TargetId};
 use crate::front::ty::{Head, Ty};
 
@@ -109,16 +109,11 @@ impl Checker<'_> {
         if items.clone().next().is_none() {
             return Ok(None);
         }
-        let (names, defs) = self.program.declare_block(items.clone(), &self.types.names)?;
+        let (names, defs) = self.program.declare_block(items, &self.types.names)?;
         if !self.in_library {
             self.body.claims.items.insert(Site::of(block), defs);
         }
-        let functions = items.filter(|item| is_value(item)).filter_map(item_ident).map(name);
-        for hiding in
-            functions.chain(names.scope.imports.named.iter().map(|import| import.0.clone()))
-        {
-            self.visible.declare(hiding, None);
-        }
+        names.scope.values().for_each(|hiding| self.visible.declare(hiding.clone(), None));
         Ok(Some(std::mem::replace(&mut self.types.names, names)))
     }
 

@@ -8,6 +8,7 @@ use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::Syntax;
 use crate::front::library::Lang;
+use crate::front::library::names::Position;
 use crate::front::solve::VarKind;
 use crate::front::syntax::Visibility;
 use crate::front::syntax::member_name;
@@ -190,7 +191,8 @@ impl Checker<'_> {
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct, hint: Hint) -> Result<ExprId> {
         let span = literal.path.segments[0].ident.span();
-        let (ty, variant) = self.variant_path(literal.qself.as_ref(), &literal.path)?;
+        let (ty, variant) =
+            self.variant_path(literal.qself.as_ref(), &literal.path, Position::Struct)?;
         if let Some(hint) = hint.filter(|hint| self.solver.unknown(hint).is_none()) {
             self.solver.unify(&ty, hint);
         }

@@ -96,8 +96,9 @@ impl Checker<'_> {
         &mut self,
         qself: Option<&QSelf>,
         path: &syn::Path,
+        position: Position,
     ) -> Result<(Ty, usize)> {
-        match self.named(qself, path, Position::Value)? {
+        match self.named(qself, path, position)? {
             Named::Variant(ty, variant) => Ok((ty, variant)),
             _ => Err(Error::ill_typed(span_of(path), "expected a struct or a variant")),
         }
@@ -130,6 +131,9 @@ impl Checker<'_> {
                         self.program.resolve(&self.types.names, Path::new(path, len), position)?;
                     let used = len - resolution.unresolved;
                     let segment = &path.segments[used - 1];
+                    if used == len {
+                        self.refuse_type_for_value(resolution.resolved, &last.ident, position)?;
+                    }
                     match resolution.resolved {
                         Resolved::FloatConstant => return Ok(Named::FloatConstant),
                         Resolved::Variant(def, variant) => {
@@ -182,7 +186,41 @@ impl Checker<'_> {
                 }
             },
         };
-        self.type_member(&owner, path)
+        self.type_member(&owner, path, position)
+    }
+
+    /// An alias, what is written with braces, and a struct with a field out of reach hide no value from rustc.
+    fn refuse_type_for_value(
+        &self,
+        found: Resolved,
+        name: &syn::Ident,
+        position: Position,
+    ) -> Result<()> {
+        let is_type = match found {
+            _ if position != Position::Value || self.in_library => false,
+            Resolved::Variant(def, variant) => self.program.adt(def)?.variants[variant].has_braces,
+            Resolved::Def(def) => match &self.program.def(def).syntax {
+                Syntax::Adt(adt) => match &adt.data {
+                    syn::Data::Struct(it) if it.semi_token.is_some() => {
+                        it.fields
+                            .iter()
+                            .any(|field| matches!(field.vis, syn::Visibility::Inherited))
+                            && self.types.names.surely_misses(&self.program.def(def).names)
+                    }
+                    _ => true,
+                },
+                Syntax::Alias { .. } | Syntax::Trait { .. } => true,
+                _ => false,
+            },
+            Resolved::Primitive(_) | Resolved::FloatConstant => false,
+        };
+        if !is_type {
+            return Ok(());
+        }
+        let message = format!(
+            "in a kernel the type `{name}` hides the value of that name; write the value's path, or rename one of them"
+        );
+        Err(Error::ill_typed(name.span(), message))
     }
 
     /// A path that ends in a type's name: a constructor, or a constant parameter.
@@ -210,7 +248,7 @@ impl Checker<'_> {
         Ok(Named::Item(member, self.generic_args(member, inherited, &segment.arguments, span)?))
     }
 
-    fn type_member(&mut self, ty: &Ty, path: &syn::Path) -> Result<Named> {
+    fn type_member(&mut self, ty: &Ty, path: &syn::Path, position: Position) -> Result<Named> {
         let segment = &path.segments[path.segments.len() - 1];
         let (span, name) = (segment.ident.span(), name(&segment.ident));
         let ty = self.solver.instantiate(ty, span);
@@ -223,6 +261,7 @@ impl Checker<'_> {
         let (member, inherited, is_doubtful) = self.associated_item(&ty, &name, span)?;
         self.claim_member(path, &ty, member, is_doubtful)?;
         if matches!(self.program.def(member).syntax, Syntax::Alias { .. }) {
+            self.refuse_type_for_value(Resolved::Def(member), &segment.ident, position)?;
             return self.type_as_value(Ty::new(Head::Projection(member), inherited), span);
         }
         Ok(Named::Item(member, self.generic_args(member, inherited, &segment.arguments, span)?))

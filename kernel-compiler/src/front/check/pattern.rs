@@ -209,14 +209,20 @@ impl PatternChecker<'_, '_> {
             }
             syn::Pat::TupleStruct(tuple) => {
                 let span = tuple.paren_token.span.open();
-                let (adt, variant) =
-                    self.checker.variant_path(tuple.qself.as_ref(), &tuple.path)?;
+                let (adt, variant) = self.checker.variant_path(
+                    tuple.qself.as_ref(),
+                    &tuple.path,
+                    Position::Value,
+                )?;
                 self.checker.demand(ty, &adt, span)?;
                 self.positional(&tuple.elems, &adt, variant, mode, span)
             }
             syn::Pat::Struct(named) => {
-                let (adt, variant) =
-                    self.checker.variant_path(named.qself.as_ref(), &named.path)?;
+                let (adt, variant) = self.checker.variant_path(
+                    named.qself.as_ref(),
+                    &named.path,
+                    Position::Struct,
+                )?;
                 self.checker.demand(ty, &adt, named.brace_token.span.open())?;
                 let mut fields = Vec::new();
                 for field in &named.fields {

@@ -21,6 +21,8 @@ pub struct Variant {
     pub fields: Vec<Field>,
     /// Whether its name is a function.
     pub is_tuple: bool,
+    /// Whether its name is no value at all.
+    pub has_braces: bool,
 }
 
 pub struct Field {
@@ -60,6 +62,7 @@ impl Program<'_> {
                         name: name(ident),
                         fields: fields.iter().enumerate().map(field).collect::<Result<_>>()?,
                         is_tuple,
+                        has_braces: matches!(fields, syn::Fields::Named(_)),
                     })
                 };
                 let variants: Result<_> = match &syntax.data {
@@ -73,10 +76,12 @@ impl Program<'_> {
                     }
                     syn::Data::Union(_) => Ok(Vec::new()),
                 };
+                let mut derives = attributes::derives(&syntax.attrs);
+                derives.retain(|name| def.names.note(&format!("#{name}")).is_none());
                 Ok(Rc::new(Adt {
                     is_enum: matches!(syntax.data, syn::Data::Enum(_)),
                     repr: Repr::of(&syntax.attrs),
-                    derives: attributes::derives(&syntax.attrs),
+                    derives,
                     variants: variants?,
                 }))
             },

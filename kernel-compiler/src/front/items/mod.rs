@@ -90,6 +90,13 @@ struct Home {
     allowed: Vec<syn::Attribute>,
 }
 
+impl Home {
+    /// Whether it is in the crate's files.
+    fn is_seen(&self) -> bool {
+        self.modules != [self.unit.package()]
+    }
+}
+
 impl Names {
     /// Whether this code can certainly see an item, a field or a member that other code declares.
     pub fn surely_sees(&self, declarer: &Names, visibility: Visibility) -> bool {
@@ -104,6 +111,15 @@ impl Names {
         }
     }
 
+    /// Whether this code certainly cannot see what other code keeps private.
+    pub fn surely_misses(&self, declarer: &Names) -> bool {
+        let (Some(own), Some(other)) = (&self.home, &declarer.home) else { return false };
+        if declarer.is_in_block() {
+            return !self.scope.ancestors().any(|it| std::ptr::eq(it, &*declarer.scope));
+        }
+        own.is_seen() && other.is_seen() && !own.modules.ends_with(&other.modules)
+    }
+
     /// Whether this code may have a trait in scope, if rustc has not said so.
     pub fn may_have_in_scope(&self, id: DefId, declarer: &Names) -> bool {
         let (Some(own), Some(other), Origin::User(paths)) =
@@ -111,10 +127,12 @@ impl Names {
         else {
             return true;
         };
-        let is_seen = own.modules != [own.unit.package()];
         let is_linked =
             self.scope.ancestors().flat_map(|scope| &scope.items).any(|it| it.item == id);
-        own.krate != other.krate || !is_seen || is_linked || paths.iter().any(|path| path.1 == id)
+        own.krate != other.krate
+            || !own.is_seen()
+            || is_linked
+            || paths.iter().any(|path| path.1 == id)
     }
 
     /// The unit that the user's code is in.

@@ -31,7 +31,7 @@ impl Program<'_> {
         let (span, written_len) = (written.span(), written.segments.len());
         let closed = (!written.global && names.scope.is_closed_to(written.name(0)))
             .then(|| written.prefix(1));
-        let lookup = self.lookup(names, written);
+        let lookup = self.lookup(names, written, position);
         if let Some(name) = closed.filter(|name| {
             lookup.path().name(0) != name.name(0) || matches!(lookup, Lookup::Item(..))
         }) {
@@ -82,7 +82,7 @@ impl Program<'_> {
     }
 
     /// Follows imports, links and aliases.
-    fn lookup(&self, names: &Names, path: Path) -> Lookup<DefId> {
+    fn lookup(&self, names: &Names, path: Path, position: Position) -> Lookup<DefId> {
         let links = if let Origin::User(links) = &names.origin { &links[..] } else { &[] };
         let linked = |lookup| {
             let (Lookup::Outside(path, _), [_, ..]) = (&lookup, links) else { return lookup };
@@ -100,19 +100,18 @@ impl Program<'_> {
                 Some(meant) if meant.global || meant.name(0) == "crate" => {
                     linked(Lookup::Outside(meant, true))
                 }
-                Some(meant) => linked(
-                    names
-                        .scope
-                        .ancestors()
-                        .last()
-                        .unwrap_or(&names.scope)
-                        .lookup(meant, &|_, _, _| false),
-                ),
+                Some(meant) => {
+                    linked(names.scope.ancestors().last().unwrap_or(&names.scope).lookup(
+                        meant,
+                        position,
+                        &|_, _, _| false,
+                    ))
+                }
                 None => Lookup::Outside(path, imported),
             },
             item => item,
         };
-        followed(names.scope.lookup(path, &|glob, name, is_in_block| match (
+        followed(names.scope.lookup(path, position, &|glob, name, is_in_block| match (
             glob,
             followed(glob.clone()),
         ) {
@@ -208,7 +207,7 @@ impl Program<'_> {
 }
 
 impl Names {
-    fn note(&self, key: &str) -> Option<&Note> {
+    pub(super) fn note(&self, key: &str) -> Option<&Note> {
         self.notes().iter().find(|note| note.0 == key).map(|note| &note.1)
     }
 

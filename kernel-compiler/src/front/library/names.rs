@@ -13,8 +13,16 @@ use crate::front::ty::Head;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
     Value,
+    /// Before the braces of a struct or a variant, whose name is then a type's.
+    Struct,
     Type,
     Trait,
+}
+
+impl Position {
+    pub fn takes_variant(self) -> bool {
+        matches!(self, Position::Value | Position::Struct)
+    }
 }
 
 /// What a path that leaves the user's scopes leads to.
@@ -309,7 +317,7 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         return certain(meaning);
     }
     let assumed = |meaning, module: String| Some(Builtin { meaning, assumed: Some(module) });
-    if let Some(entry) = prelude_variant(first).filter(|_| position == Position::Value) {
+    if let Some(entry) = prelude_variant(first).filter(|_| position.takes_variant()) {
         let entry_path =
             format!("::core::{}::{}", library().entry(entry).module, library().entry(entry).name);
         return assumed(Meaning::Variant(entry), entry_path);

@@ -10,10 +10,12 @@ use super::guard::{self, Variables};
 use super::plan::Leads;
 use super::{Note, Part, Request, Role};
 use crate::front::library::names::Position;
-use crate::front::syntax::attributes::entries;
+use crate::front::syntax::attributes::{derive_paths, helpers};
 use crate::front::syntax::macros::{self, Expansion};
-use crate::front::syntax::scope::{Lookup, Path, Scope};
-use crate::front::syntax::{block_items, is_capitalised, is_path_pattern, name, returns_opaque};
+use crate::front::syntax::scope::{Lookup, Path, Scope, Segment};
+use crate::front::syntax::{
+    block_items, is_capitalised, is_path_pattern, item_attributes, name, returns_opaque,
+};
 use crate::front::ty::Head;
 
 /// An item of the module, by position, or `None` for one inside a body.
@@ -217,10 +219,7 @@ impl<'a> Gatherer<'a> {
     /// Takes in the items and imports of the scope that has been entered.
     fn enter_imports(&mut self) {
         let scope = self.scope.clone();
-        let values = scope.items.iter().filter(|item| item.is_value).map(|item| &item.name);
-        values
-            .chain(scope.imports.named.iter().map(|import| &import.0))
-            .for_each(|name| self.declare(name.clone(), None));
+        scope.values().for_each(|name| self.declare(name.clone(), None));
         let named = scope.imports.named.iter().map(|import| &import.1);
         let capitalised =
             named.chain(&scope.imports.globs).filter(|path| is_capitalised(&path.last().name));
@@ -239,6 +238,42 @@ impl<'a> Gatherer<'a> {
             this.enter_imports();
             module.content.iter().flat_map(|it| &it.1).for_each(|item| this.visit_item(item));
         });
+    }
+
+    /// Has rustc confirm an item's standard derives, and the helpers of its others.
+    fn attributes(&mut self, attrs: &[syn::Attribute]) {
+        let scope = self.scope.clone();
+        let imported =
+            |path: Path| match scope.lookup(path.clone(), Position::Type, &|_, _, _| false) {
+                Lookup::Outside(path, _) => path,
+                Lookup::Item(..) => path,
+            };
+        for written in derive_paths(attrs) {
+            let (Segment { name, ident }, path) = (written.last().clone(), imported(written));
+            let is_foreign = || match path.segments.len() {
+                1 => self.leads.surroundings.hides_macro(&name),
+                _ => !matches!(
+                    path.name(0),
+                    "core" | "std" | "fmt" | "hash" | "self" | "super" | "crate"
+                ),
+            };
+            match &*name {
+                "Copy" | "Eq" => {}
+                // Other crates have these, and often only the host needs them.
+                "Debug" | "Hash" if is_foreign() => {
+                    self.found.notes.push((format!("#{name}"), Note::Foreign(path.name(0).into())))
+                }
+                _ => self.confirm(format!("#{} {name}", path.text()), &ident, || {
+                    guard::standard_derive(&path, &ident)
+                }),
+            }
+        }
+        for ident in helpers(attrs) {
+            let path = imported(Path { global: false, segments: vec![Segment::new(ident)] });
+            self.confirm(format!("#[{} {ident}]", path.text()), ident, || {
+                guard::helper_attribute(&path, ident)
+            });
+        }
     }
 
     /// Has rustc confirm a standard macro, and those in its arguments that we read as text.
@@ -262,15 +297,7 @@ impl<'a> Gatherer<'a> {
 }
 
 impl<'ast> Visit<'ast> for Gatherer<'_> {
-    fn visit_attribute(&mut self, attribute: &'ast syn::Attribute) {
-        for derived in entries(std::slice::from_ref(attribute), "derive") {
-            if let Some(ident) = derived.path().get_ident()
-                && let Some(guard) = guard::standard_derive(ident)
-            {
-                self.confirm(format!("#{ident}"), ident, || guard);
-            }
-        }
-    }
+    fn visit_attribute(&mut self, _: &'ast syn::Attribute) {}
 
     fn visit_item(&mut self, item: &'ast syn::Item) {
         let generics = match item {
@@ -286,6 +313,7 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
             _ => return,
         };
         let outer = (std::mem::take(&mut self.locals), std::mem::take(&mut self.generics));
+        self.part(|this| this.attributes(item_attributes(item)));
         self.part(|this| {
             this.declare_generics(generics);
             match item {
@@ -332,6 +360,25 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
         self.part(|this| this.visit_type(&field.ty));
     }
 
+    fn visit_variant(&mut self, variant: &'ast syn::Variant) {
+        self.part(|this| visit::visit_variant(this, variant));
+    }
+
+    /// A default is read only where it is used.
+    fn visit_generic_param(&mut self, param: &'ast syn::GenericParam) {
+        match param {
+            syn::GenericParam::Type(param) => {
+                param.bounds.iter().for_each(|bound| self.visit_type_param_bound(bound));
+                param.default.iter().for_each(|ty| self.part(|this| this.visit_type(ty)));
+            }
+            syn::GenericParam::Const(param) => {
+                self.visit_type(&param.ty);
+                param.default.iter().for_each(|value| self.part(|this| this.visit_expr(value)));
+            }
+            syn::GenericParam::Lifetime(_) => {}
+        }
+    }
+
     fn visit_generics(&mut self, generics: &'ast syn::Generics) {
         self.declare_generics(generics);
         visit::visit_generics(self, generics);
@@ -373,12 +420,12 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
     }
 
     fn visit_expr_struct(&mut self, expr: &'ast syn::ExprStruct) {
-        self.written(expr.qself.as_ref(), &expr.path, Position::Value);
+        self.written(expr.qself.as_ref(), &expr.path, Position::Struct);
         visit::visit_expr_struct(self, expr);
     }
 
     fn visit_pat_struct(&mut self, pat: &'ast syn::PatStruct) {
-        self.written(pat.qself.as_ref(), &pat.path, Position::Value);
+        self.written(pat.qself.as_ref(), &pat.path, Position::Struct);
         visit::visit_pat_struct(self, pat);
     }
 

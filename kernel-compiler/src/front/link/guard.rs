@@ -84,10 +84,36 @@ pub fn is_unit(name: &Ident, unit: UnitId) -> TokenStream {
     quote!(#name! { #id })
 }
 
-/// Confirms that a derive that decides a value is the standard one.
-pub fn standard_derive(ident: &Ident) -> Option<TokenStream> {
-    matches!(name(ident).as_str(), "Clone" | "Default" | "PartialEq" | "PartialOrd" | "Ord")
-        .then(|| comes_from(quote!(::core::prelude::v1), ident))
+/// The same, for a value alone.
+pub fn value_comes_from(module: impl ToTokens, name: &Ident) -> TokenStream {
+    let mut name = name.clone();
+    name.set_span(Span::call_site().located_at(name.span()));
+    quietly(quote!(use #module::*; { use ::core::option::Option as #name; { use #name as _; } }))
+}
+
+/// Confirms that the derive at a path is the standard one of a name.
+pub fn standard_derive(path: &Path, name: &Ident) -> TokenStream {
+    as_imported(path, name, comes_from(quote!(::core::prelude::v1), name))
+}
+
+/// Confirms that an attribute is a derive's helper, since no attribute macro has its name.
+pub fn helper_attribute(path: &Path, name: &Ident) -> TokenStream {
+    let guard = quietly(quote! {
+        mod put_it_above_device { pub use ::kernel_runtime::__private::discard as #name; }
+        use put_it_above_device::*;
+        #[#name]
+        const _: () = ();
+    });
+    as_imported(path, name, guard)
+}
+
+/// A guard for a name that a block may import from a path.
+fn as_imported(path: &Path, name: &Ident, guard: TokenStream) -> TokenStream {
+    if path.text() == self::name(name) {
+        return guard;
+    }
+    let import = import(path, name);
+    quietly(quote!(#import #guard))
 }
 
 /// `use path as name;`

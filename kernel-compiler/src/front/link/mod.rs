@@ -80,7 +80,7 @@ pub enum Note {
     Alias(String),
     /// An item without the attribute, at this file and line.
     Plain(String),
-    /// An item of this crate.
+    /// An item of this crate. The key `#Debug` is for a derive of that name.
     Foreign(String),
     /// A kernel.
     Kernel,

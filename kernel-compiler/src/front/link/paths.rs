@@ -45,7 +45,7 @@ impl Gatherer<'_> {
             return self.confirm_unhidden(&first.ident, is_value, 0);
         }
         let provided = RefCell::new(Vec::new());
-        let lookup = self.scope.lookup(path, &|glob, name, is_in_block| {
+        let lookup = self.scope.lookup(path, position, &|glob, name, is_in_block| {
             let provides = self.provides(glob, name, is_in_block);
             provided
                 .borrow_mut()
@@ -54,8 +54,10 @@ impl Gatherer<'_> {
         });
         // A macro that we cannot see may write an item that hides the glob's.
         for (glob, _) in provided.take().into_iter().filter(|it| it.1 == first.name) {
-            self.confirm(format!("*{}", first.name), &first.ident, || {
-                guard::comes_from(glob, &first.ident)
+            let is_declared = self.is_declared(&first.name);
+            self.confirm(format!("*{}", first.name), &first.ident, || match is_declared {
+                true => guard::value_comes_from(glob, &first.ident),
+                false => guard::comes_from(glob, &first.ident),
             });
         }
         match lookup {
@@ -91,6 +93,11 @@ impl Gatherer<'_> {
         }
     }
 
+    /// Whether one of the package's items has a name. A glob may still give that in the other namespace.
+    fn is_declared(&self, name: &str) -> bool {
+        self.scope.ancestors().last().is_some_and(|it| it.items.iter().any(|it| it.name == name))
+    }
+
     /// Whether a glob can be seen to import a name.
     fn provides(&self, glob: &Lookup<Sibling>, name: &str, is_in_block: bool) -> bool {
         match glob {
@@ -98,10 +105,14 @@ impl Gatherer<'_> {
                 self.has_item(glob, name, true) == Some(true)
                     || self.has_item(glob, name, false) == Some(true)
             }
-            Lookup::Outside(glob, _) => names::glob_provides(glob, name),
+            Lookup::Outside(glob, _) => {
+                names::glob_provides(glob, name)
+                    || (is_in_block && self.leads.surroundings.has_variant(&glob.text(), name))
+            }
             // The module may have an item of a variant's name.
             Lookup::Item(..)
                 if !is_in_block
+                    && !self.is_declared(name)
                     && matches!(
                         self.leads.of(name, true),
                         Lead::Device { .. } | Lead::Plain(_)
@@ -302,9 +313,8 @@ impl Gatherer<'_> {
         let Outside { path, position, is_imported, globs } = outside;
         let is_bare = request.prefix.is_empty();
         // Until the enum has been fetched, any name that looks like a variant may be one of a glob's.
-        let is_lone_capital = *position == Position::Value
-            && path.segments.len() == 1
-            && is_capitalised(path.name(0));
+        let is_lone_capital =
+            position.takes_variant() && path.segments.len() == 1 && is_capitalised(path.name(0));
         request.otherwise = match names::builtin(path, *position, *is_imported) {
             // It may be the user's own.
             Some(builtin) if is_missing(path, &builtin.meaning) && is_bare => Otherwise::Host,
@@ -400,7 +410,10 @@ impl Gatherer<'_> {
             .flat_map(|scope| scope.imports.globs.iter().map(move |it| (scope, it)));
         globs.filter(|&(_, glob)| {
             is_capitalised(&glob.last().name)
-                && matches!(self.scope.lookup(glob.clone(), &|_, _, _| false), Lookup::Outside(..))
+                && matches!(
+                    self.scope.lookup(glob.clone(), Position::Type, &|_, _, _| false),
+                    Lookup::Outside(..)
+                )
                 && names::builtin(glob, Position::Type, true).is_none()
         })
     }

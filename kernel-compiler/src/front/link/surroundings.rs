@@ -13,11 +13,13 @@ pub trait Surroundings {
     fn number(&self, name: &str, is_value: bool) -> Option<u16>;
     /// Where a path in the package's scope leads.
     fn lead(&self, path: &str, is_value: bool) -> Lead;
+    /// Whether a path leads to one of the crate's device enums, with a variant of this name.
+    fn has_variant(&self, path: &str, name: &str) -> bool;
     /// The names that the crate's device traits with a member may have.
     fn traits_with(&self, member: &str) -> Vec<String>;
     /// The imports that may bring something which is not the crate's own.
     fn imported(&self) -> Option<&Imported>;
-    /// Whether the name of a standard macro means another.
+    /// Whether the name of a standard macro or derive means another.
     fn hides_macro(&self, name: &str) -> bool;
 }
 
@@ -89,6 +91,10 @@ impl Surroundings for Unseen {
 
     fn lead(&self, _: &str, _: bool) -> Lead {
         Lead::Unknown
+    }
+
+    fn has_variant(&self, _: &str, _: &str) -> bool {
+        false
     }
 
     fn traits_with(&self, _: &str) -> Vec<String> {

@@ -5,6 +5,7 @@ use syn::visit::Visit;
 use syn::{Attribute, Meta, Token};
 
 use super::name;
+use super::scope::Path;
 use crate::front::ty::{Head, IntTy};
 
 /// The entries of each `#[attribute(..)]`. rustc reports those that are malformed.
@@ -22,21 +23,27 @@ fn last_name(meta: &Meta) -> String {
     meta.path().segments.last().map(|segment| name(&segment.ident)).unwrap_or_default()
 }
 
-/// The names of the derived traits. Another crate's macro may write anything, so its path is passed over.
-pub fn derives(attrs: &[Attribute]) -> Vec<String> {
-    const STANDARD: [&str; 8] = ["core", "std", "clone", "cmp", "default", "fmt", "hash", "marker"];
-    let is_standard = |meta: &&Meta| {
-        let segments = &meta.path().segments;
-        segments.len() == 1 || STANDARD.iter().any(|first| segments[0].ident == first)
+/// The paths of the derives that may be standard. Another crate's macro may write anything, so its path is passed over.
+pub fn derive_paths(attrs: &[Attribute]) -> Vec<Path> {
+    const MODULES: [&str; 8] = ["core", "std", "clone", "cmp", "default", "fmt", "hash", "marker"];
+    const NAMES: [&str; 9] =
+        ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+    let paths = entries(attrs, "derive").into_iter().map(|it| Path::new(it.path(), usize::MAX));
+    let is_standard = |path: &Path| {
+        (path.segments.len() == 1 || MODULES.contains(&path.name(0)))
+            && NAMES.contains(&&*path.last().name)
     };
-    entries(attrs, "derive").iter().filter(is_standard).map(last_name).collect()
+    paths.filter(is_standard).collect()
+}
+
+/// The names of those.
+pub fn derives(attrs: &[Attribute]) -> Vec<String> {
+    derive_paths(attrs).iter().map(|path| path.last().name.clone()).collect()
 }
 
 /// Whether a derive may be another crate's, which may write anything.
 pub fn has_foreign_derive(attrs: &[Attribute]) -> bool {
-    const STANDARD: [&str; 9] =
-        ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
-    entries(attrs, "derive").iter().any(|meta| !STANDARD.contains(&&*last_name(meta)))
+    derive_paths(attrs).len() < entries(attrs, "derive").len()
 }
 
 /// Whether a derived `Clone` knows of a derived `Copy`, as it does unless that is in a later attribute.
@@ -80,23 +87,25 @@ pub fn is_inert_attribute(name: &str) -> bool {
     INERT.contains(&name)
 }
 
-/// Whether an attribute may be a macro, which has yet to run. After a derive, a bare one is taken for its helper.
+/// Whether an attribute may be a macro, which has yet to run.
 pub fn has_macro(attrs: &[Attribute]) -> bool {
+    attrs.iter().filter(|attr| is_unknown(attr)).count() > helpers(attrs).count()
+}
+
+/// The attributes that are taken for a derive's helpers: the bare ones below it. rustc confirms that.
+pub fn helpers(attrs: &[Attribute]) -> impl Iterator<Item = &syn::Ident> {
+    let below = attrs.iter().skip_while(|attr| !attr.path().is_ident("derive"));
+    below.filter(|attr| is_unknown(attr)).filter_map(|attr| attr.path().get_ident())
+}
+
+fn is_unknown(attr: &Attribute) -> bool {
     const TOOLS: &[&str] =
         &["clippy", "diagnostic", "kernel_runtime", "miri", "rust_analyzer", "rustfmt"];
-    let mut follows_derive = false;
-    attrs.iter().any(|attr| {
-        follows_derive |= attr.path().is_ident("derive");
-        match attr.path().get_ident() {
-            Some(ident) => {
-                !follows_derive
-                    && !is_inert_attribute(&name(ident))
-                    && ident != "device"
-                    && ident != "kernel"
-            }
-            None => !TOOLS.iter().any(|tool| attr.path().segments[0].ident == tool),
-        }
-    })
+    match attr.path().get_ident().map(name).as_deref() {
+        Some("derive" | "device" | "kernel") => false,
+        Some(name) => !is_inert_attribute(name),
+        None => !TOOLS.iter().any(|tool| attr.path().segments[0].ident == tool),
+    }
 }
 
 /// An `allow` for each `allow` or `expect` on an item or a member of it.

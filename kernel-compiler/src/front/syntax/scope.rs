@@ -7,7 +7,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::name;
-use crate::front::library::names;
+use crate::front::library::names::{self, Meaning, Position};
 
 /// A path without its generic arguments.
 #[derive(Clone)]
@@ -182,8 +182,9 @@ enum Kind {
 
 pub struct Declared<T> {
     pub name: String,
-    /// A function or a constant, which a module of the same name does not hide.
-    pub is_value: bool,
+    /// A struct without braces is both a value and a type.
+    is_value: bool,
+    is_type: bool,
     /// Whether it has a `pub` of any kind.
     is_exported: bool,
     /// Of an enum.
@@ -200,7 +201,10 @@ impl<T> Declared<T> {
             _ => Vec::new(),
         };
         let is_exported = !matches!(super::item_visibility(syntax), syn::Visibility::Inherited);
-        Declared { name, is_value: super::is_value(syntax), is_exported, variants, item }
+        let is_type = !super::is_value(syntax);
+        let is_value =
+            !is_type || matches!(syntax, syn::Item::Struct(it) if it.semi_token.is_some());
+        Declared { name, is_value, is_type, is_exported, variants, item }
     }
 
     /// The declaration of an item that has a name.
@@ -313,7 +317,19 @@ impl<T: Clone> Scope<T> {
             || self.module(name).is_some()
     }
 
-    /// The same, for code outside it.
+    /// The names by which it may hide the variables around it.
+    pub fn values(&self) -> impl Iterator<Item = &String> {
+        let is_module = |path: &Path| {
+            names::is_library_crate(path.name(0))
+                && names::builtin(path, Position::Type, true)
+                    .is_some_and(|it| matches!(it.meaning, Meaning::Module(_)))
+        };
+        let imports = self.imports.named.iter().filter(move |it| !is_module(&it.1));
+        let items = self.items.iter().filter(|item| item.is_value);
+        items.map(|item| &item.name).chain(imports.map(|import| &import.0))
+    }
+
+    /// Whether code outside it can name one of its items so.
     fn exports(&self, name: &str) -> bool {
         self.items.iter().any(|item| item.name == name && item.is_exported)
     }
@@ -330,7 +346,7 @@ impl<T: Clone> Scope<T> {
     /// What its globs import from, but for the modules in blocks.
     pub fn globs(&self) -> impl Iterator<Item = Lookup<T>> {
         let globs = self.imports.globs.iter().filter(|glob| self.local_module(glob).is_none());
-        globs.map(|glob| self.lookup(glob.clone(), &|_, _, _| false))
+        globs.map(|glob| self.lookup(glob.clone(), Position::Type, &|_, _, _| false))
     }
 
     /// Whether a glob of a module in a block gives it a name.
@@ -347,15 +363,17 @@ impl<T: Clone> Scope<T> {
         self.ancestors().find(|scope| is_bare && scope.binds(path.name(0)))?.module(path.name(0))
     }
 
-    /// Follows a path.
-    pub fn lookup(&self, path: Path, provides: Provides<T>) -> Lookup<T> {
-        self.follow(path, provides, &mut Vec::new())
+    /// Follows a path. Where a scope has only a type for a value's name, or the reverse, that is given and must be
+    /// refused: rustc would look further, but could not be asked what it finds.
+    pub fn lookup(&self, path: Path, position: Position, provides: Provides<T>) -> Lookup<T> {
+        self.follow(path, position, provides, &mut Vec::new())
     }
 
     /// `open` holds the imports being followed, which cannot refer to themselves.
     fn follow<'a>(
         &'a self,
         mut path: Path,
+        position: Position,
         provides: Provides<T>,
         open: &mut Vec<&'a Path>,
     ) -> Lookup<T> {
@@ -367,21 +385,23 @@ impl<T: Clone> Scope<T> {
             path.segments[0] =
                 Segment::new(&syn::Ident::new("self", path.segments[0].ident.span()));
             path.segments.drain(..usize::from(path.name(1) == "super"));
-            return outer.follow(path, provides, open);
+            return outer.follow(path, position, provides, open);
         }
         let in_module = path.name(0) == "self" && path.segments.len() > 1;
         let first = usize::from(in_module);
         for scope in if in_module { module } else { self }.ancestors() {
             let name = path.name(first);
             let is_whole = path.segments.len() == first + 1;
-            if let Some(Declared { item, .. }) =
-                scope.items.iter().find(|item| item.name == name && (is_whole || !item.is_value))
+            let is_value = is_whole && position == Position::Value;
+            let mut items = scope.items.iter().filter(|item| item.name == name);
+            let found = |it: &Declared<T>| Lookup::Item(it.item.clone(), path.after(first));
+            if let Some(item) =
+                items.clone().find(|it| if is_value { it.is_value } else { it.is_type })
             {
-                path.segments.drain(..first);
-                return Lookup::Item(item.clone(), path);
+                return found(item);
             }
             if let Some(module) = scope.module(name).filter(|_| !is_whole) {
-                return module.follow(path.after(first + 1), provides, open);
+                return module.follow(path.after(first + 1), position, provides, open);
             }
             let is_closed = |import: &Path, open: &[&Path]| {
                 !open.iter().any(|other| std::ptr::eq(*other, import))
@@ -393,23 +413,36 @@ impl<T: Clone> Scope<T> {
                 .find(|import| import.0 == name && is_closed(&import.1, open))
             {
                 open.push(import);
-                return scope.follow(import.join(&path.segments[first + 1..]), provides, open);
+                return scope.follow(
+                    import.join(&path.segments[first + 1..]),
+                    position,
+                    provides,
+                    open,
+                );
             }
             for glob in &scope.imports.globs {
                 if is_closed(glob, open) {
                     // A glob's own path is not sought in globs, which would take factorial time.
                     let globs = scope.ancestors().flat_map(|scope| &scope.imports.globs);
                     let mut shut = open.iter().copied().chain(globs).collect();
-                    let source = scope.follow(glob.clone(), provides, &mut shut);
+                    let source = scope.follow(glob.clone(), Position::Type, provides, &mut shut);
                     let local = scope.local_module(glob);
                     if local.map_or_else(
                         || provides(&source, name, scope.parent.is_some()),
                         |it| it.exports(name),
                     ) {
                         open.push(glob);
-                        return scope.follow(glob.join(&path.segments[first..]), provides, open);
+                        return scope.follow(
+                            glob.join(&path.segments[first..]),
+                            position,
+                            provides,
+                            open,
+                        );
                     }
                 }
+            }
+            if let Some(item) = items.next().filter(|_| is_whole) {
+                return found(item);
             }
         }
         Lookup::Outside(path, !open.is_empty())
