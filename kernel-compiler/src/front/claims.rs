@@ -23,6 +23,11 @@ impl Site {
     pub fn of<T>(node: &T) -> Site {
         Site(std::ptr::from_ref(node).cast())
     }
+
+    /// Where an expression is coerced. Its own address may be that of its first part.
+    pub fn around(expr: &syn::Expr) -> Site {
+        Site(Site::of(expr).0.wrapping_byte_add(1))
+    }
 }
 
 #[derive(Default)]
@@ -49,9 +54,11 @@ pub enum Claim {
     },
     /// How `Type::member` is found.
     Member(Vec<Doubt>),
+    /// How a reference is coerced, to a type that an impl has decided.
+    Coercion(Attempt),
 }
 
-/// A way to pass a receiver for `self`.
+/// A way to pass a receiver for `self`, or a reference for another.
 #[derive(Hash)]
 pub struct Attempt {
     pub derefs: usize,
@@ -101,6 +108,7 @@ impl Claims {
     pub fn types_mut(&mut self) -> impl Iterator<Item = &mut Ty> {
         let in_sites = self.sites.iter_mut().filter_map(|(_, claim)| match claim {
             Claim::Literal(ty) => Some(ty),
+            Claim::Coercion(_) => None,
             Claim::Method { doubts, .. } | Claim::Member(doubts) => {
                 doubts.iter_mut().find_map(|doubt| match doubt {
                     Doubt::Own(ty, _) => Some(ty),

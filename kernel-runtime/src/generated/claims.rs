@@ -104,6 +104,15 @@ macro_rules! numbers {
 
 numbers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
 
+/// A pattern looks through references.
+impl<T: Number> Number for &T {
+    type Itself = T::Itself;
+}
+
+impl<T: Number> Number for &mut T {
+    type Itself = T::Itself;
+}
+
 /// Holds of a type and itself.
 #[diagnostic::on_unimplemented(
     message = "rustc gives this literal the type `{Self}`, and a kernel would give it `{T}`",
@@ -117,6 +126,36 @@ impl<T> Inferred<T> for T {}
 
 /// Compiles only if inference gives a literal the type `Expected`.
 pub const fn literal<Expected, T: Number<Itself: Inferred<Expected>>>(value: T) -> T {
+    value
+}
+
+/// Gives `T` once `Self` is known, and so keeps a bound from guiding inference. An alias can also use its parameters so.
+pub trait Second<T: ?Sized> {
+    /// `T`.
+    type Type: ?Sized;
+}
+
+impl<First, T: ?Sized> Second<T> for First {
+    type Type = T;
+}
+
+/// Holds of a type and itself.
+#[diagnostic::on_unimplemented(
+    message = "rustc passes this as `{Self}`, and a kernel would coerce it to `{T}`",
+    label = "coerce it yourself, if that is meant",
+    note = "an impl that is not device code may take it as it is: mark that `#[device]`"
+)]
+pub trait Coerced<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Coerced<T> for T {}
+
+/// Compiles only if its surroundings coerce `value` to the type `Expected`.
+pub const fn coerced<T: Second<T, Type: Coerced<Expected>>, Expected>(
+    expected: Option<Expected>,
+    value: T,
+) -> T {
+    std::mem::forget(expected);
     value
 }
 

@@ -3,6 +3,7 @@
 #[macro_use]
 mod macros;
 mod body;
+mod choices;
 mod crowded;
 mod forces;
 mod imports;

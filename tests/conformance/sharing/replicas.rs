@@ -224,3 +224,175 @@ fn rustc_confirms_unusual_signatures_patterns_and_closures() {
 
     same!(|x| corners::run(x) + corners::first(&corners::Countdown(Plain, x)));
 }
+
+/// Impls whose traits ask something of `Self`, or whose signatures are well-formed only for that type.
+#[device]
+mod bounded {
+    use core::ops::{Add, Mul, Range};
+
+    pub trait Scalar: Copy {}
+
+    impl Scalar for u32 {}
+
+    pub struct Pair<T: Scalar>(pub [T; 2]);
+
+    impl Mul<Pair<Self>> for u32 {
+        type Output = u32;
+
+        fn mul(self, pair: Pair<Self>) -> Self::Output {
+            pair.0.iter().map(|x| x * self).sum()
+        }
+    }
+
+    pub trait Dot<R: Scalar = Self>: Sized {
+        fn dot(self, other: R) -> u32;
+        fn apply<F: Fn(Pair<u32>) -> u32>(self, function: F) -> u32;
+        fn pick(test: fn(&Self) -> bool, all: &[u32]) -> &u32;
+    }
+
+    impl Dot for u32 {
+        fn dot(self, other: u32) -> u32 {
+            [self, other].iter().product()
+        }
+
+        fn apply<F: Fn(Pair<Self>) -> u32>(self, function: F) -> u32 {
+            [self].iter().map(|x| function(Pair([*x, 1]))).sum()
+        }
+
+        fn pick(test: fn(&Self) -> bool, all: &[u32]) -> &u32 {
+            all.iter().find(|x| test(x)).unwrap()
+        }
+    }
+
+    pub trait Source: Iterator
+    where
+        Self::Item: Copy,
+    {
+        fn top(self, floor: Self::Item) -> Self::Item;
+    }
+
+    impl<T: Scalar + Ord> Source for Range<T>
+    where
+        Self: Iterator<Item = T>,
+    {
+        fn top(self, floor: Self::Item) -> Self::Item {
+            let all: [Self::Item; 2] = [self.end, floor];
+            *all.iter().max().unwrap()
+        }
+    }
+
+    pub trait Widen<T>: Sized
+    where
+        T: From<Self>,
+        for<'a> &'a Self: Add<&'a Self, Output = Self>,
+    {
+        fn doubled(&self) -> T;
+    }
+
+    impl Widen<u64> for u32 {
+        fn doubled(&self) -> u64 {
+            [self + self].iter().sum::<u32>().into()
+        }
+    }
+
+    pub trait Items {
+        type Lent<'a>
+        where
+            Self: 'a;
+
+        fn lend(&self) -> Self::Lent<'_>;
+        fn items(&self) -> impl Iterator<Item = u32> + use<Self>;
+        fn total(all: [u32; 2], function: impl Fn(u32) -> u32) -> u32;
+    }
+
+    impl Pair<u32> {
+        const LEN: usize = 2;
+    }
+
+    impl Items for Pair<u32> {
+        type Lent<'a> = &'a u32;
+
+        fn lend(&self) -> Self::Lent<'_> {
+            self.0.iter().max().unwrap()
+        }
+
+        fn items(&self) -> impl Iterator<Item = u32> + use<> {
+            [self.0.iter().sum()].into_iter()
+        }
+
+        fn total(all: [u32; Self::LEN], function: impl Fn(u32) -> u32) -> u32 {
+            all.iter().map(|x| function(*x)).sum()
+        }
+    }
+
+    pub trait Visit<N> {
+        fn visit(&self, node: &N) -> u32;
+    }
+
+    pub struct Node<V: Visit<Self>>(V, u32);
+
+    impl Visit<Node<u8>> for u8 {
+        fn visit(&self, node: &Node<u8>) -> u32 {
+            node.1
+        }
+    }
+
+    pub fn run(x: u32) -> u32 {
+        let (pair, node) = (Pair([x, 2]), Node(1, x));
+        let parts = [
+            x * Pair([1, 2]),
+            x.dot(3) + x.apply(|pair| pair.0[0]) + u32::pick(|x| *x > 1, &[x, 2]),
+            (0..x).top(5) + x.doubled() as u32,
+            pair.lend() + pair.items().sum::<u32>() + Pair::total([x, 1], |x| x + 1),
+            Visit::<Node<u8>>::visit(&node.0, &node),
+        ];
+        parts.iter().fold(0, |all, part| all.rotate_left(5) ^ part)
+    }
+}
+
+#[test]
+fn rustc_confirms_impls_that_need_their_own_type() {
+    same!(|x| bounded::run(x));
+}
+
+#[device]
+struct Slot<T>(Option<T>);
+
+#[device]
+impl<T: core::fmt::Debug> Slot<T> {
+    const EMPTY: Self = Slot(None);
+}
+
+#[device]
+#[deny(unfulfilled_lint_expectations)]
+#[expect(dead_code)]
+fn unused(x: u32) -> u32 {
+    [x].iter().sum()
+}
+
+#[device]
+fn statements<const N: usize>(all: [u32; N]) -> u32 {
+    const { assert!(N > 0) }
+    const MODULE: &str = module_path!();
+    #[allow(dead_code)]
+    fn for_the_host(x: u32) -> usize {
+        format!("{MODULE}: {x:x}").len()
+    }
+    struct Local(u32);
+    impl core::fmt::Display for Local {
+        fn fmt(&self, formatter: &mut core::fmt::Formatter) -> core::fmt::Result {
+            write!(formatter, "local ")?;
+            write!(formatter, "{}", self.0)
+        }
+    }
+    let mut slots = [Slot::<u32>::EMPTY; 4];
+    #[deny(unused)]
+    let sum = all.iter().map(|x| x + 1).sum::<u32>();
+    slots[1].0 = Some(Local(sum).0);
+    slots.iter().filter_map(|slot| slot.0).sum()
+}
+
+#[test]
+fn rustc_confirms_constants_lints_and_host_code_in_a_body() {
+    same!(|x| statements([x, 1]));
+}

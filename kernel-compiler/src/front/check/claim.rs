@@ -13,7 +13,7 @@ use crate::front::link::UNNAMED;
 use crate::front::syntax::attributes::has_foreign_derive;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
-use crate::front::tree::ExprId;
+use crate::front::tree::{ExprId, ExprKind};
 use crate::front::ty::{Head, Parts, Ty};
 
 impl Checker<'_> {
@@ -35,6 +35,14 @@ impl Checker<'_> {
         });
     }
 
+    /// A literal in a pattern has the type of what is matched, which is sure unless an impl decides it.
+    pub(super) fn drop_claims_of_pattern(&mut self, first: usize) {
+        let is_sure = |ty: Ty| !ty.has(Parts::VAR) && !self.solver.has_chosen(&ty);
+        let mut own = self.body.claims.sites.split_off(first);
+        own.retain(|it| !matches!(&it.1, Claim::Literal(ty) if is_sure(self.solver.resolve(ty))));
+        self.body.claims.sites.append(&mut own);
+    }
+
     /// A literal that took its type from its surroundings is sure of it, unless that may come from a choice among the
     /// user's impls.
     ///
@@ -52,8 +60,36 @@ impl Checker<'_> {
             self.body.claims.sites.retain(|(_, claim)| match claim {
                 Claim::Literal(_) => keeps_literals,
                 Claim::Method { .. } => false,
-                Claim::Member(_) => true,
+                Claim::Member(_) | Claim::Coercion(_) => true,
             });
+        }
+    }
+
+    /// The only impl in sight may have given a reference the type `to`. With a second, rustc would leave it as it is.
+    pub(super) fn claim_coercion(
+        &mut self,
+        mut expr: ExprId,
+        to: &Ty,
+        derefs: usize,
+        unsizes: bool,
+    ) {
+        let (Some((latest, site)), false) = (self.latest, self.in_library) else { return };
+        while expr != latest {
+            let ExprKind::Block { target: None, tail: Some(tail), .. } = self.body.exprs[expr].kind
+            else {
+                return;
+            };
+            expr = tail;
+        }
+        let (from, to) = (self.solver.resolve(&self.ty(expr)), self.solver.resolve(to));
+        let changed = if derefs > 1 || unsizes { to.inner() } else { &to };
+        if from != to
+            && (self.solver.has_chosen_for_user || self.program.mentions_user(&from))
+            && self.solver.has_chosen(changed)
+            && let Head::Ref(mutability) = to.head
+        {
+            let way = Attempt { derefs, unsizes, borrow: Some(mutability), references: Vec::new() };
+            self.body.claims.sites.push((site, Claim::Coercion(way)));
         }
     }
 
@@ -246,17 +282,28 @@ impl Checker<'_> {
         if is_decided {
             return ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg));
         }
-        self.claim_no_impl(ty, Lang::Copy, self.program.def(self.owner).span);
+        self.claim_no_impl(ty, Lang::Copy, None, self.program.def(self.owner).span);
         Ok(())
     }
 
-    /// Notes that one of the user's types, or a reference to one, is taken not to implement a standard trait.
-    pub(super) fn claim_no_impl(&mut self, ty: &Ty, lacked: Lang, span: Span) {
-        let referent =
-            if let Head::Ref(_) = ty.head { self.solver.shallow(ty.inner()) } else { ty.clone() };
-        if let Head::Adt(id) = referent.head
-            && !self.in_library
-            && self.is_open_to_impls(id)
+    /// Notes that a type is taken not to implement a standard trait. Only one of the user's types can, or a reference to
+    /// one, or any for which that is the trait's argument.
+    pub(super) fn claim_no_impl(
+        &mut self,
+        ty: &Ty,
+        lacked: Lang,
+        argument: Option<&Ty>,
+        span: Span,
+    ) {
+        let mut referent = ty.clone();
+        while let Head::Ref(_) = referent.head {
+            referent = self.solver.shallow(referent.inner());
+        }
+        let is_open = |ty: &Ty| matches!(ty.head, Head::Adt(id) if self.is_open_to_impls(id));
+        let is_users = |ty: &Ty| self.program.mentions_user(&self.solver.resolve(ty));
+        if !self.in_library
+            && (is_open(&referent)
+                || (self.program.is_builtin(&referent) && argument.is_some_and(is_users)))
         {
             self.body.claims.absences.push(Absence {
                 ty: ty.clone(),

@@ -15,6 +15,8 @@ const MAX_DEREFS: usize = 32;
 /// The one type of several expressions: the arms of a `match`, say.
 pub struct Merge {
     ty: Ty,
+    /// Whether the surroundings gave that.
+    is_hinted: bool,
     /// Those that give a value.
     exprs: Vec<ExprId>,
 }
@@ -58,6 +60,7 @@ impl Checker<'_> {
                     (self.current(from.inner())?, self.solver.shallow(to.inner()));
                 if (referent.head, wanted.head) == (Head::Array, Head::Slice) {
                     return Ok(self.solver.unify(referent.inner(), wanted.inner()).then(|| {
+                        self.claim_coercion(expr, &to, 1, true);
                         let lent = self.reborrow(expr, want);
                         self.push(ExprKind::Unsize(lent), to, span)
                     }));
@@ -71,6 +74,7 @@ impl Checker<'_> {
                 else {
                     return Ok(None);
                 };
+                self.claim_coercion(expr, &to, count, false);
                 let place = self.apply_derefs(expr, &steps[1..=count]);
                 Ok(Some(self.borrow(want, place)))
             }
@@ -173,7 +177,7 @@ impl Checker<'_> {
     pub(super) fn start_merge(&mut self, hint: Hint) -> Merge {
         let hint = hint.map(|hint| self.solver.shallow(hint));
         let ty = hint.filter(|hint| !hint.is_unsized() && self.solver.unknown(hint).is_none());
-        Merge { ty: ty.unwrap_or_else(|| self.var()), exprs: Vec::new() }
+        Merge { is_hinted: ty.is_some(), ty: ty.unwrap_or_else(|| self.var()), exprs: Vec::new() }
     }
 
     /// Coerces an expression to the type so far or, failing that, the earlier ones to its type.
@@ -183,6 +187,7 @@ impl Checker<'_> {
         if ty.head == Head::Never {
             return Ok(expr);
         }
+        self.latest.take_if(|_| !merge.is_hinted);
         let merged = match self.try_coerce(expr, &merge.ty)? {
             Some(coerced) => coerced,
             None => {

@@ -5,6 +5,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Lit};
 
 use super::{Checker, Hint};
+use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Syntax;
 use crate::front::library::Lang;
@@ -21,7 +22,9 @@ impl Checker<'_> {
             self.body.exprs.values().next_back().map_or_else(Span::call_site, |last| last.span),
         )?;
         let state = self.state();
-        self.dispatch(expr, hint).or_else(|error| self.recover_expr(error, state))
+        let id = self.dispatch(expr, hint).or_else(|error| self.recover_expr(error, state))?;
+        self.latest = Some((id, Site::around(expr)));
+        Ok(id)
     }
 
     /// Each arm is one call, which keeps this function's share of the stack small.
@@ -271,7 +274,7 @@ impl Checker<'_> {
         {
             let span = member_span(&access.member);
             let steps = self.deref_steps(&owner, span)?;
-            self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, span);
+            self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, None, span);
             for target in &steps[1..] {
                 if self.find_field(target, 0, &access.member)?.is_some() {
                     return Err(privacy_decides(&member_name(&access.member), span));

@@ -25,6 +25,7 @@ use proc_macro2::Span;
 use self::capture::Closure;
 use self::control::Target;
 use self::locals::Visible;
+use super::claims::Site;
 use super::error::{Error, Result};
 use super::items::{Def, DefId, FnBody, Program, Syntax, TypeContext};
 use super::solve::{Solver, VarKind};
@@ -57,6 +58,8 @@ struct Checker<'p> {
     casts: Vec<ExprId>,
     /// In the order that they end, so each comes after those that it can hold.
     closures: Vec<Closure>,
+    /// The expression that has just been checked, unless rustc expects no type of it.
+    latest: Option<(ExprId, Site)>,
     /// Those after which checking went on.
     errors: Vec<Error>,
 }
@@ -79,6 +82,7 @@ pub fn body<'p>(program: &'p Program<'p>, owner: DefId) -> Result<Body> {
         float_constants: Vec::new(),
         casts: Vec::new(),
         closures: Vec::new(),
+        latest: None,
         errors: Vec::new(),
     };
     let outcome = checker.whole(&def).or_else(|error| checker.recover_expr(error, checker.state()));

@@ -192,9 +192,14 @@ impl Checker<'_> {
             {
                 return Ok(Some(ty.inner().clone()));
             }
+            // No crate can give a reference to a slice an `Index` by an integer.
             if matches!(ty.head, Head::Ref(_))
                 && (this.in_library
-                    || !matches!(this.solver.shallow(ty.inner()).head, Head::Adt(_)))
+                    || (is_integer
+                        && matches!(
+                            this.solver.shallow(ty.inner()).head,
+                            Head::Array | Head::Slice
+                        )))
             {
                 return Ok(None);
             }
@@ -206,7 +211,7 @@ impl Checker<'_> {
                 solver.may_apply(ty, ty, &[Predicate::Holds(bound)])
             })?;
             if !is_indexed {
-                this.claim_no_impl(ty, Lang::Index, span);
+                this.claim_no_impl(ty, Lang::Index, Some(&index_ty), span);
                 return Ok(None);
             }
             this.require_operator(Lang::Index, args, true, span).map(Some)
@@ -224,7 +229,9 @@ impl Checker<'_> {
             ty.head,
             Head::Ref(_) | Head::FnPointer | Head::Array | Head::Tuple | Head::Adt(_)
         ) {
-            return self.coerced(&cast.expr, &ty);
+            let operand = self.expr(&cast.expr, Some(&ty))?;
+            self.latest = None;
+            return self.coerce(operand, &ty);
         }
         let hint = if ty.head == Head::Char { Ty::U8 } else { ty.clone() };
         let literal = hinted_literal(&cast.expr);

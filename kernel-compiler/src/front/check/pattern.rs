@@ -34,9 +34,13 @@ impl Checker<'_> {
         ty: &Ty,
         refutable: bool,
     ) -> Result<(PatId, Bindings)> {
+        let claims = self.body.claims.sites.len();
         let mut checker = PatternChecker { checker: self, refutable, bindings: Vec::new() };
-        match checker.pat(pat, ty, None) {
-            Ok(id) => Ok((id, checker.bindings)),
+        match checker.pat(pat, ty, None).map(|id| (id, checker.bindings)) {
+            Ok(checked) => {
+                self.drop_claims_of_pattern(claims);
+                Ok(checked)
+            }
             Err(error) => self.recover_pattern(error, pat),
         }
     }
@@ -90,6 +94,7 @@ impl PatternChecker<'_, '_> {
             }
             syn::Pat::Lit(literal) => {
                 let value = self.checker.literal(&literal.lit, None)?;
+                self.checker.claim_literal(&literal.lit, value);
                 return self.equals(value, ty);
             }
             syn::Pat::Macro(call) => {

@@ -1,6 +1,6 @@
 //! The expression that asserts a site's claim, and has the type of the one that it replaces.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::naming::Naming;
@@ -11,10 +11,23 @@ use crate::front::library::names;
 use crate::front::link::guard;
 use crate::front::ty::Ty;
 
-pub fn literal(literal: &syn::ExprLit, ty: &Ty) -> TokenStream {
-    let (span, ty) =
-        (at(literal.lit.span()), format_ident!("{}", ty.head.name().unwrap_or_default()));
-    quote_spanned!(span=> ::kernel_runtime::__private::literal::<::core::primitive::#ty, _>(#literal))
+/// `value` is the literal, or a variable for what it matches.
+pub fn literal(value: impl ToTokens, span: Span, ty: &Ty) -> TokenStream {
+    let ty = format_ident!("{}", ty.head.name().unwrap_or_default());
+    quote_spanned!(at(span)=> ::kernel_runtime::__private::literal::<::core::primitive::#ty, _>(#value))
+}
+
+/// The type that is expected of it reaches the last argument, and coerces that.
+pub fn coercion(expr: &syn::Expr, span: Span, way: &Attempt) -> TokenStream {
+    let (span, borrow, place) = (at(span), way.borrow.map(decoy::reference), place(way));
+    let coerced = quote_spanned!(span=> ::kernel_runtime::__private::coerced);
+    if way.derefs > 1 {
+        let like = quote!(::core::option::Option::Some(#borrow #place));
+        let (receiver, value) = (quote!(let __receiver = &(#expr);), quote!(*__receiver));
+        return quote_spanned!(span=> ({ #receiver #coerced(#like, #value) }));
+    }
+    let referent = if way.unsizes { quote!([_]) } else { quote!(_) };
+    quote_spanned!(span=> #coerced(::core::option::Option::None::<#borrow #referent>, (#expr)))
 }
 
 /// Gives nothing if a type that it needs cannot be written in the body `owner`.

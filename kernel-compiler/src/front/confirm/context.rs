@@ -3,13 +3,17 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Generics, Lifetime, Signature, parse_quote};
+use syn::{
+    ConstParam, FnArg, GenericParam, Generics, Lifetime, Signature, TypeParam, TypeParamBound,
+    parse_quote,
+};
 
 use super::Writer;
 use super::replica::{self, mentions};
-use crate::front::items::{Def, DefId, Syntax};
-use crate::front::syntax::anonymous_params;
-use crate::front::ty::Head;
+use super::self_type::SelfType;
+use crate::front::items::{Def, DefId, Program, Syntax};
+use crate::front::syntax::name;
+use crate::front::ty::Predicate;
 
 /// A function's or a constant's replica.
 pub struct Function {
@@ -32,46 +36,40 @@ impl Function {
 
     /// Its declaration in a trait, and itself to suit that. Where `Self` is not known, a type that has it may be
     /// ill-formed, so the declaration has none.
-    fn for_trait(mut self) -> (Signature, Function) {
-        let (mut lets, has_self) =
-            (TokenStream::new(), |ty: &syn::Type| mentions(ty.to_token_stream(), &["Self".into()]));
-        let has_opaque = !anonymous_params(&self.signature).is_empty();
-        for input in &mut self.signature.inputs {
-            match input {
-                FnArg::Receiver(receiver)
-                    if receiver.colon_token.is_some() && !has_self(&receiver.ty) =>
-                {
-                    match &mut *receiver.ty {
-                        syn::Type::Reference(ty) => *ty.elem = parse_quote!(Self),
-                        ty => *ty = parse_quote!(Self),
-                    }
-                }
-                FnArg::Typed(syn::PatType { pat, ty, .. }) if has_self(ty) && !has_opaque => {
-                    lets.extend(quote!(let #pat: #ty = loop {};));
-                    let is_borrowed = ty.to_token_stream().to_string().contains(['&', '\'']);
-                    (**pat, **ty) = (
-                        parse_quote!(_),
-                        if is_borrowed { parse_quote!(&()) } else { parse_quote!(()) },
-                    );
-                }
-                _ => {}
+    fn for_trait(mut self, self_type: &mut SelfType) -> (Signature, Function) {
+        let has_self = |ty: &syn::Type| mentions(ty.to_token_stream(), &["Self".into()]);
+        Captures.visit_return_type_mut(&mut self.signature.output);
+        if let Some(FnArg::Receiver(receiver)) = self.signature.inputs.first_mut()
+            && receiver.colon_token.is_some()
+            && !has_self(&receiver.ty)
+        {
+            match &mut *receiver.ty {
+                syn::Type::Reference(ty) => *ty.elem = parse_quote!(Self),
+                ty => *ty = parse_quote!(Self),
             }
         }
+        self_type.visit_generics_mut(&mut self.signature.generics);
         let mut declaration = self.signature.clone();
+        // A lifetime that is left out of the result may depend on how `Self` is written.
+        let mut hides_output =
+            matches!(&declaration.output, syn::ReturnType::Type(_, ty) if has_self(ty));
         for input in &mut declaration.inputs {
             match input {
-                FnArg::Typed(input) => *input.pat = parse_quote!(_),
+                FnArg::Typed(input) => {
+                    hides_output |= has_self(&input.ty);
+                    *input.pat = parse_quote!(_);
+                    self_type.visit_type_mut(&mut input.ty);
+                }
                 FnArg::Receiver(receiver) if receiver.reference.is_none() => {
                     receiver.mutability = None
                 }
                 FnArg::Receiver(_) => {}
             }
         }
-        if matches!(&declaration.output, syn::ReturnType::Type(_, ty) if has_self(ty)) {
+        if hides_output {
             declaration.output = parse_quote!(-> impl ::core::marker::Sized);
         }
-        let body = self.body;
-        (declaration, Function { body: quote!({ #lets #body }), ..self })
+        (declaration, self)
     }
 }
 
@@ -96,13 +94,10 @@ pub fn around(writer: &Writer, id: DefId, functions: Vec<Function>) -> TokenStre
             quote!(impl #params #ty #bounds { #(#functions)* })
         }
         Syntax::Impl { header, .. } => {
-            let is_sized = program.type_of(id).is_ok_and(|ty| match ty.head {
-                Head::Param(index) => {
-                    program.may_be_unsized(id, index as usize).is_ok_and(|may| !may)
-                }
-                _ => !ty.is_unsized(),
-            });
-            trait_impl((**header).clone(), is_sized, functions)
+            let code = quote!(#header #(#functions)*);
+            let mut types = associated_types(program, id).unwrap_or_default();
+            types.retain(|it| mentions(code.clone(), std::slice::from_ref(&it.0)));
+            trait_impl((**header).clone(), &types, functions)
         }
         _ => quote!(#(#functions)*),
     };
@@ -110,27 +105,88 @@ pub fn around(writer: &Writer, id: DefId, functions: Vec<Function>) -> TokenStre
     quote!(#(#lints)* const _: () = { #code };)
 }
 
-/// No impl of a trait can have further members, so they are those of a subtrait, through which `Self::Output` is found.
-fn trait_impl(mut header: syn::ItemImpl, is_sized: bool, functions: Vec<Function>) -> TokenStream {
+/// The types that `Self::Name` can mean in an impl of a trait, and whether each is generic.
+fn associated_types(program: &Program, id: DefId) -> Option<Vec<(String, bool)>> {
+    let (own, mut types) = (program.implemented(id).ok()??, Vec::new());
+    for bound in program.elaborate(vec![Predicate::Holds(own.clone())]).ok()? {
+        let Predicate::Holds(bound) = bound else { continue };
+        let Some(owner) = bound.def().filter(|_| bound.inner() == own.inner()) else { continue };
+        for member in program.def(owner).members().iter().filter(|member| member.is_type) {
+            let def = program.def(program.member(owner, &member.name).ok()??);
+            let is_generic = matches!(&def.syntax, Syntax::Alias { generics, .. } if !generics.params.is_empty());
+            types.push((def.name.clone(), is_generic));
+        }
+    }
+    let is_unique = |name: &String| types.iter().filter(|it| it.0 == *name).count() == 1;
+    Some(types.iter().filter(|it| is_unique(&it.0)).cloned().collect())
+}
+
+/// No impl of a trait can have further members, so they are those of another trait. As a subtrait, that would have to
+/// meet the first one's bounds for any `Self`. So it repeats the associated types instead, unless one is generic.
+fn trait_impl(
+    mut header: syn::ItemImpl,
+    types: &[(String, bool)],
+    functions: Vec<Function>,
+) -> TokenStream {
     let mut elided = Elided(Vec::new());
     elided.visit_item_impl_mut(&mut header);
-    let syn::ItemImpl { mut generics, trait_, self_ty, .. } = header;
+    let syn::ItemImpl { mut generics, trait_: Some((_, mut path, _)), self_ty, .. } = header else {
+        return TokenStream::new();
+    };
     elided.0.into_iter().for_each(|lifetime| generics.params.insert(0, parse_quote!(#lifetime)));
     outlive_all(&mut generics);
+    let is_subtrait = types.iter().any(|it| it.1);
+    let names =
+        Vec::from_iter(types.iter().filter(|_| !is_subtrait).map(|it| format_ident!("r#{}", it.0)));
+    let aliases = Vec::from_iter(names.iter().map(|name| format_ident!("__Own{}", name)));
+    let args = Vec::from_iter(generics.params.iter().map(|param| match param {
+        GenericParam::Lifetime(param) => param.lifetime.to_token_stream(),
+        GenericParam::Type(TypeParam { ident, .. })
+        | GenericParam::Const(ConstParam { ident, .. }) => quote!(#ident),
+    }));
+    let values = Vec::from_iter(aliases.iter().map(|alias| quote!(#alias<#(#args,)* #self_ty>)));
+    let mut self_type = SelfType {
+        ty: self_ty.to_token_stream(),
+        associated: names.iter().map(name).zip(values.iter().cloned()).collect(),
+    };
+    self_type.visit_path_mut(&mut path);
+
+    // An alias finds a supertrait's type by a bound, which rustc does not check there.
+    let mut own = generics.clone();
+    own.params.push(parse_quote!(__Self: ?::core::marker::Sized + #path));
+    SelfType { ty: quote!(__Self), associated: Vec::new() }.visit_generics_mut(&mut own);
+    let own_bounds = &own.where_clause;
+    let used = generics.type_params().map(|param| &param.ident);
+    let used = quote!((#(*const #used,)*));
+
+    self_type.visit_generics_mut(&mut generics);
     let (params, args, bounds) = generics.split_for_impl();
-    let (mut supertraits, mut imports) = (Vec::new(), Vec::new());
-    supertraits.extend(is_sized.then(|| quote!(::core::marker::Sized)));
-    if let Some((_, path, _)) = trait_ {
-        let (root, idents) = (path.leading_colon, path.segments.iter().map(|it| &it.ident));
-        imports.push(quote!(use #root #(#idents)::* as __Implemented;));
-        supertraits.push(path.into_token_stream());
-    }
+    let (root, idents) = (path.leading_colon, path.segments.iter().map(|it| &it.ident));
+    let supertrait = is_subtrait.then(|| quote!(+ #path));
     let (declarations, functions): (Vec<_>, Vec<_>) =
-        functions.into_iter().map(Function::for_trait).unzip();
+        functions.into_iter().map(|function| function.for_trait(&mut self_type)).unzip();
     quote! {
-        #(#imports)*
-        trait __Replica #params: 'static #(+ #supertraits)* #bounds { #(#declarations;)* }
-        impl #params __Replica #args for #self_ty #bounds { #(#functions)* }
+        use #root #(#idents::)* {self as __Implemented};
+        #(type #aliases #own #own_bounds = <#used as ::kernel_runtime::__private::Second<__Self::#names>>::Type;)*
+        trait __Replica #params: 'static #supertrait #bounds {
+            #(type #names: ?::core::marker::Sized;)*
+            #(#declarations;)*
+        }
+        impl #params __Replica #args for #self_ty #bounds {
+            #(type #names = #values;)*
+            #(#functions)*
+        }
+    }
+}
+
+/// Drops each `use<..>`, which in another trait would have to list other parameters.
+struct Captures;
+
+impl VisitMut for Captures {
+    fn visit_type_impl_trait_mut(&mut self, ty: &mut syn::TypeImplTrait) {
+        let bounds = std::mem::take(&mut ty.bounds).into_iter();
+        ty.bounds = bounds.filter(|it| !matches!(it, TypeParamBound::PreciseCapture(_))).collect();
+        visit_mut::visit_type_impl_trait_mut(self, ty);
     }
 }
 

@@ -9,7 +9,9 @@ mod assertion;
 mod context;
 mod decoy;
 mod naming;
+mod pattern;
 mod replica;
+mod self_type;
 mod sites;
 
 use std::collections::BTreeMap;
@@ -100,6 +102,7 @@ fn digest<'p>(program: &'p Program<'p>, id: DefId) -> u64 {
                 passed.iter().for_each(|attempt| attempt.hash(&mut hasher));
                 in_scope(doubts).inspect(|it| it.hash(&mut hasher));
             }
+            Claim::Coercion(way) => way.hash(&mut hasher),
             Claim::Member(doubts) => _ = in_scope(doubts).inspect(|it| it.hash(&mut hasher)),
         }
     }

@@ -4,7 +4,9 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
+use syn::visit_mut::VisitMut;
 
+use super::self_type::SelfType;
 use crate::front::items::{DefId, Names, ParamKind, Program, Syntax};
 use crate::front::library::{Lang, names};
 use crate::front::solve::Solver;
@@ -24,7 +26,10 @@ pub fn register<'p>(program: &'p Program<'p>, id: DefId) -> Option<TokenStream> 
         syn::GenericParam::Lifetime(_) => None,
     });
     let (unit, list) = (def.names.unit()?.0, argument_list(program, id, written)?);
-    let (ident, (params, args, bounds)) = (&syntax.ident, syntax.generics.split_for_impl());
+    let (ident, args, mut generics) =
+        (&syntax.ident, syntax.generics.split_for_impl().1, syntax.generics.clone());
+    SelfType { ty: quote!(#ident #args), associated: Vec::new() }.visit_generics_mut(&mut generics);
+    let (params, _, bounds) = generics.split_for_impl();
     Some(quote! {
         impl #params ::kernel_runtime::__private::Named<#unit, #ident #args, #list>
             for ::kernel_runtime::__private::Registry #bounds { type Type = #ident #args; }

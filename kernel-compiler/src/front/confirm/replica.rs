@@ -4,21 +4,25 @@
 //! scope. Each routine in it starts with an endless loop. So it is never borrow-checked, and a probe may use a
 //! receiver in any way.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use rustc_hash::FxHashMap;
+use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Stmt};
 
+use super::pattern::{self, Literals};
 use super::sites::{Node, Sites};
 use super::{Writer, assertion};
 use crate::front::claims::{Claim, Claims, Site};
 use crate::front::items::{DefId, FnBody, Syntax};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::{
-    block_items, is_capitalised, item_attributes, item_ident, name, options,
+    block_items, is_capitalised, item_attributes, item_ident, name, options, returns_opaque,
+    unparenthesised,
 };
+use crate::front::ty::Ty;
 
 /// The copy of a function's block, or of a constant as a statement. Gives nothing if some claim found no place in it.
 pub fn body(writer: &mut Writer, id: DefId) -> Option<TokenStream> {
@@ -67,6 +71,12 @@ struct Copier<'a, 'p> {
     /// What is asserted of the current statement's patterns, which can hold no assertion.
     beside: TokenStream,
     is_in_pattern: bool,
+    /// Those of the current pattern, if that may fail to match. In any other, their types decide nothing.
+    literals: Option<Literals>,
+    /// What is claimed of the current literal or range in a pattern.
+    matched: Option<(Span, &'a Ty)>,
+    /// Whether the current item calls a macro that only the host has.
+    has_lost_macro: bool,
 }
 
 impl<'a, 'p> Copier<'a, 'p> {
@@ -81,6 +91,9 @@ impl<'a, 'p> Copier<'a, 'p> {
             local_names: Vec::new(),
             beside: TokenStream::new(),
             is_in_pattern: false,
+            literals: None,
+            matched: None,
+            has_lost_macro: false,
         }
     }
 
@@ -129,22 +142,34 @@ impl<'a, 'p> Copier<'a, 'p> {
         Some(assertion)
     }
 
+    /// Rewrites a pattern that may fail to match, and gives the arms that assert its claims.
+    fn refutable(&mut self, pat: &mut syn::Pat) -> TokenStream {
+        self.literals = self.owner.map(|_| Literals::default());
+        self.visit_pat_mut(pat);
+        self.literals.take().map(|it| it.into_arms(pat)).unwrap_or_default()
+    }
+
     /// What takes an expression's place, once its parts have been rewritten.
     fn replacement(&mut self, expr: &mut Expr) -> Option<TokenStream> {
         let node = match expr {
             Expr::Path(path) => return self.path(path),
             Expr::MethodCall(_) => Some(Node::Method),
-            Expr::Lit(_) => Some(Node::Literal),
+            Expr::Lit(_) if !self.is_in_pattern => Some(Node::Literal),
             _ => None,
         };
         let site = node.map_or(Site::NONE, |node| self.next_site(node));
+        let repeats_member = matches!(expr, Expr::Repeat(it)
+            if matches!(unparenthesised(&it.expr), Expr::Path(it) if it.qself.is_some() || it.path.segments.len() > 1));
         visit_mut::visit_expr_mut(self, expr);
         let code = match (expr, self.open.get(&site).copied()) {
-            // One in a pattern has the type of what is matched.
-            (Expr::Lit(literal), Some(Claim::Literal(_))) if self.is_in_pattern => {
-                literal.to_token_stream()
+            (Expr::Lit(it), Some(Claim::Literal(ty))) => assertion::literal(&it, it.lit.span(), ty),
+            // What is not `Copy` can be repeated only as a constant.
+            (Expr::Repeat(syn::ExprRepeat { expr, .. }), _) if repeats_member => {
+                if self.owner.is_some() && matches!(unparenthesised(expr), Expr::Verbatim(_)) {
+                    **expr = Expr::Verbatim(quote!(const { loop {} (#expr) }));
+                }
+                return None;
             }
-            (Expr::Lit(literal), Some(Claim::Literal(ty))) => assertion::literal(literal, ty),
             (Expr::MethodCall(call), Some(Claim::Method { passed, chosen, doubts })) => {
                 assertion::method(self.writer, self.owner?, call, (passed, chosen), doubts)?
             }
@@ -184,7 +209,10 @@ impl<'a, 'p> Copier<'a, 'p> {
                     matches!(expansion, Expansion::Panic(_)).then(|| quote!(::core::panic!()));
                 quote!({ #(let _ = &(#args);)* #end })
             }
-            None => quote!(::core::panic!()),
+            None => {
+                self.has_lost_macro = true;
+                quote!(::core::panic!())
+            }
         };
         Expr::Verbatim(quote!((#code)))
     }
@@ -217,7 +245,11 @@ impl<'a, 'p> Copier<'a, 'p> {
                 }
                 other => !matches!(other, Item::Macro(_)),
             };
+            self.has_lost_macro = false;
             self.live(|this| visit_mut::visit_item_mut(this, item));
+            if self.has_lost_macro && matches!(item, Item::Const(_) | Item::Static(_)) {
+                return false;
+            }
             if let Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
                 items.extend(inner.next().map(Item::Verbatim));
             }
@@ -235,13 +267,36 @@ pub fn mentions(tokens: TokenStream, names: &[String]) -> bool {
     })
 }
 
+/// Drops an inner function's code, unless its callers depend on it. That may be the host's, whose macros are lost.
+fn empty(signature: &syn::Signature, block: &mut Block) {
+    if signature.constness.is_none() && !returns_opaque(signature) {
+        *block = syn::parse_quote!({ loop {} });
+    }
+}
+
 fn is_named(attribute: &syn::Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == name)
 }
 
 impl VisitMut for Copier<'_, '_> {
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
-        attributes.retain(|attribute| !is_named(attribute, "device"));
+        let dropped = ["device", "deny", "forbid", "warn"];
+        attributes.retain(|attribute| !dropped.iter().any(|name| is_named(attribute, name)));
+    }
+
+    fn visit_item_fn_mut(&mut self, item: &mut syn::ItemFn) {
+        empty(&item.sig, &mut item.block);
+        visit_mut::visit_item_fn_mut(self, item);
+    }
+
+    fn visit_impl_item_fn_mut(&mut self, item: &mut syn::ImplItemFn) {
+        empty(&item.sig, &mut item.block);
+        visit_mut::visit_impl_item_fn_mut(self, item);
+    }
+
+    fn visit_trait_item_fn_mut(&mut self, item: &mut syn::TraitItemFn) {
+        item.default.iter_mut().for_each(|block| empty(&item.sig, block));
+        visit_mut::visit_trait_item_fn_mut(self, item);
     }
 
     fn visit_item_mut(&mut self, _: &mut Item) {}
@@ -269,6 +324,11 @@ impl VisitMut for Copier<'_, '_> {
                         semi_token.or((stmts.len() > 0).then(Default::default)),
                     );
                 }
+                // It may no longer end in a brace.
+                Stmt::Expr(expr @ Expr::Const(_), semi @ None) if stmts.len() > 0 => {
+                    self.visit_expr_mut(expr);
+                    *semi = Some(Default::default());
+                }
                 other => visit_mut::visit_stmt_mut(self, other),
             }
             let beside = Some(std::mem::take(&mut self.beside))
@@ -290,6 +350,55 @@ impl VisitMut for Copier<'_, '_> {
             _ => visit_mut::visit_pat_mut(self, pat),
         }
         self.is_in_pattern = outer;
+        if let (Some((span, ty)), Some(literals)) = (self.matched.take(), &mut self.literals) {
+            literals.bind(pat, span, ty);
+        }
+    }
+
+    fn visit_expr_lit_mut(&mut self, literal: &mut syn::ExprLit) {
+        if self.is_in_pattern
+            && let site = self.next_site(Node::Literal)
+            && let Some(Claim::Literal(ty)) = self.open.remove(&site)
+        {
+            self.matched = Some((literal.lit.span(), ty));
+        }
+    }
+
+    fn visit_expr_match_mut(&mut self, choice: &mut syn::ExprMatch) {
+        self.visit_attributes_mut(&mut choice.attrs);
+        self.visit_expr_mut(&mut choice.expr);
+        let mut arms = TokenStream::new();
+        for arm in &mut choice.arms {
+            self.visit_attributes_mut(&mut arm.attrs);
+            arms.extend(self.refutable(&mut arm.pat));
+            arm.guard.iter_mut().for_each(|(_, guard)| self.visit_expr_mut(guard));
+            self.visit_expr_mut(&mut arm.body);
+        }
+        pattern::try_first(&mut choice.expr, arms);
+    }
+
+    fn visit_expr_let_mut(&mut self, test: &mut syn::ExprLet) {
+        let arms = self.refutable(&mut test.pat);
+        self.visit_expr_mut(&mut test.expr);
+        pattern::try_first(&mut test.expr, arms);
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        let Some(init) = local.init.as_mut().filter(|init| init.diverge.is_some()) else {
+            return visit_mut::visit_local_mut(self, local);
+        };
+        self.visit_attributes_mut(&mut local.attrs);
+        let (pat, mut ty) = match &mut local.pat {
+            syn::Pat::Type(typed) => (&mut *typed.pat, Some(&mut *typed.ty)),
+            pat => (pat, None),
+        };
+        let arms = self.refutable(pat);
+        ty.iter_mut().for_each(|ty| self.visit_type_mut(ty));
+        self.visit_local_init_mut(init);
+        if let (Some(ty), value, false) = (ty, &mut *init.expr, arms.is_empty()) {
+            *value = Expr::Verbatim(quote!({ let __typed: #ty = #value; __typed }));
+        }
+        pattern::try_first(&mut init.expr, arms);
     }
 
     /// A constant of a block's own might have a variable's name.
@@ -307,16 +416,21 @@ impl VisitMut for Copier<'_, '_> {
 
     /// rustc evaluates the constants in a type.
     fn visit_type_mut(&mut self, ty: &mut syn::Type) {
-        let owner = self.owner.take();
+        let outer = (self.owner.take(), std::mem::take(&mut self.is_in_pattern));
         visit_mut::visit_type_mut(self, ty);
-        self.owner = owner;
+        (self.owner, self.is_in_pattern) = outer;
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let site = self.next_site(Node::Coercion);
+        let coercion = self.open.remove(&site).map(|claim| (claim, expr.span()));
         if let Expr::Macro(call) = expr {
             *expr = self.macro_call(&call.mac);
         } else if let Some(code) = self.replacement(expr) {
             *expr = Expr::Verbatim(code);
+        }
+        if let Some((Claim::Coercion(way), span)) = coercion {
+            *expr = Expr::Verbatim(assertion::coercion(expr, span, way));
         }
     }
 }

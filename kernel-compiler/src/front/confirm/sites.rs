@@ -9,6 +9,7 @@ use crate::front::claims::Site;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Node {
     Block,
+    Coercion,
     Literal,
     Macro,
     Method,
@@ -37,13 +38,17 @@ impl Visit<'_> for Sites {
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
+        self.0.push((Node::Coercion, Site::around(expr)));
         self.0.extend(match expr {
             Expr::MethodCall(call) => Some((Node::Method, Site::of(call))),
-            Expr::Lit(literal) => Some((Node::Literal, Site::of(&literal.lit))),
             Expr::Macro(call) => Some((Node::Macro, Site::of(&call.mac))),
             _ => None,
         });
         visit::visit_expr(self, expr);
+    }
+
+    fn visit_expr_lit(&mut self, literal: &syn::ExprLit) {
+        self.0.push((Node::Literal, Site::of(&literal.lit)));
     }
 
     fn visit_expr_path(&mut self, path: &syn::ExprPath) {

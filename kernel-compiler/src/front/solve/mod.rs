@@ -29,6 +29,8 @@ pub struct Solver<'p> {
     /// The variables in the order they were bound, and how many have woken their obligations.
     bound: Vec<u32>,
     woken: usize,
+    /// Those of them that were bound because only one impl could apply.
+    chosen: Vec<u32>,
     /// The traits being proved, and the value of each projection met. Without this, each adapter of an
     /// iterator chain would double the work.
     seen: FxHashMap<Ty, Ty>,
@@ -66,6 +68,7 @@ impl<'p> Solver<'p> {
             vars: Vec::new(),
             bound: Vec::new(),
             woken: 0,
+            chosen: Vec::new(),
             seen: FxHashMap::default(),
             seen_order: Vec::new(),
             stalled: Vec::new(),

@@ -125,7 +125,7 @@ impl Solver<'_> {
             [first, ..] => first,
         };
         Ok(self
-            .match_impl(id, bound, true)?
+            .choose(|this| this.match_impl(id, bound, true))?
             .map_or(Selection::None, |(args, nested)| Selection::Impl(id, args, nested)))
     }
 

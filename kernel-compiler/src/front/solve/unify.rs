@@ -88,10 +88,31 @@ impl Solver<'_> {
         }
     }
 
+    /// Runs what binds variables to suit an impl, and notes them.
+    pub(super) fn choose<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let (vars, bound) = (self.vars.len(), self.bound.len());
+        let result = bind(self);
+        let is_old = |var: &&u32| {
+            self.vars[..vars].get(**var as usize).is_some_and(|it| it.kind == VarKind::Any)
+        };
+        self.chosen.extend(self.bound[bound..].iter().filter(is_old));
+        result
+    }
+
+    /// Whether a resolved type stands anywhere in what an impl has made of a variable.
+    pub fn has_chosen(&self, part: &Ty) -> bool {
+        fn contains(ty: &Ty, part: &Ty) -> bool {
+            ty == part || ty.args().iter().any(|arg| contains(arg, part))
+        }
+        self.chosen.iter().any(|&var| contains(&self.resolve(&Ty::leaf(Head::Var(var))), part))
+    }
+
     /// Runs `attempt`, then undoes all that it bound.
     pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let (vars, bound, seen) = (self.vars.len(), self.bound.len(), self.seen_order.len());
+        let chosen = self.chosen.len();
         let result = attempt(self);
+        self.chosen.truncate(chosen);
         self.unbind(bound);
         self.vars.truncate(vars);
         for ty in self.seen_order.drain(seen..) {
