@@ -129,7 +129,11 @@ impl Program<'_> {
             {
                 match path.contains(':') {
                     true => paths.push((path, def_of(index))),
-                    false => declared.push(Declared::new(path, &items[index], def_of(index))),
+                    false => {
+                        let mut item = Declared::new(path, &items[index], def_of(index));
+                        item.is_linked = units[index].id.package() != unit.id.package();
+                        declared.push(item);
+                    }
                 }
             }
             Names {

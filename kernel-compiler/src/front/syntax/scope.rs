@@ -187,6 +187,8 @@ pub struct Declared<T> {
     is_type: bool,
     /// Whether it has a `pub` of any kind.
     is_exported: bool,
+    /// Whether it is another package's, which rustc found by its bare name. `self::name` may mean something else.
+    pub is_linked: bool,
     /// Of an enum.
     pub variants: Vec<String>,
     pub item: T,
@@ -204,7 +206,7 @@ impl<T> Declared<T> {
         let is_type = !super::is_value(syntax);
         let is_value =
             !is_type || matches!(syntax, syn::Item::Struct(it) if it.semi_token.is_some());
-        Declared { name, is_value, is_type, is_exported, variants, item }
+        Declared { name, is_value, is_type, is_exported, is_linked: false, variants, item }
     }
 
     /// The declaration of an item that has a name.
@@ -393,7 +395,8 @@ impl<T: Clone> Scope<T> {
             let name = path.name(first);
             let is_whole = path.segments.len() == first + 1;
             let is_value = is_whole && position == Position::Value;
-            let mut items = scope.items.iter().filter(|item| item.name == name);
+            let mut items =
+                scope.items.iter().filter(|it| it.name == name && !(in_module && it.is_linked));
             let found = |it: &Declared<T>| Lookup::Item(it.item.clone(), path.after(first));
             if let Some(item) =
                 items.clone().find(|it| if is_value { it.is_value } else { it.is_type })
