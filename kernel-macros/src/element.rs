@@ -6,6 +6,8 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Item, Member, parse_quote};
 
+use crate::source;
+
 /// The impl holds only if each field is an element, so a struct that is not one can still be device code.
 pub fn implement(item: &Item) -> Option<TokenStream> {
     let Item::Struct(item) = item else { return None };
@@ -29,8 +31,12 @@ pub fn implement(item: &Item) -> Option<TokenStream> {
     bounds
         .push(parse_quote!(for<'any> Self: ::core::marker::Send + ::core::marker::Sync + 'static));
     let (params, args, bounds) = generics.split_for_impl();
+    // rustc's errors would list the runtime's own structs, some by their twin names.
+    let unlisted = (source::crate_name() == Some("kernel_runtime"))
+        .then(|| quote!(#[diagnostic::do_not_recommend]));
     Some(quote! {
         #[automatically_derived]
+        #unlisted
         #[allow(unused, clippy::undocumented_unsafe_blocks)]
         unsafe impl #params #element for #name #args #bounds {
             const PLAIN: bool = #(<#types as #element>::PLAIN &&)*

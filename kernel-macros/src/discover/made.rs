@@ -67,7 +67,10 @@ pub fn expand_all(index: &mut Index, calls: Vec<Call>) {
             BTreeSet::from_iter(places.iter().map(|&place| index.call_of(place).map(|it| it.0)));
         let is_impl =
             |place: &Place| index.files[place.file].text[place.offset..].starts_with("impl");
-        for place in places.iter().filter(|place| calls.len() < places.len() || !is_impl(place)) {
+        let is_found = |place: &Place| {
+            calls.len() == places.len() && is_impl(place) && index.may_hold_argument(*place)
+        };
+        for place in Vec::from_iter(places.iter().filter(|place| !is_found(place))) {
             index.packages.remove(place);
         }
     }
@@ -97,6 +100,17 @@ impl Index {
             }
             _ => None,
         })
+    }
+
+    /// Whether what a macro has written from a place on has a word of its call's arguments.
+    fn may_hold_argument(&self, place: Place) -> bool {
+        let Some((call, end)) = self.call_of(place) else { return false };
+        let (call, made) = (
+            &self.files[call.file].text[call.offset..end],
+            &self.files[place.file].text[place.offset..],
+        );
+        let mut words = call.split(|it: char| !it.is_alphanumeric() && it != '_').skip(1);
+        words.any(|word| !word.is_empty() && made.contains(word))
     }
 
     /// The call in a file that has led to a place in an expansion, and the end of its arguments.

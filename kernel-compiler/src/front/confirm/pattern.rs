@@ -7,8 +7,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Pat, parse_quote};
 
-use super::assertion;
 use super::replica::mentions;
+use super::{assertion, at};
 use crate::front::ty::Ty;
 
 const PREFIX: &str = "__literal_";
@@ -20,7 +20,7 @@ pub struct Literals(Vec<(Ident, TokenStream)>);
 impl Literals {
     /// `pat` is a literal or a range.
     pub fn bind(&mut self, pat: &mut Pat, span: Span, ty: &Ty) {
-        let variable = format_ident!("{PREFIX}{}", self.0.len());
+        let variable = format_ident!("{PREFIX}{}", self.0.len(), span = at(span));
         *pat = parse_quote!((#variable @ (#pat)));
         self.0.push((variable.clone(), assertion::literal(variable, span, ty)));
     }

@@ -117,12 +117,14 @@ impl Program<'_> {
     /// The error for a missing impl of a trait. `subject` is the type, or the trait with its arguments.
     pub fn no_impl(&self, name: &str, subject: &Ty, span: Span) -> Error {
         let is_bound = matches!(subject.head, Head::Item(_) | Head::Projection(_));
-        let ty = self.show(if is_bound { subject.inner() } else { subject });
+        let own = if is_bound { subject.inner() } else { subject };
+        let ty = self.show(own);
         let message = format!(
             "kernels see no impl of `{name}` for `{ty}`; if there is one, mark it `#[device]`, or put its `#[derive]` below `#[device]`"
         );
         // Only then may the user have written one, and is the advice of any use beside rustc's.
-        let is_users = self.mentions_user(subject) && !subject.has(Parts::PARAM);
+        let is_users =
+            self.mentions_user(subject) && !subject.has(Parts::PARAM) && !own.head.is_function();
         if is_users { Error::unsupported(span, message) } else { Error::ill_typed(span, message) }
     }
 
