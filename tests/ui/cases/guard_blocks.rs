@@ -1,18 +1,20 @@
 #![allow(warnings)]
 use kernel_runtime::prelude::*;
 
-#[device]
-const Z: u32 = 31;
-
 enum Axis {
     Z = 7,
 }
 
-#[kernel]
-fn a_plain_enums_variant() -> u32 {
-    use Axis::*;
-    Z as u32
-}
+const _: () = {
+    #[device]
+    const Z: u32 = 31;
+
+    #[kernel]
+    fn a_plain_enums_variant() -> u32 {
+        use Axis::*;
+        Z as u32
+    }
+};
 
 #[kernel]
 fn a_hidden_parameter(max: u32) -> u32 {

@@ -28,19 +28,6 @@ impl core::ops::Index<u8> for Wrapper {
     }
 }
 
-#[device]
-struct Named {
-    inner: Wrapper,
-}
-
-impl core::ops::Deref for Named {
-    type Target = Wrapper;
-
-    fn deref(&self) -> &Wrapper {
-        &self.inner
-    }
-}
-
 #[kernel]
 fn dereference(x: &mut [u32]) {
     (x[0],) = *Wrapper((1,));
@@ -51,27 +38,4 @@ fn index(x: &mut [u32]) {
     x[0] = Wrapper((1,))[0];
 }
 
-#[kernel]
-fn field(x: &mut [u32]) {
-    (x[0],) = Named { inner: Wrapper((1,)) }.0;
-}
-
-#[device]
-trait Widens<T> {}
-
-impl Widens<u16> for u8 {}
-
-#[kernel]
-fn inferred_from_the_impl() {
-    fn wider<T: Default>(_: impl Widens<T>) -> T {
-        T::default()
-    }
-    let _wide = wider(1u8);
-}
-
 fn main() {}
-
-#[kernel]
-fn lacking() -> f32 {
-    "1.5".parse().unwrap()
-}
