@@ -3,9 +3,11 @@
 #[macro_use]
 mod macros;
 mod body;
+mod choices;
 mod crowded;
 mod forces;
 mod imports;
+mod namespaces;
 mod replicas;
 mod units;
 mod written;

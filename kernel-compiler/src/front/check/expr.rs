@@ -5,9 +5,11 @@ use syn::spanned::Spanned;
 use syn::{Expr, Lit};
 
 use super::{Checker, Hint};
+use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Syntax;
 use crate::front::library::Lang;
+use crate::front::library::names::Position;
 use crate::front::solve::VarKind;
 use crate::front::syntax::Visibility;
 use crate::front::syntax::member_name;
@@ -20,7 +22,9 @@ impl Checker<'_> {
             self.body.exprs.values().next_back().map_or_else(Span::call_site, |last| last.span),
         )?;
         let state = self.state();
-        self.dispatch(expr, hint).or_else(|error| self.recover_expr(error, state))
+        let id = self.dispatch(expr, hint).or_else(|error| self.recover_expr(error, state))?;
+        self.latest = Some((id, Site::around(expr)));
+        Ok(id)
     }
 
     /// Each arm is one call, which keeps this function's share of the stack small.
@@ -190,7 +194,8 @@ impl Checker<'_> {
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct, hint: Hint) -> Result<ExprId> {
         let span = literal.path.segments[0].ident.span();
-        let (ty, variant) = self.variant_path(literal.qself.as_ref(), &literal.path)?;
+        let (ty, variant) =
+            self.variant_path(literal.qself.as_ref(), &literal.path, Position::Struct)?;
         if let Some(hint) = hint.filter(|hint| self.solver.unknown(hint).is_none()) {
             self.solver.unify(&ty, hint);
         }
@@ -269,7 +274,7 @@ impl Checker<'_> {
         {
             let span = member_span(&access.member);
             let steps = self.deref_steps(&owner, span)?;
-            self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, span);
+            self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, None, span);
             for target in &steps[1..] {
                 if self.find_field(target, 0, &access.member)?.is_some() {
                     return Err(privacy_decides(&member_name(&access.member), span));

@@ -34,9 +34,13 @@ impl Checker<'_> {
         ty: &Ty,
         refutable: bool,
     ) -> Result<(PatId, Bindings)> {
+        let claims = self.body.claims.sites.len();
         let mut checker = PatternChecker { checker: self, refutable, bindings: Vec::new() };
-        match checker.pat(pat, ty, None) {
-            Ok(id) => Ok((id, checker.bindings)),
+        match checker.pat(pat, ty, None).map(|id| (id, checker.bindings)) {
+            Ok(checked) => {
+                self.drop_claims_of_pattern(claims);
+                Ok(checked)
+            }
             Err(error) => self.recover_pattern(error, pat),
         }
     }
@@ -90,6 +94,7 @@ impl PatternChecker<'_, '_> {
             }
             syn::Pat::Lit(literal) => {
                 let value = self.checker.literal(&literal.lit, None)?;
+                self.checker.claim_literal(&literal.lit, value);
                 return self.equals(value, ty);
             }
             syn::Pat::Macro(call) => {
@@ -209,14 +214,20 @@ impl PatternChecker<'_, '_> {
             }
             syn::Pat::TupleStruct(tuple) => {
                 let span = tuple.paren_token.span.open();
-                let (adt, variant) =
-                    self.checker.variant_path(tuple.qself.as_ref(), &tuple.path)?;
+                let (adt, variant) = self.checker.variant_path(
+                    tuple.qself.as_ref(),
+                    &tuple.path,
+                    Position::Value,
+                )?;
                 self.checker.demand(ty, &adt, span)?;
                 self.positional(&tuple.elems, &adt, variant, mode, span)
             }
             syn::Pat::Struct(named) => {
-                let (adt, variant) =
-                    self.checker.variant_path(named.qself.as_ref(), &named.path)?;
+                let (adt, variant) = self.checker.variant_path(
+                    named.qself.as_ref(),
+                    &named.path,
+                    Position::Struct,
+                )?;
                 self.checker.demand(ty, &adt, named.brace_token.span.open())?;
                 let mut fields = Vec::new();
                 for field in &named.fields {
