@@ -106,14 +106,15 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
         return Ok(());
     }
     let serves = |it: &&dyn Emitter| module.target.is_none_or(|to| to.language() == it.language());
+    let refuse = |Mistake(source, message)| Error::unsupported(spans[source], message);
     for scheduled in passes::schedule(fused.as_ref().unwrap_or(module)) {
-        for emitter in EMITTERS.into_iter().filter(serves).filter(|_| module.target.is_some()) {
-            let refuse = |Mistake(source, message)| Error::unsupported(spans[source], message);
-            emitter.check(&scheduled).map_err(refuse)?;
+        let emitters = EMITTERS.into_iter().filter(serves);
+        if module.target.is_some() {
+            emitters.clone().try_for_each(|emitter| emitter.check(&scheduled)).map_err(refuse)?;
         }
-        let verified = verify(&scheduled)?;
-        for emitter in EMITTERS.into_iter().filter(serves).filter(|_| goal == Goal::Build) {
-            artifact.set_code(emitter.language(), artifact.variants.len(), emitter.emit(verified));
+        if goal == Goal::Build {
+            let (verified, number) = (verify(&scheduled)?, artifact.variants.len());
+            emitters.for_each(|it| artifact.set_code(it.language(), number, it.emit(verified)));
         }
         let Module { stage: Stage::Scheduled(schedule), preconditions, checks, .. } = scheduled
         else {

@@ -148,8 +148,6 @@ fn main() {
         fs::write(&path, program(lines, has_attributes)).unwrap();
         path
     };
-    // Some of the macro's errors show only when code is generated. Larger programs repeat this one.
-    rustc(&source(50, true), &libraries, "obj");
     println!(
         "| Lines | Plain Rust | With attributes | Expansion | Per line |\n|---|---|---|---|---|"
     );
@@ -159,7 +157,7 @@ fn main() {
         let mut least = [f64::INFINITY; 2];
         for _ in 0..(2500 / lines).clamp(2, 25) {
             for (least, source) in least.iter_mut().zip(&sources) {
-                *least = least.min(rustc(source, &libraries, "metadata"));
+                *least = least.min(rustc(source, &libraries, "obj"));
             }
         }
         let [plain, with] = least;

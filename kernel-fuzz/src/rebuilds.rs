@@ -53,6 +53,15 @@ fn a_rebuild_gives_what_a_first_build_would() {
     assert_eq!(this.run(&PROGRAM.replace("mul(3)", "mul(5)")), "17 3:41");
     assert_eq!(this.run(&PROGRAM.replace("= sum", "= max")), "7 3:41");
 
+    for condition in ["2>x.len()", "2 > x.len()"] {
+        let source = format!(
+            "use kernel_runtime::prelude::*;
+            #[kernel] fn short(x: &[u32]) {{ assert!({condition}) }}
+            fn main() {{ print!(\"{{}}\", short::KERNEL.ir()) }}"
+        );
+        assert!(this.run(&source).contains(&format!("assertion failed: {condition}")));
+    }
+
     assert_eq!(this.run(PROGRAM), "11 3:41");
     for (path, _) in entries {
         let mut bytes = fs::read(&path).unwrap();

@@ -95,9 +95,12 @@ pub fn edition() -> u32 {
 
 /// Whether rustc will stop before code generation, as under `cargo check`. Miri does so too, but runs the program.
 pub fn is_check() -> bool {
+    let kinds = || {
+        options("--emit").flat_map(|kinds| kinds.split(',')).filter_map(|it| it.split('=').next())
+    };
     std::env::var_os("MIRI_SYSROOT").is_none()
-        && options("--emit").any(|kinds| kinds.contains("metadata"))
-        && !options("--emit").any(|kinds| kinds.contains("link"))
+        && kinds().any(|kind| kind == "metadata")
+        && kinds().all(|kind| matches!(kind, "metadata" | "dep-info"))
 }
 
 /// Whether an editor runs the macros. It needs only what they declare, and cannot follow a chain.

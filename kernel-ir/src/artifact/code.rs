@@ -33,12 +33,12 @@ pub enum Code {
 
 impl Code {
     /// Its text, or nothing if it is words.
-    pub fn text(&self) -> &str {
+    pub(super) fn text(&self) -> &str {
         if let Code::Text(text) = self { text } else { "" }
     }
 
     /// Its words, or none if it is text.
-    pub fn words(&self) -> &[u32] {
+    pub(super) fn words(&self) -> &[u32] {
         if let Code::Words(words) = self { words } else { &[] }
     }
 }

@@ -110,9 +110,18 @@ impl Artifact {
         0..self.alternatives.first().map_or(self.variants.len(), |first| first.variants.start)
     }
 
-    /// A variant's code, if it has any in that language.
-    pub fn code(&self, language: Language, variant: usize) -> Option<&Code> {
+    fn code(&self, language: Language, variant: usize) -> Option<&Code> {
         self.code.get(&(language, variant)).map(|stored| stored.code(language))
+    }
+
+    /// A variant's code for CUDA, or nothing if its target is Vulkan's.
+    pub fn ptx(&self, variant: usize) -> &str {
+        self.code(Language::Ptx, variant).map_or("", Code::text)
+    }
+
+    /// A variant's code for Vulkan, or nothing if its target is CUDA's.
+    pub fn spirv(&self, variant: usize) -> &[u32] {
+        self.code(Language::SpirV, variant).map_or(&[], Code::words)
     }
 
     /// Gives a variant its code in one language.
@@ -122,9 +131,10 @@ impl Artifact {
 
     /// Keeps a module as its IR in one language. The module's sources must be among its own.
     pub fn set_ir(&mut self, language: Language, mut module: Module) {
-        // The text gives each source's number in place of its line.
+        // The text gives each source's number, from 1, in place of its line.
         for id in module.sources.ids() {
-            module.sources[id] = Source { file: String::new(), line: id.index() as u32, column: 0 };
+            module.sources[id] =
+                Source { file: String::new(), line: id.index() as u32 + 1, column: 0 };
         }
         self.set_code(language, 0, Code::Text(module.to_string()));
     }
@@ -134,7 +144,7 @@ impl Artifact {
         let module = self.code(language, 0)?.text().parse::<Module>();
         Some(module.map(|mut module| {
             for source in module.sources.values_mut() {
-                *source = self.sources[SourceId::new(source.line as usize)].clone();
+                *source = self.sources[SourceId::new(source.line as usize - 1)].clone();
             }
             module
         }))

@@ -99,16 +99,19 @@ impl Entry {
         Some(Entry { path: folder.join(format!("{:016x}", id.0)), input })
     }
 
-    /// A file is the description, the outcome and a checksum of that.
+    /// A file is the description, the outcome and a checksum of both.
     fn read(&self) -> Option<Vec<u8>> {
         let file = fs::read(&self.path).ok()?;
-        let (outcome, sum) = file.strip_prefix(self.input.description())?.split_last_chunk()?;
-        (checksum(outcome) == *sum).then(|| outcome.to_vec())
+        let (contents, sum) = file.split_last_chunk()?;
+        let outcome = contents.strip_prefix(self.input.description())?;
+        (checksum(contents) == *sum).then(|| outcome.to_vec())
     }
 
     fn write(&self, outcome: &impl Serialize) {
-        let Ok(outcome) = postcard::to_allocvec(outcome) else { return };
-        let file = [self.input.description(), &outcome, &checksum(&outcome)].concat();
+        let Ok(mut file) = postcard::to_extend(outcome, self.input.description().to_vec()) else {
+            return;
+        };
+        file.extend(checksum(&file));
         _ = self.path.parent().map(fs::create_dir_all);
         _ = fs::write(&self.path, file);
     }

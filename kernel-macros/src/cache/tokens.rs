@@ -56,10 +56,19 @@ impl Input {
     }
 
     pub fn add(&mut self, tokens: TokenStream) -> Option<()> {
+        let mut follows_bang = false;
         for token in tokens {
             self.add_span(token.span())?;
+            let is_call = std::mem::replace(
+                &mut follows_bang,
+                matches!(&token, TokenTree::Punct(it) if *it == '!'),
+            );
             match token {
                 TokenTree::Group(group) => {
+                    if is_call {
+                        // `assert!` quotes its condition, with spaces that only printing shows.
+                        self.describe(format_args!("{:?}", group.to_string()));
+                    }
                     self.describe(format_args!("{:?}", group.delimiter()));
                     self.add_span(group.span_open())?;
                     self.add(group.stream())?;

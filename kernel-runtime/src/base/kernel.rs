@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use kernel_ir::{
-    Artifact, Code, Id, Language, Module, ParamKind, Precondition, Schedule, Signature, SiteId, abi,
+    Artifact, Id, Language, Module, ParamKind, Precondition, Schedule, Signature, SiteId, abi,
 };
 
 use super::{Element, Error, Fault, Record};
@@ -24,6 +24,8 @@ pub struct Kernel {
     /// Whether only its own function, which is `unsafe`, may start its arguments.
     pub(crate) is_unsafe: bool,
     decoded: OnceLock<Result<Decoded, String>>,
+    /// The IR that the CPU device runs, and its text.
+    rooted: OnceLock<Result<Module, String>>,
     ir: OnceLock<String>,
 }
 
@@ -101,17 +103,16 @@ impl Kernel {
             combiner: Combiner { embedded: None, loaded: None },
             is_unsafe: false,
             decoded: OnceLock::new(),
+            rooted: OnceLock::new(),
             ir: OnceLock::new(),
         }
     }
 
-    /// Makes a kernel that owns its code.
+    /// Makes a kernel that owns its code. `ir` is the text of `rooted`, as it was stored.
     #[cfg(any(test, feature = "modules"))]
-    pub(crate) fn load(name: String, artifact: Artifact) -> Result<Kernel, Error> {
-        let decoded = OnceLock::from(Decoded::new(artifact));
-        let kernel = Kernel { decoded, ..Kernel::new(name.into(), &[]) };
-        kernel.decoded()?;
-        Ok(kernel)
+    pub(crate) fn load(name: String, artifact: Artifact, rooted: Module, ir: String) -> Kernel {
+        let (decoded, rooted) = (Decoded::new(artifact).into(), Ok(rooted).into());
+        Kernel { decoded, rooted, ir: ir.into(), ..Kernel::new(name.into(), &[]) }
     }
 
     /// Makes a kernel for the CPU device and the checker, with a general and a narrow variant.
@@ -121,8 +122,7 @@ impl Kernel {
         let mut artifact = Artifact::describing(&module).unwrap();
         let schedule = |narrow| Schedule { group: [4, 1, 1], tile: [8, 1, 1], narrow };
         artifact.variants = [false, true].map(schedule).map(kernel_ir::Variant::new).into();
-        artifact.set_ir(Language::RootedIr, module);
-        Kernel::load(artifact.name.clone(), artifact).unwrap()
+        Kernel::load(artifact.name.clone(), artifact, module, text.into())
     }
 
     /// Adds the kernel that goes on with a loaded kernel's reduction.
@@ -171,13 +171,21 @@ impl Kernel {
     }
 
     /// The SPIR-V that serves any launch. It is empty if the kernel is for a CUDA target alone.
+    ///
+    /// # Panics
+    ///
+    /// As [`signature`](Self::signature) does.
     pub fn spirv(&self) -> &[u32] {
-        self.artifact().code(Language::SpirV, 0).map_or(&[], Code::words)
+        self.artifact().spirv(0)
     }
 
     /// The PTX that serves any launch. It is empty if the kernel is for a Vulkan target alone.
+    ///
+    /// # Panics
+    ///
+    /// As [`signature`](Self::signature) does.
     pub fn ptx(&self) -> &str {
-        self.artifact().code(Language::Ptx, 0).map_or("", Code::text)
+        self.artifact().ptx(0)
     }
 
     /// The parameters, where each stands in the argument block, and what the kernel returns.
@@ -195,8 +203,8 @@ impl Kernel {
         let artifact = self.artifact();
         let listing = |(number, variant): (_, &kernel_ir::Variant)| Listing {
             schedule: variant.schedule,
-            ptx: artifact.code(Language::Ptx, number).map_or("", Code::text),
-            spirv: artifact.code(Language::SpirV, number).map_or(&[], Code::words),
+            ptx: artifact.ptx(number),
+            spirv: artifact.spirv(number),
         };
         artifact.variants.iter().enumerate().map(listing).collect()
     }
@@ -204,7 +212,7 @@ impl Kernel {
     /// The text of the IR that the CPU device runs.
     #[doc(hidden)]
     pub fn ir(&self) -> &str {
-        let module = || self.module(Language::RootedIr).unwrap_or_else(|error| panic!("{error}"));
+        let module = || self.rooted().unwrap_or_else(|error| panic!("{error}"));
         self.ir.get_or_init(|| module().to_string())
     }
 
@@ -221,13 +229,19 @@ impl Kernel {
         decoded.as_ref().map_err(|reason| self.invalid(reason))
     }
 
-    /// Its IR at one stage, or else as the CPU device runs it.
-    pub(crate) fn module(&self, stage: Language) -> Result<Module, Error> {
+    /// The IR that the CPU device runs.
+    pub(crate) fn rooted(&self) -> Result<&Module, Error> {
         let artifact = &self.decoded()?.artifact;
-        let module = artifact.ir(stage).or_else(|| artifact.ir(Language::RootedIr));
-        module
-            .ok_or_else(|| self.invalid("it has no IR"))?
-            .map_err(|error| self.invalid(format_args!("its IR is malformed: {error}")))
+        let parse = || artifact.ir(Language::RootedIr).ok_or("it has no IR")?.map_err(malformed);
+        self.rooted.get_or_init(parse).as_ref().map_err(|reason| self.invalid(reason))
+    }
+
+    /// The IR that the checker runs. A loaded kernel has only the other.
+    pub(crate) fn lowered(&self) -> Result<Module, Error> {
+        match self.decoded()?.artifact.ir(Language::LoweredIr) {
+            Some(module) => module.map_err(|error| self.invalid(malformed(error))),
+            None => self.rooted().cloned(),
+        }
     }
 
     #[cold]
@@ -263,6 +277,10 @@ impl Kernel {
     }
 }
 
+pub(crate) fn malformed(error: kernel_ir::ParseError) -> String {
+    format!("its IR is malformed: {error}")
+}
+
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Kernel").field("name", &self.name).finish_non_exhaustive()
@@ -290,10 +308,6 @@ impl Decoded {
         }
         let signature = &artifact.signature;
         let block_size = signature.block_size();
-        if block_size > abi::MAX_BLOCK_SIZE {
-            let limit = abi::MAX_BLOCK_SIZE;
-            return Err(format!("its arguments take {block_size} bytes, and the limit is {limit}"));
-        }
         let output = signature.params().iter().find(|param| param.name == abi::OUTPUT_PARAM);
         let served = signature.params().iter().filter(|param| param.name == abi::ALL_SERVED_PARAM);
         let constants = || signature.constants().chain(served.clone());

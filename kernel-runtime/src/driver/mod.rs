@@ -13,7 +13,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kernel_ir::{Code, Language, ParamKind, Schedule, abi};
+use kernel_ir::{ParamKind, Schedule, abi};
 
 pub use self::capabilities::Capabilities;
 pub(crate) use self::host_memory::HostMemory;
@@ -249,11 +249,11 @@ impl Job<'_> {
     }
 
     pub fn ptx(&self) -> &str {
-        self.decoded.artifact.code(Language::Ptx, self.variant).map_or("", Code::text)
+        self.decoded.artifact.ptx(self.variant)
     }
 
     pub fn spirv(&self) -> &[u32] {
-        self.decoded.artifact.code(Language::SpirV, self.variant).map_or(&[], Code::words)
+        self.decoded.artifact.spirv(self.variant)
     }
 
     /// Calls `dispatch` with the block and the group counts of each piece that fits in `limit`.

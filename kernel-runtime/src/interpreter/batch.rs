@@ -20,7 +20,7 @@ use super::subgroup;
 
 /// The iterations that a loop of atomics makes before it parks.
 const PATIENCE: u32 = 1 << 14;
-/// How many passes it counts for if one changes no atomic, and so is likely to be a wait.
+/// How many iterations it counts for if one changes no atomic, and so is likely to be a wait.
 const IDLE_ITERATION: u32 = PATIENCE / 4;
 
 /// The steps after which a batch lets its caller look at the time.

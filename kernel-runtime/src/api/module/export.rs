@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use kernel_ir::Signature;
 use kernel_ir::spirv::Capability;
-use kernel_ir::{Code, Language, Signature};
 use serde::{Deserialize, Serialize};
 
 use super::Call;
@@ -113,9 +113,8 @@ impl Requirement {
     fn of(kernel: &Kernel) -> BTreeSet<Requirement> {
         // A device need not run the code for other targets.
         let variants = kernel.decoded().into_iter().flat_map(|Decoded { artifact, .. }| {
-            artifact.baseline().filter_map(|variant| artifact.code(Language::SpirV, variant))
+            artifact.baseline().map(|variant| artifact.spirv(variant))
         });
-        let variants = variants.map(Code::words);
         let declared = variants.flat_map(crate::backends::vulkan::declared_capabilities);
         let required = declared.flatten().filter_map(|capability| match capability {
             Capability::Float64 => Some(Requirement::F64),
@@ -158,7 +157,7 @@ impl fmt::Debug for Export {
 mod tests {
     use std::sync::Arc;
 
-    use kernel_ir::{Artifact, Schedule, Variant};
+    use kernel_ir::{Artifact, Code, Language, Schedule, Variant};
 
     use super::*;
 
@@ -171,7 +170,7 @@ mod tests {
         let words = vec![0x0723_0203, 0, 0, 0, 0, 0x2_0011, 10];
         artifact.set_code(Language::SpirV, 0, Code::Words(words));
 
-        let kernel = Kernel::load("k".into(), artifact).unwrap();
+        let kernel = Kernel::load("k".into(), artifact, Default::default(), String::new());
         let export = Export::new("k", KernelRef::Loaded(Arc::new(kernel))).unwrap();
         let complete = Capabilities::complete(true, 1 << 30, 1 << 15, 32);
         export.check_against(&complete).unwrap();

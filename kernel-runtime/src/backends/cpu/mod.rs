@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use kernel_ir::{Language, abi};
+use kernel_ir::abi;
 
 use self::launch::{Findings, Launch};
 use self::stream::Stream;
@@ -107,8 +107,11 @@ impl Cpu {
     /// The interpreter runs the IR from before scheduling, so one program serves all variants.
     fn program(&mut self, job: &Job) -> Result<&Arc<Program>, Error> {
         self.programs.get_or_compile(job, 0, || {
-            let stage = if self.options.checks { Language::LoweredIr } else { Language::RootedIr };
-            let mut module = job.kernel.module(stage)?;
+            let mut module = if self.options.checks {
+                job.kernel.lowered()?
+            } else {
+                job.kernel.rooted()?.clone()
+            };
             module.fix_sizes(job.arguments);
             kernel_ir::verify(&module).map(Program::new).map_err(|error| job.kernel.invalid(error))
         })

@@ -14,10 +14,11 @@ use serde::{Deserialize, Serialize};
 use super::archive::{Reader, Writer};
 use super::types::{TypeRecord, id_of};
 use crate::api::module::{Export, Requirement, invalid};
-use crate::base::{Error, Kernel, KernelRef};
+use crate::base::{Error, Kernel, KernelRef, malformed};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 const SPIRV_HEADER_WORDS: usize = 5;
+const MAX_VARIANTS: usize = 64;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -123,8 +124,7 @@ impl CodeRecord {
     fn write(kernel: &Kernel, stem: &str, archive: &mut Writer) -> Result<CodeRecord, Error> {
         let artifact = &kernel.decoded()?.artifact;
         let (demands, alternatives) = (all_demands(artifact), artifact.alternatives.clone());
-        let module =
-            Module { preconditions: demands, alternatives, ..kernel.module(Language::RootedIr)? };
+        let module = Module { preconditions: demands, alternatives, ..kernel.rooted()?.clone() };
         let ir = archive.add(format!("{stem}.ir"), module.to_string().as_bytes())?;
         let variants = kernel.variants().into_iter().enumerate().map(|(number, code)| {
             let Schedule { group, tile, narrow } = code.schedule;
@@ -145,9 +145,14 @@ impl CodeRecord {
         if self.variants.first().is_none_or(|general| general.narrow) {
             return Err(refuse(name, "has no variant that serves every launch"));
         }
-        let (mut module, mut artifact) = read_ir(&archive.read_text(&self.ir)?)
+        let text = archive.read_text(&self.ir)?;
+        let (mut module, mut artifact) = read_ir(&text)
             .map_err(|reason| invalid(Error::InvalidKernel { kernel: name.to_owned(), reason }))?;
         let demands = std::mem::take(&mut module.preconditions);
+        // No release makes more, and checking them would take quadratic time.
+        if demands.len() > abi::MAX_BLOCK_SIZE as usize / 4 || self.variants.len() > MAX_VARIANTS {
+            return Err(refuse(name, "has too many variants or demands"));
+        }
         artifact.alternatives = std::mem::take(&mut module.alternatives);
         for variant in &self.variants {
             variant.read(archive, &demands, &mut artifact)?;
@@ -156,9 +161,7 @@ impl CodeRecord {
         if module.stage != Stage::Rooted {
             return Err(refuse(name, "has IR of the wrong stage"));
         }
-        artifact.set_ir(Language::RootedIr, module);
-
-        let kernel = Kernel::load(name.to_owned(), artifact).map_err(invalid)?;
+        let kernel = Kernel::load(name.to_owned(), artifact, module, text);
         if InterfaceRecord::new(&kernel)? != self.interface {
             return Err(refuse(name, "has one interface in the manifest and another in its IR"));
         }
@@ -288,7 +291,7 @@ fn all_demands(artifact: &Artifact) -> Vec<Precondition> {
 }
 
 fn read_ir(text: &str) -> Result<(Module, Artifact), String> {
-    let module: Module = text.parse().map_err(|error| format!("its IR is malformed: {error}"))?;
+    let module: Module = text.parse().map_err(malformed)?;
     kernel_ir::verify(&module).map_err(|error| error.to_string())?;
     let artifact = Artifact::describing(&module).map_err(|_| "its group memory has no length")?;
     Ok((module, artifact))
