@@ -1,6 +1,6 @@
 //! `#[device]`.
 
-use kernel_compiler::front::item_ident;
+use kernel_compiler::front::{UNSEEN_MACRO, has_macro, item_ident};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Item;
@@ -35,6 +35,9 @@ fn expand(args: &TokenStream, tokens: TokenStream) -> syn::Result<TokenStream> {
     AlwaysUsed.visit_item_mut(&mut item);
     let place = |anchor: &Ident| discover::index().place(anchor, &tokens);
     let anchor = match &mut item {
+        Item::Mod(module) if has_macro(&module.attrs) => {
+            return Err(syn::Error::new(module.ident.span(), UNSEEN_MACRO));
+        }
         Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) => {
             let code = Subject::new(Kind::Module, &ident, place(ident)).start(nested::adopt(items));
             items.push(Item::Verbatim(code));

@@ -98,6 +98,10 @@ pub enum Lacked {
     Member,
     /// An impl of the standard trait of the name, with any arguments.
     Impl,
+    /// An impl in place of one that asks for the standard trait of the name, since the type has that trait.
+    Rival,
+    /// The rule of editions before 2021, by which a call passes over an array's own `into_iter`.
+    OldRule,
 }
 
 impl Claims {

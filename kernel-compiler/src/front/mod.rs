@@ -28,7 +28,7 @@ use self::items::Program;
 pub use self::library::names::{is_prelude_name, library_glob_provides};
 use self::link::{Unit, UnitId};
 pub use self::lower::{Entry, Lowered};
-pub use self::syntax::attributes::{Repr, is_inert_attribute};
+pub use self::syntax::attributes::{Repr, UNSEEN_MACRO, has_macro, is_inert_attribute};
 pub use self::syntax::macros::standard_name;
 pub use self::syntax::options::{Options, Reducer};
 pub use self::syntax::{is_capitalised, is_path_pattern, item_ident, item_visibility};

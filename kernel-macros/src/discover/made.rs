@@ -27,12 +27,13 @@ pub struct Call {
     pub context: Context,
 }
 
-/// Reads the expansion of each call that may write an attribute of ours. Of the others, only the words are noted.
+/// Reads the expansion of each call that may write a module or an attribute of ours. Of the others, only the words are noted.
 pub fn expand_all(index: &mut Index, calls: Vec<Call>) {
     let (mut calls, mut bytes) = (VecDeque::from(calls), 0);
     while let Some(call) = calls.pop_front() {
         let (words, is_known) = index.words_behind(&call);
-        let is_wanted = bytes < MAX_BYTES && (words.contains("device") || words.contains("kernel"));
+        let is_wanted =
+            bytes < MAX_BYTES && ["device", "kernel", "mod"].iter().any(|&it| words.contains(it));
         let Some(text) = is_wanted.then(|| index.expansion(&call)).flatten() else {
             let scope = &mut index.scopes[call.context.scope.0];
             // A call among statements is seldom there to make items.

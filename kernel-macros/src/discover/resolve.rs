@@ -48,6 +48,10 @@ pub struct Resolver<'a> {
     pub doubted: Vec<(ScopeId, String)>,
     /// Whether an import has taken only a type, and left its macro behind.
     pub loses_macro: bool,
+    /// The last import of the item whose own path leads out of sight, and its scope.
+    pub lost: Option<(ScopeId, &'a [String])>,
+    /// Whether the search has stopped at a module or an import of this crate that it cannot follow.
+    pub is_cut_short: bool,
 }
 
 impl<'a> Resolver<'a> {
@@ -58,6 +62,8 @@ impl<'a> Resolver<'a> {
             passed: Vec::new(),
             doubted: Vec::new(),
             loses_macro: false,
+            lost: None,
+            is_cut_short: false,
         }
     }
 
@@ -189,7 +195,12 @@ impl<'a> Resolver<'a> {
                         }
                         _ => {
                             self.loses_macro |= *is_type_only && is_capitalised(name);
-                            self.import(scope, path, namespace)
+                            let target = self.import(scope, path, namespace);
+                            let is_item = namespace != Namespace::Type && !binding.is_doubtful;
+                            if is_item && target == Target::Unknown {
+                                self.lost.get_or_insert((scope, path));
+                            }
+                            target
                         }
                     }
                 }
@@ -201,6 +212,7 @@ impl<'a> Resolver<'a> {
                 continue;
             }
             if binding.is_doubtful {
+                self.is_cut_short = true;
                 self.doubted.push((scope, name.into()));
                 return Some(Target::Unknown);
             }
@@ -229,17 +241,19 @@ impl<'a> Resolver<'a> {
         viewer: ScopeId,
     ) -> Target {
         let (index, mut otherwise) = (self.index, Target::Missing);
-        let (mut open, mut seen) = (vec![(scope, false)], BTreeSet::from([scope]));
-        while let Some((scope, is_doubtful)) = open.pop() {
+        let (mut open, mut seen, first) = (vec![(scope, viewer, false)], BTreeSet::new(), scope);
+        while let Some((scope, viewer, is_doubtful)) = open.pop() {
             if index[scope].is_open {
                 otherwise = Target::Unknown;
             }
             for (glob, source) in self.globs(scope, viewer) {
                 let is_doubtful = is_doubtful || glob.is_doubtful;
+                let viewer = index.around_both(viewer, scope);
+                self.is_cut_short |= is_doubtful || source == Target::Unknown;
                 let found = match source {
-                    Target::Module(module) if seen.insert(module) => {
+                    Target::Module(module) if module != first && seen.insert((module, viewer)) => {
                         self.written(module, name, namespace, viewer).unwrap_or_else(|| {
-                            open.push((module, is_doubtful));
+                            open.push((module, viewer, is_doubtful));
                             Target::Missing
                         })
                     }
@@ -287,13 +301,14 @@ impl<'a> Resolver<'a> {
         let (index, mut found) = (self.index, Vec::new());
         for (glob, known) in &index[scope].globs {
             if index.sees(viewer, glob.visibility) && !self.is_open(&glob.path) {
-                let (passed, doubted) = (self.passed.len(), self.doubted.len());
+                let (passed, doubted, lost) = (self.passed.len(), self.doubted.len(), self.lost);
                 let source = known
                     .get()
                     .cloned()
                     .unwrap_or_else(|| self.import(scope, &glob.path, Namespace::Type));
                 self.passed.truncate(passed);
                 self.doubted.truncate(doubted);
+                self.lost = lost;
                 // A search that has passed over some imports may have failed for that reason.
                 if self.open.is_empty() || !matches!(source, Target::Unknown | Target::Missing) {
                     known.get_or_init(|| source.clone());

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use kernel_compiler::front::link::UnitKind;
+
 use super::attributes::Attributes;
 use super::lex::Tokens;
 use super::made::{self, Call};
@@ -273,12 +275,22 @@ impl<'a> Scanner<'a> {
             () if is_device => Mark::Device(package),
             () => Mark::Plain,
         };
+        let kind = match keyword {
+            _ if tokens.text(name + 1) == "<" => UnitKind::Other,
+            "fn" if !(at..end).any(|at| matches!(tokens.text(at), "impl" | "!")) => {
+                UnitKind::Function
+            }
+            "const" | "static" if tokens.text(at + 1) != "mut" => UnitKind::Constant,
+            "struct" | "enum" | "type" => UnitKind::Type,
+            _ => UnitKind::Other,
+        };
         let number = self.index[items.context.scope].count;
         self.bind(
             name,
             BindingKind::Item(Item {
                 namespace,
                 mark,
+                kind,
                 has_bare_mark: is_lone && items.item.attributes.is_bare,
                 number,
                 variants,
@@ -297,6 +309,10 @@ impl<'a> Scanner<'a> {
             }
             ["#", "!", "["] => {
                 items.item.attributes.add(tokens, at + 2);
+                if !items.item.attributes.conditions.is_empty() || items.item.attributes.is_unknown
+                {
+                    self.doubt_module(items.context.scope);
+                }
                 items.context.conditions = items.inner().conditions;
                 let package =
                     items.context.package.map(|it| (it, items.context.conditions.clone()));
@@ -349,6 +365,15 @@ impl<'a> Scanner<'a> {
                 (tokens[at].last, open == "{")
             }
             [text, ..] => (at, text == ";"),
+        }
+    }
+
+    /// Notes that a module's own `#![cfg]` may remove it.
+    fn doubt_module(&mut self, module: ScopeId) {
+        let Scope { parent: Some(parent), ref name, .. } = self.index[module] else { return };
+        let name = name.clone();
+        for binding in self.index.scopes[parent.0].names.get_mut(&name).into_iter().flatten() {
+            binding.is_doubtful |= matches!(binding.kind, BindingKind::Module(it) if it == module);
         }
     }
 

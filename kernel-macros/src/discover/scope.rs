@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use kernel_compiler::front::link::Imported;
+use kernel_compiler::front::link::{Imported, UnitKind};
 
 use super::resolve::Target;
 use super::{Index, Place};
@@ -71,6 +71,8 @@ pub enum BindingKind {
 pub struct Item {
     pub namespace: Namespace,
     pub mark: Mark,
+    /// `Other` where its tokens do not tell.
+    pub kind: UnitKind,
     /// Whether its attribute needs an import.
     pub has_bare_mark: bool,
     /// How many bindings its scope had before it.
@@ -154,6 +156,19 @@ impl Index {
     pub(super) fn sees(&self, viewer: ScopeId, visibility: Visibility) -> bool {
         visibility.within == ScopeId::ROOT
             || self.ancestors(viewer).any(|scope| scope == visibility.within)
+    }
+
+    /// The innermost module around two scopes. It sees just what both do, and a glob passes on only what it sees.
+    pub(super) fn around_both(&self, one: ScopeId, other: ScopeId) -> ScopeId {
+        self.modules(one)
+            .find(|&it| self.modules(other).any(|other| other == it))
+            .unwrap_or_default()
+    }
+
+    /// The bindings of a module's name, in the scope that declares it.
+    pub(super) fn namesakes(&self, module: ScopeId) -> &[Binding] {
+        let parent = self[module].parent.map(|parent| &self[parent].names);
+        parent.and_then(|names| names.get(&self[module].name)).map_or(&[], |bindings| bindings)
     }
 
     pub(super) fn bind(&mut self, scope: ScopeId, name: &str, binding: Binding) {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use kernel_compiler::front::link::{Imported, Lead, Surroundings, UnitId, is_reserved};
+use kernel_compiler::front::link::{Imported, Lead, Sure, Surroundings, UnitId, is_reserved};
 use kernel_compiler::front::{is_capitalised, is_prelude_name};
 
 use super::resolve::{Found, Resolver, Target};
-use super::scope::{BindingKind, Mark, Namespace, ScopeId, ScopeKind};
+use super::scope::{Binding, BindingKind, Mark, Namespace, ScopeId, ScopeKind};
 use super::{Index, Place, index};
 use crate::source;
 
@@ -81,6 +81,17 @@ fn is_unnamed(index: &Index, scope: ScopeId, name: &str) -> bool {
     })
 }
 
+/// Whether some scope has a plain item of a name, where a glob may bring another.
+fn may_be_hidden(index: &Index, name: &str) -> bool {
+    index.binders.get(name).into_iter().flatten().any(|&scope| {
+        let is_plain =
+            |it: &Binding| matches!(&it.kind, BindingKind::Item(it) if it.mark == Mark::Plain);
+        index[scope].names[name].iter().any(is_plain)
+            && !index[scope].globs.is_empty()
+            && may_hide_glob(index, scope, name)
+    })
+}
+
 impl Around {
     /// Whether a glob may give the package's scope a macro of a name, if only its own again.
     pub fn may_hide_glob(&self, name: &str) -> bool {
@@ -116,7 +127,42 @@ impl Around {
         (self.find(&path, Namespace::Either).target != Target::Missing).then(|| path.join("::"))
     }
 
-    /// Such a path to the item that a scope declares, by way of any module that imports it.
+    /// A path from this package's module to some names inside another. It passes no more modules than it must, since a
+    /// `cfg` on one leaves it in doubt.
+    fn relative(&self, module: ScopeId, rest: &[String]) -> Option<String> {
+        let (index, top) = (self.index, self.index.around_both(self.scope, module));
+        let ups = index.modules(self.scope).take_while(|&it| it != top).count();
+        let mut path = if ups == 0 { vec!["self".to_owned()] } else { vec!["super".into(); ups] };
+        let down = Vec::from_iter(index.ancestors(module).take_while(|&it| it != top));
+        path.extend(down.iter().rev().map(|&it| index[it].name.clone()));
+        (self.find(&path, Namespace::Type).target == Target::Module(module)).then_some(())?;
+        path.extend_from_slice(rest);
+        (self.find(&path, Namespace::Either).target != Target::Missing).then(|| path.join("::"))
+    }
+
+    /// An import's path as this package can write it, and whether all of its modules are in sight.
+    fn imported_path(&self, scope: ScopeId, path: &[String]) -> Option<(String, bool)> {
+        let find =
+            |len: usize| Resolver::new(self.index).path(scope, &path[..len], Namespace::Type);
+        let known = (1..path.len()).rev().find_map(|len| match find(len).target {
+            Target::Module(module) => Some((module, len)),
+            _ => None,
+        });
+        let (module, len) = known.or_else(|| Some((find(1).scope?, 0)))?;
+        Some((self.relative(module, &path[len..])?, len + 1 == path.len()))
+    }
+
+    /// What can be said of a path that leads out of sight.
+    fn lead_out_of_sight(&self, path: &[String], resolver: &Resolver) -> Lead {
+        let last = resolver.lost.map_or(path, |it| it.1).last();
+        let imported = resolver.lost.and_then(|(scope, path)| self.imported_path(scope, path));
+        if resolver.is_cut_short && last.is_some_and(|name| may_be_hidden(self.index, name)) {
+            return Lead::Doubtful(imported.map(|it| it.0));
+        }
+        imported.filter(|it| it.1).map_or(Lead::Unknown, |it| Lead::Through(it.0))
+    }
+
+    /// An absolute path to the item that a scope declares, by way of any module that imports it.
     fn path_to(&self, scope: ScopeId, name: &str) -> Option<String> {
         let modules = [&scope].into_iter().chain(self.index.binders.get(name)?);
         let is_it = |path: &String| {
@@ -155,6 +201,11 @@ impl Around {
             _ => None,
         });
         self.path_to(*scope, owner).map(|owner| format!("{owner}::{variant}")).or(written)
+    }
+
+    /// Whether a macro's path is the name of one in textual scope, which no import can hide.
+    pub fn is_textual(&self, path: &str) -> bool {
+        self.index.macro_in_scope(path, self.place).is_some()
     }
 
     pub fn callee(&self, path: &str) -> Callee {
@@ -208,14 +259,15 @@ impl Around {
         let (index, mut resolver, mut imported) =
             (self.index, Resolver::new(self.index), Imported::default());
         let lexical = Vec::from_iter(index.lexical(self.scope));
-        let (mut open, mut seen) = (lexical.clone(), BTreeSet::from_iter(lexical.clone()));
+        let mut open = Vec::from_iter(lexical.iter().map(|&scope| (scope, self.scope)));
+        let mut seen = BTreeSet::new();
         let foreign = |path: &[String]| format!("::{}", path.join("::"));
-        while let Some(scope) = open.pop() {
+        while let Some((scope, viewer)) = open.pop() {
             let is_own = lexical.contains(&scope);
             for (name, bindings) in index[scope].names.iter().filter(|it| is_capitalised(it.0)) {
                 let imports =
                     bindings.iter().filter(|it| matches!(it.kind, BindingKind::Import { .. }));
-                if imports.clone().any(|it| index.sees(self.scope, it.visibility)) {
+                if imports.clone().any(|it| index.sees(viewer, it.visibility)) {
                     match self.find(std::slice::from_ref(name), Namespace::Type).target {
                         Target::Foreign(path) => {
                             imported.named.push((name.clone(), foreign(&path)))
@@ -228,7 +280,7 @@ impl Around {
             for import in index[scope]
                 .unnamed
                 .iter()
-                .filter(|it| !it.is_doubtful && index.sees(self.scope, it.visibility))
+                .filter(|it| !it.is_doubtful && index.sees(viewer, it.visibility))
             {
                 imported.unnamed.extend(
                     match resolver.import(scope, &import.path, Namespace::Type) {
@@ -240,10 +292,15 @@ impl Around {
                 );
             }
             for (glob, source) in
-                resolver.globs(scope, self.scope).into_iter().filter(|it| !it.0.is_doubtful)
+                resolver.globs(scope, viewer).into_iter().filter(|it| !it.0.is_doubtful)
             {
                 match source {
-                    Target::Module(module) => open.extend(seen.insert(module).then_some(module)),
+                    Target::Module(module) => {
+                        let next = (module, index.around_both(viewer, scope));
+                        open.extend(
+                            (!lexical.contains(&module) && seen.insert(next)).then_some(next),
+                        );
+                    }
                     Target::Foreign(path) => imported.globs.push(foreign(&path)),
                     _ if is_own && glob.path.last().is_some_and(|it| is_capitalised(it)) => {
                         imported.globs.push(glob.path.join("::"))
@@ -285,17 +342,15 @@ impl Surroundings for Around {
                 } else {
                     namespace
                 };
-                match index
-                    .item(*scope, name, namespace)
-                    .map(|(binding, item)| (binding.place, item.mark))
-                {
+                let Some((binding, item)) = index.item(*scope, name, namespace) else {
+                    return Lead::Unknown;
+                };
+                match item.mark {
                     // rustc will say that its attribute is not imported.
-                    Some((_, Mark::Device(_)))
-                        if lacks_attribute(index, *scope, name, namespace) =>
-                    {
+                    Mark::Device(_) if lacks_attribute(index, *scope, name, namespace) => {
                         Lead::Missing
                     }
-                    Some((_, Mark::Device(package))) => {
+                    Mark::Device(package) => {
                         // A path to a macro that hides a glob's is ambiguous.
                         let mut passed = std::mem::take(&mut resolver.passed).into_iter();
                         let hides_glob = passed
@@ -307,9 +362,19 @@ impl Surroundings for Around {
                             .package_at(package)
                             .filter(|_| is_unasked && index.is_single(package.file));
                         let number = number(index, *scope, name, namespace);
-                        let unit = package
-                            .zip(number)
-                            .map(|(package, number)| UnitId(package.0 + u64::from(number)));
+                        let is_member =
+                            found.scope.is_some_and(|it| index[it].kind == ScopeKind::Module);
+                        let sure = package.zip(number).map(|(package, number)| Sure {
+                            unit: UnitId(package.0 + u64::from(number)),
+                            kind: item.kind,
+                            home: (used > 1 || found.scope != Some(*scope))
+                                .then(|| {
+                                    self.relative(*scope, std::slice::from_ref(name))
+                                        .or_else(|| self.path_to(*scope, name))
+                                })
+                                .flatten(),
+                            is_member,
+                        });
                         let last = resolver
                             .doubted
                             .iter()
@@ -318,20 +383,16 @@ impl Surroundings for Around {
                         let is_outer = source::is_crate(&path[0]) || is_prelude_name(&path[0]);
                         Lead::Device {
                             used,
-                            unit,
+                            sure,
                             through: last.and_then(|(scope, name)| self.absolute(*scope, name)),
                             hides_glob,
                             is_reserved,
-                            is_in_module: is_outer
-                                && !is_reserved
-                                && found
-                                    .scope
-                                    .is_some_and(|it| index[it].kind == ScopeKind::Module),
+                            is_in_module: is_member
+                                && if is_reserved { used > 1 } else { is_outer },
                         }
                     }
-                    Some((place, Mark::Plain)) => Lead::Plain(index.show(place)),
-                    Some((_, Mark::Kernel)) => Lead::Kernel,
-                    None => Lead::Unknown,
+                    Mark::Plain => Lead::Plain(index.show(binding.place)),
+                    Mark::Kernel => Lead::Kernel,
                 }
             }
             Target::Variant(..) => self
@@ -353,7 +414,7 @@ impl Surroundings for Around {
                 match doubted.filter_map(|(scope, name)| self.doubt(*scope, name)).next_back() {
                     Some(Ok(path)) => Lead::Through(path),
                     Some(Err(module)) => Lead::Contested(module),
-                    None => Lead::Unknown,
+                    None => self.lead_out_of_sight(&path, &resolver),
                 }
             }
         }

@@ -41,6 +41,9 @@ impl Index {
         let any_unnamed =
             self.scopes.iter().flat_map(|it| &it.unnamed).any(|it| it.visibility.is_public);
         for module in (0..self.scopes.len()).map(ScopeId).filter(|_| any_unnamed) {
+            if self.modules(module).any(|module| self.has_rival(module)) {
+                continue;
+            }
             let names =
                 self.ancestors(module).filter(|&it| it != ScopeId::ROOT).map(|it| &self[it].name);
             let path = names.fold(String::new(), |path, name| format!("::{name}{path}"));
@@ -71,6 +74,17 @@ impl Index {
             }
         }
         found
+    }
+
+    /// Whether a `cfg` may give a module's name to another.
+    fn has_rival(&self, module: ScopeId) -> bool {
+        let (namesakes, parent) = (self.namesakes(module), self[module].parent.unwrap_or_default());
+        let is_globbed = || {
+            !self[parent].globs.is_empty()
+                && Resolver::new(self).globbed(parent, &self[module].name, Namespace::Type, parent)
+                    != Target::Missing
+        };
+        namesakes.iter().any(|it| it.is_doubtful) && (namesakes.len() > 1 || is_globbed())
     }
 
     fn members_of(&self, target: Target, keeper: Place) -> Option<Vec<(String, UnitId)>> {

@@ -6,8 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use kernel_compiler::front::is_prelude_name;
-use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind, register};
+use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind, is_importable, register};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Visibility;
@@ -94,19 +93,20 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
     let (mut checks, mut twins) = (TokenStream::new(), TokenStream::new());
     for (request, answer) in uses {
         let (Request { key, prefix, ident, globs, through, .. }, id) = (request, answer.unit.0);
-        if let Some(seen) = identity(answer.kind, &quote!(#prefix #ident)) {
+        let seen = identity(answer.kind, &quote!(#prefix #ident));
+        if let Some(seen) = &seen {
             let defined = quote!(<::kernel_runtime::__private::Registry as ::kernel_runtime::__private::Defines<#id, _>>::identity());
             checks.extend(quote!(if #defined != { #(use #globs::*;)* #seen } { return ::core::option::Option::Some(#key); }));
         }
-        // A glob's item of such a name cannot be imported.
-        let is_importable = !request.hides_glob
-            && !(prefix.is_empty() && (is_prelude_name(key) || request.is_reserved));
+        let is_importable = !request.hides_glob && (!prefix.is_empty() || is_importable(key));
+        // A path through modules that are out of sight may be private, so it is the last resort.
+        let is_last_resort = request.is_doubtful && seen.is_none() && answer.has_twin;
+        let through = through.clone().filter(|_| is_last_resort || !request.is_doubtful);
         if answer.has_twin {
-            let paths =
-                is_importable.then(|| quote!(#prefix #ident)).into_iter().chain(through.clone());
+            let paths = is_importable.then(|| quote!(#prefix #ident)).into_iter().chain(through);
             twins.extend(paths.filter_map(|path| compare_with_twin(path, request, answer)));
         }
-        if answer.is_contested && answer.package.krate != source::crate_id() {
+        if is_last_resort || answer.is_contested && answer.package.krate != source::crate_id() {
             twins.extend(demand_twin(request, answer));
         }
     }
@@ -115,7 +115,7 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
     twins
 }
 
-/// In its own crate a module hides the item, and we cannot see whether the path leads through that one. So the twin must
+/// A module may hide the item, and we cannot see whether the path leads through that one. So the twin must
 /// have come along.
 fn demand_twin(request: &Request, answer: &Answer) -> TokenStream {
     let (Request { prefix, ident, through, globs, .. }, twin) =

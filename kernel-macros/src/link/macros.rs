@@ -2,10 +2,11 @@
 //!
 //! Such a macro gains a rule, by which it adds its own definition to a chain.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use kernel_compiler::front::link::{IMPORTED_MACRO, imported_names};
 use proc_macro2::{Group, Ident, Punct, Spacing, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Item, ItemMacro};
 
 use super::chain::{self, Step};
@@ -69,10 +70,21 @@ pub fn fetch(subject: &Subject, items: &[Item]) -> Option<TokenStream> {
 
 pub fn finish(mut fetch: Fetch, answers: Vec<TokenTree>) -> Option<TokenStream> {
     fetch.rules.extend(answers.into_iter().map(TokenStream::read).collect::<Option<Vec<_>>>()?);
-    let Fetch { subject, items, paths, rules } = match fetch.ask() {
+    let fetch = match fetch.ask() {
         Ok(calls) => return Some(calls),
         Err(fetch) => *fetch,
     };
+    let imported = fetch.names().imported;
+    let Fetch { subject, items, paths, mut rules } = fetch;
+    // They were asked for outside the blocks, where their paths may mean something else.
+    for (path, rules) in paths.iter().zip(&mut rules) {
+        if let Some(&span) = path.split("::").next().and_then(|first| imported.get(first))
+            && !subject.place.is_some_and(|place| Around::new(place).is_textual(path))
+        {
+            *rules =
+                quote_spanned!(span=> ($($any:tt)*) => { ::core::compile_error!(#IMPORTED_MACRO) });
+        }
+    }
     let names = paths.iter().map(|path| name_for_path(path.split("::").map(String::from)));
     let definitions = replace(quote!(#(macro_rules! #names { #rules })*), &|token| match token {
         TokenTree::Ident(word) if word == DOLLAR => {
@@ -86,10 +98,16 @@ pub fn finish(mut fetch: Fetch, answers: Vec<TokenTree>) -> Option<TokenStream> 
 }
 
 impl Fetch {
+    fn names(&self) -> Names {
+        let mut names = Names::default();
+        self.rules.iter().for_each(|rules| names.add(rules.clone(), true));
+        names.add(self.items.clone(), false);
+        names
+    }
+
     /// Calls the device macros that the code so far calls and lacks, unless there are none.
     fn ask(mut self) -> Result<TokenStream, Box<Fetch>> {
-        let mut names = Names::default();
-        self.rules.iter().chain([&self.items]).for_each(|code| names.add(code.clone()));
+        let names = self.names();
         let is_device = |path: &String| match self.subject.place.map(Around::new) {
             Some(around) => around.callee(path) == Callee::Device,
             None => discover::index().are_all_device_macros(path.trim_start_matches("crate::")),
@@ -108,17 +126,28 @@ impl Fetch {
     }
 }
 
-/// The paths of the macros that some code calls, and the names of those that it defines.
+/// The paths of the macros that some code calls, the names of those that it defines, and the names that its blocks import.
 #[derive(Default)]
 struct Names {
     called: BTreeSet<String>,
     defined: BTreeSet<String>,
+    /// Each with its `use`.
+    imported: BTreeMap<String, Span>,
 }
 
 impl Names {
-    fn add(&mut self, tokens: TokenStream) {
+    fn add(&mut self, tokens: TokenStream, is_in_block: bool) {
         let (tokens, mut path) = (Vec::from_iter(tokens), String::new());
         for (at, token) in tokens.iter().enumerate() {
+            if is_in_block && matches!(token, TokenTree::Ident(it) if it == "use") {
+                let len = tokens[at..]
+                    .iter()
+                    .position(|it| matches!(it, TokenTree::Punct(it) if it.as_char() == ';'));
+                let import =
+                    syn::parse2(tokens[at..=at + len.unwrap_or(0)].iter().cloned().collect());
+                let names = import.iter().flat_map(imported_names);
+                self.imported.extend(names.map(|name| (name, token.span())));
+            }
             match (token, tokens.get(at + 1)) {
                 (TokenTree::Ident(word), _) if path.ends_with("::") => path += &word.to_string(),
                 (TokenTree::Ident(word), _) => path = word.to_string().replace('$', ""),
@@ -134,7 +163,7 @@ impl Names {
                     self.called.insert(std::mem::take(&mut path));
                 }
                 (TokenTree::Group(group), _) => {
-                    self.add(group.stream());
+                    self.add(group.stream(), true);
                     path.clear();
                 }
                 _ => path.clear(),

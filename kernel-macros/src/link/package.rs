@@ -40,7 +40,7 @@ pub fn macro_name(id: UnitId) -> Ident {
 }
 
 fn is_asked(request: &Request) -> bool {
-    !matches!(request.otherwise, Otherwise::SurelyLibrary(_) | Otherwise::SurelyUnit(_))
+    !matches!(request.otherwise, Otherwise::SurelyLibrary(_) | Otherwise::SurelyUnit(..))
 }
 
 /// The code that links a package, and then reaches its goal. It shares a hub with its `neighbours`, among which it is.
@@ -120,13 +120,14 @@ pub fn finish(
     let (krate, root) = (source::crate_id(), TokenStream::new());
     for request in &plan.requests {
         let is_interface = request.askers.iter().any(|asker| asker.1 > Role::Body);
-        if let Otherwise::SurelyUnit(unit) = request.otherwise {
-            units.push(Some(unit));
-            dependencies
-                .push((Package { id: unit.package(), krate, root: root.clone() }, is_interface));
-            continue;
-        }
-        let answer = is_asked(request).then(|| answers.next().and_then(Answer::read)).flatten();
+        let answer = match request.otherwise {
+            // Its guard has compared it with the item itself, which says more than a twin.
+            Otherwise::SurelyUnit(unit, kind) => {
+                let package = Package { id: unit.package(), krate, root: root.clone() };
+                Some(Answer { unit, kind, has_twin: false, is_contested: false, package })
+            }
+            _ => is_asked(request).then(|| answers.next().and_then(Answer::read)).flatten(),
+        };
         let is_mentioned = !matches!(request.otherwise, Otherwise::NoTrait);
         let answer = answer.filter(|answer| is_mentioned || answer.kind == UnitKind::Trait);
         units.push(answer.as_ref().map(|answer| answer.unit));

@@ -19,17 +19,33 @@ pub struct Question {
     /// With its `::`. An item must be there if there is one.
     prefix: TokenStream,
     name: Ident,
+    /// The module whose glob may bring a reserved name's macro, as a module in a block writes it.
+    source: Option<TokenStream>,
 }
 
 impl Question {
     pub fn of(request: &Request) -> Self {
         let (mut globs, mut prefix) = (request.globs.clone(), request.prefix.clone());
+        let mut source = None;
         // No item has such a macro's name.
         if request.is_reserved && !prefix.is_empty() {
             let tokens = Vec::from_iter(std::mem::take(&mut prefix));
-            globs.push(tokens[..tokens.len() - 2].iter().cloned().collect());
+            let module = &tokens[..tokens.len() - 2];
+            match module.first().map(ToString::to_string).as_deref() {
+                Some(":" | "crate" | "$crate") => source = Some(quote!(#(#module)*)),
+                Some("super") => source = Some(quote!(super::#(#module)*)),
+                Some("self") if let [_, rest @ ..] = module => {
+                    source = Some(quote!(super #(#rest)*))
+                }
+                _ => globs.push(quote!(#(#module)*)),
+            }
         }
-        Question { globs, prefix, name: name::macro_name(&request.ident, request.is_reserved) }
+        Question {
+            globs,
+            prefix,
+            name: name::macro_name(&request.ident, request.is_reserved),
+            source,
+        }
     }
 }
 
@@ -51,7 +67,17 @@ pub fn around(questions: &[Question], code: TokenStream) -> TokenStream {
     groups.values().rfold(quote!({ #code }), |inner, positions| {
         let (mut stand_ins, mut imports) = (BTreeMap::new(), TokenStream::new());
         for &position in positions {
-            let (Question { prefix, name, .. }, alias) = (&questions[position], alias(position));
+            let (Question { prefix, name, source, .. }, alias) =
+                (&questions[position], alias(position));
+            // In a module of its own the glob cannot clash with another.
+            if let Some(source) = source {
+                let module = format_ident!("{alias}_source");
+                imports.extend(quote! {
+                    mod #module { pub use #source::*; pub use ::core::ops::RangeFull as #name; }
+                    use #module::#name as #alias;
+                });
+                continue;
+            }
             imports.extend(quote!(use #prefix #name as #alias;));
             stand_ins.extend(
                 prefix.is_empty().then(|| (name.unraw().to_string(), stand_in(name, &modules))),

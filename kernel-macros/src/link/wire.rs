@@ -148,7 +148,7 @@ by_fields! {
     Plan { units, requests, parts, crates, modules, callers }
     Caller { unit, members, role, globs }
     Part { requests, guards }
-    Request { key, prefix, ident, hides_glob, is_reserved, globs, through, otherwise, askers }
+    Request { key, prefix, ident, hides_glob, is_reserved, globs, through, is_doubtful, otherwise, askers }
 }
 
 impl Wire for Otherwise {
@@ -158,7 +158,7 @@ impl Wire for Otherwise {
             Otherwise::Library(guard) => (1, guard.clone()),
             Otherwise::SurelyLibrary(guard) => (2, guard.clone()),
             Otherwise::NoTrait => (3, TokenStream::new()),
-            Otherwise::SurelyUnit(unit) => (4, unit.write().into()),
+            Otherwise::SurelyUnit(unit, kind) => (4, (*unit, *kind).write().into()),
         };
         (kind, guard).write()
     }
@@ -169,7 +169,10 @@ impl Wire for Otherwise {
             (1, guard) => Otherwise::Library(guard),
             (2, guard) => Otherwise::SurelyLibrary(guard),
             (3, _) => Otherwise::NoTrait,
-            (_, unit) => Otherwise::SurelyUnit(Reader::new(unit).read()?),
+            (_, unit) => {
+                let (unit, kind) = Reader::new(unit).read()?;
+                Otherwise::SurelyUnit(unit, kind)
+            }
         })
     }
 }

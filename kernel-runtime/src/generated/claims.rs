@@ -163,3 +163,16 @@ pub const fn coerced<T: Second<T, Type: Coerced<Expected>>, Expected>(
 pub const fn must_be_device_code<F: Copy>(function: F, _: F) -> F {
     function
 }
+
+/// The iterator that takes an array by value.
+#[diagnostic::on_unimplemented(
+    message = "in this edition an array's `into_iter` gives references, and in a kernel it would give values",
+    label = "write `iter()`, or `IntoIterator::into_iter(array)`"
+)]
+pub trait ByValue {}
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> ByValue for std::array::IntoIter<T, N> {}
+
+/// Compiles only for that iterator.
+pub fn by_value(_: impl ByValue) {}

@@ -122,6 +122,13 @@ impl Checker<'_> {
                 continue;
             }
             let mut doubts = self.doubts(&ty, pick.method, pick.is_doubtful);
+            if ty.head == Head::Array && call.method == "into_iter" {
+                self.body.claims.absences.push(Absence {
+                    ty: Ty::UNIT,
+                    lacks: Lacked::OldRule,
+                    name: call.method.clone(),
+                });
+            }
             if attempt.references.len() <= 1 {
                 let is_borrowed =
                     matches!(self.program.signature(pick.method)?.inputs[0].head, Head::Ref(_));
@@ -254,6 +261,17 @@ impl Checker<'_> {
             name: ident.clone(),
         });
         Ok(None)
+    }
+
+    /// Where a type of the user's lacks what an impl's bound asks, an impl that we do not see may take that one's place.
+    pub(super) fn claim_trusted_bounds(&mut self) {
+        for (ty, name) in std::mem::take(&mut self.solver.trusted) {
+            let ty = self.solver.resolve(&ty);
+            if !self.in_library && !ty.has(Parts::VAR) && self.program.mentions_user(&ty) {
+                let name = Ident::new(&name, self.program.def(self.owner).span);
+                self.body.claims.absences.push(Absence { ty, lacks: Lacked::Rival, name });
+            }
+        }
     }
 
     /// A closure borrows what it would otherwise move, if that is `Copy`.

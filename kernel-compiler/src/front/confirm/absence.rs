@@ -19,26 +19,40 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
             .def()
             .map_or_else(|| program.show(&absence.ty), |id| program.def(id).name.clone()),
     );
+    let is_member = match lacks {
+        Lacked::Member => true,
+        Lacked::Impl => false,
+        Lacked::Rival => {
+            let written = Naming::new(program, body).open_and_example(ty);
+            return Some(written.map(|[_, example]| holds(&example, name)).unwrap_or_default());
+        }
+        // The edition is that of the user's token.
+        Lacked::OldRule => {
+            return Some(quote_spanned! {at(name.span())=>
+                const _: fn() = || ::kernel_runtime::__private::by_value([()].#name());
+            });
+        }
+    };
     let [mut open, mut example] = Naming::new(program, body).open_and_example(ty)?;
     let (span, mut name) = (at(name.span()), name.clone());
-    let message = match lacks {
-        Lacked::Member => {
+    let message = match is_member {
+        true => {
             format!("this is the `{name}` of `{shown}` itself, which is not device code")
         }
-        Lacked::Impl => format!(
+        false => format!(
             "what this means depends on the impl of `{name}` for `{shown}`, which is not device code"
         ),
     };
-    let note = match lacks {
-        Lacked::Member if program.is_builtin(ty) => {
+    let note = match is_member {
+        true if program.is_builtin(ty) => {
             format!("to mean your trait's, write `Trait::{name}(..)`")
         }
-        Lacked::Member => {
+        true => {
             format!("mark its impl `#[device]`; to mean the trait's, write `Trait::{name}`")
         }
-        Lacked::Impl => "mark it `#[device]`; a `#[derive]` must stand below `#[device]`".into(),
+        false => "mark it `#[device]`; a `#[derive]` must stand below `#[device]`".into(),
     };
-    if *lacks == Lacked::Impl {
+    if !is_member {
         open = quote!(::kernel_runtime::__private::Impls<#open, _>);
         example = quote!(::kernel_runtime::__private::Impls<#example, ()>);
         name = format_ident!("{}", name.to_string().to_uppercase());
@@ -58,6 +72,23 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
             }
         };
     })
+}
+
+/// Asserts that a type has the standard trait of a name, which is one that the solver takes on trust.
+fn holds(ty: &TokenStream, name: &syn::Ident) -> TokenStream {
+    let is_marker = ["Send", "Sync", "Unpin"].iter().any(|it| name == it);
+    let message =
+        format!("a kernel would take an impl that asks for `{name}`, which `{{Self}}` lacks");
+    let module = if is_marker { quote!(marker) } else { quote!(fmt) };
+    quote_spanned! {at(name.span())=>
+        const _: () = {
+            #[diagnostic::on_unimplemented(message = #message, label = "mark the impl that it has `#[device]`")]
+            trait Holds { const HOLDS: () = (); }
+            #[diagnostic::do_not_recommend]
+            impl<T: ?::core::marker::Sized + ::core::#module::#name> Holds for T {}
+            <#ty as Holds>::HOLDS
+        };
+    }
 }
 
 /// Asserts that a struct or an enum has no `Drop` but one that we see. Were there one, two impls would overlap.

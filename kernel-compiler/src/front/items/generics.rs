@@ -97,6 +97,15 @@ pub(super) enum Bounded<'a> {
     Type(&'a syn::Type),
 }
 
+impl Bounded<'_> {
+    pub(super) fn ty(self, types: &TypeContext) -> Result<Ty> {
+        match self {
+            Bounded::Param(ident) => types.path(&ident.clone().into(), 1, super::Omitted::Default),
+            Bounded::Type(ty) => types.ty(ty),
+        }
+    }
+}
+
 impl Program<'_> {
     pub fn generics(&self, id: DefId) -> Result<Rc<Generics>> {
         self.query(
@@ -158,13 +167,7 @@ impl Program<'_> {
                     _ => Vec::new(),
                 };
                 for (bounded, bound) in def.written_bounds() {
-                    let ty = match bounded {
-                        Bounded::Param(ident) => {
-                            types.path(&ident.clone().into(), 1, super::Omitted::Default)?
-                        }
-                        Bounded::Type(ty) => types.ty(ty)?,
-                    };
-                    types.bound(&ty, bound, &mut predicates)?;
+                    types.bound(&bounded.ty(&types)?, bound, &mut predicates)?;
                 }
                 for param in def.anonymous_params() {
                     let ty = types.impl_trait(param)?;

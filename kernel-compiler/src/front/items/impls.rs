@@ -3,7 +3,7 @@
 use proc_macro2::Span;
 
 use super::types::UNIVERSAL;
-use super::{DefId, Program, Resolved, Syntax};
+use super::{DefId, Program, Resolved, Syntax, TypeContext};
 use crate::front::error::{Error, Result};
 use crate::front::library::names::{GLAM, Position};
 use crate::front::library::{Entry, Kind, Lang, Target, library};
@@ -102,16 +102,26 @@ impl Program<'_> {
 
     /// Whether one of the user's impls has a bound such as `Debug` or `Send`. That is taken to hold, and may not.
     pub fn has_trusted_bound(&self, id: DefId) -> bool {
+        !self.trusted_bounds(id).is_empty()
+    }
+
+    /// Each of those, as a type and the name of its trait.
+    pub fn trusted_bounds(&self, id: DefId) -> Vec<(Ty, String)> {
         let def = self.def(id);
-        let is_trusted = |bound: &syn::TypeParamBound| {
-            let syn::TypeParamBound::Trait(bound) = bound else { return false };
-            bound.path.segments.last().is_some_and(|last| {
-                last.ident != "Sized" && UNIVERSAL.iter().any(|it| last.ident == it)
-            })
-        };
-        !def.is_library()
-            && matches!(def.syntax, Syntax::Impl { .. })
-            && def.written_bounds().iter().any(|it| is_trusted(it.1))
+        if def.is_library() || !matches!(def.syntax, Syntax::Impl { .. }) {
+            return Vec::new();
+        }
+        let trusted = def.written_bounds().into_iter().filter_map(|(bounded, bound)| {
+            let syn::TypeParamBound::Trait(bound) = bound else { return None };
+            let found = self
+                .resolve(&def.names, Path::new(&bound.path, usize::MAX), Position::Trait)
+                .ok()?;
+            let Resolved::Def(found) = found.resolved else { return None };
+            let name =
+                UNIVERSAL.iter().find(|&&it| it != "Sized" && self.def(found).is_named(it))?;
+            Some((bounded.ty(&TypeContext::new(self, id).ok()?).ok()?, name.to_string()))
+        });
+        trusted.collect()
     }
 
     /// The error for a missing impl of a trait. `subject` is the type, or the trait with its arguments.

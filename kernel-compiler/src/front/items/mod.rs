@@ -101,7 +101,14 @@ impl Names {
     /// Whether this code can certainly see an item, a field or a member that other code declares.
     pub fn surely_sees(&self, declarer: &Names, visibility: Visibility) -> bool {
         let (Some(own), Some(other)) = (&self.home, &declarer.home) else { return true };
+        let mut inner = declarer.scope.ancestors().filter(|it| it.is_inner_module());
+        let is_inside =
+            |module: &Scope<DefId>| self.scope.ancestors().any(|it| std::ptr::eq(it, module));
         match visibility {
+            Visibility::Module if let Some(module) = inner.next() => is_inside(module),
+            Visibility::Parent if inner.next().is_some() => {
+                inner.next().map_or(own.modules.ends_with(&other.modules), is_inside)
+            }
             Visibility::Parent if other.modules.len() > 1 => {
                 own.modules.ends_with(&other.modules[1..])
             }

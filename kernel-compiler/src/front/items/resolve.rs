@@ -6,7 +6,7 @@ use super::{DefId, Names, Origin, Program, Syntax};
 use crate::front::error::{Error, Result};
 use crate::front::library::library;
 use crate::front::library::names::{self, Meaning, Position};
-use crate::front::link::Note;
+use crate::front::link::{Note, UNDER_GLOB};
 use crate::front::syntax::name;
 use crate::front::syntax::scope::{Imports, Lookup, Path};
 use crate::front::ty::Head;
@@ -184,9 +184,13 @@ impl Program<'_> {
                 let Imports { named, unnamed, globs } = &scope.imports;
                 let is_globbed = || {
                     def.is_library()
+                        && !scope.binds(&def.name)
                         && globs.iter().any(|glob| names::glob_provides(glob, &def.name))
                 };
-                let declared = scope.items.iter().find(|declared| declared.item == id);
+                let declared = scope
+                    .items
+                    .iter()
+                    .find(|it| it.item == id && !(it.is_linked && names.is_under_glob(&it.name)));
                 declared
                     .map(|declared| Path::bare(&declared.name))
                     .or_else(|| {
@@ -209,6 +213,11 @@ impl Program<'_> {
 impl Names {
     pub(super) fn note(&self, key: &str) -> Option<&Note> {
         self.notes().iter().find(|note| note.0 == key).map(|note| &note.1)
+    }
+
+    /// Whether a linked name may mean its item only under a block's glob.
+    fn is_under_glob(&self, name: &str) -> bool {
+        matches!(&self.origin, Origin::User(links) if links.iter().any(|link| link.0.strip_prefix(UNDER_GLOB) == Some(name)))
     }
 
     /// What a path means, if it starts with an alias.

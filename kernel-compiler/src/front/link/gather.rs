@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 
 use super::guard::{self, Variables};
 use super::plan::Leads;
-use super::{Note, Part, Request, Role};
+use super::{IMPORTED_MACRO, Note, Part, Request, Role};
 use crate::front::library::names::Position;
 use crate::front::syntax::attributes::{derive_paths, helpers};
 use crate::front::syntax::macros::{self, Expansion};
@@ -55,6 +55,8 @@ pub struct Gatherer<'a> {
     refutable: bool,
     /// Of each request, by its key.
     positions: FxHashMap<String, usize>,
+    /// The last `$crate` of each path that starts with one.
+    pub(super) crates: FxHashMap<String, syn::Ident>,
     pub(super) found: Mentions,
 }
 
@@ -76,6 +78,7 @@ impl<'a> Gatherer<'a> {
             variables: Variables::default(),
             refutable: false,
             positions: FxHashMap::default(),
+            crates: FxHashMap::default(),
             found: Mentions::default(),
         };
         visit(&mut gatherer);
@@ -276,10 +279,26 @@ impl<'a> Gatherer<'a> {
         }
     }
 
+    /// What the blocks around import under a name, from outside the package. Any of those may be a macro.
+    fn imported_in_blocks(&self, name: &str) -> Vec<Path> {
+        let blocks = self.scope.ancestors().take(self.scope.depth());
+        let imports = blocks.flat_map(|scope| {
+            let named = scope.imports.named.iter().filter(|import| import.0 == name);
+            named.map(|import| scope.lookup(import.1.clone(), Position::Type, &|_, _, _| false))
+        });
+        let outside = imports.filter(|import| matches!(import, Lookup::Outside(..)));
+        outside.map(|import| import.path().clone()).collect()
+    }
+
     /// Has rustc confirm a standard macro, and those in its arguments that we read as text.
     fn standard_macro(&mut self, ident: &syn::Ident, arguments: TokenStream) {
-        if let Some(guard) = guard::standard_macro(ident, self.leads.surroundings) {
-            self.confirm(format!("{ident}!"), ident, || guard);
+        let imports = self.imported_in_blocks(&name(ident));
+        let bare =
+            imports.is_empty().then(|| Path { global: false, segments: vec![Segment::new(ident)] });
+        for path in imports.into_iter().chain(bare) {
+            if let Some(guard) = guard::standard_macro(&path, ident, self.leads.surroundings) {
+                self.confirm(format!("{} {ident}!", path.text()), ident, || guard);
+            }
         }
         let tokens = Vec::from_iter(arguments);
         for (at, window) in tokens.windows(3).enumerate() {
@@ -502,6 +521,17 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
             &mac.path.get_ident().cloned().unwrap_or(syn::Ident::new("_", macros::span(mac))),
             mac.tokens.clone(),
         );
+        if let [first, _, ..] = &Path::new(&mac.path, usize::MAX).segments[..]
+            && macros::standard_name(mac).is_some()
+            && self
+                .imported_in_blocks(&first.name)
+                .iter()
+                .any(|it| !matches!(it.name(0), "core" | "std"))
+        {
+            self.confirm(format!("{}::!", first.name), &first.ident, || {
+                syn::Error::new(first.ident.span(), IMPORTED_MACRO).into_compile_error()
+            });
+        }
         // What does not expand is an error only if a kernel reaches it.
         match macros::expand(mac) {
             Ok(Expansion::Expr(expr) | Expansion::Debug(expr)) => self.visit_expr(&expr),

@@ -130,11 +130,52 @@ pub fn same_item(meant: &Path, written: &Path) -> TokenStream {
             is_same.then(|| comes_from(meant.prefix(meant.item_len()), name)),
         );
     }
-    let name =
-        Ident::new("__another_item_has_this_name", Span::call_site().located_at(name.span()));
+    let name = another_item(written);
     let ([meant, written], guard) =
         ([meant, written].map(|path| import(path, &name)), comes_from(quote!(__meant), &name));
     quietly(quote!(mod __meant { pub(super) #meant } #written #guard))
+}
+
+/// Confirms that a path means the device item at another. Where its macro `hides_glob` neither can be imported, but by
+/// way of a glob in a module of its own. Gives nothing if that module could not write one.
+pub fn same_unit(meant: &Path, written: &Path, hides_glob: bool) -> Option<TokenStream> {
+    let name = another_item(written);
+    let import = |path: &Path| {
+        if !hides_glob {
+            return Some(import(path, &name));
+        }
+        let (module, item) =
+            (from_child(&path.prefix(path.segments.len() - 1))?, &path.last().ident);
+        Some(quote!(use __mirror::#item as #name; mod __mirror { pub use #module::*; }))
+    };
+    let guard = match is_capitalised(&written.last().name) {
+        true => comes_from(quote!(__meant), &name),
+        false => value_comes_from(quote!(__meant), &name),
+    };
+    let (meant, written) = (import(&from_child(meant)?)?, import(written)?);
+    Some(quietly(quote!(mod __meant { pub(super) #meant } #written #guard)))
+}
+
+/// The name under which two items are compared, which rustc shows if they differ.
+fn another_item(written: &Path) -> Ident {
+    Ident::new("__another_item_has_this_name", Span::call_site().located_at(written.span()))
+}
+
+/// A path as a module inside this one writes it, unless it starts with a bare name.
+fn from_child(path: &Path) -> Option<Path> {
+    match path.name(0) {
+        "crate" | "$crate" => Some(path.clone()),
+        "self" => Some(Path::bare("super").join(&path.segments[1..])),
+        "super" => Some(Path::bare("super").join(&path.segments)),
+        _ => None,
+    }
+}
+
+/// Confirms that two `$crate`s, which look alike, are one crate.
+pub fn same_crate(first: &Ident, path: &Path) -> TokenStream {
+    let (name, other) = (another_item(path), &path.segments[0].ident);
+    let guard = comes_from(quote!(__meant), &name);
+    quietly(quote!(mod __meant { pub(super) use #first as #name; } use #other as #name; #guard))
 }
 
 /// Confirms that a module or an enum has no value, or no type, of a name.
@@ -149,19 +190,17 @@ pub fn lacks(module: &Path, name: &Ident, is_value: bool) -> TokenStream {
     quietly(quote!(use #module as __module; { #other { use __module::*; use #name as _; } }))
 }
 
-/// Confirms that some globs do not give a name another meaning than it has around them.
-pub fn is_unambiguous(globs: &[Path], name: &Ident) -> TokenStream {
-    quietly(quote!(#(use #globs::*;)* use #name as _;))
+/// Confirms that some globs do not give a name another meaning than each other, or than it has around them.
+pub fn is_unambiguous(globs: &[impl ToTokens], name: impl ToTokens) -> TokenStream {
+    quietly(under(globs, quote!(use #name as _;)))
 }
 
-/// A guard for a name that some globs may have.
+/// A guard for a name that some globs may have. Each has a block of its own, since a clash between two in one block is only
+/// a lint if their items are another crate's.
 pub fn under(globs: &[impl ToTokens], guard: TokenStream) -> TokenStream {
-    match globs {
-        [] => guard,
-        _ => {
-            quote!(#[allow(unused_imports, clippy::wildcard_imports)] const _: () = { #(use #globs::*;)* #guard };)
-        }
-    }
+    globs.iter().fold(guard, |guard, glob| {
+        quote!(#[allow(unused_imports, clippy::wildcard_imports)] const _: () = { use #glob::*; #guard };)
+    })
 }
 
 /// Confirms that nothing of the user's hides a built-in type or one of the library's crates. A module may have a
@@ -192,34 +231,55 @@ pub fn built_in(ident: &Ident, constant: Option<&Ident>) -> TokenStream {
     }
 }
 
-/// Confirms that the name of a standard macro means that one.
-pub fn standard_macro(ident: &Ident, surroundings: &dyn Surroundings) -> Option<TokenStream> {
-    let library = match name(ident).as_str() {
-        "print" | "println" | "eprint" | "eprintln" => Some(quote!(::std)),
+/// Confirms that the name of a standard macro means that one, if a block imports it from a path.
+pub fn standard_macro(
+    path: &Path,
+    ident: &Ident,
+    surroundings: &dyn Surroundings,
+) -> Option<TokenStream> {
+    let (own, at) = (name(ident), Span::call_site().located_at(ident.span()));
+    let library = match &*own {
+        "print" | "println" | "eprint" | "eprintln" => quote!(::std),
         "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq"
         | "debug_assert_ne" | "matches" | "todo" | "unimplemented" | "unreachable" | "column"
-        | "concat" | "env" | "file" | "line" | "option_env" | "stringify" => Some(quote!(::core)),
-        "offset_of" => return Some(comes_from(quote!(::core::mem), ident)),
-        // `core` and `std` have one each of the first, and the second is also an attribute. So neither can be imported.
-        "panic" | "cfg" => None,
+        | "concat" | "env" | "file" | "line" | "option_env" | "stringify" | "panic" | "cfg" => {
+            quote!(::core)
+        }
+        "offset_of" => {
+            return Some(as_imported(path, ident, comes_from(quote!(::core::mem), ident)));
+        }
         _ => return None,
     };
-    if surroundings.hides_macro(&name(ident)) {
+    if surroundings.hides_macro(&own) {
         let message = format!(
             "this `{ident}!` is not the standard macro; mark it `#[device]`, or write `std::{ident}!`"
         );
-        return Some(
-            syn::Error::new(Span::call_site().located_at(ident.span()), message)
-                .into_compile_error(),
-        );
+        return Some(syn::Error::new(at, message).into_compile_error());
     }
-    // The first import hides a variable or an item of the name, which the last must not find.
-    let (library, mut name) = (library?, ident.clone());
-    name.set_span(Span::call_site().located_at(ident.span()));
-    Some(quote! {
-        #[allow(unused_imports, clippy::wildcard_imports)]
-        const _: () = { use ::core::ops::RangeFull as #name; { use #library::*; use #name as _; } };
-    })
+    let mut name = ident.clone();
+    name.set_span(at);
+    let guard = match &*own {
+        // `core` and `std` have one each, and the module may import either. Another module sees only the preludes.
+        "panic"
+            if matches!(
+                path.text().trim_start_matches(':'),
+                "panic" | "core::panic" | "std::panic"
+            ) =>
+        {
+            return Some(quietly(
+                quote!(mod __prelude { use #library::*; fn never() { #name!() } }),
+            ));
+        }
+        // Neither can be imported, the second since it is also an attribute.
+        "panic" => quietly(quote!(use #library::*; fn __never() { #name!() })),
+        "cfg" => quietly(quote!(use #library::*; #name!(all());)),
+        // The first import hides a variable or an item of the name, which the last must not find.
+        _ => quote! {
+            #[allow(unused_imports, clippy::wildcard_imports)]
+            const _: () = { use ::core::ops::RangeFull as #name; { use #library::*; use #name as _; } };
+        },
+    };
+    Some(as_imported(path, ident, guard))
 }
 
 /// Confirms that a path starts with an item of the release of glam that the library follows.

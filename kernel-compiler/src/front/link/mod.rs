@@ -16,9 +16,9 @@ use proc_macro2::{Group, TokenStream};
 use rustc_hash::FxHashMap;
 
 pub use self::guard::register;
-pub use self::plan::{Caller, Linked, Part, Plan, passed_on};
-pub use self::reserved::is_reserved;
-pub use self::surroundings::{Imported, Lead, Surroundings, Unseen};
+pub use self::plan::{Caller, Linked, Part, Plan, imported_names, passed_on};
+pub use self::reserved::{is_importable, is_reserved};
+pub use self::surroundings::{Imported, Lead, Sure, Surroundings, Unseen};
 use super::syntax::anonymous_params;
 
 /// The macro in a `#[device] mod` that stands for its impls, in `use that_mod as _`.
@@ -27,8 +27,14 @@ pub const IMPLS: &str = "__device_impls";
 /// The name of a function whose body names the instance of a generic kernel that is to be compiled.
 pub const INSTANCE: &str = "__instance";
 
+/// Why a kernel cannot use a macro whose path starts with a name that a block imports.
+pub const IMPORTED_MACRO: &str = "a kernel cannot follow a `use` inside a function to a macro; move it out, or write the macro's path in full";
+
 /// The key of a link to a trait that is in scope without a name.
 pub(super) const UNNAMED: &str = "_";
+
+/// Starts the key of a second link for a name that may mean its item only under a block's glob.
+pub(super) const UNDER_GLOB: &str = "?::";
 
 /// Tells one item from every other in a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -165,6 +171,8 @@ pub struct Request {
     pub globs: Vec<TokenStream>,
     /// Another path to it, past the imports that name it.
     pub through: Option<TokenStream>,
+    /// See [`Lead::Doubtful`].
+    pub is_doubtful: bool,
     /// What it is if no device item answers.
     pub otherwise: Otherwise,
     /// The units that mention it, by position, and where.
@@ -181,7 +189,7 @@ pub enum Otherwise {
     /// The same, and so surely that nothing is asked.
     SurelyLibrary(TokenStream),
     /// This device item, and so surely that nothing is asked.
-    SurelyUnit(UnitId),
+    SurelyUnit(UnitId, UnitKind),
     /// Nothing. The source does not mention it, but might call its methods if it is a trait in scope.
     NoTrait,
 }

@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::gather::{Gatherer, Sibling};
-use super::{IMPLS, Lead, Note, Otherwise, Request, guard, reserved};
+use super::{IMPLS, Lead, Note, Otherwise, Request, Sure, guard, reserved};
 use crate::front::library::names::{self, Meaning, Position};
 use crate::front::syntax::scope::{Lookup, Path, Scope, Segment};
 use crate::front::syntax::{is_capitalised, name};
@@ -88,6 +88,9 @@ impl Gatherer<'_> {
                         guard::is_unambiguous(&unknown, name)
                     });
                 }
+                if path.name(0) == "$crate" {
+                    self.confirm_crate(&path);
+                }
                 self.outside(Outside { path, position, is_imported, globs: unknown });
             }
         }
@@ -134,7 +137,7 @@ impl Gatherer<'_> {
         match self.leads.of(&format!("{}::{name}", module.text()), is_value) {
             Lead::Missing => Some(false),
             Lead::Elsewhere { used, .. } if used <= module.segments.len() => None,
-            Lead::Unknown | Lead::Through(_) => None,
+            Lead::Unknown | Lead::Through(_) | Lead::Doubtful(_) => None,
             _ => Some(true),
         }
     }
@@ -219,7 +222,8 @@ impl Gatherer<'_> {
             Lead::Through(other) => {
                 request.through = Some(Path::parse(&other, item.span()).into_token_stream())
             }
-            Lead::Device { used, unit, through, hides_glob, is_reserved, is_in_module } => {
+            Lead::Doubtful(other) => request.doubt(other),
+            Lead::Device { used, sure, through, hides_glob, is_reserved, is_in_module } => {
                 let item = item.prefix(used);
                 request = Request { hides_glob, ..Request::new(&item, Otherwise::Host) };
                 request.through =
@@ -229,9 +233,11 @@ impl Gatherer<'_> {
                 }
                 self.note(&item, Note::Device);
                 request.is_reserved = is_reserved;
-                request.otherwise = unit
-                    .filter(|_| outside.globs.iter().all(names::is_library_module))
-                    .map_or(Otherwise::Host, Otherwise::SurelyUnit);
+                if let Some(sure) =
+                    sure.filter(|_| outside.globs.iter().all(names::is_library_module))
+                {
+                    request.otherwise = self.surely(&item, sure, hides_glob);
+                }
                 return self.ask(request, &outside);
             }
             Lead::Elsewhere { used, path: target, loses_macro } if !is_built_in(path.name(0)) => {
@@ -246,6 +252,26 @@ impl Gatherer<'_> {
             Lead::Elsewhere { .. } | Lead::Missing | Lead::Module | Lead::Unknown => {}
         }
         self.guess(request, &outside);
+    }
+
+    /// Takes a path to mean the item that it seems to, and has rustc confirm that.
+    fn surely(&mut self, path: &Path, sure: Sure, hides_glob: bool) -> Otherwise {
+        let written =
+            if sure.is_member { Path::bare("self").join(&path.segments) } else { path.clone() };
+        let home = sure.home.map(|home| Path::parse(&home, path.span()));
+        if let Some(guard) = home.and_then(|home| guard::same_unit(&home, &written, hides_glob)) {
+            self.confirm(format!("={}", path.text()), &path.last().ident, || guard);
+        }
+        Otherwise::SurelyUnit(sure.unit, sure.kind)
+    }
+
+    /// Has rustc confirm that a path which starts with `$crate` means what the last one of the same text does.
+    fn confirm_crate(&mut self, path: &Path) {
+        let (text, own) = (path.prefix(path.item_len()).text(), &path.segments[0].ident);
+        if let Some(last) = self.crates.insert(text, own.clone()) {
+            let key = format!("{:?} {:?}", last.span(), own.span());
+            self.confirm(key, own, || guard::same_crate(&last, path));
+        }
     }
 
     /// Whether a path that nothing in the crate's files binds cannot be the library's either.
@@ -269,19 +295,18 @@ impl Gatherer<'_> {
             (whole.prefix(whole.item_len()), names::builtin(&whole, outside.position, true));
         let is_library = target.global && builtin.is_some();
         let is_other = written.text() != target.text().trim_start_matches(':');
-        if !is_library && target.global {
-            self.note(
-                &outside.path.prefix(outside.path.item_len()),
-                Note::Foreign(target.name(0).into()),
-            );
-        }
         let is_variant = target.item_len() < target.segments.len();
-        if !is_other
-            || !(is_library
+        let is_alias = is_other
+            && (is_library
                 || is_variant
                 || loses_macro
-                || reserved::is_reserved(&item.last().name))
-        {
+                || reserved::is_reserved(&item.last().name));
+        if !is_library && target.global {
+            let asked =
+                if is_alias { &item } else { &outside.path.prefix(outside.path.item_len()) };
+            self.note(asked, Note::Foreign(target.name(0).into()));
+        }
+        if !is_alias {
             request.through = is_other.then(|| item.to_token_stream());
             return true;
         }
@@ -423,8 +448,10 @@ impl Gatherer<'_> {
         let (mut path, mut position) = (path.clone(), Position::Trait);
         if !is_capitalised(&path.last().name) {
             // Kernels find the impls in their own crate's files.
-            if !matches!(self.leads.of(&path.text(), false), Lead::Elsewhere { .. } | Lead::Unknown)
-            {
+            if !matches!(
+                self.leads.of(&path.text(), false),
+                Lead::Elsewhere { .. } | Lead::Unknown | Lead::Through(_) | Lead::Doubtful(_)
+            ) {
                 return;
             }
             path.segments.push(Segment::new(&syn::Ident::new(IMPLS, path.span())));
@@ -445,9 +472,10 @@ impl Gatherer<'_> {
             {
                 return self.part(|this| this.path(path, Position::Trait));
             }
-            Lead::Device { unit: Some(unit), .. } => {
-                request.otherwise = Otherwise::SurelyUnit(unit)
+            Lead::Device { sure: Some(sure), hides_glob, .. } => {
+                self.part(|this| request.otherwise = this.surely(&path, sure, hides_glob))
             }
+            Lead::Doubtful(other) => request.doubt(other),
             Lead::Device { hides_glob, .. } => request.hides_glob = hides_glob,
             Lead::Through(other) | Lead::Elsewhere { path: other, .. } => {
                 request.through = Some(Path::parse(&other, path.span()).into_token_stream())

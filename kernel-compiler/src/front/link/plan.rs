@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use rustc_hash::FxHashMap;
 use syn::Item;
 use syn::visit::Visit;
@@ -12,8 +12,8 @@ use syn::visit::Visit;
 use super::gather::{Gatherer, Mentions, Sibling};
 use super::traits::Unnamed;
 use super::{
-    Lead, Link, Otherwise, Request, Role, Surroundings, UNNAMED, Unit, UnitId, UnitKind, guard,
-    reserved,
+    Lead, Link, Otherwise, Request, Role, Surroundings, UNDER_GLOB, UNNAMED, Unit, UnitId,
+    UnitKind, guard, reserved,
 };
 use crate::front::library::names::{self, is_library_module};
 use crate::front::syntax::scope::{Declared, Imports, Path, Scope};
@@ -81,6 +81,11 @@ fn member_names(item: &Item) -> Vec<String> {
         _ => None,
     });
     idents.map(name).collect()
+}
+
+/// The names that an item imports, if it is a `use`.
+pub fn imported_names(item: &Item) -> Vec<String> {
+    Imports::of([item]).named.into_iter().map(|import| import.0).collect()
 }
 
 /// The standard library's items that a module's imports pass on to other modules, each as a `use` of its own.
@@ -183,14 +188,33 @@ impl Plan {
     /// Links the units to those that have answered each request.
     pub fn link(self, answers: &[Option<UnitId>]) -> Linked {
         let Plan { mut units, requests, parts, .. } = self;
+        let (mut guards, mut is_guarded) = (TokenStream::new(), vec![false; requests.len()]);
         for (request, &answer) in requests.iter().zip(answers) {
-            let Some(answer) = answer else { continue };
+            let (Some(answer), Request { key, globs, .. }) = (answer, request) else { continue };
+            let is_written = !matches!(request.otherwise, Otherwise::NoTrait);
+            let second =
+                (!globs.is_empty() && !key.contains(':')).then(|| format!("{UNDER_GLOB}{key}"));
             for &(unit, role) in &request.askers {
-                units[unit].links.push(Link { key: request.key.clone(), unit: answer, role });
+                let keys = [key].into_iter().chain(&second);
+                units[unit].links.extend(keys.map(|key| Link {
+                    key: key.clone(),
+                    unit: answer,
+                    role,
+                }));
+            }
+            if globs.len() > 1 && is_written {
+                let first = request
+                    .prefix
+                    .clone()
+                    .into_iter()
+                    .find(|it| it.to_string() != "self" && it.to_string() != ":");
+                guards.extend(guard::is_unambiguous(
+                    globs,
+                    first.unwrap_or(request.ident.clone().into()),
+                ));
             }
         }
         // Host code may mean what it likes by a name.
-        let (mut guards, mut is_guarded) = (TokenStream::new(), vec![false; requests.len()]);
         for part in parts {
             let open = part.requests.iter().filter(|&&at| answers[at].is_none());
             if open.clone().any(|&at| matches!(requests[at].otherwise, Otherwise::Host)) {
@@ -330,6 +354,8 @@ impl Planner {
         // A name that may be a trait is asked in another way than one that the source has.
         let key = match request.otherwise {
             Otherwise::NoTrait => format!("{}?", request.key),
+            // Each unit's may be another crate.
+            _ if request.key.starts_with("$crate") => format!("{} {unit}", request.key),
             _ => request.key.clone(),
         };
         let key = request.globs.iter().fold(key, |key, glob| format!("{key} {glob}"));
@@ -355,9 +381,17 @@ impl Request {
             is_reserved: reserved::is_reserved(&path.last().name),
             globs: Vec::new(),
             through: None,
+            is_doubtful: false,
             otherwise,
             askers: Vec::new(),
         }
+    }
+
+    /// See [`Lead::Doubtful`].
+    pub(super) fn doubt(&mut self, other: Option<String>) {
+        self.through =
+            other.map(|other| Path::parse(&other, self.ident.span()).into_token_stream());
+        self.is_doubtful = true;
     }
 
     pub(super) fn add_globs(&mut self, globs: Vec<TokenStream>) {

@@ -1,5 +1,7 @@
 //! The names that an item's macro cannot have, since it would hide one of rustc's own macros or attributes.
 
+use crate::front::library::names::is_prelude_name;
+
 const RESERVED: &[&str] = &[
     "Clone",
     "Copy",
@@ -73,4 +75,9 @@ const RESERVED: &[&str] = &[
 /// Whether a name is one of those.
 pub fn is_reserved(name: &str) -> bool {
     RESERVED.contains(&name)
+}
+
+/// Whether an import may take a glob's item by this bare name. It is ambiguous beside the prelude's.
+pub fn is_importable(name: &str) -> bool {
+    !is_prelude_name(name) && !matches!(name, "cfg" | "panic")
 }

@@ -1,9 +1,9 @@
 //! What the crate's files suggest of the scopes around a package, which its attribute cannot see.
 //!
-//! A suggestion that a path is host code can only lead to an error. rustc confirms the others, but for
-//! those that rest on nothing but imports and items as they are written.
+//! A suggestion that a path is host code can only lead to an error. rustc confirms the others, but for that of a trait
+//! which is imported without a name.
 
-use super::UnitId;
+use super::{UnitId, UnitKind};
 
 /// Paths are given as text.
 pub trait Surroundings {
@@ -32,10 +32,11 @@ pub enum Lead {
         used: usize,
         /// The path to it in the last module on the way that has it by a glob.
         through: Option<String>,
-        /// Whether the first segment should be imported from the module, since a prelude or a crate may have its name.
+        /// Whether the first segment should be imported from the module, since a prelude or a crate may have its
+        /// name, or the item's is reserved.
         is_in_module: bool,
-        /// Its id, if that is known and the path may not lead to its macro.
-        unit: Option<UnitId>,
+        /// Which it is, if that is known and the path may not lead to its macro.
+        sure: Option<Sure>,
         /// Whether the path goes through a name that may hide a glob's, which makes an import of it ambiguous.
         hides_glob: bool,
         /// Whether its macro does without its name, as for a [reserved](super::is_reserved) one.
@@ -60,10 +61,25 @@ pub enum Lead {
     Through(String),
     /// The same, in a module of this name to which no path leads from here.
     Contested(String),
+    /// It cannot be told, and a plain item of that name may hide a glob's on the way. With the path past its imports.
+    Doubtful(Option<String>),
     /// Nothing of that name is written or imported there.
     Missing,
     /// It cannot be told.
     Unknown,
+}
+
+/// A device item that is linked without a question, and confirmed afterwards.
+#[derive(Clone)]
+pub struct Sure {
+    /// Its id.
+    pub unit: UnitId,
+    /// `Other` if that is not known.
+    pub kind: UnitKind,
+    /// The shortest way to it, if that is another path and the package may write it.
+    pub home: Option<String>,
+    /// Whether the path's first segment is found in the package's module, and not in a block.
+    pub is_member: bool,
 }
 
 /// See [`Surroundings::imported`].

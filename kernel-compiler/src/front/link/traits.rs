@@ -83,6 +83,14 @@ impl Gatherer<'_> {
             let renamed = unnamed.renamed.iter().filter(|it| it.0 == own).map(|it| it.1.clone());
             names.extend(renamed.chain([own.to_owned()]));
         }
+        // One of the package's own items hides a glob's trait, which the checker must then see.
+        let own = self.scope.items.iter().filter(|item| names.contains(&item.name));
+        let hiding = own.filter(|item| {
+            self.scope.imports.globs.iter().any(|glob| names::glob_provides(glob, &item.name))
+        });
+        self.found
+            .siblings
+            .extend(hiding.filter_map(|it| Some((it.item?, self.found.member_role))));
         names.retain(|name| !self.scope.items.iter().any(|item| item.name == *name));
         names.sort_unstable();
         names.dedup();

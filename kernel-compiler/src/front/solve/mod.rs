@@ -42,6 +42,8 @@ pub struct Solver<'p> {
     pub has_chosen_for_user: bool,
     /// Whether it has met an impl with a bound that it takes on trust.
     pub has_trusted: bool,
+    /// Such bounds of the impls that it has chosen, each as a type and the name of its trait.
+    pub trusted: Vec<(Ty, String)>,
 }
 
 #[derive(Clone)]
@@ -75,6 +77,7 @@ impl<'p> Solver<'p> {
             ready: Vec::new(),
             has_chosen_for_user: false,
             has_trusted: false,
+            trusted: Vec::new(),
         }
     }
 

@@ -109,20 +109,39 @@ impl Solver<'_> {
                 impls.push(id);
             }
         }
+        // Those that hold with no bound taken on trust. Impls do not overlap, so such a one rules out the others.
+        let mut certain = Vec::new();
         if impls.len() > 1 {
             for id in std::mem::take(&mut impls) {
+                let had_trusted = std::mem::take(&mut self.has_trusted);
                 let viable = self.probe(|this| match this.match_impl(id, bound, true)? {
                     Some((_, nested)) => this.may_hold_at(nested, depth + 1),
                     None => Ok(false),
                 })?;
                 impls.extend(viable.then_some(id));
+                certain.extend((viable && !self.has_trusted).then_some(id));
+                self.has_trusted |= had_trusted;
             }
         }
         let id = match impls[..] {
             [] => return Ok(Selection::None),
             [only] => only,
             _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
-            [first, ..] => first,
+            [first, ..]
+                if !self.has_trusted
+                    || self.program.def(first).is_library() && certain == impls =>
+            {
+                first
+            }
+            _ if let [only] = certain[..] => only,
+            [first, ..] => {
+                let message = format!(
+                    "which impl of `{}` a `{}` has depends on a bound such as `Debug` or `Send`, which kernels cannot check; write the impls for the types themselves",
+                    self.program.def(trait_id).name,
+                    self.program.show(&self.resolve(&ty))
+                );
+                return Err(Error::unsupported(self.program.def(first).span, message));
+            }
         };
         Ok(self
             .choose(|this| this.match_impl(id, bound, true))?
@@ -149,7 +168,9 @@ impl Solver<'_> {
             }
         }
         if with_bounds {
-            self.has_trusted = self.has_trusted || self.program.has_trusted_bound(id);
+            let trusted = self.program.trusted_bounds(id);
+            self.has_trusted |= !trusted.is_empty();
+            self.trusted.extend(trusted.into_iter().map(|(ty, name)| (ty.subst(&args), name)));
             self.program
                 .predicates(id)?
                 .iter()

@@ -303,6 +303,11 @@ impl<T: Clone> Scope<T> {
         })
     }
 
+    /// Whether it is a module in a block.
+    pub fn is_inner_module(&self) -> bool {
+        self.kind != Kind::Block && self.parent.is_some()
+    }
+
     /// How many scopes are around it.
     pub fn depth(&self) -> usize {
         self.ancestors().count() - 1
