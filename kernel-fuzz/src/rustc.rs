@@ -52,9 +52,10 @@ impl Workspace {
 
     fn rustc(&self, root: &str, options: &[&str]) -> io::Result<Result<(), Vec<Diagnostic>>> {
         let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+        let has_edition = options.iter().any(|option| option.starts_with("--edition"));
+        rustc.args((!has_edition).then_some("--edition=2024"));
         // Without debug assertions, arithmetic wraps as it does in a kernel.
         rustc.current_dir(&self.directory).args(options).args([
-            "--edition=2024",
             "--error-format=short",
             "-Cdebug-assertions=off",
             "-Ccodegen-units=1",

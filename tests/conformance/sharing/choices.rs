@@ -140,3 +140,38 @@ fn a_pattern_has_the_type_that_the_only_impl_gives() {
 fn a_reference_is_indexed_before_its_slice() {
     same!(|x| code::indexed(x));
 }
+
+#[device]
+mod labels {
+    pub struct Bare;
+
+    pub struct Tagged<T>(pub T);
+
+    pub trait Label {
+        fn label(&self) -> u32;
+    }
+
+    impl<T: core::fmt::Display> Label for Tagged<T> {
+        fn label(&self) -> u32 {
+            1
+        }
+    }
+
+    impl Label for Tagged<Bare> {
+        fn label(&self) -> u32 {
+            2
+        }
+    }
+
+    pub fn all(x: u32) -> u32 {
+        fn of(it: impl Label) -> u32 {
+            it.label()
+        }
+        Tagged(Bare).label() * 100 + of(Tagged(Bare)) * 10 + of(Tagged(x))
+    }
+}
+
+#[test]
+fn impls_differ_by_a_bound_that_kernels_cannot_check() {
+    same!(|x| labels::all(x));
+}

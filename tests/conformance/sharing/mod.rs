@@ -6,6 +6,7 @@ mod body;
 mod choices;
 mod crowded;
 mod forces;
+mod globs;
 mod imports;
 mod namespaces;
 mod replicas;

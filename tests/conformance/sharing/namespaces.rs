@@ -140,3 +140,40 @@ mod encoding {
         crate::linking::same!(|x| encoded(x));
     }
 }
+
+#[test]
+fn a_module_in_a_block_keeps_a_method_private() {
+    same!(|x| {
+        mod inner {
+            pub struct Dial(pub u32);
+
+            impl Dial {
+                fn read(&self) -> u32 {
+                    self.0 + 1
+                }
+
+                pub(super) fn inside(&self) -> u32 {
+                    self.read()
+                }
+            }
+        }
+        trait Read {
+            fn read(&self) -> u32;
+        }
+        impl Read for inner::Dial {
+            fn read(&self) -> u32 {
+                self.0 * 2
+            }
+        }
+        inner::Dial(x).read() * 100 + inner::Dial(x).inside()
+    });
+}
+
+#[test]
+fn a_block_imports_a_standard_macro() {
+    same!(|x| {
+        use std::{matches, panic};
+
+        if matches!(x, 5000..) { panic!("too great") } else { x }
+    });
+}

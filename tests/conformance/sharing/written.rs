@@ -93,3 +93,15 @@ fn by_paths(x: u32) -> u32 {
 fn a_macro_is_called_by_a_path_or_another_name() {
     same!(|x| by_paths(x));
 }
+
+macro_rules! module {
+    ($name:ident) => {
+        mod $name;
+    };
+}
+module!(yards);
+
+#[test]
+fn a_macro_declares_a_module_with_a_lone_impl() {
+    same!(|x| Foot(x).yards());
+}

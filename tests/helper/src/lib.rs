@@ -134,6 +134,13 @@ pub mod bits {
     #[device]
     pub const MASK: u32 = 0xff;
 
+    /// Has the name of a standard macro, and of a function in the crate's root.
+    #[device]
+    #[must_use]
+    pub fn line(x: u32) -> u32 {
+        x & MASK
+    }
+
     /// Adds a method to a built-in type.
     #[device]
     pub trait Folded {
@@ -149,3 +156,58 @@ pub mod bits {
         }
     }
 }
+
+/// See [`bits::line`].
+#[device]
+#[must_use]
+pub fn line(x: u32) -> u32 {
+    x / 80
+}
+
+/// Has the name of [`bits::MASK`].
+#[device]
+pub const MASK: u32 = 0xffff;
+
+/// Writes items that their crate's files do not show.
+#[macro_export]
+macro_rules! unseen_items {
+    () => {
+        fn line<T>(_: T) -> u32 {
+            2
+        }
+
+        #[device]
+        fn step<T>(_: T) -> u32 {
+            2
+        }
+    };
+}
+
+/// Writes a kernel that adds a value to [`MASK`].
+#[macro_export]
+macro_rules! mask_plus {
+    ($value:expr) => {
+        #[kernel]
+        fn mask_plus() -> u32 {
+            $crate::MASK + $value
+        }
+    };
+}
+
+/// Has the name of a standard macro.
+#[macro_export]
+macro_rules! cfg {
+    ($($predicate:tt)*) => {
+        true
+    };
+}
+
+/// Passes a trait on under a condition.
+#[cfg(any())]
+pub mod chosen {
+    pub use crate::bits::Folded as _;
+}
+
+/// Takes its place.
+#[cfg(not(any()))]
+pub mod chosen {}
