@@ -13,6 +13,7 @@
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
 
 mod case;
+mod held_out;
 mod irregular;
 mod llm;
 mod parboil;
@@ -52,6 +53,7 @@ families! {
     parboil,
     llm,
     irregular,
+    held_out,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.
