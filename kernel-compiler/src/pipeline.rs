@@ -116,11 +116,12 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
             let (verified, number) = (verify(&scheduled)?, artifact.variants.len());
             emitters.for_each(|it| artifact.set_code(it.language(), number, it.emit(verified)));
         }
-        let Module { stage: Stage::Scheduled(schedule), preconditions, checks, .. } = scheduled
+        let Module { stage: Stage::Scheduled(schedule), preconditions, proof, checks, .. } =
+            scheduled
         else {
             unreachable!("it has been scheduled")
         };
-        artifact.variants.push(Variant { schedule, preconditions, checks });
+        artifact.variants.push(Variant { schedule, preconditions, proof, checks });
     }
     Ok(())
 }

@@ -55,6 +55,8 @@ pub struct Note {
     pub source: Option<SourceId>,
     /// Whether the author has asked for a loop to be unrolled.
     pub unroll: bool,
+    /// Whether a loop takes as many iterations at a time as it should, so that a driver is not to add more.
+    pub is_unrolled: bool,
     /// Whether a loop, or an `If`'s second arm, is the slow path of other code that lacks its checks.
     pub is_fallback: bool,
     /// Whether a loop may never end, though nothing depends on it. A driver must be kept from removing it.
@@ -286,6 +288,11 @@ impl Function {
     /// The number of labels handed out.
     pub fn label_count(&self) -> usize {
         self.labels
+    }
+
+    /// Whether a loop is [unrolled](Note::is_unrolled).
+    pub fn is_unrolled(&self, label: Label) -> bool {
+        self.notes.get(label).is_some_and(|note| note.is_unrolled)
     }
 
     /// Whether a loop is [idle](Note::is_idle).

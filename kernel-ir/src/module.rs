@@ -6,7 +6,7 @@ use crate::op::named;
 use std::iter::{RepeatN, repeat_n};
 
 use crate::{
-    Alternative, Arena, Function, Group, Padding, Precondition, Primitive, Reduce, Shared,
+    Alternative, Arena, Function, Group, Padding, Precondition, Primitive, Proof, Reduce, Shared,
     SharedId, Signature, Target, Type, id,
 };
 
@@ -51,6 +51,8 @@ pub struct Module {
     /// What a launch must meet to run the [narrow](Schedule::narrow) variant. Only that variant
     /// may rely on them.
     pub preconditions: Vec<Precondition>,
+    /// What the host must show besides, for a variant that relies on it. The text form leaves it out.
+    pub proof: Option<Proof>,
     /// In a scheduled module, the sites that can still panic, for people to see.
     pub checks: Vec<(SiteId, Upkeep)>,
     /// What each thread runs.
@@ -131,6 +133,8 @@ named! {
     #[non_exhaustive]
     #[derive(Serialize, Deserialize)]
     Upkeep {
+        /// Nothing: the host shows before the launch that no thread can fail it.
+        Host = "host",
         /// One test stands for it and others, or for a whole loop. The check itself runs only near
         /// an edge, or in a thread that is about to panic.
         Shared = "shared",

@@ -250,6 +250,7 @@ named! {
 
 named! {
     /// An axis of the grid. `X` is the fastest.
+    #[derive(Serialize, Deserialize)]
     Axis {
         X = "x",
         Y = "y",

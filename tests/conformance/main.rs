@@ -24,6 +24,7 @@ mod oracle;
 mod path_tracer;
 mod printing;
 mod programs;
+mod proofs;
 mod regressions;
 mod returns;
 mod selection;

@@ -73,9 +73,10 @@ pub fn launch(
 }
 
 /// Whether a launch meets a variant's preconditions.
-pub fn admits(module: &Module, arguments: &[Argument]) -> bool {
-    let block = block(module, [0; 3], arguments);
+pub fn admits(module: &Module, size: [u64; 3], arguments: &[Argument]) -> bool {
+    let block = block(module, size, arguments);
     module.preconditions.iter().all(|precondition| precondition.is_met(&block))
+        && module.proof.as_ref().is_none_or(|proof| proof.without_wishes().holds(size, &block))
 }
 
 fn block(module: &Module, size: [u64; 3], arguments: &[Argument]) -> Vec<u8> {

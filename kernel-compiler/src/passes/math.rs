@@ -9,7 +9,7 @@ use super::rewrite::Renaming;
 
 /// What becomes of one of a module's functions.
 enum Fate {
-    Inlined(Function),
+    Inlined(Box<Function>),
     Kept(FunctionId),
 }
 
@@ -23,7 +23,7 @@ pub fn expand_math(module: &mut Module, reduction: Option<&mut Reduction>) {
         let mut function = function.clone();
         expand_in(&mut function, &fates);
         fates.push(match function.is_math {
-            true => Fate::Inlined(function),
+            true => Fate::Inlined(function.into()),
             false => Fate::Kept(module.functions.push(function)),
         });
     }

@@ -65,6 +65,8 @@ impl Header {
         let is_easy = at < 3;
         let mut width = match random.below(4) {
             _ if at == 2 && self.axes == 1 => random.between(1000, 1100),
+            // These have room for a tile of coarsened threads.
+            _ if at == 2 => random.between(128, 150),
             0 => 16 * random.between(1, 5),
             1 if !is_easy => random.between(1, 9),
             _ => random.between(10, 150),
@@ -72,7 +74,8 @@ impl Header {
         if self.kind == Kind::Group {
             width = width.next_multiple_of(GROUP);
         }
-        let height = if self.axes > 1 { random.pick(&[1, 3, 4, 9]) } else { 1 };
+        let heights: &[_] = if at == 2 { &[17, 35, 66] } else { &[1, 3, 4, 9] };
+        let height = if self.axes > 1 { random.pick(heights) } else { 1 };
         let depth = if self.axes > 2 { random.between(1, 3) } else { 1 };
         let w = match self.axes {
             1 => random.pick(&[width, width, 16, 20, 37, 1]),

@@ -46,8 +46,10 @@ pub fn program(seed: u64) -> String {
     };
     // Threads are fused through a loop only if it is this plain.
     let is_filter = random.one_in(4);
+    // They are coarsened only if the host can prove all their checks.
+    let is_dense = kind == Kind::Plain && !is_filter && random.one_in(3);
     let work = random.pick(&NUMBERS[if is_filter { 3 } else { 0 }..]);
-    let axes = random.pick(&[1, 1, 1, 1, 2, 2, 3]);
+    let axes = random.pick(if is_dense { &[1, 2, 2, 2, 3] } else { &[1, 1, 1, 1, 2, 2, 3] });
     let slices = ["a", "b", "y", "z"].map(|name| {
         let (number, fields) = match random.below(if is_filter { 24 } else { 8 }) {
             0 => random.pick(&ARRAYS),
@@ -76,7 +78,11 @@ pub fn program(seed: u64) -> String {
          let (mut u, mut v) = (3 as W, n as W);\n"
     );
     let mut generator = Generator { random, kind, is_float: work.starts_with('f'), slices };
-    indent(&(text + &generator.body(is_filter) + "(u + v) as u32\n}\n"))
+    let body = match is_dense {
+        true => generator.expand("$limit\n$dense\n$store\n", 0),
+        false => generator.body(is_filter),
+    };
+    indent(&(text + &body + "(u + v) as u32\n}\n"))
 }
 
 /// Defines the thread's `x`, `row`, `line` and `i`. One axis may be divided into rows.
@@ -148,6 +154,7 @@ impl Generator {
                 (random.pick(forms("run")).replace('?', first), input)
             }
             "own" => ("(@[k as usize]# as W)".into(), input),
+            "left" => ("#".into(), 0),
             "first" => ("#".into(), 1),
             "part" => return random.below(self.slices[slice].stride).to_string(),
             "store" => (self.store(output, "$part", "$cast", "#", "(u + v)"), output),

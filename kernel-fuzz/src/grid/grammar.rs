@@ -4,7 +4,7 @@
 //! out of one of its elements, and `~` is how many elements each thread has of it.
 //!
 //! The thread is at column `x` of a row that starts at `line`, and `i` is their sum. `j` counts a
-//! loop's passes. [`Case`](super::case::Case) describes the arguments `p`, `q`, `n`, `w` and `r`.
+//! loop's iterations. [`Case`](super::case::Case) describes the arguments `p`, `q`, `n`, `w` and `r`.
 
 /// The forms of each rule. `I` is the type of indices, and `W` that of the values `u` and `v`.
 pub fn forms(rule: &str) -> &'static [&'static str] {
@@ -237,6 +237,36 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "u = $sample - u;",
             "u = u + $sample * (b[(j + r) as usize]$first as u8 as W);",
             "(u, v) = ($sample - u, v + $sample);",
+        ],
+        "across" => {
+            &["j * w + x", "j * w + x", "x * n + j", "x + j", "(x + j).min(width - 1)", "x"]
+        }
+        "down" => &["row * n + j", "row * n + j", "row + j * 3", "line + j", "j", "n - j + 9"],
+        "pair" => &["(a[($across) as usize]$left as W) * (b[($down) as usize]$first as u8 as W)"],
+        "dense" => &[
+            "for j in $count {\nlet j: I = j;\nu = $pair - u;\n}",
+            "for j in 0..n {\nu = $pair - u;\n$aside\n}",
+            "for j in $range {\nlet j: I = j;\n$aside\nu = $pair - u;\n}",
+            "for k in $count {\nlet mut s = k as u8 as W;\nfor j in 0..r {\nlet row: I = k + r;\ns = $pair - s;\n}\n\
+             if s < u { v = v + k as u8 as W; }\nu = s - u;\n$aside\n}",
+            "for k in 0..r {\nfor j in 0..r {\nlet row = row + k;\nu = $pair - u;\n}\n}",
+            "{\nlet j: I = 1;\nu = $pair - u;\n}",
+        ],
+        "aside" => &[
+            "v = v + 1 as W;",
+            "if x > 5 { v = u; }",
+            "if row % 2 == 0 { v = v + u; } else { u = v; }",
+            "if u < v { $store }",
+            "if n > 3 { $store }",
+            "$update\n$store",
+        ],
+        "limit" => &[
+            "",
+            "",
+            "if at[0] >= a.len() { return 0; }",
+            "if $border { return 0; }",
+            "if row == 0 || x <= 1 || x > w - 2 { return 0; }",
+            "if at[0] >= w as usize || at[1] >= q { return 0; }",
         ],
         "meet" => &[
             "u = wait(u);",

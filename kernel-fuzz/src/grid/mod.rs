@@ -150,7 +150,7 @@ impl Family for Grid {
                 judge(case, outcome, expected).map_err(|message| Failure::Run(place, message))
             };
             for (at, variant) in variants.iter().enumerate() {
-                if admits(variant, &launch.arguments) {
+                if admits(variant, case.size.map(|it| it as u64), &launch.arguments) {
                     judge(format!("variant {at}"), launch.execute(variant))?;
                 }
             }

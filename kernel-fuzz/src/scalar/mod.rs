@@ -98,6 +98,9 @@ impl Family for Scalar {
     fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure> {
         let (kernel, rooted) = compile(&format!("{KERNEL}{}{program}", generate::support()))?;
         for (at, variant) in kernel_compiler::passes::schedule(&rooted).iter().enumerate() {
+            if !execute::launch::admits(variant, [1; 3], &arguments([0; 2])) {
+                continue;
+            }
             let actual = inputs().into_iter().map(|input| execute(variant, input));
             agree(inputs().into_iter().zip(lines), actual)
                 .map_err(|message| Failure::Run(format!("variant {at}"), message))?;
@@ -133,10 +136,13 @@ fn agree<'a>(
 }
 
 /// Gives the line for one input, as the oracle prints it.
-fn execute(variant: &Module, input: [u64; 2]) -> String {
+fn arguments(input: [u64; 2]) -> [Argument; 4] {
     let (input, data) = (input.map(u64::to_le_bytes).concat(), DATA.map(u32::to_le_bytes).concat());
-    let mut arguments =
-        [input, data, vec![0; 16], vec![0; 16]].map(|bytes| Argument::Slice { address: 0, bytes });
+    [input, data, vec![0; 16], vec![0; 16]].map(|bytes| Argument::Slice { address: 0, bytes })
+}
+
+fn execute(variant: &Module, input: [u64; 2]) -> String {
+    let mut arguments = arguments(input);
     match (&execute::launch::launch(variant, [1; 3], &mut arguments)[..], &arguments) {
         ([], [.., Argument::Slice { bytes: out, .. }, Argument::Slice { bytes: result, .. }]) => {
             let result = [0, 8].map(|at| abi::read(result, at, 8));

@@ -15,6 +15,7 @@ const OPERANDS: usize = 8;
 /// Opcodes that are predicted apart.
 const OPCODES: usize = 512;
 
+#[expect(clippy::manual_is_ascii_check, reason = "unoptimised, that is a call for each byte")]
 pub fn of_text(text: &str) -> Vec<u8> {
     let (bytes, len) = (text.as_bytes(), text.len());
     let (mut out, mut last) = (Vec::with_capacity(len), [0u32; 256]);

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use self::code::Stored;
 pub use self::code::{Code, Language};
 use crate::{
-    Arena, Group, Id, ImageUses, Lengths, Module, ParseError, Precondition, Reduce, Schedule,
-    SharedId, Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
+    Arena, Group, Id, ImageUses, Lengths, Module, ParseError, Precondition, Proof, Reduce,
+    Schedule, SharedId, Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
 };
 
 /// A compiled kernel: all that a launch must know of it, and its code for each back end.
@@ -57,6 +57,8 @@ pub struct Variant {
     pub schedule: Schedule,
     /// See [`Module::preconditions`].
     pub preconditions: Vec<Precondition>,
+    /// See [`Module::proof`].
+    pub proof: Option<Proof>,
     /// See [`Module::checks`].
     pub checks: Vec<(SiteId, Upkeep)>,
 }
@@ -75,7 +77,14 @@ pub struct Alternative {
 impl Variant {
     /// One that asks nothing of the arguments.
     pub fn new(schedule: Schedule) -> Variant {
-        Variant { schedule, preconditions: Vec::new(), checks: Vec::new() }
+        Variant { schedule, preconditions: Vec::new(), proof: None, checks: Vec::new() }
+    }
+
+    /// Whether it may run a launch whose sizes and lengths are within the [narrow](Schedule::narrow) limit.
+    #[inline]
+    pub fn admits(&self, size: [u64; 3], block: &[u8]) -> bool {
+        self.preconditions.iter().all(|precondition| precondition.is_met(block))
+            && self.proof.as_ref().is_none_or(|proof| proof.holds(size, block))
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use kernel_ir::{
-    Artifact, Id, Language, Module, ParamKind, Precondition, Schedule, Signature, SiteId, abi,
+    Artifact, Id, Language, Module, ParamKind, Schedule, Signature, SiteId, Variant, abi,
 };
 
 use super::{Element, Error, Fault, Record};
@@ -121,7 +121,7 @@ impl Kernel {
         let module: Module = text.parse().unwrap();
         let mut artifact = Artifact::describing(&module).unwrap();
         let schedule = |narrow| Schedule { group: [4, 1, 1], tile: [8, 1, 1], narrow };
-        artifact.variants = [false, true].map(schedule).map(kernel_ir::Variant::new).into();
+        artifact.variants = [false, true].map(schedule).map(Variant::new).into();
         Kernel::load(artifact.name.clone(), artifact, module, text.into())
     }
 
@@ -201,7 +201,7 @@ impl Kernel {
     #[doc(hidden)]
     pub fn variants(&self) -> Vec<Listing<'_>> {
         let artifact = self.artifact();
-        let listing = |(number, variant): (_, &kernel_ir::Variant)| Listing {
+        let listing = |(number, variant): (_, &Variant)| Listing {
             schedule: variant.schedule,
             ptx: artifact.ptx(number),
             spirv: artifact.spirv(number),
@@ -336,16 +336,10 @@ impl Decoded {
         })
     }
 
-    /// The best of some variants whose preconditions a launch meets. The first has none.
+    /// The best of some variants that a launch may run. The first serves every launch.
     #[inline]
-    pub fn best_of(
-        &self,
-        variants: Range<usize>,
-        admits: impl Fn(&[Precondition]) -> bool,
-    ) -> usize {
+    pub fn best_of(&self, variants: Range<usize>, admits: impl Fn(&Variant) -> bool) -> usize {
         let (general, all) = (variants.start, &self.artifact.variants);
-        { variants }
-            .rfind(|&i| !all[i].schedule.narrow || admits(&all[i].preconditions))
-            .unwrap_or(general)
+        { variants }.rfind(|&i| !all[i].schedule.narrow || admits(&all[i])).unwrap_or(general)
     }
 }

@@ -134,6 +134,9 @@ impl<'a> Writer<'a> {
                 self.params.insert(*label, params);
                 self.copy(params, init);
                 self.place("loop", label.index());
+                if self.function.is_unrolled(*label) {
+                    emit!(self.code, ".pragma \"nounroll\"");
+                }
                 if self.function.is_idle(*label) {
                     // The cheapest instruction that counts as an effect. Only a profiler sees it.
                     emit!(self.code, "pmevent 0");

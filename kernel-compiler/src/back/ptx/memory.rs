@@ -1,6 +1,6 @@
 //! Loads, stores and their addresses.
 
-use kernel_ir::{Address, Id, ParamKind, Placement, Root, Type, Value};
+use kernel_ir::{Address, CastOp, Def, Function, Id, Op, ParamKind, Placement, Root, Type, Value};
 
 use super::function::Writer;
 use super::operand::memory_type;
@@ -59,9 +59,15 @@ impl Writer<'_> {
     pub(super) fn address_parts(&mut self, address: &Address) -> (String, u32) {
         let mut base = self.root(root_of(address));
         for index in index_terms(self.function, address) {
-            let index = self.operand(index);
+            let signed =
+                sign_extended(self.function, index).filter(|_| address.scale <= i32::MAX as u32);
+            let index = self.operand(signed.unwrap_or(index));
             // `ptxas` makes one wide multiply-add of this pair, but splits a `mad.wide` in three.
-            let mul = if index.ty == Type::I64 { "mul.lo.s64" } else { "mul.wide.u32" };
+            let mul = match (index.ty, signed) {
+                (Type::I64, _) => "mul.lo.s64",
+                (_, Some(_)) => "mul.wide.s32",
+                (_, None) => "mul.wide.u32",
+            };
             emit!(self.code, "{mul} %bytes, {index}, {}", address.scale);
             emit!(self.code, "add.s64 %address, {base}, %bytes");
             base = "%address".to_owned();
@@ -123,4 +129,10 @@ impl Writer<'_> {
         }
         register
     }
+}
+
+/// The `I32` of which an `I64` is the signed extension.
+fn sign_extended(f: &Function, value: Value) -> Option<Value> {
+    let Def::Op(Op::Cast(CastOp::SignExtend, low)) = f.def(value) else { return None };
+    ((f.ty(low), f.ty(value)) == (Type::I32, Type::I64)).then_some(low)
 }

@@ -3,10 +3,14 @@
 //! Left alone, it keeps a short kernel to 32, so that a multiprocessor can be full of threads. A
 //! loop then has few loads in flight. With half the threads and twice the registers it has more.
 
-use kernel_ir::{Base, Inst, Module, Region, Root};
+use kernel_ir::{Base, Inst, Module, Region, Root, Stage};
 
 /// The threads that a multiprocessor should hold, which gives each 64 registers.
 const THREADS: u32 = 1024;
+/// The same for a variant that counts on few threads with many loads each, which gives them 128.
+const SPARSE_THREADS: u32 = 512;
+/// Only such a variant has groups as small as this.
+const SMALL_GROUP: u32 = 64;
 /// The most groups that a multiprocessor of every architecture can hold. `ptxas` objects to more.
 const MAX_GROUPS: u32 = 16;
 /// The most values that are loaded outside loops, or carried by one loop, in a kernel that is sure
@@ -22,6 +26,16 @@ pub(super) fn least_groups(module: &Module, group: [u32; 3]) -> Option<u32> {
     if module.group.is_some() || module.target.is_some() {
         return None;
     }
+    let threads: u32 = group.iter().product();
+    let is_sparse =
+        matches!(module.stage, Stage::Scheduled(it) if it.tile != group || threads <= SMALL_GROUP);
+    let mut is_unrolled = false;
+    module.entry.body.walk(&mut |inst| {
+        is_unrolled |= inst.label().is_some_and(|label| module.entry.is_unrolled(label));
+    });
+    if is_unrolled && is_sparse {
+        return Some(SPARSE_THREADS / threads);
+    }
     let mut outside = Part::default();
     outside.add(&module.entry.body);
     let (mut is_small, mut loads) = (outside.is_small() && outside.loaded <= MAX_HELD, false);
@@ -33,7 +47,7 @@ pub(super) fn least_groups(module: &Module, group: [u32; 3]) -> Option<u32> {
             loads |= inside.size <= MAX_WORK * inside.loaded;
         }
     });
-    let groups = THREADS / group.iter().product::<u32>();
+    let groups = THREADS / threads;
     (is_small && loads && (1..=MAX_GROUPS).contains(&groups)).then_some(groups)
 }
 

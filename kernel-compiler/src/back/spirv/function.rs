@@ -179,7 +179,7 @@ impl<'a> FunctionWriter<'a> {
                     self.join(Join { block: header, edges }, params).expect("it has an edge");
                 self.bind(params, &words);
                 let position = self.code.position();
-                let control = Operand::LoopControl(self.loop_control(body));
+                let control = Operand::LoopControl(self.loop_control(*label, body));
                 self.code.statement(Op::LoopMerge, [ids(&[merge, latch]), vec![control]].concat());
                 self.code.branch(first);
 

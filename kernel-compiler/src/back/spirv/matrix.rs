@@ -102,14 +102,18 @@ impl FunctionWriter<'_> {
     }
 
     /// NVIDIA's driver counts a matrix as one value, and would unroll a loop of products until it spilled.
-    pub(super) fn loop_control(&self, body: &Region) -> LoopControl {
+    pub(super) fn loop_control(&self, label: kernel_ir::Label, body: &Region) -> LoopControl {
         let mut has_matrices = false;
         if self.legal.module.target.is_some() {
             body.walk(&mut |inst| {
                 has_matrices |= matches!(inst, Inst::Sync { op: SyncOp::Matrix(..), .. })
             });
         }
-        if has_matrices { LoopControl::DONT_UNROLL } else { LoopControl::NONE }
+        if has_matrices || self.function.is_unrolled(label) {
+            LoopControl::DONT_UNROLL
+        } else {
+            LoopControl::NONE
+        }
     }
 
     fn kind(&mut self, ty: MatrixType, role: CooperativeMatrixUse) -> Kind {

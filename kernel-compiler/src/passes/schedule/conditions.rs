@@ -19,6 +19,20 @@ pub(super) enum Atom {
 }
 
 impl Atom {
+    /// The comparison that it says is true.
+    pub fn comparison(self, f: &Function) -> Option<(CompareOp, Value, Value)> {
+        let op = match self {
+            Atom::Order(op, a, b) => Op::Compare(op, a, b),
+            Atom::Is(value, truth) => match f.def(value) {
+                Def::Op(Op::Compare(op, a, b)) if !truth => negation(op, a, b)?,
+                Def::Op(op) => op,
+                _ => return None,
+            },
+        };
+        let Op::Compare(op, a, b) = op else { return None };
+        f.ty(a).is_int().then_some((op, a, b))
+    }
+
     /// Visits the parts that together give a condition this truth.
     pub fn split(f: &Function, condition: Value, truth: bool, visit: &mut impl FnMut(Atom)) {
         use CompareOp::{SLe, SLt, ULe, ULt};

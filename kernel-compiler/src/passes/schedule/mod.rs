@@ -4,12 +4,16 @@
 //! its buffers it stands for several neighbours along x, its *lanes*, and moves their elements 16
 //! bytes at a time: [`plan`] decides, and [`fuse`] writes the code.
 
+mod addresses;
 mod alignment;
 mod batch;
+mod coarsen;
 mod conditions;
+mod counted;
 mod divide;
 mod fuse;
 mod group;
+mod hoist;
 mod idle;
 mod interior;
 mod linear;
@@ -19,17 +23,21 @@ mod overlap;
 mod pack;
 mod panics;
 mod plan;
+mod polynomial;
 mod position;
+mod prove;
 mod reduce;
 mod remaining;
 mod small;
 mod sqrt;
 mod stream;
 mod sweep;
+mod unchecked;
 mod widen;
 
 use kernel_ir::{
-    Axis, Builder, Def, Function, Group, Inst, Module, Op, Precondition, Schedule, Stage, Type,
+    Axis, Builder, Def, Function, Group, IdMap, Inst, Module, Op, Precondition, Schedule, SiteId,
+    Stage, Type, Upkeep,
 };
 
 use super::uniformity::Uniformity;
@@ -42,7 +50,7 @@ pub use reduce::fuse_reduction;
 const MIN_SAVING: usize = 4;
 
 /// Takes a [`Stage::Rooted`] module to its [`Stage::Scheduled`] variants: the general one first,
-/// then a narrow one if that is better. A group kernel must have no
+/// then a narrow one if that is better, and then the [unchecked] ones. A group kernel must have no
 /// [divergence](super::divergence).
 pub fn schedule(module: &Module) -> Vec<Module> {
     let thread = match module.group {
@@ -53,7 +61,13 @@ pub fn schedule(module: &Module) -> Vec<Module> {
         [false, true].map(|narrow| thread.variant(module, narrow));
     let is_better = has_gained
         || wide_operations(&narrow.entry) + MIN_SAVING <= wide_operations(&general.entry);
-    if is_better { vec![general, narrow] } else { vec![general] }
+    let mut unchecked = unchecked::variants(module, &thread);
+    for variant in &mut unchecked {
+        let is_gone = |site: &SiteId| variant.checks.iter().all(|check| check.0 != *site);
+        let gone = Vec::from_iter(narrow.checks.iter().map(|check| check.0).filter(is_gone));
+        variant.checks.extend(gone.into_iter().map(|site| (site, Upkeep::Host)));
+    }
+    [general].into_iter().chain(is_better.then_some(narrow)).chain(unchecked).collect()
 }
 
 /// What the variants share: the code of the thread at `place`, and how threads are to be laid out.
@@ -119,24 +133,7 @@ impl Thread {
         let plan = self.plan.as_ref().filter(|plan| narrow || plan.is_tiny());
         let mut schedule = Schedule { group: self.group, tile: self.tile, narrow };
         schedule.tile[0] *= plan.map_or(1, |plan| plan.lanes);
-        let mut variant = Module {
-            name: module.name.clone(),
-            signature: module.signature.clone(),
-            stage: Stage::Scheduled(schedule),
-            preconditions: if narrow { small::preconditions(module) } else { Vec::new() },
-            checks: Vec::new(),
-            entry: Function::default(),
-            functions: module.functions.clone(),
-            tables: module.tables.clone(),
-            group: module.group,
-            reduce: module.reduce,
-            target: module.target,
-            fast_math: module.fast_math,
-            alternatives: Vec::new(),
-            shared: module.shared.clone(),
-            sites: module.sites.clone(),
-            sources: module.sources.clone(),
-        };
+        let mut variant = without_code(module, schedule);
         let mut entry = self.code.clone();
         match module.group {
             Some(fixed) => group::lay_out(&mut entry, fixed, schedule, &self.place),
@@ -149,26 +146,50 @@ impl Thread {
         } else {
             dce::run(&variant, &mut entry);
         }
-        if (plan.is_none() && widen::run(&mut variant, &mut entry))
-            | sqrt::run(&mut entry)
-            | divide::run(&mut entry)
-        {
-            dce::run(&variant, &mut entry);
-        }
-        if module.group.is_none() {
-            overlap::run(&mut entry);
-        }
-        let left = remaining::upkeep(&entry);
-        let sites = module.sites.ids().filter(|&site| left.get(site).is_some());
-        variant.checks = sites.map(|site| (site, upkeep[site])).collect();
-        variant.entry = entry;
-        idle::run(&mut variant);
+        finish(&mut variant, entry, plan.is_none(), &upkeep);
         let is_aligned = variant
             .preconditions
             .iter()
             .any(|precondition| matches!(precondition, Precondition::Aligned(_)));
         (variant, is_faster || is_aligned || plan.is_some_and(|plan| !plan.is_tiny()))
     }
+}
+
+/// A variant of a module, but for its entry.
+fn without_code(module: &Module, schedule: Schedule) -> Module {
+    Module {
+        name: module.name.clone(),
+        signature: module.signature.clone(),
+        stage: Stage::Scheduled(schedule),
+        preconditions: if schedule.narrow { small::preconditions(module) } else { Vec::new() },
+        functions: module.functions.clone(),
+        tables: module.tables.clone(),
+        group: module.group,
+        reduce: module.reduce,
+        target: module.target,
+        fast_math: module.fast_math,
+        shared: module.shared.clone(),
+        sites: module.sites.clone(),
+        sources: module.sources.clone(),
+        ..Module::default()
+    }
+}
+
+/// Gives a variant its entry, after the passes that choose instructions. `upkeep` is that of its
+/// checks before their tests were merged.
+fn finish(variant: &mut Module, mut entry: Function, widens: bool, upkeep: &IdMap<SiteId, Upkeep>) {
+    if (widens && widen::run(variant, &mut entry)) | sqrt::run(&mut entry) | divide::run(&mut entry)
+    {
+        dce::run(variant, &mut entry);
+    }
+    if variant.group.is_none() {
+        overlap::run(&mut entry);
+    }
+    let left = remaining::upkeep(&entry);
+    let sites = variant.sites.ids().filter(|&site| left.get(site).is_some());
+    variant.checks = sites.map(|site| (site, upkeep[site])).collect();
+    variant.entry = entry;
+    idle::run(variant);
 }
 
 /// Turns the code of the thread at `place` into that of a hardware thread.

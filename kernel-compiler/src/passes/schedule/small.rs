@@ -7,9 +7,7 @@ use kernel_ir::{
 };
 
 pub(super) fn preconditions(module: &Module) -> Vec<Precondition> {
-    let values = module.signature.params().iter().filter(|param| param.kind == ParamKind::Value);
-    let mut offsets = Vec::new();
-    values.for_each(|param| list_sizes(&param.layout, param.offset, &mut offsets));
+    let mut offsets = sizes(module, ParamKind::Value);
     if offsets.is_empty() {
         return Vec::new();
     }
@@ -38,6 +36,14 @@ pub(super) fn preconditions(module: &Module) -> Vec<Precondition> {
         flow.indices.extend(flow.related.remove(value).unwrap_or_default());
     }
     preconditions
+}
+
+/// The offsets of the `usize`s in the parameters of one kind.
+pub(super) fn sizes(module: &Module, kind: ParamKind) -> Vec<u32> {
+    let values = module.signature.params().iter().filter(|param| param.kind == kind);
+    let mut offsets = Vec::new();
+    values.for_each(|param| list_sizes(&param.layout, param.offset, &mut offsets));
+    offsets
 }
 
 /// Lists the offsets of the `usize`s in a value.

@@ -26,7 +26,7 @@ pub(super) fn run(module: &mut Module, f: &mut Function) -> bool {
     let mut body = std::mem::take(&mut f.body);
     let bits = Alignments::of(f, &body);
     let (packer, loaded) = Default::default();
-    let mut widener = Widener { module, bits, packer, loaded, changed: false };
+    let mut widener = Widener { module, bits, packer, loaded, may_test: true, changed: false };
     widener.region(f, &mut body);
     widener.loaded.apply(f, &mut body);
     f.body = body;
@@ -47,6 +47,8 @@ struct Widener<'m> {
     packer: Packer,
     /// What stands for the results of the loads that are gone.
     loaded: Renaming,
+    /// False in a loop that has tested its alignments once for all.
+    may_test: bool,
     changed: bool,
 }
 
@@ -60,7 +62,11 @@ impl Widener<'_> {
     fn region(&mut self, f: &mut Function, region: &mut Region) {
         let sets = neighbours::find(self.module, f, &region.insts);
         for inst in &mut region.insts {
+            let is_unrolled = inst.label().is_some_and(|label| f.is_unrolled(label));
+            let tested = self.may_test;
+            self.may_test &= !is_unrolled;
             inst.regions_mut(|inner| self.region(f, inner));
+            self.may_test = tested;
         }
         if sets.is_empty() {
             return;
@@ -96,7 +102,9 @@ impl Widener<'_> {
 
         // Only the widest access is worth a test.
         let tested = match root {
-            Root::Buffer(_) if sure < likely => self.vectors(f, set, VECTOR_SIZE..=likely),
+            Root::Buffer(_) if sure < likely && self.may_test => {
+                self.vectors(f, set, VECTOR_SIZE..=likely)
+            }
             _ => Vec::new(),
         };
         if !tested.is_empty() {

@@ -84,7 +84,7 @@ fn assert_agree(stages: &[Module], size: [u64; 3], arguments: &[Argument], case:
     let (stops, buffers) = run(&stages[0]);
     let is_sound = stops.iter().all(|(_, stop)| matches!(stop, Stop::Fault { .. }));
     assert!(is_sound, "{case}: the test itself is wrong: {stops:?}\n{}", stages[0]);
-    for module in stages[1..].iter().filter(|module| admits(module, arguments)) {
+    for module in stages[1..].iter().filter(|module| admits(module, size, arguments)) {
         let (actual_stops, actual_buffers) = run(module);
         let is_fused = matches!(module.stage, Stage::Scheduled(s) if s.tile != s.group);
         // A fault ends the threads that are fused with its own, so there may be fewer.

@@ -127,6 +127,7 @@ impl fmt::Display for RemainingCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let RemainingCheck { file, line, column, message, upkeep } = self;
         let when = match upkeep {
+            Upkeep::Host => "tested by the host",
             Upkeep::Shared => "shares a test",
             Upkeep::InLoop => "tested in a loop",
             _ => "tested once",

@@ -338,9 +338,9 @@ impl Arguments {
 
         let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
         let (variants, group_memory) = self.variants(device, decoded);
-        let variant = decoded.best_of(variants, |preconditions| {
+        let variant = decoded.best_of(variants, |variant| {
             largest as u64 <= abi::NARROW_LIMIT
-                && preconditions.iter().all(|precondition| precondition.is_met(self.block.bytes()))
+                && variant.admits(size.map(|it| it as u64), self.block.bytes())
         });
         let tile = decoded.artifact.variants[variant].schedule.tile;
         let Some(groups) = count_groups(size, tile) else {

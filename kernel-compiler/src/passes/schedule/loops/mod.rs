@@ -8,17 +8,24 @@ mod evolution;
 mod fast;
 mod iterations;
 
-use kernel_ir::{Builder, Def, Exit, Function, Inst, Label, Module, Op, Region, Type, Value};
+use kernel_ir::{
+    BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Label, Module, Op, Region, Type, Value,
+};
 
 use super::batch::assume;
+use super::counted;
+use super::hoist::defined_in;
+use super::sweep::Counter;
 use crate::passes::queries::{Guard, any_exit_in, assertion, breaks_to};
-use crate::passes::rewrite::{Renaming, exits_mut, fallback_label, twins};
+use crate::passes::rewrite::{Renaming, exits_mut, fallback_label, guard, twins};
 use evolution::{Evolution, Variance};
 use fast::Fast;
 use iterations::Order;
 
 /// The iterations that run at a time, for loops of up to so many instructions.
 const FACTORS: [(usize, u32); 3] = [(48, 4), (96, 2), (400, 1)];
+/// A loop whose count is loaded, as a node's edges are, is often shorter than this, and setting up would cost more than it saves.
+const MIN_LOADED_COUNT: u64 = 8;
 /// The most instructions that a kernel grows by.
 const MAX_GROWTH: usize = 2000;
 
@@ -33,8 +40,12 @@ pub(super) fn run(module: &Module, f: &mut Function) -> bool {
 fn visit(module: &Module, f: &mut Function, region: &mut Region, budget: &mut usize) {
     for inst in region.insts.as_mut_slice() {
         match Original::of(inst) {
+            Some(_) if module.proof.is_some() && counted::applies(f, inst) => {}
             Some(original) => {
-                if let Some(block) = original.accelerate(module, f, budget) {
+                let is_outside = |it: &Counter| defined_in(inst).get(it.end).is_none();
+                let counter =
+                    Counter::of(f, inst).filter(|it| is_loaded(f, it.end, 4) && is_outside(it));
+                if let Some(block) = original.accelerate(module, f, counter.as_ref(), budget) {
                     *inst = block;
                 }
             }
@@ -68,8 +79,14 @@ impl<'a> Original<'a> {
             .then_some(Original { label: *label, results, params, init, next, body, size })
     }
 
-    /// A block that holds both loops, if that is a gain.
-    fn accelerate(&self, module: &Module, f: &mut Function, budget: &mut usize) -> Option<Inst> {
+    /// A block that holds both loops, if that is a gain. Given a `counter`, a short loop skips the new one.
+    fn accelerate(
+        &self,
+        module: &Module,
+        f: &mut Function,
+        counter: Option<&Counter>,
+        budget: &mut usize,
+    ) -> Option<Inst> {
         let &(_, factor) = FACTORS.iter().find(|(most, _)| self.size <= *most)?;
         let left = budget.checked_sub(self.size * factor as usize)?;
         let mut evolution = Evolution::new(f, [self.params, self.init, self.next], self.body);
@@ -98,9 +115,20 @@ impl<'a> Original<'a> {
         let mut fast =
             Fast { lean: &lean, order: &order, counters, indices, carried, next, current };
         let body = Builder::new(f).region(|b| {
-            fast.run(b, &mut evolution, factor);
-            let state = fast.state();
-            self.resume(b, self.params.iter().map(|&param| state.get(param)).collect())
+            let (label, reached) = (b.function.label(), twins(b.function, self.params));
+            let body = b.region(|b| {
+                if let Some(&Counter { start, end, .. }) = counter {
+                    let count = b.binary(BinaryOp::Sub, end, start);
+                    let is_short = b.compare_with(CompareOp::ULt, count, MIN_LOADED_COUNT);
+                    let leave = Region::exit(Exit::Break(label, self.init.to_vec()));
+                    b.insts.push(guard(b.function.label(), is_short, false, leave));
+                }
+                fast.run(b, &mut evolution, factor);
+                let state = fast.state();
+                Exit::Break(label, self.params.iter().map(|&param| state.get(param)).collect())
+            });
+            b.insts.push(Inst::Block { label, results: reached.clone(), body });
+            self.resume(b, reached)
         });
         Some(Inst::Block { label: self.label, results: self.results.to_vec(), body })
     }
@@ -150,6 +178,19 @@ impl<'a> Original<'a> {
         b.insts.push(Inst::Loop { label, results: results.clone(), params, init, body });
         Exit::Break(self.label, results)
     }
+}
+
+/// Whether a value seems to come from memory.
+fn is_loaded(f: &Function, value: Value, depth: u32) -> bool {
+    let mut found = false;
+    match (f.def(value), depth) {
+        (Def::Bound, _) => found = f.ty(value) == Type::I32,
+        (Def::Op(op), 1..) => {
+            op.operands(|operand| found = found || is_loaded(f, operand, depth - 1))
+        }
+        _ => {}
+    }
+    found
 }
 
 fn is_empty(block: &Inst, body: &Region) -> bool {

@@ -14,6 +14,8 @@ pub(in crate::passes::schedule) struct Counter {
     pub end: Value,
     /// The parameter by which an inclusive range knows that it has reached its end.
     pub flag: Option<Value>,
+    /// Whether a guard compares the counter, and not only the flag ends the loop.
+    pub is_tested: bool,
     /// The loop's results once the count is over.
     pub gives: Vec<Value>,
     /// Where the guards that end the count stand in the body.
@@ -81,6 +83,7 @@ impl Counter {
                 order,
                 end,
                 flag,
+                is_tested: tested.is_some(),
                 gives: gives.clone(),
                 tests,
             })

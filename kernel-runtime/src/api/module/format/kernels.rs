@@ -123,17 +123,18 @@ impl ExportRecord {
 impl CodeRecord {
     fn write(kernel: &Kernel, stem: &str, archive: &mut Writer) -> Result<CodeRecord, Error> {
         let artifact = &kernel.decoded()?.artifact;
-        let (demands, alternatives) = (all_demands(artifact), artifact.alternatives.clone());
+        let (demands, alternatives) = (all_demands(artifact), stored_alternatives(artifact));
         let module = Module { preconditions: demands, alternatives, ..kernel.rooted()?.clone() };
         let ir = archive.add(format!("{stem}.ir"), module.to_string().as_bytes())?;
-        let variants = kernel.variants().into_iter().enumerate().map(|(number, code)| {
-            let Schedule { group, tile, narrow } = code.schedule;
-            let spirv: Vec<u8> = code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let variants = stored(artifact).map(|(number, variant)| {
+            let Schedule { group, tile, narrow } = variant.schedule;
+            let spirv: Vec<u8> =
+                artifact.spirv(number).iter().flat_map(|word| word.to_le_bytes()).collect();
             let mut add = |extension: &str, bytes: &[u8]| {
                 let path = format!("{stem}.{number}.{extension}");
                 (!bytes.is_empty()).then(|| archive.add(path, bytes)).transpose()
             };
-            let (ptx, spirv) = (add("ptx", code.ptx.as_bytes())?, add("spv", &spirv)?);
+            let (ptx, spirv) = (add("ptx", artifact.ptx(number).as_bytes())?, add("spv", &spirv)?);
             let target = artifact.target_of(number).map(|it| it.name().to_owned());
             Ok(VariantRecord { threads: group, tile, narrow, target, ptx, spirv })
         });
@@ -279,10 +280,24 @@ impl VariantRecord {
     }
 }
 
+/// The variants that the format has a place for, with their numbers. It has none for a proof.
+fn stored(artifact: &Artifact) -> impl Iterator<Item = (usize, &Variant)> {
+    artifact.variants.iter().enumerate().filter(|(_, variant)| variant.proof.is_none())
+}
+
+fn stored_alternatives(artifact: &Artifact) -> Vec<Alternative> {
+    let place = |end: usize| stored(artifact).take_while(|&(number, _)| number < end).count();
+    let renumbered = |it: &Alternative| Alternative {
+        variants: place(it.variants.start)..place(it.variants.end),
+        ..*it
+    };
+    artifact.alternatives.iter().map(renumbered).collect()
+}
+
 /// The format has one list for all of a kernel's narrow variants.
 fn all_demands(artifact: &Artifact) -> Vec<Precondition> {
     let mut all = Vec::new();
-    for demand in artifact.variants.iter().flat_map(|variant| &variant.preconditions) {
+    for demand in stored(artifact).flat_map(|(_, variant)| &variant.preconditions) {
         if !all.contains(demand) {
             all.push(demand.clone());
         }

@@ -1,0 +1,194 @@
+//! The variants that rely on a [proof](super::prove) by the host.
+//!
+//! With its checks gone and its indices in 32 bits, a kernel is as plain as the same in C. Its threads
+//! can then be [coarsened](super::coarsen), its loops [unrolled](super::counted) and its
+//! [addresses](super::addresses) shared. A launch whose proof fails runs an earlier variant.
+
+use kernel_ir::{Builder, Function, Inst, Module, Proof, Schedule};
+
+use super::coarsen::{Coarsener, Tiling};
+use super::counted::{self, Company};
+use super::position::{self, Hardware, Place};
+use super::prove::Proven;
+use super::{
+    Thread, addresses, batch, finish, group, hoist, lay_out, loops, remaining, small, without_code,
+};
+use crate::passes::Optimizer;
+use crate::passes::queries::{buffer_accesses, may_fault};
+use crate::passes::uniformity::Uniformity;
+
+/// The most instructions in a kernel that gets such variants. The checks of a longer one cost little
+/// beside its work, and its code would cost much to build.
+const MAX_SIZE: usize = 1600;
+/// The hardware threads that a coarsened launch must still have: a few subgroups for each scheduler of
+/// a large card.
+const MIN_COARSE_THREADS: u32 = 40_000;
+/// From so many threads on, a large card's multiprocessors have enough to hide each other's waits.
+const MANY_THREADS: u32 = 1 << 17;
+/// The threads of a group where they are few, so that the groups spread evenly.
+const SMALL_GROUP: u32 = 64;
+/// The threads of a coarsened group.
+const COARSE_GROUP: u32 = 128;
+/// Fused threads share one test, which costs little unless it stands for more checks than this.
+const MAX_SHARED_CHECKS: usize = 4;
+/// With more accesses, a fused thread at a row's end holds up its subgroup so long that rows must be
+/// [`LONG_ROW`] to make up for it.
+const MAX_EDGE_ACCESSES: usize = 16;
+const LONG_ROW: u32 = 1024;
+
+/// The variants in the order of their merit. `checked` is the thread of the others.
+pub(super) fn variants(module: &Module, checked: &Thread) -> Vec<Module> {
+    let mut size = 0;
+    module.entry.body.walk(&mut |_| size += 1);
+    if size > MAX_SIZE
+        || module.target.is_some()
+        || module.group.is_some_and(|it| it.lanes.is_some())
+    {
+        return Vec::new();
+    }
+    let proven = Proven::of(module);
+    let mut checks_in_loops = false;
+    proven
+        .code
+        .body
+        .walk(&mut |inst| checks_in_loops |= matches!(inst, Inst::Loop { .. }) && may_fault(inst));
+    if checks_in_loops || proven.checks_removed + proven.divisions_narrowed == 0 {
+        return Vec::new();
+    }
+    let lean = Module { entry: proven.code.clone(), ..module.clone() };
+    let unchecked = Unchecked { module, lean, proven };
+    match module.group {
+        Some(_) => Vec::from_iter(unchecked.in_group()),
+        None => unchecked.plain(checked),
+    }
+}
+
+struct Unchecked<'m> {
+    module: &'m Module,
+    /// The module with the proven code.
+    lean: Module,
+    proven: Proven,
+}
+
+impl Unchecked<'_> {
+    fn in_group(&self) -> Option<Module> {
+        let (lean, fixed) = (&self.lean, self.lean.group?);
+        Uniformity::of(lean, &lean.entry, fixed).divergence.is_none().then_some(())?;
+        let Thread { mut code, place, group, tile, .. } = Thread::in_group(lean, fixed);
+        let schedule = Schedule { group, tile, narrow: true };
+        group::lay_out(&mut code, fixed, schedule, &place);
+        Some(self.complete(code, schedule, self.proven.proof(), Company::Threads))
+    }
+
+    fn plain(&self, checked: &Thread) -> Vec<Module> {
+        let (proven, mut code) = (&self.proven, self.proven.interior.clone());
+        let mut shape = position::group_shape(&self.lean.entry);
+        let (place, has_rows) = (Place::introduce(&mut code), shape[0] > 1 && shape[1] > 1);
+        let coarsener = Coarsener::new(self.module, &code, &place, has_rows, proven.has_open_index);
+        let width = coarsener.plain.width;
+        if has_rows && width < shape[0] {
+            // Its accesses are scattered along x, which fusing would make worse.
+            shape = [width, shape[0] * shape[1] / width, shape[2]];
+        } else if let Some(variants) = self.fused(checked, shape) {
+            return variants;
+        }
+
+        let mut has_loop = false;
+        code.body.walk(&mut |inst| has_loop |= matches!(inst, Inst::Loop { .. }));
+        let coarse =
+            coarsener.coarse.filter(|_| shape[0] > 1 && (has_loop || shape[0] == 32 || !has_rows));
+        let mut variants = Vec::new();
+        if has_loop && shape[1..] == [1, 1] {
+            variants.push(self.single([SMALL_GROUP, 1, 1], proven.proof(), Company::None));
+            let many = || {
+                self.single(shape, proven.proof_for([0; 3], [1; 3], MANY_THREADS), Company::Threads)
+            };
+            variants.extend(coarse.is_none().then(many));
+        } else {
+            variants.push(self.single(shape, proven.proof(), Company::Threads));
+        }
+        variants
+            .extend(coarse.map(|tiling| self.coarse(code, &place, &coarsener, tiling, has_rows)));
+        variants
+    }
+
+    /// The variants of a kernel that streams through its buffers.
+    fn fused(&self, checked: &Thread, shape: [u32; 3]) -> Option<Vec<Module>> {
+        let Proven { checks_removed, divisions_narrowed, .. } = self.proven;
+        let has_sweeps = checked.plan.as_ref().map(|plan| !plan.sweeps.is_empty());
+        if has_sweeps == Some(false)
+            && checks_removed <= MAX_SHARED_CHECKS
+            && divisions_narrowed == 0
+        {
+            return Some(Vec::new());
+        }
+        let thread = Some(Thread::plain(&self.lean)).filter(|thread| thread.plan.is_some())?;
+        let mut fused = thread.variant(&self.lean, true).0;
+        let small = small::preconditions(self.module)
+            .into_iter()
+            .filter(|it| !fused.preconditions.contains(it));
+        fused.preconditions.extend(Vec::from_iter(small));
+        if shape[1] == 1 || buffer_accesses(&self.lean.entry.body) <= MAX_EDGE_ACCESSES {
+            return Some(vec![Module { proof: Some(self.proven.proof()), ..fused }]);
+        }
+        fused.proof = Some(self.proven.proof_for([0; 3], [LONG_ROW, 1, 1], 1));
+        Some(vec![self.single(shape, self.proven.proof(), Company::Threads), fused])
+    }
+
+    /// The variant with a hardware thread for each position.
+    fn single(&self, group: [u32; 3], proof: Proof, company: Company) -> Module {
+        let (mut code, schedule) =
+            (self.lean.entry.clone(), Schedule { group, tile: group, narrow: true });
+        let place = Place::introduce(&mut code);
+        batch::run(self.module, &mut code);
+        lay_out(&mut code, schedule, &place, None);
+        self.complete(code, schedule, proof, company)
+    }
+
+    fn coarse(
+        &self,
+        mut code: Function,
+        place: &Place,
+        coarsener: &Coarsener,
+        tiling: Tiling,
+        has_rows: bool,
+    ) -> Module {
+        let Tiling { width, lanes: [across, down] } = tiling;
+        let group = if has_rows { [width, COARSE_GROUP / width, 1] } else { [COARSE_GROUP, 1, 1] };
+        let schedule =
+            Schedule { group, tile: [group[0] * across, group[1] * down, 1], narrow: true };
+        let body = std::mem::take(&mut code.body);
+        code.body = Builder::new(&mut code).region(|b| {
+            let hardware = Hardware::ask(b, schedule);
+            coarsener.emit(b, &hardware, (place, &self.proven), tiling, &body)
+        });
+        // With fewer tiles, too much of the last one would be done twice.
+        let least = schedule.tile.map(|tile| if tile > 1 { 2 * tile } else { 1 });
+        let proof =
+            self.proven.proof_for(schedule.tile, least, MIN_COARSE_THREADS * tiling.count());
+        self.complete(code, schedule, proof, Company::Lanes)
+    }
+
+    /// Makes a variant of a hardware thread's code.
+    fn complete(
+        &self,
+        mut code: Function,
+        schedule: Schedule,
+        proof: Proof,
+        company: Company,
+    ) -> Module {
+        let mut variant = Module { proof: Some(proof), ..without_code(self.module, schedule) };
+        Optimizer::new(&variant, &mut code).simplify();
+        hoist::run(&mut code);
+        loops::run(&variant, &mut code);
+        counted::run(&variant, &mut code, company);
+        let upkeep = remaining::upkeep(&code);
+        addresses::run(&variant, &mut code);
+        Optimizer::new(&variant, &mut code).simplify();
+        hoist::run(&mut code);
+        Optimizer::new(&variant, &mut code).polish();
+        hoist::loads(self.module, &mut code);
+        finish(&mut variant, code, true, &upkeep);
+        variant
+    }
+}

@@ -1,0 +1,210 @@
+//! Launches whose checks the host proves away, on both sides of each limit that it tests.
+
+use std::fmt::Debug;
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Element, Error, Kernel, Upkeep};
+
+use crate::devices::each_fresh_device;
+use crate::oracle::Random;
+use crate::tools::validate;
+
+/// The variants differ only on GPUs, and these grids are large.
+fn each_gpu(mut test: impl FnMut(&Device)) {
+    each_fresh_device(|device| {
+        if matches!(device.backend(), Backend::Cuda | Backend::Vulkan) {
+            test(device);
+        }
+    });
+}
+
+fn floats(seed: u64, len: usize) -> Vec<f32> {
+    let mut random = Random(seed);
+    (0..len).map(|_| (random.bits() % 2001) as f32 / 1000.0 - 1.0).collect()
+}
+
+fn is_coarsened(kernel: &Kernel) -> bool {
+    kernel.variants().last().is_some_and(|last| last.schedule.tile[1] > last.schedule.group[1])
+}
+
+#[track_caller]
+fn assert_holds<T: Element + PartialEq + Debug>(buffer: &Buffer<T>, expected: &[T]) {
+    let actual = buffer.to_vec().unwrap();
+    let wrong = (0..expected.len()).find(|&i| actual[i] != expected[i]);
+    assert_eq!(wrong.map(|i| (i, &actual[i])), wrong.map(|i| (i, &expected[i])));
+}
+
+#[device]
+mod code {
+    pub fn product([j, i]: [usize; 2], [n, k]: [usize; 2], a: &[f32], b: &[f32], c: &mut [f32]) {
+        let mut sum = 0.0;
+        for l in 0..k {
+            sum += a[i * k + l] * b[l * n + j];
+        }
+        c[i * n + j] = sum + 0.5 * c[i * n + j];
+    }
+
+    pub fn blur([x, y]: [usize; 2], [w, h]: [u32; 2], r: i32, image: &[f32], out: &mut [f32]) {
+        if x == 0 || x as u32 + 2 >= w || y < 3 || y as u32 > h - 1 {
+            return;
+        }
+        let mut sum = 0.0;
+        for dy in -r..=r {
+            let row = (y as i32 + dy).clamp(0, h as i32 - 1) as usize;
+            sum += image[row * w as usize + x];
+        }
+        out[y * w as usize + x] += sum;
+    }
+
+    pub fn rows(i: usize, n: usize, a: &[f32], x: &[f32], y: &mut [f32]) {
+        for j in 0..n {
+            y[i] += a[i * n + j] * x[j];
+        }
+    }
+
+    pub fn nearest(
+        i: usize,
+        [points, features, centres]: [usize; 3],
+        data: &[f32],
+        means: &[f32],
+    ) -> u32 {
+        let (mut best, mut least) = (0, f32::INFINITY);
+        for centre in 0..centres {
+            let gap = |k| data[k * points + i] - means[centre * features + k];
+            let distance: f32 = (0..features).map(|k| gap(k) * gap(k)).sum();
+            if distance < least {
+                (best, least) = (centre as u32, distance);
+            }
+        }
+        best
+    }
+}
+
+#[kernel]
+fn product(sizes: [usize; 2], a: &[f32], b: &[f32], c: &mut [f32]) {
+    code::product(grid::xy(), sizes, a, b, c);
+}
+
+#[test]
+fn a_coarsened_product_stores_each_element_once() {
+    assert!(is_coarsened(product::KERNEL));
+    validate(product::KERNEL);
+    // The first two have threads to spare, and rows that are aligned and that are not.
+    for [m, n, k] in [[651, 1030, 8], [651, 1030, 7], [33, 130, 37], [5, 3, 0]] {
+        let (a, b, before) = (floats(1, m * k), floats(2, k * n), floats(3, m * n));
+        let mut expected = before.clone();
+        (0..m * n).for_each(|at| code::product([at % n, at / n], [n, k], &a, &b, &mut expected));
+        each_gpu(|device| {
+            let [a, b, mut c] = [&a, &b, &before].map(|it| device.upload(it).unwrap());
+            product([n, k], &a, &b, &mut c).launch(device, [n, m]).unwrap();
+            assert_holds(&c, &expected);
+        });
+    }
+}
+
+#[test]
+fn a_slice_that_is_one_short_still_faults_in_its_thread() {
+    let [m, n, k] = [651, 1030, 4];
+    each_gpu(|device| {
+        let [a, b, mut c] = [m * k, k * n, m * n].map(|len| device.zeros::<f32>(len).unwrap());
+        let checks = device.inspect(product::KERNEL).unwrap().checks;
+        assert_eq!(Vec::from_iter(checks.iter().map(|it| it.upkeep)), [Upkeep::Host; 3]);
+        // The proof of the first launch must not serve the second.
+        product([n, k], &a, &b, &mut c).launch(device, [n, m]).unwrap();
+        device.sync().unwrap();
+        product([n, k], &a, &b, &mut c.slice_mut(1..)).launch(device, [n, m]).unwrap();
+        let Err(Error::Fault(fault)) = device.sync() else { panic!("it did not fault") };
+        let len = m * n - 1;
+        assert_eq!(
+            fault.message,
+            format!("index out of bounds: the len is {len} but the index is {len}")
+        );
+        assert_eq!(fault.thread, [n - 1, m - 1, 0]);
+    });
+}
+
+#[kernel]
+fn blur(size: [u32; 2], radius: i32, image: &[f32], out: &mut [f32]) {
+    code::blur(grid::xy(), size, radius, image, out);
+}
+
+#[test]
+fn a_grid_that_was_rounded_up_keeps_within_its_guard() {
+    assert!(is_coarsened(blur::KERNEL));
+    for ([w, h], radius) in [([1001, 700], 2), ([1001, 700], -1), ([100, 9], 11)] {
+        let (size, grid) = ([w as u32, h as u32], [1024, 768]);
+        let (image, before) = (floats(1, w * h), floats(2, w * h));
+        let mut expected = before.clone();
+        (0..w * h).for_each(|at| code::blur([at % w, at / w], size, radius, &image, &mut expected));
+        each_gpu(|device| {
+            let [image, mut out] = [&image, &before].map(|it| device.upload(it).unwrap());
+            blur(size, radius, &image, &mut out).launch(device, grid).unwrap();
+            assert_holds(&out, &expected);
+        });
+    }
+}
+
+#[kernel]
+fn rows(n: usize, a: &[f32], x: &[f32], y: &mut [f32]) {
+    code::rows(grid::index(), n, a, x, y);
+}
+
+#[test]
+fn rows_of_every_length_and_alignment_add_up_in_order() {
+    validate(rows::KERNEL);
+    each_gpu(|device| {
+        for (n, skip) in (0..12).chain([31, 32, 33, 70]).zip([0, 0, 0, 1].into_iter().cycle()) {
+            let (a, x, mut expected) = (floats(1, skip + 67 * n), floats(2, n), floats(3, 67));
+            let [on_a, on_x, mut y] = [&a, &x, &expected].map(|it| device.upload(it).unwrap());
+            rows(n, &on_a.slice(skip..), &on_x, &mut y).launch(device, 67).unwrap();
+            (0..67).for_each(|i| code::rows(i, n, &a[skip..], &x, &mut expected));
+            assert_holds(&y, &expected);
+        }
+    });
+}
+
+#[kernel]
+fn nearest(sizes: [usize; 3], data: &[f32], means: &[f32], out: &mut [u32]) {
+    out[grid::index()] = code::nearest(grid::index(), sizes, data, means);
+}
+
+#[test]
+fn iterations_that_share_an_inner_loop_keep_their_order() {
+    validate(nearest::KERNEL);
+    each_gpu(|device| {
+        for sizes @ [points, features, centres] in
+            [[300, 5, 11], [300, 0, 9], [70, 18, 4], [70, 3, 3]]
+        {
+            let (data, means) = (floats(1, points * features), floats(2, centres * features));
+            let [on_data, on_means] = [&data, &means].map(|it| device.upload(it).unwrap());
+            let mut out = device.zeros::<u32>(points).unwrap();
+            nearest(sizes, &on_data, &on_means, &mut out).launch(device, points).unwrap();
+            assert_holds(
+                &out,
+                &Vec::from_iter((0..points).map(|i| code::nearest(i, sizes, &data, &means))),
+            );
+        }
+    });
+}
+
+#[kernel]
+fn digits(start: usize, base: usize, out: &mut [[usize; 2]]) {
+    let number = start + grid::index();
+    out[grid::index()] = [number / base, number % base];
+}
+
+#[test]
+fn numbers_past_32_bits_keep_all_their_bits() {
+    each_gpu(|device| {
+        for start in [0, (1 << 31) - 100, (1 << 31) - 99, (1 << 32) - 50, usize::MAX - 100] {
+            for base in [7, (1 << 31) + 1, 1 << 40] {
+                let mut out = device.zeros::<[usize; 2]>(100).unwrap();
+                digits(start, base, &mut out).launch(device, 100).unwrap();
+                assert_holds(
+                    &out,
+                    &Vec::from_iter((start..start + 100).map(|n| [n / base, n % base])),
+                );
+            }
+        }
+    });
+}
