@@ -63,27 +63,65 @@ fn smul_high(a: Wide, b: Wide) -> Wide {
     high
 }
 
-/// The quotient and the remainder.
+/// `(2^96 - 1) / d - 2^32`, for `d` with its top bit set. It has no branch and no division, so that it folds, or is
+/// hoisted or shared, with the divisor.
+fn invert(d: u64) -> u32 {
+    let top = (d >> 32) as u32;
+    // A line gives `2^63 / top` to 3.5 bits, and each of Newton's steps doubles those.
+    let x = 0x7504_f333 - top;
+    let x = intrinsics::mul_high(x, !intrinsics::mul_high(x, top)) << 1;
+    let x = intrinsics::mul_high(x, !intrinsics::mul_high(x, top)) << 1;
+    let x = intrinsics::mul_high(x, !intrinsics::mul_high(x, top)) << 1;
+    // Now under `2^95 / d`, by less than 32. A step with all of `d` leaves the answer or one less.
+    let x = x - 2;
+    let error =
+        (u64::MAX >> 1) - (x as u64 * top as u64 + intrinsics::mul_high(x, d as u32) as u64);
+    let next = 2 * x as u64 + ((intrinsics::mul_high(x, (error >> 8) as u32) >> 22) + 1) as u64;
+    next as u32 - (intrinsics::mul_high(next, d) >> 32) as u32
+}
+
+/// Divides `high * 2^32 + low` by `d`, which is more than `high`. This is algorithm 5 of Möller and Granlund's
+/// "Improved division by invariant integers".
+fn divide_digit(high: u64, low: u32, d: u64, inverse: u32) -> (u32, u64) {
+    let estimate = (high >> 32) * inverse as u64 + high;
+    let rest = (high << 32 | low as u64) - (estimate >> 32) * d;
+    let is_short = (((rest - d) >> 32) as u32) < estimate as u32;
+    let rest = if is_short { rest - d } else { rest };
+    let is_still_short = rest >= d;
+    let digit = (estimate >> 32) as u32 + is_short as u32 + is_still_short as u32;
+    (digit, if is_still_short { rest - d } else { rest })
+}
+
+/// The same for `high * 2^64 + low`.
+fn divide_word(high: u64, low: u64, d: u64, inverse: u32) -> (u64, u64) {
+    let (first, rest) = divide_digit(high, (low >> 32) as u32, d, inverse);
+    let (second, rest) = divide_digit(rest, low as u32, d, inverse);
+    ((first as u64) << 32 | second as u64, rest)
+}
+
+/// The quotient and the remainder, by long division. Both numbers are first shifted until the top bit of the
+/// divisor's leading word is set.
 fn divide(a: Wide, b: Wide) -> (Wide, Wide) {
-    if a.high | b.high == 0 {
-        let quotient = intrinsics::unchecked_div(a.low, b.low);
-        return (extend(quotient), extend(a.low - quotient * b.low));
+    let is_narrow = b.high == 0;
+    let (leading, trailing) = if is_narrow { (b.low, 0) } else { (b.high, b.low) };
+    let n = intrinsics::leading_zeros(leading) as u32;
+    let d = Wide { low: trailing << n, high: (leading << n) | (trailing >> 1 >> !n) };
+    let inverse = invert(d.high);
+
+    let (top, middle, bottom) = (a.high >> 1 >> !n, (a.high << n) | (a.low >> 1 >> !n), a.low << n);
+    // A product of two residues takes the first arm.
+    let (first, rest) =
+        if a.high < leading { (0, middle) } else { divide_word(top, middle, d.high, inverse) };
+    if is_narrow {
+        let (second, rest) = divide_word(rest, bottom, d.high, inverse);
+        return (Wide { low: second, high: first }, extend(rest >> n));
     }
-    let mut quotient = extend(0);
-    let mut rest = a;
-    let gap = leading_zeros(b).low as i32 - leading_zeros(a).low as i32;
-    let mut divisor = shl(b, extend(gap as u64 & 127));
-    let mut steps = gap + 1;
-    while steps > 0 {
-        quotient = add(quotient, quotient);
-        if ule(divisor, rest) {
-            rest = sub(rest, divisor);
-            quotient.low |= 1;
-        }
-        divisor = Wide { low: (divisor.low >> 1) | (divisor.high << 63), high: divisor.high >> 1 };
-        steps -= 1;
-    }
-    (quotient, rest)
+    // The divisor's trailing word takes at most one from the quotient.
+    let (rest, owed) = (Wide { low: bottom, high: rest }, product(first, d.low));
+    let is_over = ult(rest, owed);
+    let rest = add(sub(rest, owed), if is_over { d } else { extend(0) });
+    let rest = Wide { low: (rest.low >> n) | (rest.high << 1 << !n), high: rest.high >> n };
+    (extend(first - is_over as u64), rest)
 }
 
 fn udiv(a: Wide, b: Wide) -> Wide {

@@ -7,3 +7,4 @@ mod loops;
 mod subnormals;
 mod table;
 mod values;
+mod wide;
