@@ -102,6 +102,10 @@ pub const TABLE_TEXT: &str = "tables:";
 /// which is a multiple of 8.
 pub const TABLE_ADDRESS: [u32; 2] = [2, 3];
 
+/// The ids of the `u32` specialization constants, for `f32` and for `f64`, that are 1 if the host has replaced each
+/// [`FLOAT_ADD`](crate::spirv::FLOAT_ADD) of that width. At 0 none of those runs, and a loop does its work.
+pub const NATIVE_FLOAT_ADD: [u32; 2] = [4, 5];
+
 /// Claim: a `u32` that is 0 until a thread faults.
 pub const CLAIM_FLAG: u32 = 0;
 /// Claim: the `u64` device address of the record.

@@ -15,6 +15,16 @@ pub const MAY_FLUSH: &str = "<flush>";
 /// The `OpName` of an `Fma` that may round twice.
 pub const MAY_SPLIT: &str = "<split>";
 
+/// The `OpName` of an `OpAtomicIAdd` in a buffer that stands for an `OpAtomicFAddEXT` of the same bits, which not every
+/// device has. Its operand is at least [`least_float_addend`], so no subnormal can change the sum or come of it.
+pub const FLOAT_ADD: &str = "<float add>";
+
+/// The bits of the least `F32` or `F64` whose sums are the same where subnormals are flushed: 2^-100 or 2^-967.
+pub fn least_float_addend(float: crate::Type) -> u64 {
+    let fraction = if float == crate::Type::F32 { 23 } else { 52 };
+    (fraction + 4) << fraction
+}
+
 /// Each instruction's opcode and operands. It stops at a malformed one.
 pub fn instructions(module: &[Word]) -> impl Iterator<Item = (Op, &[Word])> {
     split(module.get(HEADER_WORDS..).unwrap_or_default())

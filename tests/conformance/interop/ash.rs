@@ -62,6 +62,21 @@ fn only_enabled_features_are_used() {
 }
 
 #[test]
+fn floats_add_without_the_extension() {
+    #[kernel]
+    fn total(sum: &[AtomicF32]) {
+        sum[0].fetch_add(grid::index() as f32, core::sync::atomic::Ordering::Relaxed);
+    }
+
+    with_app(|app| {
+        let device = adopt(app);
+        let mut sum = device.zeros::<f32>(1).unwrap();
+        total(&mut sum).launch(&device, 1000).unwrap();
+        assert_eq!(sum.to_vec().unwrap(), [499_500.0]);
+    });
+}
+
+#[test]
 fn both_sides_share_buffers_and_a_queue_from_two_threads() {
     with_app(|app| {
         let theirs = app.create_buffer(4096).unwrap();

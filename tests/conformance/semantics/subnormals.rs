@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use kernel_runtime::prelude::*;
 
 use super::table::table;
+use super::values::{Number, rows};
 use crate::devices::each_device;
 use crate::oracle::Random;
 
@@ -207,6 +208,26 @@ macro_rules! suites {
                 let mut cells = device.upload(&[0.0, least, 0.0, x[7]]).unwrap();
                 update(&mut cells, &device.upload(&x).unwrap()).launch(device, x.len()).unwrap();
                 assert_eq!(cells.to_vec().unwrap(), [sum, least - sum, x[299], x[7]]);
+            });
+        }
+
+        #[test]
+        fn an_atomic_sum_has_the_hosts_bits() {
+            #[kernel]
+            fn add(cells: &[$atomic], x: &mut [$float]) {
+                let i = grid::index();
+                x[i] = cells[i].fetch_add(x[i], Relaxed);
+            }
+            each_device(|device| {
+                let mut pairs = Vec::from_iter(operands(device).into_iter().map(|[a, _, c]| [a, c]));
+                pairs.extend(rows::<$float, 2>(2000));
+                let [mut cells, mut x] =
+                    [0, 1].map(|k| device.upload(&Vec::from_iter(pairs.iter().map(|it| it[k]))).unwrap());
+                add(&mut cells, &mut x).launch(device, pairs.len()).unwrap();
+                let found = cells.to_vec().unwrap().into_iter().zip(x.to_vec().unwrap());
+                for ([a, b], (sum, old)) in pairs.into_iter().zip(found) {
+                    assert!(sum.is(a + b) && old.is(a), "{a:e} + {b:e} is {sum:e}, after {old:e}");
+                }
             });
         }
     })*};

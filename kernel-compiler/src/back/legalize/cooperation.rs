@@ -1,5 +1,6 @@
 //! Expands the float atomics and the votes that a target lacks, and drops promises of uniformity.
 
+use kernel_ir::spirv::least_float_addend;
 use kernel_ir::{
     Address, AtomicOp, Base, BinaryOp, Builder, CompareOp, Exit, Function, Inst, Label, Module,
     Ordering, Region, Root, Shared, Slot, SourceId, SyncOp, Type, Value,
@@ -17,15 +18,16 @@ pub(super) fn legalize(module: &mut Module, entry: &mut Function, target: Target
             let urn = urn.get_or_insert_with(|| Urn::new(module, b.function, source));
             Some(vec![urn.vote(b, args[0])])
         }
-        Inst::Atomic { op, ordering, at, ref args, source, .. }
-            if op.is_float() && !(op == AtomicOp::FAdd && target.float_atomic_add) =>
-        {
-            Some(vec![Cell { at, source }.update(b, op.combiner()?, ordering, args[0])])
-        }
-        Inst::Atomic { op: AtomicOp::FAdd, ordering, at, ref args, source, .. }
-            if b.function.ty(args[0]) == Type::F32 && matches!(root_of(&at), Root::Buffer(_)) =>
-        {
-            Some(vec![Cell { at, source }.add_keeping_subnormals(b, ordering, args[0])])
+        Inst::Atomic { op, ordering, at, ref args, source, .. } if op.is_float() => {
+            let (cell, is_buffer) = (Cell { at, source }, matches!(root_of(&at), Root::Buffer(_)));
+            let may_flush = b.function.ty(args[0]) == Type::F32 || !target.float_atomic_add;
+            Some(vec![match op {
+                AtomicOp::FAdd if is_buffer && may_flush => {
+                    cell.add_keeping_subnormals(b, ordering, args[0])
+                }
+                AtomicOp::FAdd if target.float_atomic_add => return None,
+                _ => cell.update(b, op.combiner()?, ordering, args[0]),
+            }])
         }
         _ => None,
     });
@@ -79,13 +81,13 @@ impl Cell {
         });
     }
 
-    /// The hardware's addition flushes `F32` subnormals in buffers. That shows only if the operand is so small
+    /// The hardware's addition may flush subnormals in buffers. That shows only if the operand is so small
     /// that a subnormal could change it, or that the sum could be one.
     fn add_keeping_subnormals(self, b: &mut Builder, ordering: Ordering, operand: Value) -> Value {
-        let (bits, format) = (to_bits(b, operand), Format::F32);
-        let size = b.binary_with(BinaryOp::And, bits, !format.sign());
-        let condition = b.compare_with(CompareOp::ULt, size, format.power_of_two(-100));
-        let (label, result) = (b.function.label(), b.function.bound(Type::F32));
+        let (bits, ty) = (to_bits(b, operand), b.function.ty(operand));
+        let size = b.binary_with(BinaryOp::And, bits, !Format::of(ty).sign());
+        let condition = b.compare_with(CompareOp::ULt, size, least_float_addend(ty));
+        let (label, result) = (b.function.label(), b.function.bound(ty));
         let then = b.region(|b| {
             Exit::Break(label, vec![self.update(b, BinaryOp::FAdd, ordering, operand)])
         });

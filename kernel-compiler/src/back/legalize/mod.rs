@@ -62,7 +62,8 @@ pub(super) struct Target {
     pub exact_division: bool,
     /// `SyncOp::Vote`.
     pub votes: bool,
-    /// `AtomicOp::FAdd`.
+    /// `AtomicOp::FAdd`, which may flush `F32` subnormals in buffers. Otherwise only some devices have it, and
+    /// only for buffers: each ends the second arm of an `If`, whose first arm serves any operand.
     pub float_atomic_add: bool,
 }
 

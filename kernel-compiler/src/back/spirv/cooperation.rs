@@ -3,14 +3,14 @@
 //! A module that orders memory declares Vulkan's memory model, without which nothing would make one
 //! thread's writes to a buffer visible to another.
 
+use kernel_ir::spirv::FLOAT_ADD;
 use kernel_ir::{
     Address, AtomicOp, Def, IdMap, ImageOp, Inst, Module, Op as IrOp, Ordering, ParamKind, Query,
-    Root, SharedId, SyncOp, Type, Value,
+    Region, Root, SharedId, SyncOp, Type, Value, abi,
 };
 use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
 
 use super::function::FunctionWriter;
-use super::memory::Access;
 use super::writer::{Global, ModuleWriter, Shape, ids};
 use crate::back::root_of;
 
@@ -168,6 +168,18 @@ impl FunctionWriter<'_> {
         self.unpack(results, word);
     }
 
+    /// An `If`'s condition, made true if its second arm is a float addition that the device lacks.
+    pub(super) fn avoid_missing_add(&mut self, condition: Word, otherwise: &Region) -> Word {
+        let Some(Inst::Atomic { op: AtomicOp::FAdd, args, .. }) = otherwise.insts.last() else {
+            return condition;
+        };
+        let id = abi::NATIVE_FLOAT_ADD[usize::from(self.function.ty(args[0]) == Type::F64)];
+        let flag = self.code.module.spec_constant(id, 0);
+        let zero = self.code.module.word(0);
+        let is_missing = self.code.op(Op::IEqual, Type::Bool, &[flag, zero]);
+        self.code.op(Op::LogicalOr, Type::Bool, &[condition, is_missing])
+    }
+
     pub(super) fn atomic(
         &mut self,
         (op, ordering): (AtomicOp, Ordering),
@@ -175,15 +187,15 @@ impl FunctionWriter<'_> {
         at: &Address,
         args: &[Value],
     ) {
-        let value = *results.first().unwrap_or_else(|| &args[0]);
-        let ty = self.function.ty(value);
+        let own = self.function.ty(*results.first().unwrap_or_else(|| &args[0]));
+        let ty = if own.size() == 8 { Type::I64 } else { Type::I32 };
         if ty == Type::I64 {
             self.code.module.require(Capability::Int64Atomics);
         }
         let (pointer, scope) = match root_of(at) {
             Root::Shared(shared) => (self.shared_element(shared, at, ty), Scope::Workgroup),
             Root::Buffer(param) => {
-                let place = self.buffer_place(param, at, &[value], Access::Writable);
+                let place = self.buffer_place(param, at, (ty, 1));
                 (place.pointer, self.code.module.launch_scope())
             }
             Root::Slot(_) | Root::Table(_) => unreachable!("the module is verified"),
@@ -215,11 +227,14 @@ impl FunctionWriter<'_> {
             AtomicOp::UMax => Op::AtomicUMax,
             AtomicOp::SMin => Op::AtomicSMin,
             AtomicOp::SMax => Op::AtomicSMax,
-            AtomicOp::FAdd
-            | AtomicOp::FMin
-            | AtomicOp::FMax
-            | AtomicOp::Address
-            | AtomicOp::Locate => {
+            AtomicOp::FAdd => {
+                operands[3] = self.code.op(Op::Bitcast, ty, &operands[3..]);
+                let bits = self.code.op(Op::AtomicIAdd, ty, &operands);
+                self.code.module.name(bits, FLOAT_ADD);
+                let old = self.code.op(Op::Bitcast, own, &[bits]);
+                return self.unpack(results, old);
+            }
+            AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address | AtomicOp::Locate => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };

@@ -162,7 +162,9 @@ impl<'a> FunctionWriter<'a> {
                 self.region(body);
             }
             Inst::If { condition, then, otherwise, .. } => {
-                let (condition, second) = (self.value(*condition), self.code.module.id());
+                let condition = self.value(*condition);
+                let condition = self.avoid_missing_add(condition, otherwise);
+                let second = self.code.module.id();
                 self.code.selection_merge(merge);
                 self.code.statement(Op::BranchConditional, ids(&[condition, first, second]));
                 for (block, region) in [(first, then), (second, otherwise)] {

@@ -147,7 +147,7 @@ impl FunctionWriter<'_> {
                 self.code.statement(Op::Store, ids(&[pointer, words[0]]));
             }
             Root::Buffer(param) => {
-                let place = self.buffer_place(param, to, values, Access::Writable);
+                let place = self.buffer_place(param, to, (ty, values.len() as u32));
                 let word = match words[..] {
                     [word] if ty.size() >= 4 => word,
                     [word] => {
@@ -192,13 +192,11 @@ impl FunctionWriter<'_> {
         &mut self,
         param: ParamId,
         address: &Address,
-        values: &[Value],
-        access: Access,
+        lanes: (Type, u32),
     ) -> Place {
-        let (base, lanes) =
-            (self.buffer_start(param), (self.function.ty(values[0]), values.len() as u32));
+        let base = self.buffer_start(param);
         let start = self.indexed(base, address);
-        self.code.place(start, address.offset, lanes, access)
+        self.code.place(start, address.offset, lanes, Access::Writable)
     }
 
     fn buffer_start(&mut self, param: ParamId) -> Word {

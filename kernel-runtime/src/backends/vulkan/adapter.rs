@@ -34,6 +34,8 @@ pub(super) struct Offer {
     pub subgroups: Subgroups,
     /// For `f32` and for `f64`, once that has been tried.
     pub arithmetic: [OnceLock<Arithmetic>; 2],
+    /// For `f32` and for `f64`, whether the device's atomic addition gives the host's bits, once that has been tried.
+    pub adds_floats_exactly: [OnceLock<bool>; 2],
     /// Whether cooperative matrices are laid out as kernels expect, once that has been tried.
     pub has_known_lane_order: OnceLock<bool>,
     pub limits: vk::PhysicalDeviceLimits,
@@ -58,6 +60,8 @@ pub(super) struct Features {
     pub push_constant8: bool,
     pub push_constant16: bool,
     pub int64_atomics: bool,
+    /// Atomic addition in buffers, of `f32` and of `f64`.
+    pub float_add: [bool; 2],
     pub scalar_layout: bool,
     pub memory_model: bool,
     pub subgroups: bool,
@@ -129,7 +133,7 @@ impl Offer {
         let extensions = extensions.unwrap_or_default();
         let has_extension =
             |name: &CStr| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
-        let features = Features::new(instance, handle, &v11)?;
+        let features = Features::new(instance, handle, &v11, has_extension)?;
         let subgroups = Subgroups::new(instance, handle, v11.subgroup_size, has_extension);
         let float_modes = FloatModes::new(&v12);
         let queue_family = best_family(&families).ok_or("has no compute queue")?;
@@ -175,6 +179,7 @@ impl Offer {
             float_modes,
             subgroups,
             arithmetic: Default::default(),
+            adds_floats_exactly: Default::default(),
             has_known_lane_order: OnceLock::new(),
             is_lavapipe,
             is_nvidia: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
@@ -193,12 +198,17 @@ impl Features {
         instance: &ash::Instance,
         handle: vk::PhysicalDevice,
         properties: &vk::PhysicalDeviceVulkan11Properties,
+        has_extension: impl Fn(&CStr) -> bool,
     ) -> Result<Features, String> {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
         let mut all =
             vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
-        // SAFETY: the device has Vulkan 1.2, which defines these structures.
+        if has_extension(ash::ext::shader_atomic_float::NAME) {
+            all = all.push_next(&mut atomics);
+        }
+        // SAFETY: the device has Vulkan 1.2 and the extension, which define these structures.
         unsafe { instance.get_physical_device_features2(handle, &mut all) };
         let v10 = all.features;
         let subgroups_have = |operations| {
@@ -209,7 +219,7 @@ impl Features {
             subgroups: subgroups_have(vk::SubgroupFeatureFlags::BASIC),
             ballots: subgroups_have(vk::SubgroupFeatureFlags::BALLOT),
             shuffles: subgroups_have(vk::SubgroupFeatureFlags::SHUFFLE),
-            ..Features::among(&v10, &v11, &v12)?
+            ..Features::among(&v10, &v11, &v12, &atomics)?
         })
     }
 
@@ -218,6 +228,7 @@ impl Features {
         v10: &vk::PhysicalDeviceFeatures,
         v11: &vk::PhysicalDeviceVulkan11Features,
         v12: &vk::PhysicalDeviceVulkan12Features,
+        atomics: &vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT,
     ) -> Result<Features, String> {
         let required = [
             ("shaderInt64", v10.shader_int64),
@@ -238,13 +249,17 @@ impl Features {
             push_constant16: v11.storage_push_constant16 != 0,
             int64_atomics: v12.shader_buffer_int64_atomics != 0
                 && v12.shader_shared_int64_atomics != 0,
+            float_add: [
+                atomics.shader_buffer_float32_atomic_add != 0,
+                atomics.shader_buffer_float64_atomic_add != 0,
+            ],
             scalar_layout: v12.scalar_block_layout != 0,
             memory_model: v12.vulkan_memory_model != 0 && v12.vulkan_memory_model_device_scope != 0,
             ..Features::default()
         })
     }
 
-    /// The structures that enable these features and the required ones.
+    /// The structures that enable the required features, and these but for an extension's.
     pub fn request(
         self,
     ) -> (

@@ -11,6 +11,7 @@ pub(super) struct Enabled {
     v10: vk::PhysicalDeviceFeatures,
     v11: vk::PhysicalDeviceVulkan11Features<'static>,
     v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     size_control: vk::Bool32,
     full_subgroups: vk::Bool32,
     reconvergence: vk::Bool32,
@@ -27,12 +28,16 @@ impl Enabled {
         unsafe {
             enabled.v10 = info.p_enabled_features.as_ref().copied().unwrap_or_default();
             let extension = |i| CStr::from_ptr(*info.pp_enabled_extension_names.add(i as usize));
-            enabled.push_descriptors = (0..info.enabled_extension_count)
-                .any(|i| extension(i) == ash::khr::push_descriptor::NAME);
+            let has = |name| (0..info.enabled_extension_count).any(|i| extension(i) == name);
+            enabled.push_descriptors = has(ash::khr::push_descriptor::NAME);
             let mut next = info.p_next.cast::<vk::BaseInStructure<'_>>();
             while !next.is_null() {
                 enabled.read(next);
                 next = (*next).p_next;
+            }
+            // A driver ignores the structure of an extension that is not enabled.
+            if !has(ash::ext::shader_atomic_float::NAME) {
+                enabled.atomics = Default::default();
             }
         }
         enabled
@@ -100,6 +105,10 @@ impl Enabled {
                 take!(PhysicalDeviceShaderAtomicInt64Features =>
                     v12 { shader_buffer_int64_atomics, shader_shared_int64_atomics });
             }
+            Type::PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT => {
+                take!(PhysicalDeviceShaderAtomicFloatFeaturesEXT =>
+                    atomics { shader_buffer_float32_atomic_add, shader_buffer_float64_atomic_add });
+            }
             Type::PHYSICAL_DEVICE_SCALAR_BLOCK_LAYOUT_FEATURES => {
                 take!(PhysicalDeviceScalarBlockLayoutFeatures => v12 { scalar_block_layout });
             }
@@ -114,7 +123,7 @@ impl Enabled {
     /// Takes from an offer what is not enabled, or says why the rest is of no use.
     pub fn restrict(&self, offer: &mut Offer) -> Result<(), String> {
         let offered = offer.features;
-        let features = Features::among(&self.v10, &self.v11, &self.v12)?;
+        let features = Features::among(&self.v10, &self.v11, &self.v12, &self.atomics)?;
         // It makes every atomic operation of a kernel invalid, and a fault is claimed with one.
         if self.v12.vulkan_memory_model != 0 && !features.memory_model {
             return Err("enables vulkanMemoryModel without vulkanMemoryModelDeviceScope".to_owned());

@@ -83,6 +83,14 @@ impl Logical {
             extensions.push(ash::khr::shader_maximal_reconvergence::NAME.as_ptr());
             info = info.push_next(&mut meeting);
         }
+        let [single, double] = offer.features.float_add;
+        let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
+            .shader_buffer_float32_atomic_add(single)
+            .shader_buffer_float64_atomic_add(double);
+        if single || double {
+            extensions.push(ash::ext::shader_atomic_float::NAME.as_ptr());
+            info = info.push_next(&mut atomics);
+        }
         if offer.pushes_descriptors {
             extensions.push(ash::khr::push_descriptor::NAME.as_ptr());
         }

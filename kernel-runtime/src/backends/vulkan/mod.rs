@@ -9,6 +9,7 @@ mod context;
 mod descriptors;
 #[cfg(feature = "ash")]
 mod enabled;
+mod float_add;
 #[cfg(feature = "ash")]
 mod foreign;
 mod graph;
@@ -135,6 +136,7 @@ impl Vulkan {
     /// Does what must precede a job's compilation, and gives its code's tables.
     fn make_way(&mut self, job: &Job) -> Result<Option<Arc<Span>>, Error> {
         self.admit(job)?;
+        self.try_float_adds(&pipelines::read(job)?)?;
         self.stream.wait_to_create()?;
         if self.pipelines.would_evict(job) {
             self.stream.wait_idle()?;

@@ -124,6 +124,8 @@ fn compile(
     spirv::rewrite_floats(&mut editor, |format| {
         offer.arithmetic[format as usize].get().expect("the kernel has been admitted")
     });
+    let adds = offer.adds_floats_exactly.each_ref().map(|known| known.get() == Some(&true));
+    spirv::replace_float_adds(&mut editor, adds);
     if offer.is_lavapipe {
         spirv::forbid_unrolling(&mut editor);
         // After the floats, whose guards test integers too.
@@ -133,6 +135,7 @@ fn compile(
     let name = CString::new(abi::entry_name(&job.decoded.artifact.name))
         .map_err(|error| kernel.invalid(error))?;
     let mut constants: Vec<_> = job.spec_words().collect();
+    constants.extend(abi::NATIVE_FLOAT_ADD.into_iter().zip(adds.map(u32::from)));
     if let Some(&Span { address, .. }) = tables {
         constants
             .extend(abi::TABLE_ADDRESS.into_iter().zip([address as u32, (address >> 32) as u32]));

@@ -1,6 +1,6 @@
 //! Adds to a module, or writes a new one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kernel_ir::spirv::{
     Capability, Decoration, GlslStd450Op, HEADER_WORDS, MAGIC_NUMBER, Op, Word, instructions, split,
@@ -88,6 +88,16 @@ impl Editor {
 
     pub fn section(&self, section: Section) -> impl Iterator<Item = (Op, &[Word])> {
         split(&self.sections[section as usize])
+    }
+
+    /// The ids whose `OpName` is this.
+    pub fn named(&self, name: &str) -> BTreeSet<Word> {
+        let name = text(name);
+        let ids = self.section(Section::Debug).filter_map(|instruction| match instruction {
+            (Op::Name, [id, found @ ..]) if *found == name => Some(*id),
+            _ => None,
+        });
+        ids.collect()
     }
 
     /// Empties a section, and gives its words.

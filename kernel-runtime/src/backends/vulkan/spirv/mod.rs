@@ -3,6 +3,7 @@
 
 mod bits;
 mod editor;
+mod float_add;
 mod guards;
 mod opaque;
 mod operation;
@@ -17,6 +18,7 @@ use kernel_ir::spirv::{
 
 use self::editor::Section;
 pub(super) use self::editor::{Editor, text};
+pub(super) use self::float_add::{float_add, float_adds, replace_float_adds};
 pub(super) use self::opaque::hide_tested_integers;
 pub(super) use self::operation::{Arithmetic, Form, Format, Operation};
 pub(super) use self::rewrite::rewrite_floats;

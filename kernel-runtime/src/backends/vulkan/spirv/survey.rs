@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kernel_ir::spirv::{MAY_FLUSH, MAY_SPLIT, Op, StorageClass, Word};
 
-use super::editor::{Editor, Section, text};
+use super::editor::{Editor, Section};
 use super::operation::{Format, Operation};
 
 /// What a module does with floats.
@@ -50,14 +50,7 @@ impl Use {
 
 impl Floats {
     pub fn of(editor: &Editor) -> Floats {
-        let named = |name| {
-            let name = text(name);
-            BTreeSet::from_iter(editor.section(Section::Debug).filter_map(|it| match it {
-                (Op::Name, [id, found @ ..]) if *found == name => Some(*id),
-                _ => None,
-            }))
-        };
-        let (exempt, loose) = (named(MAY_FLUSH), named(MAY_SPLIT));
+        let (exempt, loose) = (editor.named(MAY_FLUSH), editor.named(MAY_SPLIT));
         let (mut floats, mut function) = (Floats::default(), 0);
         for (op, operands) in
             editor.section(Section::Declarations).chain(editor.section(Section::Code))
