@@ -56,8 +56,11 @@ impl bf16 {
     }
 
     pub fn to_f32(self) -> f32 {
-        let bits = if self.is_nan() { self.0 | 0x40 } else { self.0 };
-        intrinsics::transmute((bits as u32) << 16)
+        let bits = (self.0 as u32) << 16;
+        let (value, quiet): (f32, f32) =
+            (intrinsics::transmute(bits), intrinsics::transmute(bits | 0x40_0000));
+        // In this form, legalisation drops the choice if only arithmetic uses it.
+        if value != value { quiet } else { value }
     }
 
     pub fn to_f64(self) -> f64 {

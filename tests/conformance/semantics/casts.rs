@@ -112,3 +112,17 @@ macro_rules! half_floats {
 }
 
 half_floats!(f16_converts_both_ways f16 bf16_converts_both_ways bf16);
+
+#[test]
+fn bf16_quietens_a_nan_whose_bits_show() {
+    table!(|_| Vec::from_iter((0..=u16::MAX).map(|bits| [bits])), |a: u16| -> u32 [
+        bf16::from_bits(a).to_f32().to_bits(),
+        (-bf16::from_bits(a).to_f32()).to_bits(),
+    ]);
+}
+
+#[test]
+fn bf16_widens_for_arithmetic() {
+    let all = |_: &_| Vec::from_iter((0..=u16::MAX).map(|bits| [bf16::from_bits(bits)]));
+    table!(all, |a: bf16| -> f32 [a.to_f32() * 3.0, a.to_f32().max(1.0)]);
+}

@@ -67,6 +67,11 @@ pub(super) fn expand(
             let magnitude = magnitude(b, x);
             from_bits(b, magnitude)
         }
+        Op::Select(test, other, x)
+            if !observed.contains(value) && swaps_nan(b.function, test, other, x) =>
+        {
+            x
+        }
         Op::Unary(op @ (Floor | Ceil | Trunc | RoundEven), x) if !target.special_values => {
             round(b, op, x)
         }
@@ -94,6 +99,18 @@ pub(super) fn expand(
         Op::Cast(FloatToHalf, x) if !target.half_casts => float_to_half(b, x),
         _ => return None,
     })
+}
+
+/// Whether `if test { other } else { x }` only sets bits of `x` where it is a NaN, as `bf16::to_f32` does.
+fn swaps_nan(function: &Function, test: Value, other: Value, x: Value) -> bool {
+    let bits = |float| match function.def(float) {
+        Def::Op(Op::Cast(Bitcast, bits)) => Some(bits),
+        _ => None,
+    };
+    matches!(function.def(test), Def::Op(Op::Compare(FNe, a, b)) if a == x && b == x)
+        && bits(other).is_some_and(|other| {
+            matches!(function.def(other), Def::Op(Op::Binary(Or, own, _)) if Some(own) == bits(x))
+        })
 }
 
 /// A float's bits without the sign.
