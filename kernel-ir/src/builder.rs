@@ -99,7 +99,7 @@ impl Function {
                 eval::compare(op, self.ty(a), self.as_constant(a)?, self.as_constant(b)?).into()
             }
             Op::Cast(op, a) => eval::cast(op, self.ty(a), ty, self.as_constant(a)?),
-            Op::Fma(a, b, c) | Op::MulAdd(a, b, c) => {
+            Op::Fma(a, b, c) | Op::FlushingFma(a, b, c) | Op::MulAdd(a, b, c) => {
                 eval::fma(ty, self.as_constant(a)?, self.as_constant(b)?, self.as_constant(c)?)
             }
             Op::Select(condition, a, b) => {

@@ -310,6 +310,8 @@ pub enum Op {
     Select(Value, Value, Value),
     /// `a * b + c`, rounded once.
     Fma(Value, Value, Value),
+    /// `Fma`, but a device may take a subnormal operand or result for zero.
+    FlushingFma(Value, Value, Value),
     /// `a * b + c`, rounded once or twice, as suits the device.
     MulAdd(Value, Value, Value),
     /// See [`Query`]. In the entry function only.
@@ -341,7 +343,10 @@ impl Op {
                 visit(a);
                 visit(b);
             }
-            Op::Select(a, b, c) | Op::Fma(a, b, c) | Op::MulAdd(a, b, c) => {
+            Op::Select(a, b, c)
+            | Op::Fma(a, b, c)
+            | Op::FlushingFma(a, b, c)
+            | Op::MulAdd(a, b, c) => {
                 visit(a);
                 visit(b);
                 visit(c);

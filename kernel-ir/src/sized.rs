@@ -175,7 +175,7 @@ fn steps_to(module: &Module, len: Value) -> Option<Vec<(Type, Step)>> {
             Def::Op(Op::Compare(op, a, b)) => Step::Compare(op, at[a], at[b]),
             Def::Op(Op::Cast(op, a)) => Step::Cast(op, at[a]),
             Def::Op(Op::Select(condition, a, b)) => Step::Select(at[condition], at[a], at[b]),
-            Def::Op(Op::Fma(a, b, c)) => Step::Fma(at[a], at[b], at[c]),
+            Def::Op(Op::Fma(a, b, c) | Op::FlushingFma(a, b, c)) => Step::Fma(at[a], at[b], at[c]),
             _ => return None,
         };
         at.insert(value, steps.len());

@@ -217,7 +217,7 @@ impl<'m> Thread<'m> {
             }
             Op::Cast(op, a) => eval::cast(op, function.ty(a), ty, frame.get(a)),
             Op::Select(condition, a, b) => frame.get(if frame.get(condition) != 0 { a } else { b }),
-            Op::Fma(a, b, c) | Op::MulAdd(a, b, c) => {
+            Op::Fma(a, b, c) | Op::FlushingFma(a, b, c) | Op::MulAdd(a, b, c) => {
                 eval::fma(ty, frame.get(a), frame.get(b), frame.get(c))
             }
             Op::Checking => 0,

@@ -262,6 +262,9 @@ impl<'t> FunctionParser<'_, 't> {
         Ok(match name {
             "select" => Op::Select(self.value()?, self.next_value()?, self.next_value()?),
             "fma" => Op::Fma(self.value()?, self.next_value()?, self.next_value()?),
+            "flushing_fma" => {
+                Op::FlushingFma(self.value()?, self.next_value()?, self.next_value()?)
+            }
             "mul_add" => Op::MulAdd(self.value()?, self.next_value()?, self.next_value()?),
             "argument" => Op::Argument(self.module.tokens.number()?),
             "len" => Op::Len(self.module.param()?),
@@ -292,6 +295,7 @@ impl<'t> FunctionParser<'_, 't> {
             | Op::Binary(_, a, _)
             | Op::Select(_, a, _)
             | Op::Fma(a, ..)
+            | Op::FlushingFma(a, ..)
             | Op::MulAdd(a, ..) => Some(self.function.ty(a)),
             Op::Compare(..) | Op::Checking | Op::Fits(..) => Some(Type::Bool),
             Op::Len(_) => Some(Type::I64),

@@ -476,6 +476,7 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             Op::Cast(op, a) => (op.name(), &[a]),
             Op::Select(a, b, c) => ("select", &[a, b, c]),
             Op::Fma(a, b, c) => ("fma", &[a, b, c]),
+            Op::FlushingFma(a, b, c) => ("flushing_fma", &[a, b, c]),
             Op::MulAdd(a, b, c) => ("mul_add", &[a, b, c]),
             Op::Offset(a, b) => ("offset", &[a, b]),
             Op::Fits(op, a, b) => (op.name(), &[a, b]),

@@ -20,7 +20,7 @@ impl Checker<'_> {
                 self.expect(condition, Type::Bool)?;
                 return self.all(&[a, b], ty);
             }
-            Op::Fma(a, b, c) | Op::MulAdd(a, b, c) => {
+            Op::Fma(a, b, c) | Op::FlushingFma(a, b, c) | Op::MulAdd(a, b, c) => {
                 self.all(&[a, b, c], ty).map(|()| ty.is_float())?
             }
             Op::Query(query, axis) => {

@@ -184,7 +184,7 @@ fn float_loop<C: Class>(op: Op, to: Type) -> Option<Loop> {
             CompareOp::{FEq, FNe, FLt, FLe},
             each_lane!(u32, |_, ty, [a, b]| eval::compare(OP, ty, a, b).into())
         ),
-        Op::Fma(..) | Op::MulAdd(..) => {
+        Op::Fma(..) | Op::FlushingFma(..) | Op::MulAdd(..) => {
             Some(each_lane_extended!(|ty, [a, b, c]| eval::fma(ty, a, b, c)))
         }
         Op::Cast(CastOp::Bitcast, _) => Some(each_lane!(C::Word, |_, _, [a]| a)),
@@ -256,7 +256,7 @@ fn lane_by_lane(step: &Compute, registers: &mut Registers, mask: &Mask) {
                 let b = registers.read(b, chunk);
                 Ones(lanes).for_each(|i| bits[i] = eval::fits(op, from, bits[i], b[i]).into());
             }
-            Op::Fma(..) | Op::MulAdd(..) => {
+            Op::Fma(..) | Op::FlushingFma(..) | Op::MulAdd(..) => {
                 let (b, c) = (registers.read(b, chunk), registers.read(c, chunk));
                 Ones(lanes).for_each(|i| bits[i] = eval::fma(from, bits[i], b[i], c[i]));
             }

@@ -257,7 +257,9 @@ fn every_operation_at_every_type_means_what_eval_says() {
         let op = CastOp::from_name(name).unwrap();
         check_operation(&format!("{name} %a"), |from, to, [a, ..]| eval::cast(op, from, to, a));
     }
-    check_operation("fma %a, %b, %c", |ty, _, [a, b, c]| eval::fma(ty, a, b, c));
+    for fma in ["fma %a, %b, %c", "flushing_fma %a, %b, %c"] {
+        check_operation(fma, |ty, _, [a, b, c]| eval::fma(ty, a, b, c));
+    }
     check_operation("select %odd, %a, %b", |_, _, [a, b, odd]| if odd == 1 { a } else { b });
 }
 

@@ -44,7 +44,7 @@ impl Writer<'_> {
                 let (condition, a, b) = (self.operand(condition), self.operand(a), self.operand(b));
                 emit!(self.code, "selp.{ty} {to}, {a}, {b}, {condition}");
             }
-            Op::Fma(a, b, c) | Op::MulAdd(a, b, c) => {
+            Op::Fma(a, b, c) | Op::FlushingFma(a, b, c) | Op::MulAdd(a, b, c) => {
                 let [a, b, c] = self.fma_operands([a, b, c]);
                 emit!(self.code, "fma.rn.{ty} {to}, {a}, {b}, {c}");
             }

@@ -37,11 +37,13 @@ impl FunctionWriter<'_> {
                 let operands = [self.value(condition), self.arm(a, b), self.arm(b, a)];
                 self.code.op(Op::Select, ty, &operands)
             }
-            ir::Op::Fma(a, b, c) | ir::Op::MulAdd(a, b, c) => {
+            ir::Op::Fma(a, b, c) | ir::Op::FlushingFma(a, b, c) | ir::Op::MulAdd(a, b, c) => {
                 let operands = [self.value(a), self.value(b), self.value(c)];
                 let word = self.code.glsl(Glsl::Fma, ty, &operands);
-                if let ir::Op::MulAdd(..) = op {
-                    self.code.module.name(word, ir::spirv::MAY_SPLIT);
+                match op {
+                    ir::Op::FlushingFma(..) => self.code.module.name(word, ir::spirv::MAY_FLUSH),
+                    ir::Op::MulAdd(..) => self.code.module.name(word, ir::spirv::MAY_SPLIT),
+                    _ => {}
                 }
                 self.uncontracted(word)
             }

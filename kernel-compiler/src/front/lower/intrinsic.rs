@@ -67,9 +67,10 @@ impl Lowerer<'_> {
             Ceil => unary(self, UnaryOp::Ceil)?,
             Trunc => unary(self, UnaryOp::Trunc)?,
             RoundEven => unary(self, UnaryOp::RoundEven)?,
-            Fma => {
+            Fma | FlushingFma => {
+                let op = if it == Fma { Op::Fma } else { Op::FlushingFma };
                 let ty = self.ir.function.ty(scalar(0));
-                self.ir.op(ty, Op::Fma(scalar(0), scalar(1), scalar(2))).into()
+                self.ir.op(ty, op(scalar(0), scalar(1), scalar(2))).into()
             }
             LooseFma => self.ir.op(Type::F32, Op::MulAdd(scalar(0), scalar(1), scalar(2))).into(),
             Reciprocal => unary(self, UnaryOp::Reciprocal)?,

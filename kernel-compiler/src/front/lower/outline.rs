@@ -96,6 +96,7 @@ fn is_pure(function: &Function, region: &Region) -> bool {
                     | Op::Cast(..)
                     | Op::Select(..)
                     | Op::Fma(..)
+                    | Op::FlushingFma(..)
                     | Op::MulAdd(..)
                     | Op::Offset(..)
             ),

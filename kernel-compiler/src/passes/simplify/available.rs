@@ -74,9 +74,10 @@ impl Available {
                 Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::Offset(a, b) => {
                     (a.index(), b.index())
                 }
-                Op::Select(a, b, c) | Op::Fma(a, b, c) | Op::MulAdd(a, b, c) => {
-                    (a.index() + c.index(), b.index())
-                }
+                Op::Select(a, b, c)
+                | Op::Fma(a, b, c)
+                | Op::FlushingFma(a, b, c)
+                | Op::MulAdd(a, b, c) => (a.index() + c.index(), b.index()),
                 Op::Query(_, axis) => (axis as usize, 1),
                 Op::Argument(offset) => (offset as usize, 2),
                 Op::Len(param) => (param.index(), 3),
