@@ -124,5 +124,13 @@ pub fn hypot<T: Argument>(x: T, y: T) -> T {
 
 /// The sine and the cosine.
 pub fn sin_cos<T: Argument>(x: T) -> (T, T) {
-    (sin(x), cos(x))
+    if fast_math() {
+        fast::sin_cos(x)
+    } else if T::__IS_DOUBLE {
+        let (sine, cosine) = double::sin_cos(x.__to_f64());
+        (T::__from_f64(sine), T::__from_f64(cosine))
+    } else {
+        let (sine, cosine) = single::sin_cos(x.__to_f32());
+        (T::__from_f32(sine), T::__from_f32(cosine))
+    }
 }

@@ -193,8 +193,7 @@ pub fn modf<T: Argument>(x: T, whole: &mut T) -> T {
 
 /// [`sin_cos`] in C's form.
 pub fn sincos<T: Argument>(x: T, sine: &mut T, cosine: &mut T) {
-    *sine = sin(x);
-    *cosine = cos(x);
+    (*sine, *cosine) = sin_cos(x);
 }
 
 /// [`sinpi`] and [`cospi`].

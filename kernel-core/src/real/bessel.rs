@@ -21,7 +21,7 @@ fn hankel(a: Real, is_order_one: bool) -> (Real, Real) {
     }
     let inverse = 1.0 / a;
     let square = inverse * inverse;
-    let (sine, cosine) = (sin(a), cos(a));
+    let (sine, cosine) = sin_cos(a);
     // The last two are `sqrt(2)` times the cosine and sine of the phase.
     let (p, q, along, across) = if is_order_one {
         let (p, q) = (polynomial(square, &HANKEL_P1), polynomial(square, &HANKEL_Q1));

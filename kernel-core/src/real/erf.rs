@@ -50,8 +50,8 @@ pub fn erfc(x: Real) -> Real {
 pub fn normcdf(x: Real) -> Real {
     let a = min(abs(x), NORMCDF_LIMIT);
     let inverse = reciprocal(a + 4.0);
-    let lost = inverse * fma(-a, inverse, fma(inverse, -4.0, 1.0));
-    let scaled = polynomial(fma(lost, -8.0, fma(inverse, -8.0, 1.0)), &NORMCDF);
+    let lost = inverse * flushing_fma(-a, inverse, fma(inverse, -4.0, 1.0));
+    let scaled = polynomial(flushing_fma(lost, -8.0, fma(inverse, -8.0, 1.0)), &NORMCDF);
     let tail = gaussian_times(product(a, -0.5 * a), Wide { hi: inverse, lo: lost }.times(scaled));
     let result = if x > 0.0 { 1.0 - tail } else { tail };
     if x.is_nan() { x } else { result }

@@ -49,7 +49,8 @@ pub fn extreme_power(fraction: Real, rounded: Real) -> Real {
 fn exp_power(x: Real) -> Power {
     let rounded = fma(x, LOG2_E_HI, ROUNDER);
     let k = rounded - ROUNDER;
-    let r = fma(k, -LN_2_LO, fma(k, -LN_2_HI, x));
+    // Only a subnormal `x` makes one of these subnormal, and the polynomial is then 1.
+    let r = flushing_fma(k, -LN_2_LO, flushing_fma(k, -LN_2_HI, x));
     Power { fraction: polynomial(r, &EXP), rounded }
 }
 
@@ -57,7 +58,7 @@ fn exp_power(x: Real) -> Power {
 pub fn exp_wide(x: Wide) -> Power {
     let rounded = fma(x.hi, LOG2_E_HI, ROUNDER);
     let k = rounded - ROUNDER;
-    let r = fma(k, -LN_2_HI, x.hi) + fma(k, -LN_2_LO, x.lo);
+    let r = flushing_fma(k, -LN_2_HI, x.hi) + fma(k, -LN_2_LO, x.lo);
     Power { fraction: polynomial(r, &EXP), rounded }
 }
 

@@ -31,12 +31,13 @@ pub fn split_for_ln(x: Real) -> (Real, Real) {
     if between(x, Real::MIN_POSITIVE, Real::INFINITY) { quick } else { split_unusual(x) }
 }
 
+/// `u`. Its low half can be subnormal only where it is lost beside the high one.
 #[inline]
 fn series_argument(f: Real) -> Wide {
     let half = 0.5 * f;
     let inverse = reciprocal(half + 1.0);
     let hi = f * inverse;
-    Wide { hi, lo: fma(-hi, half, f - hi) * inverse }
+    Wide { hi, lo: flushing_fma(-hi, half, f - hi) * inverse }
 }
 
 /// `ln(1 + f)`, with a few bits to spare. It is not normalized.
@@ -44,7 +45,7 @@ fn series_argument(f: Real) -> Wide {
 pub fn ln_near_one(f: Real) -> Wide {
     let u = series_argument(f);
     let square = u.hi * u.hi;
-    Wide { hi: u.hi, lo: fma(polynomial(square, &LN_ODD) * square, u.hi, u.lo) }
+    Wide { hi: u.hi, lo: flushing_fma(polynomial(square, &LN_ODD) * square, u.hi, u.lo) }
 }
 
 /// `x + k * (hi + lo)`, for a whole `k` and `|x|` up to about half of `hi`.
@@ -66,10 +67,14 @@ fn ln_wide_of_parts((k, f): (Real, Real)) -> Wide {
     let u = series_argument(f);
     let square = product(u.hi, u.hi);
     let cube = square.times(u.hi);
-    let hi = fma(cube.hi, TWELFTH_HI, u.hi);
-    let lo = fma(cube.lo, TWELFTH_HI, fma(cube.hi, TWELFTH_HI, u.hi - hi));
-    let lo = fma(u.lo, fma(square.hi, 0.25, 1.0), lo);
-    let lo = fma(cube.hi, fma(square.hi, polynomial(square.hi, &LN_FINE), TWELFTH_LO), lo);
+    let hi = flushing_fma(cube.hi, TWELFTH_HI, u.hi);
+    let lo = flushing_fma(cube.lo, TWELFTH_HI, flushing_fma(cube.hi, TWELFTH_HI, u.hi - hi));
+    let lo = flushing_fma(u.lo, flushing_fma(square.hi, 0.25, 1.0), lo);
+    let lo = flushing_fma(
+        cube.hi,
+        flushing_fma(square.hi, polynomial(square.hi, &LN_FINE), TWELFTH_LO),
+        lo,
+    );
     add_multiple(Wide { hi, lo }, k, LN_2_HI, LN_2_LO).normalized()
 }
 

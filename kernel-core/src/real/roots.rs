@@ -17,9 +17,9 @@ fn is_moderate(x: Real) -> bool {
 fn rough_rcbrt(x: Real) -> Real {
     let a = abs(x);
     let y = add_to_top(0.0, RCBRT_GUESS.wrapping_sub(mul_high(top_word(x) << 1, 0x2aaa_aaab)));
-    let error = fma(-(a * y), y * y, 1.0);
-    let y = fma(y * error, polynomial(error, &RCBRT), y);
-    if IS_DOUBLE { fma(y * THIRD, fma(-(a * y), y * y, 1.0), y) } else { y }
+    let error = flushing_fma(-(a * y), y * y, 1.0);
+    let y = flushing_fma(y * error, polynomial(error, &RCBRT), y);
+    if IS_DOUBLE { flushing_fma(y * THIRD, flushing_fma(-(a * y), y * y, 1.0), y) } else { y }
 }
 
 /// A number of moderate size, and the cube root of the factor by which `a` is larger. If `a` is
@@ -39,7 +39,7 @@ fn moderate_cbrt(x: Real) -> Real {
     let y = rough_rcbrt(x);
     let square = y * y;
     let root = x * square;
-    fma(fma(-(root * root), root, x), square * THIRD, root)
+    flushing_fma(flushing_fma(-(root * root), root, x), square * THIRD, root)
 }
 
 #[inline(never)]
@@ -64,7 +64,7 @@ pub fn rcbrt(x: Real) -> Real {
     };
     let y = times_sign(rough_rcbrt(x), x);
     let nearly_one = product(x, y).times(y).times(y);
-    fma((1.0 - nearly_one.hi) - nearly_one.lo, y * THIRD, y) * scale
+    flushing_fma((1.0 - nearly_one.hi) - nearly_one.lo, y * THIRD, y) * scale
 }
 
 #[inline]

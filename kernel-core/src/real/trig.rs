@@ -10,7 +10,7 @@ fn window(index: u32, shift: u32) -> Bits {
     (first << shift) | (second >> 1 >> (WIDTH - 1 - shift))
 }
 
-/// Payne and Hanek's reduction of `|x|`, from [`NEAR_ANGLE`] up: the nearest number of right
+/// Payne and Hanek's reduction of `x`, of size [`NEAR_ANGLE`] or more: the nearest number of right
 /// angles, modulo 4, and the two halves of what is left. Only three words of `2 / pi` matter,
 /// because the earlier ones give whole turns.
 #[inline(never)]
@@ -38,7 +38,8 @@ fn reduce_far(x: Real) -> (u32, Real, Real) {
         .plus((low >> half) as u32 as Real * (step * step))
         .plus((low & mask) as u32 as Real * (step * step * step));
     let r = rest.times_wide(Wide { hi: 2.0 * step * PI_HI, lo: 2.0 * step * PI_LO }).normalized();
-    (quadrant as u32, r.hi, r.lo)
+    let quadrant = if x.is_sign_negative() { quadrant.wrapping_neg() } else { quadrant };
+    (quadrant as u32, times_sign(r.hi, x), times_sign(r.lo, x))
 }
 
 /// The sine of some right angles plus a small angle, whose sine and cosine are given. Computing both
@@ -48,51 +49,66 @@ fn turn(right_angles: u32, sine: Real, cosine: Real) -> Real {
     add_to_top(if right_angles & 1 == 0 { sine } else { cosine }, (right_angles & 2) << 30)
 }
 
-/// The sine of `|x|` plus some right angles.
+/// `result`, but `x` if that is zero or subnormal: the reduction may flush it, and loses a zero's sign. No other
+/// angle gives its steps a subnormal that matters.
 #[inline]
-fn sine(x: Real, right_angles: u32) -> Real {
-    let a = abs(x);
-    let rounded = fma(a, 2.0 * FRAC_1_PI, ROUNDER);
+fn unless_tiny(x: Real, result: Real) -> Real {
+    if below(x, Real::MIN_POSITIVE) { x } else { result }
+}
+
+/// The nearest number of right angles, modulo 4, and the sine and the cosine of what is left.
+#[inline]
+fn reduce(x: Real) -> (u32, Real, Real) {
+    let rounded = fma(x, 2.0 * FRAC_1_PI, ROUNDER);
     let k = rounded - ROUNDER;
-    let r = fma(k, -0.5 * PI_REST, fma(k, -0.5 * PI_LO, fma(k, -0.5 * PI_HI, a)));
+    let rough = flushing_fma(k, -0.5 * PI_HI, x);
+    let r = flushing_fma(k, -0.5 * PI_REST, flushing_fma(k, -0.5 * PI_LO, rough));
     let (quadrant, r, _) =
         if below(x, NEAR_ANGLE) { (low_bits(rounded), r, 0.0) } else { reduce_far(x) };
     let square = r * r;
-    let sine = fma(polynomial(square, &SIN) * square, r, r);
-    turn(quadrant.wrapping_add(right_angles), sine, polynomial(square, &COS))
+    (quadrant, flushing_fma(polynomial(square, &SIN) * square, r, r), polynomial(square, &COS))
 }
 
 #[inline]
 pub fn sin(x: Real) -> Real {
-    times_sign(sine(x, 0), x)
+    let (quadrant, sine, cosine) = reduce(x);
+    unless_tiny(x, turn(quadrant, sine, cosine))
 }
 
 #[inline]
 pub fn cos(x: Real) -> Real {
-    sine(x, 1)
+    let (quadrant, sine, cosine) = reduce(x);
+    turn(quadrant.wrapping_add(1), sine, cosine)
+}
+
+#[inline]
+pub fn sin_cos(x: Real) -> (Real, Real) {
+    let (quadrant, sine, cosine) = reduce(x);
+    // A right angle more makes the cosine the sine, and the sine minus the cosine.
+    (unless_tiny(x, turn(quadrant, sine, cosine)), turn(quadrant, cosine, -sine))
 }
 
 #[inline]
 pub fn tan(x: Real) -> Real {
-    let a = abs(x);
-    let rounded = fma(a, 2.0 * FRAC_1_PI, ROUNDER);
+    let rounded = fma(x, 2.0 * FRAC_1_PI, ROUNDER);
     let k = rounded - ROUNDER;
-    let rough = fma(k, -0.5 * PI_HI, a);
-    let r = fma(k, -0.5 * PI_LO, rough);
+    let rough = flushing_fma(k, -0.5 * PI_HI, x);
+    let r = flushing_fma(k, -0.5 * PI_LO, rough);
     // The rounding error of `r` matters only where `r` is large, and only there is this its value.
-    let rounding = fma(k, -0.5 * PI_LO, rough - r);
-    let near = (low_bits(rounded), r, fma(rounding, abs(r), k * (-0.5 * PI_REST)));
+    let rounding = flushing_fma(k, -0.5 * PI_LO, rough - r);
+    let near = (low_bits(rounded), r, flushing_fma(rounding, abs(r), k * (-0.5 * PI_REST)));
     let (quadrant, r, lost) = if below(x, NEAR_ANGLE) { near } else { reduce_far(x) };
 
     let square = r * r;
-    let t = ordered_sum(r, fma(polynomial(square, &TAN) * square, r, lost));
+    let t = ordered_sum(r, flushing_fma(polynomial(square, &TAN) * square, r, lost));
     let result = if quadrant & 1 == 0 {
         t.hi
     } else {
         let inverse = reciprocal(t.hi);
-        fma(fma(inverse, t.lo, fma(inverse, t.hi, -1.0)), inverse, -inverse)
+        let error = flushing_fma(inverse, t.lo, flushing_fma(inverse, t.hi, -1.0));
+        flushing_fma(error, inverse, -inverse)
     };
-    times_sign(result, x)
+    unless_tiny(x, result)
 }
 
 /// `sin(pi a)` for `a` that is not negative, after adding some right angles. A zero is positive.
@@ -151,7 +167,7 @@ pub fn acos(x: Real) -> Real {
     } else {
         (RIGHT_ANGLE_A, -times_sign(angle, x))
     };
-    fma(right_angles, RIGHT_ANGLE_B, rest)
+    flushing_fma(right_angles, RIGHT_ANGLE_B, rest)
 }
 
 /// For slopes up to 1.
@@ -165,7 +181,7 @@ fn arctangent(slope: Real) -> Real {
 pub fn atan(x: Real) -> Real {
     let a = abs(x);
     let angle = arctangent(if a > 1.0 { reciprocal(min(a, 1e30)) } else { a });
-    times_sign(if a > 1.0 { fma(RIGHT_ANGLE_A, RIGHT_ANGLE_B, -angle) } else { angle }, x)
+    times_sign(if a > 1.0 { flushing_fma(RIGHT_ANGLE_A, RIGHT_ANGLE_B, -angle) } else { angle }, x)
 }
 
 #[inline]

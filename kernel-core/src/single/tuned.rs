@@ -5,7 +5,8 @@ use super::*;
 #[inline]
 pub fn ln(x: f32) -> f32 {
     let (k, f) = split_for_ln(x);
-    fma(k, LN_2_HI, fma(polynomial(f, &LN_1P) * f, f, f))
+    // `f` is a multiple of 2^-24.
+    flushing_fma(k, LN_2_HI, flushing_fma(polynomial(f, &LN_1P) * f, f, f))
 }
 
 #[inline]
@@ -17,7 +18,7 @@ pub fn tanh(x: f32) -> f32 {
     // The exponential's error fades as it grows, so a rough one serves.
     let capped = min(a, 10.0);
     let rounded = fma(capped, 2.0 * LOG2_E_HI, ROUNDER);
-    let r = fma(rounded - ROUNDER, -0.5 * LN_2_HI, capped);
+    let r = flushing_fma(rounded - ROUNDER, -0.5 * LN_2_HI, capped);
     let growth = add_exponent(polynomial(r, &EXP_TWICE), rounded);
     let far = fma(reciprocal(growth + 1.0), -2.0, 1.0);
     times_sign(if a >= 0.625 { far } else { near }, x)

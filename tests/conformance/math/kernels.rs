@@ -134,6 +134,19 @@ fn exact_functions_have_the_same_bits_everywhere() {
     same_exact_bits::<f64>(double);
 }
 
+#[test]
+fn sin_cos_is_the_sine_and_the_cosine() {
+    #[kernel]
+    fn run(arguments: &[f32], results: &mut [[u32; 2]]) {
+        let (sine, cosine) = arguments[grid::index()].sin_cos();
+        results[grid::index()] = [sine.to_bits(), cosine.to_bits()];
+    }
+
+    let sizes = (0..f32::INFINITY.to_bits()).step_by(1_000_003).map(f32::from_bits);
+    let arguments = Vec::from_iter(sizes.flat_map(|size| [size, -size]));
+    compare(&arguments, run, |&x| [math::sin(x).to_bits(), math::cos(x).to_bits()]);
+}
+
 /// Compares a kernel with a host function, on arguments from 1/16 to 1.
 fn compare_moderate<O: Element + Debug + PartialEq>(
     kernel: impl Fn(&Buffer<f32>, &mut Buffer<O>) -> Launch,
