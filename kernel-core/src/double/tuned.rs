@@ -3,6 +3,11 @@
 use super::*;
 
 #[inline]
+pub fn exp(x: f64) -> f64 {
+    exp_power(x).value()
+}
+
+#[inline]
 pub fn ln(x: f64) -> f64 {
     let (k, f) = split_for_ln(x);
     let result = add_multiple(ln_near_one(f), k, LN_2_HI, LN_2_LO).value();

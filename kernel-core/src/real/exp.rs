@@ -46,7 +46,7 @@ pub fn extreme_power(fraction: Real, rounded: Real) -> Real {
 }
 
 #[inline]
-fn exp_power(x: Real) -> Power {
+pub fn exp_power(x: Real) -> Power {
     let rounded = fma(x, LOG2_E_HI, ROUNDER);
     let k = rounded - ROUNDER;
     // Only a subnormal `x` makes one of these subnormal, and the polynomial is then 1.
@@ -60,11 +60,6 @@ pub fn exp_wide(x: Wide) -> Power {
     let k = rounded - ROUNDER;
     let r = flushing_fma(k, -LN_2_HI, x.hi) + fma(k, -LN_2_LO, x.lo);
     Power { fraction: polynomial(r, &EXP), rounded }
-}
-
-#[inline]
-pub fn exp(x: Real) -> Real {
-    exp_power(x).value()
 }
 
 #[inline]

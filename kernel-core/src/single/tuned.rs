@@ -2,6 +2,22 @@
 
 use super::*;
 
+/// The least argument whose exponential is infinite.
+const EXP_OVERFLOW: f32 = 88.72284;
+/// An argument whose exponential rounds to zero.
+const EXP_UNDERFLOW: f32 = -104.0;
+
+/// It has no branch, which would keep a GPU from starting a loop's next loads early.
+#[inline]
+pub fn exp(x: f32) -> f32 {
+    let power = exp_power(max(x, EXP_UNDERFLOW));
+    let normal = add_exponent(power.fraction, power.rounded);
+    // Raised and then lowered by a product, so that a subnormal is rounded.
+    let small = add_to_top(normal, 64 << TOP_FRACTION) * power_of_two(-64);
+    let finite = if x < -64.0 { small } else { normal };
+    if x < EXP_OVERFLOW { finite } else { x + f32::INFINITY }
+}
+
 #[inline]
 pub fn ln(x: f32) -> f32 {
     let (k, f) = split_for_ln(x);
