@@ -63,7 +63,8 @@ pub fn ceil<T: Ieee>(a: T) -> T { unreachable!() }
 #[inline] pub fn trunc<T: Ieee>(a: T) -> T { a.trunc() }
 #[inline] pub fn round_even<T: Ieee>(a: T) -> T { a.round_even() }
 #[inline] pub fn fma<T: Ieee>(a: T, b: T, c: T) -> T { a.fma(b, c) }
-/// `fma`, where the caller's result is the same if a subnormal operand or result is taken for zero. It needs no guard on Vulkan.
+/// `fma`, where the caller's result is the same if a subnormal operand or result is taken for zero.
+/// It needs no guard on Vulkan.
 #[inline] pub fn flushing_fma<T: Ieee>(a: T, b: T, c: T) -> T { a.fma(b, c) }
 /// `a * b + c`, rounded once or twice.
 #[inline] pub fn loose_fma(a: f32, b: f32, c: f32) -> f32 { a.mul_add(b, c) }
