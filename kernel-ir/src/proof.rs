@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Arena, Axis, BinaryOp, Id, Type, abi, id};
+use crate::{Arena, Axis, BinaryOp, Id, Type, UnaryOp, abi, eval, id};
 
 id! {
     /// A [`Term`] of a [`Proof`].
@@ -27,8 +27,11 @@ pub enum Term {
     Argument(u32),
     /// The grid's size on an axis.
     GridSize(Axis),
-    /// What an operation can give. It may be loose, but not for a sum or a product that does not wrap.
+    /// What an operation can give. It may be loose, but not for two numbers, nor for a sum or a product that
+    /// does not wrap.
     Binary(BinaryOp, TermId, TermId),
+    /// What an operation gives, if its operand is one number.
+    Unary(UnaryOp, TermId),
     /// Unsigned subtraction that stops at zero.
     SaturatingSub(TermId, TermId),
     /// The same numbers, truncated or sign-extended.
@@ -60,7 +63,7 @@ pub struct Order {
     pub is_signed: bool,
 }
 
-/// Something that must hold of all members of two ranges, and so does if either is empty.
+/// Something that must hold. A relation must do so of all members of two ranges, and so does if either is empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Obligation {
     /// `a < b`, as signed numbers.
@@ -71,6 +74,8 @@ pub enum Obligation {
     Apart(TermId, TermId),
     /// `a` is among the `b`s.
     Within(TermId, TermId),
+    /// It is not empty.
+    Inhabited(TermId),
 }
 
 /// What must hold of a launch for a variant to be right.
@@ -92,7 +97,7 @@ impl Term {
         use Term::*;
         match self {
             Any | Const(_) | Argument(_) | GridSize(_) => {}
-            Resize(a) | ZeroExtend(a) => visit(a),
+            Unary(_, a) | Resize(a) | ZeroExtend(a) => visit(a),
             Binary(_, a, b)
             | SaturatingSub(a, b)
             | Span(a, b)
@@ -111,12 +116,14 @@ impl Term {
 }
 
 impl Obligation {
-    fn operands_mut(&mut self) -> [&mut TermId; 2] {
-        let (Obligation::Less(a, b)
-        | Obligation::AtMost(a, b)
-        | Obligation::Apart(a, b)
-        | Obligation::Within(a, b)) = self;
-        [a, b]
+    fn operands_mut(&mut self) -> impl Iterator<Item = &mut TermId> {
+        use Obligation::*;
+        match self {
+            Less(a, b) | AtMost(a, b) | Apart(a, b) | Within(a, b) => [Some(a), Some(b)],
+            Inhabited(a) => [Some(a), None],
+        }
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -177,17 +184,15 @@ impl Proof {
         for &(ty, term) in self.terms.values().skip(ranges.len()) {
             ranges.push(self.evaluate(ty, term, |id| ranges[id.index()]));
         }
-        self.obligations.iter().all(|&obligation| {
-            let [Some(a), Some(b)] = { obligation }.operands_mut().map(|id| ranges[id.index()])
-            else {
-                return true;
-            };
-            match obligation {
-                Obligation::Less(..) => a.hi < b.lo,
-                Obligation::AtMost(..) => a.hi <= b.lo,
-                Obligation::Apart(..) => a.hi < b.lo || b.hi < a.lo,
-                Obligation::Within(..) => b.lo <= a.lo && a.hi <= b.hi,
-            }
+        let holds = |a: TermId, b: TermId, relation: fn(Range, Range) -> bool| {
+            ranges[a.index()].zip(ranges[b.index()]).is_none_or(|(a, b)| relation(a, b))
+        };
+        self.obligations.iter().all(|obligation| match *obligation {
+            Obligation::Less(a, b) => holds(a, b, |a, b| a.hi < b.lo),
+            Obligation::AtMost(a, b) => holds(a, b, |a, b| a.hi <= b.lo),
+            Obligation::Apart(a, b) => holds(a, b, |a, b| a.hi < b.lo || b.hi < a.lo),
+            Obligation::Within(a, b) => holds(a, b, |a, b| b.lo <= a.lo && a.hi <= b.hi),
+            Obligation::Inhabited(a) => ranges[a.index()].is_some(),
         })
     }
 
@@ -198,9 +203,17 @@ impl Proof {
         of: impl Fn(TermId) -> Option<Range>,
     ) -> Option<Range> {
         let any = Range::any(ty);
+        let exactly = |bits| Range { lo: ty.signed(bits), hi: ty.signed(bits) };
         let range = match term {
             Term::Any | Term::Argument(_) | Term::GridSize(_) => any,
             Term::Const(number) => Range { lo: number, hi: number },
+            Term::Unary(op, a) => of(a)?.bits(ty).map_or(any, |a| exactly(eval::unary(op, ty, a))),
+            Term::Binary(op, a, b)
+                if let Some((a, b)) = of(a)?.bits(ty).zip(of(b)?.bits(ty))
+                    && is_defined(op, ty, b) =>
+            {
+                exactly(eval::binary(op, ty, a, b))
+            }
             Term::Binary(op, a, b) => of(a)?.binary(op, of(b)?, ty).unwrap_or(any),
             Term::SaturatingSub(a, b) => match (of(a)?, of(b)?) {
                 (a, b) if a.lo < 0 || b.lo < 0 => any,
@@ -241,6 +254,16 @@ impl Proof {
     }
 }
 
+/// Whether every device gives the same result, whatever the first operand.
+fn is_defined(op: BinaryOp, ty: Type, second: u64) -> bool {
+    use BinaryOp::*;
+    match op {
+        UDiv | URem | SDiv | SRem => ty.signed(second) > 0,
+        Shl | UShr | SShr => second < ty.bits().into(),
+        _ => true,
+    }
+}
+
 impl Clone for Proof {
     fn clone(&self) -> Proof {
         let (terms, obligations) = (self.terms.clone(), self.obligations.clone());
@@ -258,6 +281,11 @@ impl Range {
     fn any(ty: Type) -> Range {
         let hi = (ty.mask() >> 1) as i64;
         Range { lo: -hi - 1, hi }
+    }
+
+    /// Those of its one member.
+    fn bits(self, ty: Type) -> Option<u64> {
+        (self.lo == self.hi).then_some(self.lo as u64 & ty.mask())
     }
 
     fn meet(self, other: Range) -> Range {
@@ -299,7 +327,6 @@ impl Range {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::eval;
 
     const ENDS: [i64; 9] = [-128, -100, -2, -1, 0, 1, 5, 100, 127];
 

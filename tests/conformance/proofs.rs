@@ -24,7 +24,9 @@ fn floats(seed: u64, len: usize) -> Vec<f32> {
 }
 
 fn is_coarsened(kernel: &Kernel) -> bool {
-    kernel.variants().last().is_some_and(|last| last.schedule.tile[1] > last.schedule.group[1])
+    kernel.variants().last().is_some_and(|last| {
+        last.schedule.group[1] == 4 && last.schedule.tile != last.schedule.group
+    })
 }
 
 #[track_caller]
@@ -206,5 +208,119 @@ fn numbers_past_32_bits_keep_all_their_bits() {
                 );
             }
         }
+    });
+}
+
+#[kernel]
+fn masked_sum(n: usize, a: &[u32], out: &mut [u32]) {
+    let len = n & 1023;
+    assert_eq!(a.len(), len);
+    out[grid::index()] = (0..len).map(|j| a[j]).sum();
+}
+
+#[test]
+fn an_equality_is_not_taken_for_a_range() {
+    each_gpu(|device| {
+        let (a, mut out) = (device.upload(&[1u32; 100]).unwrap(), device.zeros(1).unwrap());
+        masked_sum(1124, &a, &mut out).launch(device, 1).unwrap();
+        assert_holds(&out, &[100]);
+        masked_sum(100, &a.slice(..4), &mut out).launch(device, 1).unwrap();
+        assert!(matches!(device.sync(), Err(Error::Fault(_))));
+    });
+}
+
+#[kernel]
+fn late_product(
+    first: usize,
+    reach: usize,
+    sizes: [usize; 2],
+    a: &[f32],
+    b: &[f32],
+    c: &mut [f32],
+) {
+    let [x, y] = grid::xy();
+    if x < first {
+        return;
+    }
+    if x + reach < first {
+        return;
+    }
+    code::product([x, y], sizes, a, b, c);
+}
+
+#[test]
+fn guards_that_admit_no_thread_let_none_run() {
+    assert!(is_coarsened(late_product::KERNEL));
+    each_gpu(|device| {
+        let ones = vec![1.0f32; 2048 * 512];
+        let [a, b, mut c] = [(); 3].map(|()| device.upload(&ones).unwrap());
+        let launch = late_product(3000, 3256, [2048, 4], &a, &b, &mut c.slice_mut(..1))
+            .launch(device, [2048, 512]);
+        launch.unwrap();
+        assert_holds(&c, &ones);
+    });
+}
+
+#[kernel]
+fn wander(n: u32, a: &[u32], places: &mut [u32], out: &mut [[u32; 2]]) {
+    let (i, mut sums) = (grid::index(), [0; 2]);
+    for j in 0..n {
+        let place = places[i];
+        // SAFETY: `a` is long enough.
+        sums[0] += unsafe { *a.get_unchecked(place.wrapping_add(j) as usize) };
+        places[i] = place.wrapping_add(2);
+    }
+    for j in 0..n {
+        let loaded = a[j as usize];
+        sums[1] += a[(loaded * 3 + j + n - loaded - 2 * loaded) as usize];
+    }
+    out[i] = sums;
+}
+
+#[test]
+fn an_index_with_loaded_terms_is_no_row_unless_they_cancel() {
+    each_gpu(|device| {
+        let a = device.upload(&Vec::from_iter(0..200)).unwrap();
+        let (mut places, mut out) = (device.zeros(1).unwrap(), device.zeros(1).unwrap());
+        wander(10, &a, &mut places, &mut out).launch(device, 1).unwrap();
+        assert_holds(&out, &[[135, 145]]);
+    });
+}
+
+#[kernel]
+fn at_the_extremes(n: usize, out: &mut [usize]) {
+    let i = grid::index();
+    if i + n > isize::MAX as usize || (i << 63) >= n {
+        return;
+    }
+    out[i] = ((i + n) << 63) / n;
+}
+
+#[test]
+fn constants_at_the_ends_of_their_type_are_no_trouble() {
+    each_gpu(|device| {
+        let mut out = device.upload(&[7usize; 2]).unwrap();
+        at_the_extremes(3, &mut out).launch(device, 2).unwrap();
+        assert_holds(&out, &[(1 << 63) / 3, 7]);
+    });
+}
+
+#[kernel]
+fn floor_of(limit: u32, x: &[f32], out: &mut [[usize; 3]]) {
+    let (i, limit) = (grid::index(), (limit as i32) as f32);
+    let below = if x[i] < limit { x[i] as usize } else { 1 };
+    out[i] = [below, x[i].min(limit) as usize, x[i].clamp(0.0, 3e9).floor() as usize];
+}
+
+#[test]
+fn a_bounded_float_converts_as_any_other() {
+    let (x, limit) =
+        ([f32::NAN, -1.0, 2.5, 2147483520.0, 2147483648.0, 5e9, f32::INFINITY], i32::MAX as f32);
+    let below = |x: f32| if x < limit { x as usize } else { 1 };
+    let expected = x.map(|x| [below(x), x.min(limit) as usize, x.clamp(0.0, 3e9).floor() as usize]);
+    each_gpu(|device| {
+        let (x, mut out) = (device.upload(&x).unwrap(), device.zeros(7).unwrap());
+        floor_of(i32::MAX as u32, &x, &mut out).launch(device, 7).unwrap();
+        assert_holds(&out, &expected);
     });
 }

@@ -1,7 +1,10 @@
 //! Fully unrolls loops whose iterations can be counted, if they are tiny or if that fixes the offsets
 //! at which they access a slot, so that it can live in registers, or if the author asks.
 
-use kernel_ir::{Address, Base, Exit, Function, IdMap, Inst, Label, Region, Root, Value};
+use kernel_ir::{
+    Address, Base, BinaryOp, Def, Exit, Function, IdMap, Inst, Label, Op, Region, Root, SyncOp,
+    Value,
+};
 
 use super::partial::Partial;
 use super::rewrite::{Renaming, exits_mut, twins};
@@ -14,6 +17,8 @@ const MAX_SIZE: usize = 3000;
 const TINY_SIZE: usize = 96;
 /// The most instructions that one loop may become so that its accesses can be checked and made together.
 const SMALL_SIZE: usize = 400;
+/// The most instructions that a loop with barriers may become so that its shifts and divisors are constants.
+const MAX_STAGED_SIZE: usize = 1600;
 /// The most instructions that one loop may become because the author asks.
 const MAX_ASKED_SIZE: usize = 20_000;
 /// The largest slot that is worth having in registers.
@@ -81,6 +86,8 @@ struct Simulation {
     continues: IdMap<Label, Agreed>,
     size: usize,
     fixes_offset: bool,
+    /// Whether it has decided the count of a shift, or a divisor.
+    fixes_operand: bool,
     /// Whether a nested loop's iterations could not be counted.
     has_open_loop: bool,
 }
@@ -94,8 +101,9 @@ impl Simulation {
         init: &[Value],
         body: &Region,
     ) -> Option<usize> {
-        let (mut accesses_slot, mut gain_limit) = (false, TINY_SIZE);
+        let (mut accesses_slot, mut has_stages, mut gain_limit) = (false, false, TINY_SIZE);
         body.walk(&mut |inst| {
+            has_stages |= matches!(inst, Inst::Sync { op: SyncOp::Barrier, .. });
             // An earlier simulation may have stopped inside this construct.
             if let Some(label) = inst.label() {
                 self.breaks.remove(label);
@@ -110,12 +118,21 @@ impl Simulation {
         });
         self.partial.clear();
         self.continues.remove(label);
-        (self.size, self.fixes_offset, self.has_open_loop) = (0, false, false);
+        (self.size, self.fixes_offset, self.fixes_operand, self.has_open_loop) =
+            (0, false, false, false);
         if f.notes.get(label).is_some_and(|note| note.unroll) {
             return self.count(f, label, params, init, body, MAX_ASKED_SIZE);
         }
-        let limit = if accesses_slot { MAX_SIZE } else { gain_limit };
+        let limit = if accesses_slot {
+            MAX_SIZE
+        } else if has_stages {
+            MAX_STAGED_SIZE
+        } else {
+            gain_limit
+        };
         let iterations = self.count(f, label, params, init, body, limit)?;
+        let gain_limit =
+            if has_stages && self.fixes_operand { MAX_STAGED_SIZE } else { gain_limit };
         (self.fixes_offset || (self.size <= gain_limit && !self.has_open_loop))
             .then_some(iterations)
     }
@@ -160,7 +177,12 @@ impl Simulation {
                 return decided;
             }
             match inst {
-                Inst::Let(value) => self.partial.compute(f, *value),
+                Inst::Let(value) => {
+                    use BinaryOp::{FDiv, Shl, UDiv, URem, UShr};
+                    self.partial.compute(f, *value);
+                    self.fixes_operand |= matches!(f.def(*value), Def::Op(Op::Binary(Shl | UShr | UDiv | URem | FDiv, _, by))
+                        if f.as_constant(by).is_none() && self.partial.get(f, by).is_some());
+                }
                 Inst::Load { from: at, .. } | Inst::Store { to: at, .. } => {
                     let index = small_slot_index(f, at);
                     self.fixes_offset |= index.is_some_and(|i| self.partial.get(f, i).is_some());

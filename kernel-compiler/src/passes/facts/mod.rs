@@ -2,6 +2,7 @@
 //! which are below which.
 
 mod bits;
+mod float;
 mod order;
 mod range;
 
@@ -57,6 +58,7 @@ enum Bound {
     Below(Value),
     AtMost(Value),
     BelowSigned(Value),
+    AtMostFloat(Value),
 }
 
 enum Undo {
@@ -140,6 +142,9 @@ impl<'m> Facts<'m> {
                 // Even a sum that may wrap leaves room for its lowest bits.
                 let zeros = low_zeros(f, Op::Binary(op, a, b), |value| self.zeros(f, value));
                 range.meet(Range::up_to(range.hi & u64::MAX.unbounded_shl(zeros)))
+            }
+            Op::Cast(CastOp::FloatToU, a) if let Some(most) = self.ceiling(f, a) => {
+                Range::up_to(most.min(ty.mask()))
             }
             Op::Cast(op, a) => Range::cast(op, f.ty(a), ty, self.range(f, a)),
             Op::Select(_, a, b) => self.range(f, a).hull(self.range(f, b)),
@@ -269,6 +274,7 @@ impl<'m> Facts<'m> {
             CompareOp::Ne if self.at_most(f, a, b) => self.assume_order(f, a, b, true),
             CompareOp::Ne if self.at_most(f, b, a) => self.assume_order(f, b, a, true),
             CompareOp::ULt | CompareOp::ULe => self.assume_order(f, a, b, op == CompareOp::ULt),
+            CompareOp::FLt | CompareOp::FLe => self.bind(a, Bound::AtMostFloat(b)),
             CompareOp::SLt | CompareOp::SLe => {
                 if op == CompareOp::SLt {
                     self.bind(a, Bound::BelowSigned(b));

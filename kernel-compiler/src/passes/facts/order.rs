@@ -74,7 +74,7 @@ impl Search<'_> {
             let proved = match *bound {
                 Bound::Below(x) => self.prove(x, gap - 1, b, depth - 1),
                 Bound::AtMost(x) => self.prove(x, gap, b, depth - 1),
-                Bound::BelowSigned(_) => false,
+                Bound::BelowSigned(_) | Bound::AtMostFloat(_) => false,
             };
             if proved {
                 return true;

@@ -30,7 +30,7 @@ pub(super) fn low_index(module: &Module, f: &Function, at: &Address) -> Option<V
         Base::Root(Root::Buffer(param)) => {
             at.scale >= module.signature.param(param).layout.size().max(1)
         }
-        Base::Root(Root::Shared(_)) => at.scale > 0,
+        Base::Root(Root::Shared(_) | Root::Slot(_)) => at.scale > 0,
         _ => return None,
     };
     let low = match f.def(at.index?) {

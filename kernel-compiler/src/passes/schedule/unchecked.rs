@@ -95,8 +95,7 @@ impl Unchecked<'_> {
 
         let mut has_loop = false;
         code.body.walk(&mut |inst| has_loop |= matches!(inst, Inst::Loop { .. }));
-        let coarse =
-            coarsener.coarse.filter(|_| shape[0] > 1 && (has_loop || shape[0] == 32 || !has_rows));
+        let coarse = coarsener.coarse.filter(|_| shape[0] > 1 && has_loop);
         let mut variants = Vec::new();
         if has_loop && shape[1..] == [1, 1] {
             variants.push(self.single([SMALL_GROUP, 1, 1], proven.proof(), Company::None));

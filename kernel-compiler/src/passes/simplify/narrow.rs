@@ -56,7 +56,7 @@ impl Simplifier<'_> {
                 };
                 is_exact.then(|| Op::Binary(op, self.low_half(a), self.low_half(b)))?
             }
-            Op::Argument(_) => op,
+            Op::Argument(_) | Op::Cast(CastOp::FloatToU, _) => op,
             Op::Len(param) => {
                 Op::Argument(self.module.signature.param(param).offset + abi::SLICE_LEN)
             }

@@ -336,6 +336,11 @@ impl Arguments {
             return Ok(None);
         }
 
+        if let Some(group) = decoded.artifact.group.filter(|group| group.lanes.is_none())
+            && (0..3).any(|axis| !size[axis].is_multiple_of(group.size[axis] as usize))
+        {
+            return Err(kernel.invalid("its grid must be a whole number of groups"));
+        }
         let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
         let (variants, group_memory) = self.variants(device, decoded);
         let variant = decoded.best_of(variants, |variant| {

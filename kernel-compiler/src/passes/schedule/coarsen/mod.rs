@@ -118,8 +118,10 @@ fn positions(
     let lanes = tile / group;
     let [origin, thread] =
         [hardware.origin[axis], hardware.thread[axis]].map(|it| b.resize(it, Type::I32, false));
+    let reached = b.binary(BinaryOp::UMin, start, end);
+    let extent = b.binary(BinaryOp::Sub, end, reached);
+    let inside = b.compare(CompareOp::ULt, origin, extent);
     let origin = b.binary(BinaryOp::Add, start, origin);
-    let inside = b.compare(CompareOp::ULt, origin, end);
     require(b, inside, Exit::Return(Vec::new()));
     let last = b.binary_with(BinaryOp::Sub, end, tile.into());
     let moved = if tile == 1 { origin } else { b.binary(BinaryOp::UMin, origin, last) };

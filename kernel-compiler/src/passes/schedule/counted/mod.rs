@@ -203,21 +203,40 @@ impl Counted {
         found.retain(|&(_, period)| period <= widest);
         let (rows, mut state) = (rows::count(module, b, self, &found), self.init.clone());
         let short = widest.min(4);
+        if short > 1 {
+            // A loop of a few iterations passes over the other loops with one test.
+            let (label, reached) = (b.function.label(), twins(b.function, &state));
+            let body = b.region(|b| {
+                let end = self.end_for(b, short);
+                let is_long = b.compare(self.order, state[self.counter], end);
+                require(b, is_long, Exit::Break(label, state.clone()));
+                Exit::Break(label, self.long_steps(b, state.clone(), [widest, short], &rows))
+            });
+            b.insts.push(Inst::Block { label, results: reached.clone(), body });
+            state = reached;
+        }
+        self.repeat(b, state, 1, &[])
+    }
+
+    fn long_steps(
+        &self,
+        b: &mut Builder,
+        mut state: Vec<Value>,
+        [widest, short]: [u32; 2],
+        rows: &[Row],
+    ) -> Vec<Value> {
         if let Some(lead) = rows.first() {
             state = self.align(b, state, *lead);
             let least = rows.iter().map(|row| row.period).fold(short, u32::max);
-            state = self.repeat(b, state, widest, &rows);
+            state = self.repeat(b, state, widest, rows);
             if widest > least {
-                state = self.repeat(b, state, least, &rows);
+                state = self.repeat(b, state, least, rows);
             }
         } else if widest > short {
             state = self.repeat(b, state, widest, &[]);
         }
         // Several rows may never be aligned at one time.
-        if short > 1 && rows.len() != 1 {
-            state = self.repeat(b, state, short, &[]);
-        }
-        self.repeat(b, state, 1, &[])
+        if rows.len() == 1 { state } else { self.repeat(b, state, short, &[]) }
     }
 
     /// Gives its position.
@@ -227,6 +246,7 @@ impl Counted {
         };
         values.push(next);
         self.params.push(param);
+        self.inside.insert(param, ());
         self.init.push(first);
         self.params.len() - 1
     }

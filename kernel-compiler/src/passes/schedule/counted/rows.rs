@@ -1,6 +1,8 @@
 //! Finds the indices that grow by one in each iteration, so that several iterations can share a vector.
 
-use kernel_ir::{BinaryOp, Builder, CastOp, Def, Function, Inst, Module, Op, Query, Type, Value};
+use kernel_ir::{
+    Base, BinaryOp, Builder, CastOp, Def, Function, Inst, Module, Op, Query, Root, Type, Value,
+};
 
 use super::Counted;
 use crate::passes::queries::accessed_type;
@@ -33,14 +35,15 @@ pub(super) fn find(
     f: &Function,
     counted: &Counted,
 ) -> (Vec<(Value, u32)>, Spread) {
-    let (mut polynomials, counter) = (Polynomials::linear(), counted.params[counted.counter]);
+    let counter = counted.params[counted.counter];
     let mut found: Vec<(Value, u32, Spread)> = Vec::new();
     for inst in counted.body.insts.iter().filter(|_| f.as_constant(counted.step) == Some(1)) {
         if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst
+            && !matches!(at.base, Base::Root(Root::Slot(_)))
             && (at.scale, at.offset) == (accessed_type(f, inst).size(), 0)
             && let Some(index) = low_index(module, f, at)
             && !found.iter().any(|row| row.0 == index)
-            && let sum = polynomials.of(f, index)
+            && let sum = Polynomials::linear().of(f, index)
             && let start = sum.terms.iter().filter(|term| term.0 != [counter])
             && sum.coefficient(&[counter]) == 1
             && start.clone().all(|term| counted.inside.get(term.0[0]).is_none())
@@ -65,14 +68,20 @@ pub(super) fn count(
     rows: &[(Value, u32)],
 ) -> Vec<Row> {
     let counted_rows = rows.iter().map(|&(index, period)| {
-        let is_inside =
-            |value| counted.inside.get(value).is_some() && !counted.params.contains(&value);
-        let first = counted.with(&counted.init).recompute(b, index, &is_inside);
+        // The index's own code may need values that cancel, and that do not exist yet.
+        let sum = Polynomials::linear().of(b.function, index);
+        let (start, constant) =
+            (counted.with(&counted.init), b.constant(Type::I32, sum.constant as u32 as u64));
+        let first = sum.terms.iter().fold(constant, |first, (factors, multiple)| {
+            let term = b.binary_with(BinaryOp::Mul, start.get(factors[0]), *multiple as u32 as u64);
+            b.binary(BinaryOp::Add, first, term)
+        });
         let (param, one) = (b.function.bound(Type::I32), b.constant(Type::I32, 1));
         let wide = b.function.computed(Type::I64, Op::Cast(CastOp::SignExtend, param));
         let next = b.function.computed(Type::I32, Op::Binary(BinaryOp::Add, param, one));
         for inst in &mut counted.body.insts {
             if let Inst::Load { from: at, .. } | Inst::Store { to: at, .. } = inst
+                && !matches!(at.base, Base::Root(Root::Slot(_)))
                 && low_index(module, b.function, at) == Some(index)
             {
                 at.index = Some(wide);

@@ -63,8 +63,9 @@ fn of_atom(f: &Function, ranges: &mut Ranges, atom: Atom) -> Option<Limit> {
             _ => None,
         })?;
     let (position, sign) = difference.terms.remove(at);
-    (sign.abs() == 1 && difference.terms.iter().all(|term| is_uniform(f, term.0[0], MAX_DEPTH)))
-        .then_some(())?;
+    (sign.unsigned_abs() == 1
+        && difference.terms.iter().all(|term| is_uniform(f, term.0[0], MAX_DEPTH)))
+    .then_some(())?;
 
     // The position at which the two sides are equal, and then the first that is on the other side of the limit.
     let mut sum = Polynomial::default().plus(&difference, -sign);
@@ -88,7 +89,9 @@ fn of_atom(f: &Function, ranges: &mut Ranges, atom: Atom) -> Option<Limit> {
     if op == CompareOp::Ne && is_end {
         ranges.require(Obligation::AtMost, position, equal);
     }
-    sum.constant += i64::from(is_end != (op == CompareOp::Ne || order_of(op).is_strict));
+    sum.constant = sum
+        .constant
+        .wrapping_add(i64::from(is_end != (op == CompareOp::Ne || order_of(op).is_strict)));
     let range = ranges.of_sum(f, f.ty(a), &sum);
     Some(Limit { axis, is_end, range: ranges.widened(range), sum })
 }

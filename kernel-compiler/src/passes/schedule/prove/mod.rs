@@ -130,6 +130,8 @@ impl Proven {
             |(least, has): (u32, TermId)| Obligation::AtMost(term(Term::Const(least.into())), has);
         let mut needs = self.obligations.clone();
         needs.extend(tile.into_iter().zip(self.extents).filter(|it| it.0 > 0).map(&mut at_least));
+        // Where no thread is within the limits, the other obligations say nothing.
+        needs.extend((tile != [0; 3]).then_some(Obligation::Inhabited(volume)));
         let wishes = extents.into_iter().zip(self.extents).chain([(threads, volume)]);
         let wishes = Vec::from_iter(wishes.filter(|it| it.0 > 1).map(at_least));
         Proof::new(&terms, &needs, &wishes)
@@ -257,7 +259,8 @@ impl Prover<'_> {
         let (order, naturals) = (order_of(op), [0, (ty.mask() >> 1) as i64]);
         match op {
             CompareOp::Eq if of_a.is_uniform() && of_b.is_uniform() => {
-                ranges.require(Obligation::Within, of_a, of_b)
+                ranges.require(Obligation::AtMost, of_a, of_b);
+                ranges.require(Obligation::AtMost, of_b, of_a);
             }
             CompareOp::Ne if !of_a.shares_variable(of_b) => {
                 ranges.require(Obligation::Apart, of_a, of_b)
@@ -277,8 +280,7 @@ impl Prover<'_> {
                     // The difference of two naturals does not wrap.
                     ranges.require_within(of_a, naturals);
                     ranges.require_within(of_b, naturals);
-                    let difference = ranges.sums.difference(f, b, a);
-                    (of_a, of_b) = (ranges.constant(ty, 0), ranges.of_sum(f, ty, &difference));
+                    (of_a, of_b) = (ranges.constant(ty, 0), ranges.of_difference(f, b, a));
                     of_b.is_known().then_some(())?;
                 }
                 let obligation =

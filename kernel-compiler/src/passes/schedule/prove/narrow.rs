@@ -54,7 +54,11 @@ impl Narrowed {
         // Extending the sign keeps both orders.
         let extension = match op {
             Op::Compare(_, x, y) if is_wide(x) && fit(&[x, y], SIGNED) => None,
-            Op::Cast(CastOp::UToFloat, x) if is_wide(x) && fit(&[x], NATURAL) => None,
+            Op::Cast(CastOp::UToFloat, x) if is_wide(x) && fit(&[x], NATURAL) => {
+                // As a signed number it is known to be at most 2^31.
+                let low = self.low(b, x);
+                return self.replaced.set(value, b.cast(CastOp::SToFloat, low, ty));
+            }
             Op::Cast(CastOp::SToFloat, x) if is_wide(x) && fit(&[x], SIGNED) => None,
             Op::Cast(CastOp::Truncate, x) if is_wide(x) => {
                 let low = self.low(b, x);
@@ -97,7 +101,8 @@ impl Narrowed {
     }
 
     pub fn address(&self, b: &mut Builder, ranges: &mut Ranges, at: &mut Address) {
-        if let (Base::Root(Root::Buffer(_) | Root::Shared(_)), Some(index)) = (at.base, at.index)
+        if let (Base::Root(Root::Buffer(_) | Root::Shared(_) | Root::Slot(_)), Some(index)) =
+            (at.base, at.index)
             && b.function.ty(index) == Type::I64
             && let range = ranges.of(b.function, index)
             && range.is_known()

@@ -19,6 +19,10 @@ const MAX_FACTOR: u64 = 1 << 12;
 const MAX_TERM: u64 = 1 << 24;
 /// The latest assumptions that count.
 const MAX_ASSUMED: usize = 48;
+/// The most nested choices whose conditions narrow their arms.
+const MAX_CHOICES: u32 = 3;
+/// Bounds the time spent on one kernel. Later checks stay in its code.
+const MAX_WORK: u32 = 24_000;
 /// How deep a value's operands are followed.
 const MAX_DEPTH: u32 = 48;
 
@@ -89,12 +93,17 @@ pub(super) struct Ranges<'m> {
     numbered: FxHashMap<(Type, Term), TermId>,
     pub obligations: Vec<Obligation>,
     pub sums: Polynomials,
+    products: Polynomials,
     /// Of loops' parameters and constructs' results.
     pub bound: IdMap<Value, Range>,
     assumed: Vec<Assumption>,
     /// What has been worked out under the present assumptions.
     current: FxHashMap<Value, Range>,
     depth: u32,
+    /// The choices whose arms are being followed.
+    choices: u32,
+    /// The ranges that have been worked out.
+    work: u32,
 }
 
 /// The range of a sum without its constant, where a condition holds.
@@ -119,10 +128,13 @@ impl<'m> Ranges<'m> {
             numbered,
             obligations,
             sums,
+            products: Polynomials::multiplied_out(),
             bound,
             assumed,
             current,
             depth: 0,
+            choices: 0,
+            work: 0,
         }
     }
 
@@ -259,18 +271,37 @@ impl<'m> Ranges<'m> {
         if let Some(&range) = self.current.get(&value) {
             return range;
         }
-        if self.depth == MAX_DEPTH || !f.ty(value).is_int() {
+        self.work += 1;
+        if self.depth == MAX_DEPTH || self.work > MAX_WORK || !f.ty(value).is_int() {
             return self.unknown(f.ty(value));
         }
         self.depth += 1;
         let sum = self.sums.of(f, value);
-        let range = match sum.is(value) {
+        let mut range = match sum.is(value) {
             true => self.of_factor(f, value),
             false => self.of_sum(f, f.ty(value), &sum),
         };
+        if range.ends == [true; 2] && !range.is_known() {
+            // Terms may cancel, as in `(i + 1) * n - i * n`.
+            let expanded = self.products.of(f, value);
+            if expanded.terms.len() < sum.terms.len() {
+                range = self.of_sum(f, f.ty(value), &expanded);
+            }
+        }
         self.depth -= 1;
         self.current.insert(value, range);
         range
+    }
+
+    /// The range of `a - b`, in which what they share cancels.
+    pub fn of_difference(&mut self, f: &Function, a: Value, b: Value) -> Range {
+        let [linear, expanded] =
+            [&mut self.sums, &mut self.products].map(|it| it.difference(f, a, b));
+        self.of_sum(
+            f,
+            f.ty(a),
+            if expanded.terms.len() < linear.terms.len() { &expanded } else { &linear },
+        )
     }
 
     /// Takes a part of the sum as a whole, if that is what a condition was about.
@@ -287,12 +318,15 @@ impl<'m> Ranges<'m> {
                 && !is_factor
                 && it.sum.terms.iter().all(is_in)
                 && self.terms[it.range.term].0 == ty)
-                .then(|| (sum.plus(&it.sum, -multiple), it.range, multiple))
+                .then(|| (sum.plus(&it.sum, multiple.wrapping_neg()), it.range, multiple))
         });
         let mut by_terms = self.constant(ty, sum.constant);
         for (factors, coefficient) in &sum.terms {
-            let factor = self.of(f, factors[0]);
-            by_terms = self.add_multiple(by_terms, factor, *coefficient);
+            let product = factors[1..].iter().fold(self.of(f, factors[0]), |product, &factor| {
+                let factor = self.of(f, factor);
+                self.binary(BinaryOp::Mul, product, factor)
+            });
+            by_terms = self.add_multiple(by_terms, product, *coefficient);
         }
         let Some((rest, part, multiple)) = part else { return by_terms };
         let rest = self.of_sum(f, ty, &rest);
@@ -336,6 +370,12 @@ impl<'m> Ranges<'m> {
                 self.uniform(ty, Term::Argument(offset))
             }
             Op::Query(query, axis) => self.of_query(query, axis)?,
+            Op::Cast(CastOp::ZeroExtend, condition) if f.ty(condition) == Type::Bool => {
+                let [a, b] = [true, false].map(|truth| {
+                    self.given(f, condition, truth, |this| this.constant(ty, truth.into()))
+                });
+                self.choice(f, condition, a, b)
+            }
             Op::Cast(op @ (CastOp::Truncate | CastOp::SignExtend | CastOp::ZeroExtend), a) => {
                 f.ty(a).is_int().then_some(())?;
                 let a = self.of(f, a);
@@ -343,23 +383,15 @@ impl<'m> Ranges<'m> {
                 Range { term: self.term(ty, term(a.term)), ..a }
             }
             Op::Select(condition, a, b) => {
-                let [a, b] = [(a, true), (b, false)].map(|(arm, truth)| {
-                    let (mark, current) = (self.mark(), std::mem::take(&mut self.current));
-                    // Each level of nested choices would double the work.
-                    if self.depth < MAX_DEPTH / 6 {
-                        self.assume(f, condition, truth);
-                    }
-                    if self.mark() == mark {
-                        self.current = current;
-                        return self.of(f, arm);
-                    }
-                    let range = self.of(f, arm);
-                    let range = self.here(range);
-                    self.roll_back(mark);
-                    self.current = current;
-                    range
-                });
-                self.hull(a, b)
+                let [a, b] = [(a, true), (b, false)]
+                    .map(|(arm, truth)| self.given(f, condition, truth, |this| this.of(f, arm)));
+                self.choice(f, condition, a, b)
+            }
+            Op::Unary(op, a)
+                if let a = self.of(f, a)
+                    && a.is_uniform() =>
+            {
+                a.as_term(self.term(ty, Term::Unary(op, a.term)))
             }
             Op::Binary(_, a, _) if let Some(b) = saturating_sub(f, op) => {
                 let (a, b) = (self.of(f, a), self.of(f, b));
@@ -386,6 +418,45 @@ impl<'m> Ranges<'m> {
             }
             _ => return None,
         })
+    }
+
+    /// Works out a range for the threads in which a condition has this truth.
+    fn given(
+        &mut self,
+        f: &Function,
+        condition: Value,
+        truth: bool,
+        find: impl FnOnce(&mut Self) -> Range,
+    ) -> Range {
+        // Each level of nested choices would double the work.
+        if self.choices == MAX_CHOICES || self.work > MAX_WORK / 4 {
+            return find(self);
+        }
+        let (mark, current) = (self.mark(), self.current.clone());
+        self.choices += 1;
+        self.assume(f, condition, truth);
+        let range = find(self);
+        self.choices -= 1;
+        let range = self.here(range);
+        self.roll_back(mark);
+        self.current = current;
+        range
+    }
+
+    /// Either of two ranges. It is one number only if the launch decides which.
+    fn choice(&mut self, f: &Function, condition: Value, a: Range, b: Range) -> Range {
+        let is_decided = match f.def(condition) {
+            Def::Op(Op::Compare(_, x, y)) => {
+                self.of(f, x).is_uniform() && self.of(f, y).is_uniform()
+            }
+            _ => false,
+        };
+        let either = self.hull(a, b);
+        if is_decided || !either.is_uniform() {
+            either
+        } else {
+            either.rising_with(variable(condition))
+        }
     }
 
     fn of_query(&mut self, query: Query, axis: Axis) -> Option<Range> {
