@@ -1,5 +1,12 @@
 //! Types that follow from there being only one impl, as rustc confirms.
 
+// The odd forms are what is tested.
+#![allow(
+    clippy::needless_borrow,
+    clippy::suspicious_arithmetic_impl,
+    clippy::unnecessary_mut_passed
+)]
+
 use kernel_runtime::prelude::*;
 
 use crate::linking::same;

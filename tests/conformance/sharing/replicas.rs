@@ -1,5 +1,8 @@
 //! Code whose claims rustc must be able to confirm: in each kind of impl, and about types that have no name.
 
+// The odd forms are what is tested.
+#![allow(clippy::assertions_on_constants, clippy::unnecessary_cast)]
+
 use kernel_runtime::prelude::*;
 
 use crate::linking::same;

@@ -6,9 +6,10 @@ use kernel_ir::{Inst, Module, Precondition, Upkeep};
 use super::writer::Kernel;
 use super::{Argument, Rng, assert_agree, seeds};
 
-/// Compares the stages on one thread, whose run often crosses the end of a slice.
+/// Compares the stages on one thread, whose run often crosses the end of a slice. Gives the last
+/// that keeps its checks.
 fn exercise(kernel: &Kernel, rng: &mut Rng, case: &str) -> Module {
-    let mut stages = kernel.stages();
+    let stages = kernel.stages();
     for _ in 0..10 {
         let k = if rng.one_in(8) {
             rng.pick(&[u64::MAX, (1 << 62) - 1, (1 << 30) - 1])
@@ -24,7 +25,7 @@ fn exercise(kernel: &Kernel, rng: &mut Rng, case: &str) -> Module {
         }
         assert_agree(&stages, [1; 3], &arguments, case);
     }
-    stages.pop().unwrap()
+    stages.into_iter().rfind(|stage| stage.proof.is_none()).unwrap()
 }
 
 /// The loads and the stores of more than one word.
