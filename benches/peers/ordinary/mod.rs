@@ -12,8 +12,8 @@
 // Kernels index and take their arguments as their twins in C++ do.
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
 
+mod applied;
 mod case;
-mod held_out;
 mod irregular;
 mod llm;
 mod parboil;
@@ -53,7 +53,7 @@ families! {
     parboil,
     llm,
     irregular,
-    held_out,
+    applied,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.

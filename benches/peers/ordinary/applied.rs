@@ -1,4 +1,4 @@
-//! A sample of kernels from many fields, to measure the optimiser on what it was not tuned for.
+//! Kernels from applied fields: images, signals, finance, biology and physics.
 
 use core::cmp::Ordering;
 use core::f32::consts::PI;
