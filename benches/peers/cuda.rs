@@ -214,9 +214,10 @@ impl<T: Element> Memory<T> {
         }
     }
 
+    /// Reads its first elements.
     pub fn read_into(&self, values: &mut [T]) -> Result {
-        assert_eq!(values.len(), self.len);
-        // SAFETY: the lengths agree, the element is plain, and `values` outlives the wait.
+        assert!(values.len() <= self.len);
+        // SAFETY: it has that many, the element is plain, and `values` outlives the wait.
         unsafe {
             driver::memcpy_dtoh_async(values, self.address, self.stream)?;
             Ok(driver::stream::synchronize(self.stream)?)

@@ -1,4 +1,4 @@
-//! What it costs to queue a kernel that has almost nothing to do.
+//! What it costs to queue a kernel that has almost nothing to do, and to read its result.
 
 use kernel_ir::abi;
 use kernel_runtime::Element;
@@ -13,8 +13,15 @@ const LEN: usize = 256;
 const A: f32 = 0.25;
 /// Many times what the driver's queue or ours can hold, so that neither hides any of the cost.
 const LAUNCHES: u32 = 10_000;
+/// Enough to outlast the start of a timing, in which the card's clocks rise.
+const ROUND_TRIPS: u32 = 500;
 
-pub fn suite(Card { cuda, devices }: &Card) -> Result {
+pub fn suite(card: &Card) -> Result {
+    queued(card)?;
+    with_a_read(card)
+}
+
+fn queued(Card { cuda, devices }: &Card) -> Result {
     let (x, y) = (random_floats(1, LEN), random_floats(2, LEN));
     let after_all = |(x, &y): (&f32, &f32)| (0..LAUNCHES).fold(y, |y, _| y + A * x);
     let expected: Vec<f32> = x.iter().zip(&y).map(after_all).collect();
@@ -50,6 +57,36 @@ pub fn suite(Card { cuda, devices }: &Card) -> Result {
         (0..LAUNCHES).try_for_each(|_| saxpy(A, &x, &mut y).launch(device, LEN))?;
         check(&device.to_string(), &y.to_vec()?, &expected, |a, b| a == b)?;
         contest.ours(device, move || saxpy(A, &x, &mut y).launch(device, LEN));
+    }
+    contest.run()
+}
+
+fn with_a_read(Card { cuda, devices }: &Card) -> Result {
+    let (x, y) = (random_floats(1, LEN), random_floats(2, LEN));
+    let (peer_x, peer_y) = (cuda.upload(&x)?, cuda.upload(&y)?);
+    let (plain, mut expected) = (cuda.compile(SOURCE)?.function("saxpy_plain")?, y[0]);
+    let mut contest =
+        Contest::new("that launch and a read of one element", Clock::Host(ROUND_TRIPS));
+    contest.baseline(cuda, "plain", "cuMemcpyDtoH".to_owned(), || {
+        let (from, to, n, mut first) = (peer_x.pointer(0), peer_y.pointer(0), LEN as u32, [0.0]);
+        let arguments = &mut [argument(&A), argument(&from), argument(&to), argument(&n)];
+        // SAFETY: these are the kernel's parameters, and both buffers have `n` elements.
+        unsafe { plain.launch([1, 1], [LEN, 1], arguments)? };
+        peer_y.read_into(&mut first)?;
+        expected += A * x[0];
+        check("plain", &first, &[expected], |a, b| a == b)
+    });
+    for device in devices {
+        let (step, mut expected) = (A * x[0], y[0]);
+        let (x, mut y) = (device.upload(&x)?, device.upload(&y)?);
+        contest.ours(device, move || {
+            saxpy(A, &x, &mut y).launch(device, LEN)?;
+            let mut first = [0.0];
+            y.slice(..1).read_into(&mut first)?;
+            expected += step;
+            assert_eq!(first, [expected]);
+            Ok(())
+        });
     }
     contest.run()
 }

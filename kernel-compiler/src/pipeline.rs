@@ -116,12 +116,26 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
             let (verified, number) = (verify(&scheduled)?, artifact.variants.len());
             emitters.for_each(|it| artifact.set_code(it.language(), number, it.emit(verified)));
         }
-        let Module { stage: Stage::Scheduled(schedule), preconditions, proof, checks, .. } =
-            scheduled
+        let Module {
+            stage: Stage::Scheduled(schedule),
+            preconditions,
+            proof,
+            precomputed,
+            obstacles,
+            checks,
+            ..
+        } = scheduled
         else {
             unreachable!("it has been scheduled")
         };
-        artifact.variants.push(Variant { schedule, preconditions, proof, checks });
+        artifact.variants.push(Variant {
+            schedule,
+            preconditions,
+            proof,
+            precomputed,
+            obstacles,
+            checks,
+        });
     }
     Ok(())
 }

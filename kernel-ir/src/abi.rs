@@ -10,6 +10,8 @@
 //! the push constants. Of a larger one, the first [`SPILL_ADDRESS`] bytes are pushed, followed by the
 //! device address of a copy of the whole block. Only images need descriptors.
 //!
+//! A variant may have [`Precomputed`](crate::Precomputed) values in the place of lengths and values that it does not read.
+//!
 //! # Images
 //!
 //! An image is a `u64` handle, its [`IMAGE_EXTENT`] and its [`IMAGE_MODES`]. A sampler is a `u32`. The

@@ -6,8 +6,8 @@ use crate::op::named;
 use std::iter::{RepeatN, repeat_n};
 
 use crate::{
-    Alternative, Arena, Function, Group, Padding, Precondition, Primitive, Proof, Reduce, Shared,
-    SharedId, Signature, Target, Type, id,
+    Alternative, Arena, Function, Group, Obstacles, Padding, Precomputed, Precondition, Primitive,
+    Proof, Reduce, Shared, SharedId, Signature, Target, Type, id,
 };
 
 id! {
@@ -53,6 +53,10 @@ pub struct Module {
     pub preconditions: Vec<Precondition>,
     /// What the host must show besides, for a variant that relies on it. The text form leaves it out.
     pub proof: Option<Proof>,
+    /// What the host adds to the argument block, for a variant with a proof. The text form leaves it out.
+    pub precomputed: Vec<Precomputed>,
+    /// In the general variant, what kept the others from being better. The text form leaves it out.
+    pub obstacles: Obstacles,
     /// In a scheduled module, the sites that can still panic, for people to see.
     pub checks: Vec<(SiteId, Upkeep)>,
     /// What each thread runs.

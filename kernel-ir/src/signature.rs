@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::op::named;
-use crate::{Id, ImageLayout, Type, abi, id};
+use crate::{Id, ImageLayout, Op, Type, abi, id};
 
 id! {
     /// A position in a [`Signature`].
@@ -321,6 +321,15 @@ impl Signature {
         let param = self.params[..after].last().filter(|param| param.kind == ParamKind::Spec)?;
         let rest = param.default.get(((offset & !3) - param.offset) as usize..)?;
         (!rest.is_empty()).then(|| abi::read(rest, 0, rest.len().min(4) as u32) as u32)
+    }
+
+    /// Where an operation reads the argument block, if it does.
+    pub fn offset_read_by(&self, op: Op) -> Option<u32> {
+        match op {
+            Op::Argument(offset) => Some(offset),
+            Op::Len(param) => Some(self.param(param).offset + abi::SLICE_LEN),
+            _ => None,
+        }
     }
 
     /// One parameter.

@@ -5,10 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    BinaryOp, CastOp, CompareOp, Def, Exit, IdMap, Inst, Module, Op, ParamId, Region, SharedId,
-    SiteId, Type, UnaryOp, Value, abi, eval,
-};
+use crate::{Exit, Formula, Inst, Module, ParamId, Region, SharedId, SiteId, Value, abi};
 
 /// How a [`Shared`](crate::Shared) piece gets its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,30 +38,17 @@ pub struct Lengths {
     fixed: u64,
     /// See [`Module::sized_start`].
     pub sized_start: u64,
-    pieces: Vec<Formula>,
+    pieces: Vec<SizedPiece>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Formula {
+struct SizedPiece {
     /// The offset of its [`Placement`] in the argument block.
     placement: u32,
     stride: u32,
     align: u32,
-    /// Each after its operands, and the length last. Empty if the code never gets to the piece.
-    steps: Vec<(Type, Step)>,
-}
-
-/// An operation on earlier steps, which it names by their positions.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Step {
-    Const(u64),
-    Argument(u32),
-    Unary(UnaryOp, usize),
-    Binary(BinaryOp, usize, usize),
-    Compare(CompareOp, usize, usize),
-    Cast(CastOp, usize),
-    Select(usize, usize, usize),
-    Fma(usize, usize, usize),
+    /// The default if the code never gets to the piece.
+    len: Formula,
 }
 
 impl Lengths {
@@ -75,11 +59,13 @@ impl Lengths {
             let Some(Sizing { placement, stride, site }) = shared.sizing else { continue };
             let mut asked = Vec::new();
             values_of_site(&module.entry.body, site, &mut asked);
-            let mut formulas = asked.into_iter().map(|len| steps_to(module, len).ok_or(piece));
-            let steps = formulas.next().transpose()?.unwrap_or_default();
+            let is_constant = |offset| module.signature.spec_word(offset).is_some();
+            let mut formulas =
+                asked.into_iter().map(|len| Formula::of(module, len, is_constant).ok_or(piece));
+            let len = formulas.next().transpose()?.unwrap_or_default();
             formulas.try_for_each(|other| other.map(drop))?;
             let placement = module.signature.param(placement).offset;
-            pieces.push(Formula { placement, stride, align: shared.align, steps });
+            pieces.push(SizedPiece { placement, stride, align: shared.align, len });
         }
         Ok(Lengths { fixed: module.shared_layout().1, sized_start: module.sized_start(), pieces })
     }
@@ -101,8 +87,8 @@ impl Lengths {
             return self.fixed;
         }
         let mut end = 0u64;
-        for &Formula { placement, stride, align, ref steps } in &self.pieces {
-            let len = evaluate(steps, block);
+        for &SizedPiece { placement, stride, align, ref len } in &self.pieces {
+            let len = len.evaluate(|ty, offset| abi::read(block, offset, ty.size()));
             let size = len.saturating_mul(stride.into()).clamp(1, 1 << 48);
             let offset = end.next_multiple_of(align.into());
             end = offset + size.next_multiple_of(16);
@@ -150,54 +136,4 @@ fn values_of_site(region: &Region, site: SiteId, values: &mut Vec<Value>) {
     {
         values.extend(&fault.values);
     }
-}
-
-/// The steps that lead to `len`, if it is pure arithmetic on constants of either kind.
-fn steps_to(module: &Module, len: Value) -> Option<Vec<(Type, Step)>> {
-    let (mut steps, mut at) = (Vec::new(), IdMap::<Value, usize>::default());
-    let mut pending = vec![len];
-    while let Some(&value) = pending.last() {
-        let (def, waiting) = (module.entry.def(value), pending.len());
-        if let Def::Op(op) = def {
-            op.operands(|operand| pending.extend(at.get(operand).is_none().then_some(operand)));
-        }
-        if pending.len() > waiting {
-            continue;
-        }
-        let step = match def {
-            Def::Const(bits) => Step::Const(bits),
-            Def::Undef => Step::Const(0),
-            Def::Op(Op::Argument(offset)) if module.signature.spec_word(offset).is_some() => {
-                Step::Argument(offset)
-            }
-            Def::Op(Op::Unary(op, a)) => Step::Unary(op, at[a]),
-            Def::Op(Op::Binary(op, a, b)) => Step::Binary(op, at[a], at[b]),
-            Def::Op(Op::Compare(op, a, b)) => Step::Compare(op, at[a], at[b]),
-            Def::Op(Op::Cast(op, a)) => Step::Cast(op, at[a]),
-            Def::Op(Op::Select(condition, a, b)) => Step::Select(at[condition], at[a], at[b]),
-            Def::Op(Op::Fma(a, b, c) | Op::FlushingFma(a, b, c)) => Step::Fma(at[a], at[b], at[c]),
-            _ => return None,
-        };
-        at.insert(value, steps.len());
-        steps.push((module.entry.ty(value), step));
-        pending.pop();
-    }
-    Some(steps)
-}
-
-fn evaluate(steps: &[(Type, Step)], block: &[u8]) -> u64 {
-    let mut known = Vec::with_capacity(steps.len());
-    for &(ty, step) in steps {
-        known.push(match step {
-            Step::Const(bits) => bits,
-            Step::Argument(offset) => abi::read(block, offset, ty.size()),
-            Step::Unary(op, a) => eval::unary(op, ty, known[a]),
-            Step::Binary(op, a, b) => eval::binary(op, ty, known[a], known[b]),
-            Step::Compare(op, a, b) => eval::compare(op, steps[a].0, known[a], known[b]).into(),
-            Step::Cast(op, a) => eval::cast(op, steps[a].0, ty, known[a]),
-            Step::Select(condition, a, b) => known[if known[condition] != 0 { a } else { b }],
-            Step::Fma(a, b, c) => eval::fma(ty, known[a], known[b], known[c]),
-        });
-    }
-    known.pop().unwrap_or(0)
 }

@@ -34,7 +34,7 @@ mod queue;
 pub use half::{bf16, f16};
 pub use kernel_core::atomic::{AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
-pub use kernel_ir::{Target, Upkeep};
+pub use kernel_ir::{Target, Upkeep, WhyChecked, WhyUnfused};
 #[cfg(feature = "macros")]
 pub use kernel_macros::{device, instantiate, kernel};
 

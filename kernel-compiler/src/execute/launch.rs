@@ -32,7 +32,9 @@ pub fn launch(
     arguments: &mut [Argument],
 ) -> Vec<([u64; 3], Stop)> {
     let mut memory = Memory::new(module, FILLER);
-    let mut block = block(module, size, arguments);
+    let given = block(module, size, arguments);
+    let mut block = given.clone();
+    module.precomputed.iter().for_each(|value| value.write(size, &given, &mut block));
     for (argument, area) in arguments.iter_mut().zip(&mut memory.areas) {
         if let Argument::Slice { address, bytes } = argument {
             (area.address, area.bytes) = (*address, std::mem::take(bytes));

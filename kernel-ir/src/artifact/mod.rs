@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use self::code::Stored;
 pub use self::code::{Code, Language};
 use crate::{
-    Arena, Group, Id, ImageUses, Lengths, Module, ParseError, Precondition, Proof, Reduce,
-    Schedule, SharedId, Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
+    Arena, Group, Id, ImageUses, Lengths, Module, Obstacles, ParseError, Precomputed, Precondition,
+    Proof, Reduce, Schedule, SharedId, Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
 };
 
 /// A compiled kernel: all that a launch must know of it, and its code for each back end.
@@ -59,6 +59,10 @@ pub struct Variant {
     pub preconditions: Vec<Precondition>,
     /// See [`Module::proof`].
     pub proof: Option<Proof>,
+    /// See [`Module::precomputed`].
+    pub precomputed: Vec<Precomputed>,
+    /// See [`Module::obstacles`].
+    pub obstacles: Obstacles,
     /// See [`Module::checks`].
     pub checks: Vec<(SiteId, Upkeep)>,
 }
@@ -77,7 +81,8 @@ pub struct Alternative {
 impl Variant {
     /// One that asks nothing of the arguments.
     pub fn new(schedule: Schedule) -> Variant {
-        Variant { schedule, preconditions: Vec::new(), proof: None, checks: Vec::new() }
+        let (preconditions, precomputed, obstacles, checks) = Default::default();
+        Variant { schedule, preconditions, proof: None, precomputed, obstacles, checks }
     }
 
     /// Whether it may run a launch whose sizes and lengths are within the [narrow](Schedule::narrow) limit.

@@ -284,7 +284,8 @@ impl<'a> Scanner<'a> {
             "struct" | "enum" | "type" => UnitKind::Type,
             _ => UnitKind::Other,
         };
-        let number = self.index[items.context.scope].count;
+        let number =
+            matches!(mark, Mark::Device(_)).then_some(self.index[items.context.scope].device_items);
         self.bind(
             name,
             BindingKind::Item(Item {

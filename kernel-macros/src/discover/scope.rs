@@ -23,8 +23,8 @@ pub struct Scope {
     /// The scope that it is written in.
     pub parent: Option<ScopeId>,
     pub names: BTreeMap<String, Vec<Binding>>,
-    /// How many bindings those have.
-    pub count: usize,
+    /// How many device items those have.
+    pub device_items: usize,
     /// Each with what it leads to, once that is known.
     pub globs: Vec<(Import, OnceLock<Target>)>,
     /// `use path as _`.
@@ -75,8 +75,8 @@ pub struct Item {
     pub kind: UnitKind,
     /// Whether its attribute needs an import.
     pub has_bare_mark: bool,
-    /// How many bindings its scope had before it.
-    pub number: usize,
+    /// For a device item, how many its scope had before it. Host code does not count, so that editing that changes no id.
+    pub number: Option<usize>,
     /// An enum's.
     pub variants: Vec<String>,
 }
@@ -173,7 +173,8 @@ impl Index {
 
     pub(super) fn bind(&mut self, scope: ScopeId, name: &str, binding: Binding) {
         self.binders.entry(name.into()).or_default().push(scope);
-        self.scopes[scope.0].count += 1;
+        let is_counted = matches!(binding.kind, BindingKind::Item(Item { number: Some(_), .. }));
+        self.scopes[scope.0].device_items += usize::from(is_counted);
         self.scopes[scope.0].names.entry(name.into()).or_default().push(binding);
     }
 }

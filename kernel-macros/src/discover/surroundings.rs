@@ -37,7 +37,7 @@ pub(super) fn number(
     name: &str,
     namespace: Namespace,
 ) -> Option<u16> {
-    let number = u16::try_from(index.item(scope, name, namespace)?.1.number).ok();
+    let number = u16::try_from(index.item(scope, name, namespace)?.1.number?).ok();
     number.filter(|&number| number < 0x7ff0).map(|number| number + 0x8000)
 }
 

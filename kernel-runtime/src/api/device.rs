@@ -191,9 +191,17 @@ impl Device {
     }
 
     pub(crate) fn read(&self, from: Part<'_>, bytes: &mut [MaybeUninit<u8>]) -> Result<(), Error> {
-        let queue = self.queue();
-        let mut queue = if queue.is_idle() { queue } else { self.settle(queue)? };
-        queue.read(from, bytes)
+        let mut queue = self.queue();
+        if queue.is_idle() {
+            return queue.read(from, bytes);
+        }
+        let mailbox = queue.mailbox();
+        let posted = queue.post(&mailbox, from)?;
+        let mut queue = self.settle(queue)?;
+        match posted.filter(|posted| queue.is_last(posted)) {
+            Some(posted) => queue.deliver(posted, bytes),
+            None => queue.read(from, bytes),
+        }
     }
 
     /// Waits for the work so far, and lets other threads queue more in the meantime.

@@ -256,6 +256,14 @@ impl Job<'_> {
         self.decoded.artifact.spirv(self.variant)
     }
 
+    /// Gives a copy of the argument block what the variant's GPU code leaves to the host.
+    #[inline]
+    pub fn precompute(&self, block: &mut [u8]) {
+        for value in &self.decoded.artifact.variants[self.variant].precomputed {
+            value.write(self.size.map(|it| it as u64), self.arguments, block);
+        }
+    }
+
     /// Calls `dispatch` with the block and the group counts of each piece that fits in `limit`.
     pub fn split(
         &self,
@@ -263,6 +271,7 @@ impl Job<'_> {
         block: &mut [u8],
         mut dispatch: impl FnMut(&mut [u8], [u32; 3]) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        self.precompute(block);
         let mut first = [0u32; 3];
         loop {
             let count = [0, 1, 2].map(|axis| limit[axis].min(self.groups[axis] - first[axis]));

@@ -9,6 +9,7 @@ mod external;
 mod faults;
 mod fill;
 mod image;
+mod mailbox;
 mod output;
 mod part;
 mod poison;
@@ -26,6 +27,7 @@ use kernel_ir::abi;
 pub(crate) use self::external::WatchSlot;
 use self::external::Watches;
 use self::faults::{FaultRing, SLOTS};
+use self::mailbox::Mailbox;
 use self::output::Output;
 pub use self::output::OutputStream;
 pub(crate) use self::output::Sink;
@@ -61,6 +63,7 @@ pub(crate) struct Queue {
     is_closed: bool,
     timeouts: Arc<Timeouts>,
     staging: Staging,
+    mailbox: Arc<Mailbox>,
     output: Output,
     // After the fields that point into its memory.
     driver: Box<dyn Driver>,
@@ -118,6 +121,7 @@ impl Queue {
             is_closed: false,
             timeouts: Arc::clone(driver.timeouts()),
             staging,
+            mailbox: Arc::new(Mailbox::new(&mut *driver)?),
             output: Output::new(),
             driver,
         })

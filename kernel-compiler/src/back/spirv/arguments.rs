@@ -3,7 +3,7 @@
 //! What is in memory is loaded where it is used, so that it holds no register until then, or just before the
 //! outermost loop that uses it. A driver would move it neither way.
 
-use kernel_ir::{self as ir, Def, Inst, Region, Root, Type, Value, abi};
+use kernel_ir::{Def, Inst, Region, Root, Type, Value, abi};
 use rspirv::spirv::{Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
@@ -35,14 +35,8 @@ impl FunctionWriter<'_> {
 
     /// The offset of a value that is read from the spilled part of the block.
     pub(super) fn spilled_at(&self, value: Value) -> Option<u32> {
-        let offset = match self.function.def(value) {
-            Def::Op(ir::Op::Argument(offset)) => offset,
-            Def::Op(ir::Op::Len(param)) => {
-                self.legal.module.signature.param(param).offset + abi::SLICE_LEN
-            }
-            _ => return None,
-        };
-        self.is_spilled(offset).then_some(offset)
+        let Def::Op(op) = self.function.def(value) else { return None };
+        self.legal.module.signature.offset_read_by(op).filter(|&offset| self.is_spilled(offset))
     }
 
     /// Loads the spilled arguments that a loop uses, unless an outer one has. Gives whether it did.

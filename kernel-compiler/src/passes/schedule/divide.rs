@@ -2,7 +2,9 @@
 //!
 //! With `m = MAX / d`, the high half of `n * m` is `n / d` or one less, and the remainder shows which.
 
-use kernel_ir::{BinaryOp, Builder, CompareOp, Def, Function, IdMap, Inst, Op, Region, Value};
+use kernel_ir::{
+    BinaryOp, Builder, CompareOp, Def, Function, IdMap, Inst, Op, Region, UnaryOp, Value,
+};
 
 use crate::passes::rewrite::Renaming;
 
@@ -36,18 +38,81 @@ fn visit(f: &mut Function, region: &mut Region) -> bool {
     changed
 }
 
-/// The parts of an unsigned division or remainder by a variable.
-fn division(f: &Function, inst: &Inst) -> Option<(BinaryOp, Value, Value)> {
-    let Inst::Let(value) = *inst else { return None };
-    let Def::Op(Op::Binary(op @ (BinaryOp::UDiv | BinaryOp::URem), n, d)) = f.def(value) else {
-        return None;
-    };
-    (f.as_constant(d).is_none() && f.ty(d).bits() >= 32).then_some((op, n, d))
+/// A division or a remainder by a variable.
+#[derive(Clone, Copy)]
+pub(super) struct Division {
+    pub result: Value,
+    dividend: Value,
+    pub divisor: Value,
+    pub is_signed: bool,
+    is_remainder: bool,
+}
+
+impl Division {
+    pub fn of(f: &Function, inst: &Inst) -> Option<Division> {
+        use BinaryOp::{SDiv, SRem, UDiv, URem};
+        let Inst::Let(result) = *inst else { return None };
+        let Def::Op(Op::Binary(op @ (UDiv | URem | SDiv | SRem), dividend, divisor)) =
+            f.def(result)
+        else {
+            return None;
+        };
+        let (is_signed, is_remainder) = (matches!(op, SDiv | SRem), matches!(op, URem | SRem));
+        (f.as_constant(divisor).is_none() && f.ty(divisor).bits() >= 32).then_some(Division {
+            result,
+            dividend,
+            divisor,
+            is_signed,
+            is_remainder,
+        })
+    }
+
+    /// Appends all of it but its last operation, which becomes the result's.
+    pub fn multiply(self, b: &mut Builder, reciprocal: Value) {
+        let [n, d] = [self.dividend, self.divisor].map(|it| magnitude(b, it, self.is_signed));
+        let estimate = b.binary(BinaryOp::UMulHigh, n, reciprocal);
+        let multiple = b.binary(BinaryOp::Mul, estimate, d);
+        let rest = b.binary(BinaryOp::Sub, n, multiple);
+        let is_short = b.compare(CompareOp::ULe, d, rest);
+        let mut last = match self.is_remainder {
+            true => Op::Select(is_short, b.binary(BinaryOp::Sub, rest, d), rest),
+            false => Op::Select(is_short, b.binary_with(BinaryOp::Add, estimate, 1), estimate),
+        };
+        if self.is_signed {
+            let size = b.op(b.function.ty(n), last);
+            let sign = match self.is_remainder {
+                true => self.dividend,
+                false => b.binary(BinaryOp::Xor, self.dividend, self.divisor),
+            };
+            last = Op::Select(
+                b.compare_with(CompareOp::SLt, sign, 0),
+                b.unary(UnaryOp::Neg, size),
+                size,
+            );
+        }
+        b.function.values[self.result].def = Def::Op(last);
+    }
+}
+
+/// What [`Division::multiply`] needs of a divisor.
+pub(super) fn reciprocal(b: &mut Builder, divisor: Value, is_signed: bool) -> Value {
+    let ty = b.function.ty(divisor);
+    let (most, size) = (b.constant(ty, ty.mask()), magnitude(b, divisor, is_signed));
+    b.binary(BinaryOp::UDiv, most, size)
+}
+
+/// As an unsigned number.
+fn magnitude(b: &mut Builder, value: Value, is_signed: bool) -> Value {
+    if !is_signed {
+        return value;
+    }
+    let negated = b.unary(UnaryOp::Neg, value);
+    b.binary(BinaryOp::SMax, value, negated)
 }
 
 fn divides(f: &Function, body: &Region) -> bool {
     let mut found = false;
-    body.walk(&mut |inst| found |= division(f, inst).is_some());
+    body.walk(&mut |inst| found |= Division::of(f, inst).is_some());
     found
 }
 
@@ -59,7 +124,8 @@ struct Loop {
     ahead: Vec<Inst>,
     /// The copies there of the loop's values.
     copies: Renaming,
-    reciprocals: IdMap<Value, Value>,
+    /// Of each divisor, as an unsigned and as a signed number.
+    reciprocals: [IdMap<Value, Value>; 2],
 }
 
 impl Loop {
@@ -69,13 +135,12 @@ impl Loop {
 
     fn region(&mut self, f: &mut Function, region: &mut Region) {
         for mut inst in std::mem::take(&mut region.insts) {
-            if let Some((op, n, d)) =
-                division(f, &inst).filter(|it| self.varies(it.1) && !self.varies(it.2))
+            if let Some(division) = Division::of(f, &inst)
+                .filter(|it| self.varies(it.dividend) && !self.varies(it.divisor))
             {
-                let reciprocal = self.reciprocal(f, d);
+                let reciprocal = self.reciprocal(f, division);
                 let mut b = Builder::new(f);
-                let last = multiply(&mut b, op, n, d, reciprocal);
-                b.function.values[inst.results()[0]].def = Def::Op(last);
+                division.multiply(&mut b, reciprocal);
                 b.insts.iter().for_each(|added| _ = self.varies.insert(added.results()[0], true));
                 region.insts.append(&mut b.insts);
             }
@@ -94,29 +159,17 @@ impl Loop {
         }
     }
 
-    fn reciprocal(&mut self, f: &mut Function, divisor: Value) -> Value {
-        if let Some(&known) = self.reciprocals.get(divisor) {
-            return known;
-        }
-        let mut b = Builder::new(f);
-        let copy = self.copies.recompute(&mut b, divisor, &|it| self.varies.get(it).is_some());
-        let ty = b.function.ty(divisor);
-        let most = b.constant(ty, ty.mask());
-        let reciprocal = b.binary(BinaryOp::UDiv, most, copy);
-        self.ahead.append(&mut b.insts);
-        self.reciprocals.insert(divisor, reciprocal);
-        reciprocal
-    }
-}
-
-/// Appends all of the quotient or remainder but its last operation, which it gives.
-fn multiply(b: &mut Builder, op: BinaryOp, n: Value, d: Value, reciprocal: Value) -> Op {
-    let estimate = b.binary(BinaryOp::UMulHigh, n, reciprocal);
-    let multiple = b.binary(BinaryOp::Mul, estimate, d);
-    let rest = b.binary(BinaryOp::Sub, n, multiple);
-    let is_short = b.compare(CompareOp::ULe, d, rest);
-    match op {
-        BinaryOp::UDiv => Op::Select(is_short, b.binary_with(BinaryOp::Add, estimate, 1), estimate),
-        _ => Op::Select(is_short, b.binary(BinaryOp::Sub, rest, d), rest),
+    fn reciprocal(
+        &mut self,
+        f: &mut Function,
+        Division { divisor, is_signed, .. }: Division,
+    ) -> Value {
+        *self.reciprocals[usize::from(is_signed)].entry(divisor).get_or_insert_with(|| {
+            let mut b = Builder::new(f);
+            let copy = self.copies.recompute(&mut b, divisor, &|it| self.varies.get(it).is_some());
+            let reciprocal = reciprocal(&mut b, copy, is_signed);
+            self.ahead.append(&mut b.insts);
+            reciprocal
+        })
     }
 }

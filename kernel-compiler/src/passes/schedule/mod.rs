@@ -19,12 +19,14 @@ mod interior;
 mod linear;
 mod loops;
 mod neighbours;
+mod obstacles;
 mod overlap;
 mod pack;
 mod panics;
 mod plan;
 mod polynomial;
 mod position;
+mod precompute;
 mod prove;
 mod reduce;
 mod remaining;
@@ -61,12 +63,13 @@ pub fn schedule(module: &Module) -> Vec<Module> {
         [false, true].map(|narrow| thread.variant(module, narrow));
     let is_better = has_gained
         || wide_operations(&narrow.entry) + MIN_SAVING <= wide_operations(&general.entry);
-    let mut unchecked = unchecked::variants(module, &thread);
+    let (mut unchecked, obstacles) = unchecked::variants(module, &thread);
     for variant in &mut unchecked {
         let is_gone = |site: &SiteId| variant.checks.iter().all(|check| check.0 != *site);
         let gone = Vec::from_iter(narrow.checks.iter().map(|check| check.0).filter(is_gone));
         variant.checks.extend(gone.into_iter().map(|site| (site, Upkeep::Host)));
     }
+    let general = Module { obstacles, ..general };
     [general].into_iter().chain(is_better.then_some(narrow)).chain(unchecked).collect()
 }
 

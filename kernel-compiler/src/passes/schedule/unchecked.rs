@@ -4,17 +4,18 @@
 //! can then be [coarsened](super::coarsen), its loops [unrolled](super::counted) and its
 //! [addresses](super::addresses) shared. A launch whose proof fails runs an earlier variant.
 
-use kernel_ir::{Builder, Function, Inst, Module, Proof, Schedule};
+use kernel_ir::{Builder, Function, Inst, Module, Obstacles, Proof, Schedule, Upkeep, WhyChecked};
 
 use super::coarsen::{Coarsener, Tiling};
 use super::counted::{self, Company};
 use super::position::{self, Hardware, Place};
 use super::prove::Proven;
 use super::{
-    Thread, addresses, batch, finish, group, hoist, lay_out, loops, remaining, small, without_code,
+    Thread, addresses, batch, finish, group, hoist, lay_out, loops, obstacles, precompute,
+    remaining, small, without_code,
 };
 use crate::passes::Optimizer;
-use crate::passes::queries::{buffer_accesses, may_fault};
+use crate::passes::queries::buffer_accesses;
 use crate::passes::uniformity::Uniformity;
 
 /// The most instructions in a kernel that gets such variants. The checks of a longer one cost little
@@ -36,31 +37,37 @@ const MAX_SHARED_CHECKS: usize = 4;
 const MAX_EDGE_ACCESSES: usize = 16;
 const LONG_ROW: u32 = 1024;
 
-/// The variants in the order of their merit. `checked` is the thread of the others.
-pub(super) fn variants(module: &Module, checked: &Thread) -> Vec<Module> {
+/// The variants in the order of their merit, and what kept them from being better. `checked` is the thread of the others.
+pub(super) fn variants(module: &Module, checked: &Thread) -> (Vec<Module>, Obstacles) {
     let mut size = 0;
     module.entry.body.walk(&mut |_| size += 1);
     if size > MAX_SIZE
         || module.target.is_some()
         || module.group.is_some_and(|it| it.lanes.is_some())
     {
-        return Vec::new();
+        return (Vec::new(), obstacles::find(module, |_| WhyChecked::Kernel));
     }
     let proven = Proven::of(module);
-    let mut checks_in_loops = false;
-    proven
-        .code
-        .body
-        .walk(&mut |inst| checks_in_loops |= matches!(inst, Inst::Loop { .. }) && may_fault(inst));
-    if checks_in_loops || proven.checks_removed + proven.divisions_narrowed == 0 {
-        return Vec::new();
+    let left = remaining::upkeep(&proven.code);
+    let checks_in_loops = module.sites.ids().any(|site| left.get(site) == Some(&Upkeep::InLoop));
+    let obstacles = obstacles::find(module, |site| match left.get(site) {
+        Some(_) => WhyChecked::Range,
+        None if checks_in_loops => WhyChecked::Another,
+        None => WhyChecked::Cheap,
+    });
+    let saves_work =
+        proven.divisions_narrowed > 0 || precompute::may_apply(&module.signature, &proven.code);
+    if checks_in_loops || (proven.checks_removed == 0 && !saves_work) {
+        return (Vec::new(), obstacles);
     }
     let lean = Module { entry: proven.code.clone(), ..module.clone() };
-    let unchecked = Unchecked { module, lean, proven };
-    match module.group {
+    let unchecked = Unchecked { module, lean, proven, saves_work };
+    let mut variants = match module.group {
         Some(_) => Vec::from_iter(unchecked.in_group()),
         None => unchecked.plain(checked),
-    }
+    };
+    variants.iter_mut().for_each(precompute::run);
+    (variants, obstacles)
 }
 
 struct Unchecked<'m> {
@@ -68,6 +75,8 @@ struct Unchecked<'m> {
     /// The module with the proven code.
     lean: Module,
     proven: Proven,
+    /// Whether it gains more than the loss of its checks.
+    saves_work: bool,
 }
 
 impl Unchecked<'_> {
@@ -113,11 +122,10 @@ impl Unchecked<'_> {
 
     /// The variants of a kernel that streams through its buffers.
     fn fused(&self, checked: &Thread, shape: [u32; 3]) -> Option<Vec<Module>> {
-        let Proven { checks_removed, divisions_narrowed, .. } = self.proven;
         let has_sweeps = checked.plan.as_ref().map(|plan| !plan.sweeps.is_empty());
         if has_sweeps == Some(false)
-            && checks_removed <= MAX_SHARED_CHECKS
-            && divisions_narrowed == 0
+            && self.proven.checks_removed <= MAX_SHARED_CHECKS
+            && !self.saves_work
         {
             return Some(Vec::new());
         }

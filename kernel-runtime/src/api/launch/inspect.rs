@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use kernel_ir::Upkeep;
+use kernel_ir::{Source, Upkeep, Variant, WhyChecked, WhyUnfused};
 
-use super::Arguments;
+use super::{Arguments, GridSize, GroupLaunch, Launch};
 use crate::api::Device;
 use crate::base::{Error, Kernel, KernelRef};
 use crate::driver::{Job, Resources};
@@ -26,8 +26,14 @@ pub struct Inspection {
     pub group_size: [u32; 3],
     /// How many threads of the launch each of those runs.
     pub fused: u32,
+    /// Why that is 1, if it is.
+    pub why_unfused: Option<WhyUnfused>,
     /// The places where the GPU's code can still panic, in the order of the source.
     pub checks: Vec<RemainingCheck>,
+    /// The code that CUDA runs, before specialization. It is empty for a Vulkan target.
+    pub ptx: String,
+    /// The same for Vulkan. It is empty for a CUDA target.
+    pub spirv: Vec<u32>,
 }
 
 /// A bounds check, or another panic, that the compiler could not prove away.
@@ -44,11 +50,13 @@ pub struct RemainingCheck {
     pub message: String,
     /// What it costs.
     pub upkeep: Upkeep,
+    /// Why threads make it, unless its upkeep is [`Upkeep::Host`].
+    pub why: Option<WhyChecked>,
 }
 
 impl Device {
-    /// Compiles the code that a kernel's launches usually run, with its specialization constants at
-    /// their defaults, and describes it.
+    /// Compiles the code that a kernel's large launches run, with its specialization constants at
+    /// their defaults, and describes it. [`Launch::inspect`] does so for one launch.
     ///
     /// ```
     /// use kernel_runtime::Upkeep;
@@ -80,29 +88,74 @@ impl Device {
             arguments: defaults.block.bytes(),
             group_memory,
         };
-        let Resources { registers, local_memory } = self.queue().resources(&job)?;
+        defaults.describe(self, &job)
+    }
+}
 
-        let artifact = &decoded.artifact;
-        let mut checks =
-            Vec::from_iter(artifact.variants[job.variant].checks.iter().map(|&(site, upkeep)| {
-                let site = &artifact.sites[site];
-                let source = &artifact.sources[site.source];
-                let (file, line, column) = (source.file.clone(), source.line, source.column);
-                RemainingCheck { file, line, column, message: site.render(&[]), upkeep }
-            }));
+impl<R> Launch<R> {
+    /// Compiles the code that this launch of `size` threads would run, and describes it. Nothing runs.
+    pub fn inspect(&self, device: &Device, size: impl GridSize) -> Result<Inspection, Error> {
+        self.arguments.inspect(device, size.xyz())
+    }
+}
+
+impl<R> GroupLaunch<R> {
+    /// The same as [`Launch::inspect`], for `count` groups.
+    pub fn inspect_groups(
+        &self,
+        device: &Device,
+        count: impl GridSize,
+    ) -> Result<Inspection, Error> {
+        self.0.arguments.inspect(device, self.0.arguments.threads(count.xyz()))
+    }
+}
+
+impl Arguments {
+    fn inspect(&self, device: &Device, size: [usize; 3]) -> Result<Inspection, Error> {
+        if size.contains(&0) {
+            return Err(self.kernel.invalid("a launch of no threads runs no code to inspect"));
+        }
+        let arguments = self.with_scratch(device)?;
+        arguments.describe(device, &arguments.job(device, size)?.expect("it has threads"))
+    }
+
+    fn describe(&self, device: &Device, job: &Job) -> Result<Inspection, Error> {
+        let Resources { registers, local_memory } = device.queue().resources(job)?;
+        let artifact = &job.decoded.artifact;
+        let (all, of_target) = (&artifact.variants, self.variants(device, job.decoded).0);
+        let (chosen, better) = (&all[job.variant], &all[job.variant..of_target.end]);
+        let obstacles = &all[of_target.start].obstacles;
+        let mut checks = Vec::from_iter(chosen.checks.iter().map(|&(id, upkeep)| {
+            let is_ever_spared =
+                better.iter().any(|other| other.checks.contains(&(id, Upkeep::Host)));
+            let recorded = obstacles.checks.iter().find(|it| it.0 == id).map(|it| it.1);
+            let why = if is_ever_spared { Some(WhyChecked::Launch) } else { recorded };
+            let site = &artifact.sites[id];
+            let Source { file, line, column } = artifact.sources[site.source].clone();
+            let why = why.filter(|_| upkeep != Upkeep::Host);
+            RemainingCheck { file, line, column, message: site.render(&[]), upkeep, why }
+        }));
         checks.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
-        let schedule = job.schedule();
-        let count = |size: [u32; 3]| size.iter().product::<u32>();
+        let is_ever_fused = better.iter().any(|other| fused(other) > 1);
+        let why_unfused = if is_ever_fused { Some(WhyUnfused::Launch) } else { obstacles.fusion };
         Ok(Inspection {
-            kernel: kernel.name().to_owned(),
+            kernel: self.kernel.name().to_owned(),
             registers,
             local_memory,
-            group_memory,
-            group_size: schedule.group,
-            fused: count(schedule.tile) / count(schedule.group),
+            group_memory: job.group_memory,
+            group_size: chosen.schedule.group,
+            fused: fused(chosen),
+            why_unfused: why_unfused.filter(|_| fused(chosen) == 1),
             checks,
+            ptx: job.ptx().to_owned(),
+            spirv: job.spirv().to_vec(),
         })
     }
+}
+
+fn fused(variant: &Variant) -> u32 {
+    let count = |size: [u32; 3]| size.iter().product::<u32>();
+    count(variant.schedule.tile) / count(variant.schedule.group)
 }
 
 impl fmt::Display for Inspection {
@@ -119,19 +172,23 @@ impl fmt::Display for Inspection {
             write!(f, ", {bytes} bytes of local memory")?;
         }
         write!(f, ", {} bytes of group memory", self.group_memory)?;
+        if let Some(why) = self.why_unfused {
+            write!(f, "\n  not fused, since {why}")?;
+        }
         self.checks.iter().try_for_each(|check| write!(f, "\n  {check}"))
     }
 }
 
 impl fmt::Display for RemainingCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let RemainingCheck { file, line, column, message, upkeep } = self;
+        let RemainingCheck { file, line, column, message, upkeep, why } = self;
         let when = match upkeep {
             Upkeep::Host => "tested by the host",
             Upkeep::Shared => "shares a test",
             Upkeep::InLoop => "tested in a loop",
             _ => "tested once",
         };
-        write!(f, "{file}:{line}:{column}: {when}: {message}")
+        let why = why.map(|why| format!(", since {why}")).unwrap_or_default();
+        write!(f, "{file}:{line}:{column}: {when}{why}: {message}")
     }
 }

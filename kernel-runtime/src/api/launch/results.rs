@@ -122,6 +122,11 @@ impl Arguments {
         Ok([0, 1, 2].map(|axis| size[axis].div_ceil(tile[axis] as usize)))
     }
 
+    /// These arguments, with somewhere to leave the kernel's value.
+    pub(super) fn with_scratch(&self, device: &Device) -> Result<Arguments, Error> {
+        Ok(self.writing(&Scratch::new(self, device, 1)?.arguments, true))
+    }
+
     /// These arguments, with slices for the results.
     fn writing(&self, into: &[Argument], is_scratch: bool) -> Arguments {
         let mut arguments = self.clone();

@@ -103,6 +103,7 @@ impl Recorder for Cuda {
                 if !fits || !module.as_ref().is_some_and(|held| Arc::ptr_eq(held, wanted)) {
                     return Ok(false);
                 }
+                job.precompute(block);
                 let mut block = block.as_mut_ptr().cast();
                 let params = launch(job, wanted, job.groups, &mut block);
                 // SAFETY: the node is the graph's, and the caller vouches for the block.

@@ -1,6 +1,7 @@
 //! A queue of a logical device, and the timeline that counts our finished submissions to it.
 
 use std::sync::{Arc, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use ash::khr::push_descriptor;
 use ash::vk;
@@ -11,6 +12,9 @@ use super::logical::{Logical, SharedQueue};
 use super::names::Names;
 use crate::base::{Deadline, Error};
 use crate::driver::Fence;
+
+/// How long a wait polls before it sleeps. Waking takes several times as long as a short kernel does.
+const SPIN: Duration = Duration::from_micros(200);
 
 /// Each object made from the device holds this, so the device is destroyed last.
 pub(super) struct Context {
@@ -85,6 +89,15 @@ pub(super) struct Submitted(pub Arc<Context>, pub u64);
 
 impl Fence for Submitted {
     fn wait(&self, deadline: Deadline) -> Result<bool, Error> {
-        self.0.wait(self.1, deadline)
+        let Submitted(context, submission) = self;
+        // A driver that runs on the CPU needs the core.
+        let (start, spins) = (Instant::now(), context.offer.capabilities.gpu);
+        while spins && start.elapsed() < deadline.left().map_or(SPIN, |left| left.min(SPIN)) {
+            if context.finished()? >= *submission {
+                return Ok(true);
+            }
+            std::hint::spin_loop();
+        }
+        context.wait(*submission, deadline)
     }
 }

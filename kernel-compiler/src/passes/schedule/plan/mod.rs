@@ -5,7 +5,7 @@ mod streams;
 
 use kernel_ir::{
     Base, BinaryOp, CompareOp, Def, Exit, Function, Inst, Label, Op, Ordering, Region, Root,
-    Signature, UnaryOp, Value,
+    Signature, UnaryOp, Value, WhyUnfused,
 };
 
 use super::interior::Interior;
@@ -31,7 +31,7 @@ const MAX_GENERAL_SIZE: usize = 64;
 
 /// Whether a kernel is short and straight enough that memory is likely to set its speed.
 pub(super) fn is_light(entry: &Function) -> bool {
-    loops(&entry.body) == 0 && is_light_but_for_loops(entry)
+    obstacle(entry).is_none()
 }
 
 fn loops(body: &Region) -> usize {
@@ -41,21 +41,32 @@ fn loops(body: &Region) -> usize {
 }
 
 pub(super) fn is_light_but_for_loops(entry: &Function) -> bool {
-    let (mut size, mut is_straight) = (0, true);
+    obstacle(entry).is_none_or(|it| it == WhyUnfused::Loop)
+}
+
+/// What keeps a kernel from being [light](is_light).
+pub(super) fn obstacle(entry: &Function) -> Option<WhyUnfused> {
+    let (mut size, mut found) = (0, None);
     entry.body.walk(&mut |inst| {
         size += 1;
-        is_straight &= match inst {
+        found = found.or(match inst {
             // Streams move accesses past anything but faults and other accesses.
-            Inst::Sync { .. } | Inst::Image { .. } => false,
-            Inst::Atomic { ordering, .. } => *ordering == Ordering::Relaxed,
-            // Lanes would each need a slot of their own.
-            Inst::Load { from: at, .. } | Inst::Store { to: at, .. } => {
-                !matches!(at.base, Base::Root(Root::Slot(_)))
+            Inst::Sync { .. } | Inst::Image { .. } => Some(WhyUnfused::Ordered),
+            Inst::Atomic { ordering, .. } if *ordering != Ordering::Relaxed => {
+                Some(WhyUnfused::Ordered)
             }
-            _ => true,
-        };
+            // Lanes would each need a slot of their own.
+            Inst::Load { from: at, .. } | Inst::Store { to: at, .. }
+                if matches!(at.base, Base::Root(Root::Slot(_))) =>
+            {
+                Some(WhyUnfused::LocalArray)
+            }
+            _ => None,
+        });
     });
-    is_straight && size <= MAX_SIZE
+    found
+        .or((size > MAX_SIZE).then_some(WhyUnfused::Long))
+        .or((loops(&entry.body) > 0).then_some(WhyUnfused::Loop))
 }
 
 /// What the fused path does with an instruction of the outermost region.

@@ -1,0 +1,83 @@
+//! Why the optimiser left a kernel as it was, for people to see.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::SiteId;
+
+/// What kept a kernel's variants from being better.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Obstacles {
+    /// What holds if no variant fuses threads.
+    pub fusion: Option<WhyUnfused>,
+    /// For the checks that no variant leaves to the host.
+    pub checks: Vec<(SiteId, WhyChecked)>,
+}
+
+/// Why each hardware thread runs only one thread of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum WhyUnfused {
+    /// Its author has laid out its groups.
+    Group,
+    /// It reduces, or uses an image or an atomic that is not `Relaxed`.
+    Ordered,
+    /// It indexes a local array by a variable.
+    LocalArray,
+    /// It is so long that arithmetic sets its speed.
+    Long,
+    /// Neighbouring threads have too little of its loops in common.
+    Loop,
+    /// Neighbouring threads do not use neighbouring elements.
+    Scattered,
+    /// Other launches are fused, but this one is too small or too large, or may panic.
+    Launch,
+}
+
+/// Why threads make a check, and not the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum WhyChecked {
+    /// It depends on what a thread loads, or gets from others.
+    Data,
+    /// It is not a comparison of integers whose ranges follow from the grid, the arguments and loops that count.
+    Range,
+    /// The host could make it, but would not, while another check stays in a loop.
+    Another,
+    /// The host could make it, but a shared test costs as little.
+    Cheap,
+    /// The kernel is too long to be compiled once more without checks, or is written for a target or for subgroups.
+    Kernel,
+    /// The host makes it for other launches, but could not show that all of this one's threads pass.
+    Launch,
+}
+
+impl fmt::Display for WhyUnfused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            WhyUnfused::Group => "its threads work in groups",
+            WhyUnfused::Ordered => {
+                "it reduces, or uses an image or an atomic that is not `Relaxed`"
+            }
+            WhyUnfused::LocalArray => "it indexes a local array by a variable",
+            WhyUnfused::Long => "it is so long that arithmetic sets its speed",
+            WhyUnfused::Loop => "neighbouring threads have too little of its loops in common",
+            WhyUnfused::Scattered => "neighbouring threads do not use neighbouring elements",
+            WhyUnfused::Launch => "this launch is too small or too large, or may panic",
+        })
+    }
+}
+
+impl fmt::Display for WhyChecked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            WhyChecked::Data => "it depends on loaded data",
+            WhyChecked::Range => "the host cannot bound what it compares",
+            WhyChecked::Another => "another check stays in a loop",
+            WhyChecked::Cheap => "leaving it to the host would gain nothing",
+            WhyChecked::Kernel => "the kernel is long, or is for a target or for subgroups",
+            WhyChecked::Launch => "the host could not show that this launch passes its checks",
+        })
+    }
+}
