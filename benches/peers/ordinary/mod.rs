@@ -14,6 +14,7 @@
 
 mod applied;
 mod case;
+mod held_out;
 mod irregular;
 mod llm;
 mod parboil;
@@ -54,6 +55,7 @@ families! {
     llm,
     irregular,
     applied,
+    held_out,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.
