@@ -14,9 +14,9 @@
 
 mod applied;
 mod case;
-mod held_out;
 mod irregular;
 mod llm;
+mod mixed;
 mod parboil;
 mod polybench;
 mod rodinia;
@@ -55,7 +55,7 @@ families! {
     llm,
     irregular,
     applied,
-    held_out,
+    mixed,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.

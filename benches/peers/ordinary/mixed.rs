@@ -1,4 +1,4 @@
-//! A sample of the well-known families, written with no sight of the optimiser.
+//! A mix of layers, filters, solvers and searches.
 
 use core::f32::consts::PI;
 use core::sync::atomic::AtomicU32;

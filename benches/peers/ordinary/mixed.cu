@@ -1,4 +1,4 @@
-// The kernels of held_out.rs.
+// The kernels of mixed.rs.
 
 #include <cuda_bf16.h>
 
