@@ -118,6 +118,7 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
         }
         let Module {
             stage: Stage::Scheduled(schedule),
+            signature,
             preconditions,
             proof,
             precomputed,
@@ -128,11 +129,13 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
         else {
             unreachable!("it has been scheduled")
         };
+        let specialized = signature.specialized;
         artifact.variants.push(Variant {
             schedule,
             preconditions,
             proof,
             precomputed,
+            specialized,
             obstacles,
             checks,
         });

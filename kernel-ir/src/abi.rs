@@ -146,6 +146,11 @@ pub const OUTPUT_STDERR: u64 = 1 << 32;
 /// The largest grid size and slice length that [narrow](crate::Schedule::narrow) code accepts.
 pub const NARROW_LIMIT: u64 = 1 << 31;
 
+/// The most arguments that a variant is [specialized](crate::Variant::specialized) for.
+pub const MAX_SPECIALIZED: usize = 4;
+/// The greatest value of such an argument.
+pub const SPECIALIZED_LIMIT: u8 = 15;
+
 /// The name of the entry point in PTX and SPIR-V, for a kernel's name in the source.
 pub fn entry_name(kernel: &str) -> String {
     // PTX identifiers are ASCII, and the prefix keeps them clear of its reserved words.

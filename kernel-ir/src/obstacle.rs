@@ -43,8 +43,6 @@ pub enum WhyChecked {
     Data,
     /// It is not a comparison of integers whose ranges follow from the grid, the arguments and loops that count.
     Range,
-    /// The host could make it, but would not, while another check stays in a loop.
-    Another,
     /// The host could make it, but a shared test costs as little.
     Cheap,
     /// The kernel is too long to be compiled once more without checks, or is written for a target or for subgroups.
@@ -74,7 +72,6 @@ impl fmt::Display for WhyChecked {
         f.write_str(match self {
             WhyChecked::Data => "it depends on loaded data",
             WhyChecked::Range => "the host cannot bound what it compares",
-            WhyChecked::Another => "another check stays in a loop",
             WhyChecked::Cheap => "leaving it to the host would gain nothing",
             WhyChecked::Kernel => "the kernel is long, or is for a target or for subgroups",
             WhyChecked::Launch => "the host could not show that this launch passes its checks",

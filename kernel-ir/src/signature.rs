@@ -17,6 +17,10 @@ id! {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     params: Vec<Param>,
+    /// In a variant, the offsets of the words of values that are specialization constants for it alone.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub specialized: Vec<u32>,
 }
 
 /// One parameter of a kernel.
@@ -317,13 +321,24 @@ impl Signature {
     /// The default of the 32-bit word around an offset, if that is in a specialization constant.
     #[doc(hidden)]
     pub fn spec_word(&self, offset: u32) -> Option<u32> {
+        if self.specialized.contains(&(offset & !3)) {
+            return Some(0);
+        }
         let after = self.params.partition_point(|param| param.offset <= offset);
         let param = self.params[..after].last().filter(|param| param.kind == ParamKind::Spec)?;
         let rest = param.default.get(((offset & !3) - param.offset) as usize..)?;
         (!rest.is_empty()).then(|| abi::read(rest, 0, rest.len().min(4) as u32) as u32)
     }
 
+    /// Whether an offset is in a value that a call passes.
+    #[doc(hidden)]
+    pub fn is_in_value(&self, offset: u32) -> bool {
+        let holds = |param: &Param| (param.offset..param.offset + param.size()).contains(&offset);
+        self.passed().iter().any(|param| param.kind == ParamKind::Value && holds(param))
+    }
+
     /// Where an operation reads the argument block, if it does.
+    #[doc(hidden)]
     pub fn offset_read_by(&self, op: Op) -> Option<u32> {
         match op {
             Op::Argument(offset) => Some(offset),

@@ -68,7 +68,7 @@ fn each_obstacle_is_named() {
     each_device(|device| {
         let follow = device.inspect(follow::KERNEL).unwrap();
         assert_eq!(follow.why_unfused, Some(WhyUnfused::Loop));
-        assert_eq!(reasons(&follow), [Some(WhyChecked::Data), Some(WhyChecked::Another)]);
+        assert_eq!(reasons(&follow), [Some(WhyChecked::Data), None]);
         assert!(follow.to_string().contains("tested in a loop, since it depends on loaded data"));
         let collatz = device.inspect(collatz::KERNEL).unwrap();
         assert_eq!(reasons(&collatz), [None, Some(WhyChecked::Range)]);

@@ -337,7 +337,7 @@ fn stamp(marker: &[[u8; 0]], values: &mut [u32]) {
 fn the_narrow_and_the_general_variant_agree() {
     validate(stamp::KERNEL);
     let narrow: Vec<_> = stamp::KERNEL.variants().iter().map(|it| it.schedule.narrow).collect();
-    assert_eq!(narrow, [false, true]);
+    assert_eq!(narrow[..2], [false, true]);
     each_device(|device| {
         // A slice past 2^31 elements takes the general variant, even if they have no size.
         for len in [5, 1 << 31, (1 << 31) + 1, (1 << 40) + 3] {

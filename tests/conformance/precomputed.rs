@@ -1,4 +1,4 @@
-//! Work that is the same for all threads, which the host does for them.
+//! Work that is the same for all threads, which the host or the compiler does for them.
 
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, Graph};
@@ -122,3 +122,56 @@ fn a_check_that_stays_still_has_its_length() {
         assert_eq!(fault.message, "index out of bounds: the len is 3 but the index is 3");
     });
 }
+
+/// Tests `/` and `%` by constants of each kind: powers of two, and those whose reciprocals do and do not fit.
+macro_rules! by_constants {
+    ($test:ident, $kernel:ident, $ty:ty, [$($divisor:expr),*]) => {
+        #[kernel]
+        fn $kernel(x: &[$ty], out: &mut [[[$ty; 2]; 8]]) {
+            let x = x[grid::index()];
+            out[grid::index()] = [$([x / $divisor, x % $divisor]),*];
+        }
+
+        #[test]
+        fn $test() {
+            validate($kernel::KERNEL);
+            assert!(!$kernel::KERNEL.ptx().contains("div.") && !$kernel::KERNEL.ptx().contains("rem."));
+            let mut random = Random(2);
+            let ends = (0..120).flat_map(|step| [<$ty>::MIN + step, <$ty>::MAX - step, step]);
+            let x = Vec::from_iter(ends.chain((0..2000).map(|_| random.bits() as $ty)));
+            let expected = Vec::from_iter(x.iter().map(|x| [$([x / $divisor, x % $divisor]),*]));
+            each_device(|device| {
+                let mut out = device.zeros(x.len()).unwrap();
+                $kernel(&device.upload(&x).unwrap(), &mut out).launch(device, x.len()).unwrap();
+                assert_eq!(out.to_vec().unwrap(), expected);
+            });
+        }
+    };
+}
+
+by_constants!(u8_by_constants, parts_of_u8, u8, [3, 7, 10, 16, 19, 127, 129, 255]);
+by_constants!(i16_by_constants, parts_of_i16, i16, [3, -7, 4, -4, 255, 1000, i16::MAX, i16::MIN]);
+by_constants!(
+    u32_by_constants,
+    parts_of_u32,
+    u32,
+    [3, 7, 10, 255, 641, 1_000_003, 0x8000_0001, u32::MAX]
+);
+by_constants!(
+    i32_by_constants,
+    parts_of_i32,
+    i32,
+    [3, 7, -7, 2, -8, 1_000_003, i32::MAX, i32::MIN]
+);
+by_constants!(
+    u64_by_constants,
+    parts_of_u64,
+    u64,
+    [3, 7, 10, 1_000_003, 1 << 40, (1 << 32) + 15, (1 << 63) + 1, u64::MAX]
+);
+by_constants!(
+    i64_by_constants,
+    parts_of_i64,
+    i64,
+    [3, 7, -10, 16, 1_000_003, -(1 << 40), i64::MAX, i64::MIN]
+);

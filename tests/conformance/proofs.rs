@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Element, Error, Kernel, Upkeep};
+use kernel_runtime::{Element, Error, Kernel, Launch, Upkeep};
 
 use crate::devices::each_fresh_device;
 use crate::oracle::Random;
@@ -38,6 +38,45 @@ fn assert_holds<T: Element + PartialEq + Debug>(buffer: &Buffer<T>, expected: &[
 
 #[device]
 mod code {
+    pub fn window([x, y]: [usize; 2], [side, r]: [usize; 2], image: &[u32]) -> u32 {
+        let mut sum = 0;
+        for row in y.saturating_sub(r)..y + 1 {
+            for step in 0..2 * r + 1 {
+                if x + step >= r && x + step - r < side {
+                    sum += image[row * side + x + step - r] / (r as u32 + 1);
+                }
+            }
+        }
+        sum
+    }
+
+    pub fn sparse_row(
+        [x, row]: [usize; 2],
+        width: usize,
+        starts: &[u32],
+        columns: &[u32],
+        dense: &[f32],
+    ) -> f32 {
+        (starts[row] as usize..starts[row + 1] as usize)
+            .map(|k| dense[columns[k] as usize * width + x])
+            .sum()
+    }
+
+    pub fn grade(i: usize, x: &[f32], pairs: &mut [[u8; 2]], rest: &mut [f32]) {
+        if x[i] < -0.5 {
+            pairs[i] = [1, 2];
+            rest[i] = x[i];
+            return;
+        }
+        if x[i] > 0.25 {
+            rest[i] += 1.0 / x[i];
+            pairs[i] = [3, (x[i] * 100.0) as u8];
+        } else {
+            pairs[i] = [pairs[i][1], 4];
+            rest[i] = 0.0;
+        }
+    }
+
     pub fn product([j, i]: [usize; 2], [n, k]: [usize; 2], a: &[f32], b: &[f32], c: &mut [f32]) {
         let mut sum = 0.0;
         for l in 0..k {
@@ -322,5 +361,94 @@ fn a_bounded_float_converts_as_any_other() {
         let (x, mut out) = (device.upload(&x).unwrap(), device.zeros(7).unwrap());
         floor_of(i32::MAX as u32, &x, &mut out).launch(device, 7).unwrap();
         assert_holds(&out, &expected);
+    });
+}
+
+#[kernel]
+fn window(sizes: [usize; 2], image: &[u32], out: &mut [u32]) {
+    let [x, y] = grid::xy();
+    out[y * sizes[0] + x] = code::window([x, y], sizes, image);
+}
+
+#[test]
+fn each_radius_gets_its_own_code_or_that_for_all() {
+    validate(window::KERNEL);
+    let side = 70;
+    let image = Vec::from_iter((0..side * side).map(|i| (i * 7919 % 1000) as u32));
+    let is_specialized = |device: &Device, launch: &Launch| {
+        launch.inspect(device, [side; 2]).unwrap().ptx.contains("%spec")
+    };
+    each_gpu(|device| {
+        let (input, mut out) = (device.upload(&image).unwrap(), device.zeros(image.len()).unwrap());
+        // The first three that are small are compiled for.
+        for (r, is_own) in [(1, true), (16, false), (0, true), (15, true), (2, false), (1, true)] {
+            let launch = window([side, r], &input, &mut out);
+            assert_eq!(is_specialized(device, &launch), is_own, "radius {r}");
+            launch.launch(device, [side; 2]).unwrap();
+            let expected =
+                (0..side * side).map(|i| code::window([i % side, i / side], [side, r], &image));
+            assert_holds(&out, &Vec::from_iter(expected));
+        }
+    });
+    each_gpu(|device| {
+        let [input, mut out] = [(); 2].map(|()| device.upload(&image).unwrap());
+        window([side, 2], &input, &mut out).prepare(device).unwrap();
+        assert!(is_specialized(device, &window([side, 2], &input, &mut out)));
+        assert!(!is_specialized(device, &window([side, 1], &input, &mut out)));
+    });
+}
+
+#[kernel]
+fn sparse_product(width: usize, starts: &[u32], columns: &[u32], dense: &[f32], out: &mut [f32]) {
+    let [x, row] = grid::xy();
+    out[row * width + x] = code::sparse_row([x, row], width, starts, columns, dense);
+}
+
+#[test]
+fn coarsened_threads_keep_their_checks_of_loaded_data() {
+    assert!(is_coarsened(sparse_product::KERNEL));
+    let [width, rows] = [300, 1001];
+    let starts = Vec::from_iter((0..=rows as u32).map(|row| 3 * row - row % 3));
+    let mut columns = Vec::from_iter((0..starts[rows]).map(|k| k * 13 % 50));
+    let dense = floats(1, 51 * width - 1);
+    let expected = (0..rows * width)
+        .map(|i| code::sparse_row([i % width, i / width], width, &starts, &columns, &dense));
+    let (expected, right) = (Vec::from_iter(expected), columns.clone());
+    columns[starts[702] as usize] = 50;
+    each_gpu(|device| {
+        let [starts, right, wrong] =
+            [&starts, &right, &columns].map(|it| device.upload(it).unwrap());
+        let (dense, mut out) =
+            (device.upload(&dense).unwrap(), device.zeros(rows * width).unwrap());
+        let launch = sparse_product(width, &starts, &right, &dense, &mut out);
+        assert!(launch.inspect(device, [width, rows]).unwrap().fused > 1);
+        launch.launch(device, [width, rows]).unwrap();
+        assert_holds(&out, &expected);
+        sparse_product(width, &starts, &wrong, &dense, &mut out)
+            .launch(device, [width, rows])
+            .unwrap();
+        let Err(Error::Fault(fault)) = device.sync() else { panic!("it did not fault") };
+        assert_eq!(fault.message, "index out of bounds: the len is 15299 but the index is 15299");
+        assert_eq!(fault.thread, [width - 1, 702, 0]);
+    });
+}
+
+#[kernel]
+fn grade(x: &[f32], pairs: &mut [[u8; 2]], rest: &mut [f32]) {
+    code::grade(grid::index(), x, pairs, rest);
+}
+
+#[test]
+fn stores_that_a_branch_chooses_between_become_one() {
+    validate(grade::KERNEL);
+    let (x, before) = (floats(1, 5003), floats(2, 5003));
+    let (mut pairs, mut rest) = (vec![[8, 9]; x.len()], before.clone());
+    (0..x.len()).for_each(|i| code::grade(i, &x, &mut pairs, &mut rest));
+    each_gpu(|device| {
+        let [input, mut actual_rest] = [&x, &before].map(|it| device.upload(it).unwrap());
+        let mut actual_pairs = device.upload(&vec![[8u8, 9]; x.len()]).unwrap();
+        grade(&input, &mut actual_pairs, &mut actual_rest).launch(device, x.len()).unwrap();
+        assert_holds(&actual_pairs, &pairs);
+        assert_holds(&actual_rest, &rest);
     });
 }

@@ -13,6 +13,7 @@ pub use self::code::{Code, Language};
 use crate::{
     Arena, Group, Id, ImageUses, Lengths, Module, Obstacles, ParseError, Precomputed, Precondition,
     Proof, Reduce, Schedule, SharedId, Signature, Site, SiteId, Source, SourceId, Target, Upkeep,
+    abi,
 };
 
 /// A compiled kernel: all that a launch must know of it, and its code for each back end.
@@ -61,6 +62,8 @@ pub struct Variant {
     pub proof: Option<Proof>,
     /// See [`Module::precomputed`].
     pub precomputed: Vec<Precomputed>,
+    /// The offsets of the `u32`s among the arguments that its code takes as specialization constants.
+    pub specialized: Vec<u32>,
     /// See [`Module::obstacles`].
     pub obstacles: Obstacles,
     /// See [`Module::checks`].
@@ -81,8 +84,25 @@ pub struct Alternative {
 impl Variant {
     /// One that asks nothing of the arguments.
     pub fn new(schedule: Schedule) -> Variant {
-        let (preconditions, precomputed, obstacles, checks) = Default::default();
-        Variant { schedule, preconditions, proof: None, precomputed, obstacles, checks }
+        let (preconditions, precomputed, specialized, obstacles, checks) = Default::default();
+        Variant {
+            schedule,
+            preconditions,
+            proof: None,
+            precomputed,
+            specialized,
+            obstacles,
+            checks,
+        }
+    }
+
+    /// Its [specialized](Self::specialized) arguments as one number, unless one is past the limit.
+    #[inline]
+    pub fn specialization(&self, block: &[u8]) -> Option<u32> {
+        self.specialized.iter().try_fold(0, |key, &offset| {
+            let value = abi::read(block, offset, 4);
+            (value <= abi::SPECIALIZED_LIMIT.into()).then_some(key << 8 | value as u32)
+        })
     }
 
     /// Whether it may run a launch whose sizes and lengths are within the [narrow](Schedule::narrow) limit.

@@ -5,6 +5,7 @@ mod element;
 mod error;
 mod kernel;
 mod race;
+mod specializations;
 mod timeout;
 
 pub(crate) use self::timeout::*;

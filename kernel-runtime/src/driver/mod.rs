@@ -234,13 +234,24 @@ impl Job<'_> {
         &self.arguments[self.decoded.constants.clone()]
     }
 
+    /// The same for the arguments that its variant takes as such constants.
+    #[inline]
+    pub fn specialization(&self) -> u32 {
+        self.decoded.artifact.variants[self.variant]
+            .specialization(self.arguments)
+            .expect("the variant admits the job")
+    }
+
     /// The number and value of each word of the specialization constants, hidden ones too.
     pub fn spec_words(&self) -> impl Iterator<Item = (u32, u32)> {
         let params = self.decoded.artifact.signature.params().iter();
         let constants = params.filter(|param| param.kind == ParamKind::Spec);
         let offsets =
             constants.flat_map(|param| (param.offset..param.offset + param.size()).step_by(4));
-        offsets.map(|offset| (offset / 4, u32::decode(&self.arguments[offset as usize..])))
+        let specialized = &self.decoded.artifact.variants[self.variant].specialized;
+        offsets
+            .chain(specialized.iter().copied())
+            .map(|offset| (offset / 4, u32::decode(&self.arguments[offset as usize..])))
     }
 
     #[inline]

@@ -18,7 +18,17 @@ pub(crate) struct Programs<P> {
 type Variants<P> = Vec<Specializations<P>>;
 
 /// By the bits of the specialization constants, the latest used first.
-type Specializations<P> = Vec<(Box<[u8]>, Arc<P>)>;
+type Specializations<P> = Vec<(Key, Arc<P>)>;
+
+/// [`Job::constants`] and [`Job::specialization`].
+struct Key(Box<[u8]>, u32);
+
+impl Key {
+    #[inline]
+    fn is_of(&self, job: &Job) -> bool {
+        *self.0 == *job.constants() && self.1 == job.specialization()
+    }
+}
 
 /// The most specializations of one variant that are kept.
 const CAPACITY: usize = 128;
@@ -29,7 +39,7 @@ impl<P> Programs<P> {
     }
 
     pub fn contains(&mut self, job: &Job, variant: usize) -> bool {
-        self.entry(job, variant).iter().any(|(constants, _)| **constants == *job.constants())
+        self.entry(job, variant).iter().any(|(key, _)| key.is_of(job))
     }
 
     /// Whether [`get_or_compile`](Self::get_or_compile) would drop a program, so that the driver
@@ -47,12 +57,15 @@ impl<P> Programs<P> {
         compile: impl FnOnce() -> Result<P, Error>,
     ) -> Result<&Arc<P>, Error> {
         let programs = self.entry(job, variant);
-        match programs.iter().position(|(constants, _)| **constants == *job.constants()) {
+        match programs.iter().position(|(key, _)| key.is_of(job)) {
             Some(0) => {}
             Some(position) => programs[..=position].rotate_right(1),
             None => {
                 let start = Instant::now();
-                programs.insert(0, (job.constants().into(), Arc::new(compile()?)));
+                programs.insert(
+                    0,
+                    (Key(job.constants().into(), job.specialization()), Arc::new(compile()?)),
+                );
                 programs.truncate(CAPACITY);
                 report(job, variant, start);
             }

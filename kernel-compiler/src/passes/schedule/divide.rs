@@ -1,4 +1,4 @@
-//! Multiplies by a reciprocal where a loop divides by a number that it does not change.
+//! Multiplies by a reciprocal where the divisor is a constant, or a number that a loop does not change. `ptxas` does neither.
 //!
 //! With `m = MAX / d`, the high half of `n * m` is `n / d` or one less, and the remainder shows which.
 
@@ -13,6 +13,41 @@ pub(super) fn run(f: &mut Function) -> bool {
     let mut body = std::mem::take(&mut f.body);
     let changed = visit(f, &mut body);
     f.body = body;
+    changed | by_constants(f)
+}
+
+/// Gives whether it changed anything.
+pub(super) fn by_constants(f: &mut Function) -> bool {
+    let mut body = std::mem::take(&mut f.body);
+    let changed = multiply_where(f, &mut body, &|b, division| {
+        b.function
+            .as_constant(division.divisor)
+            .map(|_| reciprocal(b, division.divisor, division.is_signed))
+    });
+    f.body = body;
+    changed
+}
+
+/// Multiplies wherever `reciprocal` gives one. Gives whether that was anywhere.
+pub(super) fn multiply_where(
+    f: &mut Function,
+    region: &mut Region,
+    reciprocal: &dyn Fn(&mut Builder, Division) -> Option<Value>,
+) -> bool {
+    let (mut changed, mut at) = (false, 0);
+    while at < region.insts.len() {
+        region.insts[at].regions_mut(|inner| changed |= multiply_where(f, inner, reciprocal));
+        if let Some(division) = Division::of(f, &region.insts[at])
+            && let mut b = Builder::new(f)
+            && let Some(reciprocal) = reciprocal(&mut b, division)
+        {
+            division.multiply(&mut b, reciprocal);
+            let added = b.insts.len();
+            region.insts.splice(at..at, b.insts);
+            (changed, at) = (true, at + added);
+        }
+        at += 1;
+    }
     changed
 }
 
@@ -38,7 +73,7 @@ fn visit(f: &mut Function, region: &mut Region) -> bool {
     changed
 }
 
-/// A division or a remainder by a variable.
+/// A division or a remainder that a driver would take long over.
 #[derive(Clone, Copy)]
 pub(super) struct Division {
     pub result: Value,
@@ -58,7 +93,7 @@ impl Division {
             return None;
         };
         let (is_signed, is_remainder) = (matches!(op, SDiv | SRem), matches!(op, URem | SRem));
-        (f.as_constant(divisor).is_none() && f.ty(divisor).bits() >= 32).then_some(Division {
+        (f.as_constant(divisor).is_some() || f.ty(divisor).bits() >= 32).then_some(Division {
             result,
             dividend,
             divisor,
@@ -70,13 +105,24 @@ impl Division {
     /// Appends all of it but its last operation, which becomes the result's.
     pub fn multiply(self, b: &mut Builder, reciprocal: Value) {
         let [n, d] = [self.dividend, self.divisor].map(|it| magnitude(b, it, self.is_signed));
-        let estimate = b.binary(BinaryOp::UMulHigh, n, reciprocal);
-        let multiple = b.binary(BinaryOp::Mul, estimate, d);
-        let rest = b.binary(BinaryOp::Sub, n, multiple);
-        let is_short = b.compare(CompareOp::ULe, d, rest);
-        let mut last = match self.is_remainder {
-            true => Op::Select(is_short, b.binary(BinaryOp::Sub, rest, d), rest),
-            false => Op::Select(is_short, b.binary_with(BinaryOp::Add, estimate, 1), estimate),
+        let mut last = match exact_quotient(b, n, d, self.is_signed) {
+            Some(quotient) if self.is_remainder => {
+                let quotient = b.op(b.function.ty(n), quotient);
+                Op::Binary(BinaryOp::Sub, n, b.binary(BinaryOp::Mul, quotient, d))
+            }
+            Some(quotient) => quotient,
+            None => {
+                let estimate = b.binary(BinaryOp::UMulHigh, n, reciprocal);
+                let multiple = b.binary(BinaryOp::Mul, estimate, d);
+                let rest = b.binary(BinaryOp::Sub, n, multiple);
+                let is_short = b.compare(CompareOp::ULe, d, rest);
+                match self.is_remainder {
+                    true => Op::Select(is_short, b.binary(BinaryOp::Sub, rest, d), rest),
+                    false => {
+                        Op::Select(is_short, b.binary_with(BinaryOp::Add, estimate, 1), estimate)
+                    }
+                }
+            }
         };
         if self.is_signed {
             let size = b.op(b.function.ty(n), last);
@@ -92,6 +138,24 @@ impl Division {
         }
         b.function.values[self.result].def = Def::Op(last);
     }
+}
+
+/// `n / d` without a correction, if `d` is a constant that allows it. A signed number's size has a bit to spare.
+fn exact_quotient(b: &mut Builder, n: Value, d: Value, is_signed: bool) -> Option<Op> {
+    let (ty, d) = (b.function.ty(n), u128::from(b.function.as_constant(d)?));
+    let shift = d.checked_ilog2()?;
+    let high = match d.is_power_of_two() {
+        true => n,
+        false => {
+            // Rounding the reciprocal up adds `n * excess / (d * scale)`, which must stay below `1 / d`.
+            let scale = 1u128 << (ty.bits() + shift);
+            let (reciprocal, most) =
+                (scale.div_ceil(d), u128::from(ty.mask() >> u32::from(is_signed)) + 1);
+            ((reciprocal * d - scale) * most < scale).then_some(())?;
+            b.binary_with(BinaryOp::UMulHigh, n, reciprocal as u64)
+        }
+    };
+    Some(Op::Binary(BinaryOp::UShr, high, b.constant(ty, shift.into())))
 }
 
 /// What [`Division::multiply`] needs of a divisor.

@@ -2,31 +2,67 @@
 
 use kernel_ir::{Address, Base, Def, Function, IdMap, Inst, Module, Region, Root, Value};
 
-use crate::passes::queries::visit_all;
+use crate::passes::nest::is_cheap;
+use crate::passes::queries::{Guard, visit_all};
 
-pub(super) fn run(f: &mut Function) {
+/// What may be computed before a loop.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// What each iteration computes.
+    Body,
+    /// Also the arithmetic of indices under branches, which thereby loses what their conditions say of it.
+    Branches,
+}
+
+pub(super) fn run(f: &mut Function, reach: Reach) {
     let mut body = std::mem::take(&mut f.body);
-    visit(f, &mut body);
+    visit(f, &mut body, reach);
     f.body = body;
 }
 
-fn visit(f: &Function, region: &mut Region) {
+fn visit(f: &Function, region: &mut Region, reach: Reach) {
     for mut inst in std::mem::take(&mut region.insts) {
-        inst.regions_mut(|inner| visit(f, inner));
+        inst.regions_mut(|inner| visit(f, inner, reach));
         if let Inst::Loop { .. } = inst {
-            let mut inside = defined_in(&inst);
-            // What stands under a branch may seldom be needed, and stays.
-            inst.regions_mut(|body| {
-                region.insts.extend(body.insts.extract_if(.., |inst| {
-                    let Inst::Let(value) = *inst else { return false };
-                    let Def::Op(op) = f.def(value) else { return false };
-                    let mut varies = false;
-                    op.operands(|operand| varies |= inside.get(operand).is_some());
-                    !varies && inside.remove(value).is_some()
-                }))
-            });
+            let mut hoister =
+                Hoister { f, reach, inside: defined_in(&inst), out: &mut region.insts };
+            inst.regions_mut(|body| hoister.extract(body, false));
         }
         region.insts.push(inst);
+    }
+}
+
+struct Hoister<'a> {
+    f: &'a Function,
+    reach: Reach,
+    /// The values that the loop still defines.
+    inside: IdMap<Value, ()>,
+    out: &'a mut Vec<Inst>,
+}
+
+impl Hoister<'_> {
+    fn extract(&mut self, region: &mut Region, is_conditional: bool) {
+        region.insts.retain_mut(|inst| {
+            let Inst::Let(value) = *inst else {
+                if self.reach == Reach::Branches
+                    && !matches!(inst, Inst::Loop { .. })
+                    && Guard::of(inst).is_none()
+                {
+                    inst.regions_mut(|inner| self.extract(inner, true));
+                }
+                return true;
+            };
+            let Def::Op(op) = self.f.def(value) else { return true };
+            // What stands under a branch may seldom be needed.
+            let mut stays =
+                is_conditional && (self.f.ty(value).is_float() || !is_cheap(self.f, inst));
+            op.operands(|operand| stays |= self.inside.get(operand).is_some());
+            if !stays {
+                self.inside.remove(value);
+                self.out.push(Inst::Let(value));
+            }
+            stays
+        });
     }
 }
 

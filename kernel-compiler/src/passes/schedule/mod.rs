@@ -30,7 +30,9 @@ mod precompute;
 mod prove;
 mod reduce;
 mod remaining;
+mod sink;
 mod small;
+mod specialize;
 mod sqrt;
 mod stream;
 mod sweep;
@@ -185,6 +187,7 @@ fn finish(variant: &mut Module, mut entry: Function, widens: bool, upkeep: &IdMa
     {
         dce::run(variant, &mut entry);
     }
+    variant.functions.values_mut().for_each(|function| _ = divide::by_constants(function));
     if variant.group.is_none() {
         overlap::run(&mut entry);
     }

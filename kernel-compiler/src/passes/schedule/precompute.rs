@@ -7,8 +7,8 @@
 use std::cmp::Reverse;
 
 use kernel_ir::{
-    BinaryOp, Builder, CastOp, Def, Formula, Function, IdMap, Inst, Module, Op, ParamKind,
-    Precomputed, Region, Signature, Type, UnaryOp, Value, abi,
+    BinaryOp, Builder, CastOp, Def, Formula, Function, IdMap, Inst, Module, Op, Param, Precomputed,
+    Region, Signature, Type, UnaryOp, Value, abi,
 };
 
 use super::divide;
@@ -28,7 +28,8 @@ pub(super) fn may_apply(signature: &Signature, f: &Function) -> bool {
 pub(super) fn run(variant: &mut Module) {
     let survey = Survey::of(&variant.signature, &variant.entry);
     let (mut room, mut placed) = (survey.room(&variant.signature), Vec::new());
-    let mut reciprocals = IdMap::default();
+    // The offset of each divisor's, as an unsigned and as a signed number.
+    let mut reciprocals = IdMap::<Value, [Option<u32>; 2]>::default();
     for candidate in survey.candidates(&variant.entry) {
         let (Candidate::Value(value) | Candidate::Divisor { divisor: value, .. }) = candidate;
         let Some(offset) = room.take(variant.entry.ty(value)) else { continue };
@@ -54,33 +55,14 @@ pub(super) fn run(variant: &mut Module) {
         f.values[value].def = Def::Op(Op::Argument(offset));
     }
     let mut body = std::mem::take(&mut f.body);
-    multiply(&mut f, &mut body, &survey, &reciprocals);
+    divide::multiply_where(&mut f, &mut body, &|b, division| {
+        let offset = reciprocals.get(division.divisor)?[usize::from(division.is_signed)]?;
+        let is_own = survey.uniform.get(division.result).is_none();
+        is_own.then(|| b.op(b.function.ty(division.result), Op::Argument(offset)))
+    });
     f.body = body;
     dce::run(variant, &mut f);
     variant.entry = f;
-}
-
-/// `reciprocals` has each divisor's offsets, as an unsigned and as a signed number.
-fn multiply(
-    f: &mut Function,
-    region: &mut Region,
-    survey: &Survey,
-    reciprocals: &IdMap<Value, [Option<u32>; 2]>,
-) {
-    for mut inst in std::mem::take(&mut region.insts) {
-        inst.regions_mut(|inner| multiply(f, inner, survey, reciprocals));
-        if let Some(division) = divide::Division::of(f, &inst)
-            && survey.uniform.get(division.result).is_none()
-            && let Some(offset) =
-                reciprocals.get(division.divisor).and_then(|it| it[usize::from(division.is_signed)])
-        {
-            let (ty, mut b) = (f.ty(division.result), Builder::new(f));
-            let reciprocal = b.op(ty, Op::Argument(offset));
-            division.multiply(&mut b, reciprocal);
-            region.insts.append(&mut b.insts);
-        }
-        region.insts.push(inst);
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,6 +77,8 @@ struct Work {
     /// In a thread's instructions.
     cost: u32,
     depth: u32,
+    /// Whether it follows from more than constants of either kind, which a driver folds.
+    varies: bool,
 }
 
 #[derive(Default)]
@@ -124,7 +108,9 @@ impl Survey {
                     let ends = offset.map(|offset| [offset, offset + f.ty(value).size() - 1]);
                     self.read.extend(ends.into_iter().flatten().map(|byte| byte / 4));
                     let work = match offset {
-                        Some(offset) => is_given(signature, offset).then(Work::default),
+                        Some(offset) if is_constant(signature, offset) => Some(Work::default()),
+                        Some(offset) => is_given(signature, offset)
+                            .then_some(Work { varies: true, ..Work::default() }),
                         None => self.work(f, f.ty(value), op),
                     };
                     if let Some(work) = work {
@@ -147,7 +133,7 @@ impl Survey {
     }
 
     fn work(&self, f: &Function, ty: Type, op: Op) -> Option<Work> {
-        let mut all = Some(Work { cost: cost(f, ty, op)?, depth: 1 });
+        let mut all = Some(Work { cost: cost(f, ty, op)?, depth: 1, varies: false });
         op.operands(|operand| {
             let of_operand = f
                 .as_constant(operand)
@@ -156,6 +142,7 @@ impl Survey {
             all = all.zip(of_operand).map(|(all, it)| Work {
                 cost: all.cost.saturating_add(it.cost),
                 depth: all.depth.max(it.depth + 1),
+                varies: all.varies || it.varies,
             });
         });
         all.filter(|work| work.depth <= MAX_DEPTH)
@@ -163,7 +150,10 @@ impl Survey {
 
     fn note_use(&mut self, f: &Function, value: Value) {
         match f.def(value) {
-            _ if self.uniform.get(value).is_none_or(|work| work.cost < MIN_COST)
+            _ if self
+                .uniform
+                .get(value)
+                .is_none_or(|work| work.cost < MIN_COST || !work.varies)
                 || self.used.contains(&value) => {}
             Def::Op(op) => {
                 self.used.push(value);
@@ -227,12 +217,17 @@ impl Room {
 /// Whether an offset is in the grid's size, a value or a length. Those are known before a back end sees the block,
 /// and no emitter reads them unasked.
 fn is_given(signature: &Signature, offset: u32) -> bool {
+    let is_len =
+        |param: &Param| param.kind.is_slice() && param.offset + abi::SLICE_LEN == offset & !7;
     (abi::GRID_SIZE..abi::FIRST_GROUP).contains(&offset)
-        || signature.passed().iter().any(|param| {
-            let start = if param.kind.is_slice() { abi::SLICE_LEN } else { 0 };
-            (param.kind == ParamKind::Value || param.kind.is_slice())
-                && (param.offset + start..param.offset + param.size()).contains(&offset)
-        })
+        || (signature.is_in_value(offset) && signature.spec_word(offset).is_none())
+        || signature.passed().iter().any(is_len)
+}
+
+/// Whether an offset is in a specialization constant that a launch knows from the start.
+fn is_constant(signature: &Signature, offset: u32) -> bool {
+    let holds = |param: &Param| (param.offset..param.offset + param.size()).contains(&offset);
+    signature.specialized.contains(&(offset & !3)) || signature.constants().any(holds)
 }
 
 fn division_cost(ty: Type) -> u32 {

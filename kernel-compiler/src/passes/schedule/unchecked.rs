@@ -4,7 +4,7 @@
 //! can then be [coarsened](super::coarsen), its loops [unrolled](super::counted) and its
 //! [addresses](super::addresses) shared. A launch whose proof fails runs an earlier variant.
 
-use kernel_ir::{Builder, Function, Inst, Module, Obstacles, Proof, Schedule, Upkeep, WhyChecked};
+use kernel_ir::{Builder, Function, Inst, Module, Obstacles, Proof, Schedule, WhyChecked};
 
 use super::coarsen::{Coarsener, Tiling};
 use super::counted::{self, Company};
@@ -12,7 +12,7 @@ use super::position::{self, Hardware, Place};
 use super::prove::Proven;
 use super::{
     Thread, addresses, batch, finish, group, hoist, lay_out, loops, obstacles, precompute,
-    remaining, small, without_code,
+    remaining, sink, small, specialize, without_code,
 };
 use crate::passes::Optimizer;
 use crate::passes::queries::buffer_accesses;
@@ -49,23 +49,27 @@ pub(super) fn variants(module: &Module, checked: &Thread) -> (Vec<Module>, Obsta
     }
     let proven = Proven::of(module);
     let left = remaining::upkeep(&proven.code);
-    let checks_in_loops = module.sites.ids().any(|site| left.get(site) == Some(&Upkeep::InLoop));
-    let obstacles = obstacles::find(module, |site| match left.get(site) {
-        Some(_) => WhyChecked::Range,
-        None if checks_in_loops => WhyChecked::Another,
-        None => WhyChecked::Cheap,
+    let obstacles = obstacles::find(module, |site| {
+        left.get(site).map_or(WhyChecked::Cheap, |_| WhyChecked::Range)
     });
     let saves_work =
         proven.divisions_narrowed > 0 || precompute::may_apply(&module.signature, &proven.code);
-    if checks_in_loops || (proven.checks_removed == 0 && !saves_work) {
+    if proven.checks_removed == 0 && !saves_work {
         return (Vec::new(), obstacles);
     }
-    let lean = Module { entry: proven.code.clone(), ..module.clone() };
-    let unchecked = Unchecked { module, lean, proven, saves_work };
+    let unchecked = Unchecked::new(module, proven);
     let mut variants = match module.group {
         Some(_) => Vec::from_iter(unchecked.in_group()),
-        None => unchecked.plain(checked),
+        None => unchecked.plain(checked, saves_work),
     };
+    // Fused threads sweep through their loops, and so have no use for the counts.
+    let is_swept = checked.plan.as_ref().is_some_and(|plan| !plan.sweeps.is_empty());
+    let arguments = specialize::arguments(&module.signature, &unchecked.proven.code);
+    if !arguments.is_empty() && !is_swept {
+        let mut module = module.clone();
+        module.signature.specialized = arguments;
+        variants.extend(Unchecked::new(&module, unchecked.proven.specialized(&module)).best());
+    }
     variants.iter_mut().for_each(precompute::run);
     (variants, obstacles)
 }
@@ -75,11 +79,39 @@ struct Unchecked<'m> {
     /// The module with the proven code.
     lean: Module,
     proven: Proven,
-    /// Whether it gains more than the loss of its checks.
-    saves_work: bool,
 }
 
-impl Unchecked<'_> {
+/// A plain thread's code, and how threads may be laid out.
+struct Layout {
+    /// For threads within the limits.
+    interior: Function,
+    place: Place,
+    coarsener: Coarsener,
+    shape: [u32; 3],
+    has_rows: bool,
+    /// Whether its accesses are scattered along x, which fusing would make worse.
+    is_scattered: bool,
+    has_loop: bool,
+    coarse: Option<Tiling>,
+}
+
+impl<'m> Unchecked<'m> {
+    fn new(module: &'m Module, proven: Proven) -> Self {
+        Unchecked { module, lean: Module { entry: proven.code.clone(), ..module.clone() }, proven }
+    }
+
+    /// The one variant for large launches.
+    fn best(&self) -> Option<Module> {
+        if self.module.group.is_some() {
+            return self.in_group();
+        }
+        let layout = self.layout();
+        Some(match layout.coarse {
+            Some(tiling) => self.coarse(layout, tiling),
+            None => self.single(layout.shape, self.proven.proof(), Company::Threads),
+        })
+    }
+
     fn in_group(&self) -> Option<Module> {
         let (lean, fixed) = (&self.lean, self.lean.group?);
         Uniformity::of(lean, &lean.entry, fixed).divergence.is_none().then_some(())?;
@@ -89,22 +121,32 @@ impl Unchecked<'_> {
         Some(self.complete(code, schedule, self.proven.proof(), Company::Threads))
     }
 
-    fn plain(&self, checked: &Thread) -> Vec<Module> {
-        let (proven, mut code) = (&self.proven, self.proven.interior.clone());
-        let mut shape = position::group_shape(&self.lean.entry);
-        let (place, has_rows) = (Place::introduce(&mut code), shape[0] > 1 && shape[1] > 1);
-        let coarsener = Coarsener::new(self.module, &code, &place, has_rows, proven.has_open_index);
+    fn layout(&self) -> Layout {
+        let (mut interior, mut shape) =
+            (self.proven.interior.clone(), position::group_shape(&self.lean.entry));
+        let (place, has_rows) = (Place::introduce(&mut interior), shape[0] > 1 && shape[1] > 1);
+        let coarsener =
+            Coarsener::new(self.module, &interior, &place, has_rows, self.proven.has_open_index);
         let width = coarsener.plain.width;
-        if has_rows && width < shape[0] {
-            // Its accesses are scattered along x, which fusing would make worse.
+        let is_scattered = has_rows && width < shape[0];
+        if is_scattered {
             shape = [width, shape[0] * shape[1] / width, shape[2]];
-        } else if let Some(variants) = self.fused(checked, shape) {
+        }
+        let mut has_loop = false;
+        interior.body.walk(&mut |inst| has_loop |= matches!(inst, Inst::Loop { .. }));
+        let coarse = coarsener.coarse.filter(|_| shape[0] > 1 && has_loop);
+        Layout { interior, place, coarsener, shape, has_rows, is_scattered, has_loop, coarse }
+    }
+
+    /// `saves_work` says whether it gains more than the loss of its checks.
+    fn plain(&self, checked: &Thread, saves_work: bool) -> Vec<Module> {
+        let (proven, layout) = (&self.proven, self.layout());
+        let Layout { shape, has_loop, coarse, .. } = layout;
+        if !layout.is_scattered
+            && let Some(variants) = self.fused(checked, shape, saves_work)
+        {
             return variants;
         }
-
-        let mut has_loop = false;
-        code.body.walk(&mut |inst| has_loop |= matches!(inst, Inst::Loop { .. }));
-        let coarse = coarsener.coarse.filter(|_| shape[0] > 1 && has_loop);
         let mut variants = Vec::new();
         if has_loop && shape[1..] == [1, 1] {
             variants.push(self.single([SMALL_GROUP, 1, 1], proven.proof(), Company::None));
@@ -115,22 +157,23 @@ impl Unchecked<'_> {
         } else {
             variants.push(self.single(shape, proven.proof(), Company::Threads));
         }
-        variants
-            .extend(coarse.map(|tiling| self.coarse(code, &place, &coarsener, tiling, has_rows)));
+        variants.extend(coarse.map(|tiling| self.coarse(layout, tiling)));
         variants
     }
 
     /// The variants of a kernel that streams through its buffers.
-    fn fused(&self, checked: &Thread, shape: [u32; 3]) -> Option<Vec<Module>> {
+    fn fused(&self, checked: &Thread, shape: [u32; 3], saves_work: bool) -> Option<Vec<Module>> {
+        let mut lean = self.lean.clone();
+        let saves_work = sink::run(self.module, &mut lean.entry) || saves_work;
         let has_sweeps = checked.plan.as_ref().map(|plan| !plan.sweeps.is_empty());
         if has_sweeps == Some(false)
             && self.proven.checks_removed <= MAX_SHARED_CHECKS
-            && !self.saves_work
+            && !saves_work
         {
             return Some(Vec::new());
         }
-        let thread = Some(Thread::plain(&self.lean)).filter(|thread| thread.plan.is_some())?;
-        let mut fused = thread.variant(&self.lean, true).0;
+        let thread = Some(Thread::plain(&lean)).filter(|thread| thread.plan.is_some())?;
+        let mut fused = thread.variant(&lean, true).0;
         let small = small::preconditions(self.module)
             .into_iter()
             .filter(|it| !fused.preconditions.contains(it));
@@ -152,14 +195,8 @@ impl Unchecked<'_> {
         self.complete(code, schedule, proof, company)
     }
 
-    fn coarse(
-        &self,
-        mut code: Function,
-        place: &Place,
-        coarsener: &Coarsener,
-        tiling: Tiling,
-        has_rows: bool,
-    ) -> Module {
+    fn coarse(&self, layout: Layout, tiling: Tiling) -> Module {
+        let Layout { interior: mut code, place, coarsener, has_rows, .. } = layout;
         let Tiling { width, lanes: [across, down] } = tiling;
         let group = if has_rows { [width, COARSE_GROUP / width, 1] } else { [COARSE_GROUP, 1, 1] };
         let schedule =
@@ -167,7 +204,7 @@ impl Unchecked<'_> {
         let body = std::mem::take(&mut code.body);
         code.body = Builder::new(&mut code).region(|b| {
             let hardware = Hardware::ask(b, schedule);
-            coarsener.emit(b, &hardware, (place, &self.proven), tiling, &body)
+            coarsener.emit(b, &hardware, (&place, &self.proven), tiling, &body)
         });
         // With fewer tiles, too much of the last one would be done twice.
         let least = schedule.tile.map(|tile| if tile > 1 { 2 * tile } else { 1 });
@@ -186,13 +223,13 @@ impl Unchecked<'_> {
     ) -> Module {
         let mut variant = Module { proof: Some(proof), ..without_code(self.module, schedule) };
         Optimizer::new(&variant, &mut code).simplify();
-        hoist::run(&mut code);
+        hoist::run(&mut code, hoist::Reach::Body);
         loops::run(&variant, &mut code);
         counted::run(&variant, &mut code, company);
         let upkeep = remaining::upkeep(&code);
         addresses::run(&variant, &mut code);
         Optimizer::new(&variant, &mut code).simplify();
-        hoist::run(&mut code);
+        hoist::run(&mut code, hoist::Reach::Branches);
         Optimizer::new(&variant, &mut code).polish();
         hoist::loads(self.module, &mut code);
         finish(&mut variant, code, true, &upkeep);

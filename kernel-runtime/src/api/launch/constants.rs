@@ -33,7 +33,10 @@ impl Arguments {
         self.check(device, decoded)?;
         let (arguments, (variants, group_memory)) =
             (self.block.bytes(), self.variants(device, decoded));
-        for variant in variants {
+        let may_run = |&variant: &usize| {
+            decoded.specializations.keep_only(&decoded.artifact.variants[variant], arguments)
+        };
+        for variant in variants.filter(may_run) {
             let (size, groups) = ([1; 3], [1; 3]);
             device.queue().prepare(&Job {
                 kernel,

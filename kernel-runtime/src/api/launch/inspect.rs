@@ -82,7 +82,7 @@ impl Device {
         let job = Job {
             kernel: &defaults.kernel,
             decoded,
-            variant: decoded.best_of(variants, |_| true),
+            variant: decoded.best_of(variants, |variant| variant.specialized.is_empty()),
             size: [1; 3],
             groups: [1; 3],
             arguments: defaults.block.bytes(),

@@ -336,21 +336,22 @@ impl Arguments {
             return Ok(None);
         }
 
-        if let Some(group) = decoded.artifact.group.filter(|group| group.lanes.is_none())
-            && (0..3).any(|axis| !size[axis].is_multiple_of(group.size[axis] as usize))
-        {
-            return Err(kernel.invalid("its grid must be a whole number of groups"));
-        }
         let largest = self.longest_slice.max(size[0]).max(size[1]).max(size[2]);
         let (variants, group_memory) = self.variants(device, decoded);
         let variant = decoded.best_of(variants, |variant| {
             largest as u64 <= abi::NARROW_LIMIT
                 && variant.admits(size.map(|it| it as u64), self.block.bytes())
+                && decoded.specializations.admit(variant, self.block.bytes())
         });
         let tile = decoded.artifact.variants[variant].schedule.tile;
         let Some(groups) = count_groups(size, tile) else {
             return Err(Error::GridTooLarge { kernel: kernel.name().to_owned(), size });
         };
+        if let Some(group) = decoded.artifact.group.filter(|group| group.lanes.is_none())
+            && (0..3).any(|axis| !size[axis].is_multiple_of(group.size[axis] as usize))
+        {
+            return Err(kernel.invalid("its grid must be a whole number of groups"));
+        }
         let arguments = self.block.bytes();
         Ok(Some(Job { kernel, decoded, variant, size, groups, arguments, group_memory }))
     }

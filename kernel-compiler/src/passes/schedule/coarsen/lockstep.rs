@@ -32,7 +32,12 @@ impl Lockstep<'_> {
             Exit::Continue(label, ref values) => {
                 Exit::Continue(label, self.spread(values, &self.slopes.receivers[label][1]))
             }
-            ref exit => exit.clone(),
+            // All lanes have come this way, so the first can speak for them.
+            ref exit => {
+                let mut exit = exit.clone();
+                exit.operands_mut(|value| *value = self.lanes[0].get(*value));
+                exit
+            }
         }
     }
 

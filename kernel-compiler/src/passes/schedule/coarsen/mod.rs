@@ -1,4 +1,4 @@
-//! Thread coarsening for code that cannot fault: one hardware thread runs a small rectangle of the grid.
+//! Thread coarsening: one hardware thread runs a small rectangle of the grid.
 //!
 //! The lanes run in lockstep, through loops too. What depends on only one axis is done once for all the lanes
 //! along the other, so a naive product loads a row and a column for a whole tile of results.
@@ -144,8 +144,11 @@ fn positions(
 /// Whether running a thread a second time, without its stores, can do no harm. It may then load what
 /// the first has changed, so nothing but arithmetic may depend on that.
 fn can_repeat(module: &Module, f: &Function, has_open_index: bool) -> bool {
-    let (mut is_plain, mut reads_output, mut trusts_data) =
-        (!matches!(f.body.exit, Exit::Fault(_)), false, has_open_index);
+    let (mut is_plain, mut reads_output, mut trusts_data) = (
+        !matches!(f.body.exit, Exit::Fault(_)),
+        false,
+        has_open_index || f.body.insts.iter().any(may_fault),
+    );
     f.body.walk(&mut |inst| match inst {
         Inst::Load { from: at, .. } | Inst::Store { to: at, .. } => match at.base {
             Base::Root(Root::Buffer(param)) => {
@@ -161,7 +164,7 @@ fn can_repeat(module: &Module, f: &Function, has_open_index: bool) -> bool {
         }
         _ => inst.regions(|region| trusts_data |= region.exit == Exit::Unreachable),
     });
-    is_plain && !(reads_output && trusts_data) && !f.body.insts.iter().any(may_fault)
+    is_plain && !(reads_output && trusts_data)
 }
 
 fn shares_loops(slopes: &Slopes, region: &Region, axes: [bool; 2]) -> bool {

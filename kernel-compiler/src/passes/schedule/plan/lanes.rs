@@ -11,6 +11,8 @@ const REDUCED_BYTES: u32 = 4 * BYTES_PER_THREAD;
 const MAX_REDUCED_LANES: u32 = 32;
 /// The most lanes if some stores stay scalar, since no cache joins those up again.
 const MAX_SCATTERED_LANES: u32 = 4;
+/// The most such stores in a lane.
+const MAX_SCATTERED_STORES: u32 = 2;
 /// The most instructions in all lanes together.
 const MAX_FUSED_SIZE: usize = 1280;
 
@@ -39,13 +41,18 @@ impl Fusion {
                 streamed_stores += u32::from(matches!(inst, Inst::Store { .. }));
             }
         }
-        if self.streams.is_empty() || 2 * streamed_bytes < bytes {
+        if self.streams.is_empty()
+            || 2 * streamed_bytes < bytes
+            || stores > streamed_stores + MAX_SCATTERED_STORES
+        {
             return None;
         }
         let is_enough = |&lanes: &u32| {
             let width = lanes * widest;
             let fills = width.is_multiple_of(VECTOR_SIZE) && width >= BYTES_PER_THREAD;
-            (fills || (streamed_stores < stores && lanes >= MAX_SCATTERED_LANES))
+            (fills
+                || 2 * lanes as usize * size > MAX_FUSED_SIZE
+                || (streamed_stores < stores && lanes >= MAX_SCATTERED_LANES))
                 && self.streams.iter().all(|stream| stream.alignment(lanes) >= WORD_SIZE)
         };
         let lanes = (0..=BYTES_PER_THREAD.ilog2()).map(|log| 1 << log).find(is_enough)?;

@@ -15,6 +15,7 @@ const NATURAL: [i64; 2] = [0, i32::MAX as i64];
 const MAX_DEPTH: u32 = 6;
 
 /// A position from which on, or before which, an axis's threads go on.
+#[derive(Clone)]
 pub(super) struct Limit {
     pub axis: Axis,
     pub is_end: bool,

@@ -11,18 +11,19 @@ mod ranges;
 
 use kernel_ir::{
     Arena, Axis, BinaryOp, Builder, CompareOp, Exit, Function, IdMap, Inst, Label, Module,
-    Obligation, Proof, Region, Term, TermId, Type, Value,
+    Obligation, Proof, Region, Term, TermId, Type, Value, abi,
 };
 
 use self::limits::Limit;
 use self::narrow::Narrowed;
 use self::ranges::{Range, Ranges, order_of};
 use super::conditions::Atom;
-use super::hoist;
+use super::{hoist, specialize};
 use crate::passes::Optimizer;
 use crate::passes::queries::{any_exit, assertion, breaks_to};
 
 /// A thread's code, as it may be in a launch for which a proof holds.
+#[derive(Clone)]
 pub(super) struct Proven {
     pub code: Function,
     /// The same without the guards of its [limits], for threads that are known to be within those.
@@ -44,7 +45,7 @@ impl Proven {
     pub fn of(module: &Module) -> Proven {
         let mut code = module.entry.clone();
         Optimizer::new(module, &mut code).simplify();
-        hoist::run(&mut code);
+        hoist::run(&mut code, hoist::Reach::Body);
         let body = std::mem::take(&mut code.body);
         let mut prover = Prover {
             ranges: Ranges::new(module),
@@ -101,6 +102,26 @@ impl Proven {
             obligations,
             extents,
         }
+    }
+
+    /// The same with the [specialized](specialize) arguments of a module, for launches in which those are small.
+    pub fn specialized(&self, module: &Module) -> Proven {
+        let mut this = self.clone();
+        let functions = [&mut this.code, &mut this.interior, &mut this.source];
+        let mut reads = functions.map(|f| specialize::narrow(module, f)).concat();
+        reads.sort_unstable();
+        reads.dedup();
+        for (ty, offset) in reads {
+            let [value, least, most] = [
+                Term::Argument(offset),
+                Term::Const(0),
+                Term::Const(abi::SPECIALIZED_LIMIT.into()),
+            ]
+            .map(|term| this.terms.push((ty, term)));
+            this.obligations
+                .extend([Obligation::AtMost(least, value), Obligation::AtMost(value, most)]);
+        }
+        this
     }
 
     /// Computes the first position within the limits and the first past them, as `I32`s.
