@@ -258,6 +258,7 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "if row % 2 == 0 { v = v + u; } else { u = v; }",
             "if u < v { $store }",
             "if n > 3 { $store }",
+            "u = u + a[b[j as usize]$first as u8 as usize + x as usize]$left as W;",
             "$update\n$store",
         ],
         "limit" => &[
@@ -298,6 +299,10 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "$each",
             "if $condition {\nu = $value;\n$store\n}",
             "if $condition {\nu = $value;\n} else {\nv = $load;\n}",
+            "if u < v {\n$store\n} else {\nu = $value;\n$store\n}",
+            "if v < u {\n$store\nreturn 0;\n}\nv = $load;\n$store",
+            "v = v + ((i as i32 - 70) / (w as i32 - 200) + (q as i32) % -7) as u8 as W;",
+            "v = v + ((q as f32).sqrt() / (w as f32 + 0.5)) as u32 as u8 as W;",
             "assert!($small == w % 4);",
             "assert_eq!(a.len() & 7, n as usize | 2);",
             "if n < 9 { v = v + a[(v as f32).min(w as f32) as usize]$left as W; }",
