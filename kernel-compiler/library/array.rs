@@ -52,7 +52,20 @@ impl<T: Clone, const N: usize> Clone for [T; N] {
     }
 }
 
-impl<T: Default, const N: usize> Default for [T; N] {
+/// The lengths of the arrays that have a default.
+trait Short {}
+
+#[repeat(
+    ["0"], ["1"], ["2"], ["3"], ["4"], ["5"], ["6"], ["7"], ["8"], ["9"], ["10"],
+    ["11"], ["12"], ["13"], ["14"], ["15"], ["16"], ["17"], ["18"], ["19"], ["20"], ["21"],
+    ["22"], ["23"], ["24"], ["25"], ["26"], ["27"], ["28"], ["29"], ["30"], ["31"], ["32"],
+)]
+impl Short for [(); 0] {}
+
+impl<T: Default, const N: usize> Default for [T; N]
+where
+    [(); N]: Short,
+{
     fn default() -> Self {
         from_fn(|_| T::default())
     }

@@ -1,9 +1,5 @@
-//! The runtime's traits that a generic kernel may name as bounds. rustc has checked them.
+//! The runtime's traits that a generic kernel may name as bounds. They are taken on trust, as `Debug` is.
 
 pub trait Element {}
 pub trait Returns {}
 pub trait Scalar {}
-
-impl<T> Element for T {}
-impl<T> Returns for T {}
-impl<T> Scalar for T {}

@@ -118,11 +118,11 @@ impl<T, E> Result<T, E> {
     }
 
     pub fn iter(&self) -> Iter<T> {
-        Iter { item: self.as_ref().ok() }
+        Iter { iter: option::Iter { item: self.as_ref().ok() } }
     }
 
     pub fn iter_mut(&mut self) -> IterMut<T> {
-        IterMut { item: self.as_mut().ok() }
+        IterMut { iter: option::IterMut { item: self.as_mut().ok() } }
     }
 
     pub fn expect(self, msg: &str) -> T {
@@ -283,16 +283,24 @@ impl<T, E, F: From<E>> FromResidual<ErrResidual<E>> for Result<T, F> {
     }
 }
 
-pub type IntoIter<T> = option::IntoIter<T>;
-pub type Iter<T> = option::Iter<T>;
-pub type IterMut<T> = option::IterMut<T>;
+#[repeat(["Iter"], ["IterMut"], ["IntoIter"])]
+pub struct Iter<T> {
+    iter: option::Iter<T>,
+}
+
+#[repeat(["<T: Clone>", "IntoIter"], ["<T>", "Iter"])]
+impl<T: Clone> Clone for IntoIter<T> {
+    fn clone(&self) -> Self {
+        Self { iter: self.iter.clone() }
+    }
+}
 
 impl<T, E> IntoIterator for Result<T, E> {
     type Item = T;
     type IntoIter = IntoIter<T>;
 
     fn into_iter(self) -> IntoIter<T> {
-        IntoIter { item: self.ok() }
+        IntoIter { iter: self.ok().into_iter() }
     }
 }
 

@@ -34,15 +34,19 @@ impl char {
     ["ToUppercase", "to_uppercase", "to_ascii_uppercase"],
 )]
 const _: () = {
-    pub type ToLowercase = array::IntoIter<char, 3>;
+    #[derive(Clone)]
+    pub struct ToLowercase {
+        iter: array::IntoIter<char, 3>,
+    }
 
     impl char {
         pub fn to_lowercase(self) -> ToLowercase {
-            if self.is_ascii() {
+            let iter = if self.is_ascii() {
                 alone(self.to_ascii_lowercase())
             } else {
                 mapped(intrinsics::unicode_table("to_lowercase"), self)
-            }
+            };
+            ToLowercase { iter }
         }
     }
 };

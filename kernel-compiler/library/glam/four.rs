@@ -102,18 +102,6 @@ const _: () = {
             Self { w, ..self }
         }
 
-        pub fn xy(self) -> Vec2 {
-            Vec2::new(self.x, self.y)
-        }
-
-        pub fn zw(self) -> Vec2 {
-            Vec2::new(self.z, self.w)
-        }
-
-        pub fn xyz(self) -> Vec3 {
-            Vec3::new(self.x, self.y, self.z)
-        }
-
         pub fn truncate(self) -> Vec3 {
             self.xyz()
         }

@@ -101,30 +101,6 @@ const _: () = {
             Self { z, ..self }
         }
 
-        pub fn xy(self) -> Vec2 {
-            Vec2::new(self.x, self.y)
-        }
-
-        pub fn xz(self) -> Vec2 {
-            Vec2::new(self.x, self.z)
-        }
-
-        pub fn yz(self) -> Vec2 {
-            Vec2::new(self.y, self.z)
-        }
-
-        pub fn yzx(self) -> Self {
-            Self::new(self.y, self.z, self.x)
-        }
-
-        pub fn zxy(self) -> Self {
-            Self::new(self.z, self.x, self.y)
-        }
-
-        pub fn zyx(self) -> Self {
-            Self::new(self.z, self.y, self.x)
-        }
-
         pub fn truncate(self) -> Vec2 {
             self.xy()
         }

@@ -91,10 +91,6 @@ const _: () = {
             slice[..2].copy_from_slice(&self.to_array());
         }
 
-        pub fn yx(self) -> Self {
-            Self::new(self.y, self.x)
-        }
-
         pub fn extend(self, z: f32) -> Vec3 {
             Vec3::new(self.x, self.y, z)
         }

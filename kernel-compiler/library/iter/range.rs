@@ -283,8 +283,17 @@ impl<A: Step> Iterator for RangeFrom<A> {
     }
 }
 
-impl<A: Step> ExactSizeIterator for Range<A> {}
-impl<A: Step> ExactSizeIterator for RangeInclusive<A> {}
+/// The integers whose ranges have a `len`, and those whose inclusive ranges do.
+trait Counted: Step {}
+trait CountedInclusive: Step {}
+
+#[repeat(["u8"], ["u16"], ["u32"], ["usize"], ["i8"], ["i16"], ["i32"], ["isize"])]
+impl Counted for u8 {}
+#[repeat(["u8"], ["u16"], ["i8"], ["i16"])]
+impl CountedInclusive for u8 {}
+
+impl<A: Counted> ExactSizeIterator for Range<A> {}
+impl<A: CountedInclusive> ExactSizeIterator for RangeInclusive<A> {}
 impl<A: Step> FusedIterator for Range<A> {}
 impl<A: Step> FusedIterator for RangeInclusive<A> {}
 impl<A: Step> FusedIterator for RangeFrom<A> {}

@@ -121,5 +121,7 @@ impl<T: Clone> DoubleEndedIterator for Take<Repeat<T>> {
     }
 }
 
-impl<I: Iterator> ExactSizeIterator for Take<I> {}
+impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {}
+impl<T: Clone> ExactSizeIterator for Take<Repeat<T>> {}
+impl<A, F: FnMut() -> A> ExactSizeIterator for Take<RepeatWith<F>> {}
 impl<I: FusedIterator> FusedIterator for Take<I> {}

@@ -37,7 +37,7 @@ impl str {
     }
 
     pub fn bytes(&self) -> Bytes {
-        Copied { iter: self.as_bytes().iter() }
+        Bytes { iter: Copied { iter: self.as_bytes().iter() } }
     }
 
     pub fn chars(&self) -> Chars {
@@ -107,7 +107,10 @@ impl Default for &str {
     }
 }
 
-pub type Bytes = Copied<slice::Iter<u8>>;
+#[derive(Clone)]
+pub struct Bytes {
+    iter: Copied<slice::Iter<u8>>,
+}
 
 #[derive(Clone)]
 pub struct Chars {

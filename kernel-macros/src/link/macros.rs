@@ -112,10 +112,12 @@ impl Fetch {
             Some(around) => around.callee(path) == Callee::Device,
             None => discover::index().are_all_device_macros(path.trim_start_matches("crate::")),
         };
-        let new = names
-            .called
-            .into_iter()
-            .filter(|path| !self.paths.contains(path) && !names.defined.contains(path));
+        // The code's own macro of a name may hide the one around it for only some of the calls.
+        let is_outer = |path: &String| {
+            !names.defined.contains(path)
+                || self.subject.place.is_some_and(|place| Around::new(place).is_textual(path))
+        };
+        let new = names.called.iter().filter(|it| !self.paths.contains(it) && is_outer(it)).cloned();
         let new = Vec::from_iter(new.filter(is_device));
         if new.is_empty() {
             return Err(Box::new(self));

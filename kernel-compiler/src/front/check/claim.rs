@@ -7,10 +7,9 @@ use super::Checker;
 use super::method::{Pick, attempts};
 use crate::front::claims::{Absence, Attempt, Claim, Doubt, Lacked, Site};
 use crate::front::error::Result;
-use crate::front::items::{DefId, Syntax};
+use crate::front::items::{DefId, Syntax, Trusted};
 use crate::front::library::{Lang, names};
 use crate::front::link::UNNAMED;
-use crate::front::syntax::attributes::has_foreign_derive;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
 use crate::front::tree::{ExprId, ExprKind};
@@ -195,7 +194,8 @@ impl Checker<'_> {
                 (is_trusted && !def.is_library()) || self.may_be_hidden(owner, &member.name);
             return Vec::from_iter(is_open.then_some(Doubt::Inherent));
         }
-        let mut doubts = Vec::from_iter(is_doubtful.then_some(Doubt::Scope(owner)));
+        let is_unseen = is_doubtful || self.is_in_scope_by_edition(owner, ty);
+        let mut doubts = Vec::from_iter(is_unseen.then_some(Doubt::Scope(owner)));
         if is_trusted && matches!(member.syntax, Syntax::Fn { .. }) {
             // With no path it is a parameter's bound.
             doubts.extend(
@@ -205,6 +205,16 @@ impl Checker<'_> {
             );
         }
         doubts
+    }
+
+    /// Whether only the prelude of edition 2021 and later can be seen to bring a trait to a type.
+    fn is_in_scope_by_edition(&self, id: DefId, ty: &Ty) -> bool {
+        let (def, names) = (self.program.def(id), &self.types.names);
+        def.is_library()
+            && names::LATE_PRELUDE.contains(&&*def.name)
+            && !matches!(self.solver.shallow(ty).head, Head::Param(_))
+            && !matches!(self.is_implementing(id), Ok(true))
+            && self.program.trait_imported(names, id).is_none()
     }
 
     /// A path by which the replica can name a trait.
@@ -265,10 +275,10 @@ impl Checker<'_> {
 
     /// Where a type of the user's lacks what an impl's bound asks, an impl that we do not see may take that one's place.
     pub(super) fn claim_trusted_bounds(&mut self) {
-        for (ty, name) in std::mem::take(&mut self.solver.trusted) {
+        for Trusted { ty, name } in std::mem::take(&mut self.solver.trusted) {
             let ty = self.solver.resolve(&ty);
             if !self.in_library && !ty.has(Parts::VAR) && self.program.mentions_user(&ty) {
-                let name = Ident::new(&name, self.program.def(self.owner).span);
+                let name = Ident::new(name, self.program.def(self.owner).span);
                 self.body.claims.absences.push(Absence { ty, lacks: Lacked::Rival, name });
             }
         }
@@ -331,11 +341,10 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a type may have an impl that we do not see. One inside a function has it only from a derive.
+    /// Whether a type may have an impl that we do not see. One inside a function has none, or its block is refused.
     fn is_open_to_impls(&self, id: DefId) -> bool {
         let def = self.program.def(id);
-        let Syntax::Adt(syntax) = &def.syntax else { return false };
-        !def.is_library() && (!def.names.is_in_block() || has_foreign_derive(&syntax.attrs))
+        matches!(def.syntax, Syntax::Adt(_)) && !def.is_library() && !def.names.is_in_block()
     }
 }
 

@@ -40,10 +40,16 @@ impl Checker<'_> {
         self.visible.rewind(mark);
         self.targets = targets;
         self.outputs.pop();
+        let head = Head::Closure(self.owner, routine as u32);
+        self.solver.limited.extend(match call {
+            Some(Need::Change) => Some((head, Lang::FnMut)),
+            Some(Need::Move) => Some((head, Lang::FnOnce)),
+            _ => None,
+        });
         let args = self.types.generics.identity().into_iter().chain([tuple, output]).collect();
         Ok(self.push(
             ExprKind::Closure(Vec::new()),
-            Ty::new(Head::Closure(self.owner, routine as u32), args),
+            Ty::new(head, args),
             span,
         ))
     }

@@ -11,7 +11,7 @@ use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Names;
 use crate::front::syntax::scope::Imports;
-use crate::front::syntax::{block_items, item_ident, name};
+use crate::front::syntax::{unseen, block_items, item_ident, name};
 use crate::front::tree::{Arm, ExprId, ExprKind, Stmt, TargetId};
 use crate::front::ty::{Head, Ty};
 
@@ -108,6 +108,9 @@ impl Checker<'_> {
         let items = block_items(&block.stmts);
         if items.clone().next().is_none() {
             return Ok(None);
+        }
+        if !self.in_library {
+            unseen::refuse(block)?;
         }
         let (names, defs) = self.program.declare_block(items, &self.types.names)?;
         if !self.in_library {

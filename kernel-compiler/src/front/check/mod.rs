@@ -257,6 +257,7 @@ impl Checker<'_> {
             *ty = solver.resolve(ty);
         }
         body.claims.types_mut().for_each(|ty| *ty = solver.resolve(ty));
+        self.solver.verify_used(self.program.def(self.owner).span)?;
         self.claim_trusted_bounds();
         self.find_captures()?;
         Ok(self.body)

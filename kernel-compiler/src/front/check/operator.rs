@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::{BinOp, UnOp};
 
 use super::{Checker, Hint};
-use crate::front::error::Result;
+use crate::front::error::{Error, Result};
 use crate::front::library::Lang;
 use crate::front::solve::VarKind;
 use crate::front::syntax::unparenthesised;
@@ -206,10 +206,17 @@ impl Checker<'_> {
             let args = vec![ty.clone(), index_ty.clone()];
             // rustc stops at a type that can be indexed by anything at all.
             let index = Head::Item(this.program.lang(Lang::Index)?);
-            let is_indexed = this.solver.probe(|solver| {
-                let bound = Ty::new(index, [vec![ty.clone()], solver.vars(1)].concat());
-                solver.may_apply(ty, ty, &[Predicate::Holds(bound)])
+            let (is_indexed, is_trusted) = this.solver.noting_trust(|solver| {
+                solver.probe(|solver| {
+                    let bound = Ty::new(index, [vec![ty.clone()], solver.vars(1)].concat());
+                    solver.may_apply(ty, ty, &[Predicate::Holds(bound)])
+                })
             })?;
+            if is_indexed && is_trusted && this.deref_steps(ty, span)?.len() > 1 {
+                let message = "whether this indexes the value or what it dereferences to depends on a bound such as `Debug` \
+                               or `Send`, which kernels cannot check; write `*Index::index(..)`, or dereference it first";
+                return Err(Error::unsupported(span, message));
+            }
             if !is_indexed {
                 this.claim_no_impl(ty, Lang::Index, Some(&index_ty), span);
                 return Ok(None);

@@ -6,8 +6,9 @@ use quote::{format_ident, quote, quote_spanned};
 use super::naming::Naming;
 use super::{at, decoy};
 use crate::front::claims::{Absence, Lacked};
-use crate::front::items::{DefId, Program, Syntax};
+use crate::front::items::{DefId, Program, Syntax, Trusted};
 use crate::front::library::Lang;
+use crate::front::ty::Head;
 
 /// Asks for the member in a module whose only trait is a decoy. An impl is asked for as the member of a wrapper.
 /// Gives nothing if the type cannot be written.
@@ -74,18 +75,46 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
     })
 }
 
+/// Asserts a bound that an impl of the kernel `own` asks of a concrete type. No other impl can rest on its failing unless
+/// the type is the user's, and can be written outside a body.
+pub fn trusted<'p>(program: &'p Program<'p>, own: DefId, bound: &Trusted) -> Option<TokenStream> {
+    let mut referent = &bound.ty;
+    while let Head::Ref(_) = referent.head {
+        referent = referent.inner();
+    }
+    let Head::Adt(adt) = referent.head else { return None };
+    let (def, naming) = (program.def(adt), Naming::new(program, own));
+    if def.is_library() || def.names.is_in_block() {
+        return None;
+    }
+    let name = syn::Ident::new(bound.name, program.def(own).span);
+    if naming.is_visible(&bound.ty) {
+        return Some(holds(&naming.open_and_example(&bound.ty)?[1], &name));
+    }
+    let is_evident = referent.args().is_empty()
+        && program.adt(adt).is_ok_and(|it| it.derives.iter().any(|it| it == bound.name));
+    let message = format!(
+        "a kernel would take an impl that asks for `{name}`, and cannot ask rustc whether the private `{}` has that; make the type `pub`",
+        program.show(referent)
+    );
+    (!is_evident).then(|| syn::Error::new(name.span(), message).into_compile_error())
+}
+
 /// Asserts that a type has the standard trait of a name, which is one that the solver takes on trust.
 fn holds(ty: &TokenStream, name: &syn::Ident) -> TokenStream {
-    let is_marker = ["Send", "Sync", "Unpin"].iter().any(|it| name == it);
     let message =
         format!("a kernel would take an impl that asks for `{name}`, which `{{Self}}` lacks");
-    let module = if is_marker { quote!(marker) } else { quote!(fmt) };
+    let module = match &*name.to_string() {
+        "Send" | "Sync" | "Unpin" => quote!(::core::marker),
+        "Element" | "Returns" | "Scalar" => quote!(::kernel_runtime),
+        _ => quote!(::core::fmt),
+    };
     quote_spanned! {at(name.span())=>
         const _: () = {
             #[diagnostic::on_unimplemented(message = #message, label = "mark the impl that it has `#[device]`")]
             trait Holds { const HOLDS: () = (); }
             #[diagnostic::do_not_recommend]
-            impl<T: ?::core::marker::Sized + ::core::#module::#name> Holds for T {}
+            impl<T: ?::core::marker::Sized + #module::#name> Holds for T {}
             <#ty as Holds>::HOLDS
         };
     }

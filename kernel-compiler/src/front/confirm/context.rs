@@ -9,10 +9,10 @@ use syn::{
 };
 
 use super::Writer;
-use super::replica::{self, mentions};
+use super::replica;
 use super::self_type::SelfType;
 use crate::front::items::{Def, DefId, Program, Syntax};
-use crate::front::syntax::name;
+use crate::front::syntax::{mentions, name};
 use crate::front::ty::Predicate;
 
 /// A function's or a constant's replica.

@@ -13,6 +13,8 @@ mod pattern;
 mod replica;
 mod self_type;
 mod sites;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -23,7 +25,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 
 use self::decoy::Decoys;
 use super::claims::{Claim, Claims, Doubt, Lacked};
-use super::items::{DefId, Program, Syntax};
+use super::items::{DefId, Program, Syntax, Trusted};
 use super::link::{UnitId, guard};
 use super::ty::Ty;
 
@@ -50,6 +52,14 @@ fn register(package: UnitId, mut digests: Vec<u64>) -> TokenStream {
 pub fn kernel<'p>(program: &'p Program<'p>, own: DefId) -> TokenStream {
     let (bodies, mut writer) =
         (program.bodies_with_claims(), Writer::new(program, TokenStream::new()));
+    let trusted = program.trusted.take();
+    let checked = Vec::from_iter(bodies.iter().filter_map(|&id| program.body(id).ok()));
+    let is_claimed = |bound: &Trusted| {
+        let mut all = checked.iter().flat_map(|body| &body.claims.absences);
+        all.any(|it| it.lacks == Lacked::Rival && it.ty == bound.ty && it.name == bound.name)
+    };
+    let unclaimed = trusted.iter().filter(|bound| !is_claimed(bound));
+    writer.code.extend(unclaimed.filter_map(|bound| absence::trusted(program, own, bound)));
     writer.item(own);
     let own = program.def(own).names.unit().map(UnitId::package);
     own.into_iter().for_each(|own| writer.anonymous_constants(own));

@@ -154,7 +154,7 @@ impl<'p> Naming<'p> {
         found
     }
 
-    fn is_visible(&self, ty: &Ty) -> bool {
+    pub fn is_visible(&self, ty: &Ty) -> bool {
         let is_hidden = ty.def().map(|id| self.program.def(id)).is_some_and(|def| {
             matches!(&def.syntax, Syntax::Adt(it) if !self.names.surely_sees(&def.names, Visibility::of(&it.vis)))
         });
@@ -174,7 +174,7 @@ impl<'p> Naming<'p> {
         }
     }
 
-    fn exact(&self, ty: &Ty) -> Option<TokenStream> {
+    pub fn exact(&self, ty: &Ty) -> Option<TokenStream> {
         self.with_arguments(ty, self.arguments(ty).into_iter().collect::<Option<_>>()?)
     }
 

@@ -7,7 +7,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Pat, parse_quote};
 
-use super::replica::mentions;
+use crate::front::syntax::mentions;
 use super::{assertion, at};
 use crate::front::ty::Ty;
 

@@ -4,7 +4,7 @@
 //! scope. Each routine in it starts with an endless loop. So it is never borrow-checked, and a probe may use a
 //! receiver in any way.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use rustc_hash::FxHashMap;
 use syn::spanned::Spanned;
@@ -19,7 +19,7 @@ use crate::front::claims::{Claim, Claims, Site};
 use crate::front::items::{DefId, FnBody, Syntax};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::{
-    block_items, is_capitalised, item_attributes, item_ident, name, options, returns_opaque,
+    block_items, is_capitalised, item_attributes, item_ident, mentions, name, options, returns_opaque,
     unparenthesised,
 };
 use crate::front::ty::Ty;
@@ -257,14 +257,6 @@ impl<'a, 'p> Copier<'a, 'p> {
         });
         stmts.splice(..0, replicas.into_iter().map(|code| Stmt::Item(Item::Verbatim(code))));
     }
-}
-
-pub fn mentions(tokens: TokenStream, names: &[String]) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => names.contains(&name(&ident)),
-        TokenTree::Group(group) => mentions(group.stream(), names),
-        _ => false,
-    })
 }
 
 /// Drops an inner function's code, unless its callers depend on it. That may be the host's, whose macros are lost.

@@ -172,13 +172,6 @@ impl Program<'_> {
         outer: &Names,
     ) -> Result<(Names, Vec<DefId>)> {
         for item in items.clone() {
-            if let Item::Mod(syn::ItemMod { attrs, .. }) | Item::Use(syn::ItemUse { attrs, .. }) =
-                item
-                && has_macro(attrs)
-            {
-                let message = "an attribute macro may change this item, and kernels cannot see how; move it out of the function";
-                return Err(Error::unsupported(item.span(), message));
-            }
             let Item::Mod(module) = item else { continue };
             let is_deeper = |item: &Item| match item {
                 Item::Use(item) => !matches!(item.vis, syn::Visibility::Inherited),

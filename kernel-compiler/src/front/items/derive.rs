@@ -24,6 +24,9 @@ const DERIVABLE: [Lang; 8] = [
     Lang::Hash,
 ];
 
+/// A longer one has only `Clone` and `Copy`.
+const LONGEST_TUPLE: usize = 12;
+
 /// A struct, a variant or a tuple.
 struct Shape {
     /// `Self`, `Self::Variant`, or nothing for a tuple.
@@ -75,6 +78,9 @@ impl Program<'_> {
             (params, Vec::from_iter(method(item, &shapes(syntax), is_copy, tag)))
         } else {
             let len = ty.args().len();
+            if len > LONGEST_TUPLE && !matches!(item, Lang::Clone | Lang::Copy) {
+                return Ok(None);
+            }
             let fields = (0..len).map(syn::Member::from).collect();
             let shape =
                 Shape { path: None, fields, is_default: true, compared: (0..len).collect() };

@@ -1,9 +1,10 @@
 //! Finds the impls and traits that might serve a type, without parsing those that cannot.
 
+use std::rc::Rc;
+
 use proc_macro2::Span;
 
-use super::types::UNIVERSAL;
-use super::{DefId, Program, Resolved, Syntax, TypeContext};
+use super::{Def, DefId, Program, Resolved, Syntax, Trusted, TypeContext};
 use crate::front::error::{Error, Result};
 use crate::front::library::names::{GLAM, Position};
 use crate::front::library::{Entry, Kind, Lang, Target, library};
@@ -105,23 +106,19 @@ impl Program<'_> {
         !self.trusted_bounds(id).is_empty()
     }
 
-    /// Each of those, as a type and the name of its trait.
-    pub fn trusted_bounds(&self, id: DefId) -> Vec<(Ty, String)> {
-        let def = self.def(id);
-        if def.is_library() || !matches!(def.syntax, Syntax::Impl { .. }) {
-            return Vec::new();
-        }
-        let trusted = def.written_bounds().into_iter().filter_map(|(bounded, bound)| {
-            let syn::TypeParamBound::Trait(bound) = bound else { return None };
-            let found = self
-                .resolve(&def.names, Path::new(&bound.path, usize::MAX), Position::Trait)
-                .ok()?;
-            let Resolved::Def(found) = found.resolved else { return None };
-            let name =
-                UNIVERSAL.iter().find(|&&it| it != "Sized" && self.def(found).is_named(it))?;
-            Some((bounded.ty(&TypeContext::new(self, id).ok()?).ok()?, name.to_string()))
-        });
-        trusted.collect()
+    /// Each of those.
+    pub fn trusted_bounds(&self, id: DefId) -> Rc<[Trusted]> {
+        let find = |def: &Def| {
+            let mut trusted = Vec::new();
+            if !def.is_library() && matches!(def.syntax, Syntax::Impl { .. }) {
+                let types = TypeContext::new(self, id)?;
+                for (bounded, bound) in def.written_bounds() {
+                    types.split_bound(&bounded.ty(&types)?, bound, &mut Vec::new(), &mut trusted)?;
+                }
+            }
+            Ok(trusted.into())
+        };
+        self.query(id, |known| &known.trusted, find).unwrap_or_default()
     }
 
     /// The error for a missing impl of a trait. `subject` is the type, or the trait with its arguments.

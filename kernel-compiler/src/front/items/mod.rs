@@ -23,7 +23,7 @@ pub use self::adt::Adt;
 pub use self::generics::{Generics, ParamKind};
 pub use self::resolve::Resolved;
 pub use self::signature::Signature;
-pub use self::types::{Omitted, TypeContext};
+pub use self::types::{Omitted, Trusted, TypeContext};
 use super::error::{Error, Result};
 use super::library::{Entry, EntryId, Intrinsic, Lang, Text};
 use super::limits;
@@ -50,6 +50,8 @@ pub struct Program<'a> {
     pub pointees: RefCell<Vec<(Ty, Ty)>>,
     /// The items that the user's bodies have named.
     pub mentioned: RefCell<Vec<DefId>>,
+    /// What the impls that the kernel runs ask of the user's types, and was taken on trust.
+    pub trusted: RefCell<Vec<Trusted>>,
     depth: Cell<u32>,
     /// How many more errors are passed over.
     pub spare_errors: Cell<u32>,
@@ -245,6 +247,7 @@ struct Known {
     predicates: OnceCell<Rc<[Predicate]>>,
     /// A trait's supertraits, or the bounds of an associated or opaque type.
     bounds: OnceCell<Rc<[Predicate]>>,
+    trusted: OnceCell<Rc<[Trusted]>>,
     ty: OnceCell<Ty>,
     implemented: OnceCell<Option<Ty>>,
     signature: OnceCell<Rc<Signature>>,
@@ -301,6 +304,7 @@ impl<'a> Program<'a> {
             constants: RefCell::default(),
             pointees: RefCell::default(),
             mentioned: RefCell::default(),
+            trusted: RefCell::default(),
             depth: Cell::new(0),
             spare_errors: Cell::new(0),
             locate,

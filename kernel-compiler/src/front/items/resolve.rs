@@ -172,10 +172,16 @@ impl Program<'_> {
     /// The path by which code can be seen to have a trait in scope, if it can.
     pub fn trait_in_scope(&self, names: &Names, id: DefId) -> Option<Path> {
         let def = self.def(id);
-        let own_name = || Path::bare(&def.name);
         if def.is_library() && (names::in_prelude(&def.name) || names.library_module().is_some()) {
-            return Some(own_name());
+            return Some(Path::bare(&def.name));
         }
+        self.trait_imported(names, id)
+    }
+
+    /// The same, without the prelude.
+    pub fn trait_imported(&self, names: &Names, id: DefId) -> Option<Path> {
+        let def = self.def(id);
+        let own_name = || Path::bare(&def.name);
         let is_it = |path: &&Path| matches!(self.resolve(names, (*path).clone(), Position::Trait), Ok(Resolution { resolved: Resolved::Def(found), .. }) if found == id);
         names
             .scope

@@ -18,10 +18,18 @@ use crate::front::ty::{Head, Mutability, Predicate, Ty};
 const PLACEHOLDER: Ty = Ty::leaf(Head::Placeholder);
 
 /// Traits that every type is taken to have, since nothing in a kernel depends on them.
-pub(super) const UNIVERSAL: &[&str] = &[
+const UNIVERSAL: &[&str] = &[
     "Sized", "Send", "Sync", "Unpin", "Debug", "Display", "LowerHex", "UpperHex", "Binary",
-    "LowerExp", "UpperExp", "Octal",
+    "LowerExp", "UpperExp", "Octal", "Element", "Returns", "Scalar",
 ];
+
+/// A bound on a type by one of those.
+#[derive(Clone, PartialEq)]
+pub struct Trusted {
+    pub ty: Ty,
+    /// The trait's.
+    pub name: &'static str,
+}
 
 /// What it means to write no generic arguments.
 #[derive(Clone, Copy, PartialEq)]
@@ -403,6 +411,17 @@ impl<'p> TypeContext<'p> {
         bound: &TypeParamBound,
         out: &mut Vec<Predicate>,
     ) -> Result<()> {
+        self.split_bound(ty, bound, out, &mut Vec::new())
+    }
+
+    /// The same, with the traits that are taken on trust in a list of their own.
+    pub(super) fn split_bound(
+        &self,
+        ty: &Ty,
+        bound: &TypeParamBound,
+        out: &mut Vec<Predicate>,
+        trusted: &mut Vec<Trusted>,
+    ) -> Result<()> {
         let TypeParamBound::Trait(syn::TraitBound {
             path,
             modifier: syn::TraitBoundModifier::None,
@@ -412,10 +431,10 @@ impl<'p> TypeContext<'p> {
             return Ok(());
         };
         let holds = self.trait_ref(ty, path, path.segments.len(), Omitted::Default)?;
-        if holds
-            .def()
-            .is_some_and(|id| UNIVERSAL.iter().any(|name| self.program.def(id).is_named(name)))
+        if let Some(def) = holds.def().map(|id| self.program.def(id))
+            && let Some(&name) = UNIVERSAL.iter().find(|name| def.is_named(name))
         {
+            trusted.extend((name != "Sized").then(|| Trusted { ty: ty.clone(), name }));
             return Ok(());
         }
         out.push(Predicate::Holds(holds.clone()));
@@ -444,7 +463,7 @@ impl<'p> TypeContext<'p> {
                             let projection = named(&arg.ident, &arg.generics)?;
                             arg.bounds
                                 .iter()
-                                .try_for_each(|bound| self.bound(&projection, bound, out))?;
+                                .try_for_each(|bound| self.split_bound(&projection, bound, out, trusted))?;
                         }
                         _ => {}
                     }

@@ -17,10 +17,10 @@ macro_rules! items {
 }
 
 items! {
-    "array": ArrayIntoIter = "IntoIter", TryFromSliceError;
+    "array": TryFromSliceError;
     "atomic_float": AtomicFloat;
     "cell": Cell;
-    "char": CharTryFromError, TryFromCharError;
+    "char": CharTryFromError, ToLowercase, ToUppercase, TryFromCharError;
     "clone": Clone;
     "cmp": Eq, Ord, Ordering, PartialEq, PartialOrd, Reverse;
     "default": Default;

@@ -121,6 +121,11 @@ impl Library {
         &self.entries[id.index()]
     }
 
+    #[cfg(test)]
+    pub fn entries(&self) -> impl Iterator<Item = (EntryId, &'static Entry)> {
+        self.entries.iter().enumerate().map(|(at, entry)| (EntryId::new(at), entry))
+    }
+
     pub fn is_module(&self, path: &str) -> bool {
         find(self.modules, path).is_some()
     }

@@ -72,6 +72,9 @@ const PRELUDE: &[(&str, &[&str])] = &[
     ("mem", &["drop", "size_of", "align_of", "size_of_val", "align_of_val"]),
 ];
 
+/// The traits that it lacks before edition 2021.
+pub const LATE_PRELUDE: &[&str] = &["FromIterator", "TryFrom", "TryInto"];
+
 /// Types and functions that programs often import. Every trait is taken as familiar, too.
 const FAMILIAR: &[(&str, &[&str])] = &[
     ("cmp", &["Ordering", "Reverse", "min", "max"]),

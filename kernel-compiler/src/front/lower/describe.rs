@@ -261,8 +261,7 @@ impl Lowerer<'_> {
                     None => vec![text("`"), field(0), text("`")],
                 }
             }
-            // Of all array iterators, only `ToLowercase` and `ToUppercase` have `Display`.
-            Lang::ArrayIntoIter if format.style == Style::Display => {
+            Lang::ToLowercase | Lang::ToUppercase if format.style == Style::Display => {
                 let layout = self.layout(ty)?;
                 let iter = self.read(place.clone(), &layout)?;
                 let &[a, b, c, start, end] = iter.values() else { return Ok(None) };

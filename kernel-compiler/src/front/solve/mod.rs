@@ -4,6 +4,7 @@
 //! concrete types, to find impls and to see through associated and opaque types.
 
 mod select;
+mod trust;
 mod unify;
 
 use std::rc::Rc;
@@ -14,7 +15,7 @@ use rustc_hash::FxHashMap;
 use self::unify::Var;
 pub use self::unify::VarKind;
 use super::error::{Error, Result};
-use super::items::{DefId, Program};
+use super::items::{DefId, Program, Trusted};
 use super::library::Lang;
 use super::limits;
 use super::ty::{Head, Parts, Predicate, Ty};
@@ -42,8 +43,12 @@ pub struct Solver<'p> {
     pub has_chosen_for_user: bool,
     /// Whether it has met an impl with a bound that it takes on trust.
     pub has_trusted: bool,
-    /// Such bounds of the impls that it has chosen, each as a type and the name of its trait.
-    pub trusted: Vec<(Ty, String)>,
+    /// Such bounds of the impls that it has chosen.
+    pub trusted: Vec<Trusted>,
+    /// The traits for which it has taken a member from one of the user's impls. See [`Self::verify_used`].
+    used: Vec<Ty>,
+    /// The closures that a bound has made only `FnMut` or only `FnOnce`.
+    pub limited: Vec<(Head, Lang)>,
 }
 
 #[derive(Clone)]
@@ -78,6 +83,8 @@ impl<'p> Solver<'p> {
             has_chosen_for_user: false,
             has_trusted: false,
             trusted: Vec::new(),
+            used: Vec::new(),
+            limited: Vec::new(),
         }
     }
 

@@ -6,9 +6,9 @@ use proc_macro2::Span;
 
 use super::{Solver, Step, VarKind};
 use crate::front::error::{Error, Result};
-use crate::front::items::{DefId, Syntax};
+use crate::front::items::{DefId, Syntax, Trusted};
 use crate::front::library::Lang;
-use crate::front::ty::{Head, Parts, Predicate, Ty};
+use crate::front::ty::{Head, Mutability, Parts, Predicate, Ty};
 
 pub enum Selection {
     /// A bound in scope says so, if these hold.
@@ -113,20 +113,28 @@ impl Solver<'_> {
         let mut certain = Vec::new();
         if impls.len() > 1 {
             for id in std::mem::take(&mut impls) {
-                let had_trusted = std::mem::take(&mut self.has_trusted);
-                let viable = self.probe(|this| match this.match_impl(id, bound, true)? {
-                    Some((_, nested)) => this.may_hold_at(nested, depth + 1),
-                    None => Ok(false),
+                let (viable, is_trusted) = self.noting_trust(|this| {
+                    this.probe(|this| match this.match_impl(id, bound, true)? {
+                        Some((_, nested)) => this.may_hold_at(nested, depth + 1),
+                        None => Ok(false),
+                    })
                 })?;
                 impls.extend(viable.then_some(id));
-                certain.extend((viable && !self.has_trusted).then_some(id));
-                self.has_trusted |= had_trusted;
+                certain.extend((viable && !is_trusted).then_some(id));
             }
         }
         let id = match impls[..] {
             [] => return Ok(Selection::None),
             [only] => only,
             _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
+            [.., last] if impls == certain && !self.program.def(last).is_library() && has_pointer(&self.resolve(bound)) => {
+                let message = format!(
+                    "which impl of `{}` a `{}` has depends on lifetimes, which kernels cannot see; wrap the pointer in a struct",
+                    self.program.def(trait_id).name,
+                    self.program.show(&self.resolve(&ty))
+                );
+                return Err(Error::unsupported(self.program.def(last).span, message));
+            }
             [first, ..]
                 if !self.has_trusted
                     || self.program.def(first).is_library() && certain == impls =>
@@ -170,7 +178,7 @@ impl Solver<'_> {
         if with_bounds {
             let trusted = self.program.trusted_bounds(id);
             self.has_trusted |= !trusted.is_empty();
-            self.trusted.extend(trusted.into_iter().map(|(ty, name)| (ty.subst(&args), name)));
+            self.trusted.extend(trusted.iter().map(|it| Trusted { ty: it.ty.subst(&args), ..*it }));
             self.program
                 .predicates(id)?
                 .iter()
@@ -193,6 +201,11 @@ impl Solver<'_> {
                 holds(self.number(ty) == Some(VarKind::Float))
             }
             Lang::Copy | Lang::Clone if is_function => holds(true),
+            Lang::Fn | Lang::FnMut
+                if self.limited.iter().any(|&(head, most)| head == ty.head && most != item) =>
+            {
+                holds(false)
+            }
             Lang::Fn | Lang::FnMut | Lang::FnOnce if is_function => {
                 let Some((inputs, output)) = self.program.call_signature(ty)? else {
                     return Ok(None);
@@ -207,13 +220,16 @@ impl Solver<'_> {
                     Selection::None
                 })
             }
-            Lang::Fn | Lang::FnMut | Lang::FnOnce if matches!(ty.head, Head::Ref(_)) => {
+            Lang::Fn if ty.head == Head::Ref(Mutability::Mutable) => holds(false),
+            Lang::Fn | Lang::FnMut | Lang::FnOnce if let Head::Ref(mutability) = ty.head => {
+                let needed = if mutability == Mutability::Shared { Lang::Fn } else { Lang::FnMut };
                 let (args, output) =
                     (vec![ty.inner().clone(), bound.args()[1].clone()], self.var(VarKind::Any));
+                let needed = Ty::new(Head::Item(self.program.lang(needed)?), args.clone());
                 let projection =
                     Ty::new(Head::Projection(self.program.output_of(Lang::FnOnce)?), args);
                 Some(Selection::BuiltIn(
-                    vec![Predicate::Equals(projection, output.clone())],
+                    vec![Predicate::Holds(needed), Predicate::Equals(projection, output.clone())],
                     Some(output),
                 ))
             }
@@ -242,7 +258,8 @@ impl Solver<'_> {
                     let Some(trait_id) = member.parent else { return Ok(Step::Failed) };
                     let (trait_args, own_args) =
                         alias.args().split_at(self.program.generics(trait_id)?.params.len());
-                    match self.select(&Ty::new(Head::Item(trait_id), trait_args.to_vec()), depth)? {
+                    let bound = Ty::new(Head::Item(trait_id), trait_args.to_vec());
+                    match self.select(&bound, depth)? {
                         Selection::Ambiguous => return Ok(Step::Stuck),
                         Selection::None | Selection::BuiltIn(_, None) => return Ok(Step::Failed),
                         // Nothing more can be said of `T::Item` than that it is itself.
@@ -258,6 +275,7 @@ impl Solver<'_> {
                             output
                         }
                         Selection::Impl(id, args, bounds) => {
+                            self.note_use(id, &bound);
                             nested = bounds;
                             let Some(value) = self.program.member(id, &member.name)? else {
                                 return Ok(Step::Failed);
@@ -349,6 +367,7 @@ impl Solver<'_> {
         let bound = Ty::new(Head::Item(trait_id), trait_args.to_vec());
         match self.select(&bound, 0)? {
             Selection::Impl(id, mut args, nested) => {
+                self.note_use(id, &bound);
                 let Some(member) = self.program.member(id, &def.name)? else {
                     return Ok(item.clone());
                 };
@@ -364,4 +383,8 @@ impl Solver<'_> {
             _ => Err(self.unsatisfied(&Predicate::Holds(bound), span)),
         }
     }
+}
+
+fn has_pointer(ty: &Ty) -> bool {
+    ty.head == Head::FnPointer || ty.args().iter().any(has_pointer)
 }

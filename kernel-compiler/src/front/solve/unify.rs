@@ -110,9 +110,10 @@ impl Solver<'_> {
     /// Runs `attempt`, then undoes all that it bound.
     pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let (vars, bound, seen) = (self.vars.len(), self.bound.len(), self.seen_order.len());
-        let (chosen, trusted) = (self.chosen.len(), self.trusted.len());
+        let (chosen, trusted, used) = (self.chosen.len(), self.trusted.len(), self.used.len());
         let result = attempt(self);
         self.trusted.truncate(trusted);
+        self.used.truncate(used);
         self.chosen.truncate(chosen);
         self.unbind(bound);
         self.vars.truncate(vars);

@@ -5,7 +5,9 @@ pub mod format;
 pub mod macros;
 pub mod options;
 pub mod scope;
+pub mod unseen;
 
+use proc_macro2::{TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 
 /// Parses text of the compiler's own. `syn::parse_str` would lex it twice in a macro, once unoptimised,
@@ -23,6 +25,15 @@ pub fn parse_own<T: syn::parse::Parse>(text: &str) -> syn::Result<T> {
 pub fn name(ident: &syn::Ident) -> String {
     let text = ident.to_string();
     if let [b'r', b'#', ..] = text.as_bytes() { text[2..].to_owned() } else { text }
+}
+
+/// Whether some tokens have one of these names.
+pub fn mentions(tokens: TokenStream, names: &[String]) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => names.contains(&name(&ident)),
+        TokenTree::Group(group) => mentions(group.stream(), names),
+        _ => false,
+    })
 }
 
 /// A field's name, or its position as text.
@@ -123,7 +134,7 @@ pub fn returns_opaque(signature: &syn::Signature) -> bool {
     !finder.0.is_empty()
 }
 
-/// The attributes of an item that can be device code.
+/// The attributes of an item.
 pub fn item_attributes(item: &syn::Item) -> &[syn::Attribute] {
     match item {
         syn::Item::Fn(item) => &item.attrs,
@@ -134,6 +145,12 @@ pub fn item_attributes(item: &syn::Item) -> &[syn::Attribute] {
         syn::Item::Trait(item) => &item.attrs,
         syn::Item::Type(item) => &item.attrs,
         syn::Item::Impl(item) => &item.attrs,
+        syn::Item::Union(item) => &item.attrs,
+        syn::Item::Mod(item) => &item.attrs,
+        syn::Item::Use(item) => &item.attrs,
+        syn::Item::ExternCrate(item) => &item.attrs,
+        syn::Item::ForeignMod(item) => &item.attrs,
+        syn::Item::Macro(item) => &item.attrs,
         _ => &[],
     }
 }

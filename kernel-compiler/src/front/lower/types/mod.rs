@@ -75,6 +75,7 @@ impl<'a> Types<'a> {
             return Ok(normal.clone());
         }
         let normal = self.solver.normal(&ty, self.span)?;
+        self.solver.verify_used(self.span)?;
         self.normal_types.insert(ty, normal.clone());
         Ok(normal)
     }
@@ -83,6 +84,7 @@ impl<'a> Types<'a> {
     pub fn instance(&mut self, item: &Ty) -> Result<(Ty, DefId)> {
         if !self.instances.contains_key(item) {
             let instance = self.solver.instance(item, self.span)?;
+            self.solver.verify_used(self.span)?;
             self.instances.insert(item.clone(), instance);
         }
         let instance = self.instances[item].clone();

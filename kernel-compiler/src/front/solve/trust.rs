@@ -1,0 +1,68 @@
+//! Whether an impl that was chosen really applies.
+//!
+//! The only impl in sight is taken without proof of its bounds, since rustc has found that the trait holds. But it may
+//! hold by a plain impl, which can exist just where those bounds fail.
+
+use proc_macro2::Span;
+
+use super::Solver;
+use super::select::Selection;
+use crate::front::error::Result;
+use crate::front::items::{DefId, Trusted};
+use crate::front::ty::{Parts, Ty};
+
+impl Solver<'_> {
+    /// Runs `attempt`, and tells whether it met a bound that is taken on trust.
+    pub fn noting_trust<T>(
+        &mut self,
+        attempt: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, bool)> {
+        let before = std::mem::take(&mut self.has_trusted);
+        let (outcome, is_trusted) = (attempt(self), self.has_trusted);
+        self.has_trusted |= before;
+        Ok((outcome?, is_trusted))
+    }
+
+    /// Notes that a member of the trait `bound` is taken from the impl `id`.
+    pub(super) fn note_use(&mut self, id: DefId, bound: &Ty) {
+        if !self.program.def(id).is_library() {
+            self.used.push(bound.clone());
+        }
+    }
+
+    /// Proves the bounds of the impls that have been used for concrete types. What that takes on trust is left in the
+    /// program, for rustc to confirm.
+    pub fn verify_used(&mut self, span: Span) -> Result<()> {
+        for bound in std::mem::take(&mut self.used) {
+            let bound = self.resolve(&bound);
+            if !bound.has(Parts::VAR) && !bound.has(Parts::PARAM) {
+                // Another solver, since this one may have passed over a failure.
+                Solver::new(self.program, self.env.clone(), self.reveal).verify(&bound, span)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn verify(&mut self, bound: &Ty, span: Span) -> Result<()> {
+        let Selection::Impl(_, _, nested) = self.select(bound, 0)? else { return Ok(()) };
+        for predicate in &nested {
+            if !self.may_hold_at(vec![predicate.clone()], 0)? && is_open(self, predicate.subject()) {
+                return Err(self.unsatisfied(predicate, span));
+            }
+        }
+        self.may_hold_at(nested, 0)?;
+        for Trusted { ty, name } in std::mem::take(&mut self.trusted) {
+            let trusted = Trusted { ty: self.normal(&ty, span)?, name };
+            if !self.program.trusted.borrow().contains(&trusted) {
+                self.program.trusted.borrow_mut().push(trusted);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a second impl may rest on a bound's failing. It may not for a standard trait and standard types, since those
+/// may gain the trait.
+fn is_open(solver: &Solver, bound: &Ty) -> bool {
+    solver.program.mentions_user(&solver.resolve(bound))
+}
