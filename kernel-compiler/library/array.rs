@@ -164,7 +164,7 @@ impl<T: Ord, const N: usize> Ord for [T; N] {
 #[derive(Clone, Copy, Debug)]
 pub struct TryFromSliceError(());
 
-impl<T, const N: usize> TryFrom<&[T]> for [T; N] {
+impl<T: Copy, const N: usize> TryFrom<&[T]> for [T; N] {
     type Error = TryFromSliceError;
 
     fn try_from(items: &[T]) -> Result<Self, TryFromSliceError> {
@@ -175,7 +175,7 @@ impl<T, const N: usize> TryFrom<&[T]> for [T; N] {
     }
 }
 
-impl<T, const N: usize> TryFrom<&mut [T]> for [T; N] {
+impl<T: Copy, const N: usize> TryFrom<&mut [T]> for [T; N] {
     type Error = TryFromSliceError;
 
     fn try_from(items: &mut [T]) -> Result<Self, TryFromSliceError> {

@@ -8,10 +8,6 @@ impl<T> Cell<T> {
         Cell { value }
     }
 
-    pub fn get(&self) -> T {
-        self.value
-    }
-
     pub fn set(&self, val: T) {
         let place: &mut T = intrinsics::transmute(&self.value);
         *place = val;
@@ -27,17 +23,6 @@ impl<T> Cell<T> {
         self.set(other.replace(self.value));
     }
 
-    pub fn take(&self) -> T
-    where
-        T: Default,
-    {
-        self.replace(T::default())
-    }
-
-    pub fn update(&self, f: impl FnOnce(T) -> T) {
-        self.set(f(self.value));
-    }
-
     pub fn get_mut(&mut self) -> &mut T {
         &mut self.value
     }
@@ -48,6 +33,22 @@ impl<T> Cell<T> {
 
     pub fn from_mut(t: &mut T) -> &Cell<T> {
         intrinsics::transmute(t)
+    }
+}
+
+impl<T: Copy> Cell<T> {
+    pub fn get(&self) -> T {
+        self.value
+    }
+
+    pub fn update(&self, f: impl FnOnce(T) -> T) {
+        self.set(f(self.value));
+    }
+}
+
+impl<T: Default> Cell<T> {
+    pub fn take(&self) -> T {
+        self.replace(T::default())
     }
 }
 
@@ -69,7 +70,7 @@ impl<T> From<T> for Cell<T> {
     }
 }
 
-impl<T> Clone for Cell<T> {
+impl<T: Copy> Clone for Cell<T> {
     fn clone(&self) -> Self {
         *self
     }
@@ -81,21 +82,21 @@ impl<T: Default> Default for Cell<T> {
     }
 }
 
-impl<T: PartialEq> PartialEq for Cell<T> {
+impl<T: PartialEq + Copy> PartialEq for Cell<T> {
     fn eq(&self, other: &Self) -> bool {
         self.value == other.value
     }
 }
 
-impl<T: Eq> Eq for Cell<T> {}
+impl<T: Eq + Copy> Eq for Cell<T> {}
 
-impl<T: PartialOrd> PartialOrd for Cell<T> {
+impl<T: PartialOrd + Copy> PartialOrd for Cell<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         self.value.partial_cmp(&other.value)
     }
 }
 
-impl<T: Ord> Ord for Cell<T> {
+impl<T: Ord + Copy> Ord for Cell<T> {
     fn cmp(&self, other: &Self) -> Ordering {
         Ord::cmp(&self.value, &other.value)
     }

@@ -106,8 +106,15 @@ impl<T> PartialEq for Discriminant<T> {
     }
 }
 
-#[derive(Clone, Copy)]
 pub struct MaybeUninit<T>(T);
+
+impl<T: Copy> Copy for MaybeUninit<T> {}
+
+impl<T: Copy> Clone for MaybeUninit<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
 
 impl<T> MaybeUninit<T> {
     pub fn new(val: T) -> Self {

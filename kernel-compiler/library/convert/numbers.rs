@@ -47,7 +47,15 @@ impl<T: Int, U: Int + Narrows<T>> TryFrom<T> for U {
     }
 }
 
-impl<T: Int> TryFrom<T> for bool {
+/// An integer whose width is the same on each host.
+trait FixedWidth: Int {}
+
+#[repeat(
+    ["u8"], ["u16"], ["u32"], ["u64"], ["u128"], ["i8"], ["i16"], ["i32"], ["i64"], ["i128"],
+)]
+impl FixedWidth for u8 {}
+
+impl<T: FixedWidth> TryFrom<T> for bool {
     type Error = TryFromIntError;
 
     fn try_from(value: T) -> Result<bool, TryFromIntError> {

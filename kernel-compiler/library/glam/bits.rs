@@ -1,5 +1,10 @@
 // Vectors of integers and of `bool`.
 
+trait ShiftCount: Int {}
+
+#[repeat(["u8"], ["u16"], ["u32"], ["u64"], ["i8"], ["i16"], ["i32"], ["i64"])]
+impl ShiftCount for u8 {}
+
 #[repeat(
     ["IVec2", "i32"],
     ["IVec3", "i32"],
@@ -28,7 +33,7 @@ const _: () = {
         ["Shr", "shr", ">>", "ShrAssign", "shr_assign"],
     )]
     const _: () = {
-        impl<T: Int> Shl<T> for IVec2 {
+        impl<T: ShiftCount> Shl<T> for IVec2 {
             type Output = Self;
 
             fn shl(self, count: T) -> Self {
@@ -36,7 +41,7 @@ const _: () = {
             }
         }
 
-        impl<T: Int> ShlAssign<T> for IVec2 {
+        impl<T: ShiftCount> ShlAssign<T> for IVec2 {
             fn shl_assign(&mut self, count: T) {
                 *self = *self << count;
             }
@@ -44,7 +49,7 @@ const _: () = {
     };
 };
 
-#[repeat(["BVec2"], ["BVec3"], ["BVec3A"], ["BVec4"], ["BVec4A"])]
+#[repeat(["BVec2", "2"], ["BVec3", "3"], ["BVec3A", "3"], ["BVec4", "4"], ["BVec4A", "4"])]
 const _: () = {
     impl BVec2 {
         pub const FALSE: Self = Self::splat(false);
@@ -63,7 +68,7 @@ const _: () = {
         }
 
         pub fn bitmask(self) -> u32 {
-            self.to_array().iter().rfold(0, |mask, &lane| mask << 1 | lane as u32)
+            <[bool; 2]>::from(self).iter().rfold(0, |mask, &lane| mask << 1 | lane as u32)
         }
     }
 
@@ -109,11 +114,13 @@ const _: () = {
         }
     };
 
+    impl Eq for IVec2 {}
+
     impl Not for IVec2 {
         type Output = Self;
 
         fn not(self) -> Self {
-            self.map(|lane| !lane)
+            self.__zip(self, |lane, _| !lane)
         }
     }
 };

@@ -9,7 +9,7 @@
     ["BVec4A", "bvec4a", "bool", "repr(C, align(16))"],
 )]
 const _: () = {
-    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Default, PartialEq)]
     #[repr(C, align(16))]
     pub struct Vec4 {
         pub x: f32,
@@ -33,14 +33,6 @@ const _: () = {
 
         pub const fn from_array([x, y, z, w]: [f32; 4]) -> Self {
             Self { x, y, z, w }
-        }
-
-        pub const fn to_array(&self) -> [f32; 4] {
-            [self.x, self.y, self.z, self.w]
-        }
-
-        pub fn map<F: FnMut(f32) -> f32>(self, mut f: F) -> Self {
-            Self { x: f(self.x), y: f(self.y), z: f(self.z), w: f(self.w) }
         }
 
         fn __zip<F: Fn(f32, f32) -> f32>(self, rhs: Self, f: F) -> Self {
@@ -89,6 +81,14 @@ const _: () = {
         pub const W: Self = Self::new(0 as f32, 0 as f32, 0 as f32, 1 as f32);
         pub const AXES: [Self; 4] = [Self::X, Self::Y, Self::Z, Self::W];
 
+        pub const fn to_array(&self) -> [f32; 4] {
+            [self.x, self.y, self.z, self.w]
+        }
+
+        pub fn map<F: FnMut(f32) -> f32>(self, mut f: F) -> Self {
+            Self { x: f(self.x), y: f(self.y), z: f(self.z), w: f(self.w) }
+        }
+
         pub fn from_slice(slice: &[f32]) -> Self {
             assert!(slice.len() >= 4);
             Self::new(slice[0], slice[1], slice[2], slice[3])
@@ -129,20 +129,29 @@ const _: () = {
     }
 };
 
-#[repeat(["impl Vec4"], ["impl DVec4"], ["impl IVec4"], ["impl UVec4"])]
-impl Vec4 {
+#[repeat(["DVec4"], ["IVec4"], ["UVec4"])]
+impl DVec4 {
     pub fn as_vec4(self) -> Vec4 {
         Vec4::new(self.x as f32, self.y as f32, self.z as f32, self.w as f32)
     }
+}
 
+#[repeat(["Vec4"], ["IVec4"], ["UVec4"])]
+impl Vec4 {
     pub fn as_dvec4(self) -> DVec4 {
         DVec4::new(self.x as f64, self.y as f64, self.z as f64, self.w as f64)
     }
+}
 
+#[repeat(["Vec4"], ["DVec4"], ["UVec4"])]
+impl Vec4 {
     pub fn as_ivec4(self) -> IVec4 {
         IVec4::new(self.x as i32, self.y as i32, self.z as i32, self.w as i32)
     }
+}
 
+#[repeat(["Vec4"], ["DVec4"], ["IVec4"])]
+impl Vec4 {
     pub fn as_uvec4(self) -> UVec4 {
         UVec4::new(self.x as u32, self.y as u32, self.z as u32, self.w as u32)
     }

@@ -10,7 +10,7 @@
     ["BVec3A", "bvec3a", "bool", "repr(C, align(16))"],
 )]
 const _: () = {
-    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Default, PartialEq)]
     #[repr(C)]
     pub struct Vec3 {
         pub x: f32,
@@ -33,14 +33,6 @@ const _: () = {
 
         pub const fn from_array([x, y, z]: [f32; 3]) -> Self {
             Self { x, y, z }
-        }
-
-        pub const fn to_array(&self) -> [f32; 3] {
-            [self.x, self.y, self.z]
-        }
-
-        pub fn map<F: FnMut(f32) -> f32>(self, mut f: F) -> Self {
-            Self { x: f(self.x), y: f(self.y), z: f(self.z) }
         }
 
         fn __zip<F: Fn(f32, f32) -> f32>(self, rhs: Self, f: F) -> Self {
@@ -87,6 +79,14 @@ const _: () = {
         pub const Y: Self = Self::new(0 as f32, 1 as f32, 0 as f32);
         pub const Z: Self = Self::new(0 as f32, 0 as f32, 1 as f32);
         pub const AXES: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+        pub const fn to_array(&self) -> [f32; 3] {
+            [self.x, self.y, self.z]
+        }
+
+        pub fn map<F: FnMut(f32) -> f32>(self, mut f: F) -> Self {
+            Self { x: f(self.x), y: f(self.y), z: f(self.z) }
+        }
 
         pub fn from_slice(slice: &[f32]) -> Self {
             assert!(slice.len() >= 3);
@@ -135,24 +135,36 @@ const _: () = {
     }
 };
 
-#[repeat(["impl Vec3"], ["impl Vec3A"], ["impl DVec3"], ["impl IVec3"], ["impl UVec3"])]
-impl Vec3 {
+#[repeat(["DVec3"], ["IVec3"], ["UVec3"])]
+impl DVec3 {
     pub fn as_vec3(self) -> Vec3 {
         Vec3::new(self.x as f32, self.y as f32, self.z as f32)
     }
+}
 
+#[repeat(["DVec3"], ["IVec3"], ["UVec3"])]
+impl DVec3 {
     pub fn as_vec3a(self) -> Vec3A {
         Vec3A::new(self.x as f32, self.y as f32, self.z as f32)
     }
+}
 
+#[repeat(["Vec3"], ["Vec3A"], ["IVec3"], ["UVec3"])]
+impl Vec3 {
     pub fn as_dvec3(self) -> DVec3 {
         DVec3::new(self.x as f64, self.y as f64, self.z as f64)
     }
+}
 
+#[repeat(["Vec3"], ["Vec3A"], ["DVec3"], ["UVec3"])]
+impl Vec3 {
     pub fn as_ivec3(self) -> IVec3 {
         IVec3::new(self.x as i32, self.y as i32, self.z as i32)
     }
+}
 
+#[repeat(["Vec3"], ["Vec3A"], ["DVec3"], ["IVec3"])]
+impl Vec3 {
     pub fn as_uvec3(self) -> UVec3 {
         UVec3::new(self.x as u32, self.y as u32, self.z as u32)
     }
@@ -165,17 +177,17 @@ impl Vec3 {
     pub const NEG_Z: Self = Self::new(0 as f32, 0 as f32, -1 as f32);
 }
 
-#[repeat(["Vec3A", "Vec3", "to_vec3a", "as_vec3a"], ["Vec3", "Vec3A", "to_vec3", "as_vec3"])]
+#[repeat(["Vec3A", "Vec3", "to_vec3a"], ["Vec3", "Vec3A", "to_vec3"])]
 const _: () = {
     impl Vec3 {
         pub fn to_vec3a(self) -> Vec3A {
-            self.as_vec3a()
+            Vec3A::new(self.x, self.y, self.z)
         }
     }
 
     impl From<Vec3> for Vec3A {
         fn from(v: Vec3) -> Self {
-            v.as_vec3a()
+            v.to_vec3a()
         }
     }
 };

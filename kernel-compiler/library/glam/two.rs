@@ -8,7 +8,7 @@
     ["BVec2", "bvec2", "bool"],
 )]
 const _: () = {
-    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Default, PartialEq)]
     #[repr(C)]
     pub struct Vec2 {
         pub x: f32,
@@ -30,14 +30,6 @@ const _: () = {
 
         pub const fn from_array([x, y]: [f32; 2]) -> Self {
             Self { x, y }
-        }
-
-        pub const fn to_array(&self) -> [f32; 2] {
-            [self.x, self.y]
-        }
-
-        pub fn map<F: FnMut(f32) -> f32>(self, mut f: F) -> Self {
-            Self { x: f(self.x), y: f(self.y) }
         }
 
         fn __zip<F: Fn(f32, f32) -> f32>(self, rhs: Self, f: F) -> Self {
@@ -82,6 +74,14 @@ const _: () = {
         pub const Y: Self = Self::new(0 as f32, 1 as f32);
         pub const AXES: [Self; 2] = [Self::X, Self::Y];
 
+        pub const fn to_array(&self) -> [f32; 2] {
+            [self.x, self.y]
+        }
+
+        pub fn map<F: FnMut(f32) -> f32>(self, mut f: F) -> Self {
+            Self { x: f(self.x), y: f(self.y) }
+        }
+
         pub fn from_slice(slice: &[f32]) -> Self {
             assert!(slice.len() >= 2);
             Self::new(slice[0], slice[1])
@@ -111,20 +111,29 @@ const _: () = {
     }
 };
 
-#[repeat(["impl Vec2"], ["impl DVec2"], ["impl IVec2"], ["impl UVec2"])]
-impl Vec2 {
+#[repeat(["DVec2"], ["IVec2"], ["UVec2"])]
+impl DVec2 {
     pub fn as_vec2(self) -> Vec2 {
         Vec2::new(self.x as f32, self.y as f32)
     }
+}
 
+#[repeat(["Vec2"], ["IVec2"], ["UVec2"])]
+impl Vec2 {
     pub fn as_dvec2(self) -> DVec2 {
         DVec2::new(self.x as f64, self.y as f64)
     }
+}
 
+#[repeat(["Vec2"], ["DVec2"], ["UVec2"])]
+impl Vec2 {
     pub fn as_ivec2(self) -> IVec2 {
         IVec2::new(self.x as i32, self.y as i32)
     }
+}
 
+#[repeat(["Vec2"], ["DVec2"], ["IVec2"])]
+impl Vec2 {
     pub fn as_uvec2(self) -> UVec2 {
         UVec2::new(self.x as u32, self.y as u32)
     }

@@ -8,9 +8,10 @@ use std::process::Command;
 use std::{env, fs};
 
 use kernel_ir::Source;
+use quote::quote;
 
 use super::naming::Naming;
-use crate::front::items::{DefId, ParamKind, Program};
+use crate::front::items::{DefId, ParamKind, Program, Syntax};
 use crate::front::library::{Entry, EntryId, Kind, Lang, library, names};
 use crate::front::solve::Solver;
 use crate::front::ty::{Head, Mutability, Parts, Predicate, Ty};
@@ -25,11 +26,30 @@ pub use glam;
 pub mod __private { pub use half; }
 ";
 
+/// A statement that must fail.
+const CONTROL: &str = "ExactSizeIterator::<::core::ops::Range<u64>>();";
+
+/// Parts of the errors that come of how the statements are written.
+const EXCUSED: &[&str] = &[
+    "aborting due to",
+    // A generic function is named without its arguments.
+    "type annotations needed",
+    // A function pointer is written without lifetimes.
+    "missing lifetime specifier",
+    "one type is more general",
+    // The library leaves out the bounds of structs, so some examples are no types at all.
+    "ZeroablePrimitive",
+    "closure, found",
+    "Pattern`",
+];
+
 struct Survey<'p> {
     program: &'p Program<'p>,
     naming: Naming<'p>,
     /// What is tried for each type parameter.
     types: Vec<Ty>,
+    /// One for each trait, which asks for it.
+    functions: BTreeSet<String>,
     statements: BTreeSet<String>,
 }
 
@@ -57,13 +77,15 @@ impl<'p> Survey<'p> {
         types.splice(..0, [exact, inexact, forward, unfused, unique, nested, borrowing]);
         types.push(Ty::reference(Mutability::Shared, slice));
         let naming = Naming::new(program, program.lang(Lang::Option).unwrap());
-        Survey { program, naming, types, statements: BTreeSet::new() }
+        Survey { program, naming, types, functions: BTreeSet::new(), statements: BTreeSet::new() }
     }
 
-    /// Writes a type, with a lifetime for each reference.
     fn write(&self, ty: &Ty) -> Option<String> {
-        let text = self.naming.exact(ty)?.to_string().replace("& ", "&'static ");
-        (!text.contains("prelude")).then_some(text)
+        let text = self.naming.exact(ty)?.to_string().replace(" ::", "::").replace(":: ", "::");
+        let text = text.replace("::core::primitive::", " ");
+        // The generic type behind the atomics' names is unstable.
+        let text = text.replace("Atomic < u32 >", "AtomicU32");
+        (!text.contains("prelude") && !text.contains("Atomic <")).then_some(text)
     }
 
     /// Arguments for which an item's bounds hold.
@@ -117,14 +139,17 @@ impl<'p> Survey<'p> {
         self.write(&ty.ok().filter(|ty| !ty.has(Parts::VAR))?)
     }
 
-    /// Asserts a trait, as its path and its arguments.
     fn holds(&mut self, bound: &Ty, args: &[Ty]) -> Option<()> {
         let def = self.program.def(bound.def()?);
         let path = real_path(def.names.library_module()?, &def.name)?;
         let written = bound.args().iter().map(|ty| self.concrete(ty, args));
-        let mut written = written.collect::<Option<Vec<_>>>()?;
-        let (ty, rest) = (written.remove(0), written.join(", "));
-        self.statements.insert(format!("fn is<T: ?::core::marker::Sized + {path}<{rest}>>() {{}} is::<{ty}>();"));
+        let written = written.collect::<Option<Vec<_>>>()?.join(", ");
+        let Syntax::Trait { generics, .. } = &def.syntax else { return None };
+        let names = Vec::from_iter(generics.type_params().map(|it| &it.ident));
+        let sizes = generics.type_params().map(|it| (!it.bounds.is_empty()).then(|| quote!(?::core::marker::Sized)));
+        let (name, params, args) = (&def.name, quote!(#(#names: #sizes),*), quote!(#(#names),*));
+        self.functions.insert(format!("fn {name}<S: ?::core::marker::Sized + {path}<{args}>, {params}>() {{}}\n"));
+        self.statements.insert(format!("{name}::<{written}>();"));
         Some(())
     }
 
@@ -202,28 +227,35 @@ fn errors(source: &str) -> Vec<String> {
     let output = rustc.arg("-L").arg(&deps).arg("survey.rs").current_dir(&directory).output().unwrap();
     fs::remove_dir_all(&directory).unwrap();
     let lines = Vec::from_iter(source.lines());
-    let explained = |error: &str| {
-        let line = error.split(':').nth(1).and_then(|it| lines.get(it.parse::<usize>().ok()? - 1));
-        format!("{error}\n    {}", line.unwrap_or(&""))
-    };
     let errors = String::from_utf8_lossy(&output.stderr);
-    // A generic function is named without its arguments.
-    let is_real = |error: &&str| !["E0282", "E0283", "E0284", "aborting due"].iter().any(|it| error.contains(it));
-    errors.lines().filter(|it| it.starts_with("error") || it.contains(": error")).filter(is_real).map(explained).collect()
+    let errors = errors.lines().filter(|it| it.starts_with("error") || it.contains(": error"));
+    let explained = errors.filter_map(|error| {
+        let number = error.split(':').nth(1).and_then(|it| it.parse::<usize>().ok());
+        let line = number.map_or("", |number| lines[number - 1]);
+        // A member's own bounds do not decide whether it is found.
+        let is_own_bound = line.contains("{ <") && error.contains("E0277");
+        let is_excused = is_own_bound || EXCUSED.iter().any(|it| error.contains(it));
+        (!is_excused).then(|| format!("{error}\n    {line}"))
+    });
+    explained.collect()
 }
 
 #[test]
 fn the_real_crates_have_each_impl_and_inherent_member() {
-    let program = Program::new(&|_| Source::default());
+    let program = Program::new(&|_| Source { file: String::new(), line: 1, column: 1 });
     let mut survey = Survey::new(&program);
     library().entries().for_each(|(id, entry)| survey.entry(id, entry));
     for len in [0, 1, 12, 13] {
         survey.standard_traits(&Ty::new(Head::Tuple, vec![Ty::U8; len]));
     }
     assert!(survey.statements.len() > 10_000, "only {} statements", survey.statements.len());
-    let functions = survey.statements.iter().enumerate();
-    let functions = String::from_iter(functions.map(|(at, it)| format!("fn f{at}() {{ {it} }}\n")));
+    survey.statements.insert(CONTROL.into());
+    let statements = survey.statements.iter().enumerate();
+    let each = statements.map(|(at, statement)| format!("fn f{at}() {{ {statement} }}\n"));
+    let functions = String::from_iter(survey.functions.iter().cloned().chain(each));
     // With no trait in scope, a path can lead only to an inherent member.
     let errors = errors(&format!("{PREAMBLE}#[no_implicit_prelude] mod survey {{\n{functions}}}"));
+    let (control, errors): (Vec<_>, Vec<_>) = errors.into_iter().partition(|it| it.contains(CONTROL));
     assert!(errors.is_empty(), "{}", errors.join("\n"));
+    assert_eq!(control.len(), 1, "rustc stopped before it had checked the types");
 }

@@ -52,7 +52,7 @@ impl Solver<'_> {
         }
         self.may_hold_at(nested, 0)?;
         for Trusted { ty, name } in std::mem::take(&mut self.trusted) {
-            let trusted = Trusted { ty: self.normal(&ty, span)?, name };
+            let trusted = Trusted { ty: self.normal(&self.resolve(&ty), span)?, name };
             if !self.program.trusted.borrow().contains(&trusted) {
                 self.program.trusted.borrow_mut().push(trusted);
             }
