@@ -10,6 +10,7 @@ mod globs;
 mod imports;
 mod namespaces;
 mod replicas;
+mod rivals;
 mod units;
 mod written;
 

@@ -294,10 +294,10 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
             return certain(descend(path.name(1).into(), path, 2, false));
         }
         "kernel_runtime" if path.name(1) == GLAM => {
-            return certain(descend(GLAM.into(), path, 2, false));
+            return certain(in_glam(path, 2));
         }
         GLAM if (path.segments.len() > 1 || imported) && library().is_module(GLAM) => {
-            return certain(descend(GLAM.into(), path, 1, false));
+            return certain(in_glam(path, 1));
         }
         "kernel_runtime" if library().item("bounds", path.name(1)).is_some() => {
             return certain(descend("bounds".into(), path, 1, false));
@@ -377,6 +377,12 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         return assumed(Meaning::Item(id, 1), path_for_rustc(entry.module));
     }
     None
+}
+
+/// Follows a path from glam's root, where the traits of its module `swizzles` are too.
+fn in_glam(path: &Path, at: usize) -> Meaning {
+    let is_swizzle = path.name(at) == "swizzles" && path.segments.len() > at + 1;
+    descend(GLAM.into(), path, at + usize::from(is_swizzle), false)
 }
 
 /// The item of glam's that a bare name means if no device item has it. That is never guessed, since

@@ -286,6 +286,9 @@ pub fn standard_macro(
 pub fn glam(path: &Path, entry: EntryId) -> TokenStream {
     let item = path.prefix(path.item_len());
     let name = &item.last().ident;
+    if library().entry(entry).kind == Kind::Trait {
+        return as_imported(&item, name, comes_from(quote!(::kernel_runtime::glam), name));
+    }
     let (written, ours) = (quote!(#item), quote!(::kernel_runtime::glam::#name));
     let [written, ours] = [written, ours].map(|path| match library().entry(entry).kind {
         Kind::Value => quote!(&#path),
