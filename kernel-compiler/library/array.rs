@@ -52,7 +52,20 @@ impl<T: Clone, const N: usize> Clone for [T; N] {
     }
 }
 
-impl<T: Default, const N: usize> Default for [T; N] {
+/// The lengths of the arrays that have a default.
+trait Short {}
+
+#[repeat(
+    ["0"], ["1"], ["2"], ["3"], ["4"], ["5"], ["6"], ["7"], ["8"], ["9"], ["10"],
+    ["11"], ["12"], ["13"], ["14"], ["15"], ["16"], ["17"], ["18"], ["19"], ["20"], ["21"],
+    ["22"], ["23"], ["24"], ["25"], ["26"], ["27"], ["28"], ["29"], ["30"], ["31"], ["32"],
+)]
+impl Short for [(); 0] {}
+
+impl<T: Default, const N: usize> Default for [T; N]
+where
+    [(); N]: Short,
+{
     fn default() -> Self {
         from_fn(|_| T::default())
     }
@@ -151,7 +164,7 @@ impl<T: Ord, const N: usize> Ord for [T; N] {
 #[derive(Clone, Copy, Debug)]
 pub struct TryFromSliceError(());
 
-impl<T, const N: usize> TryFrom<&[T]> for [T; N] {
+impl<T: Copy, const N: usize> TryFrom<&[T]> for [T; N] {
     type Error = TryFromSliceError;
 
     fn try_from(items: &[T]) -> Result<Self, TryFromSliceError> {
@@ -162,7 +175,7 @@ impl<T, const N: usize> TryFrom<&[T]> for [T; N] {
     }
 }
 
-impl<T, const N: usize> TryFrom<&mut [T]> for [T; N] {
+impl<T: Copy, const N: usize> TryFrom<&mut [T]> for [T; N] {
     type Error = TryFromSliceError;
 
     fn try_from(items: &mut [T]) -> Result<Self, TryFromSliceError> {
