@@ -13,7 +13,9 @@
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
 
 mod applied;
+mod assorted;
 mod case;
+mod held_out;
 mod irregular;
 mod llm;
 mod mixed;
@@ -56,6 +58,8 @@ families! {
     irregular,
     applied,
     mixed,
+    assorted,
+    held_out,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.
