@@ -148,6 +148,8 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "(0..n).step_by(2)",
             "(0..n).step_by(r as usize + 1)",
             "0..x % 7",
+            "x.saturating_sub(1)..(x + 2).min(width)",
+            "x..(x + 4).min(w)",
             "0 - r..=r",
         ],
         "window" => &[
@@ -246,6 +248,7 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
         "dense" => &[
             "for j in $count {\nlet j: I = j;\nu = $pair - u;\n}",
             "for j in 0..n {\nu = $pair - u;\n$aside\n}",
+            "for j in 0..n + row % 3 {\nu = a[b[($down) as usize]$first as u8 as usize + x as usize]$left as W - u;\n}",
             "for j in $range {\nlet j: I = j;\n$aside\nu = $pair - u;\n}",
             "for k in $count {\nlet mut s = k as u8 as W;\nfor j in 0..r {\nlet row: I = k + r;\ns = $pair - s;\n}\n\
              if s < u { v = v + k as u8 as W; }\nu = s - u;\n$aside\n}",
@@ -258,7 +261,6 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "if row % 2 == 0 { v = v + u; } else { u = v; }",
             "if u < v { $store }",
             "if n > 3 { $store }",
-            "u = u + a[b[j as usize]$first as u8 as usize + x as usize]$left as W;",
             "$update\n$store",
         ],
         "limit" => &[

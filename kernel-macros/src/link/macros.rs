@@ -117,7 +117,8 @@ impl Fetch {
             !names.defined.contains(path)
                 || self.subject.place.is_some_and(|place| Around::new(place).is_textual(path))
         };
-        let new = names.called.iter().filter(|it| !self.paths.contains(it) && is_outer(it)).cloned();
+        let new =
+            names.called.iter().filter(|it| !self.paths.contains(it) && is_outer(it)).cloned();
         let new = Vec::from_iter(new.filter(is_device));
         if new.is_empty() {
             return Err(Box::new(self));

@@ -11,7 +11,7 @@ use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Names;
 use crate::front::syntax::scope::Imports;
-use crate::front::syntax::{unseen, block_items, item_ident, name};
+use crate::front::syntax::{block_items, item_ident, name, unseen};
 use crate::front::tree::{Arm, ExprId, ExprKind, Stmt, TargetId};
 use crate::front::ty::{Head, Ty};
 

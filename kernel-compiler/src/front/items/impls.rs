@@ -113,7 +113,12 @@ impl Program<'_> {
             if !def.is_library() && matches!(def.syntax, Syntax::Impl { .. }) {
                 let types = TypeContext::new(self, id)?;
                 for (bounded, bound) in def.written_bounds() {
-                    types.split_bound(&bounded.ty(&types)?, bound, &mut Vec::new(), &mut trusted)?;
+                    types.split_bound(
+                        &bounded.ty(&types)?,
+                        bound,
+                        &mut Vec::new(),
+                        &mut trusted,
+                    )?;
                 }
             }
             Ok(trusted.into())

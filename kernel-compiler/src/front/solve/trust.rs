@@ -46,7 +46,8 @@ impl Solver<'_> {
     fn verify(&mut self, bound: &Ty, span: Span) -> Result<()> {
         let Selection::Impl(_, _, nested) = self.select(bound, 0)? else { return Ok(()) };
         for predicate in &nested {
-            if !self.may_hold_at(vec![predicate.clone()], 0)? && is_open(self, predicate.subject()) {
+            if !self.may_hold_at(vec![predicate.clone()], 0)? && is_open(self, predicate.subject())
+            {
                 return Err(self.unsatisfied(predicate, span));
             }
         }

@@ -54,7 +54,8 @@ fn with_modules(block: &Block) -> Vec<&Item> {
 }
 
 fn types_and_traits(items: &[&Item]) -> Vec<String> {
-    let own = items.iter().filter(|it| matches!(it, Item::Struct(_) | Item::Enum(_) | Item::Trait(_)));
+    let own =
+        items.iter().filter(|it| matches!(it, Item::Struct(_) | Item::Enum(_) | Item::Trait(_)));
     own.filter_map(|item| item_ident(item)).map(name).collect()
 }
 

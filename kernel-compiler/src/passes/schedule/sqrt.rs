@@ -1,18 +1,22 @@
-//! Gives neighbouring square roots and reciprocals one range check.
+//! Gives nearby square roots and reciprocals one range check.
 //!
 //! Rounded correctly, each is a few instructions and a branch to a slow path for extreme operands.
 //! The branches keep them from overlapping, and cost as much as the rest. Here the quick forms of a
-//! whole run come first, and one test decides whether to do all of it again the slow way.
+//! whole run come first, and one test decides whether to do all of it again the slow way. To make a run,
+//! each waits for the next, together with the arithmetic that uses it.
 
 use kernel_ir::{
     BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Function, Inst, Op, Region, Type, UnaryOp,
     Value,
 };
 
-use crate::passes::rewrite::Renaming;
+use crate::passes::rewrite::{Renaming, operands_mut};
 
 /// The bits of the `F32`s from 2^-64 up to 2^100, which suit both quick forms.
 const ORDINARY: std::ops::Range<u64> = (127 - 64) << 23..(127 + 100) << 23;
+
+/// The most in a run, whose operands and results all need registers.
+const MAX_RUN: usize = 8;
 
 /// Gives whether it changed anything.
 pub(super) fn run(f: &mut Function) -> bool {
@@ -37,28 +41,70 @@ fn quick(f: &Function, inst: &Inst) -> Option<(UnaryOp, Value)> {
 }
 
 fn region(f: &mut Function, body: &mut Region) -> bool {
-    let (mut changed, mut at) = (false, 0);
-    while at < body.insts.len() {
-        let len = body.insts[at..].iter().take_while(|inst| quick(f, inst).is_some()).count();
-        if len > 1 {
-            let mut b = Builder::new(f);
-            join(&mut b, &body.insts[at..at + len]);
-            let added = b.insts.len();
-            body.insts.splice(at..at + len, b.insts);
-            (changed, at) = (true, at + added);
-        } else {
-            body.insts[at].regions_mut(|inner| changed |= region(f, inner));
-            at += 1;
+    let (mut changed, mut held) = (false, Held::default());
+    for mut inst in std::mem::take(&mut body.insts) {
+        let (is_slow, mut waits) = (quick(f, &inst).is_some(), false);
+        if is_slow && held.slow == MAX_RUN {
+            changed |= held.release(f, &mut body.insts);
         }
+        operands_mut(f, &mut inst, |operand| waits |= held.values.contains(operand));
+        match inst {
+            Inst::Let(value) if is_slow || waits => {
+                held.values.push(value);
+                held.slow += usize::from(is_slow);
+                continue;
+            }
+            Inst::Let(_) | Inst::Load { .. } | Inst::Check { .. } if !waits => {}
+            _ => changed |= held.release(f, &mut body.insts),
+        }
+        inst.regions_mut(|inner| changed |= region(f, inner));
+        body.insts.push(inst);
     }
-    changed
+    changed | held.release(f, &mut body.insts)
+}
+
+/// Operations that have been put off, in order.
+#[derive(Default)]
+struct Held {
+    values: Vec<Value>,
+    /// How many of them have quick forms.
+    slow: usize,
+}
+
+impl Held {
+    /// Appends them all. Gives whether they made a run.
+    fn release(&mut self, f: &mut Function, out: &mut Vec<Inst>) -> bool {
+        let Held { values, slow } = std::mem::take(self);
+        let mut needed = Vec::new();
+        for &value in values.iter().rev().filter(|_| slow > 1) {
+            if let Def::Op(op) = f.def(value)
+                && (quick(f, &Inst::Let(value)).is_some() || needed.contains(&value))
+            {
+                needed.push(value);
+                op.operands(|operand| needed.push(operand));
+            }
+        }
+        let (run, rest): (Vec<_>, Vec<_>) =
+            values.into_iter().map(Inst::Let).partition(|it| needed.contains(&it.results()[0]));
+        if !run.is_empty() {
+            let mut b = Builder::new(f);
+            join(&mut b, &run);
+            out.append(&mut b.insts);
+        }
+        out.extend(rest);
+        !run.is_empty()
+    }
 }
 
 fn join(b: &mut Builder, run: &[Inst]) {
     let results: Vec<Value> = run.iter().flat_map(Inst::results).copied().collect();
     let (mut quick_forms, mut tests) = (Renaming::default(), Vec::new());
     for (inst, &result) in run.iter().zip(&results) {
-        let (op, x) = quick(b.function, inst).expect("a run holds nothing else");
+        let Some((op, x)) = quick(b.function, inst) else {
+            let copy = quick_forms.copy(b.function, inst);
+            b.insts.push(copy);
+            continue;
+        };
         let x = quick_forms.get(x);
         // The root of an ordinary number is one too.
         if !matches!(b.function.def(x), Def::Op(Op::Unary(UnaryOp::OrdinarySqrt, _))) {

@@ -15,7 +15,7 @@ use super::{
     remaining, sink, small, specialize, without_code,
 };
 use crate::passes::Optimizer;
-use crate::passes::queries::buffer_accesses;
+use crate::passes::queries::{buffer_accesses, may_fault};
 use crate::passes::uniformity::Uniformity;
 
 /// The most instructions in a kernel that gets such variants. The checks of a longer one cost little
@@ -222,11 +222,20 @@ impl<'m> Unchecked<'m> {
         company: Company,
     ) -> Module {
         let mut variant = Module { proof: Some(proof), ..without_code(self.module, schedule) };
-        Optimizer::new(&variant, &mut code).simplify();
+        let mut loops_fault = false;
+        code.body
+            .walk(&mut |inst| loops_fault |= matches!(inst, Inst::Loop { .. }) && may_fault(inst));
+        // Checks in a loop are foreseen from its counter, which is easier to follow before it is narrowed.
+        if !loops_fault {
+            Optimizer::new(&variant, &mut code).simplify();
+        }
         hoist::run(&mut code, hoist::Reach::Body);
         loops::run(&variant, &mut code);
-        counted::run(&variant, &mut code, company);
         let upkeep = remaining::upkeep(&code);
+        if loops_fault {
+            Optimizer::new(&variant, &mut code).simplify();
+        }
+        counted::run(&variant, &mut code, company);
         addresses::run(&variant, &mut code);
         Optimizer::new(&variant, &mut code).simplify();
         hoist::run(&mut code, hoist::Reach::Branches);

@@ -5,6 +5,7 @@
 
 mod elements;
 mod rows;
+mod window;
 
 use kernel_ir::{
     BinaryOp, Builder, CompareOp, Def, Exit, Function, IdMap, Inst, Label, Module, Note, Op,
@@ -153,6 +154,11 @@ impl Counted {
         self.body.walk(&mut |_| size += 1);
         let state = match self.count(b.function).filter(|&count| count * size <= MAX_WHOLE_SIZE) {
             Some(count) => (0..count).fold(self.init.clone(), |state, _| self.iteration(b, &state)),
+            None if let Some(count) =
+                self.window(b.function).filter(|&count| count * size <= MAX_STEP_SIZE) =>
+            {
+                self.through_window(b, count)
+            }
             // The driver will know the count, and does best by itself.
             None if self.is_specialized(module, b.function) => {
                 let (state, label) = (self.init.clone(), b.function.label());

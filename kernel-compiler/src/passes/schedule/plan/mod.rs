@@ -12,6 +12,7 @@ use super::interior::Interior;
 use super::linear::{Assumption, NoWrap, Shapes};
 use super::position::Place;
 use super::sweep::{Premises, Sweep};
+use crate::passes::nest::is_cheap;
 use crate::passes::queries::{Guard, any_exit_in};
 use crate::passes::rewrite::Renaming;
 pub(super) use streams::Stream;
@@ -26,7 +27,9 @@ pub(super) const WORD_SIZE: u32 = 4;
 const MAX_STREAM_BYTES: u32 = 4 * BYTES_PER_THREAD;
 /// The most instructions in a kernel that is fused. Past it, arithmetic sets the speed.
 const MAX_SIZE: usize = 320;
-/// The same for the general variant, which is seldom run.
+/// What a division or a root counts for among those.
+const DIVISION_SIZE: usize = 8;
+/// The most instructions for the general variant, which is seldom run.
 const MAX_GENERAL_SIZE: usize = 64;
 
 /// Whether a kernel is short and straight enough that memory is likely to set its speed.
@@ -48,7 +51,8 @@ pub(super) fn is_light_but_for_loops(entry: &Function) -> bool {
 pub(super) fn obstacle(entry: &Function) -> Option<WhyUnfused> {
     let (mut size, mut found) = (0, None);
     entry.body.walk(&mut |inst| {
-        size += 1;
+        size +=
+            if matches!(inst, Inst::Let(_)) && !is_cheap(entry, inst) { DIVISION_SIZE } else { 1 };
         found = found.or(match inst {
             // Streams move accesses past anything but faults and other accesses.
             Inst::Sync { .. } | Inst::Image { .. } => Some(WhyUnfused::Ordered),
