@@ -105,6 +105,13 @@ impl Fetch {
         names
     }
 
+    /// Whether no macro of the items can be in scope after them, where the others are asked for.
+    fn defines_only_in_bodies(&self) -> bool {
+        syn::parse2::<syn::File>(self.items.clone()).is_ok_and(|file| {
+            !file.items.iter().any(|item| matches!(item, Item::Macro(_) | Item::Mod(_)))
+        })
+    }
+
     /// Calls the device macros that the code so far calls and lacks, unless there are none.
     fn ask(mut self) -> Result<TokenStream, Box<Fetch>> {
         let names = self.names();
@@ -112,12 +119,14 @@ impl Fetch {
             Some(around) => around.callee(path) == Callee::Device,
             None => discover::index().are_all_device_macros(path.trim_start_matches("crate::")),
         };
-        // The code's own macro of a name may hide the one around it for only some of the calls.
+        // A body's own macro of a name may hide the one around it for only some of the calls.
         let is_outer = |path: &String| {
             !names.defined.contains(path)
-                || self.subject.place.is_some_and(|place| Around::new(place).is_textual(path))
+                || (self.subject.place.is_some_and(|place| Around::new(place).is_textual(path))
+                    && self.defines_only_in_bodies())
         };
-        let new = names.called.iter().filter(|it| !self.paths.contains(it) && is_outer(it)).cloned();
+        let new =
+            names.called.iter().filter(|it| !self.paths.contains(it) && is_outer(it)).cloned();
         let new = Vec::from_iter(new.filter(is_device));
         if new.is_empty() {
             return Err(Box::new(self));

@@ -210,14 +210,21 @@ mod blanket {
         shape.code()
     }
 
-    pub fn both() -> u32 {
-        code(Private) + code(Public)
+    #[derive(Debug)]
+    struct Generic<T>(T);
+
+    fn shown(value: impl core::fmt::Debug) -> u32 {
+        value.code()
+    }
+
+    pub fn all() -> u32 {
+        code(Private) + code(Public) + shown(Generic(()))
     }
 }
 
 #[test]
 fn a_supertrait_comes_from_a_blanket_impl() {
-    same!(|x| x + blanket::both());
+    same!(|x| x + blanket::all());
 }
 
 #[device]

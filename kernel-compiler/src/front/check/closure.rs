@@ -47,11 +47,7 @@ impl Checker<'_> {
             _ => None,
         });
         let args = self.types.generics.identity().into_iter().chain([tuple, output]).collect();
-        Ok(self.push(
-            ExprKind::Closure(Vec::new()),
-            Ty::new(head, args),
-            span,
-        ))
+        Ok(self.push(ExprKind::Closure(Vec::new()), Ty::new(head, args), span))
     }
 
     /// The least that the `Fn` bounds on a hinted variable let a call need.

@@ -2,8 +2,6 @@
 
 use kernel_ir::Id;
 use proc_macro2::Span;
-use syn::Item;
-use syn::visit::{self, Visit};
 
 use super::coerce::Merge;
 use super::{Checker, Hint};
@@ -11,7 +9,7 @@ use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Names;
 use crate::front::syntax::scope::Imports;
-use crate::front::syntax::{unseen, block_items, item_ident, name};
+use crate::front::syntax::{block_items, item_ident, name, unseen};
 use crate::front::tree::{Arm, ExprId, ExprKind, Stmt, TargetId};
 use crate::front::ty::{Head, Ty};
 
@@ -33,7 +31,7 @@ impl Checker<'_> {
     ) -> Result<ExprId> {
         let span = block.brace_token.span.open();
         self.refuse_hidden_parameters(block)?;
-        refuse_distant_impls(block)?;
+        unseen::refuse(block)?;
         let (mark, outer_names) = (self.visible.mark(), self.enter_items(block)?);
         let diverged = std::mem::take(&mut self.diverges);
         // A number's hint may be a cast's, which is for the tail alone. Nothing coerces to a number.
@@ -108,9 +106,6 @@ impl Checker<'_> {
         let items = block_items(&block.stmts);
         if items.clone().next().is_none() {
             return Ok(None);
-        }
-        if !self.in_library {
-            unseen::refuse(block)?;
         }
         let (names, defs) = self.program.declare_block(items, &self.types.names)?;
         if !self.in_library {
@@ -317,40 +312,4 @@ impl Checker<'_> {
         let value = self.coerce(value, &output)?;
         Ok(self.push(ExprKind::Return(value), Ty::NEVER, span))
     }
-}
-
-/// An impl is met only as its own block is checked, which may be too late for a type of an outer block.
-fn refuse_distant_impls(block: &syn::Block) -> Result<()> {
-    struct Finder(Option<Span>);
-
-    impl Visit<'_> for Finder {
-        fn visit_block(&mut self, block: &syn::Block) {
-            let items = block_items(&block.stmts);
-            let is_own = |ident: &syn::Ident| {
-                items.clone().any(|it| {
-                    matches!(it, Item::Struct(_) | Item::Enum(_) | Item::Trait(_))
-                        && item_ident(it) == Some(ident)
-                })
-            };
-            for item in items.clone() {
-                let Item::Impl(item) = item else { continue };
-                let ty =
-                    if let syn::Type::Path(ty) = &*item.self_ty { Some(&ty.path) } else { None };
-                let mut paths = ty.into_iter().chain(item.trait_.iter().map(|it| &it.1));
-                self.0 = self.0.or((!paths.any(|path| is_own(&path.segments[0].ident)))
-                    .then_some(item.impl_token.span));
-            }
-            visit::visit_block(self, block);
-        }
-    }
-
-    let mut finder = Finder(None);
-    if block_items(&block.stmts)
-        .any(|it| matches!(it, Item::Struct(_) | Item::Enum(_) | Item::Trait(_) | Item::Mod(_)))
-    {
-        visit::visit_block(&mut finder, block);
-    }
-    let message =
-        "inside device code an impl must stand in the block that declares its type or its trait";
-    finder.0.map_or(Ok(()), |span| Err(Error::unsupported(span, message)))
 }

@@ -7,8 +7,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Pat, parse_quote};
 
-use crate::front::syntax::mentions;
 use super::{assertion, at};
+use crate::front::syntax::mentions;
 use crate::front::ty::Ty;
 
 const PREFIX: &str = "__literal_";

@@ -19,8 +19,8 @@ use crate::front::claims::{Claim, Claims, Site};
 use crate::front::items::{DefId, FnBody, Syntax};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::{
-    block_items, is_capitalised, item_attributes, item_ident, mentions, name, options, returns_opaque,
-    unparenthesised,
+    block_items, is_capitalised, item_attributes, item_ident, mentions, name, options,
+    returns_opaque, unparenthesised,
 };
 use crate::front::ty::Ty;
 

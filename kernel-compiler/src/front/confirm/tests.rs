@@ -70,7 +70,8 @@ impl<'p> Survey<'p> {
         let (byte, long) = (&Ty::U8, &types[3].clone());
         let (exact, inexact) = (adt("ops", "Range", &[byte]), adt("ops", "Range", &[long]));
         let forward = adt("iter", "Cycle", &[&exact]);
-        let unfused = adt("iter", "FromFn", &[&pointer(&Ty::UNIT, &adt("option", "Option", &[byte]))]);
+        let unfused =
+            adt("iter", "FromFn", &[&pointer(&Ty::UNIT, &adt("option", "Option", &[byte]))]);
         let unique = Ty::reference(Mutability::Mutable, byte.clone());
         let nested = adt("iter", "Once", &[&inexact]);
         let (borrowing, slice) = (adt("slice", "Iter", &[byte]), Ty::slice(byte.clone()));
@@ -135,7 +136,8 @@ impl<'p> Survey<'p> {
     }
 
     fn concrete(&self, ty: &Ty, args: &[Ty]) -> Option<String> {
-        let ty = Solver::concrete(self.program).normal(&ty.subst(args), proc_macro2::Span::call_site());
+        let ty =
+            Solver::concrete(self.program).normal(&ty.subst(args), proc_macro2::Span::call_site());
         self.write(&ty.ok().filter(|ty| !ty.has(Parts::VAR))?)
     }
 
@@ -146,20 +148,27 @@ impl<'p> Survey<'p> {
         let written = written.collect::<Option<Vec<_>>>()?.join(", ");
         let Syntax::Trait { generics, .. } = &def.syntax else { return None };
         let names = Vec::from_iter(generics.type_params().map(|it| &it.ident));
-        let sizes = generics.type_params().map(|it| (!it.bounds.is_empty()).then(|| quote!(?::core::marker::Sized)));
+        let sizes = generics
+            .type_params()
+            .map(|it| (!it.bounds.is_empty()).then(|| quote!(?::core::marker::Sized)));
         let (name, params, args) = (&def.name, quote!(#(#names: #sizes),*), quote!(#(#names),*));
-        self.functions.insert(format!("fn {name}<S: ?::core::marker::Sized + {path}<{args}>, {params}>() {{}}\n"));
+        self.functions.insert(format!(
+            "fn {name}<S: ?::core::marker::Sized + {path}<{args}>, {params}>() {{}}\n"
+        ));
         self.statements.insert(format!("{name}::<{written}>();"));
         Some(())
     }
 
     fn entry(&mut self, id: EntryId, entry: &Entry) {
-        let Ok(id) = self.program.library_def(id) else { panic!("`{}` does not parse", entry.name) };
+        let Ok(id) = self.program.library_def(id) else {
+            panic!("`{}` does not parse", entry.name)
+        };
         match entry.kind {
             Kind::Impl if entry.name.is_empty() => {
                 let ty = self.program.type_of(id).unwrap();
                 let examples = self.examples(id);
-                let written = Vec::from_iter(examples.iter().filter_map(|it| self.concrete(&ty, it)));
+                let written =
+                    Vec::from_iter(examples.iter().filter_map(|it| self.concrete(&ty, it)));
                 for ty in written.iter().take(self.types.len()) {
                     let public = entry.members.iter().filter(|member| member.public);
                     self.statements.extend(public.map(|it| format!("<{ty}>::{};", it.name)));
@@ -177,7 +186,8 @@ impl<'p> Survey<'p> {
                 }
                 let meant = self.concrete(&self.program.type_of(id).unwrap(), &args);
                 let args = Vec::from_iter(args.iter().filter_map(|arg| self.write(arg))).join(", ");
-                self.statements.extend(meant.map(|it| format!("|it: {path}<{args}>| -> {it} {{ it }};")));
+                self.statements
+                    .extend(meant.map(|it| format!("|it: {path}<{args}>| -> {it} {{ it }};")));
             }
             _ => {}
         }
@@ -224,7 +234,8 @@ fn errors(source: &str) -> Vec<String> {
         let newest = own.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap();
         rustc.arg(format!("--extern={name}={}", newest.path().display()));
     }
-    let output = rustc.arg("-L").arg(&deps).arg("survey.rs").current_dir(&directory).output().unwrap();
+    let output =
+        rustc.arg("-L").arg(&deps).arg("survey.rs").current_dir(&directory).output().unwrap();
     fs::remove_dir_all(&directory).unwrap();
     let lines = Vec::from_iter(source.lines());
     let errors = String::from_utf8_lossy(&output.stderr);
@@ -255,7 +266,8 @@ fn the_real_crates_have_each_impl_and_inherent_member() {
     let functions = String::from_iter(survey.functions.iter().cloned().chain(each));
     // With no trait in scope, a path can lead only to an inherent member.
     let errors = errors(&format!("{PREAMBLE}#[no_implicit_prelude] mod survey {{\n{functions}}}"));
-    let (control, errors): (Vec<_>, Vec<_>) = errors.into_iter().partition(|it| it.contains(CONTROL));
+    let (control, errors): (Vec<_>, Vec<_>) =
+        errors.into_iter().partition(|it| it.contains(CONTROL));
     assert!(errors.is_empty(), "{}", errors.join("\n"));
     assert_eq!(control.len(), 1, "rustc stopped before it had checked the types");
 }

@@ -58,7 +58,7 @@ impl Def {
         }
     }
 
-    fn anonymous_params(&self) -> Vec<&syn::TypeImplTrait> {
+    pub(super) fn anonymous_params(&self) -> Vec<&syn::TypeImplTrait> {
         match &self.syntax {
             Syntax::Fn { signature, .. } => anonymous_params(signature),
             _ => Vec::new(),

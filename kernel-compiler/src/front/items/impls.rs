@@ -106,14 +106,25 @@ impl Program<'_> {
         !self.trusted_bounds(id).is_empty()
     }
 
-    /// Each of those.
+    /// Each of those, or each that a function has of its own.
     pub fn trusted_bounds(&self, id: DefId) -> Rc<[Trusted]> {
         let find = |def: &Def| {
             let mut trusted = Vec::new();
-            if !def.is_library() && matches!(def.syntax, Syntax::Impl { .. }) {
+            if !def.is_library() && matches!(def.syntax, Syntax::Impl { .. } | Syntax::Fn { .. }) {
                 let types = TypeContext::new(self, id)?;
                 for (bounded, bound) in def.written_bounds() {
-                    types.split_bound(&bounded.ty(&types)?, bound, &mut Vec::new(), &mut trusted)?;
+                    types.split_bound(
+                        &bounded.ty(&types)?,
+                        bound,
+                        &mut Vec::new(),
+                        &mut trusted,
+                    )?;
+                }
+                for param in def.anonymous_params() {
+                    let ty = types.impl_trait(param)?;
+                    for bound in &param.bounds {
+                        types.split_bound(&ty, bound, &mut Vec::new(), &mut trusted)?;
+                    }
                 }
             }
             Ok(trusted.into())

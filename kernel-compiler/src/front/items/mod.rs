@@ -52,6 +52,8 @@ pub struct Program<'a> {
     pub mentioned: RefCell<Vec<DefId>>,
     /// What the impls that the kernel runs ask of the user's types, and was taken on trust.
     pub trusted: RefCell<Vec<Trusted>>,
+    /// The like bounds of the functions that it has called so far, which rustc has checked at those calls.
+    pub proved: RefCell<Vec<Trusted>>,
     depth: Cell<u32>,
     /// How many more errors are passed over.
     pub spare_errors: Cell<u32>,
@@ -305,6 +307,7 @@ impl<'a> Program<'a> {
             pointees: RefCell::default(),
             mentioned: RefCell::default(),
             trusted: RefCell::default(),
+            proved: RefCell::default(),
             depth: Cell::new(0),
             spare_errors: Cell::new(0),
             locate,

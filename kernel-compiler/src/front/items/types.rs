@@ -461,9 +461,9 @@ impl<'p> TypeContext<'p> {
                         )),
                         GenericArgument::Constraint(arg) => {
                             let projection = named(&arg.ident, &arg.generics)?;
-                            arg.bounds
-                                .iter()
-                                .try_for_each(|bound| self.split_bound(&projection, bound, out, trusted))?;
+                            arg.bounds.iter().try_for_each(|bound| {
+                                self.split_bound(&projection, bound, out, trusted)
+                            })?;
                         }
                         _ => {}
                     }

@@ -127,7 +127,11 @@ impl Solver<'_> {
             [] => return Ok(Selection::None),
             [only] => only,
             _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
-            [.., last] if impls == certain && !self.program.def(last).is_library() && has_pointer(&self.resolve(bound)) => {
+            [.., last]
+                if impls == certain
+                    && !self.program.def(last).is_library()
+                    && has_pointer(&self.resolve(bound)) =>
+            {
                 let message = format!(
                     "which impl of `{}` a `{}` has depends on lifetimes, which kernels cannot see; wrap the pointer in a struct",
                     self.program.def(trait_id).name,

@@ -43,17 +43,32 @@ impl Solver<'_> {
         Ok(())
     }
 
+    /// Notes the bounds of a function that is called. They vouch only for the impls that are used later, since one that
+    /// does not apply might make the call itself.
+    pub fn note_call(&mut self, instance: &Ty, span: Span) -> Result<()> {
+        let Some(id) = instance.def().filter(|_| !instance.args().is_empty()) else {
+            return Ok(());
+        };
+        for Trusted { ty, name } in self.program.trusted_bounds(id).iter() {
+            let ty = self.normal(&ty.subst(instance.args()), span)?;
+            self.program.proved.borrow_mut().push(Trusted { ty, name });
+        }
+        Ok(())
+    }
+
     fn verify(&mut self, bound: &Ty, span: Span) -> Result<()> {
         let Selection::Impl(_, _, nested) = self.select(bound, 0)? else { return Ok(()) };
         for predicate in &nested {
-            if !self.may_hold_at(vec![predicate.clone()], 0)? && is_open(self, predicate.subject()) {
+            if !self.may_hold_at(vec![predicate.clone()], 0)? && is_open(self, predicate.subject())
+            {
                 return Err(self.unsatisfied(predicate, span));
             }
         }
         self.may_hold_at(nested, 0)?;
         for Trusted { ty, name } in std::mem::take(&mut self.trusted) {
             let trusted = Trusted { ty: self.normal(&self.resolve(&ty), span)?, name };
-            if !self.program.trusted.borrow().contains(&trusted) {
+            let lists = [&self.program.trusted, &self.program.proved];
+            if !lists.iter().any(|list| list.borrow().contains(&trusted)) {
                 self.program.trusted.borrow_mut().push(trusted);
             }
         }

@@ -3,25 +3,22 @@
 //! rustc cannot be asked about those, since a block's items have no name outside it, and its replica has only what we see.
 
 use proc_macro2::Span;
-use quote::quote;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Block, Item};
 
 use super::attributes::{has_foreign_derive, has_macro};
-use super::scope::Imports;
-use super::{block_items, item_attributes, item_ident, macros, mentions, name};
+use super::{block_items, item_attributes, item_ident, macros, mentions};
 use crate::front::error::{Error, Result};
 
 /// The standard macros that only the host has. None makes an item.
-const HOST_MACROS: [&str; 10] = [
+const HOST_MACROS: [&str; 9] = [
     "dbg",
     "format",
     "format_args",
     "include_bytes",
     "include_str",
     "module_path",
-    "cfg",
     "vec",
     "write",
     "writeln",
@@ -30,13 +27,11 @@ const HOST_MACROS: [&str; 10] = [
 pub fn refuse(block: &Block) -> Result<()> {
     let own = with_modules(block);
     own.iter().try_for_each(|item| refuse_attributes(item))?;
-    let names = types_and_traits(&own);
-    if names.is_empty() {
+    if !own.iter().any(|item| is_type_or_trait(item)) {
         return Ok(());
     }
-    let mut search = Search { names, is_in_item: false, found: Ok(()) };
-    search.names.extend(other_names(&own));
-    visit::visit_block(&mut search, block);
+    let mut search = Search { is_in_item: false, found: Ok(()) };
+    search.visit_block(block);
     search.found
 }
 
@@ -53,17 +48,8 @@ fn with_modules(block: &Block) -> Vec<&Item> {
     items
 }
 
-fn types_and_traits(items: &[&Item]) -> Vec<String> {
-    let own = items.iter().filter(|it| matches!(it, Item::Struct(_) | Item::Enum(_) | Item::Trait(_)));
-    own.filter_map(|item| item_ident(item)).map(name).collect()
-}
-
-/// Those of aliases and of imports under another name, which may stand for anything.
-fn other_names(items: &[&Item]) -> Vec<String> {
-    let aliases = items.iter().filter(|item| matches!(item, Item::Type(_)));
-    let imports = Imports::of(items.iter().copied()).named.into_iter();
-    let renamed = imports.filter(|(name, path)| *name != path.last().name).map(|it| it.0);
-    aliases.filter_map(|item| item_ident(item)).map(name).chain(renamed).collect()
+fn is_type_or_trait(item: &Item) -> bool {
+    matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Trait(_))
 }
 
 fn refuse_attributes(item: &Item) -> Result<()> {
@@ -81,8 +67,6 @@ fn refuse_attributes(item: &Item) -> Result<()> {
 
 /// Goes through all that is inside a block with types or traits of its own.
 struct Search {
-    /// What may mean one of those.
-    names: Vec<String>,
     /// Whether this code is checked only if it is used.
     is_in_item: bool,
     found: Result<()>,
@@ -106,26 +90,26 @@ impl Visit<'_> for Search {
     }
 
     fn visit_block(&mut self, block: &Block) {
-        let (items, outer) = (with_modules(block), self.names.clone());
-        let inner = types_and_traits(&items);
-        self.names.retain(|name| !inner.contains(name));
-        self.names.extend(other_names(&items));
-        for &item in &items {
+        for item in with_modules(block) {
             if self.found.is_ok() {
                 self.found = refuse_attributes(item);
             }
-            if let Item::Impl(syn::ItemImpl { impl_token, self_ty, trait_, .. }) = item
-                && let trait_ = trait_.as_ref().map(|it| &it.1)
-                && let header = quote!(#self_ty #trait_)
-                && mentions(header.clone(), &self.names)
-                && !mentions(header, &inner)
-            {
-                let message = "kernels cannot see this impl wherever it applies; move it into the block that declares its type or its trait";
-                self.refuse(impl_token.span, message);
+        }
+        // An impl is met only as its own block is checked, which may be too late for a type of an outer block.
+        let items = block_items(&block.stmts);
+        let is_own = |path: &syn::Path| {
+            let first = &path.segments[0].ident;
+            items.clone().any(|it| is_type_or_trait(it) && item_ident(it) == Some(first))
+        };
+        for item in items.clone() {
+            let Item::Impl(item) = item else { continue };
+            let ty = if let syn::Type::Path(ty) = &*item.self_ty { Some(&ty.path) } else { None };
+            if !ty.into_iter().chain(item.trait_.iter().map(|it| &it.1)).any(is_own) {
+                let message = "inside device code an impl must stand in the block that declares its type or its trait";
+                self.refuse(item.impl_token.span, message);
             }
         }
         visit::visit_block(self, block);
-        self.names = outer;
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {

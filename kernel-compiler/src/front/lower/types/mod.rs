@@ -85,6 +85,7 @@ impl<'a> Types<'a> {
         if !self.instances.contains_key(item) {
             let instance = self.solver.instance(item, self.span)?;
             self.solver.verify_used(self.span)?;
+            self.solver.note_call(&instance, self.span)?;
             self.instances.insert(item.clone(), instance);
         }
         let instance = self.instances[item].clone();
