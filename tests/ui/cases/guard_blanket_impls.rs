@@ -172,4 +172,27 @@ mod in_place_of_a_swizzle {
     }
 }
 
+mod by_the_librarys_blanket {
+    use super::*;
+
+    impl IntoIterator for Bare {
+        type Item = u32;
+        type IntoIter = core::ops::Range<u32>;
+
+        fn into_iter(self) -> Self::IntoIter {
+            panic!()
+        }
+    }
+
+    #[device]
+    fn start(items: impl IntoIterator) {
+        items.into_iter();
+    }
+
+    #[kernel]
+    fn run() {
+        start(Bare);
+    }
+}
+
 fn main() {}

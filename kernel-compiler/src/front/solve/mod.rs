@@ -45,7 +45,7 @@ pub struct Solver<'p> {
     pub has_trusted: bool,
     /// Such bounds of the impls that it has chosen.
     pub trusted: Vec<Trusted>,
-    /// The traits for which it has taken a member from one of the user's impls. See [`Self::verify_used`].
+    /// The traits for which it has taken a member from an impl that a plain one could rival. See [`Self::verify_used`].
     used: Vec<Ty>,
     /// The closures that a bound has made only `FnMut` or only `FnOnce`.
     pub limited: Vec<(Head, Lang)>,

@@ -9,7 +9,7 @@ use super::Solver;
 use super::select::Selection;
 use crate::front::error::Result;
 use crate::front::items::{DefId, Trusted};
-use crate::front::ty::{Parts, Ty};
+use crate::front::ty::{Head, Parts, Ty};
 
 impl Solver<'_> {
     /// Runs `attempt`, and tells whether it met a bound that is taken on trust.
@@ -25,7 +25,12 @@ impl Solver<'_> {
 
     /// Notes that a member of the trait `bound` is taken from the impl `id`.
     pub(super) fn note_use(&mut self, id: DefId, bound: &Ty) {
-        if !self.program.def(id).is_library() {
+        let is_users = |id| !self.program.def(id).is_library();
+        let is_for_users =
+            matches!(self.shallow(bound.inner()).head, Head::Adt(ty) if is_users(ty));
+        let is_blanket =
+            || self.program.type_of(id).is_ok_and(|it| matches!(it.head, Head::Param(_)));
+        if is_users(id) || (is_for_users && is_blanket()) {
             self.used.push(bound.clone());
         }
     }
@@ -59,7 +64,9 @@ impl Solver<'_> {
     fn verify(&mut self, bound: &Ty, span: Span) -> Result<()> {
         let Selection::Impl(_, _, nested) = self.select(bound, 0)? else { return Ok(()) };
         for predicate in &nested {
-            if !self.may_hold_at(vec![predicate.clone()], 0)? && is_open(self, predicate.subject())
+            // No impl can rest on a standard type's lacking a standard trait, which it may gain.
+            if !self.may_hold_at(vec![predicate.clone()], 0)?
+                && self.program.mentions_user(&self.resolve(predicate.subject()))
             {
                 return Err(self.unsatisfied(predicate, span));
             }
@@ -74,10 +81,4 @@ impl Solver<'_> {
         }
         Ok(())
     }
-}
-
-/// Whether a second impl may rest on a bound's failing. It may not for a standard trait and standard types, since those
-/// may gain the trait.
-fn is_open(solver: &Solver, bound: &Ty) -> bool {
-    solver.program.mentions_user(&solver.resolve(bound))
 }
