@@ -9,7 +9,7 @@ use super::Solver;
 use super::select::Selection;
 use crate::front::error::Result;
 use crate::front::items::{DefId, Trusted};
-use crate::front::ty::{Parts, Ty};
+use crate::front::ty::{Head, Parts, Ty};
 
 impl Solver<'_> {
     /// Runs `attempt`, and tells whether it met a bound that is taken on trust.
@@ -25,7 +25,12 @@ impl Solver<'_> {
 
     /// Notes that a member of the trait `bound` is taken from the impl `id`.
     pub(super) fn note_use(&mut self, id: DefId, bound: &Ty) {
-        if !self.program.def(id).is_library() {
+        let is_users = |id| !self.program.def(id).is_library();
+        let is_for_users =
+            matches!(self.shallow(bound.inner()).head, Head::Adt(ty) if is_users(ty));
+        let is_blanket =
+            || self.program.type_of(id).is_ok_and(|it| matches!(it.head, Head::Param(_)));
+        if is_users(id) || (is_for_users && is_blanket()) {
             self.used.push(bound.clone());
         }
     }
@@ -43,10 +48,25 @@ impl Solver<'_> {
         Ok(())
     }
 
+    /// Notes the bounds of a function that is called. They vouch only for the impls that are used later, since one that
+    /// does not apply might make the call itself.
+    pub fn note_call(&mut self, instance: &Ty, span: Span) -> Result<()> {
+        let Some(id) = instance.def().filter(|_| !instance.args().is_empty()) else {
+            return Ok(());
+        };
+        for Trusted { ty, name } in self.program.trusted_bounds(id).iter() {
+            let ty = self.normal(&ty.subst(instance.args()), span)?;
+            self.program.proved.borrow_mut().push(Trusted { ty, name });
+        }
+        Ok(())
+    }
+
     fn verify(&mut self, bound: &Ty, span: Span) -> Result<()> {
         let Selection::Impl(_, _, nested) = self.select(bound, 0)? else { return Ok(()) };
         for predicate in &nested {
-            if !self.may_hold_at(vec![predicate.clone()], 0)? && is_open(self, predicate.subject())
+            // No impl can rest on a standard type's lacking a standard trait, which it may gain.
+            if !self.may_hold_at(vec![predicate.clone()], 0)?
+                && self.program.mentions_user(&self.resolve(predicate.subject()))
             {
                 return Err(self.unsatisfied(predicate, span));
             }
@@ -54,16 +74,11 @@ impl Solver<'_> {
         self.may_hold_at(nested, 0)?;
         for Trusted { ty, name } in std::mem::take(&mut self.trusted) {
             let trusted = Trusted { ty: self.normal(&self.resolve(&ty), span)?, name };
-            if !self.program.trusted.borrow().contains(&trusted) {
+            let lists = [&self.program.trusted, &self.program.proved];
+            if !lists.iter().any(|list| list.borrow().contains(&trusted)) {
                 self.program.trusted.borrow_mut().push(trusted);
             }
         }
         Ok(())
     }
-}
-
-/// Whether a second impl may rest on a bound's failing. It may not for a standard trait and standard types, since those
-/// may gain the trait.
-fn is_open(solver: &Solver, bound: &Ty) -> bool {
-    solver.program.mentions_user(&solver.resolve(bound))
 }
