@@ -12,7 +12,7 @@ use kernel_ir::{
 use super::fast::Line;
 use super::panics_unless;
 use crate::passes::nest::is_cheap;
-use crate::passes::queries::{Guard, breaks_to, leaves, may_fault};
+use crate::passes::queries::{Guard, leaves, may_fault};
 use crate::passes::rewrite::{Renaming, and_is, require};
 
 /// The most instructions in a loop that is run on past its exit.
@@ -56,11 +56,6 @@ fn can_end(inst: &Inst) -> bool {
     may_fault(inst) || leaves(inst)
 }
 
-/// Whether it is a branch that is no guard, so that nothing after it relies on its checks.
-fn is_choice(inst: &Inst) -> bool {
-    matches!(inst, Inst::If { label, then, otherwise, .. } if [then, otherwise].iter().all(|arm| breaks_to(&arm.exit, *label)))
-}
-
 /// Which instructions need nothing of earlier iterations, if all the checks are among them, and there
 /// is a check or a slow operation to gain by it.
 fn independent(
@@ -92,7 +87,7 @@ fn independent(
         };
         if !is_ahead {
             // A later load may be in bounds only because the loop has not ended here.
-            if leaves(inst) || (may_fault(inst) && !is_choice(inst)) {
+            if can_end(inst) {
                 return None;
             }
             inst.results().iter().for_each(|&result| _ = is_late.insert(result, ()));
