@@ -18,7 +18,7 @@ use super::coarsen::jam::{self, Jam};
 use super::conditions::Atom;
 use super::hoist::defined_in;
 use super::polynomial::Polynomials;
-use crate::passes::queries::{Guard, any_exit, buffer_address, leaves, may_fault, visit_all};
+use crate::passes::queries::{Guard, any_exit, leaves, may_fault, visit_all};
 use crate::passes::rewrite::{Renaming, guard, require, twins};
 
 /// The most instructions that a loop with a constant count is written out to.
@@ -29,8 +29,6 @@ const MAX_WHOLE_COUNT: i64 = 32;
 const MAX_STEP_SIZE: usize = 260;
 /// The iterations that run at a time, while so many are left.
 const FACTORS: [u32; 4] = [32, 16, 4, 2];
-/// Two iterations with so many accesses keep memory busy, and more would only cost registers.
-const MANY_ACCESSES: usize = 8;
 /// A greater step might wrap in one go.
 const MAX_STEP: u64 = 1 << 25;
 
@@ -201,15 +199,9 @@ impl Counted {
         company: Company,
     ) -> Vec<Value> {
         let (mut found, spread) = rows::find(module, b.function, self);
-        let mut accesses = 0;
-        self.body.walk(&mut |inst| {
-            accesses +=
-                usize::from(buffer_address(inst).is_some() || matches!(inst, Inst::Atomic { .. }))
-        });
         let most = match (company, spread) {
             (Company::None, Spread::Far) => 32,
             (Company::Lanes, _) => 4,
-            (Company::Threads, _) if accesses >= MANY_ACCESSES => 2,
             _ => 16,
         };
         let fits = |&factor: &u32| factor <= most && factor as usize * size <= MAX_STEP_SIZE;

@@ -16,7 +16,7 @@ use super::batch::assume;
 use super::counted;
 use super::hoist::defined_in;
 use super::sweep::Counter;
-use crate::passes::queries::{Guard, any_exit_in, assertion, breaks_to};
+use crate::passes::queries::{Guard, any_exit_in, assertion, breaks_to, buffer_accesses};
 use crate::passes::rewrite::{Renaming, exits_mut, fallback_label, guard, twins};
 use evolution::{Evolution, Variance};
 use fast::Fast;
@@ -26,6 +26,8 @@ use iterations::Order;
 const FACTORS: [(usize, u32); 3] = [(48, 4), (96, 2), (400, 1)];
 /// A loop whose count is loaded, as a node's edges are, is often shorter than this, and setting up would cost more than it saves.
 const MIN_LOADED_COUNT: u64 = 8;
+/// An iteration with so many accesses keeps memory busy, and a second would only cost registers.
+const MANY_ACCESSES: usize = 8;
 /// The most instructions that a kernel grows by.
 const MAX_GROWTH: usize = 2000;
 
@@ -104,7 +106,8 @@ impl<'a> Original<'a> {
             .collect();
         let pick = |values: &[Value]| Vec::from_iter(carried.iter().map(|&at| values[at]));
         let order = Order::of(module, f, &lean, &pick(self.params));
-        if !is_checked && (factor == 1 || !order.gains_by_unrolling) {
+        let is_busy = buffer_accesses(self.body) >= MANY_ACCESSES;
+        if !is_checked && (factor == 1 || is_busy || !order.gains_by_unrolling) {
             return None;
         }
         *budget = left;
