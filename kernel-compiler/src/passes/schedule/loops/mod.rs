@@ -26,7 +26,7 @@ use iterations::Order;
 const FACTORS: [(usize, u32); 3] = [(48, 4), (96, 2), (400, 1)];
 /// A loop whose count is loaded, as a node's edges are, is often shorter than this, and setting up would cost more than it saves.
 const MIN_LOADED_COUNT: u64 = 8;
-/// An iteration with so many accesses keeps memory busy, and a second would only cost registers.
+/// Without checks, an iteration with so many accesses keeps memory busy, and a second would only cost registers.
 const MANY_ACCESSES: usize = 8;
 /// The most instructions that a kernel grows by.
 const MAX_GROWTH: usize = 2000;
@@ -106,7 +106,7 @@ impl<'a> Original<'a> {
             .collect();
         let pick = |values: &[Value]| Vec::from_iter(carried.iter().map(|&at| values[at]));
         let order = Order::of(module, f, &lean, &pick(self.params));
-        let is_busy = buffer_accesses(self.body) >= MANY_ACCESSES;
+        let is_busy = module.proof.is_some() && buffer_accesses(self.body) >= MANY_ACCESSES;
         if !is_checked && (factor == 1 || is_busy || !order.gains_by_unrolling) {
             return None;
         }
