@@ -21,13 +21,15 @@ pub struct Obstacles {
 pub enum WhyUnfused {
     /// Its author has laid out its groups.
     Group,
-    /// It reduces, or uses an image or an atomic that is not `Relaxed`.
+    /// It reduces, and does more than stream through its slices.
+    Reduction,
+    /// It uses an image or an atomic that is not `Relaxed`.
     Ordered,
     /// It indexes a local array by a variable.
     LocalArray,
     /// It is so long that arithmetic sets its speed.
     Long,
-    /// Neighbouring threads have too little of its loops in common.
+    /// Neighbouring threads cannot share its loops, or would gain little by that.
     Loop,
     /// Neighbouring threads do not use neighbouring elements.
     Scattered,
@@ -45,7 +47,7 @@ pub enum WhyChecked {
     Range,
     /// The host could make it, but a shared test costs as little.
     Cheap,
-    /// The kernel is too long to be compiled once more without checks, or is written for a target or for subgroups.
+    /// The kernel is too long to be compiled once more without checks, or it reduces, or is written for a target.
     Kernel,
     /// The host makes it for other launches, but could not show that all of this one's threads pass.
     Launch,
@@ -55,12 +57,11 @@ impl fmt::Display for WhyUnfused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             WhyUnfused::Group => "its threads work in groups",
-            WhyUnfused::Ordered => {
-                "it reduces, or uses an image or an atomic that is not `Relaxed`"
-            }
+            WhyUnfused::Reduction => "it reduces, and does more than stream through its slices",
+            WhyUnfused::Ordered => "it uses an image or an atomic that is not `Relaxed`",
             WhyUnfused::LocalArray => "it indexes a local array by a variable",
             WhyUnfused::Long => "it is so long that arithmetic sets its speed",
-            WhyUnfused::Loop => "neighbouring threads have too little of its loops in common",
+            WhyUnfused::Loop => "neighbouring threads cannot share its loops, or would gain little",
             WhyUnfused::Scattered => "neighbouring threads do not use neighbouring elements",
             WhyUnfused::Launch => "this launch is too small or too large, or may panic",
         })
@@ -73,7 +74,7 @@ impl fmt::Display for WhyChecked {
             WhyChecked::Data => "it depends on loaded data",
             WhyChecked::Range => "the host cannot bound what it compares",
             WhyChecked::Cheap => "leaving it to the host would gain nothing",
-            WhyChecked::Kernel => "the kernel is long, or is for a target or for subgroups",
+            WhyChecked::Kernel => "the kernel is long, reduces, or is for a target",
             WhyChecked::Launch => "the host could not show that this launch passes its checks",
         })
     }

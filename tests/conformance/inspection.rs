@@ -63,6 +63,11 @@ fn first(x: &[u32]) -> u32 {
     x[group::index()]
 }
 
+#[kernel(reduce = sum)]
+fn prefixes(counts: &[u32], x: &[u32]) -> u32 {
+    (0..counts[grid::index()] as usize).map(|k| x[k]).sum()
+}
+
 #[test]
 fn each_obstacle_is_named() {
     each_device(|device| {
@@ -76,6 +81,9 @@ fn each_obstacle_is_named() {
             device.inspect(scatter::KERNEL).unwrap().why_unfused,
             Some(WhyUnfused::Scattered)
         );
+        let prefixes = device.inspect(prefixes::KERNEL).unwrap();
+        assert_eq!(prefixes.why_unfused, Some(WhyUnfused::Reduction));
+        assert_eq!(reasons(&prefixes), [Some(WhyChecked::Kernel), Some(WhyChecked::Data)]);
         let first = first(&device.zeros(2).unwrap()).inspect_groups(device, 2).unwrap();
         assert_eq!(first.why_unfused, Some(WhyUnfused::Group));
     });

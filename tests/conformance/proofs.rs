@@ -376,11 +376,12 @@ fn each_radius_gets_its_own_code_or_that_for_all() {
     let side = 70;
     let image = Vec::from_iter((0..side * side).map(|i| (i * 7919 % 1000) as u32));
     let is_specialized = |device: &Device, launch: &Launch| {
-        launch.inspect(device, [side; 2]).unwrap().ptx.contains("%spec")
+        launch.inspect(device, [side; 2]).unwrap().specialized == ["sizes"]
     };
     each_gpu(|device| {
         let (input, mut out) = (device.upload(&image).unwrap(), device.zeros(image.len()).unwrap());
-        // The first three that are small are compiled for.
+        // The first three that are small are compiled for, and to ask takes no turn.
+        assert!((3..9).all(|r| is_specialized(device, &window([side, r], &input, &mut out))));
         for (r, is_own) in [(1, true), (16, false), (0, true), (15, true), (2, false), (1, true)] {
             let launch = window([side, r], &input, &mut out);
             assert_eq!(is_specialized(device, &launch), is_own, "radius {r}");
@@ -392,9 +393,13 @@ fn each_radius_gets_its_own_code_or_that_for_all() {
     });
     each_gpu(|device| {
         let [input, mut out] = [(); 2].map(|()| device.upload(&image).unwrap());
-        window([side, 2], &input, &mut out).prepare(device).unwrap();
-        assert!(is_specialized(device, &window([side, 2], &input, &mut out)));
-        assert!(!is_specialized(device, &window([side, 1], &input, &mut out)));
+        for r in [2, 20, 5] {
+            window([side, r], &input, &mut out).prepare(device).unwrap();
+        }
+        assert_eq!(
+            [1, 2, 5].map(|r| is_specialized(device, &window([side, r], &input, &mut out))),
+            [false, true, true]
+        );
     });
 }
 

@@ -99,6 +99,7 @@ impl Variant {
     /// Its [specialized](Self::specialized) arguments as one number, unless one is past the limit.
     #[inline]
     pub fn specialization(&self, block: &[u8]) -> Option<u32> {
+        const { assert!(abi::MAX_SPECIALIZED <= size_of::<u32>()) };
         self.specialized.iter().try_fold(0, |key, &offset| {
             let value = abi::read(block, offset, 4);
             (value <= abi::SPECIALIZED_LIMIT.into()).then_some(key << 8 | value as u32)

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Buffer;
 use super::future::Waiter;
+use crate::api::launch::Specializations;
 use crate::base::{Backend, Deadline, Element, Error, GRACE, Timeouts};
 use crate::driver::{Capabilities, Opened, Stamp};
 use crate::queue::{Checkpoint, OutputStream, Part, Queue, closing};
@@ -27,6 +28,7 @@ struct Shared {
     capabilities: Capabilities,
     waiter: Waiter,
     timeouts: Arc<Timeouts>,
+    specializations: Specializations,
     /// Shared only with the hook that runs as the process exits.
     queue: Arc<Mutex<Queue>>,
     /// Keeps an adopted stream alive. Last, so that it outlives the driver.
@@ -45,7 +47,9 @@ impl Device {
     ) -> Result<Device, Error> {
         let (timeouts, waiter) = (Arc::clone(driver.timeouts()), Waiter::default());
         let queue = Arc::new(Mutex::new(Queue::new(driver)?));
-        let shared = Shared { backend, name, capabilities, waiter, timeouts, queue, owner };
+        let specializations = Specializations::default();
+        let shared =
+            Shared { backend, name, capabilities, waiter, timeouts, specializations, queue, owner };
         closing::close_at_exit(backend, shared.to_string(), &shared.queue);
         let device = Device(Arc::new(shared));
         log::info!("opened {device}");
@@ -163,6 +167,11 @@ impl Device {
 
     pub(crate) fn waiter(&self) -> &Waiter {
         &self.0.waiter
+    }
+
+    #[inline]
+    pub(crate) fn specializations(&self) -> &Specializations {
+        &self.0.specializations
     }
 
     pub(crate) fn timeouts(&self) -> &Timeouts {

@@ -10,7 +10,6 @@ use kernel_ir::{
     Artifact, Id, Language, Module, ParamKind, Schedule, Signature, SiteId, Variant, abi,
 };
 
-use super::specializations::Specializations;
 use super::{Element, Error, Fault, Record};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
@@ -76,7 +75,6 @@ pub(crate) struct Decoded {
     pub has_defaults: bool,
     /// Bytes of group memory, with the default constants.
     pub group_memory: u64,
-    pub specializations: Specializations,
 }
 
 /// A parameter, with its layout reduced to numbers.
@@ -334,7 +332,6 @@ impl Decoded {
             has_defaults: signature.params().iter().any(|param| param.kind == ParamKind::Spec),
             block_size: block_size as usize,
             group_memory: artifact.lengths.place(&mut defaults),
-            specializations: Specializations::default(),
             artifact,
         })
     }

@@ -5,7 +5,6 @@ mod element;
 mod error;
 mod kernel;
 mod race;
-mod specializations;
 mod timeout;
 
 pub(crate) use self::timeout::*;

@@ -17,7 +17,7 @@ use kernel_ir::{ParamKind, Schedule, abi};
 
 pub use self::capabilities::Capabilities;
 pub(crate) use self::host_memory::HostMemory;
-pub(crate) use self::programs::Programs;
+pub(crate) use self::programs::{Key, Programs};
 use self::surface::ImageDriver;
 use crate::base::{Deadline, Decoded, Element, Error, KernelRef, Timeouts};
 

@@ -21,12 +21,16 @@ type Variants<P> = Vec<Specializations<P>>;
 type Specializations<P> = Vec<(Key, Arc<P>)>;
 
 /// [`Job::constants`] and [`Job::specialization`].
-struct Key(Box<[u8]>, u32);
+pub(crate) struct Key(Box<[u8]>, u32);
 
 impl Key {
+    pub fn new(constants: &[u8], specialization: u32) -> Key {
+        Key(constants.into(), specialization)
+    }
+
     #[inline]
-    fn is_of(&self, job: &Job) -> bool {
-        *self.0 == *job.constants() && self.1 == job.specialization()
+    pub fn is(&self, constants: &[u8], specialization: u32) -> bool {
+        *self.0 == *constants && self.1 == specialization
     }
 }
 
@@ -39,7 +43,9 @@ impl<P> Programs<P> {
     }
 
     pub fn contains(&mut self, job: &Job, variant: usize) -> bool {
-        self.entry(job, variant).iter().any(|(key, _)| key.is_of(job))
+        self.entry(job, variant)
+            .iter()
+            .any(|(key, _)| key.is(job.constants(), job.specialization()))
     }
 
     /// Whether [`get_or_compile`](Self::get_or_compile) would drop a program, so that the driver
@@ -57,14 +63,14 @@ impl<P> Programs<P> {
         compile: impl FnOnce() -> Result<P, Error>,
     ) -> Result<&Arc<P>, Error> {
         let programs = self.entry(job, variant);
-        match programs.iter().position(|(key, _)| key.is_of(job)) {
+        match programs.iter().position(|(key, _)| key.is(job.constants(), job.specialization())) {
             Some(0) => {}
             Some(position) => programs[..=position].rotate_right(1),
             None => {
                 let start = Instant::now();
                 programs.insert(
                     0,
-                    (Key(job.constants().into(), job.specialization()), Arc::new(compile()?)),
+                    (Key::new(job.constants(), job.specialization()), Arc::new(compile()?)),
                 );
                 programs.truncate(CAPACITY);
                 report(job, variant, start);

@@ -16,8 +16,9 @@ pub(super) fn find(module: &Module, of_host: impl Fn(SiteId) -> WhyChecked) -> O
     }
     let why = |site| if taint.sites.get(site).is_some() { WhyChecked::Data } else { of_host(site) };
     let fusion = match module.group {
-        Some(group) if group.lanes.is_none() || module.reduce.is_none() => WhyUnfused::Group,
-        _ => plan::obstacle(&module.entry).unwrap_or(WhyUnfused::Scattered),
+        Some(group) if group.lanes.is_some() => WhyUnfused::Reduction,
+        Some(_) => WhyUnfused::Group,
+        None => plan::obstacle(&module.entry).unwrap_or(WhyUnfused::Scattered),
     };
     Obstacles {
         fusion: Some(fusion),
@@ -76,6 +77,13 @@ impl Taint {
                 self.receivers.insert(label, [inst.results().to_vec(), params]);
             }
             inst.regions(|inner| self.region(f, inner, chooses));
+        }
+        if let Exit::Break(label, _) = region.exit {
+            // Loaded data decides how far this loop's parameters get.
+            self.receivers[label][1]
+                .clone()
+                .into_iter()
+                .for_each(|param| self.mark(param, is_chosen));
         }
         match &region.exit {
             Exit::Break(label, values) | Exit::Continue(label, values) => {

@@ -149,20 +149,17 @@ impl Survey {
     }
 
     fn note_use(&mut self, f: &Function, value: Value) {
-        match f.def(value) {
-            _ if self
-                .uniform
-                .get(value)
-                .is_none_or(|work| work.cost < MIN_COST || !work.varies)
-                || self.used.contains(&value) => {}
-            Def::Op(op) => {
-                self.used.push(value);
-                // The block holds whole words, so a narrower value is left to its threads.
-                if f.ty(value).size() < 4 {
-                    op.operands(|operand| self.note_use(f, operand));
-                }
+        let is_dear =
+            self.uniform.get(value).is_some_and(|work| work.varies && work.cost >= MIN_COST);
+        if let Def::Op(op) = f.def(value)
+            && is_dear
+            && !self.used.contains(&value)
+        {
+            self.used.push(value);
+            // The block holds whole words, so a narrower value is left to its threads.
+            if f.ty(value).size() < 4 {
+                op.operands(|operand| self.note_use(f, operand));
             }
-            _ => {}
         }
     }
 
@@ -203,14 +200,13 @@ struct Room(Vec<u32>);
 
 impl Room {
     fn take(&mut self, ty: Type) -> Option<u32> {
-        let is_paired = |word: u32| self.0.contains(&(word ^ 1));
-        let (at, len) = match ty.size() {
-            4 if !self.0.is_empty() => {
-                (self.0.iter().position(|&word| !is_paired(word)).unwrap_or(0), 1)
-            }
-            _ => (self.0.iter().position(|&word| is_paired(word))?, 2),
+        let first =
+            |is_paired| self.0.iter().position(|word| self.0.contains(&(word ^ 1)) == is_paired);
+        let words = match ty.size() {
+            4 => first(false).or(first(true)).map(|at| at..at + 1)?,
+            _ => first(true).map(|at| at..at + 2)?,
         };
-        self.0.drain(at..at + len).next().map(|word| 4 * word)
+        self.0.drain(words).next().map(|word| 4 * word)
     }
 }
 
@@ -218,7 +214,7 @@ impl Room {
 /// and no emitter reads them unasked.
 fn is_given(signature: &Signature, offset: u32) -> bool {
     let is_len =
-        |param: &Param| param.kind.is_slice() && param.offset + abi::SLICE_LEN == offset & !7;
+        |param: &Param| param.kind.is_slice() && param.offset + abi::SLICE_LEN == (offset & !7);
     (abi::GRID_SIZE..abi::FIRST_GROUP).contains(&offset)
         || (signature.is_in_value(offset) && signature.spec_word(offset).is_none())
         || signature.passed().iter().any(is_len)

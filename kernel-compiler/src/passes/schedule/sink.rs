@@ -28,12 +28,12 @@ fn visit(module: &Module, f: &mut Function, region: &mut Region) -> bool {
     // From the end, so that each branch finds the stores that later ones have given up.
     for at in (0..region.insts.len()).rev() {
         region.insts[at].regions_mut(|inner| changed |= visit(module, f, inner));
-        let mut gives = false;
-        region.exit.operands_mut(|_| gives = true);
+        let gives_nothing = matches!(&region.exit, Exit::Return(values) | Exit::Break(_, values) if values.is_empty());
         if let Some(Guard { stays, leaving, .. }) = Guard::of(&region.insts[at])
             && leaving.exit == region.exit
-            && !gives
-            && last_pair(module, f, [&leaving.insts, &region.insts[at + 1..]]).is_some()
+            && gives_nothing
+            && let (rest, other) = (&region.insts[at + 1..], &leaving.insts[..])
+            && last_pair(module, f, if stays { [rest, other] } else { [other, rest] }).is_some()
         {
             let rest = region.insts.split_off(at + 1);
             let Inst::If { label, then, otherwise, .. } = &mut region.insts[at] else {
@@ -114,17 +114,16 @@ fn last_pair(module: &Module, f: &Function, arms: [&[Inst]; 2]) -> Option<[usize
 
 /// Whether two values are the same operations on the same values.
 fn are_equal(f: &Function, a: Value, b: Value, depth: u32) -> bool {
-    let (Def::Op(mut of_a), Def::Op(of_b), true) = (f.def(a), f.def(b), a != b && depth > 0) else {
-        return a == b;
+    // An operation's operands, and the operation with `a` in the place of each.
+    let parts = |value| {
+        let (Def::Op(mut op), mut operands) = (f.def(value), Vec::new()) else { return None };
+        op.operands_mut(|operand| operands.push(std::mem::replace(operand, a)));
+        Some((operands, (op, f.ty(value))))
     };
-    let mut operands = Vec::new();
-    of_b.operands(|operand| operands.push(operand));
-    let mut operands = operands.into_iter();
-    of_a.operands_mut(|operand| {
-        *operand = operands
-            .next()
-            .filter(|&other| are_equal(f, *operand, other, depth - 1))
-            .unwrap_or(*operand)
-    });
-    of_a == of_b && f.ty(a) == f.ty(b)
+    a == b
+        || depth > 0
+            && parts(a).zip(parts(b)).is_some_and(|((left, form), (right, other))| {
+                form == other
+                    && left.into_iter().zip(right).all(|(a, b)| are_equal(f, a, b, depth - 1))
+            })
 }

@@ -15,14 +15,14 @@ const MAX_DEPTH: u32 = 6;
 pub(super) fn arguments(signature: &Signature, f: &Function) -> Vec<u32> {
     let (mut loops, mut offsets) = (Vec::new(), Vec::new());
     list_loops(&f.body, 0, &mut loops);
-    let deepest = loops.iter().map(|it| it.0).max();
-    let follows = loops.into_iter().filter(|it| Some(it.0) == deepest).all(|(_, inst)| {
+    let deepest = loops.iter().map(|&(depth, _)| depth).max().unwrap_or(0);
+    let follows = loops.into_iter().filter(|&(depth, _)| depth == deepest).all(|(_, inst)| {
         Counter::of(f, inst).is_some_and(|Counter { start, end, .. }| {
             let count = Polynomials::multiplied_out().difference(f, end, start);
             let mut factors = count.terms.iter().flat_map(|term| &term.0);
             // A lone loop up to an argument is more likely to run along a row.
             let is_bare = count.constant == 0 && matches!(count.terms[..], [(_, 1)]);
-            (deepest > Some(0) || !is_bare)
+            (deepest > 0 || !is_bare)
                 && factors
                     .all(|&factor| list_arguments(signature, f, factor, MAX_DEPTH, &mut offsets))
         })

@@ -75,8 +75,12 @@ impl Held {
     /// Appends them all. Gives whether they made a run.
     fn release(&mut self, f: &mut Function, out: &mut Vec<Inst>) -> bool {
         let Held { values, slow } = std::mem::take(self);
+        if slow < 2 {
+            out.extend(values.into_iter().map(Inst::Let));
+            return false;
+        }
         let mut needed = Vec::new();
-        for &value in values.iter().rev().filter(|_| slow > 1) {
+        for &value in values.iter().rev() {
             if let Def::Op(op) = f.def(value)
                 && (quick(f, &Inst::Let(value)).is_some() || needed.contains(&value))
             {
@@ -86,13 +90,10 @@ impl Held {
         }
         let (run, rest): (Vec<_>, Vec<_>) =
             values.into_iter().map(Inst::Let).partition(|it| needed.contains(&it.results()[0]));
-        if !run.is_empty() {
-            let mut b = Builder::new(f);
-            join(&mut b, &run);
-            out.append(&mut b.insts);
-        }
-        out.extend(rest);
-        !run.is_empty()
+        let mut b = Builder::new(f);
+        join(&mut b, &run);
+        out.extend(b.insts.into_iter().chain(rest));
+        true
     }
 }
 

@@ -6,7 +6,7 @@ use kernel_ir::abi;
 
 use super::unsuited;
 use super::watch::Watch;
-use crate::api::launch::count_groups;
+use crate::api::launch::{Purpose, count_groups};
 use crate::api::{Arguments, Device, GridSize, GroupLaunch, Launch};
 use crate::backends::cuda::{self, Cuda};
 use crate::base::Error;
@@ -53,7 +53,7 @@ impl PtxLaunch {
         let limit = device.queue().driver_as::<Cuda>().map(|cuda| cuda.max_groups());
         let limit = limit.ok_or_else(|| unsuited("to_ptx", "CUDA", device))?;
         let kernel = arguments.kernel();
-        let job = arguments.job(device, size)?;
+        let job = arguments.job_for(Purpose::Describe, device, size)?;
         let job = job.ok_or_else(|| kernel.invalid("CUDA cannot launch an empty grid"))?;
         if job.decoded.artifact.signature.params().iter().any(|param| param.kind.is_image()) {
             return Err(kernel.invalid("it takes images, so only its device can launch it"));

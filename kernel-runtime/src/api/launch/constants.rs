@@ -1,6 +1,6 @@
 //! Sets specialization constants, and compiles for them ahead of a launch.
 
-use super::Arguments;
+use super::{Arguments, Purpose};
 use crate::api::{Argument, Datum, Device};
 use crate::base::{Element, Error};
 use crate::driver::Job;
@@ -33,10 +33,15 @@ impl Arguments {
         self.check(device, decoded)?;
         let (arguments, (variants, group_memory)) =
             (self.block.bytes(), self.variants(device, decoded));
-        let may_run = |&variant: &usize| {
-            decoded.specializations.keep_only(&decoded.artifact.variants[variant], arguments)
-        };
-        for variant in variants.filter(may_run) {
+        for variant in variants {
+            if !device.specializations().admit(
+                decoded,
+                &decoded.artifact.variants[variant],
+                arguments,
+                Purpose::Prepare,
+            ) {
+                continue;
+            }
             let (size, groups) = ([1; 3], [1; 3]);
             device.queue().prepare(&Job {
                 kernel,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use kernel_ir::{Source, Upkeep, Variant, WhyChecked, WhyUnfused};
 
-use super::{Arguments, GridSize, GroupLaunch, Launch};
+use super::{Arguments, GridSize, GroupLaunch, Launch, Purpose};
 use crate::api::Device;
 use crate::base::{Error, Kernel, KernelRef};
 use crate::driver::{Job, Resources};
@@ -30,9 +30,12 @@ pub struct Inspection {
     pub why_unfused: Option<WhyUnfused>,
     /// The places where the GPU's code can still panic, in the order of the source.
     pub checks: Vec<RemainingCheck>,
-    /// The code that CUDA runs, before specialization. It is empty for a Vulkan target.
+    /// The parameters that the code is compiled for, as if they were `#[spec]`, because they count its inner loops.
+    pub specialized: Vec<String>,
+    /// The code that CUDA runs, to be read and not launched: its specialization constants are still to be set, and it may need
+    /// values that the runtime computes. It is empty if the kernel has a `target` that is Vulkan's.
     pub ptx: String,
-    /// The same for Vulkan. It is empty for a CUDA target.
+    /// The same for Vulkan.
     pub spirv: Vec<u32>,
 }
 
@@ -55,7 +58,7 @@ pub struct RemainingCheck {
 }
 
 impl Device {
-    /// Compiles the code that a kernel's large launches run, with its specialization constants at
+    /// Compiles the code that a kernel's large launches run on a GPU, whatever their loops' counts, with its specialization constants at
     /// their defaults, and describes it. [`Launch::inspect`] does so for one launch.
     ///
     /// ```
@@ -93,7 +96,24 @@ impl Device {
 }
 
 impl<R> Launch<R> {
-    /// Compiles the code that this launch of `size` threads would run, and describes it. Nothing runs.
+    /// Compiles the code that this launch of `size` threads would run on a GPU, and describes it. Nothing runs.
+    ///
+    /// ```
+    /// use kernel_runtime::WhyUnfused;
+    /// use kernel_runtime::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn mark(stride: usize, out: &mut [u32]) {
+    ///     out[grid::index() * stride] = 1;
+    /// }
+    ///
+    /// # fn main() -> Result<(), kernel_runtime::Error> {
+    /// let device = Device::best()?;
+    /// let inspection = mark(8, &mut device.zeros(800)?).inspect(&device, 100)?;
+    /// assert_eq!(inspection.why_unfused, Some(WhyUnfused::Scattered));
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn inspect(&self, device: &Device, size: impl GridSize) -> Result<Inspection, Error> {
         self.arguments.inspect(device, size.xyz())
     }
@@ -116,7 +136,10 @@ impl Arguments {
             return Err(self.kernel.invalid("a launch of no threads runs no code to inspect"));
         }
         let arguments = self.with_scratch(device)?;
-        arguments.describe(device, &arguments.job(device, size)?.expect("it has threads"))
+        arguments.describe(
+            device,
+            &arguments.job_for(Purpose::Describe, device, size)?.expect("it has threads"),
+        )
     }
 
     fn describe(&self, device: &Device, job: &Job) -> Result<Inspection, Error> {
@@ -138,6 +161,12 @@ impl Arguments {
         checks.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
         let is_ever_fused = better.iter().any(|other| fused(other) > 1);
         let why_unfused = if is_ever_fused { Some(WhyUnfused::Launch) } else { obstacles.fusion };
+        let specialized = artifact.signature.passed().iter().filter(|param| {
+            chosen
+                .specialized
+                .iter()
+                .any(|offset| (param.offset..param.offset + param.size()).contains(offset))
+        });
         Ok(Inspection {
             kernel: self.kernel.name().to_owned(),
             registers,
@@ -147,6 +176,7 @@ impl Arguments {
             fused: fused(chosen),
             why_unfused: why_unfused.filter(|_| fused(chosen) == 1),
             checks,
+            specialized: specialized.map(|param| param.name.clone()).collect(),
             ptx: job.ptx().to_owned(),
             spirv: job.spirv().to_vec(),
         })
@@ -172,6 +202,9 @@ impl fmt::Display for Inspection {
             write!(f, ", {bytes} bytes of local memory")?;
         }
         write!(f, ", {} bytes of group memory", self.group_memory)?;
+        for name in &self.specialized {
+            write!(f, "\n  compiled for this value of `{name}`")?;
+        }
         if let Some(why) = self.why_unfused {
             write!(f, "\n  not fused, since {why}")?;
         }

@@ -4,6 +4,7 @@ mod builder;
 mod constants;
 mod inspect;
 mod results;
+mod specializations;
 #[cfg(test)]
 mod tests;
 mod untyped;
@@ -17,6 +18,7 @@ use kernel_ir::{Alternative, Layout, ParamKind, abi};
 
 pub use self::builder::{GridSize, GroupLaunch, Launch};
 pub use self::inspect::{Inspection, RemainingCheck};
+pub(crate) use self::specializations::{Purpose, Specializations};
 pub(crate) use self::untyped::grid_of;
 use crate::api::{AsSlice, AsSliceMut, Device, Returns, Slice, Storage};
 use crate::base::{Decoded, Element, Error, Kernel, KernelRef};
@@ -327,6 +329,17 @@ impl Arguments {
     /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
     #[inline]
     pub(crate) fn job(&self, device: &Device, size: [usize; 3]) -> Result<Option<Job<'_>>, Error> {
+        self.job_for(Purpose::Launch, device, size)
+    }
+
+    /// The same for any purpose.
+    #[inline]
+    pub(crate) fn job_for(
+        &self,
+        purpose: Purpose,
+        device: &Device,
+        size: [usize; 3],
+    ) -> Result<Option<Job<'_>>, Error> {
         let (kernel, decoded) = (&self.kernel, self.kernel.decoded()?);
         self.check(device, decoded)?;
         if self.results != decoded.results {
@@ -341,7 +354,7 @@ impl Arguments {
         let variant = decoded.best_of(variants, |variant| {
             largest as u64 <= abi::NARROW_LIMIT
                 && variant.admits(size.map(|it| it as u64), self.block.bytes())
-                && decoded.specializations.admit(variant, self.block.bytes())
+                && device.specializations().admit(decoded, variant, self.block.bytes(), purpose)
         });
         let tile = decoded.artifact.variants[variant].schedule.tile;
         let Some(groups) = count_groups(size, tile) else {
