@@ -104,7 +104,7 @@ impl Cuda {
     }
 
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<Memory<T>> {
-        assert!(T::PLAIN, "any bytes that a baseline writes must be an element");
+        assert!(T::__PLAIN, "any bytes that a baseline writes must be an element");
         // SAFETY: the memory is written before it is read.
         let address = unsafe { driver::malloc_sync(size_of_val(values))? };
         let (len, stream) = (values.len(), self.stream);

@@ -50,6 +50,10 @@ impl<T: Clone, const N: usize> Clone for [T; N] {
     fn clone(&self) -> Self {
         from_fn(|index| T::clone(&self[index]))
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.clone_from_slice(source)
+    }
 }
 
 /// The lengths of the arrays that have a default.

@@ -1,7 +1,24 @@
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Result<T, E> {
     Ok(T),
     Err(E),
+}
+
+impl<T: Clone, E: Clone> Clone for Result<T, E> {
+    fn clone(&self) -> Self {
+        match self {
+            Ok(value) => Ok(T::clone(value)),
+            Err(error) => Err(E::clone(error)),
+        }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        match (self, source) {
+            (Ok(to), Ok(from)) => T::clone_from(to, from),
+            (Err(to), Err(from)) => E::clone_from(to, from),
+            (to, from) => *to = Self::clone(from),
+        }
+    }
 }
 
 impl<T, E> Result<T, E> {

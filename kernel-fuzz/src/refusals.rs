@@ -1,4 +1,4 @@
-//! Errors that `tests/ui` cannot record: they show an id that differs between builds, or need another edition.
+//! Errors that `tests/ui` cannot record, since they show an id that differs between builds or need another edition, and their kin.
 
 use std::env;
 
@@ -57,4 +57,28 @@ fn an_import_under_a_cfg_hides_a_globs_reserved_name() {
 fn an_old_edition_iterates_over_an_array_by_reference() {
     let user = "#[device] pub fn count(x: u32) -> usize { [x, 2].into_iter().count() }";
     check("edition", "2018", &[user], "gives references");
+}
+
+#[test]
+fn a_blanket_impl_takes_no_self_that_may_be_unsized() {
+    let user = "#[device] trait Bytes { fn bytes(&self) -> usize; }
+        #[device] impl<T> Bytes for T { fn bytes(&self) -> usize { size_of::<T>() } }
+        #[device] trait Record { fn stride(&self) -> usize { self.bytes() } }";
+    check("unsized", "2024", &[user], "`Self: Bytes` is not satisfied");
+}
+
+#[test]
+fn a_plain_method_takes_a_reference_to_a_reference() {
+    let user = "#[device] pub struct S;
+        #[device] pub trait Get { fn get(&self) -> u32; }
+        #[device] impl Get for &S { fn get(&self) -> u32 { 1 } }
+        impl S { pub fn get(self: &&Self) -> u32 { 2 } }
+        #[device] pub fn run() -> u32 { (&S).get() }";
+    check("references", "2024", &[user], "which is not device code");
+}
+
+#[test]
+fn an_unsafe_pointer_is_not_taken_for_a_safe_one() {
+    let user = "#[device] fn nothing() {} #[kernel] fn run() { let _: unsafe fn() = nothing; }";
+    check("pointer", "2024", &[user], "pointers to `unsafe` or `extern` functions");
 }

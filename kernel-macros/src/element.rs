@@ -39,7 +39,7 @@ pub fn implement(item: &Item) -> Option<TokenStream> {
         #unlisted
         #[allow(unused, clippy::undocumented_unsafe_blocks)]
         unsafe impl #params #element for #name #args #bounds {
-            const PLAIN: bool = #(<#types as #element>::PLAIN &&)*
+            const __PLAIN: bool = #(<#types as #element>::__PLAIN &&)*
                 ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())*;
 
             #[inline]

@@ -253,7 +253,7 @@ pub trait HostArray: Send + Sync {
 
 impl<T: Element> HostArray for Vec<T> {
     fn bytes(&self) -> &[u8] {
-        assert!(T::PLAIN, "an element that C++ shares must have no padding and no `bool`");
+        assert!(T::__PLAIN, "an element that C++ shares must have no padding and no `bool`");
         // SAFETY: all the bytes of a plain element are initialised.
         unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), size_of_val(&self[..])) }
     }

@@ -54,8 +54,18 @@ impl Ordering {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, Hash)]
+#[derive(Copy, Debug, PartialEq, Eq, Default, Hash)]
 pub struct Reverse<T>(pub T);
+
+impl<T: Clone> Clone for Reverse<T> {
+    fn clone(&self) -> Self {
+        Reverse(T::clone(&self.0))
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        T::clone_from(&mut self.0, &source.0)
+    }
+}
 
 impl<T: PartialOrd> PartialOrd for Reverse<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {

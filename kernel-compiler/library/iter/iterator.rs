@@ -302,7 +302,7 @@ pub trait Iterator {
     where
         Self::Item: Ord,
     {
-        self.reduce(|best, item| if Ord::cmp(&best, &item).is_le() { item } else { best })
+        self.max_by(|a, b| Ord::cmp(a, b))
     }
 
     fn max_by<F>(self, mut compare: F) -> Option<Self::Item>
@@ -321,7 +321,7 @@ pub trait Iterator {
     where
         Self::Item: Ord,
     {
-        self.reduce(|best, item| if Ord::cmp(&best, &item).is_gt() { item } else { best })
+        self.min_by(|a, b| Ord::cmp(a, b))
     }
 
     fn min_by<F>(self, mut compare: F) -> Option<Self::Item>

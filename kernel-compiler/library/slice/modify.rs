@@ -49,9 +49,11 @@ impl<T> [T] {
     where
         T: Clone,
     {
-        for index in 0..intrinsics::len(self) {
-            *at(self, index) = T::clone(&value);
+        let Some(last) = intrinsics::len(self).checked_sub(1) else { return };
+        for index in 0..last {
+            T::clone_from(at(self, index), &value);
         }
+        *at(self, last) = value;
     }
 
     pub fn fill_with<F: FnMut() -> T>(&mut self, mut f: F) {

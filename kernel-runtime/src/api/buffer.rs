@@ -217,7 +217,7 @@ macro_rules! reading_methods {
         pub fn to_vec(&self) -> Result<Vec<T>, Error> {
             let slice = self.view();
             let mut values = host_vec(slice.len)?;
-            if T::PLAIN {
+            if T::__PLAIN {
                 slice.read_plain(&mut values.spare_capacity_mut()[..slice.len])?;
                 // SAFETY: the read has written every byte, and any bytes are a plain element.
                 unsafe { values.set_len(slice.len) };
@@ -231,7 +231,7 @@ macro_rules! reading_methods {
         pub fn read_into(&self, values: &mut [T]) -> Result<(), Error> {
             let slice = self.view();
             same_length(slice.len, values.len())?;
-            if T::PLAIN {
+            if T::__PLAIN {
                 // SAFETY: only initialised bytes are written, and any bytes are a plain element.
                 slice.read_plain(unsafe { &mut *(&raw mut *values as *mut [MaybeUninit<T>]) })
             } else {
@@ -263,7 +263,7 @@ macro_rules! writing_methods {
         pub fn write(&mut self, values: &[T]) -> Result<(), Error> {
             same_length(values.len(), self.len())?;
             let len = size_of_val(values);
-            if T::PLAIN {
+            if T::__PLAIN {
                 // SAFETY: a plain element has no padding, so every byte is initialised.
                 let bytes = unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), len) };
                 return self.device().queue().write(self.view().part(), bytes);

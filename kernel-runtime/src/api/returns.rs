@@ -38,14 +38,15 @@ pub trait Destination<R>: sealed::Buffers<R> {}
 pub(crate) mod sealed {
     use super::*;
 
+    /// A bound brings these names into a kernel, where they must hide none of the user's.
     pub trait Fields: Sized {
-        const COUNT: usize;
+        const __COUNT: usize;
 
         /// The type of each field.
-        fn layouts() -> Vec<Layout>;
+        fn __layouts() -> Vec<Layout>;
 
         /// Takes a field from each [`FIELD_SIZE`] bytes.
-        fn read(bytes: &[u8]) -> Self;
+        fn __read(bytes: &[u8]) -> Self;
     }
 
     pub trait Buffers<R> {
@@ -59,15 +60,15 @@ macro_rules! scalars {
         impl Returns for $scalar {}
 
         impl sealed::Fields for $scalar {
-            const COUNT: usize = 1;
+            const __COUNT: usize = 1;
 
             #[inline]
-            fn layouts() -> Vec<Layout> {
+            fn __layouts() -> Vec<Layout> {
                 vec![Self::layout()]
             }
 
             #[inline]
-            fn read(bytes: &[u8]) -> Self {
+            fn __read(bytes: &[u8]) -> Self {
                 Self::decode(bytes)
             }
         }
@@ -79,14 +80,14 @@ scalars!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
 impl Returns for () {}
 
 impl sealed::Fields for () {
-    const COUNT: usize = 0;
+    const __COUNT: usize = 0;
 
-    fn layouts() -> Vec<Layout> {
+    fn __layouts() -> Vec<Layout> {
         Vec::new()
     }
 
     #[inline]
-    fn read(_: &[u8]) {}
+    fn __read(_: &[u8]) {}
 }
 
 impl<T: Scalar, B: AsSliceMut<T> + ?Sized> Destination<T> for &mut B {}
@@ -108,13 +109,13 @@ macro_rules! tuples {
         impl<$($field: Scalar),*> Returns for ($($field,)*) {}
 
         impl<$($field: Scalar),*> sealed::Fields for ($($field,)*) {
-            const COUNT: usize = 0 $(+ $field::COUNT)*;
+            const __COUNT: usize = 0 $(+ $field::__COUNT)*;
 
-            fn layouts() -> Vec<Layout> {
+            fn __layouts() -> Vec<Layout> {
                 vec![$($field::layout()),*]
             }
 
-            fn read(bytes: &[u8]) -> Self {
+            fn __read(bytes: &[u8]) -> Self {
                 let mut fields = bytes.chunks(FIELD_SIZE);
                 ($($field::decode(fields.next().expect("each field was read")),)*)
             }

@@ -21,7 +21,7 @@ use kernel_ir::{FieldLayout, Layout, Primitive, StructLayout};
 pub unsafe trait Element: Sized + Send + Sync + 'static {
     /// Whether memory can be copied as it is, in both directions.
     #[doc(hidden)]
-    const PLAIN: bool;
+    const __PLAIN: bool;
 
     /// The type as rustc lays it out.
     #[doc(hidden)]
@@ -40,7 +40,7 @@ macro_rules! numbers {
     ($($number:ty: $primitive:ident),*) => {$(
         // SAFETY: a number has no padding, and every bit pattern is one.
         unsafe impl Element for $number {
-            const PLAIN: bool = true;
+            const __PLAIN: bool = true;
 
             fn layout() -> Layout {
                 Layout::Primitive(Primitive::$primitive)
@@ -67,7 +67,7 @@ numbers!(f16: F16, bf16: Bf16, f32: F32, f64: F64);
 
 // SAFETY: it does not claim to be plain.
 unsafe impl Element for bool {
-    const PLAIN: bool = false;
+    const __PLAIN: bool = false;
 
     fn layout() -> Layout {
         Layout::Primitive(Primitive::Bool)
@@ -86,7 +86,7 @@ unsafe impl Element for bool {
 
 // SAFETY: an array adds neither padding nor invalid values to those of its elements.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
-    const PLAIN: bool = T::PLAIN;
+    const __PLAIN: bool = T::__PLAIN;
 
     fn layout() -> Layout {
         Layout::Array(Box::new(T::layout()), N as u32)
@@ -121,7 +121,7 @@ macro_rules! wrapper_element {
     ($name:ident($field:ty)) => {
         // SAFETY: it has the bytes of its field.
         unsafe impl $crate::base::Element for $name {
-            const PLAIN: bool = <$field as $crate::base::Element>::PLAIN
+            const __PLAIN: bool = <$field as $crate::base::Element>::__PLAIN
                 && size_of::<Self>() == size_of::<$field>();
 
             fn layout() -> kernel_ir::Layout {

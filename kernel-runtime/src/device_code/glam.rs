@@ -54,7 +54,7 @@ macro_rules! elements {
         // unused is a float, not padding.
         #[diagnostic::do_not_recommend]
         unsafe impl Element for $name {
-            const PLAIN: bool = <$part>::PLAIN;
+            const __PLAIN: bool = <$part>::__PLAIN;
 
             fn layout() -> Layout {
                 let names = [$(stringify!($field)),*].into_iter().enumerate();

@@ -4,6 +4,7 @@
 mod macros;
 mod body;
 mod choices;
+mod corners;
 mod crowded;
 mod forces;
 mod globs;

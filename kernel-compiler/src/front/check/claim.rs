@@ -128,17 +128,10 @@ impl Checker<'_> {
                     name: call.method.clone(),
                 });
             }
-            if attempt.references.len() <= 1 {
-                let is_borrowed =
-                    matches!(self.program.signature(pick.method)?.inputs[0].head, Head::Ref(_));
-                let is_self = is_borrowed != attempt.references.is_empty();
-                doubts.extend(self.claim_no_member(
-                    &referent,
-                    &call.method,
-                    pick.method,
-                    is_self,
-                )?);
-            }
+            let is_borrowed =
+                matches!(self.program.signature(pick.method)?.inputs[0].head, Head::Ref(_));
+            let is_self = attempt.references.len() == usize::from(is_borrowed);
+            doubts.extend(self.claim_no_member(&referent, &call.method, pick.method, is_self)?);
             if !passed.is_empty() || !doubts.is_empty() {
                 self.body
                     .claims

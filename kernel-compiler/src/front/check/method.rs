@@ -21,9 +21,11 @@ const ALLOCATING_COPIES: [&str; 7] = [
     "to_ascii_uppercase",
 ];
 
-/// The impls and traits that have a member of some name.
+/// The traits that have a member of some name.
 struct Owners {
-    /// In rustc's order of preference: inherent impls, bounds on the type, traits in scope.
+    /// The bounds on parameters among the types, each with its parameter. rustc prefers these, for that `Self` alone.
+    bounds: Vec<(DefId, Ty)>,
+    /// Traits in scope.
     certain: Vec<DefId>,
     /// Traits that may or may not be in scope, since the imports around a lone item cannot be seen.
     doubtful: Vec<DefId>,
@@ -163,7 +165,12 @@ impl Checker<'_> {
                     Some(owners) => owners,
                     none => none.insert(self.trait_owners(name, steps)?),
                 };
-                found = self.first_accepting(&owners.certain, name, &receiver)?;
+                for (owner, param) in &owners.bounds {
+                    found = found.or(self.accepting(*owner, Some(param), name, &receiver)?);
+                }
+                if found.is_none() {
+                    found = self.first_accepting(&owners.certain, name, &receiver)?;
+                }
                 if found.is_none() && fallback.is_none() {
                     // Were a trait in scope whose method takes other arguments, rustc would object.
                     let mut doubtful = owners.doubtful.clone();
@@ -209,16 +216,33 @@ impl Checker<'_> {
         receiver: &Ty,
     ) -> Result<Option<DefId>> {
         for &owner in owners {
-            let Some(method) = self.program.member(owner, name)? else { continue };
-            if !matches!(&self.program.def(method).syntax, Syntax::Fn { signature, .. } if signature.receiver().is_some())
-            {
-                continue;
-            }
-            if self.fits(owner, &self.program.signature(method)?.inputs[0], receiver)? {
+            if let Some(method) = self.accepting(owner, None, name, receiver)? {
                 return Ok(Some(method));
             }
         }
         Ok(None)
+    }
+
+    /// An impl's or a trait's method, if it takes this receiver. `implementor` is the trait's `Self`, if that is settled.
+    fn accepting(
+        &mut self,
+        owner: DefId,
+        implementor: Option<&Ty>,
+        name: &str,
+        receiver: &Ty,
+    ) -> Result<Option<DefId>> {
+        let Some(method) = self.program.member(owner, name)? else { return Ok(None) };
+        if !matches!(&self.program.def(method).syntax, Syntax::Fn { signature, .. } if signature.receiver().is_some())
+        {
+            return Ok(None);
+        }
+        let (mut declared, mut actual) =
+            (self.program.signature(method)?.inputs[0].clone(), receiver.clone());
+        if let Some(ty) = implementor {
+            declared = Ty::new(Head::Tuple, vec![declared, Ty::leaf(Head::Param(0))]);
+            actual = Ty::new(Head::Tuple, vec![actual, ty.clone()]);
+        }
+        Ok(self.fits(owner, &declared, &actual)?.then_some(method))
     }
 
     /// Whether a type written inside an impl or a trait could be `actual`, with its bounds holding.
@@ -274,14 +298,13 @@ impl Checker<'_> {
                     .iter()
                     .map(Predicate::subject)
                     .filter(|bound| bound.inner() == ty)
-                    .filter_map(Ty::def),
+                    .filter_map(|bound| Some((bound.def()?, ty.clone()))),
             );
         }
-        let mut owners = Owners { certain: Vec::new(), doubtful: Vec::new() };
+        let mut owners = Owners { bounds: Vec::new(), certain: Vec::new(), doubtful: Vec::new() };
         for id in self.traits_with(name, types, self.in_library)? {
-            if bounds.contains(&id) {
-                owners.certain.insert(0, id);
-            } else if self.program.trait_in_scope(&self.types.names, id).is_some()
+            owners.bounds.extend(bounds.iter().filter(|bound| bound.0 == id).cloned());
+            if self.program.trait_in_scope(&self.types.names, id).is_some()
                 || self.is_implementing(id)?
             {
                 owners.certain.push(id);
@@ -318,7 +341,7 @@ impl Checker<'_> {
         let (mut found, mut is_doubtful) = (visible.first().copied(), false);
         if found.is_none() {
             let owners = self.trait_owners(name, types)?;
-            for owner in owners.certain {
+            for owner in owners.bounds.into_iter().map(|bound| bound.0).chain(owners.certain) {
                 if found.is_none() && self.fits(owner, &any, ty)? {
                     found = Some(owner);
                 }

@@ -238,7 +238,13 @@ impl Checker<'_> {
         ) {
             let operand = self.expr(&cast.expr, Some(&ty))?;
             self.latest = None;
-            return self.coerce(operand, &ty);
+            // It is a copy, even of a place that has this type already.
+            let (tail, span) = (Some(self.coerce(operand, &ty)?), self.span(operand));
+            return Ok(self.push(
+                ExprKind::Block { target: None, stmts: Vec::new(), tail },
+                ty,
+                span,
+            ));
         }
         let hint = if ty.head == Head::Char { Ty::U8 } else { ty.clone() };
         let literal = hinted_literal(&cast.expr);

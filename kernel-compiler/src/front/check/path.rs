@@ -123,7 +123,7 @@ impl Checker<'_> {
                 return self.trait_member(&bound, last);
             }
             Some(qself) => self.types.qualified(qself, path, len - 1)?,
-            None => match self.types.lexical(&path.segments[0].ident)? {
+            None => match self.lexical(&path.segments[0].ident, len)? {
                 Some(ty) if len == 1 => return self.type_as_value(ty, span),
                 Some(ty) => self.types.associated(ty, path, 1..len - 1)?,
                 None => {
@@ -221,6 +221,15 @@ impl Checker<'_> {
             "in a kernel the type `{name}` hides the value of that name; write the value's path, or rename one of them"
         );
         Err(Error::ill_typed(name.span(), message))
+    }
+
+    /// The parameter or the `Self` that starts a path of `len` segments. Alone, a name is a value's.
+    fn lexical(&self, first: &syn::Ident, len: usize) -> Result<Option<Ty>> {
+        if len == 1 && first != "Self" {
+            Ok(self.types.const_param(first))
+        } else {
+            self.types.lexical(first)
+        }
     }
 
     /// A path that ends in a type's name: a constructor, or a constant parameter.

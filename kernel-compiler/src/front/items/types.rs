@@ -91,6 +91,11 @@ impl<'p> TypeContext<'p> {
             Type::TraitObject(_) => {
                 return refuse("kernels cannot use `dyn`; use a generic parameter or an enum");
             }
+            Type::BareFn(ty) if ty.unsafety.is_some() || ty.abi.is_some() => {
+                return refuse(
+                    "kernels cannot use pointers to `unsafe` or `extern` functions; use a closure",
+                );
+            }
             Type::BareFn(ty) => {
                 let inputs =
                     ty.inputs.iter().map(|input| self.ty(&input.ty)).collect::<Result<_>>()?;
@@ -146,8 +151,7 @@ impl<'p> TypeContext<'p> {
                 }
             }
             syn::Expr::Path(path) => {
-                if let Some(param) =
-                    path.path.get_ident().and_then(|ident| self.param(&name(ident)))
+                if let Some(param) = path.path.get_ident().and_then(|ident| self.const_param(ident))
                 {
                     return Ok(param);
                 }
@@ -178,6 +182,15 @@ impl<'p> TypeContext<'p> {
         self.generics.position(name).map(|index| Ty::leaf(Head::Param(index as u32)))
     }
 
+    /// The parameter that a name means as a value.
+    pub fn const_param(&self, ident: &syn::Ident) -> Option<Ty> {
+        self.param(&name(ident)).filter(|param| self.is_const(param))
+    }
+
+    fn is_const(&self, param: &Ty) -> bool {
+        matches!(param.head, Head::Param(index) if self.const_param_type(index).is_some())
+    }
+
     /// The type of a constant parameter.
     pub fn const_param_type(&self, index: u32) -> Option<Ty> {
         match &self.generics.params[index as usize].kind {
@@ -194,7 +207,7 @@ impl<'p> TypeContext<'p> {
     /// A generic parameter or `Self`.
     pub fn lexical(&self, ident: &syn::Ident) -> Result<Option<Ty>> {
         let name = name(ident);
-        match self.param(&name) {
+        match self.param(&name).filter(|param| !self.is_const(param)) {
             None if name == "Self" => {
                 self.program.type_of(self.owners().last().unwrap_or(self.owner)).map(Some)
             }

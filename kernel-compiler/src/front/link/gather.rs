@@ -43,7 +43,7 @@ pub struct Gatherer<'a> {
     pub(super) role: Role,
     /// The part under way, unless it is host code.
     pub(super) part: Option<Part>,
-    pub(super) generics: Vec<String>,
+    pub(super) generics: Vec<(String, Position)>,
     /// Whether a block so far has had one.
     pub(super) has_globs: bool,
     /// Each name's bindings in scope, innermost last, with the depth of their scopes. `None` is an item that hides
@@ -154,8 +154,10 @@ impl<'a> Gatherer<'a> {
     }
 
     fn declare_generics(&mut self, generics: &syn::Generics) {
-        self.generics.extend(generics.type_params().map(|param| name(&param.ident)));
-        self.generics.extend(generics.const_params().map(|param| name(&param.ident)));
+        self.generics
+            .extend(generics.type_params().map(|param| (name(&param.ident), Position::Type)));
+        self.generics
+            .extend(generics.const_params().map(|param| (name(&param.ident), Position::Value)));
     }
 
     fn local(&self, ident: &syn::Ident) -> Option<usize> {

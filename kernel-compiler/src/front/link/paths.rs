@@ -41,7 +41,11 @@ impl Gatherer<'_> {
             (first.clone(), position == Position::Value && path.segments.len() == 1);
         let globs =
             if path.global { Globs::default() } else { self.passed_globs(&first.name, is_value) };
-        if self.generics.contains(&first.name) {
+        // A constant parameter may stand among the types of `Tile<N>`, but no type parameter is a value.
+        let means = |(name, kind): &(String, Position)| {
+            *name == first.name && !(is_value && *kind == Position::Type)
+        };
+        if self.generics.iter().any(means) {
             return self.confirm_unhidden(&first.ident, is_value, 0);
         }
         let provided = RefCell::new(Vec::new());

@@ -10,6 +10,14 @@ use crate::front::library::Method;
 use crate::front::tree::{ExprId, ExprKind, LocalId};
 use crate::front::ty::{Head, Mutability, Ty};
 
+/// A field, an element or a reference's target.
+struct Step {
+    expr: ExprId,
+    from: Ty,
+    /// An element's, which is in bounds.
+    index: Option<Value>,
+}
+
 impl Lowerer<'_> {
     pub(super) fn is_place(&self, expr: ExprId) -> bool {
         matches!(
@@ -31,37 +39,54 @@ impl Lowerer<'_> {
             steps.push((start, ty));
             start = base;
         }
-        let (mut place, mut indices) = (self.first_place(start, need)?, Vec::new());
-        // rustc follows no reference until it has all the indices, which may change one.
-        for (step, ty) in steps.iter().rev() {
-            if let ExprKind::Index(_, index) = self.frame.body.exprs[*step].kind {
-                let (index, len) = (self.scalar(index)?, self.usize(ty.array_len().unwrap_or(0)));
-                self.at(self.frame.body.exprs[*step].span);
+        let (mut place, mut pending) = (self.first_place(start, need)?, Vec::new());
+        // rustc follows no reference until it has all the indices, which may change one, or needs a slice's length.
+        for (step, ty) in steps.into_iter().rev() {
+            let mut checked = None;
+            if let ExprKind::Index(_, index) = self.frame.body.exprs[step].kind {
+                let index = self.scalar(index)?;
+                let len = match ty.array_len() {
+                    Some(len) => self.usize(len),
+                    None => {
+                        place = self.project(place, std::mem::take(&mut pending))?;
+                        let layout = self.layout(&ty)?;
+                        self.len(&place, &layout)
+                    }
+                };
+                self.at(self.frame.body.exprs[step].span);
                 self.check_index(index, len)?;
-                indices.push(index);
+                checked = Some(index);
             }
+            pending.push(Step { expr: step, from: ty, index: checked });
         }
-        for (step, ty) in steps.iter().rev() {
-            let layout = self.layout(ty)?;
-            place = match self.frame.body.exprs[*step].kind {
-                ExprKind::Field(_, index) => place.field(&layout.variants[0][index]),
-                ExprKind::Index(..) => self.nth(place, &layout, indices.remove(0))?,
-                _ => self.follow(place, ty)?,
-            };
-        }
-        Ok(place)
+        Ok(self.project(place, pending)?)
     }
 
-    /// What a field, an array's element or a reference's target is reached from.
+    fn project(&mut self, place: Place, steps: Vec<Step>) -> Result<Place> {
+        steps.into_iter().try_fold(place, |place, Step { expr, from, index }| {
+            let layout = self.layout(&from)?;
+            match (&self.frame.body.exprs[expr].kind, index) {
+                (&ExprKind::Field(_, field), _) => Ok(place.field(&layout.variants[0][field])),
+                (_, Some(index)) => self.nth(place, &layout, index),
+                _ => self.follow(place, &from),
+            }
+        })
+    }
+
+    /// What a field, an element or a reference's target is reached from.
     fn built_in_base(&mut self, expr: ExprId) -> Result<Option<ExprId>> {
         let body = self.frame.body.clone();
         Ok(match body.exprs[expr].kind {
             ExprKind::Field(base, _) => Some(base),
             ExprKind::Deref(base) if matches!(self.ty(base)?.head, Head::Ref(_)) => Some(base),
-            ExprKind::Index(base, index)
-                if self.ty(base)?.head == Head::Array && self.ty(index)? == Ty::USIZE =>
-            {
-                Some(base)
+            ExprKind::Index(base, index) => {
+                // Where rustc sees a generic type it calls `Index`, which borrows the base first.
+                let (ty, index_ty) = match self.frame.in_library {
+                    true => (self.ty(base)?, self.ty(index)?),
+                    false => (body.exprs[base].ty.clone(), body.exprs[index].ty.clone()),
+                };
+                (matches!(ty.head, Head::Array | Head::Slice) && index_ty == Ty::USIZE)
+                    .then_some(base)
             }
             _ => None,
         })
@@ -155,18 +180,12 @@ impl Lowerer<'_> {
         need: Mutability,
     ) -> Flow<Place> {
         let (ty, index_ty) = (self.ty(base)?, self.ty(index)?);
-        let (place, index) = (self.place(base, need)?, self.value(index)?);
+        let place = self.place(base, need)?;
+        let (reference, index) = (self.borrow(place, &ty, need)?, self.value(index)?);
         self.at(self.frame.body.exprs[expr].span);
-        if ty.head != Head::Slice || index_ty != Ty::USIZE {
-            let reference = self.borrow(place, &ty, need)?;
-            let method = if need == Mutability::Shared { Method::INDEX } else { Method::INDEX_MUT };
-            let element = self.call_trait(method, vec![ty, index_ty], vec![reference, index])?;
-            return Ok(Place::Memory(self.referent(&element)));
-        }
-        let (layout, index) = (self.layout(&ty)?, index.values()[0]);
-        let len = self.len(&place, &layout);
-        self.check_index(index, len)?;
-        Ok(self.nth(place, &layout, index)?)
+        let method = if need == Mutability::Shared { Method::INDEX } else { Method::INDEX_MUT };
+        let element = self.call_trait(method, vec![ty, index_ty], vec![reference, index])?;
+        Ok(Place::Memory(self.referent(&element)))
     }
 
     fn check_index(&mut self, index: Value, len: Value) -> Flow<()> {

@@ -175,8 +175,16 @@ impl Solver<'_> {
             return Ok(None);
         }
         for (index, arg) in args.iter().enumerate() {
-            if self.shallow(arg).is_unsized() && !self.program.may_be_unsized(id, index)? {
-                return Ok(None);
+            let (arg, own) = (self.shallow(arg), Ty::leaf(Head::Param(index as u32)));
+            let is_generic = matches!(arg.head, Head::Param(_) | Head::Projection(_));
+            if (arg.is_unsized() || is_generic) && !self.program.may_be_unsized(id, index)? {
+                if arg.is_unsized() {
+                    return Ok(None);
+                }
+                // Whether that is `Sized` is taken on trust, which matters only where it may stand alone or behind a reference.
+                let implementor = self.program.type_of(id)?;
+                self.has_trusted |= implementor == own
+                    || (matches!(implementor.head, Head::Ref(_)) && *implementor.inner() == own);
             }
         }
         if with_bounds {

@@ -169,7 +169,7 @@ pub(super) fn refuse_bool<T: Element>() -> Result<(), Error> {
             other => *other == Layout::Primitive(Primitive::Bool),
         }
     }
-    if T::PLAIN || !has_bool(&T::layout()) {
+    if T::__PLAIN || !has_bool(&T::layout()) {
         return Ok(());
     }
     let name = std::any::type_name::<T>();

@@ -97,10 +97,10 @@ impl<R: Returns> Launch<R> {
     }
 
     fn run(&self, device: &Device, size: [usize; 3]) -> Result<R, Error> {
-        if R::COUNT == 0 {
-            return self.arguments.submit(device, size).map(|()| R::read(&[]));
+        if R::__COUNT == 0 {
+            return self.arguments.submit(device, size).map(|()| R::__read(&[]));
         }
-        self.arguments.evaluate(device, size).map(|bytes| R::read(&bytes))
+        self.arguments.evaluate(device, size).map(|bytes| R::__read(&bytes))
     }
 }
 

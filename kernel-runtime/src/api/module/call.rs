@@ -75,7 +75,7 @@ impl<R: Returns> Call<R> {
             return Err(self.invalid("it is `unsafe`; call its function, or load the saved module"));
         }
         let returned = self.arguments.kernel().signature().returns().map(Layout::Primitive);
-        let (returned, expected) = (returned.collect::<Vec<_>>(), R::layouts());
+        let (returned, expected) = (returned.collect::<Vec<_>>(), R::__layouts());
         if returned == expected {
             return Ok(self.arguments.clone());
         }
