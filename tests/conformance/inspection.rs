@@ -47,8 +47,8 @@ fn follow(links: &[u32], out: &mut [u32]) {
 #[kernel]
 fn collatz(steps: &[u32], out: &mut [u32]) {
     let mut n = grid::index() + 1;
-    while n % 3 != 0 {
-        n = if n % 2 == 0 { n / 2 + 7 } else { 3 * n + 1 };
+    while !n.is_multiple_of(3) {
+        n = if n.is_multiple_of(2) { n / 2 + 7 } else { 3 * n + 1 };
     }
     out[grid::index()] = steps[n];
 }

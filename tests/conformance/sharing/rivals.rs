@@ -76,6 +76,7 @@ mod code {
 
     impl<I> Otherwise for Probe<I> {}
 
+    #[allow(clippy::manual_repeat_n)]
     pub fn lengths(x: u32) -> u32 {
         let bits = [
             Probe(0..x).bit(),
