@@ -127,3 +127,80 @@ mod overrides {
 fn the_library_calls_the_overrides_that_std_does() {
     same!(|x| overrides::run(x));
 }
+
+#[device]
+mod guards {
+    use core::cell::Cell;
+
+    pub fn run(x: u32) -> u32 {
+        let next = |cell: &Cell<u32>| cell.replace(cell.get() + 3);
+        match (Cell::new(x), 1) {
+            (cell, 1) | (cell, _) if next(&cell) > 100 => cell.get(),
+            (cell, _) => 10_000 + next(&cell),
+        }
+    }
+}
+
+#[test]
+fn a_guard_changes_the_scrutinee_itself() {
+    same!(|x| guards::run(x));
+}
+
+#[device]
+mod expectations {
+    use core::cmp::max;
+    use core::ops::Deref;
+
+    struct Map<F: Fn(f32) -> f32> {
+        f: F,
+    }
+
+    struct Once<F: FnOnce() -> u32>(F);
+
+    trait Step: Fn(u32) -> u32 {}
+
+    impl<F: Fn(u32) -> u32> Step for F {}
+
+    fn twice(step: impl Step, x: u32) -> u32 {
+        step(step(x))
+    }
+
+    pub fn closures(mut x: u32) -> u32 {
+        let map = Map { f: |v| v.sqrt() };
+        let before = (map.f)(x as f32) as u32 + twice(|v| v.rotate_left(1), x);
+        // Each call takes a copy.
+        let once = Once(move || {
+            x += 1;
+            x
+        });
+        before + (once.0)() * 100 + (once.0)()
+    }
+
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    struct Job(u32, [u32; 2]);
+
+    impl Deref for Job {
+        type Target = [u32; 2];
+
+        fn deref(&self) -> &[u32; 2] {
+            &self.1
+        }
+    }
+
+    pub fn coercions(x: u32) -> u32 {
+        let (a, b) = (Job(9, [1, 1]), Job(1, [x, x]));
+        let labelled = 'pick: {
+            if x == 0 {
+                break 'pick &[0u32, 0];
+            }
+            max(&a, &b)
+        };
+        (max(&a, &b) as &[u32; 2])[0] * 10_000 + labelled[0]
+    }
+}
+
+#[test]
+fn bounds_casts_and_breaks_guide_inference_as_far_as_in_rustc() {
+    same!(|x| expectations::closures(x));
+    same!(|x| expectations::coercions(x));
+}

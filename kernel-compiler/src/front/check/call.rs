@@ -8,6 +8,7 @@ use super::{Checker, Hint};
 use crate::front::error::{Error, Result};
 use crate::front::items::DefId;
 use crate::front::library::Lang;
+use crate::front::solve::VarKind;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{ExprId, ExprKind};
 use crate::front::ty::{Head, Mutability, Parts, Predicate, Ty};
@@ -151,8 +152,13 @@ impl Checker<'_> {
         }) else {
             return inputs.to_vec();
         };
+        let in_library = self.in_library;
         self.solver.probe(|solver| match solver.unify(output, hint) {
-            true => inputs.iter().map(|input| solver.resolve(input)).collect(),
+            true => Vec::from_iter(inputs.iter().map(|input| {
+                // Another variable would bring its bounds, which rustc does not show to a closure in `Some(..)`.
+                let is_open = !in_library && solver.unknown(input) == Some(VarKind::Any);
+                if is_open { input.clone() } else { solver.resolve(input) }
+            })),
             false => inputs.to_vec(),
         })
     }

@@ -181,7 +181,12 @@ impl Checker<'_> {
         let Some(owner) = member.parent else { return Vec::new() };
         let def = program.def(owner);
         let is_users = !def.is_library() || program.mentions_user(&self.solver.resolve(ty));
-        let is_trusted = is_users && (self.solver.has_trusted || program.has_trusted_bound(owner));
+        // A parameter is taken to be `Sized` too.
+        let may_lack_size = !def.is_library()
+            && self.solver.resolve(ty).has(Parts::PARAM)
+            && program.has_unsized_params(self.owner);
+        let is_trusted = is_users
+            && (self.solver.has_trusted || may_lack_size || program.has_trusted_bound(owner));
         if !matches!(def.syntax, Syntax::Trait { .. }) {
             let is_open =
                 (is_trusted && !def.is_library()) || self.may_be_hidden(owner, &member.name);

@@ -50,11 +50,22 @@ impl Checker<'_> {
         Ok(self.push(ExprKind::Closure(Vec::new()), Ty::new(head, args), span))
     }
 
+    /// The bounds that wait on a variable, with those of their supertraits.
+    fn bounds_on(&self, var: u32) -> Vec<Predicate> {
+        let waiting = self.solver.waiting_on(var);
+        let is_users = |bound: &Predicate| {
+            bound.subject().def().is_some_and(|id| !self.program.def(id).is_library())
+        };
+        let implied =
+            waiting.iter().any(is_users).then(|| self.program.elaborate(waiting.clone()).ok());
+        implied.flatten().unwrap_or(waiting)
+    }
+
     /// The least that the `Fn` bounds on a hinted variable let a call need.
     fn expected_call(&self, hint: Hint) -> Option<Need> {
         let hint = self.solver.shallow(hint?);
         let Head::Var(var) = hint.head else { return None };
-        let waiting = self.solver.waiting_on(var);
+        let waiting = self.bounds_on(var);
         let bounds = waiting
             .iter()
             .map(Predicate::subject)
@@ -75,7 +86,7 @@ impl Checker<'_> {
             return Ok(());
         };
         let projection = Head::Projection(self.program.output_of(Lang::FnOnce)?);
-        for predicate in self.solver.waiting_on(var) {
+        for predicate in self.bounds_on(var) {
             if let Predicate::Equals(call, result) = predicate
                 && call.head == projection
                 && self.solver.shallow(call.inner()).head == Head::Var(var)

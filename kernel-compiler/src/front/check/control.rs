@@ -40,6 +40,9 @@ impl Checker<'_> {
         let (mut stmts, mut tail) = (Vec::new(), None);
         for (index, stmt) in block.stmts.iter().enumerate() {
             let is_last = index + 1 == block.stmts.len();
+            if is_last && target.is_some() {
+                self.hint_by_breaks(hint);
+            }
             match stmt {
                 syn::Stmt::Item(_) => {}
                 // A lone `;`.
@@ -232,6 +235,17 @@ impl Checker<'_> {
             merge,
         });
         id
+    }
+
+    /// Settles a labelled block's open hint by what its breaks have given, before its tail is checked.
+    fn hint_by_breaks(&mut self, hint: Hint) {
+        let given = self.targets.last().and_then(|target| target.merge.as_ref()).map(Merge::hint);
+        if let Some((hint, given)) = hint.zip(given)
+            && self.solver.unknown(hint).is_some()
+            && self.solver.unknown(&given).is_none()
+        {
+            self.solver.unify(hint, &given);
+        }
     }
 
     fn close_target(&mut self) -> Merge {

@@ -14,7 +14,7 @@ use crate::front::solve::VarKind;
 use crate::front::syntax::Visibility;
 use crate::front::syntax::member_name;
 use crate::front::tree::{ExprId, ExprKind, Literal};
-use crate::front::ty::{Head, Mutability, Ty};
+use crate::front::ty::{Head, Mutability, Predicate, Ty};
 
 impl Checker<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, hint: Hint) -> Result<ExprId> {
@@ -199,13 +199,36 @@ impl Checker<'_> {
         if let Some(hint) = hint.filter(|hint| self.solver.unknown(hint).is_none()) {
             self.solver.unify(&ty, hint);
         }
+        self.guide_by_bounds(&ty, span)?;
         let mut fields = Vec::new();
         for field in &literal.fields {
+            self.solver.solve()?;
             let (index, field_ty) = self.named_field(&ty, variant, &field.member)?;
             fields.push((index, self.coerced(&field.expr, &field_ty)?));
         }
         let base = literal.rest.as_ref().map(|base| self.coerced(base, &ty)).transpose()?;
         Ok(self.push(ExprKind::Aggregate { variant, fields, base }, ty, span))
+    }
+
+    /// Asks for those of a type's bounds that decide its fields' types: closures' signatures and associated types. Any
+    /// other may be the host's alone.
+    pub(super) fn guide_by_bounds(&mut self, ty: &Ty, span: Span) -> Result<()> {
+        let program = self.program;
+        let Head::Adt(def) = ty.head else { return Ok(()) };
+        let Some(bounds) =
+            (!program.def(def).is_library()).then(|| program.predicates(def).ok()).flatten()
+        else {
+            return Ok(());
+        };
+        for bound in program.elaborate(bounds.to_vec()).unwrap_or_default() {
+            let item = bound.subject().def().and_then(|id| program.def(id).lang());
+            if matches!(&bound, Predicate::Equals(projection, value) if value != projection.inner())
+                || matches!(item, Some(Lang::Fn | Lang::FnMut | Lang::FnOnce))
+            {
+                self.solver.require(&bound.subst(ty.args()), span);
+            }
+        }
+        self.solver.solve()
     }
 
     /// The position and type of a field of a struct or a variant.

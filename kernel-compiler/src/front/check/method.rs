@@ -249,11 +249,23 @@ impl Checker<'_> {
     fn fits(&mut self, owner: DefId, declared: &Ty, actual: &Ty) -> Result<bool> {
         let (count, predicates) =
             (self.program.generics(owner)?.params.len(), self.program.predicates(owner)?);
+        let program = self.program;
         self.solver.probe(|solver| {
             let args = solver.vars(count);
             let predicates: Vec<Predicate> =
                 predicates.iter().map(|predicate| predicate.subst(&args)).collect();
-            solver.may_apply(&declared.subst(&args), actual, &predicates)
+            let declared = declared.subst(&args);
+            if matches!(program.def(owner).syntax, Syntax::Impl { .. })
+                && !program.def(owner).is_library()
+                && solver.unify(&declared, actual)
+            {
+                for (index, arg) in args.iter().enumerate() {
+                    if solver.shallow(arg).is_unsized() && !program.may_be_unsized(owner, index)? {
+                        return Ok(false);
+                    }
+                }
+            }
+            solver.may_apply(&declared, actual, &predicates)
         })
     }
 

@@ -236,7 +236,12 @@ impl Checker<'_> {
             ty.head,
             Head::Ref(_) | Head::FnPointer | Head::Array | Head::Tuple | Head::Adt(_)
         ) {
-            let operand = self.expr(&cast.expr, Some(&ty))?;
+            // rustc shows a cast's type to nothing else.
+            let is_hinted = matches!(
+                unparenthesised(&cast.expr),
+                syn::Expr::Array(_) | syn::Expr::Repeat(_) | syn::Expr::Closure(_)
+            );
+            let operand = self.expr(&cast.expr, is_hinted.then_some(&ty))?;
             self.latest = None;
             // It is a copy, even of a place that has this type already.
             let (tail, span) = (Some(self.coerce(operand, &ty)?), self.span(operand));

@@ -53,11 +53,14 @@ impl Checker<'_> {
                 Ok(self.push(ExprKind::Const(Ty::new(Head::Item(def), args)), ty, span))
             }
             Named::Variant(ty, variant) => Ok(match ty.head {
-                Head::Adt(def) if self.program.adt(def)?.variants[variant].is_tuple => self.push(
-                    ExprKind::Function,
-                    ty.with_head(Head::Constructor(def, variant as u32)),
-                    span,
-                ),
+                Head::Adt(def) if self.program.adt(def)?.variants[variant].is_tuple => {
+                    self.guide_by_bounds(&ty, span)?;
+                    self.push(
+                        ExprKind::Function,
+                        ty.with_head(Head::Constructor(def, variant as u32)),
+                        span,
+                    )
+                }
                 _ => self.push(
                     ExprKind::Aggregate { variant, fields: Vec::new(), base: None },
                     ty,

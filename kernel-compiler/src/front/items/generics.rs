@@ -212,14 +212,21 @@ impl Program<'_> {
     /// Whether a slice may stand for one of an impl's parameters. The library leaves `?Sized` out.
     pub fn may_be_unsized(&self, id: DefId, index: usize) -> Result<bool> {
         let (def, generics) = (self.def(id), self.generics(id)?);
-        Ok(def.is_library()
-            || def.written_bounds().into_iter().any(|bound| match bound {
-                (Bounded::Param(ident), TypeParamBound::Trait(bound)) => {
-                    matches!(bound.modifier, syn::TraitBoundModifier::Maybe(_))
-                        && name(ident) == generics.params[index].name
-                }
-                _ => false,
-            }))
+        let has = |is_relaxed| {
+            let mut sizes = def.size_bounds().filter(|bound| bound.1 == is_relaxed);
+            sizes.any(|(bounded, _)| matches!(bounded, Bounded::Param(ident) if name(ident) == generics.params[index].name))
+        };
+        Ok(def.is_library() || (has(true) && !has(false)))
+    }
+
+    /// Whether one of the parameters in scope of a body may lack a size, as a trait's `Self` may.
+    pub fn has_unsized_params(&self, id: DefId) -> bool {
+        std::iter::successors(Some(id), |&id| self.def(id).parent).map(|id| self.def(id)).any(
+            |def| {
+                matches!(def.syntax, Syntax::Trait { .. })
+                    || def.size_bounds().any(|(_, is_relaxed)| is_relaxed)
+            },
+        )
     }
 
     /// Adds all that the predicates imply through supertraits.
@@ -242,6 +249,16 @@ impl Program<'_> {
 }
 
 impl Def {
+    /// What has a `Sized` or a `?Sized` written on it, and whether it is the second.
+    fn size_bounds(&self) -> impl Iterator<Item = (Bounded<'_>, bool)> {
+        self.written_bounds().into_iter().filter_map(|(bounded, bound)| match bound {
+            TypeParamBound::Trait(bound) if bound.path.segments.last()?.ident == "Sized" => {
+                Some((bounded, matches!(bound.modifier, syn::TraitBoundModifier::Maybe(_))))
+            }
+            _ => None,
+        })
+    }
+
     /// A trait's bounds on `Self`, wherever they are written.
     pub(super) fn supertraits(&self) -> Vec<&TypeParamBound> {
         let Syntax::Trait { supertraits, .. } = &self.syntax else { return Vec::new() };

@@ -290,7 +290,17 @@ impl Lowerer<'_> {
                             this.guard(matches, &mut |this| Ok(this.leave(failure, Place::UNIT)?))?;
                         }
                         this.bind(arm.pat, place.clone(), &choice)?;
-                        arm.guard.map_or(Ok(()), |guard| this.require(guard, failure))?;
+                        if let Some(guard) = arm.guard {
+                            // A guard sees the scrutinee itself, which is moved only if the guard passes.
+                            let has_cell = this.layout_of(scrutinee)?.has_cell;
+                            if has_cell {
+                                this.alias_cells(arm.pat, place.clone(), &choice)?;
+                            }
+                            this.require(guard, failure)?;
+                            if has_cell {
+                                this.bind(arm.pat, place.clone(), &choice)?;
+                            }
+                        }
                         this.value(arm.body)
                     })?;
                 }

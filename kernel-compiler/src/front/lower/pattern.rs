@@ -324,6 +324,23 @@ impl Lowerer<'_> {
             .try_for_each(|(pat, place)| self.bind(pat, place, choice))
     }
 
+    /// Makes each variable that holds a cell by value another name for what it has matched.
+    pub(super) fn alias_cells(&mut self, pat: PatId, place: Place, choice: &Choice) -> Flow<()> {
+        let (pat, body) = (chosen(choice, pat), self.frame.body.clone());
+        let (kind, ty) = (&body.pats[pat].kind, self.concrete(&body.pats[pat].ty)?);
+        match *kind {
+            // An alternative is left unchosen only for a guard that changes nothing.
+            PatKind::Or(_) => return Ok(()),
+            PatKind::Bind { local, by_ref: None, .. } if self.layout(&ty)?.has_cell => {
+                self.frame.locals.insert(local, place.clone());
+            }
+            _ => {}
+        }
+        self.parts(kind, &ty, &place)?
+            .into_iter()
+            .try_for_each(|(pat, place)| self.alias_cells(pat, place, choice))
+    }
+
     /// The tuple of the values that the first matching alternative gives its variables.
     fn bind_first(
         &mut self,

@@ -83,7 +83,8 @@ fn a_row_is_taken_singly_up_to_a_boundary_and_then_in_vectors() {
 
 #[test]
 fn a_gather_hands_its_faults_over() {
-    assert_loops(&[[5, 1, 0], [2, 0, 2]], |k| {
+    // The host makes the check of `x`.
+    assert_loops(&[[5, 1, 0], [2, 0, 1]], |k| {
         let column = k.load("i32", "@x[%j * 4]");
         k.line(&format!("%at: i64 = zext {column}"));
         k.load("i32", "@y[%at * 4]")
