@@ -34,7 +34,7 @@ pub enum WhyUnfused {
     /// Neighbouring threads do not use neighbouring elements.
     Scattered,
     /// Other launches are fused, but this one is too small or too large, or may panic.
-    Launch,
+    ThisLaunch,
 }
 
 /// Why threads make a check, and not the host.
@@ -50,7 +50,7 @@ pub enum WhyChecked {
     /// The kernel is too long to be compiled once more without checks, or it reduces, or is written for a target.
     Kernel,
     /// The host makes it for other launches, but could not show that all of this one's threads pass.
-    Launch,
+    ThisLaunch,
 }
 
 impl fmt::Display for WhyUnfused {
@@ -63,7 +63,7 @@ impl fmt::Display for WhyUnfused {
             WhyUnfused::Long => "it is so long that arithmetic sets its speed",
             WhyUnfused::Loop => "neighbouring threads cannot share its loops, or would gain little",
             WhyUnfused::Scattered => "neighbouring threads do not use neighbouring elements",
-            WhyUnfused::Launch => "this launch is too small or too large, or may panic",
+            WhyUnfused::ThisLaunch => "this launch is too small or too large, or may panic",
         })
     }
 }
@@ -75,7 +75,7 @@ impl fmt::Display for WhyChecked {
             WhyChecked::Range => "the host cannot bound what it compares",
             WhyChecked::Cheap => "leaving it to the host would gain nothing",
             WhyChecked::Kernel => "the kernel is long, reduces, or is for a target",
-            WhyChecked::Launch => "the host could not show that this launch passes its checks",
+            WhyChecked::ThisLaunch => "the host could not show that this launch passes its checks",
         })
     }
 }

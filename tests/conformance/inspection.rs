@@ -27,9 +27,9 @@ fn a_launch_is_described_as_it_would_run() {
         assert!(large.ptx != product::KERNEL.ptx() && large.spirv != product::KERNEL.spirv());
 
         let small = product(8, &a, &mut out).inspect(device, [8; 2]).unwrap();
-        assert_eq!((small.fused, small.why_unfused), (1, Some(WhyUnfused::Launch)));
+        assert_eq!((small.fused, small.why_unfused), (1, Some(WhyUnfused::ThisLaunch)));
         let doomed = product(2000, &a, &mut out).inspect(device, [2000; 2]).unwrap();
-        assert_eq!(reasons(&doomed), [Some(WhyChecked::Launch); 3]);
+        assert_eq!(reasons(&doomed), [Some(WhyChecked::ThisLaunch); 3]);
         assert!(product(8, &a, &mut out).inspect(device, [0, 8]).is_err());
         device.sync().unwrap();
     });

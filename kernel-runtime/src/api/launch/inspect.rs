@@ -152,7 +152,7 @@ impl Arguments {
             let is_ever_spared =
                 better.iter().any(|other| other.checks.contains(&(id, Upkeep::Host)));
             let recorded = obstacles.checks.iter().find(|it| it.0 == id).map(|it| it.1);
-            let why = if is_ever_spared { Some(WhyChecked::Launch) } else { recorded };
+            let why = if is_ever_spared { Some(WhyChecked::ThisLaunch) } else { recorded };
             let site = &artifact.sites[id];
             let Source { file, line, column } = artifact.sources[site.source].clone();
             let why = why.filter(|_| upkeep != Upkeep::Host);
@@ -160,7 +160,8 @@ impl Arguments {
         }));
         checks.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
         let is_ever_fused = better.iter().any(|other| fused(other) > 1);
-        let why_unfused = if is_ever_fused { Some(WhyUnfused::Launch) } else { obstacles.fusion };
+        let why_unfused =
+            if is_ever_fused { Some(WhyUnfused::ThisLaunch) } else { obstacles.fusion };
         let specialized = artifact.signature.passed().iter().filter(|param| {
             chosen
                 .specialized
