@@ -74,6 +74,12 @@ pub(super) fn variants(module: &Module, checked: &Thread) -> (Vec<Module>, Obsta
     (variants, obstacles)
 }
 
+fn loops_fault(f: &Function) -> bool {
+    let mut found = false;
+    f.body.walk(&mut |inst| found |= matches!(inst, Inst::Loop { .. }) && may_fault(inst));
+    found
+}
+
 struct Unchecked<'m> {
     module: &'m Module,
     /// The module with the proven code.
@@ -148,7 +154,8 @@ impl<'m> Unchecked<'m> {
             return variants;
         }
         let mut variants = Vec::new();
-        if has_loop && shape[1..] == [1, 1] {
+        // Few threads gain by longer steps, which a loop that can fault does not get.
+        if has_loop && shape[1..] == [1, 1] && !loops_fault(&proven.code) {
             variants.push(self.single([SMALL_GROUP, 1, 1], proven.proof(), Company::None));
             let many = || {
                 self.single(shape, proven.proof_for([0; 3], [1; 3], MANY_THREADS), Company::Threads)
@@ -222,9 +229,7 @@ impl<'m> Unchecked<'m> {
         company: Company,
     ) -> Module {
         let mut variant = Module { proof: Some(proof), ..without_code(self.module, schedule) };
-        let mut loops_fault = false;
-        code.body
-            .walk(&mut |inst| loops_fault |= matches!(inst, Inst::Loop { .. }) && may_fault(inst));
+        let loops_fault = loops_fault(&code);
         // Checks in a loop are foreseen from its counter, which is easier to follow before it is narrowed.
         if !loops_fault {
             Optimizer::new(&variant, &mut code).simplify();
