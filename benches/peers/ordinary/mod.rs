@@ -15,7 +15,6 @@
 mod applied;
 mod assorted;
 mod case;
-mod held_out;
 mod irregular;
 mod llm;
 mod mixed;
@@ -24,6 +23,7 @@ mod polybench;
 mod rodinia;
 mod samples;
 mod tolerance;
+mod varied;
 
 use std::path::Path;
 use std::time::Duration;
@@ -59,7 +59,7 @@ families! {
     applied,
     mixed,
     assorted,
-    held_out,
+    varied,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.

@@ -1,4 +1,4 @@
-// The kernels of held_out.rs.
+// The kernels of varied.rs.
 
 typedef unsigned char u8;
 typedef unsigned long long u64;
