@@ -1,4 +1,4 @@
-//! A sample of all kinds of kernels. It is one half of a list, and `held_out` is the other.
+//! A sample of all kinds of kernels, from training and finance to physics and graphs.
 
 use core::ops::{Add, Mul, Sub};
 use core::sync::atomic::AtomicU32;

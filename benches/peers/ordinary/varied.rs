@@ -1,4 +1,4 @@
-//! A sample of all kinds of kernels. It is one half of a list, and `assorted` is the other.
+//! A sample of all kinds of kernels, from imaging and tomography to sparse algebra and lookups.
 
 use core::ops::Mul;
 

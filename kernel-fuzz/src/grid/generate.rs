@@ -177,6 +177,9 @@ impl Generator {
                 (format!("let own = &mut @[({own}) as usize..][..~];\n$shuffle"), output)
             }
             "exit" if self.kind == Kind::Group => ("$together".into(), slice),
+            "exit" if random.one_in(3) => {
+                ("if v < u {\n$store\nreturn 0;\n}\nv = $load;\n$store".into(), slice)
+            }
             "exit" if random.one_in(5) => ("if $condition { return 1; }".into(), slice),
             "exit" => ("if $border { return 2; }".into(), slice),
             _ => (random.pick(forms(rule)).to_owned(), slice),

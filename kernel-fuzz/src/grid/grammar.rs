@@ -302,7 +302,6 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "if $condition {\nu = $value;\n$store\n}",
             "if $condition {\nu = $value;\n} else {\nv = $load;\n}",
             "if u < v {\n$store\n} else {\nu = $value;\n$store\n}",
-            "if v < u {\n$store\nreturn 0;\n}\nv = $load;\n$store",
             "v = v + ((i as i32 - 70) / (w as i32 - 200) + (q as i32) % -7) as u8 as W;",
             "v = v + ((q as f32).sqrt() / (w as f32 + 0.5)) as u32 as u8 as W;",
             "assert!($small == w % 4);",
