@@ -62,6 +62,18 @@ mod code {
             .sum()
     }
 
+    pub fn between(t: f32, knots: usize, table: &[u8]) -> u8 {
+        if t >= 0.0 && t < (knots - 1) as f32 {
+            table[t as usize] ^ table[t.floor() as i32 as usize + 1]
+        } else {
+            0
+        }
+    }
+
+    pub fn nearest(t: f32, knots: usize, table: &[u8]) -> u8 {
+        table[t.max(0.0).min((knots - 1) as f32) as usize]
+    }
+
     pub fn grade(i: usize, x: &[f32], pairs: &mut [[u8; 2]], rest: &mut [f32]) {
         if x[i] < -0.5 {
             pairs[i] = [1, 2];
@@ -455,5 +467,48 @@ fn stores_that_a_branch_chooses_between_become_one() {
         grade(&input, &mut actual_pairs, &mut actual_rest).launch(device, x.len()).unwrap();
         assert_holds(&actual_pairs, &pairs);
         assert_holds(&actual_rest, &rest);
+    });
+}
+
+#[kernel]
+fn between(knots: usize, x: &[f32], table: &[u8], out: &mut [u8]) {
+    out[grid::index()] = code::between(x[grid::index()], knots, table);
+}
+
+#[kernel]
+fn nearest(knots: usize, x: &[f32], table: &[u8], out: &mut [u8]) {
+    out[grid::index()] = code::nearest(x[grid::index()], knots, table);
+}
+
+#[test]
+fn an_index_from_a_tested_float_is_checked_only_if_it_can_be_out_of_bounds() {
+    let mut x = Vec::from_iter(floats(1, 100_000).iter().map(|x| 40.0 + 90.0 * x));
+    x[..5].copy_from_slice(&[f32::NAN, f32::INFINITY, 100.0, 99.99999, -0.0]);
+    // This many less one becomes a greater `f32`.
+    let inexact = (1 << 24) + 4;
+    let table = Vec::from_iter((0..inexact).map(|i| (i * 7) as u8));
+    each_gpu(|device| {
+        let (input, whole) = (device.upload(&x).unwrap(), device.upload(&table).unwrap());
+        let [enough, short] = [101, 100].map(|len| device.upload(&table[..len]).unwrap());
+        let mut out = device.zeros(x.len()).unwrap();
+        let launch = between(101, &input, &enough, &mut out);
+        assert!(launch.inspect(device, x.len()).unwrap().checks.is_empty());
+        launch.launch(device, x.len()).unwrap();
+        assert_holds(&out, &Vec::from_iter(x.iter().map(|&t| code::between(t, 101, &table))));
+        let launch = nearest(101, &input, &enough, &mut out);
+        assert!(launch.inspect(device, x.len()).unwrap().checks.is_empty());
+        launch.launch(device, x.len()).unwrap();
+        assert_holds(&out, &Vec::from_iter(x.iter().map(|&t| code::nearest(t, 101, &table))));
+
+        let faults_at_end = |launch: Launch, len: usize| {
+            launch.launch(device, x.len()).unwrap();
+            let Err(Error::Fault(fault)) = device.sync() else { panic!("it did not fault") };
+            let expected = format!("index out of bounds: the len is {len} but the index is ");
+            assert!(fault.message.starts_with(&expected), "{fault}");
+        };
+        faults_at_end(between(101, &input, &short, &mut out), 100);
+        faults_at_end(nearest(101, &input, &short, &mut out), 100);
+        faults_at_end(nearest(usize::MAX, &input, &enough, &mut out), 101);
+        faults_at_end(nearest(inexact, &input, &whole, &mut out), inexact);
     });
 }

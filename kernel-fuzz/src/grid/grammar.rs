@@ -63,6 +63,32 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "$odd",
             "$wrapping",
         ],
+        "real" => &[
+            "(u as i8 as f32 * 0.75)",
+            "(i as f32 * 0.5 - 1.25)",
+            "(v as u8 as f32 / (u as u8 % 3) as f32)",
+        ],
+        "top" => &[
+            "(a.len() as f32)",
+            "((a.len() - 1) as f32)",
+            "(a.len() as f32 - 0.5)",
+            "(a.len() as f32 - 1.5)",
+            "((a.len() as i32 - 2) as f32)",
+            "(p as f32)",
+            "40.5",
+        ],
+        "converted" => {
+            &["t as usize", "t as usize + 1", "t.floor() as i32 as usize", "t as u32 as usize"]
+        }
+        "within" => &[
+            "t < $top",
+            "t >= 0.0 && t < $top",
+            "t > -1.5 && t <= $top",
+            "!(t < 0.0 || t >= $top)",
+        ],
+        "clamped" => {
+            &["$real.clamp(0.0, $top)", "$real.min($top).max(0.0)", "$real.max(-2.0).min($top)"]
+        }
         "wrapping" => &[
             "((i as u32 + p as u32 + $small as u32) as I)",
             "((i as i32 + p as i32 - $small as i32) as I)",
@@ -307,6 +333,8 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "assert!($small == w % 4);",
             "assert_eq!(a.len() & 7, n as usize | 2);",
             "if n < 9 { v = v + a[(v as f32).min(w as f32) as usize]$left as W; }",
+            "let t = $real;\nif $within { v = v + a[$converted]$left as W; }",
+            "let t = $clamped;\nv = v + a[$converted]$left as W;",
             "$exit",
         ],
         _ => unreachable!("no rule is called `{rule}`"),

@@ -5,6 +5,7 @@
 //! The same ranges show which `usize`s fit 32 bits, so that arithmetic is done in those.
 
 mod counters;
+mod floats;
 mod limits;
 mod narrow;
 mod ranges;

@@ -69,6 +69,9 @@ impl Narrowed {
                 self.divisions += 1;
                 Some(CastOp::ZeroExtend)
             }
+            Op::Cast(CastOp::FloatToU | CastOp::FloatToS, _) if fit(&[value], NATURAL) => {
+                Some(CastOp::ZeroExtend)
+            }
             Op::Binary(UShr | SShr, x, y) if is_short(y) && fit(&[x], NATURAL) => {
                 Some(CastOp::ZeroExtend)
             }

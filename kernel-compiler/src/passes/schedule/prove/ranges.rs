@@ -9,6 +9,7 @@ use kernel_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::floats::{self, Ceiling, EXACT_BITS, FloatOrder};
 use crate::passes::schedule::conditions::Atom;
 use crate::passes::schedule::polynomial::{Polynomial, Polynomials, saturating_sub};
 use crate::passes::schedule::small::sizes;
@@ -97,6 +98,9 @@ pub(super) struct Ranges<'m> {
     /// Of loops' parameters and constructs' results.
     pub bound: IdMap<Value, Range>,
     assumed: Vec<Assumption>,
+    float_orders: Vec<FloatOrder>,
+    /// Whether a range has been sought for a conversion, which alone depends on those.
+    has_converted: bool,
     /// What has been worked out under the present assumptions.
     current: FxHashMap<Value, Range>,
     depth: u32,
@@ -131,6 +135,8 @@ impl<'m> Ranges<'m> {
             products: Polynomials::multiplied_out(),
             bound,
             assumed,
+            float_orders: Vec::new(),
+            has_converted: false,
             current,
             depth: 0,
             choices: 0,
@@ -202,15 +208,16 @@ impl<'m> Ranges<'m> {
     }
 
     /// A point to [roll back](Self::roll_back) to.
-    pub fn mark(&self) -> usize {
-        self.assumed.len()
+    pub fn mark(&self) -> [usize; 2] {
+        [self.assumed.len(), self.float_orders.len()]
     }
 
-    pub fn roll_back(&mut self, mark: usize) {
-        if self.assumed.len() > mark {
-            self.assumed.truncate(mark);
+    pub fn roll_back(&mut self, [integers, floats]: [usize; 2]) {
+        if self.assumed.len() > integers || self.has_converted && self.float_orders.len() > floats {
             self.forget();
         }
+        self.assumed.truncate(integers);
+        self.float_orders.truncate(floats);
     }
 
     /// For when something in `bound` has changed.
@@ -235,6 +242,12 @@ impl<'m> Ranges<'m> {
                     if !of_b.is_uniform() || of_a.is_uniform() {
                         self.narrow(f, b, Range { term, ends: [true, of_b.ends[1]], ..of_b });
                     }
+                }
+            }
+            Atom::Is(value, truth) if let Some(order) = FloatOrder::of(f, value, truth) => {
+                self.float_orders.push(order);
+                if self.has_converted {
+                    self.forget();
                 }
             }
             Atom::Is(value, truth) => {
@@ -382,6 +395,14 @@ impl<'m> Ranges<'m> {
                 let term = if op == CastOp::ZeroExtend { Term::ZeroExtend } else { Term::Resize };
                 Range { term: self.term(ty, term(a.term)), ..a }
             }
+            // A driver that may rearrange floats need not keep a test true of what it tested.
+            Op::Cast(cast @ (CastOp::FloatToU | CastOp::FloatToS), x) if !self.module.fast_math => {
+                self.has_converted = true;
+                let most = self.of_ceiling(f, floats::ceiling(f, &self.float_orders, cast, x)?)?;
+                let (any, order) = (self.unknown(Type::I64).term, order_of(CompareOp::ULe));
+                let term = self.term(Type::I64, Term::Below(any, order, most.term));
+                most.as_term(self.term(ty, Term::Resize(term))).rising_with(variable(value))
+            }
             Op::Select(condition, a, b) => {
                 let [a, b] = [(a, true), (b, false)]
                     .map(|(arm, truth)| self.given(f, condition, truth, |this| this.of(f, arm)));
@@ -418,6 +439,29 @@ impl<'m> Ranges<'m> {
             }
             _ => return None,
         })
+    }
+
+    /// An unsigned `I64`, with all bits set in a launch for which the ceiling does not hold.
+    fn of_ceiling(&mut self, f: &Function, Ceiling { count, offset }: Ceiling) -> Option<Range> {
+        use BinaryOp::{Or, SMax, SShr, Sub, UShr};
+        let Some((count, is_signed)) = count else {
+            return Some(self.constant(Type::I64, offset.max(0)));
+        };
+        let mut count = Some(self.of(f, count)).filter(|it| it.is_uniform())?;
+        if is_signed {
+            let zero = self.constant(self.ty(count), 0);
+            count = self.binary(SMax, count, zero);
+        }
+        if self.ty(count) != Type::I64 {
+            count.term = self.term(Type::I64, Term::ZeroExtend(count.term));
+        }
+        let [zero, less, exact, sign] =
+            [0, -offset, EXACT_BITS, 63].map(|number| self.constant(Type::I64, number));
+        let most = count.as_term(self.term(Type::I64, Term::SaturatingSub(count.term, less.term)));
+        let excess = self.binary(UShr, count, exact);
+        let excess = self.binary(Sub, zero, excess);
+        let is_inexact = self.binary(SShr, excess, sign);
+        Some(self.binary(Or, most, is_inexact))
     }
 
     /// Works out a range for the threads in which a condition has this truth.
