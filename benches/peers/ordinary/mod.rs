@@ -15,6 +15,7 @@
 mod applied;
 mod assorted;
 mod case;
+mod held_out;
 mod irregular;
 mod llm;
 mod mixed;
@@ -60,6 +61,7 @@ families! {
     mixed,
     assorted,
     varied,
+    held_out,
 }
 
 /// The rows whose inputs are made at once. None are made while a row is timed.
