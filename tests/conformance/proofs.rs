@@ -70,7 +70,7 @@ mod code {
         }
     }
 
-    pub fn nearest(t: f32, knots: usize, table: &[u8]) -> u8 {
+    pub fn clamped(t: f32, knots: usize, table: &[u8]) -> u8 {
         table[t.max(0.0).min((knots - 1) as f32) as usize]
     }
 
@@ -471,13 +471,15 @@ fn stores_that_a_branch_chooses_between_become_one() {
 }
 
 #[kernel]
-fn between(knots: usize, x: &[f32], table: &[u8], out: &mut [u8]) {
-    out[grid::index()] = code::between(x[grid::index()], knots, table);
+fn between(knots: usize, x: &[f32], gains: &[f32], table: &[u8], out: &mut [u8]) {
+    let i = grid::index();
+    out[i] = gains.iter().map(|gain| code::between(x[i] * gain, knots, table)).sum();
 }
 
 #[kernel]
-fn nearest(knots: usize, x: &[f32], table: &[u8], out: &mut [u8]) {
-    out[grid::index()] = code::nearest(x[grid::index()], knots, table);
+fn clamped(knots: usize, x: &[f32], gains: &[f32], table: &[u8], out: &mut [u8]) {
+    let i = grid::index();
+    out[i] = gains.iter().map(|gain| code::clamped(x[i] * gain, knots, table)).sum();
 }
 
 #[test]
@@ -488,17 +490,22 @@ fn an_index_from_a_tested_float_is_checked_only_if_it_can_be_out_of_bounds() {
     let inexact = (1 << 24) + 4;
     let table = Vec::from_iter((0..inexact).map(|i| (i * 7) as u8));
     each_gpu(|device| {
-        let (input, whole) = (device.upload(&x).unwrap(), device.upload(&table).unwrap());
-        let [enough, short] = [101, 100].map(|len| device.upload(&table[..len]).unwrap());
+        let [input, gains] = [&x[..], &[1.0]].map(|it| device.upload(it).unwrap());
+        let [whole, enough, short] =
+            [inexact, 101, 100].map(|len| device.upload(&table[..len]).unwrap());
         let mut out = device.zeros(x.len()).unwrap();
-        let launch = between(101, &input, &enough, &mut out);
-        assert!(launch.inspect(device, x.len()).unwrap().checks.is_empty());
+        let is_unchecked = |launch: &Launch| {
+            let checks = launch.inspect(device, x.len()).unwrap().checks;
+            checks.iter().all(|check| check.upkeep == Upkeep::Host)
+        };
+        let launch = between(101, &input, &gains, &enough, &mut out);
+        assert!(is_unchecked(&launch));
         launch.launch(device, x.len()).unwrap();
         assert_holds(&out, &Vec::from_iter(x.iter().map(|&t| code::between(t, 101, &table))));
-        let launch = nearest(101, &input, &enough, &mut out);
-        assert!(launch.inspect(device, x.len()).unwrap().checks.is_empty());
+        let launch = clamped(101, &input, &gains, &enough, &mut out);
+        assert!(is_unchecked(&launch));
         launch.launch(device, x.len()).unwrap();
-        assert_holds(&out, &Vec::from_iter(x.iter().map(|&t| code::nearest(t, 101, &table))));
+        assert_holds(&out, &Vec::from_iter(x.iter().map(|&t| code::clamped(t, 101, &table))));
 
         let faults_at_end = |launch: Launch, len: usize| {
             launch.launch(device, x.len()).unwrap();
@@ -506,9 +513,9 @@ fn an_index_from_a_tested_float_is_checked_only_if_it_can_be_out_of_bounds() {
             let expected = format!("index out of bounds: the len is {len} but the index is ");
             assert!(fault.message.starts_with(&expected), "{fault}");
         };
-        faults_at_end(between(101, &input, &short, &mut out), 100);
-        faults_at_end(nearest(101, &input, &short, &mut out), 100);
-        faults_at_end(nearest(usize::MAX, &input, &enough, &mut out), 101);
-        faults_at_end(nearest(inexact, &input, &whole, &mut out), inexact);
+        faults_at_end(between(101, &input, &gains, &short, &mut out), 100);
+        faults_at_end(clamped(101, &input, &gains, &short, &mut out), 100);
+        faults_at_end(clamped(usize::MAX, &input, &gains, &enough, &mut out), 101);
+        faults_at_end(clamped(inexact, &input, &gains, &whole, &mut out), inexact);
     });
 }
