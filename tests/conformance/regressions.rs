@@ -144,6 +144,32 @@ fn a_guarded_load_from_a_wild_address_that_all_threads_share() {
     });
 }
 
+/// Behind the guard lavapipe knows the thread, and so that all agree on each address.
+#[test]
+fn a_guarded_load_in_a_branch_that_only_thread_0_takes() {
+    #[kernel]
+    fn first(k: usize, x: &[u32], out: &mut [u32]) {
+        if grid::index() as i32 > 0 {
+            return;
+        }
+        out[0] = if k < x.len() { x[k] } else { 7 };
+    }
+    #[kernel(group = 8)]
+    fn leader(k: usize, x: &[u32], out: &mut [u32]) {
+        if group::thread() == 0 {
+            out[1] = if k < x.len() { x[k] } else { 8 };
+        }
+    }
+    crate::devices::each_fresh_device(|device| {
+        for k in [1 << 28, 1 << 40] {
+            let (x, mut out) = (device.zeros::<u32>(3).unwrap(), device.zeros(2).unwrap());
+            first(k, &x, &mut out).launch(device, 1).unwrap();
+            leader(k, &x, &mut out).launch_groups(device, 1).unwrap();
+            assert_eq!(out.to_vec().unwrap(), [7, 8]);
+        }
+    });
+}
+
 #[test]
 fn division_by_a_constant_keeps_its_bits() {
     #[device]

@@ -39,7 +39,7 @@ use self::ty::{Head, Ty};
 /// [`INSTANCE`](link::INSTANCE). The others are all that it reaches. `locate` tells where in the user's files a
 /// token stands.
 pub fn lower_kernel(units: &[Unit], locate: &dyn Fn(Span) -> Source) -> Result<Lowered, Error> {
-    let program = Program::new(locate);
+    let program = Program::new(locate, lower::evaluate);
     program.spare_errors.set(limits::ERRORS);
     let first = program.declare_units(units)?[0];
     let mut kernel = Ty::leaf(Head::Item(first));
@@ -66,7 +66,7 @@ pub fn guards(
     count: usize,
     locate: &dyn Fn(Span) -> Source,
 ) -> TokenStream {
-    let program = Program::new(locate);
+    let program = Program::new(locate, lower::evaluate);
     let defs = program.declare_units(units).unwrap_or_default();
     confirm::package(&program, id, &defs[..count.min(defs.len())])
 }

@@ -43,9 +43,8 @@ impl<P> Programs<P> {
     }
 
     pub fn contains(&mut self, job: &Job, variant: usize) -> bool {
-        self.entry(job, variant)
-            .iter()
-            .any(|(key, _)| key.is(job.constants(), job.specialization()))
+        let (constants, specialization) = (job.constants(), job.specialization());
+        self.entry(job, variant).iter().any(|(key, _)| key.is(constants, specialization))
     }
 
     /// Whether [`get_or_compile`](Self::get_or_compile) would drop a program, so that the driver
@@ -63,15 +62,13 @@ impl<P> Programs<P> {
         compile: impl FnOnce() -> Result<P, Error>,
     ) -> Result<&Arc<P>, Error> {
         let programs = self.entry(job, variant);
-        match programs.iter().position(|(key, _)| key.is(job.constants(), job.specialization())) {
+        let (constants, specialization) = (job.constants(), job.specialization());
+        match programs.iter().position(|(key, _)| key.is(constants, specialization)) {
             Some(0) => {}
             Some(position) => programs[..=position].rotate_right(1),
             None => {
                 let start = Instant::now();
-                programs.insert(
-                    0,
-                    (Key::new(job.constants(), job.specialization()), Arc::new(compile()?)),
-                );
+                programs.insert(0, (Key::new(constants, specialization), Arc::new(compile()?)));
                 programs.truncate(CAPACITY);
                 report(job, variant, start);
             }

@@ -33,6 +33,8 @@ pub(super) struct FunctionWriter<'a> {
     pub has_shared_device_memory: bool,
     /// The arguments that were [loaded before](Self::preload) the enclosing loops, by type and offset.
     pub preloaded: Option<FxHashMap<(Type, u32), Word>>,
+    /// What [`Self::scattering_zero`] gave at the function's start.
+    pub scattering_zero: Word,
     breaks: IdMap<Label, Join>,
     continues: IdMap<Label, Join>,
 }
@@ -50,6 +52,7 @@ impl<'a> FunctionWriter<'a> {
             matrices: IdMap::default(),
             has_shared_device_memory: false,
             preloaded: None,
+            scattering_zero: 0,
             breaks: IdMap::default(),
             continues: IdMap::default(),
         }
@@ -61,6 +64,7 @@ impl<'a> FunctionWriter<'a> {
             let word = self.code.param(self.function.ty(param));
             self.values.insert(param, word);
         }
+        self.scattering_zero = self.scattering_zero();
         self.region(&self.function.body);
         let result = self.result_type(&self.function.results);
         self.code.finish(if self.legal.module.fast_math { MAY_FLUSH } else { name }, result)

@@ -177,7 +177,9 @@ impl FunctionWriter<'_> {
     }
 
     /// Zero, but under [`abi::SCATTER_LOADS`] one that seems to differ between threads: a claim's address is even.
-    fn scattering_zero(&mut self) -> Word {
+    ///
+    /// It must be made before any branch. In one that only thread 0 takes, the driver knows the thread.
+    pub(super) fn scattering_zero(&mut self) -> Word {
         let (claim, mask) = (
             self.argument(Type::I32, abi::FAULT_CLAIM),
             self.code.module.spec_constant(abi::SCATTER_LOADS, 0),
@@ -205,8 +207,8 @@ impl FunctionWriter<'_> {
 
     /// What [`indexed`](Self::indexed) gives, in the form that a load needs.
     pub(super) fn load_address(&mut self, base: Word, address: &Address) -> Word {
-        let (start, zero) = (self.indexed(base, address), self.scattering_zero());
-        self.code.op(Op::IAdd, Type::I64, &[start, zero])
+        let start = self.indexed(base, address);
+        self.code.op(Op::IAdd, Type::I64, &[start, self.scattering_zero])
     }
 
     /// An address without its constant offset. It is an integer, since a driver may do an access chain in 32 bits.

@@ -253,7 +253,10 @@ fn errors(source: &str) -> Vec<String> {
 
 #[test]
 fn the_real_crates_have_each_impl_and_inherent_member() {
-    let program = Program::new(&|_| Source { file: String::new(), line: 1, column: 1 });
+    let program = Program::new(
+        &|_| Source { file: String::new(), line: 1, column: 1 },
+        crate::front::lower::evaluate,
+    );
     let mut survey = Survey::new(&program);
     library().entries().for_each(|(id, entry)| survey.entry(id, entry));
     for len in [0, 1, 12, 13] {

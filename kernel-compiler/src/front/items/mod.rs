@@ -58,7 +58,11 @@ pub struct Program<'a> {
     /// How many more errors are passed over.
     pub spare_errors: Cell<u32>,
     pub locate: &'a dyn Fn(Span) -> Source,
+    evaluate: Evaluate,
 }
+
+/// Gives a constant's bytes. An array's length needs that, which takes all the later stages.
+pub type Evaluate = for<'p> fn(&'p Program<'p>, &Ty) -> Result<Rc<kernel_ir::Table>>;
 
 /// An item, or a member of one.
 pub struct Def {
@@ -295,7 +299,7 @@ impl Drop for Depth<'_> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(locate: &'a dyn Fn(Span) -> Source) -> Self {
+    pub fn new(locate: &'a dyn Fn(Span) -> Source, evaluate: Evaluate) -> Self {
         Program {
             defs: RefCell::default(),
             user_impls: RefCell::default(),
@@ -311,6 +315,7 @@ impl<'a> Program<'a> {
             depth: Cell::new(0),
             spare_errors: Cell::new(0),
             locate,
+            evaluate,
         }
     }
 

@@ -10,7 +10,6 @@ use super::generics::{Bounded, ParamKind};
 use super::{DefId, Generics, Names, Program, Resolved, Syntax};
 use crate::front::error::{Error, Result};
 use crate::front::library::names::Position;
-use crate::front::lower;
 use crate::front::syntax::scope::Path;
 use crate::front::syntax::{macros, name, unparenthesised};
 use crate::front::ty::{Head, Mutability, Predicate, Ty};
@@ -167,7 +166,7 @@ impl<'p> TypeContext<'p> {
             syntax,
         );
         let constant = Ty::new(Head::Item(def), self.generics.identity());
-        let bytes = &lower::evaluate(self.program, &constant)?.bytes;
+        let bytes = &(self.program.evaluate)(self.program, &constant)?.bytes;
         if bytes.iter().skip(8).any(|&byte| byte != 0) {
             let message =
                 "in kernels a 128-bit constant argument or discriminant must fit in a `u64`";

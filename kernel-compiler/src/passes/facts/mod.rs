@@ -143,7 +143,11 @@ impl<'m> Facts<'m> {
                 let zeros = low_zeros(f, Op::Binary(op, a, b), |value| self.zeros(f, value));
                 range.meet(Range::up_to(range.hi & u64::MAX.unbounded_shl(zeros)))
             }
-            Op::Cast(CastOp::FloatToU, a) if let Some(most) = self.ceiling(f, a) => {
+            // Under `fast_math` a driver need not convert a NaN to zero.
+            Op::Cast(CastOp::FloatToU, a)
+                if !self.module.fast_math
+                    && let Some(most) = self.ceiling(f, a) =>
+            {
                 Range::up_to(most.min(ty.mask()))
             }
             Op::Cast(op, a) => Range::cast(op, f.ty(a), ty, self.range(f, a)),

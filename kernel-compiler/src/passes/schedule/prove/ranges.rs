@@ -5,7 +5,7 @@
 
 use kernel_ir::{
     Arena, Axis, BinaryOp, CastOp, CompareOp, Def, Function, Id, IdMap, Module, Obligation, Op,
-    Order, ParamKind, Query, Term, TermId, Type, Value, abi,
+    Order, ParamKind, Query, Term, TermId, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -378,9 +378,8 @@ impl<'m> Ranges<'m> {
             Op::Argument(offset) if ty != Type::I64 || self.sizes.contains(&offset) => {
                 self.uniform(ty, Term::Argument(offset))
             }
-            Op::Len(param) => {
-                let offset = self.module.signature.param(param).offset + abi::SLICE_LEN;
-                self.uniform(ty, Term::Argument(offset))
+            Op::Len(_) => {
+                self.uniform(ty, Term::Argument(self.module.signature.offset_read_by(op)?))
             }
             Op::Query(query, axis) => self.of_query(query, axis)?,
             Op::Cast(CastOp::ZeroExtend, condition) if f.ty(condition) == Type::Bool => {
