@@ -96,9 +96,9 @@ fn argument_block(x: &Memory<f32>, y: &Memory<f32>) -> Vec<u8> {
     let signature = saxpy::KERNEL.signature();
     let [at_a, at_x, at_y] = [0, 1, 2].map(|index| signature.params()[index].offset as usize);
     let mut block = vec![0; signature.block_size() as usize];
-    [LEN, 1, 1].encode(&mut block[abi::GRID_SIZE as usize..]);
-    A.encode(&mut block[at_a..]);
-    [x.pointer(0), LEN as u64].encode(&mut block[at_x..]);
-    [y.pointer(0), LEN as u64].encode(&mut block[at_y..]);
+    [LEN, 1, 1].__encode(&mut block[abi::GRID_SIZE as usize..]);
+    A.__encode(&mut block[at_a..]);
+    [x.pointer(0), LEN as u64].__encode(&mut block[at_x..]);
+    [y.pointer(0), LEN as u64].__encode(&mut block[at_y..]);
     block
 }

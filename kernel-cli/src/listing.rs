@@ -23,7 +23,7 @@ impl Display for Listing<'_> {
         let layouts = params.filter(|param| !param.is_hidden()).map(|param| &param.layout);
         let layouts = layouts.chain(module.fields().map(Field::layout));
         let structs: BTreeSet<_> = layouts.filter_map(struct_inside).collect();
-        structs.iter().try_for_each(|layout| writeln!(f, "struct {layout}"))
+        structs.iter().try_for_each(|layout| writeln!(f, "{layout}"))
     }
 }
 
@@ -31,7 +31,7 @@ fn kernel(f: &mut Formatter<'_>, export: &Export) -> fmt::Result {
     let signature = export.signature();
     let params = signature.passed().iter().map(|it| typed(&it.name, it.kind, &it.layout, None));
     write!(f, "kernel {}({})", export.name(), list(params))?;
-    match signature.returns().map(Primitive::name).collect::<Vec<_>>()[..] {
+    match signature.returns().collect::<Vec<_>>()[..] {
         [] => writeln!(f)?,
         [one] => writeln!(f, " -> {one}")?,
         ref tuple => writeln!(f, " -> ({})", list(tuple))?,
@@ -102,7 +102,7 @@ fn value(layout: &Layout, bytes: &[u8]) -> String {
 
 fn number(primitive: Primitive, bytes: &[u8]) -> String {
     fn show<T: Element + fmt::Debug>(bytes: &[u8]) -> String {
-        format!("{:?}", T::decode(bytes))
+        format!("{:?}", T::__decode(bytes))
     }
     match primitive {
         Primitive::Bool => show::<bool>(bytes),
@@ -122,10 +122,11 @@ fn number(primitive: Primitive, bytes: &[u8]) -> String {
     }
 }
 
-/// The struct that a type is or is an array of, with its members' offsets.
+/// The struct or enum that a type is or is an array of, with its members' offsets.
 fn struct_inside(layout: &Layout) -> Option<String> {
     match layout {
-        Layout::Struct(_) => Some(format!("{layout:#}")),
+        Layout::Struct(_) => Some(format!("struct {layout:#}")),
+        Layout::Enum(_) => Some(format!("enum {layout:#}")),
         Layout::Array(element, _) => struct_inside(element),
         _ => None,
     }

@@ -1,8 +1,8 @@
 //! The compiler's stages, in order.
 
 use kernel_ir::{
-    Alternative, Artifact, IdMap, ImageOp, ImageUses, Inst, Language, Lengths, Module, Source,
-    SourceId, Stage, Texture, Variant, Verified,
+    Alternative, Artifact, Def, GridUse, IdMap, ImageOp, ImageUses, Inst, Language, Lengths,
+    Module, Op, Query, Source, SourceId, Stage, Texture, Variant, Verified,
 };
 use proc_macro2::{Span, TokenStream};
 
@@ -55,14 +55,19 @@ fn build(baseline: Entry, alternatives: Vec<Entry>, goal: Goal) -> Result<Artifa
         passes::deliver(&mut module, baseline.reduction.as_ref());
         module
     });
-    let baseline = optimize(baseline)?;
+    let baseline = optimize(baseline, goal)?;
     let mut artifact = Artifact::describing(&baseline.module).expect("its lengths have formulas");
+    artifact.grid = baseline.grid;
     emit(&baseline, goal, &mut artifact)?;
 
     for alternative in alternatives {
-        let (other, start) = (optimize(alternative)?, artifact.variants.len());
+        let (other, start) = (optimize(alternative, goal)?, artifact.variants.len());
         check_sized_alike(&baseline.module, &other.module, &other.spans)?;
         check_images_bound(&baseline.module, &other.module, &other.spans)?;
+        for axis in 0..2 {
+            artifact.grid.needs[axis] |= other.grid.needs[axis];
+            artifact.grid.ignores[axis] &= other.grid.ignores[axis];
+        }
         emit(&other, goal, &mut artifact)?;
         artifact.alternatives.push(Alternative {
             target: other.module.target.expect("an alternative is for a target"),
@@ -83,31 +88,81 @@ struct Rooted {
     module: Module,
     /// A form of it that is better for GPUs.
     fused: Option<Module>,
+    /// The form for GPUs where views have [unit strides](Variant::unit_strides), if that differs.
+    dense: Option<Module>,
+    grid: GridUse,
     spans: IdMap<SourceId, Span>,
 }
 
 /// The steps that do not depend on how threads are mapped to hardware.
-fn optimize(Entry { mut module, mut reduction, spans }: Entry) -> Result<Rooted, Error> {
+fn optimize(
+    Entry { mut module, mut reduction, spans, asked_axes }: Entry,
+    goal: Goal,
+) -> Result<Rooted, Error> {
     // A transform that must know `sin` from its polynomial belongs here.
     passes::expand_math(&mut module, reduction.as_mut());
     passes::optimize(&mut module, reduction.as_mut());
-    let fused = reduction.as_ref().and_then(|reduction| passes::fuse_reduction(&module, reduction));
-    passes::deliver(&mut module, reduction.as_ref());
-    passes::release_unused_shared(&mut module);
+    passes::separate_wide_atomics(&mut module).map_err(|source| {
+        let message = "group memory that `#[spec]` parameters size cannot mix 64-bit atomics with other types; give them a slice of their own";
+        Error::unsupported(spans[source], message)
+    })?;
+    let grid = grid_use(&module, asked_axes);
+    let deliver = |mut module: Module| {
+        let fused =
+            reduction.as_ref().and_then(|reduction| passes::fuse_reduction(&module, reduction));
+        passes::deliver(&mut module, reduction.as_ref());
+        passes::release_unused_shared(&mut module);
+        (module, fused)
+    };
+    let dense = (goal == Goal::Build).then(|| passes::with_unit_strides(&module)).flatten();
+    let (mut module, fused) = deliver(module);
     divergence::check(&module, &spans)?;
     place_defaults(&mut module, &spans)?;
-    Ok(Rooted { module, fused, spans })
+    let dense = dense.and_then(|mut dense| {
+        passes::optimize(&mut dense, None);
+        let (plain, fused) = deliver(dense);
+        // A launch places group memory and constants alike for all variants.
+        let dense = Module {
+            signature: module.signature.clone(),
+            shared: module.shared.clone(),
+            ..fused.unwrap_or(plain)
+        };
+        divergence::check(&dense, &spans).is_ok().then_some(dense)
+    });
+    Ok(Rooted { module, fused, dense, grid, spans })
+}
+
+/// Comes before the code that delivers results, which asks about every axis.
+fn grid_use(module: &Module, asked_axes: [bool; 3]) -> GridUse {
+    let mut is_used = [false; 3];
+    module.entry.body.walk(&mut |inst| {
+        if let Inst::Let(value) = *inst
+            && let Def::Op(Op::Query(Query::GridIndex | Query::GroupIndex, axis)) =
+                module.entry.def(value)
+        {
+            is_used[axis as usize] = true;
+        }
+    });
+    // Printing uses every axis, unasked.
+    GridUse {
+        needs: [1, 2].map(|axis| asked_axes[axis] && is_used[axis]),
+        ignores: [1, 2].map(|axis| !asked_axes[axis]),
+    }
 }
 
 /// Schedules one target's code, and adds each variant in each language that the target has.
 fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Error> {
-    let Rooted { module, fused, spans } = rooted;
+    let Rooted { module, fused, dense, spans, .. } = rooted;
     if goal == Goal::Check && module.target.is_none() {
         return Ok(());
     }
     let serves = |it: &&dyn Emitter| module.target.is_none_or(|to| to.language() == it.language());
     let refuse = |Mistake(source, message)| Error::unsupported(spans[source], message);
-    for scheduled in passes::schedule(fused.as_ref().unwrap_or(module)) {
+    let strided =
+        passes::schedule(fused.as_ref().unwrap_or(module)).into_iter().map(|it| (it, false));
+    for (scheduled, unit_strides) in
+        strided.chain(dense.iter().flat_map(passes::schedule).map(|it| (it, true)))
+    {
         let emitters = EMITTERS.into_iter().filter(serves);
         if module.target.is_some() {
             emitters.clone().try_for_each(|emitter| emitter.check(&scheduled)).map_err(refuse)?;
@@ -132,6 +187,7 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
         let specialized = signature.specialized;
         artifact.variants.push(Variant {
             schedule,
+            unit_strides,
             preconditions,
             proof,
             precomputed,

@@ -25,6 +25,7 @@ mod single;
 mod sources;
 pub mod subgroup;
 pub mod target;
+pub mod view;
 
 #[doc(hidden)]
 pub use sources::SOURCES;

@@ -18,6 +18,7 @@ pub const SOURCES: &[(&str, &str)] = sources! {
     "loops": ["loops"],
     "subgroup": ["subgroup"],
     "target": ["target"],
+    "view": ["view/axes", "view/exclusive", "view/shared"],
     "image": [
         "image/channel", "image/filter", "image/format", "image/halves", "image/sampler",
         "image/sealed"

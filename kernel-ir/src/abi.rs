@@ -3,8 +3,12 @@
 //!
 //! # The argument block
 //!
-//! A header, then each parameter at its [`Param::offset`](crate::Param). A value has its `repr(C)`
-//! layout. A slice is the `u64` device address of its first element, then its `u64` length.
+//! A header, then each parameter at its [`Param::offset`](crate::Param). A value has its
+//! [`Layout`](crate::Layout). A slice is the `u64` device address of its first element, then its `u64` length.
+//!
+//! A view is a slice and then its [axes](crate::Layout::Axes), which must not reach past the slice. A table of buffers is a
+//! slice of [entries](crate::Layout::Entry), and then one that starts at the lowest buffer and spans them all. An `Option` that
+//! borrows is a `bool` and then its contents, whose slices are null and empty if there are none.
 //!
 //! On CUDA the block is the entry's one parameter. On Vulkan a block of up to [`PUSH_SIZE`] bytes is
 //! the push constants. Of a larger one, the first [`SPILL_ADDRESS`] bytes are pushed, followed by the
@@ -29,7 +33,7 @@
 //!
 //! # Return values
 //!
-//! Each returned primitive has a hidden mutable slice whose name starts with [`RESULT_PARAM`]. Thread 0
+//! Each returned element has a hidden mutable slice whose name starts with [`RESULT_PARAM`]. Thread 0
 //! writes the first element. In a kernel that [reduces](crate::Reduce), each group instead writes its
 //! threads' combined value at the group's number, counted with x fastest.
 //!
@@ -61,6 +65,9 @@ pub const HEADER_SIZE: u32 = 44;
 pub const SLICE_SIZE: u32 = 16;
 /// Where a slice's length stands, after its address.
 pub const SLICE_LEN: u32 = 8;
+
+/// The most bytes that the buffers of a table may span, which leaves room for a tag above an offset.
+pub const MAX_TABLE_SPAN: u64 = 1 << 47;
 
 /// An image's size in the block.
 pub const IMAGE_SIZE: u32 = 24;

@@ -85,6 +85,25 @@ impl<'f> Builder<'f> {
     pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         self.op(self.function.ty(a), Op::Select(condition, a, b))
     }
+
+    /// Whether an [enum's](crate::EnumLayout) tag stands for one of the variants that have these discriminants.
+    pub fn is_variant(&mut self, tag: Value, discriminants: &[u64], variant: usize) -> Value {
+        if variant > 0 {
+            return self.compare_with(CompareOp::Eq, tag, discriminants[variant]);
+        }
+        discriminants[1..].iter().fold(self.constant(Type::Bool, 1), |all, &other| {
+            let differs = self.compare_with(CompareOp::Ne, tag, other);
+            self.binary(BinaryOp::And, all, differs)
+        })
+    }
+
+    /// Puts the instructions from `start` on under a condition that was computed before them.
+    pub fn put_under(&mut self, start: usize, condition: Value) {
+        let (label, insts) = (self.function.label(), self.insts.split_off(start));
+        let exit = Exit::Break(label, Vec::new());
+        let (then, otherwise) = (Region { insts, exit: exit.clone() }, Region::exit(exit));
+        self.insts.push(Inst::If { label, results: Vec::new(), condition, then, otherwise });
+    }
 }
 
 impl Function {

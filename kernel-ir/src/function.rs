@@ -100,6 +100,8 @@ pub struct Slot {
 pub enum Root {
     /// A slice parameter's elements. Other threads may write a writable one at any time, so each
     /// load from it happens at most once: a repeat might not give the value that was checked.
+    ///
+    /// A `Ptr` that is loaded from one is stored as an offset into its [pointee](crate::Signature::pointee).
     Buffer(ParamId),
     /// A local.
     Slot(SlotId),

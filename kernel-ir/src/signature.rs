@@ -1,11 +1,9 @@
-//! A kernel's parameters and the layout of their types.
-
-use std::fmt;
+//! A kernel's parameters.
 
 use serde::{Deserialize, Serialize};
 
 use crate::op::named;
-use crate::{Id, ImageLayout, Op, Type, abi, id};
+use crate::{Id, Layout, Op, abi, id};
 
 id! {
     /// A position in a [`Signature`].
@@ -27,7 +25,7 @@ pub struct Signature {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Param {
-    /// The name in the source.
+    /// The name in the source. A parameter that holds slices is taken apart, into such as `table.weights`.
     pub name: String,
     /// How it is passed.
     pub kind: ParamKind,
@@ -44,7 +42,7 @@ named! {
     #[non_exhaustive]
     #[derive(Serialize, Deserialize)]
     ParamKind {
-        /// An element.
+        /// A value that borrows nothing.
         Value = "value",
         /// A specialization constant: an element that the GPU's code is compiled for.
         Spec = "spec",
@@ -52,7 +50,7 @@ named! {
         Slice = "slice",
         /// `&mut [T]`.
         SliceMut = "slice_mut",
-        /// `&[AtomicU32]` and the like. The layout is that of the number inside.
+        /// A slice whose elements are or hold atomics. The layout has the number inside in each one's place.
         Atomic = "atomic",
         /// `&Image`.
         Image = "image",
@@ -77,158 +75,6 @@ impl ParamKind {
     /// Whether the kernel may change the buffer or the image.
     pub fn is_writable(self) -> bool {
         matches!(self, ParamKind::SliceMut | ParamKind::Atomic | ParamKind::ImageMut)
-    }
-}
-
-/// An element type as it lies in memory.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Layout {
-    /// A primitive.
-    Primitive(Primitive),
-    /// An array of this many elements.
-    Array(Box<Layout>, u32),
-    /// A `#[repr(C)]` struct.
-    Struct(StructLayout),
-    /// A texel of this kind of image.
-    Image(ImageLayout),
-    /// A sampler's 32 bits.
-    Sampler,
-}
-
-/// A `#[repr(C)]` struct as it lies in memory.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StructLayout {
-    /// The type's name, without a path.
-    pub name: String,
-    /// Bytes, with padding.
-    pub size: u32,
-    /// Bytes.
-    pub align: u32,
-    /// In declaration order.
-    pub fields: Vec<FieldLayout>,
-}
-
-/// A field of a [`StructLayout`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FieldLayout {
-    /// The name, or the position in a tuple struct.
-    pub name: String,
-    /// Bytes from the start of the struct.
-    pub offset: u32,
-    /// The type.
-    pub layout: Layout,
-}
-
-named! {
-    /// A primitive element type.
-    #[non_exhaustive]
-    #[derive(Serialize, Deserialize)]
-    Primitive {
-        Bool = "bool",
-        U8 = "u8",
-        U16 = "u16",
-        U32 = "u32",
-        U64 = "u64",
-        Usize = "usize",
-        I8 = "i8",
-        I16 = "i16",
-        I32 = "i32",
-        I64 = "i64",
-        Isize = "isize",
-        F16 = "f16",
-        Bf16 = "bf16",
-        F32 = "f32",
-        F64 = "f64",
-    }
-}
-
-impl Primitive {
-    /// The IR type that holds it. The 16-bit floats travel as their bits.
-    #[doc(hidden)]
-    pub fn ty(self) -> Type {
-        use Primitive::*;
-        match self {
-            Bool => Type::Bool,
-            U8 | I8 => Type::I8,
-            U16 | I16 | F16 | Bf16 => Type::I16,
-            U32 | I32 => Type::I32,
-            U64 | I64 | Usize | Isize => Type::I64,
-            F32 => Type::F32,
-            F64 => Type::F64,
-        }
-    }
-}
-
-impl Layout {
-    /// Bytes, as `size_of` gives them.
-    pub fn size(&self) -> u32 {
-        match self {
-            Layout::Primitive(primitive) => primitive.ty().size(),
-            Layout::Array(element, len) => element.size() * len,
-            Layout::Struct(layout) => layout.size,
-            Layout::Image(layout) => layout.texel_size(),
-            Layout::Sampler => 4,
-        }
-    }
-
-    /// Bytes, as `align_of` gives them.
-    pub fn align(&self) -> u32 {
-        match self {
-            Layout::Primitive(primitive) => primitive.ty().size(),
-            Layout::Array(element, _) => element.align(),
-            Layout::Struct(layout) => layout.align,
-            Layout::Image(layout) => layout.channel.size(),
-            Layout::Sampler => 4,
-        }
-    }
-
-    /// Whether it is or holds a struct.
-    #[doc(hidden)]
-    pub fn has_fields(&self) -> bool {
-        match self {
-            Layout::Primitive(_) | Layout::Image(_) | Layout::Sampler => false,
-            Layout::Array(element, _) => element.has_fields(),
-            Layout::Struct(_) => true,
-        }
-    }
-
-    /// Whether the two are the same but for the names of structs, which each program may choose.
-    #[doc(hidden)]
-    pub fn agrees_with(&self, other: &Layout) -> bool {
-        match (self, other) {
-            (Layout::Array(a, m), Layout::Array(b, n)) => m == n && a.agrees_with(b),
-            (Layout::Struct(a), Layout::Struct(b)) => {
-                (a.size, a.align, a.fields.len()) == (b.size, b.align, b.fields.len())
-                    && a.fields.iter().zip(&b.fields).all(|(a, b)| {
-                        a.name.trim_start_matches("r#") == b.name.trim_start_matches("r#")
-                            && a.offset == b.offset
-                            && a.layout.agrees_with(&b.layout)
-                    })
-            }
-            _ => self == other,
-        }
-    }
-}
-
-/// The type as Rust spells it. With `{:#}`, a struct shows its fields and their offsets.
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Layout::Primitive(primitive) => f.write_str(primitive.name()),
-            Layout::Array(element, len) if f.alternate() => write!(f, "[{element:#}; {len}]"),
-            Layout::Array(element, len) => write!(f, "[{element}; {len}]"),
-            Layout::Struct(StructLayout { name, size, align, fields }) if f.alternate() => {
-                write!(f, "{name} {{ ")?;
-                for FieldLayout { name, offset, layout } in fields {
-                    write!(f, "{name}: {layout:#} at {offset}, ")?;
-                }
-                write!(f, "size {size}, align {align} }}")
-            }
-            Layout::Struct(layout) => f.write_str(&layout.name),
-            Layout::Image(layout) => layout.fmt(f),
-            Layout::Sampler => f.write_str("Sampler"),
-        }
     }
 }
 
@@ -268,12 +114,30 @@ impl Signature {
         self.params.iter().filter(|param| param.kind == ParamKind::Spec && !param.is_hidden())
     }
 
-    /// What the kernel returns: no primitive, one, or a tuple's.
-    pub fn returns(&self) -> impl Iterator<Item = Primitive> {
-        self.results().filter_map(|(_, param)| match param.layout {
-            Layout::Primitive(primitive) => Some(primitive),
+    /// What the kernel returns: no element, one, or a tuple's.
+    pub fn returns(&self) -> impl Iterator<Item = &Layout> {
+        self.results().map(|(_, param)| &param.layout)
+    }
+
+    /// The slice, the [axes](Layout::Axes) and the number of axes of each view.
+    #[doc(hidden)]
+    pub fn views(&self) -> impl Iterator<Item = (&Param, &Param, u32)> {
+        self.params.array_windows().filter_map(|[slice, axes]| match axes.layout {
+            Layout::Axes(count) => Some((slice, axes, count)),
             _ => None,
         })
+    }
+
+    /// The slice that the pointers in a table of buffers lead into, if a parameter is such a [table](Layout::Entry).
+    #[doc(hidden)]
+    pub fn pointee(&self, table: ParamId) -> Option<ParamId> {
+        (self.param(table).layout == Layout::Entry).then(|| ParamId::new(table.index() + 1))
+    }
+
+    /// A parameter's layout, or for a table of buffers that of their elements.
+    #[doc(hidden)]
+    pub fn held_by(&self, id: ParamId) -> &Layout {
+        &self.param(self.pointee(id).unwrap_or(id)).layout
     }
 
     /// The hidden slices that take what it returns.
@@ -330,11 +194,17 @@ impl Signature {
         (!rest.is_empty()).then(|| abi::read(rest, 0, rest.len().min(4) as u32) as u32)
     }
 
-    /// Whether an offset is in a value that a call passes.
+    /// The value that a call passes around an offset, if any.
     #[doc(hidden)]
-    pub fn is_in_value(&self, offset: u32) -> bool {
+    pub fn value_at(&self, offset: u32) -> Option<&Param> {
         let holds = |param: &Param| (param.offset..param.offset + param.size()).contains(&offset);
-        self.passed().iter().any(|param| param.kind == ParamKind::Value && holds(param))
+        self.passed().iter().find(|param| param.kind == ParamKind::Value && holds(param))
+    }
+
+    /// Whether an offset is that of a slice's length.
+    #[doc(hidden)]
+    pub fn is_len(&self, offset: u32) -> bool {
+        self.params.iter().any(|it| it.kind.is_slice() && it.offset + abi::SLICE_LEN == offset)
     }
 
     /// Where an operation reads the argument block, if it does.

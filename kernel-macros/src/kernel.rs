@@ -64,7 +64,7 @@ fn validate(function: &ItemFn, reduce: Option<&syn::Expr>) -> syn::Result<()> {
     {
         return refuse(
             ty,
-            "a kernel returns a primitive or a tuple of them; write anything else to a `&mut [T]` parameter",
+            "a kernel returns an element or a tuple of them; write anything else to a `&mut [T]` parameter",
         );
     }
     match (reduce, launcher::returns(signature)) {

@@ -1,26 +1,17 @@
 //! The function that the host calls in a kernel's place.
 
 use kernel_compiler::front::Options;
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{FnArg, ItemFn, Pat, Signature, Type, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{FnArg, Generics, ItemFn, Lifetime, Pat, Signature, Type, WherePredicate, parse_quote};
 
+use crate::args::mentions;
 use crate::instance;
 use crate::options;
+use crate::parameter::{self, Passing, Position, bare};
 use crate::spec::{self, Constant};
-
-/// Each atomic that a kernel can take a slice of, and the number that the host's buffer holds.
-const ATOMICS: [(&str, &str); 8] = [
-    ("AtomicU32", "u32"),
-    ("AtomicI32", "i32"),
-    ("AtomicU64", "u64"),
-    ("AtomicI64", "i64"),
-    ("AtomicUsize", "usize"),
-    ("AtomicIsize", "isize"),
-    ("AtomicF32", "f32"),
-    ("AtomicF64", "f64"),
-];
 
 /// Generates the launcher, and the type of the same name that holds `KERNEL`. The original function stays
 /// inside the launcher, so that rustc checks it and editors understand it. `written` is its name as the user's token.
@@ -45,7 +36,8 @@ pub fn generate(
     for (index, input) in sig.inputs.iter().enumerate() {
         let FnArg::Typed(input) = input else { continue };
         if let Some(constant) = constants.iter().find(|constant| constant.position == index) {
-            required.push(&*input.ty);
+            let ty = &input.ty;
+            required.push((quote!(#ty), quote!(::kernel_runtime::Element)));
             steps.push(constant.for_rustc());
             continue;
         }
@@ -59,12 +51,13 @@ pub fn generate(
         // A name that is a keyword has lost its `r#`.
         let ident =
             syn::parse2(quote!(#ident)).unwrap_or_else(|_| format_ident!("argument_{index}"));
-        let (ty, step) = parameter(&ident, &input.ty);
-        required.extend((!may_be_for_images(&input.ty)).then(|| element_of(&input.ty)));
+        let Passing { host, pack, bounds } =
+            Passing::of(&input.ty, &quote!(#ident), Position::Whole);
+        required.extend(bounds);
         let conditions: Vec<_> =
             input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect();
-        params.push(quote!(#(#conditions)* #ident: #ty));
-        steps.push(quote!(#(#conditions)* let __arguments = #step;));
+        params.push(quote!(#(#conditions)* #ident: #host));
+        steps.push(quote!(#(#conditions)* let __arguments = #pack;));
     }
     let checks = options::for_rustc(options, &returns);
     let (outer, inner): (Vec<_>, Vec<_>) =
@@ -81,10 +74,8 @@ pub fn generate(
         let bounds = &mut generics.make_where_clause().predicates;
         bounds.push(parse_quote!(#is_compiled));
         bounds.push(parse_quote!(for<'any> #returns: ::kernel_runtime::Returns));
-        let open = required.into_iter().filter(|ty| mentions(ty.to_token_stream(), &args));
-        bounds.extend(
-            open.map(|ty| -> syn::WherePredicate { parse_quote!(#ty: ::kernel_runtime::Element) }),
-        );
+        let open = required.into_iter().filter(|(ty, _)| mentions(ty.clone(), &args));
+        bounds.extend(open.flat_map(|(ty, bound)| clauses(ty, &bound, &sig.generics)));
     }
     let bounds = &generics.where_clause;
     let (result, finish, setters) = match is_builder {
@@ -128,74 +119,31 @@ pub fn can_name(ty: &Type) -> bool {
     }
 }
 
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(inner) => bare(&inner.elem),
-        Type::Paren(inner) => bare(&inner.elem),
-        _ => ty,
+/// A bound as a `where` clause can have it, for all lifetimes. Where those are hidden, it is one on the kernel's type parameters.
+fn clauses(ty: TokenStream, bound: &TokenStream, generics: &Generics) -> Vec<WherePredicate> {
+    let Ok(mut ty) = syn::parse2::<Type>(ty) else { return Vec::new() };
+    let mut lifetimes = FreshLifetimes(Vec::new());
+    lifetimes.visit_type_mut(&mut ty);
+    let lifetimes = lifetimes.0;
+    if lifetimes.is_empty() && parameter::borrows(&ty) {
+        let inside =
+            generics.type_params().map(|it| &it.ident).filter(|it| mentions(quote!(#ty), &[it]));
+        return inside.map(|param| parse_quote!(#param: ::kernel_runtime::Element)).collect();
     }
+    vec![parse_quote!(for<#(#lifetimes),*> #ty: #bound)]
 }
 
-fn atomic_number(ty: &Type) -> Option<Type> {
-    let Type::Path(path) = bare(ty) else { return None };
-    let name = &path.path.segments.last()?.ident;
-    let (_, number) = ATOMICS.iter().find(|(atomic, _)| name == atomic)?;
-    syn::parse_str(&format!("::core::primitive::{number}")).ok()
-}
+/// Gives each lifetime in a type a name of its own, and lists those.
+struct FreshLifetimes(Vec<Lifetime>);
 
-/// Whether a type might be an image or a sampler. rustc tells the rest.
-fn may_be_for_images(ty: &Type) -> bool {
-    match bare(ty) {
-        Type::Reference(reference) => !matches!(bare(&reference.elem), Type::Slice(_)),
-        Type::Path(path) => path
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| last.ident == "Sampler" && last.arguments.is_none()),
-        _ => false,
+impl VisitMut for FreshLifetimes {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(|| parse_quote!('_));
+        syn::visit_mut::visit_type_reference_mut(self, reference);
     }
-}
 
-fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => names.contains(&&ident),
-        TokenTree::Group(group) => mentions(group.stream(), names),
-        _ => false,
-    })
-}
-
-/// A slice parameter's element, or any other's own type.
-fn element_of(ty: &Type) -> &Type {
-    match bare(ty) {
-        Type::Reference(reference) if let Type::Slice(slice) = bare(&reference.elem) => &slice.elem,
-        _ => ty,
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        *lifetime = Lifetime::new(&format!("'any{}", self.0.len()), Span::call_site());
+        self.0.push(lifetime.clone());
     }
-}
-
-/// The type that the host passes for a parameter, and the call that adds it to the arguments. A type that is
-/// not an element fails that call's bound, on the user's tokens.
-fn parameter(ident: &Ident, ty: &Type) -> (TokenStream, TokenStream) {
-    let call = |method: TokenStream, element: &Type| {
-        let arguments = quote!(__arguments);
-        quote_spanned!(element.span()=> #arguments.#method::<#element>(#ident))
-    };
-    if let Type::Reference(reference) = bare(ty)
-        && let Type::Slice(syn::TypeSlice { elem, .. }) = bare(&reference.elem)
-    {
-        if let Some(number) = atomic_number(elem) {
-            let host = quote!(&mut (impl ::kernel_runtime::AsSliceMut<#number> + ?Sized));
-            return (host, call(quote!(atomics), &number));
-        }
-        return match reference.mutability {
-            Some(_) => (
-                quote!(&mut (impl ::kernel_runtime::AsSliceMut<#elem> + ?Sized)),
-                call(quote!(slice_mut), elem),
-            ),
-            None => (
-                quote!(&(impl ::kernel_runtime::AsSlice<#elem> + ?Sized)),
-                call(quote!(slice), elem),
-            ),
-        };
-    }
-    (quote!(#ty), call(if may_be_for_images(ty) { quote!(other) } else { quote!(value) }, ty))
 }

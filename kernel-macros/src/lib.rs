@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod args;
 mod by_example;
 mod cache;
 mod configure;
@@ -19,6 +20,7 @@ mod link;
 mod mend;
 mod nested;
 mod options;
+mod parameter;
 mod report;
 mod source;
 mod spec;
@@ -27,8 +29,8 @@ use proc_macro::TokenStream;
 
 /// Compiles a function for CUDA, Vulkan and the CPU, and replaces it with one that builds a launch.
 ///
-/// Each parameter is an element, `&[T]` or `&mut [T]`. The caller passes a value, `&Buffer<T>` or
-/// `&mut Buffer<T>`, or a part of a buffer. Images and samplers are passed as they are. `name::KERNEL` holds the compiled code.
+/// For `&[T]` and `&mut [T]` the caller passes `&Buffer<T>` and `&mut Buffer<T>`, or parts of buffers, and for a struct `Name` that
+/// holds slices a `NameArgs`. Values, views, images and samplers are passed as they are. `name::KERNEL` holds the compiled code.
 ///
 /// A generic kernel is compiled for each combination in `#[kernel(instances(T = [f32, f64], N = [4, 8]))]`,
 /// and `name::<f32, 4>::KERNEL` holds one.

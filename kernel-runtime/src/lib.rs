@@ -33,6 +33,7 @@ mod queue;
 
 pub use half::{bf16, f16};
 pub use kernel_core::atomic::{AtomicF32, AtomicF64};
+pub use kernel_core::view::{View, ViewMut};
 pub use kernel_core::{fast, math};
 pub use kernel_ir::{Target, Upkeep, WhyChecked, WhyUnfused};
 #[cfg(feature = "macros")]
@@ -41,12 +42,13 @@ pub use kernel_macros::{device, instantiate, kernel};
 #[cfg(feature = "modules")]
 pub use crate::api::module;
 pub use crate::api::{
-    Argument, AsSlice, AsSliceMut, Buffer, Destination, Device, Graph, GraphInput, GridSize,
-    GroupLaunch, Inspection, Launch, Recorded, RemainingCheck, Returns, Scalar, Slice, SliceMut,
-    SyncFuture, image, interop,
+    Args, Argument, AsSlice, AsSliceMut, Buffer, Destination, Device, Graph, GraphInput, GridSize,
+    GroupLaunch, Inspection, Launch, Parameter, ReadView, Recorded, RemainingCheck, Returns,
+    Scalar, Slice, SliceMut, SyncFuture, WriteView, image, interop,
 };
 pub use crate::base::{
     Access, AccessKind, Backend, Element, Error, Fault, Kernel, Location, Race, UnwrittenRead,
+    Value,
 };
 #[cfg(feature = "glam")]
 pub use crate::device_code::glam;
@@ -57,7 +59,7 @@ pub use crate::driver::Capabilities;
 pub use crate::queue::OutputStream;
 
 #[cfg(feature = "macros")]
-kernel_macros::export_library!(bounds: Element Returns Scalar);
+kernel_macros::export_library!(bounds: Element Returns Scalar Value);
 
 /// What a program with kernels needs in scope.
 pub mod prelude {
@@ -66,14 +68,16 @@ pub mod prelude {
     #[cfg(feature = "macros")]
     pub use kernel_macros::{device, kernel};
 
-    pub use crate::{AtomicF32, AtomicF64, Backend, Buffer, Device};
+    pub use crate::{
+        AtomicF32, AtomicF64, Backend, Buffer, Device, ReadView as _, View, ViewMut, WriteView as _,
+    };
 }
 
 /// A kernel's parameters and their layout, as [`Kernel::signature`] gives them.
 pub mod signature {
     pub use kernel_ir::{
-        ChannelOrder, ChannelType, FieldLayout, ImageLayout, Layout, Param, ParamKind, Primitive,
-        Signature, StructLayout,
+        ChannelOrder, ChannelType, EnumLayout, FieldLayout, ImageLayout, Layout, Param, ParamKind,
+        Primitive, Signature, StructLayout, VariantLayout,
     };
 }
 
@@ -87,9 +91,11 @@ pub mod __private {
     pub use crate::{__absent as absent, __present as present};
     pub use half;
 
-    pub use crate::api::{Arguments, Reducer};
+    pub use crate::api::{Arguments, Reducer, Referenced};
     pub use crate::backends::vulkan::validate_vulkan;
-    pub use crate::base::{Listing, kernel, struct_layout};
+    pub use crate::base::{
+        Cursor, Footprint, Listing, enum_layout, kernel, struct_layout, variant_of,
+    };
     #[cfg(feature = "glam")]
     pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;
     pub use crate::generated::claims::{

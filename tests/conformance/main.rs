@@ -2,6 +2,7 @@
 
 mod abuse;
 mod algorithms;
+mod arguments;
 mod arrays;
 mod buffers;
 mod checker;

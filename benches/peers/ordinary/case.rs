@@ -259,7 +259,7 @@ impl<T: Element> HostArray for Vec<T> {
     }
 
     fn layout(&self) -> Layout {
-        T::layout()
+        T::__layout()
     }
 }
 

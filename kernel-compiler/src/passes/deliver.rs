@@ -1,8 +1,8 @@
 //! Makes an entry that returns values write them to its result parameters instead.
 
 use kernel_ir::{
-    Address, Axis, Base, BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Group, Id, Inst, Module,
-    Op, Query, Reduction, Root, SourceId, Type, Value, abi,
+    Address, Axis, Base, BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Group, Id, Inst, Layout,
+    Module, Op, Param, Query, Reduction, Root, SourceId, Type, Value, abi,
 };
 
 use super::inline::Callee;
@@ -103,15 +103,52 @@ fn store_in_first(
         let is_first = b.compare_with(CompareOp::Eq, position, 0);
         require(b, is_first, Exit::Return(Vec::new()));
     }
-    for ((param, _), &value) in module.signature.results().zip(values) {
-        let value = match b.function.ty(value) {
-            Type::Bool => b.cast(CastOp::ZeroExtend, value, Type::I8),
-            _ => value,
+    let mut values = values.iter().copied();
+    for (id, Param { layout, .. }) in module.signature.results() {
+        let to = Address {
+            base: Base::Root(Root::Buffer(id)),
+            index: Some(index),
+            scale: layout.size(),
+            offset: 0,
         };
-        let (base, scale) = (Base::Root(Root::Buffer(param)), b.function.ty(value).size());
-        let to = Address { base, index: Some(index), scale, offset: 0 };
-        // No other access can race with it, so no report shows its position.
-        b.insts.push(Inst::Store { values: vec![value], to, source: SourceId::new(0) });
+        store(b, layout, &mut values, to);
     }
     Exit::Return(Vec::new())
+}
+
+/// Stores an element, whose scalars are the next `values`: of an enum, the tag and then each variant's.
+fn store(b: &mut Builder, layout: &Layout, values: &mut impl Iterator<Item = Value>, to: Address) {
+    let past = |offset| Address { offset: to.offset + offset, ..to };
+    match layout {
+        Layout::Array(element, len) => {
+            (0..*len).for_each(|at| store(b, element, values, past(at * element.size())))
+        }
+        Layout::Struct(layout) => {
+            layout.fields.iter().for_each(|it| store(b, &it.layout, values, past(it.offset)))
+        }
+        Layout::Enum(layout) => {
+            let tag = store_scalar(b, values, to);
+            let discriminants = Vec::from_iter(layout.variants.iter().map(|it| it.discriminant));
+            for (number, variant) in
+                layout.variants.iter().enumerate().filter(|it| !it.1.fields.is_empty())
+            {
+                let (is_it, start) = (b.is_variant(tag, &discriminants, number), b.insts.len());
+                variant.fields.iter().for_each(|it| store(b, &it.layout, values, past(it.offset)));
+                b.put_under(start, is_it);
+            }
+        }
+        _ => _ = store_scalar(b, values, to),
+    }
+}
+
+fn store_scalar(b: &mut Builder, values: &mut impl Iterator<Item = Value>, to: Address) -> Value {
+    let value = values.next().expect("the entry returns each scalar");
+    let value = if b.function.ty(value) == Type::Bool {
+        b.cast(CastOp::ZeroExtend, value, Type::I8)
+    } else {
+        value
+    };
+    // No other access can race with it, so no report shows its position.
+    b.insts.push(Inst::Store { values: vec![value], to, source: SourceId::new(0) });
+    value
 }

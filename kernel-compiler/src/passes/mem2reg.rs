@@ -4,8 +4,8 @@
 //! go. That is what reveals the bounds of an iterator that shares a slot with its array.
 
 use kernel_ir::{
-    Address, Arena, Base, Def, Exit, Function, IdMap, Inst, Label, Op, Region, Root, SlotId, Type,
-    Value, id,
+    Address, Arena, Base, CastOp, Def, Exit, Function, IdMap, Inst, Label, Op, Region, Root,
+    SlotId, Type, Value, id,
 };
 
 use super::rewrite::{Renaming, operands_mut, results_mut};
@@ -24,6 +24,8 @@ struct Cell {
     slot: SlotId,
     offset: u32,
     ty: Type,
+    /// Whether it is accessed as a float too, as where an enum's variants overlap. It is then an integer.
+    is_punned: bool,
     promotable: bool,
     is_loaded: bool,
     keeps_stores: bool,
@@ -48,7 +50,8 @@ pub(super) fn run(f: &mut Function, reach: &Reach) -> bool {
                 cell.promotable &= cell.is_loaded && !span.written;
             }
         }
-        cell.promotable &= survey.escaped.get(cell.slot).is_none();
+        cell.promotable &=
+            survey.escaped.get(cell.slot).is_none() && !(cell.is_punned && cell.keeps_stores);
         any |= cell.promotable;
     }
     if any {
@@ -59,6 +62,15 @@ pub(super) fn run(f: &mut Function, reach: &Reach) -> bool {
         f.body = body;
     }
     any
+}
+
+/// A type that has the bits of both.
+fn common_type(a: Type, b: Type) -> Option<Type> {
+    match (a, b) {
+        (Type::I32, Type::F32) | (Type::F32, Type::I32) => Some(Type::I32),
+        (Type::I64, Type::F64) | (Type::F64, Type::I64) => Some(Type::I64),
+        _ => (a == b).then_some(a),
+    }
 }
 
 /// Where a construct stands.
@@ -143,8 +155,10 @@ impl Survey {
         let bytes = &mut bytes[offset as usize..(offset + ty.size()) as usize];
         if let Some(id) = bytes[0]
             && let cell = &mut self.cells[id]
-            && (cell.offset, cell.ty) == (offset, ty)
+            && cell.offset == offset
+            && let Some(held) = common_type(cell.ty, ty)
         {
+            (cell.is_punned, cell.ty) = (cell.is_punned || cell.ty != ty, held);
             cell.last_access = self.time;
             cell.is_loaded |= stored_in.is_none();
             cell.initialised_in = cell.initialised_in.filter(|&region| self.open[region]);
@@ -154,6 +168,7 @@ impl Survey {
             slot,
             offset,
             ty,
+            is_punned: false,
             promotable: true,
             is_loaded: stored_in.is_none(),
             keeps_stores: false,
@@ -257,12 +272,25 @@ impl Promoter<'_> {
         match inst {
             Inst::Load { results, from, .. } => {
                 let Some(cell) = self.survey.cell(from) else { return true };
-                let value = self.get(cell);
-                self.loaded.set(results[0], value);
+                let (value, result) = (self.get(cell), results[0]);
+                if self.f.ty(value) != self.f.ty(result) {
+                    self.f.values[result].def = Def::Op(Op::Cast(CastOp::Bitcast, value));
+                    *inst = Inst::Let(result);
+                    return true;
+                }
+                self.loaded.set(result, value);
                 return false;
             }
             Inst::Store { values, to, .. } => {
                 let Some(cell) = self.survey.cell(to) else { return true };
+                if let held = self.survey.cells[cell].ty
+                    && held != self.f.ty(values[0])
+                {
+                    let bits = self.f.computed(held, Op::Cast(CastOp::Bitcast, values[0]));
+                    self.set(cell, bits);
+                    *inst = Inst::Let(bits);
+                    return true;
+                }
                 self.set(cell, values[0]);
                 return self.survey.cells[cell].keeps_stores;
             }

@@ -31,7 +31,9 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 mod uniformity;
+mod unit_strides;
 mod unroll;
+mod wide_atomics;
 
 use kernel_ir::{Base, Function, Inst, Module, Reduction, Root, Stage};
 
@@ -40,6 +42,8 @@ pub use math::expand_math;
 pub use schedule::{fuse_reduction, schedule};
 use simplify::Knowledge;
 pub use uniformity::{Absence, Divergence, divergence};
+pub use unit_strides::with_unit_strides;
+pub use wide_atomics::separate_wide_atomics;
 
 /// Bounds the time spent on one function. Stopping early costs speed, never correctness.
 const MAX_ROUNDS: usize = 40;

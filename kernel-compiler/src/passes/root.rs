@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use kernel_ir::{
     Address, AtomicOp, Base, BinaryOp, Builder, CompareOp, Def, Exit, Function, Id, IdMap, Inst,
-    Label, Module, Op, ParamKind, Region, Root, SlotId, Type, Value,
+    Label, Module, Op, ParamKind, Region, Root, Signature, SlotId, Type, Value,
 };
 
 use super::rewrite::{Renaming, guard, results_mut};
@@ -23,7 +23,7 @@ pub(super) fn run(module: &Module, f: &mut Function) -> bool {
     let mut analysis = Analysis::default();
     loop {
         analysis.grew = false;
-        analysis.region(f, &f.body);
+        analysis.region(&module.signature, f, &f.body);
         if !analysis.grew {
             break;
         }
@@ -43,6 +43,15 @@ pub(super) fn run(module: &Module, f: &mut Function) -> bool {
     let changed = rooter.changed;
     f.body = body;
     changed
+}
+
+/// The root that all the pointers in another lead into, as offsets.
+fn pointee(signature: &Signature, holder: Root) -> Option<Root> {
+    match holder {
+        Root::Table(_) => Some(holder),
+        Root::Buffer(param) => signature.pointee(param).map(Root::Buffer),
+        Root::Slot(_) | Root::Shared(_) => None,
+    }
 }
 
 #[derive(Default)]
@@ -87,7 +96,7 @@ impl Analysis {
         }
     }
 
-    fn region(&mut self, f: &Function, region: &Region) {
+    fn region(&mut self, signature: &Signature, f: &Function, region: &Region) {
         for inst in region.insts.as_slice() {
             match inst {
                 Inst::Let(value) => match f.def(*value) {
@@ -102,8 +111,7 @@ impl Analysis {
                             Root::Slot(slot) => {
                                 self.contents.get(slot).cloned().unwrap_or_default()
                             }
-                            Root::Table(_) => Roots::from([root]),
-                            Root::Buffer(_) | Root::Shared(_) => continue,
+                            _ => Roots::from_iter(pointee(signature, root)),
                         };
                         self.add(results[0], targets);
                     }
@@ -123,7 +131,7 @@ impl Analysis {
             }
             if let Some(label) = inst.label() {
                 self.results.insert(label, inst.results().to_vec());
-                inst.regions(|inner| self.region(f, inner));
+                inst.regions(|inner| self.region(signature, f, inner));
             }
         }
         match &region.exit {
@@ -168,7 +176,7 @@ impl Rooter<'_> {
 
     /// The tag that a pointer lacks while a root holds it.
     fn missing_tag(&mut self, holder: Root) -> u64 {
-        if let Root::Table(_) = holder { self.tag(holder) } else { 0 }
+        pointee(&self.module.signature, holder).map_or(0, |root| self.tag(root))
     }
 
     /// A pointer's integer, for a place that leaves out the tag `implied`.
@@ -328,9 +336,7 @@ impl Rooter<'_> {
             Root::Slot(slot) => size <= self.b.function.slots[slot].size,
             Root::Shared(shared) => size <= self.module.shared[shared].size,
             Root::Table(table) => !writes && size as usize <= self.module.tables[table].bytes.len(),
-            Root::Buffer(param) => {
-                !writes || self.module.signature.param(param).kind == ParamKind::SliceMut
-            }
+            Root::Buffer(param) => !writes || self.module.signature.param(param).kind.is_writable(),
         }
     }
 

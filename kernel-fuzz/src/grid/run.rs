@@ -128,7 +128,7 @@ fn slice(argument: &Argument) -> (usize, &[u8]) {
 fn bind(arguments: Arguments, param: &Param, bytes: SliceMut<'_, u8>) -> Arguments {
     type Bind = fn(Arguments, bool, SliceMut<'_, u8>) -> Arguments;
     fn of<T: Element>() -> (Layout, Bind) {
-        (T::layout(), |arguments, writes, mut bytes| {
+        (T::__layout(), |arguments, writes, mut bytes| {
             let mut items = bytes.cast_mut::<T>().expect("they are whole elements");
             if writes { arguments.slice_mut(&mut items) } else { arguments.slice(&items) }
         })

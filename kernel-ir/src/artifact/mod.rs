@@ -25,6 +25,8 @@ pub struct Artifact {
     pub signature: Signature,
     /// See [`Module::reduce`].
     pub reduce: Option<Reduce>,
+    /// What a launch's size must suit. The default allows any.
+    pub grid: GridUse,
 
     /// What a device must have to run it. `None` for portable code.
     pub target: Option<Target>,
@@ -51,11 +53,23 @@ pub struct Artifact {
     code: BTreeMap<(Language, usize), Stored>,
 }
 
+/// What a kernel makes of the grid's y and z.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GridUse {
+    /// Whether its work depends on a thread's position along each, so that a launch must have that axis.
+    pub needs: [bool; 2],
+    /// Whether it never asks about each, so that more threads along it would only repeat the same work.
+    pub ignores: [bool; 2],
+}
+
 /// One way to run a kernel on a GPU.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variant {
     /// How it maps the grid to hardware threads.
     pub schedule: Schedule,
+    /// Whether it takes each view's stride along x for 1. Such variants come last for their target, and have a general one of
+    /// their own.
+    pub unit_strides: bool,
     /// See [`Module::preconditions`].
     pub preconditions: Vec<Precondition>,
     /// See [`Module::proof`].
@@ -87,6 +101,7 @@ impl Variant {
         let (preconditions, precomputed, specialized, obstacles, checks) = Default::default();
         Variant {
             schedule,
+            unit_strides: false,
             preconditions,
             proof: None,
             precomputed,
@@ -143,6 +158,14 @@ impl Artifact {
     #[inline]
     pub fn baseline(&self) -> Range<usize> {
         0..self.alternatives.first().map_or(self.variants.len(), |first| first.variants.start)
+    }
+
+    /// Those of one target's variants that are best for views with or without [unit strides](Variant::unit_strides).
+    pub fn for_strides(&self, all: Range<usize>, unit_strides: bool) -> Range<usize> {
+        match all.clone().find(|&number| self.variants[number].unit_strides) {
+            Some(first) if unit_strides => first..all.end,
+            first => all.start..first.unwrap_or(all.end),
+        }
     }
 
     fn code(&self, language: Language, variant: usize) -> Option<&Code> {

@@ -53,6 +53,8 @@
 //! | group kernel | after the stage, `threads(16, 16, 1)` with an optional `subgroup 32` and `lanes 4`; then `reduce` or `reduce sum` |
 //! | target | last in the first line, `for sm_80`; `alternative sm_80 from 2 to 4 memory 1024`; `ptx pure #text(%input, %state)` |
 //! | specialization constant | `param radius: spec u32 "03000000"` |
+//! | enum | `param m: value enum M size 8 align 4 tag u32 { A = 0 { } B = 1 { x: f32 at 4 } }` |
+//! | view, table | `param v.axes: value axes 2` after a slice; `param t: slice table_entry` before one |
 //! | demand | `demand aligned 48`, `demand small 64` |
 //! | upkeep | after a site's source, `upkeep in_loop` |
 //! | group memory | `shared &tile size 1024 align 4 at ^source`, with an optional `sized @param stride 4 !site` before `at` |

@@ -7,10 +7,10 @@ use super::NO_SOURCE;
 use super::function::parse_function;
 use super::lex::{ParseError, Result, Tokens};
 use crate::{
-    Alternative, ChannelOrder, ChannelType, FieldLayout, FunctionId, Group, Hole, Id, ImageLayout,
-    Layout, Module, Padding, ParamId, ParamKind, Piece, Precondition, Primitive, Reduce, Schedule,
-    Shared, SharedId, Site, SiteId, Sizing, Source, SourceId, Stage, StructLayout, Style, Table,
-    TableId, Target, Upkeep, abi,
+    Alternative, ChannelOrder, ChannelType, EnumLayout, FieldLayout, FunctionId, Group, Hole, Id,
+    ImageLayout, Layout, Module, Padding, ParamId, ParamKind, Piece, Precondition, Primitive,
+    Reduce, Schedule, Shared, SharedId, Site, SiteId, Sizing, Source, SourceId, Stage,
+    StructLayout, Style, Table, TableId, Target, Upkeep, VariantLayout, abi,
 };
 
 /// How deep arrays and structs may nest: twice rustc's default recursion limit.
@@ -177,7 +177,15 @@ impl Parser<'_> {
         if depth > MAX_LAYOUT_NESTING {
             Err(self.tokens.error("the type nests too deeply".into()))
         } else if self.tokens.eat("struct") {
-            self.struct_layout(depth).map(Layout::Struct)
+            let (name, size, align) = self.layout_header()?;
+            Ok(Layout::Struct(StructLayout { name, size, align, fields: self.fields(depth)? }))
+        } else if self.tokens.eat("enum") {
+            self.enum_layout(depth).map(Layout::Enum)
+        } else if depth == 0 && self.tokens.eat("axes") {
+            let count = |token: &str| token.parse().ok().filter(|count| (1..=4).contains(count));
+            self.tokens.read("1 to 4 axes", count).map(Layout::Axes)
+        } else if depth == 0 && self.tokens.eat("table_entry") {
+            Ok(Layout::Entry)
         } else if depth == 0 && self.tokens.eat("mode") {
             Ok(Layout::Sampler)
         } else if depth == 0 && self.tokens.eat("texels") {
@@ -199,13 +207,33 @@ impl Parser<'_> {
         }
     }
 
-    fn struct_layout(&mut self, depth: usize) -> Result<StructLayout> {
+    /// A name, a size and an alignment.
+    fn layout_header(&mut self) -> Result<(String, u32, u32)> {
         let name = self.tokens.name()?;
         let size = self.tokens.property("size")?;
         let align = self.tokens.property("align")?;
         if !align.is_power_of_two() {
             return Err(self.tokens.error("the alignment is not a power of two".into()));
         }
+        Ok((name, size, align))
+    }
+
+    fn enum_layout(&mut self, depth: usize) -> Result<EnumLayout> {
+        let (name, size, align) = self.layout_header()?;
+        self.tokens.expect("tag")?;
+        let tag = self.tokens.read("an integer type", Primitive::from_name)?;
+        self.tokens.expect("{")?;
+        let mut variants = Vec::new();
+        while !self.tokens.eat("}") {
+            let name = self.tokens.name()?;
+            self.tokens.expect("=")?;
+            let discriminant = self.tokens.read("a discriminant", |token| token.parse().ok())?;
+            variants.push(VariantLayout { name, discriminant, fields: self.fields(depth)? });
+        }
+        Ok(EnumLayout { name, size, align, tag, variants })
+    }
+
+    fn fields(&mut self, depth: usize) -> Result<Vec<FieldLayout>> {
         self.tokens.expect("{")?;
         let mut fields = Vec::new();
         while !self.tokens.eat("}") {
@@ -217,7 +245,7 @@ impl Parser<'_> {
             let layout = self.layout(depth + 1)?;
             fields.push(FieldLayout { name, layout, offset: self.tokens.property("at")? });
         }
-        Ok(StructLayout { name, size, align, fields })
+        Ok(fields)
     }
 
     fn declare_alternative(&mut self) -> Result<()> {

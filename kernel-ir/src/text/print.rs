@@ -6,9 +6,10 @@ use std::fmt::{self, Write};
 use super::NO_SOURCE;
 use super::lex::is_bare;
 use crate::{
-    Address, Alternative, Base, Def, Exit, Fault, Function, FunctionId, Hole, Id, IdMap, ImageOp,
-    Inst, Label, Layout, Module, Op, Padding, ParamId, ParamKind, Piece, Precondition, Reduce,
-    Region, Root, Site, Sizing, SlotId, SourceId, Stage, Style, SyncOp, Type, Value, ValueData,
+    Address, Alternative, Base, Def, EnumLayout, Exit, Fault, FieldLayout, Function, FunctionId,
+    Hole, Id, IdMap, ImageOp, Inst, Label, Layout, Module, Op, Padding, ParamId, ParamKind, Piece,
+    Precondition, Reduce, Region, Root, Site, Sizing, SlotId, SourceId, Stage, Style, SyncOp, Type,
+    Value, ValueData,
 };
 
 /// Indentation stops growing here, so that the text's size is linear in the module's.
@@ -176,19 +177,34 @@ impl<'m> Printer<'m> {
             Layout::Struct(layout) => {
                 let name = Name(&layout.name);
                 put!(self.out, "struct {name} size {} align {} {{", layout.size, layout.align);
-                for (position, field) in layout.fields.iter().enumerate() {
-                    put!(
-                        self.out,
-                        "{} {}: ",
-                        if position == 0 { "" } else { "," },
-                        Name(&field.name)
-                    );
-                    self.layout(&field.layout);
-                    put!(self.out, " at {}", field.offset);
+                self.fields(&layout.fields);
+            }
+            Layout::Enum(EnumLayout { name, size, align, tag, variants }) => {
+                put!(
+                    self.out,
+                    "enum {} size {size} align {align} tag {} {{",
+                    Name(name),
+                    tag.name()
+                );
+                for variant in variants {
+                    put!(self.out, " {} = {} {{", Name(&variant.name), variant.discriminant);
+                    self.fields(&variant.fields);
                 }
                 self.out.push_str(" }");
             }
+            Layout::Axes(count) => put!(self.out, "axes {count}"),
+            Layout::Entry => self.out.push_str("table_entry"),
         }
+    }
+
+    /// With the closing brace.
+    fn fields(&mut self, fields: &[FieldLayout]) {
+        for (position, field) in fields.iter().enumerate() {
+            put!(self.out, "{} {}: ", if position == 0 { "" } else { "," }, Name(&field.name));
+            self.layout(&field.layout);
+            put!(self.out, " at {}", field.offset);
+        }
+        self.out.push_str(" }");
     }
 
     fn declarations(&mut self) {

@@ -317,7 +317,10 @@ impl<'m> Checker<'m> {
             Base::Pointer(pointer) => self.expect(pointer, Type::Ptr)?,
             Base::Root(root) => {
                 self.root(root)?;
-                let is_own = matches!(root, Root::Slot(_) | Root::Table(_));
+                let is_own = match root {
+                    Root::Buffer(param) => self.module.signature.pointee(param).is_some(),
+                    _ => matches!(root, Root::Slot(_) | Root::Table(_)),
+                };
                 require!(ty != Type::Ptr || is_own, "only a slot or a table can hold a pointer");
                 let index_decides =
                     address.index.is_some() && !address.scale.is_multiple_of(ty.size());

@@ -1,20 +1,8 @@
-//! Checks image parameters and the instructions that use them.
+//! Checks the instructions that use images.
 
 use super::function::Checker;
 use super::{Outcome, require};
-use crate::{Id, ImageOp, Layout, ParamId, ParamKind, Signature, SourceId, Type, Value};
-
-pub(super) fn check_params(signature: &Signature) -> Outcome {
-    for param in signature.params() {
-        let suits = match param.layout {
-            Layout::Image(layout) => param.kind.is_image() && (1..=3).contains(&layout.dimensions),
-            Layout::Sampler => param.kind == ParamKind::Sampler,
-            _ => !param.kind.is_image() && param.kind != ParamKind::Sampler,
-        };
-        require!(suits, "the type of `{}` does not suit its kind", param.name);
-    }
-    Ok(())
-}
+use crate::{Id, ImageOp, ParamId, ParamKind, SourceId, Type, Value};
 
 impl Checker<'_> {
     pub(super) fn image(

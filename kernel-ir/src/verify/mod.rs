@@ -5,6 +5,7 @@ mod function;
 mod image;
 mod matrix;
 mod op;
+mod params;
 #[cfg(test)]
 mod tests;
 
@@ -89,7 +90,7 @@ fn check_declarations(module: &Module) -> Outcome {
     let size = module.signature.block_size();
     require!(size <= abi::MAX_BLOCK_SIZE, "an argument block of {size} bytes is too large");
     cooperation::check_group(module)?;
-    image::check_params(&module.signature)?;
+    params::check(&module.signature)?;
     if let (Stage::Scheduled(schedule), None) = (module.stage, module.group) {
         for (group, tile) in schedule.group.into_iter().zip(schedule.tile) {
             require!(

@@ -48,6 +48,8 @@ pub struct Index {
     impls: BTreeMap<String, BTreeSet<(Place, Option<Place>)>>,
     /// The names that imports and aliases give to each name.
     renames: BTreeMap<String, BTreeSet<String>>,
+    /// The names of the structs and aliases that have a lifetime parameter.
+    borrowers: BTreeSet<String>,
     /// The device traits that have each member, each with its package.
     traits: BTreeMap<String, BTreeSet<(String, Place)>>,
     /// The package that tells other crates of those.
@@ -231,6 +233,21 @@ impl Index {
                 Some(Impl { package, conditions: self.packages[&place].join(",").parse().ok()? })
             });
         found.collect()
+    }
+
+    /// Whether a type of this name may have a lifetime that its users leave out.
+    pub fn may_borrow(&self, name: &Ident) -> bool {
+        !self.borrowers.is_empty()
+            && self
+                .with_renames(self.borrowers.iter().cloned().collect())
+                .contains(&name.unraw().to_string())
+    }
+
+    /// Whether the scope around a place declares or imports a name. With no place, whether any does.
+    pub fn binds(&self, name: &str, place: Option<Place>) -> bool {
+        self.binders
+            .get(name)
+            .is_some_and(|scopes| place.is_none_or(|place| scopes.contains(&self.scope_at(place))))
     }
 
     pub fn has_device_macros(&self) -> bool {

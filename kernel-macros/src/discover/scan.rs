@@ -262,6 +262,12 @@ impl<'a> Scanner<'a> {
             ),
             _ => {}
         }
+        if matches!(keyword, "struct" | "type")
+            && tokens.text(name + 1) == "<"
+            && tokens.text(name + 2).starts_with('\'')
+        {
+            self.index.borrowers.insert(tokens.text(name).into());
+        }
         if matches!(keyword, "struct" | "enum") && !items.is_doubtful() {
             items.types.insert(tokens.text(name), anchor);
         }

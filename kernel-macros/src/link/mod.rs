@@ -29,7 +29,7 @@ use self::name::Standing;
 use self::walk::Goal;
 pub use self::wire::Wire;
 use crate::discover::{self, Around, Place};
-use crate::{by_example, configure, element, embed, nested, source};
+use crate::{args, by_example, configure, element, embed, nested, source};
 
 /// What some items are, and where.
 #[derive(Clone)]
@@ -73,6 +73,9 @@ impl Subject {
             return configure::defer(&self, items);
         }
         let mut code = TokenStream::from_iter(items.iter().filter_map(element::implement));
+        code.extend(items.iter().filter_map(|item| {
+            args::define(item, &items, self.place.filter(|_| self.kind != Kind::Module))
+        }));
         if source::is_for_editor() {
             code.extend(
                 syn::parse2(self.path)

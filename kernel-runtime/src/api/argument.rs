@@ -3,20 +3,21 @@
 use std::fmt;
 use std::sync::Arc;
 
+use kernel_core::view::{Axes, View, ViewMut};
 use kernel_ir::{Layout, ParamKind};
 
 use super::image::argument::SharedImage;
-use super::{Buffer, Slice, SliceMut, Storage};
-use crate::base::{Element, Error};
+use super::{AsSlice, Buffer, Slice, SliceMut, Storage};
+use crate::base::{Element, Error, Value, Wire};
 use crate::driver::Span;
 use crate::queue::Part;
 
 /// A value or a buffer, with its type, for a graph or for a kernel that was loaded from a module.
 ///
-/// It is made with `into` from what a kernel takes: an [`Element`], a `&Buffer` or a `&mut Buffer`,
-/// a part of one, a reference to an [image](crate::image) or a sampler. It keeps its buffer alive and
+/// It is made with `into` from what a kernel takes: a [`Value`], a `&Buffer` or a `&mut Buffer`, a part or a view of one, an
+/// `Option` of those, a table of buffers, a reference to an [image](crate::image) or a sampler. It keeps its buffers alive and
 /// borrows nothing.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Argument {
     /// The type of the value, or of the buffer's elements.
     pub(crate) layout: Layout,
@@ -26,8 +27,18 @@ pub struct Argument {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Datum {
     Value(Vec<u8>),
-    Slice { region: Region, writable: bool },
-    Image { image: SharedImage, writable: bool },
+    Slice {
+        region: Region,
+        writable: bool,
+    },
+    Image {
+        image: SharedImage,
+        writable: bool,
+    },
+    /// The buffers of a table. With none, it also stands for a slice that is absent, or for a table's elements.
+    Table(Vec<Region>),
+    /// What several parameters of a signature take, or why it is no argument at all.
+    Parts(Result<Vec<Argument>, String>),
 }
 
 /// Elements of a buffer, without their type.
@@ -57,7 +68,9 @@ impl PartialEq for Region {
 impl Argument {
     /// A value of a type that the program knows only from a signature.
     pub fn from_bytes(layout: &Layout, bytes: &[u8]) -> Result<Argument, Error> {
-        if !is_element(layout) || bytes.len() != layout.size() as usize {
+        if !(is_element(layout) || matches!(layout, Layout::Axes(1..=4)))
+            || bytes.len() != layout.size() as usize
+        {
             let reason = format!("{} bytes are not an element of type `{layout}`", bytes.len());
             return Err(Error::invalid_argument(reason));
         }
@@ -84,7 +97,35 @@ impl Argument {
     }
 
     pub(crate) fn slice<T: Element>(slice: Slice<'_, T>, writable: bool) -> Argument {
-        Argument { layout: T::layout(), datum: Datum::Slice { region: slice.region(), writable } }
+        let datum = Datum::Slice { region: slice.region(), writable: writable || T::__HAS_ATOMICS };
+        Argument { layout: T::layout(), datum }
+    }
+
+    fn parts<T: Element>(parts: Result<Vec<Argument>, Error>) -> Argument {
+        Argument {
+            layout: T::layout(),
+            datum: Datum::Parts(parts.map_err(|error| error.to_string())),
+        }
+    }
+
+    fn absent<T: Element>() -> Argument {
+        Argument { layout: T::layout(), datum: Datum::Table(Vec::new()) }
+    }
+
+    fn axes<const D: usize>(axes: Axes<D>) -> Argument {
+        Argument { layout: Layout::Axes(D as u32), ..[axes.shape, axes.strides].into() }
+    }
+
+    fn view<T: Element, const D: usize>(view: View<'_, T, D>, writable: bool) -> Argument {
+        let parts = Slice::under(view)
+            .map(|(slice, axes)| vec![Argument::slice(slice, writable), Argument::axes(axes)]);
+        Argument::parts::<T>(parts)
+    }
+
+    /// `absent` stands in for the parts of `None`.
+    fn optional<T: Element>(some: Option<Argument>, absent: Vec<Argument>) -> Argument {
+        let flag = Argument::from(some.is_some());
+        Argument::parts::<T>(Ok([vec![flag], some.map_or(absent, |some| vec![some])].concat()))
     }
 
     /// Why it cannot stand for a parameter of this kind and type, if it cannot.
@@ -93,6 +134,14 @@ impl Argument {
             Datum::Value(_) => !kind.is_slice() && !kind.is_image(),
             Datum::Image { writable, .. } => kind.is_image() && (writable || !kind.is_writable()),
             Datum::Slice { writable, .. } => kind.is_slice() && (writable || !kind.is_writable()),
+            Datum::Table(ref buffers) if buffers.is_empty() => kind.is_slice(),
+            Datum::Table(_) => kind.is_slice() && *layout == Layout::Entry,
+            Datum::Parts(_) => {
+                return Some(
+                    "takes one buffer or value, not a view, a table or an `Option` of one"
+                        .to_owned(),
+                );
+            }
         };
         if kind_suits && self.layout.agrees_with(layout) {
             return None;
@@ -107,7 +156,9 @@ impl Argument {
     fn kind(&self) -> ParamKind {
         match self.datum {
             Datum::Value(_) => ParamKind::Value,
-            Datum::Slice { writable: false, .. } => ParamKind::Slice,
+            Datum::Slice { writable: false, .. } | Datum::Table(_) | Datum::Parts(_) => {
+                ParamKind::Slice
+            }
             Datum::Slice { writable: true, .. } => ParamKind::SliceMut,
             Datum::Image { writable: false, .. } => ParamKind::Image,
             Datum::Image { writable: true, .. } => ParamKind::ImageMut,
@@ -116,7 +167,7 @@ impl Argument {
 }
 
 fn is_element(layout: &Layout) -> bool {
-    matches!(layout, Layout::Primitive(_) | Layout::Array(..) | Layout::Struct(_))
+    matches!(layout, Layout::Primitive(_) | Layout::Array(..) | Layout::Struct(_) | Layout::Enum(_))
 }
 
 /// The type that the host passes for a parameter.
@@ -131,9 +182,9 @@ fn spell(kind: ParamKind, layout: &Layout, detailed: bool) -> String {
     }
 }
 
-impl<T: Element> From<T> for Argument {
+impl<T: Value> From<T> for Argument {
     fn from(value: T) -> Argument {
-        let mut bytes = vec![0; size_of::<T>()];
+        let mut bytes = vec![0; T::__FOOTPRINT.size];
         value.encode(&mut bytes);
         Argument { layout: T::layout(), datum: Datum::Value(bytes) }
     }
@@ -143,7 +194,13 @@ macro_rules! slices {
     ($($slice:ty => $writable:literal,)*) => {$(
         impl<T: Element> From<$slice> for Argument {
             fn from(slice: $slice) -> Argument {
-                Argument::slice(slice.view(), $writable)
+                Argument::slice(slice.whole(), $writable)
+            }
+        }
+
+        impl<T: Element> From<Option<$slice>> for Argument {
+            fn from(slice: Option<$slice>) -> Argument {
+                Argument::optional::<T>(slice.map(Argument::from), vec![Argument::absent::<T>()])
             }
         }
     )*};
@@ -157,6 +214,39 @@ slices! {
     SliceMut<'_, T> => true,
     &SliceMut<'_, T> => false,
     &mut SliceMut<'_, T> => true,
+}
+
+macro_rules! views {
+    ($($view:ident: |$name:ident| $shared:expr, $writable:literal;)*) => {$(
+        impl<T: Element, const D: usize> From<$view<'_, T, D>> for Argument {
+            fn from($name: $view<'_, T, D>) -> Argument {
+                Argument::view($shared, $writable)
+            }
+        }
+
+        impl<T: Element, const D: usize> From<Option<$view<'_, T, D>>> for Argument {
+            fn from(view: Option<$view<'_, T, D>>) -> Argument {
+                let absent = vec![Argument::absent::<T>(), Argument::axes(Axes::dense([0; D]))];
+                Argument::optional::<T>(view.map(Argument::from), absent)
+            }
+        }
+    )*};
+}
+
+views! {
+    View: |view| view, false;
+    ViewMut: |view| view.as_view(), true;
+}
+
+impl Argument {
+    /// A table of buffers, for a parameter of type `&[&[T]]`.
+    pub fn table<T: Element>(buffers: &[impl AsSlice<T>]) -> Argument {
+        let datum = Datum::Table(buffers.iter().map(|buffer| buffer.as_slice().region()).collect());
+        Argument::parts::<T>(Ok(vec![
+            Argument { layout: Layout::Entry, datum },
+            Argument::absent::<T>(),
+        ]))
+    }
 }
 
 impl fmt::Debug for Argument {

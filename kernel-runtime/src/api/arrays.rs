@@ -2,7 +2,8 @@
 //!
 //! A buffer holds an array's elements with the last axis fastest, however the array lies in memory.
 
-use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
+use kernel_core::view::{View, ViewMut};
+use ndarray::{Array, ArrayRef, Dim, Dimension, IntoDimension};
 
 use super::{Buffer, Device, Slice, SliceMut};
 use crate::base::{Element, Error};
@@ -40,6 +41,14 @@ macro_rules! reading_methods {
                 Array::from_shape_vec(shape.clone(), self.to_vec()?).map_err(|_| too_large(shape.slice()))
             }
 
+            /// A [view](Self::view) with an array's shape reversed, so that `view[[x, y]]` stands for `array[[y, x]]`.
+            pub fn view_like<U, const D: usize>(&self, array: &ArrayRef<U, Dim<[usize; D]>>) -> Result<View<'_, T, D>, Error>
+            where
+                Dim<[usize; D]>: Dimension,
+            {
+                self.view(reversed(array.shape()))
+            }
+
             /// As [`to_array`](Self::to_array), into an array of any memory order and strides.
             pub fn read_into_array<D: Dimension>(&self, array: &mut ArrayRef<T, D>) -> Result<(), Error> {
                 check_shape(array.shape(), self.len())?;
@@ -56,6 +65,14 @@ macro_rules! reading_methods {
 macro_rules! writing_methods {
     ($($buffer:ty),*) => {$(
         impl<T: Element + Clone> $buffer {
+            /// As [`view_like`](Self::view_like), for writing.
+            pub fn view_like_mut<U, const D: usize>(&mut self, array: &ArrayRef<U, Dim<[usize; D]>>) -> Result<ViewMut<'_, T, D>, Error>
+            where
+                Dim<[usize; D]>: Dimension,
+            {
+                self.view_mut(reversed(array.shape()))
+            }
+
             /// As [`write`](Self::write), from an array of any memory order and strides. Its elements
             /// are stored with the last axis fastest.
             pub fn write_array<D: Dimension>(&mut self, array: &ArrayRef<T, D>) -> Result<(), Error> {
@@ -69,6 +86,10 @@ macro_rules! writing_methods {
 reading_methods!(Buffer<T>, Slice<'_, T>, SliceMut<'_, T>);
 writing_methods!(Buffer<T>, SliceMut<'_, T>);
 
+fn reversed<const D: usize>(shape: &[usize]) -> [usize; D] {
+    std::array::from_fn(|axis| shape[D - 1 - axis])
+}
+
 fn check_shape(shape: &[usize], len: usize) -> Result<(), Error> {
     match shape.iter().try_fold(1usize, |count, &side| count.checked_mul(side)) {
         Some(count) if count == len => Ok(()),
@@ -79,6 +100,6 @@ fn check_shape(shape: &[usize], len: usize) -> Result<(), Error> {
     }
 }
 
-fn too_large(shape: &[usize]) -> Error {
+pub(super) fn too_large(shape: &[usize]) -> Error {
     Error::invalid_argument(format!("no array can have a shape as large as {shape:?}"))
 }

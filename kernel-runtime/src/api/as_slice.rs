@@ -41,7 +41,7 @@ macro_rules! buffers {
 
         impl<T: Element> AsSlice<T> for $buffer {
             fn as_slice(&self) -> Slice<'_, T> {
-                self.view()
+                self.whole()
             }
         }
     )*};

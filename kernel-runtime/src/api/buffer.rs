@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::transfer::transfer;
 use super::{AsSlice, Device, Region, Storage};
-use crate::base::{Element, Error, encode_all};
+use crate::base::{Element, Error, Wire, encode_all};
 use crate::queue::Part;
 
 /// Elements in a device's memory, made by [`Device::upload`] or [`Device::zeros`].
@@ -48,7 +48,7 @@ pub struct SliceMut<'a, T> {
 impl<T: Element> Buffer<T> {
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
         let buffer = Buffer::allocate(device, len)?;
-        device.queue().fill(buffer.view().part(), &[0])?;
+        device.queue().fill(buffer.whole().part(), &[0])?;
         Ok(buffer)
     }
 
@@ -74,13 +74,13 @@ impl<T: Element> Buffer<T> {
         self.device().queue().clear_fault(self.storage.id());
     }
 
-    pub(crate) fn view(&self) -> Slice<'_, T> {
+    pub(crate) fn whole(&self) -> Slice<'_, T> {
         Slice { storage: &self.storage, start: 0, len: self.len, element: PhantomData }
     }
 }
 
 impl<'a, T: Element> Slice<'a, T> {
-    pub(crate) fn view(&self) -> Slice<'a, T> {
+    pub(crate) fn whole(&self) -> Slice<'a, T> {
         *self
     }
 
@@ -88,9 +88,22 @@ impl<'a, T: Element> Slice<'a, T> {
         self.storage
     }
 
-    /// `len` elements of another type, from the `start`th of the buffer.
-    fn with<U>(&self, start: usize, len: usize) -> Slice<'a, U> {
-        Slice { storage: self.storage, start, len, element: PhantomData }
+    /// `len` elements, from the `start`th of a buffer that is seen as holding this type.
+    pub(crate) fn of(storage: &'a Arc<Storage>, start: usize, len: usize) -> Self {
+        Slice { storage, start, len, element: PhantomData }
+    }
+
+    pub(crate) fn start(&self) -> usize {
+        self.start
+    }
+
+    /// As [`align_to`](Self::align_to), for any type.
+    fn split_for<U: Element>(self) -> (Self, Slice<'a, U>, Self) {
+        let middle = self.aligned(Layout::new::<U>());
+        let count = |elements: usize| (elements * size_of::<T>()) / size_of::<U>().max(1);
+        let aligned =
+            Slice::of(self.storage, count(self.start + middle.start), count(middle.len()));
+        (self.slice(..middle.start), aligned, self.slice(middle.end..))
     }
 
     pub(crate) fn region(&self) -> Region {
@@ -136,12 +149,11 @@ impl<'a, T: Element> Slice<'a, T> {
 
 impl<'a, T: Element> SliceMut<'a, T> {
     /// `slice` was made from an exclusive borrow.
-    #[cfg(any(feature = "cust", feature = "cudarc"))]
     pub(crate) fn of_exclusive(slice: Slice<'a, T>) -> Self {
         SliceMut { slice }
     }
 
-    pub(crate) fn view(&self) -> Slice<'a, T> {
+    pub(crate) fn whole(&self) -> Slice<'a, T> {
         self.slice
     }
 }
@@ -151,7 +163,7 @@ macro_rules! reading_methods {
     ($part:lifetime) => {
         /// The number of elements.
         pub fn len(&self) -> usize {
-            self.view().len
+            self.whole().len
         }
 
         /// Whether there are no elements.
@@ -161,13 +173,13 @@ macro_rules! reading_methods {
 
         /// The device that holds the elements.
         pub fn device(&self) -> &Device {
-            self.view().storage().device()
+            self.whole().storage().device()
         }
 
         /// Where the first element is: a `CUdeviceptr` on CUDA, and a `VkDeviceAddress` on Vulkan.
         /// See [`interop`](crate::interop).
         pub fn device_address(&self) -> u64 {
-            self.view().part().span.address
+            self.whole().part().span.address
         }
 
         /// A copy on any device, as [`Buffer::transfer_from`] makes it.
@@ -183,9 +195,37 @@ macro_rules! reading_methods {
         /// If indexing a slice of this length by `range` would.
         #[track_caller]
         pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<$part, T> {
-            let whole = self.view();
+            let whole = self.whole();
             let range = resolve(range, whole.len);
-            whole.with(whole.start + range.start, range.len())
+            Slice::of(whole.storage, whole.start + range.start, range.len())
+        }
+
+        /// The elements before `mid`, and the rest.
+        ///
+        /// # Panics
+        ///
+        /// If `mid` is past the end.
+        #[track_caller]
+        pub fn split_at(&self, mid: usize) -> (Slice<$part, T>, Slice<$part, T>) {
+            assert!(mid <= self.len(), "mid > len");
+            (self.slice(..mid), self.slice(mid..))
+        }
+
+        /// Parts of `size` elements. The last may be shorter.
+        ///
+        /// # Panics
+        ///
+        /// If `size` is zero.
+        #[track_caller]
+        pub fn chunks(
+            &self,
+            size: usize,
+        ) -> impl DoubleEndedIterator<Item = Slice<$part, T>> + ExactSizeIterator {
+            assert!(size != 0, "chunk size must be non-zero");
+            let whole = self.whole();
+            (0..whole.len)
+                .step_by(size)
+                .map(move |start| whole.slice(start..start + size.min(whole.len - start)))
         }
 
         /// The same bytes as elements of another type, if [`align_to`](Self::align_to) would leave
@@ -206,16 +246,18 @@ macro_rules! reading_methods {
         /// Splits off the elements at each end that keep the rest from being seen as `U`s. A `U`
         /// lies at a multiple of its size from the start of the buffer.
         pub fn align_to<U: Element>(&self) -> (Slice<$part, T>, Slice<$part, U>, Slice<$part, T>) {
-            let whole = self.view();
-            let middle = whole.aligned(Layout::new::<U>());
-            let count = |elements: usize| (elements * size_of::<T>()) / size_of::<U>().max(1);
-            let aligned = whole.with(count(whole.start + middle.start), count(middle.len()));
-            (whole.slice(..middle.start), aligned, whole.slice(middle.end..))
+            const {
+                assert!(
+                    T::__HAS_ATOMICS || !U::__HAS_ATOMICS,
+                    "atomics can be written; use `cast_mut`"
+                );
+            }
+            self.whole().split_for()
         }
 
         /// Waits for the device and returns the elements, or the fault that poisons the buffer.
         pub fn to_vec(&self) -> Result<Vec<T>, Error> {
-            let slice = self.view();
+            let slice = self.whole();
             let mut values = host_vec(slice.len)?;
             if T::__PLAIN {
                 slice.read_plain(&mut values.spare_capacity_mut()[..slice.len])?;
@@ -229,7 +271,7 @@ macro_rules! reading_methods {
 
         /// As [`to_vec`](Self::to_vec), into `values`, which must have the same length.
         pub fn read_into(&self, values: &mut [T]) -> Result<(), Error> {
-            let slice = self.view();
+            let slice = self.whole();
             same_length(slice.len, values.len())?;
             if T::__PLAIN {
                 // SAFETY: only initialised bytes are written, and any bytes are a plain element.
@@ -256,7 +298,33 @@ macro_rules! writing_methods {
 
         /// As [`cast`](Self::cast), for writing.
         pub fn cast_mut<U: Element>(&mut self) -> Option<SliceMut<'_, U>> {
-            self.cast().map(|slice| SliceMut { slice })
+            let (head, slice, tail) = self.whole().split_for();
+            (head.is_empty() && tail.is_empty()).then_some(SliceMut { slice })
+        }
+
+        /// As [`split_at`](Self::split_at), for writing. One launch can take both parts.
+        ///
+        /// ```
+        /// # use kernel_runtime::prelude::*;
+        /// let mut buffer = Device::best()?.upload(&[1u8, 2, 0, 0])?;
+        /// let (first, mut second) = buffer.split_at_mut(2);
+        /// second.copy_from(&first)?;
+        /// assert_eq!(buffer.to_vec()?, [1, 2, 1, 2]);
+        /// # Ok::<(), kernel_runtime::Error>(())
+        /// ```
+        #[track_caller]
+        pub fn split_at_mut(&mut self, mid: usize) -> (SliceMut<'_, T>, SliceMut<'_, T>) {
+            let (first, second) = self.split_at(mid);
+            (SliceMut { slice: first }, SliceMut { slice: second })
+        }
+
+        /// As [`chunks`](Self::chunks), for writing.
+        #[track_caller]
+        pub fn chunks_mut(
+            &mut self,
+            size: usize,
+        ) -> impl DoubleEndedIterator<Item = SliceMut<'_, T>> + ExactSizeIterator {
+            self.chunks(size).map(|slice| SliceMut { slice })
         }
 
         /// Overwrites the elements with `values`, which must have the same length.
@@ -266,19 +334,19 @@ macro_rules! writing_methods {
             if T::__PLAIN {
                 // SAFETY: a plain element has no padding, so every byte is initialised.
                 let bytes = unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), len) };
-                return self.device().queue().write(self.view().part(), bytes);
+                return self.device().queue().write(self.whole().part(), bytes);
             }
             let mut bytes = host_vec(len)?;
             bytes.resize(len, 0);
             encode_all(values, &mut bytes);
-            self.device().queue().write(self.view().part(), &bytes)
+            self.device().queue().write(self.whole().part(), &bytes)
         }
 
         /// Sets every element to `value`.
         pub fn fill(&mut self, value: T) -> Result<(), Error> {
             let mut pattern = vec![0; size_of::<T>()];
             value.encode(&mut pattern);
-            self.device().queue().fill(self.view().part(), &pattern)
+            self.device().queue().fill(self.whole().part(), &pattern)
         }
 
         /// Overwrites the elements with those of `source`, which must have the same length and
@@ -289,7 +357,7 @@ macro_rules! writing_methods {
                 return Err(Error::WrongDevice { buffer: "the source of the copy".to_owned() });
             }
             same_length(source.len, self.len())?;
-            self.device().queue().copy(source.part(), self.view().part())
+            self.device().queue().copy(source.part(), self.whole().part())
         }
 
         /// As [`copy_from`](Self::copy_from), from any device. If that is another, this waits for it
@@ -300,7 +368,7 @@ macro_rules! writing_methods {
                 return self.copy_from(&source);
             }
             same_length(source.len, self.len())?;
-            transfer((source.device(), source.part()), (self.device(), self.view().part()))
+            transfer((source.device(), source.part()), (self.device(), self.whole().part()))
         }
     };
 }

@@ -13,12 +13,14 @@ pub mod interop;
 mod launch;
 #[cfg(feature = "modules")]
 pub mod module;
+mod parameter;
 mod returns;
 mod select;
 mod storage;
 #[cfg(feature = "macros")]
 mod tensor_map;
 mod transfer;
+mod view;
 
 pub use self::argument::Argument;
 use self::argument::{Datum, Region};
@@ -28,5 +30,7 @@ pub use self::device::Device;
 pub use self::future::SyncFuture;
 pub use self::graph::{Graph, GraphInput, Recorded};
 pub use self::launch::{Arguments, GridSize, GroupLaunch, Inspection, Launch, RemainingCheck};
+pub use self::parameter::{Args, Parameter, Referenced};
 pub use self::returns::{Destination, Reducer, Returns, Scalar};
 use self::storage::Storage;
+pub use self::view::{ReadView, WriteView};

@@ -6,25 +6,21 @@ use half::{bf16, f16};
 use kernel_ir::Layout;
 
 use super::{Argument, AsSliceMut};
-use crate::base::Element;
+use crate::base::{Element, Wire};
 
-/// The bytes from one field of a return value to the next, as the host reads them.
-pub(crate) const FIELD_SIZE: usize = 16;
+/// Each field of a return value starts at a multiple of this, as the host reads them.
+pub(crate) const FIELD_ALIGN: usize = 16;
 
-/// What a kernel can return: nothing, a [`Scalar`], or a tuple of up to twelve.
+/// What a kernel can return: nothing, an [`Element`], or a tuple of up to twelve.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot return `{Self}`",
-    label = "not a primitive or a tuple of primitives",
-    note = "write anything else to a `&mut [T]` parameter"
+    label = "not an element or a tuple of elements",
+    note = "the elements are numbers, `bool`, and arrays, `#[device] #[repr(C)]` structs and `#[device] #[repr(u32)]` enums of these"
 )]
 pub trait Returns: sealed::Fields {}
 
 /// A primitive element: `bool`, an integer of up to 64 bits, or a float.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot return `{Self}`",
-    label = "not a primitive",
-    note = "write anything else to a `&mut [T]` parameter"
-)]
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a primitive element")]
 pub trait Scalar: Element + Returns {}
 
 /// Where a kernel's value of type `R` can be left: `&mut` a buffer of one element or a one-element
@@ -45,7 +41,7 @@ pub(crate) mod sealed {
         /// The type of each field.
         fn __layouts() -> Vec<Layout>;
 
-        /// Takes a field from each [`FIELD_SIZE`] bytes.
+        /// See [`FIELD_ALIGN`].
         fn __read(bytes: &[u8]) -> Self;
     }
 
@@ -54,25 +50,34 @@ pub(crate) mod sealed {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T: Element> Returns for T {}
+
+impl<T: Element> sealed::Fields for T {
+    const __COUNT: usize = 1;
+
+    #[inline]
+    fn __layouts() -> Vec<Layout> {
+        vec![Self::layout()]
+    }
+
+    #[inline]
+    fn __read(bytes: &[u8]) -> Self {
+        Self::decode(bytes)
+    }
+}
+
+/// Reads the field at the start of `bytes`, and moves on to the next.
+fn next_field<T: Element>(bytes: &mut &[u8]) -> T {
+    T::decode(
+        bytes
+            .split_off(..size_of::<T>().next_multiple_of(FIELD_ALIGN))
+            .expect("each field was read"),
+    )
+}
+
 macro_rules! scalars {
-    ($($scalar:ty)*) => {$(
-        impl Scalar for $scalar {}
-        impl Returns for $scalar {}
-
-        impl sealed::Fields for $scalar {
-            const __COUNT: usize = 1;
-
-            #[inline]
-            fn __layouts() -> Vec<Layout> {
-                vec![Self::layout()]
-            }
-
-            #[inline]
-            fn __read(bytes: &[u8]) -> Self {
-                Self::decode(bytes)
-            }
-        }
-    )*};
+    ($($scalar:ty)*) => { $(impl Scalar for $scalar {})* };
 }
 
 scalars!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
@@ -90,9 +95,9 @@ impl sealed::Fields for () {
     fn __read(_: &[u8]) {}
 }
 
-impl<T: Scalar, B: AsSliceMut<T> + ?Sized> Destination<T> for &mut B {}
+impl<T: Element, B: AsSliceMut<T> + ?Sized> Destination<T> for &mut B {}
 
-impl<T: Scalar, B: AsSliceMut<T> + ?Sized> sealed::Buffers<T> for &mut B {
+impl<T: Element, B: AsSliceMut<T> + ?Sized> sealed::Buffers<T> for &mut B {
     fn append_to(self, buffers: &mut Vec<Argument>) {
         buffers.push(Argument::slice(self.as_slice(), true));
     }
@@ -106,24 +111,23 @@ macro_rules! tuples {
         tuples!($($field $to,)*);
     };
     (@one $($field:ident $to:ident,)*) => {
-        impl<$($field: Scalar),*> Returns for ($($field,)*) {}
+        impl<$($field: Element),*> Returns for ($($field,)*) {}
 
-        impl<$($field: Scalar),*> sealed::Fields for ($($field,)*) {
+        impl<$($field: Element),*> sealed::Fields for ($($field,)*) {
             const __COUNT: usize = 0 $(+ $field::__COUNT)*;
 
             fn __layouts() -> Vec<Layout> {
                 vec![$($field::layout()),*]
             }
 
-            fn __read(bytes: &[u8]) -> Self {
-                let mut fields = bytes.chunks(FIELD_SIZE);
-                ($($field::decode(fields.next().expect("each field was read")),)*)
+            fn __read(mut bytes: &[u8]) -> Self {
+                ($(next_field::<$field>(&mut bytes),)*)
             }
         }
 
-        impl<$($field: Scalar, $to: Destination<$field>),*> Destination<($($field,)*)> for ($($to,)*) {}
+        impl<$($field: Element, $to: Destination<$field>),*> Destination<($($field,)*)> for ($($to,)*) {}
 
-        impl<$($field: Scalar, $to: Destination<$field>),*> sealed::Buffers<($($field,)*)> for ($($to,)*) {
+        impl<$($field: Element, $to: Destination<$field>),*> sealed::Buffers<($($field,)*)> for ($($to,)*) {
             #[allow(non_snake_case)]
             fn append_to(self, buffers: &mut Vec<Argument>) {
                 let ($($to,)*) = self;

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use kernel_ir::{
-    Artifact, Id, Language, Module, ParamKind, Schedule, Signature, SiteId, Variant, abi,
+    Artifact, Id, Language, Layout, Module, ParamKind, Schedule, Signature, SiteId, Variant, abi,
 };
 
-use super::{Element, Error, Fault, Record};
+use super::{Error, Fault, Record, Wire};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
 pub struct Kernel {
@@ -63,6 +63,7 @@ pub(crate) struct Decoded {
     pub artifact: Artifact,
     /// Those that the caller passes.
     pub params: Vec<Placement>,
+    pub views: Vec<ViewPlacement>,
     /// The offset of the parameter for printing, if the kernel prints.
     pub output: Option<usize>,
     pub block_size: usize,
@@ -81,12 +82,22 @@ pub(crate) struct Decoded {
 pub(crate) struct Placement {
     /// Its position in the signature.
     pub index: usize,
+    /// Atomics count as a mutable slice, which is what the host passes.
     pub kind: ParamKind,
     pub offset: usize,
     pub size: usize,
     pub align: usize,
     /// Whether it has fields whose offsets have yet to be compared with rustc's.
     pub unconfirmed: AtomicBool,
+}
+
+/// Where a view stands in the argument block.
+pub(crate) struct ViewPlacement {
+    pub name: String,
+    pub slice: u32,
+    /// Its strides follow.
+    pub shape: u32,
+    pub axes: u32,
 }
 
 /// Makes a kernel from an [encoded](Artifact::encode) artifact.
@@ -271,7 +282,7 @@ impl Kernel {
             line: source.line,
             column: source.column,
             kernel: self.name().to_owned(),
-            thread: Element::decode(field(abi::RECORD_THREAD)),
+            thread: Wire::decode(field(abi::RECORD_THREAD)),
             omitted: 0,
         })
     }
@@ -317,13 +328,22 @@ impl Decoded {
         signature.write_defaults(&mut defaults);
         let params = signature.passed().iter().enumerate().map(|(index, param)| Placement {
             index,
-            kind: param.kind,
+            kind: if param.kind == ParamKind::Atomic { ParamKind::SliceMut } else { param.kind },
             offset: param.offset as usize,
             size: param.layout.size() as usize,
             align: param.layout.align() as usize,
-            unconfirmed: AtomicBool::new(param.layout.has_fields()),
+            unconfirmed: AtomicBool::new(
+                param.layout.any(&|it| matches!(it, Layout::Struct(_) | Layout::Enum(_))),
+            ),
+        });
+        let views = signature.views().map(|(slice, shape, axes)| ViewPlacement {
+            name: slice.name.clone(),
+            slice: slice.offset,
+            shape: shape.offset,
+            axes,
         });
         Ok(Decoded {
+            views: views.collect(),
             index: COUNT.fetch_add(1, Ordering::Relaxed),
             params: params.collect(),
             output: output.map(|param| param.offset as usize),

@@ -6,6 +6,7 @@ mod error;
 mod kernel;
 mod race;
 mod timeout;
+mod value;
 
 pub(crate) use self::timeout::*;
-pub use self::{backend::*, element::*, error::*, kernel::*, race::*};
+pub use self::{backend::*, element::*, error::*, kernel::*, race::*, value::*};

@@ -23,9 +23,8 @@
 
 #[doc(no_inline)]
 pub use ::glam::*;
-use kernel_ir::Layout;
 
-use crate::base::{Element, struct_layout};
+use crate::base::{element, struct_layout};
 
 #[cfg(feature = "macros")]
 kernel_macros::export_library!(glam:
@@ -50,28 +49,15 @@ macro_rules! elements {
         $(elements!(@one $name $new $fields $part);)*
     };
     (@one $name:ident $new:ident ($($field:ident),*) $part:ty) => {
-        // SAFETY: each is a row of its parts, and is plain if they are. The lane that a `Vec3A` leaves
-        // unused is a float, not padding.
-        #[diagnostic::do_not_recommend]
-        unsafe impl Element for $name {
-            const __PLAIN: bool = <$part>::__PLAIN;
-
-            fn layout() -> Layout {
-                let names = [$(stringify!($field)),*].into_iter().enumerate();
-                let fields = names.map(|(i, name)| (name, i * size_of::<$part>(), <$part>::layout()));
-                struct_layout::<Self>(stringify!($name), &fields.collect::<Vec<_>>())
-            }
-
-            #[inline]
-            fn encode(&self, bytes: &mut [u8]) {
-                [$(self.$field),*].encode(bytes);
-            }
-
-            #[inline]
-            fn decode(bytes: &[u8]) -> Self {
-                let [$($field),*] = <[$part; _]>::decode(bytes);
+        // Each is a row of its parts, and is plain if they are. The lane that a `Vec3A` leaves unused is a float, not padding.
+        element! {
+            impl for $name, plain: <$part>::__PLAIN,
+            layout: struct_layout::<Self>(stringify!($name), &[$((stringify!($field), <$part>::__layout())),*]),
+            encode: |value, bytes| [$(value.$field),*].__encode(bytes),
+            decode: |bytes| {
+                let [$($field),*] = <[$part; _]>::__decode(bytes);
                 Self::$new($($field),*)
-            }
+            },
         }
     };
 }

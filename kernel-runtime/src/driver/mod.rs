@@ -19,7 +19,7 @@ pub use self::capabilities::Capabilities;
 pub(crate) use self::host_memory::HostMemory;
 pub(crate) use self::programs::{Key, Programs};
 use self::surface::ImageDriver;
-use crate::base::{Deadline, Decoded, Element, Error, KernelRef, Timeouts};
+use crate::base::{Deadline, Decoded, Error, KernelRef, Timeouts, Wire};
 
 /// The alignment that every allocation has at least: that of the widest access.
 pub(crate) const MIN_ALIGN: u64 = 16;

@@ -4,7 +4,7 @@ use kernel_core::image::{Addressing, Sampler};
 use kernel_ir::{ImageLayout, Param, ParamId, Signature, Texture, abi};
 
 use super::Span;
-use crate::base::{Element, Error};
+use crate::base::{Error, Wire};
 
 /// The samplers that a texture unit might serve have the modes below this. The exact ones follow.
 pub(crate) const HARDWARE_MODES: usize = 16;

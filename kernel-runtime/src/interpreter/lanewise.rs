@@ -1,7 +1,7 @@
 //! The accesses that go one lane at a time: atomics, those through pointers, and those that the
 //! checker watches.
 
-use kernel_ir::{AtomicOp, Ordering, Root, Type, eval};
+use kernel_ir::{AtomicOp, Ordering, Root, Type, abi, eval};
 
 use super::checker::{Finding, Touch, Watcher};
 use super::mask::Mask;
@@ -10,7 +10,7 @@ use super::registers::{Register, Registers};
 use crate::base::AccessKind;
 
 /// A pointer is the index of one of the code's places, above this many bits of offset.
-pub const OFFSET_BITS: u32 = 44;
+pub const OFFSET_BITS: u32 = abi::MAX_TABLE_SPAN.ilog2();
 
 pub struct Atomic {
     pub op: AtomicOp,
@@ -37,9 +37,9 @@ impl Lanes<'_, '_> {
             self.watch(access, lane, at, |watcher, touch| watcher.plain(touch, AccessKind::Read))?;
             let bits = match (access.ty, at.0) {
                 (Type::Bool, _) => bits.min(1),
-                (Type::Ptr, table @ Place::Table(_)) => {
-                    let index = self.memory.code.places.iter().position(|&place| place == table);
-                    (index.expect("it was listed with the access") as u64) << OFFSET_BITS | bits
+                (Type::Ptr, holder) if let Some(root) = holder.pointee(self.memory.code) => {
+                    let index = self.memory.code.places.iter().position(|&place| place == root);
+                    (index.expect("it was listed with its holder") as u64) << OFFSET_BITS | bits
                 }
                 _ => bits,
             };

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
 use std::thread;
 
-use kernel_ir::{Axis, Id, Type, abi};
+use kernel_ir::{Axis, Id, ParamId, Type, abi};
 
 use super::batch::Fault;
 use super::checker::Watcher;
@@ -96,7 +96,15 @@ pub async fn run(
     let (grid, next_claim, has_faulted) = (plan.grid, AtomicU64::new(0), AtomicBool::new(false));
     let launch = Launch { code, block, buffers, plan, is_halted, next_claim, has_faulted };
     let watcher = plan.checks.then(|| {
-        let slices: Vec<_> = buffers.iter().map(|buffer| buffer.addresses()).collect();
+        let mut slices: Vec<_> = buffers.iter().map(|buffer| buffer.addresses()).collect();
+        // A table's elements span other buffers, but nothing writes those that it leads to.
+        for table in (0..slices.len()).map(ParamId::new) {
+            code.module
+                .signature
+                .pointee(table)
+                .into_iter()
+                .for_each(|it| slices[it.index()] = 0..0);
+        }
         Watcher::new(&code.module, &slices, code.synchronises)
     });
     let stop = if plan.cores > 1 { launch.run_on_cores() } else { launch.work(watcher).await };

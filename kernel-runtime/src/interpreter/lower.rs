@@ -272,9 +272,11 @@ impl<'a> Lowering<'a> {
             Op::Query(query, axis) => return self.code.positions.push((query, axis, to)),
             Op::Checking => return self.code.setup.push(Setup::Constant { to, bits: 1 }),
             Op::AddressOf(root) => {
-                let (place, bits) =
-                    (self.place(root), (self.code.places.len() as u64) << OFFSET_BITS);
-                self.code.places.push(place);
+                let place = self.place(root);
+                if let Some(pointee) = place.pointee(self.code).filter(|&it| it != place) {
+                    self.pointer_to(pointee);
+                }
+                let bits = self.pointer_to(place);
                 return self.code.setup.push(Setup::Constant { to, bits });
             }
             Op::Len(param) => self.code.module.signature.param(param).offset + abi::SLICE_LEN,
@@ -319,13 +321,26 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Lists a place among those that pointers may lead into.
+    fn pointer_to(&mut self, place: Place) -> u64 {
+        let number = self.code.places.len() as u64;
+        assert!(
+            number <= u64::MAX >> OFFSET_BITS,
+            "the kernel has too many references for the checker"
+        );
+        self.code.places.push(place);
+        number << OFFSET_BITS
+    }
+
     fn access(&mut self, address: &Address, value: Value, source: SourceId) -> Access {
         let place = match address.base {
             Base::Root(root) => self.place(root),
             Base::Pointer(pointer) => Place::Pointer(self.registers[pointer]),
         };
-        if let (Place::Table(_), Type::Ptr) = (place, self.function.ty(value)) {
-            self.code.places.push(place);
+        if self.function.ty(value) == Type::Ptr
+            && let Some(pointee) = place.pointee(self.code)
+        {
+            self.pointer_to(pointee);
         }
         Access {
             source,

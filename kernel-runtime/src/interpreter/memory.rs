@@ -27,6 +27,17 @@ pub enum Place {
     },
 }
 
+impl Place {
+    /// The place that all the pointers in this one lead into, as offsets.
+    pub fn pointee(self, code: &Code) -> Option<Place> {
+        match self {
+            Place::Table(_) => Some(self),
+            Place::Buffer(param) => code.module.signature.pointee(param).map(Place::Buffer),
+            _ => None,
+        }
+    }
+}
+
 /// Moves `value` to or from the byte `index * scale + offset` of a place.
 pub struct Access {
     pub place: Place,
@@ -211,7 +222,8 @@ impl<'a> Memory<'a> {
     pub fn is_direct(&self, access: &Access) -> bool {
         match access.place {
             Place::Slot { .. } => true,
-            Place::Table(_) => access.ty != Type::Ptr,
+            _ if access.ty == Type::Ptr => false,
+            Place::Table(_) => true,
             Place::Buffer(_) | Place::Shared(_) => self.watcher.is_none(),
             Place::Pointer(_) => false,
         }

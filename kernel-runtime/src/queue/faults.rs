@@ -5,7 +5,7 @@
 use kernel_ir::abi;
 
 use super::staging::Staging;
-use crate::base::{Element, Error, Record};
+use crate::base::{Error, Record, Wire};
 use crate::driver::{Driver, Mapped, Span};
 
 /// Slots in the ring, and so the most operations in flight.

@@ -36,7 +36,7 @@ pub(crate) use self::poison::Use;
 use self::poison::{Log, Operation};
 pub(crate) use self::replay::{Action, MAX_RECORDED, Replay};
 use self::staging::Staging;
-use crate::base::{Deadline, Element, Error, Timeouts};
+use crate::base::{Deadline, Error, Timeouts, Wire};
 use crate::driver::surface::Surface;
 use crate::driver::{Driver, Fence, Job, Resources, Span, Stamp};
 

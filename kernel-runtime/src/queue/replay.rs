@@ -10,7 +10,7 @@ use kernel_ir::abi;
 
 use super::poison::{Operation, Script};
 use super::{BATCH, Part, Queue, Use};
-use crate::base::{Element, Error};
+use crate::base::{Error, Wire};
 use crate::driver::{Command, Job, Recorder, Recording, Span};
 
 /// The most commands in one recording, so that several replays fit in the ring.

@@ -78,11 +78,17 @@ fn mixed_slots(function: &Function) -> IdMap<SlotId, ()> {
 fn mixed_shared(function: &Function, mut mixed: IdMap<SharedId, ()>) -> IdMap<SharedId, ()> {
     let mut types = IdMap::default();
     function.body.walk(&mut |inst| {
-        if let Inst::Load { results: values, from: address, .. }
-        | Inst::Store { values, to: address, .. } = inst
-            && let Root::Shared(shared) = root_of(address)
-        {
-            let ty = function.ty(values[0]);
+        let (address, value) = match inst {
+            Inst::Load { results: values, from: at, .. } | Inst::Store { values, to: at, .. } => {
+                (at, values[0])
+            }
+            Inst::Atomic { at, results, args, .. } => {
+                (at, *results.first().unwrap_or_else(|| &args[0]))
+            }
+            _ => return,
+        };
+        if let Root::Shared(shared) = root_of(address) {
+            let ty = function.ty(value);
             if types.insert(shared, ty).is_some_and(|earlier| earlier != ty) || ty.size() < 4 {
                 mixed.insert(shared, ());
             }

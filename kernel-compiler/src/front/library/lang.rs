@@ -46,6 +46,7 @@ items! {
     "slice": GetDisjointMutError;
     "str": CharAt = "char_at", Excerpt, ParseBoolError, Utf8Error;
     "sync::atomic": Atomic;
+    "view": View, ViewMut;
 }
 
 /// A method that the compiler calls: its trait, and its name.

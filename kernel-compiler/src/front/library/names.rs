@@ -107,6 +107,7 @@ const FAMILIAR: &[(&str, &[&str])] = &[
     ("marker", &["PhantomData"]),
     ("math", &["Rounding"]),
     ("half", &["f16", "bf16"]),
+    ("view", &["View", "ViewMut"]),
     ("atomic_float", &["AtomicF32", "AtomicF64"]),
     (
         ATOMIC,
@@ -133,8 +134,18 @@ const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "target"];
 
 /// What `kernel_runtime`'s prelude has besides those.
-const OUR_PRELUDE: &[&str] =
-    &["AtomicF32", "AtomicF64", "Backend", "Buffer", "Device", "Float", "device", "kernel"];
+const OUR_PRELUDE: &[&str] = &[
+    "AtomicF32",
+    "AtomicF64",
+    "Backend",
+    "Buffer",
+    "Device",
+    "Float",
+    "View",
+    "ViewMut",
+    "device",
+    "kernel",
+];
 
 /// The library's module for the crate of that name, which is there only with its feature.
 pub const GLAM: &str = "glam";
@@ -154,6 +165,7 @@ const PRIVATE: &[&str] = &[
     "packed",
     "reduction",
     "single",
+    "view",
     "wide",
 ];
 
@@ -194,7 +206,7 @@ pub fn is_prelude_module(name: &str) -> bool {
 pub fn path_for_rustc(module: &str) -> String {
     match module {
         "half" => "::kernel_runtime::__private::half".into(),
-        "atomic_float" => "::kernel_runtime::prelude".into(),
+        "atomic_float" | "view" => "::kernel_runtime::prelude".into(),
         GLAM => "::kernel_runtime::glam".into(),
         _ if OURS.contains(&module) => format!("::kernel_runtime::prelude::{module}"),
         _ => format!("::core::{module}"),
@@ -307,7 +319,7 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         "kernel_runtime" => {
             let at = 1 + usize::from(path.name(1) == "prelude");
             let module = module_of(FAMILIAR, path.name(at));
-            let module = module.filter(|it| matches!(*it, "half" | "atomic_float"));
+            let module = module.filter(|it| matches!(*it, "half" | "atomic_float" | "view"));
             let module = module.unwrap_or(if path.name(at) == "Float" { "math" } else { "" });
             return certain(descend(module.into(), path, at, false));
         }

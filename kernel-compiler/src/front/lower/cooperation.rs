@@ -2,7 +2,7 @@
 
 use kernel_ir::{
     Address, AtomicOp, Axis, Base, BinaryOp, CastOp, CompareOp, Group, Inst, MAX_GROUP_SIZE,
-    MAX_SUBGROUP_SIZE, Op, Ordering, Query, Root, Scope, Shared, Sizing, SyncOp, Type, Value,
+    MAX_SUBGROUP_SIZE, Ordering, Query, Root, Scope, Shared, Sizing, SyncOp, Type, Value,
 };
 
 use super::memory::{Memory, Place};
@@ -120,15 +120,15 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn ask(&mut self, query: Query, axis: Value) -> Result<Value> {
-        let axis = self.group().and_then(|_| self.axis(axis))?;
-        Ok(self.ir.op(query.ty(), Op::Query(query, axis)))
+        self.group()?;
+        self.ask_grid(query, axis)
     }
 
     /// A reference to a slice of new group memory.
     pub(super) fn shared(&mut self, ty: &Ty, len: Value) -> Flow<Place> {
-        if !self.types().suits_group_memory(ty)? {
+        if self.types().element_layout(ty)?.is_none() {
             return Err(self.unsupported(format!(
-                "group memory cannot hold `{}`; use numbers, `bool`, `#[repr(C)]` structs of them, atomics, or arrays of any of these",
+                "group memory cannot hold `{}`; use numbers, `bool` and atomics, and arrays, `#[repr(C)]` structs and enums with a `repr` of those",
                 self.program.show(ty)
             )).into());
         }

@@ -3,7 +3,7 @@
 use kernel_ir::{Exit, Type, Value};
 
 use super::memory::{Memory, Place};
-use super::types::{Layout, TAG};
+use super::types::Layout;
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
 use crate::front::limits;
@@ -183,7 +183,8 @@ impl Lowerer<'_> {
                 (field.offset, field.first, &field.layout)
             }
         };
-        let tag = layout.has_tag().then(|| self.ir.constant(TAG, variant as u64));
+        let tag =
+            layout.has_tag().then(|| self.ir.constant(layout.tag_type(), layout.tag_of(variant)));
         if let Some(scalars) = &layout.scalars {
             let mut all = vec![None; scalars.len()];
             all.iter_mut().zip(tag).for_each(|(first, tag)| *first = Some(tag));

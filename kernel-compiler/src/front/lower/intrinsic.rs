@@ -106,7 +106,11 @@ impl Lowerer<'_> {
                 let asked = Target::from_name(&self.text(&args[0])?);
                 self.flag(asked.is_some_and(|asked| self.is_target(asked)))
             }
-            Ptx => self.inline_ptx(types, args)?,
+            Ptx => {
+                // It may read the hardware's own positions.
+                self.variant.asked_axes = [true; 3];
+                self.inline_ptx(types, args)?
+            }
             PtxAddress => {
                 self.require_cuda()?;
                 self.locate(A::Address, &args[0], &[Type::I64])
@@ -181,8 +185,10 @@ impl Lowerer<'_> {
             .ok_or_else(|| Error::internal(self.sites.span(), format!("`{name}` names nothing")))
     }
 
-    fn ask_grid(&mut self, query: Query, axis: Value) -> Result<Value> {
-        Ok(self.ir.op(query.ty(), Op::Query(query, self.axis(axis)?)))
+    pub(super) fn ask_grid(&mut self, query: Query, axis: Value) -> Result<Value> {
+        let axis = self.axis(axis)?;
+        self.variant.asked_axes[axis as usize] |= query != Query::GroupThread;
+        Ok(self.ir.op(query.ty(), Op::Query(query, axis)))
     }
 
     fn transmute(&mut self, value: &Place, to: &Ty) -> Result<Place> {

@@ -1,19 +1,14 @@
-//! A kernel's entry: its signature, and its arguments as values.
+//! A kernel's entry, for each target.
 
-use kernel_ir::{
-    self as ir, CompareOp, Exit, Function, Id, IdMap, Module, Op, ParamId, ParamKind, Reduction,
-    Region, Root, SourceId, Type, abi,
-};
+use kernel_ir::{Exit, Function, IdMap, Module, Reduction, Region, SourceId};
 use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
 
-use super::memory::Place;
-use super::types::Layout;
 use super::{Lowerer, Options, Variant};
 use crate::front::error::{Error, Result};
 use crate::front::items::{Program, Syntax};
 use crate::front::syntax::name;
-use crate::front::ty::{Head, Mutability, Ty};
+use crate::front::ty::{Head, Ty};
 
 /// A kernel as the front end leaves it.
 pub struct Lowered {
@@ -39,6 +34,8 @@ pub struct Entry {
     pub reduction: Option<Reduction>,
     /// The tokens of each of its positions, for errors that are found later.
     pub spans: IdMap<SourceId, Span>,
+    /// Whether the source asks for the grid's size or a position along each axis, even if it has no use for the answer.
+    pub asked_axes: [bool; 3],
 }
 
 /// Lowers a function as a kernel.
@@ -72,7 +69,7 @@ pub fn kernel<'p>(program: &'p Program<'p>, function: &Ty) -> Result<Lowered> {
                 };
                 this.at(input.ty.span());
                 let ty = this.types().normal(ty.subst(function.args()))?;
-                args.push(this.parameter(name, &ty)?);
+                args.push(this.parameter(&name, &ty)?);
             }
             Ok(Exit::Return(this.call_function(function, args)?.values().to_vec()))
         })?;
@@ -133,81 +130,7 @@ impl Lowerer<'_> {
         let mut module =
             Module { name, entry, fast_math, ..std::mem::replace(&mut self.module, next) };
         self.sites.copy_to(&mut module);
-        self.variant = Variant::default();
-        Ok(Entry { module, reduction, spans: self.sites.spans.clone() })
-    }
-
-    /// Adds a parameter, unless the code for an earlier target has.
-    pub(super) fn add_param(
-        &mut self,
-        name: String,
-        kind: ParamKind,
-        layout: ir::Layout,
-    ) -> Result<ParamId> {
-        if let Some(index) = self.module.signature.params().iter().position(|it| it.name == name) {
-            return Ok(ParamId::new(index));
-        }
-        let id = self.module.signature.push(name, kind, layout);
-        if self.module.signature.block_size() > abi::MAX_BLOCK_SIZE {
-            return Err(self.unsupported(format!(
-                "a kernel's arguments may take {} bytes in all; pass this one as a slice",
-                abi::MAX_BLOCK_SIZE - abi::HEADER_SIZE
-            )));
-        }
-        Ok(id)
-    }
-
-    /// Adds a parameter to the signature, and gives its value.
-    fn parameter(&mut self, name: String, ty: &Ty) -> Result<Place> {
-        if let Some((kind, layout)) = self.types.image_kind(ty) {
-            let id = self.add_param(name, kind, layout)?;
-            return self.image_argument(id, ty);
-        }
-        let (kind, element) = match ty.head {
-            Head::Ref(Mutability::Shared) if ty.inner().head == Head::Slice => {
-                (ParamKind::Slice, ty.inner().inner())
-            }
-            Head::Ref(Mutability::Mutable) if ty.inner().head == Head::Slice => {
-                (ParamKind::SliceMut, ty.inner().inner())
-            }
-            _ => (ParamKind::Value, ty),
-        };
-        let (kind, layout) = match self.types().atomic_layout(element)? {
-            Some(number) if kind != ParamKind::Value => (ParamKind::Atomic, number),
-            _ => (kind, self.types().passable(element)?),
-        };
-        let id = self.add_param(name, kind, layout)?;
-        if kind != ParamKind::Value {
-            return Ok(Place::Scalars(vec![
-                self.ir.op(Type::Ptr, Op::AddressOf(Root::Buffer(id))),
-                self.ir.op(Type::I64, Op::Len(id)),
-            ]));
-        }
-        let layout = self.layout(ty)?;
-        self.argument(&layout, self.module.signature.param(id).offset)
-    }
-
-    /// The value at an offset of the argument block.
-    pub(super) fn argument(&mut self, layout: &Layout, offset: u32) -> Result<Place> {
-        if let Some(scalars) = &layout.scalars {
-            let scalar = |&(ty, at): &(Type, u32)| match ty {
-                Type::Bool => {
-                    let byte = self.ir.op(Type::I8, Op::Argument(offset + at));
-                    self.ir.compare_with(CompareOp::Ne, byte, 0)
-                }
-                _ => self.ir.op(ty, Op::Argument(offset + at)),
-            };
-            return Ok(Place::Scalars(scalars.iter().map(scalar).collect()));
-        }
-        let parts: Result<Vec<Place>> = match &layout.element {
-            Some(element) => (0..layout.len)
-                .map(|index| self.argument(element, offset + index * element.size))
-                .collect(),
-            None => layout.variants[0]
-                .iter()
-                .map(|field| self.argument(&field.layout, offset + field.offset))
-                .collect(),
-        };
-        self.assemble(layout, 0, parts?.into_iter().enumerate().collect())
+        let Variant { asked_axes, .. } = std::mem::take(&mut self.variant);
+        Ok(Entry { module, reduction, spans: self.sites.spans.clone(), asked_axes })
     }
 }

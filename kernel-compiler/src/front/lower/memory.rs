@@ -6,7 +6,7 @@ use kernel_ir::{
 };
 
 use super::Lowerer;
-use super::types::{Field, Layout, TAG};
+use super::types::{Field, Layout};
 use crate::front::error::Result;
 use crate::front::limits;
 
@@ -44,6 +44,12 @@ impl Place {
 
     pub fn field(&self, field: &Field) -> Place {
         self.part(field.offset, field.first, field.layout.scalar_count())
+    }
+
+    /// An array's element.
+    pub fn nth(&self, index: u32, element: &Layout) -> Place {
+        let count = element.scalar_count();
+        self.part(index * element.size, index as usize * count, count)
     }
 
     pub fn part(&self, offset: u32, first: usize, count: usize) -> Place {
@@ -113,6 +119,35 @@ impl Lowerer<'_> {
     /// Writes a value's bytes, if they are all known now.
     pub(super) fn constant_bytes(&self, value: &Place, layout: &Layout, out: &mut [u8]) -> bool {
         match value {
+            Place::Scalars(_)
+                if let Some(element) = layout.element.as_ref().filter(|_| layout.has_overlap) =>
+            {
+                (0..layout.len).all(|at| {
+                    self.constant_bytes(
+                        &value.nth(at, element),
+                        element,
+                        &mut out[(at * element.size) as usize..],
+                    )
+                })
+            }
+            Place::Scalars(values) if layout.has_overlap => {
+                let mut variant = 0;
+                if layout.has_tag() {
+                    let Some(tag) = self.ir.function.as_constant(values[0]) else { return false };
+                    let size = layout.tag_type().size() as usize;
+                    out[..size].copy_from_slice(&tag.to_le_bytes()[..size]);
+                    variant = (0..layout.variants.len())
+                        .find(|&it| layout.tag_of(it) == tag)
+                        .unwrap_or(0);
+                }
+                layout.variants[variant].iter().all(|it| {
+                    self.constant_bytes(
+                        &value.field(it),
+                        &it.layout,
+                        &mut out[it.offset as usize..],
+                    )
+                })
+            }
             Place::Scalars(values) => {
                 values.iter().zip(layout.scalars.iter().flatten()).all(|(&value, &(ty, offset))| {
                     let bits = match self.ir.function.def(value) {
@@ -150,15 +185,6 @@ impl Lowerer<'_> {
         }
     }
 
-    /// An enum's tag.
-    pub(super) fn tag(&mut self, place: &Place, layout: &Layout) -> Value {
-        match place {
-            _ if !layout.has_tag() => self.ir.constant(TAG, 0),
-            Place::Scalars(values) => values[0],
-            Place::Memory(memory) => self.load(TAG, *memory),
-        }
-    }
-
     pub(super) fn load(&mut self, ty: Type, from: Memory) -> Value {
         let (result, source) = (self.ir.function.bound(ty), self.access_source(from));
         self.ir.insts.push(Inst::Load { results: vec![result], from: from.address, source });
@@ -180,29 +206,28 @@ impl Lowerer<'_> {
 
     /// Copies data to memory that it does not partly overlap.
     pub(super) fn write(&mut self, from: &Place, to: Memory, layout: &Layout) -> Result<()> {
-        if let Some(scalars) = &layout.scalars {
-            let value = self.read(from.clone(), layout)?;
-            value
-                .values()
-                .iter()
-                .zip(scalars)
-                .for_each(|(&value, &(_, offset))| self.store(value, to.offset(offset)));
-        } else if let (Some(element), Place::Memory(from)) = (&layout.element, from) {
-            self.for_each_index(layout.len, |this, index| {
-                let (from, to) =
-                    (this.element(*from, index, element), this.element(to, index, element));
-                this.write(&Place::Memory(from), to, element)
-            })?;
-        } else {
-            if layout.has_tag() {
-                let tag = self.tag(from, layout);
-                self.store(tag, to);
+        let from =
+            &if layout.scalars.is_some() { self.read(from.clone(), layout)? } else { from.clone() };
+        match (&layout.scalars, &layout.element, from) {
+            (Some(scalars), ..) if !layout.has_overlap => {
+                from.values()
+                    .iter()
+                    .zip(scalars)
+                    .for_each(|(&value, &(_, offset))| self.store(value, to.offset(offset)));
+                Ok(())
             }
-            for field in layout.variants.iter().flatten() {
-                self.write(&from.field(field), to.offset(field.offset), &field.layout)?;
+            (_, Some(element), &Place::Memory(from)) => {
+                self.for_each_index(layout.len, |this, index| {
+                    let (from, to) =
+                        (this.element(from, index, element), this.element(to, index, element));
+                    this.write(&Place::Memory(from), to, element)
+                })
             }
+            (_, Some(element), _) => (0..layout.len).try_for_each(|at| {
+                self.write(&from.nth(at, element), to.offset(at * element.size), element)
+            }),
+            _ => self.write_fields(from, to, layout),
         }
-        Ok(())
     }
 
     /// A loop over `0..len`, where `len` is not zero.

@@ -20,6 +20,7 @@ mod memory;
 mod operator;
 mod outline;
 mod overflow;
+mod parameter;
 mod pattern;
 mod place;
 mod pointer;
@@ -30,6 +31,7 @@ mod target;
 mod transmute;
 mod types;
 mod unicode;
+mod variant;
 
 use std::rc::Rc;
 
@@ -109,6 +111,8 @@ struct Variant {
     tables: FxHashMap<Table, TableId>,
     /// The group memory of the library's collectives, by type and length.
     scratch: FxHashMap<(Ty, Value), Memory>,
+    /// See [`Entry::asked_axes`].
+    asked_axes: [bool; 3],
 }
 
 /// One inlined call.

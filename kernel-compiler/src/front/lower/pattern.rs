@@ -240,10 +240,7 @@ impl Lowerer<'_> {
                     self.short_circuit(found, true, &mut |this| this.test(pat, place, choice))
                 });
             }
-            PatKind::Fields { variant, .. } => {
-                let tag = self.tag(place, &layout);
-                self.ir.compare_with(CompareOp::Eq, tag, *variant as u64)
-            }
+            PatKind::Fields { variant, .. } => self.is_variant(place, &layout, *variant),
             PatKind::Slice { before, rest, after } => {
                 let (named, len) =
                     (self.usize((before.len() + after.len()) as u64), self.len(place, &layout));

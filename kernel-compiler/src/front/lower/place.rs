@@ -214,11 +214,7 @@ impl Lowerer<'_> {
         if let (Place::Scalars(_), Some(index)) =
             (&place, self.ir.function.as_constant(index).filter(|&index| index < layout.len.into()))
         {
-            return Ok(place.part(
-                0,
-                index as usize * element.scalar_count(),
-                element.scalar_count(),
-            ));
+            return Ok(place.nth(index as u32, element));
         }
         let memory = self.spill(place, layout)?;
         Ok(Place::Memory(self.element(memory, index, element)))

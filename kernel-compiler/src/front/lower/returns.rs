@@ -1,8 +1,8 @@
 //! What a kernel returns, and how its threads' values are combined.
 
 use kernel_ir::{
-    self as ir, Address, Axis, Base, BinaryOp, Exit, Function, Group, Op, ParamKind, Primitive,
-    Query, Reduce, Reduction, Root, Type, Value, abi,
+    self as ir, Address, Axis, Base, BinaryOp, Exit, Function, Group, Op, ParamKind, Query, Reduce,
+    Reduction, Root, Type, Value, abi,
 };
 
 use super::memory::{Memory, Place};
@@ -17,7 +17,7 @@ const GROUP_SIZE: u32 = 256;
 /// What `reduce` names.
 #[derive(Clone)]
 pub(super) enum Operator {
-    /// A function of the library's `reduction`, for each field.
+    /// A function of the library's `reduction`, for each number.
     Library(Lang),
     /// The author's function, of two whole values.
     Whole(Ty),
@@ -62,9 +62,13 @@ impl Lowerer<'_> {
         if let Operator::Whole(function) = &operator {
             return self.call_function(function, vec![a.clone(), b.clone()]);
         }
-        let mut combined = Vec::new();
-        for (field, (&a, &b)) in fields(ty).iter().zip(a.values().iter().zip(b.values())) {
-            let args = vec![Place::scalar(a), Place::scalar(b)];
+        let (mut combined, mut parts) = (Vec::new(), fields(ty).to_vec());
+        if let Operator::Library(_) = operator {
+            parts = self.numbers_in(ty)?;
+        }
+        for field in &parts {
+            let count = self.layout(field)?.scalar_count();
+            let args = vec![a.part(0, combined.len(), count), b.part(0, combined.len(), count)];
             let value = match &operator {
                 Operator::Library(function) => {
                     self.call_library(*function, vec![field.clone()], args)?
@@ -83,21 +87,49 @@ impl Lowerer<'_> {
         Ok(Place::Scalars(combined))
     }
 
-    /// The primitives of a return type.
-    pub(super) fn returned(&self, ty: &Ty) -> Result<Vec<Primitive>> {
-        let primitives = fields(ty).iter().map(|field| self.types.primitive(field));
-        primitives.collect::<Option<_>>().ok_or_else(|| {
-            self.ill_typed(format!("a kernel cannot return `{}`", self.program.show(ty)))
-        })
+    /// The numbers and `bool`s that a return type is made of, in order.
+    fn numbers_in(&mut self, ty: &Ty) -> Result<Vec<Ty>> {
+        let layout = self.layout(ty)?;
+        let parts = match ty.head {
+            _ if ty.head.is_scalar() || self.types.primitive(ty).is_some() => {
+                return Ok(vec![ty.clone()]);
+            }
+            Head::Array => vec![ty.inner().clone(); layout.len as usize],
+            _ if layout.has_tag() => {
+                return Err(self.unsupported(format!(
+                    "`sum`, `min` and `max` take numbers, and `{}` is an enum; reduce with a `#[device]` function",
+                    self.program.show(ty)
+                )));
+            }
+            _ => self.types().field_types(ty, 0)?,
+        };
+        Ok(parts.iter().map(|part| self.numbers_in(part)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The elements of a return type, and all its scalars.
+    pub(super) fn returned(&mut self, ty: &Ty) -> Result<(Vec<ir::Layout>, Vec<Type>)> {
+        let elements = fields(ty).iter().map(|field| self.types().element_layout(field));
+        let (elements, shown) = (elements.collect::<Result<Option<_>>>()?, self.program.show(ty));
+        let elements =
+            elements.ok_or_else(|| self.ill_typed(format!("a kernel cannot return `{shown}`")))?;
+        match &self.layout(ty)?.scalars {
+            _ if self.types().has_atomics(ty)? => Err(self.unsupported("a kernel cannot return an atomic")),
+            Some(scalars) => Ok((elements, scalars.iter().map(|scalar| scalar.0).collect())),
+            None => Err(self.unsupported(format!(
+                "`{shown}` is too large to return, which allows 32 numbers in an array and 128 in all; write it to a `&mut [T]` parameter"
+            ))),
+        }
     }
 
     /// Adds the result parameters, once the entry is lowered, and lowers what a reduction needs.
     pub(super) fn returns(&mut self, ty: &Ty) -> Result<Option<Reduction>> {
-        let primitives = self.returned(ty)?;
-        let types: Vec<Type> = primitives.iter().map(|primitive| primitive.ty()).collect();
-        for (index, &primitive) in primitives.iter().enumerate() {
-            let name = format!("{} {index}>", abi::RESULT_PARAM);
-            self.add_param(name, ParamKind::SliceMut, ir::Layout::Primitive(primitive))?;
+        let (elements, types) = self.returned(ty)?;
+        for (index, element) in elements.into_iter().enumerate() {
+            self.add_param(
+                format!("{} {index}>", abi::RESULT_PARAM),
+                ParamKind::SliceMut,
+                element,
+            )?;
         }
         self.ir.function.results = types.clone();
         let Some(operator) = &self.options.operator else { return Ok(None) };

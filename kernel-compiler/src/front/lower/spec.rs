@@ -19,8 +19,11 @@ impl Lowerer<'_> {
         if !self.constant_bytes(default, &layout, &mut bytes) {
             return Err(Error::internal(self.sites.span(), "the default must be a constant"));
         }
-        let id = self.add_spec(name, element, bytes)?;
-        self.argument(&layout, self.module.signature.param(id).offset)
+        if self.types().has_atomics(ty)? {
+            return Err(self.unsupported("a specialization constant cannot hold an atomic"));
+        }
+        let id = self.add_spec(name, element.clone(), bytes)?;
+        self.argument(&layout, &element, self.module.signature.param(id).offset)
     }
 
     /// Gives group memory of `len` elements a hidden constant, and the length that this holds.

@@ -190,6 +190,9 @@ impl Lowerer<'_> {
         if let Head::Adt(def) = ty.head {
             let int = self.types().host_tag(ty, def)?;
             let words = self.decoded(bytes, &int)?;
+            if layout.stored_tag.is_some() {
+                return Ok(words);
+            }
             let mut tag = self.ir.constant(TAG, 0);
             for (value, variant) in self.program.discriminants(def)?.into_iter().zip(0..).skip(1) {
                 let (is_it, own) = (self.equals(&words, value), self.ir.constant(TAG, variant));

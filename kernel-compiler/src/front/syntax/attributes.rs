@@ -1,5 +1,6 @@
 //! The built-in attributes that change an item's meaning.
 
+use kernel_ir::Primitive;
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
 use syn::{Attribute, Meta, Token};
@@ -170,6 +171,23 @@ impl Repr {
             }
         }
         repr
+    }
+
+    /// The name of the integer that holds an enum's tag as an element, if this lets the enum be one.
+    pub fn tag(self) -> Option<&'static str> {
+        self.tag_type().map(Primitive::name)
+    }
+
+    pub(crate) fn tag_type(self) -> Option<Primitive> {
+        match self.int {
+            Some(int) => Head::Int(int).primitive(),
+            None => (self.ordered && !self.transparent).then_some(Primitive::I32),
+        }
+    }
+
+    /// Whether an enum's discriminants are written as that integer, and not as `isize`.
+    pub fn names_tag(self) -> bool {
+        self.int.is_some()
     }
 
     /// Whether a struct with this representation is an element if its fields are.

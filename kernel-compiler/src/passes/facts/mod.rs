@@ -7,7 +7,7 @@ mod order;
 mod range;
 
 use kernel_ir::{
-    BinaryOp, CastOp, CompareOp, Def, Function, IdMap, Inst, MAX_SUBGROUP_SIZE, Module, Op, Param,
+    BinaryOp, CastOp, CompareOp, Def, Function, IdMap, Inst, MAX_SUBGROUP_SIZE, Module, Op,
     Precondition, Query, Stage, Type, UnaryOp, Value, abi,
 };
 
@@ -180,13 +180,11 @@ impl<'m> Facts<'m> {
 
     /// Whether an argument is a number that a narrow launch keeps small, or the low half of one.
     fn is_size(&self, offset: u32, ty: Type) -> bool {
-        let is_len =
-            |param: &Param| param.kind.is_slice() && param.offset + abi::SLICE_LEN == offset;
         matches!(ty, Type::I32 | Type::I64)
             && offset.is_multiple_of(8)
             && ((abi::GRID_SIZE..abi::FIRST_GROUP).contains(&offset)
                 || self.module.preconditions.contains(&Precondition::Small(offset))
-                || self.module.signature.params().iter().any(is_len))
+                || self.module.signature.is_len(offset))
     }
 
     /// How many of a value's lowest bits are sure to be zero.

@@ -213,11 +213,10 @@ impl Room {
 /// Whether an offset is in the grid's size, a value or a length. Those are known before a back end sees the block,
 /// and no emitter reads them unasked.
 fn is_given(signature: &Signature, offset: u32) -> bool {
-    let is_len =
-        |param: &Param| param.kind.is_slice() && param.offset + abi::SLICE_LEN == (offset & !7);
     (abi::GRID_SIZE..abi::FIRST_GROUP).contains(&offset)
-        || (signature.is_in_value(offset) && signature.spec_word(offset).is_none())
-        || signature.passed().iter().any(is_len)
+        || (signature.value_at(offset).is_some() && signature.spec_word(offset).is_none())
+        || (signature.is_len(offset & !7)
+            && offset < signature.passed().last().map_or(0, |it| it.offset + it.size()))
 }
 
 /// Whether an offset is in a specialization constant that a launch knows from the start.

@@ -16,6 +16,12 @@ pub(super) fn preconditions(module: &Module) -> Vec<Precondition> {
     let mut flow = Flow::default();
     flow.region(f, &f.body);
     let (mut reached, mut preconditions) = (IdMap::default(), Vec::new());
+    // A view's shape is to its indices what a length is.
+    for (_, axes, count) in module.signature.views() {
+        let shape =
+            offsets.extract_if(.., |size| (axes.offset..axes.offset + 8 * count).contains(size));
+        preconditions.extend(shape.map(Precondition::Small));
+    }
     while let Some(value) = flow.indices.pop() {
         if f.ty(value) != Type::I64 || reached.insert(value, ()).is_some() {
             continue;
@@ -50,6 +56,7 @@ pub(super) fn sizes(module: &Module, kind: ParamKind) -> Vec<u32> {
 fn list_sizes(layout: &Layout, offset: u32, out: &mut Vec<u32>) {
     match layout {
         Layout::Primitive(Primitive::Usize) => out.push(offset),
+        Layout::Axes(count) => out.extend((0..2 * count).map(|at| offset + 8 * at)),
         Layout::Array(element, len) if element.align() == 8 => {
             (0..*len).for_each(|at| list_sizes(element, offset + at * element.size(), out))
         }

@@ -53,7 +53,9 @@ fn list_arguments(
         (Def::Op(Op::Argument(offset)), _) if signature.spec_word(offset).is_some() => true,
         (Def::Op(Op::Argument(offset)), _) => {
             all.push(offset);
-            matches!(f.ty(value), Type::I32 | Type::I64) && signature.is_in_value(offset)
+            // Another variant of an enum may read the same word as another type.
+            matches!(f.ty(value), Type::I32 | Type::I64)
+                && signature.value_at(offset).is_some_and(|it| !it.layout.has_enum())
         }
         (Def::Op(op @ (Op::Unary(..) | Op::Binary(..) | Op::Cast(..))), 1..) => {
             let mut follows = true;

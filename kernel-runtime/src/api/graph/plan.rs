@@ -53,6 +53,8 @@ pub(crate) enum Operand {
     /// The value or the image in a slot.
     Input(usize),
     Buffer(Place),
+    /// See [`Datum::Table`](crate::api::Datum::Table).
+    Table(Vec<Place>),
 }
 
 /// The buffer in a slot, or some of it.
@@ -168,9 +170,13 @@ impl Node {
         match self {
             Node::Launch { kernel, arguments, results, .. } => {
                 let params = kernel.signature().params();
-                let places = arguments.iter().filter_map(|(param, operand)| match operand {
-                    Operand::Buffer(place) => Some((place, params[*param].kind.is_writable())),
-                    _ => None,
+                let places = arguments.iter().flat_map(|(param, operand)| {
+                    let places = match operand {
+                        Operand::Buffer(place) => std::slice::from_ref(place),
+                        Operand::Table(places) => places,
+                        _ => &[],
+                    };
+                    places.iter().map(|place| (place, params[*param].kind.is_writable()))
                 });
                 places.chain(results.iter().map(|place| (place, true))).collect()
             }

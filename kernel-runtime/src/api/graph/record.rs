@@ -12,7 +12,7 @@ use crate::api::{
     Argument, Arguments, AsSlice, AsSliceMut, Buffer, Datum, Destination, GridSize, GroupLaunch,
     Launch, Region, Returns,
 };
-use crate::base::{Element, Error};
+use crate::base::{Element, Error, Wire};
 
 /// A launch or a fill that has just been recorded, for naming its values.
 pub struct Recorded<'a> {
@@ -100,7 +100,7 @@ impl Graph {
     /// Makes a buffer the input `name`, wherever the graph uses it or a part of it, before or after
     /// this call.
     pub fn name_buffer<T: Element>(&mut self, name: &str, buffer: &Buffer<T>) -> Result<(), Error> {
-        let region = buffer.view().region();
+        let region = buffer.whole().region();
         self.admit(&region, &format!("graph input `{name}`"))?;
         let slot = self.place(region.clone(), T::layout()).slot;
         let named = self.name_slot(slot, "buffer", name)?;
@@ -175,6 +175,10 @@ impl Graph {
             Datum::Value(bytes) => Operand::Constant(bytes),
             Datum::Slice { region, .. } => Operand::Buffer(self.place(region, argument.layout)),
             Datum::Image { image, .. } => Operand::Input(self.image_slot(image)),
+            Datum::Table(buffers) => Operand::Table(
+                buffers.into_iter().map(|it| self.place(it, argument.layout.clone())).collect(),
+            ),
+            Datum::Parts(_) => unreachable!("each argument is for one parameter"),
         }
     }
 
@@ -270,7 +274,9 @@ impl Recorded<'_> {
                 return refuse("would be an image; name it with `name_image`");
             }
             Operand::Input(_) => return refuse("would be a value that has a name already"),
-            Operand::Buffer(_) => return refuse("would be a buffer; name it with `name_buffer`"),
+            Operand::Buffer(_) | Operand::Table(_) => {
+                return refuse("would be a buffer; name it with `name_buffer`");
+            }
         };
         let slot = match graph.plan.find(name) {
             None => graph.add_slot(

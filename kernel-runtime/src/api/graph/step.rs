@@ -76,7 +76,8 @@ impl Step {
         results: &[Argument],
         device: &Device,
     ) -> Result<Vec<Step>, Error> {
-        let stages = arguments.expand(device, arguments.threads(grid_of(size)), results)?;
+        let stages =
+            arguments.expand(device, arguments.threads(size.len() / 8, grid_of(size))?, results)?;
         let mut steps = Vec::new();
         for (arguments, size) in stages {
             if arguments.job(device, size)?.is_some() {
@@ -156,6 +157,9 @@ impl Scope<'_> {
             Operand::Constant(bytes) => Datum::Value(bytes.clone()),
             Operand::Input(slot) => self.slot(*slot)?.clone(),
             Operand::Buffer(place) => self.argument(place)?.datum,
+            Operand::Table(places) => Datum::Table(
+                places.iter().map(|place| self.region(place)).collect::<Result<_, _>>()?,
+            ),
         })
     }
 

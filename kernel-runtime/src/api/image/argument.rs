@@ -6,25 +6,8 @@ use kernel_ir::{Layout, Param, Texture, abi};
 
 use super::{Format, Image, Sampler};
 use crate::api::{Argument, Datum, Storage};
-use crate::base::{Decoded, Element};
+use crate::base::{Decoded, Wire};
 use crate::driver::surface;
-
-/// What a launcher passes for a reference that is not a slice, or for a type named `Sampler`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be passed to a kernel",
-    label = "not an element type, a slice or an image",
-    note = "a kernel takes elements by value, and by reference only slices and images"
-)]
-pub trait Passed: Into<Argument> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Element> Passed for T {}
-#[diagnostic::do_not_recommend]
-impl Passed for Sampler {}
-#[diagnostic::do_not_recommend]
-impl<F: Format, const D: usize> Passed for &Image<F, D> {}
-#[diagnostic::do_not_recommend]
-impl<F: Format, const D: usize> Passed for &mut Image<F, D> {}
 
 impl<F: Format, const D: usize> Image<F, D> {
     pub(crate) fn shared(&self) -> SharedImage {

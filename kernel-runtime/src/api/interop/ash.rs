@@ -95,7 +95,7 @@ macro_rules! lending {
             /// It can be used for storage and transfers. Keep this [`Buffer`] until the application's
             /// commands on it have finished.
             pub fn as_ash(&self) -> Result<vk::DescriptorBufferInfo, Error> {
-                let span = self.view().part().span;
+                let span = self.whole().part().span;
                 self.device().with_adopted("as_ash", |vulkan| vulkan.describe(span))
             }
         }
@@ -130,7 +130,7 @@ impl Launch {
         size: impl GridSize,
     ) -> Result<AshLaunch, Error> {
         device.with_adopted("record_ash", |_| ())?;
-        let job = self.arguments.job(device, size.xyz())?;
+        let job = self.arguments.job(device, self.arguments.grid(size)?)?;
         let watch = Watch::new(device, &self.arguments)?;
         let Some(job) = job else { return Ok(AshLaunch { _pipeline: None, watch }) };
         let mut block = watch.block(&job);
@@ -154,7 +154,7 @@ impl GroupLaunch {
         count: impl GridSize,
     ) -> Result<AshLaunch, Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.0.record_ash(device, commands, self.0.arguments.threads(count.xyz())) }
+        unsafe { self.0.record_ash(device, commands, count) }
     }
 }
 

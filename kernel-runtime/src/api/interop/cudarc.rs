@@ -8,7 +8,7 @@ use cudarc::driver::{
 };
 
 use super::scope::sealed::{Place, Readable, Writable};
-use super::scope::{ForeignSlice, ForeignSliceMut, refuse_bool};
+use super::scope::{ForeignSlice, ForeignSliceMut, refuse_invalid_bits};
 use super::unsuited;
 use crate::api::{Buffer, Device, Slice, SliceMut};
 use crate::base::{Element, Error};
@@ -42,7 +42,7 @@ pub struct CudarcSliceMut<'a, T>(CudarcSlice<'a, T>);
 
 impl<'a, T: Element> CudarcSlice<'a, T> {
     fn new(slice: Slice<'a, T>) -> Result<Self, Error> {
-        refuse_bool::<T>()?;
+        refuse_invalid_bits::<T>()?;
         let device = slice.storage().device();
         let unsuited = || unsuited("as_cudarc", "a device from `Device::from_cudarc`", device);
         Ok(CudarcSlice { slice, stream: device.owner().downcast_ref().ok_or_else(unsuited)? })
@@ -70,7 +70,7 @@ macro_rules! lending {
         impl<T: Element> $buffer {
             /// The elements as `cudarc` takes them. The device must be from [`Device::from_cudarc`].
             pub fn as_cudarc(&self) -> Result<CudarcSlice<'_, T>, Error> {
-                CudarcSlice::new(self.view())
+                CudarcSlice::new(self.whole())
             }
         }
     )*};

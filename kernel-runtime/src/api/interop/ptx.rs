@@ -37,14 +37,14 @@ impl Launch {
     /// Packs a launch of exactly `size` threads for the application to make. The kernel must not print
     /// or take images.
     pub fn to_ptx(&self, device: &Device, size: impl GridSize) -> Result<PtxLaunch, Error> {
-        PtxLaunch::new(&self.arguments, device, size.xyz())
+        PtxLaunch::new(&self.arguments, device, self.arguments.grid(size)?)
     }
 }
 
 impl GroupLaunch {
     /// As [`Launch::to_ptx`], for `count` whole groups.
     pub fn to_ptx_groups(&self, device: &Device, count: impl GridSize) -> Result<PtxLaunch, Error> {
-        self.0.to_ptx(device, self.0.arguments.threads(count.xyz()))
+        self.0.to_ptx(device, count)
     }
 }
 

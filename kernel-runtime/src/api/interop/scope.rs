@@ -14,7 +14,7 @@ use kernel_ir::{Layout, Primitive};
 use super::unsuited;
 use crate::api::{Buffer, Device, Slice, SliceMut};
 use crate::backends::cuda::Cuda;
-use crate::base::{Deadline, Element, Error};
+use crate::base::{Deadline, Element, Error, Wire};
 use crate::queue::BufferId;
 
 /// Memory that a [`Scope`] can borrow: `cust`'s `DeviceBuffer`, or `cudarc`'s `CudaSlice` and its
@@ -101,7 +101,7 @@ impl<'env> Scope<'env> {
         &self,
         memory: &'env mut impl ForeignSliceMut<T>,
     ) -> Result<SliceMut<'_, T>, Error> {
-        refuse_bool::<T>()?;
+        refuse_invalid_bits::<T>()?;
         self.borrow(memory.place_mut(), true).map(SliceMut::of_exclusive)
     }
 
@@ -160,20 +160,16 @@ impl fmt::Debug for Scope<'_> {
     }
 }
 
-/// A device's memory may hold any byte as a `bool`, and other libraries do not mend it as they read.
-pub(super) fn refuse_bool<T: Element>() -> Result<(), Error> {
-    fn has_bool(layout: &Layout) -> bool {
-        match layout {
-            Layout::Array(element, _) => has_bool(element),
-            Layout::Struct(layout) => layout.fields.iter().any(|field| has_bool(&field.layout)),
-            other => *other == Layout::Primitive(Primitive::Bool),
-        }
-    }
-    if T::__PLAIN || !has_bool(&T::layout()) {
+/// A device's memory may hold any bytes as a `bool` or an enum's tag, and other libraries do not mend them as they read.
+pub(super) fn refuse_invalid_bits<T: Element>() -> Result<(), Error> {
+    let has_invalid_bits =
+        |layout: &Layout| matches!(layout, Layout::Primitive(Primitive::Bool) | Layout::Enum(_));
+    if T::__PLAIN || !T::layout().any(&has_invalid_bits) {
         return Ok(());
     }
     let name = std::any::type_name::<T>();
-    let reason =
-        format!("`{name}` cannot be handed to another library: use `u8` in place of `bool`");
+    let reason = format!(
+        "`{name}` cannot be handed to another library: use an integer in place of a `bool` or an enum"
+    );
     Err(Error::invalid_argument(reason))
 }

@@ -3,7 +3,7 @@
 use kernel_ir::abi;
 
 use crate::api::{Arguments, Device};
-use crate::base::{Element, Error};
+use crate::base::{Error, Wire};
 use crate::driver::Job;
 use crate::queue::WatchSlot;
 

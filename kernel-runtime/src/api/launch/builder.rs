@@ -8,6 +8,8 @@ use crate::api::{Destination, Device, Returns};
 use crate::base::{Element, Error};
 
 /// The number of threads or groups in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
+///
+/// It must have each axis that the kernel depends on, and 1 on each that the kernel never asks for.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the size of a grid",
     label = "expected `usize`, `[usize; 2]` or `[usize; 3]`"
@@ -16,6 +18,8 @@ pub trait GridSize: Element + sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
+        const AXES: usize;
+
         fn xyz(self) -> [usize; 3];
     }
 }
@@ -25,20 +29,34 @@ impl GridSize for [usize; 2] {}
 impl GridSize for [usize; 3] {}
 
 impl sealed::Sealed for usize {
+    const AXES: usize = 1;
+
     fn xyz(self) -> [usize; 3] {
         [self, 1, 1]
     }
 }
 
 impl sealed::Sealed for [usize; 2] {
+    const AXES: usize = 2;
+
     fn xyz(self) -> [usize; 3] {
         [self[0], self[1], 1]
     }
 }
 
 impl sealed::Sealed for [usize; 3] {
+    const AXES: usize = 3;
+
     fn xyz(self) -> [usize; 3] {
         self
+    }
+}
+
+impl Arguments {
+    /// The threads of a launch, if its size in threads or in groups has the axes that the kernel takes.
+    #[inline]
+    pub(crate) fn grid<S: GridSize>(&self, size: S) -> Result<[usize; 3], Error> {
+        self.threads(S::AXES, size.xyz())
     }
 }
 
@@ -75,7 +93,7 @@ impl<R: Returns> Launch<R> {
     /// # Ok::<(), kernel_runtime::Error>(())
     /// ```
     pub fn launch(&self, device: &Device, size: impl GridSize) -> Result<R, Error> {
-        self.run(device, size.xyz())
+        self.run(device, self.arguments.grid(size)?)
     }
 
     /// Like [`launch`](Self::launch), but leaves the value on the device and does not wait.
@@ -87,7 +105,7 @@ impl<R: Returns> Launch<R> {
     ) -> Result<(), Error> {
         let mut buffers = Vec::new();
         into.append_to(&mut buffers);
-        self.arguments.submit_into(device, size.xyz(), &buffers)
+        self.arguments.submit_into(device, self.arguments.grid(size)?, &buffers)
     }
 
     /// Has the driver compile the kernel now, with its specialization constants as they are set, so
@@ -127,7 +145,7 @@ pub struct GroupLaunch<R = ()>(pub(crate) Launch<R>);
 impl<R: Returns> GroupLaunch<R> {
     /// Queues `count` whole groups on `device`. Values and panics are as for [`Launch::launch`].
     pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<R, Error> {
-        self.0.run(device, self.0.arguments.threads(count.xyz()))
+        self.0.launch(device, count)
     }
 
     /// Like [`launch_groups`](Self::launch_groups), but leaves the value on the device and does not wait.
@@ -137,7 +155,7 @@ impl<R: Returns> GroupLaunch<R> {
         count: impl GridSize,
         into: impl Destination<R>,
     ) -> Result<(), Error> {
-        self.0.launch_into(device, self.0.arguments.threads(count.xyz()), into)
+        self.0.launch_into(device, count, into)
     }
 
     /// See [`Launch::prepare`].

@@ -115,7 +115,7 @@ impl<R> Launch<R> {
     /// # }
     /// ```
     pub fn inspect(&self, device: &Device, size: impl GridSize) -> Result<Inspection, Error> {
-        self.arguments.inspect(device, size.xyz())
+        self.arguments.inspect(device, self.arguments.grid(size)?)
     }
 }
 
@@ -126,7 +126,7 @@ impl<R> GroupLaunch<R> {
         device: &Device,
         count: impl GridSize,
     ) -> Result<Inspection, Error> {
-        self.0.arguments.inspect(device, self.0.arguments.threads(count.xyz()))
+        self.0.inspect(device, count)
     }
 }
 

@@ -1,7 +1,9 @@
 //! A kernel with its arguments, ready to be launched.
 
+mod borrowed;
 mod builder;
 mod constants;
+mod grid;
 mod inspect;
 mod results;
 mod specializations;
@@ -20,8 +22,8 @@ pub use self::builder::{GridSize, GroupLaunch, Launch};
 pub use self::inspect::{Inspection, RemainingCheck};
 pub(crate) use self::specializations::{Purpose, Specializations};
 pub(crate) use self::untyped::grid_of;
-use crate::api::{AsSlice, AsSliceMut, Device, Returns, Slice, Storage};
-use crate::base::{Decoded, Element, Error, Kernel, KernelRef};
+use crate::api::{AsSlice, AsSliceMut, Device, Region, Returns, Slice, Storage};
+use crate::base::{Decoded, Element, Error, Kernel, KernelRef, Value, Wire};
 use crate::driver::Job;
 use crate::queue::Use;
 
@@ -34,6 +36,8 @@ pub struct Arguments {
     given: usize,
     block: Block,
     bindings: Bindings,
+    /// The buffers of the tables, each with the position of its table's entries in the signature.
+    tables: Vec<(usize, Region)>,
     longest_slice: usize,
     /// The baseline's bytes, which may depend on the specialization constants.
     pub(crate) group_memory: u64,
@@ -113,7 +117,7 @@ impl Block {
     }
 }
 
-/// The element type that a launcher passes.
+/// The type that a launcher passes, or its elements'.
 #[derive(Clone, Copy)]
 struct HostType {
     size: usize,
@@ -123,8 +127,8 @@ struct HostType {
 
 impl HostType {
     #[inline]
-    fn of<T: Element>() -> HostType {
-        HostType { size: size_of::<T>(), align: align_of::<T>(), layout: T::layout }
+    fn of<T: Value>() -> HostType {
+        HostType { size: T::__FOOTPRINT.size, align: T::__FOOTPRINT.align, layout: T::layout }
     }
 }
 
@@ -149,6 +153,7 @@ impl Arguments {
             given: 0,
             block,
             bindings: Bindings::default(),
+            tables: Vec::new(),
             longest_slice: 0,
             group_memory,
             results: 0,
@@ -156,9 +161,14 @@ impl Arguments {
         }
     }
 
-    /// Passes an element.
+    /// Passes a value.
     #[inline]
-    pub fn value<T: Element>(mut self, value: T) -> Arguments {
+    pub fn value<T: Value>(self, value: T) -> Arguments {
+        self.value_at(&value)
+    }
+
+    #[inline]
+    pub(crate) fn value_at<T: Value>(mut self, value: &T) -> Arguments {
         if let Some((_, offset)) = self.place(ParamKind::Value, HostType::of::<T>()) {
             value.encode(self.block.at(offset));
         }
@@ -168,21 +178,14 @@ impl Arguments {
     /// Passes a `&[T]`.
     #[inline]
     pub fn slice<T: Element>(mut self, slice: &(impl AsSlice<T> + ?Sized)) -> Arguments {
-        self.bind(ParamKind::Slice, slice.as_slice());
+        self.bind(slice.as_slice(), false);
         self
     }
 
-    /// Passes a `&mut [T]`.
+    /// Passes a `&mut [T]`, or a slice of atomics that hold `T`s.
     #[inline]
     pub fn slice_mut<T: Element>(mut self, slice: &mut (impl AsSliceMut<T> + ?Sized)) -> Arguments {
-        self.bind(ParamKind::SliceMut, slice.as_slice());
-        self
-    }
-
-    /// Passes a slice of atomics, which hold `T`s.
-    #[inline]
-    pub fn atomics<T: Element>(mut self, slice: &mut (impl AsSliceMut<T> + ?Sized)) -> Arguments {
-        self.bind(ParamKind::Atomic, slice.as_slice());
+        self.bind(slice.as_slice(), true);
         self
     }
 
@@ -199,7 +202,10 @@ impl Arguments {
     }
 
     #[inline]
-    fn bind<T: Element>(&mut self, kind: ParamKind, slice: Slice<'_, T>) {
+    fn bind<T: Element>(&mut self, slice: Slice<'_, T>, is_exclusive: bool) {
+        let kind =
+            if is_exclusive || T::__HAS_ATOMICS { ParamKind::SliceMut } else { ParamKind::Slice };
+        self.may_alias |= T::__HAS_ATOMICS;
         let Some((index, offset)) = self.place(kind, HostType::of::<T>()) else { return };
         let (storage, address) = (Arc::clone(slice.storage()), slice.part().span.address);
         self.put_slice(index, kind, offset, storage, address, slice.len());
@@ -264,14 +270,6 @@ impl Arguments {
         self.refusal.get_or_insert_with(|| Box::new(self.kernel.invalid(reason)));
     }
 
-    /// The threads in a launch whose size counts threads, or the groups of a group kernel.
-    pub(crate) fn threads(&self, count: [usize; 3]) -> [usize; 3] {
-        let group = self.kernel.decoded().ok().and_then(|decoded| decoded.artifact.group);
-        let size = group.filter(|group| group.lanes.is_none()).map_or([1; 3], |group| group.size);
-        // A product that saturates is far too many groups, and is refused as such.
-        [0, 1, 2].map(|i| count[i].saturating_mul(size[i] as usize))
-    }
-
     /// Checks the arguments, and that the device suits the kernel.
     #[inline]
     fn check(&self, device: &Device, decoded: &Decoded) -> Result<(), Error> {
@@ -290,6 +288,7 @@ impl Arguments {
             let buffer = format!("argument `{param}` of kernel `{}`", kernel.name());
             return Err(Error::WrongDevice { buffer });
         }
+        decoded.views.iter().try_for_each(|view| self.check_view(view))?;
         if self.may_alias {
             self.check_overlap(decoded)?;
         }
@@ -313,17 +312,23 @@ impl Arguments {
         Ok(())
     }
 
-    /// The variants for the best target that suits a device, and their bytes of group memory.
+    /// The variants for the best target that suits a device and for the views' strides, and their bytes of group memory.
     #[inline]
     fn variants(&self, device: &Device, decoded: &Decoded) -> (Range<usize>, u64) {
         let (artifact, offer) = (&decoded.artifact, device.capabilities());
         let sized = self.group_memory.saturating_sub(artifact.lengths.sized_start);
-        for Alternative { target, variants, group_memory } in artifact.alternatives.iter().rev() {
-            if offer.targets.contains(target) && group_memory + sized <= offer.group_memory {
-                return (variants.clone(), group_memory + sized);
-            }
+        let suits = |it: &&Alternative| {
+            offer.targets.contains(&it.target) && it.group_memory + sized <= offer.group_memory
+        };
+        let (mut variants, group_memory) = match artifact.alternatives.iter().rfind(suits) {
+            Some(best) => (best.variants.clone(), best.group_memory + sized),
+            None => (artifact.baseline(), self.group_memory),
+        };
+        if !decoded.views.is_empty() {
+            variants = artifact
+                .for_strides(variants, decoded.views.iter().all(|view| self.has_unit_stride(view)));
         }
-        (artifact.baseline(), self.group_memory)
+        (variants, group_memory)
     }
 
     /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
@@ -375,11 +380,19 @@ impl Arguments {
     }
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = Use> + Clone {
-        self.bindings.iter().map(|bound| Use {
-            buffer: bound.storage.id(),
-            writes: bound.writes,
-            overwrites: bound.overwrites,
-        })
+        let tables = self.tables.iter().map(|(_, it)| Use {
+            buffer: it.storage.id(),
+            writes: false,
+            overwrites: false,
+        });
+        self.bindings
+            .iter()
+            .map(|bound| Use {
+                buffer: bound.storage.id(),
+                writes: bound.writes,
+                overwrites: bound.overwrites,
+            })
+            .chain(tables)
     }
 
     pub(crate) fn submit(&self, device: &Device, size: [usize; 3]) -> Result<(), Error> {

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use kernel_ir::{Id, Reduce};
 
 use super::Arguments;
-use crate::api::returns::FIELD_SIZE;
+use crate::api::returns::FIELD_ALIGN;
 use crate::api::{Argument, Datum, Device, Region, Storage};
 use crate::base::{Backend, Error};
 
 impl Arguments {
-    /// Runs the kernel, waits, and gives each field of its value in [`FIELD_SIZE`] bytes.
+    /// Runs the kernel, waits, and gives the fields of its value, each at a multiple of [`FIELD_ALIGN`].
     pub(crate) fn evaluate(&self, device: &Device, size: [usize; 3]) -> Result<Vec<u8>, Error> {
         let fields = Scratch::new(self, device, 1)?;
         for (arguments, size) in self.stages(device, size, &fields.arguments, true)? {
@@ -163,10 +163,10 @@ impl Scratch {
     fn new(of: &Arguments, device: &Device, len: usize) -> Result<Scratch, Error> {
         let signature = &of.kernel.decoded()?.artifact.signature;
         let layouts = || signature.results().map(|(_, param)| &param.layout);
-        let cells = |stride: u32| len.saturating_mul(stride as usize).div_ceil(FIELD_SIZE);
+        let cells = |stride: u32| len.saturating_mul(stride as usize).div_ceil(FIELD_ALIGN);
         let count = layouts().map(|layout| cells(layout.size())).fold(0, usize::saturating_add);
         let storage =
-            Arc::new(Storage::new(device, alloc::Layout::new::<[u8; FIELD_SIZE]>(), count)?);
+            Arc::new(Storage::new(device, alloc::Layout::new::<[u8; FIELD_ALIGN]>(), count)?);
         // The host's own memory may not be read before it is written.
         if !device.capabilities().gpu {
             device.queue().fill(storage.part(0, storage.size()), &[0])?;
@@ -183,7 +183,7 @@ impl Scratch {
                 layout: layout.clone(),
                 datum: Datum::Slice { region, writable: true },
             });
-            offset += cells(layout.size()) * FIELD_SIZE;
+            offset += cells(layout.size()) * FIELD_ALIGN;
         }
         Ok(Scratch { storage, arguments })
     }

@@ -1,7 +1,7 @@
 use std::sync::LazyLock;
 
 use super::*;
-use crate::base::Backend;
+use crate::base::{Backend, Wire};
 
 const IR: &str = "kernel k rooted param a: value u8 param y: slice_mut u32 entry { return }";
 static KERNEL: LazyLock<Kernel> = LazyLock::new(|| Kernel::from_ir(IR));

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use kernel_ir::{Param, ParamKind, abi};
+use kernel_ir::{Id, Layout, Param, ParamId, ParamKind, abi};
 
 use super::{Arguments, Binding};
-use crate::api::image::argument::{Passed, SharedImage, note_served};
+use crate::api::image::argument::{SharedImage, note_served};
 use crate::api::{Argument, Datum, Region};
-use crate::base::{Decoded, Element, Error, KernelRef};
+use crate::base::{Decoded, Error, KernelRef, Wire};
 
 /// The size that the bytes of a `usize`, `[usize; 2]` or `[usize; 3]` spell.
 pub(crate) fn grid_of(bytes: &[u8]) -> [usize; 3] {
@@ -17,6 +17,14 @@ pub(crate) fn grid_of(bytes: &[u8]) -> [usize; 3] {
 impl Arguments {
     /// Passes the next argument. A mistake is reported by the launch.
     pub(crate) fn pass(&mut self, argument: &Argument) {
+        match &argument.datum {
+            Datum::Parts(Ok(parts)) => return parts.iter().for_each(|part| self.pass(part)),
+            Datum::Parts(Err(reason)) => {
+                self.given += 2;
+                return self.refuse(reason.clone());
+            }
+            _ => {}
+        }
         let Ok(decoded) = self.kernel.decoded() else { return };
         self.given += 1;
         let Some(place) = decoded.params.get(self.given - 1) else { return };
@@ -38,18 +46,19 @@ impl Arguments {
                 self.bindings.push(Binding { storage, param: index, writes, overwrites: false });
                 self.may_alias = true;
             }
+            Datum::Table(buffers) if !buffers.is_empty() => {
+                if let Err(error) = self.put_table(index, buffers) {
+                    self.refusal.get_or_insert(Box::new(error));
+                }
+                self.may_alias = true;
+            }
+            Datum::Table(_) | Datum::Parts(_) => {}
         }
         if (kind == ParamKind::Sampler || kind.is_image())
             && let Ok(decoded) = self.kernel.decoded()
         {
             note_served(decoded, self.block.at(0));
         }
-    }
-
-    /// Passes an image or a sampler, or an element whose type is named like one.
-    pub fn other<T: Passed>(mut self, argument: T) -> Arguments {
-        self.pass(&argument.into());
-        self
     }
 
     pub(crate) fn kernel(&self) -> &KernelRef {
@@ -59,9 +68,22 @@ impl Arguments {
     /// What was passed and the constants, with positions in the signature. The arguments have been found right.
     pub(crate) fn unpack(&self) -> Result<Vec<(usize, Argument)>, Error> {
         let decoded = self.kernel.decoded()?;
+        let signature = &decoded.artifact.signature;
         let unpack = |index: usize| {
-            let param = &decoded.artifact.signature.params()[index];
-            let datum = match self.bindings.iter().find(|bound| bound.param == index) {
+            let param = &signature.params()[index];
+            let bound = self.bindings.iter().find(|bound| bound.param == index);
+            let datum = match bound {
+                _ if param.layout == Layout::Entry
+                    || (bound.is_none() && param.kind.is_slice()) =>
+                {
+                    Datum::Table(
+                        self.tables
+                            .iter()
+                            .filter(|it| it.0 == index)
+                            .map(|it| it.1.clone())
+                            .collect(),
+                    )
+                }
                 Some(bound) if param.kind.is_image() => {
                     let image = SharedImage(Arc::clone(&bound.storage));
                     Datum::Image { image, writable: bound.writes }
@@ -74,7 +96,7 @@ impl Arguments {
                     Datum::Value(bytes[..param.layout.size() as usize].to_vec())
                 }
             };
-            (index, Argument { layout: param.layout.clone(), datum })
+            (index, Argument { layout: signature.held_by(ParamId::new(index)).clone(), datum })
         };
         let params = decoded.artifact.signature.params().iter().enumerate();
         Ok(params.filter(|(_, param)| !param.is_hidden()).map(|(index, _)| unpack(index)).collect())
@@ -93,8 +115,13 @@ impl Arguments {
                     && (params[written.param].kind.is_image()
                         || span(other).overlaps(span(written)))
             };
-            if let Some(other) = self.bindings.iter().find(clashes) {
-                let (written, other) = (&params[written.param].name, &params[other.param].name);
+            let in_table = |(_, buffer): &&(usize, Region)| {
+                Arc::ptr_eq(&buffer.storage, &written.storage)
+                    && buffer.part().span.overlaps(span(written))
+            };
+            let other = self.bindings.iter().find(clashes).map(|other| other.param);
+            if let Some(other) = other.or_else(|| Some(self.tables.iter().find(in_table)?.0)) {
+                let (written, other) = (&params[written.param].name, &params[other].name);
                 let reason = format!("it writes `{written}`, which overlaps `{other}`");
                 return Err(self.kernel.invalid(reason));
             }

@@ -25,7 +25,8 @@ impl Call {
 }
 
 impl<R: Returns> Call<R> {
-    /// Passes the next argument: an element, `&buffer` or `&mut buffer`. A number needs its suffix,
+    /// Passes the next argument: a value, `&buffer`, a view, or any other [`Argument`]. Of a struct that holds slices, pass each
+    /// field in turn. A number needs its suffix,
     /// as in `2.0f32`, because nothing is converted.
     pub fn arg(mut self, argument: impl Into<Argument>) -> Self {
         self.arguments.pass(&argument.into());
@@ -74,9 +75,11 @@ impl<R: Returns> Call<R> {
         if self.arguments.kernel().is_unsafe {
             return Err(self.invalid("it is `unsafe`; call its function, or load the saved module"));
         }
-        let returned = self.arguments.kernel().signature().returns().map(Layout::Primitive);
+        let returned = self.arguments.kernel().signature().returns().cloned();
         let (returned, expected) = (returned.collect::<Vec<_>>(), R::__layouts());
-        if returned == expected {
+        if returned.len() == expected.len()
+            && returned.iter().zip(&expected).all(|(a, b)| a.agrees_with(b))
+        {
             return Ok(self.arguments.clone());
         }
         let [returned, expected] = [returned, expected].map(|layouts| {

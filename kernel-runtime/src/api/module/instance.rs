@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Field, Module, find};
 use crate::api::buffer::host_vec;
 use crate::api::{Argument, Buffer, Datum, Device, Graph, Region, Storage};
-use crate::base::{Element, Error};
+use crate::base::{Element, Error, Wire};
 use crate::queue::Queue;
 
 /// A [`Module`] on one device: the memory of its fields, which keep their contents between

@@ -46,7 +46,7 @@ pub use self::format::{FORMAT_VERSION, MAX_MANIFEST_SIZE, MAX_SIZE, MAX_TYPE_NES
 pub use self::instance::Instance;
 pub use self::stored_graph::StoredGraph;
 use crate::api::{Device, Graph};
-use crate::base::{Element, Error, Kernel, KernelRef};
+use crate::base::{Element, Error, Kernel, KernelRef, Wire};
 
 /// Named kernels with their code for every back end, graphs of them, and fields.
 ///

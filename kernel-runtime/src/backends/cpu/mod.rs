@@ -14,7 +14,7 @@ use kernel_ir::abi;
 
 use self::launch::{Findings, Launch};
 use self::stream::Stream;
-use crate::base::{Element, Error, Timeouts};
+use crate::base::{Error, Timeouts, Wire};
 use crate::driver::{
     Capabilities, Driver, Fence, HostMemory, Job, Mapped, Opened, Programs, Span, Stamp,
 };

@@ -13,7 +13,7 @@ use super::context::Context;
 use super::sys::CUdevice_attribute::*;
 use super::sys::image::*;
 use super::sys::{CUDA_MEMCPY3D, CUmemorytype, CopySide};
-use crate::base::{Element, Error};
+use crate::base::{Error, Wire};
 use crate::driver::surface::{self, Area, Direction, HARDWARE_MODES, ImageDriver, Surface};
 use crate::driver::{Job, Span};
 

@@ -6,7 +6,7 @@
 use kernel_ir::abi;
 
 use super::Vulkan;
-use crate::base::{Element, Error, Kernel, KernelRef};
+use crate::base::{Error, Kernel, KernelRef, Wire};
 use crate::driver::{Driver, Job, Span};
 use crate::prelude::{grid, kernel};
 

@@ -49,7 +49,7 @@ pub(crate) use self::spirv::declared_capabilities;
 use self::stamps::Stamps;
 use self::stream::Stream;
 use self::tables::Tables;
-use crate::base::{Backend, Element, Error, Timeouts};
+use crate::base::{Backend, Error, Timeouts, Wire};
 use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
 
 /// The most bytes in one transfer command. Some drivers count them in a signed 32-bit integer.

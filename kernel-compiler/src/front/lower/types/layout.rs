@@ -1,12 +1,12 @@
 //! How each concrete type is held, in memory and as a list of scalars.
 //!
-//! Fields lie in order under C's rules, which is rustc's layout for every element type. Other types never
-//! leave a thread, so theirs is free to differ. An enum is a tag and then every variant's fields, none
-//! overlapping, so that each byte always has one type.
+//! Fields lie in order under C's rules, and an element has rustc's layout. Other types never leave a thread, so theirs is
+//! free to differ. An enum that is no element is a tag and then every variant's fields, none overlapping, so that each byte
+//! always has one type.
 
 use std::rc::Rc;
 
-use kernel_ir::{Target, Type};
+use kernel_ir::{self as ir, Target, Type};
 
 use super::Types;
 use crate::front::error::{Error, Result};
@@ -22,7 +22,7 @@ const SMALL: usize = 128;
 /// The entries in a tile.
 const ENTRIES: u32 = 256;
 
-/// The type of an enum's tag, which is its variant's index.
+/// The type of a variant's index, which is the tag of an enum that is no element.
 pub const TAG: Type = Type::I32;
 
 #[derive(Default)]
@@ -33,6 +33,10 @@ pub struct Layout {
     pub scalars: Option<Vec<(Type, u32)>>,
     /// The fields of each variant. A struct, tuple or closure has one. With two or more, a tag comes first.
     pub variants: Vec<Vec<Field>>,
+    /// Of an enum that is an element: its tag's type, and each variant's tag. Its variants overlap.
+    pub stored_tag: Option<(Type, Vec<u64>)>,
+    /// Whether it holds such an enum with fields, so that not all of its scalars may be written.
+    pub has_overlap: bool,
     /// Of an array or a slice.
     pub element: Option<Rc<Layout>>,
     /// Of an array.
@@ -68,7 +72,32 @@ impl Layout {
     }
 
     pub fn has_tag(&self) -> bool {
-        self.variants.len() > 1
+        self.variants.len() > 1 || self.stored_tag.is_some()
+    }
+
+    pub fn tag_type(&self) -> Type {
+        self.stored_tag.as_ref().map_or(TAG, |tag| tag.0)
+    }
+
+    /// The bits of a variant's tag.
+    pub fn tag_of(&self, variant: usize) -> u64 {
+        self.stored_tag.as_ref().map_or(variant as u64, |tag| tag.1[variant])
+    }
+
+    /// Adds a field of the last variant.
+    fn push(&mut self, layout: Rc<Layout>, offset: u32) {
+        let first = self.scalar_count();
+        self.has_array |= layout.has_array;
+        self.has_pointer |= layout.has_pointer;
+        self.has_cell |= layout.has_cell;
+        self.has_overlap |= layout.has_overlap || self.stored_tag.is_some();
+        match (&mut self.scalars, &layout.scalars) {
+            (Some(all), Some(own)) if first + own.len() <= SMALL => {
+                all.extend(own.iter().map(|&(ty, at)| (ty, offset + at)))
+            }
+            _ => self.scalars = None,
+        }
+        self.variants.last_mut().expect("it has a variant").push(Field { offset, first, layout });
     }
 }
 
@@ -100,7 +129,7 @@ impl Types<'_> {
             Head::Bool => Ok(Layout::of_scalars(&[Type::Bool])),
             Head::Char | Head::FnPointer => Ok(Layout::of_scalars(&[Type::I32])),
             Head::Int(int) => Ok(int.scalar().map_or_else(
-                || Layout::of_scalars(&[Type::I64; 2]),
+                || Layout { align: 16, ..Layout::of_scalars(&[Type::I64; 2]) },
                 |scalar| Layout::of_scalars(&[scalar]),
             )),
             Head::Float(float) => Ok(Layout::of_scalars(&[float.scalar()])),
@@ -134,6 +163,11 @@ impl Types<'_> {
                 let adt = self.program.adt(def)?;
                 if !self.program.def(def).is_library() {
                     self.held.push((def, self.span));
+                }
+                if adt.is_enum
+                    && let Some(ir::Layout::Enum(stored)) = self.element_layout(ty)?
+                {
+                    return self.stored_enum(ty, &stored);
                 }
                 let variants = (0..adt.variants.len())
                     .map(|variant| self.field_types(ty, variant))
@@ -225,16 +259,34 @@ impl Types<'_> {
             has_array: true,
             has_pointer: element.has_pointer,
             has_cell: element.has_cell,
+            has_overlap: element.has_overlap,
             element: Some(element),
-            variants: Vec::new(),
+            ..Layout::default()
         })
+    }
+
+    fn stored_enum(&mut self, ty: &Ty, stored: &ir::EnumLayout) -> Result<Layout> {
+        let tags = stored.variants.iter().map(|variant| variant.discriminant).collect();
+        let mut whole = Layout {
+            size: self.checked_size(stored.size.into())?,
+            align: stored.align,
+            stored_tag: Some((stored.tag.ty(), tags)),
+            ..Layout::of_scalars(&[stored.tag.ty()])
+        };
+        for (number, variant) in stored.variants.iter().enumerate() {
+            whole.variants.push(Vec::new());
+            for (ty, field) in self.field_types(ty, number)?.iter().zip(&variant.fields) {
+                whole.push(self.layout(ty)?, field.offset);
+            }
+        }
+        Ok(whole)
     }
 
     fn record(&mut self, variants: Vec<Vec<Ty>>, align: u32) -> Result<Layout> {
         let empty = || Layout { align: 1, scalars: Some(Vec::new()), ..Layout::default() };
         let mut whole = if variants.len() > 1 { Layout::of_scalars(&[TAG]) } else { empty() };
         for types in variants {
-            let mut fields = Vec::new();
+            whole.variants.push(Vec::new());
             for ty in types {
                 if ty.is_unsized() {
                     return Err(self.unsupported(
@@ -242,22 +294,11 @@ impl Types<'_> {
                     ));
                 }
                 let layout = self.layout(&ty)?;
-                let (offset, first) =
-                    (whole.size.next_multiple_of(layout.align), whole.scalar_count());
+                let offset = whole.size.next_multiple_of(layout.align);
                 whole.size = self.checked_size(u64::from(offset) + u64::from(layout.size))?;
                 whole.align = whole.align.max(layout.align);
-                whole.has_array |= layout.has_array;
-                whole.has_pointer |= layout.has_pointer;
-                whole.has_cell |= layout.has_cell;
-                match (&mut whole.scalars, &layout.scalars) {
-                    (Some(all), Some(own)) if first + own.len() <= SMALL => {
-                        all.extend(own.iter().map(|&(ty, at)| (ty, offset + at)))
-                    }
-                    _ => whole.scalars = None,
-                }
-                fields.push(Field { offset, first, layout });
+                whole.push(layout, offset);
             }
-            whole.variants.push(fields);
         }
         whole.align = whole.align.max(align);
         whole.size = self.checked_size(whole.size.next_multiple_of(whole.align).into())?;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use kernel_ir::{Layout, Param, ParamKind};
+use kernel_ir::{Id, Layout, Param, ParamId, ParamKind};
 use serde::{Deserialize, Serialize};
 
 use super::types::TypeRecord;
 use crate::api::graph::{Blueprint, Extent, Node, Operand, Place, Slot};
 use crate::api::module::stored_graph::Start;
 use crate::api::module::{Module, StoredGraph, invalid};
-use crate::base::{Element, Error};
+use crate::base::{Error, Wire};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,6 +64,7 @@ enum OperandRecord {
     Constant(#[serde(with = "hex")] Vec<u8>),
     Input(usize),
     Buffer(PlaceRecord),
+    Table(Vec<PlaceRecord>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -188,7 +189,14 @@ impl NodeRecord {
                     return Err(format!("gives `{kernel}` too many or too few arguments"));
                 }
                 let arguments = params.zip(arguments).map(|((position, param), operand)| {
-                    Ok((position, operand.argument(param, slots)?))
+                    Ok((
+                        position,
+                        operand.argument(
+                            param,
+                            signature.held_by(ParamId::new(position)),
+                            slots,
+                        )?,
+                    ))
                 });
                 let results = signature.results().zip(results);
                 let results = results.map(|((_, param), place)| place.of(&param.layout, slots));
@@ -214,9 +222,22 @@ impl NodeRecord {
 }
 
 impl OperandRecord {
-    fn argument(&self, param: &Param, slots: &[Slot]) -> Checked<Operand> {
+    /// `held` is the type of the elements of its buffers.
+    fn argument(&self, param: &Param, held: &Layout, slots: &[Slot]) -> Checked<Operand> {
         match self {
-            OperandRecord::Buffer(place) if param.kind.is_slice() => {
+            OperandRecord::Table(places)
+                if param.layout == Layout::Entry
+                    || (param.kind.is_slice() && places.is_empty()) =>
+            {
+                places
+                    .iter()
+                    .map(|place| place.of(held, slots))
+                    .collect::<Checked<_>>()
+                    .map(Operand::Table)
+            }
+            OperandRecord::Buffer(place)
+                if param.kind.is_slice() && param.layout != Layout::Entry =>
+            {
                 place.of(&param.layout, slots).map(Operand::Buffer)
             }
             &OperandRecord::Input(slot)
@@ -265,6 +286,9 @@ impl From<&Operand> for OperandRecord {
             Operand::Constant(bytes) => OperandRecord::Constant(bytes.clone()),
             Operand::Input(slot) => OperandRecord::Input(*slot),
             Operand::Buffer(place) => OperandRecord::Buffer(place.into()),
+            Operand::Table(places) => {
+                OperandRecord::Table(places.iter().map(PlaceRecord::from).collect())
+            }
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Kernels in the manifest, and their code in the archive.
 //!
-//! Format 1 describes a kernel by its IR, from which the reader makes an [`Artifact`]. The manifest
+//! The format describes a kernel by its IR, from which the reader makes an [`Artifact`]. The manifest
 //! repeats the interface for other hosts, and the two must agree.
 
 use std::sync::Arc;
 
 use kernel_ir::{
-    Alternative, Artifact, Code, Language, Module, Param, ParamKind, Precondition, Reduce,
-    Schedule, Stage, Target, Variant, abi,
+    Alternative, Artifact, Code, GridUse, Language, Layout, Module, Param, ParamKind, Precondition,
+    Reduce, Schedule, Stage, Target, Variant, abi,
 };
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,24 @@ struct CodeRecord {
     interface: InterfaceRecord,
     ir: String,
     variants: Vec<VariantRecord>,
+    /// Version 1 lacks it, and allows any size.
+    #[serde(default)]
+    grid: GridRecord,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GridRecord {
+    needs: [bool; 2],
+    ignores: [bool; 2],
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum ReturnRecord {
+    /// A primitive's id.
+    Primitive(u32),
+    Other(TypeRecord),
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -44,7 +62,7 @@ struct InterfaceRecord {
     entry: String,
     block_size: u32,
     params: Vec<ParamRecord>,
-    returns: Vec<u32>,
+    returns: Vec<ReturnRecord>,
     reduce: Option<ReduceRecord>,
     group: Option<[u32; 3]>,
     subgroup: Option<u32>,
@@ -83,6 +101,8 @@ struct VariantRecord {
     threads: [u32; 3],
     tile: [u32; 3],
     narrow: bool,
+    #[serde(default)]
+    unit_strides: bool,
     /// A [`Target`]'s name, unless it is portable. A target's code is in one language alone.
     target: Option<String>,
     ptx: Option<String>,
@@ -136,10 +156,19 @@ impl CodeRecord {
             };
             let (ptx, spirv) = (add("ptx", artifact.ptx(number).as_bytes())?, add("spv", &spirv)?);
             let target = artifact.target_of(number).map(|it| it.name().to_owned());
-            Ok(VariantRecord { threads: group, tile, narrow, target, ptx, spirv })
+            Ok(VariantRecord {
+                threads: group,
+                tile,
+                narrow,
+                unit_strides: variant.unit_strides,
+                target,
+                ptx,
+                spirv,
+            })
         });
         let variants = variants.collect::<Result<_, Error>>()?;
-        Ok(CodeRecord { interface: InterfaceRecord::new(kernel)?, ir, variants })
+        let grid = GridRecord { needs: artifact.grid.needs, ignores: artifact.grid.ignores };
+        Ok(CodeRecord { interface: InterfaceRecord::new(kernel)?, ir, variants, grid })
     }
 
     fn read(&self, name: &str, archive: &mut Reader) -> Result<Kernel, Error> {
@@ -154,6 +183,7 @@ impl CodeRecord {
         if demands.len() > abi::MAX_BLOCK_SIZE as usize / 4 || self.variants.len() > MAX_VARIANTS {
             return Err(refuse(name, "has too many variants or demands"));
         }
+        artifact.grid = GridUse { needs: self.grid.needs, ignores: self.grid.ignores };
         artifact.alternatives = std::mem::take(&mut module.alternatives);
         for variant in &self.variants {
             variant.read(archive, &demands, &mut artifact)?;
@@ -174,7 +204,17 @@ impl CodeRecord {
             return Err(refuse(name, "has parameters that the runtime cannot supply"));
         }
         let runs = || self.variants.chunk_by(|a, b| a.target == b.target);
-        if !runs().all(|run| !run[0].narrow && run.iter().all(|it| it.suits(artifact, &run[0]))) {
+        let has_views = artifact.signature.views().next().is_some();
+        let is_ordered = |run: &[VariantRecord]| {
+            !run[0].unit_strides
+                && run.is_sorted_by_key(|it| it.unit_strides)
+                && (has_views || !run[run.len() - 1].unit_strides)
+        };
+        let mut alike =
+            runs().flat_map(|run| run.chunk_by(|a, b| a.unit_strides == b.unit_strides));
+        if !runs().all(is_ordered)
+            || !alike.all(|run| !run[0].narrow && run.iter().all(|it| it.suits(artifact, &run[0])))
+        {
             return Err(refuse(name, "has a variant whose groups do not suit it"));
         }
         let is_there = |Alternative { variants, .. }: &Alternative| {
@@ -208,11 +248,15 @@ impl InterfaceRecord {
                 default: param.default.clone(),
             })
         });
+        let returns = artifact.signature.returns().map(|layout| match *layout {
+            Layout::Primitive(primitive) => Ok(ReturnRecord::Primitive(id_of(primitive))),
+            _ => TypeRecord::new(layout).map(ReturnRecord::Other),
+        });
         Ok(InterfaceRecord {
             entry: abi::entry_name(&artifact.name),
             block_size: artifact.signature.block_size(),
             params: params.collect::<Result<_, Error>>()?,
-            returns: artifact.signature.returns().map(id_of).collect(),
+            returns: returns.collect::<Result<_, Error>>()?,
             reduce: artifact.reduce.map(|reduce| match reduce {
                 Reduce::Sum => ReduceRecord::Sum,
                 Reduce::Other => ReduceRecord::Other,
@@ -273,9 +317,11 @@ impl VariantRecord {
             artifact.set_code(Language::SpirV, number, Code::Words(read_spirv(archive, path)?));
         }
         let schedule = Schedule { group: self.threads, tile: self.tile, narrow: self.narrow };
-        artifact
-            .variants
-            .push(Variant { preconditions: demands.to_vec(), ..Variant::new(schedule) });
+        artifact.variants.push(Variant {
+            preconditions: demands.to_vec(),
+            unit_strides: self.unit_strides,
+            ..Variant::new(schedule)
+        });
         Ok(())
     }
 }
@@ -326,15 +372,10 @@ fn read_spirv(archive: &mut Reader, path: &str) -> Result<Vec<u32>, Error> {
 /// the hidden ones.
 fn is_in_order(params: &[Param]) -> bool {
     let is_passed = |param: &&Param| param.kind != ParamKind::Spec && !param.is_hidden();
-    params.iter().skip_while(is_passed).all(|param| {
-        let is_primitive = matches!(param.layout, kernel_ir::Layout::Primitive(_));
-        match param.kind {
-            _ if param.name == abi::OUTPUT_PARAM => param.kind == ParamKind::Atomic,
-            _ if param.name.starts_with(abi::RESULT_PARAM) => {
-                param.kind == ParamKind::SliceMut && is_primitive
-            }
-            kind => kind == ParamKind::Spec,
-        }
+    params.iter().skip_while(is_passed).all(|param| match param.kind {
+        _ if param.name == abi::OUTPUT_PARAM => param.kind == ParamKind::Atomic,
+        _ if param.name.starts_with(abi::RESULT_PARAM) => param.kind == ParamKind::SliceMut,
+        kind => kind == ParamKind::Spec,
     })
 }
 

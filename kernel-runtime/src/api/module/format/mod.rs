@@ -20,7 +20,7 @@ use super::{Module, insert, invalid};
 use crate::base::Error;
 
 /// The version of the format that this release writes, and the latest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 /// The most bytes in a module's file, and in its entries once they are unpacked.
 pub const MAX_SIZE: u64 = 256 << 20;
 /// The most bytes in a module's manifest.
@@ -72,9 +72,10 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Module, Error> {
     if format != FORMAT {
         return Err(invalid(format!("its format is `{format}`, not `{FORMAT}`")));
     }
-    if version != u64::from(FORMAT_VERSION) {
+    // Each version has only added to the one before.
+    if !(1..=u64::from(FORMAT_VERSION)).contains(&version) {
         return Err(invalid(format!(
-            "it has format version {version}, and this release reads version {FORMAT_VERSION}"
+            "it has format version {version}, and this release reads versions 1 to {FORMAT_VERSION}"
         )));
     }
     let manifest: Manifest = serde_json::from_slice(&text).map_err(malformed)?;

@@ -1,7 +1,8 @@
 //! Types in the manifest.
 
 use kernel_ir::{
-    ChannelOrder, ChannelType, FieldLayout, ImageLayout, Layout, Primitive, StructLayout,
+    ChannelOrder, ChannelType, EnumLayout, FieldLayout, Fields, ImageLayout, Layout, Primitive,
+    StructLayout, VariantLayout,
 };
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +37,17 @@ pub(super) enum TypeRecord {
     Struct { name: String, size: u32, align: u32, members: Vec<MemberRecord> },
     Image { dimensions: u32, order: String, channel: String },
     Sampler,
+    Enum { name: String, size: u32, align: u32, tag: u32, variants: Vec<VariantRecord> },
+    Axes(u32),
+    TableEntry,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct VariantRecord {
+    name: String,
+    discriminant: u64,
+    members: Vec<MemberRecord>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -55,7 +67,7 @@ impl TypeRecord {
         TypeRecord::at_depth(layout, 0)
     }
 
-    /// The layout of an element, an image or a sampler.
+    /// The layout of any parameter.
     pub fn read_any(&self) -> Result<Layout, Error> {
         match self {
             TypeRecord::Image { dimensions, order, channel } => {
@@ -70,6 +82,8 @@ impl TypeRecord {
                 }
             }
             TypeRecord::Sampler => Ok(Layout::Sampler),
+            &TypeRecord::Axes(count @ 1..=4) => Ok(Layout::Axes(count)),
+            TypeRecord::TableEntry => Ok(Layout::Entry),
             _ => self.read(),
         }
     }
@@ -88,13 +102,23 @@ impl TypeRecord {
                 TypeRecord::Array { element, len: *len }
             }
             Layout::Struct(StructLayout { name, size, align, fields }) => {
-                let members = fields.iter().map(|FieldLayout { name, offset, layout }| {
-                    let r#type = TypeRecord::at_depth(layout, depth + 1)?;
-                    Ok(MemberRecord { name: name.clone(), offset: *offset, r#type })
-                });
-                let members = members.collect::<Result<_, Error>>()?;
+                let members = MemberRecord::all(fields, depth)?;
                 TypeRecord::Struct { name: name.clone(), size: *size, align: *align, members }
             }
+            &Layout::Enum(EnumLayout { ref name, size, align, tag, ref variants }) => {
+                let variants =
+                    variants.iter().map(|VariantLayout { name, discriminant, fields }| {
+                        Ok(VariantRecord {
+                            name: name.clone(),
+                            discriminant: *discriminant,
+                            members: MemberRecord::all(fields, depth)?,
+                        })
+                    });
+                let variants = variants.collect::<Result<_, Error>>()?;
+                TypeRecord::Enum { name: name.clone(), size, align, tag: id_of(tag), variants }
+            }
+            &Layout::Axes(count) => TypeRecord::Axes(count),
+            Layout::Entry => TypeRecord::TableEntry,
             &Layout::Image(ImageLayout { dimensions, order, channel }) => {
                 let (order, channel) = (order.name().to_owned(), channel.name().to_owned());
                 TypeRecord::Image { dimensions, order, channel }
@@ -107,12 +131,12 @@ impl TypeRecord {
     fn read_at_depth(&self, depth: usize) -> Result<Layout, Error> {
         check_depth(depth)?;
         match *self {
-            TypeRecord::Primitive(id) => match IDS.iter().find(|entry| entry.1 == id) {
-                Some(&(primitive, _)) => Ok(Layout::Primitive(primitive)),
-                None => Err(invalid(format!("no primitive type has the id {id}"))),
-            },
+            TypeRecord::Primitive(id) => primitive_of(id).map(Layout::Primitive),
             TypeRecord::Image { .. } | TypeRecord::Sampler => {
                 Err(invalid("an image or a sampler stands where an element must".to_owned()))
+            }
+            TypeRecord::Axes(_) | TypeRecord::TableEntry => {
+                Err(invalid("a part of a view or a table stands where an element must".to_owned()))
             }
             TypeRecord::Array { ref element, len } => {
                 let element = element.read_at_depth(depth + 1)?;
@@ -122,19 +146,82 @@ impl TypeRecord {
                 }
             }
             TypeRecord::Struct { ref name, size, align, ref members } => {
-                let fields = members.iter().map(|MemberRecord { name, offset, r#type }| {
-                    let layout = r#type.read_at_depth(depth + 1)?;
-                    Ok(FieldLayout { name: name.clone(), offset: *offset, layout })
-                });
-                let fields = fields.collect::<Result<_, Error>>()?;
-                let layout = StructLayout { name: name.clone(), size, align, fields };
-                match is_repr_c(&layout) {
-                    true => Ok(Layout::Struct(layout)),
-                    false => Err(invalid(format!("`{name}` does not have a `repr(C)` layout"))),
+                let fields = MemberRecord::read_all(members, depth)?;
+                let made = align
+                    .is_power_of_two()
+                    .then(|| Layout::of_struct(name, align, unplaced(&fields)));
+                let layout =
+                    Layout::Struct(StructLayout { name: name.clone(), size, align, fields });
+                made.filter(|made| *made == layout && size < u32::MAX)
+                    .ok_or_else(|| invalid(format!("`{name}` does not have a `repr(C)` layout")))
+            }
+            TypeRecord::Enum { ref name, size, align, tag, ref variants } => {
+                let variants =
+                    variants.iter().map(|VariantRecord { name, discriminant, members }| {
+                        Ok(VariantLayout {
+                            name: name.clone(),
+                            discriminant: *discriminant,
+                            fields: MemberRecord::read_all(members, depth)?,
+                        })
+                    });
+                let (variants, tag) =
+                    (variants.collect::<Result<Vec<_>, Error>>()?, primitive_of(tag)?);
+                let parts = Vec::from_iter(
+                    variants
+                        .iter()
+                        .map(|it| (it.name.clone(), it.discriminant.into(), unplaced(&it.fields))),
+                );
+                let layout =
+                    Layout::Enum(EnumLayout { name: name.clone(), size, align, tag, variants });
+                let is_made =
+                    |is_c| Layout::of_enum(name, tag, is_c, align, parts.clone()) == layout;
+                match align.is_power_of_two()
+                    && !parts.is_empty()
+                    && size < u32::MAX
+                    && (is_made(false) || is_made(true))
+                {
+                    true => Ok(layout),
+                    false => Err(invalid(format!(
+                        "`{name}` does not have the layout of an enum with a `repr`"
+                    ))),
                 }
             }
         }
     }
+}
+
+impl MemberRecord {
+    /// The members of a type at this depth.
+    fn all(fields: &[FieldLayout], depth: usize) -> Result<Vec<MemberRecord>, Error> {
+        let member = |FieldLayout { name, offset, layout }: &FieldLayout| {
+            Ok(MemberRecord {
+                name: name.clone(),
+                offset: *offset,
+                r#type: TypeRecord::at_depth(layout, depth + 1)?,
+            })
+        };
+        fields.iter().map(member).collect()
+    }
+
+    fn read_all(members: &[MemberRecord], depth: usize) -> Result<Vec<FieldLayout>, Error> {
+        let field = |MemberRecord { name, offset, r#type }: &MemberRecord| {
+            Ok(FieldLayout {
+                name: name.clone(),
+                offset: *offset,
+                layout: r#type.read_at_depth(depth + 1)?,
+            })
+        };
+        members.iter().map(field).collect()
+    }
+}
+
+fn unplaced(fields: &[FieldLayout]) -> Fields {
+    fields.iter().map(|field| (field.name.clone(), field.layout.clone())).collect()
+}
+
+fn primitive_of(id: u32) -> Result<Primitive, Error> {
+    let entry = IDS.iter().find(|entry| entry.1 == id);
+    entry.map(|entry| entry.0).ok_or_else(|| invalid(format!("no primitive type has the id {id}")))
 }
 
 fn check_depth(depth: usize) -> Result<(), Error> {
@@ -142,14 +229,4 @@ fn check_depth(depth: usize) -> Result<(), Error> {
         true => Ok(()),
         false => Err(invalid(format!("a type nests more than {MAX_TYPE_NESTING} deep"))),
     }
-}
-
-fn is_repr_c(layout: &StructLayout) -> bool {
-    let end =
-        layout.fields.iter().try_fold(0u32, |end, FieldLayout { offset, layout: own, .. }| {
-            let is_next = end.checked_next_multiple_of(own.align()) == Some(*offset);
-            offset.checked_add(own.size()).filter(|_| is_next && own.align() <= layout.align)
-        });
-    layout.align.is_power_of_two()
-        && end.and_then(|end| end.checked_next_multiple_of(layout.align)) == Some(layout.size)
 }
