@@ -22,6 +22,7 @@ mod rotation;
 #[path = "../../examples/path_tracer/tracer/mod.rs"]
 mod tracer;
 mod transfers;
+mod views;
 
 use kernel_runtime::{Backend, Device};
 
@@ -47,6 +48,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("stencil-sizes", programs::stencil_sizes_suite),
     ("ordinary", ordinary::suite),
     ("filter", filter::suite),
+    ("views", views::suite),
     ("rotation", rotation::suite),
     ("path-tracer", path_tracer::suite),
     ("launch", launch::suite),

@@ -44,7 +44,7 @@ pub struct Module {
     pub target: Option<Target>,
     /// Whether its floats may flush subnormals. For the compiler alone: the text form leaves it out.
     pub fast_math: bool,
-    /// Only in a module file of format 1, which keeps an artifact's alternatives with its IR.
+    /// Only in a module file, which keeps an artifact's alternatives with its IR.
     pub alternatives: Vec<Alternative>,
     /// Which of the IR's forms it may use.
     pub stage: Stage,

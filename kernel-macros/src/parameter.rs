@@ -189,6 +189,12 @@ fn last_segment(ty: &Type) -> Option<&PathSegment> {
     if let Type::Path(path) = bare(ty) { path.path.segments.last() } else { None }
 }
 
+/// See [`Index::has_lifetime`](discover::Index::has_lifetime).
+fn has_lifetime(ty: &Type) -> Option<bool> {
+    let Type::Path(syn::TypePath { qself: None, path }) = bare(ty) else { return None };
+    discover::index().has_lifetime(path)
+}
+
 fn generic_arguments(segment: &PathSegment) -> Vec<&GenericArgument> {
     match &segment.arguments {
         PathArguments::AngleBracketed(list) => list.args.iter().collect(),
@@ -213,8 +219,8 @@ pub fn borrows(ty: &Type) -> bool {
         _ => last_segment(ty).is_some_and(|last| match generic_arguments(last)[..] {
             [GenericArgument::Lifetime(_), ..] => true,
             _ if view_parts(ty).is_some() => true,
-            [] if last.ident == "Sampler" => true,
-            _ => discover::index().may_borrow(&last.ident),
+
+            _ => has_lifetime(ty).unwrap_or(last.ident == "Sampler" && last.arguments.is_none()),
         }),
     }
 }
@@ -231,7 +237,7 @@ fn numbers_in(ty: &Type) -> Option<Type> {
 /// The lifetime, if it is written, the element and the axes of what looks like a view.
 fn view_parts(ty: &Type) -> Option<(Option<&GenericArgument>, &Type, &GenericArgument)> {
     let is_ours = |it: &&PathSegment| {
-        (it.ident == "View" || it.ident == "ViewMut") && !discover::index().may_borrow(&it.ident)
+        (it.ident == "View" || it.ident == "ViewMut") && has_lifetime(ty).is_none()
     };
     match generic_arguments(last_segment(ty).filter(is_ours)?)[..] {
         [GenericArgument::Type(element), axes] => Some((None, element, axes)),

@@ -286,7 +286,7 @@ fn the_code_is_valid() {
     }
     assert!(sum::KERNEL.ptx().contains("ld.global.nc.v4"));
     assert_eq!(
-        least::KERNEL.signature().returns().map(|it| it.name()).collect::<Vec<_>>(),
+        least::KERNEL.signature().returns().map(|it| it.to_string()).collect::<Vec<_>>(),
         ["f32", "i8", "bool"]
     );
 }

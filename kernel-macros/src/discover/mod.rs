@@ -22,7 +22,8 @@ use kernel_compiler::front::link::UnitId;
 use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
 
-use self::scope::{Scope, ScopeId, ScopeKind};
+use self::resolve::{Found, Resolver, Target};
+use self::scope::{Namespace, Scope, ScopeId, ScopeKind};
 pub use self::surroundings::{Around, Callee};
 use crate::source;
 
@@ -48,8 +49,8 @@ pub struct Index {
     impls: BTreeMap<String, BTreeSet<(Place, Option<Place>)>>,
     /// The names that imports and aliases give to each name.
     renames: BTreeMap<String, BTreeSet<String>>,
-    /// The names of the structs and aliases that have a lifetime parameter.
-    borrowers: BTreeSet<String>,
+    /// The structs and aliases that have a lifetime parameter.
+    borrowers: BTreeSet<(ScopeId, String)>,
     /// The device traits that have each member, each with its package.
     traits: BTreeMap<String, BTreeSet<(String, Place)>>,
     /// The package that tells other crates of those.
@@ -235,12 +236,18 @@ impl Index {
         found.collect()
     }
 
-    /// Whether a type of this name may have a lifetime that its users leave out.
-    pub fn may_borrow(&self, name: &Ident) -> bool {
-        !self.borrowers.is_empty()
-            && self
-                .with_renames(self.borrowers.iter().cloned().collect())
-                .contains(&name.unraw().to_string())
+    /// If a path surely leads to a type of this crate, whether that has a lifetime parameter, which its users may leave out.
+    pub fn has_lifetime(&self, path: &syn::Path) -> Option<bool> {
+        let last = &path.segments.last()?.ident;
+        self.binders.get(&last.unraw().to_string())?;
+        let segments = Vec::from_iter(path.segments.iter().map(|it| it.ident.unraw().to_string()));
+        let scope = self.scope_at(self.written_at(last)?);
+        match Resolver::new(self).path(scope, &segments, Namespace::Type) {
+            Found { target: Target::Item(scope, name), used, .. } if used == segments.len() => {
+                Some(self.borrowers.contains(&(scope, name)))
+            }
+            _ => None,
+        }
     }
 
     /// Whether the scope around a place declares or imports a name. With no place, whether any does.

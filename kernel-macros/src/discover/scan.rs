@@ -266,7 +266,7 @@ impl<'a> Scanner<'a> {
             && tokens.text(name + 1) == "<"
             && tokens.text(name + 2).starts_with('\'')
         {
-            self.index.borrowers.insert(tokens.text(name).into());
+            self.index.borrowers.insert((items.context.scope, tokens.text(name).into()));
         }
         if matches!(keyword, "struct" | "enum") && !items.is_doubtful() {
             items.types.insert(tokens.text(name), anchor);

@@ -10,3 +10,13 @@ pub fn run(device: &Device, mut y: Buffer<f32>) {
 }
 
 fn main() {}
+
+#[device]
+struct Pair<'a>(&'a [f32], ViewMut<'a, f32, 1>);
+
+#[kernel]
+fn both(_pair: Pair<'_>) {}
+
+pub fn overlap(device: &Device, mut y: Buffer<f32>) {
+    both(PairArgs(&y, y.view_mut([1]).unwrap())).launch(device, 1).unwrap();
+}

@@ -52,8 +52,10 @@ pub(super) fn variants(module: &Module, checked: &Thread) -> (Vec<Module>, Obsta
     let obstacles = obstacles::find(module, |site| {
         left.get(site).map_or(WhyChecked::Cheap, |_| WhyChecked::Range)
     });
-    let saves_work =
-        proven.divisions_narrowed > 0 || precompute::may_apply(&module.signature, &proven.code);
+    // A view's checks take the loads of its shape besides.
+    let saves_work = proven.divisions_narrowed > 0
+        || precompute::may_apply(&module.signature, &proven.code)
+        || (proven.checks_removed > 0 && module.signature.views().next().is_some());
     if proven.checks_removed == 0 && !saves_work {
         return (Vec::new(), obstacles);
     }
@@ -185,7 +187,10 @@ impl<'m> Unchecked<'m> {
             .into_iter()
             .filter(|it| !fused.preconditions.contains(it));
         fused.preconditions.extend(Vec::from_iter(small));
-        if shape[1] == 1 || buffer_accesses(&self.lean.entry.body) <= MAX_EDGE_ACCESSES {
+        // A volume's rows are short, so that most subgroups hold an end of one.
+        let has_cheap_ends =
+            shape[2] == 1 && buffer_accesses(&self.lean.entry.body) <= MAX_EDGE_ACCESSES;
+        if shape[1] == 1 || has_cheap_ends {
             return Some(vec![Module { proof: Some(self.proven.proof()), ..fused }]);
         }
         fused.proof = Some(self.proven.proof_for([0; 3], [LONG_ROW, 1, 1], 1));

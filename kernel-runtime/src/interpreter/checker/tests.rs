@@ -72,7 +72,7 @@ fn an_atomic_races_with_a_plain_access_unless_both_read() {
             let body = format!(
                 "%is_first = eq %i, 0_i64 if 'l %is_first {{ {first} break 'l }} else {{ {second} break 'l }}"
             );
-            let launch = Arguments::new(compile("param y: atomic u32", &body)).atomics(&mut y);
+            let launch = Arguments::new(compile("param y: atomic u32", &body)).slice_mut(&mut y);
             launch.finish::<()>().launch(&device, 2).unwrap();
             assert_eq!(matches!(device.sync(), Err(Error::Race(_))), races, "{body}");
         }

@@ -100,7 +100,7 @@ impl Model<'_> {
     fn add_one(&self, inst: &Inst, tiling: Tiling, copies: u32, runs: f32, tally: &mut Tally) {
         let times = copies as f32 * runs;
         tally.size += copies;
-        tally.issue += times * self.issue_cost(inst);
+        tally.issue += self.issues(inst, tiling, copies) * runs;
         let Some(at) = buffer_address(inst) else { return };
         let (slope, size) = (self.slopes.steepest(at.index), accessed_type(self.f, inst).size());
         let pieces =
@@ -117,18 +117,26 @@ impl Model<'_> {
         tally.loaded += if runs == 1.0 && !stores { copies } else { 0 };
     }
 
-    fn issue_cost(&self, inst: &Inst) -> f32 {
+    /// The cost of issuing all the copies of an instruction.
+    fn issues(&self, inst: &Inst, tiling: Tiling, mut copies: u32) -> f32 {
         use BinaryOp::{Add, FDiv, SDiv, SRem, UDiv, URem};
-        let Inst::Let(value) = *inst else { return 1.0 };
-        match self.f.def(value) {
+        let Inst::Let(value) = *inst else { return copies as f32 };
+        let each = match self.f.def(value) {
             Def::Op(Op::Binary(UDiv | URem | SDiv | SRem, ..)) => 16.0,
             Def::Op(Op::Binary(FDiv, ..) | Op::Unary(UnaryOp::Sqrt | UnaryOp::Reciprocal, _)) => {
                 8.0
             }
             // Most of these end in an address's offset, or leave their loop.
-            Def::Op(Op::Binary(Add, ..) | Op::Cast(..)) if self.f.ty(value).is_int() => 0.25,
+            Def::Op(Op::Binary(Add, ..) | Op::Cast(..)) if self.f.ty(value).is_int() => {
+                // What follows x alone is a constant apart in neighbouring lanes.
+                if self.slopes.get(value) == [1, 0] {
+                    copies /= tiling.lanes[0];
+                }
+                0.25
+            }
             _ => 1.0,
-        }
+        };
+        each * copies as f32
     }
 }
 
