@@ -7,6 +7,7 @@ mod entry;
 #[path = "../src/front/library/lang.rs"]
 mod lang;
 mod repeat;
+mod swizzles;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -34,8 +35,11 @@ fn main() -> io::Result<()> {
     let mut contents = Contents::default();
     for path in sources(Path::new("library"))? {
         let module = path.file_stem().unwrap_or_default().to_string_lossy();
-        if module == "glam" && !cfg!(feature = "glam") {
-            continue;
+        match &*module {
+            "glam" if !cfg!(feature = "glam") => continue,
+            "glam" => contents.add(&module, parse(&swizzles::source()).expect("it is Rust")),
+            "num_complex" if !cfg!(feature = "num-complex") => continue,
+            _ => {}
         }
         let files = if path.is_dir() { sources(&path)? } else { vec![path.clone()] };
         for file in files {

@@ -1,22 +1,25 @@
 //! Floats that threads can update together, which `core::sync::atomic` lacks.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{self, Ordering};
+
+#[cfg(feature = "half")]
+use half::{bf16, f16};
 
 macro_rules! atomic_float {
     ($atomic:ident, $float:ident, $bits:ident) => {
-        #[doc = concat!("An `", stringify!($float), "` with the methods of an atomic integer.")]
+        #[doc = concat!("One `", stringify!($float), "`, with the methods of an atomic integer.")]
         ///
         /// A kernel takes a slice of them for a buffer of floats, or has them in group memory. They
         /// work on the host too. Floats are not associative, so a sum depends on the threads' order.
         #[derive(Default)]
         #[repr(transparent)]
-        pub struct $atomic($bits);
+        pub struct $atomic(atomic::$bits);
 
         impl $atomic {
             /// Makes one, on the host.
             pub const fn new(value: $float) -> Self {
-                Self($bits::new(value.to_bits()))
+                Self(atomic::$bits::new(value.to_bits()))
             }
 
             /// Gives the value.
@@ -111,5 +114,9 @@ macro_rules! atomic_float {
     };
 }
 
+#[cfg(feature = "half")]
+atomic_float!(AtomicF16, f16, AtomicU16);
+#[cfg(feature = "half")]
+atomic_float!(AtomicBf16, bf16, AtomicU16);
 atomic_float!(AtomicF32, f32, AtomicU32);
 atomic_float!(AtomicF64, f64, AtomicU64);

@@ -141,6 +141,11 @@ pub fn scratch<'group, T>(len: usize) -> &'group [T] { unreachable!() }
 /// That lane's value, or any bits if there is no such lane.
 pub fn shuffle<T>(value: T, lane: u32) -> T { unreachable!() }
 #[track_caller] pub fn ballot(predicate: bool) -> u64 { outside_subgroup() }
+#[track_caller] pub fn subgroup_barrier() { outside_subgroup() }
+/// A constant: whether `T` is `bool`, `char` or an integer of at most 64 bits.
+pub fn is_word<T>() -> bool { unreachable!() }
+/// The lanes that have this value, of such a type.
+pub fn match_word<T>(value: T) -> u64 { unreachable!() }
 /// Promises that the group's threads all have this value.
 #[track_caller] pub fn group_uniform<T>(value: T) -> T { outside_group() }
 /// Promises that the subgroup's threads all have this value.
@@ -171,6 +176,8 @@ pub fn atomic_store<T>(place: &T, order: sync::atomic::Ordering, value: T) { unr
 pub fn atomic_swap<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T { unreachable!() }
 pub fn atomic_compare_exchange<T>(place: &T, order: sync::atomic::Ordering, old: T, new: T) -> T { unreachable!() }
 pub fn atomic_add<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T { unreachable!() }
+/// Of an `f16`, or in a variant for `sm_90` a `bf16`.
+pub fn atomic_add_half<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T { unreachable!() }
 pub fn atomic_and<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T { unreachable!() }
 pub fn atomic_or<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T { unreachable!() }
 pub fn atomic_xor<T>(place: &T, order: sync::atomic::Ordering, value: T) -> T { unreachable!() }

@@ -3,8 +3,8 @@
 //! The thread whose [`rank`](crate::group::rank) is `r` is lane `r % size()` of subgroup `r / size()`.
 //! The last subgroup lacks its upper lanes if the group's size is not a multiple of [`size`].
 //!
-//! The functions that take a value are *collectives*: all the subgroup's threads must make the same
-//! call. They do not order accesses to memory.
+//! [`barrier`] and the functions that take a value are *collectives*: all the subgroup's threads must
+//! make the same call. Only `barrier` orders accesses to memory.
 //!
 //! These functions have a meaning only on a device: on the host they panic.
 
@@ -38,6 +38,13 @@ pub fn count() -> usize {
     subgroups() as usize
 }
 
+/// Waits for the subgroup's threads. What any of them has written to group memory or to a buffer, all of
+/// them can then read.
+#[track_caller]
+pub fn barrier() {
+    intrinsics::subgroup_barrier()
+}
+
 /// Combines all the lanes' values with an associative `op`, and gives the result to each.
 #[track_caller]
 pub fn reduce<T: Copy>(value: T, op: impl Fn(T, T) -> T) -> T {
@@ -52,16 +59,64 @@ pub fn sum<T: Copy + Add<Output = T>>(value: T) -> T {
 
 /// The least of the lanes' values. It is NaN only if all are.
 #[track_caller]
-#[expect(clippy::eq_op, reason = "a test for NaN")]
 pub fn min<T: Copy + PartialOrd>(value: T) -> T {
-    reduce(value, |a: T, b: T| if (b < a) | (a != a) { b } else { a })
+    reduce(value, lesser)
 }
 
 /// The greatest of the lanes' values. It is NaN only if all are.
 #[track_caller]
-#[expect(clippy::eq_op, reason = "a test for NaN")]
 pub fn max<T: Copy + PartialOrd>(value: T) -> T {
-    reduce(value, |a: T, b: T| if (b > a) | (a != a) { b } else { a })
+    reduce(value, greater)
+}
+
+/// Combines the values of each *cluster* with an associative `op`, and gives the result to its lanes.
+///
+/// The clusters are lanes `0..len`, `len..2 * len`, and so on, and all lanes must agree on `len`. The order of
+/// combination is that of [`reduce`] in a subgroup of that size.
+///
+/// # Panics
+///
+/// Unless `len` is a power of two up to [`size`].
+#[track_caller]
+pub fn cluster_reduce<T: Copy>(mut value: T, len: usize, op: impl Fn(T, T) -> T) -> T {
+    let (size, lane) = (size(), intrinsics::subgroup_lane());
+    let fits = len.is_power_of_two() & (len <= size);
+    assert!(fits, "a cluster is a power of two of at most {} lanes, not {}", size, len);
+    let (is_whole, lanes) = (intrinsics::group_threads() % 64 == 0, lanes());
+    let mut step = 1u32;
+    while step < 64 {
+        intrinsics::unroll();
+        if step as usize >= len {
+            break;
+        }
+        // The lanes of each half agree by now, and the first is there if any is.
+        let from = (lane ^ step) & !(step - 1);
+        let other = intrinsics::shuffle(value, from);
+        let (lower, upper) = if lane & step == 0 { (value, other) } else { (other, value) };
+        if is_whole | (from < lanes) {
+            value = op(lower, upper);
+        }
+        step *= 2;
+    }
+    value
+}
+
+/// The sum of the values in this lane's [cluster](cluster_reduce) of `len`.
+#[track_caller]
+pub fn cluster_sum<T: Copy + Add<Output = T>>(value: T, len: usize) -> T {
+    cluster_reduce(value, len, |a: T, b: T| a + b)
+}
+
+/// The least value in this lane's [cluster](cluster_reduce) of `len`. It is NaN only if all are.
+#[track_caller]
+pub fn cluster_min<T: Copy + PartialOrd>(value: T, len: usize) -> T {
+    cluster_reduce(value, len, lesser)
+}
+
+/// The greatest value in this lane's [cluster](cluster_reduce) of `len`. It is NaN only if all are.
+#[track_caller]
+pub fn cluster_max<T: Copy + PartialOrd>(value: T, len: usize) -> T {
+    cluster_reduce(value, len, greater)
 }
 
 /// The sum of the values of the lanes up to and including this one.
@@ -123,6 +178,29 @@ pub fn ballot(predicate: bool) -> u64 {
     intrinsics::ballot(predicate)
 }
 
+/// The lanes whose value equals this one's, each in the bit of its number.
+///
+/// It is quickest for an integer. A type that is not primitive takes a round for each distinct value.
+#[track_caller]
+pub fn match_any<T: Copy + Eq>(value: T) -> u64 {
+    intrinsics::expect_subgroup();
+    if intrinsics::is_word::<T>() {
+        return intrinsics::match_word(value);
+    }
+    let (mut left, mut own) = (intrinsics::ballot(true), 0);
+    while left != 0 {
+        let leader = left.trailing_zeros();
+        let is_same = intrinsics::shuffle(value, leader) == value;
+        let same = intrinsics::ballot(is_same);
+        if is_same {
+            own = same;
+        }
+        // The loop ends even if the leader's value does not equal itself.
+        left &= !(same | 1 << leader);
+    }
+    own
+}
+
 /// Whether any lane's `predicate` is true.
 #[track_caller]
 pub fn any(predicate: bool) -> bool {
@@ -144,6 +222,16 @@ pub fn all(predicate: bool) -> bool {
 #[expect(unsafe_code, reason = "the promise is the caller's")]
 pub unsafe fn assume_uniform<T: Copy>(value: T) -> T {
     intrinsics::subgroup_uniform(value)
+}
+
+#[expect(clippy::eq_op, reason = "a test for NaN")]
+fn lesser<T: PartialOrd>(a: T, b: T) -> T {
+    if (b < a) | (a != a) { b } else { a }
+}
+
+#[expect(clippy::eq_op, reason = "a test for NaN")]
+fn greater<T: PartialOrd>(a: T, b: T) -> T {
+    if (b > a) | (a != a) { b } else { a }
 }
 
 pub(crate) fn subgroups() -> u32 {

@@ -37,7 +37,8 @@ fn each_call_panics_where_it_stands_with_its_modules_message() {
     assert_panics!(subgroup, "`subgroup`":
         size() lane() index() count() reduce(1, max) sum(1) min(1) max(1) inclusive_sum(1)
         exclusive_sum(1) shuffle(1, 0) shuffle_xor(1, 0) shuffle_up(1, 0) shuffle_down(1, 0)
-        broadcast(1, 0) ballot(true) any(true) all(true) assume_uniform(1)
+        broadcast(1, 0) ballot(true) any(true) all(true) assume_uniform(1) barrier() match_any(1)
+        cluster_reduce(1, 2, max) cluster_sum(1, 2) cluster_min(1, 2) cluster_max(1, 2)
     );
     assert_panics!(target, "CUDA": ptx("", (), ()) ptx_directive("", ()) address(&0) contain(|| ()));
     loops::unroll();

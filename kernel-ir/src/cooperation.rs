@@ -133,6 +133,8 @@ named! {
     /// An indivisible access to a 32- or 64-bit scalar. Unless it says otherwise, it takes one
     /// value, combines it with memory's as the [`BinaryOp`](crate::BinaryOp) of its name does, and
     /// gives what memory held before.
+    ///
+    /// The first four and the additions of halves [take an `I16`](Self::takes_halves), and leave its neighbours alone.
     AtomicOp {
         /// Takes no value. Integers only, like all but `FAdd`, `FMin` and `FMax`: floats travel as bits.
         Load = "load",
@@ -152,6 +154,10 @@ named! {
         FAdd = "fadd",
         FMin = "fmin",
         FMax = "fmax",
+        /// Adds the `f16`s that two `I16`s hold, with one rounding.
+        F16Add = "f16_add",
+        /// The same for `bf16`s. Only for a [target](Module::target) that includes `sm_90`.
+        Bf16Add = "bf16_add",
         /// Accesses nothing, and gives the `I64` address of any place but a slot, for [`InlinePtx`].
         Address = "address",
         /// Accesses nothing, and tells where a place is. It gives an `I32` that is one more than its
@@ -168,7 +174,7 @@ impl AtomicOp {
         use crate::BinaryOp as B;
         Some(match self {
             Self::Load | Self::Store | Self::Swap | Self::CompareExchange => return None,
-            Self::Address | Self::Locate => return None,
+            Self::F16Add | Self::Bf16Add | Self::Address | Self::Locate => return None,
             Self::Add => B::Add,
             Self::And => B::And,
             Self::Or => B::Or,
@@ -181,6 +187,12 @@ impl AtomicOp {
             Self::FMin => B::FMin,
             Self::FMax => B::FMax,
         })
+    }
+
+    /// Whether it works on `I16`.
+    pub fn takes_halves(self) -> bool {
+        let moves = matches!(self, Self::Load | Self::Store | Self::Swap | Self::CompareExchange);
+        moves || matches!(self, Self::F16Add | Self::Bf16Add)
     }
 
     /// Whether it works on `F32` or `F64`.
@@ -212,6 +224,11 @@ pub enum SyncOp {
     /// A subgroup collective that takes a `Bool` and gives an `I64` with each lane's in the bit of
     /// its number, and zeros for absent lanes. It orders no accesses.
     Ballot,
+    /// A subgroup collective that takes an integer and gives an `I64` with the bits of the lanes that have
+    /// the same. It orders no accesses.
+    Match,
+    /// A `Barrier` for a subgroup and its accesses.
+    SubgroupBarrier,
     /// Gives its one operand, with the promise that the scope's threads which get here together all
     /// have the same. It is not a collective.
     Uniform(Scope),
@@ -230,7 +247,11 @@ impl SyncOp {
     pub fn scope(self) -> Option<Scope> {
         match self {
             SyncOp::Barrier | SyncOp::Vote => Some(Scope::Group),
-            SyncOp::Shuffle | SyncOp::Ballot | SyncOp::Matrix(..) => Some(Scope::Subgroup),
+            SyncOp::Shuffle
+            | SyncOp::Ballot
+            | SyncOp::Match
+            | SyncOp::SubgroupBarrier
+            | SyncOp::Matrix(..) => Some(Scope::Subgroup),
             SyncOp::Uniform(_) | SyncOp::Fence(_) | SyncOp::Copy(_) => None,
             SyncOp::Ptx(ptx) => ptx.kind.scope(),
         }
@@ -242,7 +263,10 @@ impl SyncOp {
             SyncOp::Ptx(ptx) => matches!(ptx.kind, PtxKind::Memory | PtxKind::CollectiveMemory),
             // A load must stay among the accesses around it.
             SyncOp::Matrix(op, _) => op != MatrixOp::Product,
-            _ => matches!(self, SyncOp::Barrier | SyncOp::Vote | SyncOp::Fence(_)),
+            _ => matches!(
+                self,
+                SyncOp::Barrier | SyncOp::SubgroupBarrier | SyncOp::Vote | SyncOp::Fence(_)
+            ),
         }
     }
 }

@@ -11,13 +11,15 @@ use crate::options;
 use crate::spec::{self, Constant};
 
 /// Each atomic that a kernel can take a slice of, and the number that the host's buffer holds.
-const ATOMICS: [(&str, &str); 8] = [
+const ATOMICS: [(&str, &str); 10] = [
     ("AtomicU32", "u32"),
     ("AtomicI32", "i32"),
     ("AtomicU64", "u64"),
     ("AtomicI64", "i64"),
     ("AtomicUsize", "usize"),
     ("AtomicIsize", "isize"),
+    ("AtomicF16", "f16"),
+    ("AtomicBf16", "bf16"),
     ("AtomicF32", "f32"),
     ("AtomicF64", "f64"),
 ];
@@ -140,7 +142,8 @@ fn atomic_number(ty: &Type) -> Option<Type> {
     let Type::Path(path) = bare(ty) else { return None };
     let name = &path.path.segments.last()?.ident;
     let (_, number) = ATOMICS.iter().find(|(atomic, _)| name == atomic)?;
-    syn::parse_str(&format!("::core::primitive::{number}")).ok()
+    let home = if number.ends_with("f16") { "kernel_runtime" } else { "core::primitive" };
+    syn::parse_str(&format!("::{home}::{number}")).ok()
 }
 
 /// Whether a type might be an image or a sampler. rustc tells the rest.

@@ -7,9 +7,10 @@
 //! | Feature | |
 //! |---|---|
 //! | `macros` (default) | `#[kernel]` and `#[device]`, and so the compiler |
-//! | `glam` | glam's vectors, matrices and quaternions in kernels |
+//! | `glam` | glam's vectors, matrices, quaternions and transforms in kernels |
 //! | `image` | copies between [images](mod@image) and the `image` crate's buffers |
 //! | `ndarray` | copies between buffers and `ndarray` arrays |
+//! | `num-complex` | its complex numbers in kernels |
 //! | `modules` | saving kernels to a file, and running them without their source |
 //! | `ash`, `cudarc`, `cust` | sharing a GPU with code that uses that crate: see [`interop`] |
 
@@ -32,7 +33,7 @@ mod interpreter;
 mod queue;
 
 pub use half::{bf16, f16};
-pub use kernel_core::atomic::{AtomicF32, AtomicF64};
+pub use kernel_core::atomic::{AtomicBf16, AtomicF16, AtomicF32, AtomicF64};
 pub use kernel_core::{fast, math};
 pub use kernel_ir::{Target, Upkeep, WhyChecked, WhyUnfused};
 #[cfg(feature = "macros")]
@@ -52,6 +53,8 @@ pub use crate::base::{
 pub use crate::device_code::glam;
 #[cfg(feature = "macros")]
 pub use crate::device_code::hopper;
+#[cfg(feature = "num-complex")]
+pub use crate::device_code::num_complex;
 pub use crate::device_code::{matrix, packed};
 pub use crate::driver::Capabilities;
 pub use crate::queue::OutputStream;
@@ -66,7 +69,7 @@ pub mod prelude {
     #[cfg(feature = "macros")]
     pub use kernel_macros::{device, kernel};
 
-    pub use crate::{AtomicF32, AtomicF64, Backend, Buffer, Device};
+    pub use crate::{AtomicBf16, AtomicF16, AtomicF32, AtomicF64, Backend, Buffer, Device};
 }
 
 /// A kernel's parameters and their layout, as [`Kernel::signature`] gives them.
@@ -92,6 +95,8 @@ pub mod __private {
     pub use crate::base::{Listing, kernel, struct_layout};
     #[cfg(feature = "glam")]
     pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;
+    #[cfg(feature = "num-complex")]
+    pub use crate::device_code::num_complex::guard::must_be_device_or_of_our_num_complex;
     pub use crate::generated::claims::{
         Confirms, Impls, Named, Referent, Second, by_value, coerced, constant, demand_confirmed,
         literal, must_be_device_code,

@@ -138,6 +138,11 @@ same_text! {
         "{0} {0:9.1} {0:5.1?} {1} {1:?} {2:.1} {2:?} {3} {3:?} {4:.1} {4:?}",
         Vec3::splat(x as f32), IVec2::new(x as i32, -1), BVec3::new(x > 1, true, false),
         Quat::IDENTITY, Mat3::IDENTITY * x as f32;
+    transforms(x):
+        "{0:.1} {0:?} {1:?}", glam::Affine2::from_scale(glam::Vec2::splat(x as f32)), glam::EulerRot::ZXZEx;
+    complex_numbers(x):
+        "{0} {0:.2} {0:?} {1} {2}",
+        num_complex::c32(-0.5, 1.0 - x as f32), num_complex::Complex::new(3, x as i8 / -2), num_complex::c64(1.0, -0.0);
 }
 
 #[kernel]

@@ -1,53 +1,11 @@
-// Vectors of integers and of `bool`.
+// Vectors of `bool`, and the operators on bits that they share with those of integers.
 
-trait ShiftCount: Int {}
-
-#[repeat(["u8"], ["u16"], ["u32"], ["u64"], ["i8"], ["i16"], ["i32"], ["i64"])]
-impl ShiftCount for u8 {}
-
-#[repeat(
-    ["IVec2", "i32"],
-    ["IVec3", "i32"],
-    ["IVec4", "i32"],
-    ["UVec2", "u32"],
-    ["UVec3", "u32"],
-    ["UVec4", "u32"],
-)]
-const _: () = {
-    #[repeat(
-        ["wrapping_add"],
-        ["wrapping_sub"],
-        ["wrapping_mul"],
-        ["saturating_add"],
-        ["saturating_sub"],
-        ["saturating_mul"],
-    )]
-    impl IVec2 {
-        pub fn wrapping_add(self, rhs: Self) -> Self {
-            self.__zip(rhs, i32::wrapping_add)
-        }
+#[repeat(["BVec3A"], ["BVec4A"])]
+impl Hash for BVec3A {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        H::write_u32(state, self.bitmask());
     }
-
-    #[repeat(
-        ["Shl", "shl", "<<", "ShlAssign", "shl_assign"],
-        ["Shr", "shr", ">>", "ShrAssign", "shr_assign"],
-    )]
-    const _: () = {
-        impl<T: ShiftCount> Shl<T> for IVec2 {
-            type Output = Self;
-
-            fn shl(self, count: T) -> Self {
-                self.map(|lane| lane << count)
-            }
-        }
-
-        impl<T: ShiftCount> ShlAssign<T> for IVec2 {
-            fn shl_assign(&mut self, count: T) {
-                *self = *self << count;
-            }
-        }
-    };
-};
+}
 
 #[repeat(["BVec2", "2"], ["BVec3", "3"], ["BVec3A", "3"], ["BVec4", "4"], ["BVec4A", "4"])]
 const _: () = {
@@ -67,13 +25,24 @@ const _: () = {
             *self.__lane(index)
         }
 
+        pub fn set(&mut self, index: usize, value: bool) {
+            *intrinsics::transmute::<&bool, &mut bool>(self.__lane(index)) = value;
+        }
+
         pub fn bitmask(self) -> u32 {
             <[bool; 2]>::from(self).iter().rfold(0, |mask, &lane| mask << 1 | lane as u32)
         }
     }
 
+    impl From<BVec2> for [u32; 2] {
+        fn from(mask: BVec2) -> Self {
+            <[bool; 2]>::from(mask).map(|lane| pick(lane, u32::MAX, 0))
+        }
+    }
+
+    #[repeat(["for BVec2", "{ self }"], ["for &BVec2", "{ *self }"])]
     impl Operand<BVec2> for BVec2 {
-        fn __lanes(self) -> Self {
+        fn __lanes(self) -> BVec2 {
             self
         }
     }
@@ -94,33 +63,35 @@ const _: () = {
 )]
 const _: () = {
     #[repeat(
-        ["BitAnd", "bitand", "a & b", "self & rhs", "BitAndAssign", "bitand_assign"],
-        ["BitOr", "bitor", "a | b", "self | rhs", "BitOrAssign", "bitor_assign"],
-        ["BitXor", "bitxor", "a ^ b", "self ^ rhs", "BitXorAssign", "bitxor_assign"],
+        ["BitAnd", "bitand", "a & b", "BitAndAssign", "bitand_assign"],
+        ["BitOr", "bitor", "a | b", "BitOrAssign", "bitor_assign"],
+        ["BitXor", "bitxor", "a ^ b", "BitXorAssign", "bitxor_assign"],
     )]
     const _: () = {
+        #[repeat(["for IVec2"], ["for &IVec2"])]
         impl<R: Operand<IVec2>> BitAnd<R> for IVec2 {
-            type Output = Self;
+            type Output = IVec2;
 
-            fn bitand(self, rhs: R) -> Self {
+            fn bitand(self, rhs: R) -> IVec2 {
                 self.__zip(rhs.__lanes(), |a, b| a & b)
             }
         }
 
         impl<R: Operand<IVec2>> BitAndAssign<R> for IVec2 {
             fn bitand_assign(&mut self, rhs: R) {
-                *self = *self & rhs;
+                *self = (*self).bitand(rhs);
             }
         }
     };
 
     impl Eq for IVec2 {}
 
+    #[repeat(["for IVec2"], ["for &IVec2"])]
     impl Not for IVec2 {
-        type Output = Self;
+        type Output = IVec2;
 
-        fn not(self) -> Self {
-            self.__zip(self, |lane, _| !lane)
+        fn not(self) -> IVec2 {
+            self.__zip(IVec2::default(), |lane, _| !lane)
         }
     }
 };

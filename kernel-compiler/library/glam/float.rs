@@ -1,13 +1,13 @@
 // Vectors of floats.
 
 #[repeat(
-    ["Vec2", "f32"],
-    ["Vec3", "f32"],
-    ["Vec3A", "f32"],
-    ["Vec4", "f32"],
-    ["DVec2", "f64"],
-    ["DVec3", "f64"],
-    ["DVec4", "f64"],
+    ["Vec2", "f32", "BVec2"],
+    ["Vec3", "f32", "BVec3"],
+    ["Vec3A", "f32", "BVec3A"],
+    ["Vec4", "f32", "BVec4A"],
+    ["DVec2", "f64", "BVec2"],
+    ["DVec3", "f64", "BVec3"],
+    ["DVec4", "f64", "BVec4"],
 )]
 const _: () = {
     #[repeat(["floor"], ["ceil"], ["round"], ["trunc"])]
@@ -54,12 +54,37 @@ const _: () = {
             self.clamp(Self::ZERO, Self::ONE)
         }
 
+        pub fn step(self, rhs: Self) -> Self {
+            self.__zip(rhs, |edge, lane| pick(lane < edge, 0.0, 1.0))
+        }
+
+        pub fn smoothstep(self, low: Self, high: Self) -> Self {
+            ((self - low) / (high - low)).saturate().map(ease)
+        }
+
+        pub fn sin_cos(self) -> (Self, Self) {
+            let pairs = self.to_array().map(f32::sin_cos);
+            (Self::from_array(pairs.map(|it| it.0)), Self::from_array(pairs.map(|it| it.1)))
+        }
+
+        pub fn is_negative_mask(self) -> BVec2 {
+            self.__test(self, |lane, _| lane.is_sign_negative())
+        }
+
+        pub fn is_finite_mask(self) -> BVec2 {
+            self.abs().cmplt(Self::INFINITY)
+        }
+
+        pub fn is_nan_mask(self) -> BVec2 {
+            self.cmpne(self)
+        }
+
         pub fn is_finite(self) -> bool {
-            self.abs().cmplt(Self::INFINITY).all()
+            self.is_finite_mask().all()
         }
 
         pub fn is_nan(self) -> bool {
-            self.cmpne(self).any()
+            self.is_nan_mask().any()
         }
 
         pub fn abs_diff_eq(self, rhs: Self, tolerance: f32) -> bool {
@@ -91,6 +116,13 @@ const _: () = {
             self.normalize_or(Self::ZERO)
         }
 
+        pub fn normalize_and_length(self) -> (Self, f32) {
+            match self.try_normalize() {
+                Some(direction) => (direction, self.length()),
+                None => (Self::X, 0.0),
+            }
+        }
+
         pub fn is_normalized(self) -> bool {
             (self.length_squared() - 1.0).abs() <= 2e-4
         }
@@ -116,6 +148,10 @@ const _: () = {
             self * (1.0 - t) + rhs * t
         }
 
+        pub fn lerp_monotonic(self, rhs: Self, t: f32) -> Self {
+            self + (rhs - self) * t
+        }
+
         pub fn move_towards(self, goal: Self, step: f32) -> Self {
             let distance = goal.distance(self);
             pick(distance <= step || distance <= 1e-4, goal, self + (goal - self) / distance * step)
@@ -131,6 +167,14 @@ const _: () = {
 
         pub fn reject_from(self, rhs: Self) -> Self {
             self - self.project_onto(rhs)
+        }
+
+        pub fn project_onto_normalized(self, rhs: Self) -> Self {
+            rhs * self.dot(rhs)
+        }
+
+        pub fn reject_from_normalized(self, rhs: Self) -> Self {
+            self - self.project_onto_normalized(rhs)
         }
 
         pub fn reflect(self, normal: Self) -> Self {

@@ -1,12 +1,12 @@
 // What depends on a vector's having four lanes.
 
 #[repeat(
-    ["Vec4", "vec4", "f32", "repr(C, align(16))"],
-    ["DVec4", "dvec4", "f64", "repr(C)"],
-    ["IVec4", "ivec4", "i32", "repr(C)"],
-    ["UVec4", "uvec4", "u32", "repr(C)"],
-    ["BVec4", "bvec4", "bool", "repr(C)"],
-    ["BVec4A", "bvec4a", "bool", "repr(C, align(16))"],
+    ["Vec4", "vec4", "f32", "repr(C, align(16))", "PartialEq"],
+    ["DVec4", "dvec4", "f64", "repr(C)", "PartialEq"],
+    ["IVec4", "ivec4", "i32", "repr(C)", "PartialEq, Hash"],
+    ["UVec4", "uvec4", "u32", "repr(C)", "PartialEq, Hash"],
+    ["BVec4", "bvec4", "bool", "repr(C)", "PartialEq, Hash"],
+    ["BVec4A", "bvec4a", "bool", "repr(C, align(16))", "PartialEq"],
 )]
 const _: () = {
     #[derive(Clone, Copy, Default, PartialEq)]
@@ -103,7 +103,7 @@ const _: () = {
         }
 
         pub fn truncate(self) -> Vec3 {
-            self.xyz()
+            Vec3::new(self.x, self.y, self.z)
         }
 
         pub fn select(mask: BVec4A, a: Self, b: Self) -> Self {
@@ -113,6 +113,12 @@ const _: () = {
 
         fn __test<F: Fn(f32, f32) -> bool>(self, rhs: Self, f: F) -> BVec4A {
             BVec4A::new(f(self.x, rhs.x), f(self.y, rhs.y), f(self.z, rhs.z), f(self.w, rhs.w))
+        }
+    }
+
+    impl From<Vec4> for (f32, f32, f32, f32) {
+        fn from(v: Vec4) -> Self {
+            (v.x, v.y, v.z, v.w)
         }
     }
 
@@ -127,7 +133,44 @@ const _: () = {
             v.extend(w)
         }
     }
+
+    impl From<(f32, Vec3)> for Vec4 {
+        fn from((x, v): (f32, Vec3)) -> Self {
+            Self::new(x, v.x, v.y, v.z)
+        }
+    }
+
+    impl From<(Vec2, f32, f32)> for Vec4 {
+        fn from((v, z, w): (Vec2, f32, f32)) -> Self {
+            Self::new(v.x, v.y, z, w)
+        }
+    }
+
+    impl From<(Vec2, Vec2)> for Vec4 {
+        fn from((low, high): (Vec2, Vec2)) -> Self {
+            Self::new(low.x, low.y, high.x, high.y)
+        }
+    }
 };
+
+impl From<(Vec3A, f32)> for Vec4 {
+    fn from((v, w): (Vec3A, f32)) -> Self {
+        v.extend(w)
+    }
+}
+
+impl From<(f32, Vec3A)> for Vec4 {
+    fn from((x, v): (f32, Vec3A)) -> Self {
+        Self::new(x, v.x, v.y, v.z)
+    }
+}
+
+#[repeat(["Vec4", "Vec3"], ["DVec4", "DVec3"])]
+impl Vec4 {
+    pub fn project(self) -> Vec3 {
+        Vec3::from_homogeneous(self)
+    }
+}
 
 #[repeat(["DVec4"], ["IVec4"], ["UVec4"])]
 impl DVec4 {

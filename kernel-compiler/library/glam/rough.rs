@@ -1,5 +1,10 @@
 // The polynomials that glam has in place of `acos` and `sin`.
 
+/// The angle with a cosine that rounding may have put past 1. Only `f32` has the polynomial.
+fn angle_of<T: Ieee + Argument>(cosine: T) -> T {
+    if T::__BITS == 32 { rough_acos(cosine as f32) as T } else { cosine.clamp(-1.0, 1.0).acos() }
+}
+
 fn rough_acos(cosine: f32) -> f32 {
     let x = pick(cosine.abs() > 1.0, 1.0, cosine.abs());
     let high = ((-0.0012624911 * x + 0.00667009) * x - 0.017088126) * x + 0.03089188;

@@ -1,11 +1,4 @@
-// These are traits in glam, so a user's trait may have methods of the same names.
-
-pub trait Vec2Swizzles: Sized + Copy {
-    type Vec3;
-    type Vec4;
-
-    fn yx(self) -> Self;
-}
+// What the swizzles are made of. `build/swizzles.rs` writes their traits, which have a method for each choice of lanes.
 
 #[repeat(
     ["Vec2", "Vec3", "Vec4", "type Vec3", "type Vec4"],
@@ -17,21 +10,20 @@ impl Vec2Swizzles for Vec2 {
     type Vec3 = Vec3;
     type Vec4 = Vec4;
 
-    fn yx(self) -> Self {
-        Self::new(self.y, self.x)
+    fn __take2(self, x: usize, y: usize) -> Self {
+        let lanes = self.to_array();
+        Self::new(lanes[x], lanes[y])
     }
-}
 
-pub trait Vec3Swizzles: Sized + Copy {
-    type Vec2;
-    type Vec4;
+    fn __take3(self, x: usize, y: usize, z: usize) -> Vec3 {
+        let lanes = self.to_array();
+        Vec3::new(lanes[x], lanes[y], lanes[z])
+    }
 
-    fn xy(self) -> Self::Vec2;
-    fn xz(self) -> Self::Vec2;
-    fn yz(self) -> Self::Vec2;
-    fn yzx(self) -> Self;
-    fn zxy(self) -> Self;
-    fn zyx(self) -> Self;
+    fn __take4(self, x: usize, y: usize, z: usize, w: usize) -> Vec4 {
+        let lanes = self.to_array();
+        Vec4::new(lanes[x], lanes[y], lanes[z], lanes[w])
+    }
 }
 
 #[repeat(
@@ -45,38 +37,26 @@ impl Vec3Swizzles for Vec3 {
     type Vec2 = Vec2;
     type Vec4 = Vec4;
 
-    fn xy(self) -> Vec2 {
-        Vec2::new(self.x, self.y)
+    fn __take2(self, x: usize, y: usize) -> Vec2 {
+        let lanes = self.to_array();
+        Vec2::new(lanes[x], lanes[y])
     }
 
-    fn xz(self) -> Vec2 {
-        Vec2::new(self.x, self.z)
+    fn __take3(self, x: usize, y: usize, z: usize) -> Self {
+        let lanes = self.to_array();
+        Self::new(lanes[x], lanes[y], lanes[z])
     }
 
-    fn yz(self) -> Vec2 {
-        Vec2::new(self.y, self.z)
+    fn __take4(self, x: usize, y: usize, z: usize, w: usize) -> Vec4 {
+        let lanes = self.to_array();
+        Vec4::new(lanes[x], lanes[y], lanes[z], lanes[w])
     }
 
-    fn yzx(self) -> Self {
-        Self::new(self.y, self.z, self.x)
+    fn __put2(self, x: usize, y: usize, rhs: Vec2) -> Self {
+        let mut lanes = self.to_array();
+        [lanes[x], lanes[y]] = rhs.to_array();
+        Self::from_array(lanes)
     }
-
-    fn zxy(self) -> Self {
-        Self::new(self.z, self.x, self.y)
-    }
-
-    fn zyx(self) -> Self {
-        Self::new(self.z, self.y, self.x)
-    }
-}
-
-pub trait Vec4Swizzles: Sized + Copy {
-    type Vec2;
-    type Vec3;
-
-    fn xy(self) -> Self::Vec2;
-    fn zw(self) -> Self::Vec2;
-    fn xyz(self) -> Self::Vec3;
 }
 
 #[repeat(
@@ -89,15 +69,30 @@ impl Vec4Swizzles for Vec4 {
     type Vec2 = Vec2;
     type Vec3 = Vec3;
 
-    fn xy(self) -> Vec2 {
-        Vec2::new(self.x, self.y)
+    fn __take2(self, x: usize, y: usize) -> Vec2 {
+        let lanes = self.to_array();
+        Vec2::new(lanes[x], lanes[y])
     }
 
-    fn zw(self) -> Vec2 {
-        Vec2::new(self.z, self.w)
+    fn __take3(self, x: usize, y: usize, z: usize) -> Vec3 {
+        let lanes = self.to_array();
+        Vec3::new(lanes[x], lanes[y], lanes[z])
     }
 
-    fn xyz(self) -> Vec3 {
-        Vec3::new(self.x, self.y, self.z)
+    fn __take4(self, x: usize, y: usize, z: usize, w: usize) -> Self {
+        let lanes = self.to_array();
+        Self::new(lanes[x], lanes[y], lanes[z], lanes[w])
+    }
+
+    fn __put2(self, x: usize, y: usize, rhs: Vec2) -> Self {
+        let mut lanes = self.to_array();
+        [lanes[x], lanes[y]] = rhs.to_array();
+        Self::from_array(lanes)
+    }
+
+    fn __put3(self, x: usize, y: usize, z: usize, rhs: Vec3) -> Self {
+        let mut lanes = self.to_array();
+        [lanes[x], lanes[y], lanes[z]] = rhs.to_array();
+        Self::from_array(lanes)
     }
 }

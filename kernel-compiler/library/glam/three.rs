@@ -1,13 +1,13 @@
 // What depends on a vector's having three lanes.
 
 #[repeat(
-    ["Vec3", "vec3", "f32", "repr(C)"],
-    ["Vec3A", "vec3a", "f32", "repr(C, align(16))"],
-    ["DVec3", "dvec3", "f64", "repr(C)"],
-    ["IVec3", "ivec3", "i32", "repr(C)"],
-    ["UVec3", "uvec3", "u32", "repr(C)"],
-    ["BVec3", "bvec3", "bool", "repr(C)"],
-    ["BVec3A", "bvec3a", "bool", "repr(C, align(16))"],
+    ["Vec3", "vec3", "f32", "repr(C)", "PartialEq"],
+    ["Vec3A", "vec3a", "f32", "repr(C, align(16))", "PartialEq"],
+    ["DVec3", "dvec3", "f64", "repr(C)", "PartialEq"],
+    ["IVec3", "ivec3", "i32", "repr(C)", "PartialEq, Hash"],
+    ["UVec3", "uvec3", "u32", "repr(C)", "PartialEq, Hash"],
+    ["BVec3", "bvec3", "bool", "repr(C)", "PartialEq, Hash"],
+    ["BVec3A", "bvec3a", "bool", "repr(C, align(16))", "PartialEq"],
 )]
 const _: () = {
     #[derive(Clone, Copy, Default, PartialEq)]
@@ -102,7 +102,7 @@ const _: () = {
         }
 
         pub fn truncate(self) -> Vec2 {
-            self.xy()
+            Vec2::new(self.x, self.y)
         }
 
         pub fn extend(self, w: f32) -> Vec4 {
@@ -110,7 +110,8 @@ const _: () = {
         }
 
         pub fn cross(self, rhs: Self) -> Self {
-            self.yzx() * rhs.zxy() - self.zxy() * rhs.yzx()
+            let (Self { x, y, z }, r) = (self, rhs);
+            Self::new(y * r.z - z * r.y, z * r.x - x * r.z, x * r.y - y * r.x)
         }
 
         pub fn select(mask: BVec3, a: Self, b: Self) -> Self {
@@ -119,6 +120,12 @@ const _: () = {
 
         fn __test<F: Fn(f32, f32) -> bool>(self, rhs: Self, f: F) -> BVec3 {
             BVec3::new(f(self.x, rhs.x), f(self.y, rhs.y), f(self.z, rhs.z))
+        }
+    }
+
+    impl From<Vec3> for (f32, f32, f32) {
+        fn from(v: Vec3) -> Self {
+            (v.x, v.y, v.z)
         }
     }
 
@@ -192,9 +199,19 @@ const _: () = {
     }
 };
 
-#[repeat(["Vec3"], ["Vec3A"])]
+impl Vec3A {
+    pub fn from_vec4(v: Vec4) -> Self {
+        Self::new(v.x, v.y, v.z)
+    }
+}
+
+#[repeat(["Vec3", "Vec4"], ["Vec3A", "Vec4"], ["DVec3", "DVec4"])]
 impl Vec3 {
-    pub fn angle_between(self, rhs: Self) -> f32 {
-        rough_acos(self.dot(rhs) / (self.length() * rhs.length()))
+    pub fn from_homogeneous(v: Vec4) -> Self {
+        Self::new(v.x, v.y, v.z) / v.w
+    }
+
+    pub fn to_homogeneous(self) -> Vec4 {
+        self.extend(1.0)
     }
 }

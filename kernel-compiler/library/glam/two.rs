@@ -1,11 +1,11 @@
 // What depends on a vector's having two lanes.
 
 #[repeat(
-    ["Vec2", "vec2", "f32"],
-    ["DVec2", "dvec2", "f64"],
-    ["IVec2", "ivec2", "i32"],
-    ["UVec2", "uvec2", "u32"],
-    ["BVec2", "bvec2", "bool"],
+    ["Vec2", "vec2", "f32", "PartialEq"],
+    ["DVec2", "dvec2", "f64", "PartialEq"],
+    ["IVec2", "ivec2", "i32", "PartialEq, Hash"],
+    ["UVec2", "uvec2", "u32", "PartialEq, Hash"],
+    ["BVec2", "bvec2", "bool", "PartialEq, Hash"],
 )]
 const _: () = {
     #[derive(Clone, Copy, Default, PartialEq)]
@@ -104,6 +104,12 @@ const _: () = {
         }
     }
 
+    impl From<Vec2> for (f32, f32) {
+        fn from(v: Vec2) -> Self {
+            (v.x, v.y)
+        }
+    }
+
     impl From<(f32, f32)> for Vec2 {
         fn from((x, y): (f32, f32)) -> Self {
             Self { x, y }
@@ -154,17 +160,5 @@ impl Vec2 {
 
     pub fn rotate(self, rhs: Self) -> Self {
         Self::new(self.x * rhs.x - self.y * rhs.y, self.y * rhs.x + self.x * rhs.y)
-    }
-}
-
-#[repeat(["Vec2", "f32"], ["DVec2", "f64"])]
-impl Vec2 {
-    pub fn from_angle(angle: f32) -> Self {
-        let (y, x) = angle.sin_cos();
-        Self { x, y }
-    }
-
-    pub fn to_angle(self) -> f32 {
-        self.y.atan2(self.x)
     }
 }

@@ -59,6 +59,27 @@ const _: () = {
             self.__fold(|a, b| pick(a > b, a, b))
         }
 
+        pub fn min_position(self) -> usize {
+            self.__position(|best, lane| lane < best)
+        }
+
+        pub fn max_position(self) -> usize {
+            self.__position(|best, lane| lane > best)
+        }
+
+        /// Of two lanes, the second also wins if they have no order.
+        fn __position<F: Fn(f32, f32) -> bool>(self, wins: F) -> usize {
+            let lanes = self.to_array();
+            let is_unordered = lanes.len() == 2 && self.cmpne(self).any();
+            let (mut best, mut position) = (self.x, 0);
+            for k in 1..lanes.len() {
+                if wins(best, lanes[k]) | is_unordered {
+                    (best, position) = (lanes[k], k);
+                }
+            }
+            position
+        }
+
         pub fn length_squared(self) -> f32 {
             self.dot(self)
         }
@@ -133,6 +154,7 @@ const _: () = {
             }
         }
 
+        #[repeat(["for f32", "(self)"], ["for &f32", "(*self)"])]
         #[repeat(["<Vec2", ": Vec2"], ["<&Vec2", ": &Vec2"])]
         impl Add<Vec2> for f32 {
             type Output = Vec2;
@@ -172,6 +194,10 @@ const _: () = {
 
         pub fn signum(self) -> Self {
             self.map(f32::signum)
+        }
+
+        pub fn is_negative_bitmask(self) -> u32 {
+            self.is_negative_mask().bitmask()
         }
 
         pub fn div_euclid(self, rhs: Self) -> Self {

@@ -236,6 +236,8 @@ impl<'t> FunctionParser<'_, 't> {
             _ if self.eat("vote") => SyncOp::Vote,
             _ if self.eat("shuffle") => SyncOp::Shuffle,
             _ if self.eat("ballot") => SyncOp::Ballot,
+            _ if self.eat("match") => SyncOp::Match,
+            _ if self.eat("subgroup_barrier") => SyncOp::SubgroupBarrier,
             _ if self.eat("fence") => SyncOp::Fence(self.ordering()?),
             _ if self.eat("uniform") => {
                 SyncOp::Uniform(self.module.tokens.read("a scope", Scope::from_name)?)

@@ -416,6 +416,8 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
                     SyncOp::Vote => self.text("vote"),
                     SyncOp::Shuffle => self.text("shuffle"),
                     SyncOp::Ballot => self.text("ballot"),
+                    SyncOp::Match => self.text("match"),
+                    SyncOp::SubgroupBarrier => self.text("subgroup_barrier"),
                     SyncOp::Uniform(scope) => put!(self.out, "uniform {}", scope.name()),
                     SyncOp::Fence(ordering) => put!(self.out, "fence {}", ordering.name()),
                 }

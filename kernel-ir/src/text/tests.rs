@@ -80,6 +80,9 @@ entry {
   %4: i64 = ballot(true)
   %5: bool = vote(false)
   %6: i32 = uniform group(%3)
+  %7: i64 = match(%6)
+  %8: i16 = atomic f16_add relaxed &0[2](1_i16)
+  subgroup_barrier
   fence seq_cst
   atomic store release @y[4](%6)
   report !0 thread(%4, 0_i64, 0_i64)

@@ -74,7 +74,13 @@ impl Checker<'_> {
             None => (args[0], self.operand(args[0])?),
         };
         args.iter().try_for_each(|&arg| self.expect(arg, ty))?;
-        let is_typed = ty.size() >= 4 && if op.is_float() { ty.is_float() } else { ty.is_int() };
+        let is_typed = match op {
+            _ if ty == Type::I16 => op.takes_halves(),
+            AtomicOp::F16Add | AtomicOp::Bf16Add => false,
+            _ => ty.size() >= 4 && if op.is_float() { ty.is_float() } else { ty.is_int() },
+        };
+        let is_hopper = self.module.target.is_some_and(|it| it.includes(Target::Sm90));
+        require!(op != AtomicOp::Bf16Add || is_hopper, "only `sm_90` adds `bf16`s atomically");
         require!(is_typed, "the operation does not exist for these types");
         self.access(at, &[value], source)?;
         let holds_atomics = match at.base {
@@ -117,13 +123,18 @@ impl Checker<'_> {
         require!(op != SyncOp::Fence(Ordering::Relaxed), "a fence cannot be relaxed");
         let any = [results.first().map_or(Type::Bool, |&result| self.function.ty(result))];
         require!(any != [Type::Ptr], "the operation does not exist for these types");
+        let first = args.first().map(|&arg| self.operand(arg)).transpose()?;
+        let integer = [first.filter(|ty| ty.is_int()).unwrap_or(Type::I32)];
         let (takes, gives): (&[Type], &[Type]) = match op {
-            SyncOp::Barrier | SyncOp::Fence(_) | SyncOp::Ptx(_) => (&[], &[]),
+            SyncOp::Barrier | SyncOp::SubgroupBarrier | SyncOp::Fence(_) | SyncOp::Ptx(_) => {
+                (&[], &[])
+            }
             SyncOp::Matrix(op, ty) => return self.matrix(op, ty, [args, results]),
             SyncOp::Copy(_) => (&[Type::I32], &[]),
             SyncOp::Vote => (&[Type::Bool], &[Type::Bool]),
             SyncOp::Shuffle => (&[Type::I32, Type::I32], &[Type::I32]),
             SyncOp::Ballot => (&[Type::Bool], &[Type::I64]),
+            SyncOp::Match => (&integer, &[Type::I64]),
             SyncOp::Uniform(_) => (&any, &any),
         };
         require!(args.len() == takes.len(), "expected {} values", takes.len());

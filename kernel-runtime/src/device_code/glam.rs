@@ -25,13 +25,16 @@
 pub use ::glam::*;
 use kernel_ir::Layout;
 
+use super::foreign::struct_element;
 use crate::base::{Element, struct_layout};
 
 #[cfg(feature = "macros")]
 kernel_macros::export_library!(glam:
     Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4
     vec2 vec3 vec3a vec4 dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4
-    BVec2 BVec3 BVec3A BVec4 BVec4A bvec2 bvec3 bvec3a bvec4 bvec4a Mat3 Mat4 Quat
+    BVec2 BVec3 BVec3A BVec4 BVec4A bvec2 bvec3 bvec3a bvec4 bvec4a
+    Mat2 Mat3 Mat3A Mat4 DMat2 DMat3 DMat4 Quat DQuat mat2 mat3 mat3a mat4 dmat2 dmat3 dmat4 quat dquat
+    Affine2 Affine3 Affine3A DAffine2 DAffine3 EulerRot
 );
 
 const _: () = assert!(
@@ -94,6 +97,18 @@ elements! {
     BVec3::new(x, y, z) of bool,
     BVec4::new(x, y, z, w) of bool,
     Quat::from_xyzw(x, y, z, w) of f32,
+    DQuat::from_xyzw(x, y, z, w) of f64,
+    Mat2::from_cols(x_axis, y_axis) of Vec2,
+    Mat3A::from_cols(x_axis, y_axis, z_axis) of Vec3A,
     Mat3::from_cols(x_axis, y_axis, z_axis) of Vec3,
     Mat4::from_cols(x_axis, y_axis, z_axis, w_axis) of Vec4,
+    DMat2::from_cols(x_axis, y_axis) of DVec2,
+    DMat3::from_cols(x_axis, y_axis, z_axis) of DVec3,
+    DMat4::from_cols(x_axis, y_axis, z_axis, w_axis) of DVec4,
 }
+
+struct_element!(Affine2 { matrix2: Mat2, translation: Vec2 });
+struct_element!(Affine3 { matrix3: Mat3, translation: Vec3 });
+struct_element!(Affine3A { matrix3: Mat3A, translation: Vec3A });
+struct_element!(DAffine2 { matrix2: DMat2, translation: DVec2 });
+struct_element!(DAffine3 { matrix3: DMat3, translation: DVec3 });

@@ -290,6 +290,15 @@ impl<'a> Batch<'a> {
                 &Step::Ballot { condition, to } => {
                     subgroup::ballot(&mut self.registers, condition, to, self.subgroup_size, mask)
                 }
+                &Step::Match { value, to } => {
+                    subgroup::match_any(&mut self.registers, value, to, self.subgroup_size, mask)
+                }
+                Step::SubgroupBarrier => {
+                    if let Some(watcher) = &mut memory.watcher {
+                        let members = mask.lanes().map(|lane| self.first_member + lane);
+                        watcher.subgroup_barrier(&Vec::from_iter(members), self.subgroup_size);
+                    }
+                }
                 Step::Copy { from, to } => self.registers.copy(*from, *to, mask),
                 Step::Check { condition, site, values } => {
                     if let Some(lane) = self.split(*condition, mask).first() {

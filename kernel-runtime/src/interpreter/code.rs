@@ -25,7 +25,7 @@ pub struct Code {
     pub module: Module,
     /// What pointers can lead to.
     pub places: Vec<Place>,
-    /// Whether an atomic or a fence acquires, so that more than barriers can order accesses.
+    /// Whether more than the group's barriers can order accesses: a subgroup's, or an atomic or a fence that acquires.
     pub synchronises: bool,
     pub files: FileSizes,
     /// Fills the uniform registers, once for a launch.
@@ -73,6 +73,12 @@ pub enum Step {
         condition: Register,
         to: Register,
     },
+    Match {
+        value: Register,
+        to: Register,
+    },
+    /// For the checker: lanes in step need no barrier.
+    SubgroupBarrier,
     /// Leaves the other lanes as they are.
     Copy {
         from: Register,

@@ -1,6 +1,7 @@
 //! The accesses that go one lane at a time: atomics, those through pointers, and those that the
 //! checker watches.
 
+use half::f16;
 use kernel_ir::{AtomicOp, Ordering, Root, Type, eval};
 
 use super::checker::{Finding, Touch, Watcher};
@@ -68,6 +69,10 @@ impl Lanes<'_, '_> {
                 (_, Some(combiner)) => Some(eval::binary(combiner, access.ty, old, a)),
                 (AtomicOp::Load, _) => None,
                 (AtomicOp::CompareExchange, _) => (old == a).then_some(b),
+                (AtomicOp::F16Add, _) => {
+                    let [old, a] = [old, a].map(|bits| f16::from_bits(bits as u16));
+                    Some((old + a).to_bits().into())
+                }
                 _ => Some(a),
             };
             let at = self.locate(access, lane);

@@ -252,6 +252,11 @@ impl<'a> Lowering<'a> {
                 self.steps.push(Step::Shuffle { value: args[0], lane: args[1], to: results[0] })
             }
             SyncOp::Ballot => self.steps.push(Step::Ballot { condition: args[0], to: results[0] }),
+            SyncOp::Match => self.steps.push(Step::Match { value: args[0], to: results[0] }),
+            SyncOp::SubgroupBarrier => {
+                self.steps.push(Step::SubgroupBarrier);
+                self.code.synchronises = true;
+            }
             SyncOp::Uniform(_) => self.copy(args.to_vec(), results),
             SyncOp::Fence(ordering) => {
                 self.steps.push(Step::Fence(ordering));

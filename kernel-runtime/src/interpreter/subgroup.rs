@@ -33,3 +33,20 @@ pub fn ballot(
             std::array::from_fn(|own| truths.around(chunk * CHUNK + own, size));
     }
 }
+
+pub fn match_any(
+    registers: &mut Registers,
+    value: Register,
+    to: Register,
+    size: usize,
+    mask: &Mask,
+) {
+    // The result may take the place of the values.
+    let lanes = Vec::from_iter(mask.lanes().map(|lane| (lane, registers.lane(value, lane))));
+    for subgroup in lanes.chunk_by(|a, b| a.0 / size == b.0 / size) {
+        for &(lane, own) in subgroup {
+            let same = subgroup.iter().filter(|other| other.1 == own);
+            registers.set_lane(to, lane, same.map(|other| 1 << (other.0 % size)).sum());
+        }
+    }
+}

@@ -75,7 +75,7 @@ fn float_sums(x: &[f32], out: &mut [[f32; 2]]) {
 }
 
 /// Adds the first power of two of the values to the rest.
-fn tree(x: &[f32]) -> f32 {
+pub(super) fn tree(x: &[f32]) -> f32 {
     match x {
         [only] => *only,
         _ => {

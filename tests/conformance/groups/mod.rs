@@ -3,9 +3,11 @@
 mod algorithms;
 mod atomics;
 mod collectives;
+mod half_atomics;
 mod limits;
 mod memory;
 mod panics;
+mod subgroups;
 mod uniformity;
 
 use kernel_runtime::prelude::*;

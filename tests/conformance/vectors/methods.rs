@@ -2,69 +2,10 @@
 
 #![allow(clippy::op_ref, reason = "the operators on references are under test")]
 
-use std::fmt::Debug;
-
 use kernel_runtime::glam::*;
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Element, Launch};
 
-use crate::devices::each_device;
-use crate::oracle::Random;
-
-/// Mostly ordinary numbers. In one vector of four, they are mixed with those at which forms differ.
-fn floats<const N: usize>(random: &mut Random) -> [f64; N] {
-    const EDGES: [f64; 10] = [0.0, -0.0, -0.0, 1.0, -0.25, 0.5, -2.5, 1e9, f64::INFINITY, f64::NAN];
-    let has_edges = random.bits().is_multiple_of(4);
-    std::array::from_fn(|_| match EDGES.get(random.bits() as usize % 12) {
-        Some(&edge) if has_edges => edge,
-        _ => random.bits() as i64 as f64 / (1u64 << 61) as f64,
-    })
-}
-
-/// Results are compared as text, which tells the zeros apart and the NaNs not.
-fn compare<I: Element + Copy + Debug, O: Element + Debug, const N: usize>(
-    mut input: impl FnMut(&mut Random) -> I,
-    kernel: impl Fn(&Buffer<I>, &mut Buffer<[O; N]>) -> Launch,
-    on_host: impl Fn(I) -> [O; N],
-) {
-    let mut random = Random(5);
-    let inputs: Vec<I> = (0..256).map(|_| input(&mut random)).collect();
-    each_device(|device| {
-        let mut outputs = device.zeros(inputs.len()).unwrap();
-        kernel(&device.upload(&inputs).unwrap(), &mut outputs)
-            .launch(device, inputs.len())
-            .unwrap();
-        for (&input, actual) in inputs.iter().zip(outputs.to_vec().unwrap()) {
-            for (k, (actual, expected)) in actual.iter().zip(on_host(input)).enumerate() {
-                assert_eq!(
-                    format!("{actual:?}"),
-                    format!("{expected:?}"),
-                    "result {k} of {input:?}"
-                );
-            }
-        }
-    });
-}
-
-/// Declares a test of a function from three `$I`s to `$count` `$O`s.
-macro_rules! case {
-    ($name:ident: $I:ident => [$O:ident; $count:literal], $input:expr, |$inputs:pat_param| $body:block) => {
-        #[test]
-        fn $name() {
-            #[device]
-            fn results($inputs: [$I; 3]) -> [$O; $count] $body
-
-            #[kernel]
-            fn run(inputs: &[[$I; 3]], outputs: &mut [[$O; $count]]) {
-                outputs[grid::index()] = results(inputs[grid::index()]);
-            }
-
-            crate::tools::validate(run::KERNEL);
-            let input = |random: &mut Random| std::array::from_fn(|_| $input(&mut *random));
-            compare(input, |inputs, outputs| run(inputs, outputs), results);
-        }
-    };
-}
+use super::cases::{case, compare, floats, four, same};
 
 macro_rules! float_cases {
     ($($name:ident: $V:ident $T:ident,)*) => {$(
@@ -118,10 +59,6 @@ integer_cases! {
     two_unsigned: UVec2 u32,
     three_signed: IVec3 i32,
     four_unsigned: UVec4 u32,
-}
-
-fn four(random: &mut Random) -> Vec4 {
-    DVec4::from_array(floats(random)).as_vec4()
 }
 
 case!(shapes_and_conversions: Vec4 => [Vec3; 13], four, |[a, b, c]| {
@@ -209,6 +146,7 @@ fn transcendental_methods_are_the_math_librarys() {
     }
 
     compare(
+        same,
         |random| four(random).xy().clamp_length_max(9.0),
         run,
         |Vec2 { x, y }| {

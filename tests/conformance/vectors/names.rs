@@ -1,4 +1,4 @@
-//! glam's types are elements however they are named, and a program's own `Vec3` is still its own.
+//! These crates' types are elements however they are named, and a program's own `Vec3` is still its own.
 
 use kernel_runtime::prelude::*;
 
@@ -118,4 +118,70 @@ fn a_lane_is_chosen_at_run_time_and_checked() {
         mark(3, &mut device.zeros(1).unwrap()).launch(device, 1).unwrap();
         assert!(device.sync().unwrap_err().to_string().ends_with("index out of bounds"));
     });
+}
+
+#[test]
+fn cameras_and_traits_come_by_any_path() {
+    use glam::camera::rh::{proj::vulkan, view::look_at_mat4};
+    use glam::prelude::{Affine3A, FloatExt, Mat4};
+
+    #[device]
+    fn clip(model: &Affine3A) -> Mat4 {
+        let view = look_at_mat4(model.w_axis.into(), glam::Vec3::ZERO, glam::f32::Vec3::Y);
+        let flat = kernel_runtime::glam::camera::lh::proj::opengl::orthographic(
+            0.0, 2.0, 0.0, 4.0, 1.0, 5.0,
+        );
+        vulkan::frustum(-1.0, 1.0, -1.0, 1.0, 0.5, model.x_axis.x.lerp(9.0, 0.5)) * view * *model
+            + flat
+    }
+
+    #[kernel]
+    fn run(scale: glam::Affine2, models: &[Affine3A], out: &mut [Mat4]) {
+        out[grid::index()] = clip(&models[grid::index()]) * scale.z_axis.y;
+    }
+
+    let models = [1.0, 2.0].map(|x| Affine3A::from_translation(glam::vec3(x, 2.0, 3.0)));
+    let scale = glam::Affine2::from_translation(glam::vec2(1.0, 4.0));
+    compare(&models, |models, out| run(scale, models, out), |model| clip(model) * 4.0);
+}
+
+#[test]
+fn a_programs_own_complex_is_its_own() {
+    #[device]
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C)]
+    struct Complex(f32, f32);
+
+    #[kernel]
+    fn convert(theirs: &[num_complex::Complex<f32>], own: &mut [Complex]) {
+        own[grid::index()] = Complex(theirs[grid::index()].im, theirs[grid::index()].re);
+    }
+
+    compare(&[num_complex::c32(3.0, 4.0)], convert, |_| Complex(4.0, 3.0));
+}
+
+mod by_globs {
+    use glam::prelude::*;
+    use kernel_runtime::prelude::*;
+    use num_complex::*;
+
+    #[device]
+    pub fn turned(order: EulerRot, z: Complex64) -> DQuat {
+        use glam::EulerRot::*;
+        let w = Complex::new(1.0, 2.0).powu(2) * z + c64(1.0, 0.0).re.lerp(3.0, 0.5);
+        dquat(w.re, w.im, 0.0, if matches!(order, XYZ | YXZ) { 1.0 } else { 2.0 })
+    }
+}
+
+#[test]
+fn globs_of_both_crates_serve() {
+    use glam::{DQuat, EulerRot};
+    use num_complex::Complex64;
+
+    #[kernel]
+    fn run(inputs: &[Complex64], out: &mut [DQuat]) {
+        out[grid::index()] = by_globs::turned(EulerRot::default(), inputs[grid::index()]);
+    }
+
+    compare(&[Complex64::I], run, |&z| by_globs::turned(EulerRot::YXZ, z));
 }

@@ -49,4 +49,16 @@ fn skipped(x: &mut [u32]) {
     x[grid::index()] = 1;
 }
 
+#[kernel(group = 64)]
+fn half_a_subgroup() {
+    if subgroup::lane() < 16 {
+        subgroup::barrier();
+    }
+}
+
+#[kernel(group = 64)]
+fn uneven_clusters(x: &mut [u32]) {
+    x[grid::index()] = subgroup::cluster_sum(1, 1 << (subgroup::lane() % 2));
+}
+
 fn main() {}

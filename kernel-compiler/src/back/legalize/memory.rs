@@ -7,7 +7,7 @@ use kernel_ir::{
     SlotId, SourceId, Type, UnaryOp, Value,
 };
 
-use super::cooperation::Cell;
+use super::atomics::Cell;
 use super::format::{from_bits, to_bits};
 use super::integer::{halves, join};
 use super::{Target, rewrite};

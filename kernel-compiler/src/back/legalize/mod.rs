@@ -9,10 +9,12 @@
 //!   means the same on its zero extension. It is sign-extended only to `I32`.
 //! - There is no `SRem` or `TrailingZeros`, and bits are counted and reversed only in an `I32`.
 //! - `FNeg` and `FAbs` feed only arithmetic, so they need not keep a NaN's bits.
-//! - There is no atomic `FMin` or `FMax`, and no `SyncOp::Uniform`.
+//! - There is no atomic `FMin` or `FMax`, and no `SyncOp::Uniform`. No `I16` is swapped atomically.
+//! - Only an `I32` or `I64` is matched.
 //!
 //! [`Target`] lists the rest.
 
+mod atomics;
 mod constants;
 mod cooperation;
 mod division;
@@ -62,6 +64,10 @@ pub(super) struct Target {
     pub exact_division: bool,
     /// `SyncOp::Vote`.
     pub votes: bool,
+    /// `SyncOp::Match`.
+    pub matches: bool,
+    /// Atomic operations on an `I16`.
+    pub half_atomics: bool,
     /// `AtomicOp::FAdd`, which may flush `F32` subnormals in buffers. Otherwise only some devices have it, and
     /// only for buffers: each ends the second arm of an `If`, whose first arm serves any operand.
     pub float_atomic_add: bool,
@@ -79,6 +85,8 @@ impl Target {
         half_casts: true,
         exact_division: true,
         votes: true,
+        matches: true,
+        half_atomics: true,
         float_atomic_add: true,
     };
 
@@ -93,6 +101,8 @@ impl Target {
         half_casts: false,
         exact_division: false,
         votes: false,
+        matches: false,
+        half_atomics: false,
         float_atomic_add: false,
     };
 }
@@ -114,6 +124,7 @@ pub(super) fn legalize(mut module: Module, target: Target) -> Legal {
     }
     let mut entry = std::mem::take(&mut module.entry);
     constants::legalize(&mut entry, &module.signature);
+    atomics::legalize(&mut entry, &module.signature, target);
     cooperation::legalize(&mut module, &mut entry, target);
     memory::legalize(&mut entry, target);
     // The expansions add branches, but none that guards an access, so they should pin nothing.

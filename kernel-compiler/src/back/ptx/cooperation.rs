@@ -1,6 +1,6 @@
 //! Collectives, fences and atomics. All of them need Volta's memory model or its `.sync` forms.
 
-use kernel_ir::{Address, AtomicOp, Ordering, Root, SyncOp, Value};
+use kernel_ir::{Address, AtomicOp, Ordering, Root, SyncOp, Type, Value};
 
 use super::function::Writer;
 use super::operand::Operand;
@@ -20,6 +20,11 @@ impl Writer<'_> {
         let values: Vec<_> = results.iter().chain(args).map(|&value| self.operand(value)).collect();
         match (op, &values[..]) {
             (SyncOp::Barrier, []) => emit!(self.code, "bar.sync 0"),
+            (SyncOp::SubgroupBarrier, []) => emit!(self.code, "bar.warp.sync {ALL_LANES}"),
+            (SyncOp::Match, [to, a]) => {
+                emit!(self.code, "match.any.sync.b{} %word, {a}, {ALL_LANES}", a.ty.bits());
+                emit!(self.code, "cvt.u64.u32 {to}, %word");
+            }
             (SyncOp::Vote, [to, a]) => {
                 self.disguise(*a);
                 emit!(self.code, "bar.red.or.pred {to}, 0, %ballot");
@@ -86,15 +91,41 @@ impl Writer<'_> {
             AtomicOp::SMin => ("atom", ".min", "s"),
             AtomicOp::SMax => ("atom", ".max", "s"),
             AtomicOp::FAdd => ("atom", ".add", "f"),
+            AtomicOp::F16Add => ("atom", ".add.noftz", "f"),
+            AtomicOp::Bf16Add => ("atom", ".add.noftz", "bf"),
             AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address | AtomicOp::Locate => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };
-        let bits = self.function.ty(*results.first().unwrap_or_else(|| &args[0])).bits();
+        let ty = self.function.ty(*results.first().unwrap_or_else(|| &args[0]));
+        let instruction = format!("{name}.{order}.{scope}.{space}{class}.{kind}{}", ty.bits());
+        let place = format!("[{}]", self.address(at));
+        if ty == Type::I16 {
+            return self.half_atomic(&instruction, results, place, args);
+        }
         let mut operands: Vec<_> = results.iter().map(|&to| self.operand(to).to_string()).collect();
-        operands.push(format!("[{}]", self.address(at)));
+        operands.push(place);
         operands.extend(args.iter().map(|&arg| self.operand(arg).to_string()));
-        let operands = operands.join(", ");
-        emit!(self.code, "{name}.{order}.{scope}.{space}{class}.{kind}{bits} {operands}");
+        emit!(self.code, "{instruction} {}", operands.join(", "));
+    }
+
+    /// These take 16-bit registers.
+    fn half_atomic(&mut self, instruction: &str, results: &[Value], place: String, args: &[Value]) {
+        self.needs.half_atomics = true;
+        self.code += "\t{\n";
+        emit!(self.code, ".reg .b16 %operand<2>");
+        let mut operands = Vec::from_iter(results.iter().map(|_| "%half".to_owned()));
+        operands.push(place);
+        for (index, &arg) in args.iter().enumerate() {
+            let arg = self.operand(arg);
+            emit!(self.code, "cvt.u16.u32 %operand{index}, {arg}");
+            operands.push(format!("%operand{index}"));
+        }
+        emit!(self.code, "{instruction} {}", operands.join(", "));
+        for &to in results {
+            let to = self.operand(to);
+            emit!(self.code, "cvt.u32.u16 {to}, %half");
+        }
+        self.code += "\t}\n";
     }
 }

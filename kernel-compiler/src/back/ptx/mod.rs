@@ -38,6 +38,7 @@ struct Needs {
     literals: literals::Literals,
     /// Memory orders, scopes or warp collectives, which came with Volta.
     volta: bool,
+    half_atomics: bool,
     /// For the entry.
     directives: Vec<String>,
 }
@@ -91,6 +92,7 @@ pub fn emit(module: Verified<'_>) -> String {
     let (version, target) = match module.target {
         Some(target @ kernel_ir::Target::Sm80) => ("7.0", target.name()),
         Some(target) => ("8.0", target.name()),
+        None if needs.half_atomics => ("6.3", "sm_70"),
         None if needs.volta => ("6.0", "sm_70"),
         None => ("4.0", "sm_50"),
     };

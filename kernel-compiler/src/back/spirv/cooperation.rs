@@ -29,7 +29,7 @@ impl Uses {
     pub fn of(module: &Module) -> Self {
         let mut uses = Uses { quads: module.entry.matrix_sources(), ..Uses::default() };
         module.entry.body.walk(&mut |inst| match inst {
-            Inst::Sync { op: SyncOp::Matrix(..), .. } => {
+            Inst::Sync { op: SyncOp::Matrix(..) | SyncOp::SubgroupBarrier, .. } => {
                 (uses.memory_model, uses.subgroups) = (true, true)
             }
             Inst::Sync { op, .. } if op.orders_memory() => uses.memory_model = true,
@@ -134,13 +134,18 @@ impl FunctionWriter<'_> {
         let mut operands = self.value_list(args);
         let module = &mut *self.code.module;
         let word = match op {
-            SyncOp::Barrier => {
-                let group = module.word(Scope::Workgroup as u32);
+            SyncOp::Barrier | SyncOp::SubgroupBarrier => {
+                let mut scope = Scope::Workgroup;
+                if op == SyncOp::SubgroupBarrier {
+                    module.require(Capability::GroupNonUniform);
+                    scope = Scope::Subgroup;
+                }
+                let scope = module.word(scope as u32);
                 let is_local = !self.has_shared_device_memory;
                 let memory =
                     if is_local { MemorySemantics::WORKGROUP_MEMORY } else { module.all_memory() };
                 let semantics = module.semantics_for(memory, true, true);
-                return self.code.statement(Op::ControlBarrier, ids(&[group, group, semantics]));
+                return self.code.statement(Op::ControlBarrier, ids(&[scope, scope, semantics]));
             }
             SyncOp::Fence(ordering) => {
                 return self.fence(Scope::QueueFamily, ordering.acquires(), ordering.releases());
@@ -161,7 +166,11 @@ impl FunctionWriter<'_> {
                 self.code.op(Op::Bitcast, Type::I64, &[low])
             }
             SyncOp::Matrix(op, ty) => return self.matrix(op, ty, results, args),
-            SyncOp::Vote | SyncOp::Uniform(_) | SyncOp::Ptx(_) | SyncOp::Copy(_) => {
+            SyncOp::Vote
+            | SyncOp::Match
+            | SyncOp::Uniform(_)
+            | SyncOp::Ptx(_)
+            | SyncOp::Copy(_) => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };
@@ -234,7 +243,12 @@ impl FunctionWriter<'_> {
                 let old = self.code.op(Op::Bitcast, own, &[bits]);
                 return self.unpack(results, old);
             }
-            AtomicOp::FMin | AtomicOp::FMax | AtomicOp::Address | AtomicOp::Locate => {
+            AtomicOp::FMin
+            | AtomicOp::FMax
+            | AtomicOp::F16Add
+            | AtomicOp::Bf16Add
+            | AtomicOp::Address
+            | AtomicOp::Locate => {
                 unreachable!("legalisation leaves no {op:?}")
             }
         };

@@ -22,7 +22,7 @@ const EXAMPLES: usize = 600;
 /// What the paths that [`Naming`] writes lead to.
 const PREAMBLE: &str = "#![allow(warnings)]
 extern crate self as kernel_runtime;
-pub use glam;
+pub use {glam, num_complex};
 pub mod __private { pub use half; }
 ";
 
@@ -53,7 +53,7 @@ struct Survey<'p> {
     statements: BTreeSet<String>,
 }
 
-/// The path of a public item of `core`, `half` or `glam`.
+/// The path of a public item of `core`, `half` or an optional crate.
 fn real_path(module: &str, name: &str) -> Option<String> {
     let is_stable = !matches!(name, "Try" | "FromResidual");
     names::public_path(module, name).filter(|path| is_stable && !path.contains("::prelude"))
@@ -225,7 +225,7 @@ fn errors(source: &str) -> Vec<String> {
     fs::write(directory.join("survey.rs"), source).unwrap();
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--error-format=short"]);
-    for name in ["glam", "half"] {
+    for name in ["glam", "half", "num_complex"] {
         let files = fs::read_dir(&deps).unwrap().map(|file| file.unwrap());
         let own = files.filter(|file| {
             let file = file.file_name().to_string_lossy().into_owned();

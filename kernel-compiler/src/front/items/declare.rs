@@ -15,7 +15,6 @@ use super::{
     Def, DefId, FnBody, Home, Known, Member, MemberSource, Names, Origin, Program, Syntax,
 };
 use crate::front::error::{Error, Result};
-use crate::front::library::names::GLAM;
 use crate::front::library::{EntryId, Kind, Lang, Method, Text, library, names};
 use crate::front::link::{Unit, UnitId};
 use crate::front::syntax::attributes::{UNSEEN_MACRO, allowed_lints, has_macro, never_inline};
@@ -222,7 +221,7 @@ impl Program<'_> {
             return Ok(def);
         }
         let entry = library().entry(id);
-        self.uses_glam.update(|uses| uses || entry.module == GLAM);
+        self.uses_optional.update(|uses| uses || names::optional_crate(entry.module).is_some());
         let mut syntax = match entry.text {
             Text::Function { signature, body, never_inline } => {
                 library_function(signature, body, never_inline)?

@@ -6,7 +6,7 @@ use proc_macro2::Span;
 
 use super::{Def, DefId, Program, Resolved, Syntax, Trusted, TypeContext};
 use crate::front::error::{Error, Result};
-use crate::front::library::names::{GLAM, Position};
+use crate::front::library::names::{Position, optional_crate};
 use crate::front::library::{Entry, Kind, Lang, Target, library};
 use crate::front::syntax::scope::Path;
 use crate::front::ty::{Head, Mutability, Parts, Ty};
@@ -19,8 +19,10 @@ impl Program<'_> {
         if def.is_library() {
             for entry in library().impls_of(&def.name) {
                 let Entry { module, target, .. } = *library().entry(entry);
-                // glam gives the numbers many operators, which few kernels should have to parse.
-                if self.may_apply(target, ty, true) && (self.uses_glam.get() || module != GLAM) {
+                // The optional crates give the numbers many operators, which few kernels should have to parse.
+                if self.may_apply(target, ty, true)
+                    && (self.uses_optional.get() || optional_crate(module).is_none())
+                {
                     impls.push(self.library_def(entry)?);
                 }
             }

@@ -41,8 +41,8 @@ pub struct Program<'a> {
     user_impls: RefCell<Vec<DefId>>,
     user_traits: RefCell<Vec<DefId>>,
     library_defs: RefCell<IdMap<EntryId, DefId>>,
-    /// Whether any of those is glam's.
-    uses_glam: Cell<bool>,
+    /// Whether any of those is an optional crate's, such as glam's.
+    uses_optional: Cell<bool>,
     derived_impls: RefCell<FxHashMap<(DefId, Head, usize), Option<DefId>>>,
     /// The constants evaluated so far.
     pub constants: RefCell<FxHashMap<Ty, Rc<kernel_ir::Table>>>,
@@ -305,7 +305,7 @@ impl<'a> Program<'a> {
             user_impls: RefCell::default(),
             user_traits: RefCell::default(),
             library_defs: RefCell::default(),
-            uses_glam: Cell::new(false),
+            uses_optional: Cell::new(false),
             derived_impls: RefCell::default(),
             constants: RefCell::default(),
             pointees: RefCell::default(),

@@ -35,6 +35,7 @@ items! {
     "num": Ieee, Int, IntErrorKind, NonZero, ParseIntError, Saturating, TryFromIntError, Wrapping;
     "num": CountFits = "count_fits", DifferenceFits = "difference_fits";
     "num": ProductFits = "product_fits", SumFits = "sum_fits", Remainder = "remainder";
+    "num_complex": Complex;
     "ops": Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub;
     "ops": AddAssign, BitAndAssign, BitOrAssign, BitXorAssign, DivAssign;
     "ops": MulAssign, RemAssign, ShlAssign, ShrAssign, SubAssign;

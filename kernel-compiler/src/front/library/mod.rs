@@ -4,6 +4,8 @@
 //! Parsing the whole library would take seconds in a macro, so it is cut into items, members and bodies,
 //! and each piece is parsed when a kernel first needs it.
 
+#[cfg(all(test, feature = "glam"))]
+mod coverage;
 mod lang;
 pub mod names;
 
@@ -43,6 +45,14 @@ pub struct Entry {
     pub members: &'static [Member],
     /// An enum's.
     pub variants: &'static [&'static str],
+}
+
+impl Entry {
+    /// Whether a type or a function has parameters.
+    pub fn is_generic(&self) -> bool {
+        let (Text::Function { signature: text, .. } | Text::Whole(text)) = self.text;
+        text.contains(&format!("{} <", self.name))
+    }
 }
 
 /// What can be told of an impl's type without parsing it.

@@ -107,7 +107,7 @@ const FAMILIAR: &[(&str, &[&str])] = &[
     ("marker", &["PhantomData"]),
     ("math", &["Rounding"]),
     ("half", &["f16", "bf16"]),
-    ("atomic_float", &["AtomicF32", "AtomicF64"]),
+    ("atomic_float", &["AtomicBf16", "AtomicF16", "AtomicF32", "AtomicF64"]),
     (
         ATOMIC,
         &[
@@ -133,11 +133,24 @@ const HEAP: &[&str] = &["Vec", "String", "Box", "ToString", "ToOwned"];
 const OURS: &[&str] = &["fast", "grid", "group", "loops", "math", "subgroup", "target"];
 
 /// What `kernel_runtime`'s prelude has besides those.
-const OUR_PRELUDE: &[&str] =
-    &["AtomicF32", "AtomicF64", "Backend", "Buffer", "Device", "Float", "device", "kernel"];
+const OUR_PRELUDE: &[&str] = &[
+    "AtomicBf16",
+    "AtomicF16",
+    "AtomicF32",
+    "AtomicF64",
+    "Backend",
+    "Buffer",
+    "Device",
+    "Float",
+    "device",
+    "kernel",
+];
 
-/// The library's module for the crate of that name, which is there only with its feature.
-pub const GLAM: &str = "glam";
+/// The library's modules for the crates of those names, each of which is there only with its feature.
+const OPTIONAL: &[&str] = &["glam", "num_complex"];
+
+/// The modules of glam's whose items are in its root too.
+const GLAM_PARTS: &[&str] = &["bool", "f32", "f64", "i32", "prelude", "swizzles", "u32"];
 
 /// The library's modules whose items are reached by their paths or their macros, and never guessed.
 const EXPORTED: &[&str] = &["bounds", "image", "matrix", "packed"];
@@ -173,7 +186,12 @@ pub fn is_prelude_name(name: &str) -> bool {
 
 /// Whether the library stands for a crate of this name.
 pub fn is_library_crate(name: &str) -> bool {
-    matches!(name, "core" | "std" | "half" | "kernel_runtime" | GLAM)
+    matches!(name, "core" | "std" | "half" | "kernel_runtime") || OPTIONAL.contains(&name)
+}
+
+/// The optional crate that one of the library's modules stands for, or for a part of.
+pub fn optional_crate(module: &str) -> Option<&'static str> {
+    OPTIONAL.iter().copied().find(|name| module.starts_with(name))
 }
 
 /// The item of `core` or `std` that an import names.
@@ -195,7 +213,7 @@ pub fn path_for_rustc(module: &str) -> String {
     match module {
         "half" => "::kernel_runtime::__private::half".into(),
         "atomic_float" => "::kernel_runtime::prelude".into(),
-        GLAM => "::kernel_runtime::glam".into(),
+        _ if optional_crate(module).is_some() => format!("::kernel_runtime::{module}"),
         _ if OURS.contains(&module) => format!("::kernel_runtime::prelude::{module}"),
         _ => format!("::core::{module}"),
     }
@@ -293,11 +311,14 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
         "kernel_runtime" if EXPORTED.contains(&path.name(1)) => {
             return certain(descend(path.name(1).into(), path, 2, false));
         }
-        "kernel_runtime" if path.name(1) == GLAM => {
-            return certain(in_glam(path, 2));
+        "kernel_runtime" if OPTIONAL.contains(&path.name(1)) => {
+            return certain(in_optional(path, 1));
         }
-        GLAM if (path.segments.len() > 1 || imported) && library().is_module(GLAM) => {
-            return certain(in_glam(path, 1));
+        _ if OPTIONAL.contains(&first)
+            && (path.segments.len() > 1 || imported)
+            && library().is_module(first) =>
+        {
+            return certain(in_optional(path, 0));
         }
         "kernel_runtime" if library().item("bounds", path.name(1)).is_some() => {
             return certain(descend("bounds".into(), path, 1, false));
@@ -379,23 +400,28 @@ pub fn builtin(path: &Path, position: Position, imported: bool) -> Option<Builti
     None
 }
 
-/// Follows a path from glam's root, where the traits of its module `swizzles` are too.
-fn in_glam(path: &Path, at: usize) -> Meaning {
-    let is_swizzle = path.name(at) == "swizzles" && path.segments.len() > at + 1;
-    descend(GLAM.into(), path, at + usize::from(is_swizzle), false)
+/// Follows a path whose segment `at` is an optional crate.
+fn in_optional(path: &Path, at: usize) -> Meaning {
+    let is_part = path.name(at) == "glam"
+        && GLAM_PARTS.contains(&path.name(at + 1))
+        && path.segments.len() > at + 2;
+    descend(path.name(at).into(), path, at + 1 + usize::from(is_part), false)
 }
 
-/// The item of glam's that a bare name means if no device item has it. That is never guessed, since
-/// programs have a `Vec3` of their own.
+/// The item of an optional crate's that a bare name means if no device item has it. That is never guessed, since
+/// programs have a `Vec3` or a `Complex` of their own.
 pub fn last_resort(path: &Path) -> Option<EntryId> {
-    let entry = library().item(GLAM, path.name(0))?;
+    let entry = OPTIONAL.iter().find_map(|module| library().item(module, path.name(0)))?;
     (library().entry(entry).public && path.item_len() == 1).then_some(entry)
 }
 
 /// Whether a glob import of a path outside the user's code brings in a name.
 pub fn glob_provides(glob: &Path, name: &str) -> bool {
-    let Some(builtin) = builtin(glob, Position::Type, true) else { return false };
-    match builtin.meaning {
+    let meaning = builtin(glob, Position::Type, true).map(|it| it.meaning);
+    let Some(meaning) = meaning.or_else(|| Some(Meaning::Item(last_resort(glob)?, 1))) else {
+        return false;
+    };
+    match meaning {
         // The prelude's names are known without it.
         Meaning::Module(module) if module.is_empty() => false,
         Meaning::Module(module) => {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use syn::Ident;
 
 use super::{Surroundings, UnitId};
-use crate::front::library::names::{Builtin, GLAM, Meaning};
+use crate::front::library::names::{self, Builtin, Meaning};
 use crate::front::library::{EntryId, Kind, library};
 use crate::front::syntax::scope::{Path, Segment};
 use crate::front::syntax::{is_capitalised, name};
@@ -55,9 +55,9 @@ pub fn familiar(path: &Path, builtin: &Builtin) -> Option<TokenStream> {
         });
     }
     if let Meaning::Item(entry, _) = builtin.meaning
-        && first == GLAM
+        && names::optional_crate(library().entry(entry).module) == Some(path.name(0))
     {
-        return Some(glam(path, entry));
+        return Some(optional(path, entry));
     }
     let module: TokenStream = builtin.assumed.as_ref()?.parse().ok()?;
     if first == "f16" {
@@ -282,20 +282,24 @@ pub fn standard_macro(
     Some(as_imported(path, ident, guard))
 }
 
-/// Confirms that a path starts with an item of the release of glam that the library follows.
-pub fn glam(path: &Path, entry: EntryId) -> TokenStream {
-    let item = path.prefix(path.item_len());
+/// Confirms that a path starts with an item of the release of an optional crate that the library follows.
+pub fn optional(path: &Path, entry: EntryId) -> TokenStream {
+    let (item, entry) = (path.prefix(path.item_len()), library().entry(entry));
     let name = &item.last().ident;
-    if library().entry(entry).kind == Kind::Trait {
-        return as_imported(&item, name, comes_from(quote!(::kernel_runtime::glam), name));
+    let module: TokenStream = names::path_for_rustc(entry.module).parse().unwrap_or_default();
+    if entry.kind == Kind::Trait {
+        return as_imported(&item, name, comes_from(module, name));
     }
-    let (written, ours) = (quote!(#item), quote!(::kernel_runtime::glam::#name));
-    let [written, ours] = [written, ours].map(|path| match library().entry(entry).kind {
-        Kind::Value => quote!(&#path),
-        _ => quote_spanned!(name.span()=> &::core::marker::PhantomData::<#path>),
-    });
+    let args = entry.is_generic().then(|| quote!(::<::core::primitive::f32>));
+    let [written, ours] =
+        [quote!(#item #args), quote!(#module::#name #args)].map(|path| match entry.kind {
+            Kind::Value => quote!(&#path),
+            _ => quote_spanned!(name.span()=> &::core::marker::PhantomData::<#path>),
+        });
+    let krate = names::optional_crate(entry.module).unwrap_or_default();
+    let confirm = Ident::new(&format!("must_be_device_or_of_our_{krate}"), name.span());
     quote_spanned! {name.span()=>
-        const _: () = ::kernel_runtime::__private::must_be_device_or_of_our_glam(#ours, #written);
+        const _: () = ::kernel_runtime::__private::#confirm(#ours, #written);
     }
 }
 

@@ -375,7 +375,7 @@ impl Gatherer<'_> {
                 )
             }
             None => match names::last_resort(path) {
-                Some(entry) => Otherwise::Library(guard::glam(path, entry)),
+                Some(entry) => Otherwise::Library(guard::optional(path, entry)),
                 None => Otherwise::Host,
             },
         };

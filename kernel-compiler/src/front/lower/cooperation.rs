@@ -211,6 +211,14 @@ impl Lowerer<'_> {
         })
     }
 
+    /// The lanes that have the same scalar.
+    pub(super) fn match_word(&mut self, mut value: Value) -> Result<Value> {
+        if self.ir.function.ty(value) == Type::Bool {
+            value = self.ir.resize(value, Type::I8, false);
+        }
+        self.sync(SyncOp::Match, Type::I64, vec![value])
+    }
+
     /// The strongest ordering stands in for one that is not known yet.
     pub(super) fn ordering(&self, tag: Value) -> Ordering {
         let known = self.small_constant(tag).and_then(|tag| ORDERINGS.get(tag as usize));

@@ -1,6 +1,6 @@
 //! The text of each type: what its `Debug`, `Display` and their kin write.
 
-use kernel_ir::{BinaryOp, CompareOp, Hole, Piece, Primitive, Style, Type};
+use kernel_ir::{BinaryOp, CompareOp, Hole, Padding, Piece, Primitive, Style, Type};
 
 use super::Lowerer;
 use super::format::{Draft, Item};
@@ -201,6 +201,11 @@ impl Lowerer<'_> {
             let texts = texts.iter().map(|text| format.pad(text)).collect();
             return Ok(Some(vec![self.choice(place, ty, texts)?]));
         } else if matches!(def.names.origin, Origin::Library("glam")) {
+            let mut fields = fields;
+            if name.contains("Affine") {
+                let (matrix, ty) = fields.remove(0);
+                fields.splice(..0, self.fields(&matrix, &ty, 0)?);
+            }
             return self.glam(name, fields, format).map(Some);
         }
         let Some(item) = item else { return Ok(None) };
@@ -227,6 +232,15 @@ impl Lowerer<'_> {
                     Item::Piece(Piece::Hole(hole), vec![self.ir.resize(shifted, Type::I16, false)])
                 });
                 Item::list("[", halves, "]")
+            }
+            Lang::Complex
+                if format.style == Style::Display && format.padding == Padding::default() =>
+            {
+                let (im, ty) = &fields[1];
+                let Some([sign, size]) = self.sign_and_size(im, ty, format)? else {
+                    return Ok(None);
+                };
+                vec![field(0), sign, size, text("i")]
             }
             Lang::Discriminant => vec![text("Discriminant("), field(0), text(")")],
             Lang::BuildHasherDefault => vec![text(name)],
@@ -295,7 +309,30 @@ impl Lowerer<'_> {
         })
     }
 
-    /// A vector, a quaternion, or for `{}` a matrix.
+    /// A number of one scalar, as `+` or `-` and then what it is without that. Minus zero keeps its own sign.
+    fn sign_and_size(
+        &mut self,
+        number: &Place,
+        ty: &Ty,
+        format: Format,
+    ) -> Result<Option<[Item; 2]>> {
+        let layout = self.layout(ty)?;
+        let &[value] = self.read(number.clone(), &layout)?.values() else { return Ok(None) };
+        let (less, minus) = match ty.head {
+            Head::Float(_) => (CompareOp::FLt, BinaryOp::FSub),
+            Head::Int(int) if int.is_signed() => (CompareOp::SLt, BinaryOp::Sub),
+            Head::Int(_) => (CompareOp::ULt, BinaryOp::Sub),
+            _ => return Ok(None),
+        };
+        let zero = self.ir.constant(self.ir.function.ty(value), 0);
+        let is_negative = self.ir.compare(less, value, zero);
+        let negated = self.ir.binary(minus, zero, value);
+        let size = self.ir.select(is_negative, negated, value);
+        let sign = self.either(&is_negative.into(), ["+", "-"])?;
+        Ok(Some([sign, Item::Value(size.into(), ty.clone(), format)]))
+    }
+
+    /// A vector, a quaternion, or for `{}` the columns of a matrix or a transform.
     fn glam(&mut self, name: &str, fields: Vec<(Place, Ty)>, format: Format) -> Result<Vec<Item>> {
         let is_debug = format.style == Style::Debug;
         let mut items = Vec::new();

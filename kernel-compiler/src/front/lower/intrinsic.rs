@@ -8,7 +8,7 @@ use kernel_ir::{
 use super::memory::{Memory, Place};
 use super::{Flow, Lowerer};
 use crate::front::error::{Error, Result};
-use crate::front::library::Intrinsic;
+use crate::front::library::{Intrinsic, Lang};
 use crate::front::ty::{Head, IntTy, Ty};
 
 impl Lowerer<'_> {
@@ -131,6 +131,11 @@ impl Lowerer<'_> {
                 self.exchange(&types[0], &args[0], |this, it| this.shuffle(it, scalar(1)))?
             }
             Ballot => self.sync(SyncOp::Ballot, Type::I64, vec![scalar(0)])?.into(),
+            SubgroupBarrier => {
+                self.group().map(|_| self.synchronize(SyncOp::SubgroupBarrier))?.into()
+            }
+            IsWord => self.flag(head.primitive().is_some_and(|it| !it.ty().is_float())),
+            MatchWord => self.match_word(scalar(0))?.into(),
             GroupUniform => self.uniform(Scope::Group, &types[0], &args[0])?,
             SubgroupUniform => self.uniform(Scope::Subgroup, &types[0], &args[0])?,
             Unroll => self.ask_to_unroll().into(),
@@ -154,6 +159,14 @@ impl Lowerer<'_> {
             AtomicSwap => self.atomic(A::Swap, head, args)?,
             AtomicCompareExchange => self.atomic(A::CompareExchange, head, args)?,
             AtomicAdd => self.atomic(by_type(head, A::Add, A::Add, A::FAdd), head, args)?,
+            AtomicAddHalf => {
+                let is_brain = self.program.lang_of(&types[0]) == Some(Lang::Bf16);
+                self.atomic(
+                    if is_brain { A::Bf16Add } else { A::F16Add },
+                    Head::Int(IntTy::U16),
+                    args,
+                )?
+            }
             AtomicAnd => self.atomic(A::And, head, args)?,
             AtomicOr => self.atomic(A::Or, head, args)?,
             AtomicXor => self.atomic(A::Xor, head, args)?,

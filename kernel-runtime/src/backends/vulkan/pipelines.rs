@@ -128,6 +128,7 @@ fn compile(
     spirv::replace_float_adds(&mut editor, adds);
     if offer.is_lavapipe {
         spirv::forbid_unrolling(&mut editor);
+        spirv::weaken_subgroup_barriers(&mut editor);
         // After the floats, whose guards test integers too.
         spirv::hide_tested_integers(&mut editor);
     }

@@ -50,7 +50,7 @@ struct Area {
 /// Watches one launch.
 pub(crate) struct Watcher {
     order: Order,
-    /// Whether the kernel can order accesses with atomics.
+    /// Whether the kernel can order accesses with atomics or a subgroup's barrier.
     synchronises: bool,
     /// For each parameter that needs watching, its area and where in that it starts.
     views: Vec<Option<(usize, usize)>>,
@@ -103,6 +103,13 @@ impl Watcher {
 
     pub fn barrier(&mut self) {
         self.order.barrier();
+    }
+
+    /// These members, in order, are at a barrier for subgroups of `size`.
+    pub fn subgroup_barrier(&mut self, members: &[usize], size: usize) {
+        for subgroup in members.chunk_by(|a, b| a / size == b / size) {
+            self.order.subgroup_barrier(subgroup, size);
+        }
     }
 
     pub fn fence(&mut self, member: usize, ordering: Ordering) {

@@ -14,6 +14,8 @@ pub struct Moment {
 
 pub struct Order {
     group_size: u64,
+    /// That of the subgroups which have had a barrier.
+    subgroup_size: u64,
     /// The number of the cohort's first thread.
     first: u64,
     cohort: Vec<Thread>,
@@ -24,7 +26,7 @@ pub struct Order {
     group_has_news: bool,
 }
 
-/// Each clock says before which time a thread's accesses are known to be done, or a whole group's.
+/// Each clock says before which time a thread's accesses are known to be done, or a whole subgroup's or group's.
 #[derive(Clone, Default)]
 struct Thread {
     acquired: Clock,
@@ -38,13 +40,14 @@ struct Thread {
 }
 
 fn thread_key(thread: u64) -> u64 {
-    thread << 1
+    thread << 2
 }
 
 impl Order {
     pub fn new(group_size: u64) -> Order {
         Order {
             group_size,
+            subgroup_size: 1,
             first: 0,
             cohort: Vec::new(),
             now: 1,
@@ -75,8 +78,9 @@ impl Order {
             || thread == self.first + member as u64
             || (thread >= self.first && time < self.barrier)
             || (!acquired.is_empty()
-                && time
-                    < acquired.get(thread_key(thread)).max(acquired.get(self.group_key(thread))))
+                && [thread_key(thread), self.subgroup_key(thread), self.group_key(thread)]
+                    .iter()
+                    .any(|&key| time < acquired.get(key)))
     }
 
     /// Has the thread's later releases publish what it has done.
@@ -91,6 +95,15 @@ impl Order {
         if !all.is_empty() {
             self.cohort.iter_mut().for_each(|thread| thread.acquired = all.clone());
         }
+    }
+
+    /// The `members` of one subgroup of `size` have met.
+    pub fn subgroup_barrier(&mut self, members: &[usize], size: usize) {
+        self.subgroup_size = size as u64;
+        let mut all = Clock::default();
+        members.iter().for_each(|&member| all.join(&self.cohort[member].acquired));
+        all.raise(self.subgroup_key(self.first + members[0] as u64), self.tick());
+        members.iter().for_each(|&member| self.cohort[member].acquired = all.clone());
     }
 
     /// An atomic load has read a value that was `published` with this.
@@ -127,7 +140,11 @@ impl Order {
     }
 
     fn group_key(&self, thread: u64) -> u64 {
-        (thread / self.group_size) << 1 | 1
+        (thread / self.group_size) << 2 | 1
+    }
+
+    fn subgroup_key(&self, thread: u64) -> u64 {
+        (thread - thread % self.group_size % self.subgroup_size) << 2 | 2
     }
 
     fn tick(&mut self) -> u32 {

@@ -1,8 +1,8 @@
 //! The accesses that a stretch of memory has seen.
 //!
 //! Each cell remembers its last plain write, and two accesses of each other kind that nothing
-//! orders. Without acquiring atomics a third would add nothing: whatever races with it races with
-//! one of the two. With them, the rest are kept too.
+//! orders. Without acquiring atomics or subgroups' barriers a third would add nothing: whatever races
+//! with it races with one of the two. With them, the rest are kept too.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -103,7 +103,7 @@ pub struct Shadow {
 }
 
 impl Shadow {
-    /// `keeps_all` must be set if the kernel can order accesses with atomics.
+    /// `keeps_all` must be set if the kernel can order accesses with atomics or a subgroup's barrier.
     pub fn new(keeps_all: bool) -> Shadow {
         Shadow { shift: size_of::<u64>().ilog2(), histories: Default::default(), keeps_all }
     }

@@ -13,7 +13,7 @@ mod survey;
 use std::collections::BTreeMap;
 
 use kernel_ir::spirv::{
-    Capability, ExecutionMode, LoopControl, Op, StorageClass, Word, instructions, split,
+    Capability, ExecutionMode, LoopControl, Op, Scope, StorageClass, Word, instructions, split,
 };
 
 use self::editor::Section;
@@ -168,6 +168,19 @@ pub(super) fn forbid_unrolling(editor: &mut Editor) {
         match (op, operands) {
             (Op::LoopMerge, &[merge, latch, _]) => {
                 editor.put(op, &[merge, latch, LoopControl::DONT_UNROLL.bits()])
+            }
+            _ => editor.put_in(Section::Code, op, operands),
+        }
+    }
+}
+
+/// Lavapipe takes a subgroup's barrier for the group's. Its lanes run in step, so a fence is enough.
+pub(super) fn weaken_subgroup_barriers(editor: &mut Editor) {
+    let subgroup = editor.word(Scope::Subgroup as Word);
+    for (op, operands) in split(&editor.take(Section::Code)) {
+        match (op, operands) {
+            (Op::ControlBarrier, [scope, fence @ ..]) if *scope == subgroup => {
+                editor.put(Op::MemoryBarrier, fence)
             }
             _ => editor.put_in(Section::Code, op, operands),
         }
