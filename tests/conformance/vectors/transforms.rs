@@ -74,9 +74,11 @@ macro_rules! precisions {
                 let (u, v) = (a.xyz().normalize(), b.xyz().normalize());
                 let mut mixed = &p * &c.x - &q;
                 mixed *= &q;
+                // `lerp` goes by the sign of this product, which Rust leaves open for a NaN.
+                let blended = if p.dot(q).is_nan() { p } else { p.lerp(q, c.x) };
                 let (first, second) = u.any_orthonormal_pair();
                 [
-                    p * q, mixed, p.lerp(q, c.x), [p, q].iter().product(), [p, -&q].into_iter().sum(),
+                    p * q, mixed, blended, [p, q].iter().product(), [p, -&q].into_iter().sum(),
                     $Q::from_mat3(&$M3::from_quat(q)), $Q::from_rotation_axes(a.xyz(), b.xyz(), c.xyz()),
                     $Q::from_rotation_arc_colinear(u, v), $Q::from_rotation_arc_2d(u.xy(), v.xy() * 1.5),
                     $Q::from_vec4((&q * &c.xyz()).extend(p.length_recip())), $Q::from_vec4(first.extend(second.x)),

@@ -18,7 +18,7 @@ pub(super) fn legalize(module: &mut Module, entry: &mut Function, target: Target
         }
         Inst::Sync { op: SyncOp::Match, ref mut args, source, .. } => {
             match b.function.ty(args[0]) {
-                // The hardware takes a round for each distinct value, which eight ballots beat.
+                // The hardware takes a round for each distinct value. Eight ballots beat it from about 14.
                 ty if ty == Type::I8 || !target.matches => {
                     Some(vec![match_by_bits(b, args[0], source)])
                 }

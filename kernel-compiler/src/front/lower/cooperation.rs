@@ -212,11 +212,14 @@ impl Lowerer<'_> {
     }
 
     /// The lanes that have the same scalar.
-    pub(super) fn match_word(&mut self, mut value: Value) -> Result<Value> {
-        if self.ir.function.ty(value) == Type::Bool {
-            value = self.ir.resize(value, Type::I8, false);
+    pub(super) fn match_word(&mut self, value: Value) -> Result<Value> {
+        if self.ir.function.ty(value) != Type::Bool {
+            return self.sync(SyncOp::Match, Type::I64, vec![value]);
         }
-        self.sync(SyncOp::Match, Type::I64, vec![value])
+        let opposite = self.ir.compare_with(CompareOp::Eq, value, 0);
+        let set = self.sync(SyncOp::Ballot, Type::I64, vec![value])?;
+        let clear = self.sync(SyncOp::Ballot, Type::I64, vec![opposite])?;
+        Ok(self.ir.select(value, set, clear))
     }
 
     /// The strongest ordering stands in for one that is not known yet.
