@@ -10,13 +10,15 @@ use syn::{GenericArgument, PathArguments, PathSegment, Type, TypeReference, pars
 use crate::discover;
 
 /// Each atomic that a kernel can take a slice of, and the number that the host's buffer holds.
-const ATOMICS: [(&str, &str); 8] = [
+const ATOMICS: [(&str, &str); 10] = [
     ("AtomicU32", "::core::primitive::u32"),
     ("AtomicI32", "::core::primitive::i32"),
     ("AtomicU64", "::core::primitive::u64"),
     ("AtomicI64", "::core::primitive::i64"),
     ("AtomicUsize", "::core::primitive::usize"),
     ("AtomicIsize", "::core::primitive::isize"),
+    ("AtomicF16", "::kernel_runtime::f16"),
+    ("AtomicBf16", "::kernel_runtime::bf16"),
     ("AtomicF32", "::core::primitive::f32"),
     ("AtomicF64", "::core::primitive::f64"),
 ];

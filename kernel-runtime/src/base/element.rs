@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
 
 use half::{bf16, f16};
-use kernel_core::atomic::{AtomicF32, AtomicF64};
+use kernel_core::atomic::{AtomicBf16, AtomicF16, AtomicF32, AtomicF64};
 use kernel_ir::{Layout, Primitive};
 
 use super::Value;
@@ -114,7 +114,7 @@ macro_rules! atomics {
 }
 
 atomics!(AtomicU32 u32, AtomicI32 i32, AtomicU64 u64, AtomicI64 i64, AtomicUsize usize, AtomicIsize isize);
-atomics!(AtomicF32 f32, AtomicF64 f64);
+atomics!(AtomicF16 f16, AtomicBf16 bf16, AtomicF32 f32, AtomicF64 f64);
 
 // SAFETY: an array adds neither padding nor invalid values to those of its elements.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
