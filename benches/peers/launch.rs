@@ -1,7 +1,7 @@
 //! What it costs to queue a kernel that has almost nothing to do, and to read its result.
 
 use kernel_ir::abi;
-use kernel_runtime::Element;
+use kernel_runtime::Value;
 
 use crate::contest::{Clock, Contest};
 use crate::cuda::{Memory, argument};

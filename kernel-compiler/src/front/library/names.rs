@@ -259,7 +259,7 @@ pub fn descend(mut module: String, path: &Path, mut at: usize, private: bool) ->
     while at < path.segments.len() {
         let name = path.name(at);
         let inner = if module.is_empty() { name.to_owned() } else { format!("{module}::{name}") };
-        if library().is_module(&inner) && (private || !PRIVATE.contains(&name)) {
+        if library().is_module(&inner) && (private || !PRIVATE.contains(&&*inner)) {
             module = inner;
             at += 1;
             continue;
