@@ -93,8 +93,8 @@ pub mod __private {
     #[cfg(feature = "glam")]
     pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;
     pub use crate::generated::claims::{
-        Confirms, Impls, Named, Referent, Second, by_value, coerced, constant, demand_confirmed,
-        literal, must_be_device_code,
+        Confirms, Impls, Named, NoPrelude, Referent, Second, by_value, coerced, constant,
+        demand_confirmed, in_prelude, literal, must_be_device_code, pointer,
     };
     pub use crate::generated::linkage::{
         Constant, Defines, Identify, Identity, Instance, Names, Registry,

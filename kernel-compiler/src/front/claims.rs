@@ -43,7 +43,7 @@ pub struct Claims {
 
 /// What rustc makes of an expression.
 pub enum Claim {
-    /// The type that inference gives a literal.
+    /// The type that inference gives a literal or a bare `PI`.
     Literal(Ty),
     /// How a method is found.
     Method {
@@ -54,7 +54,7 @@ pub enum Claim {
     },
     /// How `Type::member` is found.
     Member(Vec<Doubt>),
-    /// How a reference is coerced, to a type that an impl has decided.
+    /// How a reference is coerced, to a type that an impl has decided. With no borrow, a function becomes a pointer.
     Coercion(Attempt),
 }
 
@@ -82,6 +82,8 @@ pub enum Doubt {
     /// This type might have a member of its own, before that of the trait at this path. Bounds on its arguments keep it
     /// from being written elsewhere.
     Own(Ty, Path),
+    /// Its trait, at this path, is in scope for this type only by an import without a name.
+    Unnamed(Ty, Path),
 }
 
 /// Something that a type does not have.
@@ -102,6 +104,8 @@ pub enum Lacked {
     Rival,
     /// The rule of editions before 2021, by which a call passes over an array's own `into_iter`.
     OldRule,
+    /// `#[no_implicit_prelude]`, which takes the prelude's traits out of scope.
+    PreludeBan,
 }
 
 impl Claims {

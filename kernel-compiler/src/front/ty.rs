@@ -337,6 +337,11 @@ impl Predicate {
         }
     }
 
+    pub fn has_params(&self) -> bool {
+        self.subject().has(Parts::PARAM)
+            || matches!(self, Predicate::Equals(_, ty) if ty.has(Parts::PARAM))
+    }
+
     pub fn try_map<E>(&self, mut map: impl FnMut(&Ty) -> Result<Ty, E>) -> Result<Predicate, E> {
         Ok(match self {
             Predicate::Holds(bound) => Predicate::Holds(map(bound)?),

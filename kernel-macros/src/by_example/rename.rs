@@ -241,6 +241,12 @@ impl VisitMut for Renamer<'_> {
         self.scoped(|this| this.in_pattern(true, |this| visit_mut::visit_arm_mut(this, arm)));
     }
 
+    fn visit_pat_or_mut(&mut self, pat: &mut syn::PatOr) {
+        let outer = std::mem::replace(&mut self.pattern.is_refutable, true);
+        visit_mut::visit_pat_or_mut(self, pat);
+        self.pattern.is_refutable = outer;
+    }
+
     fn visit_pat_ident_mut(&mut self, pat: &mut syn::PatIdent) {
         let written = syn::PatIdent { ident: self.stash.word(&pat.ident).0, ..pat.clone() };
         match is_path_pattern(&written, self.pattern.is_refutable) {

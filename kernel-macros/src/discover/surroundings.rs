@@ -255,6 +255,41 @@ impl Around {
         })
     }
 
+    /// A path after the crate's name by which other crates can surely name this package's item of a name.
+    pub fn public_path(&self, name: &str) -> Option<String> {
+        let (index, own) = (self.index, Target::Item(self.scope, name.into()));
+        // Whatever `cfg` the item or a module around it has holds by now.
+        let has = |scope: ScopeId, name: &str, is_around: bool| {
+            matches!(index[scope].names.get(name).map(|it| &it[..]),
+                Some([only]) if only.visibility.is_public && (is_around || !only.is_doubtful))
+        };
+        let is_public = |module: ScopeId| {
+            index.ancestors(module).all(|inner| {
+                let is_around = index.ancestors(self.scope).any(|it| it == inner);
+                index[inner].kind == ScopeKind::Module
+                    && index[inner].parent.is_none_or(|it| has(it, &index[inner].name, is_around))
+            })
+        };
+        let passes_on = |module: ScopeId| {
+            let mut resolver = Resolver::new(index);
+            if index[module].names.contains_key(name) {
+                return has(module, name, false)
+                    && resolver.member(module, name, Namespace::Either, module) == own;
+            }
+            resolver.globs(module, module).iter().any(|(glob, source)| {
+                glob.visibility.is_public
+                    && !glob.is_doubtful
+                    && *source == Target::Module(self.scope)
+            }) && resolver.member(module, name, Namespace::Either, module) == own
+        };
+        (has(self.scope, name, true) && index.is_single(self.place.file)).then_some(())?;
+        let module = Some(self.scope).filter(|&it| is_public(it));
+        let module =
+            module.or_else(|| index.all_modules().find(|&it| is_public(it) && passes_on(it)))?;
+        let names = index.ancestors(module).filter(|&it| it != ScopeId::ROOT);
+        Some(names.fold(name.into(), |path, it| format!("{}::{path}", index[it].name)))
+    }
+
     fn find_imported(&self) -> Imported {
         let (index, mut resolver, mut imported) =
             (self.index, Resolver::new(self.index), Imported::default());

@@ -2,11 +2,14 @@
 //! item that it was linked to. `kernel_runtime`'s `linkage` says why.
 //!
 //! A generic item, a trait or a constant has no sure identity at run time. It has a twin name instead, which any glob brings
-//! along with its own, and rustc compares the two.
+//! along with its own, and rustc compares the two. An import by name leaves the twin behind, so another crate's item is
+//! also compared with the one at its home.
 
 use std::collections::BTreeSet;
 
-use kernel_compiler::front::link::{Request, Unit, UnitId, UnitKind, is_importable, register};
+use kernel_compiler::front::link::{
+    Request, Unit, UnitId, UnitKind, is_at_home, is_importable, register,
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Visibility;
@@ -24,6 +27,11 @@ fn identity(kind: UnitKind, path: &TokenStream) -> Option<TokenStream> {
         }
         UnitKind::GenericFunction | UnitKind::Trait | UnitKind::Other => None,
     }
+}
+
+/// Whether that tells an item of this kind from every other.
+pub fn is_sure(kind: UnitKind) -> bool {
+    matches!(kind, UnitKind::Function | UnitKind::Type)
 }
 
 fn twin(unit: UnitId, span: Span) -> Ident {
@@ -105,6 +113,10 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
         if answer.has_twin {
             let paths = is_importable.then(|| quote!(#prefix #ident)).into_iter().chain(through);
             twins.extend(paths.filter_map(|path| compare_with_twin(path, request, answer)));
+        }
+        if !answer.home.is_empty() && is_importable && answer.package.krate != source::crate_id() {
+            let root = &answer.package.root;
+            twins.extend(is_at_home(root, &answer.home, request));
         }
         if is_last_resort || answer.is_contested && answer.package.krate != source::crate_id() {
             twins.extend(demand_twin(request, answer));

@@ -114,6 +114,10 @@ impl Subject {
                     has_twin: is_in_module,
                     is_contested: around.is_some_and(|it| it.is_contested(&text)),
                     is_unnamed: around.is_some_and(|it| it.is_unnamed(&text)),
+                    home: around
+                        .filter(|_| !identity::is_sure(unit.kind))
+                        .and_then(|it| it.public_path(&text))
+                        .unwrap_or_default(),
                 };
                 let may_hide = around.map_or(has_globs, |it| it.may_hide_glob(&text));
                 // A type and a function may share a name, and their macros cannot.

@@ -30,18 +30,22 @@ pub struct Answer {
     pub has_twin: bool,
     /// Whether one of its crate's modules imports it by a glob and hides it.
     pub is_contested: bool,
+    /// See [`Standing::home`].
+    pub home: String,
     pub package: Package,
 }
 
-wire::by_fields!(Answer { unit, kind, has_twin, is_contested, package });
+wire::by_fields!(Answer { unit, kind, has_twin, is_contested, home, package });
 
 /// How an item stands among others of its name.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Standing {
     pub has_twin: bool,
     pub is_contested: bool,
     /// Whether its macro must do without that name.
     pub is_unnamed: bool,
+    /// A path by which other crates can name it, after that of its crate. It is empty if none is needed or known.
+    pub home: String,
 }
 
 /// Defines the macro for a unit.
@@ -51,11 +55,12 @@ pub fn define(
     unit: &Unit,
     standing: Standing,
 ) -> TokenStream {
-    let Standing { has_twin, is_contested, is_unnamed } = standing;
+    let Standing { has_twin, is_contested, is_unnamed, home } = standing;
     // Under another crate's macro, only the user's own tokens make `$crate` mean the user's crate.
     let root = quote_spanned!(name.span()=> $crate);
     let package = Package { id: unit.id.package(), krate: unit.krate, root };
-    let answer = Answer { unit: unit.id, kind: unit.kind, has_twin, is_contested, package }.write();
+    let answer =
+        Answer { unit: unit.id, kind: unit.kind, has_twin, is_contested, home, package }.write();
     let own = format_ident!("__device_{}_{:x}", name.unraw(), unit.id.0);
     let rule = chain::rule(quote!($key:tt), quote!($key), answer.into());
     let id = unit.id.0;

@@ -124,7 +124,8 @@ pub fn finish(
             // Its guard has compared it with the item itself, which says more than a twin.
             Otherwise::SurelyUnit(unit, kind) => {
                 let package = Package { id: unit.package(), krate, root: root.clone() };
-                Some(Answer { unit, kind, has_twin: false, is_contested: false, package })
+                let home = String::new();
+                Some(Answer { unit, kind, has_twin: false, is_contested: false, home, package })
             }
             _ => is_asked(request).then(|| answers.next().and_then(Answer::read)).flatten(),
         };

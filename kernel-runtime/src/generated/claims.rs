@@ -159,6 +159,45 @@ pub const fn coerced<T: Second<T, Type: Coerced<Expected>>, Expected>(
     value
 }
 
+/// Holds of a pointer to a function, and not of a function or a closure, which cannot be compared.
+#[diagnostic::on_unimplemented(
+    message = "rustc passes this function as it is, and a kernel would make it a pointer",
+    label = "cast it yourself, if that is meant",
+    note = "an impl that is not device code may take it as it is: mark that `#[device]`"
+)]
+pub trait Pointer {}
+
+#[diagnostic::do_not_recommend]
+impl<T: PartialEq> Pointer for T {}
+
+/// Compiles only if its surroundings coerce `value` to a pointer.
+pub const fn pointer<T: Second<T, Type: Pointer>>(value: T) -> T {
+    value
+}
+
+/// Gives `&()` a `clone` that is taken only if `Clone` is not in scope.
+pub trait NoPrelude {
+    /// Never runs.
+    fn clone(&self) -> Unsized {
+        Unsized
+    }
+}
+
+impl NoPrelude for &() {}
+
+/// What `Clone` makes of `&()`.
+#[diagnostic::on_unimplemented(
+    message = "under `#[no_implicit_prelude]` a kernel cannot tell whether this member's trait is in scope",
+    label = "import the trait inside the function, or write `Trait::member`"
+)]
+pub trait InPrelude {}
+
+#[diagnostic::do_not_recommend]
+impl InPrelude for () {}
+
+/// Compiles only for that.
+pub fn in_prelude(_: impl InPrelude) {}
+
 /// Compiles only if two paths name one function.
 pub const fn must_be_device_code<F: Copy>(function: F, _: F) -> F {
     function

@@ -10,10 +10,11 @@ use crate::front::error::Result;
 use crate::front::items::{DefId, Syntax, Trusted};
 use crate::front::library::{Lang, names};
 use crate::front::link::UNNAMED;
+use crate::front::solve::VarKind;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
 use crate::front::tree::{ExprId, ExprKind};
-use crate::front::ty::{Head, Parts, Ty};
+use crate::front::ty::{Head, Parts, Predicate, Ty};
 
 impl Checker<'_> {
     /// Another impl of some trait may give a literal another type.
@@ -64,7 +65,8 @@ impl Checker<'_> {
         }
     }
 
-    /// The only impl in sight may have given a reference the type `to`. With a second, rustc would leave it as it is.
+    /// The only impl in sight may have given a reference or a function the type `to`. With a second, rustc would leave it
+    /// as it is.
     pub(super) fn claim_coercion(
         &mut self,
         mut expr: ExprId,
@@ -85,9 +87,9 @@ impl Checker<'_> {
         if from != to
             && (self.solver.has_chosen_for_user || self.program.mentions_user(&from))
             && self.solver.has_chosen(changed)
-            && let Head::Ref(mutability) = to.head
         {
-            let way = Attempt { derefs, unsizes, borrow: Some(mutability), references: Vec::new() };
+            let borrow = if let Head::Ref(mutability) = to.head { Some(mutability) } else { None };
+            let way = Attempt { derefs, unsizes, borrow, references: Vec::new() };
             self.body.claims.sites.push((site, Claim::Coercion(way)));
         }
     }
@@ -120,7 +122,12 @@ impl Checker<'_> {
                 passed.push(attempt);
                 continue;
             }
+            let is_borrowed =
+                matches!(self.program.signature(pick.method)?.inputs[0].head, Head::Ref(_));
             let mut doubts = self.doubts(&ty, pick.method, pick.is_doubtful);
+            let receiver = self.solver.shallow(&ty);
+            let implementor = if is_borrowed { receiver.inner() } else { &receiver };
+            doubts.extend(self.claim_in_scope(implementor, pick.method, call.method.span())?);
             if ty.head == Head::Array && call.method == "into_iter" {
                 self.body.claims.absences.push(Absence {
                     ty: Ty::UNIT,
@@ -128,8 +135,6 @@ impl Checker<'_> {
                     name: call.method.clone(),
                 });
             }
-            let is_borrowed =
-                matches!(self.program.signature(pick.method)?.inputs[0].head, Head::Ref(_));
             let is_self = attempt.references.len() == usize::from(is_borrowed);
             doubts.extend(self.claim_no_member(&referent, &call.method, pick.method, is_self)?);
             if !passed.is_empty() || !doubts.is_empty() {
@@ -156,6 +161,9 @@ impl Checker<'_> {
         }
         let (segment, def) = (&path.segments[path.segments.len() - 1], self.program.def(member));
         let mut doubts = self.doubts(ty, member, is_doubtful);
+        let has_replica = !matches!(self.program.def(self.owner).syntax, Syntax::Anonymous { .. });
+        doubts
+            .extend(self.claim_in_scope(ty, member, segment.ident.span())?.filter(|_| has_replica));
         doubts.extend(self.claim_no_member(
             ty,
             &segment.ident,
@@ -164,7 +172,6 @@ impl Checker<'_> {
         )?);
         let is_built_in = path.segments.len() == 2
             && ty.head.name().is_some_and(|name| path.segments[0].ident == name);
-        let has_replica = !matches!(self.program.def(self.owner).syntax, Syntax::Anonymous { .. });
         doubts.extend(
             (is_built_in && has_replica && matches!(def.syntax, Syntax::Fn { .. }))
                 .then_some(Doubt::Module),
@@ -210,9 +217,47 @@ impl Checker<'_> {
         let (def, names) = (self.program.def(id), &self.types.names);
         def.is_library()
             && names::LATE_PRELUDE.contains(&&*def.name)
-            && !matches!(self.solver.shallow(ty).head, Head::Param(_))
-            && !matches!(self.is_implementing(id), Ok(true))
+            && !self.needs_no_import(id, ty)
             && self.program.trait_imported(names, id).is_none()
+    }
+
+    /// Whether a trait is being implemented, or is a bound of a type that is a parameter.
+    fn needs_no_import(&self, id: DefId, ty: &Ty) -> bool {
+        let ty = self.solver.shallow(ty);
+        let is_it = |it: &Predicate| it.subject().def() == Some(id) && *it.subject().inner() == ty;
+        matches!(self.is_implementing(id), Ok(true))
+            || (matches!(ty.head, Head::Param(_))
+                && self.solver.assumptions(&ty).is_ok_and(|all| all.iter().any(is_it)))
+    }
+
+    /// An attribute may turn the prelude off, or remove an import without a name that the crate's files show. `ty` is
+    /// the `Self` of the member's trait.
+    fn claim_in_scope(&mut self, ty: &Ty, member: DefId, span: Span) -> Result<Option<Doubt>> {
+        let (program, names) = (self.program, &self.types.names);
+        let is_trait = |&id: &DefId| matches!(program.def(id).syntax, Syntax::Trait { .. });
+        let owner = program.def(member).parent.filter(is_trait);
+        let Some(id) = owner.filter(|&id| !self.needs_no_import(id, ty)) else { return Ok(None) };
+        let def = program.def(id);
+        match program.trait_imported(names, id) {
+            Some(path) if names.scope.imports_around(&path) => {
+                let resolved = self.solver.resolve(ty);
+                let open = resolved.map(Parts::VAR, &mut |ty| match ty.head {
+                    Head::Var(_) => Ty::leaf(Head::Placeholder),
+                    _ => ty,
+                });
+                return Ok(Some(Doubt::Unnamed(open, path)));
+            }
+            None if def.is_library() && names::in_prelude(&def.name) => {
+                let name = Ident::new("clone", span);
+                self.body.claims.absences.push(Absence {
+                    ty: Ty::UNIT,
+                    lacks: Lacked::PreludeBan,
+                    name,
+                });
+            }
+            _ => {}
+        }
+        Ok(None)
     }
 
     /// A path by which the replica can name a trait.
@@ -246,19 +291,27 @@ impl Checker<'_> {
             // The library lacks some members of the types that it stands for.
             _ if owner.is_library() => false,
             Head::Adt(id) => names::has_own_members(&self.program.def(id).name),
+            Head::Var(_) => self.is_of_float_constant(ty),
             head => matches!(head, Head::Array | Head::Slice) || head.name().is_some(),
         };
-        // One that we see has lost by its kind of `self`, and leaves no room for another.
-        if !may_have_more
-            || !self.visible_inherent_owners(&name(ident), std::slice::from_ref(ty))?.0.is_empty()
-        {
+        if !may_have_more {
             return Ok(None);
+        }
+        let (written, ty) = (ty, &self.as_rustc_may_know(ty));
+        // One that we see has lost by its kind of `self`. It leaves no room for another if it surely applies.
+        for owner in self.visible_inherent_owners(&name(ident), std::slice::from_ref(written))?.0 {
+            let is_known = !ty.has(Parts::VAR) && !ty.has(Parts::PLACEHOLDER);
+            if !self.program.has_trusted_bound(owner)
+                && (is_known || ty.args().is_empty() || self.covers_all(owner))
+            {
+                return Ok(None);
+            }
         }
         let is_bounded =
             ty.def().is_some_and(|adt| self.program.predicates(adt).is_ok_and(|it| !it.is_empty()));
         if is_self
             && is_bounded
-            && !is_concrete(&self.solver.resolve(ty))
+            && !is_concrete(ty)
             && let Some(path) = self.trait_path(id)
         {
             return Ok(Some(Doubt::Own(ty.clone(), path)));
@@ -269,6 +322,27 @@ impl Checker<'_> {
             name: ident.clone(),
         });
         Ok(None)
+    }
+
+    /// A type with `_` for each argument that rustc may not know yet. The impl of a member could then decide it.
+    fn as_rustc_may_know(&self, ty: &Ty) -> Ty {
+        let ty = self.solver.resolve(ty);
+        let each = |arg: &Ty| {
+            let mut is_open = self.solver.holds_chosen(arg);
+            arg.map(Parts::VAR, &mut |part| {
+                is_open |= self.solver.unknown(&part) == Some(VarKind::Any);
+                part
+            });
+            if is_open { Ty::leaf(Head::Placeholder) } else { arg.clone() }
+        };
+        Ty::new(ty.head, ty.args().iter().map(each).collect())
+    }
+
+    /// Whether an impl is for a type with any arguments that it can have.
+    fn covers_all(&self, id: DefId) -> bool {
+        let Ok(ty) = self.program.type_of(id) else { return false };
+        let bounds = |id| self.program.predicates(id).map_or(0, |all| all.len());
+        is_generic(&ty) && bounds(id) <= ty.def().map_or(0, bounds)
     }
 
     /// Where a type of the user's lacks what an impl's bound asks, an impl that we do not see may take that one's place.
@@ -284,32 +358,44 @@ impl Checker<'_> {
 
     /// A closure borrows what it would otherwise move, if that is `Copy`.
     pub(super) fn claim_not_copy(&mut self, ty: &Ty) -> Result<()> {
-        let copy = self.program.lang(Lang::Copy)?;
-        let is_decided = match ty.head {
+        let parts = match ty.head {
             Head::Adt(_) | Head::Tuple | Head::Array
                 if self.solver.may_implement(ty, Lang::Copy)? =>
             {
                 return Ok(());
             }
-            Head::Adt(id) if self.is_open_to_impls(id) && is_concrete(ty) => false,
-            // With an impl that covers the type, its arguments decide.
-            Head::Adt(id) if self.is_open_to_impls(id) => {
-                let impls = self.program.trait_impls(copy, ty)?;
-                let covered =
-                    Vec::from_iter(impls.iter().filter_map(|&id| self.program.type_of(id).ok()));
-                covered.iter().any(|own| {
-                    own.head == ty.head
-                        && own.args().iter().all(|arg| matches!(arg.head, Head::Param(_)))
-                })
-            }
-            Head::Adt(_) | Head::Tuple | Head::Array => true,
+            Head::Adt(id) if self.is_open_to_impls(id) => match self.argument_without_copy(ty)? {
+                Some(argument) => vec![argument],
+                None => {
+                    self.claim_no_impl(ty, Lang::Copy, None, self.program.def(self.owner).span);
+                    return Ok(());
+                }
+            },
+            Head::Adt(_) | Head::Tuple | Head::Array => ty.args().to_vec(),
             _ => return Ok(()),
         };
-        if is_decided {
-            return ty.args().iter().try_for_each(|arg| self.claim_not_copy(arg));
+        parts.iter().try_for_each(|part| self.claim_not_copy(part))
+    }
+
+    /// For a type that cannot be written, an argument that its impl of `Copy` asks in vain to be `Copy`.
+    fn argument_without_copy(&mut self, ty: &Ty) -> Result<Option<Ty>> {
+        let program = self.program;
+        for id in program.trait_impls(program.lang(Lang::Copy)?, ty)? {
+            let own = program.type_of(id)?;
+            if is_concrete(ty) || own.head != ty.head || !is_generic(&own) {
+                continue;
+            }
+            let bounds = program.elaborate(program.predicates(id)?.to_vec())?;
+            for (param, argument) in own.args().iter().zip(ty.args()) {
+                let asks = |it: &Ty| program.lang_of(it) == Some(Lang::Copy) && it.inner() == param;
+                if bounds.iter().map(Predicate::subject).any(asks)
+                    && !self.solver.may_implement(argument, Lang::Copy)?
+                {
+                    return Ok(Some(argument.clone()));
+                }
+            }
         }
-        self.claim_no_impl(ty, Lang::Copy, None, self.program.def(self.owner).span);
-        Ok(())
+        Ok(None)
     }
 
     /// Notes that a type is taken not to implement a standard trait. Only one of the user's types can, or a reference to
@@ -339,15 +425,22 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a type may have an impl that we do not see. One inside a function has none, or its block is refused.
+    /// Whether a type may have an impl that we do not see, cannot read, or cannot tell to apply.
     fn is_open_to_impls(&self, id: DefId) -> bool {
         let def = self.program.def(id);
-        matches!(def.syntax, Syntax::Adt(_)) && !def.is_library() && !def.names.is_in_block()
+        matches!(def.syntax, Syntax::Adt(_)) && !def.is_library()
     }
 }
 
 /// Whether a type can be written outside the body.
 fn is_concrete(ty: &Ty) -> bool {
-    let is_open = [Parts::PARAM, Parts::VAR, Parts::ALIAS].into_iter().any(|parts| ty.has(parts));
+    let open = [Parts::PARAM, Parts::VAR, Parts::PLACEHOLDER, Parts::ALIAS];
+    let is_open = open.into_iter().any(|parts| ty.has(parts));
     !is_open && !ty.head.is_function() && ty.args().iter().all(is_concrete)
+}
+
+/// Whether each of a type's arguments is another parameter.
+fn is_generic(ty: &Ty) -> bool {
+    let mut args = ty.args().iter().enumerate();
+    args.all(|(at, arg)| matches!(arg.head, Head::Param(_)) && !ty.args()[..at].contains(arg))
 }

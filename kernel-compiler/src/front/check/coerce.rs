@@ -44,12 +44,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn try_coerce(&mut self, expr: ExprId, to: &Ty) -> Result<Option<ExprId>> {
-        let (from, to, span) =
-            (self.current(&self.ty(expr))?, self.solver.shallow(to), self.span(expr));
+        let (from, to, span) = (self.current(&self.ty(expr))?, self.current(to)?, self.span(expr));
         match (from.head, to.head) {
             (Head::Never, _) => {
                 if self.solver.unknown(&to) == Some(VarKind::Any) {
-                    self.diverging.push(to.clone());
+                    self.diverging.push((to.clone(), span));
                 }
                 Ok(Some(self.push(ExprKind::Diverge(expr), to, span)))
             }
@@ -57,7 +56,7 @@ impl Checker<'_> {
                 if have == Mutability::Mutable || want == Mutability::Shared =>
             {
                 let (referent, wanted) =
-                    (self.current(from.inner())?, self.solver.shallow(to.inner()));
+                    (self.solver.shallow(from.inner()), self.solver.shallow(to.inner()));
                 if (referent.head, wanted.head) == (Head::Array, Head::Slice) {
                     return Ok(self.solver.unify(referent.inner(), wanted.inner()).then(|| {
                         self.claim_coercion(expr, &to, 1, true);
@@ -72,6 +71,7 @@ impl Checker<'_> {
                 let Some(count) =
                     (1..steps.len()).find(|&count| self.solver.unify(&steps[count], &wanted))
                 else {
+                    self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, None, span);
                     return Ok(None);
                 };
                 self.claim_coercion(expr, &to, count, false);
@@ -80,10 +80,10 @@ impl Checker<'_> {
             }
             (function, Head::FnPointer) if function.is_function() => {
                 let pointer = self.pointer_to(&from, span)?;
-                Ok(self
-                    .solver
-                    .unify(&pointer, &to)
-                    .then(|| self.push(ExprKind::Cast(expr), to, span)))
+                Ok(self.solver.unify(&pointer, &to).then(|| {
+                    self.claim_coercion(expr, &to, 0, false);
+                    self.push(ExprKind::Cast(expr), to, span)
+                }))
             }
             _ => Ok(self.solver.unify(&from, &to).then_some(expr)),
         }
@@ -206,7 +206,7 @@ impl Checker<'_> {
     }
 
     /// Coerces an expression that its parent already refers to.
-    fn coerce_in_place(&mut self, id: ExprId, to: &Ty) -> Result<()> {
+    pub(super) fn coerce_in_place(&mut self, id: ExprId, to: &Ty) -> Result<()> {
         let copy =
             |expr: &Expr| Expr { kind: expr.kind.clone(), ty: expr.ty.clone(), span: expr.span };
         let moved = self.body.exprs.push(copy(&self.body.exprs[id]));

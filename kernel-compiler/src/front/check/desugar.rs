@@ -77,7 +77,7 @@ impl Checker<'_> {
         Ok(self.push(ExprKind::Match(flow, vec![success, failure]), ty, self.span(operand)))
     }
 
-    pub(super) fn range(&mut self, range: &syn::ExprRange) -> Result<ExprId> {
+    pub(super) fn range(&mut self, range: &syn::ExprRange, hint: Hint) -> Result<ExprId> {
         let (inclusive, span) = match range.limits {
             syn::RangeLimits::HalfOpen(token) => (false, token.spans[0]),
             syn::RangeLimits::Closed(token) => (true, token.spans[0]),
@@ -93,6 +93,9 @@ impl Checker<'_> {
         let def = self.program.lang(item)?;
         let ty =
             Ty::new(Head::Adt(def), self.solver.vars(self.program.generics(def)?.params.len()));
+        if let Some(hint) = hint.filter(|hint| self.solver.unknown(hint).is_none()) {
+            self.solver.unify(&ty, hint);
+        }
         let ends = range
             .start
             .iter()

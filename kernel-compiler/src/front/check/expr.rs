@@ -49,7 +49,7 @@ impl Checker<'_> {
             Expr::Array(array) => self.array(array, hint),
             Expr::Repeat(repeat) => self.repeat(repeat, hint),
             Expr::Struct(literal) => self.struct_literal(literal, hint),
-            Expr::Range(range) => self.range(range),
+            Expr::Range(range) => self.range(range, hint),
             Expr::Closure(closure) => self.closure(closure, hint),
             Expr::Block(block) => self.block(&block.block, block.label.as_ref(), hint),
             Expr::Unsafe(block) => self.block(&block.block, None, hint),
@@ -210,8 +210,8 @@ impl Checker<'_> {
         Ok(self.push(ExprKind::Aggregate { variant, fields, base }, ty, span))
     }
 
-    /// Asks for those of a type's bounds that decide its fields' types: closures' signatures and associated types. Any
-    /// other may be the host's alone.
+    /// Asks for those of a type's bounds that decide its fields' types: closures' signatures, associated types and
+    /// the user's traits, whose only impl may type a literal. Any other may be the host's alone.
     pub(super) fn guide_by_bounds(&mut self, ty: &Ty, span: Span) -> Result<()> {
         let program = self.program;
         let Head::Adt(def) = ty.head else { return Ok(()) };
@@ -221,9 +221,11 @@ impl Checker<'_> {
             return Ok(());
         };
         for bound in program.elaborate(bounds.to_vec()).unwrap_or_default() {
-            let item = bound.subject().def().and_then(|id| program.def(id).lang());
+            let def = bound.subject().def().map(|id| program.def(id));
+            let item = def.as_ref().and_then(|def| def.lang());
             if matches!(&bound, Predicate::Equals(projection, value) if value != projection.inner())
                 || matches!(item, Some(Lang::Fn | Lang::FnMut | Lang::FnOnce))
+                || (matches!(bound, Predicate::Holds(_)) && def.is_some_and(|it| !it.is_library()))
             {
                 self.solver.require(&bound.subst(ty.args()), span);
             }

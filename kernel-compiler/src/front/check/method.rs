@@ -152,9 +152,11 @@ impl Checker<'_> {
         steps: &[Ty],
         span: Span,
     ) -> Result<Pick> {
-        // rustc gives `{integer}` no inherent methods. Ours may be a bare `PI`, whose type rustc knows.
-        let is_literal = steps.last().is_some_and(|last| self.solver.unknown(last).is_some())
-            && !self.in_library;
+        // rustc gives `{integer}` no inherent methods.
+        let (step, last) = (steps.len() - 1, &steps[steps.len() - 1]);
+        let is_literal = self.solver.unknown(last).is_some()
+            && !self.in_library
+            && !self.is_of_float_constant(last);
         let (mut owners, mut fallback) = (None, None);
         for (step, borrow, receiver) in attempts(steps) {
             let pick = |method, is_doubtful| Pick { method, step, borrow, is_doubtful };
@@ -190,7 +192,6 @@ impl Checker<'_> {
                 return Ok(pick(method, false));
             }
         }
-        let (step, last) = (steps.len() - 1, &steps[steps.len() - 1]);
         if fallback.is_none() && is_literal {
             fallback = self.first_accepting(inherent, name, last)?.map(|method| Pick {
                 method,
@@ -276,6 +277,7 @@ impl Checker<'_> {
             let Ok(declared) = self.program.type_of(owner) else { continue };
             for ty in types.iter().filter(|ty| !matches!(ty.head, Head::Ref(_))) {
                 if !owners.contains(&owner) && self.fits(owner, &declared, ty)? {
+                    self.solver.refuse_choice_by_lifetimes(owner, ty)?;
                     owners.push(owner);
                 }
             }

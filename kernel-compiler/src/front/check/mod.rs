@@ -50,8 +50,8 @@ struct Checker<'p> {
     target_count: usize,
     /// Whether control cannot get past what has been checked of the current block.
     diverges: bool,
-    /// Variables that only a `!` has flowed into.
-    diverging: Vec<Ty>,
+    /// Variables that only a `!` has flowed into, and where.
+    diverging: Vec<(Ty, Span)>,
     /// Each bare `PI` and its kin, whose type inference must decide.
     float_constants: Vec<(ExprId, String)>,
     /// Each `as`, whose operand decides its type if nothing else does.
@@ -180,9 +180,9 @@ impl Checker<'_> {
         Ok(self.solver.instantiate(&ty, span))
     }
 
-    /// The outside of a type, as far as it can be known now.
+    /// The outside of a type, once all of it is known as far as it can be now.
     fn current(&mut self, ty: &Ty) -> Result<Ty> {
-        if self.solver.unknown(ty).is_some() {
+        if ty.has(Parts::VAR) {
             self.solver.solve()?;
         }
         Ok(self.solver.shallow(ty))
@@ -217,6 +217,18 @@ impl Checker<'_> {
         )
     }
 
+    /// Gives `()` to what only a `!` has flowed into. From edition 2024 on rustc gives it `!`, which an impl can tell.
+    fn settle_diverging(&mut self) -> Result<()> {
+        for (var, span) in std::mem::take(&mut self.diverging) {
+            if self.solver.is_up_to_users_impls(&var) {
+                let message = "which impl this takes depends on the type of an expression that never ends; write that type out";
+                return Err(Error::unsupported(span, message));
+            }
+            self.solver.unify(&var, &Ty::UNIT);
+        }
+        Ok(())
+    }
+
     /// Settles what inference left open, and writes the answers into the tree.
     fn finish(mut self) -> Result<Body> {
         self.solver.solve()?;
@@ -230,14 +242,8 @@ impl Checker<'_> {
             };
         }
         self.solver.solve()?;
-        for cast in std::mem::take(&mut self.casts) {
-            if let ExprKind::Cast(operand) = self.body.exprs[cast].kind {
-                self.solver.unify(&self.ty(cast), &self.ty(operand));
-            }
-        }
-        for var in std::mem::take(&mut self.diverging) {
-            self.solver.unify(&var, &Ty::UNIT);
-        }
+        self.settle_casts()?;
+        self.settle_diverging()?;
         self.solver.solve()?;
         let Checker { solver, body, .. } = &mut self;
         for expr in body.exprs.values_mut() {

@@ -4,12 +4,13 @@ use proc_macro2::Span;
 use syn::{BinOp, UnOp};
 
 use super::{Checker, Hint};
+use crate::front::claims::Claim;
 use crate::front::error::{Error, Result};
 use crate::front::library::Lang;
 use crate::front::solve::VarKind;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
-use crate::front::ty::{FloatTy, Head, Mutability, Predicate, Ty};
+use crate::front::ty::{FloatTy, Head, Mutability, Parts, Predicate, Ty};
 
 /// An operator, and whether it assigns.
 fn operator(op: &BinOp) -> Option<(BinaryOp, bool)> {
@@ -243,13 +244,20 @@ impl Checker<'_> {
             );
             let operand = self.expr(&cast.expr, is_hinted.then_some(&ty))?;
             self.latest = None;
+            let span = self.span(operand);
+            // rustc coerces last, so in `as &_` the uses of the result come first.
+            let is_open = matches!(ty.head, Head::Ref(_))
+                && matches!(self.solver.shallow(ty.inner()).head, Head::Var(_) | Head::Adt(_))
+                && self.solver.resolve(&ty).has(Parts::VAR);
+            let tail = Some(match ty.head {
+                Head::Ref(mutability) if is_open => self.reborrow(operand, mutability),
+                _ => self.coerce(operand, &ty)?,
+            });
             // It is a copy, even of a place that has this type already.
-            let (tail, span) = (Some(self.coerce(operand, &ty)?), self.span(operand));
-            return Ok(self.push(
-                ExprKind::Block { target: None, stmts: Vec::new(), tail },
-                ty,
-                span,
-            ));
+            let copy =
+                self.push(ExprKind::Block { target: None, stmts: Vec::new(), tail }, ty, span);
+            self.casts.extend(is_open.then_some(copy));
+            return Ok(copy);
         }
         let hint = if ty.head == Head::Char { Ty::U8 } else { ty.clone() };
         let literal = hinted_literal(&cast.expr);
@@ -260,10 +268,26 @@ impl Checker<'_> {
             && self.float_constants.iter().any(|constant| constant.0 == operand)
         {
             self.solver.unify(&self.ty(operand), &ty);
+            self.body.claims.sites.pop_if(|(_, claim)| matches!(claim, Claim::Literal(_)));
         }
         let cast = self.push(ExprKind::Cast(operand), ty, self.span(operand));
         self.casts.push(cast);
         Ok(cast)
+    }
+
+    /// Lets each cast's operand decide what is still open of its type.
+    pub(super) fn settle_casts(&mut self) -> Result<()> {
+        self.latest = None;
+        for cast in std::mem::take(&mut self.casts) {
+            match self.body.exprs[cast].kind {
+                ExprKind::Cast(operand) => _ = self.solver.unify(&self.ty(cast), &self.ty(operand)),
+                ExprKind::Block { tail: Some(operand), .. } => {
+                    self.coerce_in_place(operand, &self.ty(cast))?
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ use proc_macro2::Span;
 use syn::{PathArguments, QSelf};
 
 use super::Checker;
+use crate::front::claims::{Claim, Site};
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Omitted, Resolved, Syntax};
 use crate::front::library::names::Position;
@@ -70,12 +71,19 @@ impl Checker<'_> {
             Named::ConstParam(param, ty) => Ok(self.push(ExprKind::Const(param), ty, span)),
             Named::FloatConstant => {
                 let ty = self.solver.var(VarKind::Float);
+                let last = &path.segments[path.segments.len() - 1];
+                self.body.claims.sites.push((Site::of(last), Claim::Literal(ty.clone())));
                 let expr = self.push(ExprKind::Function, ty, span);
-                self.float_constants
-                    .push((expr, name(&path.segments[path.segments.len() - 1].ident)));
+                self.float_constants.push((expr, name(&last.ident)));
                 Ok(expr)
             }
         }
+    }
+
+    /// Whether a type is that of a bare `PI`, which rustc knows already.
+    pub(super) fn is_of_float_constant(&self, ty: &Ty) -> bool {
+        let ty = self.solver.shallow(ty);
+        self.float_constants.iter().any(|it| self.solver.shallow(&self.ty(it.0)) == ty)
     }
 
     /// Makes each bare `PI` the constant of the type that was inferred for it.
@@ -121,7 +129,7 @@ impl Checker<'_> {
                     &self.types.ty(&qself.ty)?,
                     path,
                     qself.position,
-                    Omitted::Inferred,
+                    Omitted::Default,
                 )?;
                 return self.trait_member(&bound, last);
             }

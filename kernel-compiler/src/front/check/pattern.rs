@@ -80,9 +80,14 @@ impl PatternChecker<'_, '_> {
                 self.checker.demand(ty, &written, typed.colon_token.span)?;
                 return self.pat(&typed.pat, ty, mode);
             }
-            syn::Pat::Or(or) => PatKind::Or(
-                or.cases.iter().map(|case| self.pat(case, ty, mode)).collect::<Result<_>>()?,
-            ),
+            syn::Pat::Or(or) => {
+                // An alternative may fail, though the whole may not.
+                let outer = std::mem::replace(&mut self.refutable, true);
+                let cases = or.cases.iter().map(|case| self.pat(case, ty, mode));
+                let cases = cases.collect::<Result<_>>()?;
+                self.refutable = outer;
+                PatKind::Or(cases)
+            }
             syn::Pat::Reference(reference) => {
                 let referent = self.checker.var();
                 self.checker.demand(

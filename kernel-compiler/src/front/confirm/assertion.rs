@@ -20,6 +20,9 @@ pub fn literal(value: impl ToTokens, span: Span, ty: &Ty) -> TokenStream {
 /// The type that is expected of it reaches the last argument, and coerces that.
 pub fn coercion(expr: &syn::Expr, span: Span, way: &Attempt) -> TokenStream {
     let (span, borrow, place) = (at(span), way.borrow.map(decoy::reference), place(way));
+    if borrow.is_none() {
+        return quote_spanned!(span=> ::kernel_runtime::__private::pointer(#expr));
+    }
     let coerced = quote_spanned!(span=> ::kernel_runtime::__private::coerced);
     if way.derefs > 1 {
         let like = quote!(::core::option::Option::Some(#borrow #place));
@@ -55,6 +58,11 @@ pub fn method(
                 callee =
                     Some(same(quote!(#path::#method #turbofish), quote!(<#ty>::#method), method));
             }
+            Doubt::Unnamed(ty, path) => {
+                let ty = Naming::new(writer.program, owner).open(ty).unwrap_or(quote!(_));
+                callee =
+                    Some(same(quote!(#path::#method #turbofish), quote!(<#ty>::#method), method));
+            }
         }
     }
     let code = match callee {
@@ -81,6 +89,8 @@ pub fn member(writer: &mut Writer, path: &syn::ExprPath, doubts: &[Doubt]) -> To
                 let ty = &path.path.segments[0];
                 code = same(quote!(<#ty>::#last), code, member);
             }
+            // Were it not in scope before, the path would now be ambiguous.
+            Doubt::Unnamed(_, owner) => items.extend(quote!(use #owner as _;)),
             Doubt::Trait(owner) | Doubt::Own(_, owner) => {
                 code = same(quote!(#owner::#member), code, member)
             }

@@ -32,14 +32,17 @@ use super::ty::Ty;
 /// The code for a package of these items.
 pub fn package<'p>(program: &'p Program<'p>, id: UnitId, items: &[DefId]) -> TokenStream {
     // These come first, since checking a body shows the impls inside it, which a kernel may not reach.
-    let types =
-        items.iter().flat_map(|&id| [naming::register(program, id), absence::drop(program, id)]);
-    let mut writer = Writer::new(program, types.flatten().collect());
+    let mut writer = Writer::new(program, items.iter().map(|&id| beside(program, id)).collect());
     items.iter().for_each(|&item| writer.item(item));
     writer.anonymous_constants(id);
     let digests = Vec::from_iter(writer.confirmed.iter().map(|&id| digest(program, id)));
     writer.code.extend(register(id, digests));
     writer.finish()
+}
+
+/// What stands beside an item, if it is a struct or an enum.
+fn beside<'p>(program: &'p Program<'p>, id: DefId) -> TokenStream {
+    [naming::register(program, id), absence::drop(program, id)].into_iter().flatten().collect()
 }
 
 fn register(package: UnitId, mut digests: Vec<u64>) -> TokenStream {
@@ -155,7 +158,10 @@ impl<'p> Writer<'p> {
     /// The code for some items that are in a module of their own, for that module.
     fn in_module(&mut self, items: impl Iterator<Item = DefId>) -> TokenStream {
         let mut writer = Writer::new(self.program, TokenStream::new());
-        items.for_each(|item| writer.item(item));
+        for item in items {
+            writer.code.extend(beside(self.program, item));
+            writer.item(item);
+        }
         self.confirmed.extend(&writer.confirmed);
         writer.finish()
     }

@@ -1,9 +1,13 @@
 //! Writes types so that they mean the same in any scope.
 //!
-//! A device type may have no name where it is used, so each registers itself under its id.
+//! A device type may have no name where it is used, so each registers itself under its id. For one inside a body, its copy
+//! in the replica does.
+
+use std::hash::{BuildHasher, BuildHasherDefault};
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
+use rustc_hash::FxHasher;
 use syn::visit_mut::VisitMut;
 
 use super::self_type::SelfType;
@@ -25,7 +29,7 @@ pub fn register<'p>(program: &'p Program<'p>, id: DefId) -> Option<TokenStream> 
         | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
         syn::GenericParam::Lifetime(_) => None,
     });
-    let (unit, list) = (def.names.unit()?.0, argument_list(program, id, written)?);
+    let (unit, list) = (number(program, id)?, argument_list(program, id, written)?);
     let (ident, args, mut generics) =
         (&syntax.ident, syntax.generics.split_for_impl().1, syntax.generics.clone());
     SelfType { ty: quote!(#ident #args), associated: Vec::new() }.visit_generics_mut(&mut generics);
@@ -33,6 +37,17 @@ pub fn register<'p>(program: &'p Program<'p>, id: DefId) -> Option<TokenStream> 
     Some(quote! {
         impl #params ::kernel_runtime::__private::Named<#unit, #ident #args, #list>
             for ::kernel_runtime::__private::Registry #bounds { type Type = #ident #args; }
+    })
+}
+
+/// What a type is registered under. That of a body's type holds only in this program.
+fn number(program: &Program, id: DefId) -> Option<u64> {
+    let names = &program.def(id).names;
+    let unit = names.unit()?;
+    Some(if names.is_in_block() {
+        BuildHasherDefault::<FxHasher>::new().hash_one((unit, id))
+    } else {
+        unit.0
     })
 }
 
@@ -221,11 +236,11 @@ impl<'p> Naming<'p> {
             let path: TokenStream = names::public_path(module, &def.name)?.parse().ok()?;
             return Some(quote!(#path<#(#args),*>));
         }
-        if def.names.is_in_block() {
+        if def.names.is_in_block() && def.names.unit() != self.names.unit() {
             return None;
         }
         let (unit, list) =
-            (def.names.unit()?.0, argument_list(self.program, id, args.into_iter())?);
+            (number(self.program, id)?, argument_list(self.program, id, args.into_iter())?);
         Some(quote! {
             <::kernel_runtime::__private::Registry as ::kernel_runtime::__private::Named<#unit, _, #list>>::Type
         })

@@ -133,8 +133,11 @@ impl<'a, 'p> Copier<'a, 'p> {
     fn path(&mut self, path: &mut syn::ExprPath) -> Option<TokenStream> {
         visit_mut::visit_expr_path_mut(self, path);
         let site = self.next_site(Node::Path);
-        let Claim::Member(doubts) = self.open.remove(&site)? else { return None };
-        let assertion = assertion::member(self.writer, path, doubts);
+        let assertion = match self.open.remove(&site)? {
+            Claim::Member(doubts) => assertion::member(self.writer, path, doubts),
+            Claim::Literal(ty) => assertion::literal(&path, path.span(), ty),
+            _ => return None,
+        };
         if self.is_in_pattern {
             self.beside.extend(quote!(let _ = #assertion;));
             return None;
@@ -234,8 +237,11 @@ impl<'a, 'p> Copier<'a, 'p> {
                 inner.push(self.writer.in_module(ids.by_ref().take(count)));
             }
         }
-        let (replicas, mut inner) =
-            (Vec::from_iter(ids.filter_map(|id| self.writer.replicas(id))), inner.into_iter());
+        let each = |id| {
+            let beside = super::beside(self.writer.program, id);
+            beside.into_iter().chain(self.writer.replicas(id).unwrap_or_default()).collect()
+        };
+        let (replicas, mut inner) = (Vec::from_iter(ids.map(each)), inner.into_iter());
         stmts.retain_mut(|stmt| {
             let Stmt::Item(item) = stmt else { return true };
             let is_kept = match &*item {

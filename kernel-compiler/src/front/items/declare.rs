@@ -276,9 +276,16 @@ impl Program<'_> {
     /// The member of a trait or an impl that has this name.
     pub fn member(&self, owner: DefId, name: &str) -> Result<Option<DefId>> {
         let def = self.def(owner);
-        let Some(member) = def.members().iter().find(|member| member.name == name) else {
+        let mut namesakes = def.members().iter().filter(|member| member.name == name);
+        let Some(member) = namesakes.next() else {
             return def.doubt_about(name).map_or(Ok(None), Err);
         };
+        if !def.is_library() && namesakes.any(|other| other.is_type != member.is_type) {
+            let message = format!(
+                "in a kernel an associated type cannot share the name `{name}` with a value; rename one of them"
+            );
+            return Err(Error::unsupported(def.span, message));
+        }
         let id = self.next_id(0);
         let source_of = |member: Option<Member>| member.map(|member| member.source.into_inner());
         let source = member.source.borrow();

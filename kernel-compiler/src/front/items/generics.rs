@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use quote::quote;
 use syn::{GenericParam, TypeParamBound, WherePredicate};
 
 use super::{Def, DefId, Program, Syntax, TypeContext};
 use crate::front::error::Result;
-use crate::front::syntax::{anonymous_params, name};
+use crate::front::syntax::{anonymous_params, mentions, name};
 use crate::front::ty::{Head, Predicate, Ty};
 
 /// All the parameters in scope of an item. Lifetimes are left out.
@@ -167,7 +168,13 @@ impl Program<'_> {
                     _ => Vec::new(),
                 };
                 for (bounded, bound) in def.written_bounds() {
-                    types.bound(&bounded.ty(&types)?, bound, &mut predicates)?;
+                    let (ty, mut own) = (bounded.ty(&types)?, Vec::new());
+                    types.bound(&ty, bound, &mut own)?;
+                    // rustc has proved a bound that depends on no parameter, and prefers the impls to it.
+                    let is_global = !own.iter().any(Predicate::has_params)
+                        && !own.is_empty()
+                        && !self.may_name_lifetime(bounded, &ty, bound);
+                    predicates.extend(own.into_iter().filter(|_| !is_global));
                 }
                 for param in def.anonymous_params() {
                     let ty = types.impl_trait(param)?;
@@ -181,6 +188,30 @@ impl Program<'_> {
         )
     }
 
+    /// Whether a bound on `ty` may depend on a lifetime parameter.
+    fn may_name_lifetime(&self, bounded: Bounded, ty: &Ty, bound: &TypeParamBound) -> bool {
+        let tokens = match bounded {
+            Bounded::Param(ident) => quote!(#ident: #bound),
+            Bounded::Type(ty) => quote!(#ty: #bound),
+        };
+        tokens.to_string().replace("'static", "").contains('\'')
+            || (self.has_lifetimes(ty) && mentions(tokens, &["Self".into()]))
+    }
+
+    /// Whether a lifetime, which a [`Ty`] leaves out, stands anywhere in a type.
+    pub fn has_lifetimes(&self, ty: &Ty) -> bool {
+        let is_borrowing = |def: Rc<Def>| match (&def.syntax, def.names.library_module()) {
+            // The library leaves them out of its iterators too.
+            (Syntax::Adt(adt), Some("slice" | "str" | "option" | "result")) => {
+                matches!(adt.data, syn::Data::Struct(_))
+            }
+            _ => def.generics_syntax().is_some_and(|it| it.lifetimes().next().is_some()),
+        };
+        matches!(ty.head, Head::Ref(_))
+            || matches!(ty.head, Head::Adt(id) if is_borrowing(self.def(id)))
+            || ty.args().iter().any(|arg| self.has_lifetimes(arg))
+    }
+
     /// What holds of a trait's `Self`, of an associated type or of an opaque type, in terms of its own
     /// generic parameters.
     pub fn bounds(&self, id: DefId) -> Result<Rc<[Predicate]>> {
@@ -190,10 +221,18 @@ impl Program<'_> {
             |def| {
                 let types = TypeContext::new(self, id)?;
                 let identity = self.generics(id)?.identity();
+                let parent = def.parent.map(|parent| self.def(parent));
                 let (ty, bounds) = match &def.syntax {
                     Syntax::Trait { .. } => (Ty::leaf(Head::Param(0)), def.supertraits()),
                     Syntax::Alias { bounds, .. } => {
-                        (Ty::new(Head::Projection(id), identity), bounds.iter().collect())
+                        let ty = Ty::new(Head::Projection(id), identity);
+                        // The trait's `where` clause may bound it too.
+                        let written =
+                            parent.iter().flat_map(|it| it.written_bounds()).filter(|it| {
+                                matches!(it.0, Bounded::Type(_))
+                                    && it.0.ty(&types).is_ok_and(|it| it == ty)
+                            });
+                        (ty.clone(), bounds.iter().chain(written.map(|it| it.1)).collect())
                     }
                     Syntax::Opaque(bounds) => {
                         (Ty::new(Head::Opaque(id), identity), bounds.iter().collect())

@@ -187,7 +187,7 @@ impl Program<'_> {
             .scope
             .with_traits()
             .find_map(|scope| {
-                let Imports { named, unnamed, globs } = &scope.imports;
+                let Imports { named, unnamed, globs, .. } = &scope.imports;
                 let is_globbed = || {
                     def.is_library()
                         && !scope.binds(&def.name)

@@ -1,8 +1,10 @@
 //! Reads written types and bounds.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use proc_macro2::Span;
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{GenericArgument, PathArguments, PathSegment, Type, TypeParamBound};
 
@@ -261,7 +263,8 @@ impl<'p> TypeContext<'p> {
     pub fn qualified(&self, qself: &syn::QSelf, path: &syn::Path, len: usize) -> Result<Ty> {
         let ty = self.ty(&qself.ty)?;
         if qself.position == 0 {
-            return self.associated(ty, path, 0..len);
+            let is_self = qself.ty.to_token_stream().to_string() == "Self";
+            return self.follow(ty, is_self, path, 0..len);
         }
         let bound = self.trait_ref(&ty, path, qself.position, Omitted::Default)?;
         let ident = &path.segments[qself.position].ident;
@@ -272,15 +275,22 @@ impl<'p> TypeContext<'p> {
     }
 
     /// Follows segments that name associated types.
-    pub fn associated(
+    pub fn associated(&self, ty: Ty, path: &syn::Path, segments: Range<usize>) -> Result<Ty> {
+        self.follow(ty, path.segments[0].ident == "Self", path, segments)
+    }
+
+    /// `is_self` tells that the type is written as `Self`.
+    fn follow(
         &self,
         mut ty: Ty,
+        is_self: bool,
         path: &syn::Path,
-        segments: std::ops::Range<usize>,
+        segments: Range<usize>,
     ) -> Result<Ty> {
         for index in segments {
             let ident = &path.segments[index].ident;
-            ty = self.find_projection(&ty, &name(ident))?.ok_or_else(|| no_such_type(ident))?;
+            let found = self.find_projection(&ty, is_self, &name(ident))?;
+            ty = found.ok_or_else(|| no_such_type(ident))?;
             ty = self.with_own_args(ty, &path.segments[index].arguments)?;
         }
         Ok(ty)
@@ -299,7 +309,11 @@ impl<'p> TypeContext<'p> {
 
     /// `ty::wanted`, by way of the bounds in scope. They are read one at a time, because some of them
     /// may themselves mention the answer.
-    fn find_projection(&self, ty: &Ty, wanted: &str) -> Result<Option<Ty>> {
+    ///
+    /// In `impl<T> Trait for T`, `Self` has only that trait's types, and `T` only those of its own bounds.
+    fn find_projection(&self, ty: &Ty, is_self: bool, wanted: &str) -> Result<Option<Ty>> {
+        let outermost = self.program.def(self.owners().last().unwrap_or(self.owner));
+        let is_strict = matches!(outermost.syntax, Syntax::Impl { .. }) && !outermost.is_library();
         if let Head::Projection(def) = ty.head {
             let bounds = self.program.bounds(def)?;
             for bound in bounds.iter().filter(|bound| matches!(bound, Predicate::Holds(_))) {
@@ -315,7 +329,9 @@ impl<'p> TypeContext<'p> {
                     Some(Ty::new(Head::Item(id), self.program.generics(id)?.identity()))
                 }
                 Syntax::Impl { .. } | Syntax::Derived { .. }
-                    if id != self.owner && self.program.type_of(id)? == *ty =>
+                    if id != self.owner
+                        && (is_self || !is_strict)
+                        && self.program.type_of(id)? == *ty =>
                 {
                     self.program.implemented(id)?
                 }
@@ -333,6 +349,7 @@ impl<'p> TypeContext<'p> {
                 TypeContext { names: def.names.clone(), generics: self.generics.clone(), ..*self };
             for (bounded, bound) in def.written_bounds() {
                 if let Bounded::Param(ident) = bounded
+                    && !(is_strict && (is_self || ident == "Self"))
                     && context.lexical(ident)?.as_ref() == Some(ty)
                     && let Some(found) = context.project_through(ty, bound, wanted)?
                 {

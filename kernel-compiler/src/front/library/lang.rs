@@ -57,6 +57,7 @@ impl Method {
     pub const CLONE: Method = Method(Lang::Clone, "clone");
     pub const DEREF: Method = Method(Lang::Deref, "deref");
     pub const DEREF_MUT: Method = Method(Lang::DerefMut, "deref_mut");
+    pub const EQ: Method = Method(Lang::PartialEq, "eq");
     pub const FROM_RESIDUAL: Method = Method(Lang::FromResidual, "from_residual");
     pub const INDEX: Method = Method(Lang::Index, "index");
     pub const INDEX_MUT: Method = Method(Lang::IndexMut, "index_mut");

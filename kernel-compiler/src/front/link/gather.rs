@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 
 use super::guard::{self, Variables};
 use super::plan::Leads;
-use super::{IMPORTED_MACRO, Note, Part, Request, Role};
+use super::{IMPORTED_MACRO, Lead, Note, Part, Request, Role};
 use crate::front::library::names::Position;
 use crate::front::syntax::attributes::{derive_paths, helpers};
 use crate::front::syntax::macros::{self, Expansion};
@@ -166,10 +166,24 @@ impl<'a> Gatherer<'a> {
 
     /// A glob in a block hides the variables outside that.
     fn mention(&mut self, ident: &syn::Ident, binding: usize) {
+        let name = name(ident);
         self.variables.mention(ident, binding);
-        if self.has_globs {
-            let depth =
-                self.locals.get(&name(ident)).and_then(|all| all.last()).map_or(0, |it| it.1);
+        // Its pattern may have named a constant or a unit struct, and bound nothing.
+        if !matches!(self.leads.of(&name, true), Lead::Missing) {
+            self.variables.doubt(ident);
+        }
+        if is_capitalised(&name) {
+            if self.scope.has_value_in_blocks(&name) {
+                let message = format!(
+                    "a kernel cannot tell this variable from the item `{name}`; rename one of them"
+                );
+                self.confirm(format!("variable {name}"), ident, || {
+                    syn::Error::new(ident.span(), message).into_compile_error()
+                });
+            }
+            self.confirm_unhidden(ident, true, 0);
+        } else if self.has_globs {
+            let depth = self.locals.get(&name).and_then(|all| all.last()).map_or(0, |it| it.1);
             self.confirm_unhidden(ident, true, depth);
         }
     }
@@ -453,6 +467,10 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
     fn visit_pat_tuple_struct(&mut self, pat: &'ast syn::PatTupleStruct) {
         self.written(pat.qself.as_ref(), &pat.path, Position::Value);
         visit::visit_pat_tuple_struct(self, pat);
+    }
+
+    fn visit_pat_or(&mut self, pat: &'ast syn::PatOr) {
+        pat.cases.iter().for_each(|case| self.pattern(case, true));
     }
 
     fn visit_pat_ident(&mut self, pat: &'ast syn::PatIdent) {

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use rustc_hash::FxHashSet;
 use syn::Ident;
 
-use super::{Surroundings, UnitId};
+use super::{Request, Surroundings, UnitId};
 use crate::front::library::names::{Builtin, GLAM, Meaning};
 use crate::front::library::{EntryId, Kind, library};
 use crate::front::syntax::scope::{Path, Segment};
@@ -154,6 +154,20 @@ pub fn same_unit(meant: &Path, written: &Path, hides_glob: bool) -> Option<Token
     };
     let (meant, written) = (import(&from_child(meant)?)?, import(written)?);
     Some(quietly(quote!(mod __meant { pub(super) #meant } #written #guard)))
+}
+
+/// Confirms that a request's path means the item at `home` in another crate.
+pub fn is_at_home(root: &TokenStream, home: &str, request: &Request) -> TokenStream {
+    let Request { prefix, ident, globs, .. } = request;
+    let home = Path::parse(home, Span::call_site().located_at(ident.span()));
+    let (modules, item) = (&home.segments[..home.segments.len() - 1], &home.last().ident);
+    let (modules, name) = (modules.iter().map(|it| &it.ident), another_item(&home));
+    let guard = match is_capitalised(&home.last().name) {
+        true => comes_from(quote!(__meant), &name),
+        false => value_comes_from(quote!(__meant), &name),
+    };
+    let meant = quote!(mod __meant { pub(super) use #root #(::#modules)*::#item as #name; });
+    quietly(quote!(#(use #globs::*;)* { #meant use #prefix #ident as #name; #guard }))
 }
 
 /// The name under which two items are compared, which rustc shows if they differ.

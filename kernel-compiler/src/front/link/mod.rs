@@ -15,7 +15,7 @@ mod traits;
 use proc_macro2::{Group, TokenStream};
 use rustc_hash::FxHashMap;
 
-pub use self::guard::register;
+pub use self::guard::{is_at_home, register};
 pub use self::plan::{Caller, Linked, Part, Plan, imported_names, passed_on};
 pub use self::reserved::{is_importable, is_reserved};
 pub use self::surroundings::{Imported, Lead, Sure, Surroundings, Unseen};

@@ -80,10 +80,12 @@ impl Lowerer<'_> {
         if let Some(intrinsic) = def.intrinsic() {
             return self.intrinsic(intrinsic, instance.args(), &args);
         }
-        if matches!(def.syntax, Syntax::Fn { body: None, .. })
-            && id == self.program.method(Method::CLONE)?
-        {
-            return self.clone_callable(instance.inner(), &args[0]);
+        if matches!(def.syntax, Syntax::Fn { body: None, .. }) {
+            if id == self.program.method(Method::CLONE)? {
+                return self.clone_callable(instance.inner(), &args[0]);
+            } else if id == self.program.method(Method::EQ)? {
+                return self.compare_pointers(instance.inner(), [&args[0], &args[1]]);
+            }
         }
         if (matches!(def.syntax, Syntax::Fn { never_inline: true, .. }) || self.is_math(id))
             && let Some(result) = self.call_outlined(&instance, id, &args)

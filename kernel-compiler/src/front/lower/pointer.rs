@@ -21,6 +21,13 @@ impl Lowerer<'_> {
         Place::scalar(self.ir.constant(Type::I32, index as u64))
     }
 
+    /// Whether two references lead to pointers to one function.
+    pub(super) fn compare_pointers(&mut self, ty: &Ty, references: [&Place; 2]) -> Flow<Place> {
+        let layout = self.layout(ty)?;
+        let [a, b] = references.map(|it| self.read(Place::Memory(self.referent(it)), &layout));
+        Ok(Place::scalar(self.ir.compare(CompareOp::Eq, a?.values()[0], b?.values()[0])))
+    }
+
     pub(super) fn call_pointer(&mut self, ty: &Ty, pointer: Place, args: &[Place]) -> Flow<Place> {
         let (layout, output) = (self.layout(ty)?, self.layout(&ty.args()[1])?);
         let (chosen, pointees) =

@@ -3,6 +3,7 @@
 //! The checker uses a solver for each body, in terms of its generic parameters. Lowering uses one on
 //! concrete types, to find impls and to see through associated and opaque types.
 
+mod opaque;
 mod select;
 mod trust;
 mod unify;
@@ -160,9 +161,10 @@ impl<'p> Solver<'p> {
 
     fn replace_aliases(&mut self, ty: &Ty, out: &mut Vec<Predicate>) -> Ty {
         ty.map(Parts::ALIAS, &mut |ty| {
-            if !matches!((ty.head, self.reveal), (Head::Projection(_), _) | (Head::Opaque(_), true))
-            {
-                return ty;
+            match ty.head {
+                Head::Projection(_) => {}
+                Head::Opaque(def) if self.may_reveal(def) => {}
+                _ => return ty,
             }
             let ty = self.resolve(&ty);
             self.seen.get(&ty).cloned().unwrap_or_else(|| {
@@ -202,8 +204,9 @@ impl<'p> Solver<'p> {
             let Obligation { predicate, span, depth } = &obligation;
             match self.step(predicate, *depth, *span)? {
                 Step::Reduced(nested) => self.enqueue(nested, *span, depth + 1),
-                // rustc has seen the impl. We need it only if one of its members is used.
-                Step::Failed if matches!(predicate, Predicate::Holds(_)) => {}
+                // rustc has seen the impl. We need it only if one of its members is used, or to tell a type.
+                Step::Failed if matches!(predicate, Predicate::Holds(it) if !self.may_overrule(it)) =>
+                    {}
                 Step::Failed => return Err(self.unsatisfied(predicate, *span)),
                 Step::Stuck => {
                     let index = self.stalled.len();

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use proc_macro2::Span;
 
+use super::opaque::Hidden;
 use super::{Solver, Step, VarKind};
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Syntax, Trusted};
@@ -39,8 +40,11 @@ impl Solver<'_> {
     /// The assumptions that could be about `subject`, a trait or a projection.
     fn matching_assumptions(&mut self, subject: &Ty) -> Result<Vec<Predicate>> {
         let mut matching = Vec::new();
+        let is_literal = subject.args().first().is_some_and(|ty| self.unknown(ty).is_some());
         for assumption in self.assumptions(subject.args().first().unwrap_or(&Ty::UNIT))?.iter() {
             if assumption.subject().head == subject.head
+                // A literal's type is never one of a user's parameters, though it may be one of the library's.
+                && (!is_literal || assumption.subject().inner().head.is_scalar())
                 && !matching.contains(assumption)
                 && self.probe(|this| this.assume(assumption, subject, &mut Vec::new()))
             {
@@ -90,22 +94,20 @@ impl Solver<'_> {
         if let Some(selection) = self.built_in(trait_id, bound, &ty)? {
             return Ok(selection);
         }
-        // A literal's type is never one of a user's parameters, though it may be one of the library's.
-        if self.unknown(&ty).is_none() {
-            match &self.matching_assumptions(bound)?[..] {
-                [] => {}
-                [only] => {
-                    let mut nested = Vec::new();
-                    self.assume(only, bound, &mut nested);
-                    return Ok(Selection::Assumed(nested));
-                }
-                _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
-                _ => return Ok(Selection::Assumed(Vec::new())),
+        match &self.matching_assumptions(bound)?[..] {
+            [] => {}
+            [only] => {
+                let mut nested = Vec::new();
+                self.assume(only, bound, &mut nested);
+                return Ok(Selection::Assumed(nested));
             }
+            _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
+            _ => return Ok(Selection::Assumed(Vec::new())),
         }
         let mut impls = Vec::new();
         for id in self.program.trait_impls(trait_id, &self.resolve(&ty))? {
             if self.probe(|this| this.match_impl(id, bound, false))?.is_some() {
+                self.refuse_choice_by_lifetimes(id, bound)?;
                 impls.push(id);
             }
         }
@@ -127,18 +129,6 @@ impl Solver<'_> {
             [] => return Ok(Selection::None),
             [only] => only,
             _ if self.resolve(bound).has(Parts::VAR) => return Ok(Selection::Ambiguous),
-            [.., last]
-                if impls == certain
-                    && !self.program.def(last).is_library()
-                    && has_pointer(&self.resolve(bound)) =>
-            {
-                let message = format!(
-                    "which impl of `{}` a `{}` has depends on lifetimes, which kernels cannot see; wrap the pointer in a struct",
-                    self.program.def(trait_id).name,
-                    self.program.show(&self.resolve(&ty))
-                );
-                return Err(Error::unsupported(self.program.def(last).span, message));
-            }
             [first, ..]
                 if !self.has_trusted
                     || self.program.def(first).is_library() && certain == impls =>
@@ -213,6 +203,12 @@ impl Solver<'_> {
                 holds(self.number(ty) == Some(VarKind::Float))
             }
             Lang::Copy | Lang::Clone if is_function => holds(true),
+            Lang::PartialEq | Lang::Eq
+                if ty.head == Head::FnPointer
+                    && bound.args()[1..].iter().all(|other| self.unify(other, ty)) =>
+            {
+                holds(true)
+            }
             Lang::Fn | Lang::FnMut
                 if self.limited.iter().any(|&(head, most)| head == ty.head && most != item) =>
             {
@@ -253,15 +249,18 @@ impl Solver<'_> {
     pub(super) fn project(&mut self, alias: &Ty, ty: &Ty, depth: u32) -> Result<Step> {
         let mut nested = Vec::new();
         let value = match alias.head {
-            Head::Opaque(def) => self.hidden(def, alias.args())?,
+            Head::Opaque(def) => match self.hidden(def, alias.args(), depth, &mut nested)? {
+                Hidden::Type(value) => value,
+                Hidden::Ambiguous => return Ok(Step::Stuck),
+                Hidden::Unseen if self.unify(alias, ty) => return Ok(Step::Reduced(nested)),
+                Hidden::Unseen => return Ok(Step::Failed),
+            },
             Head::Projection(_) if self.unknown(alias.inner()) == Some(VarKind::Any) => {
                 return Ok(Step::Stuck);
             }
             Head::Projection(member) => match &self.matching_assumptions(alias)?[..] {
                 [_, _, ..] if alias.has(Parts::VAR) => return Ok(Step::Stuck),
-                [assumption @ Predicate::Equals(_, value), ..]
-                    if self.unknown(alias.inner()).is_none() =>
-                {
+                [assumption @ Predicate::Equals(_, value), ..] => {
                     self.assume(assumption, alias, &mut nested);
                     value.clone()
                 }
@@ -303,65 +302,6 @@ impl Solver<'_> {
         Ok(if self.unify(&value, ty) { Step::Reduced(nested) } else { Step::Failed })
     }
 
-    /// The type behind an opaque one.
-    fn hidden(&mut self, opaque: DefId, args: &[Ty]) -> Result<Ty> {
-        let (mut owner, span) = (opaque, self.program.def(opaque).span);
-        while let (Syntax::Opaque(_), Some(parent)) =
-            (&self.program.def(owner).syntax, self.program.def(owner).parent)
-        {
-            owner = parent;
-        }
-        let instance = self.instance(&Ty::new(Head::Item(owner), args.to_vec()), span)?;
-        let hidden = match instance.def().filter(|&method| method != owner) {
-            Some(method) => {
-                let actual = self.program.signature(method)?.output.subst(instance.args());
-                self.counterpart(opaque, &self.program.signature(owner)?.output, &actual, args)?
-            }
-            None => {
-                let body = self.program.body(owner)?;
-                body.hidden
-                    .iter()
-                    .find(|hidden| hidden.0 == opaque)
-                    .map(|hidden| hidden.1.subst(args))
-            }
-        };
-        hidden.ok_or_else(|| Error::internal(span, "cannot tell what type this stands for"))
-    }
-
-    /// What an impl's method returns in the place where its trait's returns `opaque`.
-    fn counterpart(
-        &self,
-        opaque: DefId,
-        declared: &Ty,
-        actual: &Ty,
-        args: &[Ty],
-    ) -> Result<Option<Ty>> {
-        let mut pairs = Vec::new();
-        match declared.head {
-            Head::Opaque(def) if def == opaque => return Ok(Some(actual.clone())),
-            // As in `impl Iterator<Item = impl Copy>`.
-            Head::Opaque(def) => {
-                for bound in self.program.bounds(def)?.iter() {
-                    if let Predicate::Equals(projection, value) = bound {
-                        let mut own = projection.subst(args).args().to_vec();
-                        own[0] = actual.clone();
-                        pairs.push((value.clone(), Ty::new(projection.head, own)));
-                    }
-                }
-            }
-            head if head == actual.head => {
-                pairs.extend(declared.args().iter().cloned().zip(actual.args().iter().cloned()))
-            }
-            _ => {}
-        }
-        pairs
-            .iter()
-            .find_map(|(declared, actual)| {
-                self.counterpart(opaque, declared, actual, args).transpose()
-            })
-            .transpose()
-    }
-
     /// The function or constant that a trait's member means for concrete arguments. Anything else is
     /// its own answer, and so is a member that the compiler supplies.
     pub fn instance(&mut self, item: &Ty, span: Span) -> Result<Ty> {
@@ -395,8 +335,4 @@ impl Solver<'_> {
             _ => Err(self.unsatisfied(&Predicate::Holds(bound), span)),
         }
     }
-}
-
-fn has_pointer(ty: &Ty) -> bool {
-    ty.head == Head::FnPointer || ty.args().iter().any(has_pointer)
 }

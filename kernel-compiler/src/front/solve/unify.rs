@@ -107,6 +107,12 @@ impl Solver<'_> {
         self.chosen.iter().any(|&var| contains(&self.resolve(&Ty::leaf(Head::Var(var))), part))
     }
 
+    /// Whether a variable is one of those, or stands for one.
+    pub(super) fn was_chosen(&self, ty: &Ty) -> bool {
+        matches!(ty.head, Head::Var(var) if self.chosen.contains(&var)
+            || self.vars[var as usize].value.as_ref().is_some_and(|value| self.was_chosen(value)))
+    }
+
     /// Runs `attempt`, then undoes all that it bound.
     pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let (vars, bound, seen) = (self.vars.len(), self.bound.len(), self.seen_order.len());

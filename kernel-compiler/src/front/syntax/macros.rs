@@ -42,14 +42,8 @@ pub fn expand(mac: &syn::Macro) -> Result<Expansion> {
         "unimplemented" => return panic_after(tokens, "not implemented"),
         "todo" => return panic_after(tokens, "not yet implemented"),
         "assert" => (|input: ParseStream| assert(input, span, &mac.tokens)).parse2(tokens)?,
-        "assert_eq" => {
-            (|input: ParseStream| assert_compare(input, span, quote_spanned!(span=> ==)))
-                .parse2(tokens)?
-        }
-        "assert_ne" => {
-            (|input: ParseStream| assert_compare(input, span, quote_spanned!(span=> !=)))
-                .parse2(tokens)?
-        }
+        "assert_eq" => (|input: ParseStream| assert_compare(input, span, true)).parse2(tokens)?,
+        "assert_ne" => (|input: ParseStream| assert_compare(input, span, false)).parse2(tokens)?,
         "debug_assert" => return debug(parse_quote_spanned!(span=> assert!(#tokens))),
         "debug_assert_eq" => return debug(parse_quote_spanned!(span=> assert_eq!(#tokens))),
         "debug_assert_ne" => return debug(parse_quote_spanned!(span=> assert_ne!(#tokens))),
@@ -174,7 +168,9 @@ fn assert(input: ParseStream, span: Span, source: &TokenStream) -> syn::Result<E
     Ok(parse_quote_spanned!(span=> if !(#condition) { panic!(#message) }))
 }
 
-fn assert_compare(input: ParseStream, span: Span, op: TokenStream) -> syn::Result<Expr> {
+/// Both macros call `eq`, and neither `ne`.
+fn assert_compare(input: ParseStream, span: Span, is_equal: bool) -> syn::Result<Expr> {
+    let (op, not) = if is_equal { ("==", Some(quote_spanned!(span=> !))) } else { ("!=", None) };
     let (left, _, right): (Expr, Token![,], Expr) =
         (input.parse()?, input.parse()?, input.parse()?);
     let (custom, args) = (|input: ParseStream| {
@@ -191,7 +187,7 @@ fn assert_compare(input: ParseStream, span: Span, op: TokenStream) -> syn::Resul
     let text = syn::LitStr::new(&text, span);
     Ok(parse_quote_spanned! {span=>
         match (&(#left), &(#right)) {
-            (__left, __right) => if !(*__left #op *__right) { panic!(#text #args) }
+            (__left, __right) => if #not(*__left == *__right) { panic!(#text #args) }
         }
     })
 }

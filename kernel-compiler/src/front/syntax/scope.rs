@@ -117,6 +117,8 @@ impl ToTokens for Path {
 #[derive(Clone, Default)]
 pub struct Imports {
     pub named: Vec<(String, Path)>,
+    /// The names among those that come by `path::{self}`, which brings no value.
+    types: Vec<String>,
     /// `use path as _`.
     pub unnamed: Vec<Path>,
     pub globs: Vec<Path>,
@@ -141,24 +143,31 @@ impl Imports {
             true => prefix.clone(),
             false => prefix.join(&[Segment::new(ident)]),
         };
+        let mut import = |ident: &syn::Ident, name: String| {
+            self.types.extend((ident == "self").then(|| name.clone()));
+            self.named.push((name, extended(ident)));
+        };
         match tree {
             syn::UseTree::Path(tree) => self.add(&extended(&tree.ident), &tree.tree),
             syn::UseTree::Name(tree) => {
-                let path = extended(&tree.ident);
-                self.named.push((path.last().name.clone(), path));
+                import(&tree.ident, extended(&tree.ident).last().name.clone())
             }
             syn::UseTree::Rename(tree) if tree.rename == "_" => {
                 self.unnamed.push(extended(&tree.ident))
             }
-            syn::UseTree::Rename(tree) => {
-                self.named.push((name(&tree.rename), extended(&tree.ident)))
-            }
+            syn::UseTree::Rename(tree) => import(&tree.ident, name(&tree.rename)),
             syn::UseTree::Glob(_) if prefix.segments.is_empty() => {}
             syn::UseTree::Glob(_) => self.globs.push(prefix.clone()),
             syn::UseTree::Group(group) => {
                 group.items.iter().for_each(|tree| self.add(prefix, tree))
             }
         }
+    }
+
+    /// Whether a name that is imported may be a value's.
+    fn may_be_value(&self, name: &String) -> bool {
+        let types = self.types.iter().filter(|it| *it == name);
+        types.count() < self.named.iter().filter(|it| it.0 == *name).count()
     }
 }
 
@@ -303,6 +312,12 @@ impl<T: Clone> Scope<T> {
         })
     }
 
+    /// Whether the module around the item imports a path without a name.
+    pub fn imports_around(&self, path: &Path) -> bool {
+        let module = self.ancestors().last().unwrap_or(self);
+        module.imports.unnamed.iter().any(|it| it.text() == path.text())
+    }
+
     /// Whether it is a module in a block.
     pub fn is_inner_module(&self) -> bool {
         self.kind != Kind::Block && self.parent.is_some()
@@ -331,9 +346,18 @@ impl<T: Clone> Scope<T> {
                 && names::builtin(path, Position::Type, true)
                     .is_some_and(|it| matches!(it.meaning, Meaning::Module(_)))
         };
-        let imports = self.imports.named.iter().filter(move |it| !is_module(&it.1));
+        let imports = self
+            .imports
+            .named
+            .iter()
+            .filter(move |it| !is_module(&it.1) && self.imports.may_be_value(&it.0));
         let items = self.items.iter().filter(|item| item.is_value);
         items.map(|item| &item.name).chain(imports.map(|import| &import.0))
+    }
+
+    /// Whether one of the blocks around has one of those.
+    pub fn has_value_in_blocks(&self, name: &str) -> bool {
+        self.ancestors().take(self.depth()).flat_map(Scope::values).any(|value| value == name)
     }
 
     /// Whether code outside it can name one of its items so.
@@ -419,6 +443,7 @@ impl<T: Clone> Scope<T> {
                 .named
                 .iter()
                 .find(|import| import.0 == name && is_closed(&import.1, open))
+                .filter(|import| !is_value || scope.imports.may_be_value(&import.0))
             {
                 open.push(import);
                 return scope.follow(

@@ -26,7 +26,7 @@ const HOST_MACROS: [&str; 9] = [
 
 pub fn refuse(block: &Block) -> Result<()> {
     let own = with_modules(block);
-    own.iter().try_for_each(|item| refuse_attributes(item))?;
+    own.iter().try_for_each(|item| refuse_item(item))?;
     if !own.iter().any(|item| is_type_or_trait(item)) {
         return Ok(());
     }
@@ -52,8 +52,11 @@ fn is_type_or_trait(item: &Item) -> bool {
     matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Trait(_))
 }
 
-fn refuse_attributes(item: &Item) -> Result<()> {
+fn refuse_item(item: &Item) -> Result<()> {
     let message = match item_attributes(item) {
+        _ if matches!(item, Item::ExternCrate(_) | Item::ForeignMod(_)) => {
+            "kernels cannot see which names an `extern` item brings here; move it out of the function"
+        }
         attrs if has_foreign_derive(attrs) => {
             "a derive that is not standard may write any item here, and kernels cannot see which; move this type out of the function"
         }
@@ -92,7 +95,7 @@ impl Visit<'_> for Search {
     fn visit_block(&mut self, block: &Block) {
         for item in with_modules(block) {
             if self.found.is_ok() {
-                self.found = refuse_attributes(item);
+                self.found = refuse_item(item);
             }
         }
         // An impl is met only as its own block is checked, which may be too late for a type of an outer block.
