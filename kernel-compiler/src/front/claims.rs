@@ -35,6 +35,9 @@ pub struct Claims {
     /// In the order of checking.
     pub sites: Vec<(Site, Claim)>,
     pub absences: Vec<Absence>,
+    /// Whether impls may have decided a type. A kernel may see more of them than the body's own crate has, and so
+    /// claim less.
+    pub has_choices: bool,
     /// These hold the sites inside each macro's call.
     pub expansions: FxHashMap<Site, Rc<Expansion>>,
     /// The items of each block, other than its imports.
@@ -73,7 +76,7 @@ pub struct Attempt {
 pub enum Doubt {
     /// Its trait cannot be seen to be in scope.
     Scope(DefId),
-    /// It is an inherent one that may be private, or whose impl has a bound that the solver takes on trust.
+    /// It is an inherent one or a bound's that may be private, or whose impl has a bound that the solver takes on trust.
     Inherent,
     /// It is a function of a built-in type, and a module may have that type's name.
     Module,
@@ -110,7 +113,7 @@ pub enum Lacked {
 
 impl Claims {
     pub fn is_empty(&self) -> bool {
-        self.sites.is_empty() && self.absences.is_empty()
+        self.sites.is_empty() && self.absences.is_empty() && !self.has_choices
     }
 
     pub fn types_mut(&mut self) -> impl Iterator<Item = &mut Ty> {

@@ -7,6 +7,7 @@ use super::arguments::format_position;
 use super::fragment::Specifier;
 use super::stringify;
 use super::token::{self, Kind, Token};
+use crate::source;
 
 /// A call's arguments, with all that its message would take from their spelling written out.
 pub fn make_explicit(name: &str, tokens: &[Token]) -> Vec<Token> {
@@ -19,14 +20,36 @@ pub fn make_explicit(name: &str, tokens: &[Token]) -> Vec<Token> {
     match skip_arguments(tokens, position) {
         [] if position == 1 => {
             let condition = stringify::quoted(tokens);
-            let message = format!("assertion failed: {condition}");
-            let format = message.replace('{', "{{").replace('}', "}}");
+            let format = escaped(&format!("assertion failed: {condition}"));
             explicit.extend_from_slice(&token::read(quote!(, #format), Span::call_site()));
+        }
+        [format]
+            if is_verbatim(name)
+                && let Some(text) = string(format.unwrapped()) =>
+        {
+            let format = escaped(&text);
+            explicit.pop();
+            explicit.extend_from_slice(&token::read(quote!(#format), Span::call_site()));
         }
         [format, rest @ ..] => explicit.extend(captures(format.unwrapped(), rest)),
         [] => {}
     }
     explicit
+}
+
+/// Whether a macro takes a lone string as its message, and not as a format. Some do before edition 2021.
+pub fn is_verbatim(name: &str) -> bool {
+    source::edition() < 2021 && matches!(name, "panic" | "assert" | "debug_assert" | "unreachable")
+}
+
+/// The format that gives a text.
+fn escaped(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+fn string(token: &Token) -> Option<String> {
+    let Kind::Literal(literal) = &token.kind else { return None };
+    if let syn::Lit::Str(it) = syn::Lit::new(literal.clone()) { Some(it.value()) } else { None }
 }
 
 fn skip_arguments(mut tokens: &[Token], count: usize) -> &[Token] {
@@ -39,10 +62,9 @@ fn skip_arguments(mut tokens: &[Token], count: usize) -> &[Token] {
 
 /// `, x = x` for each `{x}` that is not yet among the arguments. The variable has the string's context.
 fn captures(format: &Token, arguments: &[Token]) -> Vec<Token> {
-    let Kind::Literal(literal) = &format.kind else { return Vec::new() };
-    let syn::Lit::Str(string) = syn::Lit::new(literal.clone()) else { return Vec::new() };
+    let Some(string) = string(format) else { return Vec::new() };
     let mut added = Vec::new();
-    for hole in string.value().replace("{{", "").split('{').skip(1) {
+    for hole in string.replace("{{", "").split('{').skip(1) {
         let name = hole.split([':', '}']).next().unwrap_or_default().trim_end();
         let is_given = |tokens: &[Token]| {
             tokens.windows(3).any(|three| {

@@ -4,7 +4,7 @@ use kernel_compiler::front::standard_name;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 
-use super::{arguments, conditions, hygiene};
+use super::{arguments, conditions, hygiene, message};
 
 pub fn needs_expansion(item: &syn::Item) -> bool {
     let mut survey = Survey(false);
@@ -21,7 +21,8 @@ impl Visit<'_> for Survey {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         self.0 = self.0
-            || !standard_name(call).is_some_and(|name| arguments::takes_code(&name))
+            || !standard_name(call)
+                .is_some_and(|name| arguments::takes_code(&name) && !message::is_verbatim(&name))
             || !is_plain(call.tokens.clone());
     }
 

@@ -21,6 +21,23 @@
 //! assert_eq!(out.to_vec()?, [0, 1, 2].map(twice));
 //! # Ok::<(), kernel_runtime::Error>(())
 //! ```
+//!
+//! Before edition 2021 a panic's lone string is no format:
+//!
+//! ```edition2018
+//! use kernel_runtime::prelude::*;
+//!
+//! #[kernel]
+//! #[allow(non_fmt_panics)]
+//! fn fail(x: u32) -> u32 {
+//!     assert!(x == 0, "{x} {{");
+//!     x
+//! }
+//!
+//! let fault = fail(1).launch(&Device::best()?, 1).unwrap_err();
+//! assert!(fault.to_string().ends_with(": {x} {{"), "{}", fault);
+//! # Ok::<(), kernel_runtime::Error>(())
+//! ```
 
 // The macros must add no warning to a strict crate.
 #![forbid(unsafe_code)]
@@ -182,6 +199,48 @@ macro_rules! unseen_items {
         }
     };
 }
+
+/// Stands for a crate that passes on this one's items by name, and hides some of them on the way.
+#[macro_export]
+macro_rules! facade {
+    () => {
+        mod inner {
+            pub use $crate::algebra::*;
+            pub use $crate::*;
+
+            pub fn width<T>() -> usize {
+                0
+            }
+
+            pub const ORIGIN: Opaque = Opaque(1);
+        }
+
+        pub use inner::{ORIGIN, Vector, width};
+    };
+}
+
+mod private {
+    use kernel_runtime::prelude::*;
+
+    /// Has no identity at run time.
+    #[device]
+    #[must_use]
+    pub fn width<T>() -> usize {
+        size_of::<T>()
+    }
+}
+
+pub use private::width;
+
+/// Cannot be printed.
+#[device]
+#[derive(Clone, Copy)]
+#[allow(missing_debug_implementations)]
+pub struct Opaque(pub usize);
+
+/// Cannot be told from another by its value.
+#[device]
+pub const ORIGIN: Opaque = Opaque(0);
 
 /// Writes a kernel that adds a value to [`MASK`].
 #[macro_export]

@@ -68,6 +68,9 @@ impl Checker<'_> {
                 places.push(self.place_of(&path, self.span(value)));
                 captured.push((path, local));
             }
+            if self.closures[index].needs.iter().any(|&need| need > Need::Borrow) {
+                self.solver.unique.push(Head::Closure(self.owner, routine as u32));
+            }
             let needs = uses.needs.iter().map(|entry| entry.1);
             let call = *self.closures[index].call.get_or_insert(needs.max().unwrap_or(Need::Read));
             self.body.routines[routine].is_fn_mut = call == Need::Change;

@@ -6,7 +6,7 @@ use syn::Ident;
 use super::Checker;
 use super::method::{Pick, attempts};
 use crate::front::claims::{Absence, Attempt, Claim, Doubt, Lacked, Site};
-use crate::front::error::Result;
+use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Syntax, Trusted};
 use crate::front::library::{Lang, names};
 use crate::front::link::UNNAMED;
@@ -62,36 +62,51 @@ impl Checker<'_> {
                 Claim::Method { .. } => false,
                 Claim::Member(_) | Claim::Coercion(_) => true,
             });
+        } else {
+            self.body.claims.has_choices = self.solver.has_chosen_for_user && !self.in_library;
         }
     }
 
     /// The only impl in sight may have given a reference or a function the type `to`. With a second, rustc would leave it
     /// as it is.
-    pub(super) fn claim_coercion(
-        &mut self,
-        mut expr: ExprId,
-        to: &Ty,
-        derefs: usize,
-        unsizes: bool,
-    ) {
-        let (Some((latest, site)), false) = (self.latest, self.in_library) else { return };
-        while expr != latest {
-            let ExprKind::Block { target: None, tail: Some(tail), .. } = self.body.exprs[expr].kind
-            else {
-                return;
-            };
-            expr = tail;
+    pub(super) fn claim_coercion(&mut self, expr: ExprId, to: &Ty, derefs: usize, unsizes: bool) {
+        if self.in_library {
+            return;
         }
+        let is_inferred = to.has(Parts::VAR);
         let (from, to) = (self.solver.resolve(&self.ty(expr)), self.solver.resolve(to));
         let changed = if derefs > 1 || unsizes { to.inner() } else { &to };
-        if from != to
-            && (self.solver.has_chosen_for_user || self.program.mentions_user(&from))
-            && self.solver.has_chosen(changed)
-        {
-            let borrow = if let Head::Ref(mutability) = to.head { Some(mutability) } else { None };
-            let way = Attempt { derefs, unsizes, borrow, references: Vec::new() };
-            self.body.claims.sites.push((site, Claim::Coercion(way)));
+        match self.site_of_coercion(expr) {
+            _ if from == to => {}
+            Some(site)
+                if (self.solver.has_chosen_for_user || self.program.mentions_user(&from))
+                    && self.solver.has_chosen(changed) =>
+            {
+                let borrow = if let Head::Ref(it) = to.head { Some(it) } else { None };
+                let way = Attempt { derefs, unsizes, borrow, references: Vec::new() };
+                self.body.claims.sites.push((site, Claim::Coercion(way)));
+            }
+            None if is_inferred && self.solver.has_chosen_by_user(changed) => {
+                let message = format!(
+                    "rustc cannot be asked whether it coerces this to `{}`, as the only impl in sight suggests; cast it with `as`",
+                    self.program.show(&to)
+                );
+                self.errors.push(Error::unsupported(self.span(expr), message));
+            }
+            _ => {}
         }
+    }
+
+    /// Where an expression is written, if rustc expects a type of it there.
+    fn site_of_coercion(&self, mut expr: ExprId) -> Option<Site> {
+        let (latest, site) = self.latest?;
+        while expr != latest {
+            let ExprKind::Block { target: None, tail, .. } = self.body.exprs[expr].kind else {
+                return None;
+            };
+            expr = tail?;
+        }
+        Some(site)
     }
 
     /// `derefs` is the last of the steps that dereferencing leads to.
@@ -201,6 +216,11 @@ impl Checker<'_> {
         }
         let is_unseen = is_doubtful || self.is_in_scope_by_edition(owner, ty);
         let mut doubts = Vec::from_iter(is_unseen.then_some(Doubt::Scope(owner)));
+        // Only a bound can lead to a trait that is private to another module.
+        let is_hidden = self.may_be_hidden(owner, &member.name)
+            && program.trait_in_scope(&self.types.names, owner).is_none()
+            && !matches!(self.is_implementing(owner), Ok(true));
+        doubts.extend((is_hidden && !is_doubtful).then_some(Doubt::Inherent));
         if is_trusted && matches!(member.syntax, Syntax::Fn { .. }) {
             // With no path it is a parameter's bound.
             doubts.extend(

@@ -43,8 +43,9 @@ impl Checker<'_> {
         self.try_coerce(expr, to)?.ok_or_else(|| self.mismatch(&self.ty(expr), to, self.span(expr)))
     }
 
-    pub(super) fn try_coerce(&mut self, expr: ExprId, to: &Ty) -> Result<Option<ExprId>> {
-        let (from, to, span) = (self.current(&self.ty(expr))?, self.current(to)?, self.span(expr));
+    pub(super) fn try_coerce(&mut self, expr: ExprId, target: &Ty) -> Result<Option<ExprId>> {
+        let (from, to, span) =
+            (self.current(&self.ty(expr))?, self.current(target)?, self.span(expr));
         match (from.head, to.head) {
             (Head::Never, _) => {
                 if self.solver.unknown(&to) == Some(VarKind::Any) {
@@ -59,7 +60,7 @@ impl Checker<'_> {
                     (self.solver.shallow(from.inner()), self.solver.shallow(to.inner()));
                 if (referent.head, wanted.head) == (Head::Array, Head::Slice) {
                     return Ok(self.solver.unify(referent.inner(), wanted.inner()).then(|| {
-                        self.claim_coercion(expr, &to, 1, true);
+                        self.claim_coercion(expr, target, 1, true);
                         let lent = self.reborrow(expr, want);
                         self.push(ExprKind::Unsize(lent), to, span)
                     }));
@@ -74,14 +75,14 @@ impl Checker<'_> {
                     self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, None, span);
                     return Ok(None);
                 };
-                self.claim_coercion(expr, &to, count, false);
+                self.claim_coercion(expr, target, count, false);
                 let place = self.apply_derefs(expr, &steps[1..=count]);
                 Ok(Some(self.borrow(want, place)))
             }
             (function, Head::FnPointer) if function.is_function() => {
                 let pointer = self.pointer_to(&from, span)?;
                 Ok(self.solver.unify(&pointer, &to).then(|| {
-                    self.claim_coercion(expr, &to, 0, false);
+                    self.claim_coercion(expr, target, 0, false);
                     self.push(ExprKind::Cast(expr), to, span)
                 }))
             }

@@ -135,7 +135,7 @@ impl Checker<'_> {
             .partition(|&owner| !self.may_be_hidden(owner, name)))
     }
 
-    /// Whether an inherent impl's member is private to another module, which may or may not enclose this.
+    /// Whether an inherent impl's member, or a trait's, is private to another module, which may or may not enclose this.
     pub(super) fn may_be_hidden(&self, owner: DefId, name: &str) -> bool {
         let def = self.program.def(owner);
         !def.is_library()

@@ -244,6 +244,7 @@ impl Checker<'_> {
         self.solver.solve()?;
         self.settle_casts()?;
         self.settle_diverging()?;
+        Error::join(std::mem::take(&mut self.errors)).map_or(Ok(()), Err)?;
         self.solver.solve()?;
         let Checker { solver, body, .. } = &mut self;
         for expr in body.exprs.values_mut() {

@@ -95,26 +95,12 @@ impl Checker<'_> {
     pub(super) fn taking(&mut self, ty: &Ty) -> Result<Need> {
         let is_copy = match ty.head {
             Head::Ref(mutability) => mutability == Mutability::Shared,
-            head => {
-                head.is_scalar()
-                    || (self.solver.may_implement(ty, Lang::Copy)? && self.closures_are_copy(ty))
-            }
+            head => head.is_scalar() || self.solver.may_implement(ty, Lang::Copy)?,
         };
         if !is_copy {
             self.claim_not_copy(ty)?;
         }
         Ok(if is_copy { Need::Read } else { Need::Move })
-    }
-
-    /// The solver takes every closure to be `Copy`, since it runs before the captures are known.
-    fn closures_are_copy(&self, ty: &Ty) -> bool {
-        match self.closure_of(ty) {
-            Some(closure) => closure.needs.iter().all(|&need| need <= Need::Borrow),
-            None => {
-                !matches!(ty.head, Head::Tuple | Head::Array | Head::Adt(_))
-                    || ty.args().iter().all(|arg| self.closures_are_copy(arg))
-            }
-        }
     }
 
     /// Whether a type's fields can be captured one by one.

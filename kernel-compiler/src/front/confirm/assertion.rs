@@ -50,7 +50,9 @@ pub fn method(
     for doubt in doubts {
         match doubt {
             Doubt::Scope(id) => probes.extend(in_scope(writer.program, *id, method)),
-            Doubt::Inherent => imports.extend(writer.decoys.import(method, 0, &chosen.references)),
+            Doubt::Inherent => {
+                imports.extend(writer.decoys.trap(method, args.len(), &chosen.references))
+            }
             Doubt::Module => {}
             Doubt::Trait(path) => _ = callee.get_or_insert(quote!(#path::#method #turbofish)),
             Doubt::Own(ty, path) => {
@@ -84,7 +86,7 @@ pub fn member(writer: &mut Writer, path: &syn::ExprPath, doubts: &[Doubt]) -> To
     for doubt in doubts {
         match doubt {
             Doubt::Scope(id) => items.extend(in_scope(writer.program, *id, member)),
-            Doubt::Inherent => items.extend(writer.decoys.import(member, 0, &[])),
+            Doubt::Inherent => items.extend(writer.decoys.trap(member, 0, &[])),
             Doubt::Module => {
                 let ty = &path.path.segments[0];
                 code = same(quote!(<#ty>::#last), code, member);

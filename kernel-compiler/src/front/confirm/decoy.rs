@@ -12,19 +12,27 @@ use crate::front::ty::Mutability;
 /// Those that some code uses.
 #[derive(Default)]
 pub struct Decoys {
-    modules: FxHashMap<(String, usize, Vec<Mutability>), Ident>,
+    modules: FxHashMap<(String, usize, Vec<Mutability>, bool), Ident>,
     definitions: TokenStream,
 }
 
 impl Decoys {
-    /// The module of the decoy for a method that takes `self` as any type that starts with these references.
-    fn module(&mut self, name: &Ident, arity: usize, references: &[Mutability]) -> Ident {
+    /// The module of the decoy for a method that takes `self` as any type that starts with these references. To
+    /// take a trap is an error.
+    fn module(
+        &mut self,
+        name: &Ident,
+        arity: usize,
+        references: &[Mutability],
+        is_trap: bool,
+    ) -> Ident {
         let (count, definitions) = (self.modules.len(), &mut self.definitions);
         let define = || {
             let module = format_ident!("__decoy_{count}");
             let references = references.iter().copied().map(reference);
             let inputs = std::iter::repeat_n(quote!(()), arity);
             let bound = (references.len() > 0).then(|| quote!(?::core::marker::Sized));
+            let unmet = is_trap.then(|| quote!(+ DeviceCode<()>));
             let verdict = verdict(
                 &format!("rustc calls another `{name}` here than a kernel would"),
                 "its trait or its impl needs `#[device]`, and another crate's trait an import by name; to mean this one, \
@@ -33,7 +41,7 @@ impl Decoys {
             definitions.extend(quote! {
                 mod #module {
                     pub trait TheOtherCandidateIsNotDeviceCode {
-                        fn #name(self #(, _: #inputs)*) -> Taken<()> where Self: ::core::marker::Sized { loop {} }
+                        fn #name(self #(, _: #inputs)*) -> Taken<()> where Self: ::core::marker::Sized #unmet { loop {} }
                     }
                     impl<T: #bound> TheOtherCandidateIsNotDeviceCode for #(#references)* T {}
                     #verdict
@@ -42,7 +50,7 @@ impl Decoys {
             module
         };
         self.modules
-            .entry((name.to_string(), arity, references.to_vec()))
+            .entry((name.to_string(), arity, references.to_vec(), is_trap))
             .or_insert_with(define)
             .clone()
     }
@@ -55,8 +63,8 @@ impl Decoys {
         references: &[Mutability],
     ) -> TokenStream {
         let (name, arity) = (&call.method, call.args.len());
-        let (import, module) =
-            (self.import(name, arity, references), self.module(name, arity, references));
+        let module = self.module(name, arity, references, false);
+        let import = import(&module);
         let args = std::iter::repeat_n(quote!(loop {}), arity);
         let span = at(name.span());
         let mut name = name.clone();
@@ -69,14 +77,17 @@ impl Decoys {
     }
 
     /// Brings a decoy into scope. Only an inherent member, or an earlier one, can be used beside it.
-    pub fn import(&mut self, name: &Ident, arity: usize, references: &[Mutability]) -> TokenStream {
-        let module = self.module(name, arity, references);
-        quote!(use #module::TheOtherCandidateIsNotDeviceCode as _;)
+    pub fn trap(&mut self, name: &Ident, arity: usize, references: &[Mutability]) -> TokenStream {
+        import(&self.module(name, arity, references, true))
     }
 
     pub fn definitions(self) -> TokenStream {
         self.definitions
     }
+}
+
+fn import(module: &Ident) -> TokenStream {
+    quote!(use #module::TheOtherCandidateIsNotDeviceCode as _;)
 }
 
 pub fn reference(mutability: Mutability) -> TokenStream {

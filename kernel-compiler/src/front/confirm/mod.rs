@@ -74,7 +74,7 @@ pub fn kernel<'p>(program: &'p Program<'p>, own: DefId) -> TokenStream {
                 "rustc cannot be asked what this constant means; make it a `const` item".into()
             }
             _ => format!(
-                "rustc cannot be asked which members of traits `{}` uses; write each there as `Trait::member`",
+                "rustc cannot be asked which members and impls of traits `{}` uses; write each there as `<Type as Trait>::member`",
                 def.name
             ),
         };

@@ -340,7 +340,9 @@ fn item_syntax(item: Item) -> Syntax {
         Item::Trait(item) => Syntax::Trait {
             generics: Box::new(item.generics),
             supertraits: item.supertraits.into_iter().collect(),
-            members: item.items.into_iter().filter_map(trait_member).collect(),
+            members: (item.items.into_iter().filter_map(trait_member))
+                .map(|member| Member { visibility: Visibility::of(&item.vis), ..member })
+                .collect(),
         },
         Item::Impl(mut item) => {
             let members =

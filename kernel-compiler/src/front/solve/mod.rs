@@ -3,6 +3,7 @@
 //! The checker uses a solver for each body, in terms of its generic parameters. Lowering uses one on
 //! concrete types, to find impls and to see through associated and opaque types.
 
+mod lifetimes;
 mod opaque;
 mod select;
 mod trust;
@@ -13,8 +14,8 @@ use std::rc::Rc;
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
 
-use self::unify::Var;
 pub use self::unify::VarKind;
+use self::unify::{Chosen, Var};
 use super::error::{Error, Result};
 use super::items::{DefId, Program, Trusted};
 use super::library::Lang;
@@ -31,8 +32,7 @@ pub struct Solver<'p> {
     /// The variables in the order they were bound, and how many have woken their obligations.
     bound: Vec<u32>,
     woken: usize,
-    /// Those of them that were bound because only one impl could apply.
-    chosen: Vec<u32>,
+    chosen: Vec<Chosen>,
     /// The traits being proved, and the value of each projection met. Without this, each adapter of an
     /// iterator chain would double the work.
     seen: FxHashMap<Ty, Ty>,
@@ -50,6 +50,8 @@ pub struct Solver<'p> {
     used: Vec<Ty>,
     /// The closures that a bound has made only `FnMut` or only `FnOnce`.
     pub limited: Vec<(Head, Lang)>,
+    /// The closures that are not `Copy`. Until their captures are known, all are taken to be.
+    pub unique: Vec<Head>,
 }
 
 #[derive(Clone)]
@@ -86,6 +88,7 @@ impl<'p> Solver<'p> {
             trusted: Vec::new(),
             used: Vec::new(),
             limited: Vec::new(),
+            unique: Vec::new(),
         }
     }
 
@@ -96,7 +99,9 @@ impl<'p> Solver<'p> {
 
     /// A solver for the inside of an item.
     pub fn within(program: &'p Program<'p>, def: DefId) -> Result<Self> {
-        let env = program.elaborate(program.predicates(def)?.to_vec())?;
+        let mut env = program.elaborate(program.predicates(def)?.to_vec())?;
+        // Like a written bound, an implied one that depends on no parameter gives way to the impls.
+        env.retain(|it| it.has_params() || program.has_lifetimes(it.subject()));
         let mut raw = Solver::new(program, env.clone().into(), false);
         let span = program.def(def).span;
         // `F: Fn(I::Item)` must be found as `F: Fn(u32)` where `I: Iterator<Item = u32>`.

@@ -51,6 +51,10 @@ impl Solver<'_> {
                 matching.push(assumption.clone());
             }
         }
+        // A bound in scope wins over those that an associated type declares.
+        if matching.iter().any(|it| self.env.contains(it)) {
+            matching.retain(|it| self.env.contains(it));
+        }
         Ok(matching)
     }
 
@@ -146,7 +150,7 @@ impl Solver<'_> {
             }
         };
         Ok(self
-            .choose(|this| this.match_impl(id, bound, true))?
+            .choose(bound, |this| this.match_impl(id, bound, true))?
             .map_or(Selection::None, |(args, nested)| Selection::Impl(id, args, nested)))
     }
 
@@ -202,6 +206,7 @@ impl Solver<'_> {
             Lang::Ieee if self.unknown(ty).is_some() => {
                 holds(self.number(ty) == Some(VarKind::Float))
             }
+            Lang::Copy if self.unique.contains(&ty.head) => holds(false),
             Lang::Copy | Lang::Clone if is_function => holds(true),
             Lang::PartialEq | Lang::Eq
                 if ty.head == Head::FnPointer

@@ -19,6 +19,13 @@ pub(super) struct Var {
     pub waiting: Vec<usize>,
 }
 
+/// A variable that was bound because only one impl could apply.
+pub(super) struct Chosen {
+    var: u32,
+    /// Whether the trait or one of its types is the user's.
+    is_users: bool,
+}
+
 impl Solver<'_> {
     pub fn var(&mut self, kind: VarKind) -> Ty {
         self.vars.push(Var { value: None, kind, waiting: Vec::new() });
@@ -88,29 +95,42 @@ impl Solver<'_> {
         }
     }
 
-    /// Runs what binds variables to suit an impl, and notes them.
-    pub(super) fn choose<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs what binds variables to suit an impl of `subject`, and notes them.
+    pub(super) fn choose<T>(&mut self, subject: &Ty, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let is_users =
+            subject.has(Parts::VAR) && self.program.mentions_user(&self.resolve(subject));
         let (vars, bound) = (self.vars.len(), self.bound.len());
         let result = bind(self);
         let is_old = |var: &&u32| {
             self.vars[..vars].get(**var as usize).is_some_and(|it| it.kind == VarKind::Any)
         };
-        self.chosen.extend(self.bound[bound..].iter().filter(is_old));
+        let chosen = self.bound[bound..].iter().filter(is_old);
+        self.chosen.extend(chosen.map(|&var| Chosen { var, is_users }));
         result
     }
 
     /// Whether a resolved type stands anywhere in what an impl has made of a variable.
     pub fn has_chosen(&self, part: &Ty) -> bool {
+        self.chosen.iter().any(|it| self.holds_part(it.var, part))
+    }
+
+    /// The same, where the user could have written a second impl.
+    pub fn has_chosen_by_user(&self, part: &Ty) -> bool {
+        self.chosen.iter().any(|it| it.is_users && self.holds_part(it.var, part))
+    }
+
+    fn holds_part(&self, var: u32, part: &Ty) -> bool {
         fn contains(ty: &Ty, part: &Ty) -> bool {
             ty == part || ty.args().iter().any(|arg| contains(arg, part))
         }
-        self.chosen.iter().any(|&var| contains(&self.resolve(&Ty::leaf(Head::Var(var))), part))
+        contains(&self.resolve(&Ty::leaf(Head::Var(var))), part)
     }
 
-    /// Whether a variable is one of those, or stands for one.
-    pub(super) fn was_chosen(&self, ty: &Ty) -> bool {
-        matches!(ty.head, Head::Var(var) if self.chosen.contains(&var)
-            || self.vars[var as usize].value.as_ref().is_some_and(|value| self.was_chosen(value)))
+    /// Whether a type is such a variable, or stands for one.
+    pub(super) fn was_chosen_by_user(&self, ty: &Ty) -> bool {
+        let Head::Var(var) = ty.head else { return false };
+        self.chosen.iter().any(|it| it.is_users && it.var == var)
+            || self.vars[var as usize].value.as_ref().is_some_and(|it| self.was_chosen_by_user(it))
     }
 
     /// Runs `attempt`, then undoes all that it bound.

@@ -1,0 +1,442 @@
+//! What rustc knows of a type, and when, decides which member or impl is taken.
+
+// The odd forms are what is tested.
+#![allow(refining_impl_trait, dead_code, private_bounds, private_interfaces)]
+#![allow(unpredictable_function_pointer_comparisons, clippy::all)]
+
+use kernel_runtime::prelude::*;
+
+use crate::linking::same;
+
+#[device]
+mod late {
+    pub trait Halve {
+        type Half;
+
+        fn half(self) -> Self::Half;
+    }
+
+    impl Halve for u32 {
+        type Half = u16;
+
+        fn half(self) -> u16 {
+            self as u16
+        }
+    }
+
+    pub trait Tiny {}
+
+    impl Tiny for u8 {}
+
+    pub struct Boxed<T>(pub T);
+
+    impl<T: Tiny> Boxed<T> {
+        fn rank(&self) -> u32 {
+            1
+        }
+    }
+
+    trait Rank {
+        fn rank(&self) -> u32 {
+            2
+        }
+    }
+
+    impl<T> Rank for Boxed<T> {}
+
+    fn halved<T: Halve>(value: T) -> Boxed<T::Half> {
+        Boxed(value.half())
+    }
+
+    pub fn receiver(x: u32) -> u32 {
+        halved(x).rank()
+    }
+
+    pub trait Holds<T: ?Sized> {}
+
+    impl Holds<[u8]> for u32 {}
+
+    fn slot<'a, T: ?Sized>(_: impl Holds<T>) -> Option<&'a T> {
+        None
+    }
+
+    pub fn target(x: u32) -> u32 {
+        let mut slot = slot(x);
+        if let Some(ref mut held) = slot {
+            *held = b"ab";
+        }
+        size_of_val(&slot) as u32
+    }
+
+    pub fn cast(x: u32) -> u32 {
+        let pair = [x, x];
+        let open = &pair as &_;
+        let slice: &[u32] = open;
+        size_of_val(&open) as u32 + slice[1]
+    }
+
+    pub fn range(x: u32) -> u32 {
+        let range: core::ops::Range<&[u32]> = &[x]..&[x, 2];
+        range.start[0] + range.end[1]
+    }
+}
+
+#[test]
+fn a_type_is_known_just_when_rustc_knows_it() {
+    same!(|x| late::receiver(x));
+    same!(|x| late::target(x) + 100 * late::cast(x) + late::range(x));
+}
+
+#[device]
+mod bounds {
+    use core::ops::Mul;
+
+    pub trait Source {
+        type Output;
+
+        fn get() -> Self::Output;
+    }
+
+    impl Source for u8 {
+        type Output = u32;
+
+        fn get() -> u32 {
+            7
+        }
+    }
+
+    pub trait SourceFor<T>: Source {}
+
+    impl<T> SourceFor<T> for u8 {}
+
+    trait Fallback: Sized {
+        fn count_ones(self) -> u32 {
+            99
+        }
+    }
+
+    impl<T> Fallback for T {}
+
+    pub fn global() -> u32
+    where
+        u8: Source,
+        f64: From<u8>,
+    {
+        <u8 as Source>::get().count_ones() + f64::from(200 + 100) as u32
+    }
+
+    pub fn implied<T>() -> u32
+    where
+        u8: SourceFor<T>,
+    {
+        <u8 as Source>::get().count_ones()
+    }
+
+    pub fn doubled<T>(value: T) -> T
+    where
+        f32: Mul<T, Output = T>,
+    {
+        2.0 * value
+    }
+
+    pub trait Takes<T = &'static [u8]> {
+        fn size(_: T) -> u32 {
+            size_of::<T>() as u32
+        }
+    }
+
+    impl<T> Takes<T> for u8 {}
+
+    pub trait Family
+    where
+        Self::Member: Copy,
+    {
+        type Member: Takes<&'static [u8; 2]>;
+    }
+
+    impl Family for u8 {
+        type Member = u8;
+    }
+
+    pub fn in_scope<F: Family>() -> u32
+    where
+        F::Member: Takes,
+    {
+        F::Member::size(b"ab")
+    }
+
+    pub fn replaced<F: Family>(mut old: F::Member, new: F::Member) -> F::Member {
+        let mut replace = || {
+            let _copy = old;
+            old = new;
+        };
+        replace();
+        old
+    }
+
+    pub trait Real {}
+
+    impl Real for f32 {}
+
+    pub struct Scalar<T: Real>(pub T);
+}
+
+#[test]
+fn a_bound_without_parameters_gives_way_to_the_impls() {
+    same!(|x| x + bounds::global() + 1000 * bounds::implied::<u8>());
+}
+
+#[test]
+fn a_bound_types_a_literal() {
+    same!(|x| bounds::doubled(x as f32) as u32 + size_of_val(&bounds::Scalar(1.5)) as u32);
+}
+
+#[test]
+fn a_bound_in_scope_wins_over_an_associated_types() {
+    same!(|x| x + bounds::in_scope::<u8>());
+}
+
+#[test]
+fn a_traits_where_clause_bounds_its_types() {
+    same!(|x| bounds::replaced::<u8>(200, x as u8) as u32);
+}
+
+#[test]
+fn a_qualified_path_takes_a_traits_defaults() {
+    same!(|x| x + <u8 as bounds::Takes>::size(b"ab"));
+}
+
+#[device]
+mod associated {
+    pub trait Inner {
+        type Word;
+    }
+
+    impl Inner for u8 {
+        type Word = u64;
+    }
+
+    pub trait Outer {
+        type Word;
+
+        fn sizes() -> usize
+        where
+            Self: Inner;
+    }
+
+    impl<T: Inner> Outer for T {
+        type Word = u16;
+
+        fn sizes() -> usize
+        where
+            T: Inner,
+        {
+            size_of::<T::Word>() * 10 + size_of::<Self::Word>()
+        }
+    }
+}
+
+#[test]
+fn self_and_its_parameter_have_their_own_associated_types() {
+    same!(|x| x + <u8 as associated::Outer>::sizes() as u32);
+}
+
+#[device]
+mod refined {
+    pub trait Shape {
+        fn area(&self) -> u32;
+    }
+
+    pub struct Square(u32);
+
+    impl Square {
+        pub fn area(&self) -> u32 {
+            self.0 * self.0
+        }
+    }
+
+    impl Shape for Square {
+        fn area(&self) -> u32 {
+            self.0
+        }
+    }
+
+    pub trait Draw {
+        fn draw(&self) -> impl Shape;
+
+        fn sides(&self) -> impl Iterator<Item = u32> {
+            0..self.draw().area() % 5
+        }
+    }
+
+    impl Draw for u32 {
+        fn draw(&self) -> Square {
+            Square(*self)
+        }
+    }
+
+    pub fn generic(it: impl Draw) -> u32 {
+        it.draw().area()
+    }
+
+    pub fn concrete(x: u32) -> u32 {
+        x.draw().area() + x.sides().sum::<u32>()
+    }
+}
+
+#[test]
+fn an_impl_may_show_what_its_trait_returns() {
+    same!(|x| refined::concrete(x) ^ refined::generic(x));
+}
+
+#[test]
+fn a_bare_constant_has_its_types_methods() {
+    #[cfg(not(any()))]
+    use core::f32::consts::PI;
+
+    #[device]
+    trait Floor {
+        fn floor(self) -> Self;
+    }
+
+    #[device]
+    impl Floor for f32 {
+        fn floor(self) -> f32 {
+            7.0
+        }
+    }
+
+    same!(|x| {
+        let floor: f32 = PI.floor();
+        x + floor as u32
+    });
+}
+
+#[test]
+fn a_type_that_only_mentions_a_closure_may_be_copy() {
+    #[device]
+    fn marker<T>(_: &T) -> core::marker::PhantomData<T> {
+        core::marker::PhantomData
+    }
+
+    same!(|x| {
+        let mut count = 0;
+        let marker = marker(&|| count += 1);
+        let mut pair = (marker, 1);
+        let mut replace = || {
+            let _copy = pair;
+            pair = (marker, x);
+        };
+        replace();
+        pair.1
+    });
+}
+
+#[device]
+mod pointers {
+    pub fn next(x: u32) -> u32 {
+        x + 1
+    }
+
+    pub fn twice(x: u32) -> u32 {
+        x * 2
+    }
+
+    pub const STEPS: [fn(u32) -> u32; 2] = [next, twice];
+
+    #[derive(PartialEq, Eq)]
+    pub struct Step(pub fn(u32) -> u32);
+
+    impl core::ops::Mul<fn(u32) -> u32> for Step {
+        type Output = u32;
+
+        fn mul(self, other: fn(u32) -> u32) -> u32 {
+            other(self.0(5))
+        }
+    }
+}
+
+#[test]
+fn function_pointers_are_compared_and_made_by_the_only_impl() {
+    use pointers::{STEPS, Step, next, twice};
+    same!(|x| {
+        let step = STEPS[x as usize % 2];
+        let tests = [
+            step == next,
+            step != STEPS[1],
+            Step(step) == Step(twice),
+            core::ptr::fn_addr_eq(step, STEPS[0]),
+        ];
+        tests
+            .iter()
+            .fold(Step(step) * twice + Step(step) * |y| y + 3, |all, &it| all * 2 + it as u32)
+    });
+}
+
+#[device]
+mod local {
+    pub trait Any {
+        fn any(&self) -> u32 {
+            2
+        }
+    }
+
+    impl<T> Any for T {}
+
+    pub fn types(x: u32) -> u32 {
+        trait Long {
+            const LEN: usize = 2;
+        }
+        #[derive(Clone)]
+        struct Plain(u32);
+        impl Long for Plain {}
+        struct Bounded<T: Long>(T);
+        impl<T: Long> core::ops::Deref for Bounded<T> {
+            type Target = [u32; 1];
+
+            fn deref(&self) -> &[u32; 1] {
+                &[5]
+            }
+        }
+        fn first<T: Long>(it: Bounded<T>) -> u32 {
+            it[0] + it.any()
+        }
+        mod inner {
+            pub struct Unit;
+        }
+        let moved = Plain(x).clone();
+        let take = || first(Bounded(moved));
+        take() + inner::Unit.any() + [x; Plain::LEN][1]
+    }
+}
+
+#[test]
+fn rustc_confirms_what_a_functions_own_types_lack() {
+    same!(|x| local::types(x));
+}
+
+#[test]
+fn assert_ne_calls_eq() {
+    use core::cell::Cell;
+
+    #[device]
+    #[derive(Debug)]
+    struct Watched(Cell<u32>);
+
+    #[device]
+    impl PartialEq for Watched {
+        fn eq(&self, _: &Self) -> bool {
+            self.0.replace(1) == u32::MAX
+        }
+
+        fn ne(&self, _: &Self) -> bool {
+            self.0.replace(2) != u32::MAX
+        }
+    }
+
+    same!(|x| {
+        let watched = Watched(Cell::new(x));
+        assert_ne!(watched, watched);
+        watched.0.get()
+    });
+}
