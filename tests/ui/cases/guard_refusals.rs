@@ -339,4 +339,132 @@ mod a_local_impl_that_names_host_code {
     }
 }
 
+mod a_second_bound_decides {
+    use super::*;
+
+    #[device]
+    trait One<T> {}
+
+    #[device]
+    impl One<u8> for () {}
+
+    impl One<u16> for () {}
+
+    #[device]
+    trait Two<T> {}
+
+    #[device]
+    impl Two<u16> for () {}
+
+    #[device]
+    pub struct W<T>(Option<T>);
+
+    #[device]
+    fn one<T>(_: u32) -> W<T>
+    where
+        (): One<T>,
+    {
+        W(None)
+    }
+
+    #[device]
+    impl<T> W<T> {
+        fn two(self) -> u32
+        where
+            (): Two<T>,
+        {
+            size_of::<T>() as u32
+        }
+    }
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        one(a).two()
+    }
+}
+
+mod a_coercion_of_a_result {
+    use super::*;
+
+    #[device]
+    pub struct W;
+    #[device]
+    impl AsRef<[u32; 2]> for W {
+        fn as_ref(&self) -> &[u32; 2] {
+            &[1, 2]
+        }
+    }
+
+    impl AsRef<[u32]> for W {
+        fn as_ref(&self) -> &[u32] {
+            &[3]
+        }
+    }
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        let all: &[u32] = W.as_ref();
+        all[0]
+    }
+}
+
+mod a_coercion_of_a_variable {
+    use super::*;
+
+    #[device]
+    trait Get<T> {
+        fn get(self) -> T;
+    }
+
+    #[device]
+    impl Get<&'static [u32; 2]> for u32 {
+        fn get(self) -> &'static [u32; 2] {
+            &[1, 2]
+        }
+    }
+
+    impl Get<&'static [u32]> for u32 {
+        fn get(self) -> &'static [u32] {
+            &[3]
+        }
+    }
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        let x = a.get();
+        let (y,) = (core::convert::identity(x),);
+        let Some(z) = Some(y) else { return 0 };
+        let all: &[u32] = z;
+        all[0]
+    }
+}
+
+mod a_pattern_through_a_reference {
+    use super::*;
+
+    #[device]
+    trait Get<T> {
+        fn get(self) -> T;
+    }
+
+    #[device]
+    impl Get<&'static (u32, u32)> for u32 {
+        fn get(self) -> &'static (u32, u32) {
+            &(1, 2)
+        }
+    }
+
+    impl Get<(u32, u32)> for u32 {
+        fn get(self) -> (u32, u32) {
+            (3, 4)
+        }
+    }
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        let (first, _) = a.get();
+        first + 0
+    }
+}
+
 fn main() {}

@@ -37,4 +37,39 @@ fn lacking() -> f32 {
     "1.5".parse().unwrap()
 }
 
+#[allow(dead_code, unused_variables)]
+mod a_projection_in_generic_code {
+    use super::*;
+
+    #[device]
+    trait Tr {
+        type Out;
+    }
+
+    #[device]
+    trait M {}
+
+    #[device]
+    impl<T: M> Tr for T {
+        type Out = u8;
+    }
+
+    #[device]
+    pub struct N<T>(T);
+
+    impl<T> Tr for N<T> {
+        type Out = u64;
+    }
+
+    #[device]
+    fn size<T>(t: T) -> u32 {
+        size_of::<<N<T> as Tr>::Out>() as u32
+    }
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        size(a)
+    }
+}
+
 fn main() {}

@@ -76,8 +76,18 @@ impl Checker<'_> {
         let is_inferred = to.has(Parts::VAR);
         let (from, to) = (self.solver.resolve(&self.ty(expr)), self.solver.resolve(to));
         let changed = if derefs > 1 || unsizes { to.inner() } else { &to };
+        if from == to {
+            return;
+        }
+        let referent = |ty: &Ty| {
+            let ty = self.solver.shallow(ty);
+            matches!(ty.head, Head::Ref(_)).then(|| ty.inner().clone())
+        };
+        let passed = std::iter::successors(Some(self.ty(expr)), referent);
+        for ty in Vec::from_iter(passed.take(derefs.max(1) + usize::from(unsizes))) {
+            self.refuse_if_chosen(&ty, self.span(expr));
+        }
         match self.site_of_coercion(expr) {
-            _ if from == to => {}
             Some(site)
                 if (self.solver.has_chosen_for_user || self.program.mentions_user(&from))
                     && self.solver.has_chosen(changed) =>
@@ -94,6 +104,18 @@ impl Checker<'_> {
                 self.errors.push(Error::unsupported(self.span(expr), message));
             }
             _ => {}
+        }
+    }
+
+    /// Refuses to look through a type that the only impl in sight has decided. With a second, rustc would not know it
+    /// yet, and would make it what is asked for here.
+    pub(super) fn refuse_if_chosen(&mut self, ty: &Ty, span: Span) {
+        if !self.in_library && self.solver.was_chosen_by_user(ty) {
+            let message = format!(
+                "only the one impl in sight makes this a `{}`, and rustc may see another that needs no coercion; write the type where the value is made",
+                self.program.show(&self.solver.resolve(ty))
+            );
+            self.errors.push(Error::unsupported(span, message));
         }
     }
 

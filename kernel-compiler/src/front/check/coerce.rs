@@ -86,7 +86,7 @@ impl Checker<'_> {
                     self.push(ExprKind::Cast(expr), to, span)
                 }))
             }
-            _ => Ok(self.solver.unify(&from, &to).then_some(expr)),
+            _ => Ok(self.solver.unify(&self.ty(expr), target).then_some(expr)),
         }
     }
 

@@ -18,9 +18,7 @@ use crate::front::ty::{Head, Mutability, Predicate, Ty};
 
 impl Checker<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, hint: Hint) -> Result<ExprId> {
-        let _depth = self.program.descend(
-            self.body.exprs.values().next_back().map_or_else(Span::call_site, |last| last.span),
-        )?;
+        let _depth = self.program.descend(self.latest_span())?;
         let state = self.state();
         let id = self.dispatch(expr, hint).or_else(|error| self.recover_expr(error, state))?;
         self.latest = Some((id, Site::around(expr)));

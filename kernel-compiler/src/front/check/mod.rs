@@ -170,6 +170,10 @@ impl Checker<'_> {
         self.body.exprs[expr].span
     }
 
+    fn latest_span(&self) -> Span {
+        self.body.exprs.values().next_back().map_or_else(Span::call_site, |last| last.span)
+    }
+
     fn var(&mut self) -> Ty {
         self.solver.var(VarKind::Any)
     }

@@ -22,6 +22,8 @@ type Mode = Option<Mutability>;
 /// Checks one whole pattern.
 struct PatternChecker<'c, 'p> {
     checker: &'c mut Checker<'p>,
+    /// Of the expression before it.
+    span: Span,
     refutable: bool,
     bindings: Bindings,
 }
@@ -35,7 +37,8 @@ impl Checker<'_> {
         refutable: bool,
     ) -> Result<(PatId, Bindings)> {
         let claims = self.body.claims.sites.len();
-        let mut checker = PatternChecker { checker: self, refutable, bindings: Vec::new() };
+        let span = self.latest_span();
+        let mut checker = PatternChecker { checker: self, span, refutable, bindings: Vec::new() };
         match checker.pat(pat, ty, None).map(|id| (id, checker.bindings)) {
             Ok(checked) => {
                 self.drop_claims_of_pattern(claims);
@@ -122,9 +125,10 @@ impl PatternChecker<'_, '_> {
         mode: Mode,
         check: &mut dyn FnMut(&mut Self, &Ty, Mode) -> Result<PatKind>,
     ) -> Result<PatId> {
-        let ty = self.checker.current(ty)?;
+        let (written, ty) = (ty, self.checker.current(ty)?);
         let kind = match ty.head {
             Head::Ref(mutability) => {
+                self.checker.refuse_if_chosen(written, self.span);
                 let mode = if mode == Some(Mutability::Shared) { mode } else { Some(mutability) };
                 PatKind::Deref(self.through_references(ty.inner(), mode, check)?)
             }

@@ -85,7 +85,7 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
 }
 
 /// Asserts a bound that an impl of the kernel `own` asks of a concrete type. No other impl can rest on its failing unless
-/// the type is the user's, and that impl is out of sight or cannot be read.
+/// the type is the user's. For a body's own type, that body has claimed it.
 pub fn trusted<'p>(program: &'p Program<'p>, own: DefId, bound: &Trusted) -> Option<TokenStream> {
     let mut referent = &bound.ty;
     while let Head::Ref(_) = referent.head {
@@ -93,20 +93,17 @@ pub fn trusted<'p>(program: &'p Program<'p>, own: DefId, bound: &Trusted) -> Opt
     }
     let Head::Adt(adt) = referent.head else { return None };
     let (def, naming) = (program.def(adt), Naming::new(program, own));
-    let is_in_block = def.names.is_in_block();
-    if def.is_library() || (is_in_block && !program.has_unread_impl(def.names.unit())) {
+    if def.is_library() || def.names.is_in_block() {
         return None;
     }
     let name = syn::Ident::new(bound.name, program.def(own).span);
-    if naming.is_visible(&bound.ty) && !is_in_block {
+    if naming.is_visible(&bound.ty) {
         return Some(holds(&naming.open_and_example(&bound.ty)?[1], &name));
     }
     let is_evident = referent.args().is_empty()
         && program.adt(adt).is_ok_and(|it| it.derives.iter().any(|it| it == bound.name));
-    let advice =
-        if is_in_block { "move the type out of its function" } else { "make the type `pub`" };
     let message = format!(
-        "a kernel would take an impl that asks for `{name}`, and cannot ask rustc whether the private `{}` has that; {advice}",
+        "a kernel would take an impl that asks for `{name}`, and cannot ask rustc whether the private `{}` has that; make the type `pub`",
         program.show(referent)
     );
     (!is_evident).then(|| syn::Error::new(name.span(), message).into_compile_error())

@@ -8,7 +8,6 @@ use super::{Def, DefId, Program, Resolved, Syntax, Trusted, TypeContext};
 use crate::front::error::{Error, Result};
 use crate::front::library::names::{GLAM, Position};
 use crate::front::library::{Entry, Kind, Lang, Target, library};
-use crate::front::link::UnitId;
 use crate::front::syntax::scope::Path;
 use crate::front::ty::{Head, Mutability, Parts, Ty};
 
@@ -37,15 +36,6 @@ impl Program<'_> {
             }
         }
         Ok(impls)
-    }
-
-    /// Whether a unit has an impl of a trait that kernels know, which names something that they lack.
-    pub fn has_unread_impl(&self, unit: Option<UnitId>) -> bool {
-        self.user_impls.borrow().clone().into_iter().any(|id| {
-            self.def(id).names.unit() == unit
-                && self.trait_of(id).is_some()
-                && (self.implemented(id).is_err() || self.predicates(id).is_err())
-        })
     }
 
     /// The trait that a user's impl names, if it is one that kernels know.

@@ -127,7 +127,7 @@ impl Solver<'_> {
     }
 
     /// Whether a type is such a variable, or stands for one.
-    pub(super) fn was_chosen_by_user(&self, ty: &Ty) -> bool {
+    pub fn was_chosen_by_user(&self, ty: &Ty) -> bool {
         let Head::Var(var) = ty.head else { return false };
         self.chosen.iter().any(|it| it.is_users && it.var == var)
             || self.vars[var as usize].value.as_ref().is_some_and(|it| self.was_chosen_by_user(it))
@@ -171,12 +171,16 @@ impl Solver<'_> {
         if !a.has(Parts::VAR) && !b.has(Parts::VAR) {
             return a == b;
         }
+        let (written_a, written_b) = (a, b);
         let (a, b) = (self.shallow(a), self.shallow(b));
         match (a.head, b.head) {
             (Head::Var(x), Head::Var(y)) if x == y => true,
             // Newer variables point at older ones, which keeps chains short.
             (Head::Var(x), Head::Var(y)) if x > y => self.bind(x, &b) || self.bind(y, &a),
             (Head::Var(x), Head::Var(y)) => self.bind(y, &a) || self.bind(x, &b),
+            // The way to a chosen variable is kept, to tell which types rest on that choice.
+            (Head::Var(var), _) if self.was_chosen_by_user(written_b) => self.bind(var, written_b),
+            (_, Head::Var(var)) if self.was_chosen_by_user(written_a) => self.bind(var, written_a),
             (Head::Var(var), _) => self.bind(var, &b),
             (_, Head::Var(var)) => self.bind(var, &a),
             _ => {
