@@ -6,6 +6,7 @@
 
 mod call;
 mod capture;
+mod choice;
 mod claim;
 mod closure;
 mod coerce;
