@@ -35,6 +35,9 @@ pub struct Claims {
     /// In the order of checking.
     pub sites: Vec<(Site, Claim)>,
     pub absences: Vec<Absence>,
+    /// Whether impls may have decided a type. A kernel may see more of them than the body's own crate has, and so
+    /// claim less.
+    pub has_choices: bool,
     /// These hold the sites inside each macro's call.
     pub expansions: FxHashMap<Site, Rc<Expansion>>,
     /// The items of each block, other than its imports.
@@ -43,7 +46,7 @@ pub struct Claims {
 
 /// What rustc makes of an expression.
 pub enum Claim {
-    /// The type that inference gives a literal.
+    /// The type that inference gives a literal or a bare `PI`.
     Literal(Ty),
     /// How a method is found.
     Method {
@@ -54,7 +57,7 @@ pub enum Claim {
     },
     /// How `Type::member` is found.
     Member(Vec<Doubt>),
-    /// How a reference is coerced, to a type that an impl has decided.
+    /// How a reference is coerced, to a type that an impl has decided. With no borrow, a function becomes a pointer.
     Coercion(Attempt),
 }
 
@@ -73,7 +76,7 @@ pub struct Attempt {
 pub enum Doubt {
     /// Its trait cannot be seen to be in scope.
     Scope(DefId),
-    /// It is an inherent one that may be private, or whose impl has a bound that the solver takes on trust.
+    /// It is an inherent one or a bound's that may be private, or whose impl has a bound that the solver takes on trust.
     Inherent,
     /// It is a function of a built-in type, and a module may have that type's name.
     Module,
@@ -82,6 +85,8 @@ pub enum Doubt {
     /// This type might have a member of its own, before that of the trait at this path. Bounds on its arguments keep it
     /// from being written elsewhere.
     Own(Ty, Path),
+    /// Its trait, at this path, is in scope for this type only by an import without a name.
+    Unnamed(Ty, Path),
 }
 
 /// Something that a type does not have.
@@ -102,11 +107,13 @@ pub enum Lacked {
     Rival,
     /// The rule of editions before 2021, by which a call passes over an array's own `into_iter`.
     OldRule,
+    /// `#[no_implicit_prelude]`, which takes the prelude's traits out of scope.
+    PreludeBan,
 }
 
 impl Claims {
     pub fn is_empty(&self) -> bool {
-        self.sites.is_empty() && self.absences.is_empty()
+        self.sites.is_empty() && self.absences.is_empty() && !self.has_choices
     }
 
     pub fn types_mut(&mut self) -> impl Iterator<Item = &mut Ty> {

@@ -43,13 +43,13 @@ impl Checker<'_> {
         self.try_coerce(expr, to)?.ok_or_else(|| self.mismatch(&self.ty(expr), to, self.span(expr)))
     }
 
-    pub(super) fn try_coerce(&mut self, expr: ExprId, to: &Ty) -> Result<Option<ExprId>> {
+    pub(super) fn try_coerce(&mut self, expr: ExprId, target: &Ty) -> Result<Option<ExprId>> {
         let (from, to, span) =
-            (self.current(&self.ty(expr))?, self.solver.shallow(to), self.span(expr));
+            (self.current(&self.ty(expr))?, self.current(target)?, self.span(expr));
         match (from.head, to.head) {
             (Head::Never, _) => {
                 if self.solver.unknown(&to) == Some(VarKind::Any) {
-                    self.diverging.push(to.clone());
+                    self.diverging.push((to.clone(), span));
                 }
                 Ok(Some(self.push(ExprKind::Diverge(expr), to, span)))
             }
@@ -57,10 +57,10 @@ impl Checker<'_> {
                 if have == Mutability::Mutable || want == Mutability::Shared =>
             {
                 let (referent, wanted) =
-                    (self.current(from.inner())?, self.solver.shallow(to.inner()));
+                    (self.solver.shallow(from.inner()), self.solver.shallow(to.inner()));
                 if (referent.head, wanted.head) == (Head::Array, Head::Slice) {
                     return Ok(self.solver.unify(referent.inner(), wanted.inner()).then(|| {
-                        self.claim_coercion(expr, &to, 1, true);
+                        self.claim_coercion(expr, target, 1, true);
                         let lent = self.reborrow(expr, want);
                         self.push(ExprKind::Unsize(lent), to, span)
                     }));
@@ -72,20 +72,21 @@ impl Checker<'_> {
                 let Some(count) =
                     (1..steps.len()).find(|&count| self.solver.unify(&steps[count], &wanted))
                 else {
+                    self.claim_no_impl(&steps[steps.len() - 1], Lang::Deref, None, span);
                     return Ok(None);
                 };
-                self.claim_coercion(expr, &to, count, false);
+                self.claim_coercion(expr, target, count, false);
                 let place = self.apply_derefs(expr, &steps[1..=count]);
                 Ok(Some(self.borrow(want, place)))
             }
             (function, Head::FnPointer) if function.is_function() => {
                 let pointer = self.pointer_to(&from, span)?;
-                Ok(self
-                    .solver
-                    .unify(&pointer, &to)
-                    .then(|| self.push(ExprKind::Cast(expr), to, span)))
+                Ok(self.solver.unify(&pointer, &to).then(|| {
+                    self.claim_coercion(expr, target, 0, false);
+                    self.push(ExprKind::Cast(expr), to, span)
+                }))
             }
-            _ => Ok(self.solver.unify(&from, &to).then_some(expr)),
+            _ => Ok(self.solver.unify(&self.ty(expr), target).then_some(expr)),
         }
     }
 
@@ -206,7 +207,7 @@ impl Checker<'_> {
     }
 
     /// Coerces an expression that its parent already refers to.
-    fn coerce_in_place(&mut self, id: ExprId, to: &Ty) -> Result<()> {
+    pub(super) fn coerce_in_place(&mut self, id: ExprId, to: &Ty) -> Result<()> {
         let copy =
             |expr: &Expr| Expr { kind: expr.kind.clone(), ty: expr.ty.clone(), span: expr.span };
         let moved = self.body.exprs.push(copy(&self.body.exprs[id]));

@@ -33,6 +33,15 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
                 const _: fn() = || ::kernel_runtime::__private::by_value([()].#name());
             });
         }
+        // A module inherits the attribute, and none of the imports.
+        Lacked::PreludeBan => {
+            return Some(quote_spanned! {at(name.span())=>
+                mod __prelude {
+                    use ::kernel_runtime::__private::NoPrelude as _;
+                    const _: fn() = || ::kernel_runtime::__private::in_prelude((&()).#name());
+                }
+            });
+        }
     };
     let [mut open, mut example] = Naming::new(program, body).open_and_example(ty)?;
     let (span, mut name) = (at(name.span()), name.clone());
@@ -76,7 +85,7 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
 }
 
 /// Asserts a bound that an impl of the kernel `own` asks of a concrete type. No other impl can rest on its failing unless
-/// the type is the user's, and can be written outside a body.
+/// the type is the user's. For a body's own type, that body has claimed it.
 pub fn trusted<'p>(program: &'p Program<'p>, own: DefId, bound: &Trusted) -> Option<TokenStream> {
     let mut referent = &bound.ty;
     while let Head::Ref(_) = referent.head {

@@ -20,6 +20,9 @@ pub fn literal(value: impl ToTokens, span: Span, ty: &Ty) -> TokenStream {
 /// The type that is expected of it reaches the last argument, and coerces that.
 pub fn coercion(expr: &syn::Expr, span: Span, way: &Attempt) -> TokenStream {
     let (span, borrow, place) = (at(span), way.borrow.map(decoy::reference), place(way));
+    if borrow.is_none() {
+        return quote_spanned!(span=> ::kernel_runtime::__private::pointer(#expr));
+    }
     let coerced = quote_spanned!(span=> ::kernel_runtime::__private::coerced);
     if way.derefs > 1 {
         let like = quote!(::core::option::Option::Some(#borrow #place));
@@ -47,11 +50,18 @@ pub fn method(
     for doubt in doubts {
         match doubt {
             Doubt::Scope(id) => probes.extend(in_scope(writer.program, *id, method)),
-            Doubt::Inherent => imports.extend(writer.decoys.import(method, 0, &chosen.references)),
+            Doubt::Inherent => {
+                imports.extend(writer.decoys.trap(method, args.len(), &chosen.references))
+            }
             Doubt::Module => {}
             Doubt::Trait(path) => _ = callee.get_or_insert(quote!(#path::#method #turbofish)),
             Doubt::Own(ty, path) => {
                 let ty = Naming::new(writer.program, owner).open(ty)?;
+                callee =
+                    Some(same(quote!(#path::#method #turbofish), quote!(<#ty>::#method), method));
+            }
+            Doubt::Unnamed(ty, path) => {
+                let ty = Naming::new(writer.program, owner).open(ty).unwrap_or(quote!(_));
                 callee =
                     Some(same(quote!(#path::#method #turbofish), quote!(<#ty>::#method), method));
             }
@@ -76,11 +86,13 @@ pub fn member(writer: &mut Writer, path: &syn::ExprPath, doubts: &[Doubt]) -> To
     for doubt in doubts {
         match doubt {
             Doubt::Scope(id) => items.extend(in_scope(writer.program, *id, member)),
-            Doubt::Inherent => items.extend(writer.decoys.import(member, 0, &[])),
+            Doubt::Inherent => items.extend(writer.decoys.trap(member, 0, &[])),
             Doubt::Module => {
                 let ty = &path.path.segments[0];
                 code = same(quote!(<#ty>::#last), code, member);
             }
+            // Were it not in scope before, the path would now be ambiguous.
+            Doubt::Unnamed(_, owner) => items.extend(quote!(use #owner as _;)),
             Doubt::Trait(owner) | Doubt::Own(_, owner) => {
                 code = same(quote!(#owner::#member), code, member)
             }

@@ -9,7 +9,7 @@ use super::Solver;
 use super::select::Selection;
 use crate::front::error::Result;
 use crate::front::items::{DefId, Trusted};
-use crate::front::ty::{Head, Parts, Ty};
+use crate::front::ty::{Head, Parts, Predicate, Ty};
 
 impl Solver<'_> {
     /// Runs `attempt`, and tells whether it met a bound that is taken on trust.
@@ -21,6 +21,28 @@ impl Solver<'_> {
         let (outcome, is_trusted) = (attempt(self), self.has_trusted);
         self.has_trusted |= before;
         Ok((outcome?, is_trusted))
+    }
+
+    /// Whether a bound that we cannot prove is about types that the only impl in sight has decided. With a second
+    /// impl there, this bound would have decided them.
+    pub(super) fn may_overrule(&self, bound: &Ty) -> bool {
+        let bound = self.resolve(bound);
+        let mut guided = bound.inner().args().iter().chain(&bound.args()[1..]);
+        self.program.mentions_user(&bound) && guided.any(|ty| self.holds_chosen(ty))
+    }
+
+    /// Whether any part of a resolved type may be what it is because one of the user's impls was the only one.
+    pub fn holds_chosen(&self, ty: &Ty) -> bool {
+        self.has_chosen_by_user(ty) || ty.args().iter().any(|arg| self.holds_chosen(arg))
+    }
+
+    /// Whether the user's impls have decided a variable, or a choice among them waits for it.
+    pub fn is_up_to_users_impls(&self, var: &Ty) -> bool {
+        let is_users = |it: &Predicate| self.program.mentions_user(&self.resolve(it.subject()));
+        match self.shallow(var).head {
+            Head::Var(var) => self.waiting_on(var).iter().any(is_users),
+            _ => self.was_chosen_by_user(var),
+        }
     }
 
     /// Notes that a member of the trait `bound` is taken from the impl `id`.
@@ -35,12 +57,12 @@ impl Solver<'_> {
         }
     }
 
-    /// Proves the bounds of the impls that have been used for concrete types. What that takes on trust is left in the
+    /// Proves the bounds of the impls that have been used. What that takes on trust of concrete types is left in the
     /// program, for rustc to confirm.
     pub fn verify_used(&mut self, span: Span) -> Result<()> {
         for bound in std::mem::take(&mut self.used) {
             let bound = self.resolve(&bound);
-            if !bound.has(Parts::VAR) && !bound.has(Parts::PARAM) {
+            if !bound.has(Parts::VAR) {
                 // Another solver, since this one may have passed over a failure.
                 Solver::new(self.program, self.env.clone(), self.reveal).verify(&bound, span)?;
             }
@@ -75,7 +97,9 @@ impl Solver<'_> {
         for Trusted { ty, name } in std::mem::take(&mut self.trusted) {
             let trusted = Trusted { ty: self.normal(&self.resolve(&ty), span)?, name };
             let lists = [&self.program.trusted, &self.program.proved];
-            if !lists.iter().any(|list| list.borrow().contains(&trusted)) {
+            if !bound.has(Parts::PARAM)
+                && !lists.iter().any(|list| list.borrow().contains(&trusted))
+            {
                 self.program.trusted.borrow_mut().push(trusted);
             }
         }
