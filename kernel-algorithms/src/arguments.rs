@@ -1,6 +1,6 @@
 //! The checks of what a caller passes. All of them come before any work is queued.
 
-use kernel_runtime::{Element, Error, Slice};
+use kernel_runtime::{Device, Element, Error, Slice};
 
 /// A buffer or a part, and what the function's documentation calls it.
 pub(crate) type Named<'a, T> = (&'a str, Slice<'a, T>);
@@ -32,6 +32,15 @@ pub(crate) fn alike<A: Element, B: Element>(
     }
     let (a, b) = (a.len(), b.len());
     refuse(function, format!("needs `{first}` and `{second}` of one length, not {a} and {b}"))
+}
+
+/// No graph is capturing a function that waits for its result. `instead` is the advice if one is.
+pub(crate) fn may_wait(
+    function: &'static str,
+    device: &Device,
+    instead: &'static str,
+) -> Result<(), Error> {
+    if device.is_capturing() { Err(Error::cannot_capture(function, instead)) } else { Ok(()) }
 }
 
 /// A place for one result.

@@ -53,7 +53,7 @@ pub use crate::scan::{
     Scan, exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place,
 };
 pub use crate::select::{
-    Between, Distinct, Flagged, Predicate, Select, select, select_into, unique,
+    Between, Distinct, Flagged, Predicate, Select, select, select_into, unique, unique_into,
 };
 pub use crate::softmax::{Softmax, softmax};
 pub use crate::sort::{

@@ -6,7 +6,7 @@
 use kernel_runtime::prelude::*;
 use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, GroupLaunch, Slice, SliceMut};
 
-use crate::arguments::{same_device, single};
+use crate::arguments::{may_wait, same_device, single};
 use crate::bits::{view, view_mut};
 use crate::operator::{Extreme, Max, Min, Operator, Sum, for_each_built_in};
 use crate::tile::Tile;
@@ -42,6 +42,7 @@ pub fn reduce<T: Element>(
     input: &(impl AsSlice<T> + ?Sized),
     op: impl Reduce<T>,
 ) -> Result<T, Error> {
+    may_wait("`reduce`", input.as_slice().device(), "use `reduce_into`")?;
     let mut result = input.as_slice().device().allocate(1)?;
     reduce_into(input, &mut result, op)?;
     Ok(result.to_vec()?.remove(0))

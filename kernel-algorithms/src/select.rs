@@ -10,7 +10,7 @@ use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, GroupLaunch, Slice, Sl
 
 pub use self::code::{Between, Predicate};
 use self::code::{keep, share};
-use crate::arguments::{alike, countable, refuse, same_device, single};
+use crate::arguments::{alike, countable, may_wait, refuse, same_device, single};
 use crate::bits::{view, view_mut};
 use crate::chain::{Author, Chain, Packed, Pass, THREADS};
 
@@ -60,6 +60,7 @@ pub fn select<T: Element>(
     output: &mut (impl AsSliceMut<T> + ?Sized),
     rule: impl Select<T>,
 ) -> Result<usize, Error> {
+    may_wait("`select`", input.as_slice().device(), "use `select_into`")?;
     let mut count = input.as_slice().device().allocate(1)?;
     select_into(input, output, &mut count, rule)?;
     Ok(count.to_vec()?[0] as usize)
@@ -93,7 +94,20 @@ pub fn unique<T: Element>(
 where
     Distinct: Select<T>,
 {
+    may_wait("`unique`", input.as_slice().device(), "use `unique_into`")?;
     select(input, output, Distinct)
+}
+
+/// As [`unique`], but leaves the number in the one element of `count` and does not wait.
+pub fn unique_into<T: Element>(
+    input: &(impl AsSlice<T> + ?Sized),
+    output: &mut (impl AsSliceMut<T> + ?Sized),
+    count: &mut (impl AsSliceMut<u32> + ?Sized),
+) -> Result<(), Error>
+where
+    Distinct: Select<T>,
+{
+    select_into(input, output, count, Distinct)
 }
 
 impl<T: Element> Selecting<'_, T> {

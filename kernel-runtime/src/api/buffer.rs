@@ -48,18 +48,18 @@ pub struct SliceMut<'a, T> {
 impl<T: Element> Buffer<T> {
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
         let buffer = Buffer::allocate(device, len)?;
-        device.queue().fill(buffer.view().part(), &[0])?;
+        device.initialize(&mut || buffer.view().region().fill(&[0]))?;
         Ok(buffer)
     }
 
     pub(crate) fn upload(device: &Device, values: &[T]) -> Result<Self, Error> {
         let mut buffer = Buffer::allocate(device, values.len())?;
-        buffer.write(values)?;
+        device.initialize(&mut || buffer.write(values))?;
         Ok(buffer)
     }
 
     pub(crate) fn allocate(device: &Device, len: usize) -> Result<Self, Error> {
-        let storage = Arc::new(Storage::new(device, Layout::new::<T>(), len)?);
+        let storage = Storage::for_call(device, Layout::new::<T>(), len)?;
         Ok(Buffer { storage, len, element: PhantomData })
     }
 
@@ -71,7 +71,7 @@ impl<T: Element> Buffer<T> {
     /// Lets the buffer be read again after a fault, as the launch left it. It also covers launches
     /// that are queued and have not yet run. [`Device::sync`] still reports the fault.
     pub fn clear_fault(&self) {
-        self.device().queue().clear_fault(self.storage.id());
+        self.storage.clear_fault();
     }
 
     pub(crate) fn view(&self) -> Slice<'_, T> {
@@ -266,19 +266,19 @@ macro_rules! writing_methods {
             if T::__PLAIN {
                 // SAFETY: a plain element has no padding, so every byte is initialised.
                 let bytes = unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), len) };
-                return self.device().queue().write(self.view().part(), bytes);
+                return self.view().region().write(bytes);
             }
             let mut bytes = host_vec(len)?;
             bytes.resize(len, 0);
             encode_all(values, &mut bytes);
-            self.device().queue().write(self.view().part(), &bytes)
+            self.view().region().write(&bytes)
         }
 
         /// Sets every element to `value`.
         pub fn fill(&mut self, value: T) -> Result<(), Error> {
             let mut pattern = vec![0; size_of::<T>()];
             value.encode(&mut pattern);
-            self.device().queue().fill(self.view().part(), &pattern)
+            self.view().region().fill(&pattern)
         }
 
         /// Overwrites the elements with those of `source`, which must have the same length and
@@ -289,7 +289,7 @@ macro_rules! writing_methods {
                 return Err(Error::WrongDevice { buffer: "the source of the copy".to_owned() });
             }
             same_length(source.len, self.len())?;
-            self.device().queue().copy(source.part(), self.view().part())
+            self.view().region().copy_from(&source.region())
         }
 
         /// As [`copy_from`](Self::copy_from), from any device. If that is another, this waits for it

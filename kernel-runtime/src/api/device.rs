@@ -92,6 +92,7 @@ impl Device {
     ///
     /// If launches have panicked, it returns the oldest fault that it has not returned before.
     pub fn sync(&self) -> Result<(), Error> {
+        self.may_wait("`sync`")?;
         self.settle(self.queue())?.report()
     }
 
@@ -119,6 +120,7 @@ impl Device {
     /// # Ok::<(), kernel_runtime::Error>(())
     /// ```
     pub fn sync_timeout(&self, limit: Duration) -> Result<(), Error> {
+        self.may_wait("`sync_timeout`")?;
         let deadline = Deadline::after(limit);
         self.settle_by(self.queue_by(deadline)?, deadline)?.report()
     }
@@ -146,6 +148,7 @@ impl Device {
     /// # Ok::<(), kernel_runtime::Error>(())
     /// ```
     pub fn time<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<Duration, Error> {
+        self.may_wait("`time`")?;
         let start = HeldStamp::new(self)?;
         work()?;
         let end = HeldStamp::new(self)?;
@@ -200,6 +203,7 @@ impl Device {
     }
 
     pub(crate) fn read(&self, from: Part<'_>, bytes: &mut [MaybeUninit<u8>]) -> Result<(), Error> {
+        self.may_wait("a read")?;
         let mut queue = self.queue();
         if queue.is_idle() {
             return queue.read(from, bytes);

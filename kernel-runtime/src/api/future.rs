@@ -59,7 +59,8 @@ impl Device {
     pub fn sync_async(&self) -> SyncFuture {
         let state = Arc::<Mutex<State>>::default();
         let deadline = self.timeouts().deadline();
-        let checkpoint = self.queue().sleeping_checkpoint();
+        let checkpoint =
+            self.may_wait("`sync_async`").and_then(|()| self.queue().sleeping_checkpoint());
         let wait =
             checkpoint.map(|checkpoint| Wait { checkpoint, deadline, state: Arc::clone(&state) });
         if let Err(error) = wait.and_then(|wait| self.waiter().add(wait)) {

@@ -5,6 +5,7 @@ mod argument;
 mod arrays;
 mod as_slice;
 mod buffer;
+mod commands;
 mod device;
 mod future;
 mod graph;

@@ -108,6 +108,10 @@ impl Storage {
         self.surface.as_ref().expect("the storage is an image's")
     }
 
+    pub fn is_image(&self) -> bool {
+        self.surface.is_some()
+    }
+
     #[inline]
     pub fn device(&self) -> &Device {
         &self.device

@@ -1,8 +1,10 @@
 //! Makes the tensor maps that Hopper's bulk copies take.
 
+use std::sync::Arc;
+
 use kernel_ir::Target;
 
-use super::{AsSlice, Scalar};
+use super::{AsSlice, Region, Scalar};
 use crate::backends::cuda::tensor_map::{Tensor, encode};
 use crate::base::Error;
 use crate::device_code::hopper::{Swizzle, TensorMap};
@@ -20,9 +22,30 @@ impl TensorMap {
         tile: [u32; 3],
         swizzle: Swizzle,
     ) -> Result<TensorMap, Error> {
-        let (elements, size) = (elements.as_slice(), size_of::<T>());
+        let elements = elements.as_slice().region();
+        let describe =
+            move |elements: &Region| TensorMap::describe(elements, shape, pitches, tile, swizzle);
+        let (map, device) = (describe(&elements)?, elements.storage.device());
+        if device.is_capturing() {
+            let bytes = |map: TensorMap| map.words.map(u64::to_le_bytes).concat();
+            let derive = Arc::new(move |elements: &Region| describe(elements).map(bytes));
+            device.capture(|graph| {
+                graph.note_derived(bytes(map), elements.clone(), T::layout(), derive)
+            });
+        }
+        Ok(map)
+    }
+
+    fn describe(
+        elements: &Region,
+        shape: [usize; 3],
+        pitches: [usize; 2],
+        tile: [u32; 3],
+        swizzle: Swizzle,
+    ) -> Result<TensorMap, Error> {
+        let size = elements.stride;
         let refuse = |reason: &str| Err(Error::invalid_argument(format!("a tensor map {reason}")));
-        let device = elements.device();
+        let device = elements.storage.device();
         if !device.capabilities().targets.contains(&Target::Sm90) {
             return Err(Error::Unsupported {
                 needed_by: "a tensor map".into(),
@@ -34,7 +57,7 @@ impl TensorMap {
         }
         let steps = shape.into_iter().zip([1, pitches[0], pitches[1]]);
         if steps.map(|(len, pitch)| (len - 1) as u128 * pitch as u128).sum::<u128>()
-            >= elements.len() as u128
+            >= elements.len as u128
         {
             return refuse("reaches past the end of its buffer");
         }

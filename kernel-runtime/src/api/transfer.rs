@@ -15,6 +15,7 @@ pub(crate) fn transfer(
     (source, from): (&Device, Part<'_>),
     (target, to): (&Device, Part<'_>),
 ) -> Result<(), Error> {
+    [source, target].iter().try_for_each(|device| device.may_wait("a transfer between devices"))?;
     source.settle(source.queue())?.check_poison(from.buffer)?;
     if from.span.len == 0 {
         return target.queue().note_overwrite(to);

@@ -23,6 +23,25 @@ pub enum Error {
     #[error("{0}")]
     UnwrittenRead(Box<UnwrittenRead>),
 
+    /// The body of a [loop](crate::Graph::repeat_while) ran as often as it may, and its flag was still set. It is
+    /// reported, and poisons buffers, as a fault does.
+    #[error("a graph's loop reached its limit of {limit} iterations, and its flag was still set")]
+    #[non_exhaustive]
+    LoopLimit {
+        /// The most iterations that the loop was given.
+        limit: usize,
+    },
+
+    /// A call that has to wait for the device was made during a [capture](crate::Graph::capture).
+    #[error("{call} has to wait for the device, so a graph cannot capture it; {advice}")]
+    #[non_exhaustive]
+    CannotCapture {
+        /// The call.
+        call: &'static str,
+        /// What to do instead.
+        advice: &'static str,
+    },
+
     /// A wait ran out of time: see [`Device::sync_timeout`](crate::Device::sync_timeout).
     #[error("timed out after {limit:?}: {}", Aftermath(*stopped, kernel.as_deref()))]
     #[non_exhaustive]
@@ -204,6 +223,11 @@ impl Error {
     /// An [`Error::InvalidArgument`], for libraries that check what they pass on to kernels.
     pub fn invalid_argument(reason: String) -> Error {
         Error::InvalidArgument { reason }
+    }
+
+    /// An [`Error::CannotCapture`], for libraries whose calls wait.
+    pub fn cannot_capture(call: &'static str, advice: &'static str) -> Error {
+        Error::CannotCapture { call, advice }
     }
 
     pub(crate) fn not_found<'a>(

@@ -129,8 +129,14 @@ pub(crate) trait Recorder {
     ///
     /// # Safety
     ///
-    /// Each command meets the conditions of the [`Driver`] method of its name.
+    /// Each command meets the conditions of the [`Driver`] method of its name. Loops are whole, and their memory is
+    /// live.
     unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error>;
+
+    /// Whether it records [`Command::Begin`] and [`Command::Repeat`].
+    fn loops(&self) -> bool {
+        false
+    }
 
     /// Replaces a command in later replays, or returns `false` if the recording must be made again.
     ///
@@ -158,9 +164,31 @@ pub(crate) type Recording = Arc<dyn Any + Send + Sync>;
 
 /// The arguments of a [`Driver`] method, to be recorded.
 pub(crate) enum Command<'a> {
-    Launch { job: &'a Job<'a>, block: Vec<u8> },
-    Copy { from: Span, to: Span },
-    Fill { to: Span, word: u32 },
+    Launch {
+        job: &'a Job<'a>,
+        block: Vec<u8>,
+    },
+    Copy {
+        from: Span,
+        to: Span,
+    },
+    Fill {
+        to: Span,
+        word: u32,
+    },
+    /// Only takes a position.
+    Nothing,
+    /// Starts a loop's body. The driver may use the claim's last eight bytes as it likes.
+    Begin {
+        claim: Span,
+    },
+    /// Goes back to the innermost `Begin` if the word `flag` is not zero and no claim between theirs has been taken.
+    /// After `limit` iterations it takes its own claim instead, and fills in [`abi::RECORD_SITE`].
+    Repeat {
+        claim: Span,
+        flag: Span,
+        limit: usize,
+    },
 }
 
 /// A point in a stream. It can be waited for without the queue's lock.
@@ -226,9 +254,37 @@ pub(crate) struct Job<'a> {
     pub arguments: &'a [u8],
     /// Bytes.
     pub group_memory: u64,
+    /// For an indirect launch, one to three `u32` that give its size when it runs, in [units](Job::unit). The launch
+    /// does not write them, its variant serves any size, and `size` means nothing. On a GPU, `groups` along x take
+    /// the grid's groups in turn.
+    pub count: Option<Span>,
 }
 
 impl Job<'_> {
+    /// Fills in the header of a copy of the argument block. In place of a size, an indirect launch has the address
+    /// and the length of its count.
+    #[inline]
+    pub fn write_header(&self, claim: Span, block: &mut [u8]) {
+        claim.address.encode(&mut block[abi::FAULT_CLAIM as usize..]);
+        let size = &mut block[abi::GRID_SIZE as usize..];
+        match self.count {
+            None => self.size.encode(size),
+            Some(count) => [count.address, count.len / 4].encode(size),
+        }
+    }
+
+    /// The threads that one of a count stands for on each axis: a group's, if the author wrote a group kernel.
+    pub fn unit(&self) -> [u32; 3] {
+        let group = self.decoded.artifact.group;
+        group.filter(|group| group.lanes.is_none()).map_or([1; 3], |group| group.size)
+    }
+
+    /// Which of the kernel's programs a GPU runs. A variant has a second for indirect launches.
+    #[inline]
+    pub fn program(&self) -> usize {
+        2 * self.variant + usize::from(self.count.is_some())
+    }
+
     /// The bits of the specialization constants, which its code is compiled for.
     pub fn constants(&self) -> &[u8] {
         &self.arguments[self.decoded.constants.clone()]

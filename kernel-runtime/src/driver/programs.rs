@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::Job;
 use crate::base::{Error, Kernel, KernelRef};
 
-/// Programs by kernel, variant and constants. They are shared, because a recorded graph holds those it runs.
+/// Programs by kernel, [number](Job::program) and constants. They are shared, because a recorded graph holds those it runs.
 pub(crate) struct Programs<P> {
     /// By [`Decoded::index`](crate::base::Decoded::index).
     embedded: Vec<Variants<P>>,
@@ -42,26 +42,26 @@ impl<P> Programs<P> {
         Programs { embedded: Vec::new(), loaded: HashMap::new() }
     }
 
-    pub fn contains(&mut self, job: &Job, variant: usize) -> bool {
+    pub fn contains(&mut self, job: &Job, program: usize) -> bool {
         let (constants, specialization) = (job.constants(), job.specialization());
-        self.entry(job, variant).iter().any(|(key, _)| key.is(constants, specialization))
+        self.entry(job, program).iter().any(|(key, _)| key.is(constants, specialization))
     }
 
     /// Whether [`get_or_compile`](Self::get_or_compile) would drop a program, so that the driver
     /// must first wait for its launches.
-    pub fn would_evict(&mut self, job: &Job, variant: usize) -> bool {
+    pub fn would_evict(&mut self, job: &Job, program: usize) -> bool {
         !job.constants().is_empty()
-            && self.entry(job, variant).len() == CAPACITY
-            && !self.contains(job, variant)
+            && self.entry(job, program).len() == CAPACITY
+            && !self.contains(job, program)
     }
 
     pub fn get_or_compile(
         &mut self,
         job: &Job,
-        variant: usize,
+        program: usize,
         compile: impl FnOnce() -> Result<P, Error>,
     ) -> Result<&Arc<P>, Error> {
-        let programs = self.entry(job, variant);
+        let programs = self.entry(job, program);
         let (constants, specialization) = (job.constants(), job.specialization());
         match programs.iter().position(|(key, _)| key.is(constants, specialization)) {
             Some(0) => {}
@@ -70,7 +70,7 @@ impl<P> Programs<P> {
                 let start = Instant::now();
                 programs.insert(0, (Key::new(constants, specialization), Arc::new(compile()?)));
                 programs.truncate(CAPACITY);
-                report(job, variant, start);
+                report(job, start);
             }
         }
         Ok(&programs[0].1)
@@ -82,7 +82,7 @@ impl<P> Programs<P> {
         self.loaded.retain(|_, (kernel, _)| kernel.strong_count() > 0);
     }
 
-    fn entry(&mut self, job: &Job, variant: usize) -> &mut Specializations<P> {
+    fn entry(&mut self, job: &Job, program: usize) -> &mut Specializations<P> {
         let variants = match job.kernel {
             KernelRef::Embedded(_) => grow_to(&mut self.embedded, job.decoded.index),
             KernelRef::Loaded(kernel) => {
@@ -90,12 +90,12 @@ impl<P> Programs<P> {
                 &mut entry.or_insert_with(|| (Arc::downgrade(kernel), Vec::new())).1
             }
         };
-        grow_to(variants, variant)
+        grow_to(variants, program)
     }
 }
 
-fn report(job: &Job, variant: usize, start: Instant) {
-    let (name, time) = (job.kernel.name(), start.elapsed());
+fn report(job: &Job, start: Instant) {
+    let (name, variant, time) = (job.kernel.name(), job.variant, start.elapsed());
     log::info!("compiled kernel `{name}`, variant {variant}, in {time:.1?}");
 }
 
@@ -123,6 +123,7 @@ mod tests {
             groups: [1; 3],
             arguments: &[],
             group_memory: 0,
+            count: None,
         };
         let mut programs = Programs::new();
         let program = Arc::downgrade(programs.get_or_compile(&job, 0, || Ok(())).unwrap());
@@ -150,6 +151,7 @@ mod tests {
                 groups,
                 arguments,
                 group_memory: 0,
+                count: None,
             };
             let build = || {
                 built.push(n);

@@ -39,17 +39,25 @@ pub(super) unsafe fn fill(
         }
     }
 
-    // A multiple of 16 keeps the two sides of each copy aligned alike, which is the fast case.
-    let repeats = SEED_SIZE.div_ceil(pattern.len()).next_multiple_of(16);
-    let seed = pattern.repeat(repeats.min(to.len as usize / pattern.len()));
+    let seed = seed(pattern, to.len as usize);
     // SAFETY: the caller vouches for `to`.
     unsafe { staging.write(driver, &seed, to)? };
-    let mut filled = seed.len() as u64;
-    while filled < to.len {
-        let len = filled.min(to.len - filled);
+    for (start, len) in doublings(seed.len() as u64, to.len) {
         // SAFETY: both are parts of `to`, and the first ends no later than the second starts.
-        unsafe { driver.copy(to.part(0, len), to.part(filled, len))? };
-        filled += len;
+        unsafe { driver.copy(to.part(0, len), to.part(start, len))? };
     }
     Ok(())
+}
+
+/// The first of `len` bytes that repeat a pattern.
+pub(crate) fn seed(pattern: &[u8], len: usize) -> Vec<u8> {
+    // A multiple of 16 keeps the two sides of each copy aligned alike, which is the fast case.
+    let repeats = SEED_SIZE.div_ceil(pattern.len()).next_multiple_of(16);
+    pattern.repeat(repeats.min(len / pattern.len()))
+}
+
+/// Where each copy of the first bytes goes, and how many it takes, to spread a seed over `len` bytes.
+pub(crate) fn doublings(seed: u64, len: u64) -> impl Iterator<Item = (u64, u64)> {
+    let starts = std::iter::successors(Some(seed), |filled| filled.checked_mul(2));
+    starts.take_while(move |&start| start < len).map(move |start| (start, start.min(len - start)))
 }

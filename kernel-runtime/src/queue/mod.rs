@@ -9,6 +9,7 @@ mod external;
 mod faults;
 mod fill;
 mod image;
+mod loops;
 mod mailbox;
 mod output;
 mod part;
@@ -27,13 +28,14 @@ use kernel_ir::abi;
 pub(crate) use self::external::WatchSlot;
 use self::external::Watches;
 use self::faults::{FaultRing, SLOTS};
+pub(crate) use self::fill::{doublings, seed};
 use self::mailbox::Mailbox;
 use self::output::Output;
 pub use self::output::OutputStream;
 pub(crate) use self::output::Sink;
 pub(crate) use self::part::{BufferId, Part};
 pub(crate) use self::poison::Use;
-use self::poison::{Log, Operation};
+use self::poison::{Log, Operation, Reporter};
 pub(crate) use self::replay::{Action, MAX_RECORDED, Replay};
 use self::staging::Staging;
 use crate::base::{Deadline, Element, Error, Timeouts};
@@ -182,9 +184,7 @@ impl Queue {
         if let Some(offset) = job.decoded.output {
             self.bind_output(job, offset)?;
         }
-        let claim = self.ring.claim(self.log.end());
-        claim.address.encode(&mut self.block[abi::FAULT_CLAIM as usize..]);
-        job.size.encode(&mut self.block[abi::GRID_SIZE as usize..]);
+        job.write_header(self.ring.claim(self.log.end()), &mut self.block);
         // SAFETY: the caller vouches for the arguments, and the header is now complete.
         unsafe { self.driver.launch(job, &mut self.block)? };
         self.log.push_launch(job.kernel.clone(), uses);
@@ -270,7 +270,7 @@ impl Queue {
     /// Collects the faults of the operations before `end`, which have finished. It does not wait.
     fn collect(&mut self, end: u64) -> Result<(), Error> {
         let mut reset = Ok(());
-        self.log.retire(end, |number, kernel| {
+        self.log.retire(end, |number, reporter| {
             // SAFETY: it has finished, and `make_room` holds its slot back until it is retired.
             let record = unsafe { self.ring.take(number)? };
             let flag = self.ring.claim(number).part(abi::CLAIM_FLAG.into(), 4);
@@ -279,7 +279,12 @@ impl Queue {
                 reset = Err(error);
             }
             let finding = self.driver.take_finding(self.ring.claim(number));
-            finding.or_else(|| Some(kernel.fault(&record).map_or_else(|error| error, Error::Fault)))
+            Some(finding.unwrap_or_else(|| match reporter {
+                Reporter::Kernel(kernel) => {
+                    kernel.fault(&record).map_or_else(|error| error, Error::Fault)
+                }
+                Reporter::Loop { limit } => Error::LoopLimit { limit },
+            }))
         });
         while self.batches.pop_front_if(|batch| batch.end <= end).is_some() {}
         self.batched = self.batched.max(end);

@@ -6,7 +6,7 @@ use crate::base::Error;
 use crate::driver::Span;
 
 /// Names a buffer. A device never reuses one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct BufferId(pub(super) u64);
 
 /// Bytes of a buffer, for its own device's queue. It borrows from the buffer, so they are live.

@@ -3,7 +3,7 @@
 //! Whether a launch faulted is known only after it has run, and by then later operations are
 //! queued. So each operation is logged, and the log is replayed in order as operations finish.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::reports::{Cause, Reports};
@@ -35,6 +35,32 @@ pub(super) enum Operation {
     Pass,
     /// A recording's operations, each of which has a number.
     Replay(Arc<Script>),
+    /// A loop starts. Its body is logged once if the device repeats it, and else once for each iteration.
+    Begin,
+    /// The innermost loop ends.
+    End { flag: Option<BufferId>, ending: Ending },
+}
+
+/// How a loop ended.
+#[derive(Clone)]
+pub(super) enum Ending {
+    /// Its flag was clear, or its body faulted.
+    Finished,
+    Exceeded {
+        limit: usize,
+    },
+    /// One of those two, as its record tells.
+    Recorded {
+        limit: usize,
+    },
+    /// The host could not go on with it.
+    Abandoned(Arc<Error>),
+}
+
+/// What may have filled in a record.
+pub(super) enum Reporter<'a> {
+    Kernel(&'a Kernel),
+    Loop { limit: usize },
 }
 
 /// What a recording does, shared by its replays.
@@ -56,6 +82,20 @@ impl Operation {
         if to.whole { Operation::Reset(to.buffer) } else { Operation::Patch(to.buffer) }
     }
 
+    /// The buffers that it names itself, and whether it writes each.
+    fn buffers(&self) -> impl Iterator<Item = (BufferId, bool)> + use<> {
+        let buffers = match *self {
+            Operation::Copy { from, to, .. } => [Some((from, false)), Some((to, true))],
+            Operation::Reset(to) | Operation::Patch(to) => [Some((to, true)), None],
+            Operation::End { flag, .. } => [flag.map(|flag| (flag, false)), None],
+            Operation::Launch { .. }
+            | Operation::Pass
+            | Operation::Replay(_)
+            | Operation::Begin => [None; 2],
+        };
+        buffers.into_iter().flatten()
+    }
+
     fn use_count(&self) -> usize {
         if let Operation::Launch { uses, .. } = self { *uses } else { 0 }
     }
@@ -64,12 +104,8 @@ impl Operation {
 impl Script {
     /// Each buffer that it touches, perhaps more than once.
     pub fn buffers(&self) -> impl Iterator<Item = BufferId> {
-        let moved = self.operations.iter().flat_map(|operation| match *operation {
-            Operation::Copy { from, to, .. } => [Some(from), Some(to)],
-            Operation::Reset(to) | Operation::Patch(to) => [Some(to), None],
-            Operation::Launch { .. } | Operation::Pass | Operation::Replay(_) => [None; 2],
-        });
-        moved.flatten().chain(self.uses.iter().map(|used| used.buffer))
+        let named = self.operations.iter().flat_map(Operation::buffers).map(|(buffer, _)| buffer);
+        named.chain(self.uses.iter().map(|used| used.buffer))
     }
 
     pub fn len(&self) -> u64 {
@@ -92,6 +128,23 @@ pub(super) struct Log {
 struct Outcome {
     poisoned: HashMap<BufferId, Arc<Cause>>,
     reports: Reports,
+    /// Those that have begun and not ended, the outermost first.
+    loops: Vec<Loop>,
+}
+
+/// A loop's body so far. Any of its buffers may decide how often it runs, and so what it leaves in all the others.
+#[derive(Default)]
+struct Loop {
+    /// Whether each is written.
+    buffers: BTreeMap<BufferId, bool>,
+    /// What came of its first fault, which ends it early.
+    cause: Option<Arc<Cause>>,
+}
+
+impl Loop {
+    fn note(&mut self, buffers: impl Iterator<Item = (BufferId, bool)>) {
+        buffers.for_each(|(buffer, writes)| *self.buffers.entry(buffer).or_default() |= writes);
+    }
 }
 
 impl Log {
@@ -127,8 +180,8 @@ impl Log {
         })
     }
 
-    /// Replays the operations before `end`. `fault_of` tells how the launch of a number ended.
-    pub fn retire(&mut self, end: u64, mut fault_of: impl FnMut(u64, &Kernel) -> Option<Error>) {
+    /// Replays the operations before `end`. `fault_of` tells how the launch or loop of a number ended.
+    pub fn retire(&mut self, end: u64, mut fault_of: impl FnMut(u64, Reporter) -> Option<Error>) {
         while self.retired < end
             && let Some(operation) = self.operations.pop_front()
         {
@@ -155,6 +208,11 @@ impl Log {
         self.outcome.poisoned.get(&buffer).map_or(Ok(()), |cause| Err(cause.tell()))
     }
 
+    /// Whether a retired operation of the innermost loop has faulted.
+    pub fn has_loop_faulted(&self) -> bool {
+        self.outcome.loops.last().is_some_and(|body| body.cause.is_some())
+    }
+
     /// Adds the fault of a launch that was not in the log.
     pub fn report_later(&mut self, fault: Error) {
         self.outcome.reports.add(fault, None);
@@ -176,15 +234,22 @@ impl Outcome {
         &mut self,
         operation: &Operation,
         uses: impl Iterator<Item = &'a Use> + Clone,
-        fault_of: impl FnOnce(&Kernel) -> Option<Error>,
+        fault_of: impl FnOnce(Reporter) -> Option<Error>,
     ) {
+        if let Some(body) = self.loops.last_mut() {
+            body.note(
+                uses.clone().map(|used| (used.buffer, used.writes)).chain(operation.buffers()),
+            );
+        }
         match *operation {
             Operation::Launch { ref kernel, .. } => {
-                let fault = fault_of(kernel);
+                let fault = fault_of(Reporter::Kernel(kernel));
                 if fault.is_some() || !self.poisoned.is_empty() {
-                    self.spread(uses, fault);
+                    self.spread(uses.copied(), fault, None);
                 }
             }
+            Operation::Begin => self.loops.push(Loop::default()),
+            Operation::End { ref ending, .. } => self.end_loop(ending, fault_of),
             _ if self.poisoned.is_empty() => {}
             Operation::Copy { from, to, whole } => {
                 if whole {
@@ -199,22 +264,49 @@ impl Outcome {
         }
     }
 
-    /// Poisons the outputs of a launch.
-    fn spread<'a>(&mut self, uses: impl Iterator<Item = &'a Use> + Clone, fault: Option<Error>) {
+    fn end_loop(&mut self, ending: &Ending, fault_of: impl FnOnce(Reporter) -> Option<Error>) {
+        let Loop { buffers, cause } = self.loops.pop().expect("a loop begins before it ends");
+        if let Some(outer) = self.loops.last_mut() {
+            outer.note(buffers.iter().map(|(&buffer, &writes)| (buffer, writes)));
+        }
+        let (fault, cause) = match *ending {
+            Ending::Finished => (None, cause),
+            Ending::Exceeded { limit } => (Some(Error::LoopLimit { limit }), cause),
+            Ending::Recorded { limit } => (fault_of(Reporter::Loop { limit }), cause),
+            Ending::Abandoned(ref error) => {
+                (None, cause.or_else(|| Some(Cause::new(Error::clone(error)))))
+            }
+        };
+        let uses =
+            buffers.iter().map(|(&buffer, &writes)| Use { buffer, writes, overwrites: false });
+        self.spread(uses, fault, cause);
+    }
+
+    /// Poisons the outputs of a launch, or of a loop whose body may have been `cut` short.
+    fn spread(
+        &mut self,
+        uses: impl Iterator<Item = Use> + Clone,
+        fault: Option<Error>,
+        cut: Option<Arc<Cause>>,
+    ) {
         uses.clone()
             .filter(|used| used.overwrites)
             .for_each(|used| drop(self.poisoned.remove(&used.buffer)));
+        let has_faulted = fault.is_some() || cut.is_some();
         // A launch that was fed poison may fault because of it, so the earlier fault is the cause.
-        let fed = uses.clone().find_map(|used| self.poisoned.get(&used.buffer));
+        let fed =
+            cut.as_ref().or_else(|| uses.clone().find_map(|used| self.poisoned.get(&used.buffer)));
         let own = fault.map(|fault| match fault {
             // The wait that stopped the launch has reported that.
             Error::Timeout { .. } => Cause::new(fault),
             _ => self.reports.add(fault, fed),
         });
-        if let Some(cause) = fed.cloned().or(own) {
-            for used in uses.filter(|used| used.writes) {
-                self.poisoned.entry(used.buffer).or_insert_with(|| Arc::clone(&cause));
-            }
+        let Some(cause) = fed.cloned().or(own) else { return };
+        for used in uses.filter(|used| used.writes) {
+            self.poisoned.entry(used.buffer).or_insert_with(|| Arc::clone(&cause));
+        }
+        if let Some(body) = self.loops.last_mut().filter(|_| has_faulted) {
+            body.cause.get_or_insert(cause);
         }
     }
 }

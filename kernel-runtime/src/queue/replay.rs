@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use kernel_ir::abi;
 
-use super::poison::{Operation, Script};
-use super::{BATCH, Part, Queue, Use};
-use crate::base::{Element, Error};
+use super::poison::{Ending, Operation, Script};
+use super::{BATCH, BufferId, Part, Queue, Use};
+use crate::base::Error;
 use crate::driver::{Command, Job, Recorder, Recording, Span};
 
 /// The most commands in one recording, so that several replays fit in the ring.
@@ -20,10 +20,16 @@ pub(crate) const MAX_RECORDED: usize = BATCH as usize;
 pub(crate) enum Action<'a> {
     /// A job that does not print, and its block with the header blank.
     Launch { job: Job<'a>, block: &'a [u8], uses: Vec<Use> },
-    /// Of one length that is not 0, in two buffers.
+    /// Of one length that is not 0. They do not overlap.
     Copy { from: Part<'a>, to: Part<'a> },
     /// The part is not empty, and its ends are multiples of 4.
     Fill { to: Part<'a>, word: u32 },
+    /// As [`Queue::clear_fault`].
+    Clear(BufferId),
+    /// Starts a loop's body, for a driver that [records loops](Queue::records_loops).
+    Begin,
+    /// Ends the innermost one. The flag is a word.
+    Repeat { flag: Part<'a>, limit: usize },
 }
 
 /// Actions that a driver has recorded.
@@ -42,11 +48,16 @@ impl Queue {
         self.driver.recorder().is_some()
     }
 
+    /// Whether a recording can hold a loop.
+    pub fn records_loops(&mut self) -> bool {
+        self.driver.recorder().is_some_and(|recorder| recorder.loops())
+    }
+
     /// Records at most [`MAX_RECORDED`] actions.
     ///
     /// # Safety
     ///
-    /// Each block follows its kernel's signature. The actions' memory is this queue's, as is
+    /// Each block follows its kernel's signature, and loops are whole. The actions' memory is this queue's, as is
     /// `claims`, which has [`abi::CLAIM_SIZE`] bytes for each action and no other use.
     pub unsafe fn record(&mut self, actions: &[Action], claims: Span) -> Result<Replay, Error> {
         let commands = actions.iter().enumerate().map(|(i, action)| action.command(claims, i));
@@ -120,8 +131,9 @@ impl Replay {
             uses.extend_from_slice(action.uses());
         }
         let operations = actions.iter().map(Action::operation).collect();
-        let can_fault = actions.iter().any(|action| {
-            matches!(action, Action::Launch { job, .. } if !job.decoded.artifact.sites.is_empty())
+        let can_fault = actions.iter().any(|action| match action {
+            Action::Launch { job, .. } => !job.decoded.artifact.sites.is_empty(),
+            _ => matches!(action, Action::Repeat { .. }),
         });
         let script = Arc::new(Script { operations, uses, recording });
         Replay { script, first_uses, claims, can_fault }
@@ -140,21 +152,28 @@ impl Action<'_> {
             }
             Action::Copy { from, to } => Operation::copy(*from, *to),
             Action::Fill { to, .. } => Operation::overwrite(*to),
+            Action::Clear(buffer) => Operation::Reset(*buffer),
+            Action::Begin => Operation::Begin,
+            &Action::Repeat { flag, limit } => {
+                Operation::End { flag: Some(flag.buffer), ending: Ending::Recorded { limit } }
+            }
         }
     }
 
     fn command(&self, claims: Span, position: usize) -> Command<'_> {
+        let size = u64::from(abi::CLAIM_SIZE);
+        let claim = claims.part(position as u64 * size, size);
         match self {
             Action::Launch { job, block, .. } => {
-                let size = u64::from(abi::CLAIM_SIZE);
                 let mut block = block.to_vec();
-                let claim = claims.part(position as u64 * size, size);
-                claim.address.encode(&mut block[abi::FAULT_CLAIM as usize..]);
-                job.size.encode(&mut block[abi::GRID_SIZE as usize..]);
+                job.write_header(claim, &mut block);
                 Command::Launch { job, block }
             }
             Action::Copy { from, to } => Command::Copy { from: from.span, to: to.span },
             Action::Fill { to, word } => Command::Fill { to: to.span, word: *word },
+            Action::Clear(_) => Command::Nothing,
+            Action::Begin => Command::Begin { claim },
+            &Action::Repeat { flag, limit } => Command::Repeat { claim, flag: flag.span, limit },
         }
     }
 }

@@ -1,8 +1,9 @@
-//! Launches, copies and fills that are recorded once and replayed.
+//! Launches, transfers and loops that are recorded once and replayed.
 //!
 //! A [`Blueprint`] is what the user recorded, with its inputs still symbolic. With values for those, each
 //! of its nodes expands to [`Step`]s, and a [`Sequence`] hands runs of steps to the driver.
 
+mod capture;
 mod plan;
 mod record;
 mod sequence;
@@ -13,14 +14,14 @@ use std::fmt;
 
 use kernel_ir::{Layout, ParamKind};
 
-pub(crate) use self::plan::{Blueprint, Extent, Node, Operand, Place, Slot};
+pub(crate) use self::plan::{Blueprint, Extent, Node, Operand, Origin, Place, Slot};
 pub use self::record::Recorded;
-use self::sequence::Sequence;
+use self::sequence::{Revision, Sequence};
 use self::step::Step;
 use crate::api::{Argument, Datum, Device};
 use crate::base::Error;
 
-/// A sequence of launches, copies and fills that is recorded once and replayed cheaply.
+/// A sequence of launches, transfers and [loops](Graph::repeat_while) that is recorded once and replayed cheaply.
 ///
 /// A replay does what the same calls would do one by one, faults and printing included. Values and
 /// buffers that are given names are the graph's inputs, and can be changed between replays. A graph
@@ -60,8 +61,10 @@ pub struct Graph {
     contents: Vec<Option<Datum>>,
     /// `None` until the first replay, and when nodes have been added since.
     sequence: Option<Sequence>,
-    /// The nodes whose inputs have changed since they went into the sequence.
-    stale: BTreeSet<usize>,
+    /// The slots whose contents have changed since they went into the sequence.
+    changed: BTreeSet<usize>,
+    /// While it captures, the bytes of each [`Operand::Derived`] so far.
+    derived: Vec<(Vec<u8>, Operand)>,
     /// Last, because it may be all that keeps the recordings' context alive.
     device: Device,
 }
@@ -91,7 +94,14 @@ impl Graph {
         plan: Blueprint,
         contents: Vec<Option<Datum>>,
     ) -> Graph {
-        Graph { device: device.clone(), plan, contents, sequence: None, stale: BTreeSet::new() }
+        Graph {
+            device: device.clone(),
+            plan,
+            contents,
+            sequence: None,
+            changed: BTreeSet::new(),
+            derived: Vec::new(),
+        }
     }
 
     /// The device that it runs on.
@@ -115,11 +125,16 @@ impl Graph {
         Ok(self)
     }
 
-    /// Queues the graph, and does not wait for it.
+    /// Queues the graph, and does not wait for it, unless it has a [loop](Graph::repeat_while) that the host must drive.
+    /// In a [capture](Graph::capture), it is recorded with its inputs as they now are.
     ///
     /// As with a launch, a panic is reported by [`Device::sync`] and by reading a buffer that it
     /// poisons. If the inputs do not suit each other, nothing is queued.
     pub fn replay(&mut self) -> Result<(), Error> {
+        if self.device.is_capturing() {
+            self.refresh()?;
+            return self.device.capture(|graph| graph.append(self));
+        }
         self.refresh()?.run()
     }
 
@@ -134,12 +149,14 @@ impl Graph {
         if self.sequence.is_none() {
             let nodes = (0..self.plan.nodes.len()).map(expand).collect::<Result<_, _>>()?;
             self.sequence = Some(Sequence::new(&self.device, nodes)?);
-        } else if !self.stale.is_empty() {
-            let changes = self.stale.iter().map(|&node| Ok((node, expand(node)?)));
+        } else if !self.changed.is_empty() {
+            let (stale, revisions) = sort_changes(&self.plan, &self.contents, &self.changed);
+            let changes = stale.into_iter().map(|node| Ok((node, expand(node)?)));
             let changes = changes.collect::<Result<_, Error>>()?;
-            self.sequence = self.sequence.take().map(|old| old.update(changes)).transpose()?;
+            self.sequence =
+                self.sequence.take().map(|old| old.update(changes, &revisions)).transpose()?;
         }
-        self.stale.clear();
+        self.changed.clear();
         Ok(self.sequence.as_mut().expect("it has been made by now"))
     }
 
@@ -161,6 +178,13 @@ impl Graph {
         {
             return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });
         }
+        if let (Datum::Image { image: new, .. }, Some(Datum::Image { image: old, .. })) =
+            (&argument.datum, &self.contents[index])
+            && slot.is_fixed
+            && new.0.surface().extent != old.0.surface().extent
+        {
+            return Err(refuse(format!("was given an image of another size; {}", plan::CAPTURED)));
+        }
         if let Datum::Slice { region, .. } = &argument.datum {
             if *region.storage.device() != self.device {
                 return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });
@@ -171,10 +195,40 @@ impl Graph {
         }
         if self.contents[index].as_ref() != Some(&argument.datum) {
             self.contents[index] = Some(argument.datum);
-            self.stale.extend(&self.plan.slots[index].users);
+            self.changed.insert(index);
         }
         Ok(())
     }
+}
+
+/// The nodes that must be expanded again after some slots have `changed`, and the values that can just be replaced.
+fn sort_changes<'a>(
+    plan: &'a Blueprint,
+    contents: &'a [Option<Datum>],
+    changed: &BTreeSet<usize>,
+) -> (BTreeSet<usize>, Vec<Revision<'a>>) {
+    let (mut stale, mut revisions) = (BTreeSet::new(), Vec::new());
+    for &slot in changed {
+        let is_it = |operand: &Operand| matches!(*operand, Operand::Input(it) if it == slot);
+        for &node in &plan.slots[slot].users {
+            match (&contents[slot], &plan.nodes[node]) {
+                (Some(Datum::Value(bytes)), Node::Launch { kernel, arguments, size, .. })
+                    if !is_it(size) =>
+                {
+                    for &(param, _) in arguments.iter().filter(|(_, operand)| is_it(operand)) {
+                        match kernel.signature().params()[param].kind {
+                            ParamKind::Value => {
+                                revisions.push(Revision { node, kernel, param, bytes })
+                            }
+                            _ => _ = stale.insert(node),
+                        }
+                    }
+                }
+                _ => _ = stale.insert(node),
+            }
+        }
+    }
+    (stale, revisions)
 }
 
 impl fmt::Debug for Graph {

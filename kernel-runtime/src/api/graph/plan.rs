@@ -1,9 +1,18 @@
 //! What a graph does, apart from any device or buffer. A module stores this.
 
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
 use kernel_ir::{Layout, ParamKind};
 
 use super::GraphInput;
-use crate::base::KernelRef;
+use crate::api::Region;
+use crate::base::{Error, KernelRef};
+use crate::driver::surface::{Area, Direction};
+
+/// Why a [fixed](Slot::is_fixed) slot is so.
+pub(super) const CAPTURED: &str =
+    "captured work was made for the old size, so capture a graph for each";
 
 #[derive(Clone, Default)]
 pub(crate) struct Blueprint {
@@ -23,6 +32,25 @@ pub(crate) struct Slot {
     pub len: usize,
     /// The nodes that refer to it.
     pub users: Vec<usize>,
+    pub origin: Origin,
+    /// Whether captured work uses it, which may depend on its length or size in any way.
+    pub is_fixed: bool,
+}
+
+/// Where a slot's buffer came from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    User,
+    /// A captured call allocated it, so no replay depends on what it held before.
+    Scratch,
+    /// It holds the host's data for a captured write.
+    Constant,
+}
+
+impl Slot {
+    pub fn new(name: Option<String>, kind: ParamKind, layout: Layout, len: usize) -> Slot {
+        Slot { name, kind, layout, len, users: Vec::new(), origin: Origin::User, is_fixed: false }
+    }
 }
 
 #[derive(Clone)]
@@ -31,7 +59,7 @@ pub(crate) enum Node {
         kernel: KernelRef,
         /// Those that a call passes and the constants, with their positions in the signature.
         arguments: Vec<(usize, Operand)>,
-        /// One to three `usize`, which count threads, or the groups of a group kernel.
+        /// One to three `usize`, or a buffer of as many `u32`. They count threads, or the groups of a group kernel.
         size: Operand,
         /// Where each field of its value is left.
         results: Vec<Place>,
@@ -44,7 +72,31 @@ pub(crate) enum Node {
         to: Place,
         value: Operand,
     },
+    CopyImage {
+        /// A slot.
+        image: usize,
+        area: Area,
+        /// Bytes.
+        buffer: Place,
+        direction: Direction,
+    },
+    /// Takes the poison from what a slot holds.
+    Clear {
+        slot: usize,
+    },
+    /// Starts a loop's body.
+    Begin,
+    /// Ends the innermost one.
+    Repeat {
+        /// Of `u32`.
+        flag: Place,
+        limit: usize,
+    },
 }
+
+/// Works out a value that holds an address in a buffer.
+pub(crate) type Derive =
+    Arc<dyn Fn(&Region) -> Result<Vec<u8>, Error> + Send + Sync + RefUnwindSafe>;
 
 #[derive(Clone)]
 pub(crate) enum Operand {
@@ -53,6 +105,8 @@ pub(crate) enum Operand {
     /// The value or the image in a slot.
     Input(usize),
     Buffer(Place),
+    /// A value that follows its buffer, as a tensor map does.
+    Derived(Place, Derive),
 }
 
 /// The buffer in a slot, or some of it.
@@ -113,20 +167,39 @@ impl Blueprint {
                 self.slots[slot].users.push(user);
             }
         }
-        if let Node::Launch { kernel, arguments, .. } = &node {
-            for (param, operand) in arguments {
-                let kind = kernel.signature().params()[*param].kind;
-                if let (ParamKind::ImageMut, &Operand::Input(slot)) = (kind, operand) {
-                    self.slots[slot].kind = kind;
+        match node {
+            Node::Launch { ref kernel, ref arguments, .. } => {
+                for (param, operand) in arguments {
+                    let kind = kernel.signature().params()[*param].kind;
+                    if let (ParamKind::ImageMut, &Operand::Input(slot)) = (kind, operand) {
+                        self.slots[slot].kind = kind;
+                    }
                 }
             }
+            Node::CopyImage { image, direction, .. } => {
+                self.slots[image].users.push(user);
+                if direction == Direction::ToImage {
+                    self.slots[image].kind = ParamKind::ImageMut;
+                }
+            }
+            Node::Clear { slot } => self.slots[slot].users.push(user),
+            _ => {}
         }
         self.nodes.push(node);
+    }
+
+    /// Whether a node is in the body of a loop.
+    pub fn is_in_loop(&self, node: usize) -> bool {
+        let count = |is_it: fn(&&Node) -> bool| self.nodes[..node].iter().filter(is_it).count();
+        count(|it| matches!(it, Node::Begin)) > count(|it| matches!(it, Node::Repeat { .. }))
     }
 
     /// Changes the length of a slot's buffer, or says why it cannot change.
     pub fn resize(&mut self, slot: usize, len: usize) -> Result<(), String> {
         let (before, size) = (self.slots[slot].len, len * self.slots[slot].layout.size() as usize);
+        if self.slots[slot].is_fixed {
+            return Err(format!("has {before} elements, but was given {len}; {CAPTURED}"));
+        }
         for node in self.slots[slot].users.iter().map(|&user| &self.nodes[user]) {
             for (place, _) in node.places().into_iter().filter(|(place, _)| place.slot == slot) {
                 match (place.extent, node) {
@@ -153,29 +226,39 @@ impl Blueprint {
 }
 
 impl Node {
-    fn operands(&self) -> Vec<&Operand> {
+    pub fn operands(&self) -> Vec<&Operand> {
         match self {
             Node::Launch { arguments, size, .. } => {
                 arguments.iter().map(|(_, operand)| operand).chain([size]).collect()
             }
-            Node::Copy { .. } => Vec::new(),
             Node::Fill { value, .. } => vec![value],
+            _ => Vec::new(),
         }
     }
 
     /// The buffers that it uses, and whether it may write each.
     fn places(&self) -> Vec<(&Place, bool)> {
         match self {
-            Node::Launch { kernel, arguments, results, .. } => {
+            Node::Launch { kernel, arguments, size, results } => {
                 let params = kernel.signature().params();
-                let places = arguments.iter().filter_map(|(param, operand)| match operand {
-                    Operand::Buffer(place) => Some((place, params[*param].kind.is_writable())),
-                    _ => None,
-                });
+                let operands =
+                    arguments.iter().map(|(param, it)| (it, params[*param].kind.is_writable()));
+                let places =
+                    operands.chain([(size, false)]).filter_map(|(operand, writes)| match operand {
+                        Operand::Buffer(place) | Operand::Derived(place, _) => {
+                            Some((place, writes))
+                        }
+                        _ => None,
+                    });
                 places.chain(results.iter().map(|place| (place, true))).collect()
             }
             Node::Copy { from, to } => vec![(from, false), (to, true)],
             Node::Fill { to, .. } => vec![(to, true)],
+            Node::CopyImage { buffer, direction, .. } => {
+                vec![(buffer, *direction == Direction::FromImage)]
+            }
+            Node::Repeat { flag, .. } => vec![(flag, false)],
+            Node::Clear { .. } | Node::Begin => Vec::new(),
         }
     }
 }

@@ -28,6 +28,15 @@ impl Launch {
     ) -> Result<Recorded<'a>, Error> {
         graph.launch(&self.arguments, size.into(), Vec::new())
     }
+
+    /// Adds what [`launch_indirect`](Launch::launch_indirect) does to `graph`.
+    pub fn record_indirect<'a>(
+        &self,
+        graph: &'a mut Graph,
+        count: &(impl AsSlice<u32> + ?Sized),
+    ) -> Result<Recorded<'a>, Error> {
+        graph.launch(&self.arguments, count.as_slice().into(), Vec::new())
+    }
 }
 
 impl GroupLaunch {
@@ -38,6 +47,15 @@ impl GroupLaunch {
         count: impl GridSize,
     ) -> Result<Recorded<'a>, Error> {
         graph.launch(&self.0.arguments, count.into(), Vec::new())
+    }
+
+    /// Adds what [`launch_groups_indirect`](GroupLaunch::launch_groups_indirect) does to `graph`.
+    pub fn record_groups_indirect<'a>(
+        &self,
+        graph: &'a mut Graph,
+        count: &(impl AsSlice<u32> + ?Sized),
+    ) -> Result<Recorded<'a>, Error> {
+        self.0.record_indirect(graph, count)
     }
 }
 
@@ -138,14 +156,14 @@ impl Graph {
         Err(Error::invalid_argument(reason))
     }
 
-    fn launch(
+    /// `size` is a [`GridSize`], or a buffer of `u32`.
+    pub(crate) fn launch(
         &mut self,
         arguments: &Arguments,
         size: Argument,
         results: Vec<Argument>,
     ) -> Result<Recorded<'_>, Error> {
-        let Datum::Value(size) = size.datum else { unreachable!("a grid's size is a value") };
-        Step::launches(arguments, &size, &results, &self.device)?;
+        Step::launches(arguments, &size.datum, &results, &self.device)?;
         let operands = arguments.unpack()?.into_iter();
         let operands = operands.map(|(param, argument)| (param, self.operand(argument))).collect();
         let results = results.into_iter().filter_map(|buffer| match self.operand(buffer) {
@@ -153,33 +171,36 @@ impl Graph {
             _ => None,
         });
         let results = results.collect();
-        let (kernel, size) = (arguments.kernel().clone(), Operand::Constant(size));
+        let (kernel, size) = (arguments.kernel().clone(), self.operand(size));
         Ok(self.push(Node::Launch { kernel, arguments: operands, size, results }))
     }
 
-    fn admit(&self, region: &Region, role: &str) -> Result<(), Error> {
+    pub(super) fn admit(&self, region: &Region, role: &str) -> Result<(), Error> {
         match *region.storage.device() == self.device {
             true => Ok(()),
             false => Err(Error::WrongDevice { buffer: role.to_owned() }),
         }
     }
 
-    fn push(&mut self, node: Node) -> Recorded<'_> {
+    pub(super) fn push(&mut self, node: Node) -> Recorded<'_> {
         self.plan.push(node);
         self.sequence = None;
         Recorded { graph: self }
     }
 
-    fn operand(&mut self, argument: Argument) -> Operand {
+    pub(super) fn operand(&mut self, argument: Argument) -> Operand {
         match argument.datum {
-            Datum::Value(bytes) => Operand::Constant(bytes),
+            Datum::Value(bytes) => match self.derived.iter().find(|(known, _)| *known == bytes) {
+                Some((_, operand)) => operand.clone(),
+                None => Operand::Constant(bytes),
+            },
             Datum::Slice { region, .. } => Operand::Buffer(self.place(region, argument.layout)),
             Datum::Image { image, .. } => Operand::Input(self.image_slot(image)),
         }
     }
 
     /// Finds the slot that holds an image, or adds one.
-    fn image_slot(&mut self, image: SharedImage) -> usize {
+    pub(super) fn image_slot(&mut self, image: SharedImage) -> usize {
         let holds_it = |held: &Option<Datum>| matches!(held, Some(Datum::Image { image: it, .. }) if *it == image);
         self.contents.iter().rposition(holds_it).unwrap_or_else(|| {
             let layout = Layout::Image(image.0.surface().layout);
@@ -188,7 +209,7 @@ impl Graph {
     }
 
     /// Finds the slot that holds a region's buffer, or adds one.
-    fn place(&mut self, region: Region, layout: Layout) -> Place {
+    pub(super) fn place(&mut self, region: Region, layout: Layout) -> Place {
         let is_whole = region.stride > 0 && region.part().whole;
         let extent = (!is_whole).then_some(Extent { offset: region.offset, len: region.len });
         let holds_it = |held: &Option<Datum>| match held {
@@ -200,8 +221,7 @@ impl Graph {
         // Its own type is known, and matters, only once it has a name.
         let slot = self.contents.iter().rposition(holds_it).unwrap_or_else(|| {
             let len = region.storage.size();
-            let region = Region { offset: 0, stride: 1, len, ..region };
-            let datum = Datum::Slice { region, writable: true };
+            let datum = Datum::Slice { region: Region::whole(&region.storage), writable: true };
             self.add_slot(None, ParamKind::Slice, u8::layout(), len, datum)
         });
         Place { slot, layout, extent }
@@ -215,7 +235,7 @@ impl Graph {
         len: usize,
         datum: Datum,
     ) -> usize {
-        self.plan.slots.push(Slot { name, kind, layout, len, users: Vec::new() });
+        self.plan.slots.push(Slot::new(name, kind, layout, len));
         self.contents.push(Some(datum));
         self.contents.len() - 1
     }
@@ -270,7 +290,9 @@ impl Recorded<'_> {
                 return refuse("would be an image; name it with `name_image`");
             }
             Operand::Input(_) => return refuse("would be a value that has a name already"),
-            Operand::Buffer(_) => return refuse("would be a buffer; name it with `name_buffer`"),
+            Operand::Buffer(_) | Operand::Derived(..) => {
+                return refuse("would be a buffer; name it with `name_buffer`");
+            }
         };
         let slot = match graph.plan.find(name) {
             None => graph.add_slot(
@@ -302,7 +324,7 @@ fn operand_of(node: &mut Node, position: Option<usize>) -> &mut Operand {
         (Node::Launch { arguments, .. }, Some(position)) => &mut arguments[position].1,
         (Node::Launch { size, .. }, None) => size,
         (Node::Fill { value, .. }, _) => value,
-        (Node::Copy { .. }, _) => unreachable!("a copy gives no `Recorded`"),
+        _ => unreachable!("only a launch or a fill gives a `Recorded`"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! A graph's steps, cut into runs that the driver has recorded and runs that are queued one by one.
 //!
+//! A loop is one run if the driver can record all of it. Otherwise each of its ends is a run, and the host goes round.
+//!
 //! Dropping a step may free a buffer, which locks the queue. So none is dropped under that lock.
 
 use std::alloc::Layout;
@@ -9,8 +11,8 @@ use kernel_ir::abi;
 
 use super::Step;
 use crate::api::{Device, Storage};
-use crate::base::Error;
-use crate::queue::{MAX_RECORDED, Replay};
+use crate::base::{Error, Kernel};
+use crate::queue::{MAX_RECORDED, Queue, Replay};
 
 /// A run that changes at every replay is recorded once in this many, in case the driver can amend
 /// the changes that come after.
@@ -22,6 +24,14 @@ pub(super) struct Sequence {
     /// Where each node's steps start, and then where the last one's end.
     bounds: Vec<usize>,
     runs: Vec<Run>,
+}
+
+/// A new value for a parameter of a node's kernel, which changes nothing else about the node.
+pub(super) struct Revision<'a> {
+    pub node: usize,
+    pub kernel: &'a Kernel,
+    pub param: usize,
+    pub bytes: &'a [u8],
 }
 
 struct Run {
@@ -54,35 +64,60 @@ impl Sequence {
             bounds.push(steps.len());
         }
         steps.iter().try_for_each(|step| step.compile(device))?;
-        let recordable: Vec<_> = steps.iter().map(Step::is_recordable).collect();
-        let records = device.queue().records();
+        let (records, loops) = {
+            let mut queue = device.queue();
+            (queue.records(), queue.records_loops())
+        };
         let (mut runs, mut start) = (Vec::new(), 0);
-        for run in recordable.chunk_by(PartialEq::eq).flat_map(|run| run.chunks(MAX_RECORDED)) {
+        while start < steps.len() {
+            let recordable = steps[start..]
+                .iter()
+                .take(MAX_RECORDED)
+                .take_while(|step| step.is_recordable(device));
+            let len = match steps[start] {
+                Step::Begin => loop_len(recordable).filter(|_| loops).unwrap_or(1),
+                _ => recordable
+                    .take_while(|step| !matches!(step, Step::Begin | Step::Repeat { .. }))
+                    .count()
+                    .max(1),
+            };
             // A replay costs more than one command does.
-            let state = if records && run[0] && run.len() > 1 { State::Due } else { State::Direct };
-            runs.push(Run { steps: start..start + run.len(), state, misses: 0 });
-            start += run.len();
+            let state = if records && len > 1 { State::Due } else { State::Direct };
+            runs.push(Run { steps: start..start + len, state, misses: 0 });
+            start += len;
         }
         Ok(Sequence { device: device.clone(), steps, bounds, runs })
     }
 
-    /// Replaces the steps of some nodes, which are in order.
-    pub fn update(mut self, changes: Vec<(usize, Vec<Step>)>) -> Result<Sequence, Error> {
+    /// Replaces the steps of some nodes, and some values.
+    pub fn update(
+        mut self,
+        changes: Vec<(usize, Vec<Step>)>,
+        revisions: &[Revision],
+    ) -> Result<Sequence, Error> {
+        let mut changed = Vec::with_capacity(revisions.len());
+        for &Revision { node, kernel, param, bytes } in revisions {
+            let own = self.bounds[node]..self.bounds[node + 1];
+            changed
+                .extend(own.filter(|&index| self.steps[index].replace_value(kernel, param, bytes)));
+        }
+        let is_recordable = |step: &Step| step.is_recordable(&self.device);
         let keeps_shape = |(node, steps): &(usize, Vec<Step>)| {
             let old = &self.steps[self.bounds[*node]..self.bounds[node + 1]];
-            old.iter().map(Step::is_recordable).eq(steps.iter().map(Step::is_recordable))
+            old.iter().map(is_recordable).eq(steps.iter().map(is_recordable))
         };
         if !changes.iter().all(keeps_shape) {
             return self.rebuild(changes);
         }
 
-        let mut changed = Vec::new();
         for (node, steps) in changes {
             for (index, step) in (self.bounds[node]..).zip(steps) {
                 self.steps[index] = step;
                 changed.push(index);
             }
         }
+        changed.sort_unstable();
+        changed.dedup();
         let mut changed = changed.as_slice();
         for run in &mut self.runs {
             let own;
@@ -104,14 +139,33 @@ impl Sequence {
     pub fn run(&mut self) -> Result<(), Error> {
         self.record_due()?;
         self.settle();
-        let mut queue = self.device.queue();
-        for run in &self.runs {
-            if let State::Recorded { replay, .. } = &run.state {
+        let (mut queue, mut loops) = (self.device.queue(), Vec::new());
+        self.queue(&mut queue, &mut loops)
+            .inspect_err(|error| loops.iter().for_each(|_| queue.abandon_loop(error)))
+    }
+
+    /// `loops` has the first run of the body, and the iterations so far, of each loop that the host is in.
+    fn queue(&self, queue: &mut Queue, loops: &mut Vec<(usize, usize)>) -> Result<(), Error> {
+        let mut next = 0;
+        while let Some(run) = self.runs.get(next) {
+            next += 1;
+            match (&run.state, &self.steps[run.steps.clone()]) {
                 // SAFETY: this queue made it, and the run and its steps keep its memory alive.
-                unsafe { queue.replay(replay)? };
-            } else {
-                let steps = &self.steps[run.steps.clone()];
-                steps.iter().try_for_each(|step| step.run(&self.device, &mut queue))?;
+                (State::Recorded { replay, .. }, _) => unsafe { queue.replay(replay)? },
+                (_, [Step::Begin]) => {
+                    queue.begin_loop();
+                    loops.push((next, 0));
+                }
+                (_, [Step::Repeat { flag, limit }]) => {
+                    let (first, done) = loops.last_mut().expect("loops are whole");
+                    *done += 1;
+                    if queue.end_iteration(flag.part(), *done, *limit)? {
+                        next = *first;
+                    } else {
+                        loops.pop();
+                    }
+                }
+                (_, steps) => steps.iter().try_for_each(|step| step.run(&self.device, queue))?,
             }
         }
         Ok(())
@@ -165,8 +219,20 @@ impl Run {
         }
         if !is_amended && !matches!(self.state, State::Direct) {
             self.misses = (self.misses + 1) % RETRY_PERIOD;
-            self.state = if self.misses == 0 { State::Due } else { State::Changing };
+            let is_loop = matches!(steps[self.steps.start], Step::Begin);
+            self.state = if self.misses == 0 || is_loop { State::Due } else { State::Changing };
         }
         Ok(())
     }
+}
+
+/// The steps of the loop that these start with, if they reach its end.
+fn loop_len<'a>(mut steps: impl Iterator<Item = &'a Step>) -> Option<usize> {
+    let mut depth = 0;
+    let last = steps.position(|step| {
+        depth +=
+            i32::from(matches!(step, Step::Begin)) - i32::from(matches!(step, Step::Repeat { .. }));
+        depth == 0
+    });
+    last.map(|last| last + 1)
 }

@@ -79,7 +79,7 @@ impl<F: Format, const D: usize> Image<F, D> {
     /// Each side must be from 1 to the device's [`max_image_size`](crate::Capabilities).
     pub fn zeros(device: &Device, size: [usize; D]) -> Result<Self, Error> {
         let image = Self::allocate(device, size)?;
-        image.view().zero()?;
+        device.initialize(&mut || image.view().zero())?;
         Ok(image)
     }
 
@@ -90,7 +90,7 @@ impl<F: Format, const D: usize> Image<F, D> {
         texels: &[F::Texel],
     ) -> Result<Self, Error> {
         let mut image = Self::allocate(device, size)?;
-        image.upload(texels)?;
+        device.initialize(&mut || image.upload(texels))?;
         Ok(image)
     }
 
@@ -133,7 +133,7 @@ impl<F: Format, const D: usize> Image<F, D> {
     /// Lets the image be read again after a fault, as [`Buffer::clear_fault`](crate::Buffer::clear_fault)
     /// does.
     pub fn clear_fault(&self) {
-        self.device().queue().clear_fault(self.storage.id());
+        self.storage.clear_fault();
     }
 
     fn view(&self) -> View<'_> {

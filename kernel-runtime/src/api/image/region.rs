@@ -132,7 +132,7 @@ fn copy<T: Element>(view: View<'_>, buffer: Slice<'_, T>, way: Direction) -> Res
     if buffer.device() != view.storage.device() {
         return Err(Error::WrongDevice { buffer: "the buffer of the copy".to_owned() });
     }
-    view.copy(buffer.part(), way)
+    view.copy(&buffer.region(), way)
 }
 
 impl<F> fmt::Debug for ImageRegion<'_, F> {

@@ -3,11 +3,11 @@
 use std::alloc::Layout;
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::api::Storage;
+use crate::api::{Region, Storage};
 use crate::base::Error;
 use crate::driver::surface::{self, Area, Direction, Surface};
-use crate::queue::Part;
 
 /// The most bytes of device memory that a transfer takes besides the image. It holds the longest row.
 const SLAB: usize = 16 << 20;
@@ -15,13 +15,13 @@ const SLAB: usize = 16 << 20;
 /// An area of an image, without its type.
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
-    pub storage: &'a Storage,
+    pub storage: &'a Arc<Storage>,
     surface: &'a Surface,
     pub area: Area,
 }
 
 impl<'a> View<'a> {
-    pub fn whole(storage: &'a Storage) -> Self {
+    pub fn whole(storage: &'a Arc<Storage>) -> Self {
         let surface = storage.surface();
         View { storage, surface, area: Area { origin: [0; 3], extent: surface.extent } }
     }
@@ -56,58 +56,66 @@ impl<'a> View<'a> {
 
     pub fn zero(self) -> Result<(), Error> {
         let buffer = self.buffer()?;
-        self.storage.device().queue().fill(buffer.part(0, self.bytes().min(SLAB)), &[0])?;
+        buffer.fill(&[0])?;
         self.each_slab(&buffer, &mut |slab, part, _| slab.copy(part, Direction::ToImage))
     }
 
     /// `bytes` has the area's size.
     pub fn upload(self, bytes: &[u8]) -> Result<(), Error> {
-        let device = self.storage.device();
         self.each_slab(&self.buffer()?, &mut |slab, part, range| {
-            device.queue().write(part, &bytes[range])?;
+            part.write(&bytes[range])?;
             slab.copy(part, Direction::ToImage)
         })?;
         // No one slab need have covered the image.
         if self.area.extent == self.surface.extent {
-            device.queue().clear_fault(self.storage.id());
+            self.storage.clear_fault();
         }
         Ok(())
     }
 
     /// Fills `bytes`, which has the area's size, unless the image is poisoned.
     pub fn download(self, bytes: &mut [MaybeUninit<u8>]) -> Result<(), Error> {
+        self.storage.device().may_wait("a read")?;
         self.each_slab(&self.buffer()?, &mut |slab, part, range| {
             slab.copy(part, Direction::FromImage)?;
-            self.storage.device().read(part, &mut bytes[range])
+            self.storage.device().read(part.part(), &mut bytes[range])
         })
     }
 
     /// Copies to or from whole texels of a buffer on the same device.
-    pub fn copy(self, part: Part<'_>, direction: Direction) -> Result<(), Error> {
-        assert_eq!(part.span.len, self.bytes() as u64);
-        let (mut queue, id) = (self.storage.device().queue(), self.storage.id());
+    pub fn copy(self, part: &Region, direction: Direction) -> Result<(), Error> {
+        assert_eq!(part.size(), self.bytes());
+        let (device, id) = (self.storage.device(), self.storage.id());
+        if device.is_capturing() {
+            device.capture(|graph| {
+                graph.capture_image_copy(self.storage, self.area, part, direction)
+            });
+            return Ok(());
+        }
         // SAFETY: the storage keeps the surface alive, and a view is inside its image.
-        unsafe { queue.copy_image((id, self.surface), self.area, part, direction) }
+        unsafe { device.queue().copy_image((id, self.surface), self.area, part.part(), direction) }
     }
 
-    fn buffer(self) -> Result<Storage, Error> {
-        Storage::new(self.storage.device(), Layout::new::<u8>(), self.bytes().min(SLAB))
+    fn buffer(self) -> Result<Region, Error> {
+        let storage =
+            Storage::for_call(self.storage.device(), Layout::new::<u8>(), self.bytes().min(SLAB))?;
+        Ok(Region::whole(&storage))
     }
 
     /// Visits each slab, with its room in `buffer` and its bytes among the area's.
-    fn each_slab(self, buffer: &Storage, visit: &mut SlabVisitor<'_>) -> Result<(), Error> {
+    fn each_slab(self, buffer: &Region, visit: &mut SlabVisitor<'_>) -> Result<(), Error> {
         let mut start = 0;
         for area in slabs(self.area, SLAB / self.surface.layout.texel_size() as usize) {
             let slab = View { area, ..self };
             let end = start + slab.bytes();
-            visit(slab, buffer.part(0, end - start), start..end)?;
+            visit(slab, &buffer.bytes(0, end - start), start..end)?;
             start = end;
         }
         Ok(())
     }
 }
 
-type SlabVisitor<'a> = dyn FnMut(View<'_>, Part<'_>, Range<usize>) -> Result<(), Error> + 'a;
+type SlabVisitor<'a> = dyn FnMut(View<'_>, &Region, Range<usize>) -> Result<(), Error> + 'a;
 
 /// Cuts an area into runs of whole layers or else of whole rows, of at most `limit` texels, in order.
 fn slabs(area: Area, limit: usize) -> Vec<Area> {

@@ -77,6 +77,7 @@ impl Device {
         &'env self,
         work: impl FnOnce(&Scope<'env>) -> Result<R, Error>,
     ) -> Result<R, Error> {
+        self.may_wait("`scope`")?;
         let scope = Scope { device: self, loans: RefCell::default(), env: PhantomData };
         let value = work(&scope);
         let ended = scope.end();

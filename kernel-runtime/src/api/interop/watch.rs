@@ -1,9 +1,7 @@
 //! What a launch needs while the application runs it.
 
-use kernel_ir::abi;
-
 use crate::api::{Arguments, Device};
-use crate::base::{Element, Error};
+use crate::base::Error;
 use crate::driver::Job;
 use crate::queue::WatchSlot;
 
@@ -30,8 +28,7 @@ impl Watch {
     /// The whole argument block of a job of these arguments.
     pub fn block(&self, job: &Job) -> Vec<u8> {
         let mut block = self.arguments.block(job).to_vec();
-        self.slot.claim.address.encode(&mut block[abi::FAULT_CLAIM as usize..]);
-        job.size.encode(&mut block[abi::GRID_SIZE as usize..]);
+        job.write_header(self.slot.claim, &mut block);
         block
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Arguments;
-use crate::api::{Destination, Device, Returns};
+use crate::api::{Argument, AsSlice, Destination, Device, Returns, Slice};
 use crate::base::{Element, Error};
 
 /// The number of threads or groups in a launch: a `usize`, `[usize; 2]` or `[usize; 3]`, x first.
@@ -75,7 +75,35 @@ impl<R: Returns> Launch<R> {
     /// # Ok::<(), kernel_runtime::Error>(())
     /// ```
     pub fn launch(&self, device: &Device, size: impl GridSize) -> Result<R, Error> {
+        if device.is_capturing() {
+            return self.capture(device, size.into());
+        }
         self.run(device, size.xyz())
+    }
+
+    /// Like [`launch`](Self::launch), with the size that `count` holds when the launch runs. `count` has an element for
+    /// each axis, x first, and the kernel may write it. The host does not wait for it, unless the kernel returns a value.
+    ///
+    /// ```
+    /// use kernel_runtime::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn mark(x: &mut [usize]) {
+    ///     x[grid::index()] = grid::size();
+    /// }
+    ///
+    /// let device = Device::best()?;
+    /// let (count, mut x) = (device.upload(&[2u32])?, device.zeros(3)?);
+    /// mark(&mut x).launch_indirect(&device, &count)?;
+    /// assert_eq!(x.to_vec()?, [2, 2, 0]);
+    /// # Ok::<(), kernel_runtime::Error>(())
+    /// ```
+    pub fn launch_indirect(
+        &self,
+        device: &Device,
+        count: &(impl AsSlice<u32> + ?Sized),
+    ) -> Result<R, Error> {
+        self.run_indirect(device, count.as_slice())
     }
 
     /// Like [`launch`](Self::launch), but leaves the value on the device and does not wait.
@@ -87,13 +115,45 @@ impl<R: Returns> Launch<R> {
     ) -> Result<(), Error> {
         let mut buffers = Vec::new();
         into.append_to(&mut buffers);
-        self.arguments.submit_into(device, size.xyz(), &buffers)
+        if device.is_capturing() {
+            return device
+                .capture(|graph| graph.launch(&self.arguments, size.into(), buffers).map(drop));
+        }
+        self.arguments.submit_into(device, self.arguments.threads(size.xyz()), &buffers)
     }
 
     /// Has the driver compile the kernel now, with its specialization constants as they are set, so
     /// that no launch has to wait for that.
     pub fn prepare(&self, device: &Device) -> Result<(), Error> {
         self.arguments.prepare(device)
+    }
+
+    /// `size` is a [`GridSize`] or a count in a buffer, of groups if the kernel has them.
+    #[cold]
+    fn capture(&self, device: &Device, size: Argument) -> Result<R, Error> {
+        if R::__COUNT > 0 {
+            let advice = "leave the value in a buffer, with `launch_into` or `launch_groups_into`";
+            return Err(Error::CannotCapture { call: "a launch that returns a value", advice });
+        }
+        device.capture(|graph| {
+            graph.launch(&self.arguments, size, Vec::new()).map(|_| R::__read(&[]))
+        })
+    }
+
+    fn run_indirect(&self, device: &Device, count: Slice<'_, u32>) -> Result<R, Error> {
+        if device.is_capturing() {
+            return self.capture(device, count.into());
+        } else if R::__COUNT == 0 {
+            return self
+                .arguments
+                .submit_indirect(device, &count.region())
+                .map(|()| R::__read(&[]));
+        }
+        // The scratch memory of a reduction depends on its size, and the launch waits in any case.
+        self.arguments.check_count(device, &count.region())?;
+        let mut size = [1; 3];
+        count.read_into(&mut size[..count.len()])?;
+        self.run(device, self.arguments.threads(size.map(|it| it as usize)))
     }
 
     fn run(&self, device: &Device, size: [usize; 3]) -> Result<R, Error> {
@@ -127,7 +187,19 @@ pub struct GroupLaunch<R = ()>(pub(crate) Launch<R>);
 impl<R: Returns> GroupLaunch<R> {
     /// Queues `count` whole groups on `device`. Values and panics are as for [`Launch::launch`].
     pub fn launch_groups(&self, device: &Device, count: impl GridSize) -> Result<R, Error> {
+        if device.is_capturing() {
+            return self.0.capture(device, count.into());
+        }
         self.0.run(device, self.0.arguments.threads(count.xyz()))
+    }
+
+    /// Like [`Launch::launch_indirect`], where `count` holds the number of groups.
+    pub fn launch_groups_indirect(
+        &self,
+        device: &Device,
+        count: &(impl AsSlice<u32> + ?Sized),
+    ) -> Result<R, Error> {
+        self.0.run_indirect(device, count.as_slice())
     }
 
     /// Like [`launch_groups`](Self::launch_groups), but leaves the value on the device and does not wait.
@@ -137,7 +209,7 @@ impl<R: Returns> GroupLaunch<R> {
         count: impl GridSize,
         into: impl Destination<R>,
     ) -> Result<(), Error> {
-        self.0.launch_into(device, self.0.arguments.threads(count.xyz()), into)
+        self.0.launch_into(device, count, into)
     }
 
     /// See [`Launch::prepare`].

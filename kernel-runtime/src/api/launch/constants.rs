@@ -27,6 +27,12 @@ impl Arguments {
         }
     }
 
+    /// Gives a [`ParamKind::Value`](kernel_ir::ParamKind::Value) that has been passed other bytes of its type.
+    pub(crate) fn replace_value(&mut self, param: usize, bytes: &[u8]) {
+        let offset = self.kernel.signature().params()[param].offset;
+        self.block.at(offset as usize)[..bytes.len()].copy_from_slice(bytes);
+    }
+
     /// Compiles all the code that a launch with these constants may run.
     pub(crate) fn prepare(&self, device: &Device) -> Result<(), Error> {
         let (kernel, decoded) = (&self.kernel, self.kernel.decoded()?);
@@ -51,6 +57,7 @@ impl Arguments {
                 groups,
                 arguments,
                 group_memory,
+                count: None,
             })?;
         }
         kernel.combiner().map_or(Ok(()), |combiner| Arguments::of(combiner).prepare(device))

@@ -90,6 +90,7 @@ impl Device {
             groups: [1; 3],
             arguments: defaults.block.bytes(),
             group_memory,
+            count: None,
         };
         defaults.describe(self, &job)
     }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod constants;
+mod indirect;
 mod inspect;
 mod results;
 mod specializations;
@@ -366,7 +367,16 @@ impl Arguments {
             return Err(kernel.invalid("its grid must be a whole number of groups"));
         }
         let arguments = self.block.bytes();
-        Ok(Some(Job { kernel, decoded, variant, size, groups, arguments, group_memory }))
+        Ok(Some(Job {
+            kernel,
+            decoded,
+            variant,
+            size,
+            groups,
+            arguments,
+            group_memory,
+            count: None,
+        }))
     }
 
     /// The argument block of a job of these arguments, with its header blank.

@@ -86,6 +86,7 @@ fn dispatches_cover_each_group_once() {
     let (decoded, groups, limit) = (KERNEL.decoded().unwrap(), [7, 4, 3], [3, 4, 2]);
     let kernel = &KernelRef::Embedded(&KERNEL);
     let job = Job {
+        count: None,
         kernel,
         decoded,
         variant: 0,

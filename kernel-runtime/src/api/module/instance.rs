@@ -71,6 +71,7 @@ impl Instance {
     pub fn read<T: Element>(&self, name: &str) -> Result<Vec<T>, Error> {
         let field = self.typed::<T>(name)?;
         let Some(container) = field.parent() else { return self.buffer(name)?.to_vec() };
+        self.device.may_wait("a read")?;
         let cells = read_all(&mut self.device.queue(), &self.views[container])?;
         let cells = cells.chunks_exact(field.stride);
         Ok(cells.map(|cell| T::decode(&cell[field.mem_offset_in_parent..])).collect())
@@ -83,6 +84,7 @@ impl Instance {
         if values.len() != field.element_count() {
             return Err(Error::LengthMismatch { from: values.len(), to: field.element_count() });
         }
+        self.device.may_wait("a write to an interleaved field")?;
         // Under one lock, so that no other thread's write to the other members is undone.
         let (container, mut queue) = (&self.views[container], self.device.queue());
         let mut cells = read_all(&mut queue, container)?;
@@ -96,7 +98,7 @@ impl Instance {
     /// [`Buffer::clear_fault`] does.
     pub fn clear_fault(&self, name: &str) -> Result<(), Error> {
         let container = self.module.field(name)?.parent().unwrap_or(name);
-        self.device.queue().clear_fault(self.views[container].id());
+        self.views[container].clear_fault();
         Ok(())
     }
 

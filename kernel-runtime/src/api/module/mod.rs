@@ -99,7 +99,7 @@ impl Module {
     /// Adds a graph, and those of its kernels that the module lacks.
     ///
     /// Each buffer that it uses must be one of its [inputs](Graph::name_buffer), or a
-    /// [field](Instance::buffer) of this module. The values of its inputs become their defaults.
+    /// [field](Instance::buffer) of this module, unless it was made in a [capture](Graph::capture). The values of its inputs become their defaults.
     pub fn add_graph(&mut self, name: &str, graph: &Graph) -> Result<(), Error> {
         let graph = StoredGraph::new(name, graph, &self.root)?;
         let mut kernels = self.kernels.clone();

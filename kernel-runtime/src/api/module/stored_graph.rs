@@ -1,13 +1,14 @@
 //! A graph without its device and its buffers.
 
-use std::fmt;
+use std::sync::Arc;
+use std::{alloc, fmt};
 
 use kernel_ir::ParamKind;
 
 use super::field::Root;
 use super::{Instance, invalid};
-use crate::api::graph::{Blueprint, Node, Slot};
-use crate::api::{Datum, Graph, GraphInput};
+use crate::api::graph::{Blueprint, Node, Operand, Origin, Slot};
+use crate::api::{Buffer, Datum, Graph, GraphInput, Region, Storage};
 use crate::base::{Error, KernelRef};
 
 /// A graph of a [`Module`](super::Module). [`Instance::graph`] makes one that can be replayed.
@@ -25,22 +26,42 @@ pub(super) enum Start {
     Value(Vec<u8>),
     Field(String),
     Nothing,
+    /// Bytes of the graph's own, which captured calls allocated.
+    Scratch,
+    /// The bytes of a captured write.
+    Data(Vec<u8>),
 }
+
+/// No element is aligned to more.
+const SCRATCH_ALIGN: usize = 256;
 
 impl StoredGraph {
     pub(super) fn new(name: &str, graph: &Graph, root: &Root) -> Result<StoredGraph, Error> {
         let (plan, contents) = graph.parts();
-        let starts = contents.iter().map(|datum| match datum {
-            Some(Datum::Value(bytes)) => Start::Value(bytes.clone()),
-            Some(Datum::Slice { region, .. })
-                if let Some(field) = region.storage.field_name()
-                    && region.part().whole =>
-            {
-                Start::Field(field.to_owned())
-            }
-            _ => Start::Nothing,
+        let operands = || plan.nodes.iter().flat_map(Node::operands);
+        if operands().any(|operand| matches!(operand, Operand::Derived(..))) {
+            return Err(invalid(format!(
+                "graph `{name}` passes a tensor map, which holds an address; record it on the CPU device"
+            )));
+        }
+        let starts = plan.slots.iter().zip(contents).map(|(slot, datum)| {
+            let origin = if slot.name.is_some() { Origin::User } else { slot.origin };
+            Ok(match (datum, origin) {
+                (Some(Datum::Value(bytes)), _) => Start::Value(bytes.clone()),
+                (Some(Datum::Slice { .. }), Origin::Scratch) => Start::Scratch,
+                (Some(Datum::Slice { region, .. }), Origin::Constant) => Start::Data(
+                    Buffer::from_storage(Arc::clone(&region.storage), region.len).to_vec()?,
+                ),
+                (Some(Datum::Slice { region, .. }), _)
+                    if let Some(field) = region.storage.field_name()
+                        && region.part().whole =>
+                {
+                    Start::Field(field.to_owned())
+                }
+                _ => Start::Nothing,
+            })
         });
-        let (mut plan, starts) = (plan.clone(), starts.collect::<Vec<_>>());
+        let (mut plan, starts) = (plan.clone(), starts.collect::<Result<Vec<_>, Error>>()?);
         let mut buffers = std::collections::BTreeMap::new();
         for (start, datum) in starts.iter().zip(contents) {
             if let (Start::Field(field), Some(Datum::Slice { region, .. })) = (start, datum)
@@ -87,7 +108,7 @@ impl StoredGraph {
         self.plan.inputs()
     }
 
-    /// The number of launches, copies and fills.
+    /// The number of launches, transfers and other nodes.
     pub fn node_count(&self) -> usize {
         self.plan.nodes.len()
     }
@@ -98,6 +119,19 @@ impl StoredGraph {
             Start::Field(name) => Some(name.as_str()),
             _ => None,
         })
+    }
+
+    /// Whether it has a slot or a node that format 1 cannot hold.
+    pub(super) fn needs_version_2(&self) -> bool {
+        let is_old = |node: &Node| match node {
+            Node::Launch { size, .. } => !matches!(size, Operand::Buffer(_)),
+            Node::Copy { .. } | Node::Fill { .. } => true,
+            Node::CopyImage { .. } | Node::Clear { .. } | Node::Begin | Node::Repeat { .. } => {
+                false
+            }
+        };
+        !self.plan.nodes.iter().all(is_old)
+            || self.starts.iter().any(|start| matches!(start, Start::Scratch | Start::Data(_)))
     }
 
     pub(super) fn uses_field(&self, name: &str) -> bool {
@@ -112,13 +146,24 @@ impl StoredGraph {
     }
 
     pub(super) fn instantiate(&self, instance: &Instance) -> Result<Graph, Error> {
-        let contents = self.starts.iter().map(|start| match start {
+        let device = instance.device();
+        let own = |region| Some(Datum::Slice { region, writable: true });
+        let contents = self.starts.iter().zip(&self.plan.slots).map(|(start, slot)| match start {
+            Start::Data(bytes) => Region::holding(device, bytes).map(own),
+            Start::Scratch => {
+                let byte =
+                    alloc::Layout::from_size_align(1, SCRATCH_ALIGN).expect("it is a power of two");
+                let region = Region::whole(&Arc::new(Storage::new(device, byte, slot.len)?));
+                // The host's own memory may not be read before it is written.
+                device.queue().fill(region.part(), &[0])?;
+                Ok(own(region))
+            }
             Start::Value(bytes) => Ok(Some(Datum::Value(bytes.clone()))),
             Start::Field(name) => instance.argument(name).map(|argument| Some(argument.datum)),
             Start::Nothing => Ok(None),
         });
         let contents = contents.collect::<Result<_, _>>()?;
-        Ok(Graph::from_plan(instance.device(), self.plan.clone(), contents))
+        Ok(Graph::from_plan(device, self.plan.clone(), contents))
     }
 }
 
@@ -128,6 +173,7 @@ fn check(slot: &Slot, start: &Start, root: &Root) -> Result<(), String> {
     match (start, slot.kind == ParamKind::Value) {
         (Start::Value(bytes), true) if bytes.len() == layout.size() as usize => Ok(()),
         (Start::Nothing, false) if slot.name.is_some() => Ok(()),
+        (Start::Scratch | Start::Data(_), false) if slot.name.is_none() && size == *len => Ok(()),
         (Start::Nothing, false) if slot.kind.is_image() => Err(format!(
             "uses an `{layout}` that is not an input, and a module cannot hold its contents; name it \
              with `name_image`"

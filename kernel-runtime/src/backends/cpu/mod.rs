@@ -103,6 +103,19 @@ unsafe fn fill(to: Span, word: u32) {
     }
 }
 
+/// The threads of an indirect launch.
+///
+/// # Safety
+///
+/// `count` is live, aligned words. Nothing is writing them.
+unsafe fn size_of_grid(count: Span, unit: [u32; 3]) -> [u64; 3] {
+    // SAFETY: the caller's promise.
+    let count = unsafe {
+        std::slice::from_raw_parts(pointer::<u32>(count.address), count.len as usize / 4)
+    };
+    [0, 1, 2].map(|axis| u64::from(*count.get(axis).unwrap_or(&1)) * u64::from(unit[axis]))
+}
+
 impl Cpu {
     /// The interpreter runs the IR from before scheduling, so one program serves all variants.
     fn program(&mut self, job: &Job) -> Result<&Arc<Program>, Error> {
@@ -173,16 +186,31 @@ impl Driver for Cpu {
         let (program, timeouts) = (Arc::clone(self.program(job)?), Arc::clone(&self.timeouts));
         let (watched, count) = (Arc::clone(&timeouts), timeouts.count());
         let is_halted = move || watched.count() != count;
-        let mut launch = Launch {
+        let (kernel, findings) = (job.kernel.clone(), Arc::clone(&self.findings));
+        let (options, unit) = (self.options, job.unit());
+        let start = move |block: Vec<u8>| Launch {
+            claim: u64::decode(&block[abi::FAULT_CLAIM as usize..]),
             // SAFETY: the caller vouches for the block, and this driver's addresses are the host's.
             // The run advances only after the commands before it, and ends before those after it.
-            run: unsafe { program.start(block.to_vec(), self.options, is_halted) },
-            kernel: job.kernel.clone(),
-            claim: u64::decode(&block[abi::FAULT_CLAIM as usize..]),
-            findings: Arc::clone(&self.findings),
+            run: unsafe { program.start(block, options, is_halted) },
+            kernel,
+            findings,
             timeouts,
         };
-        if !(self.stream.is_idle() && launch.try_to_finish()) {
+        let (count, mut block) = (job.count, block.to_vec());
+        let start = move || {
+            if let Some(count) = count {
+                // SAFETY: the caller vouches for the count, and the commands before have finished.
+                unsafe { size_of_grid(count, unit) }.encode(&mut block[abi::GRID_SIZE as usize..]);
+            }
+            start(block)
+        };
+        if !self.stream.is_idle() {
+            self.stream.defer(Box::new(|| start().finish()));
+            return Ok(());
+        }
+        let mut launch = start();
+        if !launch.try_to_finish() {
             self.stream.defer(Box::new(|| launch.finish()));
         }
         Ok(())

@@ -24,11 +24,41 @@ impl Status {
     pub const NOT_READY: Status = Status(CUresult::CUDA_ERROR_NOT_READY as c_uint);
 }
 
+/// The functions for conditional nodes, which only newer drivers have.
+#[derive(Clone, Copy)]
+pub(super) struct LoopApi {
+    pub create_condition:
+        unsafe extern "system" fn(*mut u64, CUgraph, CUcontext, c_uint, c_uint) -> Status,
+    pub add_node: unsafe extern "system" fn(
+        *mut CUgraphNode,
+        CUgraph,
+        *const CUgraphNode,
+        usize,
+        *mut CUgraphNodeParams,
+    ) -> Status,
+}
+
+impl LoopApi {
+    /// # Safety
+    ///
+    /// The library is the driver, and is never unloaded.
+    unsafe fn look_up(library: &Library) -> Option<LoopApi> {
+        // SAFETY: each symbol is given the type that `cuda.h` declares.
+        unsafe {
+            Some(LoopApi {
+                create_condition: *library.get(b"cuGraphConditionalHandleCreate").ok()?,
+                add_node: *library.get(b"cuGraphAddNode").ok()?,
+            })
+        }
+    }
+}
+
 macro_rules! functions {
     ($($(#[$only:meta])? fn $name:ident($($param:ty),*);)*) => {
         #[expect(non_snake_case, reason = "these are the driver's names")]
         pub(super) struct Api {
             $($(#[$only])? pub $name: unsafe extern "system" fn($($param),*) -> Status,)*
+            pub loops: Option<LoopApi>,
         }
 
         impl Api {
@@ -44,6 +74,7 @@ macro_rules! functions {
                         $($(#[$only])? $name: *library.get(stringify!($name).as_bytes()).map_err(|_| {
                             format!("the driver lacks {}; it needs CUDA 11.2", stringify!($name))
                         })?,)*
+                        loops: LoopApi::look_up(library),
                     })
                 }
             }

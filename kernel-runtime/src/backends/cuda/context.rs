@@ -1,9 +1,10 @@
 //! A context, and the events in it.
 
+use std::ops::Deref;
 use std::ptr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent};
+use super::sys::{CUcontext, CUdevice, CUdevice_attribute, CUevent, CUevent_flags};
 
 use super::api::{Api, Status, call};
 use crate::base::{Deadline, Error};
@@ -153,6 +154,46 @@ impl Drop for Event {
         let _current = self.context.enter();
         // SAFETY: the event is live, and the driver lets one be destroyed before it has passed.
         let _ = unsafe { (self.context.api.cuEventDestroy_v2)(self.handle) };
+    }
+}
+
+/// Events for fences, which are used again: making and destroying one is a good part of a short wait.
+pub(super) struct Events(Mutex<(Context, Vec<Event>)>);
+
+/// An event that goes back to its [`Events`].
+pub(super) struct Lent(Option<Event>, Arc<Events>);
+
+impl Events {
+    pub fn new(context: Context) -> Events {
+        Events(Mutex::new((context, Vec::new())))
+    }
+
+    pub fn lend(self: &Arc<Self>) -> Result<Lent, Error> {
+        let (context, idle) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let flags = CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+        let event = idle.pop().map_or_else(|| Event::new(*context, flags), Ok)?;
+        Ok(Lent(Some(event), Arc::clone(self)))
+    }
+}
+
+impl Deref for Lent {
+    type Target = Event;
+
+    fn deref(&self) -> &Event {
+        self.0.as_ref().expect("only its drop takes it")
+    }
+}
+
+impl Fence for Lent {
+    fn wait(&self, deadline: Deadline) -> Result<bool, Error> {
+        Event::wait(self, deadline)
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        // An event may be recorded again before it has passed.
+        self.1.0.lock().unwrap_or_else(PoisonError::into_inner).1.extend(self.0.take());
     }
 }
 

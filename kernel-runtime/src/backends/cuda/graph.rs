@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Cuda;
 use super::api::{Status, call};
 use super::context::Context;
+use super::loops::Loop;
 use super::module::Module;
 use super::sys::{
     CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUgraph, CUgraphExec,
@@ -20,13 +21,17 @@ struct Graph {
     /// Kept because its nodes name those of `executable`.
     template: CUgraph,
     executable: CUgraphExec,
-    /// The end of the chain.
-    last: Option<CUgraphNode>,
     commands: Vec<Recorded>,
 }
 
+/// A graph, or a loop's body, that is being recorded.
+pub(super) struct Chain {
+    pub graph: CUgraph,
+    last: Option<CUgraphNode>,
+}
+
 struct Recorded {
-    /// `None` for a launch that took several nodes.
+    /// `None` for a command that is not one node.
     node: Option<CUgraphNode>,
     module: Option<Arc<Module>>,
 }
@@ -42,7 +47,9 @@ impl Recorder for Cuda {
         let context = self.context;
         let (api, _current) = (context.api, context.enter()?);
         let mut graph = Graph::new(context)?;
+        let (mut outermost, mut loops) = (Chain::new(graph.template), Vec::<Loop>::new());
         for command in commands {
+            let chain = loops.last_mut().map_or(&mut outermost, |innermost| &mut innermost.body);
             let mut recorded = Recorded { node: None, module: None };
             match command {
                 Command::Launch { job, block } => {
@@ -52,7 +59,7 @@ impl Recorder for Cuda {
                         let mut block = block.as_mut_ptr().cast();
                         let params = launch(job, &module, groups, &mut block);
                         // SAFETY: the driver copies the block, for which the caller vouches.
-                        let node = graph.append(|node, graph, after, count| unsafe {
+                        let node = chain.append(|node, graph, after, count| unsafe {
                             call!(api, cuGraphAddKernelNode(node, graph, after, count, &params))
                         })?;
                         recorded.node = (groups == job.groups).then_some(node);
@@ -63,16 +70,27 @@ impl Recorder for Cuda {
                 Command::Copy { from, to } => {
                     let (params, owner) = (copy(*from, *to), context.handle);
                     // SAFETY: the caller vouches for the spans.
-                    recorded.node = Some(graph.append(|node, graph, after, count| unsafe {
+                    recorded.node = Some(chain.append(|node, graph, after, count| unsafe {
                         call!(api, cuGraphAddMemcpyNode(node, graph, after, count, &params, owner))
                     })?);
                 }
                 Command::Fill { to, word } => {
                     let (params, owner) = (fill(*to, *word), context.handle);
                     // SAFETY: the caller vouches for the span.
-                    recorded.node = Some(graph.append(|node, graph, after, count| unsafe {
+                    recorded.node = Some(chain.append(|node, graph, after, count| unsafe {
                         call!(api, cuGraphAddMemsetNode(node, graph, after, count, &params, owner))
                     })?);
+                }
+                Command::Nothing => {}
+                Command::Begin { claim } => {
+                    let control = Arc::clone(recorded.module.insert(self.loop_control()?));
+                    // SAFETY: the caller vouches for the claim.
+                    let begun = unsafe { Loop::begin(context, control, chain, *claim)? };
+                    loops.push(begun);
+                }
+                Command::Repeat { claim, flag, limit } => {
+                    // SAFETY: the caller vouches for the spans.
+                    unsafe { loops.pop().expect("loops are whole").end(*claim, *flag, *limit)? };
                 }
             }
             graph.commands.push(recorded);
@@ -81,6 +99,13 @@ impl Recorder for Cuda {
         // SAFETY: the template is live, and the two reports are optional.
         unsafe { call!(api, cuGraphInstantiate_v2(executable, graph.template, culprit, log, 0))? };
         Ok(Arc::new(graph))
+    }
+
+    fn loops(&self) -> bool {
+        let (api, mut version) = (self.context.api, 0);
+        // SAFETY: the pointer is to a local.
+        let asked = unsafe { call!(api, cuDriverGetVersion(&mut version)) };
+        asked.is_ok() && version >= 12_040 && api.loops.is_some()
     }
 
     unsafe fn amend(
@@ -92,7 +117,7 @@ impl Recorder for Cuda {
         let Graph { context, executable, ref commands, .. } = *Graph::of(recording);
         let (api, _current) = (context.api, context.enter()?);
         let Recorded { node: Some(node), ref module } = commands[position] else {
-            return Ok(false);
+            return Ok(matches!(command, Command::Nothing));
         };
         // The driver leaves the replays that are already queued as they were.
         let status = match command {
@@ -119,6 +144,7 @@ impl Recorder for Cuda {
                 // SAFETY: the node is the graph's, and the caller vouches for the span.
                 unsafe { (api.cuGraphExecMemsetNodeSetParams)(executable, node, &params, owner) }
             }
+            Command::Nothing | Command::Begin { .. } | Command::Repeat { .. } => return Ok(false),
         };
         // Drivers differ in the changes that they accept. A real failure will meet `record` too.
         Ok(status == Status::SUCCESS)
@@ -138,21 +164,27 @@ impl Graph {
         // SAFETY: the pointer is to a local, and the flags must be 0.
         unsafe { call!(context.api, cuGraphCreate(&mut template, 0))? };
         let executable = ptr::null_mut();
-        Ok(Graph { context, template, executable, last: None, commands: Vec::new() })
+        Ok(Graph { context, template, executable, commands: Vec::new() })
     }
 
     fn of(recording: &Recording) -> &Graph {
         recording.downcast_ref().expect("a driver is given only its own recordings")
     }
+}
 
-    /// Calls `add` with the place for a node, the template, and the nodes to follow and their count.
-    fn append(
+impl Chain {
+    pub fn new(graph: CUgraph) -> Chain {
+        Chain { graph, last: None }
+    }
+
+    /// Calls `add` with the place for a node, the graph, and the nodes to follow and their count.
+    pub fn append(
         &mut self,
         add: impl FnOnce(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize) -> Result<(), Error>,
     ) -> Result<CUgraphNode, Error> {
         let mut node = ptr::null_mut();
         let after = self.last.as_ref().map_or(ptr::null(), ptr::from_ref);
-        add(&mut node, self.template, after, self.last.iter().count())?;
+        add(&mut node, self.graph, after, self.last.iter().count())?;
         Ok(*self.last.insert(node))
     }
 }

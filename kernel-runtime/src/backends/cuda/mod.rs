@@ -5,6 +5,8 @@ mod context;
 mod foreign;
 mod graph;
 mod image;
+mod indirect;
+mod loops;
 mod module;
 mod overdue;
 mod sys;
@@ -25,7 +27,7 @@ use self::sys::{
 use kernel_ir::{Target, abi};
 
 use self::api::{Api, Status, call};
-use self::context::{Context, Event};
+use self::context::{Context, Event, Events};
 pub(crate) use self::foreign::adopt;
 use self::module::Module;
 pub(crate) use self::module::{dynamic_memory, specialize};
@@ -92,7 +94,10 @@ pub(crate) struct Cuda {
     mapped: Vec<*mut c_void>,
     max_groups: [u32; 3],
     modules: Programs<Module>,
+    /// The kernel that ends each iteration of a recorded loop, once one has needed it.
+    loop_control: Option<Arc<Module>>,
     images: image::Images,
+    fences: Arc<Events>,
     stamps: Vec<Event>,
     free_stamps: Vec<Stamp>,
     timeouts: Arc<Timeouts>,
@@ -123,7 +128,9 @@ impl Cuda {
             mapped: Vec::new(),
             max_groups,
             modules: Programs::new(),
+            loop_control: None,
             images: image::Images::default(),
+            fences: Arc::new(Events::new(context)),
             stamps: Vec::new(),
             free_stamps: Vec::new(),
             timeouts: Arc::new(Timeouts::new(false)),
@@ -177,11 +184,11 @@ impl Cuda {
 
     /// A job's code, which is compiled if need be.
     fn module(&mut self, job: &Job) -> Result<&Arc<Module>, Error> {
-        if self.modules.would_evict(job, job.variant) {
+        if self.modules.would_evict(job, job.program()) {
             self.synchronize()?;
         }
         let context = self.context;
-        self.modules.get_or_compile(job, job.variant, || Module::load(context, job))
+        self.modules.get_or_compile(job, job.program(), || Module::load(context, job))
     }
 
     /// Makes what room it can, of frees that are still queued and of what the pool keeps.
@@ -194,21 +201,21 @@ impl Cuda {
 
     /// Waits for the commands so far, within the time limit.
     fn synchronize(&self) -> Result<(), Error> {
-        self.fence_with(CU_EVENT_DEFAULT as u32)?.wait_within(&self.timeouts)
+        self.spinning_fence()?.wait_within(&self.timeouts)
     }
 
     /// The same before a free, which is left out unless this gives `true`.
     fn becomes_idle(&self) -> bool {
         let deadline = self.timeouts.deadline_to_drop(Duration::ZERO);
-        let fence = self.fence_with(CU_EVENT_DEFAULT as u32);
+        let fence = self.spinning_fence();
         fence.and_then(|fence| fence.wait(deadline)).unwrap_or(false)
     }
 
-    fn fence_with(&self, flags: u32) -> Result<Box<dyn Fence>, Error> {
+    fn spinning_fence(&self) -> Result<Box<dyn Fence>, Error> {
         let _current = self.context.enter()?;
-        let event = Event::new(self.context, flags | CU_EVENT_DISABLE_TIMING as u32)?;
-        self.signal(&event)?;
-        Ok(Box::new(event))
+        let fence = self.fences.lend()?;
+        self.signal(&fence)?;
+        Ok(Box::new(fence))
     }
 
     fn signal(&self, event: &Event) -> Result<(), Error> {
@@ -309,11 +316,15 @@ impl Driver for Cuda {
     }
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
-        self.fence_with(CU_EVENT_DEFAULT as u32)
+        self.spinning_fence()
     }
 
     fn sleeping_fence(&mut self) -> Result<Box<dyn Fence>, Error> {
-        self.fence_with(CU_EVENT_BLOCKING_SYNC as u32)
+        let _current = self.context.enter()?;
+        let flags = CU_EVENT_BLOCKING_SYNC as u32 | CU_EVENT_DISABLE_TIMING as u32;
+        let event = Event::new(self.context, flags)?;
+        self.signal(&event)?;
+        Ok(Box::new(event))
     }
 
     fn reclaim(&mut self) {

@@ -8,6 +8,7 @@ use kernel_ir::abi;
 
 use super::api::{Status, call};
 use super::context::{Context, text_before_nul};
+use super::indirect::make_indirect;
 use crate::base::Error;
 use crate::driver::{Job, Resources};
 
@@ -24,10 +25,28 @@ pub(super) struct Module {
 
 impl Module {
     pub fn load(context: Context, job: &Job) -> Result<Module, Error> {
-        let (api, kernel) = (context.api, job.kernel);
-        let c_string = |text: &str| CString::new(text).map_err(|error| kernel.invalid(error));
-        let ptx = c_string(&specialize(job))?;
-        let name = c_string(&abi::entry_name(&job.decoded.artifact.name))?;
+        let mut ptx = specialize(job);
+        if job.count.is_some() {
+            ptx = make_indirect(&ptx, job)
+                .ok_or_else(|| job.kernel.invalid("its PTX has no entry"))?;
+        }
+        let entry = abi::entry_name(&job.decoded.artifact.name);
+        Module::compile(context, &ptx, &entry, dynamic_memory(job), &|reason| {
+            job.kernel.invalid(reason)
+        })
+    }
+
+    /// `refuse` makes the error for code that the driver does not take.
+    pub fn compile(
+        context: Context,
+        ptx: &str,
+        entry: &str,
+        shared: u32,
+        refuse: &dyn Fn(String) -> Error,
+    ) -> Result<Module, Error> {
+        let api = context.api;
+        let c_string = |text| CString::new(text).map_err(|error| refuse(error.to_string()));
+        let (ptx, name) = (c_string(ptx)?, c_string(entry)?);
 
         let mut log = vec![0u8; LOG_SIZE];
         let mut options = [
@@ -51,19 +70,18 @@ impl Module {
         if status != Status::SUCCESS {
             let (status, log) = (api.describe(status), text_before_nul(&log));
             let reason = format!("the CUDA driver could not load it: {status}\n{log}");
-            return Err(kernel.invalid(reason.trim_end()));
+            return Err(refuse(reason.trim_end().to_owned()));
         }
 
-        let mut module =
-            Module { context, handle, entry: ptr::null_mut(), shared: dynamic_memory(job) };
+        let mut module = Module { context, handle, entry: ptr::null_mut(), shared };
         // SAFETY: the module is live, and the name ends in a NUL.
         unsafe { call!(api, cuModuleGetFunction(&mut module.entry, handle, name.as_ptr())) }
-            .map_err(|error| kernel.invalid(error))?;
+            .map_err(|error| refuse(error.to_string()))?;
         if module.shared > 0 {
             let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the function is live.
             unsafe { call!(api, cuFuncSetAttribute(module.entry, limit, module.shared as i32)) }
-                .map_err(|error| kernel.invalid(error))?;
+                .map_err(|error| refuse(error.to_string()))?;
         }
         Ok(module)
     }

@@ -45,6 +45,20 @@ pub struct CUDA_KERNEL_NODE_PARAMS {
     pub extra: *mut *mut c_void,
 }
 
+/// As it is for a conditional node.
+#[repr(C)]
+pub struct CUgraphNodeParams {
+    pub kind: CUgraphNodeType,
+    pub reserved: [c_int; 3],
+    pub condition: u64,
+    pub conditional_kind: CUgraphConditionalNodeType,
+    pub body_count: c_uint,
+    /// The driver sets it.
+    pub bodies: *mut CUgraph,
+    pub context: CUcontext,
+    pub unused: [u64; 26],
+}
+
 #[repr(C)]
 pub struct CUDA_MEMSET_NODE_PARAMS {
     pub address: CUdeviceptr,
@@ -113,6 +127,7 @@ macro_rules! enums {
             assert_eq!(size_of::<CUmemPoolProps>(), size_of::<sys::CUmemPoolProps>());
             assert_eq!(size_of::<CUDA_KERNEL_NODE_PARAMS>(), size_of::<sys::CUDA_KERNEL_NODE_PARAMS_st>());
             assert_eq!(size_of::<CUDA_MEMSET_NODE_PARAMS>(), size_of::<sys::CUDA_MEMSET_NODE_PARAMS>());
+            assert_eq!(size_of::<CUgraphNodeParams>(), size_of::<sys::CUgraphNodeParams>());
             assert_eq!(size_of::<CUDA_MEMCPY3D>(), size_of::<sys::CUDA_MEMCPY3D>());
         }
     };
@@ -146,6 +161,12 @@ enums! {
         CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
         CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    }
+    CUgraphConditionalNodeType {
+        CU_GRAPH_COND_TYPE_WHILE = 1,
+    }
+    CUgraphNodeType {
+        CU_GRAPH_NODE_TYPE_CONDITIONAL = 13,
     }
     CUjit_option {
         CU_JIT_ERROR_LOG_BUFFER = 5,

@@ -81,7 +81,16 @@ impl Vulkan {
         let groups =
             [words.div_ceil(decoded.artifact.variants[0].schedule.tile[0].into()) as u32, 1, 1];
         let (kernel, arguments) = (&KernelRef::Embedded(kernel), &block.clone());
-        let job = Job { kernel, decoded, variant: 0, size, groups, arguments, group_memory: 0 };
+        let job = Job {
+            kernel,
+            decoded,
+            variant: 0,
+            size,
+            groups,
+            arguments,
+            group_memory: 0,
+            count: None,
+        };
         // SAFETY: the caller's promise.
         unsafe { self.launch(&job, &mut block) }
     }

@@ -47,6 +47,10 @@ impl Recorder for Vulkan {
                 }
                 Command::Copy { from, to } => self.copy(*from, *to),
                 Command::Fill { to, word } => self.fill(*to, *word),
+                Command::Nothing => Ok(()),
+                Command::Begin { .. } | Command::Repeat { .. } => {
+                    unreachable!("it records no loops")
+                }
             }
         });
         self.stream.diverted = None;

@@ -48,11 +48,11 @@ impl Pipelines {
     }
 
     pub fn has(&mut self, job: &Job) -> bool {
-        self.compiled.contains(job, job.variant)
+        self.compiled.contains(job, job.program())
     }
 
     pub fn would_evict(&mut self, job: &Job) -> bool {
-        self.compiled.would_evict(job, job.variant)
+        self.compiled.would_evict(job, job.program())
     }
 
     /// A pipeline for the caller to destroy. If it uses subgroups, they are full and have so many `lanes`.
@@ -68,7 +68,7 @@ impl Pipelines {
 
     /// The pipeline of a kernel that the device has been found to suit. A new one needs its code's `tables`.
     pub fn get(&mut self, job: &Job, tables: Option<Arc<Span>>) -> Result<&Arc<Pipeline>, Error> {
-        self.compiled.get_or_compile(job, job.variant, || {
+        self.compiled.get_or_compile(job, job.program(), || {
             let bindings = ImageBindings::of(&self.context, job)?;
             let layout = bindings.as_ref().map_or(self.layout, |bindings| bindings.layout);
             let name =
@@ -120,6 +120,10 @@ fn compile(
     }
     let reconverge = lanes.is_some() && offer.subgroups.reconverge;
     let mut editor = read(job)?;
+    if job.count.is_some() {
+        let has_groups = job.decoded.artifact.group.is_some();
+        spirv::make_indirect(&mut editor, job.unit(), job.schedule().tile, has_groups);
+    }
     spirv::add_modes(&mut editor, &offer.float_modes, reconverge);
     spirv::rewrite_floats(&mut editor, |format| {
         offer.arithmetic[format as usize].get().expect("the kernel has been admitted")

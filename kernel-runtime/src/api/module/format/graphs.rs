@@ -6,10 +6,11 @@ use kernel_ir::{Layout, Param, ParamKind};
 use serde::{Deserialize, Serialize};
 
 use super::types::TypeRecord;
-use crate::api::graph::{Blueprint, Extent, Node, Operand, Place, Slot};
+use crate::api::graph::{Blueprint, Extent, Node, Operand, Origin, Place, Slot};
 use crate::api::module::stored_graph::Start;
 use crate::api::module::{Module, StoredGraph, invalid};
 use crate::base::{Element, Error};
+use crate::driver::surface::{Area, Direction};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +35,9 @@ enum ContentsRecord {
     Field { name: String, len: usize },
     Buffer { len: usize },
     Image,
+    // From version 2.
+    Scratch { len: usize },
+    Data(#[serde(with = "hex")] Vec<u8>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,6 +60,26 @@ enum NodeRecord {
         to: PlaceRecord,
         value: OperandRecord,
     },
+    // From version 2, as is a launch whose size is a buffer.
+    CopyToImage(ImageCopyRecord),
+    CopyFromImage(ImageCopyRecord),
+    ClearFault {
+        slot: usize,
+    },
+    Loop,
+    While {
+        flag: PlaceRecord,
+        limit: usize,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ImageCopyRecord {
+    image: usize,
+    origin: [u32; 3],
+    extent: [u32; 3],
+    buffer: PlaceRecord,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,6 +115,8 @@ impl GraphRecord {
                 Start::Field(name) => ContentsRecord::Field { name, len: slot.len },
                 Start::Nothing if slot.kind.is_image() => ContentsRecord::Image,
                 Start::Nothing => ContentsRecord::Buffer { len: slot.len },
+                Start::Scratch => ContentsRecord::Scratch { len: slot.len },
+                Start::Data(bytes) => ContentsRecord::Data(bytes),
             };
             Ok(SlotRecord {
                 name: slot.name.clone(),
@@ -121,6 +147,10 @@ impl GraphRecord {
                 }
                 ContentsRecord::Buffer { len } => (ParamKind::Slice, len, Start::Nothing),
                 ContentsRecord::Image => (ParamKind::Image, 0, Start::Nothing),
+                ContentsRecord::Scratch { len } => (ParamKind::Slice, len, Start::Scratch),
+                ContentsRecord::Data(ref bytes) => {
+                    (ParamKind::Slice, bytes.len(), Start::Data(bytes.clone()))
+                }
             };
             let layout = match (kind, r#type) {
                 (ParamKind::Image, TypeRecord::Image { .. })
@@ -133,15 +163,29 @@ impl GraphRecord {
                 }
                 _ => r#type.read()?,
             };
-            let name = name.clone();
-            plan.slots.push(Slot { name, kind, layout, len, users: Vec::new() });
+            let origin = match start {
+                Start::Scratch => Origin::Scratch,
+                Start::Data(_) => Origin::Constant,
+                _ => Origin::User,
+            };
+            plan.slots.push(Slot { origin, ..Slot::new(name.clone(), kind, layout, len) });
             starts.push(start);
         }
+        let (mut depth, unbalanced) =
+            (0usize, || invalid(format!("graph `{}` has half a loop", self.name)));
         for (number, node) in self.nodes.iter().enumerate() {
+            match node {
+                NodeRecord::Loop => depth += 1,
+                NodeRecord::While { .. } => depth = depth.checked_sub(1).ok_or_else(unbalanced)?,
+                _ => {}
+            }
             let node = node.read(&plan.slots, module).map_err(|reason| {
                 invalid(format!("node {number} of graph `{}` {reason}", self.name))
             })?;
             plan.push(node);
+        }
+        if depth > 0 {
+            return Err(unbalanced());
         }
         StoredGraph::from_parts(&self.name, plan, starts, &module.root)
     }
@@ -169,6 +213,16 @@ impl NodeRecord {
                 to: to.into(),
                 value: value.into(),
             },
+            &Node::CopyImage { image, area: Area { origin, extent }, ref buffer, direction } => {
+                let record = ImageCopyRecord { image, origin, extent, buffer: buffer.into() };
+                match direction {
+                    Direction::ToImage => NodeRecord::CopyToImage(record),
+                    Direction::FromImage => NodeRecord::CopyFromImage(record),
+                }
+            }
+            &Node::Clear { slot } => NodeRecord::ClearFault { slot },
+            Node::Begin => NodeRecord::Loop,
+            Node::Repeat { flag, limit } => NodeRecord::While { flag: flag.into(), limit: *limit },
         })
     }
 
@@ -193,7 +247,12 @@ impl NodeRecord {
                 let results = signature.results().zip(results);
                 let results = results.map(|((_, param), place)| place.of(&param.layout, slots));
                 let sizes = [usize::layout(), <[usize; 2]>::layout(), <[usize; 3]>::layout()];
-                let size = sizes.iter().find_map(|layout| size.value(layout, slots).ok());
+                let size = match size {
+                    OperandRecord::Buffer(count) if signature.results().count() == 0 => {
+                        Some(Operand::Buffer(count.of(&u32::layout(), slots)?))
+                    }
+                    _ => sizes.iter().find_map(|layout| size.value(layout, slots).ok()),
+                };
                 Node::Launch {
                     kernel: export.kernel.clone(),
                     arguments: arguments.collect::<Checked<_>>()?,
@@ -209,6 +268,33 @@ impl NodeRecord {
                 let layout = &read_type(r#type)?;
                 Node::Fill { to: to.of(layout, slots)?, value: value.value(layout, slots)? }
             }
+            NodeRecord::CopyToImage(copy) => copy.read(Direction::ToImage, slots)?,
+            NodeRecord::CopyFromImage(copy) => copy.read(Direction::FromImage, slots)?,
+            &NodeRecord::ClearFault { slot } => match slots.get(slot) {
+                Some(held) if held.kind != ParamKind::Value => Node::Clear { slot },
+                _ => return Err(format!("uses slot {slot}, which holds no buffer or image")),
+            },
+            NodeRecord::Loop => Node::Begin,
+            NodeRecord::While { limit: 0, .. } => return Err("has a limit of 0".to_owned()),
+            NodeRecord::While { flag, limit } => {
+                Node::Repeat { flag: flag.of(&u32::layout(), slots)?, limit: *limit }
+            }
+        })
+    }
+}
+
+impl ImageCopyRecord {
+    /// The image's size is known only at a replay, which checks the rest.
+    fn read(&self, direction: Direction, slots: &[Slot]) -> Checked<Node> {
+        let ImageCopyRecord { image, origin, extent, ref buffer } = *self;
+        if !slots.get(image).is_some_and(|slot| slot.kind.is_image()) {
+            return Err(format!("uses slot {image}, which holds no image"));
+        }
+        Ok(Node::CopyImage {
+            image,
+            area: Area { origin, extent },
+            buffer: buffer.of(&u8::layout(), slots)?,
+            direction,
         })
     }
 }
@@ -265,6 +351,7 @@ impl From<&Operand> for OperandRecord {
             Operand::Constant(bytes) => OperandRecord::Constant(bytes.clone()),
             Operand::Input(slot) => OperandRecord::Input(*slot),
             Operand::Buffer(place) => OperandRecord::Buffer(place.into()),
+            Operand::Derived(..) => unreachable!("a stored graph has none"),
         }
     }
 }

@@ -5,6 +5,7 @@ mod bits;
 mod editor;
 mod float_add;
 mod guards;
+mod indirect;
 mod opaque;
 mod operation;
 mod rewrite;
@@ -19,6 +20,7 @@ use kernel_ir::spirv::{
 use self::editor::Section;
 pub(super) use self::editor::{Editor, text};
 pub(super) use self::float_add::{float_add, float_adds, replace_float_adds};
+pub(super) use self::indirect::make_indirect;
 pub(super) use self::opaque::hide_tested_integers;
 pub(super) use self::operation::{Arithmetic, Form, Format, Operation};
 pub(super) use self::rewrite::rewrite_floats;

@@ -10,7 +10,7 @@ use super::editor::{Editor, Section};
 
 /// A module's push constants, which hold such a zero. A kernel without them has no effect.
 #[derive(Clone, Copy)]
-pub struct Pushed(Word);
+pub struct Pushed(pub Word);
 
 impl Pushed {
     const CLASS: Word = StorageClass::PushConstant as Word;
@@ -22,13 +22,19 @@ impl Pushed {
         })
     }
 
+    /// Loads the word at an offset of the argument block.
+    pub fn word(self, editor: &mut Editor, offset: u32) -> Word {
+        let word = editor.int(32);
+        let pointer = editor.ty(Op::TypePointer, &[Self::CLASS, word]);
+        let [member, index] = [0, offset / 4].map(|it| editor.word(it));
+        let at = editor.op(Op::AccessChain, pointer, &[self.0, member, index]);
+        editor.op(Op::Load, word, &[at])
+    }
+
     /// Writes an integer of so many `bits`, none of which is known. It is 0, since a claim is aligned.
     pub fn zero(self, editor: &mut Editor, bits: u32) -> Word {
         let (word, int) = (editor.int(32), editor.int(bits));
-        let pointer = editor.ty(Op::TypePointer, &[Self::CLASS, word]);
-        let [member, claim, bit] = [0, abi::FAULT_CLAIM / 4, 1].map(|it| editor.word(it));
-        let at = editor.op(Op::AccessChain, pointer, &[self.0, member, claim]);
-        let address = editor.op(Op::Load, word, &[at]);
+        let (address, bit) = (self.word(editor, abi::FAULT_CLAIM), editor.word(1));
         let mut zero = editor.op(Op::BitwiseAnd, word, &[address, bit]);
         if int != word {
             zero = editor.op(Op::UConvert, int, &[zero]);
