@@ -1,6 +1,7 @@
-//! What it costs to replay a chain of kernels that have almost nothing to do.
+//! What it costs to replay a chain of kernels that have almost nothing to do, to repeat one, and to launch from a count.
 
 use kernel_runtime::Graph;
+use kernel_runtime::prelude::*;
 
 use crate::contest::{Clock, Contest};
 use crate::cuda::argument;
@@ -13,11 +14,61 @@ const A: f32 = 0.25;
 const KERNELS: usize = 100;
 /// Several times what our queue can hold.
 const REPLAYS: u32 = 200;
+const ITERATIONS: u32 = 100;
 
 pub fn suite(card: &Card) -> Result {
     replays(card, "unchanged", 0)?;
     replays(card, "with a new value for one kernel", 1)?;
-    replays(card, "with a new value for all", KERNELS)
+    replays(card, "with a new value for all", KERNELS)?;
+    iterations(card)?;
+    [LEN, 1 << 26].into_iter().try_for_each(|len| indirect(card, len))
+}
+
+#[kernel]
+fn count_down(left: &mut [u32]) {
+    left[0] -= 1;
+}
+
+/// A loop in a graph, and the same loop as a program would write it without one.
+fn iterations(Card { devices, .. }: &Card) -> Result {
+    let title = format!(
+        "a loop of {ITERATIONS} iterations, each of saxpy on {LEN} f32 and a launch that counts"
+    );
+    let mut contest = Contest::new(title, Clock::Host(2));
+    for device in devices {
+        let (x, mut y, mut left) =
+            (device.upload(&[1.0; LEN])?, device.zeros(LEN)?, device.zeros(1)?);
+        let (work, count) = (saxpy(A, &x, &mut y), count_down(&mut left));
+        let body = move || work.launch(device, LEN).and_then(|()| count.launch(device, 1));
+        let mut graph = Graph::new(device);
+        graph.fill(&mut left, ITERATIONS)?;
+        graph.repeat_while(&mut left, ITERATIONS as usize, |_| body())?;
+        graph.replay()?;
+        check(&device.to_string(), &y.to_vec()?, &[A * ITERATIONS as f32; LEN], |a, b| a == b)?;
+        contest.ours(device, move || graph.replay());
+        contest.ours_as(device, ", with reads", move || {
+            left.fill(ITERATIONS)?;
+            while body().and_then(|()| left.to_vec())?[0] > 0 {}
+            Ok(())
+        });
+    }
+    contest.run()
+}
+
+fn indirect(Card { devices, .. }: &Card, len: usize) -> Result {
+    let mut contest =
+        Contest::new(format!("saxpy on {len} f32, direct and indirect"), Clock::Device(20));
+    for device in devices {
+        let (mut x, mut y, count) =
+            (device.zeros(len)?, device.zeros(len)?, device.upload(&[len as u32])?);
+        x.fill(1.0)?;
+        let (direct, indirect) = (saxpy(A, &x, &mut y), saxpy(A, &x, &mut y));
+        indirect.launch_indirect(device, &count)?;
+        check(&device.to_string(), &y.to_vec()?, &vec![A; len], |a, b| a == b)?;
+        contest.ours(device, move || direct.launch(device, len));
+        contest.ours_as(device, ", indirect", move || indirect.launch_indirect(device, &count));
+    }
+    contest.run()
 }
 
 /// The first `changed` of our kernels get a new value before each replay. The baseline's never do.

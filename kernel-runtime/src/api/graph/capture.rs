@@ -70,7 +70,12 @@ impl Device {
 
     #[cold]
     fn has_frame(&self) -> bool {
-        FRAMES.with_borrow_mut(|frames| Frame::graph(frames, self).is_some())
+        // They are borrowed if this is another device's sink for output, whose work is no part of a capture.
+        FRAMES.with(|frames| {
+            frames
+                .try_borrow_mut()
+                .is_ok_and(|mut frames| Frame::graph(&mut frames, self).is_some())
+        })
     }
 
     /// Refuses a call that waits, if this thread is capturing.

@@ -122,6 +122,7 @@ impl StoredGraph {
     }
 
     /// Whether it has a slot or a node that format 1 cannot hold.
+    #[expect(dead_code, reason = "the manifest does not yet choose its version")]
     pub(super) fn needs_version_2(&self) -> bool {
         let is_old = |node: &Node| match node {
             Node::Launch { size, .. } => !matches!(size, Operand::Buffer(_)),

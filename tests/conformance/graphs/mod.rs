@@ -1,5 +1,11 @@
 //! A replay does what the same calls do one by one.
 
+mod algorithms;
+mod captures;
+mod indirect;
+mod loops;
+mod stored;
+
 use std::sync::{Arc, Mutex};
 
 use kernel_runtime::prelude::*;
