@@ -16,7 +16,8 @@ const LAYERS: [(&str, &[&str]); 8] = [
 ];
 
 /// These use `#[kernel]` or `#[device]`, so they import the prelude as a user does.
-const USE_MACROS: [&str; 2] = ["backends/vulkan/bulk.rs", "device_code/hopper/code.rs"];
+const USE_MACROS: [&str; 3] =
+    ["backends/vulkan/bulk.rs", "backends/vulkan/loops.rs", "device_code/hopper/code.rs"];
 
 /// Checks a file or a folder that is `depth` modules below the root, except for its tests.
 fn check(path: &Path, depth: usize, layer: &str, below: &[&str]) {

@@ -24,6 +24,9 @@ use crate::base::{Deadline, Decoded, Element, Error, KernelRef, Timeouts};
 /// The alignment that every allocation has at least: that of the widest access.
 pub(crate) const MIN_ALIGN: u64 = 16;
 
+/// The most commands in a recording.
+pub(crate) const MAX_COMMANDS: usize = 1024;
+
 /// A device that a back end has opened.
 pub(crate) struct Opened {
     pub name: String,
@@ -133,10 +136,8 @@ pub(crate) trait Recorder {
     /// live.
     unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error>;
 
-    /// Whether it records [`Command::Begin`] and [`Command::Repeat`].
-    fn loops(&self) -> bool {
-        false
-    }
+    /// Which loops it records. A recording then is one whole loop, or has none.
+    fn loops(&self) -> Loops;
 
     /// Replaces a command in later replays, or returns `false` if the recording must be made again.
     ///
@@ -150,13 +151,22 @@ pub(crate) trait Recorder {
         command: &mut Command,
     ) -> Result<bool, Error>;
 
-    /// Runs the commands in the stream.
+    /// Runs the commands in the stream. It may wait for a loop, and after a timeout has run only some of that.
     ///
     /// # Safety
     ///
     /// This driver made the recording, the commands' memory is still live, and the recording is
     /// kept until they have finished.
     unsafe fn replay(&mut self, recording: &Recording) -> Result<(), Error>;
+}
+
+/// The loops that a [`Recorder`] takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Loops {
+    None,
+    /// Those that hold no other, and whose copies are of aligned words.
+    Simple,
+    All,
 }
 
 /// A driver's own form of some commands. It may be dropped without the queue's lock.

@@ -36,7 +36,7 @@ pub(crate) use self::output::Sink;
 pub(crate) use self::part::{BufferId, Part};
 pub(crate) use self::poison::Use;
 use self::poison::{Log, Operation, Reporter};
-pub(crate) use self::replay::{Action, MAX_RECORDED, Replay};
+pub(crate) use self::replay::{Action, Replay};
 use self::staging::Staging;
 use crate::base::{Deadline, Element, Error, Timeouts};
 use crate::driver::surface::Surface;

@@ -102,10 +102,10 @@ impl Operation {
 }
 
 impl Script {
-    /// Each buffer that it touches, perhaps more than once.
-    pub fn buffers(&self) -> impl Iterator<Item = BufferId> {
-        let named = self.operations.iter().flat_map(Operation::buffers).map(|(buffer, _)| buffer);
-        named.chain(self.uses.iter().map(|used| used.buffer))
+    /// Each buffer that it touches, perhaps more than once, and whether it then writes it.
+    pub fn buffers(&self) -> impl Iterator<Item = (BufferId, bool)> {
+        let named = self.operations.iter().flat_map(Operation::buffers);
+        named.chain(self.uses.iter().map(|used| (used.buffer, used.writes)))
     }
 
     pub fn len(&self) -> u64 {

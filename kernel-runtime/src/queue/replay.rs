@@ -11,10 +11,9 @@ use kernel_ir::abi;
 use super::poison::{Ending, Operation, Script};
 use super::{BATCH, BufferId, Part, Queue, Use};
 use crate::base::Error;
-use crate::driver::{Command, Job, Recorder, Recording, Span};
+use crate::driver::{Command, Job, Loops, MAX_COMMANDS, Recorder, Recording, Span};
 
-/// The most commands in one recording, so that several replays fit in the ring.
-pub(crate) const MAX_RECORDED: usize = BATCH as usize;
+const _: () = assert!(MAX_COMMANDS as u64 <= BATCH, "several replays must fit in the ring");
 
 /// What a recording does at one position.
 pub(crate) enum Action<'a> {
@@ -26,7 +25,7 @@ pub(crate) enum Action<'a> {
     Fill { to: Part<'a>, word: u32 },
     /// As [`Queue::clear_fault`].
     Clear(BufferId),
-    /// Starts a loop's body, for a driver that [records loops](Queue::records_loops).
+    /// Starts a loop's body, for a driver that [records loops](Queue::recorded_loops).
     Begin,
     /// Ends the innermost one. The flag is a word.
     Repeat { flag: Part<'a>, limit: usize },
@@ -48,12 +47,12 @@ impl Queue {
         self.driver.recorder().is_some()
     }
 
-    /// Whether a recording can hold a loop.
-    pub fn records_loops(&mut self) -> bool {
-        self.driver.recorder().is_some_and(|recorder| recorder.loops())
+    /// The loops that a recording can be.
+    pub fn recorded_loops(&mut self) -> Loops {
+        self.driver.recorder().map_or(Loops::None, |recorder| recorder.loops())
     }
 
-    /// Records at most [`MAX_RECORDED`] actions.
+    /// Records at most [`MAX_COMMANDS`] actions.
     ///
     /// # Safety
     ///
@@ -101,7 +100,7 @@ impl Queue {
     ///
     /// This queue made `replay`, and its claims and its actions' memory are still live.
     pub unsafe fn replay(&mut self, replay: &Replay) -> Result<(), Error> {
-        self.check_live(replay.script.buffers())?;
+        self.check_live(replay.script.buffers().map(|(buffer, _)| buffer))?;
         let count = replay.script.len();
         self.make_room_for(count)?;
         if replay.can_fault {
@@ -113,9 +112,18 @@ impl Queue {
             }
         }
         // SAFETY: the caller's promise. The log keeps the recording until it has finished.
-        unsafe { self.recorder().replay(&replay.script.recording)? };
-        self.log.push(Operation::Replay(Arc::clone(&replay.script)));
-        Ok(())
+        let queued = unsafe { self.recorder().replay(&replay.script.recording) };
+        if let Ok(()) | Err(Error::Timeout { .. }) = queued {
+            self.log.push(Operation::Replay(Arc::clone(&replay.script)));
+        }
+        if let Err(timeout @ Error::Timeout { .. }) = &queued {
+            // The driver has left a loop unfinished, so that is what its results stand for.
+            self.begin_loop();
+            let written = replay.script.buffers().filter(|&(_, writes)| writes);
+            written.for_each(|(buffer, _)| self.log.push(Operation::Patch(buffer)));
+            self.abandon_loop(timeout);
+        }
+        queued
     }
 
     fn recorder(&mut self) -> &mut dyn Recorder {

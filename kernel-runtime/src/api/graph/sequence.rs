@@ -12,7 +12,8 @@ use kernel_ir::abi;
 use super::Step;
 use crate::api::{Device, Storage};
 use crate::base::{Error, Kernel};
-use crate::queue::{MAX_RECORDED, Queue, Replay};
+use crate::driver::{Loops, MAX_COMMANDS};
+use crate::queue::{Queue, Replay};
 
 /// A run that changes at every replay is recorded once in this many, in case the driver can amend
 /// the changes that come after.
@@ -66,16 +67,18 @@ impl Sequence {
         steps.iter().try_for_each(|step| step.compile(device))?;
         let (records, loops) = {
             let mut queue = device.queue();
-            (queue.records(), queue.records_loops())
+            (queue.records(), queue.recorded_loops())
         };
         let (mut runs, mut start) = (Vec::new(), 0);
         while start < steps.len() {
             let recordable = steps[start..]
                 .iter()
-                .take(MAX_RECORDED)
+                .take(MAX_COMMANDS)
                 .take_while(|step| step.is_recordable(device));
             let len = match steps[start] {
-                Step::Begin => loop_len(recordable).filter(|_| loops).unwrap_or(1),
+                Step::Begin => loop_len(recordable)
+                    .filter(|&len| takes(loops, &steps[start + 1..start + len - 1]))
+                    .unwrap_or(1),
                 _ => recordable
                     .take_while(|step| !matches!(step, Step::Begin | Step::Repeat { .. }))
                     .count()
@@ -101,10 +104,10 @@ impl Sequence {
             changed
                 .extend(own.filter(|&index| self.steps[index].replace_value(kernel, param, bytes)));
         }
-        let is_recordable = |step: &Step| step.is_recordable(&self.device);
+        let shape = |step: &Step| (step.is_recordable(&self.device), step.is_simple());
         let keeps_shape = |(node, steps): &(usize, Vec<Step>)| {
             let old = &self.steps[self.bounds[*node]..self.bounds[node + 1]];
-            old.iter().map(is_recordable).eq(steps.iter().map(is_recordable))
+            old.iter().map(shape).eq(steps.iter().map(shape))
         };
         if !changes.iter().all(keeps_shape) {
             return self.rebuild(changes);
@@ -224,6 +227,11 @@ impl Run {
         }
         Ok(())
     }
+}
+
+/// Whether a driver records a loop with a body of recordable steps.
+fn takes(loops: Loops, body: &[Step]) -> bool {
+    loops == Loops::All || (loops == Loops::Simple && body.iter().all(Step::is_simple))
 }
 
 /// The steps of the loop that these start with, if they reach its end.

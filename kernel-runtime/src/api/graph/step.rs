@@ -231,6 +231,17 @@ impl Step {
         }
     }
 
+    /// Whether a [simple](crate::driver::Loops::Simple) loop can hold it, if it is recordable.
+    pub fn is_simple(&self) -> bool {
+        match self {
+            Step::Copy { from, to } => {
+                let (from, to) = (from.part().span, to.part().span);
+                (from.address | to.address | to.len).is_multiple_of(4)
+            }
+            _ => !matches!(self, Step::Begin | Step::Repeat { .. }),
+        }
+    }
+
     /// A [recordable](Step::is_recordable) step, as the queue takes it.
     pub fn action(&self, device: &Device) -> Result<Action<'_>, Error> {
         Ok(match self {

@@ -14,7 +14,7 @@ use super::sys::{
     CUgraphNode, CUmemorytype, CopySide,
 };
 use crate::base::Error;
-use crate::driver::{Command, Job, Recorder, Recording, Span};
+use crate::driver::{Command, Job, Loops, Recorder, Recording, Span};
 
 struct Graph {
     context: Context,
@@ -101,11 +101,15 @@ impl Recorder for Cuda {
         Ok(Arc::new(graph))
     }
 
-    fn loops(&self) -> bool {
+    fn loops(&self) -> Loops {
         let (api, mut version) = (self.context.api, 0);
         // SAFETY: the pointer is to a local.
         let asked = unsafe { call!(api, cuDriverGetVersion(&mut version)) };
-        asked.is_ok() && version >= 12_040 && api.loops.is_some()
+        if asked.is_ok() && version >= 12_040 && api.loops.is_some() {
+            Loops::All
+        } else {
+            Loops::None
+        }
     }
 
     unsafe fn amend(

@@ -1,4 +1,4 @@
-//! Large copies inside a GPU's memory, as kernels.
+//! Transfers inside a GPU's memory, as kernels: large copies, and all those of a [loop](super::loops).
 //!
 //! A driver may run its own copy command on an engine that is built for the link to the host,
 //! which is several times slower than the memory, and far slower still at an odd address.
@@ -18,11 +18,23 @@ fn copy_buffer(to: &mut [u32], from: &[u32]) {
     to[grid::index()] = from[grid::index()];
 }
 
+#[kernel]
+fn fill_buffer(to: &mut [u32], word: u32) {
+    to[grid::index()] = word;
+}
+
 /// For a source that starts 8, 16 or 24 bits into `from`, which has one more word than `to`.
 #[kernel]
 fn copy_buffer_shifted(to: &mut [u32], from: &[u32], bits: u32) {
     let i = grid::index();
     to[i] = from[i] >> bits | from[i + 1] << (32 - bits);
+}
+
+/// A span as a kernel's argument, with elements of `stride` bytes.
+pub(super) fn slice_of(span: Span, stride: u64) -> [u8; abi::SLICE_SIZE as usize] {
+    let mut bytes = [0; _];
+    [span.address, span.len / stride].encode(&mut bytes);
+    bytes
 }
 
 impl Vulkan {
@@ -33,15 +45,15 @@ impl Vulkan {
 
     /// # Safety
     ///
-    /// As for [`Driver::copy`]. The spans have 12 bytes or more.
+    /// As for [`Driver::copy`]. The spans are aligned words, or have 12 bytes or more.
     pub(super) unsafe fn bulk_copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
         let head = to.address.wrapping_neg() % 4;
         let shift = (from.address + head) % 4;
         // Buffers start on a word but may end anywhere, so no word may reach past the source.
         let words = (to.len - head + shift) / 4;
         let body = 4 * if shift == 0 { words } else { words - 1 };
-        let mut source = [0; abi::SLICE_SIZE as usize];
-        [from.address + head - shift, words].encode(&mut source);
+        let source =
+            slice_of(Span { address: from.address + head - shift, len: 4 * words, ..from }, 4);
         let (target, bits) = (to.part(head, body), (8 * shift as u32).to_le_bytes());
         // SAFETY: the kernel's slices are words of the spans' buffers, and the rest is copied apart.
         unsafe {
@@ -58,6 +70,14 @@ impl Vulkan {
         Ok(())
     }
 
+    /// # Safety
+    ///
+    /// As for [`Driver::fill`].
+    pub(super) unsafe fn bulk_fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_on_words(fill_buffer::KERNEL, to, &[&word.to_le_bytes()]) }
+    }
+
     /// Launches a thread for each word of `to`. None can fault, so the launch has no claim.
     ///
     /// # Safety
@@ -69,17 +89,33 @@ impl Vulkan {
         to: Span,
         others: &[&[u8]],
     ) -> Result<(), Error> {
-        let (decoded, words) = (kernel.decoded()?, to.len / 4);
-        let size = [words as usize, 1, 1];
+        let to_words = slice_of(to, 4);
+        // SAFETY: the caller's promise.
+        unsafe { self.run_own(kernel, to.len / 4, 0, &[&[&to_words[..]], others].concat()) }
+    }
+
+    /// Launches one of the runtime's own kernels.
+    ///
+    /// # Safety
+    ///
+    /// The arguments are the kernel's, and live. `claim` is the address of one, unless no thread can fault.
+    pub(super) unsafe fn run_own(
+        &mut self,
+        kernel: &'static Kernel,
+        threads: u64,
+        claim: u64,
+        arguments: &[&[u8]],
+    ) -> Result<(), Error> {
+        let (decoded, size) = (kernel.decoded()?, [threads as usize, 1, 1]);
         let mut block = vec![0; decoded.block_size];
         size.encode(&mut block[abi::GRID_SIZE as usize..]);
-        [to.address, words].encode(&mut block[decoded.params[0].offset..]);
-        for (param, bytes) in decoded.params[1..].iter().zip(others) {
+        claim.encode(&mut block[abi::FAULT_CLAIM as usize..]);
+        for (param, bytes) in decoded.params.iter().zip(arguments) {
             block[param.offset..][..bytes.len()].copy_from_slice(bytes);
         }
 
         let groups =
-            [words.div_ceil(decoded.artifact.variants[0].schedule.tile[0].into()) as u32, 1, 1];
+            [threads.div_ceil(decoded.artifact.variants[0].schedule.tile[0].into()) as u32, 1, 1];
         let (kernel, arguments) = (&KernelRef::Embedded(kernel), &block.clone());
         let job = Job {
             kernel,

@@ -8,7 +8,7 @@ use super::context::Context;
 use super::pipelines::Pipeline;
 use super::{Call, Vulkan};
 use crate::base::Error;
-use crate::driver::{Command, Driver, Recorder, Recording};
+use crate::driver::{Command, Driver, Loops, Recorder, Recording};
 
 /// The recordings' own pool, since they may be dropped on any thread and outlive the stream.
 pub(super) struct Pool {
@@ -21,13 +21,26 @@ struct Graph {
     buffer: vk::CommandBuffer,
     /// The cache may drop these while the buffer still names them.
     pipelines: Vec<Arc<Pipeline>>,
+    /// If the buffer is one iteration of a loop.
+    #[cfg(feature = "macros")]
+    repeats: Option<super::loops::Loop>,
 }
 
 impl Recorder for Vulkan {
     unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error> {
         let pool = Arc::clone(&self.recordings);
-        let mut graph =
-            Graph { buffer: pool.allocate()?, pool: Arc::clone(&pool), pipelines: Vec::new() };
+        let mut graph = Graph {
+            buffer: pool.allocate()?,
+            pool: Arc::clone(&pool),
+            pipelines: Vec::new(),
+            #[cfg(feature = "macros")]
+            repeats: None,
+        };
+        for command in &*commands {
+            if let Command::Launch { job, .. } = command {
+                graph.pipelines.push(Arc::clone(self.pipeline(job)?));
+            }
+        }
 
         let (device, _lock) = (&pool.context.device, pool.lock());
         let inheritance = vk::CommandBufferInheritanceInfo::default();
@@ -39,25 +52,25 @@ impl Recorder for Vulkan {
             .during("vkBeginCommandBuffer")?;
         self.stream.diverted = Some(graph.buffer);
         // SAFETY: the caller vouches for each command.
-        let recorded = commands.iter_mut().try_for_each(|command| unsafe {
-            match command {
-                Command::Launch { job, block } => {
-                    graph.pipelines.push(Arc::clone(self.pipeline(job)?));
-                    self.launch(job, block)
+        let recorded = unsafe {
+            match commands {
+                #[cfg(feature = "macros")]
+                [Command::Begin { .. }, ..] => {
+                    self.record_loop(commands).map(|it| graph.repeats = Some(it))
                 }
-                Command::Copy { from, to } => self.copy(*from, *to),
-                Command::Fill { to, word } => self.fill(*to, *word),
-                Command::Nothing => Ok(()),
-                Command::Begin { .. } | Command::Repeat { .. } => {
-                    unreachable!("it records no loops")
-                }
+                _ => commands.iter_mut().try_for_each(|command| self.run_command(command)),
             }
-        });
+        };
         self.stream.diverted = None;
         recorded?;
         // SAFETY: the buffer is recording.
         unsafe { device.end_command_buffer(graph.buffer) }.during("vkEndCommandBuffer")?;
         Ok(Arc::new(graph))
+    }
+
+    fn loops(&self) -> Loops {
+        // The kernels that run a loop are written as a user's are.
+        if cfg!(feature = "macros") { Loops::Simple } else { Loops::None }
     }
 
     unsafe fn amend(&mut self, _: &Recording, _: usize, _: &mut Command) -> Result<bool, Error> {
@@ -70,9 +83,35 @@ impl Recorder for Vulkan {
             recording.downcast_ref().expect("a driver is given only its own recordings");
         // SAFETY: the batch is recording, the graph's buffer may be in use any number of times, and
         // the caller vouches for the memory.
-        self.stream.run(|device, batch| unsafe {
-            device.cmd_execute_commands(batch, &[graph.buffer]);
-        })
+        let execute = |device: &ash::Device, batch| unsafe {
+            device.cmd_execute_commands(batch, &[graph.buffer])
+        };
+        #[cfg(feature = "macros")]
+        if let Some(repeats) = &graph.repeats {
+            // SAFETY: the caller's promise.
+            return unsafe { self.run_loop(repeats, &|vulkan| vulkan.stream.defer(execute)) };
+        }
+        self.stream.run(execute)
+    }
+}
+
+impl Vulkan {
+    /// # Safety
+    ///
+    /// As for the [`Driver`] method of its name.
+    pub(super) unsafe fn run_command(&mut self, command: &mut Command) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match command {
+                Command::Launch { job, block } => self.launch(job, block),
+                Command::Copy { from, to } => self.copy(*from, *to),
+                Command::Fill { to, word } => self.fill(*to, *word),
+                Command::Nothing => Ok(()),
+                Command::Begin { .. } | Command::Repeat { .. } => {
+                    unreachable!("a simple loop holds no other")
+                }
+            }
+        }
     }
 }
 

@@ -17,6 +17,8 @@ mod image;
 mod instance;
 mod lane_order;
 mod logical;
+#[cfg(feature = "macros")]
+mod loops;
 mod matrices;
 mod memory;
 mod names;
@@ -91,6 +93,8 @@ fn start(
         recordings: Arc::new(graph::Pool::new(Arc::clone(&context))?),
         #[cfg(feature = "macros")]
         bulk_threshold: if capabilities.gpu { bulk::THRESHOLD } else { u64::MAX },
+        #[cfg(feature = "macros")]
+        gate: None,
         stream,
         memory,
         context,
@@ -111,6 +115,9 @@ pub(crate) struct Vulkan {
     spill: Span,
     #[cfg(feature = "macros")]
     bulk_threshold: u64,
+    /// The first loop that is recorded makes it.
+    #[cfg(feature = "macros")]
+    gate: Option<loops::Gate>,
     context: Arc<Context>,
 }
 
@@ -251,6 +258,10 @@ impl Driver for Vulkan {
                     device.cmd_update_buffer(buffer, spill, offset, block);
                 })?;
             }
+            #[cfg(feature = "macros")]
+            let gated = self.gate.as_mut().and_then(|gate| gate.admit([x, y, z]));
+            #[cfg(not(feature = "macros"))]
+            let gated = None;
             // SAFETY: the buffer is recording, the counts are within the device's limits, and the
             // caller vouches for the block.
             self.stream.run(|device, buffer| unsafe {
@@ -265,7 +276,13 @@ impl Driver for Vulkan {
                 if let Some((bindings, images)) = &images {
                     bindings.push(buffer, job, images);
                 }
-                let dispatch = || device.cmd_dispatch(buffer, x, y, z);
+                let dispatch = || match gated {
+                    None => device.cmd_dispatch(buffer, x, y, z),
+                    Some(counts) => {
+                        let (counts, offset) = self.memory.locate(counts);
+                        device.cmd_dispatch_indirect(buffer, counts, offset)
+                    }
+                };
                 self.context.names.label(buffer, &pipeline.name, dispatch);
             })
         })

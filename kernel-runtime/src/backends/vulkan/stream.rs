@@ -310,6 +310,19 @@ unsafe fn barrier(device: &ash::Device, buffer: vk::CommandBuffer) {
     unsafe { publish_writes(device, buffer, STAGES, access) }
 }
 
+/// Lets later indirect dispatches see the counts that earlier commands wrote.
+///
+/// # Safety
+///
+/// `buffer` is recording.
+#[cfg(feature = "macros")]
+pub(super) unsafe fn barrier_to_dispatch(device: &ash::Device, buffer: vk::CommandBuffer) {
+    let (stage, access) =
+        (vk::PipelineStageFlags::DRAW_INDIRECT, vk::AccessFlags::INDIRECT_COMMAND_READ);
+    // SAFETY: the caller's promise.
+    unsafe { publish_writes(device, buffer, stage, access) }
+}
+
 /// Lets the host see the writes of earlier commands.
 ///
 /// # Safety
