@@ -221,3 +221,32 @@ fn a_loop_needs_a_flag_and_a_limit() {
         assert_eq!(flag.to_vec().unwrap(), [0]);
     });
 }
+
+#[kernel]
+fn spin(rounds: u32, x: &mut [u32]) {
+    x[0] = (0..rounds).fold(x[0], |x, _| x.wrapping_mul(x) ^ 0x9e37_79b9);
+}
+
+#[test]
+fn a_loop_that_the_host_gives_up_on_leaves_no_result_to_read() {
+    each_fresh_device(|device| {
+        let ([mut x, mut done, mut left], mut graph) = (counters(device), Graph::new(device));
+        graph.fill(&mut left, 4).unwrap();
+        let body = |left: &mut Buffer<u32>| {
+            spin(20_000_000, &mut x).launch(device, 1)?;
+            count_down(&mut done, left).launch(device, 1)
+        };
+        graph.repeat_while(&mut left, 4, body).unwrap();
+        graph.prepare().unwrap();
+        device.set_timeout(Some(std::time::Duration::from_millis(1)));
+        let replayed = graph.replay();
+        device.set_timeout(None);
+        match replayed {
+            Ok(()) => assert_eq!(done.to_vec().unwrap(), [4]),
+            Err(_) => assert!(matches!(done.to_vec(), Err(Error::Timeout { .. }))),
+        }
+        device.sync().unwrap();
+        done.fill(1).unwrap();
+        assert_eq!(done.to_vec().unwrap(), [1]);
+    });
+}

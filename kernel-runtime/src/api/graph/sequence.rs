@@ -1,6 +1,7 @@
 //! A graph's steps, cut into runs that the driver has recorded and runs that are queued one by one.
 //!
-//! A loop is one run if the driver can record all of it. Otherwise each of its ends is a run, and the host goes round.
+//! A loop is one run if the driver can record all of it. Otherwise each of its ends is a run, and the host repeats
+//! those between them.
 //!
 //! Dropping a step may free a buffer, which locks the queue. So none is dropped under that lock.
 

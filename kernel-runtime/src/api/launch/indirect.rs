@@ -11,12 +11,14 @@ use crate::base::Error;
 use crate::driver::Job;
 use crate::queue::{Queue, Use};
 
-/// The threads that a multiprocessor can hold, and the groups.
-const RESIDENT: [u32; 2] = [2048, 32];
+/// The threads that are started on each multiprocessor, and the same if a slice is [long](LONG). More hide the latency
+/// of memory better, but each takes time to find that a small launch has no work for it.
+const THREADS: [u32; 2] = [1024, 2048];
+const LONG: usize = 1 << 20;
+/// The groups that a multiprocessor can hold.
+const MAX_GROUPS: u32 = 32;
 /// For a GPU whose driver does not say.
 const USUAL_MULTIPROCESSORS: u32 = 128;
-/// How many times over the hardware's groups fill the device. More even out the work, and cost a small launch time.
-const WAVES: u32 = 2;
 
 impl Arguments {
     /// Checks a count of `u32`.
@@ -64,7 +66,8 @@ impl Arguments {
         let multiprocessors =
             offer.multiprocessors.unwrap_or(if offer.gpu { USUAL_MULTIPROCESSORS } else { 4 });
         let threads: u32 = artifact.variants[variant].schedule.group.iter().product();
-        let groups = WAVES * multiprocessors * (RESIDENT[0] / threads).clamp(1, RESIDENT[1]);
+        let room = THREADS[usize::from(self.longest_slice > LONG)];
+        let groups = multiprocessors * (room / threads).clamp(1, MAX_GROUPS);
         Ok(Some(Job { variant, groups: [groups, 1, 1], count: Some(count.part().span), ..job }))
     }
 

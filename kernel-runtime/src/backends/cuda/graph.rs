@@ -156,6 +156,7 @@ impl Recorder for Cuda {
 
     unsafe fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
         let (api, _current) = (self.context.api, self.context.enter()?);
+        self.has_just_launched.set(true);
         // SAFETY: the graph and the stream are live, and the caller vouches for the memory.
         unsafe { call!(api, cuGraphLaunch(Graph::of(recording).executable, self.stream)) }
     }

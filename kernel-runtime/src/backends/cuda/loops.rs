@@ -42,8 +42,7 @@ impl Cuda {
         if let Some(control) = &self.loop_control {
             return Ok(Arc::clone(control));
         }
-        let refuse = |message| Error::Driver { call: "cuModuleLoadDataEx", message };
-        let control = Module::compile(self.context, PTX, "control", 0, &refuse)?;
+        let control = Module::own(self.context, PTX, "control")?;
         Ok(Arc::clone(self.loop_control.insert(Arc::new(control))))
     }
 }

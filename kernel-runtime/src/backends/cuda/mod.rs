@@ -9,10 +9,12 @@ mod indirect;
 mod loops;
 mod module;
 mod overdue;
+mod short_read;
 mod sys;
 #[cfg(feature = "macros")]
 pub(crate) mod tensor_map;
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
@@ -39,6 +41,9 @@ use crate::driver::{
 /// The pool keeps freed memory up to one part in this many of the card's. The driver's default is
 /// to keep none, which makes the first allocation after each wait a slow one.
 const KEPT_FRACTION: u64 = 8;
+
+/// The [`Span::allocation`] of the host's memory. The device's has 0.
+const MAPPED: usize = 1;
 
 pub(crate) fn count() -> Result<usize, Error> {
     let api = Api::get()?;
@@ -96,6 +101,10 @@ pub(crate) struct Cuda {
     modules: Programs<Module>,
     /// The kernel that ends each iteration of a recorded loop, once one has needed it.
     loop_control: Option<Arc<Module>>,
+    /// The kernel for short reads, which is loaded with the first of the others.
+    word_copier: Option<Module>,
+    /// Whether a kernel has been queued since the last fence.
+    has_just_launched: Cell<bool>,
     images: image::Images,
     fences: Arc<Events>,
     stamps: Vec<Event>,
@@ -129,6 +138,8 @@ impl Cuda {
             max_groups,
             modules: Programs::new(),
             loop_control: None,
+            word_copier: None,
+            has_just_launched: Cell::new(false),
             images: image::Images::default(),
             fences: Arc::new(Events::new(context)),
             stamps: Vec::new(),
@@ -188,6 +199,9 @@ impl Cuda {
             self.synchronize()?;
         }
         let context = self.context;
+        if self.word_copier.is_none() {
+            self.word_copier = Some(short_read::load(context)?);
+        }
         self.modules.get_or_compile(job, job.program(), || Module::load(context, job))
     }
 
@@ -219,6 +233,7 @@ impl Cuda {
     }
 
     fn signal(&self, event: &Event) -> Result<(), Error> {
+        self.has_just_launched.set(false);
         // SAFETY: both are live, and of one context.
         unsafe { call!(self.context.api, cuEventRecord(event.handle, self.stream)) }
     }
@@ -252,7 +267,7 @@ impl Driver for Cuda {
         // SAFETY: the memory was allocated as mapped, and the flags must be 0.
         unsafe { call!(api, cuMemHostGetDevicePointer_v2(&mut address, host, 0))? };
         let host = NonNull::new(host.cast()).expect("an allocation is not null");
-        Ok(Mapped { span: Span { allocation: 0, address, len }, host })
+        Ok(Mapped { span: Span { allocation: MAPPED, address, len }, host })
     }
 
     unsafe fn free(&mut self, span: Span) {
@@ -269,6 +284,10 @@ impl Driver for Cuda {
 
     unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
         let (api, _current) = (self.context.api, self.context.enter()?);
+        // SAFETY: the caller's promise.
+        if let Some(queued) = unsafe { self.short_read(from, to) } {
+            return queued;
+        }
         // SAFETY: the caller vouches for the spans. The driver tells host from device by address.
         unsafe { call!(api, cuMemcpyAsync(to.address, from.address, to.len as usize, self.stream)) }
     }
@@ -294,6 +313,7 @@ impl Driver for Cuda {
         let _current = context.enter()?;
         let Module { entry, shared, .. } = **self.module(job)?;
         self.images.bind(context.api, job, block)?;
+        self.has_just_launched.set(true);
         let [width, height, depth] = job.schedule().group;
         job.split(self.max_groups, block, |block, [x, y, z]| {
             let mut block = block.as_mut_ptr().cast::<c_void>();

@@ -36,8 +36,16 @@ impl Module {
         })
     }
 
+    /// One of the runtime's own kernels.
+    pub fn own(context: Context, ptx: &str, entry: &str) -> Result<Module, Error> {
+        Module::compile(context, ptx, entry, 0, &|message| Error::Driver {
+            call: "cuModuleLoadDataEx",
+            message,
+        })
+    }
+
     /// `refuse` makes the error for code that the driver does not take.
-    pub fn compile(
+    fn compile(
         context: Context,
         ptx: &str,
         entry: &str,
