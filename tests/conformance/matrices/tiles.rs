@@ -205,6 +205,18 @@ fn a_tile_out_of_bounds_is_a_fault() {
     });
 }
 
+/// NVIDIA's Vulkan driver refuses this kernel if it is inlined in the loop of an indirect launch.
+#[test]
+fn products_are_right_in_an_indirect_launch() {
+    each_device(|device| {
+        let (x, mut sums) =
+            (device.upload(&[2.0f32; LEN]).unwrap(), device.zeros(256 + 16).unwrap());
+        let count = device.upload(&[1]).unwrap();
+        products::<f32>(16, 40, &x, &mut sums).launch_groups_indirect(device, &count).unwrap();
+        assert_eq!(sums.slice(..16).to_vec().unwrap(), [3.0 * 16.0 * 4.0; 16]);
+    });
+}
+
 #[kernel(group = 40)]
 fn ragged(stride: usize, x: &mut [f32]) {
     Accumulator::splat(1.0).store(&mut x[subgroup::index() * 256..], stride);

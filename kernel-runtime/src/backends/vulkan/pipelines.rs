@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use kernel_ir::abi;
+use kernel_ir::spirv::FunctionControl;
 
 use super::Call;
 use super::context::Context;
@@ -73,7 +74,12 @@ impl Pipelines {
             let layout = bindings.as_ref().map_or(self.layout, |bindings| bindings.layout);
             let name =
                 CString::new(job.kernel.name()).map_err(|error| job.kernel.invalid(error))?;
-            let handle = compile(&self.context, layout, job, tables.as_deref())?;
+            let attempt = |control| compile(&self.context, layout, job, tables.as_deref(), control);
+            let handle = match attempt(FunctionControl::NONE) {
+                // NVIDIA's compiler fails on some long kernels once it has put them inside a loop.
+                Err(_) if job.count.is_some() => attempt(FunctionControl::DONT_INLINE)?,
+                handle => handle?,
+            };
             // SAFETY: the pipeline is new.
             unsafe { self.context.names.give(handle, &name) };
             let context = Arc::clone(&self.context);
@@ -105,11 +111,13 @@ pub(super) fn read(job: &Job) -> Result<Editor, Error> {
     Editor::read(job.spirv()).ok_or_else(|| job.kernel.invalid("its SPIR-V is malformed"))
 }
 
+/// `control` says whether an indirect launch's loop may inline the kernel.
 fn compile(
     context: &Context,
     layout: vk::PipelineLayout,
     job: &Job,
     tables: Option<&Span>,
+    control: FunctionControl,
 ) -> Result<vk::Pipeline, Error> {
     let (kernel, words, offer) = (job.kernel, job.spirv(), &context.offer);
     let mut lanes = None;
@@ -122,7 +130,7 @@ fn compile(
     let mut editor = read(job)?;
     if job.count.is_some() {
         let has_groups = job.decoded.artifact.group.is_some();
-        spirv::make_indirect(&mut editor, job.unit(), job.schedule().tile, has_groups);
+        spirv::make_indirect(&mut editor, job.unit(), job.schedule().tile, has_groups, control);
     }
     spirv::add_modes(&mut editor, &offer.float_modes, reconverge);
     spirv::rewrite_floats(&mut editor, |format| {

@@ -26,8 +26,14 @@ struct Place {
 }
 
 /// One of the count is `unit` threads on each axis, and a group covers `tile`. If the kernel `has_groups`, their
-/// threads finish one together before they start the next.
-pub fn make_indirect(e: &mut Editor, unit: [u32; 3], tile: [u32; 3], has_groups: bool) {
+/// threads finish one together before they start the next. `control` is for the old entry.
+pub fn make_indirect(
+    e: &mut Editor,
+    unit: [u32; 3],
+    tile: [u32; 3],
+    has_groups: bool,
+    control: FunctionControl,
+) {
     let Some(pushed) = Pushed::of(e) else { return };
     let word = e.int(32);
     let vector = e.ty(Op::TypeVector, &[word, 3]);
@@ -45,7 +51,7 @@ pub fn make_indirect(e: &mut Editor, unit: [u32; 3], tile: [u32; 3], has_groups:
     let Some((_, point @ &[_, entry, ..])) = split(&points).next() else { return };
     e.put(Op::EntryPoint, &[point, &interface].concat());
     let body = e.id();
-    redirect(e, [entry, body], pushed, own, &place);
+    redirect(e, [entry, body], control, pushed, own, &place);
 
     let void = e.ty(Op::TypeVoid, &[]);
     let (signature, start) = (e.ty(Op::TypeFunction, &[void]), e.id());
@@ -91,7 +97,14 @@ fn built_in(e: &mut Editor, name: BuiltIn, ty: Word, interface: &mut Vec<Word>) 
 }
 
 /// Renames the entry's function, and has all code read `place` instead of the header and the variable `own`.
-fn redirect(e: &mut Editor, [entry, body]: [Word; 2], pushed: Pushed, own: Word, place: &Place) {
+fn redirect(
+    e: &mut Editor,
+    [entry, body]: [Word; 2],
+    control: FunctionControl,
+    pushed: Pushed,
+    own: Word,
+    place: &Place,
+) {
     let indices = (abi::GRID_SIZE / 4..).zip(place.size);
     let sizes: BTreeMap<_, _> =
         indices.map(|(index, variable)| (e.word(index), variable)).collect();
@@ -99,7 +112,9 @@ fn redirect(e: &mut Editor, [entry, body]: [Word; 2], pushed: Pushed, own: Word,
     for (op, operands) in split(&e.take(Section::Code)) {
         let mut operands = operands.to_vec();
         match (op, &mut operands[..]) {
-            (Op::Function, [_, id, ..]) if *id == entry => *id = body,
+            (Op::Function, [_, id, hints, ..]) if *id == entry => {
+                (*id, *hints) = (body, control.bits())
+            }
             (Op::AccessChain, &mut [_, id, base, _, index])
                 if base == pushed.0
                     && let Some(&variable) = sizes.get(&index) =>
