@@ -1,13 +1,10 @@
 //! Packs the arguments that are several parameters of a signature: views, tables of buffers, and `Option`s that borrow.
 
-use std::alloc;
-use std::sync::Arc;
-
 use kernel_core::view::{Axes, View};
 use kernel_ir::{Layout, ParamKind, abi};
 
 use super::{Arguments, HostType};
-use crate::api::{Argument, AsSlice, Region, Slice, Storage};
+use crate::api::{Argument, AsSlice, Region, Slice};
 use crate::base::{Element, Error, ViewPlacement, Wire, encode_all};
 
 impl Arguments {
@@ -120,9 +117,7 @@ impl Arguments {
         }));
         let mut bytes = vec![0; size_of_val(&entries[..])];
         encode_all(&entries, &mut bytes);
-        let storage =
-            Arc::new(Storage::new(device, alloc::Layout::new::<[u64; 2]>(), entries.len())?);
-        device.queue().write(storage.part(0, bytes.len()), &bytes)?;
+        let storage = Region::holding(device, &bytes)?.storage;
 
         let (address, len) =
             (storage.part(0, 0).span.address, size.div_ceil(u64::from(stride.max(1))));

@@ -4,6 +4,7 @@ mod borrowed;
 mod builder;
 mod constants;
 mod grid;
+mod indirect;
 mod inspect;
 mod results;
 mod specializations;
@@ -371,7 +372,16 @@ impl Arguments {
             return Err(kernel.invalid("its grid must be a whole number of groups"));
         }
         let arguments = self.block.bytes();
-        Ok(Some(Job { kernel, decoded, variant, size, groups, arguments, group_memory }))
+        Ok(Some(Job {
+            kernel,
+            decoded,
+            variant,
+            size,
+            groups,
+            arguments,
+            group_memory,
+            count: None,
+        }))
     }
 
     /// The argument block of a job of these arguments, with its header blank.

@@ -5,12 +5,16 @@ mod context;
 mod foreign;
 mod graph;
 mod image;
+mod indirect;
+mod loops;
 mod module;
 mod overdue;
+mod short_read;
 mod sys;
 #[cfg(feature = "macros")]
 pub(crate) mod tensor_map;
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
@@ -25,7 +29,7 @@ use self::sys::{
 use kernel_ir::{Target, abi};
 
 use self::api::{Api, Status, call};
-use self::context::{Context, Event};
+use self::context::{Context, Event, Events};
 pub(crate) use self::foreign::adopt;
 use self::module::Module;
 pub(crate) use self::module::{dynamic_memory, specialize};
@@ -37,6 +41,9 @@ use crate::driver::{
 /// The pool keeps freed memory up to one part in this many of the card's. The driver's default is
 /// to keep none, which makes the first allocation after each wait a slow one.
 const KEPT_FRACTION: u64 = 8;
+
+/// The [`Span::allocation`] of the host's memory. The device's has 0.
+const MAPPED: usize = 1;
 
 pub(crate) fn count() -> Result<usize, Error> {
     let api = Api::get()?;
@@ -92,7 +99,14 @@ pub(crate) struct Cuda {
     mapped: Vec<*mut c_void>,
     max_groups: [u32; 3],
     modules: Programs<Module>,
+    /// The kernel that ends each iteration of a recorded loop, once one has needed it.
+    loop_control: Option<Arc<Module>>,
+    /// The kernel for short reads, which is loaded with the first of the others.
+    word_copier: Option<Module>,
+    /// Whether a kernel has been queued since the last fence.
+    has_just_launched: Cell<bool>,
     images: image::Images,
+    fences: Arc<Events>,
     stamps: Vec<Event>,
     free_stamps: Vec<Stamp>,
     timeouts: Arc<Timeouts>,
@@ -123,7 +137,11 @@ impl Cuda {
             mapped: Vec::new(),
             max_groups,
             modules: Programs::new(),
+            loop_control: None,
+            word_copier: None,
+            has_just_launched: Cell::new(false),
             images: image::Images::default(),
+            fences: Arc::new(Events::new(context)),
             stamps: Vec::new(),
             free_stamps: Vec::new(),
             timeouts: Arc::new(Timeouts::new(false)),
@@ -177,11 +195,14 @@ impl Cuda {
 
     /// A job's code, which is compiled if need be.
     fn module(&mut self, job: &Job) -> Result<&Arc<Module>, Error> {
-        if self.modules.would_evict(job, job.variant) {
+        if self.modules.would_evict(job, job.program()) {
             self.synchronize()?;
         }
         let context = self.context;
-        self.modules.get_or_compile(job, job.variant, || Module::load(context, job))
+        if self.word_copier.is_none() {
+            self.word_copier = Some(short_read::load(context)?);
+        }
+        self.modules.get_or_compile(job, job.program(), || Module::load(context, job))
     }
 
     /// Makes what room it can, of frees that are still queued and of what the pool keeps.
@@ -194,24 +215,25 @@ impl Cuda {
 
     /// Waits for the commands so far, within the time limit.
     fn synchronize(&self) -> Result<(), Error> {
-        self.fence_with(CU_EVENT_DEFAULT as u32)?.wait_within(&self.timeouts)
+        self.spinning_fence()?.wait_within(&self.timeouts)
     }
 
     /// The same before a free, which is left out unless this gives `true`.
     fn becomes_idle(&self) -> bool {
         let deadline = self.timeouts.deadline_to_drop(Duration::ZERO);
-        let fence = self.fence_with(CU_EVENT_DEFAULT as u32);
+        let fence = self.spinning_fence();
         fence.and_then(|fence| fence.wait(deadline)).unwrap_or(false)
     }
 
-    fn fence_with(&self, flags: u32) -> Result<Box<dyn Fence>, Error> {
+    fn spinning_fence(&self) -> Result<Box<dyn Fence>, Error> {
         let _current = self.context.enter()?;
-        let event = Event::new(self.context, flags | CU_EVENT_DISABLE_TIMING as u32)?;
-        self.signal(&event)?;
-        Ok(Box::new(event))
+        let fence = self.fences.lend()?;
+        self.signal(&fence)?;
+        Ok(Box::new(fence))
     }
 
     fn signal(&self, event: &Event) -> Result<(), Error> {
+        self.has_just_launched.set(false);
         // SAFETY: both are live, and of one context.
         unsafe { call!(self.context.api, cuEventRecord(event.handle, self.stream)) }
     }
@@ -245,7 +267,7 @@ impl Driver for Cuda {
         // SAFETY: the memory was allocated as mapped, and the flags must be 0.
         unsafe { call!(api, cuMemHostGetDevicePointer_v2(&mut address, host, 0))? };
         let host = NonNull::new(host.cast()).expect("an allocation is not null");
-        Ok(Mapped { span: Span { allocation: 0, address, len }, host })
+        Ok(Mapped { span: Span { allocation: MAPPED, address, len }, host })
     }
 
     unsafe fn free(&mut self, span: Span) {
@@ -262,6 +284,10 @@ impl Driver for Cuda {
 
     unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
         let (api, _current) = (self.context.api, self.context.enter()?);
+        // SAFETY: the caller's promise.
+        if let Some(queued) = unsafe { self.short_read(from, to) } {
+            return queued;
+        }
         // SAFETY: the caller vouches for the spans. The driver tells host from device by address.
         unsafe { call!(api, cuMemcpyAsync(to.address, from.address, to.len as usize, self.stream)) }
     }
@@ -287,6 +313,7 @@ impl Driver for Cuda {
         let _current = context.enter()?;
         let Module { entry, shared, .. } = **self.module(job)?;
         self.images.bind(context.api, job, block)?;
+        self.has_just_launched.set(true);
         let [width, height, depth] = job.schedule().group;
         job.split(self.max_groups, block, |block, [x, y, z]| {
             let mut block = block.as_mut_ptr().cast::<c_void>();
@@ -309,11 +336,15 @@ impl Driver for Cuda {
     }
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
-        self.fence_with(CU_EVENT_DEFAULT as u32)
+        self.spinning_fence()
     }
 
     fn sleeping_fence(&mut self) -> Result<Box<dyn Fence>, Error> {
-        self.fence_with(CU_EVENT_BLOCKING_SYNC as u32)
+        let _current = self.context.enter()?;
+        let flags = CU_EVENT_BLOCKING_SYNC as u32 | CU_EVENT_DISABLE_TIMING as u32;
+        let event = Event::new(self.context, flags)?;
+        self.signal(&event)?;
+        Ok(Box::new(event))
     }
 
     fn reclaim(&mut self) {
