@@ -27,7 +27,7 @@ fn mirror(x: &mut [u32]) {
     tile[group::thread()] = grid::index() as u32;
     group::barrier();
     let total = subgroup::sum(1u32) / subgroup::size() as u32;
-    if group::thread() % 3 == 0 {
+    if group::thread().is_multiple_of(3) {
         return;
     }
     x[grid::index()] += tile[63 - group::thread()] + total * group::count() as u32;

@@ -106,6 +106,7 @@ pub(crate) enum Operand {
     Input(usize),
     Buffer(Place),
     /// A value that follows its buffer, as a tensor map does.
+    #[cfg_attr(not(feature = "macros"), allow(dead_code))]
     Derived(Place, Derive),
 }
 

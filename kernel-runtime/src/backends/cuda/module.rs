@@ -23,6 +23,11 @@ pub(super) struct Module {
     pub shared: u32,
 }
 
+// SAFETY: the handles may be used from any thread on which their context is current, and never change.
+unsafe impl Send for Module {}
+// SAFETY: as above.
+unsafe impl Sync for Module {}
+
 impl Module {
     pub fn load(context: Context, job: &Job) -> Result<Module, Error> {
         let mut ptx = specialize(job);
