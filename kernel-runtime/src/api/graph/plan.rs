@@ -108,6 +108,7 @@ pub(crate) enum Operand {
     /// See [`Datum::Table`](crate::api::Datum::Table).
     Table(Vec<Place>),
     /// A value that follows its buffer, as a tensor map does.
+    #[cfg_attr(not(feature = "macros"), allow(dead_code))]
     Derived(Place, Derive),
 }
 
