@@ -16,6 +16,8 @@ pub struct Attributes {
     pub is_doubtful: bool,
     /// Whether one may be a macro that we do not know, which may even be `#[device]` by another name.
     pub has_macro: bool,
+    /// Whether a `cfg_attr` may add such a one.
+    pub may_have_macro: bool,
     pub has_derive: bool,
     /// Whether a `cfg_attr` decides if or where the item is.
     pub is_unknown: bool,
@@ -47,6 +49,10 @@ impl Attributes {
             "cfg_attr" => {
                 self.is_unknown |= mentions(&["cfg", "path"]);
                 self.has_macro |= mentions(&["device", "kernel"]);
+                self.may_have_macro |= tokens.outermost(tokens.inside(after)).any(|at| {
+                    let added = tokens.text(at + 1);
+                    tokens.text(at) == "," && added != ")" && !is_inert_attribute(added)
+                });
             }
             "test" | "bench" => self.conditions.push("test".into()),
             "path" => self.path = tokens.string(after + 1).map(String::from),

@@ -346,7 +346,8 @@ impl<'a> Scanner<'a> {
             }
             ["use", next, _] if next != "<" => {
                 let end = tokens.find(at..items.range.end, &[";"]).unwrap_or(at);
-                let (visibility, is_doubtful) = (self.visibility(items), items.is_doubtful());
+                let visibility = self.visibility(items);
+                let is_doubtful = items.is_doubtful() || items.item.attributes.may_have_macro;
                 let declaration = imports::Declaration {
                     scope: items.context.scope,
                     place: self.place(at),

@@ -373,6 +373,17 @@ fn function_pointers_are_compared_and_made_by_the_only_impl() {
     });
 }
 
+#[test]
+fn a_branch_is_coerced_to_a_type_that_an_impl_gave_elsewhere() {
+    use pointers::{Step, next};
+    same!(|x| {
+        let steps = [Step(next), Step(next)];
+        let all: &[Step] = steps.as_ref();
+        let some = if x > 1 { all } else { &steps };
+        some[1].0(x)
+    });
+}
+
 #[device]
 mod local {
     pub trait Any {

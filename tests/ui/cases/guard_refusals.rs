@@ -467,4 +467,67 @@ mod a_pattern_through_a_reference {
     }
 }
 
+mod a_pattern_in_a_loop {
+    use super::*;
+
+    #[device]
+    trait Get<T> {
+        fn get(self) -> [T; 1];
+    }
+
+    #[device]
+    impl Get<&'static (u32,)> for u32 {
+        fn get(self) -> [&'static (u32,); 1] {
+            [&(1,)]
+        }
+    }
+
+    impl Get<(u32,)> for u32 {
+        fn get(self) -> [(u32,); 1] {
+            [(2,)]
+        }
+    }
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        let mut n = 0;
+        for (x,) in a.get() {
+            n += size_of_val(&x) as u32
+        }
+        n
+    }
+}
+
+mod a_coercion_of_an_element {
+    use super::*;
+
+    #[device]
+    trait Get<T> {
+        fn get(self) -> T;
+    }
+
+    #[device]
+    impl Get<&'static mut [u32]> for u32 {
+        fn get(self) -> &'static mut [u32] {
+            &mut []
+        }
+    }
+
+    impl Get<&'static [u32]> for u32 {
+        fn get(self) -> &'static [u32] {
+            &[2]
+        }
+    }
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        let x = [a.get()];
+        let s: &[u32] = {
+            let [y] = x;
+            y
+        };
+        s.len() as u32
+    }
+}
+
 fn main() {}

@@ -66,16 +66,19 @@ impl Checker<'_> {
         if self.in_library {
             return;
         }
-        let is_inferred = to.has(Parts::VAR);
+        let referent = |ty: &Ty| {
+            let ty = self.solver.shallow(ty);
+            matches!(ty.head, Head::Ref(_)).then(|| ty.inner().clone())
+        };
+        let is_chosen = to.has(Parts::VAR)
+            && (self.solver.rests_on_choice(to)
+                || ((derefs > 1 || unsizes)
+                    && referent(to).is_some_and(|it| self.solver.rests_on_choice(&it))));
         let (from, to) = (self.solver.resolve(&self.ty(expr)), self.solver.resolve(to));
         let changed = if derefs > 1 || unsizes { to.inner() } else { &to };
         if from == to {
             return;
         }
-        let referent = |ty: &Ty| {
-            let ty = self.solver.shallow(ty);
-            matches!(ty.head, Head::Ref(_)).then(|| ty.inner().clone())
-        };
         let passed = std::iter::successors(Some(self.ty(expr)), referent);
         for ty in Vec::from_iter(passed.take(derefs.max(1) + usize::from(unsizes))) {
             self.refuse_if_chosen(&ty, self.span(expr));
@@ -89,7 +92,7 @@ impl Checker<'_> {
                 let way = Attempt { derefs, unsizes, borrow, references: Vec::new() };
                 self.body.claims.sites.push((site, Claim::Coercion(way)));
             }
-            None if is_inferred && self.solver.has_chosen_by_user(changed) => {
+            None if is_chosen => {
                 let message = format!(
                     "rustc cannot be asked whether it coerces this to `{}`, as the only impl in sight suggests; cast it with `as`",
                     self.program.show(&to)
@@ -103,7 +106,7 @@ impl Checker<'_> {
     /// Refuses to look through a type that the only impl in sight has decided. With a second, rustc would not know it
     /// yet, and would make it what is asked for here.
     pub(super) fn refuse_if_chosen(&mut self, ty: &Ty, span: Span) {
-        if !self.in_library && self.solver.was_chosen_by_user(ty) {
+        if !self.in_library && self.solver.rests_on_choice(ty) {
             let message = format!(
                 "only the one impl in sight makes this a `{}`, and rustc may see another that needs no coercion; write the type where the value is made",
                 self.program.show(&self.solver.resolve(ty))

@@ -49,7 +49,15 @@ impl Checker<'_> {
             let mut doubts = self.doubts(&ty, pick.method, pick.is_doubtful);
             let receiver = self.solver.shallow(&ty);
             let implementor = if is_borrowed { receiver.inner() } else { &receiver };
-            doubts.extend(self.claim_in_scope(implementor, pick.method, call.method.span())?);
+            if let Some(doubt) =
+                self.claim_in_scope(implementor, pick.method, call.method.span())?
+            {
+                // Beside another member of its name, the path that confirms it would be ambiguous.
+                let name = name(&call.method);
+                let is_alone = self.program.traits_with(&name, false)?.len() == 1
+                    && self.program.inherent_impls(&name, steps, false)?.is_empty();
+                doubts.extend(is_alone.then_some(doubt));
+            }
             if ty.head == Head::Array && call.method == "into_iter" {
                 self.body.claims.absences.push(Absence {
                     ty: Ty::UNIT,

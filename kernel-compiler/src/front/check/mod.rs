@@ -225,7 +225,20 @@ impl Checker<'_> {
     /// Gives `()` to what only a `!` has flowed into. From edition 2024 on rustc gives it `!`, which an impl can tell.
     fn settle_diverging(&mut self) -> Result<()> {
         for (var, span) in std::mem::take(&mut self.diverging) {
-            if self.solver.is_up_to_users_impls(&var) {
+            // Only in the result of a function can an impl name that type.
+            let is_result = || {
+                let mut closures = self.body.exprs.values().map(|expr| &expr.ty);
+                closures.any(|ty| {
+                    matches!(ty.head, Head::Closure(..))
+                        && ty
+                            .args()
+                            .last()
+                            .is_some_and(|it| self.solver.resolve(it) == self.solver.resolve(&var))
+                })
+            };
+            if self.solver.is_up_to_users_impls(&var)
+                && (self.solver.unknown(&var).is_some() || is_result())
+            {
                 let message = "which impl this takes depends on the type of an expression that never ends; write that type out";
                 return Err(Error::unsupported(span, message));
             }

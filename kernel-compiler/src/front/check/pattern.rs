@@ -296,8 +296,8 @@ impl PatternChecker<'_, '_> {
             let array = Ty::array(self.checker.var(), pats.len());
             self.checker.demand(ty, &array, span)?;
         }
-        let ty = self.checker.solver.resolve(ty);
-        let rest_ty = match (ty.head, ty.array_len()) {
+        let ty = self.checker.solver.shallow(ty);
+        let rest_ty = match (ty.head, self.checker.solver.resolve(&ty).array_len()) {
             (Head::Slice, _) => ty.clone(),
             (_, Some(len)) if len as usize + 1 >= pats.len() => {
                 Ty::array(ty.inner().clone(), len as usize + 1 - pats.len())

@@ -171,6 +171,7 @@ impl<'p> Solver<'p> {
                 Head::Opaque(def) if self.may_reveal(def) => {}
                 _ => return ty,
             }
+            ty.args().iter().take(1).for_each(|own| self.note_copies(own));
             let ty = self.resolve(&ty);
             self.seen.get(&ty).cloned().unwrap_or_else(|| {
                 let var = self.var(VarKind::Any);
@@ -285,6 +286,9 @@ impl<'p> Solver<'p> {
     }
 
     fn step(&mut self, predicate: &Predicate, depth: u32, span: Span) -> Result<Step> {
+        if let Predicate::Equals(alias, _) = predicate {
+            alias.args().iter().take(1).for_each(|own| self.note_copies(own));
+        }
         let subject = self.resolve(predicate.subject());
         if depth > limits::TRAIT_DEPTH || subject.size() > limits::TYPE_SIZE {
             return Err(Error::unsupported(

@@ -24,6 +24,8 @@ pub(super) struct Chosen {
     var: u32,
     /// Whether the trait or one of its types is the user's.
     is_users: bool,
+    /// Whether an associated type may hold a copy of its value, which no longer leads to it.
+    is_copied: bool,
 }
 
 impl Solver<'_> {
@@ -105,7 +107,7 @@ impl Solver<'_> {
             self.vars[..vars].get(**var as usize).is_some_and(|it| it.kind == VarKind::Any)
         };
         let chosen = self.bound[bound..].iter().filter(is_old);
-        self.chosen.extend(chosen.map(|&var| Chosen { var, is_users }));
+        self.chosen.extend(chosen.map(|&var| Chosen { var, is_users, is_copied: false }));
         result
     }
 
@@ -115,7 +117,7 @@ impl Solver<'_> {
     }
 
     /// The same, where the user could have written a second impl.
-    pub fn has_chosen_by_user(&self, part: &Ty) -> bool {
+    pub(super) fn has_chosen_by_user(&self, part: &Ty) -> bool {
         self.chosen.iter().any(|it| it.is_users && self.holds_part(it.var, part))
     }
 
@@ -127,10 +129,30 @@ impl Solver<'_> {
     }
 
     /// Whether a type is such a variable, or stands for one.
-    pub fn was_chosen_by_user(&self, ty: &Ty) -> bool {
+    pub(super) fn was_chosen_by_user(&self, ty: &Ty) -> bool {
         let Head::Var(var) = ty.head else { return false };
         self.chosen.iter().any(|it| it.is_users && it.var == var)
             || self.vars[var as usize].value.as_ref().is_some_and(|it| self.was_chosen_by_user(it))
+    }
+
+    /// Whether a type may be what it is because of such a variable.
+    pub fn rests_on_choice(&self, ty: &Ty) -> bool {
+        let mut copied = self.chosen.iter().filter(|it| it.is_users && it.is_copied);
+        self.was_chosen_by_user(ty) || copied.any(|it| self.holds_part(it.var, &self.resolve(ty)))
+    }
+
+    /// Notes that an associated type of `ty` is about to be worked out.
+    pub(super) fn note_copies(&mut self, ty: &Ty) {
+        if !ty.has(Parts::VAR) || !self.chosen.iter().any(|it| it.is_users) {
+            return;
+        }
+        let Head::Var(var) = ty.head else {
+            return ty.args().iter().for_each(|arg| self.note_copies(arg));
+        };
+        self.chosen.iter_mut().for_each(|it| it.is_copied |= it.var == var);
+        if let Some(value) = self.vars[var as usize].value.clone() {
+            self.note_copies(&value);
+        }
     }
 
     /// Runs `attempt`, then undoes all that it bound.
