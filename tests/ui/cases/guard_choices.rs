@@ -286,6 +286,11 @@ mod a_private_supertrait {
     }
 }
 
+/// Stands for an attribute macro that the crate's files do not show to be one.
+mod clippy {
+    pub use kernel_runtime::__private::discard;
+}
+
 mod a_removed_import {
     use super::*;
 
@@ -310,7 +315,7 @@ mod a_removed_import {
 
     impl Rival for u32 {}
 
-    #[cfg_attr(all(), kernel_runtime::__private::discard)]
+    #[crate::clippy::discard]
     use m::Tr as _;
 
     #[kernel]
@@ -336,7 +341,7 @@ mod a_removed_import_in_a_path {
 
     impl Rival for u32 {}
 
-    #[cfg_attr(all(), kernel_runtime::__private::discard)]
+    #[crate::clippy::discard]
     use m::Tr as _;
 
     #[kernel]
@@ -458,6 +463,38 @@ mod without_the_prelude {
     #[device]
     pub fn larger(a: u32) -> u32 {
         a.max(1)
+    }
+}
+
+mod an_import_that_may_be_removed {
+    use super::*;
+
+    #[device]
+    mod m {
+        pub trait Tr {
+            fn f(self) -> u32;
+        }
+        impl Tr for u32 {
+            fn f(self) -> u32 {
+                1
+            }
+        }
+    }
+
+    trait Rival {
+        fn f(&self) -> u32 {
+            2
+        }
+    }
+
+    impl Rival for u32 {}
+
+    #[cfg_attr(all(), kernel_runtime::__private::discard)]
+    use m::Tr as _;
+
+    #[kernel]
+    fn run(a: u32) -> u32 {
+        a.f()
     }
 }
 
