@@ -385,6 +385,35 @@ fn a_branch_is_coerced_to_a_type_that_an_impl_gave_elsewhere() {
 }
 
 #[device]
+mod two_traits {
+    struct Span<T: Copy>(T);
+
+    trait Lent {
+        fn get(&self) -> u32 {
+            1
+        }
+    }
+
+    trait Taken: Sized {
+        fn get(self) -> u32 {
+            2
+        }
+    }
+
+    impl<T: Copy> Lent for Span<T> {}
+    impl<T: Copy> Taken for Span<T> {}
+
+    pub fn measure<T: Copy>(value: T) -> u32 {
+        Span(value).get()
+    }
+}
+
+#[test]
+fn two_traits_give_a_bounded_type_one_method() {
+    same!(|x| x + two_traits::measure(x));
+}
+
+#[device]
 mod local {
     pub trait Any {
         fn any(&self) -> u32 {

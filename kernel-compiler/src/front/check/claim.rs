@@ -248,6 +248,7 @@ impl Checker<'_> {
             && is_bounded
             && !is_concrete(ty)
             && let Some(path) = self.trait_path(id)
+            && self.is_only_trait(id, &name(ident), written)?
         {
             return Ok(Some(Doubt::Own(ty.clone(), path)));
         }

@@ -333,6 +333,16 @@ impl Checker<'_> {
         Ok(owners)
     }
 
+    /// Whether no other trait in scope gives a type this member, so that `Type::member` is not ambiguous.
+    pub(super) fn is_only_trait(&mut self, id: DefId, name: &str, ty: &Ty) -> Result<bool> {
+        for other in self.trait_owners(name, std::slice::from_ref(ty))?.certain {
+            if other != id && self.fits(other, &Ty::leaf(Head::Param(0)), ty)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// A trait is in scope inside its own definition and its impls.
     pub(super) fn is_implementing(&self, trait_id: DefId) -> Result<bool> {
         let Some(parent) = self.program.def(self.owner).parent else { return Ok(false) };
