@@ -43,11 +43,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let progress = ProgressBar::new(frames);
     for frame in 0..frames {
         (0..steps).try_for_each(|_| graph.replay())?;
-        picture::render(&particles, 720, radius)?.save(folder.join(format!("fluid-{frame:03}.png")))?;
+        picture::render(&particles, 720, radius)?
+            .save(folder.join(format!("fluid-{frame:03}.png")))?;
         if frame == 0 {
             let (_, momentum) = totals(&particles).launch(&device, count)?;
             let fall = momentum.y / count as f32 / (world.gravity.y * FRAME);
-            assert!((0.5..1.01).contains(&fall), "at first most of it falls freely, not at {fall} of that speed");
+            assert!(
+                (0.5..1.01).contains(&fall),
+                "at first most of it falls freely, not at {fall} of that speed"
+            );
         }
         progress.inc(1);
     }
@@ -55,8 +59,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let (end, _) = totals(&particles).launch(&device, count)?;
     let [start, end] = [start, end].map(|sum| sum / count as f32);
-    assert!(0.0 < end.y && end.y < start.y && end.x > start.x, "it sinks and spreads, but went from {start} to {end}");
-    println!("{count} particles, {} steps on {device}: their centre went from {start:.2} to {end:.2}", frames as usize * steps);
+    assert!(
+        0.0 < end.y && end.y < start.y && end.x > start.x,
+        "it sinks and spreads, but went from {start} to {end}"
+    );
+    println!(
+        "{count} particles, {} steps on {device}: their centre went from {start:.2} to {end:.2}",
+        frames as usize * steps
+    );
     println!("wrote {frames} pictures to {}", folder.display());
     Ok(())
 }

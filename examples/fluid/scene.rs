@@ -41,7 +41,13 @@ pub fn dam_break(side: usize) -> Vec<Particle> {
         particles.extend((0..width * height * depth).map(|i| {
             let place = [i % width, i / width % height, i / width / height].map(|at| at as f32);
             let position = Vec3::from(corner) + Vec3::from(place) * spacing;
-            Particle { position, velocity: Vec3::ZERO, gradient: Mat3::ZERO, deformation: Mat3::IDENTITY, material }
+            Particle {
+                position,
+                velocity: Vec3::ZERO,
+                gradient: Mat3::ZERO,
+                deformation: Mat3::IDENTITY,
+                material,
+            }
         }));
     }
     particles

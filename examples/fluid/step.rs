@@ -38,7 +38,11 @@ impl Stencil {
             for j in 0..3 {
                 for i in 0..3 {
                     let offset = Vec3::new(i as f32, j as f32, k as f32) - place;
-                    visit([x + i, y + j, z + k], weights[i].x * weights[j].y * weights[k].z, offset);
+                    visit(
+                        [x + i, y + j, z + k],
+                        weights[i].x * weights[j].y * weights[k].z,
+                        offset,
+                    );
                 }
             }
         }
@@ -57,7 +61,8 @@ fn scatter(world: World, particles: &mut [Particle], nodes: View<[AtomicF32; 4],
     let (particle, cells) = (&mut particles[grid::index()], world.side as f32);
     particle.deformation = (Mat3::IDENTITY + world.dt * particle.gradient) * particle.deformation;
     let stress = particle.material.stress(&mut particle.deformation, particle.gradient);
-    let (affine, velocity) = (particle.gradient / cells - 4.0 * world.dt * cells * stress, particle.velocity);
+    let (affine, velocity) =
+        (particle.gradient / cells - 4.0 * world.dt * cells * stress, particle.velocity);
     Stencil::around(particle.position, world.side).for_each(|node, weight, offset| {
         let share = weight * (velocity + affine * offset).extend(1.0);
         for (total, part) in nodes[node].iter().zip(share.to_array()) {
@@ -74,7 +79,9 @@ fn accelerate(world: World, mut nodes: ViewMut<[f32; 4], 3>) {
     if node.w > 0.0 {
         let mut velocity = node.truncate() / node.w + world.dt * world.gravity;
         for (axis, at) in at.into_iter().enumerate() {
-            if (at < WALL && velocity[axis] < 0.0) || (at + WALL >= world.side && velocity[axis] > 0.0) {
+            if (at < WALL && velocity[axis] < 0.0)
+                || (at + WALL >= world.side && velocity[axis] > 0.0)
+            {
                 velocity[axis] = 0.0;
             }
         }
@@ -96,7 +103,11 @@ fn gather(world: World, nodes: View<[f32; 4], 3>, particles: &mut [Particle]) {
 }
 
 /// Queues a step. Sorting keeps the particles of a cell together, so that neighbouring threads use the same nodes.
-pub fn step(world: World, particles: &mut Buffer<Particle>, nodes: &mut Buffer<[f32; 4]>) -> Result<(), Error> {
+pub fn step(
+    world: World,
+    particles: &mut Buffer<Particle>,
+    nodes: &mut Buffer<[f32; 4]>,
+) -> Result<(), Error> {
     let (device, count, shape) = (&particles.device().clone(), particles.len(), [world.side; 3]);
     let mut cells = device.allocate(count)?;
     find_cells(world.side, particles, &mut cells).launch(device, count)?;

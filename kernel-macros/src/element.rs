@@ -183,6 +183,10 @@ fn of_enum(item: &ItemEnum, repr: Repr) -> Code<'_> {
         quote!(enum_layout::<Self, #tag>(#name, #is_c, &[#layouts])),
         encode,
     );
+    let discriminants = match is_c && !repr.names_tag() {
+        true => quote!(::kernel_runtime::__private::of_c_enum(&[#discriminants])),
+        false => quote!(&[#discriminants]),
+    };
     Code {
         types: item
             .variants
@@ -190,7 +194,7 @@ fn of_enum(item: &ItemEnum, repr: Repr) -> Code<'_> {
             .flat_map(|variant| &variant.fields)
             .map(|field| &field.ty)
             .collect(),
-        value: quote!(const __DISCRIMINANTS: &'static [::core::primitive::i128] = &[#discriminants]; #members),
+        value: quote!(const __DISCRIMINANTS: &'static [::core::primitive::i128] = #discriminants; #members),
         decode: quote! {
             match ::kernel_runtime::__private::variant_of::<Self>(<#tag as ::kernel_runtime::Element>::__decode(__bytes) as _) { #decode }
         },

@@ -98,7 +98,7 @@ pub mod __private {
     pub use crate::api::{Arguments, Reducer, Referenced};
     pub use crate::backends::vulkan::validate_vulkan;
     pub use crate::base::{
-        Cursor, Footprint, Listing, enum_layout, kernel, struct_layout, variant_of,
+        Cursor, Footprint, Listing, enum_layout, kernel, of_c_enum, struct_layout, variant_of,
     };
     #[cfg(feature = "glam")]
     pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;

@@ -159,6 +159,7 @@ pub trait WriteView<T, const D: usize>: ReadView<T, D> {
         if is_dense(axes) {
             return SliceMut::of_exclusive(slice).write(values);
         }
+        slice.storage().device().may_wait("a write to a view with gaps")?;
         let mut bytes = bytes_of(slice).to_vec()?;
         for (number, value) in values.iter().enumerate() {
             value.encode(&mut bytes[axes.nth(number) * size_of::<T>()..]);

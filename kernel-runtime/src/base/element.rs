@@ -12,7 +12,7 @@ use super::Value;
 /// A type that a buffer can hold, and a kernel can take in a slice or return.
 ///
 /// The elements are `bool`, the integers, `f16`, `bf16`, `f32` and `f64`, the atomics, arrays of elements, and `#[device]`
-/// structs with `#[repr(C)]` and enums with any `repr` whose fields are elements.
+/// structs with `#[repr(C)]` and enums with `#[repr(C)]` or an integer `repr` of up to 64 bits, whose fields are elements.
 ///
 /// Any bytes in a device's memory stand for a valid element: a `bool` that is not zero is `true`, and a tag that is no
 /// variant's is the first variant's.

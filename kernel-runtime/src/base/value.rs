@@ -162,6 +162,19 @@ pub fn enum_layout<T: Value, Tag: Value>(
     Layout::of_enum(name, tag, is_c, T::__FOOTPRINT.align as u32, variants.collect())
 }
 
+/// The discriminants of a `#[repr(C)]` enum, whose tag rustc may widen for them.
+pub const fn of_c_enum(discriminants: &'static [i128]) -> &'static [i128] {
+    let mut rest = discriminants;
+    while let [first, others @ ..] = rest {
+        assert!(
+            *first as i32 as i128 == *first,
+            "a `#[repr(C)]` enum cannot cross to a device with a discriminant outside `i32`; name an integer, as in `#[repr(u32)]`"
+        );
+        rest = others;
+    }
+    discriminants
+}
+
 /// The variant of the enum `T` that a tag stands for.
 #[inline]
 pub fn variant_of<T: Value>(tag: i128) -> usize {

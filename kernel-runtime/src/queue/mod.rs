@@ -38,7 +38,7 @@ pub(crate) use self::poison::Use;
 use self::poison::{Log, Operation, Reporter};
 pub(crate) use self::replay::{Action, Replay};
 use self::staging::Staging;
-use crate::base::{Deadline, Error, Timeouts, Wire};
+use crate::base::{Deadline, Error, KernelRef, Timeouts, Wire};
 use crate::driver::surface::Surface;
 use crate::driver::{Driver, Fence, Job, Resources, Span, Stamp};
 
@@ -188,6 +188,17 @@ impl Queue {
         // SAFETY: the caller vouches for the arguments, and the header is now complete.
         unsafe { self.driver.launch(job, &mut self.block)? };
         self.log.push_launch(job.kernel.clone(), uses);
+        Ok(())
+    }
+
+    /// Notes a launch that turned out to have no threads, so that a poisoned count still poisons what it would write.
+    pub fn skip(
+        &mut self,
+        kernel: &KernelRef,
+        uses: impl Iterator<Item = Use>,
+    ) -> Result<(), Error> {
+        self.make_room()?;
+        self.log.push_launch(kernel.clone(), uses);
         Ok(())
     }
 

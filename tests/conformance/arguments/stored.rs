@@ -61,10 +61,12 @@ fn a_graph_changes_fields_enums_and_the_buffers_under_views_and_tables() {
             (size.to_vec().unwrap(), cell.to_vec().unwrap()),
             (vec![9.0], vec![next(CELLS[0])])
         );
-        assert_refused(
-            graph.set("from", other.slice(..1)).unwrap().replay(),
-            "does not fit 1 elements",
-        );
+        for len in [1, 3] {
+            let other = device.zeros::<f32>(len).unwrap();
+            assert_refused(graph.set("from", &other), "takes a view of it");
+        }
+        let recorded = launch.record(&mut graph, [1, 2]).unwrap();
+        assert_refused(recorded.name("from.axes", "axes"), "the axes of a view");
     });
 }
 

@@ -121,3 +121,30 @@ fn wide_integers_are_elements() {
         assert_eq!(total, paid.iter().map(|it| it.balance.unsigned_abs() + (1 << 100)).sum());
     });
 }
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Vertex {
+    position: [f32; 3],
+    colour: u32,
+}
+
+#[kernel]
+fn translate(by: Vertex, vertices: &mut [Vertex]) {
+    let vertex = &mut vertices[grid::index()];
+    vertex.position[1] += by.position[1];
+    vertex.colour |= by.colour;
+}
+
+#[test]
+fn an_element_may_derive_bytemucks_traits() {
+    each_device(|device| {
+        let words = [1f32.to_bits(), 2f32.to_bits(), 3f32.to_bits(), 4];
+        let mut vertices = device.upload::<Vertex>(bytemuck::cast_slice(&words)).unwrap();
+        translate(Vertex { position: [0.5; 3], colour: 1 }, &mut vertices)
+            .launch(device, 1)
+            .unwrap();
+        assert_eq!(vertices.to_vec().unwrap(), [Vertex { position: [1.0, 2.5, 3.0], colour: 5 }]);
+    });
+}

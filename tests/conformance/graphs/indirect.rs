@@ -232,3 +232,33 @@ fn a_search_runs_to_its_end_in_one_replay() {
         assert!(visits.slice(1..).to_vec().unwrap() == [2; NODES - 1]);
     });
 }
+
+#[test]
+fn an_axis_that_the_kernel_never_asks_for_must_count_one() {
+    each_device(|device| {
+        let (mut count, mut x) = (device.upload(&[2, 1, 1]).unwrap(), device.zeros(3).unwrap());
+        let mut graph = Graph::new(device);
+        add_size(&mut x).record_indirect(&mut graph, &count).unwrap();
+        add_size(&mut x).launch_indirect(device, &count).unwrap();
+        graph.replay().unwrap();
+        count.write(&[2, 3, 1]).unwrap();
+        assert!(
+            message(add_size(&mut x).launch_indirect(device, &count)).contains("never asks for y")
+        );
+        assert!(message(graph.replay()).contains("never asks for y"));
+        assert_eq!(x.to_vec().unwrap(), [4, 4, 0]);
+    });
+}
+
+#[test]
+fn a_poisoned_count_of_zero_poisons_what_the_kernel_would_write() {
+    each_fresh_device(|device| {
+        for axes in [1, 2] {
+            let (mut count, mut x) = (device.zeros(axes).unwrap(), device.zeros(1).unwrap());
+            add_size(&mut count.slice_mut(..0)).launch(device, 1).unwrap();
+            add_size(&mut x).launch_indirect(device, &count).unwrap();
+            assert!(message(x.to_vec()).contains("out of bounds"));
+            device.sync().unwrap_err();
+        }
+    });
+}

@@ -44,8 +44,10 @@ fn every_kind_of_node_comes_back() {
         let mut graph = module.instantiate(device).unwrap().graph("graph").unwrap();
         let (mut x, mut image) =
             (device.zeros::<u32>(5).unwrap(), Image1d::<R<u32>>::zeros(device, [4]).unwrap());
-        graph.set("x", &mut x).unwrap().set("image", &mut image).unwrap();
-        assert!(message(graph.replay()).contains("does not hold the texels"));
+        let mut longer = device.zeros::<u32>(6).unwrap();
+        assert!(message(graph.set("x", &mut longer)).contains("made for the old size"));
+        graph.set("x", &mut x).unwrap();
+        assert!(message(graph.set("image", &mut image)).contains("made for the old size"));
         let mut image = Image1d::<R<u32>>::zeros(device, [5]).unwrap();
         graph.set("image", &mut image).unwrap();
         for _ in 0..2 {

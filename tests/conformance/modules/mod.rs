@@ -1,6 +1,7 @@
 //! Ahead-of-time modules.
 
 mod damage;
+mod fixtures;
 mod foreign_host;
 mod sample;
 
@@ -10,9 +11,6 @@ use kernel_runtime::{Argument, Error, Graph, bf16, f16};
 
 use self::sample::Cell;
 use crate::devices::{each_device, each_fresh_device};
-
-const FIXTURE: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/modules/version-1.kmod");
 
 fn reload(module: &Module) -> Module {
     // SAFETY: the bytes have just been made.
@@ -31,19 +29,6 @@ fn a_module_runs_the_same_before_and_after_it_is_saved() {
     for module in [reload(&module), module] {
         each_fresh_device(|device| sample::exercise(&module, device).unwrap());
     }
-}
-
-#[test]
-fn a_module_of_format_version_1_still_runs() {
-    // SAFETY: `write_fixture` made it.
-    let module = unsafe { Module::from_bytes(include_bytes!("version-1.kmod")) }.unwrap();
-    each_fresh_device(|device| sample::exercise(&module, device).unwrap());
-}
-
-#[test]
-#[ignore = "it replaces the fixture, which must not change once version 1 is released"]
-fn write_fixture() {
-    sample::build().unwrap().save(FIXTURE).unwrap();
 }
 
 #[test]

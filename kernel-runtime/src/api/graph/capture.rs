@@ -147,7 +147,7 @@ impl Graph {
     /// If the flag is still set after `limit` iterations, the loop ends with [`Error::LoopLimit`], which is reported as
     /// a kernel's panic is. A panic in the body makes that iteration the last. Both poison all that the body writes.
     ///
-    /// On CUDA the device runs the whole loop. Elsewhere the replay waits for it.
+    /// On CUDA the device runs most loops by itself. Otherwise the replay waits for the loop to end.
     ///
     /// ```
     /// # use kernel_runtime::prelude::*;

@@ -118,8 +118,8 @@ impl Graph {
     /// theirs.
     ///
     /// The type must be the recorded one, and a buffer that the graph writes is passed as `&mut`. A
-    /// buffer's length may change only if the size of each launch that takes all of it is
-    /// [an input too](Recorded::name_size).
+    /// buffer's length may change only if no view or captured work uses it, and the size of each launch that takes all of
+    /// it is [an input too](Recorded::name_size) or [in a buffer](crate::Launch::record_indirect).
     pub fn set(&mut self, name: &str, argument: impl Into<Argument>) -> Result<&mut Graph, Error> {
         self.assign(name, argument.into())?;
         Ok(self)
@@ -174,22 +174,23 @@ impl Graph {
         if let Some(mismatch) = argument.mismatch(slot.kind, &slot.layout) {
             return Err(refuse(mismatch));
         }
-        if matches!(&argument.datum, Datum::Image { image, .. } if *image.0.device() != self.device)
-        {
-            return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });
-        }
-        if let (Datum::Image { image: new, .. }, Some(Datum::Image { image: old, .. })) =
-            (&argument.datum, &self.contents[index])
-            && slot.is_fixed
-            && new.0.surface().extent != old.0.surface().extent
-        {
-            return Err(refuse(format!("was given an image of another size; {}", plan::CAPTURED)));
+        if let Datum::Image { image, .. } = &argument.datum {
+            let extent = image.0.surface().extent;
+            if *image.0.device() != self.device {
+                return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });
+            } else if slot.is_fixed && extent != slot.extent {
+                return Err(refuse(format!(
+                    "was given an image of another size; {}",
+                    plan::CAPTURED
+                )));
+            }
+            self.plan.slots[index].extent = extent;
         }
         if let Datum::Slice { region, .. } = &argument.datum {
             if *region.storage.device() != self.device {
                 return Err(Error::WrongDevice { buffer: format!("graph input `{name}`") });
             }
-            if region.len != slot.len {
+            if region.len != self.plan.slots[index].len {
                 self.plan.resize(index, region.len).map_err(refuse)?;
             }
         }

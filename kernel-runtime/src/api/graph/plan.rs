@@ -30,6 +30,8 @@ pub(crate) struct Slot {
     pub layout: Layout,
     /// The elements of a buffer.
     pub len: usize,
+    /// The texels of an image on each axis.
+    pub extent: [u32; 3],
     /// The nodes that refer to it.
     pub users: Vec<usize>,
     pub origin: Origin,
@@ -49,7 +51,16 @@ pub(crate) enum Origin {
 
 impl Slot {
     pub fn new(name: Option<String>, kind: ParamKind, layout: Layout, len: usize) -> Slot {
-        Slot { name, kind, layout, len, users: Vec::new(), origin: Origin::User, is_fixed: false }
+        Slot {
+            name,
+            kind,
+            layout,
+            len,
+            extent: [0; 3],
+            users: Vec::new(),
+            origin: Origin::User,
+            is_fixed: false,
+        }
     }
 }
 
@@ -211,6 +222,13 @@ impl Blueprint {
                             "was given {len} elements, which do not hold the part that the graph uses"
                         ));
                     }
+                    (None, Node::Launch { kernel, .. }) if node.views(slot) => {
+                        return Err(format!(
+                            "has {before} elements, but was given {len}; kernel `{}` takes a view of it, whose shape \
+                             stays as it was recorded",
+                            kernel.name()
+                        ));
+                    }
                     // The size was most likely worked out from the length.
                     (None, Node::Launch { kernel, size: Operand::Constant(_), .. }) => {
                         return Err(format!(
@@ -237,6 +255,15 @@ impl Node {
             Node::Fill { value, .. } => vec![value],
             _ => Vec::new(),
         }
+    }
+
+    /// Whether it passes the buffer in a slot under a view.
+    fn views(&self, slot: usize) -> bool {
+        let Node::Launch { kernel, arguments, .. } = self else { return false };
+        arguments.windows(2).any(|pair| {
+            matches!(&pair[0].1, Operand::Buffer(place) if place.slot == slot)
+                && matches!(kernel.signature().params()[pair[1].0].layout, Layout::Axes(_))
+        })
     }
 
     /// The buffers that it uses, and whether it may write each.

@@ -207,8 +207,17 @@ impl Graph {
     pub(super) fn image_slot(&mut self, image: SharedImage) -> usize {
         let holds_it = |held: &Option<Datum>| matches!(held, Some(Datum::Image { image: it, .. }) if *it == image);
         self.contents.iter().rposition(holds_it).unwrap_or_else(|| {
-            let layout = Layout::Image(image.0.surface().layout);
-            self.add_slot(None, ParamKind::Image, layout, 0, Datum::Image { image, writable: true })
+            let (layout, extent) =
+                (Layout::Image(image.0.surface().layout), image.0.surface().extent);
+            let slot = self.add_slot(
+                None,
+                ParamKind::Image,
+                layout,
+                0,
+                Datum::Image { image, writable: true },
+            );
+            self.plan.slots[slot].extent = extent;
+            slot
         })
     }
 
@@ -289,6 +298,10 @@ impl Recorded<'_> {
             |reason| Err(Error::invalid_argument(format!("graph input `{name}` {reason}")));
         let user = graph.plan.nodes.len() - 1;
         let value = match operand_of(&mut graph.plan.nodes[user], position) {
+            // A launch's code and the scratch memory of its reduction follow from them.
+            _ if matches!(layout, Layout::Axes(_)) => {
+                return refuse("would be the axes of a view, which stay as they were recorded");
+            }
             Operand::Constant(bytes) => Argument { layout, datum: Datum::Value(bytes.clone()) },
             Operand::Input(_) if matches!(layout, Layout::Image(_)) => {
                 return refuse("would be an image; name it with `name_image`");

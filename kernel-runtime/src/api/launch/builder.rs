@@ -171,7 +171,7 @@ impl<R: Returns> Launch<R> {
         self.arguments.check_count(device, &count.region())?;
         let mut size = [1; 3];
         count.read_into(&mut size[..count.len()])?;
-        self.run(device, self.arguments.threads(size.map(|it| it as usize)))
+        self.run(device, self.arguments.checked_threads(count.len(), size.map(|it| it as usize))?)
     }
 
     fn run(&self, device: &Device, size: [usize; 3]) -> Result<R, Error> {

@@ -59,7 +59,9 @@ impl Arguments {
         let (artifact, variant) =
             (&job.decoded.artifact, self.variants(device, job.decoded).0.start);
         // Clusters and their barriers tie such code to the hardware's own groups.
-        if matches!(artifact.target_of(variant), Some(Target::Sm90 | Target::Sm90a)) {
+        let is_tied = matches!(artifact.target_of(variant), Some(Target::Sm90 | Target::Sm90a));
+        // Only the host can refuse a count that would do the same work several times.
+        if is_tied || artifact.grid.ignores[..count.len - 1].contains(&true) {
             return Ok(None);
         }
         let offer = device.capabilities();
@@ -97,11 +99,12 @@ impl Arguments {
     ) -> Result<(), Error> {
         let job = match self.indirect_job(device, count)? {
             None => {
-                self.job(device, self.threads(queue.peek(count.part())?.map(|it| it as usize)))?
+                let size = queue.peek(count.part())?.map(|it| it as usize);
+                self.job(device, self.checked_threads(count.len, size)?)?
             }
             job => job,
         };
-        let Some(job) = job else { return Ok(()) };
+        let Some(job) = job else { return queue.skip(&self.kernel, self.uses_with(Some(count))) };
         // SAFETY: the job has checked the arguments, which keep their slices alive, and the count is this device's.
         unsafe { queue.launch(&job, self.block(&job), self.uses_with(Some(count))) }
     }

@@ -26,6 +26,17 @@ struct SlotRecord {
     name: Option<String>,
     r#type: TypeRecord,
     holds: ContentsRecord,
+    /// From version 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fixed: Option<FixedRecord>,
+}
+
+/// What a slot of captured work keeps.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum FixedRecord {
+    Len,
+    Extent([u32; 3]),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +134,10 @@ impl GraphRecord {
                 name: slot.name.clone(),
                 r#type: TypeRecord::new(&slot.layout)?,
                 holds,
+                fixed: slot.is_fixed.then_some(match slot.kind.is_image() {
+                    true => FixedRecord::Extent(slot.extent),
+                    false => FixedRecord::Len,
+                }),
             })
         });
         let nodes = graph.plan.nodes.iter().map(|node| NodeRecord::new(node, module));
@@ -135,7 +150,7 @@ impl GraphRecord {
 
     pub fn read(&self, module: &Module) -> Result<StoredGraph, Error> {
         let (mut plan, mut starts, mut names) = (Blueprint::default(), Vec::new(), BTreeSet::new());
-        for SlotRecord { name, r#type, holds } in &self.slots {
+        for SlotRecord { name, r#type, holds, fixed } in &self.slots {
             if let Some(name) = name.as_ref().filter(|&name| !names.insert(name)) {
                 return Err(invalid(format!("graph `{}` has two inputs `{name}`", self.name)));
             }
@@ -169,7 +184,14 @@ impl GraphRecord {
                 Start::Data(_) => Origin::Constant,
                 _ => Origin::User,
             };
-            plan.slots.push(Slot { origin, ..Slot::new(name.clone(), kind, layout, len) });
+            let extent =
+                if let Some(FixedRecord::Extent(extent)) = *fixed { extent } else { [0; 3] };
+            plan.slots.push(Slot {
+                origin,
+                extent,
+                is_fixed: fixed.is_some(),
+                ..Slot::new(name.clone(), kind, layout, len)
+            });
             starts.push(start);
         }
         let (mut depth, unbalanced) =
