@@ -169,7 +169,7 @@ fn a_full_buffer_says_so_and_the_next_launch_prints_again() {
     each_fresh_device(|device| {
         let printed = capture(device);
         count(0).launch(device, [1000, 150]).unwrap();
-        count(1).launch(device, 1).unwrap();
+        count(1).launch(device, [1, 1]).unwrap();
         device.sync().unwrap();
         let [output, errors] = printed();
         // A message of three values takes 40 bytes.

@@ -60,7 +60,7 @@ fn without_reduce_all_threads_run_and_the_first_gives_the_value() {
         let mut y = device.zeros::<u32>(15).unwrap();
         assert_eq!(mixed(&mut y).launch(device, [5, 3]).unwrap(), (200, 0.25, true, -5));
         assert_eq!(y.to_vec().unwrap(), [1; 15]);
-        assert!(matches!(mixed(&mut y).launch(device, 0), Err(Error::NoValue { .. })));
+        assert!(matches!(mixed(&mut y).launch(device, [0, 1]), Err(Error::NoValue { .. })));
     });
 }
 
@@ -230,7 +230,9 @@ fn launch_into_leaves_each_field_in_its_buffer() {
             (device.upload(&[7.0f32; 4]).unwrap(), device.zeros(1).unwrap());
         sum(&x).launch_into(device, 9000, &mut sums.slice_mut(1..2)).unwrap();
         sum(&x).launch_into(device, 0, &mut sums.slice_mut(2..3)).unwrap();
-        sum_box(&x).launch_into(device, 10, (&mut sums.slice_mut(3..), &mut count)).unwrap();
+        sum_box(&x)
+            .launch_into(device, [10, 1, 1], (&mut sums.slice_mut(3..), &mut count))
+            .unwrap();
         assert_eq!(
             (sums.to_vec().unwrap(), count.to_vec().unwrap()),
             (vec![7.0, 4500.0, 0.0, 5.0], vec![10])

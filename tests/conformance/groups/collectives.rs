@@ -178,7 +178,7 @@ fn positions_in_three_dimensions() {
     let expected: Vec<_> = (0..6 * 8 * 15).map(place).collect();
     everywhere(|device| {
         let mut out = device.zeros(expected.len()).unwrap();
-        positions(&mut out).launch_groups(device, [2, 0]).unwrap();
+        positions(&mut out).launch_groups(device, [2, 0, 1]).unwrap();
         positions(&mut out).launch_groups(device, count).unwrap();
         assert_eq!(out.to_vec().unwrap(), expected, "on {device}");
     });

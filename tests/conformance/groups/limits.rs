@@ -78,6 +78,9 @@ fn too_many_groups_are_an_error() {
     let device = Device::new(Backend::Cpu).unwrap();
     let launch = row_sums(0, &mut device.zeros(1).unwrap());
     for count in [1 << 32, usize::MAX] {
-        assert!(matches!(launch.launch_groups(&device, count), Err(Error::GridTooLarge { .. })));
+        assert!(matches!(
+            launch.launch_groups(&device, [count, 1]),
+            Err(Error::GridTooLarge { .. })
+        ));
     }
 }

@@ -73,7 +73,7 @@ fn a_manifest_that_is_wrong_says_how() {
         |element, _| json!({"array": {"element": element, "len": 1}}),
     );
     let cases = [
-        ("/version", json!(2), "format version 2, and this release reads version 1"),
+        ("/version", json!(3), "format version 3, and this release reads versions 1 to 2"),
         ("/format", json!("other"), "its format is `other`"),
         ("/kernels/0/name", json!("locate"), "two kernels are named `locate`"),
         ("/kernels/0/requires", json!(["rays"]), "unknown variant `rays`"),

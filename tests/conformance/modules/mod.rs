@@ -145,7 +145,7 @@ fn a_program_without_the_types_passes_bytes() {
         let mut words = device.zeros::<f64>(7).unwrap();
         let value = Argument::from_bytes(&base.layout, &1.5f64.to_le_bytes()).unwrap();
         let slice = Argument::from(words.slice_mut(1..)).cast(&cells.layout).unwrap();
-        module.call("locate").unwrap().arg(value).arg(slice).launch(device, 2).unwrap();
+        module.call("locate").unwrap().arg(value).arg(slice).launch(device, [2, 1, 1]).unwrap();
         assert_eq!(words.to_vec().unwrap(), [0.0, 0.0, 1.5, 0.0, 0.0, 1.5, f64::from_bits(1)]);
 
         assert_refused(Argument::from_bytes(&base.layout, &[0; 4]), "4 bytes are not an element");
@@ -188,7 +188,9 @@ fn a_wrong_name_count_or_type_is_an_error() {
         (call("rotate"), "it is a group kernel"),
         (call("total"), "returns `(f32, u32)`, but the call expects `()`"),
     ];
-    calls.into_iter().for_each(|(call, expected)| assert_refused(call.launch(device, 1), expected));
+    calls
+        .into_iter()
+        .for_each(|(call, expected)| assert_refused(call.launch(device, [1; 3]), expected));
     assert_refused(axpy().launch_groups(device, 1), "it is a plain kernel");
     assert_refused(call("total").returning::<f32>().launch(device, 1), "the call expects `f32`");
 
@@ -260,7 +262,7 @@ fn a_fault_poisons_only_the_fields_that_were_written() {
     each_fresh_device(|device| {
         let fields = sample::build().unwrap().instantiate(device).unwrap();
         let cells = fields.module().call("locate").unwrap().arg(0f64);
-        cells.arg(fields.argument("cells").unwrap()).launch(device, 31).unwrap();
+        cells.arg(fields.argument("cells").unwrap()).launch(device, [31, 1, 1]).unwrap();
         assert_refused(fields.read::<f64>("heat"), "the index is 30");
         assert_eq!(fields.read::<u32>("count").unwrap(), [0, 0]);
         fields.clear_fault("heat").unwrap();
