@@ -16,7 +16,7 @@ fn draw(camera: Mat3, radius: i32, particles: &[Particle], pixels: View<AtomicU3
     let particle = &particles[grid::index()];
     let seen = camera * (particle.position - Vec3::new(0.5, 0.4, 0.5));
     let side = pixels.shape()[0] as f32;
-    let (x, y) = ((side * (0.5 + 0.8 * seen.x)) as i32, (side * (0.5 - 0.8 * seen.y)) as i32);
+    let (x, y) = ((side * (0.5 + 0.7 * seen.x)) as i32, (side * (0.55 - 0.7 * seen.y)) as i32);
     let light = (0.6 + 0.5 * seen.z + 0.12 * particle.velocity.length()).min(1.2);
     for (i, j) in (-radius..=radius).flat_map(|j| (-radius..=radius).map(move |i| (i, j))) {
         let height = 1.0 - (i * i + j * j) as f32 / (radius * radius + 1) as f32;

@@ -137,6 +137,10 @@ impl Passing {
                 };
                 slice(quote!(&#lifetime [#entry]), "table", element)
             }
+            // It is refused, but `impl Trait` with an elided lifetime would be so first.
+            Some(element) if borrows(element) => {
+                slice(quote!(&#lifetime dyn ::kernel_runtime::AsSlice<#element>), "slice", element)
+            }
             Some(element) => {
                 match numbers_in(element).or_else(|| mutability.map(|_| element.clone())) {
                     Some(element) => {

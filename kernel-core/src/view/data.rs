@@ -15,7 +15,7 @@ pub(super) struct ViewDataMut<'a, T>(Result<&'a mut [T], Owner<'a>>);
 #[track_caller]
 fn on_device() -> ! {
     panic!(
-        "the host cannot index a view of a buffer; pass it to a kernel, or read it with `to_vec`"
+        "the host cannot index a view of a buffer; pass it to a kernel, or copy it with `to_vec` or `write`"
     )
 }
 

@@ -34,7 +34,8 @@ use crate::base::{Element, Value};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
     label = "not made of primitives, slices and views",
-    note = "a type that borrows must be a view, or a `#[device]` struct whose fields a kernel can take"
+    note = "a type that borrows must be a view, or a `#[device]` struct `Name` whose fields a kernel can take, and whose \
+            module has no other `NameArgs`"
 )]
 pub trait Parameter {
     /// What the host passes.
@@ -107,7 +108,7 @@ impl Parameter for Sampler {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
     label = "not a slice, an image, or a shared reference to a value",
-    note = "to write one value, take a `&mut [T]` of one element"
+    note = "take a `ViewMut` or a struct of slices by value; to write one value, take a `&mut [T]` of one element"
 )]
 pub trait Referenced {
     /// Adds it to the arguments.

@@ -149,7 +149,7 @@ pub trait ReadView<T, const D: usize>: sealed::AnyView<T, D> {
 /// Writes a view of a buffer. The prelude brings these methods.
 pub trait WriteView<T, const D: usize>: ReadView<T, D> {
     /// Overwrites the elements with `values`, which has one for each position, with x fastest. If there are gaps between the
-    /// elements, this waits for the device.
+    /// elements, this reads those too, and so waits for the device.
     fn write(&mut self, values: &[T]) -> Result<(), Error>
     where
         T: Element,
@@ -159,8 +159,13 @@ pub trait WriteView<T, const D: usize>: ReadView<T, D> {
         if is_dense(axes) {
             return SliceMut::of_exclusive(slice).write(values);
         }
-        slice.storage().device().may_wait("a write to a view with gaps")?;
-        let mut bytes = bytes_of(slice).to_vec()?;
+        let mut bytes = match has_gaps(axes) {
+            true => {
+                slice.storage().device().may_wait("a write to a view with gaps")?;
+                bytes_of(slice).to_vec()?
+            }
+            false => vec![0; bytes_of(slice).len()],
+        };
         for (number, value) in values.iter().enumerate() {
             value.encode(&mut bytes[axes.nth(number) * size_of::<T>()..]);
         }
@@ -213,6 +218,13 @@ mod sealed {
 fn is_dense<const D: usize>(axes: Axes<D>) -> bool {
     let dense = Axes::dense(axes.shape);
     (0..D).all(|axis| axes.shape[axis] == 1 || axes.strides[axis] == dense.strides[axis])
+}
+
+/// Whether it may leave out an element between its first and its last.
+fn has_gaps<const D: usize>(axes: Axes<D>) -> bool {
+    let mut order: [usize; D] = std::array::from_fn(|axis| axis);
+    order.sort_by_key(|&axis| axes.strides[axis]);
+    !is_dense(Axes::new(order.map(|axis| axes.shape[axis]), order.map(|axis| axes.strides[axis])))
 }
 
 fn bytes_of<T: Element>(slice: Slice<'_, T>) -> Slice<'_, u8> {

@@ -67,6 +67,8 @@ fn a_graph_changes_fields_enums_and_the_buffers_under_views_and_tables() {
         }
         let recorded = launch.record(&mut graph, [1, 2]).unwrap();
         assert_refused(recorded.name("from.axes", "axes"), "the axes of a view");
+        let recorded = launch.record(&mut graph, [1, 2]).unwrap();
+        assert_refused(recorded.name("table.mask", "mask"), "whether a buffer is present");
     });
 }
 
@@ -94,6 +96,10 @@ fn a_module_takes_them_by_their_parts() {
             assert_eq!(to.to_vec().unwrap(), expected);
             assert_refused(call.launch(device, 4), "depends on y");
         }
+        assert_refused(
+            start(None).arg(&from).arg(&mut to).launch(device, [2, 2]),
+            "`from`, `from.axes`, `to`",
+        );
         let axes = Argument::from_bytes(
             &Layout::Axes(2),
             [3usize, 2, 1, 2].map(usize::to_le_bytes).as_flattened(),

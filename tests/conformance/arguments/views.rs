@@ -219,3 +219,18 @@ fn a_shape_must_fit_its_buffer() {
         "of the host's memory",
     );
 }
+
+#[test]
+fn a_write_can_be_captured_unless_the_view_has_gaps() {
+    each_device(|device| {
+        let (mut graph, mut x) =
+            (kernel_runtime::Graph::new(device), device.zeros::<u32>(6).unwrap());
+        graph.capture(|| x.view_mut([3, 2])?.transposed().write(&[1, 2, 3, 4, 5, 6])).unwrap();
+        assert_refused(
+            graph.capture(|| x.view_mut([3, 2])?.column(0).write(&[7, 8])),
+            "a view with gaps",
+        );
+        graph.replay().unwrap();
+        assert_eq!(x.to_vec().unwrap(), [1, 3, 5, 2, 4, 6]);
+    });
+}

@@ -106,4 +106,10 @@ fn sized_tallies(#[spec(default = 1)] len: usize) -> u64 {
     tally.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
 }
 
+#[kernel]
+fn table_of_atomics(_x: &[&[Tally]]) {}
+
+#[kernel]
+fn slice_of_views(_x: &[View<f32, 2>]) {}
+
 fn main() {}

@@ -105,11 +105,14 @@ impl Lowerer<'_> {
                 let entries = self.add_param(name.into(), ParamKind::Slice, ir::Layout::Entry)?;
                 let elements =
                     self.buffer(format!("{name}.elements"), mutability, element.inner().inner())?;
-                if self.module.signature.param(elements).kind.is_writable()
-                    || element.head != Head::Ref(Mutability::Shared)
+                if mutability != Mutability::Shared || element.head != Head::Ref(Mutability::Shared)
                 {
                     return Err(self.unsupported(
                         "a table of buffers is for reading, as `&[&[T]]`; to write several, take an array, as `[&mut [T]; 3]`",
+                    ));
+                } else if self.module.signature.param(elements).kind.is_writable() {
+                    return Err(self.unsupported(
+                        "a table of buffers is for reading, so it cannot hold atomics; take an array, as `[&[T]; 3]`",
                     ));
                 }
                 entries

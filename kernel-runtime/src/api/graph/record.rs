@@ -266,7 +266,20 @@ impl Recorded<'_> {
                 let what = format!("parameter of kernel `{}`", kernel.name());
                 let position = names().position(|listed| listed == param);
                 let position = position.ok_or_else(|| Error::not_found(what, param, names()))?;
-                (position, params[arguments[position].0].layout.clone())
+                let is_its_part = |other: &str| {
+                    other.strip_prefix(param).is_some_and(|rest| rest.starts_with('.'))
+                };
+                let layout = &params[arguments[position].0].layout;
+                // A launch's code, and the scratch memory of its reduction, follow from these.
+                if matches!(layout, Layout::Axes(_))
+                    || (*layout == bool::layout() && names().any(is_its_part))
+                {
+                    return Err(Error::invalid_argument(format!(
+                        "graph input `{name}` would be the axes of a view or whether a buffer is present, which stay as they \
+                         were recorded; name the buffer with `name_buffer`"
+                    )));
+                }
+                (position, layout.clone())
             }
             Some(Node::Fill { to, .. }) if param == "value" => (0, to.layout.clone()),
             _ => return Err(Error::not_found("parameter of a fill", param, ["value"])),
@@ -298,10 +311,6 @@ impl Recorded<'_> {
             |reason| Err(Error::invalid_argument(format!("graph input `{name}` {reason}")));
         let user = graph.plan.nodes.len() - 1;
         let value = match operand_of(&mut graph.plan.nodes[user], position) {
-            // A launch's code and the scratch memory of its reduction follow from them.
-            _ if matches!(layout, Layout::Axes(_)) => {
-                return refuse("would be the axes of a view, which stay as they were recorded");
-            }
             Operand::Constant(bytes) => Argument { layout, datum: Datum::Value(bytes.clone()) },
             Operand::Input(_) if matches!(layout, Layout::Image(_)) => {
                 return refuse("would be an image; name it with `name_image`");

@@ -277,9 +277,7 @@ impl Arguments {
         let kernel = &self.kernel;
         // A wrong count explains a wrong type better than the other way round.
         if self.given != decoded.params.len() {
-            let (takes, given) = (decoded.params.len(), self.given);
-            let reason = format!("it takes {takes} arguments, but was given {given}");
-            return Err(kernel.invalid(reason));
+            return Err(self.wrong_count(decoded));
         }
         if let Some(refusal) = &self.refusal {
             return Err(Error::clone(refusal));
@@ -294,6 +292,20 @@ impl Arguments {
             self.check_overlap(decoded)?;
         }
         self.check_device(device, decoded)
+    }
+
+    #[cold]
+    fn wrong_count(&self, decoded: &Decoded) -> Error {
+        let (params, given) = (decoded.artifact.signature.passed(), self.given);
+        let mut reason = format!("it takes {} arguments, but was given {given}", params.len());
+        if params.iter().any(|param| param.name.contains('.')) {
+            let names =
+                Vec::from_iter(params.iter().map(|param| format!("`{}`", param.name))).join(", ");
+            reason += &format!(
+                "; a view, a table or an `Option` counts as its parts, and the kernel's are {names}"
+            );
+        }
+        self.kernel.invalid(reason)
     }
 
     /// Checks that a device has what the kernel needs.

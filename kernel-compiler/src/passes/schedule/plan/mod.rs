@@ -154,6 +154,12 @@ impl Fusion {
             return None;
         }
         plan.drop_sparse_streams(f);
+        // Each access to a view tests every axis, and `ptxas` keeps the repeats in a chain of predicates.
+        for requirement in std::mem::take(&mut plan.requirements) {
+            if !plan.requirements.contains(&requirement) {
+                plan.requirements.push(requirement);
+            }
+        }
         plan.lanes = plan.choose_lanes(f)?;
         if let Some(lead) = plan.lead() {
             plan.streams[lead].is_aligned = true;
