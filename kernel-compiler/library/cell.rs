@@ -94,6 +94,22 @@ impl<T: PartialOrd + Copy> PartialOrd for Cell<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         self.value.partial_cmp(&other.value)
     }
+
+    fn lt(&self, other: &Self) -> bool {
+        self.value < other.value
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        self.value <= other.value
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        self.value > other.value
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        self.value >= other.value
+    }
 }
 
 impl<T: Ord + Copy> Ord for Cell<T> {

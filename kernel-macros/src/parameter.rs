@@ -1,6 +1,6 @@
 //! What the host passes for a type of a kernel's, and the code that packs it.
 //!
-//! This goes by how the type is written. A wrong guess cannot compile, or else disagrees with the kernel's signature.
+//! This goes by how the type is written. A wrong guess does not compile.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -81,6 +81,7 @@ impl Passing {
                 Passing { host: quote!(::core::option::Option<#host>), pack, bounds }
             }
             _ => {
+                let atomic = view_parts(ty).and_then(|(_, element, _)| atomic_in(element));
                 let (ty, parameter) = (without_atomics(ty), quote!(::kernel_runtime::Parameter));
                 let arguments = quote!(__arguments);
                 let host = match view_parts(&ty) {
@@ -97,8 +98,19 @@ impl Passing {
                     pack: quote_spanned!(ty.span()=> <#ty as #parameter>::__pass(#argument, #arguments)),
                     bounds: vec![bound],
                 }
+                .confirming(atomic)
             }
         }
+    }
+
+    /// Has rustc confirm that what was taken for the atomic of a number is that, and not a namesake.
+    fn confirming(mut self, atomic: Option<(&Type, Type)>) -> Passing {
+        let Some((atomic, number)) = atomic else { return self };
+        let (bound, pack) = (quote!(::kernel_runtime::__private::AtomicOf<#number>), self.pack);
+        let confirmation = quote_spanned!(atomic.span()=> <#atomic as #bound>::CONFIRMED);
+        self.pack = quote!({ let () = #confirmation; #pack });
+        self.bounds.push((quote!(#atomic), bound));
+        self
     }
 
     fn by_method(
@@ -142,6 +154,7 @@ impl Passing {
                 slice(quote!(&#lifetime dyn ::kernel_runtime::AsSlice<#element>), "slice", element)
             }
             Some(element) => {
+                let atomic = atomic_in(element);
                 match numbers_in(element).or_else(|| mutability.map(|_| element.clone())) {
                     Some(element) => {
                         let buffer = buffer(quote!(AsSliceMut<#element>));
@@ -152,6 +165,7 @@ impl Passing {
                             quote!(::kernel_runtime::Element),
                             argument,
                         )
+                        .confirming(atomic)
                     }
                     None => {
                         let buffer = buffer(quote!(AsSlice<#element>));
@@ -201,6 +215,11 @@ fn has_lifetime(ty: &Type) -> Option<bool> {
     discover::index().has_lifetime(path)
 }
 
+/// Whether a type is surely one of this crate's, whatever its name.
+fn is_own(ty: &Type) -> bool {
+    has_lifetime(ty).is_some()
+}
+
 fn generic_arguments(segment: &PathSegment) -> Vec<&GenericArgument> {
     match &segment.arguments {
         PathArguments::AngleBracketed(list) => list.args.iter().collect(),
@@ -209,7 +228,8 @@ fn generic_arguments(segment: &PathSegment) -> Vec<&GenericArgument> {
 }
 
 fn option_of(ty: &Type) -> Option<&Type> {
-    match generic_arguments(last_segment(ty).filter(|it| it.ident == "Option")?)[..] {
+    match generic_arguments(last_segment(ty).filter(|it| it.ident == "Option" && !is_own(ty))?)[..]
+    {
         [GenericArgument::Type(some)] => Some(some),
         _ => None,
     }
@@ -236,15 +256,22 @@ fn numbers_in(ty: &Type) -> Option<Type> {
     if let Type::Array(syn::TypeArray { elem, len, .. }) = bare(ty) {
         return numbers_in(elem).map(|number| parse_quote!([#number; #len]));
     }
+    atomic_in(ty).map(|(_, number)| number)
+}
+
+/// What looks like an atomic in a type that is one or an array of them, and its number.
+fn atomic_in(ty: &Type) -> Option<(&Type, Type)> {
+    if let Type::Array(array) = bare(ty) {
+        return atomic_in(&array.elem);
+    }
     let name = &last_segment(ty)?.ident;
-    syn::parse_str(ATOMICS.iter().find(|(atomic, _)| name == atomic)?.1).ok()
+    let (_, number) = ATOMICS.iter().find(|(atomic, _)| name == atomic && !is_own(ty))?;
+    Some((ty, syn::parse_str(number).ok()?))
 }
 
 /// The lifetime, if it is written, the element and the axes of what looks like a view.
 fn view_parts(ty: &Type) -> Option<(Option<&GenericArgument>, &Type, &GenericArgument)> {
-    let is_ours = |it: &&PathSegment| {
-        (it.ident == "View" || it.ident == "ViewMut") && has_lifetime(ty).is_none()
-    };
+    let is_ours = |it: &&PathSegment| (it.ident == "View" || it.ident == "ViewMut") && !is_own(ty);
     match generic_arguments(last_segment(ty).filter(is_ours)?)[..] {
         [GenericArgument::Type(element), axes] => Some((None, element, axes)),
         [lifetime, GenericArgument::Type(element), axes] => Some((Some(lifetime), element, axes)),

@@ -105,7 +105,7 @@ pub mod __private {
     #[cfg(feature = "num-complex")]
     pub use crate::device_code::num_complex::guard::must_be_device_or_of_our_num_complex;
     pub use crate::generated::claims::{
-        Confirms, Impls, Named, NoPrelude, Referent, Second, by_value, coerced, constant,
+        AtomicOf, Confirms, Impls, Named, NoPrelude, Referent, Second, by_value, coerced, constant,
         demand_confirmed, in_prelude, literal, must_be_device_code, pointer,
     };
     pub use crate::generated::linkage::{

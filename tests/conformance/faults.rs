@@ -85,6 +85,30 @@ mod mistakes {
         x.checked_add(7).unwrap()
     }
 
+    trait Digit {
+        #[track_caller]
+        fn digit(self) -> i32;
+    }
+
+    impl Digit for i32 {
+        fn digit(self) -> i32 {
+            [0, 1, 2][self as usize]
+        }
+    }
+
+    #[track_caller]
+    fn tracked(x: i32) -> i32 {
+        let in_closure = || assert!(x != 3);
+        in_closure();
+        assert!(x != 4);
+        unwrap(x) + x.checked_sub(1).unwrap() + x.digit()
+    }
+
+    /// `x` chooses a panic that is reported here, or one in a closure or a function that does not pass it on.
+    pub fn track_caller(x: i32) -> i32 {
+        tracked(x) + 1
+    }
+
     /// `x` holds the two ends, and whether the range includes the second.
     pub fn slice_text(x: i32) -> i32 {
         let (text, start, end) = ("aé€b", (x / 10 % 10) as usize, (x % 10) as usize);
@@ -215,6 +239,16 @@ fn division_faults_at_each_width() {
     validate(divide::KERNEL);
     let suspects: Vec<_> = (16..48).collect();
     check_threads(&suspects, divide, mistakes::divide_at_each_width);
+}
+
+#[test]
+fn a_tracked_panic_has_its_callers_line() {
+    #[kernel]
+    fn call(x: &[i32], y: &mut [i32]) {
+        let i = grid::index();
+        y[i] = mistakes::track_caller(x[i]);
+    }
+    check_threads(&[3, 4, 5, i32::MIN, i32::MAX], call, mistakes::track_caller);
 }
 
 #[test]

@@ -109,6 +109,8 @@ pub enum Lacked {
     OldRule,
     /// `#[no_implicit_prelude]`, which takes the prelude's traits out of scope.
     PreludeBan,
+    /// A member of the name from another trait, in place of this one's, which is imported without a name.
+    Namesake(DefId),
 }
 
 impl Claims {

@@ -67,6 +67,7 @@ fn classify(program: &Program, plain: &Outcome, real: Option<&Outcome>) -> (Clas
         return (Class::NotRust, plain.to_string());
     };
     let class = match real {
+        Outcome::Refused(error) if hides_a_macro(program, error) => Class::Refused,
         Outcome::Refused(_) if program.competitors.is_empty() => Class::WronglyRefused,
         Outcome::Refused(_) => Class::Refused,
         Outcome::Failed(_) => Class::Late,
@@ -74,6 +75,15 @@ fn classify(program: &Program, plain: &Outcome, real: Option<&Outcome>) -> (Clas
         Outcome::Ran { .. } => return (Class::Differs, format!("{real}, for {expected}")),
     };
     (class, real.to_string())
+}
+
+/// Whether an error is about the name of two macros. rustc lets no macro that an attribute writes hide another.
+fn hides_a_macro(program: &Program, error: &str) -> bool {
+    let name = error.split_once("error[E0659]: `").and_then(|(_, rest)| rest.split_once('`'));
+    name.is_some_and(|(name, _)| {
+        let definition = format!("macro_rules! {name} ");
+        program.files.iter().flat_map(|file| file.text.matches(&definition)).count() > 1
+    })
 }
 
 #[test]

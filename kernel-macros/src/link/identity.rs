@@ -4,6 +4,9 @@
 //! A generic item, a trait or a constant has no sure identity at run time. It has a twin name instead, which any glob brings
 //! along with its own, and rustc compares the two. An import by name leaves the twin behind, so another crate's item is
 //! also compared with the one at its home.
+//!
+//! A trait's twin stands in a module, its *holder*. Were the glob to bring the twin itself, the trait would stay in scope
+//! where another item hides it.
 
 use std::collections::BTreeSet;
 
@@ -38,6 +41,10 @@ fn twin(unit: UnitId, span: Span) -> Ident {
     format_ident!("__HiddenByAnItemThatIsNotDevice_{:x}", unit.0, span = span)
 }
 
+fn holder(unit: UnitId, span: Span) -> Ident {
+    format_ident!("__hidden_by_an_item_that_is_not_device_{:x}", unit.0, span = span)
+}
+
 /// Registers a device item.
 pub fn define(unit: &Unit, name: &Ident) -> Option<TokenStream> {
     let identity = identity(unit.kind, &quote!(#name))?;
@@ -68,11 +75,33 @@ pub fn define_twin(
             mod #module { pub use super::*; }
         }
     });
+    let definition = match unit.kind {
+        UnitKind::Trait => {
+            let (holder, inner) = (holder(unit.id, Span::call_site()), from_child(visibility));
+            let module = may_hide.then(|| quote!(#module::));
+            quote!(#visibility mod #holder { #inner use super::#module #name as #twin; })
+        }
+        _ => quote!(#visibility use #module::#name as #twin;),
+    };
     quote! {
         #mirror
         #[doc(hidden)]
         #[allow(unused_imports, unreachable_pub, deprecated)]
-        #visibility use #module::#name as #twin;
+        #definition
+    }
+}
+
+/// A visibility as a module inside this one writes it.
+fn from_child(visibility: &Visibility) -> TokenStream {
+    match visibility {
+        Visibility::Inherited => quote!(pub(super)),
+        Visibility::Restricted(syn::VisRestricted { path, .. })
+            if matches!(&*path.segments[0].ident.to_string(), "self" | "super") =>
+        {
+            let modules = path.segments.iter().filter(|it| it.ident != "self");
+            quote!(pub(in super #(::#modules)*))
+        }
+        _ => quote!(#visibility),
     }
 }
 
@@ -90,9 +119,16 @@ fn compare_with_twin(path: TokenStream, request: &Request, answer: &Answer) -> O
             Some(_) => (Some(quote!(use #module as __module;)), quote!(__module)),
         };
     let twin = twin(answer.unit, request.ident.span());
+    let mut comparison = quote!(use #twin as _;);
+    if answer.kind == UnitKind::Trait {
+        // With no holder the import finds only a function, and leaves the empty module in sight.
+        let holder = holder(answer.unit, Span::call_site());
+        let opened = quote!({ use #holder as __holder; { use __holder::*; #comparison } });
+        comparison = quote!({ mod __holder {} use ::core::mem::drop as #holder; #opened });
+    }
     Some(quote! {
         #[allow(unused_imports, deprecated, clippy::all, clippy::pedantic)]
-        const _: () = { #(use #globs::*;)* use #path as #twin; #rename { #(use #globs::*;)* use #module::*; use #twin as _; } };
+        const _: () = { #(use #globs::*;)* use #path as #twin; #rename { #(use #globs::*;)* use #module::*; #comparison } };
     })
 }
 
@@ -130,8 +166,11 @@ pub fn check(package: UnitId, uses: &[(&Request, Answer)]) -> TokenStream {
 /// A module may hide the item, and we cannot see whether the path leads through that one. So the twin must
 /// have come along.
 fn demand_twin(request: &Request, answer: &Answer) -> TokenStream {
-    let (Request { prefix, ident, through, globs, .. }, twin) =
-        (request, twin(answer.unit, request.ident.span()));
+    let Request { prefix, ident, through, globs, .. } = request;
+    let twin = match answer.kind {
+        UnitKind::Trait => holder(answer.unit, ident.span()),
+        _ => twin(answer.unit, ident.span()),
+    };
     let mut path: syn::Path = syn::parse2(through.clone().unwrap_or(quote!(#prefix #ident)))
         .unwrap_or(twin.clone().into());
     path.segments.last_mut().into_iter().for_each(|last| last.ident = twin.clone());

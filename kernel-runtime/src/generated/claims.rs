@@ -2,6 +2,10 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, Index};
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize};
+
+use half::{bf16, f16};
+use kernel_core::atomic::{AtomicBf16, AtomicF16, AtomicF32, AtomicF64};
 
 use super::linkage::Registry;
 
@@ -197,6 +201,28 @@ impl InPrelude for () {}
 
 /// Compiles only for that.
 pub fn in_prelude(_: impl InPrelude) {}
+
+/// Holds of the atomic for a number. A launcher knows an atomic only by its name.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is written with the name of the atomic for `{Number}`, and is another type",
+    label = "the host would pass a buffer of `{Number}` for this",
+    note = "import it under another name"
+)]
+pub trait AtomicOf<Number> {
+    /// Using it asks for the trait.
+    const CONFIRMED: () = ();
+}
+
+macro_rules! atomics {
+    ($($atomic:ty: $number:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl AtomicOf<$number> for $atomic {}
+    )*};
+}
+
+atomics!(AtomicU32: u32, AtomicU64: u64, AtomicUsize: usize);
+atomics!(AtomicI32: i32, AtomicI64: i64, AtomicIsize: isize);
+atomics!(AtomicF16: f16, AtomicBf16: bf16, AtomicF32: f32, AtomicF64: f64);
 
 /// Compiles only if two paths name one function.
 pub const fn must_be_device_code<F: Copy>(function: F, _: F) -> F {

@@ -98,3 +98,23 @@ fn group_memory_holds_them_too() {
         assert_eq!(gather().launch_groups(device, 1).unwrap(), (496, 496 << 32, 16.0, 2.5))
     });
 }
+
+mod own {
+    use super::{AtomicU32, Relaxed, device, each_device, kernel};
+
+    #[device]
+    #[repr(transparent)]
+    struct AtomicF32(AtomicU32);
+
+    #[test]
+    fn a_type_with_an_atomics_name_is_an_element_like_any_other() {
+        #[kernel]
+        fn exchange(cells: &[AtomicF32]) -> f32 {
+            cells[0].0.store(1.5f32.to_bits(), Relaxed);
+            f32::from_bits(cells[0].0.swap(0, Relaxed))
+        }
+        each_device(|device| {
+            assert_eq!(exchange(&device.zeros(1).unwrap()).launch(device, 1).unwrap(), 1.5);
+        });
+    }
+}

@@ -5,7 +5,7 @@ use kernel_runtime::prelude::*;
 use crate::oracle::cases;
 
 cases!(shared:
-    overlapping_windows array_of_cells set_once
+    overlapping_windows array_of_cells own_operators set_once
 );
 
 #[device]
@@ -25,6 +25,29 @@ mod shared {
         let [first, second, _] = whole.as_array_of_cells();
         first.swap(&whole.as_array_of_cells()[b as usize % 3]);
         whole.get()[2] ^ first.get() << 1 ^ u32::from(first < second) ^ first.max(second).get()
+    }
+
+    #[derive(Clone, Copy, PartialEq)]
+    struct Unordered(u32);
+
+    /// Its operators do not follow from `partial_cmp`, so it shows which of them are called.
+    impl PartialOrd for Unordered {
+        fn partial_cmp(&self, _: &Self) -> Option<core::cmp::Ordering> {
+            None
+        }
+
+        fn lt(&self, other: &Self) -> bool {
+            self.0 < other.0
+        }
+
+        fn ge(&self, other: &Self) -> bool {
+            self.0 >= other.0
+        }
+    }
+
+    pub fn own_operators(a: u32, b: u32) -> u32 {
+        let (a, b) = (Cell::new(Unordered(a)), Cell::new(Unordered(b)));
+        [a < b, a <= b, a > b, a >= b].iter().fold(0, |all, &bit| all << 1 | u32::from(bit))
     }
 
     pub fn set_once(a: u32, b: u32) -> u32 {

@@ -156,3 +156,45 @@ mod reserved {
 fn another_crates_item_of_a_reserved_name_is_imported_by_name() {
     same!(|x| reserved::value(x));
 }
+
+#[device]
+mod plain_code {
+    pub trait Encode {
+        fn encode(self) -> u32;
+    }
+
+    impl Encode for u32 {
+        fn encode(self) -> u32 {
+            self
+        }
+    }
+}
+
+mod hiding {
+    use kernel_runtime::prelude::*;
+
+    #[allow(unused_imports, reason = "its one item is hidden")]
+    use super::plain_code::*;
+
+    #[device]
+    trait Encode {
+        fn encode(self) -> u32;
+    }
+
+    #[device]
+    impl Encode for u32 {
+        fn encode(self) -> u32 {
+            self ^ (self >> 1)
+        }
+    }
+
+    #[device]
+    pub fn encoded(x: u32) -> u32 {
+        x.encode()
+    }
+}
+
+#[test]
+fn a_hidden_trait_is_not_in_scope() {
+    same!(|x| hiding::encoded(x) + plain_code::Encode::encode(x));
+}

@@ -295,3 +295,46 @@ mod crowded_globs {
         same!(|x| value(x));
     }
 }
+
+mod unnamed {
+    use kernel_runtime::prelude::*;
+
+    use self::traits::{Real as _, Whole as _};
+
+    #[device]
+    mod traits {
+        pub trait Whole {
+            const DIGITS: usize;
+
+            fn code(self) -> u32;
+        }
+
+        impl Whole for u32 {
+            const DIGITS: usize = 10;
+
+            fn code(self) -> u32 {
+                self + 1
+            }
+        }
+
+        pub trait Real {
+            fn code(self) -> u32;
+        }
+
+        impl Real for f32 {
+            fn code(self) -> u32 {
+                self.to_bits()
+            }
+        }
+    }
+
+    #[device]
+    pub fn value(x: u32) -> u32 {
+        [x.code(); u32::DIGITS].iter().sum::<u32>() ^ (x as f32).code()
+    }
+}
+
+#[test]
+fn traits_without_names_give_a_length_and_share_a_methods_name() {
+    same!(|x| unnamed::value(x));
+}

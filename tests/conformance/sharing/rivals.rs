@@ -287,3 +287,62 @@ fn swizzles_come_by_any_import() {
         (by_name::turned(v) * without_a_name::turned(v) + by_a_glob::turned(v)).z as u32
     });
 }
+
+#[device]
+mod extensions {
+    use core::sync::atomic::{AtomicU32, Ordering};
+
+    use kernel_runtime::image::{Format, Image};
+    use kernel_runtime::{AtomicF32, View};
+
+    pub trait Peek {
+        fn peek(&self) -> u32;
+    }
+
+    impl Peek for AtomicU32 {
+        fn peek(&self) -> u32 {
+            self.load(Ordering::Relaxed)
+        }
+    }
+
+    impl Peek for AtomicF32 {
+        fn peek(&self) -> u32 {
+            self.load(Ordering::Relaxed) as u32
+        }
+    }
+
+    impl<F: Format, const D: usize> Peek for Image<F, D> {
+        fn peek(&self) -> u32 {
+            self.width() as u32
+        }
+    }
+
+    impl<T, const D: usize> Peek for View<'_, T, D> {
+        fn peek(&self) -> u32 {
+            self.len() as u32
+        }
+    }
+
+    pub fn any<F: Format, T, const D: usize>(image: &Image<F, D>, view: View<T, D>) -> u32 {
+        image.peek() * 10 + view.peek()
+    }
+}
+
+#[test]
+fn a_trait_extends_atomics_images_and_views() {
+    use std::sync::atomic::AtomicU32;
+
+    use extensions::Peek;
+    use kernel_runtime::image::{Image1d, R};
+
+    #[kernel]
+    fn peek(counts: &[AtomicU32], sums: View<AtomicF32, 1>, image: &Image1d<R<f32>>) -> [u32; 4] {
+        [counts[0].peek(), sums[0].peek(), image.peek(), extensions::any(image, sums)]
+    }
+    crate::devices::each_device(|device| {
+        let (mut counts, mut sums) = (device.upload(&[7]).unwrap(), device.upload(&[5.0]).unwrap());
+        let image = Image1d::zeros(device, [3]).unwrap();
+        let launch = peek(&mut counts, sums.view_mut([1]).unwrap(), &image);
+        assert_eq!(launch.launch(device, 1).unwrap(), [7, 5, 3, 31]);
+    });
+}

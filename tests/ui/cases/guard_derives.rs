@@ -48,3 +48,34 @@ mod below_a_derive {
 }
 
 fn main() {}
+
+mod copies {
+    use kernel_runtime::prelude::*;
+
+    #[device]
+    #[derive(Copy)]
+    pub struct Counted(u32);
+
+    #[device]
+    impl Clone for Counted {
+        fn clone(&self) -> Counted {
+            Counted(self.0 + 1)
+        }
+    }
+
+    mod under_another_name {
+        use core::marker::Copy as Bitwise;
+
+        #[kernel_runtime::device]
+        #[derive(Clone, Bitwise)]
+        struct Wrapper([super::Counted; 2]);
+    }
+
+    mod in_name_only {
+        use core::fmt::Debug as Copy;
+
+        #[kernel_runtime::device]
+        #[derive(Clone, Copy)]
+        struct Wrapper(u32);
+    }
+}

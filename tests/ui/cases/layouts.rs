@@ -39,4 +39,9 @@ fn too_large(x: u32) -> u8 {
     unsafe { transmute::<_, [u8; 20000]>([x; 5000])[0] }
 }
 
+#[kernel]
+fn unused_lane(x: glam::Mat3A) -> f32 {
+    unsafe { transmute::<_, [f32; 12]>(x)[3] }
+}
+
 fn main() {}

@@ -53,10 +53,7 @@ impl Checker<'_> {
                 self.claim_in_scope(implementor, pick.method, call.method.span())?
             {
                 // Beside another member of its name, the path that confirms it would be ambiguous.
-                let name = name(&call.method);
-                let is_alone = self.program.traits_with(&name, false)?.len() == 1
-                    && self.program.inherent_impls(&name, steps, false)?.is_empty();
-                doubts.extend(is_alone.then_some(doubt));
+                doubts.extend(self.is_only_member(implementor, pick.method)?.then_some(doubt));
             }
             if ty.head == Head::Array && call.method == "into_iter" {
                 self.body.claims.absences.push(Absence {
@@ -92,8 +89,14 @@ impl Checker<'_> {
         let (segment, def) = (&path.segments[path.segments.len() - 1], self.program.def(member));
         let mut doubts = self.doubts(ty, member, is_doubtful);
         let has_replica = !matches!(self.program.def(self.owner).syntax, Syntax::Anonymous { .. });
-        doubts
-            .extend(self.claim_in_scope(ty, member, segment.ident.span())?.filter(|_| has_replica));
+        match (self.claim_in_scope(ty, member, segment.ident.span())?, def.parent) {
+            (Some(_), Some(owner)) if !has_replica => self.body.claims.absences.push(Absence {
+                ty: ty.clone(),
+                lacks: Lacked::Namesake(owner),
+                name: segment.ident.clone(),
+            }),
+            (doubt, _) => doubts.extend(doubt),
+        }
         doubts.extend(self.claim_no_member(
             ty,
             &segment.ident,
@@ -193,6 +196,23 @@ impl Checker<'_> {
             _ => {}
         }
         Ok(None)
+    }
+
+    /// Whether nothing else in sight has the name of a trait's member, for a type as far as that can be written.
+    fn is_only_member(&mut self, ty: &Ty, member: DefId) -> Result<bool> {
+        let (def, ty) = (self.program.def(member), self.solver.resolve(ty));
+        let Some(owner) = def.parent else { return Ok(false) };
+        let mut open = |ty: &Ty| if is_concrete(ty) { ty.clone() } else { self.var() };
+        let written = match ty.head {
+            Head::Adt(_) | Head::Array | Head::Slice | Head::Tuple | Head::Ref(_) => {
+                Ty::new(ty.head, ty.args().iter().map(open).collect())
+            }
+            _ => open(&ty),
+        };
+        let (visible, hidden) = self.visible_inherent_owners(&def.name, &[written.clone()])?;
+        Ok(visible.is_empty()
+            && hidden.is_empty()
+            && self.is_only_trait(owner, &def.name, &written)?)
     }
 
     /// A path by which the replica can name a trait.

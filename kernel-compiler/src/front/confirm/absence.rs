@@ -8,7 +8,8 @@ use super::{at, decoy};
 use crate::front::claims::{Absence, Lacked};
 use crate::front::items::{DefId, Program, Syntax, Trusted};
 use crate::front::library::Lang;
-use crate::front::ty::Head;
+use crate::front::syntax::attributes::has_foreign_derive;
+use crate::front::ty::{Head, Ty};
 
 /// Asks for the member in a module whose only trait is a decoy. An impl is asked for as the member of a wrapper.
 /// Gives nothing if the type cannot be written.
@@ -40,6 +41,14 @@ pub fn probe<'p>(program: &'p Program<'p>, body: DefId, absence: &Absence) -> Op
                     use ::kernel_runtime::__private::NoPrelude as _;
                     const _: fn() = || ::kernel_runtime::__private::in_prelude((&()).#name());
                 }
+            });
+        }
+        // The path leads to some member as it is. Were that another trait's, the import would make it ambiguous.
+        Lacked::Namesake(id) => {
+            let path = program.trait_imported(&program.def(body).names, *id)?;
+            let ty = Naming::new(program, body).exact(ty)?;
+            return Some(quote_spanned! {at(name.span())=>
+                const _: fn() = || { let _ = <#ty>::#name; { use #path as _; let _ = <#ty>::#name; } };
             });
         }
     };
@@ -127,6 +136,41 @@ fn holds(ty: &TokenStream, name: &syn::Ident) -> TokenStream {
             <#ty as Holds>::HOLDS
         };
     }
+}
+
+/// Asserts that a struct or an enum is not `Copy`, where that decides what its derived `Clone` does. Beside a
+/// `derive(Copy)` under any name, that copies the fields and does not call their `clone`.
+pub fn copy<'p>(program: &'p Program<'p>, id: DefId) -> Option<TokenStream> {
+    let def = program.def(id);
+    let Syntax::Adt(syntax) = &def.syntax else { return None };
+    let (adt, ty) =
+        (program.adt(id).ok()?, Ty::new(Head::Adt(id), program.generics(id).ok()?.identity()));
+    let derives = |item: Lang| adt.derives.iter().any(|it| it == item.name());
+    let is_in_doubt = derives(Lang::Clone)
+        && !derives(Lang::Copy)
+        && !program.has_impl(id, Lang::Copy)
+        && has_foreign_derive(&syntax.attrs)
+        && syntax.generics.type_params().next().is_none()
+        && may_clone_by_hand(program, &ty, &mut Vec::new());
+    let name = syn::Ident::new(Lang::Copy.name(), syntax.ident.span());
+    is_in_doubt.then(|| probe(program, id, &Absence { ty, lacks: Lacked::Impl, name }))?
+}
+
+/// Whether cloning a type may call a `clone` that the user has written.
+fn may_clone_by_hand<'p>(program: &'p Program<'p>, ty: &Ty, seen: &mut Vec<DefId>) -> bool {
+    let mut parts = ty.args().to_vec();
+    match ty.head {
+        Head::Ref(_) | Head::FnPointer => return false,
+        Head::Projection(_) => return true,
+        Head::Adt(id) if program.has_impl(id, Lang::Clone) => return true,
+        Head::Adt(id) if !program.def(id).is_library() && !seen.contains(&id) => {
+            seen.push(id);
+            let Ok(adt) = program.adt(id) else { return false };
+            parts.extend(adt.variants.iter().flat_map(|it| &it.fields).map(|it| it.ty.clone()));
+        }
+        _ => {}
+    }
+    parts.iter().any(|part| may_clone_by_hand(program, part, seen))
 }
 
 /// Asserts that a struct or an enum has no `Drop` but one that we see. Were there one, two impls would overlap.

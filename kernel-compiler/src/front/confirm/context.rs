@@ -162,11 +162,14 @@ fn trait_impl(
     self_type.visit_generics_mut(&mut generics);
     let (params, args, bounds) = generics.split_for_impl();
     let (root, idents) = (path.leading_colon, path.segments.iter().map(|it| &it.ident));
+    // A trait with a bare name is in scope already, and to import one that hides a glob's item is ambiguous.
+    let import =
+        (path.segments.len() > 1).then(|| quote!(use #root #(#idents::)* {self as __Implemented};));
     let supertrait = is_subtrait.then(|| quote!(+ #path));
     let (declarations, functions): (Vec<_>, Vec<_>) =
         functions.into_iter().map(|function| function.for_trait(&mut self_type)).unzip();
     quote! {
-        use #root #(#idents::)* {self as __Implemented};
+        #import
         #(type #aliases #own #own_bounds = <#used as ::kernel_runtime::__private::Second<__Self::#names>>::Type;)*
         trait __Replica #params: 'static #supertrait #bounds {
             #(type #names: ?::core::marker::Sized;)*

@@ -42,7 +42,7 @@ pub fn package<'p>(program: &'p Program<'p>, id: UnitId, items: &[DefId]) -> Tok
 
 /// What stands beside an item, if it is a struct or an enum.
 fn beside<'p>(program: &'p Program<'p>, id: DefId) -> TokenStream {
-    [naming::register(program, id), absence::drop(program, id)].into_iter().flatten().collect()
+    [naming::register, absence::drop, absence::copy].iter().flat_map(|it| it(program, id)).collect()
 }
 
 fn register(package: UnitId, mut digests: Vec<u64>) -> TokenStream {

@@ -60,14 +60,18 @@ fn argument_list(
     let generics = program.generics(id).ok()?;
     let each = generics.params.iter().zip(args).map(|(param, arg)| match &param.kind {
         ParamKind::Const { ty, .. } => {
-            let carrier = ty.head.name()?.split_at(1);
-            let carrier = format_ident!("{}{}", carrier.0.to_uppercase(), carrier.1);
+            let carrier = format_ident!("{}", capitalised(ty.head.name()?));
             Some(quote!(::kernel_runtime::__private::constant::#carrier<#arg>))
         }
         _ => Some(quote!(*const #arg)),
     });
     let each = each.collect::<Option<Vec<_>>>()?;
     Some(quote!((#(#each,)*)))
+}
+
+fn capitalised(name: &str) -> String {
+    let mut letters = name.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
 /// Writes the types that one body may see.
@@ -222,12 +226,21 @@ impl<'p> Naming<'p> {
                 let output = &args[1];
                 quote!(fn(#(#inputs),*) -> #output)
             }
+            _ if let Some(item @ (Lang::Atomic | Lang::AtomicFloat)) = self.program.lang_of(ty) => {
+                self.atomic(item.module(), ty.inner())?
+            }
             Head::Adt(id) => self.adt(id, args)?,
             head => {
                 let name = format_ident!("{}", head.name()?);
                 quote!(::core::primitive::#name)
             }
         })
+    }
+
+    /// The atomic for a number, by its own name. The generic type behind that is unstable, or the library's alone.
+    fn atomic(&self, module: &str, number: &Ty) -> Option<TokenStream> {
+        let name = format!("Atomic{}", capitalised(&self.program.show(number)));
+        names::public_path(module, &name)?.parse().ok()
     }
 
     fn adt(&self, id: DefId, args: Vec<TokenStream>) -> Option<TokenStream> {

@@ -56,7 +56,12 @@ struct Survey<'p> {
 /// The path of a public item of `core`, `half` or an optional crate.
 fn real_path(module: &str, name: &str) -> Option<String> {
     let is_stable = !matches!(name, "Try" | "FromResidual");
-    names::public_path(module, name).filter(|path| is_stable && !path.contains("::prelude"))
+    names::public_path(module, name).filter(|path| is_stable && !needs_runtime(path))
+}
+
+/// Whether some code names an item of `kernel-runtime`'s own, which is built after this crate.
+fn needs_runtime(code: &str) -> bool {
+    ["image", "matrix", "packed", "prelude"].iter().any(|it| code.contains(&format!("::{it}::")))
 }
 
 impl<'p> Survey<'p> {
@@ -84,9 +89,7 @@ impl<'p> Survey<'p> {
     fn write(&self, ty: &Ty) -> Option<String> {
         let text = self.naming.exact(ty)?.to_string().replace(" ::", "::").replace(":: ", "::");
         let text = text.replace("::core::primitive::", " ");
-        // The generic type behind the atomics' names is unstable.
-        let text = text.replace("Atomic < u32 >", "AtomicU32");
-        (!text.contains("prelude") && !text.contains("Atomic <")).then_some(text)
+        (!needs_runtime(&text)).then_some(text)
     }
 
     /// Arguments for which an item's bounds hold.

@@ -17,7 +17,9 @@ use super::{
 use crate::front::error::{Error, Result};
 use crate::front::library::{EntryId, Kind, Lang, Method, Text, library, names};
 use crate::front::link::{Unit, UnitId};
-use crate::front::syntax::attributes::{UNSEEN_MACRO, allowed_lints, has_macro, never_inline};
+use crate::front::syntax::attributes::{
+    UNSEEN_MACRO, allowed_lints, has_macro, never_inline, tracks_caller,
+};
 use crate::front::syntax::scope::{Declared, Imports, Scope};
 use crate::front::syntax::{Visibility, item_attributes, item_ident, macros, name, parse_own};
 
@@ -316,13 +318,15 @@ fn lacking(name: &str) -> Error {
 
 fn library_function(signature: &str, body: &'static str, never_inline: bool) -> Result<Syntax> {
     let body = (!body.is_empty()).then_some(FnBody::Text(body));
-    Ok(Syntax::Fn { signature: Box::new(parse_own(signature)?), body, never_inline })
+    let signature = Box::new(parse_own(signature)?);
+    Ok(Syntax::Fn { signature, body, never_inline, tracks_caller: false })
 }
 
 fn item_syntax(item: Item) -> Syntax {
     match item {
         Item::Fn(item) => Syntax::Fn {
             never_inline: never_inline(&item.attrs),
+            tracks_caller: tracks_caller(&item.attrs),
             signature: Box::new(item.sig),
             body: Some(FnBody::Parsed(item.block)),
         },
@@ -375,6 +379,7 @@ fn trait_member(item: TraitItem) -> Option<Member> {
             &item.sig.ident.clone(),
             Syntax::Fn {
                 never_inline: never_inline(&item.attrs),
+                tracks_caller: tracks_caller(&item.attrs),
                 signature: Box::new(item.sig),
                 body: item.default.map(|block| FnBody::Parsed(Box::new(block))),
             },
@@ -417,6 +422,7 @@ fn impl_member(item: ImplItem) -> Option<Member> {
             &item.sig.ident.clone(),
             Syntax::Fn {
                 never_inline: never_inline(&item.attrs),
+                tracks_caller: tracks_caller(&item.attrs),
                 signature: Box::new(item.sig),
                 body: Some(FnBody::Parsed(Box::new(item.block))),
             },

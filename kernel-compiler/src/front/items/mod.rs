@@ -185,6 +185,7 @@ pub enum Syntax {
         signature: Box<syn::Signature>,
         body: Option<FnBody>,
         never_inline: bool,
+        tracks_caller: bool,
     },
     Const {
         ty: Box<syn::Type>,

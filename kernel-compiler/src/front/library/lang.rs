@@ -24,7 +24,7 @@ items! {
     "clone": Clone;
     "cmp": Eq, Ord, Ordering, PartialEq, PartialOrd, Reverse;
     "default": Default;
-    "glam": BVec3A, BVec4A;
+    "glam": BVec3A, BVec4A, Vec3A;
     "half": Bf16 = "bf16", F16 = "f16";
     "hash": BuildHasherDefault, Hash;
     "image": Image, Sampler;

@@ -217,6 +217,7 @@ pub fn path_for_rustc(module: &str) -> String {
     match module {
         "half" => "::kernel_runtime::__private::half".into(),
         "atomic_float" | "view" => "::kernel_runtime::prelude".into(),
+        "image" | "matrix" | "packed" => format!("::kernel_runtime::{module}"),
         _ if optional_crate(module).is_some() => format!("::kernel_runtime::{module}"),
         _ if OURS.contains(&module) => format!("::kernel_runtime::prelude::{module}"),
         _ => format!("::core::{module}"),
@@ -225,9 +226,11 @@ pub fn path_for_rustc(module: &str) -> String {
 
 /// The real item that one of the library's stands for, if users can name it.
 pub fn public_path(module: &str, name: &str) -> Option<String> {
-    let is_public =
-        library().entry(library().item(module, name)?).public && !PRIVATE.contains(&module);
-    is_public.then(|| format!("{}::{name}", path_for_rustc(module)))
+    let entry = library().entry(library().item(module, name)?);
+    let is_passed_on = entry.kind == Kind::Type
+        && (EXPORTED.contains(&module) || module_of(FAMILIAR, name) == Some(module));
+    (entry.public && (is_passed_on || !PRIVATE.contains(&module)))
+        .then(|| format!("{}::{name}", path_for_rustc(module)))
 }
 
 /// Whether a name is that of a constant of the built-in numbers, and not of a trait's.
@@ -241,17 +244,13 @@ pub fn is_own_constant(ty: &str, name: &str) -> bool {
         })
 }
 
-/// Whether a type that users can name has inherent members, of which the library may lack some.
+/// Whether a type has inherent members, of which the library may lack some.
 pub fn has_own_members(name: &str) -> bool {
-    let is_public = library()
-        .type_named(name)
-        .is_some_and(|id| public_path(library().entry(id).module, name).is_some());
-    is_public
-        && library().impls_of("").any(|id| {
-            let entry = library().entry(id);
-            matches!(entry.target, [Target::Named(target)] if *target == name)
-                && entry.members.iter().any(|it| it.public)
-        })
+    library().impls_of("").any(|id| {
+        let entry = library().entry(id);
+        matches!(entry.target, [Target::Named(target)] if *target == name)
+            && entry.members.iter().any(|it| it.public)
+    })
 }
 
 /// Follows a path from its segment `at`, starting in `module`.

@@ -277,7 +277,7 @@ impl<'a> Gatherer<'a> {
                 ),
             };
             match &*name {
-                "Copy" | "Eq" => {}
+                "Eq" => {}
                 // Other crates have these, and often only the host needs them.
                 "Debug" | "Hash" if is_foreign() => {
                     self.found.notes.push((format!("#{name}"), Note::Foreign(path.name(0).into())))

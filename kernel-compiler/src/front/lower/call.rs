@@ -92,7 +92,14 @@ impl Lowerer<'_> {
         {
             return Ok(result);
         }
-        let frame = self.frame_for(id, instance.args())?;
+        let mut frame = self.frame_for(id, instance.args())?;
+        // A trait's attribute holds for each impl. No line of device code calls the kernel itself.
+        let is_tracked = function.def().into_iter().chain([id]).any(|id| {
+            matches!(self.program.def(id).syntax, Syntax::Fn { tracks_caller: true, .. })
+        });
+        if is_tracked && !self.inlining.is_empty() {
+            frame.caller = self.frame.caller.or(Some(self.sites.span()));
+        }
         self.inline(&instance, frame, 0, args)
     }
 
@@ -130,8 +137,8 @@ impl Lowerer<'_> {
         })?;
         let (in_library, checks_overflow) = (def.is_library(), self.checks_overflow_in(id));
         let is_exact = matches!(def.names.origin, Origin::Library("single" | "double" | "image"));
-        let args = args.to_vec();
-        Ok(Frame { body, args, in_library, checks_overflow, is_exact, ..Frame::default() })
+        let (args, caller) = (args.to_vec(), self.frame.caller.filter(|_| in_library));
+        Ok(Frame { body, args, in_library, caller, checks_overflow, is_exact, ..Frame::default() })
     }
 
     fn call_closure(

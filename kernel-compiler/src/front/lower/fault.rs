@@ -63,6 +63,15 @@ impl<'a> Sites<'a> {
 }
 
 impl Lowerer<'_> {
+    /// A panic at the current position, or at the call that it is tracked to.
+    pub(super) fn fault(&mut self, message: Vec<Piece>, values: Vec<Value>) -> Fault {
+        let Some(caller) = self.frame.caller else { return self.sites.fault(message, values) };
+        let position = std::mem::replace(&mut self.sites.position, (caller, None));
+        let fault = self.sites.fault(message, values);
+        self.sites.position = position;
+        fault
+    }
+
     /// Panics unless a condition holds. The template has a `{}` for each value.
     pub(super) fn check(
         &mut self,
@@ -78,7 +87,7 @@ impl Lowerer<'_> {
             values.iter().map(|&(primitive, _)| Piece::Hole(Format::plain().hole(primitive)));
         let texts = template.split_terminator("{}").map(|text| Piece::Text(text.into()));
         let message = texts.flat_map(|text| [Some(text), holes.next()]).flatten().collect();
-        let fault = self.sites.fault(message, values.iter().map(|value| value.1).collect());
+        let fault = self.fault(message, values.iter().map(|value| value.1).collect());
         if known.is_some() {
             return Err(Exit::Fault(fault).into());
         }

@@ -160,7 +160,7 @@ impl Lowerer<'_> {
             }
         }
         self.fill_sequences(&mut draft)?;
-        Err(Exit::Fault(self.sites.fault(draft.pieces, draft.values)).into())
+        Err(Exit::Fault(self.fault(draft.pieces, draft.values)).into())
     }
 
     fn add_sequence(

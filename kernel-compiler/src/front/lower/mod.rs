@@ -121,6 +121,8 @@ struct Frame {
     body: Rc<Body>,
     args: Vec<Ty>,
     in_library: bool,
+    /// Where its panics are reported, under `#[track_caller]`.
+    caller: Option<Span>,
     /// Whether the checker reports overflow in its operators.
     checks_overflow: bool,
     /// Whether the code counts on each rounding, even under `fast_math`.

@@ -29,6 +29,10 @@ impl Lowerer<'_> {
             return Ok(value.clone());
         }
         let (sources, targets) = (self.leaves(from)?, self.leaves(to)?);
+        if self.has_unused_lane(from)? {
+            let message = "a kernel cannot see a `Vec3A` as bytes, since only the host keeps its fourth lane; write `to_array()` or `extend(0.0)`";
+            return Err(self.unsupported(message).into());
+        }
         let size = self.types().host_layout(from)?.size.max(self.types().host_layout(to)?.size);
         let (mut bytes, mut first) = (vec![None; size as usize], 0);
         for leaf in sources {
@@ -85,6 +89,17 @@ impl Lowerer<'_> {
             }
             _ => Ok(false),
         }
+    }
+
+    /// Whether a type holds a float on the host where it has padding here.
+    fn has_unused_lane(&mut self, ty: &Ty) -> Result<bool> {
+        let parts = match ty.head {
+            _ if self.program.lang_of(ty) == Some(Lang::Vec3A) => return Ok(true),
+            Head::Array => vec![ty.inner().clone()],
+            Head::Adt(def) if !self.program.adt(def)?.is_enum => self.types().field_types(ty, 0)?,
+            _ => Vec::new(),
+        };
+        parts.iter().try_fold(false, |found, part| Ok(found || self.has_unused_lane(part)?))
     }
 
     fn leaves(&mut self, ty: &Ty) -> Result<Vec<Leaf>> {

@@ -137,6 +137,11 @@ pub fn never_inline(attrs: &[Attribute]) -> bool {
     entries(attrs, "inline").iter().any(|meta| meta.path().is_ident("never"))
 }
 
+/// Whether there is a `#[track_caller]`.
+pub fn tracks_caller(attrs: &[Attribute]) -> bool {
+    attrs.iter().any(|attr| attr.path().is_ident("track_caller"))
+}
+
 /// What `#[repr(..)]` says.
 #[derive(Clone, Copy, Default)]
 pub struct Repr {
