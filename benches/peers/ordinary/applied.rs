@@ -5,6 +5,7 @@ use core::f32::consts::PI;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
+use bench_twin::kernel;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

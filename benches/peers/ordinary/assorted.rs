@@ -4,6 +4,7 @@ use core::ops::{Add, Mul, Sub};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
+use bench_twin::kernel;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

@@ -1,18 +1,22 @@
 //! One kernel with its inputs: how it is described, checked and timed.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use kernel_runtime::signature::Layout;
 use kernel_runtime::{Buffer, Device, Element, Error, GroupLaunch, Kernel, Launch};
 
 use super::tolerance::Tolerance;
+use super::twin::{self, Argument, Twin};
 use crate::contest::{Clock, Contest};
 use crate::cuda::{Module, argument};
 use crate::{Card, Result};
 
 /// A timing is of as many launches as the baseline makes in this time, from 1 to 10.
 const TIMING: Duration = Duration::from_millis(2);
+
+/// Beside rayon, a grid is cut short where the loop would take much longer than this.
+const LONGEST_LOOP: Duration = Duration::from_millis(30);
 
 pub type Row = fn(Scale) -> Case;
 
@@ -31,7 +35,7 @@ macro_rules! case {
         $(let $input = Arc::new($input);)*
         $(let $output = Arc::new($output);)+
         case::Case::new(
-            $kernel::KERNEL,
+            ($kernel::KERNEL, $kernel::TWIN),
             &grid,
             vec![$(case::Value::bits($value)),*],
             vec![$($input.clone()),*],
@@ -67,6 +71,9 @@ impl Scale {
 
 pub struct Case {
     pub kernel: &'static Kernel,
+    pub twin: Option<Twin>,
+    /// Threads, or groups.
+    size: [usize; 3],
     /// The baseline's grid, and each of its blocks.
     blocks: [usize; 3],
     block: [usize; 3],
@@ -78,7 +85,7 @@ pub struct Case {
 }
 
 type Upload = Box<dyn Fn(&Device) -> Result<Ours, Error> + Send + Sync>;
-type Queue = Box<dyn Fn(&Device) -> Result<(), Error> + Send>;
+type Queue = Box<dyn Fn(&Device, [usize; 3]) -> Result<(), Error> + Send>;
 type Outputs = Vec<Box<dyn DeviceArray>>;
 
 /// Our kernel with its arguments on one device.
@@ -96,7 +103,7 @@ pub struct Scratch {
 
 impl Case {
     pub fn new<L: AnyLaunch>(
-        kernel: &'static Kernel,
+        (kernel, twin): (&'static Kernel, Option<Twin>),
         grid: &[usize],
         values: Vec<u64>,
         inputs: Vec<Arc<dyn HostArray>>,
@@ -112,10 +119,10 @@ impl Case {
         };
         let upload: Upload = Box::new(move |device| {
             let (launch, outputs) = upload(device)?;
-            Ok(Ours { queue: Box::new(move |device| launch.queue(device, size)), outputs })
+            Ok(Ours { queue: Box::new(move |device, size| launch.queue(device, size)), outputs })
         });
         let tolerance = Tolerance::default();
-        Case { kernel, blocks, block, values, inputs, outputs, upload, tolerance }
+        Case { kernel, twin, size, blocks, block, values, inputs, outputs, upload, tolerance }
     }
 
     /// Sets [`Tolerance::error`].
@@ -172,16 +179,53 @@ impl Case {
         let mut contest = Contest::new(self.kernel.name(), Clock::Device(runs));
         contest.baseline(cuda, "the same", String::new(), baseline);
         for (device, ours) in devices.iter().zip(&ours) {
-            contest.ours(device, || (ours.queue)(device));
+            contest.ours(device, || (ours.queue)(device, self.size));
         }
         contest.medians()
+    }
+
+    /// Checks the CPU device's outputs against the twin's. Then gives the twin's time, and ours.
+    pub fn race(&self, twin: Twin, device: &Device, scratch: &mut Scratch) -> Result<Vec<Duration>> {
+        let mut outputs = Vec::from_iter(self.outputs.iter().map(|output| output.copy()));
+        let values = self.values.iter().map(|&bits| Argument(bits, 0));
+        let inputs = self.inputs.iter().map(|it| Argument(it.bytes().as_ptr() as u64, it.bytes().len()));
+        let written = outputs.iter_mut().map(|it| Argument(it.start() as u64, it.bytes().len()));
+        let arguments = Vec::from_iter(values.chain(inputs).chain(written));
+        let baseline = |size| {
+            let start = Instant::now();
+            // SAFETY: the kernel takes the same, and the arrays outlive this.
+            unsafe { twin::run(twin, size, &arguments) };
+            start.elapsed()
+        };
+
+        // Both run the same grids, so that they have the same outputs.
+        let ours = (self.upload)(device)?;
+        let launch = |size| {
+            let start = Instant::now();
+            (ours.queue)(device, size).and_then(|()| device.sync()).map(|()| start.elapsed())
+        };
+        let (mut size, axis) = (self.size, self.size.iter().rposition(|&len| len > 1).unwrap_or(0));
+        size[axis] = size[axis].div_ceil(32);
+        launch(size)?;
+        let share = LONGEST_LOOP.div_duration_f64(baseline(size)).max(1.0);
+        size[axis] = self.size[axis].min((share * size[axis] as f64) as usize);
+        baseline(size);
+        launch(size)?;
+        let read = |at: usize, bytes: &mut [u8]| Ok(bytes.copy_from_slice(outputs[at].bytes()));
+        self.compare(read, std::slice::from_ref(device), std::slice::from_ref(&ours), scratch)?;
+
+        let mut best = [Duration::MAX; 2];
+        for _ in 0..3 {
+            best = [best[0].min(baseline(size)), best[1].min(launch(size)?)];
+        }
+        Ok(best.into())
     }
 
     /// The drivers take the longest, to compile the kernel, so they do that at the same time.
     fn run_once(&self, devices: &[Device]) -> Result<Vec<Ours>> {
         let run = |device: &Device| -> Result<Ours, Error> {
             let ours = (self.upload)(device)?;
-            (ours.queue)(device)?;
+            (ours.queue)(device, self.size)?;
             device.sync().map(|()| ours)
         };
         let runs = in_parallel(devices, run).into_iter().zip(devices);
@@ -249,6 +293,8 @@ values! {
 pub trait HostArray: Send + Sync {
     fn bytes(&self) -> &[u8];
     fn layout(&self) -> Layout;
+    fn copy(&self) -> Box<dyn HostArray>;
+    fn start(&mut self) -> *mut u8;
 }
 
 impl<T: Element> HostArray for Vec<T> {
@@ -260,6 +306,14 @@ impl<T: Element> HostArray for Vec<T> {
 
     fn layout(&self) -> Layout {
         T::__layout()
+    }
+
+    fn copy(&self) -> Box<dyn HostArray> {
+        Box::new(self.clone())
+    }
+
+    fn start(&mut self) -> *mut u8 {
+        self.as_mut_ptr().cast()
     }
 }
 

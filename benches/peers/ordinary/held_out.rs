@@ -2,6 +2,7 @@
 
 use core::f32::consts::PI;
 
+use bench_twin::kernel;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `NAME..` | Only the rows with one of these in their `family/kernel` |
 //! | `--quick` | Compares the CPU with Vulkan at small sizes, and times nothing |
+//! | `--rayon` | Times the CPU device beside the same loops under rayon, and needs no GPU |
 //! | `--ptx DIR` | Writes the PTX of each variant of each kernel, and runs nothing |
 //!
 //! A family is a module with its kernels and `ROWS`, a `.cu` with kernels of the same names and
@@ -24,6 +25,7 @@ mod polybench;
 mod rodinia;
 mod samples;
 mod tolerance;
+mod twin;
 mod varied;
 
 use std::path::Path;
@@ -81,30 +83,38 @@ struct Chosen {
     row: Row,
 }
 
+enum Mode<'a> {
+    Quick,
+    Rayon,
+    Ptx(&'a Path),
+}
+
 pub fn suite(card: &Card) -> Result {
     measure(card, &choose(&[])?)
 }
 
 /// `arguments` are those after the suite's name.
 pub fn main(arguments: &[String]) -> Result {
-    let (mut filters, mut is_quick, mut ptx_folder) = (Vec::new(), false, None);
+    let (mut filters, mut modes) = (Vec::new(), Vec::new());
     let mut arguments = arguments.iter().map(String::as_str);
     while let Some(argument) = arguments.next() {
         match argument {
-            "--quick" => is_quick = true,
-            "--ptx" => ptx_folder = Some(arguments.next().ok_or("`--ptx` needs a folder")?),
+            "--quick" => modes.push(Mode::Quick),
+            "--rayon" => modes.push(Mode::Rayon),
+            "--ptx" => modes.push(Mode::Ptx(Path::new(arguments.next().ok_or("`--ptx` needs a folder")?))),
             flag if flag.starts_with('-') => {
-                return Err(format!("`{flag}` is neither `--quick` nor `--ptx DIR`").into());
+                return Err(format!("`{flag}` is not `--quick`, `--rayon` or `--ptx DIR`").into());
             }
             filter => filters.push(filter),
         }
     }
     let rows = choose(&filters)?;
-    match (ptx_folder, is_quick) {
-        (Some(_), true) => Err("`--quick` and `--ptx` do not go together".into()),
-        (Some(folder), false) => write_ptx(Path::new(folder), &rows),
-        (None, true) => check_quickly(&rows),
-        (None, false) => Card::open()?.map_or(Ok(()), |card| measure(&card, &rows)),
+    match modes[..] {
+        [] => Card::open()?.map_or(Ok(()), |card| measure(&card, &rows)),
+        [Mode::Quick] => check_quickly(&rows),
+        [Mode::Rayon] => race_rayon(&rows),
+        [Mode::Ptx(folder)] => write_ptx(folder, &rows),
+        _ => Err("`--quick`, `--rayon` and `--ptx` do not go together".into()),
     }
 }
 
@@ -154,6 +164,24 @@ fn check_quickly(rows: &[Chosen]) -> Result {
     verdict(failures)
 }
 
+fn race_rayon(rows: &[Chosen]) -> Result {
+    let device = Device::new(Backend::Cpu)?;
+    let rows = Vec::from_iter(rows.iter().filter_map(|chosen| Some((chosen, (chosen.row)(Scale::Small).twin?))));
+    println!("{:<32}{:>12}{:>12}{:>8}", device.name(), "rayon, us", "CPU, us", "ratio");
+    let (mut speeds, mut scratch) = (Vec::new(), Scratch::default());
+    for batch in rows.chunks(BATCH) {
+        let cases = in_parallel(batch, |(chosen, _)| (chosen.row)(Scale::Full));
+        for (&(Chosen { name, .. }, twin), case) in batch.iter().zip(cases) {
+            match case.race(twin, &device, &mut scratch) {
+                Ok(times) => speeds.push((name.as_str(), print_row(name, &times))),
+                Err(error) => println!("{name:<32}FAILED: {error}"),
+            }
+        }
+    }
+    print_summary(&[device], "rayon", &speeds);
+    verdict(rows.len() - speeds.len())
+}
+
 fn measure(card: &Card, rows: &[Chosen]) -> Result {
     let families = Vec::from_iter(rows.chunk_by(|a, b| a.family.name == b.family.name));
     let architecture = card.cuda.architecture();
@@ -181,7 +209,7 @@ fn measure(card: &Card, rows: &[Chosen]) -> Result {
             }
         }
     }
-    print_summary(&card.devices, &speeds);
+    print_summary(&card.devices, "CUDA C++", &speeds);
     verdict(rows.len() - speeds.len())
 }
 
@@ -196,14 +224,14 @@ fn print_row(name: &str, times: &[Duration]) -> Vec<f64> {
     times[1..].iter().map(speed).collect()
 }
 
-fn print_summary(devices: &[Device], speeds: &[(&str, Vec<f64>)]) {
+fn print_summary(devices: &[Device], peer: &str, speeds: &[(&str, Vec<f64>)]) {
     for (at, device) in devices.iter().enumerate() {
         let column = speeds.iter().map(|(name, speeds)| (name, speeds[at]));
         let Some((name, worst)) = column.clone().min_by(|a, b| a.1.total_cmp(&b.1)) else { return };
         let (backend, count) = (device.backend(), speeds.len());
         let mean = (column.map(|(_, speed)| speed.ln()).sum::<f64>() / count as f64).exp();
         println!(
-            "Rust on {backend}: {mean:.3}x CUDA C++ as the geometric mean of {count} rows, \
+            "Rust on {backend}: {mean:.3}x {peer} as the geometric mean of {count} rows, \
              and {worst:.3}x at worst, in {name}"
         );
     }

@@ -3,6 +3,7 @@
 use core::f32::consts::TAU;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use bench_twin::kernel;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

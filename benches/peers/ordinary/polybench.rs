@@ -1,5 +1,6 @@
 //! The kinds of kernel in PolyBench: dense linear algebra and stencils, with no tiling.
 
+use bench_twin::kernel;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

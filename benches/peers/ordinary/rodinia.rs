@@ -1,5 +1,6 @@
 //! The kinds of kernel in Rodinia: simulations, data mining, graphs and dense solvers.
 
+use bench_twin::kernel;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

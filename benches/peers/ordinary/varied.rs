@@ -2,6 +2,7 @@
 
 use core::ops::Mul;
 
+use bench_twin::kernel;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};
