@@ -6,7 +6,7 @@ use kernel_ir::{
 };
 use proc_macro2::{Span, TokenStream};
 
-use crate::back::{EMITTERS, Emitter, Mistake};
+use crate::back::{EMITTERS, Emitter, Mistake, rust};
 use crate::front::link::Unit;
 use crate::front::{self, Entry, Error, Lowered};
 use crate::{divergence, passes};
@@ -46,6 +46,12 @@ pub fn compile(
     let main = build(main, alternatives, goal)?;
     let combiner = combiner.map(|combiner| build(combiner, Vec::new(), goal)).transpose()?;
     Ok(Compiled { main, combiner, type_arguments, is_unsafe, guards })
+}
+
+/// The contents of a module of Rust that runs a kernel on the CPU, if one can.
+pub fn native_code(artifact: &Artifact) -> Option<String> {
+    let module = artifact.group.is_none().then(|| artifact.ir(Language::RootedIr))??.ok()?;
+    rust::emit(kernel_ir::verify(&module).ok()?)
 }
 
 /// Makes the artifact of one launch, from its lowered code for each target.

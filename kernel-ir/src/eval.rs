@@ -168,6 +168,7 @@ const HALF_REBIAS: u32 = (127 - 15) << 23;
 /// The number of a half's smallest steps in 1.0.
 const HALF_STEPS: f32 = (1 << 24) as f32;
 
+#[inline]
 fn half_to_float(half: u32) -> u32 {
     let magnitude = match half & 0x7fff {
         subnormal @ ..0x400 => (subnormal as f32 / HALF_STEPS).to_bits(),
@@ -177,6 +178,7 @@ fn half_to_float(half: u32) -> u32 {
     (half & 0x8000) << 16 | magnitude
 }
 
+#[inline]
 fn float_to_half(float: u32) -> u32 {
     let magnitude = match float & 0x7fff_ffff {
         tiny @ ..0x3880_0000 => (f32::from_bits(tiny) * HALF_STEPS).round_ties_even() as u32,

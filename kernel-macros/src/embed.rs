@@ -5,12 +5,14 @@ use kernel_ir::Artifact;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use crate::instance;
+use crate::{instance, source};
 
 /// Defines `KERNEL` for the kernel, or the instance of one, at a path.
 pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) -> TokenStream {
     let Compiled { main, combiner, type_arguments, is_unsafe, guards } = compiled;
-    let main = artifact(main);
+    // The interpreter checks an `unsafe` kernel's accesses too.
+    let native = (source::is_optimised() && !is_unsafe).then(|| kernel_compiler::native_code(main));
+    let main = native.flatten().into_iter().fold(artifact(main), with_native);
     let unsafety = is_unsafe.then(|| quote!(.marked_unsafe()));
     let combiner = combiner.as_ref().map(artifact).map(|combiner| {
         quote!(.with_combiner({
@@ -44,4 +46,17 @@ pub fn stub(path: &syn::Path) -> TokenStream {
 fn artifact(artifact: &Artifact) -> TokenStream {
     let (name, bytes) = (&artifact.name, Literal::byte_string(&artifact.encode()));
     quote!(p::kernel(#name, #bytes))
+}
+
+fn with_native(kernel: TokenStream, code: String) -> TokenStream {
+    let code: TokenStream = code.parse().expect("the compiler writes valid tokens");
+    quote!({
+        #[allow(unreachable_code, unused_labels, unused_mut, unused_parens, unused_unsafe, unused_variables)]
+        #[allow(dead_code, clippy::all, clippy::pedantic, clippy::restriction)]
+        mod native {
+            use ::kernel_runtime::__private::native::*;
+            #code
+        }
+        unsafe { #kernel.with_native(native::run) }
+    })
 }

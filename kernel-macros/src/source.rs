@@ -103,6 +103,13 @@ pub fn is_check() -> bool {
         && kinds().all(|kind| matches!(kind, "metadata" | "dep-info"))
 }
 
+/// Whether rustc optimises for speed, without which a kernel's native code would be slower than the interpreter.
+pub fn is_optimised() -> bool {
+    let joined = arguments().iter().filter_map(|it| it.strip_prefix("-C"));
+    let levels = options("-C").chain(joined).filter_map(|it| it.strip_prefix("opt-level="));
+    matches!(levels.last(), Some("2" | "3"))
+}
+
 /// Whether an editor runs the macros. It needs only what they declare, and cannot follow a chain.
 pub fn is_for_editor() -> bool {
     arguments().first().is_some_and(|program| program.contains("rust-analyzer"))

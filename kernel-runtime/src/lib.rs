@@ -23,6 +23,10 @@ compile_error!(
 #[cfg(feature = "macros")]
 extern crate self as kernel_runtime;
 
+// The build script has compiled the module of this name.
+#[cfg(all(machine_is_built, not(clippy)))]
+extern crate kernel_machine as machine;
+
 mod api;
 mod backends;
 mod base;
@@ -30,6 +34,8 @@ mod device_code;
 mod driver;
 mod generated;
 mod interpreter;
+#[cfg(any(clippy, not(machine_is_built)))]
+mod machine;
 mod queue;
 
 pub use half::{bf16, f16};
@@ -98,7 +104,8 @@ pub mod __private {
     pub use crate::api::{Arguments, Reducer, Referenced};
     pub use crate::backends::vulkan::validate_vulkan;
     pub use crate::base::{
-        Cursor, Footprint, Listing, enum_layout, kernel, of_c_enum, struct_layout, variant_of,
+        Cursor, Footprint, Listing, enum_layout, kernel, native, of_c_enum, struct_layout,
+        variant_of,
     };
     #[cfg(feature = "glam")]
     pub use crate::device_code::glam::guard::must_be_device_or_of_our_glam;

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::Path;
 
 /// Each layer, and those that it may name.
-const LAYERS: [(&str, &[&str]); 8] = [
+const LAYERS: [(&str, &[&str]); 9] = [
     ("api", &["queue", "backends", "interpreter", "driver", "device_code", "base"]),
     ("queue", &["driver", "base"]),
     ("backends", &["interpreter", "driver", "base"]),
-    ("interpreter", &["driver", "base"]),
+    ("interpreter", &["machine", "driver", "base"]),
+    ("machine", &[]),
     ("driver", &["base"]),
     ("device_code", &["base"]),
     ("generated", &["base"]),

@@ -185,11 +185,24 @@ impl Case {
     }
 
     /// Checks the CPU device's outputs against the twin's. Then gives the twin's time, and ours.
-    pub fn race(&self, twin: Twin, device: &Device, scratch: &mut Scratch) -> Result<Vec<Duration>> {
-        let mut outputs = Vec::from_iter(self.outputs.iter().map(|output| output.copy()));
+    pub fn race(
+        &self,
+        twin: Twin,
+        device: &Device,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Duration>> {
+        // In words that are aligned for any element.
+        let mut outputs = Vec::from_iter(self.outputs.iter().map(|output| {
+            let mut words = vec![0u128; output.bytes().len().div_ceil(16)];
+            bytemuck::cast_slice_mut(&mut words)[..output.bytes().len()]
+                .copy_from_slice(output.bytes());
+            (words, output.bytes().len())
+        }));
         let values = self.values.iter().map(|&bits| Argument(bits, 0));
-        let inputs = self.inputs.iter().map(|it| Argument(it.bytes().as_ptr() as u64, it.bytes().len()));
-        let written = outputs.iter_mut().map(|it| Argument(it.start() as u64, it.bytes().len()));
+        let inputs =
+            self.inputs.iter().map(|it| Argument(it.bytes().as_ptr() as u64, it.bytes().len()));
+        let written =
+            outputs.iter_mut().map(|(words, len)| Argument(words.as_mut_ptr() as u64, *len));
         let arguments = Vec::from_iter(values.chain(inputs).chain(written));
         let baseline = |size| {
             let start = Instant::now();
@@ -211,7 +224,10 @@ impl Case {
         size[axis] = self.size[axis].min((share * size[axis] as f64) as usize);
         baseline(size);
         launch(size)?;
-        let read = |at: usize, bytes: &mut [u8]| Ok(bytes.copy_from_slice(outputs[at].bytes()));
+        let read = |at: usize, bytes: &mut [u8]| {
+            bytes.copy_from_slice(&bytemuck::cast_slice(&outputs[at].0)[..bytes.len()]);
+            Ok(())
+        };
         self.compare(read, std::slice::from_ref(device), std::slice::from_ref(&ours), scratch)?;
 
         let mut best = [Duration::MAX; 2];
@@ -293,8 +309,6 @@ values! {
 pub trait HostArray: Send + Sync {
     fn bytes(&self) -> &[u8];
     fn layout(&self) -> Layout;
-    fn copy(&self) -> Box<dyn HostArray>;
-    fn start(&mut self) -> *mut u8;
 }
 
 impl<T: Element> HostArray for Vec<T> {
@@ -306,14 +320,6 @@ impl<T: Element> HostArray for Vec<T> {
 
     fn layout(&self) -> Layout {
         T::__layout()
-    }
-
-    fn copy(&self) -> Box<dyn HostArray> {
-        Box::new(self.clone())
-    }
-
-    fn start(&mut self) -> *mut u8 {
-        self.as_mut_ptr().cast()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The kinds of kernel in llm.c: a transformer's layers and training, but for its products.
 
-use kernel_runtime::bf16;
 use bench_twin::kernel;
+use kernel_runtime::bf16;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

@@ -4,8 +4,8 @@ use core::f32::consts::PI;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use kernel_runtime::bf16;
 use bench_twin::kernel;
+use kernel_runtime::bf16;
 use kernel_runtime::prelude::*;
 
 use super::case::{Row, case};

@@ -101,7 +101,9 @@ pub fn main(arguments: &[String]) -> Result {
         match argument {
             "--quick" => modes.push(Mode::Quick),
             "--rayon" => modes.push(Mode::Rayon),
-            "--ptx" => modes.push(Mode::Ptx(Path::new(arguments.next().ok_or("`--ptx` needs a folder")?))),
+            "--ptx" => {
+                modes.push(Mode::Ptx(Path::new(arguments.next().ok_or("`--ptx` needs a folder")?)))
+            }
             flag if flag.starts_with('-') => {
                 return Err(format!("`{flag}` is not `--quick`, `--rayon` or `--ptx DIR`").into());
             }
@@ -166,7 +168,9 @@ fn check_quickly(rows: &[Chosen]) -> Result {
 
 fn race_rayon(rows: &[Chosen]) -> Result {
     let device = Device::new(Backend::Cpu)?;
-    let rows = Vec::from_iter(rows.iter().filter_map(|chosen| Some((chosen, (chosen.row)(Scale::Small).twin?))));
+    let rows = Vec::from_iter(
+        rows.iter().filter_map(|chosen| Some((chosen, (chosen.row)(Scale::Small).twin?))),
+    );
     println!("{:<32}{:>12}{:>12}{:>8}", device.name(), "rayon, us", "CPU, us", "ratio");
     let (mut speeds, mut scratch) = (Vec::new(), Scratch::default());
     for batch in rows.chunks(BATCH) {

@@ -67,7 +67,8 @@ pub unsafe fn run(twin: Twin, size @ [width, height, depth]: [usize; 3], argumen
     let parts = width.div_ceil(part);
     (0..parts * height * depth).into_par_iter().for_each(|item| {
         let (start, row) = (item % parts * part, item / parts);
-        let row = Row { xs: start..width.min(start + part), y: row % height, z: row / height, size };
+        let row =
+            Row { xs: start..width.min(start + part), y: row % height, z: row / height, size };
         // SAFETY: the caller's promise.
         unsafe { twin(row, arguments) }
     });

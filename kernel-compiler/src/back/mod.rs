@@ -6,6 +6,7 @@
 mod legalize;
 mod pinned;
 mod ptx;
+pub mod rust;
 mod spirv;
 #[cfg(test)]
 mod tests;

@@ -104,10 +104,7 @@ impl Device {
             );
             return Err(Error::unavailable(backend, reason));
         }
-        Device::start(
-            backend,
-            cpu::open(Options { checks: backend == Backend::Checker, subgroup_size: size }),
-        )
+        Device::start(backend, cpu::open(Options::new(backend == Backend::Checker, size)))
     }
 
     /// Opens every usable device: CUDA's, then Vulkan's, then the CPU. The checker is left out.

@@ -10,6 +10,7 @@ use kernel_ir::{
     Artifact, Id, Language, Layout, Module, ParamKind, Schedule, Signature, SiteId, Variant, abi,
 };
 
+use super::native::Native;
 use super::{Error, Fault, Record, Wire};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
@@ -23,6 +24,8 @@ pub struct Kernel {
     combiner: Combiner,
     /// Whether only its own function, which is `unsafe`, may start its arguments.
     pub(crate) is_unsafe: bool,
+    /// Its rooted IR as rustc compiled it, in a build that optimises.
+    pub(crate) native: Option<Native>,
     decoded: OnceLock<Result<Decoded, String>>,
     /// The IR that the CPU device runs, and its text.
     rooted: OnceLock<Result<Module, String>>,
@@ -113,6 +116,7 @@ impl Kernel {
             link_checks: &[],
             combiner: Combiner { embedded: None, loaded: None },
             is_unsafe: false,
+            native: None,
             decoded: OnceLock::new(),
             rooted: OnceLock::new(),
             ir: OnceLock::new(),
@@ -166,6 +170,17 @@ impl Kernel {
     #[doc(hidden)]
     pub const fn marked_unsafe(mut self) -> Kernel {
         self.is_unsafe = true;
+        self
+    }
+
+    /// Adds its native code.
+    ///
+    /// # Safety
+    ///
+    /// It was written from this kernel's rooted IR.
+    #[doc(hidden)]
+    pub const unsafe fn with_native(mut self, native: Native) -> Kernel {
+        self.native = Some(native);
         self
     }
 

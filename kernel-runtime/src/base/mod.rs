@@ -4,6 +4,7 @@ mod backend;
 mod element;
 mod error;
 mod kernel;
+pub mod native;
 mod race;
 mod timeout;
 mod value;

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Error;
+use super::native::Halt;
 
 /// How long a wait that cannot fail, such as a drop's, gives work that may never end.
 pub(crate) const GRACE: Duration = Duration::from_secs(1);
@@ -82,6 +83,11 @@ impl Timeouts {
     /// The waits that have run out so far.
     pub fn count(&self) -> u64 {
         self.count.load(Acquire)
+    }
+
+    /// What stops a launch that was queued when [`Timeouts::count`] gave `count`.
+    pub fn halt(&self, count: u64) -> Halt<'_> {
+        Halt(&self.count, count)
     }
 
     /// Notes the end of all the work that was queued when [`Timeouts::count`] gave `count`.

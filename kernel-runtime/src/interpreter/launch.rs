@@ -1,178 +1,343 @@
-//! Cuts a grid into cohorts and shares them among the cores.
+//! Shares a launch's cohorts among the cores.
+//!
+//! The thread that advances a [`Run`] claims cohorts itself. If there are many, it also asks rayon's pool for helpers,
+//! but never waits for one that has not started. So a launch ends even if the application keeps that pool busy.
 
+use std::any::Any;
 use std::num::NonZero;
-use std::pin::pin;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::task::{Context, Poll, Waker};
+use std::ops::Range;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
 use std::thread;
+use std::time::{Duration, Instant};
 
-use kernel_ir::{Axis, Id, ParamId, Type, abi};
+use kernel_ir::{Id, Param, ParamId, ParamKind, abi};
 
-use super::batch::Fault;
-use super::checker::Watcher;
-use super::code::Code;
-use super::grid::Grid;
-use super::machine::{Machine, Stop};
-use super::mask::LANES;
-use super::memory::{self, Buffer};
-use super::{Failure, Options, Record};
+use super::checker::Checker;
+use super::contest::Engine;
+use super::share::{Share, Turn};
+use super::{Failure, Options, Program};
+use crate::base::native::{Halt, Native};
+use crate::base::{Record, Timeouts, Wire};
+use crate::driver::surface::image_extent;
+use crate::machine::{Buffer, CHUNK, Fault, Grid, Isa, LANES, Stop};
 
-/// The lane-steps that make it worth starting a host thread.
-const WORK_PER_CORE: u128 = 1 << 19;
-/// The bytes of slots that a plain kernel's batch may have, unless a single lane needs more.
+/// The steps of one thread from which a small grid is worth cutting into narrower batches, for more cores.
+const LONG_THREAD: u64 = 1 << 9;
+/// The bytes of locals that a plain kernel's batch may have, unless a single lane needs more.
 const FRAME_BUDGET: usize = 1 << 20;
-/// The most cohorts that a core claims at once. Claiming fewer would make the cores contend.
-const LONGEST_CLAIM: u128 = 16;
+/// The seconds of work that make it worth waking another thread.
+const WAKING: f32 = 25e-6;
+/// How long to spin for the helpers' last claims before sleeping.
+const SPIN: Duration = Duration::from_micros(200);
 
 /// Asking the system takes longer than a small launch does.
-static CORES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+static CORES: LazyLock<u64> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get) as u64);
 
-/// How a grid is shared out.
-#[derive(Clone, Copy)]
-pub struct Partition {
-    grid: Grid,
-    pub cores: usize,
-    /// Threads in a cohort.
-    cohort: usize,
-    /// Threads in a claim: a whole number of cohorts.
-    claim_size: u128,
-    checks: bool,
+/// A launch in progress.
+pub(crate) struct Run {
+    launch: Arc<Launch>,
+    /// There is none once no cohorts are left to claim.
+    own: Option<Share>,
+    checker: Option<Checker>,
+    may_recruit: bool,
 }
 
 /// What the cores share.
-struct Launch<'a> {
-    code: &'a Code,
-    block: &'a [u8],
-    buffers: &'a [Buffer],
-    plan: Partition,
-    is_halted: &'a (dyn Fn() -> bool + Sync),
-    /// Claims are made in order and run to their end or their first fault, so that the launch's
-    /// first fault is always found.
-    next_claim: AtomicU64,
-    has_faulted: AtomicBool,
+pub(super) struct Launch {
+    pub program: Arc<Program>,
+    /// The program's, if this launch may use it.
+    pub native: Option<Native>,
+    pub block: Vec<u8>,
+    /// One for each parameter.
+    pub buffers: Vec<Buffer>,
+    pub grid: Grid,
+    pub isa: Isa,
+    cohorts: u64,
+    /// It stops once more of these have run out than this many.
+    timeouts: (Arc<Timeouts>, u64),
+    /// Claims are made in order and run to their end or a fault, so that the launch's first fault is always found.
+    unclaimed: AtomicU64,
+    /// The first cohort that need not run.
+    end: AtomicU64,
+    state: Mutex<State>,
+    /// Signalled when no helper is at work.
+    is_quiet: Condvar,
 }
 
-impl Partition {
-    /// There is none for an empty grid.
-    pub fn new(code: &Code, block: &[u8], options: Options) -> Option<Partition> {
-        let size = |axis| memory::argument(block, abi::GRID_SIZE + 8 * axis as u32, Type::I64);
-        let grid = Grid::new(Axis::ALL.map(size), code.module.group, options.subgroup_size);
-        let threads = grid.threads();
-        if threads == 0 {
-            return None;
-        }
-        let work = threads.saturating_mul(code.cost.into());
-        let most_cores = if options.checks { 1 } else { threads.min(*CORES as u128) };
-        let cores = (work / WORK_PER_CORE).clamp(1, most_cores);
-        let most_lanes = (FRAME_BUDGET / code.frame_size.max(1)).clamp(1, LANES);
-        let cohort = match code.module.group {
-            Some(group) => group.threads().into(),
-            None => threads.div_ceil(cores).min(most_lanes as u128),
+#[derive(Default)]
+struct State {
+    /// Those that are at work.
+    helpers: usize,
+    /// The earliest so far, with its cohort.
+    ending: Option<(u64, Ending)>,
+}
+
+/// Why a core stopped early.
+pub(super) enum Ending {
+    Stop(Stop),
+    Halted,
+    Panic(Box<dyn Any + Send>),
+}
+
+impl Program {
+    /// Readies a run of the grid that an argument block describes. It stops soon after the count of `timeouts` leaves the
+    /// one that is given.
+    ///
+    /// Of the threads that fault, it reports the first in grid order. In a group kernel, that is the
+    /// first of the first group, among those that fault before the same barrier.
+    ///
+    /// # Safety
+    ///
+    /// Each slice in `block` must give the host address and length of initialised memory. From the run's first advance
+    /// until it ends or is dropped, nothing else may write to any of them, or read one that the kernel can write.
+    pub unsafe fn start(
+        self: Arc<Self>,
+        block: Vec<u8>,
+        options: Options,
+        timeouts: (Arc<Timeouts>, u64),
+    ) -> Run {
+        let signature = &self.module.signature;
+        let buffers =
+            Vec::from_iter(signature.params().iter().map(|param| buffer_of(param, &block)));
+        let grid = self.grid(Wire::decode(&block[abi::GRID_SIZE as usize..]), options);
+        let checker =
+            options.checks.then(|| Checker::new(Arc::clone(&self), &buffers, grid.subgroup_size()));
+        // What a table leads to spans other buffers, and native code knows that.
+        let is_pointee =
+            |index: usize| index > 0 && signature.pointee(ParamId::new(index - 1)).is_some();
+        let is_apart = |index: usize| {
+            buffers[index].is_writable || is_pointee(index) || !buffers[index].is_written(&buffers)
         };
-        // Each core gets many claims, so that they end together even if threads differ in cost.
-        let cohorts_in_claim = (threads / (cohort * cores * 16)).clamp(1, LONGEST_CLAIM);
-        Some(Partition {
+        let native = self
+            .native
+            .filter(|_| options.isa.runs_native_code() && (0..buffers.len()).all(is_apart));
+        let launch = Launch {
+            program: self,
+            native,
+            block,
+            buffers,
             grid,
-            cores: cores.min(threads.div_ceil(cohort)) as usize,
-            cohort: cohort as usize,
-            claim_size: cohort * cohorts_in_claim,
-            checks: options.checks,
-        })
-    }
-}
-
-pub async fn run(
-    code: &Code,
-    block: &[u8],
-    buffers: &[Buffer],
-    plan: Partition,
-    is_halted: &(dyn Fn() -> bool + Sync),
-) -> Option<Failure> {
-    if is_halted() {
-        return Some(Failure::Halted);
-    }
-    let (grid, next_claim, has_faulted) = (plan.grid, AtomicU64::new(0), AtomicBool::new(false));
-    let launch = Launch { code, block, buffers, plan, is_halted, next_claim, has_faulted };
-    let watcher = plan.checks.then(|| {
-        let mut slices: Vec<_> = buffers.iter().map(|buffer| buffer.addresses()).collect();
-        // A table's elements span other buffers, but nothing writes those that it leads to.
-        for table in (0..slices.len()).map(ParamId::new) {
-            code.module
-                .signature
-                .pointee(table)
-                .into_iter()
-                .for_each(|it| slices[it.index()] = 0..0);
-        }
-        Watcher::new(&code.module, &slices, code.synchronises)
-    });
-    let stop = if plan.cores > 1 { launch.run_on_cores() } else { launch.work(watcher).await };
-    Some(match stop? {
-        Stop::Halted => Failure::Halted,
-        Stop::Fault(fault) => Failure::Fault(record(grid, &fault)),
-        Stop::Finding(finding) => {
-            let position = |thread: u64| grid.position(thread.into()).map(|at| at as usize);
-            Failure::Finding(finding.report(&code.module, block, position))
-        }
-    })
-}
-
-impl Launch<'_> {
-    fn run_on_cores(&self) -> Option<Stop> {
-        let work = || {
-            let (mut work, mut context) =
-                (pin!(self.work(None)), Context::from_waker(Waker::noop()));
-            loop {
-                if let Poll::Ready(stop) = work.as_mut().poll(&mut context) {
-                    break stop;
-                }
-            }
+            isa: options.isa,
+            cohorts: grid.cohorts(),
+            timeouts,
+            unclaimed: AtomicU64::new(0),
+            end: AtomicU64::new(grid.cohorts()),
+            state: Mutex::default(),
+            is_quiet: Condvar::new(),
         };
-        thread::scope(|scope| {
-            // If the system refuses a thread, the others take its share.
-            let start = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-            let others: Vec<_> = (1..self.plan.cores).filter_map(start).collect();
-            let own = work();
-            let join = |other: thread::ScopedJoinHandle<'_, _>| {
-                other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            others.into_iter().filter_map(join).chain(own).min_by_key(|stop| match stop {
-                Stop::Fault(fault) => fault.thread,
-                Stop::Halted => u128::MAX,
-                Stop::Finding(_) => unreachable!("nothing watches"),
-            })
-        })
+        Run {
+            launch: Arc::new(launch),
+            own: Some(Share::default()),
+            checker,
+            may_recruit: !options.checks,
+        }
     }
 
-    async fn work(&self, watcher: Option<Watcher>) -> Option<Stop> {
-        let Partition { grid, cohort, claim_size, .. } = self.plan;
-        let mut machine = Machine::new(self.code, self.block, self.buffers, grid, cohort, watcher);
-        let threads = grid.threads();
-        while !self.has_faulted.load(Relaxed) {
-            let start = u128::from(self.next_claim.fetch_add(1, Relaxed)) * claim_size;
-            if start >= threads {
-                break;
-            }
-            let end = threads.min(start + claim_size);
-            for first in (start..end).step_by(cohort) {
-                let count = cohort.min((end - first) as usize);
-                if let Err(stop) =
-                    machine.run(first, count, &self.has_faulted, self.is_halted).await
-                {
-                    self.has_faulted.store(true, Relaxed);
-                    return Some(stop);
-                }
-            }
+    fn grid(&self, size: [u64; 3], options: Options) -> Grid {
+        if let Some(group) = self.module.group {
+            return Grid::of_groups(
+                size,
+                group.size,
+                group.subgroup.unwrap_or(options.subgroup_size) as usize,
+            );
         }
-        None
+        let mut lanes = (FRAME_BUDGET / self.frame_size.max(1)).min(LANES) as u64;
+        if self.cost >= LONG_THREAD && !options.checks {
+            let each = size.into_iter().fold(1, u64::saturating_mul).div_ceil(*CORES).min(lanes);
+            lanes = lanes.min(if each > CHUNK as u64 {
+                each.next_multiple_of(CHUNK as u64)
+            } else {
+                each
+            });
+        }
+        Grid::plain(size, lanes as usize)
     }
 }
 
-fn record(grid: Grid, fault: &Fault) -> Record {
+/// It is empty for a parameter that is not a slice.
+fn buffer_of(param: &Param, block: &[u8]) -> Buffer {
+    let word = |offset: u32| u64::decode(&block[offset as usize..]) as usize;
+    let len = match param.kind {
+        ParamKind::Value | ParamKind::Spec | ParamKind::Sampler => return Buffer::default(),
+        ParamKind::Image | ParamKind::ImageMut => image_extent(block, param).iter().product(),
+        _ => word(param.offset + abi::SLICE_LEN),
+    };
+    let size = len * param.layout.size() as usize;
+    Buffer { address: word(param.offset), size, is_writable: param.kind.is_writable() }
+}
+
+impl Run {
+    /// Whether it is better done by a thread that may block. Nothing can take a thread back from a loop of native code.
+    pub fn wants_to_block(&self) -> bool {
+        let launch = &self.launch;
+        let time = |engine| launch.expected_pace(engine).map(|pace| pace * launch.cohorts as f32);
+        let is_small = time(Engine::Native).is_some_and(|time| time < WAKING)
+            && time(Engine::Machine).is_none_or(|time| time < 2.0 * WAKING);
+        launch.program.has_loops
+            && launch.leader() == Engine::Native
+            && launch.cohorts > 0
+            && !is_small
+    }
+
+    /// Does some of the work, and tells how the launch ended if it has. Another thread may do the next part.
+    /// Unless it `may_block`, it takes about a millisecond at most.
+    ///
+    /// # Panics
+    ///
+    /// If the machine finds an access out of bounds with no check before it.
+    pub fn advance(&mut self, may_block: bool) -> Poll<Option<Failure>> {
+        while let Some(own) = &mut self.own {
+            let launch = &self.launch;
+            if self.may_recruit && launch.cohorts > 1 {
+                // The first cohort of a kernel that is new may take any time.
+                let guess = if launch.program.has_loops && may_block { WAKING } else { 0.0 };
+                let pace =
+                    Some(own.pace).filter(|&it| it > 0.0).or(launch.expected_pace(launch.leader()));
+                self.may_recruit = !launch.recruit(pace.unwrap_or(guess).max(own.least_pace()));
+            }
+            match own.advance(launch, may_block, self.checker.as_mut().map(|it| it as _)) {
+                Turn::BetweenClaims if launch.left() == 0 => self.own = None,
+                Turn::InClaim | Turn::BetweenClaims => return Poll::Pending,
+                Turn::Over => self.own = None,
+            }
+        }
+        let Some(mut state) = self.launch.wait_for_helpers() else { return Poll::Pending };
+        let Launch { grid, block, .. } = &*self.launch;
+        Poll::Ready(state.ending.take().map(|(_, ending)| match ending {
+            Ending::Halted => Failure::Halted,
+            Ending::Panic(panic) => resume_unwind(panic),
+            Ending::Stop(Stop::Fault(fault)) => Failure::Fault(record(grid, &fault)),
+            Ending::Stop(Stop::Objection) => {
+                let checker = self.checker.take().expect("only the checker objects");
+                Failure::Finding(
+                    checker.report(block, |thread| grid.position(thread).map(|at| at as usize)),
+                )
+            }
+        }))
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.launch.end.store(0, Relaxed);
+        while self.launch.wait_for_helpers().is_none() {}
+    }
+}
+
+impl Launch {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The cohorts that are yet to be claimed.
+    fn left(&self) -> u64 {
+        self.end.load(Relaxed).saturating_sub(self.unclaimed.load(Relaxed))
+    }
+
+    pub fn needs(&self, cohort: u64) -> bool {
+        cohort < self.end.load(Relaxed)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        !self.needs(self.cohorts - 1)
+    }
+
+    pub fn halt(&self) -> Halt<'_> {
+        self.timeouts.0.halt(self.timeouts.1)
+    }
+
+    pub fn leader(&self) -> Engine {
+        if self.native.is_some() { self.program.contest.leader() } else { Engine::Machine }
+    }
+
+    /// Whether an engine's trial could still save time.
+    pub fn is_contested(&self) -> bool {
+        self.native.is_some() && self.left() > 0
+    }
+
+    /// The seconds that a cohort would take, at the speed of the program's last claim.
+    pub fn expected_pace(&self, engine: Engine) -> Option<f32> {
+        self.program.contest.pace(engine).map(|pace| pace * self.grid.cohort() as f32)
+    }
+
+    pub fn note_pace(&self, engine: Engine, seconds: f32) {
+        self.program.contest.note_pace(engine, seconds / self.grid.cohort() as f32);
+    }
+
+    /// Takes about so many cohorts, if any are left.
+    pub fn claim(&self, wanted: u64) -> Option<Range<u64>> {
+        // Claims shrink towards the end, so that the cores end together. A group that waits does so for the one before it.
+        let most = if self.program.may_wait { 1 } else { self.left().div_ceil(2 * *CORES) };
+        let count = wanted.min(most).max(1);
+        let start = self.unclaimed.fetch_add(count, Relaxed);
+        Some(start..self.end.load(Relaxed).min(start + count)).filter(|claim| !claim.is_empty())
+    }
+
+    /// Asks for helpers if enough is left at this pace, and says whether it did.
+    fn recruit(self: &Arc<Self>, pace: f32) -> bool {
+        let wanted = self.left().min((self.left() as f32 * pace / WAKING) as u64);
+        if wanted > 0 {
+            for _ in 0..wanted.min(rayon_core::current_num_threads() as u64 - 1) {
+                let launch = Arc::clone(self);
+                rayon_core::spawn(move || launch.help());
+            }
+        }
+        wanted > 0
+    }
+
+    /// Runs claims on a thread of the pool. Between them the launch does not wait for it, and it takes the pool's other work.
+    fn help(&self) {
+        let mut share = Share::default();
+        loop {
+            let mut state = self.state();
+            if self.left() == 0 {
+                return;
+            }
+            state.helpers += 1;
+            drop(state);
+            while share.advance(self, true, None) == Turn::InClaim {}
+            let mut state = self.state();
+            state.helpers -= 1;
+            if state.helpers == 0 && self.left() == 0 {
+                self.is_quiet.notify_all();
+            }
+            drop(state);
+            rayon_core::yield_now();
+        }
+    }
+
+    /// Waits a little, once nothing is left to claim. Gives the state if no helper is at work.
+    fn wait_for_helpers(&self) -> Option<MutexGuard<'_, State>> {
+        let mut start = None;
+        while self.state().helpers > 0 && start.get_or_insert_with(Instant::now).elapsed() < SPIN {
+            thread::yield_now();
+        }
+        let waited =
+            self.is_quiet.wait_timeout_while(self.state(), 5 * SPIN, |state| state.helpers > 0);
+        Some(waited.unwrap_or_else(PoisonError::into_inner).0).filter(|state| state.helpers == 0)
+    }
+
+    /// Notes why a cohort has ended early.
+    pub fn finish(&self, cohort: u64, ending: Ending) -> Turn {
+        // A fault says more than the halt that it may have caused.
+        let (rank, end) =
+            if let Ending::Halted = ending { (u64::MAX, 0) } else { (cohort, cohort) };
+        self.end.fetch_min(end, Relaxed);
+        let mut state = self.state();
+        if state.ending.as_ref().is_none_or(|&(other, _)| rank < other) {
+            state.ending = Some((rank, ending));
+        }
+        Turn::Over
+    }
+}
+
+fn record(grid: &Grid, fault: &Fault) -> Record {
     let mut record = [0; _];
-    let site = fault.site.index() as u32 + 1;
-    record[abi::RECORD_SITE as usize..][..4].copy_from_slice(&site.to_le_bytes());
+    record[abi::RECORD_SITE as usize..][..4].copy_from_slice(&(fault.tag.0 + 1).to_le_bytes());
     let thread = grid.position(fault.thread);
     for (offset, words) in [(abi::RECORD_THREAD, &thread[..]), (abi::RECORD_VALUES, &fault.values)]
     {

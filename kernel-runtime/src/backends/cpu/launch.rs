@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use kernel_ir::abi;
 
-use super::pointer;
+use super::{locked, pointer};
 use crate::base::{Error, KernelRef, Record, Timeouts};
 use crate::interpreter::{Failure, Run};
 
@@ -30,10 +30,9 @@ pub(super) struct Launch {
 impl Launch {
     /// Runs for a short time, and says whether that was enough.
     pub fn try_to_finish(&mut self) -> bool {
-        // The smallest launches never read the clock.
         let mut start = None;
-        while !self.run.is_parallel() {
-            if self.advance() {
+        while !self.run.wants_to_block() {
+            if self.advance(false) {
                 return true;
             } else if start.get_or_insert_with(Instant::now).elapsed() > IN_CALL {
                 break;
@@ -43,12 +42,12 @@ impl Launch {
     }
 
     pub fn finish(mut self) {
-        while !self.advance() {}
+        while !self.advance(true) {}
     }
 
     /// Does some of the work, and says whether that was the last.
-    fn advance(&mut self) -> bool {
-        let failure = match catch_unwind(AssertUnwindSafe(|| self.run.advance())) {
+    fn advance(&mut self, may_block: bool) -> bool {
+        let failure = match catch_unwind(AssertUnwindSafe(|| self.run.advance(may_block))) {
             Ok(Poll::Pending) => return false,
             Ok(Poll::Ready(None)) => return true,
             Ok(Poll::Ready(Some(failure))) => failure,
@@ -73,7 +72,7 @@ impl Launch {
 
     /// Keeps an error for the queue, and gives a record that makes it ask.
     fn leave(&self, error: Error) -> Record {
-        self.findings.lock().unwrap_or_else(PoisonError::into_inner).insert(self.claim, error);
+        locked(&self.findings).insert(self.claim, error);
         [u8::MAX; _]
     }
 }

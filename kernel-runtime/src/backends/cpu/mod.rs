@@ -1,17 +1,18 @@
 //! The CPU back end and the checker.
 
+mod heap;
 mod image;
 mod launch;
 mod stream;
 
-use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use kernel_ir::abi;
 
+use self::heap::Heap;
 use self::launch::{Findings, Launch};
 use self::stream::Stream;
 use crate::base::{Error, Timeouts, Wire};
@@ -19,9 +20,6 @@ use crate::driver::{
     Capabilities, Driver, Fence, HostMemory, Job, Mapped, Opened, Programs, Span, Stamp,
 };
 use crate::interpreter::{Options, Program};
-
-/// A cache line, so that threads that work on two buffers never share one.
-const ALIGN: usize = 64;
 
 /// Bytes of group memory: more than any GPU has, and few enough to stay in a core's cache.
 const GROUP_MEMORY: u64 = 1 << 20;
@@ -42,7 +40,7 @@ pub(crate) fn open(options: Options) -> Opened {
         driver: Box::new(Cpu {
             stream: Stream::default(),
             timeouts: Arc::new(Timeouts::new(true)),
-            memory: HostMemory::default(),
+            heap: Arc::new(Mutex::new(Heap::new(memory))),
             ahead: 0,
             options,
             findings: Findings::default(),
@@ -58,7 +56,7 @@ pub(crate) fn open(options: Options) -> Opened {
 struct Cpu {
     stream: Stream,
     timeouts: Arc<Timeouts>,
-    memory: HostMemory,
+    heap: Arc<Mutex<Heap>>,
     /// Bytes allocated since the stream was last seen idle.
     ahead: u64,
     options: Options,
@@ -69,6 +67,10 @@ struct Cpu {
     /// Nanoseconds since `opened`.
     stamps: Vec<Arc<AtomicU64>>,
     free_stamps: Vec<Stamp>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn pointer<T>(address: u64) -> *mut T {
@@ -126,7 +128,8 @@ impl Cpu {
                 job.kernel.rooted()?.clone()
             };
             module.fix_sizes(job.arguments);
-            kernel_ir::verify(&module).map(Program::new).map_err(|error| job.kernel.invalid(error))
+            let module = kernel_ir::verify(&module).map_err(|error| job.kernel.invalid(error))?;
+            Ok(Program::new(module, job.kernel.native.filter(|_| !self.options.checks)))
         })
     }
 }
@@ -142,13 +145,7 @@ impl Driver for Cpu {
             self.stream.fence().wait_within(&self.timeouts)?;
             self.ahead = 0;
         }
-        self.memory.admit(len)?;
-        let refused = || Error::out_of_memory(len, "the host's allocator refused");
-        let layout = Layout::from_size_align(len as usize, ALIGN).map_err(|_| refused())?;
-        assert!(len > 0);
-        // SAFETY: the size is not zero.
-        let memory = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(refused)?;
-        Ok(Span { allocation: 0, address: memory.as_ptr().expose_provenance() as u64, len })
+        locked(&self.heap).allocate(len)
     }
 
     fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
@@ -159,11 +156,9 @@ impl Driver for Cpu {
     }
 
     unsafe fn free(&mut self, span: Span) {
-        // SAFETY: `allocate` made the span with this layout, and the commands before have finished.
-        self.stream.run(move || unsafe {
-            let layout = Layout::from_size_align_unchecked(span.len as usize, ALIGN);
-            alloc::dealloc(pointer(span.address), layout);
-        });
+        let heap = Arc::clone(&self.heap);
+        // SAFETY: `allocate` made the span, and the commands before have finished.
+        self.stream.run(move || unsafe { locked(&heap).free(span) });
     }
 
     unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
@@ -184,15 +179,14 @@ impl Driver for Cpu {
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
         let (program, timeouts) = (Arc::clone(self.program(job)?), Arc::clone(&self.timeouts));
-        let (watched, count) = (Arc::clone(&timeouts), timeouts.count());
-        let is_halted = move || watched.count() != count;
+        let watched = (Arc::clone(&timeouts), timeouts.count());
         let (kernel, findings) = (job.kernel.clone(), Arc::clone(&self.findings));
         let (options, unit) = (self.options, job.unit());
         let start = move |block: Vec<u8>| Launch {
             claim: u64::decode(&block[abi::FAULT_CLAIM as usize..]),
             // SAFETY: the caller vouches for the block, and this driver's addresses are the host's.
             // The run advances only after the commands before it, and ends before those after it.
-            run: unsafe { program.start(block, options, is_halted) },
+            run: unsafe { program.start(block, options, watched) },
             kernel,
             findings,
             timeouts,
@@ -217,7 +211,7 @@ impl Driver for Cpu {
     }
 
     fn take_finding(&mut self, claim: Span) -> Option<Error> {
-        self.findings.lock().unwrap_or_else(PoisonError::into_inner).remove(&claim.address)
+        locked(&self.findings).remove(&claim.address)
     }
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {

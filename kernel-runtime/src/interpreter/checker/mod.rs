@@ -6,6 +6,7 @@
 
 mod clock;
 mod copies;
+mod observer;
 mod order;
 mod shadow;
 #[cfg(test)]
@@ -18,13 +19,14 @@ use kernel_ir::{CopyStep, Id, Module, Ordering, Root, SourceId};
 
 use self::clock::Clock;
 use self::copies::Copies;
+pub(super) use self::observer::Checker;
 use self::order::Order;
 use self::shadow::{Event, Shadow};
 use crate::base::{Access, AccessKind, Error, Fault, Location, Race, UnwrittenRead};
 use crate::driver::surface::image_extent;
 
 /// A mistake, with threads by their numbers.
-pub(crate) enum Finding {
+enum Finding {
     Race { at: (Root, usize), first: Event, second: Event },
     Unwritten { at: (Root, usize), read: Event },
     MissedBarrier { source: SourceId, thread: u64, arrived: usize },
@@ -32,7 +34,7 @@ pub(crate) enum Finding {
 
 /// One thread's access to some bytes of a root.
 #[derive(Clone)]
-pub(crate) struct Touch {
+struct Touch {
     /// The thread's index in the cohort.
     pub member: usize,
     pub root: Root,
@@ -48,7 +50,7 @@ struct Area {
 }
 
 /// Watches one launch.
-pub(crate) struct Watcher {
+struct Watcher {
     order: Order,
     /// Whether the kernel can order accesses with atomics or a subgroup's barrier.
     synchronises: bool,

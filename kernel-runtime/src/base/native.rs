@@ -1,0 +1,129 @@
+//! What a kernel's native code is given. That is Rust which the macro writes, and it imports all of this.
+
+pub use std::ptr::read_volatile;
+use std::sync::Arc;
+pub use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+pub use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, fence};
+
+use half::f16;
+use kernel_ir::{CastOp, Type, abi, eval};
+
+/// Runs the threads of a [`Call`] one after another, as far as the first that faults.
+///
+/// # Safety
+///
+/// The processor has AVX2 if it is an x86-64. The arguments and the tables are the kernel's, and the arguments' slices are
+/// live. Only this launch's threads write to any of them or read one that is writable, and none that is read-only
+/// overlaps one of those.
+pub type Native = unsafe fn(&mut Call) -> Outcome;
+
+/// Some neighbouring threads of a launch.
+pub struct Call<'a> {
+    /// The argument block.
+    pub arguments: &'a [u8],
+    /// Each of the module's tables.
+    pub tables: &'a [Arc<[u64]>],
+    /// Says when to give up.
+    pub halt: Halt<'a>,
+    /// The position of the first thread, or afterwards of the one that faulted.
+    pub first: [u64; 3],
+    /// Where they end along x.
+    pub end: u64,
+    /// Those of the fault.
+    pub values: Vec<u64>,
+}
+
+/// How a call ended.
+pub enum Outcome {
+    /// All its threads ran.
+    Done,
+    /// It was told to stop.
+    Halted,
+    /// At the site with this index.
+    Fault(u32),
+}
+
+/// A launch is to stop once a counter has left this value.
+#[derive(Clone, Copy)]
+pub struct Halt<'a>(pub &'a AtomicU64, pub u64);
+
+impl Halt<'_> {
+    /// Whether it has.
+    #[inline(always)]
+    pub fn is_due(self) -> bool {
+        self.0.load(Relaxed) != self.1
+    }
+}
+
+impl<'a> Call<'a> {
+    /// # Safety
+    ///
+    /// There is a `T` at this offset of the arguments.
+    #[inline(always)]
+    pub unsafe fn argument<T>(&self, offset: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.arguments.as_ptr().add(offset).cast::<T>().read_unaligned() }
+    }
+
+    /// # Safety
+    ///
+    /// There is a slice at this offset, of elements of this size, which nothing writes.
+    #[inline]
+    pub unsafe fn slice(&self, offset: usize, element: usize) -> &'a [u8] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.argument::<usize>(offset + abi::SLICE_LEN as usize) * element {
+                0 => &[],
+                size => std::slice::from_raw_parts(self.buffer(offset), size),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// There is a slice at this offset.
+    #[inline(always)]
+    pub unsafe fn buffer(&self, offset: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        std::ptr::with_exposed_provenance_mut(unsafe { self.argument(offset) })
+    }
+
+    /// Notes that the thread at `x` has faulted.
+    #[cold]
+    pub fn fault(&mut self, site: u32, x: u64, values: &[u64]) -> Outcome {
+        (self.first[0], self.values) = (x, values.to_vec());
+        Outcome::Fault(site)
+    }
+}
+
+/// # Safety
+///
+/// The byte `index * scale + offset`, in wrapping arithmetic, is in the memory that starts at `start`.
+#[inline(always)]
+pub unsafe fn at(start: *mut u8, index: u64, scale: u64, offset: u64) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe { start.add(index.wrapping_mul(scale).wrapping_add(offset) as usize) }
+}
+
+/// The IR's cast of this name.
+#[inline]
+pub fn half_to_float(half: u16) -> f32 {
+    f32::from_bits(eval::cast(CastOp::HalfToFloat, Type::I16, Type::F32, half.into()) as u32)
+}
+
+/// The IR's cast of this name.
+#[inline]
+pub fn float_to_half(float: f32) -> u16 {
+    eval::cast(CastOp::FloatToHalf, Type::F32, Type::I16, float.to_bits().into()) as u16
+}
+
+/// The sum of two halves, with one rounding.
+pub fn add_halves(a: u16, b: u16) -> u16 {
+    (f16::from_bits(a) + f16::from_bits(b)).to_bits()
+}
+
+/// Stands where the compiler has found that no thread gets.
+#[cold]
+pub fn unreachable() -> ! {
+    panic!("internal error: unreachable code ran")
+}

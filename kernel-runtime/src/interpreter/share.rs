@@ -1,0 +1,161 @@
+//! One host thread's part in a launch: it claims cohorts, and runs each claim on the engine that has been the quicker.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::contest::Engine;
+use super::launch::{Ending, Launch};
+use super::native::Rows;
+use crate::machine::{Core, Observer, Progress, Stop};
+
+/// The steps that the machine takes at a time, in about ten microseconds.
+const SLICE: usize = 1 << 10;
+/// The seconds that a claim should take. Shorter ones make the cores contend, and longer ones hold up rayon's other work.
+const CLAIM: f32 = 150e-6;
+/// The seconds below which a claim says too little about an engine.
+const LEAST_TRIAL: f32 = 10e-6;
+
+#[derive(Default)]
+pub struct Share {
+    /// The first claim that needs it makes it.
+    core: Option<Core>,
+    claim: Option<Claim>,
+    /// The cohorts in its last claim that was no trial.
+    appetite: u64,
+    /// The seconds that each of those took.
+    pub pace: f32,
+    /// The engine that is owed a trial.
+    challenger: Option<Engine>,
+}
+
+struct Claim {
+    cohorts: Range<u64>,
+    engine: Engine,
+    is_trial: bool,
+    /// So far.
+    time: Duration,
+}
+
+#[derive(PartialEq)]
+pub enum Turn {
+    InClaim,
+    BetweenClaims,
+    Over,
+}
+
+impl Share {
+    /// Works for a slice, or to the end of a claim. Unless it `may_block`, that is sure to be soon.
+    pub fn advance(
+        &mut self,
+        launch: &Launch,
+        may_block: bool,
+        observer: Option<&mut dyn Observer>,
+    ) -> Turn {
+        let Some(mut claim) = self.claim.take().or_else(|| self.claim(launch, may_block)) else {
+            return Turn::Over;
+        };
+        let start = Instant::now();
+        let turn = catch_unwind(AssertUnwindSafe(|| match claim.engine {
+            Engine::Native => run_natively(launch, claim.cohorts.clone()),
+            Engine::Machine => {
+                run_slice(launch, self.core.as_mut().expect("the claim made it"), observer)
+            }
+        }));
+        let turn =
+            turn.unwrap_or_else(|panic| launch.finish(claim.cohorts.start, Ending::Panic(panic)));
+        claim.time += start.elapsed();
+        match turn {
+            Turn::InClaim => self.claim = Some(claim),
+            Turn::BetweenClaims => self.learn(launch, &claim),
+            Turn::Over => {}
+        }
+        turn
+    }
+
+    fn claim(&mut self, launch: &Launch, may_block: bool) -> Option<Claim> {
+        let program = &launch.program;
+        let cohorts = launch.claim(match self.appetite {
+            // Only a kernel without loops is sure to take as long as it did the last time.
+            0 if !program.has_loops => {
+                (CLAIM / 16.0 / launch.expected_pace(launch.leader()).unwrap_or(CLAIM)) as u64
+            }
+            appetite => ((CLAIM / self.pace) as u64).min(8 * appetite),
+        })?;
+        let allows = |engine| {
+            engine == Engine::Machine
+                || launch.native.is_some() && (may_block || !program.has_loops)
+        };
+        let is_telling = self.pace * (cohorts.end - cohorts.start) as f32 >= LEAST_TRIAL;
+        let challenger = self.challenger.take().filter(|&engine| is_telling && allows(engine));
+        let engine = challenger
+            .or(Some(launch.leader()).filter(|&it| allows(it)))
+            .unwrap_or(Engine::Machine);
+        if engine == Engine::Machine {
+            let Launch { grid, block, buffers, isa, .. } = launch;
+            // SAFETY: the code was lowered from a verified module, and `Program::start` was promised the rest. A core
+            // advances only while its run does, or while the run would wait for it.
+            let new =
+                || unsafe { Core::new(Arc::clone(&program.code), *grid, block, buffers, *isa) };
+            self.core.get_or_insert_with(new).assign(cohorts.clone());
+        }
+        Some(Claim { cohorts, engine, is_trial: challenger.is_some(), time: Duration::ZERO })
+    }
+
+    fn learn(&mut self, launch: &Launch, &Claim { ref cohorts, engine, is_trial, time }: &Claim) {
+        let (count, contest) = (cohorts.end - cohorts.start, &launch.program.contest);
+        let pace = time.as_secs_f32() / count as f32;
+        launch.note_pace(engine, pace);
+        if is_trial {
+            return contest.judge(engine, time.as_secs_f32(), self.pace * count as f32);
+        }
+        (self.appetite, self.pace) = (count, pace);
+        self.challenger = (launch.is_contested() && contest.earn(time)).then(|| engine.other());
+    }
+
+    /// The seconds that each cohort of the claim under way has taken so far.
+    pub fn least_pace(&self) -> f32 {
+        self.claim.as_ref().map_or(0.0, |claim| {
+            claim.time.as_secs_f32() / (claim.cohorts.end - claim.cohorts.start) as f32
+        })
+    }
+}
+
+fn run_natively(launch: &Launch, cohorts: Range<u64>) -> Turn {
+    let (first, halt) = (cohorts.start, launch.halt());
+    let native = launch.native.expect("the engine is allowed");
+    let rows = Rows {
+        native,
+        arguments: &launch.block,
+        tables: &launch.program.tables,
+        halt,
+        grid: &launch.grid,
+    };
+    // SAFETY: `Program::start` was promised that the slices are live, and has checked the rest.
+    match if halt.is_due() { Err(None) } else { unsafe { rows.run(cohorts) } } {
+        Ok(()) => Turn::BetweenClaims,
+        Err(fault) => launch
+            .finish(first, fault.map_or(Ending::Halted, |fault| Ending::Stop(Stop::Fault(fault)))),
+    }
+}
+
+fn run_slice(launch: &Launch, core: &mut Core, observer: Option<&mut dyn Observer>) -> Turn {
+    if launch.halt().is_due() {
+        let ending =
+            core.take_fault().map_or(Ending::Halted, |fault| Ending::Stop(Stop::Fault(fault)));
+        return launch.finish(core.cohorts().start, ending);
+    }
+    let (progress, left) = (core.advance(SLICE, observer), core.cohorts());
+    match progress {
+        Err(stop) => return launch.finish(left.start, Ending::Stop(stop)),
+        Ok(Progress::Idle) => return Turn::BetweenClaims,
+        Ok(_) if !launch.needs(left.start) => return Turn::Over,
+        // The thread that would end the wait may be gone.
+        Ok(Progress::Waiting) if launch.has_failed() => core.assign(left.start + 1..left.end),
+        Ok(Progress::Waiting) => thread::yield_now(),
+        Ok(Progress::Busy) => {}
+    }
+    Turn::InClaim
+}
