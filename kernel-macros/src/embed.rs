@@ -12,7 +12,8 @@ pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) 
     let Compiled { main, combiner, type_arguments, is_unsafe, guards } = compiled;
     // The interpreter checks an `unsafe` kernel's accesses too.
     let native = (source::is_optimised() && !is_unsafe).then(|| kernel_compiler::native_code(main));
-    let main = native.flatten().into_iter().fold(artifact(main), with_native);
+    let (main, native) =
+        (artifact(main), native.flatten().map(|code| quote!(.with_native(p::native!(#code)))));
     let unsafety = is_unsafe.then(|| quote!(.marked_unsafe()));
     let combiner = combiner.as_ref().map(artifact).map(|combiner| {
         quote!(.with_combiner({
@@ -31,7 +32,7 @@ pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) 
             /// The compiled kernel.
             #visibility const KERNEL: &'static ::kernel_runtime::Kernel = {
                 use ::kernel_runtime::__private as p;
-                static KERNEL: ::kernel_runtime::Kernel = #main #combiner #unsafety.with_link_checks(#link_checks);
+                static KERNEL: ::kernel_runtime::Kernel = #main #native #combiner #unsafety.with_link_checks(#link_checks);
                 &KERNEL
             };
         }
@@ -48,15 +49,16 @@ fn artifact(artifact: &Artifact) -> TokenStream {
     quote!(p::kernel(#name, #bytes))
 }
 
-fn with_native(kernel: TokenStream, code: String) -> TokenStream {
-    let code: TokenStream = code.parse().expect("the compiler writes valid tokens");
-    quote!({
-        #[allow(unreachable_code, unused_labels, unused_mut, unused_parens, unused_unsafe, unused_variables)]
-        #[allow(dead_code, clippy::all, clippy::pedantic, clippy::restriction)]
+/// A kernel's native code, from the compiler's text. As the output of a macro of its own, it is out of reach of the
+/// user's lints, `forbid(unsafe_code)` among them.
+pub fn native(code: &syn::LitStr) -> syn::Result<TokenStream> {
+    let code: TokenStream = code.value().parse()?;
+    Ok(quote!({
+        #[allow(unreachable_code)]
         mod native {
             use ::kernel_runtime::__private::native::*;
             #code
         }
-        unsafe { #kernel.with_native(native::run) }
-    })
+        unsafe { ::kernel_runtime::__private::native::Compiled::new(native::run) }
+    }))
 }

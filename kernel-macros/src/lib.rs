@@ -73,6 +73,16 @@ pub fn link(input: TokenStream) -> TokenStream {
     link::chain::finish(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// Expands a kernel's native code.
+#[doc(hidden)]
+#[proc_macro]
+pub fn native(input: TokenStream) -> TokenStream {
+    syn::parse(input)
+        .and_then(|code| embed::native(&code))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
 /// Lets kernels name items of the compiler's library by any path that rustc accepts.
 #[doc(hidden)]
 #[proc_macro]

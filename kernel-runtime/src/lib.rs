@@ -96,7 +96,7 @@ pub mod signature {
 pub mod __private {
     pub use kernel_ir::Schedule;
     #[cfg(feature = "macros")]
-    pub use kernel_macros::{Configured, discard, link};
+    pub use kernel_macros::{Configured, discard, link, native};
 
     pub use crate::{__absent as absent, __present as present};
     pub use half;

@@ -1,8 +1,9 @@
 //! Lays out the launches of a product.
 
 use kernel_runtime::matrix::Chunk;
-use kernel_runtime::{Error, Slice, SliceMut, bf16, f16};
+use kernel_runtime::{Backend, Error, Slice, SliceMut, bf16, f16};
 
+use super::blocked;
 use super::epilogue::{Compiled, Destination, Epilogue, Unchanged};
 use super::operand::{Input, Lines, Operand};
 use super::plan::{Block, Plan, Work};
@@ -93,6 +94,10 @@ pub(super) fn run<T: Input, O: Output<T>, E: Compiled<T>>(
     };
     let (narrow, wide) = narrow.zip(wide).expect("the result holds `T` or `f32`");
     let out = Outlet { to, epilogue, data: data.unwrap_or(no_data.slice(..)), narrow, wide };
+    if device.backend() == Backend::Cpu {
+        let sums = blocked::multiply::<T>(&device, work, factors)?;
+        return E::add_parts(sums.slice(..), [work.batch, 1], out);
+    }
     let mut job = Job::new(work, plan, factors, out);
     job.is_for_hopper = job.hopper_squares().is_some_and(|[all, at_once]| {
         !is_portable && work.time_on_hopper(all.div_ceil(at_once)) <= plan.time

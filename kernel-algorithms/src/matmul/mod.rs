@@ -15,6 +15,7 @@
 //! # Ok::<(), kernel_runtime::Error>(())
 //! ```
 
+mod blocked;
 mod epilogue;
 #[allow(unsafe_code, reason = "Hopper's instructions are unsafe")]
 mod hopper;

@@ -1,17 +1,19 @@
 //! A stable radix sort, one byte of the key at a time from the lowest.
 //!
 //! Each pass counts the digits of every tile, turns the counts into positions, and then moves the
-//! tiles. No group ever waits for another.
+//! tiles. No group ever waits for another. The CPU device takes [chunks](chunked) in place of tiles.
 
 mod by_key;
+mod chunked;
 mod count;
 mod distribute;
 mod scatter;
 mod shape;
 
-use kernel_runtime::{AsSliceMut, Element, Error, SliceMut};
+use kernel_runtime::{AsSliceMut, Backend, Element, Error, SliceMut};
 
 pub use self::by_key::{SortBy, SortKey, extract_keys, sort_by_key};
+use self::chunked::Chunks;
 use self::count::{DIGITS, Digit, Positions};
 pub use self::distribute::{ordered_tags, sort_in_group, write_in_order};
 use self::shape::{Alone, Carried, Shape, Width};
@@ -119,6 +121,12 @@ fn pairs<K: Width, V: Element>(
     }
 }
 
+/// How a pass finds each key's place.
+enum Method {
+    Chunks(Chunks),
+    Tiles(Positions),
+}
+
 /// Sorts keys, with values unless `V` is [`Alone`].
 fn run<K: Width, V: Carried>(
     mut keys: SliceMut<'_, K>,
@@ -134,16 +142,25 @@ fn run<K: Width, V: Carried>(
     let (mut spare_keys, mut spare_values) =
         (device.allocate(len)?, device.allocate(values.len())?);
     let shape = Shape::choose(V::shapes::<K>(), device, len);
-    let mut positions = Positions::new(device, len, shape.tile)?;
+    let mut method = match device.backend() {
+        Backend::Cpu => Method::Chunks(Chunks::new(device, len)?),
+        _ => Method::Tiles(Positions::new(device, len, shape.tile)?),
+    };
 
     // The number of passes is even, so the last one writes to the caller's buffers.
     let mut from = (keys.slice_mut(..), values.slice_mut(..));
     let mut to = (spare_keys.slice_mut(..), spare_values.slice_mut(..));
     for shift in (0..K::WIDTH).step_by(DIGITS.ilog2() as usize) {
         let digit = Digit { ranking, shift };
-        positions.find(digit, from.0.slice(..))?;
-        let launch = (shape.kernel)(digit, &positions, (&from.0, &mut to.0), (&from.1, &mut to.1));
-        launch.launch_groups(device, len.div_ceil(shape.tile))?;
+        let (keys, values) = ((&from.0, &mut to.0), (&from.1, &mut to.1));
+        match &mut method {
+            Method::Chunks(chunks) => chunks.pass::<K, V>(digit, keys, values)?,
+            Method::Tiles(positions) => {
+                positions.find(digit, keys.0.slice(..))?;
+                (shape.kernel)(digit, positions, keys, values)
+                    .launch_groups(device, len.div_ceil(shape.tile))?;
+            }
+        }
         std::mem::swap(&mut from, &mut to);
     }
     Ok(())

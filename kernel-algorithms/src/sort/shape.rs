@@ -6,6 +6,7 @@
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Element, GroupLaunch, Slice, SliceMut};
 
+use super::chunked::{Counter, Mover, count_chunks, move_chunks};
 use super::count::{self, DIGITS, Digit, Positions, Row};
 use super::scatter::{scatter_keys, scatter_pairs};
 use crate::bits::Bits;
@@ -14,7 +15,7 @@ use crate::bits::Bits;
 const ENOUGH_TILES: usize = 128;
 
 /// A buffer to read, and the one to write.
-type Move<'a, 'b, T> = (&'a SliceMut<'b, T>, &'a mut SliceMut<'b, T>);
+pub type Move<'a, 'b, T> = (&'a SliceMut<'b, T>, &'a mut SliceMut<'b, T>);
 
 pub struct Shape<K, V> {
     /// The keys that a group takes.
@@ -42,6 +43,8 @@ pub trait Width: Bits + Element {
     const ALONE: &[Shape<Self, u32>];
     const WITH_U32: &[Shape<Self, u32>];
     const WITH_U64: &[Shape<Self, u64>];
+    const COUNTER: Counter<Self>;
+    const MOVERS: (Mover<Self, u32>, Mover<Self, u64>);
 
     fn count_digits(
         digit: Digit,
@@ -57,6 +60,8 @@ pub trait Carried {
     type Bits: Element;
 
     fn shapes<K: Width>() -> &'static [Shape<K, Self::Bits>];
+
+    fn mover<K: Width>() -> Mover<K, Self::Bits>;
 }
 
 /// No values.
@@ -68,6 +73,10 @@ impl Carried for Alone {
     fn shapes<K: Width>() -> &'static [Shape<K, u32>] {
         K::ALONE
     }
+
+    fn mover<K: Width>() -> Mover<K, u32> {
+        K::MOVERS.0
+    }
 }
 
 impl Carried for u32 {
@@ -76,6 +85,10 @@ impl Carried for u32 {
     fn shapes<K: Width>() -> &'static [Shape<K, u32>] {
         K::WITH_U32
     }
+
+    fn mover<K: Width>() -> Mover<K, u32> {
+        K::MOVERS.0
+    }
 }
 
 impl Carried for u64 {
@@ -83,6 +96,10 @@ impl Carried for u64 {
 
     fn shapes<K: Width>() -> &'static [Shape<K, u64>] {
         K::WITH_U64
+    }
+
+    fn mover<K: Width>() -> Mover<K, u64> {
+        K::MOVERS.1
     }
 }
 
@@ -95,6 +112,7 @@ const fn group_memory(threads: usize, tile_bytes: usize, rows: usize) -> usize {
 macro_rules! width {
     ($key:ident alone $(($t:literal, $n:literal, $r:literal))* in pairs $($pair:tt)*) => {
         kernel_runtime::instantiate!($(scatter_keys<$key, $t, $n, $r>),*);
+        kernel_runtime::instantiate!(count_chunks<$key>, move_chunks<$key, u32>, move_chunks<$key, u64>);
         width!(@instantiate $key $($pair)*);
 
         impl Width for $key {
@@ -108,6 +126,8 @@ macro_rules! width {
             }),*];
             const WITH_U32: &[Shape<Self, u32>] = width!(@pairs $key u32 $($pair)*);
             const WITH_U64: &[Shape<Self, u64>] = width!(@pairs $key u64 $($pair)*);
+            const COUNTER: Counter<Self> = |digit, len, keys, counts| count_chunks::<$key>(digit, len, keys, counts);
+            const MOVERS: (Mover<Self, u32>, Mover<Self, u64>) = (width!(@mover $key u32), width!(@mover $key u64));
 
             fn count_digits(
                 digit: Digit,
@@ -124,6 +144,11 @@ macro_rules! width {
         kernel_runtime::instantiate!(
             $(scatter_pairs<$key, u32, $t, $n, $r>, scatter_pairs<$key, u64, $t, $n, $r>),*
         );
+    };
+    (@mover $key:ident $value:ident) => {
+        |digit, len, counts, keys, values| {
+            move_chunks::<$key, $value>(digit, len, counts, keys.0, keys.1, values.0, values.1)
+        }
     };
     (@pairs $key:ident $value:ident $(($t:literal, $n:literal, $r:literal))*) => {
         &[$(Shape {

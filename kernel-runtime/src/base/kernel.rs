@@ -10,7 +10,7 @@ use kernel_ir::{
     Artifact, Id, Language, Layout, Module, ParamKind, Schedule, Signature, SiteId, Variant, abi,
 };
 
-use super::native::Native;
+use super::native::{Compiled, Native};
 use super::{Error, Fault, Record, Wire};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
@@ -174,12 +174,8 @@ impl Kernel {
     }
 
     /// Adds its native code.
-    ///
-    /// # Safety
-    ///
-    /// It was written from this kernel's rooted IR.
     #[doc(hidden)]
-    pub const unsafe fn with_native(mut self, native: Native) -> Kernel {
+    pub const fn with_native(mut self, Compiled(native): Compiled) -> Kernel {
         self.native = Some(native);
         self
     }

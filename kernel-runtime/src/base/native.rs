@@ -17,6 +17,18 @@ use kernel_ir::{CastOp, Type, abi, eval};
 /// overlaps one of those.
 pub type Native = unsafe fn(&mut Call) -> Outcome;
 
+/// Native code that is vouched for.
+pub struct Compiled(pub(super) Native);
+
+impl Compiled {
+    /// # Safety
+    ///
+    /// It was written from the rooted IR of the kernel that it will be given to.
+    pub const unsafe fn new(native: Native) -> Compiled {
+        Compiled(native)
+    }
+}
+
 /// Some neighbouring threads of a launch.
 pub struct Call<'a> {
     /// The argument block.

@@ -8,6 +8,10 @@ use std::time::Duration;
 
 /// So many times the time that a trial has lost must pass before the next.
 const PATIENCE: f32 = 50.0;
+/// A trial cannot be called off, so there must be this many times as much other work.
+const CAUTION: f32 = 24.0;
+/// The seconds below which a claim says too little about an engine.
+const LEAST_TRIAL: f32 = 10e-6;
 /// The trials that count towards the score. Until there are so many, they follow each other more closely.
 const MEMORY: u32 = 4;
 
@@ -44,6 +48,8 @@ pub struct Contest {
     trials: AtomicU32,
     /// The nanoseconds that the leader has yet to run before the next trial.
     debt: AtomicI64,
+    /// The seconds that it has run in all.
+    spent: Float,
     /// By engine, the seconds that a thread last took, or zero.
     paces: [Float; 2],
 }
@@ -61,15 +67,21 @@ impl Contest {
         self.paces[engine as usize].set(seconds);
     }
 
-    /// Notes that the leader has run for a time, and says whether the other may have a trial now.
-    pub fn earn(&self, time: Duration) -> bool {
-        let nanos = time.as_nanos() as i64;
-        let is_due = self.debt.fetch_sub(nanos, Relaxed) <= nanos;
-        if is_due {
+    /// Notes that the leader has run for a time.
+    pub fn earn(&self, time: Duration) {
+        self.spent.set(self.spent.get() + time.as_secs_f32());
+        self.debt.fetch_sub(time.as_nanos() as i64, Relaxed);
+    }
+
+    /// Whether the other engine may now take a claim for which the leader would need so many seconds, with more `ahead`.
+    pub fn grant_trial(&self, seconds: f32, ahead: f32) -> bool {
+        let is_fair = (LEAST_TRIAL..(self.spent.get() + ahead) / CAUTION).contains(&seconds);
+        let is_granted = is_fair && self.debt.load(Relaxed) <= 0;
+        if is_granted {
             // So other cores wait for the outcome.
-            self.debt.store(8 * nanos, Relaxed);
+            self.debt.store((8e9 * seconds) as i64, Relaxed);
         }
-        is_due
+        is_granted
     }
 
     /// Notes the seconds that an engine's trial took, and those that its rival would have.

@@ -234,7 +234,7 @@ impl Launch {
     }
 
     /// The cohorts that are yet to be claimed.
-    fn left(&self) -> u64 {
+    pub fn left(&self) -> u64 {
         self.end.load(Relaxed).saturating_sub(self.unclaimed.load(Relaxed))
     }
 
@@ -252,11 +252,6 @@ impl Launch {
 
     pub fn leader(&self) -> Engine {
         if self.native.is_some() { self.program.contest.leader() } else { Engine::Machine }
-    }
-
-    /// Whether an engine's trial could still save time.
-    pub fn is_contested(&self) -> bool {
-        self.native.is_some() && self.left() > 0
     }
 
     /// The seconds that a cohort would take, at the speed of the program's last claim.

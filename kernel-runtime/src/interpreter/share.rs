@@ -15,8 +15,6 @@ use crate::machine::{Core, Observer, Progress, Stop};
 const SLICE: usize = 1 << 10;
 /// The seconds that a claim should take. Shorter ones make the cores contend, and longer ones hold up rayon's other work.
 const CLAIM: f32 = 150e-6;
-/// The seconds below which a claim says too little about an engine.
-const LEAST_TRIAL: f32 = 10e-6;
 
 #[derive(Default)]
 pub struct Share {
@@ -27,8 +25,8 @@ pub struct Share {
     appetite: u64,
     /// The seconds that each of those took.
     pub pace: f32,
-    /// The engine that is owed a trial.
-    challenger: Option<Engine>,
+    /// The engine that ran them, if nothing has run since.
+    engine: Option<Engine>,
 }
 
 struct Claim {
@@ -88,8 +86,14 @@ impl Share {
             engine == Engine::Machine
                 || launch.native.is_some() && (may_block || !program.has_loops)
         };
-        let is_telling = self.pace * (cohorts.end - cohorts.start) as f32 >= LEAST_TRIAL;
-        let challenger = self.challenger.take().filter(|&engine| is_telling && allows(engine));
+        let [seconds, ahead] =
+            [cohorts.end - cohorts.start, launch.left()].map(|count| self.pace * count as f32);
+        let challenger = self
+            .engine
+            .take()
+            .filter(|_| launch.native.is_some())
+            .map(Engine::other)
+            .filter(|&it| allows(it) && program.contest.grant_trial(seconds, ahead));
         let engine = challenger
             .or(Some(launch.leader()).filter(|&it| allows(it)))
             .unwrap_or(Engine::Machine);
@@ -111,8 +115,8 @@ impl Share {
         if is_trial {
             return contest.judge(engine, time.as_secs_f32(), self.pace * count as f32);
         }
-        (self.appetite, self.pace) = (count, pace);
-        self.challenger = (launch.is_contested() && contest.earn(time)).then(|| engine.other());
+        (self.appetite, self.pace, self.engine) = (count, pace, Some(engine));
+        contest.earn(time);
     }
 
     /// The seconds that each cohort of the claim under way has taken so far.

@@ -83,13 +83,10 @@ pub enum Step {
     /// Tells the observer of each lane's value, and does nothing else.
     Mark(Tag, Register),
     /// Gives each lane the narrow `value` of the lane of its subgroup that it asks for.
-    #[expect(missing_docs, reason = "the variant's comment covers them")]
     Shuffle { value: Register, lane: Register, to: Register },
     /// Gives each lane a wide word, with a bit for each lane of its subgroup that has the flag.
-    #[expect(missing_docs, reason = "the variant's comment covers them")]
     Ballot { flag: Register, to: Register },
     /// The same, for each lane that has the same value.
-    #[expect(missing_docs, reason = "the variant's comment covers them")]
     Match { value: Register, to: Register },
     /// Faults in the lanes that lack the flag.
     Check(Register, Box<Check>),
@@ -133,7 +130,6 @@ pub struct Move {
 }
 
 /// How a block ends.
-#[expect(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum End {
     /// All lanes go one way.
     Jump(Edge),

@@ -32,7 +32,6 @@ pub enum Storage {
     /// So many bytes for each group.
     Group(usize),
     /// So many bytes for each lane, which are accessed no more than `granule` at a time. The lanes' granules take turns.
-    #[expect(missing_docs, reason = "the variant's comment covers them")]
     Local { size: usize, granule: Size },
 }
 
@@ -67,7 +66,6 @@ impl Buffer {
 
 /// The bytes of a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[expect(missing_docs, reason = "they are numbers")]
 pub enum Size {
     One = 1,
     Two = 2,

@@ -7,7 +7,6 @@ use super::registers::Word;
 
 /// How a register's bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "these are Rust's types")]
 pub enum Number {
     U32,
     I32,
@@ -20,7 +19,6 @@ pub enum Number {
 /// An operation whose operands and result are one kind of number. Integers wrap, and so does a shift's count.
 /// A division by zero, or one that overflows, gives any bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "these are Rust's operations")]
 pub enum Operation {
     Add,
     Sub,
@@ -60,7 +58,6 @@ pub enum Fusion {
 
 /// A comparison, which gives a flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "these are Rust's operators")]
 pub enum Comparison {
     Eq,
     Ne,

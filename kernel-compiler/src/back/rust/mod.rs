@@ -73,9 +73,9 @@ impl<'a> Writer<'a> {
         let params = function.params.iter().map(|&it| format!("v{}: {},", it.index(), self.ty(it)));
         let results = function.results.iter().map(|&ty| format!("{},", rust_type(ty)));
         let [params, results] = [params.collect::<String>(), results.collect()];
-        let prologue = self.prologue;
+        let (tables, prologue) = (self.tables(": *mut u8,"), self.prologue);
         format!(
-            "{FEATURES} #[inline] unsafe fn f{index}(halt: Halt, {params}) -> Option<({results})> {{ unsafe {{ {prologue} {body} }} }}\n"
+            "{FEATURES} #[inline] unsafe fn f{index}(halt: Halt, {tables} {params}) -> Option<({results})> {{ unsafe {{ {prologue} {body} }} }}\n"
         )
     }
 
@@ -123,6 +123,11 @@ impl<'a> Writer<'a> {
         }
         self.region(&self.function.body);
         std::mem::take(&mut self.text)
+    }
+
+    /// The name of each, with something after it.
+    fn tables(&self, after: &str) -> String {
+        self.module.tables.ids().map(|table| format!("t{}{after}", table.index())).collect()
     }
 
     fn ty(&self, value: Value) -> &'static str {
@@ -202,7 +207,12 @@ impl<'a> Writer<'a> {
                 put!(self.text, "if !{} {{ {} }}", self.operand(*condition), self.fault(fault))
             }
             Inst::Call { results, function, args } => {
-                let call = format!("f{}(halt, {})", function.index(), self.list(args));
+                let call = format!(
+                    "f{}(halt, {} {})",
+                    function.index(),
+                    self.tables(","),
+                    self.list(args)
+                );
                 put!(
                     self.text,
                     "let Some(({})) = {call} else {{ {} }};",
