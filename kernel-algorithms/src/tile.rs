@@ -25,6 +25,12 @@ use kernel_runtime::prelude::*;
 pub use self::code::Tile;
 pub use crate::sort::sort_in_group as sort;
 
+/// The CPU device's counterpart of a tile is a *chunk*, which one thread takes. This is how many of `len` elements it has.
+pub(crate) fn chunk_len(len: usize) -> usize {
+    // There are enough for many cores, and each is long beside what it costs to start.
+    len.div_ceil(512).max(2048)
+}
+
 #[device]
 mod code {
     use kernel_runtime::prelude::*;

@@ -1,7 +1,8 @@
 //! Makes a kernel of a program, as the attributes would. Calling the compiler directly spares rustc
 //! the generated code, and lets one program fail alone.
 
-use std::panic;
+use std::io::ErrorKind;
+use std::{env, panic};
 
 use kernel_compiler::front::link::{self, Plan, UnitId, Unseen};
 use kernel_compiler::{Compiled, Goal};
@@ -10,6 +11,7 @@ use kernel_runtime::__private::kernel;
 use kernel_runtime::Kernel;
 
 use crate::family::Failure;
+use crate::native;
 
 /// Compiles the first item of `source` as a kernel. Its memory is never freed, since a kernel is
 /// static data. Also gives its rooted IR.
@@ -29,7 +31,18 @@ fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
     // Small launches take the last variant, so a third of the programs keep only the general one.
     let kept = if source.len().is_multiple_of(3) { 1 } else { usize::MAX };
     let rooted = main.ir(Language::RootedIr).ok_or("it has no IR")?.map_err(|it| it.to_string())?;
+    // rustc takes longer than all the rest, so only some programs get native code, unless all are asked for.
+    let is_native = source.len().is_multiple_of(5) || env::var_os("KERNEL_FUZZ_NATIVE").is_some();
+    let code = is_native.then(|| kernel_compiler::native_code(&main)).flatten();
     let mut main = embed(main, kept);
+    match code.as_deref().map(native::load) {
+        Some(Ok(native)) => main = main.with_native(native),
+        Some(Err(error)) if error.kind() == ErrorKind::NotFound => {
+            eprintln!("SKIPPED native code: {error}")
+        }
+        Some(Err(error)) => return Err(format!("its native code: {error}")),
+        None => {}
+    }
     if let Some(combiner) = combiner {
         main = main.with_combiner(Box::leak(Box::new(embed(combiner, kept))));
     }

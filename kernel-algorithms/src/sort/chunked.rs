@@ -6,11 +6,7 @@ use kernel_runtime::{Error, Launch, SliceMut};
 use super::count::{DIGITS, Digit, Row};
 use super::shape::{Carried, Move, Width};
 use crate::bits::Bits;
-
-/// Enough for many cores, and for the lanes of a few.
-const MAX_CHUNKS: usize = 512;
-/// Beside fewer keys, a chunk's counters would cost much.
-const LEAST_LEN: usize = 8 * DIGITS;
+use crate::tile::chunk_len;
 
 /// [`count_chunks`] for one kind of key.
 pub type Counter<K> = fn(Digit, usize, &SliceMut<'_, K>, &mut Buffer<Row>) -> Launch;
@@ -26,7 +22,7 @@ pub struct Chunks {
 
 impl Chunks {
     pub fn new(device: &Device, keys: usize) -> Result<Chunks, Error> {
-        let len = keys.div_ceil(MAX_CHUNKS).max(LEAST_LEN);
+        let len = chunk_len(keys);
         Ok(Chunks { len, counts: device.allocate(keys.div_ceil(len) + 1)? })
     }
 

@@ -3,7 +3,9 @@
 //! The text is the contents of a module, and names only what the runtime's `native` exports. Its constructs are the IR's
 //! own, as labelled blocks. LLVM then vectorises the loop where it can.
 
+mod loops;
 mod op;
+mod races;
 mod suitability;
 
 use std::fmt::Write;
@@ -13,13 +15,13 @@ use kernel_ir::{
     Ordering, ParamId, Query, Region, Root, SyncOp, Type, Value, Verified, abi,
 };
 
+use self::loops::is_brief;
 use self::op::{bits, rust_type};
-use self::suitability::{bound_of, deciding_values, suits};
+use self::races::deciding_values;
+use self::suitability::suits;
 
 /// The runtime calls the code only on a processor that has these.
 const FEATURES: &str = r#"#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt"))]"#;
-/// A loop that is sure to end after so many iterations need not ask whether it should stop.
-const SHORT_LOOP: u64 = 1 << 10;
 
 /// Writes `unsafe fn run(&mut Call) -> Outcome`, unless the module is one for the interpreter alone.
 pub fn emit(module: Verified<'_>) -> Option<String> {
@@ -244,7 +246,7 @@ impl<'a> Writer<'a> {
                 }
                 put!(self.text, "{binding} 'l{}: loop {{", label.index());
                 params.iter().for_each(|param| put!(self.text, "let v{0} = p{0};", param.index()));
-                if !self.is_short(inst) {
+                if !is_brief(self.function, inst) {
                     put!(self.text, "if halt.is_due() {{ {} }}", self.stop());
                 }
                 self.region(body);
@@ -254,18 +256,6 @@ impl<'a> Writer<'a> {
                 unreachable!("the module suits")
             }
         }
-    }
-
-    /// Whether a loop has no others in it, and few iterations.
-    fn is_short(&self, inst: &Inst) -> bool {
-        let Inst::Loop { init, body, .. } = inst else { return false };
-        let mut is_innermost = true;
-        body.walk(&mut |inner| is_innermost &= !matches!(inner, Inst::Loop { .. }));
-        let is_small =
-            |value| self.function.as_constant(value).is_some_and(|bits| bits <= SHORT_LOOP);
-        is_innermost
-            && bound_of(self.function, inst)
-                .is_some_and(|(param, bound)| is_small(init[param]) && is_small(bound))
     }
 
     fn computed(&mut self, value: Value) {

@@ -1,11 +1,10 @@
-//! Which kernels can be a loop over threads, and what the loop must be careful of.
+//! Which kernels can be a loop over threads.
 
 use std::collections::BTreeSet;
 
-use kernel_ir::{
-    Address, Base, BinaryOp, CompareOp, Def, Exit, Function, IdMap, Inst, Label, Module, Op,
-    Region, Root, SlotId, Stage, SyncOp, Value,
-};
+use kernel_ir::{Address, Base, Exit, Function, Inst, Module, Region, Root, SlotId, Stage, SyncOp};
+
+use super::loops::is_counted;
 
 /// rustc's time grows more quickly than a function does.
 const MAX_INSTRUCTIONS: usize = 10_000;
@@ -27,7 +26,7 @@ pub fn suits(module: &Module) -> bool {
             instructions += 1;
             is_plain &= match inst {
                 Inst::Sync { op, .. } => matches!(op, SyncOp::Fence(_)),
-                Inst::Loop { body, .. } => !has_atomic(body) || bound_of(function, inst).is_some(),
+                Inst::Loop { body, .. } => !has_atomic(body) || is_counted(function, inst),
                 Inst::Image { .. } => false,
                 _ => true,
             };
@@ -57,7 +56,7 @@ fn depth(region: &Region) -> usize {
     deepest
 }
 
-fn address_of(inst: &Inst) -> Option<&Address> {
+pub fn address_of(inst: &Inst) -> Option<&Address> {
     match inst {
         Inst::Load { from: at, .. } | Inst::Store { to: at, .. } | Inst::Atomic { at, .. } => {
             Some(at)
@@ -76,83 +75,7 @@ pub fn used_slots(function: &Function) -> BTreeSet<SlotId> {
     slots
 }
 
-fn each_exit<'a>(region: &'a Region, visit: &mut impl FnMut(&'a Exit)) {
+pub fn each_exit<'a>(region: &'a Region, visit: &mut impl FnMut(&'a Exit)) {
     region.insts.iter().for_each(|inst| inst.regions(|inner| each_exit(inner, visit)));
     visit(&region.exit);
-}
-
-/// For a loop that first tests whether a parameter, which goes up by one, is below a fixed bound: its index, and the bound.
-pub fn bound_of(function: &Function, inst: &Inst) -> Option<(usize, Value)> {
-    let Inst::Loop { label, params, body, .. } = inst else { return None };
-    let Inst::If { label: test, condition, otherwise, .. } =
-        body.insts.iter().find(|it| it.label().is_some())?
-    else {
-        return None;
-    };
-    let Def::Op(Op::Compare(CompareOp::ULt | CompareOp::SLt, counter, bound)) =
-        function.def(*condition)
-    else {
-        return None;
-    };
-    let index = params.iter().position(|&param| param == counter)?;
-    let stays = |target: &Label| target == test;
-    let mut is_counted = !params.contains(&bound)
-        && otherwise.insts.is_empty()
-        && !matches!(&otherwise.exit, Exit::Break(target, _) if stays(target))
-        && !matches!(&otherwise.exit, Exit::Continue(target, _) if target == label);
-    body.walk(&mut |inner| is_counted &= !inner.results().contains(&bound));
-    each_exit(body, &mut |exit| {
-        if let Exit::Continue(target, values) = exit
-            && target == label
-        {
-            is_counted &= matches!(function.def(values[index]), Def::Op(Op::Binary(BinaryOp::Add, old, step))
-                if old == counter && function.as_constant(step) == Some(1));
-        }
-    });
-    is_counted.then_some((index, bound))
-}
-
-/// The values that may flow into an index or into a comparison of integers.
-pub fn deciding_values(function: &Function) -> IdMap<Value, ()> {
-    let (mut pending, mut sources) = (Vec::new(), IdMap::<Value, Vec<Value>>::default());
-    let (mut breaks, mut continues) =
-        (IdMap::<Label, &[Value]>::default(), IdMap::<Label, &[Value]>::default());
-    let mut flow = |to: &[Value], from: &[Value]| {
-        to.iter()
-            .zip(from)
-            .for_each(|(&to, &from)| sources.entry(to).get_or_insert_default().push(from));
-    };
-    function.body.walk(&mut |inst| {
-        pending.extend(address_of(inst).and_then(|address| address.index));
-        inst.label().into_iter().for_each(|label| _ = breaks.insert(label, inst.results()));
-        match inst {
-            &Inst::Let(value) => match function.def(value) {
-                Def::Op(Op::Compare(_, a, b)) if function.ty(a).is_int() => pending.extend([a, b]),
-                Def::Op(op) => op.operands(|operand| flow(&[value], &[operand])),
-                _ => {}
-            },
-            Inst::Loop { label, params, init, .. } => {
-                continues.insert(*label, params);
-                flow(params, init);
-            }
-            // These go where the walk does not follow.
-            Inst::Call { args, .. } => pending.extend(args),
-            Inst::Store { values, to: Address { base: Base::Root(Root::Slot(_)), .. }, .. } => {
-                pending.extend(values)
-            }
-            _ => {}
-        }
-    });
-    each_exit(&function.body, &mut |exit| match exit {
-        Exit::Break(label, values) => flow(breaks[*label], values),
-        Exit::Continue(label, values) => flow(continues[*label], values),
-        _ => {}
-    });
-    let mut deciding = IdMap::default();
-    while let Some(value) = pending.pop() {
-        if deciding.insert(value, ()).is_none() {
-            pending.extend(sources.get(value).into_iter().flatten());
-        }
-    }
-    deciding
 }
