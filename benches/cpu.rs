@@ -148,10 +148,35 @@ fn launching(device: &Device, len: usize) -> Result<(), Error> {
     Ok(())
 }
 
+#[kernel(reduce = sum)]
+fn dot(x: &[f32], y: &[f32]) -> f32 {
+    x[grid::index()] * y[grid::index()]
+}
+
+fn reducing(device: &Device, len: usize) -> Result<(), Error> {
+    let [x, y] = [2, 3].map(|period| Vec::from_iter((0..len).map(|i| f32::from(i % period == 0))));
+    let mut sums = [0.0; 2];
+    let peer = time(
+        &mut sums[0],
+        |_| Ok(()),
+        |sum| {
+            *sum = x.par_iter().zip(&y).with_min_len(1 << 12).map(|(x, y)| x * y).sum();
+            Ok(())
+        },
+    )?;
+    let (x, y) = (device.upload(&x)?, device.upload(&y)?);
+    let ours =
+        time(&mut sums[1], |_| Ok(()), |sum| dot(&x, &y).launch(device, len).map(|it| *sum = it))?;
+    assert_eq!(sums[0], sums[1]);
+    report(&format!("dot product 2^{}, par_iter", len.ilog2()), peer, ours);
+    Ok(())
+}
+
 fn main() -> Result<(), Error> {
     let device = &Device::new(Backend::Cpu)?;
     println!("{:<52}{:>12}{:>12}{:>8}", device.name(), "peer, us", "ours, us", "ratio");
     for len in [1 << 16, 1 << 24] {
+        reducing(device, len)?;
         sorting(device, len)?;
         scanning!(device, random(len), u32::wrapping_add);
         scanning!(

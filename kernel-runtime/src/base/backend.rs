@@ -10,9 +10,9 @@ pub enum Backend {
     Cuda,
     /// A Vulkan 1.2 driver.
     Vulkan,
-    /// An interpreter on all of the host's cores. It is always available.
+    /// All of the host's cores. It is always available.
     Cpu,
-    /// The interpreter on one core, looking for mistakes: see [`Device::checker`](crate::Device::checker).
+    /// An interpreter on one core, looking for mistakes: see [`Device::checker`](crate::Device::checker).
     Checker,
 }
 

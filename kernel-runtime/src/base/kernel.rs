@@ -231,6 +231,12 @@ impl Kernel {
         artifact.variants.iter().enumerate().map(listing).collect()
     }
 
+    /// Whether the CPU device has native code for it.
+    #[doc(hidden)]
+    pub fn has_native_code(&self) -> bool {
+        self.native.is_some()
+    }
+
     /// The text of the IR that the CPU device runs.
     #[doc(hidden)]
     pub fn ir(&self) -> &str {

@@ -73,7 +73,7 @@ macro_rules! routine {
     };
     (|$($x:ident),+: $ty:ty| $meaning:expr $(, rule |$running:pat_param| $rule:expr)?, if $guard:expr => $quick:expr) => {
         routine!(@[$($x),+] $ty, $meaning, [$(|$running| $rule)?], |operands, meaning| {
-            let failures = each_lane(operands, #[inline(always)] |[$($x),+]: [$ty; _]| u32::from(!$guard));
+            let failures = each_lane(operands, #[inline(always)] |[$($x),+]: [$ty; _]| u32::from($guard) ^ 1);
             match failures.iter().fold(0, |any, failure| any | failure) {
                 0 => each_lane(operands, #[inline(always)] |[$($x),+]: [$ty; _]| $quick),
                 _ => slowly(operands, meaning),

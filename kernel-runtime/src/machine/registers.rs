@@ -334,8 +334,8 @@ impl Registers {
         let affine = || cell.affine().at(lane as u32, self.running.rows.of(lane as u32));
         match (cell.class, cell.form) {
             (Class::Flag, _) => self.flag(register).has(lane).into(),
-            // SAFETY: the batch has that lane.
             (Class::Narrow, Form::Lanes) => {
+                // SAFETY: the batch has that lane.
                 unsafe { cell.lanes.lane::<u32>(lane).read_unaligned() }.into()
             }
             // SAFETY: likewise.

@@ -28,7 +28,7 @@ impl Rows {
     /// The row of a lane.
     #[inline(always)]
     pub fn of(self, lane: u32) -> u32 {
-        (lane + self.phase) * self.reciprocal >> 20
+        ((lane + self.phase) * self.reciprocal) >> 20
     }
 
     /// The first lane of any row but row 0.

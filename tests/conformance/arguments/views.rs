@@ -57,6 +57,7 @@ fn parts_turns_and_broadcasts_are_ndarrays() {
 }
 
 #[test]
+#[expect(clippy::single_range_in_vec_init, reason = "a part has a range for each axis")]
 fn the_host_writes_only_a_views_elements() {
     each_device(|device| {
         let mut buffer = numbered(device, 12);
@@ -151,6 +152,7 @@ fn a_stencil_on_large_and_ragged_views() {
 }
 
 #[test]
+#[expect(clippy::single_range_in_vec_init, reason = "a part has a range for each axis")]
 fn a_reduction_is_the_same_for_any_strides() {
     #[kernel(reduce = sum)]
     fn total(x: View<u32, 1>) -> u32 {

@@ -20,16 +20,27 @@ pub fn is_counted(function: &Function, inst: &Inst) -> bool {
     Loop::of(function, inst).is_some_and(|it| it.count().is_some())
 }
 
-/// Whether it has no loop in it, and makes few iterations or no more than some memory has elements. It then need not ask
-/// whether to stop, which would keep LLVM from unrolling it.
-pub fn is_brief(function: &Function, inst: &Inst) -> bool {
-    let Some(it) = Loop::of(function, inst) else { return false };
+/// How many iterations a loop can make. Only one of any length must ask in each whether to stop, which keeps LLVM from
+/// unrolling it.
+#[derive(PartialEq)]
+pub enum Length {
+    Few,
+    /// No more than some memory has elements.
+    Memory,
+    /// Any number, or it has a loop in it.
+    Any,
+}
+
+pub fn length(function: &Function, inst: &Inst) -> Length {
+    let it = Loop::of(function, inst).expect("it is a loop");
     let mut is_innermost = true;
     it.body.walk(&mut |inner| is_innermost &= !matches!(inner, Inst::Loop { .. }));
     let is_few = |value| function.as_constant(value).is_some_and(|bits| bits <= FEW);
-    is_innermost
-        && (it.count().is_some_and(|ends| ends.into_iter().all(is_few))
-            || !it.can_continue_in_place(it.body))
+    match is_innermost {
+        true if it.count().is_some_and(|ends| ends.into_iter().all(is_few)) => Length::Few,
+        true if !it.can_continue_in_place(it.body) => Length::Memory,
+        _ => Length::Any,
+    }
 }
 
 impl<'a> Loop<'a> {

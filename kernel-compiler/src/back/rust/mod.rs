@@ -15,7 +15,7 @@ use kernel_ir::{
     Ordering, ParamId, Query, Region, Root, SyncOp, Type, Value, Verified, abi,
 };
 
-use self::loops::is_brief;
+use self::loops::{Length, length};
 use self::op::{bits, rust_type};
 use self::races::deciding_values;
 use self::suitability::suits;
@@ -163,6 +163,12 @@ impl<'a> Writer<'a> {
         if self.is_entry { "return Outcome::Halted" } else { "return None" }
     }
 
+    fn ask_to_stop(&mut self, is_needed: bool) {
+        if is_needed {
+            put!(self.text, "if halt.is_due() {{ {} }}", self.stop());
+        }
+    }
+
     fn region(&mut self, region: &'a Region) {
         region.insts.iter().for_each(|inst| self.inst(inst));
         match &region.exit {
@@ -241,14 +247,14 @@ impl<'a> Writer<'a> {
             }
             Inst::Loop { label, params, init, body, .. } => {
                 self.params.insert(*label, params);
+                let length = length(self.function, inst);
+                self.ask_to_stop(length == Length::Memory);
                 for (param, &first) in params.iter().zip(init) {
                     put!(self.text, "let mut p{} = {};", param.index(), self.operand(first));
                 }
                 put!(self.text, "{binding} 'l{}: loop {{", label.index());
                 params.iter().for_each(|param| put!(self.text, "let v{0} = p{0};", param.index()));
-                if !is_brief(self.function, inst) {
-                    put!(self.text, "if halt.is_due() {{ {} }}", self.stop());
-                }
+                self.ask_to_stop(length == Length::Any);
                 self.region(body);
                 put!(self.text, "}};");
             }

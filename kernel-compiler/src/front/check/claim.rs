@@ -209,7 +209,8 @@ impl Checker<'_> {
             }
             _ => open(&ty),
         };
-        let (visible, hidden) = self.visible_inherent_owners(&def.name, &[written.clone()])?;
+        let (visible, hidden) =
+            self.visible_inherent_owners(&def.name, std::slice::from_ref(&written))?;
         Ok(visible.is_empty()
             && hidden.is_empty()
             && self.is_only_trait(owner, &def.name, &written)?)

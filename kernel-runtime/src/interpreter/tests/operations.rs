@@ -139,7 +139,7 @@ fn every_half_converts_and_back() {
                 CastOp::FloatToHalf,
                 Type::F32,
                 Type::I16,
-                bits + (i >> 16 << 11) & 0xffff_ffff,
+                (bits + (i >> 16 << 11)) & 0xffff_ffff,
             )
     });
 }
