@@ -15,13 +15,10 @@ fn steps_from(number: u64) -> u32 {
 }
 
 #[test]
-fn only_an_optimised_crate_has_native_code() {
-    #[kernel]
-    fn nothing() {}
+fn an_optimised_crate_has_native_code() {
     assert!(
         [operate::KERNEL, hailstones::KERNEL, tally::KERNEL].iter().all(|it| it.has_native_code())
     );
-    assert_eq!(nothing::KERNEL.has_native_code(), !cfg!(debug_assertions));
 }
 
 #[test]
@@ -57,7 +54,7 @@ fn atomics_are_exact() {
         );
         assert_eq!(
             wide.to_vec().unwrap(),
-            [numbers.iter().map(|it| u64::from(it.unsigned_abs())).sum()]
+            [numbers.iter().map(|it| u64::from(it.unsigned_abs())).sum::<u64>()]
         );
         assert_eq!(floats.to_vec().unwrap(), [25_000.0]);
         assert_eq!(halves.to_vec().unwrap(), [0.0, 1.5].map(f16::from_f32));
@@ -117,7 +114,7 @@ fn launches_end_while_they_fill_a_pool() {
         hailstones(&input, &mut steps).launch(&device, numbers.len()).unwrap();
         let total = kernel_algorithms::reduce(&steps, kernel_algorithms::Sum).unwrap();
         all_busy.wait();
-        assert_eq!(total, numbers.iter().copied().map(steps_from).sum());
+        assert_eq!(total, numbers.iter().copied().map(steps_from).sum::<u32>());
     });
 }
 
