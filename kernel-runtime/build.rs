@@ -10,7 +10,9 @@ fn main() {
     println!("cargo::rerun-if-changed=src/machine");
     println!("cargo::rustc-check-cfg=cfg(machine_is_built)");
     let variable = |name| env::var(name).unwrap_or_default();
-    if variable("OPT_LEVEL") == "3" {
+    // A sanitizer comes with another `std` than the one that is installed.
+    let is_sanitized = variable("CARGO_ENCODED_RUSTFLAGS").contains("sanitizer");
+    if variable("OPT_LEVEL") == "3" || variable("CARGO_FEATURE_MACROS").is_empty() || is_sanitized {
         return;
     }
     let folder = variable("OUT_DIR");

@@ -3,14 +3,14 @@
 use std::sync::atomic::AtomicU32;
 
 use kernel_runtime::prelude::*;
-use kernel_runtime::{AsSlice, AsSliceMut, Backend, Element, Error, Slice, SliceMut};
+use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, Slice, SliceMut};
 
 use self::code::{Tiles, share};
 use crate::arguments::alike;
 use crate::bits::{view, view_mut};
 use crate::chain::{Author, Chain, Packed, Pass, Post, Relay, THREADS};
 use crate::operator::{Extreme, Max, Min, Operator, Sum, for_each_built_in};
-use crate::tile::chunk_len;
+use crate::tile::{chunk_len, is_for_cpu};
 
 /// An [`Operator`] that the scans have been compiled for, on elements of type `T`.
 #[diagnostic::on_unimplemented(
@@ -266,13 +266,13 @@ kernel_runtime::instantiate!(
     scan_chunks<i64, Extreme>,
 );
 
-/// On the CPU device, integers go in chunks. Floats keep to the tiles, whose order decides their bits.
+/// On the CPU device, integers go in chunks, and this returns from its caller. Floats keep to the tiles, whose order decides their bits.
 macro_rules! in_chunks {
     (f32 $($rest:tt)*) => {};
     (f64 $($rest:tt)*) => {};
     ($seen_as:ident, $op:expr, $inclusive:ident, $input:ident, $output:ident) => {
         let device = &$output.device().clone();
-        if device.backend() == Backend::Cpu {
+        if is_for_cpu(device) {
             let (len, nothing) = (chunk_len($output.len()), device.allocate(0)?);
             let (chunks, input) =
                 ($output.len().div_ceil(len), $input.unwrap_or(nothing.slice(..)));

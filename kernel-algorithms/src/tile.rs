@@ -25,6 +25,11 @@ use kernel_runtime::prelude::*;
 pub use self::code::Tile;
 pub use crate::sort::sort_in_group as sort;
 
+/// Whether to use kernels in which each thread does much by itself. A captured graph may be stored, and run on a GPU.
+pub(crate) fn is_for_cpu(device: &Device) -> bool {
+    device.backend() == Backend::Cpu && !device.is_capturing()
+}
+
 /// The CPU device's counterpart of a tile is a *chunk*, which one thread takes. This is how many of `len` elements it has.
 pub(crate) fn chunk_len(len: usize) -> usize {
     // There are enough for many cores, and each is long beside what it costs to start.

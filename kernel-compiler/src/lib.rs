@@ -13,4 +13,4 @@ pub mod front;
 pub mod passes;
 mod pipeline;
 
-pub use pipeline::{Compiled, Goal, compile, native_code};
+pub use pipeline::{Compiled, Goal, compile};

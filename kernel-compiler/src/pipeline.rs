@@ -18,6 +18,8 @@ pub enum Goal {
     Check,
     /// To code for every back end.
     Build,
+    /// The same, and to native code for the CPU.
+    BuildNative,
 }
 
 /// A kernel, for every back end.
@@ -27,6 +29,8 @@ pub struct Compiled {
     pub main: Artifact,
     /// See [`Lowered::combiner`].
     pub combiner: Option<Artifact>,
+    /// For each of those two, the contents of a module of Rust that runs it on the CPU.
+    pub native: [Option<String>; 2],
     /// See [`Lowered::type_arguments`].
     pub type_arguments: Vec<bool>,
     /// Whether it is an `unsafe fn`.
@@ -43,20 +47,28 @@ pub fn compile(
 ) -> Result<Compiled, Error> {
     let Lowered { main, alternatives, combiner, type_arguments, is_unsafe, guards } =
         front::lower_kernel(units, locate)?;
-    let main = build(main, alternatives, goal)?;
-    let combiner = combiner.map(|combiner| build(combiner, Vec::new(), goal)).transpose()?;
-    Ok(Compiled { main, combiner, type_arguments, is_unsafe, guards })
+    // The interpreter checks an `unsafe` kernel's accesses too.
+    let goal = if is_unsafe && goal == Goal::BuildNative { Goal::Build } else { goal };
+    let (main, native) = build(main, alternatives, goal)?;
+    let (combiner, combiners) =
+        combiner.map(|combiner| build(combiner, Vec::new(), goal)).transpose()?.unzip();
+    Ok(Compiled {
+        main,
+        combiner,
+        native: [native, combiners.flatten()],
+        type_arguments,
+        is_unsafe,
+        guards,
+    })
 }
 
-/// The contents of a module of Rust that runs a kernel on the CPU, if one can.
-pub fn native_code(artifact: &Artifact) -> Option<String> {
-    let module = artifact.group.is_none().then(|| artifact.ir(Language::RootedIr))??.ok()?;
-    rust::emit(kernel_ir::verify(&module).ok()?)
-}
-
-/// Makes the artifact of one launch, from its lowered code for each target.
-fn build(baseline: Entry, alternatives: Vec<Entry>, goal: Goal) -> Result<Artifact, Error> {
-    let for_checker = (goal == Goal::Build && baseline.module.target.is_none()).then(|| {
+/// Makes the artifact of one launch and its native code, from its lowered code for each target.
+fn build(
+    baseline: Entry,
+    alternatives: Vec<Entry>,
+    goal: Goal,
+) -> Result<(Artifact, Option<String>), Error> {
+    let for_checker = (goal != Goal::Check && baseline.module.target.is_none()).then(|| {
         let mut module = baseline.module.clone();
         passes::deliver(&mut module, baseline.reduction.as_ref());
         module
@@ -82,11 +94,13 @@ fn build(baseline: Entry, alternatives: Vec<Entry>, goal: Goal) -> Result<Artifa
         });
     }
 
-    if goal == Goal::Build {
+    let native =
+        (goal == Goal::BuildNative).then(|| rust::emit(&baseline.module, baseline.serial.as_ref()));
+    if goal != Goal::Check {
         artifact.set_ir(Language::RootedIr, baseline.module);
         for_checker.into_iter().for_each(|module| artifact.set_ir(Language::LoweredIr, module));
     }
-    Ok(artifact)
+    Ok((artifact, native.flatten()))
 }
 
 /// One target's code, ready to be scheduled.
@@ -96,6 +110,8 @@ struct Rooted {
     fused: Option<Module>,
     /// The form for GPUs where views have [unit strides](Variant::unit_strides), if that differs.
     dense: Option<Module>,
+    /// For native code, if it is a plain kernel that reduces.
+    serial: Option<passes::SerialReduction>,
     grid: GridUse,
     spans: IdMap<SourceId, Span>,
 }
@@ -120,7 +136,11 @@ fn optimize(
         passes::release_unused_shared(&mut module);
         (module, fused)
     };
-    let dense = (goal == Goal::Build).then(|| passes::with_unit_strides(&module)).flatten();
+    let dense = (goal != Goal::Check).then(|| passes::with_unit_strides(&module)).flatten();
+    let serial = reduction
+        .as_ref()
+        .filter(|_| goal == Goal::BuildNative)
+        .and_then(|it| passes::SerialReduction::of(&module, it));
     let (mut module, fused) = deliver(module);
     divergence::check(&module, &spans)?;
     place_defaults(&mut module, &spans)?;
@@ -135,7 +155,7 @@ fn optimize(
         };
         divergence::check(&dense, &spans).is_ok().then_some(dense)
     });
-    Ok(Rooted { module, fused, dense, grid, spans })
+    Ok(Rooted { module, fused, dense, serial, grid, spans })
 }
 
 /// Comes before the code that delivers results, which asks about every axis.
@@ -173,7 +193,7 @@ fn emit(rooted: &Rooted, goal: Goal, artifact: &mut Artifact) -> Result<(), Erro
         if module.target.is_some() {
             emitters.clone().try_for_each(|emitter| emitter.check(&scheduled)).map_err(refuse)?;
         }
-        if goal == Goal::Build {
+        if goal != Goal::Check {
             let (verified, number) = (verify(&scheduled)?, artifact.variants.len());
             emitters.for_each(|it| artifact.set_code(it.language(), number, it.emit(verified)));
         }

@@ -129,6 +129,12 @@ fn rustc(source: &Path, libraries: &Path, emit: &str) -> f64 {
         .args(["--edition=2024", "--crate-type=lib", "--cap-lints=allow", "--emit", emit])
         .arg(format!("--extern=kernel_runtime={}/libkernel_runtime.rlib", libraries.display()))
         .arg(format!("-Ldependency={}/deps", libraries.display()))
+        // The runtime's build script compiles a crate too.
+        .args(
+            std::fs::read_dir(libraries.join("build"))
+                .unwrap()
+                .map(|script| format!("-Ldependency={}/out", script.unwrap().path().display())),
+        )
         .args([source, Path::new("-o"), &source.with_extension(emit)])
         .env("LC_ALL", "C")
         .output()

@@ -26,30 +26,31 @@ fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
     let units =
         link::reached(Plan::new(&items, [UnitId(0); 2], &Unseen).0.units, 1, link::Role::Body);
     let locate = |_| Source { file: "fuzz.rs".into(), line: 1, column: 1 };
-    let Compiled { main, combiner, .. } =
-        kernel_compiler::compile(&units, &locate, Goal::Build).map_err(|error| error.message)?;
+    // rustc takes longer than all the rest, so only some programs get native code, unless all are asked for.
+    let is_native = source.len().is_multiple_of(5) || env::var_os("KERNEL_FUZZ_NATIVE").is_some();
+    let goal = if is_native { Goal::BuildNative } else { Goal::Build };
+    let Compiled { main, combiner, native: [native, combiners], .. } =
+        kernel_compiler::compile(&units, &locate, goal).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.
     let kept = if source.len().is_multiple_of(3) { 1 } else { usize::MAX };
     let rooted = main.ir(Language::RootedIr).ok_or("it has no IR")?.map_err(|it| it.to_string())?;
-    // rustc takes longer than all the rest, so only some programs get native code, unless all are asked for.
-    let is_native = source.len().is_multiple_of(5) || env::var_os("KERNEL_FUZZ_NATIVE").is_some();
-    let code = is_native.then(|| kernel_compiler::native_code(&main)).flatten();
-    let mut main = embed(main, kept);
-    match code.as_deref().map(native::load) {
-        Some(Ok(native)) => main = main.with_native(native),
-        Some(Err(error)) if error.kind() == ErrorKind::NotFound => {
-            eprintln!("SKIPPED native code: {error}")
-        }
-        Some(Err(error)) => return Err(format!("its native code: {error}")),
-        None => {}
-    }
+    let mut main = embed(main, kept, native)?;
     if let Some(combiner) = combiner {
-        main = main.with_combiner(Box::leak(Box::new(embed(combiner, kept))));
+        main = main.with_combiner(Box::leak(Box::new(embed(combiner, kept, combiners)?)));
     }
     Ok((Box::leak(Box::new(main)), rooted))
 }
 
-fn embed(mut artifact: Artifact, variants: usize) -> Kernel {
+fn embed(mut artifact: Artifact, variants: usize, code: Option<String>) -> Result<Kernel, String> {
     artifact.variants.truncate(variants);
-    kernel("fuzz", artifact.encode().leak())
+    let kernel = kernel("fuzz", artifact.encode().leak());
+    match code.as_deref().map(native::load) {
+        None => Ok(kernel),
+        Some(Ok(native)) => Ok(kernel.with_native(native)),
+        Some(Err(error)) if error.kind() == ErrorKind::NotFound => {
+            eprintln!("SKIPPED native code: {error}");
+            Ok(kernel)
+        }
+        Some(Err(error)) => Err(format!("its native code: {error}")),
+    }
 }

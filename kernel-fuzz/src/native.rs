@@ -30,7 +30,7 @@ pub fn load(code: &str) -> io::Result<Compiled> {
             let run = Box::leak(Box::new(library))
                 .get::<*const Native>(b"RUN")
                 .map_err(io::Error::other)?;
-            Ok(Compiled::new(**run))
+            Ok(Compiled::new(**run, code.contains("MAY_BLOCK: bool = true")))
         }
     });
     std::fs::remove_dir_all(workspace.path(""))?;

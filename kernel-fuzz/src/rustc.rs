@@ -65,6 +65,10 @@ impl Workspace {
         if self.has_attributes {
             let libraries = libraries()?;
             rustc.arg(format!("-Ldependency={}", libraries.display()));
+            // The runtime's build script compiles a crate too.
+            for script in fs::read_dir(libraries.with_file_name("build"))?.flatten() {
+                rustc.arg(format!("-Ldependency={}", script.path().join("out").display()));
+            }
             rustc.arg(format!("--extern=kernel_runtime={}", runtime(&libraries)?.display()));
         }
         let output = rustc.output()?;

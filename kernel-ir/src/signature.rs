@@ -134,6 +134,12 @@ impl Signature {
         (self.param(table).layout == Layout::Entry).then(|| ParamId::new(table.index() + 1))
     }
 
+    /// Whether a parameter is a table's [pointee](Self::pointee), which spans several allocations.
+    #[doc(hidden)]
+    pub fn is_pointee(&self, id: ParamId) -> bool {
+        id.index().checked_sub(1).is_some_and(|table| self.pointee(ParamId::new(table)).is_some())
+    }
+
     /// A parameter's layout, or for a table of buffers that of their elements.
     #[doc(hidden)]
     pub fn held_by(&self, id: ParamId) -> &Layout {

@@ -5,17 +5,14 @@ use kernel_ir::Artifact;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use crate::{instance, source};
+use crate::instance;
 
 /// Defines `KERNEL` for the kernel, or the instance of one, at a path.
 pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) -> TokenStream {
-    let Compiled { main, combiner, type_arguments, is_unsafe, guards } = compiled;
-    // The interpreter checks an `unsafe` kernel's accesses too.
-    let native = (source::is_optimised() && !is_unsafe).then(|| kernel_compiler::native_code(main));
-    let (main, native) =
-        (artifact(main), native.flatten().map(|code| quote!(.with_native(p::native!(#code)))));
+    let Compiled { main, combiner, native, type_arguments, is_unsafe, guards } = compiled;
+    let main = artifact(main, &native[0]);
     let unsafety = is_unsafe.then(|| quote!(.marked_unsafe()));
-    let combiner = combiner.as_ref().map(artifact).map(|combiner| {
+    let combiner = combiner.as_ref().map(|it| artifact(it, &native[1])).map(|combiner| {
         quote!(.with_combiner({
             static COMBINER: ::kernel_runtime::Kernel = #combiner;
             &COMBINER
@@ -32,7 +29,7 @@ pub fn kernel(path: &syn::Path, compiled: &Compiled, link_checks: &TokenStream) 
             /// The compiled kernel.
             #visibility const KERNEL: &'static ::kernel_runtime::Kernel = {
                 use ::kernel_runtime::__private as p;
-                static KERNEL: ::kernel_runtime::Kernel = #main #native #combiner #unsafety.with_link_checks(#link_checks);
+                static KERNEL: ::kernel_runtime::Kernel = #main #combiner #unsafety.with_link_checks(#link_checks);
                 &KERNEL
             };
         }
@@ -44,9 +41,10 @@ pub fn stub(path: &syn::Path) -> TokenStream {
     kernel(path, &Compiled::default(), &quote!(&[]))
 }
 
-fn artifact(artifact: &Artifact) -> TokenStream {
+fn artifact(artifact: &Artifact, native: &Option<String>) -> TokenStream {
     let (name, bytes) = (&artifact.name, Literal::byte_string(&artifact.encode()));
-    quote!(p::kernel(#name, #bytes))
+    let native = native.iter();
+    quote!(p::kernel(#name, #bytes) #(.with_native(p::native!(#native)))*)
 }
 
 /// A kernel's native code, from the compiler's text. As the output of a macro of its own, it is out of reach of the
@@ -54,11 +52,10 @@ fn artifact(artifact: &Artifact) -> TokenStream {
 pub fn native(code: &syn::LitStr) -> syn::Result<TokenStream> {
     let code: TokenStream = code.value().parse()?;
     Ok(quote!({
-        #[allow(unreachable_code)]
         mod native {
             use ::kernel_runtime::__private::native::*;
             #code
         }
-        unsafe { ::kernel_runtime::__private::native::Compiled::new(native::run) }
+        unsafe { ::kernel_runtime::__private::native::Compiled::new(native::run, native::MAY_BLOCK) }
     }))
 }

@@ -83,6 +83,23 @@ pub fn native(input: TokenStream) -> TokenStream {
         .into()
 }
 
+/// Declares the runtime's `machine`, which its build script has compiled.
+#[doc(hidden)]
+#[proc_macro]
+pub fn machine(_: TokenStream) -> TokenStream {
+    // Cargo does not tell rustdoc where that crate is, so what is only checked must not depend on it.
+    match source::is_check() || source::is_for_editor() {
+        true => quote::quote!(
+            mod machine;
+        )
+        .into(),
+        false => quote::quote!(
+            extern crate kernel_machine as machine;
+        )
+        .into(),
+    }
+}
+
 /// Lets kernels name items of the compiler's library by any path that rustc accepts.
 #[doc(hidden)]
 #[proc_macro]

@@ -23,9 +23,8 @@ compile_error!(
 #[cfg(feature = "macros")]
 extern crate self as kernel_runtime;
 
-// The build script has compiled the module of this name.
-#[cfg(all(machine_is_built, not(clippy)))]
-extern crate kernel_machine as machine;
+#[cfg(all(machine_is_built, not(doc)))]
+kernel_macros::machine!();
 
 mod api;
 mod backends;
@@ -34,7 +33,7 @@ mod device_code;
 mod driver;
 mod generated;
 mod interpreter;
-#[cfg(any(clippy, not(machine_is_built)))]
+#[cfg(any(doc, not(machine_is_built)))]
 mod machine;
 mod queue;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, f16};
-use test_helper::optimised::{hailstones, operate, operations, tally};
+use test_helper::optimised::{add_up, hailstones, operate, operations, tally};
 
 use crate::devices::{each_device, open};
 
@@ -17,7 +17,9 @@ fn steps_from(number: u64) -> u32 {
 #[test]
 fn an_optimised_crate_has_native_code() {
     assert!(
-        [operate::KERNEL, hailstones::KERNEL, tally::KERNEL].iter().all(|it| it.has_native_code())
+        [operate::KERNEL, hailstones::KERNEL, tally::KERNEL, add_up::KERNEL]
+            .iter()
+            .all(|it| it.has_native_code())
     );
 }
 
@@ -89,7 +91,7 @@ fn an_endless_loop_holds_up_no_caller_and_is_stopped() {
     // After short launches the device expects another.
     for last in [0, 27, 27, 27, 0] {
         let (input, mut steps) = (device.upload(&[1, last]).unwrap(), device.zeros(2).unwrap());
-        hailstones(&input, &mut steps).launch(&device, 2).unwrap();
+        hailstones(&input, &mut steps).launch(&device, [2, 1, 1]).unwrap();
         if last == 0 {
             assert!(matches!(
                 device.sync_timeout(Duration::from_millis(20)),
@@ -98,6 +100,44 @@ fn an_endless_loop_holds_up_no_caller_and_is_stopped() {
         } else {
             assert_eq!(steps.to_vec().unwrap(), [0, 111]);
         }
+    }
+}
+
+#[test]
+fn a_fault_stops_later_threads_that_would_never_end() {
+    let device = open(Backend::Cpu);
+    let numbers = Vec::from_iter((0..4000).map(|i| if i < 256 { 837_799 } else { 0 }));
+    let mut steps = device.zeros(199).unwrap();
+    hailstones(&device.upload(&numbers).unwrap(), &mut steps)
+        .launch(&device, [4000, 1, 1])
+        .unwrap();
+    assert!(matches!(device.sync(), Err(Error::Fault(fault)) if fault.thread == [199, 0, 0]));
+}
+
+#[test]
+fn a_reduction_keeps_its_order() {
+    fn in_pairs(values: Vec<f32>) -> f32 {
+        if let [value] = values[..] {
+            value
+        } else {
+            in_pairs(values.chunks(2).map(|pair| pair.iter().sum()).collect())
+        }
+    }
+    let device = open(Backend::Cpu);
+    for [width, height] in [[1, 1], [255, 1], [257, 3], [70_001, 2], [5, 600]] {
+        let numbers = Vec::from_iter((1..=width * height).map(|i| 1.0 / i as f32));
+        let sum = in_pairs(numbers.chunks(width).map(|row| in_pairs(row.to_vec())).collect());
+        let input = device.upload(&numbers).unwrap();
+        assert_eq!(
+            add_up(&input).launch(&device, [width, height]).unwrap(),
+            (sum, numbers.len() as u64)
+        );
+        let len = numbers.len() * 2 / 3;
+        let Err(Error::Fault(fault)) = add_up(&input.slice(..len)).launch(&device, [width, height])
+        else {
+            panic!()
+        };
+        assert_eq!(fault.thread, [len % width, len / width, 0]);
     }
 }
 
@@ -111,7 +151,7 @@ fn launches_end_while_they_fill_a_pool() {
         let (input, mut steps) =
             (device.upload(&numbers).unwrap(), device.zeros(numbers.len()).unwrap());
         all_busy.wait();
-        hailstones(&input, &mut steps).launch(&device, numbers.len()).unwrap();
+        hailstones(&input, &mut steps).launch(&device, [numbers.len(), 1, 1]).unwrap();
         let total = kernel_algorithms::reduce(&steps, kernel_algorithms::Sum).unwrap();
         all_busy.wait();
         assert_eq!(total, numbers.iter().copied().map(steps_from).sum::<u32>());

@@ -17,6 +17,12 @@ const ROWS: usize = 6;
 #[device]
 const COLUMNS: usize = 16;
 
+/// Whether the strips are small, or less than twice as large as the factors.
+pub(super) fn suits(Work { rows, columns, depth, batch, .. }: Work) -> bool {
+    let padded = rows.next_multiple_of(ROWS) + columns.next_multiple_of(COLUMNS);
+    padded < 2 * (rows + columns) || padded.saturating_mul(depth).saturating_mul(batch) < 1 << 24
+}
+
 /// Gives each product's sums, in rows.
 pub(super) fn multiply<T: Input>(
     device: &Device,

@@ -1,13 +1,14 @@
 //! Lays out the launches of a product.
 
 use kernel_runtime::matrix::Chunk;
-use kernel_runtime::{Backend, Error, Slice, SliceMut, bf16, f16};
+use kernel_runtime::{Error, Slice, SliceMut, bf16, f16};
 
 use super::blocked;
 use super::epilogue::{Compiled, Destination, Epilogue, Unchanged};
 use super::operand::{Input, Lines, Operand};
 use super::plan::{Block, Plan, Work};
 use super::view::MatrixMut;
+use crate::tile::is_for_cpu;
 
 /// What a product of `T`s can be stored as: `T` or `f32`.
 #[diagnostic::on_unimplemented(
@@ -94,7 +95,7 @@ pub(super) fn run<T: Input, O: Output<T>, E: Compiled<T>>(
     };
     let (narrow, wide) = narrow.zip(wide).expect("the result holds `T` or `f32`");
     let out = Outlet { to, epilogue, data: data.unwrap_or(no_data.slice(..)), narrow, wide };
-    if device.backend() == Backend::Cpu {
+    if is_for_cpu(&device) && blocked::suits(work) {
         let sums = blocked::multiply::<T>(&device, work, factors)?;
         return E::add_parts(sums.slice(..), [work.batch, 1], out);
     }

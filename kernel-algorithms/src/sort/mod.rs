@@ -10,7 +10,7 @@ mod distribute;
 mod scatter;
 mod shape;
 
-use kernel_runtime::{AsSliceMut, Backend, Element, Error, SliceMut};
+use kernel_runtime::{AsSliceMut, Element, Error, SliceMut};
 
 pub use self::by_key::{SortBy, SortKey, extract_keys, sort_by_key};
 use self::chunked::Chunks;
@@ -19,6 +19,7 @@ pub use self::distribute::{ordered_tags, sort_in_group, write_in_order};
 use self::shape::{Alone, Carried, Shape, Width};
 use crate::arguments::{alike, countable};
 use crate::bits::{Ranking, view_mut};
+use crate::tile::is_for_cpu;
 
 /// A number that can be sorted: a 32- or 64-bit integer or float. Floats are ordered as by
 /// [`f32::total_cmp`].
@@ -142,9 +143,9 @@ fn run<K: Width, V: Carried>(
     let (mut spare_keys, mut spare_values) =
         (device.allocate(len)?, device.allocate(values.len())?);
     let shape = Shape::choose(V::shapes::<K>(), device, len);
-    let mut method = match device.backend() {
-        Backend::Cpu => Method::Chunks(Chunks::new(device, len)?),
-        _ => Method::Tiles(Positions::new(device, len, shape.tile)?),
+    let mut method = match is_for_cpu(device) {
+        true => Method::Chunks(Chunks::new(device, len)?),
+        false => Method::Tiles(Positions::new(device, len, shape.tile)?),
     };
 
     // The number of passes is even, so the last one writes to the caller's buffers.

@@ -1,8 +1,8 @@
 //! Makes an entry that returns values write them to its result parameters instead.
 
 use kernel_ir::{
-    Address, Axis, Base, BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Group, Id, Inst, Layout,
-    Module, Op, Param, Query, Reduction, Root, SourceId, Type, Value, abi,
+    Address, Axis, Base, BinaryOp, Builder, CastOp, CompareOp, Def, Exit, Function, Group, Id,
+    Inst, Layout, Module, Op, Param, Query, Reduction, Root, SourceId, Type, Value, abi,
 };
 
 use super::inline::Callee;
@@ -60,6 +60,13 @@ pub(super) fn finish(
     mut values: Vec<Value>,
 ) -> Exit {
     let group = module.group.expect("a kernel that reduces has groups");
+    let number = group_number(b, group);
+    values.push(threads_inside(b, group));
+    let values = Callee::import(b.function, &reduction.finish).call(b, &values);
+    store_in_first(b, module, Query::GroupThread, number, &values)
+}
+
+fn group_number(b: &mut Builder, group: Group) -> Value {
     let mut number = b.constant(Type::I64, 0);
     for axis in Axis::ALL.into_iter().rev() {
         let size = b.op(Type::I64, Op::Argument(abi::GRID_SIZE + 8 * axis as u32));
@@ -68,9 +75,36 @@ pub(super) fn finish(
         let before = b.binary(BinaryOp::Mul, number, groups);
         number = b.binary(BinaryOp::Add, before, index);
     }
-    values.push(threads_inside(b, group));
-    let values = Callee::import(b.function, &reduction.finish).call(b, &values);
-    store_in_first(b, module, Query::GroupThread, number, &values)
+    number
+}
+
+/// A plain kernel that reduces, in parts from which one host thread can work out a whole group's value.
+pub struct SerialReduction {
+    /// Returns a thread's value.
+    pub thread: Function,
+    /// See [`Reduction::combine`].
+    pub combine: Function,
+    /// Takes the group's value.
+    pub store: Function,
+}
+
+impl SerialReduction {
+    /// `module` has not been delivered.
+    pub fn of(module: &Module, reduction: &Reduction) -> Option<SerialReduction> {
+        let group = module.group.filter(|group| group.lanes.is_some())?;
+        let mut store = Function::default();
+        let values = Vec::from_iter(module.entry.results.iter().map(|&ty| store.bound(ty)));
+        store.body = Builder::new(&mut store).region(|b| {
+            let number = group_number(b, group);
+            store_results(b, module, number, &values)
+        });
+        store.params = values;
+        Some(SerialReduction {
+            thread: module.entry.clone(),
+            combine: reduction.combine.clone(),
+            store,
+        })
+    }
 }
 
 /// How many of the group's threads stand for any position in the grid.
@@ -103,6 +137,10 @@ fn store_in_first(
         let is_first = b.compare_with(CompareOp::Eq, position, 0);
         require(b, is_first, Exit::Return(Vec::new()));
     }
+    store_results(b, module, index, values)
+}
+
+fn store_results(b: &mut Builder, module: &Module, index: Value, values: &[Value]) -> Exit {
     let mut values = values.iter().copied();
     for (id, Param { layout, .. }) in module.signature.results() {
         let to = Address {

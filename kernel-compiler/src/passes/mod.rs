@@ -37,7 +37,7 @@ mod wide_atomics;
 
 use kernel_ir::{Base, Function, Inst, Module, Reduction, Root, Stage};
 
-pub use deliver::deliver;
+pub use deliver::{SerialReduction, deliver};
 pub use math::expand_math;
 pub use schedule::{fuse_reduction, schedule};
 use simplify::Knowledge;

@@ -31,6 +31,7 @@ struct Kernel<'a> {
     /// The main one and perhaps its combiner, each with the input's span for each of its sources.
     #[serde(borrow)]
     artifacts: Vec<(Bytes<'a>, Vec<usize>)>,
+    native: [Option<String>; 2],
     type_arguments: Vec<bool>,
     is_unsafe: bool,
 }
@@ -49,7 +50,11 @@ pub fn guards(id: UnitId, units: &[Unit], own: usize) -> TokenStream {
 
 /// [`kernel_compiler::compile`] of the package `id`.
 pub fn compile(id: UnitId, units: &[Unit]) -> Result<Compiled, Error> {
-    let goal = if source::is_check() { Goal::Check } else { Goal::Build };
+    let goal = match source::is_check() {
+        true => Goal::Check,
+        false if source::is_optimised() => Goal::BuildNative,
+        false => Goal::Build,
+    };
     let Some(entry) = Entry::open(id, units, goal) else {
         return kernel_compiler::compile(units, &report::locate, goal);
     };
@@ -118,7 +123,7 @@ impl Entry {
 
     fn read_kernel(&self) -> Option<Compiled> {
         let bytes = self.read()?;
-        let Kernel { guards, artifacts, type_arguments, is_unsafe } =
+        let Kernel { guards, artifacts, native, type_arguments, is_unsafe } =
             postcard::from_bytes(&bytes).ok()?;
         let mut artifacts = artifacts.into_iter().map(|(Bytes(encoded), spans)| {
             let mut artifact = Artifact::decode(encoded)?;
@@ -130,11 +135,11 @@ impl Entry {
         let main = artifacts.next()??;
         let combiner = artifacts.next().map_or(Some(None), |combiner| combiner.map(Some))?;
         let guards = self.input.restore(&guards)?;
-        Some(Compiled { main, combiner, type_arguments, is_unsafe, guards })
+        Some(Compiled { main, combiner, native, type_arguments, is_unsafe, guards })
     }
 
     fn write_kernel(&self, compiled: &Compiled, spans: &HashMap<Source, Span>) -> Option<()> {
-        let Compiled { main, combiner, type_arguments, is_unsafe, guards } = compiled;
+        let Compiled { main, combiner, native, type_arguments, is_unsafe, guards } = compiled;
         let encoded =
             Vec::from_iter([main].into_iter().chain(combiner).map(|it| (it.encode(), it)));
         let artifacts = encoded.iter().map(|(bytes, artifact)| {
@@ -144,6 +149,7 @@ impl Entry {
         self.write(&Kernel {
             guards: self.input.record(guards)?,
             artifacts: artifacts.collect::<Option<_>>()?,
+            native: native.clone(),
             type_arguments: type_arguments.clone(),
             is_unsafe: *is_unsafe,
         });

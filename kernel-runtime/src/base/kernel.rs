@@ -10,7 +10,7 @@ use kernel_ir::{
     Artifact, Id, Language, Layout, Module, ParamKind, Schedule, Signature, SiteId, Variant, abi,
 };
 
-use super::native::{Compiled, Native};
+use super::native::Compiled;
 use super::{Error, Fault, Record, Wire};
 
 /// A kernel's code for every back end. `#[kernel] fn saxpy` defines it as `saxpy::KERNEL`.
@@ -25,7 +25,7 @@ pub struct Kernel {
     /// Whether only its own function, which is `unsafe`, may start its arguments.
     pub(crate) is_unsafe: bool,
     /// Its rooted IR as rustc compiled it, in a build that optimises.
-    pub(crate) native: Option<Native>,
+    pub(crate) native: Option<Compiled>,
     decoded: OnceLock<Result<Decoded, String>>,
     /// The IR that the CPU device runs, and its text.
     rooted: OnceLock<Result<Module, String>>,
@@ -175,7 +175,7 @@ impl Kernel {
 
     /// Adds its native code.
     #[doc(hidden)]
-    pub const fn with_native(mut self, Compiled(native): Compiled) -> Kernel {
+    pub const fn with_native(mut self, native: Compiled) -> Kernel {
         self.native = Some(native);
         self
     }

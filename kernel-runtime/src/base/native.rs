@@ -1,5 +1,7 @@
 //! What a kernel's native code is given. That is Rust which the macro writes, and it imports all of this.
 
+pub use std::cmp::Ord;
+pub use std::option::Option::{self, None, Some};
 pub use std::ptr::read_volatile;
 use std::sync::Arc;
 pub use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -18,18 +20,23 @@ use kernel_ir::{CastOp, Type, abi, eval};
 pub type Native = unsafe fn(&mut Call) -> Outcome;
 
 /// Native code that is vouched for.
-pub struct Compiled(pub(super) Native);
+#[derive(Clone, Copy)]
+pub struct Compiled {
+    pub(crate) run: Native,
+    /// Whether a thread may take long.
+    pub(crate) may_block: bool,
+}
 
 impl Compiled {
     /// # Safety
     ///
     /// It was written from the rooted IR of the kernel that it will be given to.
-    pub const unsafe fn new(native: Native) -> Compiled {
-        Compiled(native)
+    pub const unsafe fn new(run: Native, may_block: bool) -> Compiled {
+        Compiled { run, may_block }
     }
 }
 
-/// Some neighbouring threads of a launch.
+/// Some neighbouring threads of a launch. In a kernel that reduces, they are whole groups.
 pub struct Call<'a> {
     /// The argument block.
     pub arguments: &'a [u8],
@@ -55,15 +62,25 @@ pub enum Outcome {
     Fault(u32),
 }
 
-/// A launch is to stop once a counter has left this value.
+/// Says when some threads are to stop.
 #[derive(Clone, Copy)]
-pub struct Halt<'a>(pub &'a AtomicU64, pub u64);
+pub struct Halt<'a> {
+    /// The waits that have run out, and how many had when the launch was queued.
+    pub(crate) timeouts: (&'a AtomicU64, u64),
+    /// The first cohort that need not run, and their own.
+    pub(crate) cohorts: (&'a AtomicU64, u64),
+}
 
 impl Halt<'_> {
-    /// Whether it has.
+    #[inline(always)]
+    pub(crate) fn has_timed_out(self) -> bool {
+        self.timeouts.0.load(Relaxed) != self.timeouts.1
+    }
+
+    /// Whether they are.
     #[inline(always)]
     pub fn is_due(self) -> bool {
-        self.0.load(Relaxed) != self.1
+        self.has_timed_out() || self.cohorts.0.load(Relaxed) <= self.cohorts.1
     }
 }
 
@@ -115,6 +132,21 @@ impl<'a> Call<'a> {
 pub unsafe fn at(start: *mut u8, index: u64, scale: u64, offset: u64) -> *mut u8 {
     // SAFETY: the caller's promise.
     unsafe { start.add(index.wrapping_mul(scale).wrapping_add(offset) as usize) }
+}
+
+/// Combines the first `count` values of `tree` in [a reduction's order](kernel_ir::Reduce). The rest is room for that.
+#[inline(always)]
+pub fn in_pairs<T: Copy>(tree: &mut [T], count: usize, mut combine: impl FnMut(T, T) -> T) -> T {
+    let (mut level, mut room) = tree.split_at_mut(count);
+    while let [_, .., last] = *level {
+        let (next, rest) = room.split_at_mut(level.len().div_ceil(2));
+        next[next.len() - 1] = last;
+        for (value, &[left, right]) in next.iter_mut().zip(level.as_chunks().0) {
+            *value = combine(left, right);
+        }
+        (level, room) = (next, rest);
+    }
+    level[0]
 }
 
 /// The IR's cast of this name.

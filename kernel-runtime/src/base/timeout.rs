@@ -6,7 +6,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Error;
-use super::native::Halt;
 
 /// How long a wait that cannot fail, such as a drop's, gives work that may never end.
 pub(crate) const GRACE: Duration = Duration::from_secs(1);
@@ -85,9 +84,9 @@ impl Timeouts {
         self.count.load(Acquire)
     }
 
-    /// What stops a launch that was queued when [`Timeouts::count`] gave `count`.
-    pub fn halt(&self, count: u64) -> Halt<'_> {
-        Halt(&self.count, count)
+    /// What [`Timeouts::count`] reads, for a loop to watch.
+    pub fn counter(&self) -> &AtomicU64 {
+        &self.count
     }
 
     /// Notes the end of all the work that was queued when [`Timeouts::count`] gave `count`.

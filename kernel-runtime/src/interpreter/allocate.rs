@@ -53,6 +53,7 @@ pub fn allocate(code: &mut Code, virtuals: &[Virtual], outline: &Outline) {
         }
     });
     cover_loops(&mut spans, &starts, &outline.loops);
+    // A span that covers a loop ends a position later than any block does, so none of the loop's moves is its last.
     for (block, &next) in code.blocks.iter_mut().zip(&starts[1..]) {
         for edge in block.end.parts_mut().0 {
             for index in 0..edge.moves.len() {

@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::num::NonZero;
 use std::ops::Range;
-use std::panic::resume_unwind;
+use std::panic::{catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
@@ -19,7 +19,7 @@ use super::checker::Checker;
 use super::contest::Engine;
 use super::share::{Share, Turn};
 use super::{Failure, Options, Program};
-use crate::base::native::{Halt, Native};
+use crate::base::native::{Compiled, Halt};
 use crate::base::{Record, Timeouts, Wire};
 use crate::driver::surface::image_extent;
 use crate::machine::{Buffer, CHUNK, Fault, Grid, Isa, LANES, Stop};
@@ -43,14 +43,15 @@ pub(crate) struct Run {
     /// There is none once no cohorts are left to claim.
     own: Option<Share>,
     checker: Option<Checker>,
-    may_recruit: bool,
+    /// The helpers that it has asked for, or `None` if it is to ask for no more.
+    recruits: Option<u64>,
 }
 
 /// What the cores share.
 pub(super) struct Launch {
     pub program: Arc<Program>,
     /// The program's, if this launch may use it.
-    pub native: Option<Native>,
+    pub native: Option<Compiled>,
     pub block: Vec<u8>,
     /// One for each parameter.
     pub buffers: Vec<Buffer>,
@@ -107,10 +108,10 @@ impl Program {
         let checker =
             options.checks.then(|| Checker::new(Arc::clone(&self), &buffers, grid.subgroup_size()));
         // What a table leads to spans other buffers, and native code knows that.
-        let is_pointee =
-            |index: usize| index > 0 && signature.pointee(ParamId::new(index - 1)).is_some();
         let is_apart = |index: usize| {
-            buffers[index].is_writable || is_pointee(index) || !buffers[index].is_written(&buffers)
+            buffers[index].is_writable
+                || signature.is_pointee(ParamId::new(index))
+                || !buffers[index].is_written(&buffers)
         };
         let native = self
             .native
@@ -133,7 +134,7 @@ impl Program {
             launch: Arc::new(launch),
             own: Some(Share::default()),
             checker,
-            may_recruit: !options.checks,
+            recruits: (!options.checks).then_some(0),
         }
     }
 
@@ -177,10 +178,7 @@ impl Run {
         let time = |engine| launch.expected_pace(engine).map(|pace| pace * launch.cohorts as f32);
         let is_small = time(Engine::Native).is_some_and(|time| time < WAKING)
             && time(Engine::Machine).is_none_or(|time| time < 2.0 * WAKING);
-        launch.program.has_loops
-            && launch.leader() == Engine::Native
-            && launch.cohorts > 0
-            && !is_small
+        launch.may_block() && launch.leader() == Engine::Native && launch.cohorts > 0 && !is_small
     }
 
     /// Does some of the work, and tells how the launch ended if it has. Another thread may do the next part.
@@ -192,12 +190,13 @@ impl Run {
     pub fn advance(&mut self, may_block: bool) -> Poll<Option<Failure>> {
         while let Some(own) = &mut self.own {
             let launch = &self.launch;
-            if self.may_recruit && launch.cohorts > 1 {
+            if let Some(recruits) = self.recruits.filter(|_| launch.cohorts > 1) {
                 // The first cohort of a kernel that is new may take any time.
-                let guess = if launch.program.has_loops && may_block { WAKING } else { 0.0 };
+                let guess = if launch.may_block() && may_block { WAKING } else { 0.0 };
                 let pace =
                     Some(own.pace).filter(|&it| it > 0.0).or(launch.expected_pace(launch.leader()));
-                self.may_recruit = !launch.recruit(pace.unwrap_or(guess).max(own.least_pace()));
+                self.recruits =
+                    launch.recruit(recruits, pace.unwrap_or(guess).max(own.least_pace()));
             }
             match own.advance(launch, may_block, self.checker.as_mut().map(|it| it as _)) {
                 Turn::BetweenClaims if launch.left() == 0 => self.own = None,
@@ -246,8 +245,17 @@ impl Launch {
         !self.needs(self.cohorts - 1)
     }
 
-    pub fn halt(&self) -> Halt<'_> {
-        self.timeouts.0.halt(self.timeouts.1)
+    /// What stops the threads from a cohort on.
+    pub fn halt(&self, cohort: u64) -> Halt<'_> {
+        Halt {
+            timeouts: (self.timeouts.0.counter(), self.timeouts.1),
+            cohorts: (&self.end, cohort),
+        }
+    }
+
+    /// Whether it has native code in which a thread may take long.
+    pub fn may_block(&self) -> bool {
+        self.native.is_some_and(|native| native.may_block)
     }
 
     pub fn leader(&self) -> Engine {
@@ -272,16 +280,19 @@ impl Launch {
         Some(start..self.end.load(Relaxed).min(start + count)).filter(|claim| !claim.is_empty())
     }
 
-    /// Asks for helpers if enough is left at this pace, and says whether it did.
-    fn recruit(self: &Arc<Self>, pace: f32) -> bool {
+    /// Adds to the `recruits` so far, for what is left at this pace. Gives their number, unless the pool has no more.
+    fn recruit(self: &Arc<Self>, recruits: u64, pace: f32) -> Option<u64> {
         let wanted = self.left().min((self.left() as f32 * pace / WAKING) as u64);
-        if wanted > 0 {
-            for _ in 0..wanted.min(rayon_core::current_num_threads() as u64 - 1) {
-                let launch = Arc::clone(self);
-                rayon_core::spawn(move || launch.help());
-            }
+        if wanted <= recruits {
+            return Some(recruits);
         }
-        wanted > 0
+        // rayon panics if the system refuses it threads.
+        let others = catch_unwind(rayon_core::current_num_threads).ok()? as u64 - 1;
+        for _ in recruits..wanted.min(others) {
+            let launch = Arc::clone(self);
+            rayon_core::spawn(move || launch.help());
+        }
+        (wanted < others).then_some(wanted)
     }
 
     /// Runs claims on a thread of the pool. Between them the launch does not wait for it, and it takes the pool's other work.

@@ -59,7 +59,6 @@ pub fn lower(module: Module) -> Program {
         frame_size,
         cost: entry.cost,
         may_wait,
-        has_loops: !outline.loops.is_empty(),
         tables,
         native: None,
         contest: Contest::default(),

@@ -23,7 +23,7 @@ use kernel_ir::{CopyStep, Module, Ordering, Root, SourceId, Stage, Verified};
 
 use self::contest::Contest;
 pub(crate) use self::launch::Run;
-use crate::base::native::Native;
+use crate::base::native::Compiled;
 use crate::base::{Error, Record};
 use crate::machine::{Code, Isa};
 
@@ -68,10 +68,9 @@ pub(crate) struct Program {
     cost: u64,
     /// Whether a loop reads an atomic, and so may be waiting for another group.
     may_wait: bool,
-    has_loops: bool,
     /// Each of the module's, in whole words.
     tables: Vec<Arc<[u64]>>,
-    native: Option<Native>,
+    native: Option<Compiled>,
     contest: Contest,
 }
 
@@ -93,7 +92,7 @@ enum Event {
 
 impl Program {
     /// Prepares a module, which must not be scheduled, and the code that the macro wrote for that very module.
-    pub fn new(module: Verified<'_>, native: Option<Native>) -> Program {
+    pub fn new(module: Verified<'_>, native: Option<Compiled>) -> Program {
         assert!(
             !matches!(module.stage, Stage::Scheduled(_)),
             "internal error: scheduled IR on the CPU"

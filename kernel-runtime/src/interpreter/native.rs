@@ -1,56 +1,51 @@
-//! Runs a plain kernel's cohorts through its native code, a row at a time.
+//! Runs cohorts through a kernel's native code, a row at a time.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use crate::base::native::{Call, Halt, Native, Outcome};
-use crate::machine::{Fault, Grid, Tag};
+use kernel_ir::abi;
 
-/// A launch's native code, with what it needs.
-pub struct Rows<'a> {
-    pub native: Native,
-    pub arguments: &'a [u8],
-    pub tables: &'a [Arc<[u64]>],
-    pub halt: Halt<'a>,
-    pub grid: &'a Grid,
-}
+use super::launch::Launch;
+use crate::base::Wire;
+use crate::base::native::{Call, Native, Outcome};
+use crate::machine::{Fault, Tag};
 
-impl Rows<'_> {
-    /// Runs some cohorts. It fails with a fault, or with none if it was told to stop.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Native`].
-    pub unsafe fn run(self, cohorts: Range<u64>) -> Result<(), Option<Fault>> {
-        let Rows { native, arguments, tables, halt, grid } = self;
-        let (mut thread, (last, count)) =
-            (grid.threads_of(cohorts.start).0, grid.threads_of(cohorts.end - 1));
-        let [width, height, _] = grid.size();
-        let mut call = Call {
-            arguments,
-            tables,
-            halt,
-            first: grid.position(thread),
-            end: 0,
-            values: Vec::new(),
-        };
-        while thread < last + count as u64 {
-            let [x, y, z] = call.first;
-            call.end = x + (width - x).min(last + count as u64 - thread);
-            // SAFETY: the caller's promise.
-            match unsafe { native(&mut call) } {
-                Outcome::Done => thread += call.end - x,
-                Outcome::Halted => return Err(None),
-                Outcome::Fault(site) => {
-                    return Err(Some(Fault {
-                        thread: thread + call.first[0] - x,
-                        tag: Tag(site),
-                        values: call.values,
-                    }));
-                }
+/// It fails with a fault, or with none if it was told to stop.
+///
+/// # Safety
+///
+/// As for [`Native`].
+pub unsafe fn run(
+    native: Native,
+    launch: &Launch,
+    cohorts: Range<u64>,
+) -> Result<(), Option<Fault>> {
+    let Launch { program, block, grid, .. } = launch;
+    let (mut thread, (last, count)) =
+        (grid.threads_of(cohorts.start).0, grid.threads_of(cohorts.end - 1));
+    let [width, height, _]: [u64; 3] = Wire::decode(&block[abi::GRID_SIZE as usize..]);
+    // In a kernel that reduces, a row's last group is numbered as if it were whole.
+    let numbered = width
+        .checked_next_multiple_of(program.module.group.map_or(1, |group| group.threads().into()))
+        .unwrap_or(width);
+    let (halt, first) = (launch.halt(cohorts.start), grid.position(thread));
+    let mut call =
+        Call { arguments: block, tables: &program.tables, halt, first, end: 0, values: Vec::new() };
+    while thread < last + count as u64 {
+        let [x, y, z] = call.first;
+        call.end = x + (width - x).min(last + count as u64 - thread);
+        // SAFETY: the caller's promise.
+        match unsafe { native(&mut call) } {
+            Outcome::Done => thread = thread.saturating_add(numbered - x),
+            Outcome::Halted => return Err(None),
+            Outcome::Fault(site) => {
+                return Err(Some(Fault {
+                    thread: thread + (call.first[0] - x),
+                    tag: Tag(site),
+                    values: call.values,
+                }));
             }
-            call.first = if y + 1 < height { [0, y + 1, z] } else { [0, 0, z + 1] };
         }
-        Ok(())
+        call.first = if y + 1 < height { [0, y + 1, z] } else { [0, 0, z + 1] };
     }
+    Ok(())
 }

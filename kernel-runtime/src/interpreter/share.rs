@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::contest::Engine;
 use super::launch::{Ending, Launch};
-use super::native::Rows;
+use super::native;
 use crate::machine::{Core, Observer, Progress, Stop};
 
 /// The steps that the machine takes at a time, in about ten microseconds.
@@ -73,39 +73,43 @@ impl Share {
         turn
     }
 
-    fn claim(&mut self, launch: &Launch, may_block: bool) -> Option<Claim> {
-        let program = &launch.program;
-        let cohorts = launch.claim(match self.appetite {
-            // Only a kernel without loops is sure to take as long as it did the last time.
-            0 if !program.has_loops => {
-                (CLAIM / 16.0 / launch.expected_pace(launch.leader()).unwrap_or(CLAIM)) as u64
+    /// The cohorts that it asks for next.
+    fn claim_size(&self, launch: &Launch) -> u64 {
+        if self.appetite > 0 {
+            return ((CLAIM / self.pace) as u64).min(8 * self.appetite);
+        }
+        // Only threads that cannot take long are sure to be about as quick as in the last launch.
+        let is_steady = launch.native.is_some() && !launch.may_block();
+        let pace = launch.expected_pace(launch.leader()).filter(|_| is_steady);
+        pace.map_or(1, |pace| (CLAIM / 16.0 / pace) as u64)
+    }
+
+    /// The engine for so many cohorts, and whether that is a trial.
+    fn choose_engine(&mut self, launch: &Launch, cohorts: u64, may_block: bool) -> (Engine, bool) {
+        if launch.native.is_none() || launch.may_block() && !may_block {
+            return (Engine::Machine, false);
+        }
+        let [seconds, ahead] = [cohorts, launch.left()].map(|count| self.pace * count as f32);
+        match self.engine.take() {
+            Some(last) if launch.program.contest.grant_trial(seconds, ahead) => {
+                (last.other(), true)
             }
-            appetite => ((CLAIM / self.pace) as u64).min(8 * appetite),
-        })?;
-        let allows = |engine| {
-            engine == Engine::Machine
-                || launch.native.is_some() && (may_block || !program.has_loops)
-        };
-        let [seconds, ahead] =
-            [cohorts.end - cohorts.start, launch.left()].map(|count| self.pace * count as f32);
-        let challenger = self
-            .engine
-            .take()
-            .filter(|_| launch.native.is_some())
-            .map(Engine::other)
-            .filter(|&it| allows(it) && program.contest.grant_trial(seconds, ahead));
-        let engine = challenger
-            .or(Some(launch.leader()).filter(|&it| allows(it)))
-            .unwrap_or(Engine::Machine);
+            _ => (launch.leader(), false),
+        }
+    }
+
+    fn claim(&mut self, launch: &Launch, may_block: bool) -> Option<Claim> {
+        let cohorts = launch.claim(self.claim_size(launch))?;
+        let (engine, is_trial) = self.choose_engine(launch, cohorts.end - cohorts.start, may_block);
         if engine == Engine::Machine {
-            let Launch { grid, block, buffers, isa, .. } = launch;
+            let Launch { program, grid, block, buffers, isa, .. } = launch;
             // SAFETY: the code was lowered from a verified module, and `Program::start` was promised the rest. A core
             // advances only while its run does, or while the run would wait for it.
             let new =
                 || unsafe { Core::new(Arc::clone(&program.code), *grid, block, buffers, *isa) };
             self.core.get_or_insert_with(new).assign(cohorts.clone());
         }
-        Some(Claim { cohorts, engine, is_trial: challenger.is_some(), time: Duration::ZERO })
+        Some(Claim { cohorts, engine, is_trial, time: Duration::ZERO })
     }
 
     fn learn(&mut self, launch: &Launch, &Claim { ref cohorts, engine, is_trial, time }: &Claim) {
@@ -128,25 +132,20 @@ impl Share {
 }
 
 fn run_natively(launch: &Launch, cohorts: Range<u64>) -> Turn {
-    let (first, halt) = (cohorts.start, launch.halt());
-    let native = launch.native.expect("the engine is allowed");
-    let rows = Rows {
-        native,
-        arguments: &launch.block,
-        tables: &launch.program.tables,
-        halt,
-        grid: &launch.grid,
-    };
+    let (first, halt) = (cohorts.start, launch.halt(cohorts.start));
+    let native = launch.native.expect("the engine was chosen").run;
     // SAFETY: `Program::start` was promised that the slices are live, and has checked the rest.
-    match if halt.is_due() { Err(None) } else { unsafe { rows.run(cohorts) } } {
+    match if halt.is_due() { Err(None) } else { unsafe { native::run(native, launch, cohorts) } } {
         Ok(()) => Turn::BetweenClaims,
-        Err(fault) => launch
-            .finish(first, fault.map_or(Ending::Halted, |fault| Ending::Stop(Stop::Fault(fault)))),
+        Err(Some(fault)) => launch.finish(first, Ending::Stop(Stop::Fault(fault))),
+        Err(None) if halt.has_timed_out() => launch.finish(first, Ending::Halted),
+        // An earlier thread has faulted.
+        Err(None) => Turn::Over,
     }
 }
 
 fn run_slice(launch: &Launch, core: &mut Core, observer: Option<&mut dyn Observer>) -> Turn {
-    if launch.halt().is_due() {
+    if launch.halt(core.cohorts().start).has_timed_out() {
         let ending =
             core.take_fault().map_or(Ending::Halted, |fault| Ending::Stop(Stop::Fault(fault)));
         return launch.finish(core.cohorts().start, ending);

@@ -69,11 +69,6 @@ impl Grid {
         self.subgroup_size
     }
 
-    /// Groups along each axis, or a plain kernel's threads.
-    pub fn size(&self) -> [u64; 3] {
-        self.groups.0
-    }
-
     /// The most threads in a cohort.
     pub fn cohort(&self) -> usize {
         self.cohort

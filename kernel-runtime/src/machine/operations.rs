@@ -1,5 +1,7 @@
 //! The operations on words: each one's meaning in a lane, and its rule for affine operands.
 
+use std::convert::identity;
+
 use super::affine::{self, Affine, Kind};
 use super::compute::{Routine, each_lane};
 use super::mask::CHUNK;
@@ -94,9 +96,10 @@ macro_rules! routine {
 }
 
 /// A routine that gives a flag, from `|a, b: type| meaning` and maybe a rule.
+#[rustfmt::skip]
 macro_rules! comparison {
     (|$a:ident, $b:ident: $ty:ty| $meaning:expr) => {
-        comparison!(|$a, $b: $ty| $meaning, rule | _, _ | None)
+        comparison!(|$a, $b: $ty| $meaning, rule |_, _| None)
     };
     (|$a:ident, $b:ident: $ty:ty| $meaning:expr, rule $rule:expr) => {
         Routine(|step, registers| {
@@ -110,8 +113,6 @@ macro_rules! comparison {
         })
     };
 }
-
-use std::convert::identity;
 
 /// For what vector instructions cannot do.
 #[inline(never)]
@@ -129,22 +130,23 @@ macro_rules! kind {
 }
 
 /// The operations for which an integer's sign does not matter.
+#[rustfmt::skip]
 macro_rules! bitwise {
     ($operation:expr, $int:ty) => {
         match $operation {
-            Operation::Add => routine!(|a, b: $int| a.wrapping_add(b), rule | _ | Some(a.plus(b))),
-            Operation::Sub => routine!(|a, b: $int| a.wrapping_sub(b), rule | _ | Some(a.minus(b))),
-            Operation::Mul => routine!(|a, b: $int| a.wrapping_mul(b), rule | _ | a.product(b)),
+            Operation::Add => routine!(|a, b: $int| a.wrapping_add(b), rule |_| Some(a.plus(b))),
+            Operation::Sub => routine!(|a, b: $int| a.wrapping_sub(b), rule |_| Some(a.minus(b))),
+            Operation::Mul => routine!(|a, b: $int| a.wrapping_mul(b), rule |_| a.product(b)),
             Operation::And => {
                 routine!(
                     |a, b: $int| a & b,
-                    rule | running | affine::masked(<$int>::IS_WIDE, [a, b], running)
+                    rule |running| affine::masked(<$int>::IS_WIDE, [a, b], running)
                 )
             }
             Operation::Or => routine!(|a, b: $int| a | b),
             Operation::Xor => routine!(|a, b: $int| a ^ b),
             Operation::Shl => {
-                routine!(|a, b: $int| a.wrapping_shl(b as u32), rule | _ | a.shifted_left(b))
+                routine!(|a, b: $int| a.wrapping_shl(b as u32), rule |_| a.shifted_left(b))
             }
             Operation::CountOnes => routine!(|a: $int| <$int>::from(a.count_ones())),
             Operation::LeadingZeros => routine!(|a: $int| <$int>::from(a.leading_zeros())),
@@ -156,6 +158,7 @@ macro_rules! bitwise {
 }
 
 /// The others. `$double` has room for a product.
+#[rustfmt::skip]
 macro_rules! ordered {
     ($operation:expr, $int:ty, $double:ty) => {
         match $operation {
@@ -224,16 +227,17 @@ macro_rules! fused_floats {
     };
 }
 
+#[rustfmt::skip]
 macro_rules! fused_integers {
     ($fusion:expr, $int:ty) => {
         match $fusion {
             Fusion::Left(Operation::Mul, Operation::Add) => routine!(
                 |a, b, c: $int| a.wrapping_mul(b).wrapping_add(c),
-                rule | _ | Some(a.product(b)?.plus(c))
+                rule |_| Some(a.product(b)?.plus(c))
             ),
             Fusion::Left(Operation::Add, Operation::Add) => routine!(
                 |a, b, c: $int| a.wrapping_add(b).wrapping_add(c),
-                rule | _ | Some(a.plus(b).plus(c))
+                rule |_| Some(a.plus(b).plus(c))
             ),
             Fusion::Left(Operation::Xor, Operation::Xor) => routine!(|a, b, c: $int| a ^ b ^ c),
             Fusion::Left(Operation::Shr, Operation::Xor) => {
@@ -250,35 +254,33 @@ macro_rules! fused_integers {
     };
 }
 
+#[rustfmt::skip]
 macro_rules! integer_comparison {
     ($comparison:expr, $int:ty) => {
         match $comparison {
             Comparison::Lt => comparison!(
                 |a, b: $int| a < b,
-                rule | operands,
-                running | affine::below(kind!($int), operands, 0, running)
+                rule |operands, running| affine::below(kind!($int), operands, 0, running)
             ),
             _ => comparison!(
                 |a, b: $int| a <= b,
-                rule | operands,
-                running | affine::below(kind!($int), operands, 1, running)
+                rule |operands, running| affine::below(kind!($int), operands, 1, running)
             ),
         }
     };
 }
 
+#[rustfmt::skip]
 macro_rules! equality {
     ($comparison:expr, $int:ty) => {
         match $comparison {
             Comparison::Eq => comparison!(
                 |a, b: $int| a == b,
-                rule | operands,
-                running | affine::equal(<$int>::IS_WIDE, operands, running)
+                rule |operands, running| affine::equal(<$int>::IS_WIDE, operands, running)
             ),
             _ => comparison!(
                 |a, b: $int| a != b,
-                rule | operands,
-                running | Some(!affine::equal(<$int>::IS_WIDE, operands, running)?)
+                rule |operands, running| Some(!affine::equal(<$int>::IS_WIDE, operands, running)?)
             ),
         }
     };

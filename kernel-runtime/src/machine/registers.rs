@@ -392,7 +392,9 @@ impl Registers {
     pub fn merge(&mut self, to: Register, from: Register) {
         let (old, mask) = (self.cell(to), self.running.mask);
         if old.is_like(self.cell(from)) {
-        } else if old.class == Class::Flag {
+            return;
+        }
+        if old.class == Class::Flag {
             self.set_flag(to, self.flag(to) & !mask | self.flag(from) & mask);
         } else {
             let new = self.lanes(from, 0);
@@ -468,7 +470,9 @@ impl Registers {
         for register in (0..self.cells.len() as u32).map(Register) {
             let old = self.cell(register);
             if old.is_like(saved.cell(register)) {
-            } else if old.class == Class::Flag {
+                continue;
+            }
+            if old.class == Class::Flag {
                 self.set_flag(register, self.flag(register) & !mask | saved.flag(register) & mask);
             } else {
                 let (new, old) = (saved.lanes(register, 0), self.bring_home(register));

@@ -134,3 +134,10 @@ pub fn tally(
     wide[0].fetch_add(number.unsigned_abs().into(), Relaxed);
     floats[0].fetch_add(0.5, Relaxed);
 }
+
+/// Adds and counts the numbers of a grid.
+#[kernel(reduce = sum)]
+pub fn add_up(numbers: &[f32]) -> (f32, u64) {
+    let ([x, y], [width, _]) = (grid::xy(), grid::size_xy());
+    (numbers[y * width + x], 1)
+}

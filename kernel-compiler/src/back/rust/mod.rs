@@ -11,32 +11,38 @@ mod suitability;
 use std::fmt::Write;
 
 use kernel_ir::{
-    Address, AtomicOp, Base, Def, Exit, Fault, Function, Id, IdMap, Inst, Label, Module, Op,
-    Ordering, ParamId, Query, Region, Root, SyncOp, Type, Value, Verified, abi,
+    Address, AtomicOp, Axis, Base, Def, Exit, Fault, Function, Id, IdMap, Inst, Label, Module, Op,
+    Ordering, ParamId, Query, Region, Root, SyncOp, Type, Value, abi,
 };
 
 use self::loops::{Length, length};
 use self::op::{bits, rust_type};
 use self::races::deciding_values;
 use self::suitability::suits;
+use crate::passes::SerialReduction;
 
 /// The runtime calls the code only on a processor that has these.
 const FEATURES: &str = r#"#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt"))]"#;
+const ASKS_TO_STOP: &str = "halt.is_due()";
 
-/// Writes `unsafe fn run(&mut Call) -> Outcome`, unless the module is one for the interpreter alone.
-pub fn emit(module: Verified<'_>) -> Option<String> {
-    suits(&module).then(|| {
+/// Writes `unsafe fn run(&mut Call) -> Outcome` and `const MAY_BLOCK: bool` for a rooted module, unless that is one for the
+/// interpreter alone.
+pub fn emit(module: &Module, reduction: Option<&SerialReduction>) -> Option<String> {
+    suits(module, reduction).then(|| {
         let mut text = String::new();
         for (id, function) in module.functions.iter() {
-            text += &Writer::new(&module, function, false).callee(id.index());
+            text += &Writer::new(module, function, false).callee(id.index());
         }
-        text + &Writer::new(&module, &module.entry, true).entry()
+        text += &Writer::new(module, reduction.map_or(&module.entry, |it| &it.thread), true)
+            .entry(reduction);
+        format!("pub const MAY_BLOCK: bool = {}; {text}", text.contains(ASKS_TO_STOP))
     })
 }
 
 struct Writer<'a> {
     module: &'a Module,
     function: &'a Function,
+    /// Whether its code stands in the loop over threads.
     is_entry: bool,
     /// The values on which it may depend whether an access is in bounds.
     deciding: IdMap<Value, ()>,
@@ -81,13 +87,18 @@ impl<'a> Writer<'a> {
         )
     }
 
-    fn entry(mut self) -> String {
+    fn entry(mut self, reduction: Option<&SerialReduction>) -> String {
         let body = self.body();
+        let threads = match reduction {
+            None => {
+                format!("while x < end {{ 'thread: {{ {body} }} x = u64::wrapping_add(x, 1); }}")
+            }
+            Some(reduction) => self.groups(&body, reduction),
+        };
         let (mut params, mut arguments) = (String::new(), String::new());
         for (index, param) in self.module.signature.params().iter().enumerate() {
             // A reference tells LLVM that no store changes it. What a table leads to is not one allocation.
-            let is_pointee =
-                index > 0 && self.module.signature.pointee(ParamId::new(index - 1)).is_some();
+            let is_pointee = self.module.signature.is_pointee(ParamId::new(index));
             let (offset, size) = (param.offset, param.layout.size());
             if param.kind.is_writable() || is_pointee {
                 put!(params, "b{index}: *mut u8,");
@@ -109,9 +120,39 @@ impl<'a> Writer<'a> {
             {FEATURES} unsafe fn row({params} call: &mut Call) -> Outcome {{ unsafe {{
                 let (halt, [mut x, y, z], end) = (call.halt, call.first, call.end);
                 {prologue}
-                while x < end {{ 'thread: {{ {body} }} x = u64::wrapping_add(x, 1); }}
+                {threads}
                 Outcome::Done
             }} }}"
+        )
+    }
+
+    /// The loop over a row's groups, given the code of a thread.
+    fn groups(
+        &self,
+        thread: &str,
+        SerialReduction { combine, store, .. }: &SerialReduction,
+    ) -> String {
+        let size = self.module.group.expect("a kernel that reduces has groups").threads();
+        // Each part has names of its own, and starts with its parameters.
+        let part = |function, values: &str| {
+            let mut writer = Writer::new(self.module, function, true);
+            let (body, params) =
+                (writer.body(), function.params.chunks(self.function.results.len()));
+            let params =
+                String::from_iter(params.map(|params| format!("({}),", writer.list(params))));
+            format!("'thread: {{ let ({params}) = ({values}); {} {body} }}", writer.prologue)
+        };
+        let (combine, store) = (part(combine, "left, right,"), part(store, "total,"));
+        let nothing =
+            String::from_iter(self.function.results.iter().map(|&ty| op::literal(ty, 0) + ","));
+        format!(
+            "let mut tree = [({nothing}); 2 * {size} + 8];
+            while x < end {{
+                let (group, count) = (x / {size}, u64::min(end - x, {size}) as usize);
+                for leaf in &mut tree[..count] {{ *leaf = 'thread: {{ {thread} }}; x = u64::wrapping_add(x, 1); }}
+                let total = in_pairs(&mut tree, count, |left, right| {combine});
+                {store};
+            }}"
         )
     }
 
@@ -165,7 +206,7 @@ impl<'a> Writer<'a> {
 
     fn ask_to_stop(&mut self, is_needed: bool) {
         if is_needed {
-            put!(self.text, "if halt.is_due() {{ {} }}", self.stop());
+            put!(self.text, "if {ASKS_TO_STOP} {{ {} }}", self.stop());
         }
     }
 
@@ -185,7 +226,9 @@ impl<'a> Writer<'a> {
                     label.index()
                 );
             }
-            Exit::Return(_) if self.is_entry => put!(self.text, "break 'thread"),
+            Exit::Return(values) if self.is_entry => {
+                put!(self.text, "break 'thread ({})", self.list(values))
+            }
             Exit::Return(values) => put!(self.text, "return Some(({}))", self.list(values)),
             Exit::Fault(fault) => put!(self.text, "{}", self.fault(fault)),
             Exit::Unreachable => put!(self.text, "unreachable()"),
@@ -269,6 +312,9 @@ impl<'a> Writer<'a> {
         let (index, ty) = (value.index(), self.function.ty(value));
         let offset = match op {
             Op::Query(Query::GridSize, axis) => abi::GRID_SIZE + 8 * axis as u32,
+            Op::Query(Query::GroupIndex, Axis::X) => {
+                return put!(self.text, "let v{index} = group;");
+            }
             Op::Query(_, axis) => return put!(self.text, "let v{index} = {};", axis.name()),
             Op::Len(param) => self.module.signature.param(param).offset + abi::SLICE_LEN,
             Op::Argument(offset) => offset,

@@ -3,11 +3,11 @@
 //! LLVM may assume that no threads race, and read twice what the code reads once. That does no harm unless a bounds check
 //! sees one value and the access another.
 
-use kernel_ir::{Address, Base, Def, Exit, Function, IdMap, Inst, Label, Op, Root, Value};
+use kernel_ir::{Address, Base, Def, Exit, Function, IdMap, Inst, Label, Op, Root, Type, Value};
 
 use super::suitability::{address_of, each_exit};
 
-/// The values that may flow into an index or into a comparison of integers.
+/// The `Bool`s that are loaded, and the values that may flow into an index or into a comparison of integers.
 pub fn deciding_values(function: &Function) -> IdMap<Value, ()> {
     let (mut pending, mut sources) = (Vec::new(), IdMap::<Value, Vec<Value>>::default());
     let (mut breaks, mut continues) =
@@ -29,6 +29,9 @@ pub fn deciding_values(function: &Function) -> IdMap<Value, ()> {
             Inst::Loop { label, params, init, .. } => {
                 continues.insert(*label, params);
                 flow(params, init);
+            }
+            Inst::Load { results, .. } if function.ty(results[0]) == Type::Bool => {
+                pending.extend(results)
             }
             // These go where the walk does not follow.
             Inst::Call { args, .. } => pending.extend(args),
