@@ -170,6 +170,30 @@ fn a_guarded_load_in_a_branch_that_only_thread_0_takes() {
     });
 }
 
+/// The loop stays, since it may never end. Lavapipe runs it once even if no thread gets there.
+#[test]
+fn an_idle_loop_that_no_thread_reaches() {
+    #[kernel]
+    fn idle(n: i32, x: &[u32], out: &mut [u32]) {
+        let i = grid::index();
+        if x[i] < 3 {
+            return;
+        }
+        let mut j = 0;
+        while j < n {
+            j += 2;
+        }
+        out[i] = x[2 * i];
+    }
+    crate::devices::each_device(|device| {
+        for (value, expected) in [(0, 0), (5, 5)] {
+            let (x, mut out) = (device.upload(&[value; 40]).unwrap(), device.zeros(20).unwrap());
+            idle(7, &x, &mut out).launch(device, 20).unwrap();
+            assert_eq!(out.to_vec().unwrap(), [expected; 20]);
+        }
+    });
+}
+
 #[test]
 fn division_by_a_constant_keeps_its_bits() {
     #[device]

@@ -141,9 +141,10 @@ fn assign(
     let own = |it: &Virtual| if it.life == Life::Scoped { Register(u32::MAX) } else { declare(it) };
     let mut chosen = Vec::from_iter(virtuals.iter().map(own));
 
-    let mut order =
-        Vec::from_iter((0..).zip(spans).filter_map(|(index, span)| Some((index, (*span)?))));
-    order.sort_by_key(|&(_, span): &(usize, Span)| span.start);
+    let mut order = BinaryHeap::new();
+    order.extend(
+        (0..).zip(spans).filter_map(|(index, span)| Some(Reverse((span.as_ref()?.start, index)))),
+    );
     // Floats keep apart from integers, whose leftovers in idle lanes would be slow subnormals.
     let pool = |ty: Type| match ty {
         Type::Bool => 0,
@@ -151,7 +152,8 @@ fn assign(
     };
     let (mut free, mut live) = (<[Vec<Register>; 5]>::default(), BinaryHeap::new());
     let mut functions = functions.peekable();
-    for (index, span) in order {
+    while let Some(Reverse((_, index))) = order.pop() {
+        let span: Span = spans[index].expect("it has a start");
         while functions.next_if(|&start| start <= span.start).is_some() {
             (free, live) = Default::default();
         }

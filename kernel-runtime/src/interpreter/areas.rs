@@ -1,6 +1,6 @@
 //! Gives each root that a module accesses an area of the machine's.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use kernel_ir::{Function, Id, Module, Root, Type};
@@ -14,7 +14,7 @@ pub struct Areas {
     pub roots: Vec<Root>,
     /// Each of the module's, in whole words for their alignment.
     pub tables: Vec<Arc<[u64]>>,
-    indices: BTreeMap<Root, usize>,
+    indices: HashMap<Root, usize>,
 }
 
 pub fn size_of_type(ty: Type) -> Size {

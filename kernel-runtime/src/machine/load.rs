@@ -95,11 +95,13 @@ unsafe fn read_run<S: Scalar>(to: *mut S::Word, from: *const S, step: isize, len
         } else if len >= BLOCK && step == 0 {
             let words = [from.read_unaligned().widen(); BLOCK];
             each_block::<BLOCK>(len, |start| block(start).write(words));
-        } else if len >= CHUNK && step == 2 * size {
+        } else if len < CHUNK || size != 4 {
+            read_apart(to, from, step, len);
+        } else if step == 2 * size {
             read_every::<S, 2>(std::slice::from_raw_parts_mut(to, len), from);
-        } else if len >= CHUNK && step == 3 * size {
+        } else if step == 3 * size {
             read_every::<S, 3>(std::slice::from_raw_parts_mut(to, len), from);
-        } else if len >= CHUNK && step == 4 * size {
+        } else if step == 4 * size {
             read_every::<S, 4>(std::slice::from_raw_parts_mut(to, len), from);
         } else {
             read_apart(to, from, step, len);

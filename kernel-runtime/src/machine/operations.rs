@@ -69,7 +69,11 @@ pub enum Comparison {
 
 /// A routine from `|operands: type| meaning`. After that may come `rule |running| affine`, in which the operands are
 /// affine, and `if guard => quick`, a meaning that vectorises better and serves a chunk whose lanes all pass the guard.
+/// One that is `rare` is not worth the time to compile it for each set of instructions.
 macro_rules! routine {
+    (rare |$x:ident: $ty:ty| $meaning:expr) => {
+        routine!(@[$x] $ty, $meaning, [], |operands, meaning| slowly(operands, meaning))
+    };
     (|$($x:ident),+: $ty:ty| $meaning:expr $(, rule |$running:pat_param| $rule:expr)?) => {
         routine!(@[$($x),+] $ty, $meaning, [$(|$running| $rule)?], |operands, meaning| each_lane(operands, meaning))
     };
@@ -149,9 +153,9 @@ macro_rules! bitwise {
                 routine!(|a, b: $int| a.wrapping_shl(b as u32), rule |_| a.shifted_left(b))
             }
             Operation::CountOnes => routine!(|a: $int| <$int>::from(a.count_ones())),
-            Operation::LeadingZeros => routine!(|a: $int| <$int>::from(a.leading_zeros())),
-            Operation::TrailingZeros => routine!(|a: $int| <$int>::from(a.trailing_zeros())),
-            Operation::ReverseBits => routine!(|a: $int| a.reverse_bits()),
+            Operation::LeadingZeros => routine!(rare |a: $int| <$int>::from(a.leading_zeros())),
+            Operation::TrailingZeros => routine!(rare |a: $int| <$int>::from(a.trailing_zeros())),
+            Operation::ReverseBits => routine!(rare |a: $int| a.reverse_bits()),
             _ => return None,
         }
     };

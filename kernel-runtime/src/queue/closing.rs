@@ -2,8 +2,9 @@
 
 use std::ffi::c_int;
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 use std::{mem, process, thread};
 
@@ -63,11 +64,12 @@ extern "C" fn on_exit() {
     drop(open);
     let start = |OpenDevice { name, queue, process }| {
         let queue = queue.upgrade().filter(|_| process == process::id())?;
-        let (own_name, (sender, finished)) = (name.clone(), mpsc::channel());
+        let finished = Arc::new(AtomicBool::new(false));
+        let (own_name, has_finished) = (name.clone(), Arc::clone(&finished));
         let work = move || {
             let mut locked = lock(&queue);
             finish_at_exit(&own_name, &mut locked);
-            _ = sender.send(());
+            has_finished.store(true, Release);
             // A thread that went on using the device could crash in a driver that is shutting down, so it is held
             // back. But not for ever, since a later hook may be waiting for the device.
             thread::sleep(GRACE);
@@ -81,7 +83,7 @@ extern "C" fn on_exit() {
     let threads: Vec<_> = devices.into_iter().filter_map(start).collect();
     let deadline = Deadline::after(EXIT_LIMIT + GRACE);
     for (name, finished) in threads {
-        if deadline.poll(|| finished.try_recv().ok()).is_none() {
+        if deadline.poll(|| finished.load(Acquire).then_some(())).is_none() {
             tell(&format!("{name} was still busy at exit, so it may have unreported faults\n"));
             IS_ABANDONED.store(true, Relaxed);
         }

@@ -26,7 +26,9 @@ impl FunctionWriter<'_> {
 
     /// A store that never happens, though a driver must look each time. Mesa would drop a volatile load alone.
     pub(super) fn feign_effect(&mut self) {
+        let scattering_zero = self.scattering_zero;
         let (claim, code) = (self.argument(Type::I64, abi::FAULT_CLAIM), &mut self.code);
+        let claim = code.op(Op::IAdd, Type::I64, &[claim, scattering_zero]);
         let record = code.place(claim, abi::CLAIM_RECORD, (Type::I32, 1), Access::Pinned);
         // A record is aligned, so its address is never 1.
         let address = code.read(record);

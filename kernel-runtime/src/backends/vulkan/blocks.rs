@@ -137,7 +137,9 @@ impl Blocks {
         // SAFETY: nothing uses the memory yet.
         let host = host.inspect_err(|_| unsafe { device.free_memory(memory, None) })?;
         let host = host.and_then(|host| NonNull::new(host.cast()));
-        Ok(Block { memory, memory_type, size, host, gaps: Gaps(BTreeMap::from([(0, size)])) })
+        let mut gaps = BTreeMap::new();
+        gaps.insert(0, size);
+        Ok(Block { memory, memory_type, size, host, gaps: Gaps(gaps) })
     }
 
     /// Takes back a piece that nothing uses. One empty block of a type is kept, the largest, or a

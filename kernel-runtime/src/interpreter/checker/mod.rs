@@ -72,7 +72,7 @@ impl Watcher {
     /// `slices` gives the addresses that each parameter covers.
     pub fn new(module: &Module, slices: &[Range<usize>], synchronises: bool) -> Watcher {
         let mut by_start: Vec<usize> = (0..slices.len()).collect();
-        by_start.sort_by_key(|&param| slices[param].start);
+        by_start.sort_unstable_by_key(|&param| slices[param].start);
         let (mut views, mut areas, mut rest) =
             (vec![None; slices.len()], Vec::new(), &by_start[..]);
         // Slices that overlap share an area.

@@ -1,6 +1,6 @@
 //! Adds to a module, or writes a new one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use kernel_ir::spirv::{
     Capability, Decoration, GlslStd450Op, HEADER_WORDS, MAGIC_NUMBER, Op, Word, instructions, split,
@@ -48,7 +48,7 @@ pub struct Editor {
     last_id: Word,
     sections: [Vec<Word>; Section::Code as usize + 1],
     /// The id of each type, constant and import, by its opcode and its other operands.
-    declared: BTreeMap<(Op, Vec<Word>), Word>,
+    declared: HashMap<(Op, Vec<Word>), Word>,
 }
 
 /// A string as operands.
@@ -91,7 +91,7 @@ impl Editor {
     }
 
     /// The ids whose `OpName` is this.
-    pub fn named(&self, name: &str) -> BTreeSet<Word> {
+    pub fn named(&self, name: &str) -> HashSet<Word> {
         let name = text(name);
         let ids = self.section(Section::Debug).filter_map(|instruction| match instruction {
             (Op::Name, [id, found @ ..]) if *found == name => Some(*id),

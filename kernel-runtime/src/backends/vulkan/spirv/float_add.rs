@@ -1,6 +1,6 @@
 //! Puts the device's own atomic addition of floats in the places that the compiler has left for it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use kernel_ir::spirv::{Capability, FLOAT_ADD, Op, StorageClass, Word, split};
 
@@ -8,7 +8,7 @@ use super::editor::{Editor, Section, text};
 use super::operation::Format;
 
 /// The format of each [`FLOAT_ADD`], by its result.
-pub fn float_adds(editor: &Editor) -> BTreeMap<Word, Format> {
+pub fn float_adds(editor: &Editor) -> HashMap<Word, Format> {
     let named = editor.named(FLOAT_ADD);
     let format = |ty| {
         let is_long =

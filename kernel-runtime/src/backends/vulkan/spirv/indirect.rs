@@ -4,7 +4,7 @@
 //! entry loads the count, and calls that function for each of the grid's groups that falls to the hardware's group.
 //! So a launch is one plain dispatch, whatever its size and the device's limits.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use kernel_ir::abi;
 use kernel_ir::spirv::{
@@ -106,9 +106,8 @@ fn redirect(
     place: &Place,
 ) {
     let indices = (abi::GRID_SIZE / 4..).zip(place.size);
-    let sizes: BTreeMap<_, _> =
-        indices.map(|(index, variable)| (e.word(index), variable)).collect();
-    let mut replaced = BTreeMap::from([(own, place.group)]);
+    let sizes: HashMap<_, _> = indices.map(|(index, variable)| (e.word(index), variable)).collect();
+    let mut replaced = HashMap::from([(own, place.group)]);
     for (op, operands) in split(&e.take(Section::Code)) {
         let mut operands = operands.to_vec();
         match (op, &mut operands[..]) {

@@ -11,7 +11,7 @@ mod operation;
 mod rewrite;
 mod survey;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use kernel_ir::spirv::{
     Capability, ExecutionMode, LoopControl, Op, Scope, StorageClass, Word, instructions, split,
@@ -111,7 +111,7 @@ pub(super) fn uses_matrices(module: &[Word]) -> bool {
 /// Bytes in the module's group memory, which is arrays of scalars or vectors, each aligned to its size.
 pub(super) fn group_memory(module: &[Word]) -> u64 {
     // Each constant's value; each type's size, or its pointee's, and the size of its scalars.
-    let (mut known, mut total) = (BTreeMap::<u32, (u64, u64)>::new(), 0u64);
+    let (mut known, mut total) = (HashMap::<u32, (u64, u64)>::new(), 0u64);
     for (op, operands) in instructions(module) {
         let of = |id| known.get(&id).copied().unwrap_or((0, 1));
         let (id, entry) = match (op, operands) {

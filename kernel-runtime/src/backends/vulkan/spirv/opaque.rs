@@ -1,6 +1,6 @@
 //! Keeps a driver's compiler from seeing through a value, by mixing in a zero that it cannot know.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use kernel_ir::abi;
@@ -56,9 +56,10 @@ pub fn hide_tested_integers(editor: &mut Editor) {
     let choose = |op, operands: &[Word]| {
         tested(op, operands).find_map(|at| Some((at, *widths.get(&operands[at])?)))
     };
-    let used = BTreeSet::from_iter(split(&code).filter_map(|(op, it)| Some(choose(op, it)?.1)));
+    let mut used = BTreeSet::new();
+    used.extend(split(&code).filter_map(|(op, it)| Some(choose(op, it)?.1)));
     // Each function makes its zeros once, as soon as its variables are declared.
-    let (mut zeros, mut merge) = (BTreeMap::new(), None);
+    let (mut zeros, mut merge) = (HashMap::new(), None);
     for (op, operands) in split(&code) {
         match op {
             Op::Function => zeros.clear(),
@@ -104,8 +105,8 @@ fn tested(op: Op, operands: &[Word]) -> Range<usize> {
 
 /// The width of each integer. Those made of constants alone are left out, so that the driver still removes the code
 /// that a specialization skips.
-fn varying_integers(editor: &Editor) -> BTreeMap<Word, u32> {
-    let (mut types, mut fixed, mut widths) = (BTreeMap::new(), BTreeSet::new(), BTreeMap::new());
+fn varying_integers(editor: &Editor) -> HashMap<Word, u32> {
+    let (mut types, mut fixed, mut widths) = (HashMap::new(), HashSet::new(), HashMap::new());
     for instruction in editor.section(Section::Declarations) {
         match instruction {
             (Op::TypeInt, &[id, bits, _]) => _ = types.insert(id, Some(bits)),

@@ -1,6 +1,6 @@
 //! Finds a module's float operations, and what can be told of their operands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use kernel_ir::spirv::{MAY_FLUSH, MAY_SPLIT, Op, StorageClass, Word};
 
@@ -13,15 +13,15 @@ pub struct Floats {
     /// By their results.
     uses: BTreeMap<Word, Use>,
     /// The format of each type and value that has one.
-    formats: BTreeMap<Word, Format>,
+    formats: HashMap<Word, Format>,
     /// The bits of each constant, without its sign.
-    sizes: BTreeMap<Word, u64>,
+    sizes: HashMap<Word, u64>,
     /// Values that are never subnormal.
-    normal: BTreeSet<Word>,
+    normal: HashSet<Word>,
     /// The variable of each polynomial whose coefficients are [moderate](Self::is_moderate).
-    polynomials: BTreeMap<Word, Word>,
+    polynomials: HashMap<Word, Word>,
     /// The values that no driver can work out while it compiles, the pointers to such, and those pointers' types.
-    unknown: BTreeSet<Word>,
+    unknown: HashSet<Word>,
 }
 
 /// One operation in a module.
