@@ -52,6 +52,7 @@ fn artifact(artifact: &Artifact, native: &Option<String>) -> TokenStream {
 pub fn native(code: &syn::LitStr) -> syn::Result<TokenStream> {
     let code: TokenStream = code.value().parse()?;
     Ok(quote!({
+        #[allow(unreachable_code)]
         mod native {
             use ::kernel_runtime::__private::native::*;
             #code

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use kernel_ir::{Id, Param, ParamId, ParamKind, abi};
 
 use super::checker::Checker;
-use super::contest::Engine;
+use super::contest::{Contest, Engine};
 use super::share::{Share, Turn};
 use super::{Failure, Options, Program};
 use crate::base::native::{Compiled, Halt};
@@ -25,7 +25,7 @@ use crate::driver::surface::image_extent;
 use crate::machine::{Buffer, CHUNK, Fault, Grid, Isa, LANES, Stop};
 
 /// The steps of one thread from which a small grid is worth cutting into narrower batches, for more cores.
-const LONG_THREAD: u64 = 1 << 9;
+const LONG_THREAD: u64 = 1 << 7;
 /// The bytes of locals that a plain kernel's batch may have, unless a single lane needs more.
 const FRAME_BUDGET: usize = 1 << 20;
 /// The seconds of work that make it worth waking another thread.
@@ -258,17 +258,21 @@ impl Launch {
         self.native.is_some_and(|native| native.may_block)
     }
 
+    pub fn contest(&self) -> &Contest {
+        &self.program.contests[self.grid.cohort().min(LANES).ilog2() as usize]
+    }
+
     pub fn leader(&self) -> Engine {
-        if self.native.is_some() { self.program.contest.leader() } else { Engine::Machine }
+        if self.native.is_some() { self.contest().leader() } else { Engine::Machine }
     }
 
     /// The seconds that a cohort would take, at the speed of the program's last claim.
     pub fn expected_pace(&self, engine: Engine) -> Option<f32> {
-        self.program.contest.pace(engine).map(|pace| pace * self.grid.cohort() as f32)
+        self.contest().pace(engine).map(|pace| pace * self.grid.cohort() as f32)
     }
 
     pub fn note_pace(&self, engine: Engine, seconds: f32) {
-        self.program.contest.note_pace(engine, seconds / self.grid.cohort() as f32);
+        self.contest().note_pace(engine, seconds / self.grid.cohort() as f32);
     }
 
     /// Takes about so many cohorts, if any are left.

@@ -11,7 +11,6 @@ use kernel_ir::{
 
 use super::allocate::{Life, Outline, allocate};
 use super::areas::{Areas, size_of_type};
-use super::contest::Contest;
 use super::select::Selector;
 use super::{Event, Program};
 use crate::machine::{
@@ -61,7 +60,7 @@ pub fn lower(module: Module) -> Program {
         may_wait,
         tables,
         native: None,
-        contest: Contest::default(),
+        contests: Default::default(),
     }
 }
 

@@ -25,7 +25,7 @@ use self::contest::Contest;
 pub(crate) use self::launch::Run;
 use crate::base::native::Compiled;
 use crate::base::{Error, Record};
-use crate::machine::{Code, Isa};
+use crate::machine::{Code, Isa, LANES};
 
 /// How launches run.
 #[derive(Clone, Copy)]
@@ -71,7 +71,8 @@ pub(crate) struct Program {
     /// Each of the module's, in whole words.
     tables: Vec<Arc<[u64]>>,
     native: Option<Compiled>,
-    contest: Contest,
+    /// One for each power of two of threads in a cohort, on which the machine's speed depends.
+    contests: [Contest; LANES.ilog2() as usize + 1],
 }
 
 /// A step that the checker is told of.

@@ -91,9 +91,7 @@ impl Share {
         }
         let [seconds, ahead] = [cohorts, launch.left()].map(|count| self.pace * count as f32);
         match self.engine.take() {
-            Some(last) if launch.program.contest.grant_trial(seconds, ahead) => {
-                (last.other(), true)
-            }
+            Some(last) if launch.contest().grant_trial(seconds, ahead) => (last.other(), true),
             _ => (launch.leader(), false),
         }
     }
@@ -113,7 +111,7 @@ impl Share {
     }
 
     fn learn(&mut self, launch: &Launch, &Claim { ref cohorts, engine, is_trial, time }: &Claim) {
-        let (count, contest) = (cohorts.end - cohorts.start, &launch.program.contest);
+        let (count, contest) = (cohorts.end - cohorts.start, launch.contest());
         let pace = time.as_secs_f32() / count as f32;
         launch.note_pace(engine, pace);
         if is_trial {

@@ -141,3 +141,9 @@ pub fn add_up(numbers: &[f32]) -> (f32, u64) {
     let ([x, y], [width, _]) = (grid::xy(), grid::size_xy());
     (numbers[y * width + x], 1)
 }
+
+/// Always panics, so that most of its native code is unreachable.
+#[kernel]
+pub fn unfinished() {
+    todo!()
+}
