@@ -50,7 +50,9 @@ fn artifact(artifact: &Artifact, native: &Option<String>) -> TokenStream {
 /// A kernel's native code, from the compiler's text. As the output of a macro of its own, it is out of reach of the
 /// user's lints, `forbid(unsafe_code)` among them.
 pub fn native(code: &syn::LitStr) -> syn::Result<TokenStream> {
-    let code: TokenStream = code.value().parse()?;
+    // proc-macro2 would lex it too, unoptimised.
+    let tokens = code.value().parse::<proc_macro::TokenStream>();
+    let code = TokenStream::from(tokens.map_err(|error| syn::Error::new(code.span(), error))?);
     Ok(quote!({
         #[allow(unreachable_code)]
         mod native {

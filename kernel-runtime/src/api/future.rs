@@ -12,6 +12,9 @@ use super::Device;
 use crate::base::{Deadline, Error};
 use crate::queue::{Checkpoint, Finished};
 
+/// The CPU device sends the same type, and each type of channel takes a second to compile.
+type Task = Box<dyn FnOnce() + Send>;
+
 /// What [`Device::sync_async`] gives. Dropping it loses no fault, and does not stop the work.
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct SyncFuture {
@@ -34,7 +37,7 @@ pub(crate) struct Waiter(Mutex<Threads>);
 #[derive(Default)]
 struct Threads {
     /// The way to the newest thread, and the deadline of its last wait.
-    newest: Option<(Sender<Wait>, Deadline)>,
+    newest: Option<(Sender<Task>, Deadline)>,
     /// The older ones end after the waits that they have.
     all: Vec<JoinHandle<()>>,
 }
@@ -103,6 +106,7 @@ impl fmt::Debug for SyncFuture {
 impl Waiter {
     fn add(&self, wait: Wait) -> Result<(), Error> {
         let (mut threads, deadline) = (lock(&self.0), wait.deadline);
+        let wait: Task = Box::new(|| wait.finish());
         // Behind a wait that may last longer, this one could miss its deadline.
         if let Some((sender, last)) = &mut threads.newest
             && !deadline.is_before(*last)
@@ -114,7 +118,7 @@ impl Waiter {
         let (sender, receiver) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("kernel waiter".to_owned())
-            .spawn(move || [wait].into_iter().chain(receiver).for_each(Wait::finish))
+            .spawn(move || [wait].into_iter().chain(receiver).for_each(|wait| wait()))
             .map_err(|error| Error::Driver { call: "thread::spawn", message: error.to_string() })?;
         threads.newest = Some((sender, deadline));
         threads.all.retain(|thread| !thread.is_finished());
