@@ -77,7 +77,7 @@ fn a_module_takes_them_by_their_parts() {
     let mut module = Module::new();
     [blur::KERNEL, gather::KERNEL, measure::KERNEL]
         .into_iter()
-        .for_each(|kernel| _ = module.add_kernel(kernel).unwrap());
+        .for_each(|kernel| module.add_kernel(kernel).unwrap());
     let module = reload(&module);
     each_device(|device| {
         let (weights, mask) =
