@@ -4,12 +4,12 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, JoinHandle};
 
 use super::Device;
-use crate::base::{Deadline, Error};
+use crate::base::{Deadline, Error, lock};
 use crate::queue::{Checkpoint, Finished};
 
 /// The CPU device sends the same type, and each type of channel takes a second to compile.
@@ -152,8 +152,4 @@ impl Wait {
         // One task's waker must not keep the other futures waiting for ever.
         let _ = catch_unwind(AssertUnwindSafe(|| waker.map(Waker::wake)));
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,10 +4,11 @@ mod backend;
 mod element;
 mod error;
 mod kernel;
+mod lock;
 pub mod native;
 mod race;
 mod timeout;
 mod value;
 
-pub(crate) use self::timeout::*;
 pub use self::{backend::*, element::*, error::*, kernel::*, race::*, value::*};
+pub(crate) use self::{lock::lock, timeout::*};

@@ -20,7 +20,7 @@ use super::contest::{Contest, Engine};
 use super::share::{Share, Turn};
 use super::{Failure, Options, Program};
 use crate::base::native::{Compiled, Halt};
-use crate::base::{Record, Timeouts, Wire};
+use crate::base::{Record, Timeouts, Wire, lock};
 use crate::driver::surface::image_extent;
 use crate::machine::{Buffer, CHUNK, Fault, Grid, Isa, LANES, Stop};
 
@@ -229,7 +229,7 @@ impl Drop for Run {
 
 impl Launch {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// The cohorts that are yet to be claimed.

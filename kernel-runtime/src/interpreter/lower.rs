@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use half::f16;
 use kernel_ir::{
     Address, Arena, AtomicOp, Base, BinaryOp, CastOp, Def, Exit, Fault, Function, FunctionId, Id,
     IdMap, Inst, Label, Module, Op, Ordering, Query, Region, Scope, SourceId, SyncOp, Type, Value,
@@ -13,6 +12,7 @@ use super::allocate::{Life, Outline, allocate};
 use super::areas::{Areas, size_of_type};
 use super::select::Selector;
 use super::{Event, Program};
+use crate::base::native::add_halves;
 use crate::machine::{
     Access, Atomic, Block, BlockId, Check, Code, Edge, End, Gather, Move, Place, Position,
     Register, Seed, Size, Step, Tag, Update, pointer_to,
@@ -394,9 +394,9 @@ impl<'a> Lowering<'a> {
             (_, Some(combiner)) => {
                 Update::With(Box::new(move |old, a| eval::binary(combiner, ty, old, a)))
             }
-            (AtomicOp::F16Add, _) => Update::With(Box::new(|old, a| {
-                (f16::from_bits(old as u16) + f16::from_bits(a as u16)).to_bits().into()
-            })),
+            (AtomicOp::F16Add, _) => {
+                Update::With(Box::new(|old, a| add_halves(old as u16, a as u16).into()))
+            }
             _ => Update::Store,
         };
         let operands = [0, 1].map(|index| match args.get(index) {

@@ -4,12 +4,12 @@ use std::ffi::c_int;
 use std::io::{self, Write};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 use std::{mem, process, thread};
 
 use super::{Finished, Queue};
-use crate::base::{Backend, Deadline, Error, GRACE};
+use crate::base::{Backend, Deadline, Error, GRACE, lock};
 
 /// How long the launches in flight may delay the end of the process.
 const EXIT_LIMIT: Duration = Duration::from_secs(5);
@@ -227,8 +227,4 @@ fn tell(text: &str) {
         return drop(std::fs::File::from(stream).write_all(text.as_bytes()));
     }
     drop(io::stderr().write_all(text.as_bytes()));
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

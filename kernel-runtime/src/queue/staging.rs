@@ -7,10 +7,10 @@
 //! threads, each with a lane of its own, which take its chunks in turn.
 
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{ptr, thread};
 
-use crate::base::{Error, Timeouts};
+use crate::base::{Error, Timeouts, lock};
 use crate::driver::{Driver, Fence, Mapped, Span};
 
 const HALF: u64 = 4 << 20;
@@ -139,10 +139,6 @@ impl<'a, Chunks: Iterator> Transfer<'a, Chunks> {
     fn next_chunk(&self) -> Option<Chunks::Item> {
         lock(&self.chunks).next()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Lane {

@@ -5,7 +5,6 @@
 
 mod loops;
 mod op;
-mod races;
 mod suitability;
 
 use std::fmt::Write;
@@ -17,8 +16,8 @@ use kernel_ir::{
 
 use self::loops::{Length, length};
 use self::op::{bits, rust_type};
-use self::races::deciding_values;
 use self::suitability::suits;
+use super::pinned::Pinned;
 use crate::passes::SerialReduction;
 
 /// The runtime calls the code only on a processor that has these.
@@ -44,8 +43,8 @@ struct Writer<'a> {
     function: &'a Function,
     /// Whether its code stands in the loop over threads.
     is_entry: bool,
-    /// The values on which it may depend whether an access is in bounds.
-    deciding: IdMap<Value, ()>,
+    /// LLVM may repeat a load, as a driver may.
+    pinned: Pinned,
     /// Each loop's parameters.
     params: IdMap<Label, &'a [Value]>,
     /// What comes before the loop over threads.
@@ -62,12 +61,12 @@ macro_rules! put {
 
 impl<'a> Writer<'a> {
     fn new(module: &'a Module, function: &'a Function, is_entry: bool) -> Self {
-        let (deciding, params) = (deciding_values(function), IdMap::default());
+        let (pinned, params) = (Pinned::find(module, function), IdMap::default());
         Writer {
             module,
             function,
             is_entry,
-            deciding,
+            pinned,
             params,
             prologue: String::new(),
             text: String::new(),
@@ -352,7 +351,7 @@ impl<'a> Writer<'a> {
         // Threads may race on it, and a second read could give another value than the one that was checked.
         let may_change = matches!(from.base, Base::Root(Root::Buffer(it)) if self.module.signature.param(it).kind.is_writable());
         let read =
-            if may_change && self.deciding.get(result).is_some() { "read_volatile" } else { "*" };
+            if may_change && self.pinned.contains(&[result]) { "read_volatile" } else { "*" };
         put!(
             self.text,
             "let v{} = {read}({} as *const {stored}) {test};",

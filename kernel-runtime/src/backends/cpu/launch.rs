@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use kernel_ir::abi;
 
-use super::{locked, pointer};
-use crate::base::{Error, KernelRef, Record, Timeouts};
+use super::pointer;
+use crate::base::{Error, KernelRef, Record, Timeouts, lock};
 use crate::interpreter::{Failure, Run};
 
 /// How long a launch may keep its caller. Beside this, waking another thread costs little.
@@ -72,7 +72,7 @@ impl Launch {
 
     /// Keeps an error for the queue, and gives a record that makes it ask.
     fn leave(&self, error: Error) -> Record {
-        locked(&self.findings).insert(self.claim, error);
+        lock(&self.findings).insert(self.claim, error);
         [u8::MAX; _]
     }
 }

@@ -7,7 +7,7 @@ mod stream;
 
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use kernel_ir::abi;
@@ -15,7 +15,7 @@ use kernel_ir::abi;
 use self::heap::Heap;
 use self::launch::{Findings, Launch};
 use self::stream::Stream;
-use crate::base::{Error, Timeouts, Wire};
+use crate::base::{Error, Timeouts, Wire, lock};
 use crate::driver::{
     Capabilities, Driver, Fence, HostMemory, Job, Mapped, Opened, Programs, Span, Stamp,
 };
@@ -67,10 +67,6 @@ struct Cpu {
     /// Nanoseconds since `opened`.
     stamps: Vec<Arc<AtomicU64>>,
     free_stamps: Vec<Stamp>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn pointer<T>(address: u64) -> *mut T {
@@ -145,7 +141,7 @@ impl Driver for Cpu {
             self.stream.fence().wait_within(&self.timeouts)?;
             self.ahead = 0;
         }
-        locked(&self.heap).allocate(len)
+        lock(&self.heap).allocate(len)
     }
 
     fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
@@ -158,7 +154,7 @@ impl Driver for Cpu {
     unsafe fn free(&mut self, span: Span) {
         let heap = Arc::clone(&self.heap);
         // SAFETY: `allocate` made the span, and the commands before have finished.
-        self.stream.run(move || unsafe { locked(&heap).free(span) });
+        self.stream.run(move || unsafe { lock(&heap).free(span) });
     }
 
     unsafe fn copy(&mut self, from: Span, to: Span) -> Result<(), Error> {
@@ -211,7 +207,7 @@ impl Driver for Cpu {
     }
 
     fn take_finding(&mut self, claim: Span) -> Option<Error> {
-        locked(&self.findings).remove(&claim.address)
+        lock(&self.findings).remove(&claim.address)
     }
 
     fn fence(&mut self) -> Result<Box<dyn Fence>, Error> {
