@@ -78,7 +78,8 @@ fn nothing_reaches_borrowed_memory_after_its_scope() {
         let past = device.scope(|it| add_index(1, &mut it.slice_mut(&mut y)?).launch(&device, 101));
         assert!(matches!(past, Err(Error::Fault(_))));
         let mut flags = stream.alloc_zeros::<bool>(1).unwrap();
-        assert!(message(device.scope(|it| it.slice_mut(&mut flags).map(drop))).contains("`u8`"));
+        let refusal = message(device.scope(|it| it.slice_mut(&mut flags).map(drop)));
+        assert!(refusal.contains("use an integer in place of a `bool`"), "{refusal}");
     });
 }
 
