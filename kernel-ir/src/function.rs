@@ -1,6 +1,6 @@
 //! Functions: values, instructions and structured control flow.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use crate::{
     Arena, AtomicOp, FunctionId, Id, IdMap, ImageOp, Op, Ordering, ParamId, SharedId, SiteId,
@@ -45,7 +45,7 @@ pub struct Function {
     /// For the compiler alone: the text form leaves them out.
     pub notes: IdMap<Label, Note>,
     labels: usize,
-    constants: BTreeMap<(Type, Option<u64>), Value>,
+    constants: FxHashMap<(Type, Option<u64>), Value>,
 }
 
 /// What the source says of a construct, beyond its meaning.

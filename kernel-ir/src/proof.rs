@@ -145,8 +145,9 @@ impl Proof {
                 term.operands_mut(|operand| is_used[operand.index()] = true);
             }
         }
-        let mut order = Vec::from_iter(all.ids().filter(|id| is_used[id.index()]));
-        order.sort_by_key(|&id| !all[id].1.is_input());
+        let used = all.ids().filter(|id| is_used[id.index()]);
+        let (mut order, computed): (Vec<_>, Vec<_>) = used.partition(|&id| all[id].1.is_input());
+        order.extend(computed);
         let (mut terms, mut renumbered) = (Arena::default(), vec![TermId::new(0); all.len()]);
         for id in order {
             let (ty, mut term) = all[id];

@@ -3,7 +3,6 @@
 mod code;
 mod delta;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -50,7 +49,7 @@ pub struct Artifact {
     pub alternatives: Vec<Alternative>,
     /// By language and variant. The IR serves all variants, and stands with the first.
     #[serde(skip)]
-    code: BTreeMap<(Language, usize), Stored>,
+    code: Vec<((Language, usize), Stored)>,
 }
 
 /// What a kernel makes of the grid's y and z.
@@ -169,7 +168,8 @@ impl Artifact {
     }
 
     fn code(&self, language: Language, variant: usize) -> Option<&Code> {
-        self.code.get(&(language, variant)).map(|stored| stored.code(language))
+        let stored = self.code.iter().find(|(key, _)| *key == (language, variant));
+        stored.map(|(_, stored)| stored.code(language))
     }
 
     /// A variant's code for CUDA, or nothing if its target is Vulkan's.
@@ -184,7 +184,8 @@ impl Artifact {
 
     /// Gives a variant its code in one language.
     pub fn set_code(&mut self, language: Language, variant: usize, code: Code) {
-        self.code.insert((language, variant), Stored::plain(code));
+        self.code.retain(|(key, _)| *key != (language, variant));
+        self.code.push(((language, variant), Stored::plain(code)));
     }
 
     /// Keeps a module as its IR in one language. The module's sources must be among its own.
@@ -209,9 +210,11 @@ impl Artifact {
     }
 
     /// The compressed form that a binary holds. Only this release can read it.
+    // So a program's copy of this crate compiles no serialiser.
+    #[inline]
     pub fn encode(&self) -> Vec<u8> {
         let description = code::deflate(&to_bytes(self));
-        let code = self.code.iter().map(|(&key, stored)| (key, Bytes(stored.packed())));
+        let code = self.code.iter().map(|(key, stored)| (key, Bytes(stored.packed())));
         to_bytes(&(Bytes(&description), Vec::from_iter(code)))
     }
 

@@ -1,4 +1,4 @@
-//! What the compiler and the runtime both read in a kernel's SPIR-V.
+//! What the compiler and the runtime both read and write in a kernel's SPIR-V.
 
 mod nesting;
 
@@ -38,4 +38,22 @@ pub fn split(mut words: &[Word]) -> impl Iterator<Item = (Op, &[Word])> {
         words = rest;
         Some((Op::from_u32(first & 0xffff)?, instruction.get(1..)?))
     })
+}
+
+/// The start of a module of SPIR-V 1.5, whose highest id is `last_id`.
+pub fn header(last_id: Word) -> [Word; HEADER_WORDS] {
+    [MAGIC_NUMBER, 0x0001_0500, 0, last_id + 1, 0]
+}
+
+/// Adds an instruction to a part of a module.
+pub fn append(words: &mut Vec<Word>, op: Op, operands: &[Word]) {
+    words.push((operands.len() as Word + 1) << 16 | op as Word);
+    words.extend_from_slice(operands);
+}
+
+/// A string as operands.
+pub fn text(string: &str) -> Vec<Word> {
+    let mut bytes = string.as_bytes().to_vec();
+    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().copied().map(Word::from_le_bytes).collect()
 }

@@ -4,7 +4,7 @@
 //! follows an early exit in the exit's `else`, and a run of checks becomes a nest. Lavapipe keeps track of
 //! 80 levels, and runs anything deeper for all threads, in silence.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use super::{Op, Word, instructions};
 
@@ -13,7 +13,7 @@ pub const SAFE_NESTING: usize = 64;
 
 /// Whether a module stays within [`SAFE_NESTING`] with its calls inlined, if the driver unrolls no loop.
 pub fn nests_safely(module: &[Word]) -> bool {
-    let (mut depths, mut walk) = (BTreeMap::new(), Walk::default());
+    let (mut depths, mut walk) = (FxHashMap::default(), Walk::default());
     let (mut function, mut first, mut label, mut block) = (0, None, 0, Block::default());
     for (op, operands) in instructions(module) {
         match (op, operands) {
@@ -61,7 +61,7 @@ struct Block<'a> {
 #[derive(Default)]
 struct Walk<'a> {
     /// Those that are still to come, but for the ends of the constructs under way.
-    blocks: BTreeMap<Word, Block<'a>>,
+    blocks: FxHashMap<Word, Block<'a>>,
     deepest: usize,
     /// Where the jumps from the current construct go.
     exits: Vec<Word>,

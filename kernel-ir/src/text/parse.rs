@@ -1,7 +1,8 @@
 //! Reads a module's declarations.
 
-use std::collections::BTreeMap;
 use std::str::FromStr;
+
+use rustc_hash::FxHashMap;
 
 use super::NO_SOURCE;
 use super::function::parse_function;
@@ -29,7 +30,7 @@ impl FromStr for Module {
             shared: Names::new('&', "group memory"),
             sites: Names::new('!', "a site"),
             sources: Names::new('^', "a source"),
-            functions: BTreeMap::new(),
+            functions: FxHashMap::default(),
             no_source: None,
         };
         parser.module()
@@ -40,12 +41,12 @@ impl FromStr for Module {
 pub(super) struct Names<'t, I> {
     sigil: char,
     what: &'static str,
-    ids: BTreeMap<&'t str, I>,
+    ids: FxHashMap<&'t str, I>,
 }
 
 impl<'t, I: Copy> Names<'t, I> {
     pub fn new(sigil: char, what: &'static str) -> Self {
-        Names { sigil, what, ids: BTreeMap::new() }
+        Names { sigil, what, ids: FxHashMap::default() }
     }
 
     /// Takes a name of this kind, declared or not.
@@ -75,7 +76,7 @@ pub(super) struct Parser<'t> {
     module: Module,
     sources: Names<'t, SourceId>,
     /// `None` for a name that several functions have.
-    functions: BTreeMap<String, Option<FunctionId>>,
+    functions: FxHashMap<String, Option<FunctionId>>,
     no_source: Option<SourceId>,
 }
 

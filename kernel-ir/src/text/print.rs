@@ -1,7 +1,8 @@
 //! Writes the text form. It also prints modules that do not verify, to show what is wrong.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Write};
+
+use rustc_hash::FxHashMap;
 
 use super::NO_SOURCE;
 use super::lex::is_bare;
@@ -77,7 +78,7 @@ impl fmt::Display for Name<'_> {
 
 /// How to refer to each of some named things: by name if that is bare and unique, else by position.
 fn references<'m>(names: impl Iterator<Item = &'m str> + Clone) -> Vec<String> {
-    let mut counts = BTreeMap::<_, usize>::new();
+    let mut counts = FxHashMap::<_, usize>::default();
     names.clone().for_each(|name| *counts.entry(name).or_default() += 1);
     let reference = |(position, name): (usize, &str)| {
         if is_bare(name) && counts[name] == 1 { name.into() } else { position.to_string() }

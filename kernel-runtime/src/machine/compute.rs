@@ -101,7 +101,7 @@ impl Compute {
     ) -> bool {
         let (form, operands) = (self.form::<N>(registers), self.affine(registers));
         if form == Form::Uniform as u8 {
-            registers.set_uniform(self.to, meaning(operands.map(|it| A::of(it.base))).bits());
+            registers.set_uniform(self.to, meaning(bases(operands)).bits());
         } else if form == Form::Affine as u8
             && let Some(result) = rule(operands, &mut registers.running)
         {
@@ -141,7 +141,7 @@ impl Compute {
     ) {
         let (form, operands) = (self.form::<2>(registers), self.affine(registers));
         if form == Form::Uniform as u8 {
-            registers.set_uniform(self.to, meaning(operands.map(|it| A::of(it.base))).into());
+            registers.set_uniform(self.to, meaning(bases(operands)).into());
         } else if form == Form::Affine as u8
             && let Some(truths) = rule(operands, &registers.running)
         {
@@ -161,17 +161,31 @@ impl Compute {
                             u32::from(meaning([a[lane], b[lane]])).wrapping_neg() & LANE_BITS[lane]
                         };
                         let bits = (0..CHUNK).fold(0, |bits, lane| bits | bit(lane));
-                        // So the mask stays in a register.
-                        truths = truths
-                            | Mask(std::array::from_fn(|other| {
-                                if other as u32 == chunk as u32 { bits } else { 0 }
-                            }));
+                        truths = truths | in_chunk(chunk, bits);
                     }
                     registers.set_flag(self.to, truths);
                 },
             );
         }
     }
+}
+
+// These three take no closure of a routine's, so rustc compiles each once for a type, and not for every routine.
+
+#[inline(always)]
+fn bases<A: Word, const N: usize>(operands: [Affine; N]) -> [A; N] {
+    operands.map(|it| A::of(it.base))
+}
+
+#[inline(always)]
+fn in_lane<A: Word, const N: usize>(operands: [&[A; CHUNK]; N], lane: usize) -> [A; N] {
+    std::array::from_fn(|index| operands[index][lane])
+}
+
+/// It has no store at a variable index, so the mask stays in a register.
+#[inline(always)]
+fn in_chunk(chunk: usize, bits: u32) -> Mask {
+    Mask(std::array::from_fn(|other| if other as u32 == chunk as u32 { bits } else { 0 }))
 }
 
 /// # Safety
@@ -193,7 +207,7 @@ pub fn each_lane<A: Word, R: Word, const N: usize>(
 ) -> [R; CHUNK] {
     let mut results = [R::of(0); CHUNK];
     for (lane, result) in results.iter_mut().enumerate() {
-        *result = meaning(std::array::from_fn(|index| operands[index][lane]));
+        *result = meaning(in_lane(operands, lane));
     }
     results
 }

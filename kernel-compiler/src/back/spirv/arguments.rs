@@ -3,13 +3,13 @@
 //! What is in memory is loaded where it is used, so that it holds no register until then, or just before the
 //! outermost loop that uses it. A driver would move it neither way.
 
+use kernel_ir::spirv::{Op, StorageClass, Word};
 use kernel_ir::{Def, Inst, Region, Root, Type, Value, abi};
-use rspirv::spirv::{Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::function::FunctionWriter;
 use super::memory::Access;
-use super::writer::{Global, Shape, ids};
+use super::writer::{Global, Shape};
 use crate::back::root_of;
 
 impl FunctionWriter<'_> {
@@ -86,7 +86,7 @@ impl FunctionWriter<'_> {
                 let (high, lane) =
                     (self.pushed_word(offset + 4), self.code.module.register(Type::I32));
                 let pair = self.code.module.ty(Shape::Vector(lane, 2));
-                self.code.instruction(Op::CompositeConstruct, pair, ids(&[low, high]))
+                self.code.instruction(Op::CompositeConstruct, pair, &[low, high])
             }
         };
         self.code.op(Op::Bitcast, ty, &[bits])

@@ -4,14 +4,14 @@
 //! thread's writes to a buffer visible to another.
 
 use kernel_ir::spirv::FLOAT_ADD;
+use kernel_ir::spirv::{BuiltIn, Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
 use kernel_ir::{
     Address, AtomicOp, Def, IdMap, ImageOp, Inst, Module, Op as IrOp, Ordering, ParamKind, Query,
     Region, Root, SharedId, SyncOp, Type, Value, abi,
 };
-use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
 
 use super::function::FunctionWriter;
-use super::writer::{Global, ModuleWriter, Shape, ids};
+use super::writer::{Global, ModuleWriter, Shape};
 use crate::back::root_of;
 
 /// The kinds of cooperation that change how the rest of a module is written.
@@ -127,7 +127,7 @@ impl FunctionWriter<'_> {
     fn fence(&mut self, scope: Scope, acquires: bool, releases: bool) {
         let module = &mut *self.code.module;
         let operands = [module.word(scope as u32), module.semantics(acquires, releases)];
-        self.code.statement(Op::MemoryBarrier, ids(&operands));
+        self.code.statement(Op::MemoryBarrier, &operands);
     }
 
     pub(super) fn sync(&mut self, op: SyncOp, results: &[Value], args: &[Value]) {
@@ -145,7 +145,7 @@ impl FunctionWriter<'_> {
                 let memory =
                     if is_local { MemorySemantics::WORKGROUP_MEMORY } else { module.all_memory() };
                 let semantics = module.semantics_for(memory, true, true);
-                return self.code.statement(Op::ControlBarrier, ids(&[scope, scope, semantics]));
+                return self.code.statement(Op::ControlBarrier, &[scope, scope, semantics]);
             }
             SyncOp::Fence(ordering) => {
                 return self.fence(Scope::QueueFamily, ordering.acquires(), ordering.releases());
@@ -160,9 +160,9 @@ impl FunctionWriter<'_> {
                 operands.insert(0, module.word(Scope::Subgroup as u32));
                 let lane = module.register(Type::I32);
                 let [pair, quad] = [2, 4].map(|len| module.ty(Shape::Vector(lane, len)));
-                let bits = self.code.instruction(Op::GroupNonUniformBallot, quad, ids(&operands));
+                let bits = self.code.instruction(Op::GroupNonUniformBallot, quad, &operands);
                 let halves = [0, 1].map(|half| self.code.extract(Type::I32, bits, half));
-                let low = self.code.instruction(Op::CompositeConstruct, pair, ids(&halves));
+                let low = self.code.instruction(Op::CompositeConstruct, pair, &halves);
                 self.code.op(Op::Bitcast, Type::I64, &[low])
             }
             SyncOp::Matrix(op, ty) => return self.matrix(op, ty, results, args),
@@ -225,7 +225,7 @@ impl FunctionWriter<'_> {
         operands.extend(self.value_list(args).into_iter().rev());
         let instruction = match op {
             AtomicOp::Load => Op::AtomicLoad,
-            AtomicOp::Store => return self.code.statement(Op::AtomicStore, ids(&operands)),
+            AtomicOp::Store => return self.code.statement(Op::AtomicStore, &operands),
             AtomicOp::Swap => Op::AtomicExchange,
             AtomicOp::CompareExchange => Op::AtomicCompareExchange,
             AtomicOp::Add => Op::AtomicIAdd,

@@ -5,12 +5,11 @@
 //!   leaves that out, and the result is whatever a register held.
 //! - It may fail to make a pipeline that chooses among three constants, as a 64-bit `cmp` does.
 
+use kernel_ir::spirv::{Op, Word};
 use kernel_ir::{self as ir, Def, Type, Value, abi};
-use rspirv::spirv::{Op, Word};
 
 use super::function::FunctionWriter;
 use super::memory::Access;
-use super::writer::ids;
 
 impl FunctionWriter<'_> {
     /// The same integer, of which a driver knows nothing.
@@ -36,7 +35,7 @@ impl FunctionWriter<'_> {
         let is_one = code.op(Op::IEqual, Type::Bool, &[address, one]);
         let (never, after) = (code.module.id(), code.module.id());
         code.selection_merge(after);
-        code.statement(Op::BranchConditional, ids(&[is_one, never, after]));
+        code.statement(Op::BranchConditional, &[is_one, never, after]);
         code.begin(never);
         let flag = code.place(claim, abi::CLAIM_FLAG, (Type::I32, 1), Access::Writable);
         code.write(flag, one);

@@ -1,13 +1,12 @@
 //! Checks, and the functions that record a fault.
 
+use kernel_ir::spirv::{MemorySemantics, Op, Word};
 use kernel_ir::{Fault, Id, Type, Value, abi};
-use rspirv::dr::Operand;
-use rspirv::spirv::{MemorySemantics, Op, Word};
 
 use super::code::Code;
 use super::function::FunctionWriter;
 use super::memory::Access;
-use super::writer::{ModuleWriter, Shape, ids};
+use super::writer::{ModuleWriter, Shape};
 
 /// Branch weights for a check that holds and one that fails.
 const CHECK_WEIGHTS: [u32; 2] = [1 << 20, 1];
@@ -15,10 +14,10 @@ const CHECK_WEIGHTS: [u32; 2] = [1 << 20, 1];
 impl FunctionWriter<'_> {
     pub(super) fn check(&mut self, condition: Value, fault: &Fault) {
         let (passed, failed) = (self.code.module.id(), self.code.module.id());
-        let mut operands = ids(&[self.value(condition), passed, failed]);
-        operands.extend(CHECK_WEIGHTS.map(Operand::LiteralBit32));
+        let mut operands = vec![self.value(condition), passed, failed];
+        operands.extend(CHECK_WEIGHTS);
         self.code.selection_merge(passed);
-        self.code.statement(Op::BranchConditional, operands);
+        self.code.statement(Op::BranchConditional, &operands);
         self.code.begin(failed);
         self.fault(fault);
         self.code.begin(passed);
@@ -27,7 +26,7 @@ impl FunctionWriter<'_> {
     /// Records a fault and ends the thread.
     pub(super) fn fault(&mut self, fault: &Fault) {
         self.report(fault);
-        self.code.statement(Op::Return, Vec::new());
+        self.code.statement(Op::Return, &[]);
     }
 
     pub(super) fn report(&mut self, fault: &Fault) {
@@ -39,7 +38,7 @@ impl FunctionWriter<'_> {
         let thread = fault.thread.expect("scheduling names the thread");
         operands.extend(thread.iter().chain(&fault.values).map(|&value| self.widen(value)));
         let void = self.code.module.ty(Shape::Void);
-        self.code.instruction(Op::FunctionCall, void, ids(&operands));
+        self.code.instruction(Op::FunctionCall, void, &operands);
     }
 
     /// A value's bits, zero-extended to 64.
@@ -79,7 +78,7 @@ fn recorder(module: &mut ModuleWriter, count: usize) -> Word {
     let is_first = code.op(Op::IEqual, Type::Bool, &[before, zero]);
     let (fill, done) = (code.module.id(), code.module.id());
     code.selection_merge(done);
-    code.statement(Op::BranchConditional, ids(&[is_first, fill, done]));
+    code.statement(Op::BranchConditional, &[is_first, fill, done]);
 
     code.begin(fill);
     let address = code.place(claim, abi::CLAIM_RECORD, (Type::I64, 1), Access::Writable);
@@ -93,7 +92,7 @@ fn recorder(module: &mut ModuleWriter, count: usize) -> Word {
     code.branch(done);
 
     code.begin(done);
-    code.statement(Op::Return, Vec::new());
+    code.statement(Op::Return, &[]);
     let void = code.module.ty(Shape::Void);
     let word = code.finish("record_fault", void);
     module.recorders.insert(count, word);

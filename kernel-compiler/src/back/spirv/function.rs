@@ -2,14 +2,13 @@
 //! leaves.
 
 use kernel_ir::spirv::MAY_FLUSH;
+use kernel_ir::spirv::{Op, Word};
 use kernel_ir::{Def, Exit, Function, FunctionId, IdMap, Inst, Label, Region, SlotId, Type, Value};
-use rspirv::dr::Operand;
-use rspirv::spirv::{Op, Word};
 use rustc_hash::FxHashMap;
 
 use super::code::Code;
 use super::matrix::Whole;
-use super::writer::{ModuleWriter, Shape, ids};
+use super::writer::{ModuleWriter, Shape};
 use crate::back::legalize::{Legal, MayFlush};
 
 /// A block that exits lead to, and which is written after all of them.
@@ -145,7 +144,7 @@ impl<'a> FunctionWriter<'a> {
                     self.construct(inst, merge);
                     let join = self.breaks.remove(*label).expect("it was inserted above");
                     let Some(words) = self.join(join, results) else {
-                        return self.code.statement(Op::Unreachable, Vec::new());
+                        return self.code.statement(Op::Unreachable, &[]);
                     };
                     self.bind(results, &words);
                 }
@@ -161,7 +160,7 @@ impl<'a> FunctionWriter<'a> {
             Inst::Block { body, .. } => {
                 let selector = self.code.module.word(0);
                 self.code.selection_merge(merge);
-                self.code.statement(Op::Switch, ids(&[selector, first]));
+                self.code.statement(Op::Switch, &[selector, first]);
                 self.code.begin(first);
                 self.region(body);
             }
@@ -170,7 +169,7 @@ impl<'a> FunctionWriter<'a> {
                 let condition = self.avoid_missing_add(condition, otherwise);
                 let second = self.code.module.id();
                 self.code.selection_merge(merge);
-                self.code.statement(Op::BranchConditional, ids(&[condition, first, second]));
+                self.code.statement(Op::BranchConditional, &[condition, first, second]);
                 for (block, region) in [(first, then), (second, otherwise)] {
                     self.code.begin(block);
                     self.region(region);
@@ -185,8 +184,8 @@ impl<'a> FunctionWriter<'a> {
                     self.join(Join { block: header, edges }, params).expect("it has an edge");
                 self.bind(params, &words);
                 let position = self.code.position();
-                let control = Operand::LoopControl(self.loop_control(*label, body));
-                self.code.statement(Op::LoopMerge, [ids(&[merge, latch]), vec![control]].concat());
+                let control = self.loop_control(*label, body).bits();
+                self.code.statement(Op::LoopMerge, &[merge, latch, control]);
                 self.code.branch(first);
 
                 self.continues.insert(*label, Join { block: latch, edges: Vec::new() });
@@ -219,7 +218,7 @@ impl<'a> FunctionWriter<'a> {
             for (from, values) in &join.edges {
                 operands.extend([values[index], *from]);
             }
-            phis.push(self.code.op(Op::Phi, self.function.ty(receiver), &operands));
+            phis.push(self.code.phi(self.function.ty(receiver), &operands));
         }
         Some(phis)
     }
@@ -243,16 +242,16 @@ impl<'a> FunctionWriter<'a> {
                 self.code.branch(join.block);
             }
             Exit::Return(values) => match self.value_list(values)[..] {
-                [] => self.code.statement(Op::Return, Vec::new()),
-                [word] => self.code.statement(Op::ReturnValue, ids(&[word])),
+                [] => self.code.statement(Op::Return, &[]),
+                [word] => self.code.statement(Op::ReturnValue, &[word]),
                 ref words => {
                     let ty = self.result_type(&self.function.results);
-                    let word = self.code.instruction(Op::CompositeConstruct, ty, ids(words));
-                    self.code.statement(Op::ReturnValue, ids(&[word]));
+                    let word = self.code.instruction(Op::CompositeConstruct, ty, words);
+                    self.code.statement(Op::ReturnValue, &[word]);
                 }
             },
             Exit::Fault(fault) => self.fault(fault),
-            Exit::Unreachable => self.code.statement(Op::Unreachable, Vec::new()),
+            Exit::Unreachable => self.code.statement(Op::Unreachable, &[]),
         }
     }
 
@@ -260,7 +259,7 @@ impl<'a> FunctionWriter<'a> {
         let ty = self.result_type(&self.legal.module.functions[function].results);
         let mut operands = vec![self.code.module.functions[function]];
         operands.extend(self.value_list(args));
-        let word = self.code.instruction(Op::FunctionCall, ty, ids(&operands));
+        let word = self.code.instruction(Op::FunctionCall, ty, &operands);
         self.unpack(results, word);
     }
 }

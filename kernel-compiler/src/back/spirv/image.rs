@@ -1,11 +1,10 @@
 //! Texels through storage images of plain words, and samples through combined image samplers.
 
+use kernel_ir::spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op, Word};
 use kernel_ir::{Id, ImageLayout, ImageOp, ParamId, Texture, Type, Value};
-use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op, Word};
 
 use super::function::FunctionWriter;
-use super::writer::{Global, ModuleWriter, Shape, ids};
+use super::writer::{Global, ModuleWriter, Shape};
 
 /// The type of a storage image in some format, or of a sampled image if that is `Unknown`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,7 +27,7 @@ impl ImageShape {
     }
 
     /// The operands of its `OpTypeImage`.
-    pub fn declare(self, module: &mut ModuleWriter) -> Vec<Operand> {
+    pub fn declare(self, module: &mut ModuleWriter) -> Vec<Word> {
         let is_sampled = self.format == ImageFormat::Unknown;
         if self.dimensions == 1 {
             module.require(if is_sampled { Capability::Sampled1D } else { Capability::Image1D });
@@ -38,10 +37,10 @@ impl ImageShape {
         }
         let (scalar, usage) = if is_sampled { (Type::F32, 1) } else { (Type::I32, 2) };
         let dim = [Dim::Dim1D, Dim::Dim2D, Dim::Dim3D][self.dimensions as usize - 1];
-        let mut operands = vec![Operand::IdRef(module.register(scalar)), dim.into()];
+        let mut operands = vec![module.register(scalar), dim as Word];
         // It has no depth, layers or further samples.
-        operands.extend([0, 0, 0, usage].map(Operand::LiteralBit32));
-        operands.push(self.format.into());
+        operands.extend([0, 0, 0, usage]);
+        operands.push(self.format as Word);
         operands
     }
 }
@@ -54,25 +53,25 @@ impl FunctionWriter<'_> {
         let at = self.pack(ty, at);
         let (op, operands) = match op {
             ImageOp::Sample(sampler) => {
-                let mut operands = ids(&[self.texture(Texture { image, sampler }, layout), at]);
+                let mut operands = vec![self.texture(Texture { image, sampler }, layout), at];
                 let level = self.code.module.constant(Type::F32, 0);
-                operands.extend([ImageOperands::LOD.into(), Operand::IdRef(level)]);
+                operands.extend([ImageOperands::LOD.bits(), level]);
                 (Op::ImageSampleExplicitLod, operands)
             }
             ImageOp::Load => {
-                let mut operands = ids(&[self.surface(image, layout), at]);
+                let mut operands = vec![self.surface(image, layout), at];
                 operands.extend(self.texel_access(image, self.legal.pinned.contains(results)));
                 (Op::ImageRead, operands)
             }
             ImageOp::Store => {
-                let mut operands = ids(&[self.surface(image, layout), at, self.pack(ty, words)]);
+                let mut operands = vec![self.surface(image, layout), at, self.pack(ty, words)];
                 operands.extend(self.texel_access(image, false));
-                return self.code.statement(Op::ImageWrite, operands);
+                return self.code.statement(Op::ImageWrite, &operands);
             }
         };
         let lane = self.code.module.register(ty);
         let vector = self.code.module.ty(Shape::Vector(lane, 4));
-        let texel = self.code.instruction(op, vector, operands);
+        let texel = self.code.instruction(op, vector, &operands);
         for (index, &result) in results.iter().enumerate() {
             let word = self.code.extract(ty, texel, index);
             self.values.insert(result, word);
@@ -86,7 +85,7 @@ impl FunctionWriter<'_> {
         }
         let lane = self.code.module.register(ty);
         let vector = self.code.module.ty(Shape::Vector(lane, words.len() as u32));
-        self.code.instruction(Op::CompositeConstruct, vector, ids(words))
+        self.code.instruction(Op::CompositeConstruct, vector, words)
     }
 
     fn texture(&mut self, texture: Texture, layout: ImageLayout) -> Word {
@@ -95,7 +94,7 @@ impl FunctionWriter<'_> {
         let ty = self.code.module.ty(Shape::SampledImage(image));
         let binding = self.legal.module.signature.texture_binding(texture);
         let variable = self.code.module.global(Global::Descriptor(binding), |_| (ty, None));
-        self.code.instruction(Op::Load, ty, ids(&[variable]))
+        self.code.instruction(Op::Load, ty, &[variable])
     }
 
     fn surface(&mut self, image: ParamId, layout: ImageLayout) -> Word {
@@ -111,14 +110,14 @@ impl FunctionWriter<'_> {
             // Only Vulkan's memory model can say this of one load.
             module.decorate(variable, Decoration::Volatile, None);
         }
-        self.code.instruction(Op::Load, ty, ids(&[variable]))
+        self.code.instruction(Op::Load, ty, &[variable])
     }
 
     /// What makes barriers order an access, and keeps a pinned load from being repeated.
-    fn texel_access(&self, image: ParamId, is_pinned: bool) -> Option<Operand> {
+    fn texel_access(&self, image: ParamId, is_pinned: bool) -> Option<Word> {
         let is_writable = self.legal.module.signature.param(image).kind.is_writable();
         let mut flags = ImageOperands::NON_PRIVATE_TEXEL;
         flags.set(ImageOperands::VOLATILE_TEXEL, is_pinned);
-        (is_writable && self.code.module.uses.memory_model).then(|| flags.into())
+        (is_writable && self.code.module.uses.memory_model).then(|| flags.bits())
     }
 }

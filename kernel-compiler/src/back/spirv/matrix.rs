@@ -2,17 +2,16 @@
 //! after it. A driver keeps the scalars in registers either way, but copies those of a factor. So a matrix
 //! that was just taken apart is used as it was.
 
-use kernel_ir::{
-    Id, Inst, MATRIX_SUMS, MatrixOp, MatrixType, Region, SharedId, SyncOp, Target, Type, Value,
-};
-use rspirv::dr::Operand;
-use rspirv::spirv::{
+use kernel_ir::spirv::{
     Capability, CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse,
     LoopControl, MemoryAccess, Op, Scope, Word,
 };
+use kernel_ir::{
+    Id, Inst, MATRIX_SUMS, MatrixOp, MatrixType, Region, SharedId, SyncOp, Target, Type, Value,
+};
 
 use super::function::FunctionWriter;
-use super::writer::{Shape, ids};
+use super::writer::Shape;
 
 /// A matrix that has been taken apart.
 pub(super) struct Whole {
@@ -51,13 +50,13 @@ impl FunctionWriter<'_> {
                 let (left, right) = factors.split_at(factors.len() / 2);
                 let parts = [(MatrixAKHR, left), (MatrixBKHR, right), (MatrixAccumulatorKHR, sums)];
                 let mut operands =
-                    ids(&parts.map(|(role, values)| self.assemble(ty, role, values)));
+                    parts.map(|(role, values)| self.assemble(ty, role, values)).to_vec();
                 if ty == MatrixType::I8 {
-                    operands.push(Operand::CooperativeMatrixOperands(ALL_SIGNED));
+                    operands.push(ALL_SIGNED.bits());
                 }
                 let kind = self.kind(ty, MatrixAccumulatorKHR);
                 let sum =
-                    self.code.instruction(Op::CooperativeMatrixMulAddKHR, kind.matrix, operands);
+                    self.code.instruction(Op::CooperativeMatrixMulAddKHR, kind.matrix, &operands);
                 self.take_apart(kind, sum, results);
                 if (ty, self.legal.module.target)
                     == (MatrixType::F16, Some(Target::CooperativeMatrix8x8))
@@ -73,10 +72,10 @@ impl FunctionWriter<'_> {
             self.code.word_op(Op::ShiftRightLogical, bytes, 4)
         });
         let pointer = self.shared_quad(SharedId::new(piece as usize - 1), first);
-        let mut operands = ids(&[pointer, self.code.module.word(layout as u32), stride]);
-        operands.push(MemoryAccess::NON_PRIVATE_POINTER.into());
+        let mut operands = vec![pointer, self.code.module.word(layout as u32), stride];
+        operands.push(MemoryAccess::NON_PRIVATE_POINTER.bits());
         let kind = self.kind(ty, role);
-        let matrix = self.code.instruction(Op::CooperativeMatrixLoadKHR, kind.matrix, operands);
+        let matrix = self.code.instruction(Op::CooperativeMatrixLoadKHR, kind.matrix, &operands);
         self.take_apart(kind, matrix, results);
     }
 
@@ -159,15 +158,13 @@ impl FunctionWriter<'_> {
                 entries.push(word);
                 continue;
             }
-            let parts = self.code.instruction(Op::Bitcast, kind.word, ids(&[word]));
+            let parts = self.code.instruction(Op::Bitcast, kind.word, &[word]);
             entries.extend((0..kind.per_word).map(|part| self.entry(kind, parts, part)));
         }
-        let mut matrix =
-            self.code.instruction(Op::CompositeConstruct, kind.matrix, ids(&entries[..1]));
+        let mut matrix = self.code.instruction(Op::CompositeConstruct, kind.matrix, &entries[..1]);
         for (index, entry) in (0..).zip(entries).skip(1) {
-            let operands =
-                vec![Operand::IdRef(entry), Operand::IdRef(matrix), Operand::LiteralBit32(index)];
-            matrix = self.code.instruction(Op::CompositeInsert, kind.matrix, operands);
+            let operands = [entry, matrix, index];
+            matrix = self.code.instruction(Op::CompositeInsert, kind.matrix, &operands);
         }
         matrix
     }
@@ -181,7 +178,7 @@ impl FunctionWriter<'_> {
                 .collect();
             let mut word = entries[0];
             if kind.per_word > 1 {
-                word = self.code.instruction(Op::CompositeConstruct, kind.word, ids(&entries));
+                word = self.code.instruction(Op::CompositeConstruct, kind.word, &entries);
                 word = self.code.op(Op::Bitcast, Type::I32, &[word]);
             }
             self.values.insert(result, word);
@@ -189,8 +186,8 @@ impl FunctionWriter<'_> {
     }
 
     fn entry(&mut self, kind: Kind, composite: Word, index: u32) -> Word {
-        let operands = vec![Operand::IdRef(composite), Operand::LiteralBit32(index)];
-        self.code.instruction(Op::CompositeExtract, kind.entry, operands)
+        let operands = [composite, index];
+        self.code.instruction(Op::CompositeExtract, kind.entry, &operands)
     }
 }
 

@@ -1,14 +1,13 @@
 //! Access to buffers, group memory and slots.
 
+use kernel_ir::spirv::{BuiltIn, MemoryAccess, Op, StorageClass, Word};
 use kernel_ir::{
     Address, Axis, ParamId, ParamKind, Placement, Root, SharedId, SlotId, Type, Value, abi,
 };
-use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, MemoryAccess, Op, StorageClass, Word};
 
 use super::code::Code;
 use super::function::FunctionWriter;
-use super::writer::{Global, ModuleWriter, Shape, ids};
+use super::writer::{Global, ModuleWriter, Shape};
 use crate::back::{index_terms, root_of};
 
 /// What may be assumed of device memory.
@@ -42,10 +41,10 @@ impl Access {
 }
 
 impl Place {
-    fn operands(self, module: &ModuleWriter, words: &[Word]) -> Vec<Operand> {
+    fn operands(self, module: &ModuleWriter, words: &[Word]) -> Vec<Word> {
         let flags = self.access.flags(module) | MemoryAccess::ALIGNED;
-        let mut operands = ids(words);
-        operands.extend([Operand::MemoryAccess(flags), Operand::LiteralBit32(self.align)]);
+        let mut operands = words.to_vec();
+        operands.extend([flags.bits(), self.align]);
         operands
     }
 }
@@ -70,23 +69,23 @@ impl Code<'_> {
         let block = module.ty(Shape::Block { member, read_only: access == Access::ReadOnly });
         let block_pointer = module.pointer(StorageClass::PhysicalStorageBuffer, block);
         let first = module.word(0);
-        let block = self.instruction(Op::ConvertUToPtr, block_pointer, ids(&[address]));
+        let block = self.instruction(Op::ConvertUToPtr, block_pointer, &[address]);
         let pointer = self.chain(StorageClass::PhysicalStorageBuffer, member, &[block, first]);
         Place { pointer, ty: member, align: ty.size() * lanes, access }
     }
 
     pub(super) fn read(&mut self, place: Place) -> Word {
-        self.instruction(Op::Load, place.ty, place.operands(self.module, &[place.pointer]))
+        self.instruction(Op::Load, place.ty, &place.operands(self.module, &[place.pointer]))
     }
 
     pub(super) fn write(&mut self, place: Place, value: Word) {
-        self.statement(Op::Store, place.operands(self.module, &[place.pointer, value]));
+        self.statement(Op::Store, &place.operands(self.module, &[place.pointer, value]));
     }
 
     /// A pointer to the `ty` that a base and its indices lead to.
     pub(super) fn chain(&mut self, class: StorageClass, ty: Word, path: &[Word]) -> Word {
         let pointer = self.module.pointer(class, ty);
-        self.instruction(Op::AccessChain, pointer, ids(path))
+        self.instruction(Op::AccessChain, pointer, path)
     }
 
     /// A 32-bit operation whose second operand is a constant.
@@ -109,11 +108,11 @@ impl FunctionWriter<'_> {
                 let is_pinned = self.legal.pinned.contains(results);
                 let access = if is_pinned { Access::Pinned } else { Access::Writable };
                 let (pointer, held) = self.shared_place(shared, from, results);
-                let operands = vec![Operand::IdRef(pointer), access.flags(self.code.module).into()];
-                let mut word = self.code.instruction(Op::Load, held, operands);
+                let operands = [pointer, access.flags(self.code.module).bits()];
+                let mut word = self.code.instruction(Op::Load, held, &operands);
                 if results.len() > 1 && ty != Type::I32 {
                     let quad = self.quad(ty);
-                    word = self.code.instruction(Op::Bitcast, quad, ids(&[word]));
+                    word = self.code.instruction(Op::Bitcast, quad, &[word]);
                 }
                 word
             }
@@ -144,7 +143,7 @@ impl FunctionWriter<'_> {
         match root_of(to) {
             Root::Slot(slot) => {
                 let pointer = self.slot_element(slot, to, ty);
-                self.code.statement(Op::Store, ids(&[pointer, words[0]]));
+                self.code.statement(Op::Store, &[pointer, words[0]]);
             }
             Root::Buffer(param) => {
                 let place = self.buffer_place(param, to, (ty, values.len() as u32));
@@ -152,9 +151,9 @@ impl FunctionWriter<'_> {
                     [word] if ty.size() >= 4 => word,
                     [word] => {
                         let word = if ty == Type::I16 { self.disguise(ty, word) } else { word };
-                        self.code.instruction(Op::UConvert, place.ty, ids(&[word]))
+                        self.code.instruction(Op::UConvert, place.ty, &[word])
                     }
-                    _ => self.code.instruction(Op::CompositeConstruct, place.ty, ids(&words)),
+                    _ => self.code.instruction(Op::CompositeConstruct, place.ty, &words),
                 };
                 self.code.write(place, word);
             }
@@ -163,14 +162,14 @@ impl FunctionWriter<'_> {
                 let mut word = words[0];
                 if words.len() > 1 {
                     let quad = self.quad(ty);
-                    word = self.code.instruction(Op::CompositeConstruct, quad, ids(&words));
+                    word = self.code.instruction(Op::CompositeConstruct, quad, &words);
                     if quad != held {
-                        word = self.code.instruction(Op::Bitcast, held, ids(&[word]));
+                        word = self.code.instruction(Op::Bitcast, held, &[word]);
                     }
                 }
-                let mut operands = ids(&[pointer, word]);
-                operands.push(Access::Writable.flags(self.code.module).into());
-                self.code.statement(Op::Store, operands);
+                let mut operands = vec![pointer, word];
+                operands.push(Access::Writable.flags(self.code.module).bits());
+                self.code.statement(Op::Store, &operands);
             }
             Root::Table(_) => unreachable!("tables are read-only"),
         }

@@ -70,5 +70,5 @@ fn write(mut module: Module) -> Vec<u32> {
     }
     let name = abi::entry_name(&legal.module.name);
     let entry = FunctionWriter::new(&mut writer, &legal, None).write(&name);
-    writer.finish(entry, name, group)
+    writer.finish(entry, &name, group)
 }

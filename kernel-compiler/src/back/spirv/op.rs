@@ -1,10 +1,10 @@
 //! The instruction for each pure operation that is legal on Vulkan.
 
+use kernel_ir::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, Word};
 use kernel_ir::{self as ir, BinaryOp, CastOp, CompareOp, Def, Query, Type, UnaryOp, Value, abi};
-use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, Word};
 
 use super::function::FunctionWriter;
-use super::writer::{Global, Shape, ids};
+use super::writer::{Global, Shape};
 
 impl FunctionWriter<'_> {
     pub(super) fn compute(&mut self, value: Value) -> Word {
@@ -204,7 +204,7 @@ impl FunctionWriter<'_> {
         let lane = module.register(Type::I32);
         let ty = module.ty(Shape::Vector(lane, 3));
         let variable = module.global(Global::BuiltIn(name), |_| (ty, None));
-        let vector = self.code.instruction(Op::Load, ty, ids(&[variable]));
+        let vector = self.code.instruction(Op::Load, ty, &[variable]);
         self.code.extract(Type::I32, vector, axis as usize)
     }
 }

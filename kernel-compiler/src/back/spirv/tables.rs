@@ -5,12 +5,12 @@
 
 use std::fmt::Write;
 
+use kernel_ir::spirv::{Op, StorageClass, Word};
 use kernel_ir::{Address, IdMap, TableId, Type, abi};
-use rspirv::spirv::{Op, StorageClass, Word};
 
 use super::function::FunctionWriter;
 use super::memory::Access;
-use super::writer::{Global, ModuleWriter, Shape, ids};
+use super::writer::{Global, ModuleWriter, Shape};
 
 /// The bytes in the largest table that is an array.
 const SMALL: usize = 256;
@@ -56,7 +56,7 @@ impl FunctionWriter<'_> {
             let halves = abi::TABLE_ADDRESS.map(|id| module.spec_constant(id, 0));
             let lane = module.register(Type::I32);
             let pair = module.ty(Shape::Vector(lane, 2));
-            let pair = self.code.instruction(Op::CompositeConstruct, pair, ids(&halves));
+            let pair = self.code.instruction(Op::CompositeConstruct, pair, &halves);
             let base = self.code.op(Op::Bitcast, Type::I64, &[pair]);
             let start = self.load_address(base, from);
             let place = self.code.place(start, offset + from.offset, (ty, 1), Access::ReadOnly);

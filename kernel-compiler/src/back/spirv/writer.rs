@@ -1,15 +1,10 @@
 //! What stands outside the functions: capabilities, types, constants and global variables.
 
-use std::sync::OnceLock;
-
-use kernel_ir::{FunctionId, IdMap, SharedId, TableId, Type};
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Instruction, Operand};
-use rspirv::grammar;
-use rspirv::spirv::{
+use kernel_ir::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FPEncoding,
-    MemoryModel, Op, StorageClass, Word,
+    MemoryModel, Op, StorageClass, Word, append, header, text,
 };
+use kernel_ir::{FunctionId, IdMap, SharedId, TableId, Type};
 use rustc_hash::FxHashMap;
 
 use super::cooperation::Uses;
@@ -65,8 +60,12 @@ pub(super) struct ModuleWriter {
     /// The function that records a fault, for each number of values.
     pub recorders: FxHashMap<usize, Word>,
     pub large_tables: LargeTables,
+    /// The finished functions.
+    pub code: Vec<Word>,
     spec_constants: FxHashMap<u32, Word>,
-    module: dr::Module,
+    names: Vec<Word>,
+    annotations: Vec<Word>,
+    declarations: Vec<Word>,
     last_id: Word,
     capabilities: Vec<Capability>,
     shapes: FxHashMap<Shape, Word>,
@@ -76,32 +75,6 @@ pub(super) struct ModuleWriter {
     globals: FxHashMap<Global, Word>,
     interface: Vec<Word>,
     glsl: Option<Word>,
-}
-
-/// Ids as operands.
-pub(super) fn ids(words: &[Word]) -> Vec<Operand> {
-    words.iter().copied().map(Operand::IdRef).collect()
-}
-
-/// `Instruction::new`, which searches the whole grammar each time, with its answers kept.
-pub(super) fn instruction(
-    op: Op,
-    result_type: Option<Word>,
-    result_id: Option<Word>,
-    operands: Vec<Operand>,
-) -> Instruction {
-    static CORE: [OnceLock<&grammar::Instruction>; 512] = [const { OnceLock::new() }; 512];
-    let search = || grammar::INSTRUCTION_TABLE.get(op);
-    let class = match CORE.get(op as usize) {
-        Some(known) => known.get_or_init(search),
-        None => search(),
-    };
-    Instruction { class, result_type, result_id, operands }
-}
-
-/// An instruction with no result.
-pub(super) fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
-    instruction(op, None, None, operands)
 }
 
 impl ModuleWriter {
@@ -138,41 +111,36 @@ impl ModuleWriter {
         if let Some(&word) = self.shapes.get(&shape) {
             return word;
         }
-        let literal = Operand::LiteralBit32;
         let (op, operands) = match &shape {
             Shape::Void => (Op::TypeVoid, Vec::new()),
             Shape::Bool => (Op::TypeBool, Vec::new()),
-            Shape::Int(bits) => (Op::TypeInt, vec![literal(*bits), literal(0)]),
-            Shape::Float(bits) => (Op::TypeFloat, vec![literal(*bits)]),
-            Shape::BFloat => (Op::TypeFloat, vec![literal(16), FPEncoding::BFloat16KHR.into()]),
-            Shape::Matrix(operands) => (Op::TypeCooperativeMatrixKHR, ids(operands)),
-            Shape::Vector(lane, len) => {
-                (Op::TypeVector, vec![Operand::IdRef(*lane), literal(*len)])
-            }
-            Shape::Array(element, len) => (Op::TypeArray, ids(&[*element, self.word(*len)])),
-            Shape::Words(len) => (Op::TypeArray, ids(&[self.register(Type::I32), self.word(*len)])),
-            Shape::Struct(members) => (Op::TypeStruct, ids(members)),
-            Shape::Block { member, .. } => (Op::TypeStruct, ids(&[*member])),
-            Shape::Pointer(class, pointee) => {
-                (Op::TypePointer, vec![Operand::StorageClass(*class), Operand::IdRef(*pointee)])
-            }
+            Shape::Int(bits) => (Op::TypeInt, vec![*bits, 0]),
+            Shape::Float(bits) => (Op::TypeFloat, vec![*bits]),
+            Shape::BFloat => (Op::TypeFloat, vec![16, FPEncoding::BFloat16KHR as Word]),
+            Shape::Matrix(operands) => (Op::TypeCooperativeMatrixKHR, operands.to_vec()),
+            Shape::Vector(lane, len) => (Op::TypeVector, vec![*lane, *len]),
+            Shape::Array(element, len) => (Op::TypeArray, vec![*element, self.word(*len)]),
+            Shape::Words(len) => (Op::TypeArray, vec![self.register(Type::I32), self.word(*len)]),
+            Shape::Struct(members) => (Op::TypeStruct, members.clone()),
+            Shape::Block { member, .. } => (Op::TypeStruct, vec![*member]),
+            Shape::Pointer(class, pointee) => (Op::TypePointer, vec![*class as Word, *pointee]),
             Shape::Image(image) => (Op::TypeImage, image.declare(self)),
-            Shape::SampledImage(image) => (Op::TypeSampledImage, ids(&[*image])),
+            Shape::SampledImage(image) => (Op::TypeSampledImage, vec![*image]),
             Shape::Function { result, params } => {
-                (Op::TypeFunction, [ids(&[*result]), ids(params)].concat())
+                (Op::TypeFunction, [&[*result], &params[..]].concat())
             }
         };
-        let word = self.declare(op, None, operands);
+        let word = self.declare(op, None, &operands);
         match shape {
             // Narrow integers are only ever loaded from buffers, stored there and converted.
             Shape::Int(8) => self.capabilities.push(Capability::StorageBuffer8BitAccess),
             Shape::Int(16) => self.capabilities.push(Capability::StorageBuffer16BitAccess),
             Shape::Int(64) => self.capabilities.push(Capability::Int64),
             Shape::Float(64) => self.capabilities.push(Capability::Float64),
-            Shape::Words(_) => self.decorate(word, Decoration::ArrayStride, Some(literal(4))),
+            Shape::Words(_) => self.decorate(word, Decoration::ArrayStride, Some(4)),
             Shape::Block { read_only, .. } => {
                 self.decorate(word, Decoration::Block, None);
-                self.decorate_member(word, Decoration::Offset, Some(literal(0)));
+                self.decorate_member(word, Decoration::Offset, Some(0));
                 if read_only {
                     self.decorate_member(word, Decoration::NonWritable, None);
                     self.decorate_member(word, Decoration::Restrict, None);
@@ -192,10 +160,10 @@ impl ModuleWriter {
         let (op, operands) = match ty {
             Type::Bool if bits == 0 => (Op::ConstantFalse, Vec::new()),
             Type::Bool => (Op::ConstantTrue, Vec::new()),
-            Type::I64 | Type::F64 => (Op::Constant, vec![Operand::LiteralBit64(bits)]),
-            _ => (Op::Constant, vec![Operand::LiteralBit32(bits as u32)]),
+            Type::I64 | Type::F64 => (Op::Constant, vec![bits as Word, (bits >> 32) as Word]),
+            _ => (Op::Constant, vec![bits as Word]),
         };
-        let word = self.declare(op, Some(register), operands);
+        let word = self.declare(op, Some(register), &operands);
         self.constants.insert((register, bits), word);
         word
     }
@@ -206,8 +174,8 @@ impl ModuleWriter {
             return word;
         }
         let ty = self.register(Type::I32);
-        let word = self.declare(Op::SpecConstant, Some(ty), vec![Operand::LiteralBit32(default)]);
-        self.decorate(word, Decoration::SpecId, Some(Operand::LiteralBit32(id)));
+        let word = self.declare(Op::SpecConstant, Some(ty), &[default]);
+        self.decorate(word, Decoration::SpecId, Some(id));
         self.spec_constants.insert(id, word);
         word
     }
@@ -216,11 +184,10 @@ impl ModuleWriter {
     pub fn sized_array(&mut self, element: Word, stride: u32, bytes: Word) -> Word {
         let (ty, mut len) = (self.register(Type::I32), bytes);
         for (op, operand) in [(Op::IAdd, stride - 1), (Op::UDiv, stride)] {
-            let mut operands = ids(&[len, self.word(operand)]);
-            operands.insert(0, Operand::LiteralSpecConstantOpInteger(op));
-            len = self.declare(Op::SpecConstantOp, Some(ty), operands);
+            let operands = [op as Word, len, self.word(operand)];
+            len = self.declare(Op::SpecConstantOp, Some(ty), &operands);
         }
-        self.declare(Op::TypeArray, None, ids(&[element, len]))
+        self.declare(Op::TypeArray, None, &[element, len])
     }
 
     /// A 32-bit integer constant.
@@ -231,7 +198,7 @@ impl ModuleWriter {
     /// A constant array of elements of type `element`, and its type.
     pub fn array(&mut self, element: Word, elements: &[Word]) -> (Word, Word) {
         let ty = self.ty(Shape::Array(element, elements.len() as u32));
-        (self.declare(Op::ConstantComposite, Some(ty), ids(elements)), ty)
+        (self.declare(Op::ConstantComposite, Some(ty), elements), ty)
     }
 
     /// A global variable. The first time, `contents` gives its type and its initial value, if any.
@@ -252,17 +219,15 @@ impl ModuleWriter {
         };
         let (ty, initial) = contents(self);
         let pointer = self.pointer(class, ty);
-        let operands = [vec![Operand::StorageClass(class)], ids(initial.as_slice())].concat();
-        let word = self.declare(Op::Variable, Some(pointer), operands);
+        let operands = [&[class as Word], initial.as_slice()].concat();
+        let word = self.declare(Op::Variable, Some(pointer), &operands);
         match global {
-            Global::BuiltIn(name) => {
-                self.decorate(word, Decoration::BuiltIn, Some(Operand::BuiltIn(name)))
-            }
+            Global::BuiltIn(name) => self.decorate(word, Decoration::BuiltIn, Some(name as Word)),
             // This is what lets a driver keep one copy for all threads.
             Global::Table(..) => self.decorate(word, Decoration::NonWritable, None),
             Global::Descriptor(binding) => {
-                self.decorate(word, Decoration::DescriptorSet, Some(Operand::LiteralBit32(0)));
-                self.decorate(word, Decoration::Binding, Some(Operand::LiteralBit32(binding)));
+                self.decorate(word, Decoration::DescriptorSet, Some(0));
+                self.decorate(word, Decoration::Binding, Some(binding));
             }
             Global::PushConstants | Global::Shared(_) => {}
         }
@@ -277,74 +242,62 @@ impl ModuleWriter {
             return word;
         }
         let word = self.id();
-        let import = instruction(Op::ExtInstImport, None, Some(word), vec!["GLSL.std.450".into()]);
-        self.module.ext_inst_imports.push(import);
         *self.glsl.insert(word)
     }
 
-    pub fn decorate(&mut self, target: Word, decoration: Decoration, value: Option<Operand>) {
-        let mut operands = vec![Operand::IdRef(target), Operand::Decoration(decoration)];
-        operands.extend(value);
-        self.module.annotations.push(statement(Op::Decorate, operands));
+    pub fn decorate(&mut self, target: Word, decoration: Decoration, value: Option<Word>) {
+        let operands = [&[target, decoration as Word], value.as_slice()].concat();
+        append(&mut self.annotations, Op::Decorate, &operands);
     }
 
-    fn decorate_member(&mut self, block: Word, decoration: Decoration, value: Option<Operand>) {
-        let mut operands = vec![Operand::IdRef(block), Operand::LiteralBit32(0), decoration.into()];
-        operands.extend(value);
-        self.module.annotations.push(statement(Op::MemberDecorate, operands));
+    fn decorate_member(&mut self, block: Word, decoration: Decoration, value: Option<Word>) {
+        let operands = [&[block, 0, decoration as Word], value.as_slice()].concat();
+        append(&mut self.annotations, Op::MemberDecorate, &operands);
     }
 
-    fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+    fn declare(&mut self, op: Op, ty: Option<Word>, operands: &[Word]) -> Word {
         let word = self.id();
-        self.module.types_global_values.push(instruction(op, ty, Some(word), operands));
+        append(&mut self.declarations, op, &[ty.as_slice(), &[word], operands].concat());
         word
     }
 
     pub fn name(&mut self, word: Word, name: &str) {
-        self.module.debug_names.push(statement(Op::Name, vec![Operand::IdRef(word), name.into()]));
-    }
-
-    pub fn add_function(&mut self, word: Word, name: &str, function: dr::Function) {
-        self.name(word, name);
-        self.module.functions.push(function);
+        append(&mut self.names, Op::Name, &[vec![word], text(name)].concat());
     }
 
     /// The module's words, with `entry` as its entry point.
-    pub fn finish(mut self, entry: Word, name: String, group: [u32; 3]) -> Vec<u32> {
+    pub fn finish(mut self, entry: Word, name: &str, [x, y, z]: [u32; 3]) -> Vec<u32> {
         let mut memory_model = MemoryModel::GLSL450;
         if self.uses.memory_model {
             self.require(Capability::VulkanMemoryModel);
             memory_model = MemoryModel::Vulkan;
         }
-        let mut module = self.module;
-        for text in self.large_tables.texts() {
+        let mut strings = Vec::new();
+        for table in self.large_tables.texts() {
             self.last_id += 1;
-            let string = instruction(Op::String, None, Some(self.last_id), vec![text.into()]);
-            module.debug_string_source.push(string);
+            append(&mut strings, Op::String, &[vec![self.last_id], text(&table)].concat());
         }
-        let mut header = dr::ModuleHeader::new(self.last_id + 1);
-        header.set_version(1, 5);
-        module.header = Some(header);
 
+        let (mut words, mut extensions) = (header(self.last_id).to_vec(), Vec::new());
         let always = [Capability::Shader, Capability::PhysicalStorageBufferAddresses];
         for capability in always.into_iter().chain(self.capabilities) {
-            module.capabilities.push(statement(Op::Capability, vec![capability.into()]));
+            append(&mut words, Op::Capability, &[capability as Word]);
             let extension = match capability {
                 Capability::CooperativeMatrixKHR => "SPV_KHR_cooperative_matrix",
                 Capability::BFloat16TypeKHR => "SPV_KHR_bfloat16",
                 _ => continue,
             };
-            module.extensions.push(statement(Op::Extension, vec![extension.into()]));
+            append(&mut extensions, Op::Extension, &text(extension));
         }
-        let model = vec![AddressingModel::PhysicalStorageBuffer64.into(), memory_model.into()];
-        module.memory_model = Some(statement(Op::MemoryModel, model));
-
-        let mut point = vec![ExecutionModel::GLCompute.into(), Operand::IdRef(entry), name.into()];
-        point.extend(ids(&self.interface));
-        module.entry_points.push(statement(Op::EntryPoint, point));
-        let mut size = vec![Operand::IdRef(entry), ExecutionMode::LocalSize.into()];
-        size.extend(group.map(Operand::LiteralBit32));
-        module.execution_modes.push(statement(Op::ExecutionMode, size));
-        module.assemble()
+        words.extend(extensions);
+        if let Some(word) = self.glsl {
+            append(&mut words, Op::ExtInstImport, &[vec![word], text("GLSL.std.450")].concat());
+        }
+        let model = [AddressingModel::PhysicalStorageBuffer64 as Word, memory_model as Word];
+        append(&mut words, Op::MemoryModel, &model);
+        let point = [vec![ExecutionModel::GLCompute as Word, entry], text(name), self.interface];
+        append(&mut words, Op::EntryPoint, &point.concat());
+        append(&mut words, Op::ExecutionMode, &[entry, ExecutionMode::LocalSize as Word, x, y, z]);
+        [words, strings, self.names, self.annotations, self.declarations, self.code].concat()
     }
 }

@@ -1,6 +1,7 @@
 //! The driver's functions, looked up at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::mem::transmute;
 use std::ptr;
 use std::sync::OnceLock;
 
@@ -53,6 +54,8 @@ impl LoopApi {
     }
 }
 
+type Untyped = unsafe extern "system" fn();
+
 macro_rules! functions {
     ($($(#[$only:meta])? fn $name:ident($($param:ty),*);)*) => {
         #[expect(non_snake_case, reason = "these are the driver's names")]
@@ -70,10 +73,15 @@ macro_rules! functions {
                         format!("the NVIDIA driver's library was not found ({error})")
                     })?;
                     let library = Box::leak(Box::new(library));
+                    let find = |name: &str| match library.get::<Untyped>(name.as_bytes()) {
+                        Ok(function) => Ok(*function),
+                        Err(_) => Err(format!("the driver lacks {name}; it needs CUDA 11.2")),
+                    };
                     Ok(Api {
-                        $($(#[$only])? $name: *library.get(stringify!($name).as_bytes()).map_err(|_| {
-                            format!("the driver lacks {}; it needs CUDA 11.2", stringify!($name))
-                        })?,)*
+                        $($(#[$only])? $name: transmute::<
+                            Untyped,
+                            unsafe extern "system" fn($($param),*) -> Status,
+                        >(find(stringify!($name))?),)*
                         loops: LoopApi::look_up(library),
                     })
                 }

@@ -3,7 +3,7 @@
 //! Vulkan lets a driver take subnormals for zero, and make `Fma` a product and then a sum. So the first kernel
 //! with floats of some width waits while each operation is tried on hard operands, in each of its forms.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use kernel_ir::abi;
@@ -68,7 +68,7 @@ impl Vulkan {
         }
         self.probe(probe(format, &trials, cases.len() as u32), &mut memory)?;
 
-        let mut arithmetic = Arithmetic { forms: BTreeMap::new(), folds_factors: false };
+        let mut arithmetic = Arithmetic { forms: HashMap::new(), folds_factors: false };
         for (column, &Trial { operation, form, constants }) in (3..).zip(&trials) {
             let result = operation.result(format);
             let is_nan = |bits| result.is_some_and(|it| bits & !it.sign() > it.infinity());

@@ -84,8 +84,13 @@ impl Instance {
         let devices = unsafe { handle.enumerate_physical_devices() }
             .map_err(|error| unavailable(&format!("no driver lists a device ({error:?})")))?;
         let adapter = |&id| Adapter::new(&handle, id).with_targets(&library, &handle);
-        let mut adapters: Vec<_> = devices.iter().map(adapter).collect();
-        adapters.sort_by_key(Adapter::rank);
+        let mut adapters = Vec::new();
+        for adapter in devices.iter().map(adapter) {
+            adapters.insert(
+                adapters.partition_point(|it: &Adapter| it.rank() <= adapter.rank()),
+                adapter,
+            );
+        }
         Ok(Instance { handle, adapters, _library: library })
     }
 }

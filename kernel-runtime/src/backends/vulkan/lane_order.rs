@@ -6,12 +6,13 @@
 use std::sync::Arc;
 
 use kernel_ir::spirv::CooperativeMatrixUse as Role;
-use kernel_ir::spirv::{Capability, CooperativeMatrixLayout, FPEncoding, MemoryAccess, Op, Scope};
+use kernel_ir::spirv::{
+    Capability, CooperativeMatrixLayout, FPEncoding, MemoryAccess, Op, Scope, text,
+};
 use kernel_ir::{MatrixType, Target};
 
 use super::Vulkan;
 use super::probe::{Probe, Threads};
-use super::spirv::text;
 use crate::base::Error;
 
 /// The words of the probe's memory for each kind: first the lanes' shares, and then the stored matrix.

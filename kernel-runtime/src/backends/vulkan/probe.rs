@@ -5,11 +5,11 @@ use std::ffi::CString;
 use ash::vk;
 use kernel_ir::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel,
-    FunctionControl, MemoryModel, Op, StorageClass, Word,
+    FunctionControl, MemoryModel, Op, StorageClass, Word, text,
 };
 
 use super::Vulkan;
-use super::spirv::{self, Editor, text};
+use super::spirv::{self, Editor};
 use crate::base::Error;
 
 const ENTRY: &str = "main";

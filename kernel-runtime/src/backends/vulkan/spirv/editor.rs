@@ -3,11 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use kernel_ir::spirv::{
-    Capability, Decoration, GlslStd450Op, HEADER_WORDS, MAGIC_NUMBER, Op, Word, instructions, split,
+    Capability, Decoration, GlslStd450Op, HEADER_WORDS, Op, Word, append, header, instructions,
+    split, text,
 };
-
-/// The version of a new module, and of all that the compiler writes.
-const VERSION_1_5: Word = 0x0001_0500;
 
 /// The parts of a module, in the order that SPIR-V demands.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,13 +49,6 @@ pub struct Editor {
     declared: HashMap<(Op, Vec<Word>), Word>,
 }
 
-/// A string as operands.
-pub fn text(string: &str) -> Vec<Word> {
-    let mut bytes = string.as_bytes().to_vec();
-    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
-    bytes.as_chunks().0.iter().copied().map(Word::from_le_bytes).collect()
-}
-
 impl Editor {
     /// Gives nothing for a malformed module.
     pub fn read(module: &[Word]) -> Option<Editor> {
@@ -82,8 +73,7 @@ impl Editor {
     }
 
     pub fn finish(self) -> Vec<Word> {
-        let header = [MAGIC_NUMBER, VERSION_1_5, 0, self.last_id + 1, 0];
-        header.into_iter().chain(self.sections.into_iter().flatten()).collect()
+        [&header(self.last_id), &self.sections.concat()[..]].concat()
     }
 
     pub fn section(&self, section: Section) -> impl Iterator<Item = (Op, &[Word])> {
@@ -116,9 +106,7 @@ impl Editor {
     }
 
     pub fn put_in(&mut self, section: Section, op: Op, operands: &[Word]) {
-        let words = &mut self.sections[section as usize];
-        words.push((operands.len() as Word + 1) << 16 | op as Word);
-        words.extend(operands);
+        append(&mut self.sections[section as usize], op, operands);
     }
 
     /// Adds an instruction with a result of type `ty`.

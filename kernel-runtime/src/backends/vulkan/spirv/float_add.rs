@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use kernel_ir::spirv::{Capability, FLOAT_ADD, Op, StorageClass, Word, split};
+use kernel_ir::spirv::{Capability, FLOAT_ADD, Op, StorageClass, Word, split, text};
 
-use super::editor::{Editor, Section, text};
+use super::editor::{Editor, Section};
 use super::operation::Format;
 
 /// The format of each [`FLOAT_ADD`], by its result.

@@ -15,10 +15,11 @@ use std::collections::HashMap;
 
 use kernel_ir::spirv::{
     Capability, ExecutionMode, LoopControl, Op, Scope, StorageClass, Word, instructions, split,
+    text,
 };
 
+pub(super) use self::editor::Editor;
 use self::editor::Section;
-pub(super) use self::editor::{Editor, text};
 pub(super) use self::float_add::{float_add, float_adds, replace_float_adds};
 pub(super) use self::indirect::make_indirect;
 pub(super) use self::opaque::hide_tested_integers;

@@ -1,6 +1,6 @@
 //! Keeps a driver's compiler from seeing through a value, by mixing in a zero that it cannot know.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use kernel_ir::abi;
@@ -56,8 +56,8 @@ pub fn hide_tested_integers(editor: &mut Editor) {
     let choose = |op, operands: &[Word]| {
         tested(op, operands).find_map(|at| Some((at, *widths.get(&operands[at])?)))
     };
-    let mut used = BTreeSet::new();
-    used.extend(split(&code).filter_map(|(op, it)| Some(choose(op, it)?.1)));
+    let used: HashSet<_> = split(&code).filter_map(|(op, it)| Some(choose(op, it)?.1)).collect();
+    let used = [8, 16, 32, 64].into_iter().filter(|bits| used.contains(bits));
     // Each function makes its zeros once, as soon as its variables are declared.
     let (mut zeros, mut merge) = (HashMap::new(), None);
     for (op, operands) in split(&code) {
@@ -65,7 +65,7 @@ pub fn hide_tested_integers(editor: &mut Editor) {
             Op::Function => zeros.clear(),
             Op::FunctionParameter | Op::Label | Op::Variable => {}
             _ if zeros.is_empty() => {
-                zeros.extend(used.iter().map(|&bits| (bits, pushed.zero(editor, bits))))
+                zeros.extend(used.clone().map(|bits| (bits, pushed.zero(editor, bits))))
             }
             _ => {}
         }

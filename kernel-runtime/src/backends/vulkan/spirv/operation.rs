@@ -1,6 +1,6 @@
 //! The float operations that a driver may get wrong, and the ways to ask for each.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use kernel_ir::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 use kernel_ir::{BinaryOp, CastOp, CompareOp, Type, UnaryOp, eval};
@@ -9,7 +9,7 @@ use super::editor::Editor;
 use super::guards;
 
 /// `f32` or `f64`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Single,
     Double,
@@ -61,7 +61,7 @@ impl Format {
 }
 
 /// An exact operation of the emitter's that can meet a subnormal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Add,
     Subtract,
@@ -212,7 +212,7 @@ impl Operation {
 /// What a driver makes of the operations on one format.
 pub struct Arithmetic {
     /// The quickest form of each that gives the host's bits, if any does.
-    pub forms: BTreeMap<Operation, Form>,
+    pub forms: HashMap<Operation, Form>,
     /// Whether it rounds an `Fma`'s product if it knows both factors while it compiles, as lavapipe does.
     pub folds_factors: bool,
 }

@@ -1,7 +1,5 @@
 //! Rewrites a kernel's float operations in the forms in which its driver gives the host's bits.
 
-use std::collections::BTreeMap;
-
 use kernel_ir::spirv::{FunctionControl, GlslStd450Op, Op, Word, split};
 
 use super::editor::{Editor, Section};
@@ -12,7 +10,7 @@ use super::survey::{Floats, Use};
 /// `driver` has been tried on each format that needs it.
 pub fn rewrite_floats<'a>(editor: &mut Editor, driver: impl Fn(Format) -> &'a Arithmetic) {
     let floats = Floats::of(editor);
-    let (code, mut guards) = (editor.take(Section::Code), BTreeMap::new());
+    let (code, mut guards) = (editor.take(Section::Code), Vec::new());
     for (op, operands) in split(&code) {
         let found = floats.use_in(op, operands).filter(|it| it.needs_trial());
         let Some(it @ &Use { operation, format, .. }) = found else {
@@ -27,7 +25,9 @@ pub fn rewrite_floats<'a>(editor: &mut Editor, driver: impl Fn(Format) -> &'a Ar
         let result = match form {
             Form::Dot if !it.may_split => dot_if_tiny(editor, &floats, &args),
             Form::Guarded => {
-                let guard = *guards.entry((operation, format)).or_insert_with(|| editor.id());
+                let known = guards.iter().find(|(key, _)| *key == (operation, format)).copied();
+                let (_, guard) =
+                    known.unwrap_or_else(|| *guards.push_mut(((operation, format), editor.id())));
                 editor.op(Op::FunctionCall, operands[0], &[vec![guard], args].concat())
             }
             _ => form.write(editor, operation, format, &args),

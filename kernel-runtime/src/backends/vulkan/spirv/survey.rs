@@ -1,6 +1,6 @@
 //! Finds a module's float operations, and what can be told of their operands.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use kernel_ir::spirv::{MAY_FLUSH, MAY_SPLIT, Op, StorageClass, Word};
 
@@ -10,8 +10,9 @@ use super::operation::{Format, Operation};
 /// What a module does with floats.
 #[derive(Default)]
 pub struct Floats {
-    /// By their results.
-    uses: BTreeMap<Word, Use>,
+    uses: Vec<Use>,
+    /// The position among them of each result.
+    results: HashMap<Word, usize>,
     /// The format of each type and value that has one.
     formats: HashMap<Word, Format>,
     /// The bits of each constant, without its sign.
@@ -76,9 +77,8 @@ impl Floats {
                 floats.normal.insert(result);
             }
             let (args, may_split) = (args.to_vec(), loose.contains(&result));
-            floats
-                .uses
-                .insert(result, Use { operation, format, args, is_exact, may_split, is_coarse });
+            floats.results.insert(result, floats.uses.len());
+            floats.uses.push(Use { operation, format, args, is_exact, may_split, is_coarse });
         }
         if floats.uses().any(|it| it.operation == Operation::Fma) {
             floats.find_unknown(editor);
@@ -87,13 +87,13 @@ impl Floats {
     }
 
     pub fn uses(&self) -> impl Iterator<Item = &Use> {
-        self.uses.values()
+        self.uses.iter()
     }
 
     /// The operation that an instruction is, if any.
     pub fn use_in(&self, op: Op, operands: &[Word]) -> Option<&Use> {
         Operation::of(op, operands, |value| self.formats.get(&value).copied())?;
-        self.uses.get(&operands[1])
+        Some(&self.uses[*self.results.get(&operands[1])?])
     }
 
     /// Whether a driver might work out an `Fma`'s product while it compiles.
