@@ -1,6 +1,8 @@
-//! Lists an ahead-of-time module, and prints its kernels' code.
+//! Lists an ahead-of-time module and prints its kernels' code, or lists and tests the machine's devices.
 
+mod devices;
 mod listing;
+mod self_test;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -18,10 +20,18 @@ usage: kernel-module list  MODULE           the kernels, graphs and fields
        kernel-module spirv MODULE KERNEL    its SPIR-V, disassembled
        kernel-module spv   MODULE KERNEL    its SPIR-V, as binary
        kernel-module ir    MODULE KERNEL    the IR that the CPU device runs
+       kernel-module devices                each device, what it lacks, and a short test of it
 ";
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    if arguments == ["devices"] {
+        return match devices::report(&mut io::stdout()) {
+            Ok(all_pass) => ExitCode::from(u8::from(!all_pass)),
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+            Err(error) => fail(&error),
+        };
+    }
     let output = match run(&arguments) {
         Ok(Some(output)) => output,
         Ok(None) => {

@@ -54,7 +54,7 @@ impl Formula {
                 Def::Op(Op::Compare(op, a, b)) => Step::Compare(op, at[a], at[b]),
                 Def::Op(Op::Cast(op, a)) => Step::Cast(op, at[a]),
                 Def::Op(Op::Select(condition, a, b)) => Step::Select(at[condition], at[a], at[b]),
-                Def::Op(Op::Fma(a, b, c) | Op::FlushingFma(a, b, c)) => {
+                Def::Op(Op::Fma(a, b, c) | Op::FlushingFma(a, b, c) | Op::MulAdd(a, b, c)) => {
                     Step::Fma(at[a], at[b], at[c])
                 }
                 Def::Op(op) => {

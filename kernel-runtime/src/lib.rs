@@ -48,9 +48,9 @@ pub use kernel_macros::{device, instantiate, kernel};
 #[cfg(feature = "modules")]
 pub use crate::api::module;
 pub use crate::api::{
-    Args, Argument, AsSlice, AsSliceMut, Buffer, Destination, Device, Graph, GraphInput, GridSize,
-    GroupLaunch, Inspection, Launch, Parameter, ReadView, Recorded, RemainingCheck, Returns,
-    Scalar, Slice, SliceMut, SyncFuture, WriteView, image, interop,
+    Args, Argument, AsSlice, AsSliceMut, Buffer, Candidate, Destination, Device, Graph, GraphInput,
+    GridSize, GroupLaunch, Inspection, Launch, Parameter, ReadView, Recorded, RemainingCheck,
+    Returns, Scalar, Slice, SliceMut, SyncFuture, WriteView, image, interop,
 };
 pub use crate::base::{
     Access, AccessKind, Backend, Element, Error, Fault, Kernel, Location, Race, UnwrittenRead,
@@ -100,6 +100,8 @@ pub mod __private {
     pub use crate::{__absent as absent, __present as present};
     pub use half;
 
+    #[cfg(feature = "audit")]
+    pub use crate::api::audit;
     pub use crate::api::{Arguments, Reducer, Referenced};
     pub use crate::backends::vulkan::validate_vulkan;
     pub use crate::base::{

@@ -129,6 +129,9 @@ impl Variant {
 }
 
 impl Artifact {
+    /// What an [encoded](Self::encode) one starts with, so that a tool can find it in a program.
+    pub const MAGIC: &[u8] = b"\x7fkernel\x01";
+
     /// Describes a verified, optimised module. It has no variants and no code yet. Fails as
     /// [`Lengths::of`] does.
     pub fn describing(module: &Module) -> Result<Artifact, SharedId> {
@@ -215,12 +218,13 @@ impl Artifact {
     pub fn encode(&self) -> Vec<u8> {
         let description = code::deflate(&to_bytes(self));
         let code = self.code.iter().map(|(key, stored)| (key, Bytes(stored.packed())));
-        to_bytes(&(Bytes(&description), Vec::from_iter(code)))
+        [Self::MAGIC, &to_bytes(&(Bytes(&description), Vec::from_iter(code)))].concat()
     }
 
     /// Reads what [`encode`](Self::encode) has written. Code stays compressed until it is asked for.
     pub fn decode(bytes: &[u8]) -> Option<Artifact> {
-        let (description, code): (&[u8], Vec<(_, &[u8])>) = postcard::from_bytes(bytes).ok()?;
+        let (description, code): (&[u8], Vec<(_, &[u8])>) =
+            postcard::from_bytes(bytes.strip_prefix(Self::MAGIC)?).ok()?;
         let code =
             code.into_iter().map(|(key, packed)| (key, Stored::compressed(packed))).collect();
         Some(Artifact { code, ..postcard::from_bytes(&code::inflate(description)?).ok()? })

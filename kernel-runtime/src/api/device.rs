@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::Duration;
 
 use super::Buffer;
+use super::compile::Turns;
 use super::future::Waiter;
 use crate::api::launch::Specializations;
 use crate::base::{Backend, Deadline, Element, Error, GRACE, Timeouts};
@@ -29,6 +30,7 @@ struct Shared {
     waiter: Waiter,
     timeouts: Arc<Timeouts>,
     specializations: Specializations,
+    turns: Turns,
     /// Shared only with the hook that runs as the process exits.
     queue: Arc<Mutex<Queue>>,
     /// Keeps an adopted stream alive. Last, so that it outlives the driver.
@@ -47,9 +49,18 @@ impl Device {
     ) -> Result<Device, Error> {
         let (timeouts, waiter) = (Arc::clone(driver.timeouts()), Waiter::default());
         let queue = Arc::new(Mutex::new(Queue::new(driver)?));
-        let specializations = Specializations::default();
-        let shared =
-            Shared { backend, name, capabilities, waiter, timeouts, specializations, queue, owner };
+        let (specializations, turns) = Default::default();
+        let shared = Shared {
+            backend,
+            name,
+            capabilities,
+            waiter,
+            timeouts,
+            specializations,
+            turns,
+            queue,
+            owner,
+        };
         closing::close_at_exit(backend, shared.to_string(), &shared.queue);
         let device = Device(Arc::new(shared));
         log::info!("opened {device}");
@@ -175,6 +186,10 @@ impl Device {
     #[inline]
     pub(crate) fn specializations(&self) -> &Specializations {
         &self.0.specializations
+    }
+
+    pub(super) fn turns(&self) -> &Turns {
+        &self.0.turns
     }
 
     pub(crate) fn timeouts(&self) -> &Timeouts {

@@ -4,8 +4,11 @@ mod argument;
 #[cfg(feature = "ndarray")]
 mod arrays;
 mod as_slice;
+#[cfg(feature = "audit")]
+pub mod audit;
 mod buffer;
 mod commands;
+mod compile;
 mod device;
 mod future;
 mod graph;
@@ -33,5 +36,6 @@ pub use self::graph::{Graph, GraphInput, Recorded};
 pub use self::launch::{Arguments, GridSize, GroupLaunch, Inspection, Launch, RemainingCheck};
 pub use self::parameter::{Args, Parameter, Referenced};
 pub use self::returns::{Destination, Reducer, Returns, Scalar};
+pub use self::select::Candidate;
 use self::storage::Storage;
 pub use self::view::{ReadView, WriteView};

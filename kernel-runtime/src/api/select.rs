@@ -21,8 +21,48 @@ impl Backend {
     }
 }
 
+/// One of the devices that the drivers list, or a back end that has none.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// How it is driven.
+    pub backend: Backend,
+    /// Its number for [`Device::with_index`], unless the back end has no devices.
+    pub index: Option<usize>,
+    /// The device, or why it cannot be opened.
+    pub device: Result<Device, Error>,
+    /// Why [`Device::best`] would not take it, though it opens.
+    pub objection: Option<String>,
+}
+
+impl Candidate {
+    fn open(backend: Backend, index: usize) -> Candidate {
+        let device = Device::with_index(backend, index);
+        let objection = device.as_ref().ok().and_then(|device| match device.backend() {
+            Backend::Vulkan if !device.capabilities().gpu => Some(ON_THE_CPU.to_owned()),
+            _ => match device.queue().shortcomings() {
+                Ok(none) if none.is_empty() => None,
+                Ok(missing) => Some(format!("ordinary kernels need {}", missing.join(", and "))),
+                Err(error) => Some(error.to_string()),
+            },
+        });
+        Candidate { backend, index: Some(index), device, objection }
+    }
+
+    /// The device, if [`Device::best`] may take it.
+    fn accepted(self) -> Option<Device> {
+        let device = self.device.inspect_err(|error| log::info!("{error}")).ok()?;
+        let Some(objection) = self.objection else { return Some(device) };
+        log::info!("{device} is passed over, because {objection}");
+        None
+    }
+}
+
+const ON_THE_CPU: &str = "it runs on the CPU";
+
 impl Device {
-    /// Opens a CUDA device, else a Vulkan GPU, else the CPU.
+    /// Opens a CUDA device, else a Vulkan GPU that can run ordinary kernels, else the CPU.
+    /// [`Device::candidates`] tells why any other was passed over.
     ///
     /// The environment variable `KERNEL_DEVICE` overrides the choice: `cuda`, `vulkan`, `cpu` or
     /// `checker`, with an optional index as in `cuda:1`. If that device cannot be opened, no other is
@@ -35,19 +75,42 @@ impl Device {
                 (backend, None) => Device::new(backend),
             };
         }
-        let passed_over = |error: &Error| log::info!("{error}");
-        let vulkan_gpu = || {
-            let count = vulkan::count().inspect_err(passed_over).ok()?;
-            (0..count).find_map(|index| {
-                if !vulkan::is_gpu(index) {
-                    log::info!("Vulkan device {index} is passed over, because it runs on the CPU");
-                    return None;
+        for backend in [Backend::Cuda, Backend::Vulkan] {
+            for index in 0..backend.count().inspect_err(|error| log::info!("{error}")).unwrap_or(0)
+            {
+                // It would take a while to open.
+                if backend == Backend::Vulkan && !vulkan::is_gpu(index) {
+                    log::info!("Vulkan device {index} is passed over, because {ON_THE_CPU}");
+                } else if let Some(device) = Candidate::open(backend, index).accepted() {
+                    return Ok(device);
                 }
-                Device::with_index(Backend::Vulkan, index).inspect_err(passed_over).ok()
-            })
-        };
-        let gpu = Device::new(Backend::Cuda).inspect_err(passed_over).ok().or_else(vulkan_gpu);
-        gpu.map_or_else(|| Device::new(Backend::Cpu), Ok)
+            }
+        }
+        Device::new(Backend::Cpu)
+    }
+
+    /// Tries to open every device, in the order in which [`Device::best`] does. That takes the first with no error and no objection.
+    ///
+    /// ```
+    /// for candidate in kernel_runtime::Device::candidates() {
+    ///     match (candidate.device, candidate.objection) {
+    ///         (Err(error), _) => println!("{error}"),
+    ///         (Ok(device), Some(reason)) => println!("{device} is passed over, because {reason}"),
+    ///         (Ok(device), None) => println!("{device} will do"),
+    ///     }
+    /// }
+    /// ```
+    pub fn candidates() -> Vec<Candidate> {
+        let mut all = Vec::new();
+        for backend in BACKENDS {
+            match backend.count() {
+                Ok(count @ 1..) => {
+                    all.extend((0..count).map(|index| Candidate::open(backend, index)))
+                }
+                _ => all.push(Candidate { index: None, ..Candidate::open(backend, 0) }),
+            }
+        }
+        all
     }
 
     /// Opens the first usable device of a back end. Vulkan's discrete GPUs come first, and drivers

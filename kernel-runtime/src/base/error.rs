@@ -220,6 +220,15 @@ impl Error {
         Error::Unavailable { backend, reason: reason.to_string() }
     }
 
+    /// `status` is the driver's own word for it.
+    pub(crate) fn device_lost(call: &'static str, status: &str, advice: &str) -> Error {
+        let message = format!(
+            "the device was lost, with its buffers ({status}): the system may have stopped a kernel that ran too long, \
+             an `unsafe` one may have gone wrong, or the GPU was reset; {advice}"
+        );
+        Error::Driver { call, message }
+    }
+
     /// An [`Error::InvalidArgument`], for libraries that check what they pass on to kernels.
     pub fn invalid_argument(reason: String) -> Error {
         Error::InvalidArgument { reason }

@@ -10,6 +10,8 @@ use kernel_ir::{Group, MAX_GROUP_SIZE, MAX_SUBGROUP_SIZE, Target};
 pub struct Capabilities {
     /// Whether it is a GPU, as opposed to the CPU or a Vulkan driver that runs on the CPU.
     pub gpu: bool,
+    /// The name and release of its driver, for a report.
+    pub driver: String,
     /// Bytes of memory, in use or not.
     pub memory: u64,
     /// Bytes in the largest buffer.
@@ -31,6 +33,8 @@ pub struct Capabilities {
     pub special_floats: bool,
     /// Whether kernels may use 64-bit atomics, `AtomicF64` among them.
     pub atomics64: bool,
+    /// Whether they may use those in buffers, as some devices allow that have none in group memory.
+    pub buffer_atomics64: bool,
     /// Threads in the largest group.
     pub max_group_size: u32,
     /// Bytes of group memory that a kernel may use.
@@ -55,6 +59,7 @@ impl Capabilities {
     ) -> Capabilities {
         Capabilities {
             gpu,
+            driver: concat!("kernel-runtime ", env!("CARGO_PKG_VERSION")).to_owned(),
             memory,
             max_buffer_size: memory,
             max_image_size: [1 << 16, 1 << 16, 1 << 14],
@@ -65,6 +70,7 @@ impl Capabilities {
             f64_subnormals: true,
             special_floats: true,
             atomics64: true,
+            buffer_atomics64: true,
             max_group_size: MAX_GROUP_SIZE,
             group_memory,
             subgroup_size,

@@ -17,7 +17,7 @@ use kernel_ir::{ParamKind, Schedule, abi};
 
 pub use self::capabilities::Capabilities;
 pub(crate) use self::host_memory::HostMemory;
-pub(crate) use self::programs::{Key, Programs};
+pub(crate) use self::programs::{Key, Programs, timed};
 use self::surface::ImageDriver;
 use crate::base::{Deadline, Decoded, Error, KernelRef, Timeouts, Wire};
 
@@ -72,8 +72,34 @@ pub(crate) trait Driver: Any + ImageDriver + Send {
     /// `to` is live memory of this driver and is not empty. Its ends are multiples of 4.
     unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error>;
 
+    /// Whether a job's code needs no [`Compilation`].
+    fn has_code(&mut self, _job: &Job) -> bool {
+        true
+    }
+
+    /// Checks that the device suits a job whose code it lacks, and gives the slow part of [`Driver::prepare`].
+    fn compilation(&mut self, _job: &Job) -> Result<Compilation, Error> {
+        unreachable!("it has all code")
+    }
+
+    /// Keeps what a job's [`Compilation`] has made.
+    fn install(&mut self, _job: &Job, _code: Box<dyn Any>) -> Result<(), Error> {
+        unreachable!("it has all code")
+    }
+
     /// Compiles a job's code, unless that is done.
-    fn prepare(&mut self, job: &Job) -> Result<(), Error>;
+    fn prepare(&mut self, job: &Job) -> Result<(), Error> {
+        if self.has_code(job) {
+            return Ok(());
+        }
+        let code = timed(job, self.compilation(job)?)?;
+        self.install(job, code)
+    }
+
+    /// What keeps it from running some ordinary kernels. It may try its arithmetic first.
+    fn shortcomings(&mut self) -> Result<Vec<&'static str>, Error> {
+        Ok(Vec::new())
+    }
 
     /// Compiles a job's code, and says what each of its threads takes.
     fn resources(&mut self, job: &Job) -> Result<Resources, Error> {
@@ -118,6 +144,9 @@ pub(crate) trait Driver: Any + ImageDriver + Send {
     /// Lets a stamp be used again.
     fn release(&mut self, stamp: Stamp);
 }
+
+/// Has a GPU's driver compile a job's code, which can take seconds. It needs no lock.
+pub(crate) type Compilation = Box<dyn FnOnce(&Job) -> Result<Box<dyn Any>, Error>>;
 
 /// What a driver tells of [`Inspection`](crate::Inspection)'s fields of the same names.
 #[derive(Default)]

@@ -42,38 +42,32 @@ impl<P> Programs<P> {
         Programs { embedded: Vec::new(), loaded: HashMap::new() }
     }
 
-    pub fn contains(&mut self, job: &Job, program: usize) -> bool {
+    pub fn get(&mut self, job: &Job, program: usize) -> Option<&Arc<P>> {
+        let programs = self.entry(job, program);
         let (constants, specialization) = (job.constants(), job.specialization());
-        self.entry(job, program).iter().any(|(key, _)| key.is(constants, specialization))
+        let position = programs.iter().position(|(key, _)| key.is(constants, specialization))?;
+        if position > 0 {
+            programs[..=position].rotate_right(1);
+        }
+        Some(&programs[0].1)
     }
 
-    /// Whether [`get_or_compile`](Self::get_or_compile) would drop a program, so that the driver
+    /// Whether [`insert`](Self::insert) would drop a program, so that the driver
     /// must first wait for its launches.
     pub fn would_evict(&mut self, job: &Job, program: usize) -> bool {
         !job.constants().is_empty()
             && self.entry(job, program).len() == CAPACITY
-            && !self.contains(job, program)
+            && self.get(job, program).is_none()
     }
 
-    pub fn get_or_compile(
-        &mut self,
-        job: &Job,
-        program: usize,
-        compile: impl FnOnce() -> Result<P, Error>,
-    ) -> Result<&Arc<P>, Error> {
-        let programs = self.entry(job, program);
-        let (constants, specialization) = (job.constants(), job.specialization());
-        match programs.iter().position(|(key, _)| key.is(constants, specialization)) {
-            Some(0) => {}
-            Some(position) => programs[..=position].rotate_right(1),
-            None => {
-                let start = Instant::now();
-                programs.insert(0, (Key::new(constants, specialization), Arc::new(compile()?)));
-                programs.truncate(CAPACITY);
-                report(job, start);
-            }
+    /// If it has such a program already, that stays.
+    pub fn insert(&mut self, job: &Job, program: usize, code: P) {
+        if self.get(job, program).is_none() {
+            let (key, programs) =
+                (Key::new(job.constants(), job.specialization()), self.entry(job, program));
+            programs.insert(0, (key, Arc::new(code)));
+            programs.truncate(CAPACITY);
         }
-        Ok(&programs[0].1)
     }
 
     /// Drops the programs of kernels that are gone. None of them is running, because the queue's
@@ -94,9 +88,15 @@ impl<P> Programs<P> {
     }
 }
 
-fn report(job: &Job, start: Instant) {
+/// Compiles a job's code, and logs how long that took.
+pub(crate) fn timed<P>(
+    job: &Job,
+    compile: impl FnOnce(&Job) -> Result<P, Error>,
+) -> Result<P, Error> {
+    let (start, program) = (Instant::now(), compile(job)?);
     let (name, variant, time) = (job.kernel.name(), job.variant, start.elapsed());
     log::info!("compiled kernel `{name}`, variant {variant}, in {time:.1?}");
+    Ok(program)
 }
 
 fn grow_to<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
@@ -126,7 +126,8 @@ mod tests {
             count: None,
         };
         let mut programs = Programs::new();
-        let program = Arc::downgrade(programs.get_or_compile(&job, 0, || Ok(())).unwrap());
+        programs.insert(&job, 0, ());
+        let program = Arc::downgrade(programs.get(&job, 0).unwrap());
         programs.reclaim();
         assert_eq!(program.strong_count(), 1);
         drop(kernel);
@@ -153,11 +154,11 @@ mod tests {
                 group_memory: 0,
                 count: None,
             };
-            let build = || {
+            if programs.get(&job, 0).is_none() {
                 built.push(n);
-                Ok(n)
-            };
-            assert_eq!(**programs.get_or_compile(&job, 0, build).unwrap(), n);
+                programs.insert(&job, 0, n);
+            }
+            assert_eq!(**programs.get(&job, 0).unwrap(), n);
         }
         assert_eq!(built, Vec::from_iter((0..=capacity).chain([1])));
     }

@@ -18,6 +18,7 @@ mod replay;
 mod reports;
 mod staging;
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -40,7 +41,7 @@ pub(crate) use self::replay::{Action, Replay};
 use self::staging::Staging;
 use crate::base::{Deadline, Error, KernelRef, Timeouts, Wire};
 use crate::driver::surface::Surface;
-use crate::driver::{Driver, Fence, Job, Resources, Span, Stamp};
+use crate::driver::{Compilation, Driver, Fence, Job, Resources, Span, Stamp};
 
 const BATCH: u64 = 1024;
 /// The most operations in flight under a time limit. With about 1,024, CUDA waits inside a launch,
@@ -156,6 +157,23 @@ impl Queue {
         if self.collect_if_full().is_ok() {
             self.log.push(Operation::Reset(buffer));
         }
+    }
+
+    #[inline]
+    pub fn has_code(&mut self, job: &Job) -> bool {
+        self.driver.has_code(job)
+    }
+
+    pub fn compilation(&mut self, job: &Job) -> Result<Compilation, Error> {
+        self.driver.compilation(job)
+    }
+
+    pub fn install(&mut self, job: &Job, code: Box<dyn Any>) -> Result<(), Error> {
+        self.driver.install(job, code)
+    }
+
+    pub fn shortcomings(&mut self) -> Result<Vec<&'static str>, Error> {
+        self.driver.shortcomings()
     }
 
     pub fn prepare(&mut self, job: &Job) -> Result<(), Error> {

@@ -46,10 +46,10 @@ impl Lowerer<'_> {
             _ => None,
         };
         let fused = match (op, factors(a), factors(b)) {
-            (BinaryOp::FAdd, _, Some((x, y))) => Op::Fma(x, y, a),
-            (BinaryOp::FAdd, Some((x, y)), _) => Op::Fma(x, y, b),
-            (BinaryOp::FSub, _, Some((x, y))) => Op::Fma(self.ir.unary(UnaryOp::FNeg, x), y, a),
-            (BinaryOp::FSub, Some((x, y)), _) => Op::Fma(x, y, self.ir.unary(UnaryOp::FNeg, b)),
+            (BinaryOp::FAdd, _, Some((x, y))) => Op::MulAdd(x, y, a),
+            (BinaryOp::FAdd, Some((x, y)), _) => Op::MulAdd(x, y, b),
+            (BinaryOp::FSub, _, Some((x, y))) => Op::MulAdd(self.ir.unary(UnaryOp::FNeg, x), y, a),
+            (BinaryOp::FSub, Some((x, y)), _) => Op::MulAdd(x, y, self.ir.unary(UnaryOp::FNeg, b)),
             (BinaryOp::FDiv, ..) if ty == Type::F32 => {
                 let inverse = match self.ir.function.def(b) {
                     Def::Op(Op::Unary(UnaryOp::ApproxSqrt, x)) => {

@@ -252,7 +252,8 @@ fn cost(f: &Function, ty: Type, op: Op) -> Option<u32> {
         | Op::Cast(..)
         | Op::Select(..)
         | Op::Fma(..)
-        | Op::FlushingFma(..) => 1,
+        | Op::FlushingFma(..)
+        | Op::MulAdd(..) => 1,
         _ => return None,
     })
 }

@@ -212,7 +212,7 @@ impl Step {
 
     /// Compiles its kernel, so that no replay fails halfway for that.
     pub fn compile(&self, device: &Device) -> Result<(), Error> {
-        self.job(device)?.map_or(Ok(()), |job| device.queue().prepare(&job))
+        self.job(device)?.map_or(Ok(()), |job| device.queue_for(&job)?.prepare(&job))
     }
 
     /// The ends of a loop are so only if the driver records loops, and all that is between them.

@@ -133,6 +133,7 @@ impl Launch {
         let job = self.arguments.job(device, self.arguments.grid(size)?)?;
         let watch = Watch::new(device, &self.arguments)?;
         let Some(job) = job else { return Ok(AshLaunch { _pipeline: None, watch }) };
+        drop(device.queue_for(&job)?);
         let mut block = watch.block(&job);
         // SAFETY: the job's arguments were checked, the watch keeps them alive, and the caller vouches
         // for the command buffer.

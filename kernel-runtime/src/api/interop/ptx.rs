@@ -50,8 +50,9 @@ impl GroupLaunch {
 
 impl PtxLaunch {
     fn new(arguments: &Arguments, device: &Device, size: [usize; 3]) -> Result<PtxLaunch, Error> {
-        let limit = device.queue().driver_as::<Cuda>().map(|cuda| cuda.max_groups());
-        let limit = limit.ok_or_else(|| unsuited("to_ptx", "CUDA", device))?;
+        let card =
+            device.queue().driver_as::<Cuda>().map(|cuda| (cuda.max_groups(), cuda.capability));
+        let (limit, capability) = card.ok_or_else(|| unsuited("to_ptx", "CUDA", device))?;
         let kernel = arguments.kernel();
         let job = arguments.job_for(Purpose::Describe, device, size)?;
         let job = job.ok_or_else(|| kernel.invalid("CUDA cannot launch an empty grid"))?;
@@ -65,7 +66,7 @@ impl PtxLaunch {
         let job = Job { variant: 0, groups, group_memory: arguments.group_memory, ..job };
         let watch = Watch::new(device, arguments)?;
         Ok(PtxLaunch {
-            ptx: cuda::specialize(&job),
+            ptx: cuda::ptx_for(capability, &job)?,
             entry: abi::entry_name(&job.decoded.artifact.name),
             groups,
             group_size: schedule.group,

@@ -3,7 +3,6 @@
 use super::{Arguments, Purpose};
 use crate::api::{Argument, Datum, Device};
 use crate::base::{Element, Error};
-use crate::driver::Job;
 
 impl Arguments {
     /// Sets a specialization constant.
@@ -48,17 +47,8 @@ impl Arguments {
             ) {
                 continue;
             }
-            let (size, groups) = ([1; 3], [1; 3]);
-            device.queue().prepare(&Job {
-                kernel,
-                decoded,
-                variant,
-                size,
-                groups,
-                arguments,
-                group_memory,
-                count: None,
-            })?;
+            let job = self.any_job(variant, group_memory)?;
+            device.queue_for(&job)?.prepare(&job)?;
         }
         kernel.combiner().map_or(Ok(()), |combiner| Arguments::of(combiner).prepare(device))
     }

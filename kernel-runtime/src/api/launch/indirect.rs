@@ -83,7 +83,8 @@ impl Arguments {
     pub(super) fn submit_indirect(&self, device: &Device, count: &Region) -> Result<(), Error> {
         self.check_count(device, count)?;
         let spare = self.spare_for(count)?;
-        let mut queue = device.queue();
+        let job = self.indirect_job(device, spare.as_ref().unwrap_or(count))?;
+        let mut queue = job.map_or_else(|| Ok(device.queue()), |job| device.queue_for(&job))?;
         if let Some(spare) = &spare {
             queue.copy(count.part(), spare.part())?;
         }

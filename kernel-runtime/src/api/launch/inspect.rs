@@ -80,19 +80,10 @@ impl Device {
     pub fn inspect(&self, kernel: &'static Kernel) -> Result<Inspection, Error> {
         let defaults = Arguments::of(KernelRef::Embedded(kernel));
         let decoded = kernel.decoded()?;
-        defaults.check_device(self, decoded)?;
+        defaults.check_device(self.capabilities(), decoded)?;
         let (variants, group_memory) = defaults.variants(self, decoded);
-        let job = Job {
-            kernel: &defaults.kernel,
-            decoded,
-            variant: decoded.best_of(variants, |variant| variant.specialized.is_empty()),
-            size: [1; 3],
-            groups: [1; 3],
-            arguments: defaults.block.bytes(),
-            group_memory,
-            count: None,
-        };
-        defaults.describe(self, &job)
+        let variant = decoded.best_of(variants, |variant| variant.specialized.is_empty());
+        defaults.describe(self, &defaults.any_job(variant, group_memory)?)
     }
 }
 
@@ -144,7 +135,7 @@ impl Arguments {
     }
 
     fn describe(&self, device: &Device, job: &Job) -> Result<Inspection, Error> {
-        let Resources { registers, local_memory } = device.queue().resources(job)?;
+        let Resources { registers, local_memory } = device.queue_for(job)?.resources(job)?;
         let artifact = &job.decoded.artifact;
         let (all, of_target) = (&artifact.variants, self.variants(device, job.decoded).0);
         let (chosen, better) = (&all[job.variant], &all[job.variant..of_target.end]);

@@ -25,7 +25,7 @@ pub(crate) use self::specializations::{Purpose, Specializations};
 pub(crate) use self::untyped::grid_of;
 use crate::api::{AsSlice, AsSliceMut, Device, Region, Returns, Slice, Storage};
 use crate::base::{Decoded, Element, Error, Kernel, KernelRef, Value, Wire};
-use crate::driver::Job;
+use crate::driver::{Capabilities, Job};
 use crate::queue::Use;
 
 /// Packs a kernel's arguments, in the order of its parameters.
@@ -291,7 +291,7 @@ impl Arguments {
         if self.may_alias {
             self.check_overlap(decoded)?;
         }
-        self.check_device(device, decoded)
+        self.check_device(device.capabilities(), decoded)
     }
 
     #[cold]
@@ -310,38 +310,60 @@ impl Arguments {
 
     /// Checks that a device has what the kernel needs.
     #[inline]
-    fn check_device(&self, device: &Device, decoded: &Decoded) -> Result<(), Error> {
+    pub(super) fn check_device(
+        &self,
+        offer: &Capabilities,
+        decoded: &Decoded,
+    ) -> Result<(), Error> {
         let kernel = &self.kernel;
         if let Some(target) = decoded.artifact.target
-            && !device.capabilities().targets.contains(&target)
+            && !offer.targets.contains(&target)
         {
             return Err(kernel.unsupported(format!("the target `{}`", target.name())));
         }
         if let Some(group) = decoded.artifact.group
-            && let Some(missing) = device.capabilities().lack_for(group, self.group_memory)
+            && let Some(missing) = offer.lack_for(group, self.group_memory)
         {
             return Err(kernel.unsupported(missing));
         }
         Ok(())
     }
 
-    /// The variants for the best target that suits a device and for the views' strides, and their bytes of group memory.
+    /// The variants for the best target that suits a device, and their bytes of group memory.
     #[inline]
-    fn variants(&self, device: &Device, decoded: &Decoded) -> (Range<usize>, u64) {
-        let (artifact, offer) = (&decoded.artifact, device.capabilities());
+    pub(super) fn for_target(
+        &self,
+        offer: &Capabilities,
+        decoded: &Decoded,
+    ) -> (Range<usize>, u64) {
+        let artifact = &decoded.artifact;
         let sized = self.group_memory.saturating_sub(artifact.lengths.sized_start);
         let suits = |it: &&Alternative| {
             offer.targets.contains(&it.target) && it.group_memory + sized <= offer.group_memory
         };
-        let (mut variants, group_memory) = match artifact.alternatives.iter().rfind(suits) {
+        match artifact.alternatives.iter().rfind(suits) {
             Some(best) => (best.variants.clone(), best.group_memory + sized),
             None => (artifact.baseline(), self.group_memory),
-        };
+        }
+    }
+
+    /// Those of them that are for the views' strides.
+    #[inline]
+    fn variants(&self, device: &Device, decoded: &Decoded) -> (Range<usize>, u64) {
+        let (mut variants, group_memory) = self.for_target(device.capabilities(), decoded);
         if !decoded.views.is_empty() {
-            variants = artifact
-                .for_strides(variants, decoded.views.iter().all(|view| self.has_unit_stride(view)));
+            let are_unit = decoded.views.iter().all(|view| self.has_unit_stride(view));
+            variants = decoded.artifact.for_strides(variants, are_unit);
         }
         (variants, group_memory)
+    }
+
+    /// A job that serves only to have a variant compiled.
+    pub(super) fn any_job(&self, variant: usize, group_memory: u64) -> Result<Job<'_>, Error> {
+        let (kernel, decoded, arguments) =
+            (&self.kernel, self.kernel.decoded()?, self.block.bytes());
+        let (size, groups) = ([1; 3], [1; 3]);
+        Ok(Job { kernel, decoded, variant, size, groups, arguments, group_memory, count: None })
     }
 
     /// Checks a launch of `size` threads, and says what it runs, unless it has no threads.
@@ -421,7 +443,7 @@ impl Arguments {
         let Some(job) = self.job(device, size)? else { return Ok(()) };
         // SAFETY: each argument was checked against the signature, and the bindings keep the slices
         // alive and are this device's.
-        unsafe { device.queue().launch(&job, self.block(&job), self.uses()) }
+        unsafe { device.queue_for(&job)?.launch(&job, self.block(&job), self.uses()) }
     }
 }
 

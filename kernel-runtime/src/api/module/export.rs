@@ -135,7 +135,7 @@ impl Requirement {
             Requirement::F64 => offered.f64,
             Requirement::Int8 => offered.int8,
             Requirement::Int16 => offered.int16,
-            Requirement::Atomics64 => offered.atomics64,
+            Requirement::Atomics64 => offered.buffer_atomics64,
         }
     }
 }

@@ -17,7 +17,7 @@ use self::launch::{Findings, Launch};
 use self::stream::Stream;
 use crate::base::{Error, Timeouts, Wire, lock};
 use crate::driver::{
-    Capabilities, Driver, Fence, HostMemory, Job, Mapped, Opened, Programs, Span, Stamp,
+    Capabilities, Driver, Fence, HostMemory, Job, Mapped, Opened, Programs, Span, Stamp, timed,
 };
 use crate::interpreter::{Options, Program};
 
@@ -117,16 +117,19 @@ unsafe fn size_of_grid(count: Span, unit: [u32; 3]) -> [u64; 3] {
 impl Cpu {
     /// The interpreter runs the IR from before scheduling, so one program serves all variants.
     fn program(&mut self, job: &Job) -> Result<&Arc<Program>, Error> {
-        self.programs.get_or_compile(job, 0, || {
-            let mut module = if self.options.checks {
-                job.kernel.lowered()?
-            } else {
-                job.kernel.rooted()?.clone()
-            };
-            module.fix_sizes(job.arguments);
-            let module = kernel_ir::verify(&module).map_err(|error| job.kernel.invalid(error))?;
-            Ok(Program::new(module, job.kernel.native.filter(|_| !self.options.checks)))
-        })
+        if self.programs.get(job, 0).is_none() {
+            let checks = self.options.checks;
+            let program = timed(job, |job| {
+                let mut module =
+                    if checks { job.kernel.lowered()? } else { job.kernel.rooted()?.clone() };
+                module.fix_sizes(job.arguments);
+                let module =
+                    kernel_ir::verify(&module).map_err(|error| job.kernel.invalid(error))?;
+                Ok(Program::new(module, job.kernel.native.filter(|_| !checks)))
+            })?;
+            self.programs.insert(job, 0, program);
+        }
+        Ok(self.programs.get(job, 0).expect("it has been made"))
     }
 }
 

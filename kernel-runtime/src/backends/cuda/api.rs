@@ -23,6 +23,11 @@ impl Status {
     pub const SUCCESS: Status = Status(CUresult::CUDA_SUCCESS as c_uint);
     pub const OUT_OF_MEMORY: Status = Status(CUresult::CUDA_ERROR_OUT_OF_MEMORY as c_uint);
     pub const NOT_READY: Status = Status(CUresult::CUDA_ERROR_NOT_READY as c_uint);
+
+    /// Whether it is one that ruins the context: bad memory, a bad address or instruction, the watchdog, or a failed launch.
+    pub fn is_loss(self) -> bool {
+        matches!(self.0, 214 | 700 | 702 | 710 | 714..=719)
+    }
 }
 
 /// The functions for conditional nodes, which only newer drivers have.
@@ -204,7 +209,16 @@ impl Api {
     pub fn check(&self, call: &'static str, status: Status) -> Result<(), Error> {
         match status {
             Status::SUCCESS => Ok(()),
-            _ => Err(Error::Driver { call, message: self.describe(status) }),
+            _ => Err(self.failure(call, status)),
+        }
+    }
+
+    #[cold]
+    fn failure(&self, call: &'static str, status: Status) -> Error {
+        let advice = "CUDA cannot use it again in this process, but a new `Device` can open it through Vulkan";
+        match self.describe(status) {
+            message if status.is_loss() => Error::device_lost(call, &message, advice),
+            message => Error::Driver { call, message },
         }
     }
 

@@ -90,6 +90,15 @@ impl Context {
         Ok(value as u32)
     }
 
+    /// Ten times its major number, plus its minor. `KERNEL_CUDA_CAPABILITY` can lower it, to try an older card's code.
+    pub fn capability(&self) -> Result<u32, Error> {
+        use CUdevice_attribute::*;
+        let own = 10 * self.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+            + self.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let limit = std::env::var("KERNEL_CUDA_CAPABILITY").ok().and_then(|it| it.parse().ok());
+        Ok(own.min(limit.unwrap_or(own)))
+    }
+
     pub fn name(&self) -> Result<String, Error> {
         let mut name = [0u8; 256];
         let (text, len) = (name.as_mut_ptr().cast(), name.len() as i32);

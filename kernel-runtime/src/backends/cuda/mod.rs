@@ -6,6 +6,7 @@ mod foreign;
 mod graph;
 mod image;
 mod indirect;
+mod legacy;
 mod loops;
 mod module;
 mod overdue;
@@ -14,6 +15,7 @@ mod sys;
 #[cfg(feature = "macros")]
 pub(crate) mod tensor_map;
 
+use std::any::Any;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
@@ -32,10 +34,11 @@ use self::api::{Api, Status, call};
 use self::context::{Context, Event, Events};
 pub(crate) use self::foreign::adopt;
 use self::module::Module;
-pub(crate) use self::module::{dynamic_memory, specialize};
-use crate::base::{Error, Timeouts};
+pub(crate) use self::module::{dynamic_memory, ptx_for};
+use crate::base::{Backend, Error, Timeouts};
 use crate::driver::{
-    Capabilities, Driver, Fence, Job, Mapped, Opened, Programs, Recorder, Resources, Span, Stamp,
+    Capabilities, Compilation, Driver, Fence, Job, Mapped, Opened, Programs, Recorder, Resources,
+    Span, Stamp,
 };
 
 /// The pool keeps freed memory up to one part in this many of the card's. The driver's default is
@@ -59,7 +62,13 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
 
 /// Starts a driver on an application's stream, or on a new one.
 fn describe(context: Context, stream: Option<CUstream>) -> Result<Opened, Error> {
-    let memory = context.total_memory()?;
+    let (memory, capability, mut driver) = (context.total_memory()?, context.capability()?, 0);
+    if capability < legacy::MAXWELL {
+        let reason = format!("{} is older than Maxwell (compute capability 5.0)", context.name()?);
+        return Err(Error::unavailable(Backend::Cuda, reason));
+    }
+    // SAFETY: the pointer is to a local.
+    unsafe { call!(context.api, cuDriverGetVersion(&mut driver))? };
     // Cards before Volta have nothing to opt in to.
     let group_memory = context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
     let group_memory = u64::from(group_memory).max(abi::MAX_STATIC_SHARED);
@@ -69,7 +78,8 @@ fn describe(context: Context, stream: Option<CUstream>) -> Result<Opened, Error>
         capabilities: Capabilities {
             max_image_size: image::max_size(&context)?,
             multiprocessors: Some(context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?),
-            targets: targets(context)?,
+            targets: targets(capability, driver),
+            driver: format!("CUDA {}.{} for sm_{capability}", driver / 1000, driver % 1000 / 10),
             ..Capabilities::complete(true, memory, group_memory, warp)
         },
         driver: Box::new(Cuda::new(context, stream, memory)?),
@@ -77,17 +87,14 @@ fn describe(context: Context, stream: Option<CUstream>) -> Result<Opened, Error>
 }
 
 /// Those that the card has, and whose version of PTX the driver reads.
-fn targets(context: Context) -> Result<Vec<Target>, Error> {
-    let major = context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-    let mut driver = 0;
-    // SAFETY: the pointer is to a local.
-    unsafe { call!(context.api, cuDriverGetVersion(&mut driver))? };
+pub(crate) fn targets(capability: u32, driver: i32) -> Vec<Target> {
+    let major = capability / 10;
     let offered = [
         (Target::Sm80, major >= 8),
         (Target::Sm90, major >= 9 && driver >= 12_000),
         (Target::Sm90a, major == 9 && driver >= 12_000),
     ];
-    Ok(offered.into_iter().filter_map(|(target, has)| has.then_some(target)).collect())
+    offered.into_iter().filter_map(|(target, has)| has.then_some(target)).collect()
 }
 
 pub(crate) struct Cuda {
@@ -98,6 +105,8 @@ pub(crate) struct Cuda {
     pool: Option<CUmemoryPool>,
     mapped: Vec<*mut c_void>,
     max_groups: [u32; 3],
+    /// See [`Context::capability`].
+    pub capability: u32,
     modules: Programs<Module>,
     /// The kernel that ends each iteration of a recorded loop, once one has needed it.
     loop_control: Option<Arc<Module>>,
@@ -136,6 +145,7 @@ impl Cuda {
             pool: None,
             mapped: Vec::new(),
             max_groups,
+            capability: context.capability()?,
             modules: Programs::new(),
             loop_control: None,
             word_copier: None,
@@ -195,14 +205,8 @@ impl Cuda {
 
     /// A job's code, which is compiled if need be.
     fn module(&mut self, job: &Job) -> Result<&Arc<Module>, Error> {
-        if self.modules.would_evict(job, job.program()) {
-            self.synchronize()?;
-        }
-        let context = self.context;
-        if self.word_copier.is_none() {
-            self.word_copier = Some(short_read::load(context)?);
-        }
-        self.modules.get_or_compile(job, job.program(), || Module::load(context, job))
+        self.prepare(job)?;
+        Ok(self.modules.get(job, job.program()).expect("it has been compiled"))
     }
 
     /// Makes what room it can, of frees that are still queued and of what the pool keeps.
@@ -298,9 +302,25 @@ impl Driver for Cuda {
         unsafe { call!(api, cuMemsetD32Async(to.address, word, to.len as usize / 4, self.stream)) }
     }
 
-    fn prepare(&mut self, job: &Job) -> Result<(), Error> {
-        let _current = self.context.enter()?;
-        self.module(job).map(drop)
+    fn has_code(&mut self, job: &Job) -> bool {
+        self.modules.get(job, job.program()).is_some()
+    }
+
+    fn compilation(&mut self, _: &Job) -> Result<Compilation, Error> {
+        let context = self.context;
+        if self.word_copier.is_none() {
+            self.word_copier = Some(short_read::load(context)?);
+        }
+        Ok(Box::new(move |job| Ok(Box::new(Module::load(context, job)?))))
+    }
+
+    fn install(&mut self, job: &Job, code: Box<dyn Any>) -> Result<(), Error> {
+        if self.modules.would_evict(job, job.program()) {
+            self.synchronize()?;
+        }
+        let module = code.downcast().expect("a driver is given only its own code");
+        self.modules.insert(job, job.program(), *module);
+        Ok(())
     }
 
     fn resources(&mut self, job: &Job) -> Result<Resources, Error> {

@@ -9,6 +9,7 @@ use kernel_ir::abi;
 use super::api::{Status, call};
 use super::context::{Context, text_before_nul};
 use super::indirect::make_indirect;
+use super::legacy;
 use crate::base::Error;
 use crate::driver::{Job, Resources};
 
@@ -30,7 +31,7 @@ unsafe impl Sync for Module {}
 
 impl Module {
     pub fn load(context: Context, job: &Job) -> Result<Module, Error> {
-        let mut ptx = specialize(job);
+        let mut ptx = ptx_for(context.capability()?, job)?;
         if job.count.is_some() {
             ptx = make_indirect(&ptx, job)
                 .ok_or_else(|| job.kernel.invalid("its PTX has no entry"))?;
@@ -80,7 +81,9 @@ impl Module {
                 values.as_mut_ptr(),
             )
         };
-        if status != Status::SUCCESS {
+        if status.is_loss() {
+            api.check("cuModuleLoadDataEx", status)?;
+        } else if status != Status::SUCCESS {
             let (status, log) = (api.describe(status), text_before_nul(&log));
             let reason = format!("the CUDA driver could not load it: {status}\n{log}");
             return Err(refuse(reason.trim_end().to_owned()));
@@ -125,8 +128,8 @@ pub(crate) fn dynamic_memory(job: &Job) -> u32 {
     if is_dynamic { job.group_memory as u32 } else { 0 }
 }
 
-/// A job's PTX, with the values of its specialization constants in place of the defaults.
-pub(crate) fn specialize(job: &Job) -> String {
+/// A job's PTX for a card, with the values of its specialization constants in place of the defaults.
+pub(crate) fn ptx_for(capability: u32, job: &Job) -> Result<String, Error> {
     let mut ptx = job.ptx().to_owned();
     for (word, value) in job.spec_words() {
         let before = abi::ptx_constant(word);
@@ -136,7 +139,7 @@ pub(crate) fn specialize(job: &Job) -> String {
             ptx.replace_range(start..start + 8, &format!("{value:08x}"));
         }
     }
-    ptx
+    legacy::fit(ptx, capability).map_err(|missing| job.kernel.unsupported(missing.to_owned()))
 }
 
 impl Drop for Module {

@@ -5,14 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 
+use super::blocks;
+use super::extensions::{FMA, FmaFeatures, Subset};
 use super::logical::Logicals;
 use super::spirv::Arithmetic;
 use super::subgroups::Subgroups;
+use super::trust::check_release;
 use crate::driver::Capabilities;
-
-/// The first release of Mesa whose CPU driver fuses `mul_add`. Much older ones also cut long loops
-/// short.
-const TRUSTED_LAVAPIPE: (u32, u32) = (26, 2);
 
 /// The longest side that the exact filter and the runtime's transfers are made for.
 const MAX_IMAGE_SIDE: u32 = 1 << 16;
@@ -44,6 +43,11 @@ pub(super) struct Offer {
     pub timestamp_bits: u32,
     pub is_lavapipe: bool,
     pub is_nvidia: bool,
+    pub is_metal: bool,
+    /// What tells the code that this driver makes for this device from any other's.
+    pub cache_id: [u8; vk::UUID_SIZE],
+    /// What a driver that is not wholly Vulkan does offer, which must be asked for.
+    pub subset: Option<Subset>,
     pub pushes_descriptors: bool,
     pub capabilities: Capabilities,
 }
@@ -59,7 +63,10 @@ pub(super) struct Features {
     pub storage16: bool,
     pub push_constant8: bool,
     pub push_constant16: bool,
-    pub int64_atomics: bool,
+    pub buffer_atomics64: bool,
+    pub group_atomics64: bool,
+    /// A multiply-add that is sure to round once, of `f32` and of `f64`.
+    pub fma: [bool; 2],
     /// Atomic addition in buffers, of `f32` and of `f64`.
     pub float_add: [bool; 2],
     pub scalar_layout: bool,
@@ -124,9 +131,8 @@ impl Offer {
             )
         };
         let is_lavapipe = v12.driver_id == vk::DriverId::MESA_LLVMPIPE;
-        if is_lavapipe {
-            check_lavapipe(&text(v12.driver_info_as_c_str()))?;
-        }
+        let release = text(v12.driver_info_as_c_str());
+        check_release(v12.driver_id, &release)?;
 
         // SAFETY: the instance listed the device.
         let extensions = unsafe { instance.enumerate_device_extension_properties(handle) };
@@ -134,12 +140,19 @@ impl Offer {
         let has_extension =
             |name: &CStr| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
         let features = Features::new(instance, handle, &v11, has_extension)?;
-        let subgroups = Subgroups::new(instance, handle, v11.subgroup_size, has_extension);
+        let subgroups = Subgroups::new(
+            instance,
+            handle,
+            properties.vendor_id,
+            v11.subgroup_size,
+            has_extension,
+        );
         let float_modes = FloatModes::new(&v12);
         let queue_family = best_family(&families).ok_or("has no compute queue")?;
         let heaps = memory.memory_heaps_as_slice().iter();
-        let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-        let memory = local.map(|heap| heap.size).max().unwrap_or(0);
+        let heaps = heaps.filter(|heap| blocks::is_for_buffers(properties.device_type, heap.flags));
+        let sizes = heaps.map(|heap| heap.size);
+        let (memory, largest_heap) = (sizes.clone().sum(), sizes.max().unwrap_or(0));
         let mut largest = v11.max_memory_allocation_size;
         if has_extension(ash::khr::maintenance4::NAME) {
             largest = largest.min(buffer_limit(instance, handle));
@@ -147,9 +160,10 @@ impl Offer {
         let limits = properties.limits;
         let capabilities = Capabilities {
             gpu: properties.device_type != vk::PhysicalDeviceType::CPU,
+            driver: format!("{} {release}", text(v12.driver_name_as_c_str())),
             memory,
             // Drivers round a buffer's size up, and the result must still be within their limit.
-            max_buffer_size: largest.min(memory) & !0xffff,
+            max_buffer_size: largest.min(largest_heap) & !0xffff,
             max_image_size: [
                 limits.max_image_dimension1_d,
                 limits.max_image_dimension2_d,
@@ -163,7 +177,8 @@ impl Offer {
             f64_subnormals: true,
             special_floats: float_modes.preserve_special.contains(&32)
                 && (float_modes.preserve_special.contains(&64) || !features.float64),
-            atomics64: features.int64_atomics,
+            atomics64: features.buffer_atomics64 && features.group_atomics64,
+            buffer_atomics64: features.buffer_atomics64,
             max_group_size: limits
                 .max_compute_work_group_invocations
                 .min(limits.max_compute_work_group_size[0])
@@ -183,6 +198,10 @@ impl Offer {
             has_known_lane_order: OnceLock::new(),
             is_lavapipe,
             is_nvidia: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
+            is_metal: v12.driver_id == vk::DriverId::MOLTENVK,
+            cache_id: properties.pipeline_cache_uuid,
+            subset: has_extension(ash::khr::portability_subset::NAME)
+                .then(|| Subset::of(instance, handle)),
             pushes_descriptors: has_extension(ash::khr::push_descriptor::NAME),
             limits,
             queue_family: queue_family as u32,
@@ -203,12 +222,16 @@ impl Features {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+        let mut fma = FmaFeatures::new([false; 2]);
         let mut all =
             vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
         if has_extension(ash::ext::shader_atomic_float::NAME) {
             all = all.push_next(&mut atomics);
         }
-        // SAFETY: the device has Vulkan 1.2 and the extension, which define these structures.
+        if has_extension(FMA) {
+            all = all.push_next(&mut fma);
+        }
+        // SAFETY: the device has Vulkan 1.2 and the extensions, which define these structures.
         unsafe { instance.get_physical_device_features2(handle, &mut all) };
         let v10 = all.features;
         let subgroups_have = |operations| {
@@ -219,6 +242,7 @@ impl Features {
             subgroups: subgroups_have(vk::SubgroupFeatureFlags::BASIC),
             ballots: subgroups_have(vk::SubgroupFeatureFlags::BALLOT),
             shuffles: subgroups_have(vk::SubgroupFeatureFlags::SHUFFLE),
+            fma: fma.formats(),
             ..Features::among(&v10, &v11, &v12, &atomics)?
         })
     }
@@ -247,8 +271,8 @@ impl Features {
             storage16: v11.storage_buffer16_bit_access != 0,
             push_constant8: v12.storage_push_constant8 != 0,
             push_constant16: v11.storage_push_constant16 != 0,
-            int64_atomics: v12.shader_buffer_int64_atomics != 0
-                && v12.shader_shared_int64_atomics != 0,
+            buffer_atomics64: v12.shader_buffer_int64_atomics != 0,
+            group_atomics64: v12.shader_shared_int64_atomics != 0,
             float_add: [
                 atomics.shader_buffer_float32_atomic_add != 0,
                 atomics.shader_buffer_float64_atomic_add != 0,
@@ -281,8 +305,8 @@ impl Features {
             .shader_int8(self.int8)
             .storage_buffer8_bit_access(self.storage8)
             .storage_push_constant8(self.push_constant8)
-            .shader_buffer_int64_atomics(self.int64_atomics)
-            .shader_shared_int64_atomics(self.int64_atomics)
+            .shader_buffer_int64_atomics(self.buffer_atomics64)
+            .shader_shared_int64_atomics(self.group_atomics64)
             .vulkan_memory_model(self.memory_model)
             .vulkan_memory_model_device_scope(self.memory_model)
             .scalar_block_layout(self.scalar_layout);
@@ -350,22 +374,6 @@ fn widths(offered: [vk::Bool32; 3], independence: vk::ShaderFloatControlsIndepen
     [16, 32, 64].into_iter().zip(usable).filter_map(|(width, on)| on.then_some(width)).collect()
 }
 
-/// `info` reads like `Mesa 22.3.6 (LLVM 15.0.6)`. The numeric driver version is 1 in old releases.
-fn check_lavapipe(info: &str) -> Result<(), String> {
-    let version = || {
-        let mut numbers = info.strip_prefix("Mesa ")?.split(|c: char| !c.is_ascii_digit());
-        Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
-    };
-    if version().is_some_and(|version| version >= TRUSTED_LAVAPIPE) {
-        return Ok(());
-    }
-    let (major, minor) = TRUSTED_LAVAPIPE;
-    Err(format!(
-        "is refused: it is from {info}, and releases before Mesa {major}.{minor} give wrong answers \
-         in silence: they do not fuse `mul_add`, and some end loops after 65,535 iterations"
-    ))
-}
-
 fn text(string: Result<&CStr, FromBytesUntilNulError>) -> String {
     string.unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -373,16 +381,6 @@ fn text(string: Result<&CStr, FromBytesUntilNulError>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_a_lavapipe_known_to_be_right_is_accepted() {
-        for good in ["Mesa 26.2.3 (LLVM 23.1.1)", "Mesa 26.10.0-devel", "Mesa 27.0.1"] {
-            assert_eq!(check_lavapipe(good), Ok(()));
-        }
-        for bad in ["Mesa 22.3.6 (LLVM 15.0.6)", "Mesa 26.1.6", "Mesa", ""] {
-            assert!(check_lavapipe(bad).unwrap_err().contains("65,535"));
-        }
-    }
 
     #[test]
     fn dependent_widths_share_a_mode() {

@@ -10,6 +10,7 @@ use kernel_ir::abi;
 use kernel_ir::spirv::{MemoryAccess, Op};
 
 use super::Vulkan;
+use super::adapter::Offer;
 use super::probe::{Probe, Threads};
 use super::spirv::{Arithmetic, Floats, Form, Format, Operation};
 use crate::base::Error;
@@ -21,22 +22,13 @@ impl Vulkan {
         for format in Format::ALL {
             let mut uses =
                 floats.uses().filter(|it| it.format == format && it.needs_trial()).peekable();
-            let (known, bits) = (&offer.arithmetic[format as usize], format.bits());
+            let bits = format.bits();
             if uses.peek().is_none() {
                 continue;
             }
-            let arithmetic = match known.get() {
-                Some(known) => known,
-                None => {
-                    let found = self.try_arithmetic(format)?;
-                    known.get_or_init(|| found)
-                }
-            };
+            let arithmetic = self.arithmetic(&offer, format)?;
             let keeps_special = offer.float_modes.preserve_special.contains(&bits);
             missing.extend(uses.find_map(|it| match arithmetic.forms.get(&it.operation) {
-                None if matches!(it.operation, Operation::Fma | Operation::Multiply) => Some(format!(
-                    "a fused `f{bits}` multiply-add, for `mul_add` and for exact `*`, `/` and `sqrt`"
-                )),
                 None => Some(format!("exact `f{bits}` arithmetic ({:?})", it.operation)),
                 Some(_) if it.is_exact && !keeps_special => Some(format!(
                     "`f{bits}` NaNs, infinities and negative zeros (shaderSignedZeroInfNanPreserveFloat{bits})"
@@ -47,54 +39,91 @@ impl Vulkan {
         Ok(missing)
     }
 
+    /// What the driver does with a format, which is tried the first time.
+    pub(super) fn arithmetic<'a>(
+        &mut self,
+        offer: &'a Offer,
+        format: Format,
+    ) -> Result<&'a Arithmetic, Error> {
+        let known = &offer.arithmetic[format as usize];
+        if let Some(known) = known.get() {
+            return Ok(known);
+        }
+        let found = self.try_arithmetic(format)?;
+        Ok(known.get_or_init(|| found))
+    }
+
     fn try_arithmetic(&mut self, format: Format) -> Result<Arithmetic, Error> {
+        use Operation::{Fma, Multiply, Widen};
         let has_double = self.context.offer.features.float64;
         let operations = Operation::on(format).into_iter();
-        let operations = operations.filter(|&it| has_double || it != Operation::Widen);
+        let operations = operations.filter(|&it| has_double || it != Widen);
         let trials = operations.flat_map(|operation| {
-            let is_dot = (operation, format) == (Operation::Fma, Format::Single);
+            let is_dot = (operation, format) == (Fma, Format::Single);
             let forms = [Some(Form::Native), is_dot.then_some(Form::Dot), Some(Form::Guarded)];
             forms.into_iter().flatten().map(move |form| Trial { operation, form, constants: None })
         });
         let (one, form) = (format.power(0), Form::Native);
-        let folding =
-            Trial { operation: Operation::Fma, form, constants: Some([one + 1, one - 2]) };
-        let trials = Vec::from_iter(trials.chain([folding]));
+        let folding = Trial { operation: Fma, form, constants: Some([one + 1, one - 2]) };
+        let mut trials = Vec::from_iter([folding].into_iter().chain(trials));
+        let mut passed = self.run_trials(format, &trials, &cases(format))?;
+
+        let is_fused = (1..trials.len()).any(|at| passed[at] && trials[at].operation == Fma);
+        if !is_fused {
+            // A guarded product rests on the driver's `Fma`, and may have passed by luck.
+            let product = Trial { operation: Multiply, form: Form::Guarded, constants: None };
+            trials.iter().zip(&mut passed).for_each(|(trial, passed)| *passed &= *trial != product);
+            let others =
+                [Multiply, Fma].map(|it| Trial { operation: it, form: Form::Integer, ..product });
+            passed.extend(self.run_trials(format, &others, &cases(format))?);
+            trials.extend(others);
+        }
+        let mut arithmetic = Arithmetic { forms: HashMap::new(), folds_factors: !passed[0] };
+        for (trial, _) in trials.iter().zip(passed).skip(1).filter(|&(_, passed)| passed) {
+            arithmetic.forms.entry(trial.operation).or_insert(trial.form);
+        }
+        // A sum that may be split needs both of its halves.
+        if !is_fused
+            && ![Multiply, Operation::Add].iter().all(|it| arithmetic.forms.contains_key(it))
+        {
+            arithmetic.forms.remove(&Fma);
+        }
+        let forms = Operation::on(format).map(|it| (it, arithmetic.forms.get(&it)));
+        let others = Vec::from_iter(forms.iter().filter(|(_, form)| *form != Some(&Form::Native)));
+        log::info!(target: "kernel_runtime", "for exact `f{}`: {others:?}", format.bits());
+        Ok(arithmetic)
+    }
+
+    /// Whether each trial gives the host's bits in all the cases.
+    fn run_trials(
+        &mut self,
+        format: Format,
+        trials: &[Trial],
+        cases: &[[u64; 3]],
+    ) -> Result<Vec<bool>, Error> {
         // A thread's row has its operands, and then the result of each trial.
-        let (cases, row) = (cases(format), 3 + trials.len());
-        let mut memory = vec![0; 8 * row * cases.len()];
-        for (case, row) in cases.iter().zip(memory.chunks_mut(8 * row)) {
+        let row = 8 * (3 + trials.len());
+        let mut memory = vec![0; row * cases.len()];
+        for (case, row) in cases.iter().zip(memory.chunks_mut(row)) {
             row[..24].copy_from_slice(case.map(u64::to_le_bytes).as_flattened());
         }
-        self.probe(probe(format, &trials, cases.len() as u32), &mut memory)?;
-
-        let mut arithmetic = Arithmetic { forms: HashMap::new(), folds_factors: false };
-        for (column, &Trial { operation, form, constants }) in (3..).zip(&trials) {
+        self.probe(probe(format, trials, cases.len() as u32), &mut memory)?;
+        let passes = |(column, &Trial { operation, constants, .. }): (u32, &Trial)| {
             let result = operation.result(format);
             let is_nan = |bits| result.is_some_and(|it| bits & !it.sign() > it.infinity());
-            let mut rows = cases.iter().zip(memory.chunks(8 * row));
-            let is_right = |(&case, row)| {
+            cases.iter().zip(memory.chunks(row)).all(|(&case, row)| {
                 let (found, expected) =
                     (abi::read(row, 8 * column, 8), operation.evaluate(format, case));
-                found == expected || is_nan(found) && is_nan(expected)
-            };
-            match constants {
-                Some(factors) => {
-                    arithmetic.folds_factors =
-                        !rows.filter(|(case, _)| case[..2] == factors).all(is_right)
-                }
-                None if rows.all(is_right) => _ = arithmetic.forms.entry(operation).or_insert(form),
-                None => {}
-            }
-        }
-        let others =
-            Vec::from_iter(arithmetic.forms.iter().filter(|(_, form)| **form != Form::Native));
-        log::info!(target: "kernel_runtime", "to keep `f{}` subnormals: {others:?}", format.bits());
-        Ok(arithmetic)
+                let is_beside = constants.is_some_and(|factors| case[..2] != factors);
+                is_beside || found == expected || is_nan(found) && is_nan(expected)
+            })
+        };
+        Ok((3..).zip(trials).map(passes).collect())
     }
 }
 
 /// One way to do one operation.
+#[derive(Clone, Copy, PartialEq)]
 struct Trial {
     operation: Operation,
     form: Form,
@@ -171,4 +200,59 @@ fn probe(format: Format, trials: &[Trial], threads: u32) -> Probe {
         e.put(Op::Store, &[to, bits, access, 8]);
     }
     probe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Device;
+
+    /// Operands with few digits or many, near each other or anywhere, so that sums tie, cancel, underflow and overflow.
+    fn random_case(format: Format, seed: &mut u64) -> [u64; 3] {
+        let mut next = || {
+            *seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            *seed ^ *seed >> 29
+        };
+        let top = format.infinity() >> format.fraction();
+        let mut number = || {
+            let field = [
+                next() % (top + 1),
+                top / 2 - 8 + next() % 16,
+                next() % 3,
+                top / 4,
+                top - next() % 2,
+            ];
+            let digits = [next(), next() & next() & next(), !0 << (next() % 56), 0, next() % 4];
+            let [field, digits] = [field, digits].map(|it| it[next() as usize % 5]);
+            next() & format.sign() | field << format.fraction() | digits & (format.unit() - 1)
+        };
+        let [a, b, c] = [(); 3].map(|()| number());
+        let near = Operation::Multiply.evaluate(format, [a, b, 0]) ^ format.sign() ^ (next() % 4);
+        let below = (near & !format.sign()).saturating_sub(next() % 64 * format.unit());
+        [a, b, [c, near, below | c & format.sign()][next() as usize % 3]]
+    }
+
+    #[test]
+    fn integers_give_the_hosts_fused_multiply_add() {
+        let trials = [Operation::Multiply, Operation::Fma].map(|operation| Trial {
+            operation,
+            form: Form::Integer,
+            constants: None,
+        });
+        for device in Device::all() {
+            let mut queue = device.queue();
+            let Some(vulkan) = queue.driver_as::<Vulkan>() else { continue };
+            for format in Format::ALL.into_iter().take(1 + usize::from(device.capabilities().f64)) {
+                let mut seed = 1;
+                for _ in 0..40 {
+                    let cases = [(); 1024].map(|()| random_case(format, &mut seed));
+                    assert_eq!(
+                        vulkan.run_trials(format, &trials, &cases).unwrap(),
+                        [true; 2],
+                        "{format:?}"
+                    );
+                }
+            }
+        }
+    }
 }

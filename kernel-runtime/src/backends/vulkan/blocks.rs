@@ -24,6 +24,10 @@ pub(super) enum Location {
 
 pub(super) struct Blocks {
     types: Vec<Flags>,
+    /// The number and size of each type's heap.
+    heaps: Vec<(u32, u64)>,
+    /// The types that each [`Location`] can have, best first.
+    choices: [Vec<usize>; 2],
     blocks: Vec<Block>,
     context: Arc<Context>,
 }
@@ -74,28 +78,73 @@ impl Gaps {
     }
 }
 
+/// Whether a heap is as quick as any on a kind of device. An integrated GPU's own may be a small part of the host's memory.
+pub(super) fn is_for_buffers(device: vk::PhysicalDeviceType, heap: vk::MemoryHeapFlags) -> bool {
+    device == vk::PhysicalDeviceType::INTEGRATED_GPU
+        || heap.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)
+}
+
+/// See [`Blocks::choices`].
+fn choices(
+    device: vk::PhysicalDeviceType,
+    properties: &vk::PhysicalDeviceMemoryProperties,
+) -> [Vec<usize>; 2] {
+    let types = properties.memory_types_as_slice();
+    let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+    // Any other flag needs a feature, or is for attachments.
+    let usual = coherent | Flags::HOST_CACHED | Flags::DEVICE_LOCAL;
+    let by = |needed: Flags, liked: Flags, admits: &dyn Fn(vk::MemoryHeapFlags) -> bool| {
+        let suited = (0..types.len()).filter(|&index| {
+            let vk::MemoryType { property_flags: flags, heap_index } = types[index];
+            usual.contains(flags)
+                && flags.contains(needed)
+                && admits(properties.memory_heaps[heap_index as usize].flags)
+        });
+        let (best, rest): (Vec<_>, Vec<_>) =
+            suited.partition(|&index| types[index].property_flags.contains(liked));
+        [best, rest].concat()
+    };
+    [
+        by(Flags::empty(), Flags::DEVICE_LOCAL, &|heap| is_for_buffers(device, heap)),
+        by(coherent, Flags::HOST_CACHED, &|_| true),
+    ]
+}
+
 impl Blocks {
-    pub fn new(properties: &vk::PhysicalDeviceMemoryProperties, context: Arc<Context>) -> Blocks {
+    pub fn new(
+        device: vk::PhysicalDeviceType,
+        properties: &vk::PhysicalDeviceMemoryProperties,
+        context: Arc<Context>,
+    ) -> Blocks {
         let types = properties.memory_types_as_slice().iter().map(|ty| ty.property_flags).collect();
-        Blocks { types, blocks: Vec::new(), context }
+        let heap = |ty: &vk::MemoryType| {
+            (ty.heap_index, properties.memory_heaps[ty.heap_index as usize].size)
+        };
+        let heaps = properties.memory_types_as_slice().iter().map(heap).collect();
+        Blocks { types, heaps, choices: choices(device, properties), blocks: Vec::new(), context }
     }
 
+    /// Takes the first type that has room.
     pub fn allocate(
         &mut self,
         needs: vk::MemoryRequirements,
         location: Location,
     ) -> VkResult<Piece> {
-        let coherent = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-        let wishes = match location {
-            Location::Device => [Flags::DEVICE_LOCAL, Flags::empty()],
-            Location::Host => [coherent | Flags::HOST_CACHED, coherent],
-        };
-        let allowed =
-            || (0..self.types.len()).filter(|index| needs.memory_type_bits >> index & 1 == 1);
-        let memory_type = wishes
-            .into_iter()
-            .find_map(|wish| allowed().find(|&index| self.types[index].contains(wish)));
-        let memory_type = memory_type.ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
+        let mut outcome = Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+        for choice in 0..self.choices[location as usize].len() {
+            let memory_type = self.choices[location as usize][choice];
+            if outcome.is_err() && needs.memory_type_bits >> memory_type & 1 == 1 {
+                outcome = self.allocate_as(memory_type, needs);
+            }
+        }
+        outcome
+    }
+
+    fn allocate_as(
+        &mut self,
+        memory_type: usize,
+        needs: vk::MemoryRequirements,
+    ) -> VkResult<Piece> {
         let size = needs.size.next_multiple_of(needs.alignment);
         let cut = |block: &mut Block| {
             let offset = block.gaps.take(size, needs.alignment)?;
@@ -121,7 +170,12 @@ impl Blocks {
     }
 
     fn create(&self, memory_type: usize, size: u64) -> VkResult<Block> {
-        let device = &self.context.device;
+        let (device, heap) = (&self.context.device, self.heaps[memory_type]);
+        // A driver may grant more than a heap has, and then move memory at each submission.
+        let neighbours = self.blocks.iter().filter(|it| self.heaps[it.memory_type].0 == heap.0);
+        if neighbours.map(|block| block.size).sum::<u64>() + size > heap.1 {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        }
         let mut flags =
             vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let info = vk::MemoryAllocateInfo::default()
@@ -181,6 +235,29 @@ impl Drop for Blocks {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_integrated_gpu_puts_buffers_in_the_hosts_heap() {
+        let (local, host) = (Flags::DEVICE_LOCAL, Flags::HOST_VISIBLE | Flags::HOST_COHERENT);
+        let types = [
+            (host, 0),
+            (local, 1),
+            (local | host, 2),
+            (host | Flags::HOST_CACHED, 0),
+            (local | Flags::DEVICE_COHERENT_AMD, 1),
+        ];
+        let types =
+            types.map(|(property_flags, heap_index)| vk::MemoryType { property_flags, heap_index });
+        let heaps = [0, 1, 1]
+            .map(|bits| vk::MemoryHeap { size: 1, flags: vk::MemoryHeapFlags::from_raw(bits) });
+        let memory =
+            vk::PhysicalDeviceMemoryProperties::default().memory_types(&types).memory_heaps(&heaps);
+        assert_eq!(
+            choices(vk::PhysicalDeviceType::DISCRETE_GPU, &memory),
+            [vec![1, 2], vec![3, 0, 2]]
+        );
+        assert_eq!(choices(vk::PhysicalDeviceType::INTEGRATED_GPU, &memory)[0], [1, 2, 0, 3]);
+    }
 
     #[test]
     fn pieces_never_overlap_and_all_the_space_comes_back() {

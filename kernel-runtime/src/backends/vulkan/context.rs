@@ -1,9 +1,11 @@
 //! A queue of a logical device, and the timeline that counts our finished submissions to it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use ash::khr::push_descriptor;
+use ash::prelude::VkResult;
 use ash::vk;
 
 use super::Call;
@@ -26,6 +28,8 @@ pub(super) struct Context {
     queue: SharedQueue,
     /// Submission `n`, counted from 1, sets it to `n`.
     pub timeline: vk::Semaphore,
+    /// After a loss, a driver may pass any wait without having done the work.
+    is_lost: Arc<AtomicBool>,
     /// The device's owner, unless that is the application.
     logical: Option<Arc<Logical>>,
 }
@@ -46,7 +50,8 @@ impl Context {
             unsafe { device.create_semaphore(&info, None) }.during("vkCreateSemaphore")?;
         let descriptors = push_descriptor::Device::new(instance, &device);
         let names = Names::new(instance, &device);
-        Ok(Context { device, descriptors, names, offer, queue, timeline, logical })
+        let is_lost = logical.as_ref().map_or_else(Arc::default, |it| Arc::clone(&it.is_lost));
+        Ok(Context { device, descriptors, names, offer, queue, timeline, is_lost, logical })
     }
 
     /// Whether the application submits to the queue too.
@@ -58,11 +63,24 @@ impl Context {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Names the function in a result's error. Once the device has been lost, every result is that error.
+    pub fn check<T>(&self, call: &'static str, result: VkResult<T>) -> Result<T, Error> {
+        if matches!(result, Err(vk::Result::ERROR_DEVICE_LOST)) {
+            self.is_lost.store(true, Ordering::Relaxed);
+        }
+        let is_lost = self.is_lost.load(Ordering::Relaxed);
+        if is_lost { Err(vk::Result::ERROR_DEVICE_LOST) } else { result }.during(call)
+    }
+
     /// How many submissions have finished.
     pub fn finished(&self) -> Result<u64, Error> {
         // SAFETY: the semaphore is a live timeline.
-        unsafe { self.device.get_semaphore_counter_value(self.timeline) }
-            .during("vkGetSemaphoreCounterValue")
+        let count = match unsafe { self.device.get_semaphore_counter_value(self.timeline) } {
+            // Windows ends the waits on a lost device in this way.
+            Ok(u64::MAX) => Err(vk::Result::ERROR_DEVICE_LOST),
+            count => count,
+        };
+        self.check("vkGetSemaphoreCounterValue", count)
     }
 
     /// Waits for a submission that has been made, and says whether it finished in time.
@@ -72,7 +90,7 @@ impl Context {
         // SAFETY: the semaphore is a live timeline.
         match unsafe { self.device.wait_semaphores(&info, deadline.nanoseconds_left()) } {
             Err(vk::Result::TIMEOUT) => Ok(false),
-            waited => waited.map(|()| true).during("vkWaitSemaphores"),
+            waited => self.check("vkWaitSemaphores", waited).and(self.finished()).map(|_| true),
         }
     }
 }

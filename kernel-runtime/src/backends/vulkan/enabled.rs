@@ -144,7 +144,8 @@ impl Enabled {
         capabilities.f64 &= features.float64;
         capabilities.int8 &= features.int8 && features.storage8;
         capabilities.int16 &= features.int16 && features.storage16;
-        capabilities.atomics64 &= features.int64_atomics;
+        capabilities.atomics64 &= features.buffer_atomics64 && features.group_atomics64;
+        capabilities.buffer_atomics64 &= features.buffer_atomics64;
         // Each of these needs an extension of its own.
         capabilities.targets.clear();
         Ok(())

@@ -1,10 +1,11 @@
-//! Records commands in a secondary command buffer, which any number of batches then execute.
+//! Records commands in secondary command buffers, which any number of batches then execute.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ash::vk;
 
 use super::context::Context;
+use super::pace::{Load, Pace};
 use super::pipelines::Pipeline;
 use super::{Call, Vulkan};
 use crate::base::Error;
@@ -16,12 +17,22 @@ pub(super) struct Pool {
     handle: Mutex<vk::CommandPool>,
 }
 
+/// The most commands in a piece. The first time, all of them go in one submission, however long they take.
+const PIECE: usize = 32;
+
+/// A part of a recording. A submission can end only between two.
+pub(super) struct Piece {
+    buffer: vk::CommandBuffer,
+    commands: usize,
+    pace: Arc<Pace>,
+}
+
 struct Graph {
     pool: Arc<Pool>,
-    buffer: vk::CommandBuffer,
-    /// The cache may drop these while the buffer still names them.
+    pieces: Vec<Piece>,
+    /// The cache may drop these while the buffers still name them.
     pipelines: Vec<Arc<Pipeline>>,
-    /// If the buffer is one iteration of a loop.
+    /// If the pieces are one iteration of a loop.
     #[cfg(feature = "macros")]
     repeats: Option<super::loops::Loop>,
 }
@@ -30,7 +41,7 @@ impl Recorder for Vulkan {
     unsafe fn record(&mut self, commands: &mut [Command]) -> Result<Recording, Error> {
         let pool = Arc::clone(&self.recordings);
         let mut graph = Graph {
-            buffer: pool.allocate()?,
+            pieces: Vec::new(),
             pool: Arc::clone(&pool),
             pipelines: Vec::new(),
             #[cfg(feature = "macros")]
@@ -42,29 +53,22 @@ impl Recorder for Vulkan {
             }
         }
 
-        let (device, _lock) = (&pool.context.device, pool.lock());
-        let inheritance = vk::CommandBufferInheritanceInfo::default();
-        let info = vk::CommandBufferBeginInfo::default()
-            .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
-            .inheritance_info(&inheritance);
-        // SAFETY: the buffer is new, and the lock guards its pool.
-        unsafe { device.begin_command_buffer(graph.buffer, &info) }
-            .during("vkBeginCommandBuffer")?;
-        self.stream.diverted = Some(graph.buffer);
+        let handle = pool.lock();
+        let mut pieces = Pieces { pool: *handle, all: &mut graph.pieces };
         // SAFETY: the caller vouches for each command.
         let recorded = unsafe {
             match commands {
                 #[cfg(feature = "macros")]
                 [Command::Begin { .. }, ..] => {
-                    self.record_loop(commands).map(|it| graph.repeats = Some(it))
+                    self.record_loop(&mut pieces, commands).map(|it| graph.repeats = Some(it))
                 }
-                _ => commands.iter_mut().try_for_each(|command| self.run_command(command)),
+                _ => commands.iter_mut().try_for_each(|command| {
+                    pieces.count_command(self)?;
+                    self.run_command(command)
+                }),
             }
         };
-        self.stream.diverted = None;
-        recorded?;
-        // SAFETY: the buffer is recording.
-        unsafe { device.end_command_buffer(graph.buffer) }.during("vkEndCommandBuffer")?;
+        recorded.and(self.end_piece())?;
         Ok(Arc::new(graph))
     }
 
@@ -81,21 +85,69 @@ impl Recorder for Vulkan {
     unsafe fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
         let graph: &Graph =
             recording.downcast_ref().expect("a driver is given only its own recordings");
-        // SAFETY: the batch is recording, the graph's buffer may be in use any number of times, and
+        // SAFETY: the batch is recording, a piece's buffer may be in use any number of times, and
         // the caller vouches for the memory.
-        let execute = |device: &ash::Device, batch| unsafe {
-            device.cmd_execute_commands(batch, &[graph.buffer])
+        let execute = |piece: &Piece| {
+            let buffers = [piece.buffer];
+            move |device: &ash::Device, batch| unsafe {
+                device.cmd_execute_commands(batch, &buffers)
+            }
         };
+        let pieces =
+            || graph.pieces.iter().map(|it| (Load::Recorded(&it.pace, it.commands), execute(it)));
         #[cfg(feature = "macros")]
         if let Some(repeats) = &graph.repeats {
+            let iterate = |vulkan: &Vulkan| {
+                pieces().try_for_each(|(load, it)| vulkan.stream.gather(load, it))
+            };
             // SAFETY: the caller's promise.
-            return unsafe { self.run_loop(repeats, &|vulkan| vulkan.stream.defer(execute)) };
+            return unsafe { self.run_loop(repeats, &iterate) };
         }
-        self.stream.run(execute)
+        pieces().try_for_each(|(load, execute)| self.stream.run(load, execute))
+    }
+}
+
+/// Those of a recording that is being made, in a pool that is locked.
+pub(super) struct Pieces<'a> {
+    pool: vk::CommandPool,
+    all: &'a mut Vec<Piece>,
+}
+
+impl Pieces<'_> {
+    /// Diverts the stream to a piece that has room for one more command.
+    pub fn count_command(&mut self, vulkan: &mut Vulkan) -> Result<(), Error> {
+        if let Some(last) = self.all.last_mut().filter(|last| last.commands < PIECE) {
+            last.commands += 1;
+            return Ok(());
+        }
+        vulkan.end_piece()?;
+        let device = &vulkan.context.device;
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(self.pool)
+            .level(vk::CommandBufferLevel::SECONDARY)
+            .command_buffer_count(1);
+        // SAFETY: the pool is locked.
+        let buffers = unsafe { device.allocate_command_buffers(&info) };
+        let buffer = buffers.during("vkAllocateCommandBuffers")?[0];
+        self.all.push(Piece { buffer, commands: 1, pace: Arc::default() });
+        let inheritance = vk::CommandBufferInheritanceInfo::default();
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
+            .inheritance_info(&inheritance);
+        // SAFETY: the buffer is new, and its pool is locked.
+        unsafe { device.begin_command_buffer(buffer, &info) }.during("vkBeginCommandBuffer")?;
+        vulkan.stream.diverted = Some(buffer);
+        Ok(())
     }
 }
 
 impl Vulkan {
+    fn end_piece(&mut self) -> Result<(), Error> {
+        let Some(buffer) = self.stream.diverted.take() else { return Ok(()) };
+        // SAFETY: the buffer is recording, and its pool is locked.
+        unsafe { self.context.device.end_command_buffer(buffer) }.during("vkEndCommandBuffer")
+    }
+
     /// # Safety
     ///
     /// As for the [`Driver`] method of its name.
@@ -125,17 +177,6 @@ impl Pool {
         Ok(Pool { context, handle: Mutex::new(handle) })
     }
 
-    fn allocate(&self) -> Result<vk::CommandBuffer, Error> {
-        let handle = self.lock();
-        let info = vk::CommandBufferAllocateInfo::default()
-            .command_pool(*handle)
-            .level(vk::CommandBufferLevel::SECONDARY)
-            .command_buffer_count(1);
-        // SAFETY: the lock guards the pool.
-        let buffers = unsafe { self.context.device.allocate_command_buffers(&info) };
-        Ok(buffers.during("vkAllocateCommandBuffers")?[0])
-    }
-
     fn lock(&self) -> MutexGuard<'_, vk::CommandPool> {
         self.handle.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -150,9 +191,11 @@ impl Drop for Pool {
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        let handle = self.pool.lock();
-        // SAFETY: the lock guards the pool, and the queue's log keeps a graph until its replays
-        // have finished.
-        unsafe { self.pool.context.device.free_command_buffers(*handle, &[self.buffer]) };
+        let (device, handle) = (&self.pool.context.device, self.pool.lock());
+        for piece in &self.pieces {
+            // SAFETY: the lock guards the pool, and the queue's log keeps a graph until its replays
+            // have finished.
+            unsafe { device.free_command_buffers(*handle, &[piece.buffer]) };
+        }
     }
 }

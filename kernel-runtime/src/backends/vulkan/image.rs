@@ -11,6 +11,7 @@ use kernel_ir::{ChannelType, ImageLayout, abi};
 
 use super::blocks::Piece;
 use super::context::Context;
+use super::pace::Load;
 use super::stream::Stream;
 use super::{Call, Vulkan};
 use crate::base::Error;
@@ -315,7 +316,7 @@ impl ImageDriver for Vulkan {
             .image_extent(extent_3d(area.extent))];
         let (image, general) = (self.images.get(image.handle).handle, vk::ImageLayout::GENERAL);
         // SAFETY: the buffer is recording, and the caller vouches for both sides.
-        self.stream.run(|device, buffer| unsafe {
+        self.stream.run(Load::Bytes(memory.len), |device, buffer| unsafe {
             match direction {
                 Direction::ToImage => {
                     device.cmd_copy_buffer_to_image(buffer, packed, image, general, &regions);

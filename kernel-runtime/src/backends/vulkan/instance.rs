@@ -1,6 +1,7 @@
 //! The process's Vulkan instance, and the devices that it lists.
 
 use std::ffi::{CStr, c_void};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use ash::vk;
@@ -20,7 +21,11 @@ pub(super) struct Instance {
     pub handle: ash::Instance,
     /// The best first.
     pub adapters: Vec<Adapter>,
-    _library: ash::Entry,
+    #[cfg_attr(
+        not(feature = "audit"),
+        expect(dead_code, reason = "it keeps the functions loaded")
+    )]
+    pub library: ash::Entry,
 }
 
 /// Puts the Vulkan devices that are opened from now on under the validation layer, which passes its
@@ -40,9 +45,8 @@ impl Instance {
 
     fn new(validate: bool) -> Result<Instance, Error> {
         let unavailable = |reason: &str| Error::unavailable(Backend::Vulkan, reason);
-        // SAFETY: loading the system's loader runs only its own initialisers.
-        let library = unsafe { ash::Entry::load() }
-            .map_err(|error| unavailable(&format!("its loader was not found: {error}")))?;
+        let library =
+            load().map_err(|error| unavailable(&format!("its loader was not found: {error}")))?;
         // SAFETY: the call takes nothing.
         let version = unsafe { library.try_enumerate_instance_version() };
         if version.ok().flatten().is_none_or(|version| version < vk::API_VERSION_1_2) {
@@ -51,20 +55,25 @@ impl Instance {
 
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
         let layers = [VALIDATION_LAYER.as_ptr()];
-        let extensions = [ash::ext::debug_utils::NAME.as_ptr()];
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         if validate {
             info = info.enabled_layer_names(&layers);
         }
         // SAFETY: the call takes nothing.
         let offered = unsafe { library.enumerate_instance_extension_properties(None) };
-        let is_debug_utils = |it: &vk::ExtensionProperties| {
-            it.extension_name_as_c_str() == Ok(ash::ext::debug_utils::NAME)
-        };
+        let offered = offered.unwrap_or_default();
+        let has = |name| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let mut extensions = Vec::new();
         // It also carries the kernels' names to debuggers.
-        if validate || offered.is_ok_and(|offered| offered.iter().any(is_debug_utils)) {
-            info = info.enabled_extension_names(&extensions);
+        if validate || has(ash::ext::debug_utils::NAME) {
+            extensions.push(ash::ext::debug_utils::NAME.as_ptr());
         }
+        // A loader lists MoltenVK only if it is asked to.
+        if has(ash::khr::portability_enumeration::NAME) {
+            extensions.push(ash::khr::portability_enumeration::NAME.as_ptr());
+            info.flags = vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+        }
+        let info = info.enabled_extension_names(&extensions);
         // SAFETY: `info` borrows all that it points to.
         let handle = match unsafe { library.create_instance(&info, None) } {
             Ok(handle) => handle,
@@ -91,8 +100,30 @@ impl Instance {
                 adapter,
             );
         }
-        Ok(Instance { handle, adapters, _library: library })
+        Ok(Instance { handle, adapters, library })
     }
+}
+
+/// macOS has no loader of its own, and does not search where one is installed. MoltenVK also works without one.
+fn load() -> Result<ash::Entry, ash::LoadingError> {
+    // SAFETY: loading a Vulkan library runs only its own initialisers.
+    let usual = unsafe { ash::Entry::load() };
+    if usual.is_ok() || !cfg!(target_vendor = "apple") {
+        return usual;
+    }
+    let kit = std::env::var_os("VULKAN_SDK").map(|root| Path::new(&root).join("lib"));
+    let others = [
+        "",
+        "@executable_path/../Frameworks",
+        "/usr/local/lib",
+        "/opt/homebrew/lib",
+        "/opt/local/lib",
+    ];
+    let folders = kit.iter().map(PathBuf::as_path).chain(others.map(Path::new));
+    let names = ["libvulkan.1.dylib", "libMoltenVK.dylib"].into_iter();
+    let mut paths = names.flat_map(|name| folders.clone().map(move |folder| folder.join(name)));
+    // SAFETY: as above.
+    paths.find_map(|path| unsafe { ash::Entry::load_from(path) }.ok()).map_or(usual, Ok)
 }
 
 fn listen(library: &ash::Entry, instance: &ash::Instance) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 //! A driver may give logical devices the GPU in turns, but runs the queues of one side by side. So
 //! several of our devices share one, each with a queue of its own.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use ash::vk;
@@ -10,7 +11,7 @@ use kernel_ir::Target;
 
 use super::Call;
 use super::adapter::Offer;
-use super::matrices::{BFLOAT16, Bfloat16Features};
+use super::extensions::{BFLOAT16, Bfloat16Features, FMA, FmaFeatures, Subset};
 use crate::base::Error;
 
 /// Each queue costs memory and time to open, whether it is used or not.
@@ -23,6 +24,8 @@ pub(super) struct Logical {
     pub device: ash::Device,
     /// One is free if nothing else holds it.
     queues: Vec<SharedQueue>,
+    /// Whether the driver has said so to any of its users. It then gets no new ones.
+    pub is_lost: Arc<AtomicBool>,
 }
 
 /// Those of a physical device that are in use.
@@ -38,7 +41,9 @@ impl Logicals {
         offer: &Offer,
     ) -> Result<(Arc<Logical>, SharedQueue), Error> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        known.retain(|logical| logical.strong_count() > 0);
+        known.retain(|logical| {
+            logical.upgrade().is_some_and(|it| !it.is_lost.load(Ordering::Relaxed))
+        });
         for logical in known.iter().filter_map(Weak::upgrade) {
             let free = logical.queues.iter().find(|queue| Arc::strong_count(queue) == 1);
             if let Some(queue) = free.cloned() {
@@ -105,6 +110,24 @@ impl Logical {
             extensions.push(BFLOAT16.as_ptr());
             info = info.push_next(&mut bfloat16);
         }
+        let mut fma = FmaFeatures::new(offer.features.fma);
+        if offer.features.fma.contains(&true) {
+            extensions.push(FMA.as_ptr());
+            info = info.push_next(&mut fma);
+        }
+        let mut subset = offer.subset.map(Subset::request);
+        if let Some(subset) = &mut subset {
+            extensions.push(ash::khr::portability_subset::NAME.as_ptr());
+            info = info.push_next(subset);
+        }
+        #[cfg(feature = "audit")]
+        let mut statistics = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default()
+            .pipeline_executable_info(true);
+        #[cfg(feature = "audit")]
+        if super::audit::is_under_way() {
+            extensions.push(ash::khr::pipeline_executable_properties::NAME.as_ptr());
+            info = info.push_next(&mut statistics);
+        }
         let info = info.enabled_extension_names(&extensions);
         // SAFETY: the device offers the queues, the extensions and the features.
         let device =
@@ -112,7 +135,7 @@ impl Logical {
         // SAFETY: the device was made with these queues.
         let queue = |index| unsafe { device.get_device_queue(offer.queue_family, index) };
         let queues = (0..count).map(|index| Arc::new(Mutex::new(queue(index)))).collect();
-        Ok(Logical { device, queues })
+        Ok(Logical { device, queues, is_lost: Arc::default() })
     }
 }
 

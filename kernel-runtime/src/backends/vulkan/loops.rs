@@ -7,6 +7,7 @@ use kernel_ir::abi;
 
 use super::Vulkan;
 use super::bulk::slice_of;
+use super::graph::Pieces;
 use super::stream::barrier_to_dispatch;
 use crate::base::Error;
 use crate::driver::{Command, Driver, MAX_COMMANDS, Mapped, Span};
@@ -74,12 +75,16 @@ impl Gate {
 }
 
 impl Vulkan {
-    /// Queues one iteration of a loop, on a stream that is diverted to its recording.
+    /// Queues one iteration of a loop, into the pieces of its recording.
     ///
     /// # Safety
     ///
     /// The commands are a [simple](crate::driver::Loops::Simple) loop, as `Recorder::record` takes them.
-    pub(super) unsafe fn record_loop(&mut self, commands: &mut [Command]) -> Result<Loop, Error> {
+    pub(super) unsafe fn record_loop(
+        &mut self,
+        pieces: &mut Pieces,
+        commands: &mut [Command],
+    ) -> Result<Loop, Error> {
         let [
             Command::Begin { claim: begin },
             ref mut body @ ..,
@@ -99,7 +104,7 @@ impl Vulkan {
         let (counts, is_closed, done) = (gate.counts, gate.is_closed.span, begin.part(8, 8));
         self.gate = Some(Gate { entries: Some(Vec::new()), ..gate });
         // SAFETY: the caller vouches for the commands, and the gate lives as long as the driver.
-        let recorded = unsafe { self.record_body(body) }.and_then(|()| unsafe {
+        let recorded = unsafe { self.record_body(pieces, body) }.and_then(|()| unsafe {
             // The kernel's own dispatch may add one more.
             let entries = self.gate().entries.as_ref().map_or(0, Vec::len) as u64 + 1;
             let claims = Span { len: claim.address - begin.address, ..begin };
@@ -123,16 +128,26 @@ impl Vulkan {
     /// # Safety
     ///
     /// As for [`Vulkan::record_loop`].
-    unsafe fn record_body(&mut self, body: &mut [Command]) -> Result<(), Error> {
-        // SAFETY: the buffer is recording, and the caller vouches for the commands.
-        unsafe {
-            self.stream.defer(|device, buffer| barrier_to_dispatch(device, buffer))?;
-            body.iter_mut().try_for_each(|command| match command {
-                Command::Copy { from, to } => self.bulk_copy(*from, *to),
-                Command::Fill { to, word } => self.bulk_fill(*to, *word),
-                _ => self.run_command(command),
-            })
+    unsafe fn record_body(
+        &mut self,
+        pieces: &mut Pieces,
+        body: &mut [Command],
+    ) -> Result<(), Error> {
+        pieces.count_command(self)?;
+        // SAFETY: the buffer is recording.
+        self.stream.defer(|device, buffer| unsafe { barrier_to_dispatch(device, buffer) })?;
+        for command in body {
+            // SAFETY: the caller vouches for the commands.
+            unsafe {
+                match command {
+                    Command::Copy { from, to } => self.bulk_copy(*from, *to),
+                    Command::Fill { to, word } => self.bulk_fill(*to, *word),
+                    _ => self.run_command(command),
+                }?;
+            }
+            pieces.count_command(self)?;
         }
+        Ok(())
     }
 
     /// Opens the gate, and has `iterate` queue iterations until that has closed.

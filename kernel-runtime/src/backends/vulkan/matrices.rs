@@ -4,46 +4,13 @@
 //! that to the driver. So a target is offered only on the drivers whose order the compiler knows,
 //! and [`lane_order`](super::lane_order) checks that they still keep to it.
 
-use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
 use ash::vk;
 use kernel_ir::{MatrixType, Target};
 
 use super::adapter::{Adapter, Offer};
-
-/// `VK_KHR_shader_bfloat16`, which is newer than our bindings.
-pub(super) const BFLOAT16: &CStr = c"VK_KHR_shader_bfloat16";
-/// Its first number for a structure or a type of component.
-const BFLOAT16_NUMBER: i32 = 1_000_141_000;
-
-/// `VkPhysicalDeviceShaderBfloat16FeaturesKHR`.
-#[repr(C)]
-pub(super) struct Bfloat16Features {
-    s_type: vk::StructureType,
-    p_next: *mut c_void,
-    has_type: vk::Bool32,
-    dot_product: vk::Bool32,
-    cooperative_matrix: vk::Bool32,
-}
-
-// SAFETY: it has that structure's layout, and the structure extends these two.
-unsafe impl vk::ExtendsPhysicalDeviceFeatures2 for Bfloat16Features {}
-// SAFETY: as above.
-unsafe impl vk::ExtendsDeviceCreateInfo for Bfloat16Features {}
-
-impl Bfloat16Features {
-    /// With or without the features that matrices need.
-    pub fn new(enabled: bool) -> Self {
-        Bfloat16Features {
-            s_type: vk::StructureType::from_raw(BFLOAT16_NUMBER),
-            p_next: std::ptr::null_mut(),
-            has_type: enabled.into(),
-            dot_product: vk::FALSE,
-            cooperative_matrix: enabled.into(),
-        }
-    }
-}
+use super::extensions::{BFLOAT16, BFLOAT16_NUMBER, Bfloat16Features};
 
 impl Adapter {
     /// Adds its targets to a new adapter's capabilities.
@@ -97,7 +64,7 @@ fn targets(
         let shapes = functions.get_physical_device_cooperative_matrix_properties(handle);
         shapes.map(|shapes| Vec::from_iter(shapes.iter().filter_map(describe))).unwrap_or_default()
     };
-    let has_bfloat16 = bfloat16.has_type != 0 && bfloat16.cooperative_matrix != 0;
+    let has_bfloat16 = bfloat16.has_matrices();
     // NVIDIA's cards without `bf16` have older tensor cores, on which the order has not been checked.
     if v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
         && !shapes.iter().any(|shape| shape.0 == MatrixType::Bf16)

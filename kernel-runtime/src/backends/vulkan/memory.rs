@@ -50,9 +50,14 @@ impl Memory {
         context: Arc<Context>,
     ) -> Memory {
         // SAFETY: the device is this instance's.
-        let properties = unsafe { instance.get_physical_device_memory_properties(physical_device) };
+        let (kind, properties) = unsafe {
+            (
+                instance.get_physical_device_properties(physical_device).device_type,
+                instance.get_physical_device_memory_properties(physical_device),
+            )
+        };
         Memory {
-            blocks: Blocks::new(&properties, context.clone()),
+            blocks: Blocks::new(kind, &properties, context.clone()),
             buffers: Vec::new(),
             vacant: Vec::new(),
             freed: VecDeque::new(),
@@ -194,6 +199,7 @@ impl Memory {
         requirements.alignment = requirements.alignment.max(ALIGN);
         let piece = self.blocks.allocate(requirements, location).map_err(|error| match error {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => full(len),
+            vk::Result::ERROR_DEVICE_LOST => super::failure("vkAllocateMemory", error),
             // Every other failure of `vkAllocateMemory` is the lack of some resource too.
             other => Error::out_of_memory(len, other.to_string()),
         })?;

@@ -2,13 +2,17 @@
 
 mod adapter;
 mod arithmetic;
+#[cfg(feature = "audit")]
+pub(crate) mod audit;
 mod blocks;
 #[cfg(feature = "macros")]
 mod bulk;
+mod cache;
 mod context;
 mod descriptors;
 #[cfg(feature = "ash")]
 mod enabled;
+mod extensions;
 mod float_add;
 #[cfg(feature = "ash")]
 mod foreign;
@@ -22,6 +26,7 @@ mod loops;
 mod matrices;
 mod memory;
 mod names;
+mod pace;
 mod pipelines;
 mod probe;
 mod spirv;
@@ -29,7 +34,9 @@ mod stamps;
 mod stream;
 mod subgroups;
 mod tables;
+mod trust;
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -44,15 +51,16 @@ use self::image::Images;
 use self::instance::Instance;
 pub use self::instance::validate_vulkan;
 use self::memory::Memory;
+use self::pace::Load;
 use self::pipelines::{Pipeline, Pipelines};
-use self::spirv::Floats;
 #[cfg(feature = "modules")]
 pub(crate) use self::spirv::declared_capabilities;
+use self::spirv::{Floats, Format, Operation};
 use self::stamps::Stamps;
 use self::stream::Stream;
 use self::tables::Tables;
 use crate::base::{Backend, Error, Timeouts, Wire};
-use crate::driver::{Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
+use crate::driver::{Compilation, Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
 
 /// The most bytes in one transfer command. Some drivers count them in a signed 32-bit integer.
 const MAX_TRANSFER: u64 = 1 << 30;
@@ -129,26 +137,14 @@ fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
 impl Vulkan {
     /// A job's code, which is compiled if need be.
     fn pipeline(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
-        let mut tables = None;
-        if !self.pipelines.has(job) {
+        if !self.has_code(job) {
             // These commands are no part of a graph that is being recorded.
             let diverted = self.stream.diverted.take();
-            let made = self.make_way(job);
+            let prepared = self.prepare(job);
             self.stream.diverted = diverted;
-            tables = made?;
+            prepared?;
         }
-        self.pipelines.get(job, tables)
-    }
-
-    /// Does what must precede a job's compilation, and gives its code's tables.
-    fn make_way(&mut self, job: &Job) -> Result<Option<Arc<Span>>, Error> {
-        self.admit(job)?;
-        self.try_float_adds(&pipelines::read(job)?)?;
-        self.stream.wait_to_create()?;
-        if self.pipelines.would_evict(job) {
-            self.stream.wait_idle()?;
-        }
-        self.tables.upload(job, &mut self.memory, &self.stream)
+        Ok(self.pipelines.compiled.get(job, job.program()).expect("it has been compiled"))
     }
 
     /// Refuses a kernel that needs what the device lacks.
@@ -209,7 +205,7 @@ impl Driver for Vulkan {
         }
         let (source, src_offset) = self.memory.locate(from);
         let (target, dst_offset) = self.memory.locate(to);
-        self.stream.run(|device, buffer| {
+        self.stream.run(Load::Bytes(to.len), |device, buffer| {
             for (at, size) in pieces(to.len) {
                 let region = vk::BufferCopy {
                     src_offset: src_offset + at,
@@ -224,7 +220,7 @@ impl Driver for Vulkan {
 
     unsafe fn fill(&mut self, to: Span, word: u32) -> Result<(), Error> {
         let (target, offset) = self.memory.locate(to);
-        self.stream.run(|device, buffer| {
+        self.stream.run(Load::Bytes(to.len), |device, buffer| {
             for (at, size) in pieces(to.len) {
                 // SAFETY: the buffer is recording, and the caller promises live, aligned words.
                 unsafe { device.cmd_fill_buffer(buffer, target, offset + at, size, word) };
@@ -232,8 +228,41 @@ impl Driver for Vulkan {
         })
     }
 
-    fn prepare(&mut self, job: &Job) -> Result<(), Error> {
-        self.pipeline(job).map(drop)
+    fn has_code(&mut self, job: &Job) -> bool {
+        self.pipelines.compiled.get(job, job.program()).is_some()
+    }
+
+    fn compilation(&mut self, job: &Job) -> Result<Compilation, Error> {
+        self.admit(job)?;
+        self.try_float_adds(&pipelines::read(job)?)?;
+        self.stream.wait_to_create()?;
+        let tables = self.tables.upload(job, &mut self.memory, &self.stream)?;
+        let (context, layout) = (Arc::clone(&self.context), self.pipelines.layout);
+        Ok(Box::new(move |job| Ok(Box::new(Pipeline::new(context, layout, job, tables)?))))
+    }
+
+    fn install(&mut self, job: &Job, code: Box<dyn Any>) -> Result<(), Error> {
+        if self.pipelines.compiled.would_evict(job, job.program()) {
+            self.stream.wait_idle()?;
+        }
+        let pipeline = code.downcast().expect("a driver is given only its own code");
+        self.pipelines.compiled.insert(job, job.program(), *pipeline);
+        Ok(())
+    }
+
+    fn shortcomings(&mut self) -> Result<Vec<&'static str>, Error> {
+        let offer = Arc::clone(&self.context.offer);
+        let (features, forms) = (&offer.features, &self.arithmetic(&offer, Format::Single)?.forms);
+        let is_exact = |it: &Operation| *it == Operation::Widen || forms.contains_key(it);
+        let needs = [
+            (Operation::on(Format::Single).iter().all(is_exact), "exact `f32` arithmetic"),
+            (offer.float_modes.preserve_special.contains(&32), "NaNs and infinities"),
+            (features.storage8 && features.storage16, "8-bit and 16-bit values in buffers"),
+            (features.memory_model, "barriers and orderings"),
+            (features.subgroups && features.ballots && features.shuffles, "subgroups"),
+            (offer.capabilities.max_group_size >= 256, "groups of 256 threads"),
+        ];
+        Ok(needs.into_iter().filter_map(|(has, what)| (!has).then_some(what)).collect())
     }
 
     unsafe fn launch(&mut self, job: &Job, block: &mut [u8]) -> Result<(), Error> {
@@ -262,9 +291,10 @@ impl Driver for Vulkan {
             let gated = self.gate.as_mut().and_then(|gate| gate.admit([x, y, z]));
             #[cfg(not(feature = "macros"))]
             let gated = None;
+            let load = Load::Groups(&pipeline.pace, u64::from(x) * u64::from(y) * u64::from(z));
             // SAFETY: the buffer is recording, the counts are within the device's limits, and the
             // caller vouches for the block.
-            self.stream.run(|device, buffer| unsafe {
+            self.stream.run(load, |device, buffer| unsafe {
                 device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline.handle);
                 device.cmd_push_constants(
                     buffer,
@@ -297,7 +327,7 @@ impl Driver for Vulkan {
     }
 
     fn reclaim(&mut self) {
-        self.pipelines.reclaim();
+        self.pipelines.compiled.reclaim();
         self.tables.reclaim(&mut self.memory, &self.stream);
         self.memory.reclaim();
     }
@@ -322,6 +352,16 @@ trait Call<T> {
 
 impl<T> Call<T> for Result<T, vk::Result> {
     fn during(self, call: &'static str) -> Result<T, Error> {
-        self.map_err(|error| Error::Driver { call, message: format!("{error} ({error:?})") })
+        self.map_err(|error| failure(call, error))
+    }
+}
+
+#[cold]
+fn failure(call: &'static str, error: vk::Result) -> Error {
+    match error {
+        vk::Result::ERROR_DEVICE_LOST => {
+            Error::device_lost(call, "ERROR_DEVICE_LOST", "open a new `Device`")
+        }
+        _ => Error::Driver { call, message: format!("{error} ({error:?})") },
     }
 }

@@ -3,13 +3,17 @@
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
 
+use ash::prelude::VkResult;
 use ash::vk;
 use kernel_ir::abi;
 use kernel_ir::spirv::FunctionControl;
 
 use super::Call;
+use super::adapter::Offer;
+use super::cache::Entry;
 use super::context::Context;
 use super::descriptors::ImageBindings;
+use super::pace::Pace;
 use super::spirv::{self, Editor};
 use crate::base::Error;
 use crate::driver::{Job, Programs, Span};
@@ -21,7 +25,7 @@ pub(super) struct Pipelines {
     context: Arc<Context>,
     /// That of each kernel without images: push constants and nothing else.
     pub layout: vk::PipelineLayout,
-    compiled: Programs<Pipeline>,
+    pub compiled: Programs<Pipeline>,
 }
 
 /// One variant of a kernel, compiled. It must outlive its launches.
@@ -32,6 +36,7 @@ pub(super) struct Pipeline {
     pub name: CString,
     /// Its own layout, if it uses images.
     pub bindings: Option<ImageBindings>,
+    pub pace: Arc<Pace>,
     /// Its code holds their address.
     _tables: Option<Arc<Span>>,
 }
@@ -48,14 +53,6 @@ impl Pipelines {
         Ok(Pipelines { context, layout, compiled: Programs::new() })
     }
 
-    pub fn has(&mut self, job: &Job) -> bool {
-        self.compiled.contains(job, job.program())
-    }
-
-    pub fn would_evict(&mut self, job: &Job) -> bool {
-        self.compiled.would_evict(job, job.program())
-    }
-
     /// A pipeline for the caller to destroy. If it uses subgroups, they are full and have so many `lanes`.
     pub fn create(
         &self,
@@ -66,29 +63,28 @@ impl Pipelines {
         let lanes = lanes.map(|size| Lanes { size, are_full: true });
         create(&self.context, self.layout, words, entry, lanes, &[])
     }
+}
 
-    /// The pipeline of a kernel that the device has been found to suit. A new one needs its code's `tables`.
-    pub fn get(&mut self, job: &Job, tables: Option<Arc<Span>>) -> Result<&Arc<Pipeline>, Error> {
-        self.compiled.get_or_compile(job, job.program(), || {
-            let bindings = ImageBindings::of(&self.context, job)?;
-            let layout = bindings.as_ref().map_or(self.layout, |bindings| bindings.layout);
-            let name =
-                CString::new(job.kernel.name()).map_err(|error| job.kernel.invalid(error))?;
-            let attempt = |control| compile(&self.context, layout, job, tables.as_deref(), control);
-            let handle = match attempt(FunctionControl::NONE) {
-                // NVIDIA's compiler fails on some long kernels once it has put them inside a loop.
-                Err(_) if job.count.is_some() => attempt(FunctionControl::DONT_INLINE)?,
-                handle => handle?,
-            };
-            // SAFETY: the pipeline is new.
-            unsafe { self.context.names.give(handle, &name) };
-            let context = Arc::clone(&self.context);
-            Ok(Pipeline { context, handle, name, bindings, _tables: tables })
-        })
-    }
-
-    pub fn reclaim(&mut self) {
-        self.compiled.reclaim();
+impl Pipeline {
+    /// Compiles a kernel that the device has been found to suit. `layout` serves it unless it has images.
+    pub fn new(
+        context: Arc<Context>,
+        layout: vk::PipelineLayout,
+        job: &Job,
+        tables: Option<Arc<Span>>,
+    ) -> Result<Pipeline, Error> {
+        let bindings = ImageBindings::of(&context, job)?;
+        let layout = bindings.as_ref().map_or(layout, |bindings| bindings.layout);
+        let name = CString::new(job.kernel.name()).map_err(|error| job.kernel.invalid(error))?;
+        let attempt = |control| compile(&context, layout, job, tables.as_deref(), control);
+        let handle = match attempt(FunctionControl::NONE) {
+            // NVIDIA's compiler fails on some long kernels once it has put them inside a loop.
+            Err(_) if job.count.is_some() => attempt(FunctionControl::DONT_INLINE)?,
+            handle => handle?,
+        };
+        // SAFETY: the pipeline is new.
+        unsafe { context.names.give(handle, &name) };
+        Ok(Pipeline { context, handle, name, bindings, pace: Arc::default(), _tables: tables })
     }
 }
 
@@ -111,15 +107,13 @@ pub(super) fn read(job: &Job) -> Result<Editor, Error> {
     Editor::read(job.spirv()).ok_or_else(|| job.kernel.invalid("its SPIR-V is malformed"))
 }
 
-/// `control` says whether an indirect launch's loop may inline the kernel.
-fn compile(
-    context: &Context,
-    layout: vk::PipelineLayout,
+/// A job's SPIR-V as a driver gets it, and its subgroups. `control` says whether an indirect launch's loop may inline the kernel.
+pub(super) fn fit(
+    offer: &Offer,
     job: &Job,
-    tables: Option<&Span>,
     control: FunctionControl,
-) -> Result<vk::Pipeline, Error> {
-    let (kernel, words, offer) = (job.kernel, job.spirv(), &context.offer);
+) -> Result<(Vec<u32>, Option<Lanes>), Error> {
+    let (kernel, words) = (job.kernel, job.spirv());
     let mut lanes = None;
     if let Some(group) = job.decoded.artifact.group.filter(|_| spirv::uses_subgroups(words)) {
         let size = offer.subgroups.choose(group.subgroup, group.threads());
@@ -132,19 +126,32 @@ fn compile(
         let has_groups = job.decoded.artifact.group.is_some();
         spirv::make_indirect(&mut editor, job.unit(), job.schedule().tile, has_groups, control);
     }
-    spirv::add_modes(&mut editor, &offer.float_modes, reconverge);
     spirv::rewrite_floats(&mut editor, |format| {
         offer.arithmetic[format as usize].get().expect("the kernel has been admitted")
     });
-    let adds = offer.adds_floats_exactly.each_ref().map(|known| known.get() == Some(&true));
-    spirv::replace_float_adds(&mut editor, adds);
+    spirv::replace_float_adds(&mut editor, native_adds(offer));
     if offer.is_lavapipe {
         spirv::forbid_unrolling(&mut editor);
         spirv::weaken_subgroup_barriers(&mut editor);
         // After the floats, whose guards test integers too.
         spirv::hide_tested_integers(&mut editor);
     }
-    let words = editor.finish();
+    Ok((spirv::finish(editor, offer, reconverge), lanes))
+}
+
+fn native_adds(offer: &Offer) -> [bool; 2] {
+    offer.adds_floats_exactly.each_ref().map(|known| known.get() == Some(&true))
+}
+
+fn compile(
+    context: &Context,
+    layout: vk::PipelineLayout,
+    job: &Job,
+    tables: Option<&Span>,
+    control: FunctionControl,
+) -> Result<vk::Pipeline, Error> {
+    let (kernel, adds) = (job.kernel, native_adds(&context.offer));
+    let (words, lanes) = fit(&context.offer, job, control)?;
     let name = CString::new(abi::entry_name(&job.decoded.artifact.name))
         .map_err(|error| kernel.invalid(error))?;
     let mut constants: Vec<_> = job.spec_words().collect();
@@ -168,8 +175,8 @@ fn refusal(job: &Job, error: &Error) -> Error {
 }
 
 /// The subgroups that a pipeline is to have.
-#[derive(Clone, Copy)]
-struct Lanes {
+#[derive(Clone, Copy, Hash)]
+pub(super) struct Lanes {
     size: u32,
     are_full: bool,
 }
@@ -216,12 +223,41 @@ fn create(
         stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
     }
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+    #[cfg(feature = "audit")]
+    let info = info.flags(super::audit::flags());
+    let entry = Entry::new((context.offer.cache_id, words, &values, lanes));
     // SAFETY: the module has this entry and fits the layout, and a pipeline does not keep it.
-    let pipelines = unsafe {
-        let pipelines = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+    unsafe {
+        let pipeline = create_cached(device, info, entry);
         device.destroy_shader_module(module, None);
-        pipelines
-    };
-    let pipeline = pipelines.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
-    pipeline.during("vkCreateComputePipelines")
+        pipeline.during("vkCreateComputePipelines")
+    }
+}
+
+/// Makes a pipeline from what its entry holds, and brings that up to date.
+///
+/// # Safety
+///
+/// `info` is valid.
+unsafe fn create_cached(
+    device: &ash::Device,
+    info: vk::ComputePipelineCreateInfo<'_>,
+    entry: Option<Entry>,
+) -> VkResult<vk::Pipeline> {
+    let old = entry.as_ref().and_then(Entry::read).unwrap_or_default();
+    let contents = vk::PipelineCacheCreateInfo::default().initial_data(&old);
+    // SAFETY: the data is whole and a driver's, and one ignores another's. The cache may be null where it is used.
+    unsafe {
+        let cache = device.create_pipeline_cache(&contents, None).unwrap_or_default();
+        let made = device.create_compute_pipelines(cache, &[info], None);
+        if let Some(entry) = entry.filter(|_| made.is_ok() && cache != vk::PipelineCache::null())
+            && let Ok(new) = device.get_pipeline_cache_data(cache)
+            && new.len() != old.len()
+            && new.len() > size_of::<vk::PipelineCacheHeaderVersionOne>()
+        {
+            entry.write(&new);
+        }
+        device.destroy_pipeline_cache(cache, None);
+        made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error)
+    }
 }

@@ -9,7 +9,8 @@ use kernel_ir::spirv::{
 };
 
 use super::Vulkan;
-use super::spirv::{self, Editor};
+use super::pace::Load;
+use super::spirv::{self, Editor, Pushed};
 use crate::base::Error;
 
 const ENTRY: &str = "main";
@@ -50,7 +51,11 @@ impl Probe {
         let block = e.ty(Op::TypeStruct, &[array]);
         let [block_pointer, element_pointer] = [block, element]
             .map(|ty| e.ty(Op::TypePointer, &[StorageClass::PhysicalStorageBuffer as Word, ty]));
-        let arguments = e.ty(Op::TypeStruct, &[block_pointer]);
+        // As a kernel's, they are words. The first two are an address, as a claim's is.
+        let two = e.word(2);
+        let words = e.ty(Op::TypeArray, &[word, two]);
+        let arguments = e.ty(Op::TypeStruct, &[words]);
+        e.decorate(words, Decoration::ArrayStride, &[4]);
         let variables = [(StorageClass::Input, word), (StorageClass::PushConstant, arguments)];
         let [input, pushed] = variables.map(|(class, ty)| {
             let pointer = e.ty(Op::TypePointer, &[class as Word, ty]);
@@ -73,8 +78,12 @@ impl Probe {
         e.put(Op::EntryPoint, &point.concat());
         e.put(Op::ExecutionMode, &[main, ExecutionMode::LocalSize as Word, count, 1, 1]);
         e.put(Op::Label, &[start]);
-        let (thread, all) = (e.op(Op::Load, word, &[input]), e.op(Op::Load, arguments, &[pushed]));
-        let memory = e.op(Op::CompositeExtract, block_pointer, &[all, 0]);
+        let thread = e.op(Op::Load, word, &[input]);
+        let halves = [0, 4].map(|offset| Pushed(pushed).word(&mut e, offset));
+        let (pair, long) = (e.ty(Op::TypeVector, &[word, 2]), e.int(64));
+        let halves = e.op(Op::CompositeConstruct, pair, &halves);
+        let address = e.op(Op::Bitcast, long, &[halves]);
+        let memory = e.op(Op::ConvertUToPtr, block_pointer, &[address]);
         Probe { editor: e, thread, threads, memory, element_pointer }
     }
 
@@ -96,17 +105,17 @@ impl Vulkan {
         let Probe { mut editor, threads, .. } = probe;
         editor.put(Op::Return, &[]);
         editor.put(Op::FunctionEnd, &[]);
-        spirv::add_modes(&mut editor, &self.context.offer.float_modes, false);
+        let words = spirv::finish(editor, &self.context.offer, false);
         let lanes = if let Threads::Subgroup(lanes) = threads { Some(lanes) } else { None };
         let (mapped, len) = (self.memory.allocate_mapped(memory.len() as u64)?, memory.len());
         let pushed = mapped.span.address.to_le_bytes();
         let entry = CString::new(ENTRY).expect("it has no zero");
         let (pipeline, layout) =
-            (self.pipelines.create(&editor.finish(), &entry, lanes)?, self.pipelines.layout);
+            (self.pipelines.create(&words, &entry, lanes)?, self.pipelines.layout);
         // SAFETY: the mapping is new and has this length. The buffer is recording, and a probe keeps to its memory.
         unsafe {
             mapped.host.as_ptr().copy_from_nonoverlapping(memory.as_ptr(), len);
-            self.stream.run(|device, buffer| {
+            self.stream.run(Load::Bytes(len as u64), |device, buffer| {
                 device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline);
                 device.cmd_push_constants(
                     buffer,

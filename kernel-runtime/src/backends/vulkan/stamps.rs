@@ -28,18 +28,12 @@ impl Stamps {
         let pool = self.pools[stamp.0];
         // Deferred, so that the time to submit the first timed command is not counted.
         // SAFETY: the buffer is recording, the queue has timestamps, and the pool has one query.
-        stream.defer(|device, buffer| unsafe {
-            device.cmd_reset_query_pool(buffer, pool, 0, 1);
-            device.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, 0);
-        })?;
+        stream.defer(|device, buffer| unsafe { write(device, buffer, pool, 0) })?;
         Ok(stamp)
     }
 
     pub fn elapsed(&self, start: Stamp, end: Stamp) -> Result<Duration, Error> {
-        let offer = &self.context.offer;
-        let valid = u64::MAX >> (64 - offer.timestamp_bits);
-        let ticks = self.ticks(end)?.wrapping_sub(self.ticks(start)?) & valid;
-        Ok(Duration::from_nanos((ticks as f64 * f64::from(offer.limits.timestamp_period)) as u64))
+        Ok(Duration::from_nanos(nanoseconds(&self.context, [self.ticks(start)?, self.ticks(end)?])))
     }
 
     pub fn release(&mut self, stamp: Stamp) {
@@ -51,11 +45,7 @@ impl Stamps {
             let (needed_by, missing) = ("`Device::time`".to_owned(), "timestamps".to_owned());
             return Err(Error::Unsupported { needed_by, missing });
         }
-        let info =
-            vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(1);
-        // SAFETY: `info` is complete.
-        let pool = unsafe { self.context.device.create_query_pool(&info, None) };
-        self.pools.push(pool.during("vkCreateQueryPool")?);
+        self.pools.push(create(&self.context, 1)?);
         Ok(Stamp(self.pools.len() - 1))
     }
 
@@ -78,4 +68,43 @@ impl Drop for Stamps {
             unsafe { self.context.device.destroy_query_pool(pool, None) };
         }
     }
+}
+
+/// A pool of timestamps, for the caller to destroy.
+pub(super) fn create(context: &Context, count: u32) -> Result<vk::QueryPool, Error> {
+    let info =
+        vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(count);
+    // SAFETY: `info` is complete.
+    unsafe { context.device.create_query_pool(&info, None) }.during("vkCreateQueryPool")
+}
+
+/// Notes when the commands so far finish.
+///
+/// # Safety
+///
+/// The buffer is recording, for a queue that has timestamps, and the pool has this query.
+pub(super) unsafe fn write(
+    device: &ash::Device,
+    buffer: vk::CommandBuffer,
+    pool: vk::QueryPool,
+    query: u32,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        device.cmd_reset_query_pool(buffer, pool, query, 1);
+        device.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, query);
+    }
+}
+
+/// The nanoseconds between the two timestamps of a pool, whose submission has finished.
+pub(super) fn interval(context: &Context, pool: vk::QueryPool) -> Option<u64> {
+    let (mut ticks, flags) = ([0u64; 2], vk::QueryResultFlags::TYPE_64);
+    // SAFETY: each result is one `u64`.
+    unsafe { context.device.get_query_pool_results(pool, 0, &mut ticks, flags) }.ok()?;
+    Some(nanoseconds(context, ticks))
+}
+
+fn nanoseconds(context: &Context, [start, end]: [u64; 2]) -> u64 {
+    let ticks = end.wrapping_sub(start) & u64::MAX >> (64 - context.offer.timestamp_bits);
+    (ticks as f64 * f64::from(context.offer.limits.timestamp_period)) as u64
 }

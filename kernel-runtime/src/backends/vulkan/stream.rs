@@ -2,6 +2,7 @@
 //!
 //! A submission costs several times what a command does. So while the device has work, commands
 //! gather in an open batch, and a thread submits that batch as soon as the device needs it.
+//! A batch that is [full](super::pace) goes at once.
 //!
 //! An application's queue gets each command at once, between full barriers, which keeps the commands in
 //! order with the application's own.
@@ -15,6 +16,8 @@ use ash::vk;
 
 use super::Call;
 use super::context::{Context, Submitted};
+use super::pace::{Load, Plan};
+use super::stamps;
 use crate::base::{Deadline, Error, Timeouts};
 use crate::driver::Fence;
 
@@ -46,14 +49,23 @@ struct Shared {
 
 struct Batches {
     pool: vk::CommandPool,
-    open: Option<vk::CommandBuffer>,
+    open: Option<Batch>,
     /// Whether the submitter must see to the open batch.
     due: bool,
     submitted: u64,
     submitted_at: Instant,
-    /// The command buffers of the last submissions, oldest first.
-    sent: VecDeque<vk::CommandBuffer>,
+    /// The last submissions, oldest first.
+    sent: VecDeque<Batch>,
+    spare: Vec<Batch>,
     closing: bool,
+}
+
+struct Batch {
+    buffer: vk::CommandBuffer,
+    plan: Plan,
+    /// For its start and its end. It is null until it has been needed.
+    stamps: vk::QueryPool,
+    is_timed: bool,
 }
 
 impl Stream {
@@ -72,6 +84,7 @@ impl Stream {
             submitted: 0,
             submitted_at: Instant::now(),
             sent: VecDeque::new(),
+            spare: Vec::new(),
             closing: false,
         });
         let (turn, failure) = (Mutex::new(()), OnceLock::new());
@@ -91,13 +104,33 @@ impl Stream {
     }
 
     /// Records commands that follow all earlier ones, and sees to it that they start.
-    pub fn run(&self, commands: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<(), Error> {
+    pub fn run(
+        &self,
+        load: Load,
+        commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Result<(), Error> {
         if self.diverted.is_some() {
             return self.defer(commands);
         }
+        let (batches, buffer) = self.shared.make_room(load)?;
+        commands(&self.shared.context.device, buffer);
+        self.start(batches)
+    }
+
+    /// The same for commands that can wait until their batch is full.
+    #[cfg(feature = "macros")]
+    pub fn gather(
+        &self,
+        load: Load,
+        commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Result<(), Error> {
+        let (_batches, buffer) = self.shared.make_room(load)?;
+        commands(&self.shared.context.device, buffer);
+        Ok(())
+    }
+
+    fn start(&self, mut batches: MutexGuard<'_, Batches>) -> Result<(), Error> {
         let context = &*self.shared.context;
-        let mut batches = self.shared.lock_if_sound()?;
-        batches.record(context, commands)?;
         if batches.due {
             return Ok(());
         }
@@ -110,14 +143,19 @@ impl Stream {
         Ok(())
     }
 
-    /// Records commands that can wait for the next ones.
+    /// Records short commands that can wait for the next ones.
     pub fn defer(
         &self,
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<(), Error> {
         let context = &*self.shared.context;
-        let Some(buffer) = self.diverted else {
-            return self.shared.lock_if_sound()?.record(context, commands);
+        let (_batches, buffer) = match self.diverted {
+            Some(buffer) => (None, buffer),
+            None => {
+                let mut batches = self.shared.lock_if_sound()?;
+                let buffer = batches.open(context, false)?.buffer;
+                (Some(batches), buffer)
+            }
         };
         // SAFETY: the buffer is recording.
         unsafe { barrier(&context.device, buffer) };
@@ -163,6 +201,9 @@ impl Drop for Stream {
         unsafe {
             let _ = device.queue_wait_idle(*self.shared.context.lock_queue());
             device.destroy_command_pool(batches.pool, None);
+            for batch in batches.sent.iter().chain(&batches.spare).chain(&batches.open) {
+                device.destroy_query_pool(batch.stamps, None);
+            }
         }
     }
 }
@@ -180,13 +221,29 @@ impl Shared {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
+    /// Adds a load to a batch that has room for it, and gives the buffer in which it follows all earlier commands.
+    fn make_room(&self, load: Load) -> Result<(MutexGuard<'_, Batches>, vk::CommandBuffer), Error> {
+        let mut batches = self.lock_if_sound()?;
+        if batches.open.as_ref().is_some_and(|open| !open.plan.has_room_for(load)) {
+            self.submit(batches)?;
+            batches = self.lock();
+        }
+        let batch = batches.open(&self.context, load.is_long())?;
+        batch.plan.add(load);
+        let buffer = batch.buffer;
+        // SAFETY: the buffer is recording.
+        unsafe { barrier(&self.context.device, buffer) };
+        Ok((batches, buffer))
+    }
+
     /// Submits the open batch, if there is one, and returns the number of the last submission. Others can
     /// record the next batch meanwhile.
     fn submit(&self, mut batches: MutexGuard<'_, Batches>) -> Result<u64, Error> {
         let turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         self.check()?;
-        let Some(buffer) = batches.open.take() else { return Ok(batches.submitted) };
-        let (closed, number) = (batches.close(&self.context, buffer), batches.submitted);
+        let Some(batch) = batches.open.take() else { return Ok(batches.submitted) };
+        let buffer = batch.buffer;
+        let (closed, number) = (batches.close(&self.context, batch), batches.submitted);
         drop(batches);
         let sent = closed.and_then(|()| self.send(buffer, number));
         sent.map_err(|error| self.failure.get_or_init(|| error).clone())?;
@@ -205,8 +262,8 @@ impl Shared {
             .push_next(&mut signal);
         let (queue, fence) = (self.context.lock_queue(), vk::Fence::null());
         // SAFETY: the buffer has been ended, and the queue is locked.
-        unsafe { self.context.device.queue_submit(*queue, &[submission], fence) }
-            .during("vkQueueSubmit")
+        let submitted = unsafe { self.context.device.queue_submit(*queue, &[submission], fence) };
+        self.context.check("vkQueueSubmit", submitted)
     }
 
     fn submit_when_due(&self) {
@@ -235,51 +292,65 @@ impl Shared {
 }
 
 impl Batches {
-    fn record(
-        &mut self,
-        context: &Context,
-        commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
-    ) -> Result<(), Error> {
-        let buffer = match self.open {
-            Some(buffer) => buffer,
-            None => self.begin(context)?,
-        };
-        // SAFETY: the buffer is recording.
-        unsafe { barrier(&context.device, buffer) };
-        commands(&context.device, buffer);
-        Ok(())
+    /// The open batch, which is begun if there is none.
+    ///
+    /// A short command on an idle device goes alone in any case, so it is spared the cost of being timed.
+    fn open(&mut self, context: &Context, must_time: bool) -> Result<&mut Batch, Error> {
+        if self.open.is_none() {
+            let is_busy = self.retire(context)?;
+            let batch = self.spare.pop().map_or_else(|| self.allocate(context), Ok)?;
+            let info = vk::CommandBufferBeginInfo::default()
+                .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            // SAFETY: the buffer is new or its submission has finished, and its pool allows resets.
+            unsafe { context.device.begin_command_buffer(batch.buffer, &info) }
+                .during("vkBeginCommandBuffer")?;
+            let batch = self.open.insert(batch);
+            if context.is_adopted() {
+                // SAFETY: the buffer is recording.
+                unsafe { full_barrier(&context.device, batch.buffer) };
+            } else if is_busy {
+                batch.time(context)?;
+            }
+        }
+        let batch = self.open.as_mut().expect("it has been begun");
+        if must_time {
+            batch.time(context)?;
+        }
+        Ok(batch)
     }
 
-    fn begin(&mut self, context: &Context) -> Result<vk::CommandBuffer, Error> {
-        let unfinished = self.submitted - context.finished()?;
-        let buffer = match self.sent.len() as u64 > unfinished {
-            true => self.sent.pop_front().expect("the length is not 0"),
-            false => {
-                let info = vk::CommandBufferAllocateInfo::default()
-                    .command_pool(self.pool)
-                    .command_buffer_count(1);
-                // SAFETY: the lock guards the pool.
-                unsafe { context.device.allocate_command_buffers(&info) }
-                    .during("vkAllocateCommandBuffers")?[0]
-            }
-        };
-        let info = vk::CommandBufferBeginInfo::default()
-            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the buffer is new or its submission has finished, and its pool allows resets.
-        unsafe { context.device.begin_command_buffer(buffer, &info) }
-            .during("vkBeginCommandBuffer")?;
-        if context.is_adopted() {
-            // SAFETY: the buffer is recording.
-            unsafe { full_barrier(&context.device, buffer) };
+    /// Learns from the submissions that have finished, and says whether any have not.
+    fn retire(&mut self, context: &Context) -> Result<bool, Error> {
+        let unfinished = self.submitted.saturating_sub(context.finished()?);
+        while self.sent.len() as u64 > unfinished
+            && let Some(mut batch) = self.sent.pop_front()
+        {
+            let is_timed = std::mem::take(&mut batch.is_timed);
+            batch.plan.finish(is_timed.then(|| stamps::interval(context, batch.stamps)).flatten());
+            self.spare.push(batch);
         }
-        Ok(*self.open.insert(buffer))
+        Ok(unfinished > 0)
+    }
+
+    fn allocate(&self, context: &Context) -> Result<Batch, Error> {
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(self.pool)
+            .command_buffer_count(1);
+        // SAFETY: the lock guards the pool.
+        let buffers = unsafe { context.device.allocate_command_buffers(&info) };
+        let buffer = buffers.during("vkAllocateCommandBuffers")?[0];
+        Ok(Batch { buffer, plan: Plan::default(), stamps: vk::QueryPool::null(), is_timed: false })
     }
 
     /// Ends the batch that was open, and counts it as submitted.
-    fn close(&mut self, context: &Context, buffer: vk::CommandBuffer) -> Result<(), Error> {
+    fn close(&mut self, context: &Context, batch: Batch) -> Result<(), Error> {
         self.due = false;
+        let Batch { buffer, stamps, is_timed, .. } = *self.sent.push_back_mut(batch);
         // SAFETY: the buffer is recording, and its pool is locked.
         unsafe {
+            if is_timed {
+                stamps::write(&context.device, buffer, stamps, 1);
+            }
             match context.is_adopted() {
                 true => full_barrier(&context.device, buffer),
                 false => barrier_to_host(&context.device, buffer),
@@ -288,7 +359,22 @@ impl Batches {
         }
         self.submitted += 1;
         self.submitted_at = Instant::now();
-        self.sent.push_back(buffer);
+        Ok(())
+    }
+}
+
+impl Batch {
+    /// Times what follows, if the queue can, and what came before holds no kernel that would be missed.
+    fn time(&mut self, context: &Context) -> Result<(), Error> {
+        if self.is_timed || !self.plan.is_empty() || context.offer.timestamp_bits == 0 {
+            return Ok(());
+        }
+        if self.stamps == vk::QueryPool::null() {
+            self.stamps = stamps::create(context, 2)?;
+        }
+        // SAFETY: the buffer is recording, and the pool is not in use.
+        unsafe { stamps::write(&context.device, self.buffer, self.stamps, 0) };
+        self.is_timed = true;
         Ok(())
     }
 }

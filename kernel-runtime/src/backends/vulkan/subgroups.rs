@@ -5,10 +5,12 @@ use std::ops::RangeInclusive;
 use ash::vk;
 use kernel_ir::MAX_SUBGROUP_SIZE;
 
+const INTEL: u32 = 0x8086;
+
 /// A device's subgroups, in compute shaders.
 #[derive(Clone)]
 pub(super) struct Subgroups {
-    /// The size that a kernel gets unless it demands one.
+    /// The size that a kernel gets unless it demands one, or its groups would then have too many.
     pub usual: u32,
     /// The sizes that a kernel can get.
     pub sizes: RangeInclusive<u32>,
@@ -26,6 +28,7 @@ impl Subgroups {
     pub fn new(
         instance: &ash::Instance,
         handle: vk::PhysicalDevice,
+        vendor: u32,
         size: u32,
         has_extension: impl Fn(&std::ffi::CStr) -> bool,
     ) -> Subgroups {
@@ -54,7 +57,8 @@ impl Subgroups {
             false => (size, size),
         };
         Subgroups {
-            usual: size.min(MAX_SUBGROUP_SIZE).max(least),
+            // Intel's threads share a subgroup's registers, and AMD's recent units are 32 wide.
+            usual: if vendor == INTEL { least } else { 32.clamp(least, most) },
             sizes: least..=most.min(MAX_SUBGROUP_SIZE),
             controllable,
             fillable: control.compute_full_subgroups != 0,
@@ -65,7 +69,8 @@ impl Subgroups {
 
     /// The size for a kernel's groups of `threads`, or a description of what the device lacks.
     pub fn choose(&self, demanded: Option<u32>, threads: u32) -> Result<u32, String> {
-        let size = demanded.unwrap_or(self.usual);
+        let least = threads.div_ceil(self.per_group).next_power_of_two().min(*self.sizes.end());
+        let size = demanded.unwrap_or(self.usual.max(least));
         if !self.sizes.contains(&size) {
             return Err(format!("subgroups of at most {MAX_SUBGROUP_SIZE} threads"));
         }

@@ -1,7 +1,7 @@
 //! Writes arithmetic on floats' bits, with Rust's operators.
 
 use std::cell::RefCell;
-use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Shl, Shr, Sub};
 
 use kernel_ir::spirv::{GlslStd450Op as Glsl, Op, SelectionControl, Word};
 
@@ -85,6 +85,28 @@ impl<'e> Bits<'e> {
         self.glsl(Glsl::UMax, other)
     }
 
+    /// It must not be zero.
+    pub fn leading_zeros(self) -> Self {
+        if self.format == Format::Single {
+            let (ty, mut editor) = (self.ty(), self.editor.borrow_mut());
+            let highest = editor.glsl(Glsl::FindUMsb, ty, &[self.id]);
+            drop(editor);
+            return Bits { id: highest, ..self } ^ 31;
+        }
+        let [high, low] = [self >> 32, self].map(|it| it.resize(Format::Single));
+        let zeros = high.is(0).select(low, high).leading_zeros();
+        high.is(0).select(zeros + 32, zeros).resize(self.format)
+    }
+
+    /// The high and low halves.
+    pub fn widening_product(self, other: Self) -> (Self, Self) {
+        let (ty, mut editor) = (self.ty(), self.editor.borrow_mut());
+        let pair = editor.ty(Op::TypeStruct, &[ty, ty]);
+        let both = editor.op(Op::UMulExtended, pair, &[self.id, other.id]);
+        drop(editor);
+        (self.op(Op::CompositeExtract, &[both, 1]), self.op(Op::CompositeExtract, &[both, 0]))
+    }
+
     pub fn is(self, other: impl Operand) -> Test<'e> {
         self.compare(Op::IEqual, other)
     }
@@ -165,6 +187,8 @@ macro_rules! operators {
 operators! {
     Add add IAdd,
     Sub sub ISub,
+    Shl shl ShiftLeftLogical,
+    Shr shr ShiftRightLogical,
     BitAnd bitand BitwiseAnd LogicalAnd,
     BitOr bitor BitwiseOr LogicalOr,
     BitXor bitxor BitwiseXor LogicalNotEqual,

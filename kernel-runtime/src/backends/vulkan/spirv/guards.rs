@@ -11,22 +11,30 @@ use kernel_ir::spirv::{Op, Word};
 
 use super::bits::{Bits, Test};
 use super::editor::Editor;
+use super::fused::multiply_add;
 use super::operation::Format;
 use super::operation::Operation::{self, *};
 
 /// More than the digits of either format.
 const RAISE: i64 = 54;
 
-/// Writes an operation, and gives its result.
-pub fn write(editor: &mut Editor, operation: Operation, format: Format, args: &[Word]) -> Word {
+/// Writes an operation, and gives its result. Unless the driver's `Fma` `is_fused`, that is not used.
+pub fn write(
+    editor: &mut Editor,
+    operation: Operation,
+    format: Format,
+    args: &[Word],
+    is_fused: bool,
+) -> Word {
     let cell = RefCell::new(std::mem::take(editor));
     let args = Vec::from_iter(args.iter().map(|&arg| Bits::of_float(&cell, format, arg)));
     let x = args[0];
     let result = match operation {
         Add => sum(x, args[1]).to_float(),
         Subtract => sum(x, args[1] ^ format.sign()).to_float(),
-        Multiply => product(x, args[1]).to_float(),
-        Fma => fused(x, args[1], args[2]).to_float(),
+        Multiply => product(x, args[1], is_fused).to_float(),
+        Fma if is_fused => fused(x, args[1], args[2]).to_float(),
+        Fma => multiply_add(x, args[1], args[2]).to_float(),
         Negate => (x ^ format.sign()).to_float(),
         Floor | Ceil => normal(x).native(operation, &[]).to_float(),
         Equal => compare(Op::IEqual, x, args[1]).id,
@@ -55,7 +63,7 @@ fn is_subnormal(x: Bits) -> Test {
 }
 
 /// `x`, or for a subnormal a tiny normal number of the same sign.
-fn normal(x: Bits) -> Bits {
+pub fn normal(x: Bits) -> Bits {
     is_subnormal(x).select(x | x.format.unit(), x)
 }
 
@@ -83,10 +91,13 @@ fn sum<'e>(x: Bits<'e>, y: Bits<'e>) -> Bits<'e> {
     x.size().max(y.size()).is_within(1, format.coarse()).branch(slow, x.native(Add, &[y]))
 }
 
-fn product<'e>(x: Bits<'e>, y: Bits<'e>) -> Bits<'e> {
+fn product<'e>(x: Bits<'e>, y: Bits<'e>, is_fused: bool) -> Bits<'e> {
     let (format, threshold) = (x.format, x.constant(threshold(x.format)));
     let (low, high) = (x.size().min(y.size()), x.size().max(y.size()));
     let slow = || {
+        if !is_fused {
+            return multiply_add(x, y, x.constant(format.sign()));
+        }
         let low = raise(low);
         let subnormal = low.native(Fma, &[high, threshold]) - threshold;
         lower(low.native(Multiply, &[high]), subnormal) | (x ^ y).sign()

@@ -4,14 +4,16 @@
 mod bits;
 mod editor;
 mod float_add;
+mod fused;
 mod guards;
 mod indirect;
+mod metal;
 mod opaque;
 mod operation;
 mod rewrite;
 mod survey;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use kernel_ir::spirv::{
     Capability, ExecutionMode, LoopControl, Op, Scope, StorageClass, Word, instructions, split,
@@ -22,11 +24,11 @@ pub(super) use self::editor::Editor;
 use self::editor::Section;
 pub(super) use self::float_add::{float_add, float_adds, replace_float_adds};
 pub(super) use self::indirect::make_indirect;
-pub(super) use self::opaque::hide_tested_integers;
+pub(super) use self::opaque::{Pushed, hide_tested_integers};
 pub(super) use self::operation::{Arithmetic, Form, Format, Operation};
 pub(super) use self::rewrite::rewrite_floats;
 pub(super) use self::survey::Floats;
-use super::adapter::{Features, FloatModes};
+use super::adapter::{Features, FloatModes, Offer};
 
 const WORKGROUP_STORAGE: Word = StorageClass::Workgroup as Word;
 
@@ -61,10 +63,13 @@ pub(super) fn missing_features(module: &[Word], features: &Features) -> Vec<Stri
             }
             Ok(Float16) => (features.float16, "`f16` arithmetic (shaderFloat16)"),
             Ok(Float64) => (features.float64, "`f64` (shaderFloat64)"),
-            Ok(Int64Atomics) => (
-                features.int64_atomics,
-                "64-bit atomics (shaderBufferInt64Atomics and shaderSharedInt64Atomics)",
+            Ok(Int64Atomics) if features.buffer_atomics64 && has_wide_group_atomics(module) => (
+                features.group_atomics64,
+                "64-bit atomics in group memory (shaderSharedInt64Atomics)",
             ),
+            Ok(Int64Atomics) => {
+                (features.buffer_atomics64, "64-bit atomics (shaderBufferInt64Atomics)")
+            }
             Ok(Int16) => (features.int16, "16-bit integers (shaderInt16)"),
             Ok(Int8) => (features.int8, "8-bit integers (shaderInt8)"),
             Ok(GroupNonUniform) => {
@@ -93,6 +98,38 @@ pub(super) fn missing_features(module: &[Word], features: &Features) -> Vec<Stri
         (!offered).then(|| what.to_owned())
     });
     missing.collect()
+}
+
+fn has_wide_group_atomics(module: &[Word]) -> bool {
+    // The 64-bit integer, the pointer to it in group memory, and values of that type.
+    let (mut long, mut pointer, mut places) = (None, None, HashSet::new());
+    instructions(module).any(|(op, operands)| {
+        match (op, operands) {
+            (Op::TypeInt, &[id, 64, _]) => long = Some(id),
+            (Op::TypePointer, &[id, WORKGROUP_STORAGE, to]) if Some(to) == long => {
+                pointer = Some(id)
+            }
+            (Op::AccessChain, &[ty, id, ..]) if Some(ty) == pointer => _ = places.insert(id),
+            _ => {}
+        }
+        Atomic::of(op, operands).is_some_and(|atomic| places.contains(&atomic.pointer))
+    })
+}
+
+/// The operands that all atomic instructions have.
+struct Atomic {
+    pointer: Word,
+    scope: Word,
+    semantics: Word,
+}
+
+impl Atomic {
+    fn of(op: Op, operands: &[Word]) -> Option<Atomic> {
+        let is_atomic = (Op::AtomicLoad as Word..=Op::AtomicXor as Word).contains(&(op as Word));
+        let first = if op == Op::AtomicStore { 0 } else { 2 };
+        let &[pointer, scope, semantics] = operands.get(first..)?.first_chunk()?;
+        is_atomic.then_some(Atomic { pointer, scope, semantics })
+    }
 }
 
 pub(super) fn uses_subgroups(module: &[Word]) -> bool {
@@ -139,9 +176,20 @@ pub(super) fn group_memory(module: &[Word]) -> u64 {
     total
 }
 
+/// The last step for a kernel and a probe alike, so that what a probe finds holds for kernels.
+pub(super) fn finish(mut editor: Editor, offer: &Offer, reconverge: bool) -> Vec<Word> {
+    add_modes(&mut editor, &offer.float_modes, reconverge);
+    rewrite::demand_fusion(&mut editor, offer.features.fma);
+    if offer.is_metal {
+        metal::free_floats(&mut editor);
+        metal::fence_atomics(&mut editor);
+    }
+    editor.finish()
+}
+
 /// Adds the execution modes that bring floats closest to Rust's. With `reconverge`, a subgroup's threads
 /// also meet again wherever the IR says that they do.
-pub(super) fn add_modes(editor: &mut Editor, modes: &FloatModes, reconverge: bool) {
+fn add_modes(editor: &mut Editor, modes: &FloatModes, reconverge: bool) {
     let entry = editor.section(Section::EntryPoints).find_map(|(_, it)| it.get(1).copied());
     let Some(entry) = entry else { return };
     let controls = [

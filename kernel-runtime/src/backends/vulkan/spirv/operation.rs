@@ -225,6 +225,8 @@ pub enum Form {
     Dot,
     /// With a [slow path](super::guards) for subnormals.
     Guarded,
+    /// The same for a product or an `Fma`, [in integers](super::fused) where the driver's `Fma` would have to round once.
+    Integer,
 }
 
 impl Form {
@@ -239,7 +241,8 @@ impl Form {
         match self {
             Form::Native => operation.native(editor, format, args),
             Form::Dot => dot_product(editor, [args[0], args[1], args[2]]),
-            Form::Guarded => guards::write(editor, operation, format, args),
+            Form::Guarded => guards::write(editor, operation, format, args, true),
+            Form::Integer => guards::write(editor, operation, format, args, false),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Rewrites a kernel's float operations in the forms in which its driver gives the host's bits.
 
-use kernel_ir::spirv::{FunctionControl, GlslStd450Op, Op, Word, split};
+use kernel_ir::spirv::{
+    Capability, FunctionControl, GlslStd450Op, MAY_SPLIT, Op, Word, split, text,
+};
 
 use super::editor::{Editor, Section};
 use super::opaque::Pushed;
@@ -10,7 +12,7 @@ use super::survey::{Floats, Use};
 /// `driver` has been tried on each format that needs it.
 pub fn rewrite_floats<'a>(editor: &mut Editor, driver: impl Fn(Format) -> &'a Arithmetic) {
     let floats = Floats::of(editor);
-    let (code, mut guards) = (editor.take(Section::Code), Vec::new());
+    let (code, mut guards) = (editor.take(Section::Code), Guards::default());
     for (op, operands) in split(&code) {
         let found = floats.use_in(op, operands).filter(|it| it.needs_trial());
         let Some(it @ &Use { operation, format, .. }) = found else {
@@ -18,24 +20,78 @@ pub fn rewrite_floats<'a>(editor: &mut Editor, driver: impl Fn(Format) -> &'a Ar
             continue;
         };
         let (driver, mut args) = (driver(format), it.args.clone());
-        let form = if it.must_keep_subnormals() { driver.forms[&operation] } else { Form::Native };
-        if operation == Operation::Fma && driver.folds_factors && floats.may_fold(it) {
+        let form_of = |operation| match driver.forms[&operation] {
+            form if it.must_keep_subnormals() => form,
+            Form::Integer if operation == Operation::Fma => Form::Integer,
+            _ => Form::Native,
+        };
+        let form = form_of(operation);
+        if operation == Operation::Fma
+            && form != Form::Integer
+            && driver.folds_factors
+            && floats.may_fold(it)
+        {
             args[0] = hide(editor, format, args[0], args[2]);
         }
+        let mut write = |editor: &mut Editor, operation, args: &[Word]| {
+            guards.write(editor, (form_of(operation), operation, format), args)
+        };
         let result = match form {
             Form::Dot if !it.may_split => dot_if_tiny(editor, &floats, &args),
-            Form::Guarded => {
-                let known = guards.iter().find(|(key, _)| *key == (operation, format)).copied();
-                let (_, guard) =
-                    known.unwrap_or_else(|| *guards.push_mut(((operation, format), editor.id())));
-                editor.op(Op::FunctionCall, operands[0], &[vec![guard], args].concat())
+            Form::Integer if it.may_split => {
+                let product = write(editor, Operation::Multiply, &args[..2]);
+                write(editor, Operation::Add, &[product, args[2]])
             }
-            _ => form.write(editor, operation, format, &args),
+            _ => write(editor, operation, &args),
         };
         editor.put(Op::CopyObject, &[operands[0], operands[1], result]);
     }
-    for ((operation, format), id) in guards {
-        guard(editor, id, operation, format);
+    guards.0.into_iter().for_each(|(way, id)| guard(editor, id, way));
+}
+
+type Way = (Form, Operation, Format);
+
+/// The function for each of the long forms that has been called.
+#[derive(Default)]
+struct Guards(Vec<(Way, Word)>);
+
+impl Guards {
+    fn write(&mut self, editor: &mut Editor, way: Way, args: &[Word]) -> Word {
+        let (form, operation, format) = way;
+        if let Form::Native | Form::Dot = form {
+            return form.write(editor, operation, format, args);
+        }
+        let known = self.0.iter().find(|(known, _)| *known == way).copied();
+        let (_, id) = known.unwrap_or_else(|| *self.0.push_mut((way, editor.id())));
+        let ty = operation.result_type(editor, format);
+        editor.op(Op::FunctionCall, ty, &[&[id], args].concat())
+    }
+}
+
+/// Puts `VK_KHR_shader_fma`'s instruction, which must round once, in the place of GLSL's, for the formats that are `offered`.
+pub fn demand_fusion(editor: &mut Editor, offered: [bool; 2]) {
+    let (loose, mut is_used) = (editor.named(MAY_SPLIT), false);
+    let types = editor.section(Section::Declarations).filter_map(|instruction| match instruction {
+        (Op::TypeFloat, &[id, bits @ (32 | 64)]) => offered[bits as usize / 64].then_some(id),
+        _ => None,
+    });
+    let types = Vec::from_iter(types);
+    for (op, operands) in split(&editor.take(Section::Code)) {
+        match (op, operands) {
+            (Op::ExtInst, &[ty, id, _, number, a, b, c])
+                if number == GlslStd450Op::Fma as Word
+                    && types.contains(&ty)
+                    && !loose.contains(&id) =>
+            {
+                editor.put(Op::FmaKHR, &[ty, id, a, b, c]);
+                is_used = true;
+            }
+            _ => editor.put_in(Section::Code, op, operands),
+        }
+    }
+    if is_used {
+        editor.require(Capability::FMAKHR);
+        editor.put(Op::Extension, &text("SPV_KHR_fma"));
     }
 }
 
@@ -74,7 +130,7 @@ fn hide(editor: &mut Editor, format: Format, factor: Word, term: Word) -> Word {
 }
 
 /// Writes the function `id`, which is a guarded operation.
-fn guard(editor: &mut Editor, id: Word, operation: Operation, format: Format) {
+fn guard(editor: &mut Editor, id: Word, (form, operation, format): Way) {
     let (float, result) = (editor.float(format.bits()), operation.result_type(editor, format));
     let signature = [vec![result], vec![float; operation.arity()]].concat();
     let signature = editor.ty(Op::TypeFunction, &signature);
@@ -84,7 +140,7 @@ fn guard(editor: &mut Editor, id: Word, operation: Operation, format: Format) {
     );
     let start = editor.id();
     editor.put(Op::Label, &[start]);
-    let value = Form::Guarded.write(editor, operation, format, &params);
+    let value = form.write(editor, operation, format, &params);
     editor.put(Op::ReturnValue, &[value]);
     editor.put(Op::FunctionEnd, &[]);
 }

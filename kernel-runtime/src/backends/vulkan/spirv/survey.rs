@@ -41,7 +41,7 @@ pub struct Use {
 impl Use {
     /// Whether the driver must be tried first. Even without subnormals, an `Fma` must round once.
     pub fn needs_trial(&self) -> bool {
-        self.is_exact || self.operation == Operation::Fma
+        self.is_exact || self.operation == Operation::Fma && !self.may_split
     }
 
     pub fn must_keep_subnormals(&self) -> bool {
