@@ -56,10 +56,10 @@ fn a_rebuild_gives_what_a_first_build_would() {
     for condition in ["2>x.len()", "2 > x.len()"] {
         let source = format!(
             "use kernel_runtime::prelude::*;
-            #[kernel] fn short(x: &[u32]) {{ assert!({condition}) }}
+            #[kernel] fn short(x: &[u32]) {{ assert!({condition}, stringify!({condition})) }}
             fn main() {{ print!(\"{{}}\", short::KERNEL.ir()) }}"
         );
-        assert!(this.run(&source).contains(&format!("assertion failed: {condition}")));
+        assert!(this.run(&source).contains(condition));
     }
 
     assert_eq!(this.run(PROGRAM), "11 3:41");

@@ -22,7 +22,7 @@ pub enum Failure {
 }
 
 /// What each of Mesa's drivers calls the registers that it keeps in memory, or its stores of them.
-const SPILLS: [&str; 4] = ["Spilled VGPRs", "Spills", "Spill Count", "Spills to memory"];
+const SPILLS: [&str; 3] = ["Spilled VGPRs", "Spills", "STP Count"];
 
 impl Compiler {
     pub fn named(name: &str) -> Option<Result<Compiler, Error>> {

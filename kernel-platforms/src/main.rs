@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use kernel_ir::Artifact;
 use kernel_runtime::__private::audit;
-use kernel_runtime::{Error, Kernel};
+use kernel_runtime::{Capabilities, Error, Kernel};
 
 use crate::compilers::{Compiler, Failure};
 
@@ -28,12 +28,15 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let (compiler, limit) = (Compiler::named(&compiler).ok_or(USAGE)??, spills.parse::<u64>()?);
     let is_chosen = |found: &Found| match choice.as_str() {
         "all" => true,
-        "algorithms" => found.is_algorithm,
+        "algorithms" => {
+            found.is_algorithm && !is_unused(found.kernel.name(), &compiler.capabilities())
+        }
         name => found.kernel.name().contains(name),
     };
     let (mut compiled, mut failures, mut worst) = (0, 0, [0; 2]);
     let mut lacking = BTreeMap::<String, usize>::new();
     for Found { kernel, is_algorithm } in kernels_in(fs::read(program)?.leak()).filter(is_chosen) {
+        let is_algorithm = is_algorithm && !is_unused(kernel.name(), &compiler.capabilities());
         let outcomes = match audit::subjects(kernel, &compiler.capabilities()) {
             Ok(subjects) => subjects.iter().map(|subject| compiler.spills(subject)).collect(),
             Err(error) => vec![Err(error.into())],
@@ -76,14 +79,21 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     Ok(if failures == 0 && compiled > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+/// Whether the algorithms never launch one of their kernels on a GPU: those for the CPU device, and the large blocks of a product
+/// where subgroups are narrow.
+fn is_unused(name: &str, gpu: &Capabilities) -> bool {
+    let is_large = name.starts_with("multiply<") && !name.ends_with("1, 1>");
+    name.contains("_chunks") || name == "multiply_blocks" || is_large && gpu.subgroup_size < 32
+}
+
 /// Each kernel once.
 fn kernels_in(program: &'static [u8]) -> impl Iterator<Item = Found> {
     let mut seen = HashSet::new();
     memchr::memmem::find_iter(program, Artifact::MAGIC).filter_map(move |start| {
         let (kernel, artifact) =
             (audit::embedded(&program[start..])?, Artifact::decode(&program[start..])?);
-        let is_algorithm =
-            artifact.sources.values().any(|it| it.file.contains("kernel-algorithms"));
+        let is_from = |folder| artifact.sources.values().any(|it| it.file.contains(folder));
+        let is_algorithm = is_from("kernel-algorithms") && !is_from("tests");
         seen.insert((kernel.ptx(), kernel.spirv())).then_some(Found { kernel, is_algorithm })
     })
 }

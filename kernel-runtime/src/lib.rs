@@ -12,7 +12,7 @@
 //! | `ndarray` | copies between buffers and `ndarray` arrays |
 //! | `num-complex` | its complex numbers in kernels |
 //! | `modules` | saving kernels to a file, and running them without their source |
-//! | `ash`, `cudarc`, `cust` | sharing a GPU with code that uses that crate: see [`interop`] |
+//! | `ash`, `cudarc`, `cust`, `wgpu` | sharing a GPU with code that uses that crate: see [`interop`] |
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!(

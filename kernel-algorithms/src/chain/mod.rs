@@ -1,8 +1,8 @@
 //! Gives each tile of a buffer the combined totals of the tiles before it, in one pass over memory.
 //!
 //! Groups take tiles in order from a counter. A group *starts* a tile by loading it and posting its
-//! total, and *finishes* it once it has read the earlier totals. It starts its next tile in between,
-//! so those totals have almost always arrived, and memory is kept busy.
+//! total, and *finishes* it once it has read the earlier totals. If it has the registers,
+//! it starts its next tile in between, so those totals have almost always arrived, and memory is kept busy.
 //!
 //! A tile reads the totals of its own block of tiles and of the block before, and the *carry* of all
 //! that precede these. The first tile of each block posts that block's carry. So the tree depends

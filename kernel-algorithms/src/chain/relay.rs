@@ -14,6 +14,7 @@ mod code {
 
     use crate::chain::post::{ABANDONED, Glimpse, Post};
     use crate::operator::Operator;
+    use crate::tile::USUAL_LANES;
 
     /// The threads in a group.
     pub const THREADS: usize = 256;
@@ -108,7 +109,8 @@ mod code {
         /// Does tiles until there are no more for this group.
         pub fn run(mut self, op: impl Operator<T>, mut work: impl Work<T>) {
             let is_rationed = self.pass.patience == Pass::CPU && !self.pass.repairs();
-            let (mut taken, mut waiting) = (0, None);
+            // GPUs with narrow subgroups have too few registers to hold two tiles.
+            let (overlaps, mut taken, mut waiting) = (subgroup::size() >= USUAL_LANES, 0, None);
             loop {
                 let takes = group::thread() == 0 && !(is_rationed && taken == Pass::CPU_QUOTA);
                 let tile = group::broadcast(if takes { self.take() } else { self.tiles }, 0);
@@ -119,7 +121,8 @@ mod code {
                     }
                     held
                 });
-                if let Some((tile, held)) = waiting {
+                let due = if overlaps { waiting } else { started.map(|held| (tile, held)) };
+                if let Some((tile, held)) = due {
                     match self.look_back(tile, op) {
                         Some(before) => work.finish(tile as usize, held, before),
                         None => self.leave(tile),

@@ -75,7 +75,10 @@ impl Work {
         // One small block waits for memory as long as two would work.
         let blocks =
             [(Block::Large, large, 1), (Block::Medium, medium, 1), (Block::Small, small, 2)];
-        let plans = blocks.into_iter().flat_map(|(block, per_term, least_waves)| {
+        // GPUs with narrow subgroups have too few registers for the sums of a larger block.
+        let is_cramped = offer.gpu && offer.subgroup_size < 32;
+        let blocks = blocks.into_iter().filter(|&(block, ..)| !is_cramped || block == Block::Small);
+        let plans = blocks.flat_map(|(block, per_term, least_waves)| {
             let groups = block.count(self.rows, self.columns) * self.batch;
             let most = (processors * least_waves / groups).min(self.depth / LEAST_TERMS);
             [1, most.max(1)].map(|parts| {
@@ -86,7 +89,7 @@ impl Work {
                 Plan { block, parts, terms, time: time + self.time_to_add(parts) }
             })
         });
-        plans.min_by(|a, b| a.time.total_cmp(&b.time)).expect("there are six")
+        plans.min_by(|a, b| a.time.total_cmp(&b.time)).expect("a small block suits any device")
     }
 
     /// Of Hopper's kernel, if its clusters take so many squares one after another.

@@ -3,8 +3,6 @@
 use std::alloc::Layout;
 use std::sync::Arc;
 
-use kernel_ir::ImageLayout;
-
 use super::Device;
 use crate::base::Error;
 use crate::driver::surface::Surface;
@@ -89,15 +87,13 @@ impl Storage {
         self.field.as_ref().map(|(_, name)| name.as_str())
     }
 
-    /// Makes an image with unspecified contents, of a size within the device's capabilities.
+    /// Owns the image that `make` has the device's driver make.
     pub fn of_image(
         device: &Device,
-        layout: ImageLayout,
-        extent: [u32; 3],
+        make: &dyn Fn() -> Result<Surface, Error>,
     ) -> Result<Storage, Error> {
         let mut storage = Storage::new(device, Layout::new::<u8>(), 0)?;
-        let surface = device.queue().create_image(layout, extent);
-        storage.surface = Some(surface?);
+        storage.surface = Some(make()?);
         Ok(storage)
     }
 

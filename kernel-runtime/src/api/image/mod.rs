@@ -95,28 +95,36 @@ impl<F: Format, const D: usize> Image<F, D> {
     }
 
     fn allocate(device: &Device, size: [usize; D]) -> Result<Self, Error> {
+        allocate(device, layout(F::__NAMES, D), &size).map(Image::from_storage)
+    }
+
+    pub(super) fn from_storage(storage: Storage) -> Self {
         const { assert!(matches!(D, 1..=3), "an image has 1, 2 or 3 dimensions") };
-        Ok(Image { storage: Arc::new(allocate(device, F::__NAMES, &size)?), format: PhantomData })
+        Image { storage: Arc::new(storage), format: PhantomData }
+    }
+
+    pub(super) fn surface(&self) -> &Surface {
+        self.storage.surface()
     }
 
     /// The texels on each axis.
     pub fn size(&self) -> [usize; D] {
-        std::array::from_fn(|axis| self.storage.surface().extent[axis] as usize)
+        std::array::from_fn(|axis| self.surface().extent[axis] as usize)
     }
 
     /// The texels along x.
     pub fn width(&self) -> usize {
-        self.storage.surface().extent[0] as usize
+        self.surface().extent[0] as usize
     }
 
     /// The texels along y, or 1 if there is no such axis.
     pub fn height(&self) -> usize {
-        self.storage.surface().extent[1] as usize
+        self.surface().extent[1] as usize
     }
 
     /// The texels along z, or 1 if there is no such axis.
     pub fn depth(&self) -> usize {
-        self.storage.surface().extent[2] as usize
+        self.surface().extent[2] as usize
     }
 
     /// The device that holds the texels.
@@ -127,7 +135,7 @@ impl<F: Format, const D: usize> Image<F, D> {
     /// Whether the texture unit serves this sampler when it is passed to a kernel with this image. If
     /// not, the kernel computes the same formula itself, as it does for an [exact](Sampler::exact) one.
     pub fn has_hardware_for(&self, sampler: Sampler) -> bool {
-        surface::serves(self.storage.surface().modes, sampler)
+        surface::serves(self.surface().modes, sampler)
     }
 
     /// Lets the image be read again after a fault, as [`Buffer::clear_fault`](crate::Buffer::clear_fault)
@@ -141,16 +149,15 @@ impl<F: Format, const D: usize> Image<F, D> {
     }
 }
 
-fn allocate(
-    device: &Device,
-    [order, channel]: [&str; 2],
-    size: &[usize],
-) -> Result<Storage, Error> {
-    let layout = ImageLayout {
-        dimensions: size.len() as u32,
+pub(super) fn layout([order, channel]: [&str; 2], dimensions: usize) -> ImageLayout {
+    ImageLayout {
+        dimensions: dimensions as u32,
         order: ChannelOrder::from_name(order).expect("formats are sealed"),
         channel: ChannelType::from_name(channel).expect("channels are sealed"),
-    };
+    }
+}
+
+fn allocate(device: &Device, layout: ImageLayout, size: &[usize]) -> Result<Storage, Error> {
     let capabilities = device.capabilities();
     let limit = capabilities.max_image_size[size.len() - 1];
     if size.iter().any(|side| !(1..=limit).contains(side)) {
@@ -162,7 +169,7 @@ fn allocate(
         let reason = format!("an image on {} holds at most {limit} bytes", device.name());
         return Err(Error::out_of_memory(bytes, reason));
     }
-    Storage::of_image(device, layout, extent)
+    Storage::of_image(device, &|| device.queue().create_image(layout, extent))
 }
 
 impl<F, const D: usize> fmt::Debug for Image<F, D> {

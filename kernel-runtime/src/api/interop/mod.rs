@@ -6,6 +6,7 @@
 //! | `cust` | `cust` | `Device::from_cust` | `Device::scope`, `Buffer::from_cust` | `device_address` |
 //! | `cudarc` | `cudarc` | `Device::from_cudarc` | `Device::scope` | `as_cudarc`, `as_cudarc_mut` |
 //! | `ash` | `ash` | `Device::from_ash` | `Buffer::from_ash` | `as_ash` |
+//! | `wgpu` | `wgpu` | `Device::with_wgpu` | `Buffer::from_wgpu`, `Image::from_wgpu` | `as_wgpu` |
 //!
 //! The application can also run a launch by itself: see [`PtxLaunch`] and `AshLaunch`.
 
@@ -20,6 +21,8 @@ mod ptx;
 #[cfg(any(feature = "cust", feature = "cudarc"))]
 mod scope;
 mod watch;
+#[cfg(feature = "wgpu")]
+mod wgpu;
 
 #[cfg(feature = "ash")]
 pub use self::ash::AshLaunch;

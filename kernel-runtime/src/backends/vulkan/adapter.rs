@@ -210,6 +210,24 @@ impl Offer {
             capabilities,
         })
     }
+
+    /// Changes to a family of queues that another has chosen.
+    #[cfg(any(feature = "ash", feature = "wgpu"))]
+    pub fn use_family(
+        &mut self,
+        instance: &ash::Instance,
+        handle: vk::PhysicalDevice,
+        number: u32,
+    ) -> Result<(), String> {
+        // SAFETY: the device is this instance's.
+        let families = unsafe { instance.get_physical_device_queue_family_properties(handle) };
+        let family = families
+            .get(number as usize)
+            .filter(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
+        let family = family.ok_or_else(|| format!("has no compute queues in family {number}"))?;
+        (self.queue_family, self.timestamp_bits) = (number, family.timestamp_valid_bits);
+        Ok(())
+    }
 }
 
 impl Features {
@@ -222,7 +240,7 @@ impl Features {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
-        let mut fma = FmaFeatures::new([false; 2]);
+        let mut fma = FmaFeatures::default();
         let mut all =
             vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
         if has_extension(ash::ext::shader_atomic_float::NAME) {
@@ -281,36 +299,6 @@ impl Features {
             memory_model: v12.vulkan_memory_model != 0 && v12.vulkan_memory_model_device_scope != 0,
             ..Features::default()
         })
-    }
-
-    /// The structures that enable the required features, and these but for an extension's.
-    pub fn request(
-        self,
-    ) -> (
-        vk::PhysicalDeviceFeatures,
-        vk::PhysicalDeviceVulkan11Features<'static>,
-        vk::PhysicalDeviceVulkan12Features<'static>,
-    ) {
-        let v10 = vk::PhysicalDeviceFeatures::default()
-            .shader_int64(true)
-            .shader_float64(self.float64)
-            .shader_int16(self.int16);
-        let v11 = vk::PhysicalDeviceVulkan11Features::default()
-            .storage_buffer16_bit_access(self.storage16)
-            .storage_push_constant16(self.push_constant16);
-        let v12 = vk::PhysicalDeviceVulkan12Features::default()
-            .buffer_device_address(true)
-            .timeline_semaphore(true)
-            .shader_float16(self.float16)
-            .shader_int8(self.int8)
-            .storage_buffer8_bit_access(self.storage8)
-            .storage_push_constant8(self.push_constant8)
-            .shader_buffer_int64_atomics(self.buffer_atomics64)
-            .shader_shared_int64_atomics(self.group_atomics64)
-            .vulkan_memory_model(self.memory_model)
-            .vulkan_memory_model_device_scope(self.memory_model)
-            .scalar_block_layout(self.scalar_layout);
-        (v10, v11, v12)
     }
 }
 

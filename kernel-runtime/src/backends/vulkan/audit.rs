@@ -54,7 +54,7 @@ pub(crate) fn open(assumed: Assumed) -> Result<Opened, Error> {
     let (logical, queue) = logicals.take_queue(instance, handle, &offer)?;
     let context =
         Context::new(instance, logical.device.clone(), Arc::new(offer), queue, Some(logical))?;
-    start(instance, handle, name, context)
+    start(instance, handle, name, context, None)
 }
 
 fn arithmetic(offer: &Offer, format: Format, assumed: Assumed) -> Arithmetic {

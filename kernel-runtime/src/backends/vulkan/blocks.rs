@@ -32,8 +32,14 @@ pub(super) struct Blocks {
     context: Arc<Context>,
 }
 
+/// The driver's memory, which lasts as long as any piece of it.
+pub(super) struct Allocation {
+    pub handle: vk::DeviceMemory,
+    pub context: Arc<Context>,
+}
+
 struct Block {
-    memory: vk::DeviceMemory,
+    memory: Arc<Allocation>,
     memory_type: usize,
     size: u64,
     host: Option<NonNull<u8>>,
@@ -41,7 +47,7 @@ struct Block {
 }
 
 pub(super) struct Piece {
-    pub memory: vk::DeviceMemory,
+    pub memory: Arc<Allocation>,
     pub offset: u64,
     size: u64,
     /// Where the host sees it, if it can.
@@ -150,7 +156,7 @@ impl Blocks {
             let offset = block.gaps.take(size, needs.alignment)?;
             // SAFETY: the piece is inside the block, all of which is mapped.
             let host = block.host.map(|host| unsafe { host.add(offset as usize) });
-            Some(Piece { memory: block.memory, offset, size, host })
+            Some(Piece { memory: Arc::clone(&block.memory), offset, size, host })
         };
         if let Some(piece) = self.of_type(memory_type).find_map(cut) {
             return Ok(piece);
@@ -183,13 +189,12 @@ impl Blocks {
             .memory_type_index(memory_type as u32)
             .push_next(&mut flags);
         // SAFETY: the type is the device's, and buffer addresses are enabled.
-        let memory = unsafe { device.allocate_memory(&info, None) }?;
+        let handle = unsafe { device.allocate_memory(&info, None) }?;
+        let memory = Arc::new(Allocation { handle, context: Arc::clone(&self.context) });
         // SAFETY: the memory is new and visible to the host.
         let map =
-            || unsafe { device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) };
-        let host = self.types[memory_type].contains(Flags::HOST_VISIBLE).then(map).transpose();
-        // SAFETY: nothing uses the memory yet.
-        let host = host.inspect_err(|_| unsafe { device.free_memory(memory, None) })?;
+            || unsafe { device.map_memory(handle, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) };
+        let host = self.types[memory_type].contains(Flags::HOST_VISIBLE).then(map).transpose()?;
         let host = host.and_then(|host| NonNull::new(host.cast()));
         let mut gaps = BTreeMap::new();
         gaps.insert(0, size);
@@ -199,7 +204,9 @@ impl Blocks {
     /// Takes back a piece that nothing uses. One empty block of a type is kept, the largest, or a
     /// loop that allocates and frees would go to the driver each time.
     pub fn free(&mut self, piece: Piece) {
-        let Some(index) = self.blocks.iter().position(|block| block.memory == piece.memory) else {
+        let Some(index) =
+            self.blocks.iter().position(|block| Arc::ptr_eq(&block.memory, &piece.memory))
+        else {
             return;
         };
         let block = &mut self.blocks[index];
@@ -218,17 +225,14 @@ impl Blocks {
             [_, b] => b,
             _ => return,
         };
-        // SAFETY: it has no pieces left.
-        unsafe { self.context.device.free_memory(self.blocks.remove(surplus).memory, None) };
+        self.blocks.remove(surplus);
     }
 }
 
-impl Drop for Blocks {
+impl Drop for Allocation {
     fn drop(&mut self) {
-        for block in &self.blocks {
-            // SAFETY: the owner has destroyed every buffer.
-            unsafe { self.context.device.free_memory(block.memory, None) };
-        }
+        // SAFETY: whatever was bound to it has been destroyed, by the holder of its piece.
+        unsafe { self.context.device.free_memory(self.handle, None) };
     }
 }
 

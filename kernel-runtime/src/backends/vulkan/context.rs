@@ -25,6 +25,8 @@ pub(super) struct Context {
     pub descriptors: push_descriptor::Device,
     pub names: Names,
     pub offer: Arc<Offer>,
+    /// Whether the queue is wgpu's, and so only its stream's partner may use it.
+    pub has_partner: bool,
     queue: SharedQueue,
     /// Submission `n`, counted from 1, sets it to `n`.
     pub timeline: vk::Semaphore,
@@ -51,12 +53,22 @@ impl Context {
         let descriptors = push_descriptor::Device::new(instance, &device);
         let names = Names::new(instance, &device);
         let is_lost = logical.as_ref().map_or_else(Arc::default, |it| Arc::clone(&it.is_lost));
-        Ok(Context { device, descriptors, names, offer, queue, timeline, is_lost, logical })
+        Ok(Context {
+            device,
+            descriptors,
+            names,
+            offer,
+            has_partner: false,
+            queue,
+            timeline,
+            is_lost,
+            logical,
+        })
     }
 
     /// Whether the application submits to the queue too.
     pub fn is_adopted(&self) -> bool {
-        self.logical.is_none()
+        self.logical.is_none() || self.has_partner
     }
 
     pub fn lock_queue(&self) -> MutexGuard<'_, vk::Queue> {

@@ -29,30 +29,39 @@ unsafe impl<const TYPE: i32, const N: usize> vk::ExtendsPhysicalDeviceFeatures2 
 // SAFETY: as above.
 unsafe impl<const TYPE: i32, const N: usize> vk::ExtendsDeviceCreateInfo for Flags<TYPE, N> {}
 
-impl<const TYPE: i32, const N: usize> Flags<TYPE, N> {
-    fn with(flags: [vk::Bool32; N]) -> Self {
-        Flags { s_type: vk::StructureType::from_raw(TYPE), p_next: std::ptr::null_mut(), flags }
+// SAFETY: `Default` gives it this type.
+unsafe impl<const TYPE: i32, const N: usize> vk::TaggedStructure for Flags<TYPE, N> {
+    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(TYPE);
+}
+
+impl<const TYPE: i32, const N: usize> Default for Flags<TYPE, N> {
+    fn default() -> Self {
+        Flags {
+            s_type: vk::StructureType::from_raw(TYPE),
+            p_next: std::ptr::null_mut(),
+            flags: [vk::FALSE; N],
+        }
     }
 }
 
 impl Bfloat16Features {
-    /// With or without the features that matrices need.
-    pub fn new(enabled: bool) -> Self {
-        Flags::with([enabled.into(), vk::FALSE, enabled.into()])
-    }
-
     pub fn has_matrices(&self) -> bool {
         self.flags[0] != 0 && self.flags[2] != 0
+    }
+
+    pub fn enable_matrices(&mut self) {
+        (self.flags[0], self.flags[2]) = (vk::TRUE, vk::TRUE);
     }
 }
 
 impl FmaFeatures {
-    pub fn new([single, double]: [bool; 2]) -> Self {
-        Flags::with([vk::FALSE, single.into(), double.into()])
-    }
-
+    /// Whether it has `f32`, and `f64`.
     pub fn formats(&self) -> [bool; 2] {
         [self.flags[1] != 0, self.flags[2] != 0]
+    }
+
+    pub fn enable(&mut self, [single, double]: [bool; 2]) {
+        (self.flags[1], self.flags[2]) = (single.into(), double.into());
     }
 }
 
@@ -62,14 +71,14 @@ pub(super) struct Subset([vk::Bool32; 15]);
 
 impl Subset {
     pub fn of(instance: &ash::Instance, handle: vk::PhysicalDevice) -> Subset {
-        let mut subset = SubsetFeatures::with([vk::FALSE; _]);
+        let mut subset = SubsetFeatures::default();
         let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
         // SAFETY: the device has the extension.
         unsafe { instance.get_physical_device_features2(handle, &mut all) };
         Subset(subset.flags)
     }
 
-    pub fn request(self) -> SubsetFeatures {
-        Flags::with(self.0)
+    pub fn enable(self, features: &mut SubsetFeatures) {
+        features.flags = self.0;
     }
 }

@@ -33,34 +33,15 @@ pub(crate) unsafe fn adopt(
     };
     // SAFETY: the caller made a device from it.
     unsafe { Enabled::by(create_info) }.restrict(&mut offer).map_err(|reason| refused(&reason))?;
-
-    // SAFETY: the device is this instance's.
-    let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
-    let family = families.get(queue_family as usize);
-    let family = family.filter(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
-    let no_compute = || refused(&format!("has no compute queues in family {queue_family}"));
-    offer.timestamp_bits = family.ok_or_else(no_compute)?.timestamp_valid_bits;
-    offer.queue_family = queue_family;
+    offer.use_family(instance, physical, queue_family).map_err(|reason| refused(&reason))?;
 
     let context = Context::new(instance, device.clone(), Arc::new(offer), queue, None)?;
-    start(instance, physical, name, context)
+    start(instance, physical, name, context, None)
 }
 
 impl Vulkan {
     pub fn is_adopted(&self) -> bool {
-        self.context.is_adopted()
-    }
-
-    /// Names a range of an application's buffer, until [`Driver::free`] is given it.
-    ///
-    /// # Safety
-    ///
-    /// The buffer is this device's, and has memory and an address.
-    pub unsafe fn adopt_buffer(&mut self, buffer: vk::Buffer, offset: u64, len: u64) -> Span {
-        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
-        // SAFETY: the caller's promise.
-        let address = unsafe { self.context.device.get_buffer_device_address(&info) };
-        Span { allocation: self.memory.adopt(buffer, address), address: address + offset, len }
+        self.context.is_adopted() && !self.context.has_partner
     }
 
     pub fn describe(&self, span: Span) -> vk::DescriptorBufferInfo {

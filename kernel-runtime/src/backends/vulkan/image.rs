@@ -11,6 +11,7 @@ use kernel_ir::{ChannelType, ImageLayout, abi};
 
 use super::blocks::Piece;
 use super::context::Context;
+use super::lease::Owner;
 use super::pace::Load;
 use super::stream::Stream;
 use super::{Call, Vulkan};
@@ -20,6 +21,14 @@ use crate::driver::surface::{self, Area, Direction, HARDWARE_MODES, ImageDriver,
 
 /// The fewest bits in a filter's weights that meet the documented bound.
 const WEIGHT_BITS: u32 = 8;
+
+/// What the driver does with an image.
+pub(super) const USAGE: Usage = Usage::from_raw(
+    Usage::STORAGE.as_raw()
+        | Usage::SAMPLED.as_raw()
+        | Usage::TRANSFER_SRC.as_raw()
+        | Usage::TRANSFER_DST.as_raw(),
+);
 
 const ALL_OF_IT: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
@@ -44,6 +53,7 @@ pub(super) struct Images {
 pub(super) struct Image {
     handle: vk::Image,
     memory: Option<Piece>,
+    owner: Owner,
     pub storage: vk::ImageView,
     /// Null for integers.
     pub sampled: vk::ImageView,
@@ -60,6 +70,14 @@ impl Images {
 
     pub fn get(&self, handle: u64) -> &Image {
         &self.live[&handle]
+    }
+
+    /// Gives what keeps an image of ours for another library.
+    #[cfg(feature = "wgpu")]
+    pub fn lend(&mut self, handle: u64) -> Arc<super::lease::Lease> {
+        let image = self.live.get_mut(&handle).expect("the image is live");
+        let piece = image.memory.as_ref().expect("the image is ours");
+        image.owner.lend(super::lease::Object::Image(image.handle), &piece.memory)
     }
 
     pub fn sampler(&mut self, stream: &Stream, sampler: Sampler) -> Result<vk::Sampler, Error> {
@@ -208,6 +226,7 @@ impl Vulkan {
             let missing = format!("storage images of {}-byte texels", layout.texel_size());
             return Err(Error::Unsupported { needed_by: format!("an `{layout}`"), missing });
         }
+        let is_drawn_to = self.context.has_partner && layout.dimensions == 2;
         let info = vk::ImageCreateInfo::default()
             .flags(vk::ImageCreateFlags::MUTABLE_FORMAT)
             .image_type(
@@ -218,7 +237,7 @@ impl Vulkan {
             .mip_levels(1)
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(Usage::STORAGE | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+            .usage(if is_drawn_to { USAGE | Usage::COLOR_ATTACHMENT } else { USAGE });
         // SAFETY: the format allows these usages, and the extent is within the device's limits.
         image.handle = match unsafe { device.create_image(&info, None) } {
             Err(error @ vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) => {
@@ -230,16 +249,58 @@ impl Vulkan {
         let needs = unsafe { device.get_image_memory_requirements(image.handle) };
         let piece = image.memory.insert(self.memory.allocate_for_image(&self.stream, needs)?);
         // SAFETY: the memory meets the image's requirements.
-        unsafe { device.bind_image_memory(image.handle, piece.memory, piece.offset) }
+        unsafe { device.bind_image_memory(image.handle, piece.memory.handle, piece.offset) }
             .during("vkBindImageMemory")?;
 
-        image.storage = self.images.view(image.handle, layout, words, Usage::STORAGE)?;
-        let sampling = self.images.sampling(layout);
-        if let Some((format, _)) = sampling {
-            image.sampled = self.images.view(image.handle, layout, format, Usage::SAMPLED)?;
+        let modes = self.add_views(image, layout)?;
+        self.make_general(image.handle).map(|()| modes)
+    }
+
+    fn add_views(&self, image: &mut Image, layout: ImageLayout) -> Result<u32, Error> {
+        image.storage = self.images.view(
+            image.handle,
+            layout,
+            of_size(layout, WORD_FORMATS),
+            Usage::STORAGE,
+        )?;
+        let Some((format, modes)) = self.images.sampling(layout) else { return Ok(0) };
+        image.sampled = self.images.view(image.handle, layout, format, Usage::SAMPLED)?;
+        Ok(modes)
+    }
+
+    /// Keeps an image that has been built, with its `modes`, or destroys what there is of it.
+    fn keep_image(
+        &mut self,
+        image: Image,
+        modes: Result<u32, Error>,
+        layout: ImageLayout,
+        extent: [u32; 3],
+    ) -> Result<Surface, Error> {
+        let handle = image.handle.as_raw();
+        match modes {
+            Ok(_) => _ = self.images.live.insert(handle, image),
+            // SAFETY: the last step of building is the first to record a command.
+            Err(_) => unsafe { self.destroy_image(image) },
         }
-        self.make_general(image.handle)?;
-        Ok(sampling.map_or(0, |(_, modes)| modes))
+        modes.map(|modes| Surface { handle, modes, layout, extent })
+    }
+
+    /// Names an application's image, until the driver frees the result.
+    ///
+    /// # Safety
+    ///
+    /// It is this device's, has memory, [`USAGE`] and a mutable format, and is in the general layout whenever our commands run.
+    #[cfg(feature = "wgpu")]
+    pub(super) unsafe fn adopt_image(
+        &mut self,
+        handle: vk::Image,
+        layout: ImageLayout,
+        extent: [u32; 3],
+    ) -> Result<Surface, Error> {
+        self.stream.wait_to_create()?;
+        let mut image = Image { handle, owner: Owner::Application, ..Image::default() };
+        let modes = self.add_views(&mut image, layout);
+        self.keep_image(image, modes, layout, extent)
     }
 
     fn make_general(&self, image: vk::Image) -> Result<(), Error> {
@@ -269,9 +330,16 @@ impl Vulkan {
         unsafe {
             device.destroy_image_view(image.sampled, None);
             device.destroy_image_view(image.storage, None);
-            device.destroy_image(image.handle, None);
+            if let Owner::Driver = image.owner {
+                device.destroy_image(image.handle, None);
+            }
         }
-        image.memory.into_iter().for_each(|piece| self.memory.free_for_image(piece));
+        if let Some(partner) = self.stream.partner() {
+            partner.forget_image(image.handle);
+        }
+        if let Some(piece) = image.memory {
+            self.memory.release(piece, image.owner);
+        }
     }
 }
 
@@ -279,18 +347,8 @@ impl ImageDriver for Vulkan {
     fn create_image(&mut self, layout: ImageLayout, extent: [u32; 3]) -> Result<Surface, Error> {
         self.stream.wait_to_create()?;
         let mut image = Image::default();
-        match self.build_image(&mut image, layout, extent) {
-            Ok(modes) => {
-                let handle = image.handle.as_raw();
-                self.images.live.insert(handle, image);
-                Ok(Surface { handle, modes, layout, extent })
-            }
-            Err(error) => {
-                // SAFETY: the last step of building is the first to record a command.
-                unsafe { self.destroy_image(image) };
-                Err(error)
-            }
-        }
+        let modes = self.build_image(&mut image, layout, extent);
+        self.keep_image(image, modes, layout, extent)
     }
 
     unsafe fn free_image(&mut self, image: &Surface) {

@@ -3,15 +3,14 @@
 //! A driver may give logical devices the GPU in turns, but runs the queues of one side by side. So
 //! several of our devices share one, each with a queue of its own.
 
+use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use ash::vk;
-use kernel_ir::Target;
 
-use super::Call;
 use super::adapter::Offer;
-use super::extensions::{BFLOAT16, Bfloat16Features, FMA, FmaFeatures, Subset};
+use super::request::Request;
 use crate::base::Error;
 
 /// Each queue costs memory and time to open, whether it is used or not.
@@ -26,6 +25,8 @@ pub(super) struct Logical {
     queues: Vec<SharedQueue>,
     /// Whether the driver has said so to any of its users. It then gets no new ones.
     pub is_lost: Arc<AtomicBool>,
+    /// Keeps an instance that is not ours.
+    _instance: Box<dyn Any + Send + Sync>,
 }
 
 /// Those of a physical device that are in use.
@@ -52,7 +53,7 @@ impl Logicals {
         }
         let logical = Arc::new(Logical::new(instance, physical, offer)?);
         known.push(Arc::downgrade(&logical));
-        let queue = Arc::clone(&logical.queues[0]);
+        let queue = logical.first_queue();
         Ok((logical, queue))
     }
 }
@@ -63,79 +64,27 @@ impl Logical {
         physical: vk::PhysicalDevice,
         offer: &Offer,
     ) -> Result<Logical, Error> {
-        let (v10, mut v11, mut v12) = offer.features.request();
-        let count = offer.queue_count.min(MAX_QUEUES);
-        let priorities = vec![1.0; count as usize];
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(offer.queue_family)
-            .queue_priorities(&priorities)];
-        let mut info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queues)
-            .enabled_features(&v10)
-            .push_next(&mut v11)
-            .push_next(&mut v12);
-        let mut extensions = Vec::new();
-        let mut control = vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
-            .subgroup_size_control(offer.subgroups.controllable)
-            .compute_full_subgroups(offer.subgroups.fillable);
-        if offer.subgroups.controllable || offer.subgroups.fillable {
-            extensions.push(ash::ext::subgroup_size_control::NAME.as_ptr());
-            info = info.push_next(&mut control);
-        }
-        let mut meeting = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default()
-            .shader_maximal_reconvergence(true);
-        if offer.subgroups.reconverge {
-            extensions.push(ash::khr::shader_maximal_reconvergence::NAME.as_ptr());
-            info = info.push_next(&mut meeting);
-        }
-        let [single, double] = offer.features.float_add;
-        let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
-            .shader_buffer_float32_atomic_add(single)
-            .shader_buffer_float64_atomic_add(double);
-        if single || double {
-            extensions.push(ash::ext::shader_atomic_float::NAME.as_ptr());
-            info = info.push_next(&mut atomics);
-        }
-        if offer.pushes_descriptors {
-            extensions.push(ash::khr::push_descriptor::NAME.as_ptr());
-        }
-        let mut matrices =
-            vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true);
-        if !offer.capabilities.targets.is_empty() {
-            extensions.push(ash::khr::cooperative_matrix::NAME.as_ptr());
-            info = info.push_next(&mut matrices);
-        }
-        let mut bfloat16 = Bfloat16Features::new(true);
-        if offer.capabilities.targets.contains(&Target::CooperativeMatrixBf16) {
-            extensions.push(BFLOAT16.as_ptr());
-            info = info.push_next(&mut bfloat16);
-        }
-        let mut fma = FmaFeatures::new(offer.features.fma);
-        if offer.features.fma.contains(&true) {
-            extensions.push(FMA.as_ptr());
-            info = info.push_next(&mut fma);
-        }
-        let mut subset = offer.subset.map(Subset::request);
-        if let Some(subset) = &mut subset {
-            extensions.push(ash::khr::portability_subset::NAME.as_ptr());
-            info = info.push_next(subset);
-        }
-        #[cfg(feature = "audit")]
-        let mut statistics = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default()
-            .pipeline_executable_info(true);
-        #[cfg(feature = "audit")]
-        if super::audit::is_under_way() {
-            extensions.push(ash::khr::pipeline_executable_properties::NAME.as_ptr());
-            info = info.push_next(&mut statistics);
-        }
-        let info = info.enabled_extension_names(&extensions);
-        // SAFETY: the device offers the queues, the extensions and the features.
-        let device =
-            unsafe { instance.create_device(physical, &info, None) }.during("vkCreateDevice")?;
+        let (mut request, count) = (Request::default(), offer.queue_count.min(MAX_QUEUES));
+        request.add(offer);
+        let device = request.create(instance, physical, offer.queue_family, count)?;
+        Ok(Logical::of(device, offer.queue_family, count, Box::new(())))
+    }
+
+    /// Takes over a device that was made with `count` queues of a family.
+    pub fn of(
+        device: ash::Device,
+        family: u32,
+        count: u32,
+        instance: Box<dyn Any + Send + Sync>,
+    ) -> Logical {
         // SAFETY: the device was made with these queues.
-        let queue = |index| unsafe { device.get_device_queue(offer.queue_family, index) };
+        let queue = |index| unsafe { device.get_device_queue(family, index) };
         let queues = (0..count).map(|index| Arc::new(Mutex::new(queue(index)))).collect();
-        Ok(Logical { device, queues, is_lost: Arc::default() })
+        Logical { device, queues, is_lost: Arc::default(), _instance: instance }
+    }
+
+    pub fn first_queue(&self) -> SharedQueue {
+        Arc::clone(&self.queues[0])
     }
 }
 

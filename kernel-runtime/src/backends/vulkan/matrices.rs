@@ -52,7 +52,7 @@ fn targets(
         return Vec::new();
     }
     let mut matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
-    let mut bfloat16 = Bfloat16Features::new(false);
+    let mut bfloat16 = Bfloat16Features::default();
     let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut matrices);
     if has_extension(BFLOAT16) {
         all = all.push_next(&mut bfloat16);

@@ -9,6 +9,7 @@ use ash::vk;
 use super::Call;
 use super::blocks::{Blocks, Location, Piece};
 use super::context::Context;
+use super::lease::{Lease, Owner};
 use super::stream::Stream;
 use crate::base::Error;
 use crate::driver::{HostMemory, MIN_ALIGN, Mapped, Span};
@@ -22,6 +23,14 @@ const MAX_FREED: u64 = 256 * MIB;
 const REUSE_WINDOW: usize = 16;
 const PAGE_SIZE: usize = 4096;
 
+/// What the driver does with a buffer.
+pub(super) const USAGE: vk::BufferUsageFlags = {
+    use vk::BufferUsageFlags as Usage;
+    let transfers = Usage::TRANSFER_SRC.as_raw() | Usage::TRANSFER_DST.as_raw();
+    let kernels = Usage::SHADER_DEVICE_ADDRESS.as_raw() | Usage::STORAGE_BUFFER.as_raw();
+    Usage::from_raw(transfers | kernels | Usage::INDIRECT_BUFFER.as_raw())
+};
+
 pub(super) struct Memory {
     blocks: Blocks,
     /// Indexed by [`Span::allocation`].
@@ -30,6 +39,8 @@ pub(super) struct Memory {
     /// Buffers that are freed, each with the last submission that may use it, oldest first.
     freed: VecDeque<(Span, u64)>,
     freed_bytes: u64,
+    /// The memory of what we have done with, and another library has not.
+    leased: Vec<(Arc<Lease>, Piece)>,
     /// For a driver that runs on the CPU.
     host: Option<HostMemory>,
     context: Arc<Context>,
@@ -39,8 +50,9 @@ struct Buffer {
     handle: vk::Buffer,
     address: u64,
     piece: Option<Piece>,
-    /// Where we put it. `None` for the application's, which we neither reuse nor destroy.
-    location: Option<Location>,
+    #[cfg_attr(not(feature = "macros"), expect(dead_code, reason = "only kernels for copies ask"))]
+    location: Location,
+    owner: Owner,
 }
 
 impl Memory {
@@ -62,6 +74,7 @@ impl Memory {
             vacant: Vec::new(),
             freed: VecDeque::new(),
             freed_bytes: 0,
+            leased: Vec::new(),
             host: (!context.offer.capabilities.gpu).then(HostMemory::default),
             context,
         }
@@ -70,7 +83,9 @@ impl Memory {
     pub fn allocate(&mut self, stream: &Stream, len: u64) -> Result<Span, Error> {
         // The stream is ordered, so a new owner's commands run after the old one's.
         let recent = self.freed.len().saturating_sub(REUSE_WINDOW)..self.freed.len();
-        let same_size = recent.rev().find(|&i| self.freed[i].0.len == len);
+        let suits =
+            |span: Span| span.len == len && matches!(self.buffer(span).owner, Owner::Driver);
+        let same_size = recent.rev().find(|&i| suits(self.freed[i].0));
         if let Some((span, _)) = same_size.and_then(|i| self.freed.remove(i)) {
             self.freed_bytes -= len;
             return Ok(span);
@@ -107,9 +122,20 @@ impl Memory {
         self.blocks.allocate(needs, Location::Device).map_err(|_| full(needs.size))
     }
 
-    /// No command in flight may use the piece.
-    pub fn free_for_image(&mut self, piece: Piece) {
-        self.blocks.free(piece);
+    /// Takes back the memory of a buffer or an image that no command of ours in flight uses.
+    pub fn release(&mut self, piece: Piece, owner: Owner) {
+        match owner {
+            Owner::Lease(lease) => self.leased.push((lease, piece)),
+            _ => self.blocks.free(piece),
+        }
+    }
+
+    /// Gives what keeps a buffer of ours for another library.
+    #[cfg(feature = "wgpu")]
+    pub fn lend(&mut self, span: Span) -> Arc<Lease> {
+        let buffer = self.buffers[span.allocation].as_mut().expect("a span's memory is live");
+        let piece = buffer.piece.as_ref().expect("the buffer is ours");
+        buffer.owner.lend(super::lease::Object::Buffer(buffer.handle), &piece.memory)
     }
 
     pub fn allocate_mapped(&mut self, len: u64) -> Result<Mapped, Error> {
@@ -119,19 +145,25 @@ impl Memory {
     }
 
     /// Gives an application's buffer a [`Span::allocation`].
-    #[cfg(feature = "ash")]
+    #[cfg(any(feature = "ash", feature = "wgpu"))]
     pub fn adopt(&mut self, handle: vk::Buffer, address: u64) -> usize {
-        self.insert(Buffer { handle, address, piece: None, location: None })
+        self.insert(Buffer {
+            handle,
+            address,
+            piece: None,
+            location: Location::Device,
+            owner: Owner::Application,
+        })
     }
 
     /// Whether a span is in the device's own memory, as far as we know.
     #[cfg(feature = "macros")]
     pub fn is_local(&self, span: Span) -> bool {
-        !matches!(self.buffer(span).location, Some(Location::Host))
+        matches!(self.buffer(span).location, Location::Device)
     }
 
     pub fn free(&mut self, stream: &Stream, span: Span) {
-        if self.buffer(span).location.is_none() {
+        if let Owner::Application = self.buffer(span).owner {
             return self.destroy(span.allocation);
         }
         self.freed.push_back((span, stream.last()));
@@ -141,6 +173,11 @@ impl Memory {
 
     /// Destroys the freed buffers that no command uses any more.
     pub fn reclaim(&mut self) {
+        for (lease, piece) in self.leased.extract_if(.., |(lease, _)| Arc::strong_count(lease) == 1)
+        {
+            drop(lease);
+            self.blocks.free(piece);
+        }
         if self.freed.is_empty() {
             return;
         }
@@ -165,18 +202,18 @@ impl Memory {
         if let Some(host) = &mut self.host {
             host.admit(len)?;
         }
-        let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
-            | vk::BufferUsageFlags::STORAGE_BUFFER
-            | vk::BufferUsageFlags::INDIRECT_BUFFER
-            | vk::BufferUsageFlags::TRANSFER_SRC
-            | vk::BufferUsageFlags::TRANSFER_DST;
-        let info = vk::BufferCreateInfo::default().size(len).usage(usage);
+        let mut info = vk::BufferCreateInfo::default().size(len).usage(USAGE);
+        if self.context.has_partner {
+            use vk::BufferUsageFlags as Usage;
+            info.usage |= Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::UNIFORM_BUFFER;
+            info.size = len.next_multiple_of(4);
+        }
         // SAFETY: the size is not 0, and buffer addresses are enabled.
         let handle = match unsafe { self.context.device.create_buffer(&info, None) } {
             Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) => return Err(full(len)),
             result => result.during("vkCreateBuffer")?,
         };
-        let mut buffer = Buffer { handle, address: 0, piece: None, location: Some(location) };
+        let mut buffer = Buffer { handle, address: 0, piece: None, location, owner: Owner::Driver };
         let bound = self.bind(&mut buffer, len, location);
         let (address, index) = (buffer.address, self.insert(buffer));
         let span = Span { allocation: index, address, len };
@@ -208,7 +245,7 @@ impl Memory {
         // SAFETY: the memory meets the buffer's requirements, and was allocated to have an address.
         let address = unsafe {
             device
-                .bind_buffer_memory(*handle, piece.memory, piece.offset)
+                .bind_buffer_memory(*handle, piece.memory.handle, piece.offset)
                 .during("vkBindBufferMemory")?;
             device.get_buffer_device_address(&info)
         };
@@ -226,11 +263,13 @@ impl Memory {
 
     fn destroy(&mut self, index: usize) {
         let Some(buffer) = self.buffers[index].take() else { return };
-        if buffer.location.is_some() {
+        if let Owner::Driver = buffer.owner {
             // SAFETY: each caller knows that no command in flight uses the buffer.
             unsafe { self.context.device.destroy_buffer(buffer.handle, None) };
         }
-        buffer.piece.into_iter().for_each(|piece| self.blocks.free(piece));
+        if let Some(piece) = buffer.piece {
+            self.release(piece, buffer.owner);
+        }
         self.vacant.push(index);
     }
 }

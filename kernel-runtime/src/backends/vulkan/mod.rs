@@ -20,6 +20,8 @@ mod graph;
 mod image;
 mod instance;
 mod lane_order;
+#[cfg_attr(not(feature = "wgpu"), expect(dead_code, reason = "only wgpu takes a lease"))]
+mod lease;
 mod logical;
 #[cfg(feature = "macros")]
 mod loops;
@@ -29,12 +31,15 @@ mod names;
 mod pace;
 mod pipelines;
 mod probe;
+mod request;
 mod spirv;
 mod stamps;
 mod stream;
 mod subgroups;
 mod tables;
 mod trust;
+#[cfg(feature = "wgpu")]
+pub(crate) mod wgpu;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -57,7 +62,7 @@ use self::pipelines::{Pipeline, Pipelines};
 pub(crate) use self::spirv::declared_capabilities;
 use self::spirv::{Floats, Format, Operation};
 use self::stamps::Stamps;
-use self::stream::Stream;
+use self::stream::{Partner, Stream};
 use self::tables::Tables;
 use crate::base::{Backend, Error, Timeouts, Wire};
 use crate::driver::{Compilation, Driver, Fence, Job, Mapped, Opened, Recorder, Span, Stamp};
@@ -80,7 +85,7 @@ pub(crate) fn open(index: usize) -> Result<Opened, Error> {
     let (logical, queue) = adapter.logicals.take_queue(&instance.handle, adapter.handle, offer)?;
     let (instance, device) = (&instance.handle, logical.device.clone());
     let context = Context::new(instance, device, Arc::clone(offer), queue, Some(logical))?;
-    start(instance, adapter.handle, adapter.name.clone(), context)
+    start(instance, adapter.handle, adapter.name.clone(), context, None)
 }
 
 fn start(
@@ -88,9 +93,10 @@ fn start(
     physical: vk::PhysicalDevice,
     name: String,
     context: Context,
+    partner: Option<Arc<dyn Partner>>,
 ) -> Result<Opened, Error> {
     let (capabilities, context) = (context.offer.capabilities.clone(), Arc::new(context));
-    let stream = Stream::new(Arc::clone(&context))?;
+    let stream = Stream::new(Arc::clone(&context), partner)?;
     let mut memory = Memory::new(instance, physical, Arc::clone(&context));
     let driver = Vulkan {
         spill: memory.allocate(&stream, abi::MAX_BLOCK_SIZE.into())?,
@@ -135,6 +141,19 @@ fn pieces(len: u64) -> impl Iterator<Item = (u64, u64)> {
 }
 
 impl Vulkan {
+    /// Names a range of an application's buffer, until [`Driver::free`] is given it.
+    ///
+    /// # Safety
+    ///
+    /// The buffer is this device's, and has memory and an address.
+    #[cfg(any(feature = "ash", feature = "wgpu"))]
+    pub unsafe fn adopt_buffer(&mut self, buffer: vk::Buffer, offset: u64, len: u64) -> Span {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+        // SAFETY: the caller's promise.
+        let address = unsafe { self.context.device.get_buffer_device_address(&info) };
+        Span { allocation: self.memory.adopt(buffer, address), address: address + offset, len }
+    }
+
     /// A job's code, which is compiled if need be.
     fn pipeline(&mut self, job: &Job) -> Result<&Arc<Pipeline>, Error> {
         if !self.has_code(job) {
@@ -194,6 +213,9 @@ impl Driver for Vulkan {
     }
 
     unsafe fn free(&mut self, span: Span) {
+        if let Some(partner) = self.stream.partner() {
+            partner.forget_buffer(self.memory.locate(span).0);
+        }
         self.memory.free(&self.stream, span);
     }
 

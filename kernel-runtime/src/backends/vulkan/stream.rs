@@ -7,6 +7,7 @@
 //! An application's queue gets each command at once, between full barriers, which keeps the commands in
 //! order with the application's own.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -28,6 +29,26 @@ const DEPTH: u64 = 2;
 /// that is quicker than a submission would otherwise never have work, and get each command by itself.
 const BURST: Duration = Duration::from_micros(50);
 
+/// A library that owns the queue, and submits our batches with its own work.
+pub(super) trait Partner: Any + Send + Sync {
+    /// Fails if no batch could be submitted.
+    fn check(&self) -> Result<(), Error>;
+
+    /// Submits a buffer that has been ended, which then sets the timeline to `number`.
+    fn submit(
+        &self,
+        context: &Context,
+        commands: vk::CommandBuffer,
+        number: u64,
+    ) -> Result<(), Error>;
+
+    /// Tells that we have done with a buffer, which it may share.
+    fn forget_buffer(&self, handle: vk::Buffer);
+
+    /// The same for an image.
+    fn forget_image(&self, handle: vk::Image);
+}
+
 pub(super) struct Stream {
     shared: Arc<Shared>,
     submitter: Option<JoinHandle<()>>,
@@ -38,6 +59,7 @@ pub(super) struct Stream {
 
 struct Shared {
     context: Arc<Context>,
+    partner: Option<Arc<dyn Partner>>,
     batches: Mutex<Batches>,
     /// Held during a submission. It is taken while `batches` is locked, which keeps submissions in order.
     turn: Mutex<()>,
@@ -69,7 +91,7 @@ struct Batch {
 }
 
 impl Stream {
-    pub fn new(context: Arc<Context>) -> Result<Stream, Error> {
+    pub fn new(context: Arc<Context>, partner: Option<Arc<dyn Partner>>) -> Result<Stream, Error> {
         let family = context.offer.queue_family;
         let info = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER)
@@ -88,7 +110,8 @@ impl Stream {
             closing: false,
         });
         let (turn, failure) = (Mutex::new(()), OnceLock::new());
-        let shared = Arc::new(Shared { context, batches, turn, failure, wake: Condvar::new() });
+        let shared =
+            Arc::new(Shared { context, partner, batches, turn, failure, wake: Condvar::new() });
         let timeouts = Arc::new(Timeouts::new(false));
         let mut stream =
             Stream { shared: Arc::clone(&shared), submitter: None, diverted: None, timeouts };
@@ -101,6 +124,10 @@ impl Stream {
             .map_err(|error| Error::Driver { call: "thread::spawn", message: error.to_string() })?;
         stream.submitter = Some(submitter);
         Ok(stream)
+    }
+
+    pub fn partner(&self) -> Option<&Arc<dyn Partner>> {
+        self.shared.partner.as_ref()
     }
 
     /// Records commands that follow all earlier ones, and sees to it that they start.
@@ -196,10 +223,20 @@ impl Drop for Stream {
         if let Some(submitter) = self.submitter.take() {
             let _ = submitter.join();
         }
-        let (device, batches) = (&self.shared.context.device, self.shared.lock());
+        let (context, batches) = (&*self.shared.context, self.shared.lock());
+        let (device, is_shared) = (&context.device, self.shared.partner.is_some());
+        if is_shared {
+            // The last is never finished if it could not be submitted.
+            let _ = context.wait(
+                batches.submitted.saturating_sub(self.shared.check().is_err().into()),
+                Deadline::NEVER,
+            );
+        }
         // SAFETY: the queue is locked, and after the wait no command buffer is in use.
         unsafe {
-            let _ = device.queue_wait_idle(*self.shared.context.lock_queue());
+            if !is_shared {
+                let _ = device.queue_wait_idle(*context.lock_queue());
+            }
             device.destroy_command_pool(batches.pool, None);
             for batch in batches.sent.iter().chain(&batches.spare).chain(&batches.open) {
                 device.destroy_query_pool(batch.stamps, None);
@@ -214,6 +251,7 @@ impl Shared {
     }
 
     fn lock_if_sound(&self) -> Result<MutexGuard<'_, Batches>, Error> {
+        self.partner.as_ref().map_or(Ok(()), |partner| partner.check())?;
         self.check().map(|()| self.lock())
     }
 
@@ -253,6 +291,9 @@ impl Shared {
     }
 
     fn send(&self, buffer: vk::CommandBuffer, number: u64) -> Result<(), Error> {
+        if let Some(partner) = &self.partner {
+            return partner.submit(&self.context, buffer, number);
+        }
         let (buffers, semaphores, values) = ([buffer], [self.context.timeline], [number]);
         let mut signal =
             vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
