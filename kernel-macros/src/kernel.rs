@@ -37,8 +37,15 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     }
     let launcher = launcher::generate(&written, &function, &options, &constants);
     let valid = validate(&function, reduce.as_ref());
-    spec::move_into_body(&mut function, &constants);
-    function.block.stmts.splice(..0, options.statements(&launcher::returns(&function.sig)));
+    let mut prologue = options.statements(&launcher::returns(&function.sig));
+    prologue.extend(spec::take_as_lets(&mut function.sig, &constants));
+    // The body keeps a block of its own, whose items and imports are not in scope in the signature.
+    if !prologue.is_empty() {
+        let body =
+            syn::ExprBlock { attrs: Vec::new(), label: None, block: (*function.block).clone() };
+        prologue.push(syn::Stmt::Expr(body.into(), None));
+        function.block.stmts = prologue;
+    }
     let (name, is_generic) =
         (function.sig.ident.clone(), instance::is_generic(&function.sig.generics));
     let instances = understood

@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Expr, FnArg, ItemFn, Pat, PatIdent, PatType, Signature, Type, parse_quote_spanned,
+    Attribute, Expr, FnArg, Pat, PatIdent, PatType, Signature, Stmt, Type, parse_quote_spanned,
 };
 
 use crate::instance;
@@ -76,18 +76,20 @@ impl Constant {
     }
 }
 
-/// Turns the parameters into the `let`s by which our compiler knows them.
-pub fn move_into_body(function: &mut ItemFn, constants: &[Constant]) {
-    let inputs = std::mem::take(&mut function.sig.inputs).into_iter().enumerate();
+/// Removes the parameters, and gives the `let`s by which our compiler knows them. No default sees a parameter.
+pub fn take_as_lets(signature: &mut Signature, constants: &[Constant]) -> Vec<Stmt> {
+    let inputs = std::mem::take(&mut signature.inputs).into_iter().enumerate();
     let passed = inputs.filter(|(position, _)| constants.iter().all(|it| it.position != *position));
-    function.sig.inputs = passed.map(|(_, input)| input).collect();
-    let lets = constants.iter().map(|constant| {
-        let (Constant { binding, ty, default, conditions, .. }, name) = (constant, constant.name());
-        parse_quote_spanned! {ty.span()=>
-            #(#conditions)* let #binding = ::core::hint::__spec::<#ty>(#name, const { #default });
-        }
-    });
-    function.block.stmts.splice(..0, lets);
+    signature.inputs = passed.map(|(_, input)| input).collect();
+    let (mut values, mut bindings) = (Vec::new(), Vec::new());
+    for constant @ Constant { position, binding, ty, default, conditions } in constants {
+        let (name, value) = (constant.name(), format_ident!("__spec_{position}", span = ty.span()));
+        values.push(parse_quote_spanned! {ty.span()=>
+            #(#conditions)* let #value = ::core::hint::__spec::<#ty>(#name, const { #default });
+        });
+        bindings.push(parse_quote_spanned!(ty.span()=> #(#conditions)* let #binding = #value;));
+    }
+    values.into_iter().chain(bindings).collect()
 }
 
 /// Gives the [holder](instance::holder) of a `launch` a setter for each constant, and the launch's methods.

@@ -237,6 +237,55 @@ fn constants_size_group_memory() {
     });
 }
 
+#[device]
+const fn width() -> u32 {
+    2
+}
+
+#[device]
+fn add(a: u32, b: u32) -> u32 {
+    a + b
+}
+
+#[test]
+fn the_body_hides_nothing_from_defaults_and_options() {
+    #[kernel(group = RADIUS as usize, reduce = add)]
+    fn hiding(
+        #[spec(default = width())] width: u32,
+        #[spec(default = width() + RADIUS)] height: u32,
+    ) -> u32 {
+        const RADIUS: u32 = 100;
+        fn add(a: u32, b: u32) -> u32 {
+            a * b
+        }
+        add(width, RADIUS) + height * 10 + group::size() as u32
+    }
+    each_device(|device| assert_eq!(hiding().launch_groups(device, 2).unwrap(), 2 * 231));
+}
+
+#[test]
+fn a_constant_has_a_parameters_scope_and_hygiene() {
+    #[kernel]
+    fn hidden(#[spec(default = 2)] _size: u32) -> usize {
+        fn _size() {}
+        size_of_val(&_size)
+    }
+    macro_rules! namesakes {
+        ($passed:ident) => {
+            #[kernel]
+            fn namesakes($passed: u32, #[spec(default = 9)] x: u32) -> u32 {
+                $passed * 100 + x
+            }
+        };
+    }
+    namesakes!(x);
+    each_device(|device| {
+        assert_eq!(hidden().launch(device, 1).unwrap(), 0);
+        assert_eq!(namesakes(3).launch(device, 1).unwrap(), 309);
+        assert_eq!(namesakes(3).with_x(5).launch(device, 1).unwrap(), 305);
+    });
+}
+
 #[test]
 fn the_code_is_valid() {
     for kernel in [blur::KERNEL, weighted::KERNEL, unpack::KERNEL, tiled_blur::KERNEL] {

@@ -23,7 +23,9 @@ impl Lowerer<'_> {
         kind: ParamKind,
         layout: ir::Layout,
     ) -> Result<ParamId> {
-        if let Some(index) = self.module.signature.params().iter().position(|it| it.name == name) {
+        // Hygiene lets a specialization constant have another parameter's name.
+        let is_same = |it: &ir::Param| it.name == name && it.kind == kind;
+        if let Some(index) = self.module.signature.params().iter().position(is_same) {
             return Ok(ParamId::new(index));
         }
         let id = self.module.signature.push(name, kind, layout);

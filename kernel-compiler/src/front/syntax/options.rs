@@ -1,7 +1,7 @@
 //! What the author of a kernel has chosen.
 //!
 //! An option's value is code, such as `group = W * 32`, which must be linked, checked and evaluated in the
-//! kernel's scope. So the options travel as calls of intrinsics at the start of its body.
+//! kernel's scope. So the options travel as calls of intrinsics ahead of its body.
 
 use kernel_ir::Target;
 use proc_macro2::TokenStream;
@@ -37,7 +37,7 @@ pub enum Reducer {
 }
 
 impl Options {
-    /// The statements that start the body of a kernel that returns a type.
+    /// The statements that go before the body of a kernel that returns a type.
     pub fn statements(&self, returns: &Type) -> Vec<Stmt> {
         let target = self.target.map(Target::name);
         let target = target.map(|name| parse_quote!(::kernel_runtime::target::__require(#name);));
