@@ -87,25 +87,23 @@ impl<T, const N: usize> AsMut<[T]> for [T; N] {
     }
 }
 
-impl<T, I: SliceIndex<[T]>, const N: usize> Index<I> for [T; N] {
-    type Output = I::Output;
+impl<T, I, const N: usize> Index<I> for [T; N]
+where
+    [T]: Index<I>,
+{
+    type Output = <[T] as Index<I>>::Output;
 
-    fn index(&self, index: I) -> &I::Output {
-        let slice: &[T] = self;
-        if !index.__fits(slice) {
-            index.__fail(slice)
-        }
-        index.__select(slice)
+    fn index(&self, index: I) -> &Self::Output {
+        <[T] as Index<I>>::index(self, index)
     }
 }
 
-impl<T, I: SliceIndex<[T]>, const N: usize> IndexMut<I> for [T; N] {
-    fn index_mut(&mut self, index: I) -> &mut I::Output {
-        let slice: &[T] = self;
-        if !index.__fits(slice) {
-            index.__fail(slice)
-        }
-        intrinsics::transmute(index.__select(slice))
+impl<T, I, const N: usize> IndexMut<I> for [T; N]
+where
+    [T]: IndexMut<I>,
+{
+    fn index_mut(&mut self, index: I) -> &mut Self::Output {
+        <[T] as IndexMut<I>>::index_mut(self, index)
     }
 }
 
