@@ -31,7 +31,7 @@ pub use self::lower::{Entry, Lowered};
 pub use self::syntax::attributes::{Repr, UNSEEN_MACRO, has_macro, is_inert_attribute};
 pub use self::syntax::macros::standard_name;
 pub use self::syntax::options::{Options, Reducer};
-pub use self::syntax::{is_capitalised, is_path_pattern, item_ident, item_visibility};
+pub use self::syntax::{is_capitalised, is_path_pattern, item_ident, item_visibility, renamed};
 use self::tree::ExprKind;
 use self::ty::{Head, Ty};
 

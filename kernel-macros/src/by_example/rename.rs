@@ -6,9 +6,8 @@
 
 use std::collections::HashSet;
 
-use kernel_compiler::front::{is_path_pattern, item_ident};
+use kernel_compiler::front::{is_path_pattern, item_ident, renamed};
 use proc_macro2::Ident;
-use quote::format_ident;
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Stmt, UseTree};
@@ -161,7 +160,7 @@ impl Renamer<'_> {
         if self.is_writing {
             let written = self.stash.word(ident).0;
             *ident = match binding.filter(|binding| self.in_the_way.contains(binding)) {
-                Some(binding) => format_ident!("{}__{binding}", written, span = written.span()),
+                Some(binding) => renamed(&written, binding),
                 None => written,
             };
         }
@@ -218,6 +217,9 @@ impl VisitMut for Renamer<'_> {
                 Stmt::Item(Item::Use(import)) => self.declare_imports(&import.tree),
                 Stmt::Item(item @ (Item::Fn(_) | Item::Const(_) | Item::Static(_))) => {
                     item_ident(item).into_iter().for_each(|ident| self.declare_item(ident))
+                }
+                Stmt::Item(Item::Struct(item)) if item.semi_token.is_some() => {
+                    self.declare_item(&item.ident)
                 }
                 _ => {}
             }

@@ -661,7 +661,9 @@ mod idioms {
     }
 }
 
-cases!(spellings: numeric_modules statement_fragments uninitialised crate_visible);
+cases!(spellings:
+    numeric_modules statement_fragments uninitialised crate_visible numbered_variants slice_index_on_an_array
+);
 
 #[device]
 #[allow(redundant_semicolons, clippy::legacy_numeric_constants)]
@@ -701,5 +703,42 @@ mod spellings {
 
     pub fn crate_visible(a: u32, _: u32) -> u32 {
         counts::Count(a).clone().0
+    }
+
+    #[derive(Clone, Copy)]
+    enum Dim {
+        _2D,
+        _3D,
+    }
+
+    pub fn numbered_variants(a: u32, b: u32) -> u32 {
+        use Dim::*;
+        fn axes(dim: Dim) -> u32 {
+            match dim {
+                _2D => 2,
+                _3D => 3,
+            }
+        }
+        macro_rules! when_3d {
+            ($dim:expr, $then:expr) => {
+                match $dim {
+                    _3D => $then,
+                    _ => 0,
+                }
+            };
+        }
+        let dim = if a < b { _2D } else { _3D };
+        axes(dim) * 10 + when_3d!(dim, axes(_3D))
+    }
+
+    impl core::ops::Index<Dim> for [u16] {
+        type Output = u16;
+        fn index(&self, dim: Dim) -> &u16 {
+            &self[dim as usize]
+        }
+    }
+
+    pub fn slice_index_on_an_array(a: u32, b: u32) -> u16 {
+        [a as u16, b as u16][Dim::_3D]
     }
 }

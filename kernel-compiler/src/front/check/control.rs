@@ -9,7 +9,7 @@ use crate::front::claims::Site;
 use crate::front::error::{Error, Result};
 use crate::front::items::Names;
 use crate::front::syntax::scope::Imports;
-use crate::front::syntax::{block_items, item_ident, name, unseen};
+use crate::front::syntax::{block_items, has_ref_binding, item_ident, name, unseen};
 use crate::front::tree::{Arm, ExprId, ExprKind, Stmt, TargetId};
 use crate::front::ty::{Head, Ty};
 
@@ -123,13 +123,16 @@ impl Checker<'_> {
             syn::Pat::Type(typed) => (&*typed.pat, self.written(&typed.ty, local.let_token.span)?),
             pat => (pat, self.var()),
         };
-        let init = local.init.as_ref().map(|init| match pat {
-            // It refers to the place itself, which a coercion would make a temporary.
-            syn::Pat::Ident(syn::PatIdent { by_ref: Some(_), .. }) => {
-                let place = self.expr(&init.expr, Some(&ty))?;
-                self.demand(&self.ty(place), &ty, self.span(place)).map(|()| place)
+        let init = local.init.as_ref().map(|init| {
+            if !has_ref_binding(pat) {
+                return self.coerced(&init.expr, &ty);
             }
-            _ => self.coerced(&init.expr, &ty),
+            // It refers to the place itself, which a coercion would make a temporary.
+            let place = self.expr(&init.expr, Some(&ty))?;
+            match self.ty(place).head {
+                Head::Never => self.coerce(place, &ty),
+                _ => self.demand(&self.ty(place), &ty, self.span(place)).map(|()| place),
+            }
         });
         let init = init
             .map(|init| init.or_else(|error| self.recover_expr(error, self.state())))

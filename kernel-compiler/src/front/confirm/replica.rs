@@ -19,8 +19,8 @@ use crate::front::claims::{Claim, Claims, Site};
 use crate::front::items::{DefId, FnBody, Syntax};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::{
-    block_items, is_capitalised, item_attributes, item_ident, mentions, name, options,
-    returns_opaque, unparenthesised,
+    block_items, item_attributes, item_ident, mentions, name, options, returns_opaque,
+    unparenthesised,
 };
 use crate::front::ty::Ty;
 
@@ -397,15 +397,6 @@ impl VisitMut for Copier<'_, '_> {
             *value = Expr::Verbatim(quote!({ let __typed: #ty = #value; __typed }));
         }
         pattern::try_first(&mut init.expr, arms);
-    }
-
-    /// A constant of a block's own might have a variable's name.
-    fn visit_pat_ident_mut(&mut self, pat: &mut syn::PatIdent) {
-        let ident = &pat.ident;
-        if !self.claims.items.is_empty() && !is_capitalised(&name(ident)) {
-            self.beside.extend(quote!({ let #ident @ _ = (); };));
-        }
-        visit_mut::visit_pat_ident_mut(self, pat);
     }
 
     fn visit_expr_path_mut(&mut self, path: &mut syn::ExprPath) {

@@ -14,7 +14,8 @@ use crate::front::syntax::attributes::{derive_paths, helpers};
 use crate::front::syntax::macros::{self, Expansion};
 use crate::front::syntax::scope::{Lookup, Path, Scope, Segment};
 use crate::front::syntax::{
-    block_items, is_capitalised, is_path_pattern, item_attributes, name, returns_opaque,
+    before_renaming, block_items, is_capitalised, is_lone_name, is_path_pattern, item_attributes,
+    name, pattern_names, returns_opaque,
 };
 use crate::front::ty::Head;
 
@@ -46,6 +47,8 @@ pub struct Gatherer<'a> {
     pub(super) generics: Vec<(String, Position)>,
     /// Whether a block so far has had one.
     pub(super) has_globs: bool,
+    /// The constants, unit structs and unit variants of the blocks so far.
+    pub(super) pattern_names: FxHashSet<String>,
     /// Each name's bindings in scope, innermost last, with the depth of their scopes. `None` is an item that hides
     /// the others.
     locals: FxHashMap<String, Vec<(Option<usize>, usize)>>,
@@ -73,6 +76,7 @@ impl<'a> Gatherer<'a> {
             part: None,
             generics: Vec::new(),
             has_globs: false,
+            pattern_names: FxHashSet::default(),
             locals: FxHashMap::default(),
             declared: Vec::new(),
             variables: Variables::default(),
@@ -172,18 +176,14 @@ impl<'a> Gatherer<'a> {
         if !matches!(self.leads.of(&name, true), Lead::Missing) {
             self.variables.doubt(ident);
         }
+        let depth = self.locals.get(&name).and_then(|all| all.last()).map_or(0, |it| it.1);
+        let ident = &before_renaming(ident).unwrap_or_else(|| ident.clone());
         if is_capitalised(&name) {
-            if self.scope.has_value_in_blocks(&name) {
-                let message = format!(
-                    "a kernel cannot tell this variable from the item `{name}`; rename one of them"
-                );
-                self.confirm(format!("variable {name}"), ident, || {
-                    syn::Error::new(ident.span(), message).into_compile_error()
-                });
+            if self.scope.has_value_in_blocks(&self::name(ident)) {
+                self.refuse_variable(ident);
             }
             self.confirm_unhidden(ident, true, 0);
         } else if self.has_globs {
-            let depth = self.locals.get(&name).and_then(|all| all.last()).map_or(0, |it| it.1);
             self.confirm_unhidden(ident, true, depth);
         }
     }
@@ -231,7 +231,9 @@ impl<'a> Gatherer<'a> {
         if items.clone().next().is_none() {
             return;
         }
-        self.scope = Scope::of_block(items, &self.scope, &mut |_| None).0;
+        let (scope, placed) = Scope::of_block(items, &self.scope, &mut |_| None);
+        self.pattern_names.extend(placed.iter().flat_map(|it| pattern_names(it.0)));
+        self.scope = scope;
         self.enter_imports();
     }
 
@@ -482,6 +484,15 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
         {
             self.variables.doubt(&pat.ident);
         }
+        if is_lone_name(pat) {
+            match before_renaming(&pat.ident) {
+                Some(written) => self.confirm_binding(&written, true),
+                None if !is_capitalised(&name(&pat.ident)) => {
+                    self.confirm_binding(&pat.ident, false)
+                }
+                None => {}
+            }
+        }
         let binding = self.variables.bind(&pat.ident);
         self.declare(name(&pat.ident), Some(binding));
         visit::visit_pat_ident(self, pat);
@@ -548,9 +559,7 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
                 .iter()
                 .any(|it| !matches!(it.name(0), "core" | "std"))
         {
-            self.confirm(format!("{}::!", first.name), &first.ident, || {
-                syn::Error::new(first.ident.span(), IMPORTED_MACRO).into_compile_error()
-            });
+            self.refuse(format!("{}::!", first.name), &first.ident, IMPORTED_MACRO);
         }
         // What does not expand is an error only if a kernel reaches it.
         match macros::expand(mac) {

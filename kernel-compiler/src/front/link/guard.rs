@@ -204,6 +204,13 @@ pub fn lacks(module: &Path, name: &Ident, is_value: bool) -> TokenStream {
     quietly(quote!(use #module as __module; { #other { use __module::*; use #name as _; } }))
 }
 
+/// Confirms that a name in a pattern binds: under some globs, and if it is imported from any of some paths.
+pub fn binds(globs: &[Path], imports: &[Path], name: &Ident) -> TokenStream {
+    let (binding, imports) =
+        (quote!(let #name @ _ = ();), imports.iter().map(|it| import(it, name)));
+    quietly(quote!(#(use #globs::*;)* #({ #imports #binding })* #binding))
+}
+
 /// Confirms that some globs do not give a name another meaning than each other, or than it has around them.
 pub fn is_unambiguous(globs: &[impl ToTokens], name: impl ToTokens) -> TokenStream {
     quietly(under(globs, quote!(use #name as _;)))
@@ -243,6 +250,16 @@ pub fn built_in(ident: &Ident, constant: Option<&Ident>) -> TokenStream {
         }
         _ => TokenStream::new(),
     }
+}
+
+/// Confirms that a path such as `f32::consts::PI`, which starts with whatever module has that name, is the standard constant.
+pub fn float_constant(path: &Path) -> TokenStream {
+    let ty = &path.segments[0].ident;
+    let message = format!("`{}` is not the standard constant here", path.text());
+    quietly(quote_spanned! {ty.span()=>
+        let written: ::core::primitive::#ty = #path;
+        ::core::assert!(written == ::core::#path, #message);
+    })
 }
 
 /// Confirms that the name of a standard macro means that one, if a block imports it from a path.

@@ -1,6 +1,7 @@
 //! Decides what to ask rustc, and what to have it confirm, about each path that an item mentions.
 
 use std::cell::RefCell;
+use std::fmt::Display;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -91,6 +92,13 @@ impl Gatherer<'_> {
                     self.confirm(format!("{key}?{name}"), name, || {
                         guard::is_unambiguous(&unknown, name)
                     });
+                }
+                // What the module lacks is sought in the type of its new name, and we would take that of its old one.
+                if let Some((behind, 2)) = names::primitive_behind(&path)
+                    && Head::named(&first.name).is_some_and(|written| written != behind)
+                {
+                    let message = "in a kernel one built-in type's module cannot have another's name; rename the import";
+                    self.refuse(format!("module {}", first.name), &first.ident, message);
                 }
                 if path.name(0) == "$crate" {
                     self.confirm_crate(&path);
@@ -185,11 +193,49 @@ impl Gatherer<'_> {
             if is_hidden {
                 let message =
                     format!("in a kernel a glob cannot hide `{name}`; rename one of them");
-                self.confirm(format!("hidden {name}"), ident, || {
-                    syn::Error::new(ident.span(), message).into_compile_error()
-                });
+                self.refuse(format!("hidden {name}"), ident, message);
             }
         }
+    }
+
+    /// Has rustc confirm that a lone name in a pattern binds, whatever the blocks around declare or import. The skeleton
+    /// of the variables asks the scopes outside those, but not under the old spelling of one that `is_renamed`.
+    pub(super) fn confirm_binding(&mut self, ident: &syn::Ident, is_renamed: bool) {
+        let (scope, name) = (self.scope.clone(), name(ident));
+        let (mut globs, mut imports, mut is_item) = (Vec::new(), Vec::new(), false);
+        for block in scope.ancestors().take(scope.depth()) {
+            for glob in block.globs() {
+                match glob {
+                    Lookup::Item(None, _) => is_item |= self.pattern_names.contains(&name),
+                    Lookup::Item(_, path) | Lookup::Outside(path, _) => globs.push(path),
+                }
+            }
+            if block.binds(&name) || block.has_by_local_glob(&name) {
+                let bare = Path { global: false, segments: vec![Segment::new(ident)] };
+                match block.lookup(bare, Position::Value, &|_, _, _| false) {
+                    Lookup::Item(None, path) => {
+                        is_item |= self.pattern_names.contains(&path.last().name)
+                    }
+                    Lookup::Item(_, path) | Lookup::Outside(path, _) => imports.push(path),
+                }
+            }
+        }
+        if is_item {
+            self.refuse_variable(ident);
+        } else if is_renamed || !globs.is_empty() || !imports.is_empty() {
+            let key = String::from_iter(globs.iter().chain(&imports).map(|it| it.text() + " "));
+            self.confirm(format!("{key}let {name}"), ident, || {
+                guard::binds(&globs, &imports, ident)
+            });
+        }
+    }
+
+    /// Refuses a variable whose pattern may name one of a block's items.
+    pub(super) fn refuse_variable(&mut self, ident: &syn::Ident) {
+        let message = format!(
+            "a kernel cannot tell this variable from the item `{ident}`; rename one of them"
+        );
+        self.refuse(format!("variable {ident}"), ident, message);
     }
 
     /// Has rustc confirm that some globs do not hide what we take a name to mean.
@@ -352,6 +398,15 @@ impl Gatherer<'_> {
                 Some(guard) if is_bare => Otherwise::Library(guard),
                 Some(guard) => Otherwise::SurelyLibrary(guard),
                 None if path.global => return,
+                None if is_built_in(path.name(0))
+                    && path.segments.len() == 3
+                    && path.name(1) == "consts" =>
+                {
+                    let key = format!("{} {}", path.text(), globs.len());
+                    return self.confirm(key, &path.last().ident, || {
+                        guard::under(globs, guard::float_constant(path))
+                    });
+                }
                 None => {
                     let first = &path.segments[0].ident;
                     let constant = (path.segments.len() == 2
@@ -429,6 +484,11 @@ impl Gatherer<'_> {
             let path = Path { global: false, segments: vec![Segment::new(ident)] };
             self.request(Request { key, ..Request::new(&path, Otherwise::SurelyLibrary(guard())) });
         }
+    }
+
+    /// Reports an error, if any part that mentions the name may be device code.
+    pub(super) fn refuse(&mut self, key: String, ident: &syn::Ident, message: impl Display) {
+        self.confirm(key, ident, || syn::Error::new(ident.span(), message).into_compile_error());
     }
 
     /// The globs in scope that import the variants of one of the user's enums, which is out of sight.

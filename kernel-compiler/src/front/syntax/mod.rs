@@ -44,16 +44,51 @@ pub fn member_name(member: &syn::Member) -> String {
     }
 }
 
-/// Whether a name is, by convention, a type, trait, variant or constant.
+/// Whether a name is, by convention, a type, trait, variant or constant, as `Dim` and `_2D` are.
 pub fn is_capitalised(name: &str) -> bool {
-    name.trim_start_matches('_').starts_with(char::is_uppercase)
+    name.trim_start_matches(|c: char| c == '_' || c.is_ascii_digit())
+        .starts_with(char::is_uppercase)
+}
+
+const RENAMED: &str = "__hygiene_";
+
+/// The name for a binding that would otherwise hide a namesake from another macro.
+pub fn renamed(written: &syn::Ident, binding: usize) -> syn::Ident {
+    quote::format_ident!("{}{RENAMED}{binding}", written, span = written.span())
+}
+
+/// What the source has for a name that is [`renamed`]. Items have no hygiene, so they meet it under that spelling.
+pub fn before_renaming(ident: &syn::Ident) -> Option<syn::Ident> {
+    let name = name(ident);
+    let (written, _) = name.rsplit_once(RENAMED).filter(|it| !it.0.is_empty())?;
+    Some(scope::Path::parse(written, ident.span()).last().ident.clone())
+}
+
+/// Whether a pattern has no `ref`, `mut` or `@`, and so may name a constant or a variant.
+pub fn is_lone_name(pat: &syn::PatIdent) -> bool {
+    pat.by_ref.is_none() && pat.mutability.is_none() && pat.subpat.is_none()
 }
 
 /// Whether a pattern that is one identifier names a constant or variant, as opposed to binding.
 /// Only rustc can know, so convention decides and the expansion asserts it.
 pub fn is_path_pattern(pat: &syn::PatIdent, refutable: bool) -> bool {
-    let plain = pat.by_ref.is_none() && pat.mutability.is_none() && pat.subpat.is_none();
-    plain && refutable && is_capitalised(&name(&pat.ident))
+    is_lone_name(pat) && refutable && is_capitalised(&name(&pat.ident))
+}
+
+/// Whether a pattern has a `ref` anywhere.
+pub fn has_ref_binding(pat: &syn::Pat) -> bool {
+    struct Search(bool);
+
+    impl Visit<'_> for Search {
+        fn visit_pat_ident(&mut self, pat: &syn::PatIdent) {
+            self.0 |= pat.by_ref.is_some();
+            visit::visit_pat_ident(self, pat);
+        }
+    }
+
+    let mut search = Search(false);
+    search.visit_pat(pat);
+    search.0
 }
 
 /// The name that an item declares.
@@ -89,6 +124,22 @@ pub fn item_visibility(item: &syn::Item) -> &syn::Visibility {
 /// Whether an item's name is that of a value, and of no type.
 pub fn is_value(item: &syn::Item) -> bool {
     matches!(item, syn::Item::Fn(_) | syn::Item::Const(_) | syn::Item::Static(_))
+}
+
+/// The names of an item and of its variants that a lone name in a pattern may mean.
+pub fn pattern_names(item: &syn::Item) -> Vec<String> {
+    let is_unit = |fields: &syn::Fields| matches!(fields, syn::Fields::Unit);
+    match item {
+        syn::Item::Const(item) => vec![name(&item.ident)],
+        syn::Item::Struct(item) if is_unit(&item.fields) => vec![name(&item.ident)],
+        syn::Item::Enum(item) => item
+            .variants
+            .iter()
+            .filter(|it| is_unit(&it.fields))
+            .map(|it| name(&it.ident))
+            .collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// The items among a block's statements.
