@@ -16,7 +16,8 @@ use crate::oracle::cases;
 
 cases!(order:
     casts_reach_literals index_repoints_its_base argument_repoints_its_function
-    reference_to_a_reference derived_comparisons derived_clones
+    reference_to_a_reference derived_comparisons derived_clones operand_repoints_its_function
+    reference_deep_in_a_pattern alternatives_behind_tests
 );
 
 #[device]
@@ -69,6 +70,45 @@ mod order {
         let ref mut inner: &mut u32 = pair.0;
         *inner = &mut y;
         *pair.0
+    }
+
+    #[allow(unpredictable_function_pointer_comparisons, reason = "the two have different code")]
+    pub fn operand_repoints_its_function(_: u32, _: u32) -> u32 {
+        let mut function: fn(u32) -> u32 = u32::count_ones;
+        u32::from(
+            function == {
+                function = u32::reverse_bits;
+                function
+            },
+        )
+    }
+
+    #[allow(unused_parens, reason = "the form is under test")]
+    pub fn reference_deep_in_a_pattern(a: u32, b: u32) -> u32 {
+        let (mut x, mut y) = (a, b);
+        let mut pair = (&mut x, 0);
+        let (ref mut inner): &mut u32 = pair.0;
+        *inner = &mut y;
+        *pair.0
+    }
+
+    /// The order is certain where only the last alternatives are behind a test, or only one of each set can match.
+    pub fn alternatives_behind_tests(a: u32, b: u32) -> u32 {
+        let mut trace = 0u32;
+        let mut is_less = |x: u32, y: u32| {
+            trace = trace.rotate_left(5) ^ x ^ y >> 1;
+            x < y
+        };
+        let first = match ((a, b), Some((a, b))) {
+            ((x, _) | (_, x), Some((y, _) | (_, y))) if is_less(x, y) => x,
+            _ => 0,
+        };
+        let either = if a < 9 { Ok(a) } else { Err(b) };
+        let second = match (Some(either), (a, b)) {
+            (Some(Ok(x) | Err(x)), (y, _) | (_, y)) if is_less(x, y) => y,
+            _ => 0,
+        };
+        trace ^ first ^ second >> 1
     }
 
     /// Its methods disagree, which shows the one that is called.

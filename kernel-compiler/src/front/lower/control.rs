@@ -280,7 +280,10 @@ impl Lowerer<'_> {
             for (index, arm) in arms.iter().enumerate() {
                 // A guard is tried with the bindings of each alternative that matches.
                 let choices = match arm.guard {
-                    Some(guard) => this.choices(arm.pat, guard)?,
+                    Some(guard) => {
+                        this.at(this.frame.body.exprs[guard].span);
+                        this.choices(arm.pat, guard)?
+                    }
                     None => vec![Vec::new()],
                 };
                 for choice in choices {

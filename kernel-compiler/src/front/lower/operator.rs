@@ -63,7 +63,9 @@ impl Lowerer<'_> {
     ) -> Flow<Place> {
         let (left_ty, right_ty) = (self.ty(left)?, self.ty(right)?);
         let built_in = left_ty.head.is_scalar() && right_ty.head.is_scalar();
-        let (left, right) = match op.is_comparison() && !built_in {
+        // rustc compares function pointers as it does numbers, and borrows any other operands.
+        let is_copied = built_in || left_ty.head == Head::FnPointer;
+        let (left, right) = match op.is_comparison() && !is_copied {
             true => (self.place(left, Mutability::Shared)?, self.place(right, Mutability::Shared)?),
             false => (self.value(left)?, self.value(right)?),
         };

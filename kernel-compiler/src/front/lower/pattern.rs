@@ -45,6 +45,41 @@ fn are_distinct_literals(body: &Body, kind: &PatKind) -> bool {
     })
 }
 
+/// Whether plainly no value matches both of two patterns.
+fn are_disjoint(body: &Body, a: PatId, b: PatId) -> bool {
+    match (&body.pats[a].kind, &body.pats[b].kind) {
+        (PatKind::Or(all), _) => all.iter().all(|&a| are_disjoint(body, a, b)),
+        (&PatKind::Bind { sub: Some(a), .. }, _) => are_disjoint(body, a, b),
+        (_, PatKind::Or(_) | PatKind::Bind { sub: Some(_), .. }) => are_disjoint(body, b, a),
+        (&PatKind::Deref(a), &PatKind::Deref(b)) => are_disjoint(body, a, b),
+        (
+            PatKind::Fields { variant, fields },
+            PatKind::Fields { variant: other, fields: others },
+        ) => {
+            variant != other
+                || fields
+                    .iter()
+                    .any(|a| others.iter().any(|b| a.0 == b.0 && are_disjoint(body, a.1, b.1)))
+        }
+        (PatKind::Slice { before: a, .. }, PatKind::Slice { before: b, .. }) => {
+            a.iter().zip(b).any(|(&a, &b)| are_disjoint(body, a, b))
+        }
+        (&PatKind::Equals(a), &PatKind::Equals(b)) => matches!(
+            (&body.exprs[a].kind, &body.exprs[b].kind),
+            (ExprKind::Literal(Literal::Int(a)), ExprKind::Literal(Literal::Int(b))) if a != b
+        ),
+        _ => false,
+    }
+}
+
+/// Whether a value may match a pattern by more than one choice of alternatives.
+fn may_match_twice(body: &Body, pat: PatId) -> bool {
+    let (kind, parts) = (&body.pats[pat].kind, body.pats[pat].kind.parts());
+    let overlaps = |at: usize| parts[..at].iter().any(|&a| !are_disjoint(body, a, parts[at]));
+    (matches!(kind, PatKind::Or(_)) && (0..parts.len()).any(overlaps))
+        || parts.iter().any(|&part| may_match_twice(body, part))
+}
+
 impl Lowerer<'_> {
     /// The place that patterns are matched against.
     pub(super) fn scrutinee(&mut self, expr: ExprId, pats: &[PatId]) -> Flow<Place> {
@@ -127,8 +162,12 @@ impl Lowerer<'_> {
             }
             kind => {
                 all.push(Vec::new());
+                let mut repeating = Vec::new();
                 for part in kind.parts() {
                     let choices = self.choices(part, guard)?;
+                    if choices.len() > 1 && may_match_twice(body, part) {
+                        repeating.push(part);
+                    }
                     all = all
                         .iter()
                         .flat_map(|before| {
@@ -139,21 +178,46 @@ impl Lowerer<'_> {
                         return Err(self.unsupported("this pattern has too many alternatives for its guard; split it into several arms"));
                     }
                 }
+                // rustc comes to the alternatives behind a test, or after `..`, in an order of its own.
+                for &part in repeating.iter().rev().skip(1) {
+                    if matches!(kind, PatKind::Slice { after, .. } if after.contains(&part))
+                        || self.repeats_behind_test(part)?
+                    {
+                        return Err(self.unsupported("Rust leaves open in which order this guard sees the alternatives of its pattern; split it into several arms"));
+                    }
+                }
             }
         }
         Ok(all)
     }
 
-    fn may_fail(&mut self, pat: PatId) -> Result<bool> {
-        let body = self.frame.body.clone();
-        let tree::Pat { kind, ty } = &body.pats[pat];
-        let own = match (kind, ty.head) {
+    /// Whether a pattern tests something on the way to alternatives of which several may match.
+    fn repeats_behind_test(&self, pat: PatId) -> Result<bool> {
+        let body = &self.frame.body;
+        let kind = &body.pats[pat].kind;
+        if matches!(kind, PatKind::Or(_)) || !may_match_twice(body, pat) {
+            return Ok(false);
+        }
+        let mut parts = kind.parts().into_iter();
+        parts.try_fold(self.is_test(pat)?, |found, part| {
+            Ok(found || self.repeats_behind_test(part)?)
+        })
+    }
+
+    /// Whether a pattern may fail, apart from those inside it.
+    fn is_test(&self, pat: PatId) -> Result<bool> {
+        let tree::Pat { kind, ty } = &self.frame.body.pats[pat];
+        Ok(match (kind, ty.head) {
             (PatKind::Equals(_) | PatKind::Range { .. }, _)
             | (PatKind::Slice { .. }, Head::Slice) => true,
             (PatKind::Fields { .. }, Head::Adt(def)) => self.program.adt(def)?.variants.len() > 1,
             _ => false,
-        };
-        kind.parts().into_iter().try_fold(own, |found, part| Ok(found || self.may_fail(part)?))
+        })
+    }
+
+    fn may_fail(&self, pat: PatId) -> Result<bool> {
+        let mut parts = self.frame.body.pats[pat].kind.parts().into_iter();
+        parts.try_fold(self.is_test(pat)?, |found, part| Ok(found || self.may_fail(part)?))
     }
 
     /// The patterns directly inside one, with the places that they match.
