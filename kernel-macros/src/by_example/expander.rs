@@ -67,8 +67,8 @@ impl Expander {
 
     /// Expands a list whose `cfg`s have been applied.
     pub fn list<T: Listed>(&mut self, list: &mut Vec<T>) {
-        let mut entries = std::mem::take(list).into_iter().peekable();
-        while let Some(mut entry) = entries.next() {
+        let mut ends = Vec::new();
+        for mut entry in std::mem::take(list) {
             if let Some(Item::Macro(definition @ ItemMacro { ident: Some(name), .. })) =
                 entry.item()
             {
@@ -77,11 +77,18 @@ impl Expander {
             } else if let Some((mut expansion, depth)) = self.step(&mut entry, T::parse_all) {
                 expansion.filter(&mut self.conditions, |conditions, node| node.visit(conditions));
                 self.nested(depth, |this| this.list(&mut expansion));
-                entry.fit(&mut expansion, entries.peek().is_none());
+                entry.fit(&mut expansion);
+                ends.extend(expansion.len().checked_sub(1).map(|last| list.len() + last));
                 list.append(&mut expansion);
             } else {
                 entry.visit(self);
                 list.push(entry);
+            }
+        }
+        // Only now is it known which is last, since a call may give nothing.
+        for end in ends {
+            if let [node, _, ..] = &mut list[end..] {
+                node.terminate();
             }
         }
     }

@@ -6,7 +6,7 @@
 use proc_macro2::{Delimiter, Ident, Literal, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, Pat, Token};
+use syn::{Expr, Pat, Token, Type};
 
 use super::token::{self, Kind, Token};
 use crate::source;
@@ -131,6 +131,13 @@ impl Specifier {
             Self::Tt | Self::Ident | Self::Lifetime | Self::Block => whole(1),
             Self::Literal => whole(if tokens[0].is("-") { tokens.len().min(2) } else { 1 }),
             Self::Vis | Self::Stmt | Self::Item | Self::Meta if given == Some(self) => whole(1),
+            // A type or a path that has been captured is whole, unless it names a macro or the first of some bounds.
+            Self::Ty | Self::Path
+                if matches!(given, Some(Self::Ty | Self::Path))
+                    && !tokens.get(1).is_some_and(|next| next.is_any(&["!", "+"])) =>
+            {
+                whole(1)
+            }
             Self::Vis if !tokens[0].is("pub") => whole(0),
             // Most arguments are this simple, and syn is slow when it is not optimised.
             Self::Expr | Self::Expr2021 if window.len() == 1 && !window[0].is_operator() => {
@@ -162,7 +169,7 @@ impl Specifier {
     fn parsed_extent(self, tokens: &[Token]) -> syn::Result<Extent> {
         let (mut trees, mut ends) = (Vec::new(), vec![0]);
         for index in 0..tokens.len() {
-            write_outline(tokens, index, &mut trees);
+            write_outline(self, tokens, index, &mut trees);
             ends.push(trees.len());
         }
         let all = trees.len();
@@ -183,9 +190,9 @@ impl Specifier {
             Self::Pat => Pat::parse_multi_with_leading_vert(input).map(drop),
             Self::PatParam => Pat::parse_single(input).map(drop),
             Self::Stmt => statement(input),
-            Self::Ty => input.parse::<syn::Type>().and_then(|_| function_arguments(input)),
+            Self::Ty => rest_of_type(&input.parse()?, input),
             Self::Vis => input.parse::<syn::Visibility>().map(drop),
-            _ => input.parse::<syn::Path>().and_then(|_| function_arguments(input)),
+            _ => function_arguments(&input.parse()?, input).map(drop),
         }
     }
 
@@ -244,10 +251,14 @@ pub fn is_block_like(tokens: &[Token]) -> bool {
         && Specifier::Stmt.is_all_of(tokens)
 }
 
-/// Writes a token, or for a group or a fragment the least that parses in the same places.
-fn write_outline(tokens: &[Token], index: usize, out: &mut Vec<TokenTree>) {
+/// Writes a token, or for a group or a fragment the least that parses in the same places of what is `sought`.
+fn write_outline(sought: Specifier, tokens: &[Token], index: usize, out: &mut Vec<TokenTree>) {
     let token = &tokens[index];
     let name = || TokenTree::from(Ident::new("name", token.span));
+    let precedes_arguments = || {
+        let next = tokens.get(index + 1).and_then(|next| next.inside(Delimiter::Parenthesis));
+        precedes_angle(tokens, index) || (sought == Specifier::Ty && next.is_some())
+    };
     match &token.kind {
         Kind::Group(_) if index > 0 && tokens[index - 1].is("pub") => token.write(out),
         Kind::Group(group) => {
@@ -261,10 +272,13 @@ fn write_outline(tokens: &[Token], index: usize, out: &mut Vec<TokenTree>) {
             )),
             Specifier::Literal => token.write(out),
             Specifier::Vis => out.extend(quote!(pub(crate))),
+            _ if sought == Specifier::Stmt && index == 0 && is_block_like(&fragment.tokens) => {
+                out.extend(quote!({}))
+            }
             Specifier::Expr | Specifier::Expr2021 if !fragment.is_guessed => {
                 out.push(Literal::u8_unsuffixed(0).into())
             }
-            _ if precedes_angle(tokens, index) => out.extend(quote!(name::<T>)),
+            _ if precedes_arguments() => out.extend(quote!(name::<T>)),
             _ => out.push(name()),
         },
         _ => token.write(out),
@@ -276,12 +290,33 @@ pub fn precedes_angle(tokens: &[Token], index: usize) -> bool {
     tokens.get(index + 1).is_some_and(|next| next.is_operator() && next.text.starts_with('<'))
 }
 
-/// The rest of `Fn(u8) -> u8`, which syn takes only in a bound.
-fn function_arguments(input: ParseStream) -> syn::Result<()> {
-    if input.peek(syn::token::Paren) {
-        input.parse::<syn::ParenthesizedGenericArguments>()?;
+/// The rest of `Fn(u8) -> u8`, which syn takes only in a bound. Tells whether there is one.
+fn function_arguments(path: &syn::Path, input: ParseStream) -> syn::Result<bool> {
+    let is_open = path.segments.last().is_some_and(|last| last.arguments.is_none());
+    if !is_open || !input.peek(syn::token::Paren) {
+        return Ok(false);
     }
-    Ok(())
+    input.parse::<syn::ParenthesizedGenericArguments>().map(|_| true)
+}
+
+/// The same for a type that ends in a path, with any bounds after it.
+fn rest_of_type(ty: &Type, input: ParseStream) -> syn::Result<()> {
+    match ty {
+        Type::Path(ty) if function_arguments(&ty.path, input)? => {
+            while input.parse::<Option<Token![+]>>()?.is_some()
+                && input.fork().parse::<syn::TypeParamBound>().is_ok()
+            {
+                input.parse::<syn::TypeParamBound>()?;
+            }
+            Ok(())
+        }
+        Type::Reference(syn::TypeReference { elem, .. })
+        | Type::Ptr(syn::TypePtr { elem, .. })
+        | Type::BareFn(syn::TypeBareFn { output: syn::ReturnType::Type(_, elem), .. }) => {
+            rest_of_type(elem, input)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A statement without its semicolon, unless it is an item.
@@ -289,6 +324,13 @@ fn statement(input: ParseStream) -> syn::Result<()> {
     input.call(syn::Attribute::parse_outer)?;
     if input.peek(Token![;]) {
         return input.parse::<Token![;]>().map(drop);
+    }
+    // A call in braces ends the statement, unless a field, a method or `?` follows.
+    let ahead = input.fork();
+    if let Ok(syn::Macro { delimiter: syn::MacroDelimiter::Brace(_), .. }) = ahead.parse()
+        && (ahead.peek(Token![..]) || !(ahead.peek(Token![.]) || ahead.peek(Token![?])))
+    {
+        return input.parse::<syn::Macro>().map(drop);
     }
     if input.parse::<Option<Token![let]>>()?.is_none() {
         return match input.fork().parse() {

@@ -31,7 +31,10 @@ pub trait Listed: Node {
     }
 
     /// Fits the expansion of this call into its list.
-    fn fit(&self, _expansion: &mut [Self], _is_last: bool) {}
+    fn fit(&self, _expansion: &mut Vec<Self>) {}
+
+    /// Lets another node follow this one, which ends an expansion.
+    fn terminate(&mut self) {}
 }
 
 macro_rules! nodes {
@@ -154,14 +157,20 @@ impl Listed for Stmt {
         Some(marker)
     }
 
-    /// Only a call that ends its list, without a semicolon, gives the list's value.
-    fn fit(&self, expansion: &mut [Self], is_last: bool) {
-        if is_last && matches!(self, Stmt::Macro(call) if call.semi_token.is_none()) {
+    /// A call with a semicolon gives its list no value, and nor does what precedes it.
+    fn fit(&self, expansion: &mut Vec<Self>) {
+        let Stmt::Macro(syn::StmtMacro { semi_token: semicolon @ Some(_), .. }) = *self else {
             return;
+        };
+        match expansion.last_mut() {
+            Some(last) => last.terminate(),
+            None => expansion.push(Stmt::Expr(Expr::Verbatim(TokenStream::new()), semicolon)),
         }
-        if let Some(
-            Stmt::Expr(_, semicolon) | Stmt::Macro(syn::StmtMacro { semi_token: semicolon, .. }),
-        ) = expansion.last_mut()
+    }
+
+    fn terminate(&mut self) {
+        if let Stmt::Expr(_, semicolon)
+        | Stmt::Macro(syn::StmtMacro { semi_token: semicolon, .. }) = self
         {
             semicolon.get_or_insert_default();
         }

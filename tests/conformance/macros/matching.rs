@@ -78,6 +78,30 @@ pub mod matching {
             i64::from(<$ty>::default().is_none())
         };
     }
+    macro_rules! kind {
+        ($path:path) => {
+            1
+        };
+        ($ty:ty) => {
+            2
+        };
+        ($($other:tt)*) => {
+            3
+        };
+    }
+    macro_rules! called {
+        ($ty:ty) => {
+            kind!($ty(a))
+        };
+    }
+    macro_rules! statements {
+        ($($statement:stmt)*) => { [$(stringify!($statement)),*].len() as i64 };
+    }
+    macro_rules! then_minus_one {
+        ($value:expr) => {
+            statements!($value - 1)
+        };
+    }
 
     pub fn run(a: u8, b: u8) -> i64 {
         let (a, b) = (i64::from(a), i64::from(b));
@@ -95,6 +119,10 @@ pub mod matching {
             table!(-2 => [a, b + 1,]; 3 => []; 5 => [a]),
             step!(a -> b),
             is_empty!(<Option<u16>>),
+            kind!(f(a)) + 4 * kind!(size_of::<u32>()) + 16 * kind!(f(a) + b) + 64 * called!(u8),
+            statements!(m! { a } - 1)
+                + 4 * statements!(m! { a }.b)
+                + 16 * then_minus_one!(if a { 1 } else { 2 }),
         ];
         answers.iter().fold(0, |all, answer| all * 7 + answer)
     }

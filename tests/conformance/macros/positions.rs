@@ -46,6 +46,9 @@ pub mod positions {
             $place
         };
     }
+    macro_rules! nothing {
+        () => {};
+    }
     macro_rules! from_the_root {
         ($value:expr) => {
             $crate::macros::positions::halve($value)
@@ -82,7 +85,12 @@ pub mod positions {
         let bumped = {
             bump! { x }
         };
-        sum!(kind, bumped * Square.sides(), Triangle.sides(), Circle.sides(), from_the_root!(y))
+        let still_the_value = {
+            bump! { x }
+            nothing! {}
+        };
+        x = size_of_val(&still_the_value) as u32;
+        sum!(x, kind, bumped * Square.sides(), Triangle.sides(), Circle.sides(), from_the_root!(y))
     }
 
     /// No kernel reaches what cannot be expanded here.
