@@ -109,6 +109,40 @@ mod mistakes {
         tracked(x) + 1
     }
 
+    struct Table([i32; 2]);
+
+    impl core::ops::Index<i32> for Table {
+        type Output = i32;
+
+        fn index(&self, at: i32) -> &i32 {
+            &self.0[at as usize]
+        }
+    }
+
+    /// `Index` tracks its caller without being told to, and a pointer has none to pass on.
+    pub fn track_implicitly(x: i32) -> i32 {
+        let pointer: fn(i32) -> i32 = tracked;
+        if x == 4 { pointer(x) } else { Table([5, 6])[x] }
+    }
+
+    /// `x` chooses a condition that rustc prints otherwise than it is written.
+    #[rustfmt::skip]
+    pub fn quote_conditions(x: i32) -> i32 {
+        #[derive(PartialEq)]
+        struct Pair { first: i32, second: i32 }
+        let (a_rather_long_name, first) = (x, 0);
+        match x {
+            2 => assert!(![x,5].contains(&2)&&size_of::<u32>()==4),
+            3 => assert!(a_rather_long_name + a_rather_long_name + a_rather_long_name > 1000 && a_rather_long_name < 7),
+            4 => assert!([x].iter().all(|&it| { let sum=it+a_rather_long_name+a_rather_long_name; sum>a_rather_long_name*9 })),
+            5 => assert!(match x { 1 => true, 2 if first<x => {first==x} _ => matches!(x, 7..=9) }),
+            6 => assert!(if let Some(it)=x.checked_sub(a_rather_long_name) { it>a_rather_long_name } else { x<first }),
+            7 => assert!(Pair{first,second:a_rather_long_name+a_rather_long_name+a_rather_long_name+1}==Pair{first,second:x}),
+            _ => {}
+        }
+        x
+    }
+
     /// `x` holds the two ends, and whether the range includes the second.
     pub fn slice_text(x: i32) -> i32 {
         let (text, start, end) = ("aé€b", (x / 10 % 10) as usize, (x % 10) as usize);
@@ -249,6 +283,26 @@ fn a_tracked_panic_has_its_callers_line() {
         y[i] = mistakes::track_caller(x[i]);
     }
     check_threads(&[3, 4, 5, i32::MIN, i32::MAX], call, mistakes::track_caller);
+}
+
+#[test]
+fn an_index_is_tracked_and_a_pointer_is_not() {
+    #[kernel]
+    fn call(x: &[i32], y: &mut [i32]) {
+        let i = grid::index();
+        y[i] = mistakes::track_implicitly(x[i]);
+    }
+    check_threads(&[0, 2, 4], call, mistakes::track_implicitly);
+}
+
+#[test]
+fn an_assertion_quotes_its_condition_as_rustc_does() {
+    #[kernel]
+    fn call(x: &[i32], y: &mut [i32]) {
+        let i = grid::index();
+        y[i] = mistakes::quote_conditions(x[i]);
+    }
+    check_threads(&[2, 3, 4, 5, 6, 7], call, mistakes::quote_conditions);
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use proc_macro2::{Ident, Span};
 use quote::quote;
 
-use super::arguments::format_position;
+use super::arguments::{Arguments, format_position};
+use super::assertion;
 use super::fragment::Specifier;
-use super::stringify;
 use super::token::{self, Kind, Token};
 use crate::source;
 
@@ -19,8 +19,7 @@ pub fn make_explicit(name: &str, tokens: &[Token]) -> Vec<Token> {
     let Some(position) = format_position(name) else { return explicit };
     match skip_arguments(tokens, position) {
         [] if position == 1 => {
-            let condition = stringify::quoted(tokens);
-            let format = escaped(&format!("assertion failed: {condition}"));
+            let format = escaped(&format!("assertion failed: {}", assertion::text(tokens)));
             explicit.extend_from_slice(&token::read(quote!(, #format), Span::call_site()));
         }
         [format]
@@ -35,6 +34,12 @@ pub fn make_explicit(name: &str, tokens: &[Token]) -> Vec<Token> {
         [] => {}
     }
     explicit
+}
+
+/// Whether a call is an assertion without a message of its own.
+pub fn quotes_condition(name: &str, call: &syn::Macro) -> bool {
+    format_position(name) == Some(1)
+        && matches!(Arguments::of(call), Some(Ok(Arguments::Values(values))) if values.len() == 1)
 }
 
 /// Whether a macro takes a lone string as its message, and not as a format. Some do before edition 2021.

@@ -8,10 +8,12 @@
 //! A call that cannot be expanded stays a call, and is an error if a kernel reaches it.
 
 mod arguments;
+mod assertion;
 mod conditions;
 mod expander;
 mod fragment;
 mod hygiene;
+mod layout;
 mod matcher;
 mod message;
 mod position;

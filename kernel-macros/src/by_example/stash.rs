@@ -146,7 +146,7 @@ fn begins_attribute(before: &[Token], group: &Token) -> bool {
 }
 
 /// Whether a group after these tokens holds a macro's arguments or rules.
-fn begins_call(before: &[Token]) -> bool {
+pub fn begins_call(before: &[Token]) -> bool {
     let is_path = |token: &Token| match &token.kind {
         Kind::Fragment(fragment) => matches!(fragment.specifier, Specifier::Path | Specifier::Ty),
         _ => token.is_name(),

@@ -3,16 +3,15 @@
 //! rustc remembers which tokens touched in the source, and forgets that for those that a template wrote. Between
 //! any others it puts a space, but for a few pairs such as `f(` and `x,`.
 
-use proc_macro2::{Delimiter, Span};
+use proc_macro2::{Delimiter, Span, TokenStream};
 
 use super::hygiene::{self, Context};
+use super::layout::MARGIN;
 use super::refusal::Refusal;
-use super::token::{Kind, Token};
+use super::stash::begins_call;
+use super::token::{self, Kind, Token};
 
-/// rustc breaks longer lines, by rules that are not imitated here.
-const MARGIN: usize = 78;
-
-/// What `stringify!` gives.
+/// What `stringify!` gives, if that fits a line.
 pub fn exact(tokens: &[Token]) -> Result<String, Refusal> {
     let mut printer = Printer { text: String::new(), is_quoting: false, is_sure: true };
     printer.list(tokens);
@@ -24,11 +23,40 @@ pub fn exact(tokens: &[Token]) -> Result<String, Refusal> {
     }
 }
 
-/// How `assert!` quotes a condition. rustc formats that afresh, so a template's own spacing is the nearest.
+/// The same for a part of an assertion's condition. rustc formats that afresh, so a template's own spacing is the nearest.
 pub fn quoted(tokens: &[Token]) -> String {
     let mut printer = Printer { text: String::new(), is_quoting: true, is_sure: true };
     printer.list(tokens);
     printer.text
+}
+
+/// Writes a condition without the bounds of fragments, but with the parentheses that those then need. rustc does not parse
+/// what `is_in_call`, and so adds none there.
+pub fn parenthesised(tokens: &[Token], is_in_call: bool) -> TokenStream {
+    let mut out = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        let is_in_call = is_in_call || begins_call(&tokens[..index]);
+        let group = |delimiter, inner| {
+            token::group(delimiter, parenthesised(inner, is_in_call), token.span)
+        };
+        match &token.kind {
+            Kind::Group(it) => out.push(group(it.delimiter, &it.tokens)),
+            Kind::Fragment(it) if !is_in_call && needs_parentheses(tokens, index) => {
+                out.push(group(Delimiter::Parenthesis, &it.tokens))
+            }
+            Kind::Fragment(it) => out.extend(parenthesised(&it.tokens, is_in_call)),
+            _ => {
+                token.write(&mut out);
+                // The span of its last character tells whether a space follows.
+                let is_transcribed =
+                    token.context != Context::SOURCE || hygiene::is_from_outer_macro(token.span);
+                let gap = token.gap.filter(|_| !(is_in_call && is_transcribed));
+                let span = gap.map_or_else(Span::call_site, |gap| gap.0);
+                out.last_mut().into_iter().for_each(|last| last.set_span(span));
+            }
+        }
+    }
+    out.into_iter().collect()
 }
 
 struct Printer {
@@ -41,10 +69,7 @@ struct Printer {
 impl Printer {
     fn list(&mut self, tokens: &[Token]) {
         for (index, token) in tokens.iter().enumerate() {
-            match self.is_quoting && needs_parentheses(tokens, index) {
-                true => self.bracketed("(", token.inner().map_or(&[], |inner| inner), ")"),
-                false => self.token(token),
-            }
+            self.token(token);
             if tokens.get(index + 1).is_some_and(|next| takes_space(token, next))
                 && !self.is_joined(token)
             {
@@ -92,6 +117,11 @@ impl Printer {
         }
         (self.is_quoting || !is_forgotten) && touch(gap)
     }
+}
+
+/// Whether a space comes between two tokens that are [`quoted`].
+pub fn is_spaced(token: &Token, next: &Token) -> bool {
+    takes_space(token, next) && !token.gap.is_some_and(touch)
 }
 
 fn touch((before, after): (Span, Span)) -> bool {

@@ -1,7 +1,7 @@
 //! Tells whether an item needs the expander at all. Most do not, and this is all that they pay.
 
 use kernel_compiler::front::standard_name;
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 
 use super::{arguments, conditions, hygiene, message};
@@ -14,6 +14,13 @@ pub fn needs_expansion(item: &syn::Item) -> bool {
 
 struct Survey(bool);
 
+impl Survey {
+    /// A macro around the item may have given two variables, or two labels, one name.
+    fn variable(&mut self, ident: &Ident) {
+        self.0 = self.0 || hygiene::is_from_outer_macro(ident.span());
+    }
+}
+
 impl Visit<'_> for Survey {
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
         self.0 |= conditions::is_conditional(attribute);
@@ -21,29 +28,30 @@ impl Visit<'_> for Survey {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         self.0 = self.0
-            || !standard_name(call)
-                .is_some_and(|name| arguments::takes_code(&name) && !message::is_verbatim(&name))
+            || !standard_name(call).is_some_and(|name| {
+                arguments::takes_code(&name)
+                    && !message::is_verbatim(&name)
+                    && !message::quotes_condition(&name, call)
+            })
             || !is_plain(call.tokens.clone());
     }
 
-    /// A macro around the function may have given two of its variables one name.
-    fn visit_signature(&mut self, signature: &syn::Signature) {
-        self.0 = self.0 || hygiene::is_from_outer_macro(signature.fn_token.span);
-        visit::visit_signature(self, signature);
+    fn visit_pat_ident(&mut self, pat: &syn::PatIdent) {
+        self.variable(&pat.ident);
+        visit::visit_pat_ident(self, pat);
     }
 
-    fn visit_item_const(&mut self, item: &syn::ItemConst) {
-        self.0 = self.0 || hygiene::is_from_outer_macro(item.const_token.span);
-        visit::visit_item_const(self, item);
+    fn visit_expr_path(&mut self, expr: &syn::ExprPath) {
+        expr.path.get_ident().into_iter().for_each(|ident| self.variable(ident));
+        visit::visit_expr_path(self, expr);
     }
 
-    fn visit_item_fn(&mut self, item: &syn::ItemFn) {
-        self.0 = self.0 || hygiene::is_from_outer_macro(item.block.brace_token.span.join());
-        visit::visit_item_fn(self, item);
+    fn visit_lifetime(&mut self, label: &syn::Lifetime) {
+        self.variable(&label.ident);
     }
 }
 
-/// Whether there is no call, attribute or fragment.
+/// Whether there is no call, attribute or fragment, and no word or format string of a macro around the item.
 fn is_plain(tokens: TokenStream) -> bool {
     let mut after_word = false;
     tokens.into_iter().all(|token| {
@@ -56,7 +64,7 @@ fn is_plain(tokens: TokenStream) -> bool {
                 '!' => !follows_word || punct.spacing() == proc_macro2::Spacing::Joint,
                 other => other != '#',
             },
-            _ => true,
+            word => !hygiene::is_from_outer_macro(word.span()),
         }
     })
 }

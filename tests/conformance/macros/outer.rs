@@ -4,6 +4,18 @@ use kernel_runtime::prelude::*;
 macro_rules! module {
     ($name:ident, $label:lifetime, $value:expr, $pattern:pat, $ty:ty, $jump:block, $($statement:stmt);*) => {
         #[device]
+        #[allow(clippy::never_loop)]
+        static FIRST: u32 = $label: loop {
+            'again: loop {
+                if u32::BITS > 0 {
+                    break $label 1;
+                }
+                break 'again;
+            }
+            break 2;
+        };
+
+        #[device]
         pub mod outer {
             macro_rules! twice {
                 ($inner:expr) => { $inner * 2 };
@@ -31,7 +43,7 @@ macro_rules! module {
                     whole @ $pattern => whole,
                     _ => 7,
                 };
-                $value * t + matched + u32::from(t as $ty < 9) + count!($value) + count!(1 + 2) + stringify!($value).len() as u32
+                $value * t + super::FIRST + matched + u32::from(t as $ty < 9) + count!($value) + count!(1 + 2) + stringify!($value).len() as u32
             }
         }
     };

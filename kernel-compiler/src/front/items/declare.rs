@@ -226,7 +226,7 @@ impl Program<'_> {
         self.uses_optional.update(|uses| uses || names::optional_crate(entry.module).is_some());
         let mut syntax = match entry.text {
             Text::Function { signature, body, never_inline } => {
-                library_function(signature, body, never_inline)?
+                library_function(signature, body, never_inline, false)?
             }
             Text::Whole(text) => item_syntax(match entry.kind {
                 Kind::Impl => Item::Impl(parse_own(text)?),
@@ -290,13 +290,18 @@ impl Program<'_> {
         let id = self.next_id(0);
         let source_of = |member: Option<Member>| member.map(|member| member.source.into_inner());
         let source = member.source.borrow();
+        // The real traits have `#[track_caller]`, which then holds for a user's impls.
+        let is_index = [Lang::Index, Lang::IndexMut].iter().any(|it| it.name() == def.name);
         let parsed = match *source {
             MemberSource::Declared(id) => return Ok(Some(id)),
             MemberSource::Unexpanded(ref error) => return Err(error.clone()),
             MemberSource::Parsed(..) => None,
-            MemberSource::Library(Text::Function { signature, body, never_inline }) => Some(
-                MemberSource::Parsed(def.span, library_function(signature, body, never_inline)?),
-            ),
+            MemberSource::Library(Text::Function { signature, body, never_inline }) => {
+                Some(MemberSource::Parsed(
+                    def.span,
+                    library_function(signature, body, never_inline, is_index)?,
+                ))
+            }
             MemberSource::Library(Text::Whole(text)) => source_of(match def.syntax {
                 Syntax::Trait { .. } => trait_member(parse_own(text)?),
                 _ => impl_member(parse_own(text)?),
@@ -316,10 +321,15 @@ fn lacking(name: &str) -> Error {
     Error::internal(Span::call_site(), format!("the library lacks `{name}`"))
 }
 
-fn library_function(signature: &str, body: &'static str, never_inline: bool) -> Result<Syntax> {
+fn library_function(
+    signature: &str,
+    body: &'static str,
+    never_inline: bool,
+    tracks_caller: bool,
+) -> Result<Syntax> {
     let body = (!body.is_empty()).then_some(FnBody::Text(body));
     let signature = Box::new(parse_own(signature)?);
-    Ok(Syntax::Fn { signature, body, never_inline, tracks_caller: false })
+    Ok(Syntax::Fn { signature, body, never_inline, tracks_caller })
 }
 
 fn item_syntax(item: Item) -> Syntax {

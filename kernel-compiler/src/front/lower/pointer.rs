@@ -8,7 +8,7 @@ use kernel_ir::{CompareOp, Exit, Type};
 
 use super::memory::Place;
 use super::{Flow, Lowerer};
-use crate::front::ty::Ty;
+use crate::front::ty::{Head, Ty};
 
 impl Lowerer<'_> {
     pub(super) fn function_pointer(&mut self, function: &Ty, pointer: &Ty) -> Place {
@@ -38,11 +38,23 @@ impl Lowerer<'_> {
             {
                 let is_chosen = this.ir.compare_with(CompareOp::Eq, chosen, index as u64);
                 this.when(is_chosen, &mut |this| {
-                    let result = this.invoke(function, Place::UNIT, args.to_vec())?;
+                    let result = this.call_pointee(function, args.to_vec())?;
                     Err(this.leave(done, result)?.into())
                 })?;
             }
             Err(Exit::Unreachable.into())
         })
+    }
+
+    /// A pointer passes on no caller, so a `#[track_caller]` function's own definition stands for one.
+    fn call_pointee(&mut self, function: &Ty, args: Vec<Place>) -> Flow<Place> {
+        let caller = self.frame.caller;
+        if let Head::Item(_) = function.head {
+            let def = self.program.def(self.types().instance(function)?.1);
+            self.frame.caller = if def.is_library() { caller } else { Some(def.span) };
+        }
+        let result = self.invoke(function, Place::UNIT, args);
+        self.frame.caller = caller;
+        result
     }
 }
