@@ -171,7 +171,10 @@ impl str {
     }
 
     pub fn trim_matches<P: Pattern>(&self, mut pat: P) -> &str {
-        without_suffixes(without_prefixes(self, &mut pat), &mut pat)
+        let text = without_prefixes(self, &mut pat);
+        // The pattern has refused the first character, and is not asked about it again.
+        let first = text.chars().next().map_or(0, char::len_utf8);
+        part(text, 0, first + without_suffixes(part(text, first, text.len()), &mut pat).len())
     }
 
     pub fn trim(&self) -> &str {

@@ -63,6 +63,12 @@ pub mod text {
         mix(text.split_at_checked(n * 3).map_or(99, |parts| parts.1.len() as u64));
         mix(["true", "false", "True"][n % 3].parse::<bool>().map_or(7, u64::from));
         mix(text.trim_ascii().len() as u64);
+        let mut calls = 0;
+        let trimmed = text.trim_matches(|_| {
+            calls += 1;
+            calls != n
+        });
+        mix((trimmed.len() * 16 + calls) as u64);
         mix((text == "Kernel") as u64);
         hash
     }
