@@ -82,7 +82,10 @@ fn arguments(input: ParseStream) -> syn::Result<(LitStr, Vec<Argument>)> {
 
 /// What follows the colon in a hole.
 fn format(spec: &str, span: Span) -> Result<Format> {
-    let (padding, rest) = Padding::read(spec);
+    // The flag `-` does nothing. As a fill it comes before the side.
+    let (side, flags) = spec.split_at(spec.rfind(['<', '^', '>']).map_or(0, |at| at + 1));
+    let plain = format!("{side}{}", flags.strip_prefix('-').unwrap_or(flags));
+    let (padding, rest) = Padding::read(&plain);
     let (precision, style) = match rest.strip_prefix('.') {
         Some(rest) => {
             let (digits, style) =
