@@ -37,3 +37,14 @@ fn each_command_prints_its_part() {
         assert!(actual == code && printed.contains(expected), "{arguments:?}: {actual}\n{printed}");
     }
 }
+
+#[test]
+fn every_device_is_listed_and_passes_its_tests() {
+    let (code, printed) = run(&["devices"]);
+    assert_eq!(code, 0, "{printed}");
+    for backend in ["\ncuda", "\nvulkan", "\ncpu:0"] {
+        assert!(printed.contains(backend), "{printed}");
+    }
+    assert_eq!(printed.matches("chosen by `Device::best()`").count(), 1, "{printed}");
+    assert_eq!(printed.matches(": ok, in ").count(), 5 * printed.matches("driver: ").count());
+}

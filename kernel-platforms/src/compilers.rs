@@ -46,9 +46,6 @@ impl Compiler {
         match self {
             Compiler::Driver(device) => {
                 let statistics = subject.statistics(device)?;
-                if std::env::var_os("STATS").is_some() {
-                    println!("{statistics:?}");
-                }
                 let spills = statistics.iter().find(|(name, _)| SPILLS.contains(&name.as_str()));
                 Ok(spills.map_or(0, |&(_, count)| count))
             }
@@ -56,9 +53,6 @@ impl Compiler {
                 let bytes =
                     Vec::from_iter(subject.spirv(device)?.into_iter().flat_map(u32::to_le_bytes));
                 let text = run("spirv-cross", &["--msl", "--msl-version", "30200"], &bytes)?;
-                if std::env::var_os("STATS").is_some() {
-                    println!("{text}");
-                }
                 match text.contains("optnone") {
                     true => Err(Failure::Tool("Metal would not optimise its floats".to_owned())),
                     false => Ok(0),

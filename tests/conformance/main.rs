@@ -7,6 +7,7 @@ mod arrays;
 mod buffers;
 mod checker;
 mod child;
+mod compilation;
 mod cpu;
 mod devices;
 mod faults;

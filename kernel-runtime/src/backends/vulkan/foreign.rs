@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use ash::vk;
 
 use super::adapter::Adapter;
+use super::barriers::full_barrier;
 use super::context::Context;
 use super::enabled::Enabled;
-use super::stream::full_barrier;
 use super::{Vulkan, start};
 use crate::base::{Backend, Error};
 use crate::driver::{Driver, Job, Opened, Recording, Span};

@@ -6,9 +6,9 @@
 use kernel_ir::abi;
 
 use super::Vulkan;
+use super::barriers::barrier_to_dispatch;
 use super::bulk::slice_of;
 use super::graph::Pieces;
-use super::stream::barrier_to_dispatch;
 use crate::base::Error;
 use crate::driver::{Command, Driver, MAX_COMMANDS, Mapped, Span};
 use crate::prelude::kernel;

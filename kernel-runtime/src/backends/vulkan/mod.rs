@@ -4,6 +4,7 @@ mod adapter;
 mod arithmetic;
 #[cfg(feature = "audit")]
 pub(crate) mod audit;
+mod barriers;
 mod blocks;
 #[cfg(feature = "macros")]
 mod bulk;
@@ -37,6 +38,8 @@ mod stamps;
 mod stream;
 mod subgroups;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod trust;
 #[cfg(feature = "wgpu")]
 pub(crate) mod wgpu;
