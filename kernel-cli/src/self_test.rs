@@ -49,7 +49,7 @@ fn compute(index: usize) -> [u32; 6] {
     let bits = scramble(index as u64);
     let (a, b) = (f32::from_bits(bits as u32), f32::from_bits((bits >> 32) as u32));
     let results =
-        [a * b + a, a.mul_add(b, -(a * b)), a / b, a.sqrt(), math::exp(a % 100.0), a * -0.0];
+        [a * b + a, a.mul_add(b, -(a * b)), a / b, a.sqrt(), math::exp(a % 100.0), 0.0 - a * 0.0];
     results.map(|it| if it.is_nan() { u32::MAX } else { it.to_bits() })
 }
 

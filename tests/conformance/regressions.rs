@@ -292,3 +292,23 @@ fn a_panic_in_a_loop_shows_a_value_that_the_loop_carries() {
         assert!(total(&x, 9).launch(device, 1).unwrap_err().to_string().ends_with("12.5"));
     });
 }
+
+#[device]
+fn with_known_zeros(x: f32) -> [u32; 5] {
+    [0.0 + x, x + 0.0, 0.0 - x, x * 0.0, x.mul_add(1.0, 0.0)].map(f32::to_bits)
+}
+
+#[test]
+fn a_known_zero_keeps_its_effect_on_signs() {
+    #[kernel]
+    fn apply(x: &[f32], out: &mut [[u32; 5]]) {
+        out[grid::index()] = with_known_zeros(x[grid::index()]);
+    }
+
+    let inputs = [0.0, -0.0, 1.5, -1.5];
+    each_device(|device| {
+        let mut out = device.zeros(4).unwrap();
+        apply(&device.upload(&inputs).unwrap(), &mut out).launch(device, 4).unwrap();
+        assert_eq!(out.to_vec().unwrap(), inputs.map(with_known_zeros));
+    });
+}

@@ -54,38 +54,48 @@ impl Vulkan {
     }
 
     fn try_arithmetic(&mut self, format: Format) -> Result<Arithmetic, Error> {
-        use Operation::{Fma, Multiply, Widen};
+        use Operation::{Add, Fma, Multiply, Subtract, Widen};
         let has_double = self.context.offer.features.float64;
         let operations = Operation::on(format).into_iter();
         let operations = operations.filter(|&it| has_double || it != Widen);
         let trials = operations.flat_map(|operation| {
             let is_dot = (operation, format) == (Fma, Format::Single);
             let forms = [Some(Form::Native), is_dot.then_some(Form::Dot), Some(Form::Guarded)];
-            forms.into_iter().flatten().map(move |form| Trial { operation, form, constants: None })
+            forms.into_iter().flatten().map(move |form| Trial {
+                operation,
+                form,
+                known: Known::Nothing,
+            })
         });
         let (one, form) = (format.power(0), Form::Native);
-        let folding = Trial { operation: Fma, form, constants: Some([one + 1, one - 2]) };
-        let mut trials = Vec::from_iter([folding].into_iter().chain(trials));
+        let folding = [
+            Trial { operation: Fma, form, known: Known::Factors([one + 1, one - 2]) },
+            Trial { operation: Add, form, known: Known::Zero },
+            Trial { operation: Subtract, form, known: Known::Zero },
+            Trial { operation: Multiply, form, known: Known::Zero },
+        ];
+        let mut trials = Vec::from_iter(folding.into_iter().chain(trials));
         let mut passed = self.run_trials(format, &trials, &cases(format))?;
+        let (folds_factors, folds_zeros) = (!passed[0], passed[1..folding.len()].contains(&false));
+        passed[..folding.len()].fill(false);
 
-        let is_fused = (1..trials.len()).any(|at| passed[at] && trials[at].operation == Fma);
+        let is_fused =
+            trials.iter().zip(&passed).any(|(it, &passed)| passed && it.operation == Fma);
         if !is_fused {
             // A guarded product rests on the driver's `Fma`, and may have passed by luck.
-            let product = Trial { operation: Multiply, form: Form::Guarded, constants: None };
+            let product = Trial { operation: Multiply, form: Form::Guarded, known: Known::Nothing };
             trials.iter().zip(&mut passed).for_each(|(trial, passed)| *passed &= *trial != product);
             let others =
                 [Multiply, Fma].map(|it| Trial { operation: it, form: Form::Integer, ..product });
             passed.extend(self.run_trials(format, &others, &cases(format))?);
             trials.extend(others);
         }
-        let mut arithmetic = Arithmetic { forms: HashMap::new(), folds_factors: !passed[0] };
-        for (trial, _) in trials.iter().zip(passed).skip(1).filter(|&(_, passed)| passed) {
+        let mut arithmetic = Arithmetic { forms: HashMap::new(), folds_factors, folds_zeros };
+        for (trial, _) in trials.iter().zip(passed).filter(|&(_, passed)| passed) {
             arithmetic.forms.entry(trial.operation).or_insert(trial.form);
         }
         // A sum that may be split needs both of its halves.
-        if !is_fused
-            && ![Multiply, Operation::Add].iter().all(|it| arithmetic.forms.contains_key(it))
-        {
+        if !is_fused && ![Multiply, Add].iter().all(|it| arithmetic.forms.contains_key(it)) {
             arithmetic.forms.remove(&Fma);
         }
         let forms = Operation::on(format).map(|it| (it, arithmetic.forms.get(&it)));
@@ -108,13 +118,17 @@ impl Vulkan {
             row[..24].copy_from_slice(case.map(u64::to_le_bytes).as_flattened());
         }
         self.probe(probe(format, trials, cases.len() as u32), &mut memory)?;
-        let passes = |(column, &Trial { operation, constants, .. }): (u32, &Trial)| {
+        let passes = |(column, &Trial { operation, known, .. }): (u32, &Trial)| {
             let result = operation.result(format);
             let is_nan = |bits| result.is_some_and(|it| bits & !it.sign() > it.infinity());
             cases.iter().zip(memory.chunks(row)).all(|(&case, row)| {
                 let (found, expected) =
                     (abi::read(row, 8 * column, 8), operation.evaluate(format, case));
-                let is_beside = constants.is_some_and(|factors| case[..2] != factors);
+                let is_beside = match known {
+                    Known::Nothing => false,
+                    Known::Factors(factors) => case[..2] != factors,
+                    Known::Zero => case[0] != 0 || case[1] & !format.sign() != 0,
+                };
                 is_beside || found == expected || is_nan(found) && is_nan(expected)
             })
         };
@@ -127,8 +141,16 @@ impl Vulkan {
 struct Trial {
     operation: Operation,
     form: Form,
-    /// The first two operands, if the driver is to know them while it compiles.
-    constants: Option<[u64; 2]>,
+    known: Known,
+}
+
+/// The first operands, which the driver is to know while it compiles.
+#[derive(Clone, Copy, PartialEq)]
+enum Known {
+    Nothing,
+    Factors([u64; 2]),
+    /// It is positive, and is tried only beside another zero.
+    Zero,
 }
 
 /// Operands for which flushing, rounding twice or rounding otherwise shows in some operation.
@@ -177,11 +199,16 @@ fn probe(format: Format, trials: &[Trial], threads: u32) -> Probe {
         let float = e.float(format.bits());
         e.op(Op::Bitcast, float, &[bits])
     };
-    for (column, &Trial { operation, form, constants }) in (3..).zip(trials) {
+    for (column, &Trial { operation, form, known }) in (3..).zip(trials) {
         let mut operands = Vec::from_iter((0..operation.arity()).map(|at| load(&mut probe, at)));
         let (to, e) = (probe.element(row, column), &mut probe.editor);
         let float = e.float(format.bits());
-        for (operand, &bits) in operands.iter_mut().zip(constants.iter().flatten()) {
+        let constants: &[u64] = match &known {
+            Known::Nothing => &[],
+            Known::Factors(factors) => factors,
+            Known::Zero => &[0],
+        };
+        for (operand, &bits) in operands.iter_mut().zip(constants) {
             *operand = e.constant(float, format.bits(), bits);
         }
         let result = form.write(e, operation, format, &operands);
@@ -237,7 +264,7 @@ mod tests {
         let trials = [Operation::Multiply, Operation::Fma].map(|operation| Trial {
             operation,
             form: Form::Integer,
-            constants: None,
+            known: Known::Nothing,
         });
         for device in Device::all() {
             let mut queue = device.queue();

@@ -68,6 +68,7 @@ fn arithmetic(offer: &Offer, format: Format, assumed: Assumed) -> Arithmetic {
     Arithmetic {
         forms: Operation::on(format).map(|it| (it, form(it))).into(),
         folds_factors: false,
+        folds_zeros: false,
     }
 }
 

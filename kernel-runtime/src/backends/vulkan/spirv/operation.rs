@@ -215,6 +215,8 @@ pub struct Arithmetic {
     pub forms: HashMap<Operation, Form>,
     /// Whether it rounds an `Fma`'s product if it knows both factors while it compiles, as lavapipe does.
     pub folds_factors: bool,
+    /// Whether it takes `0 + x` for `x`, or the like, if it knows the zero, as lavapipe 25 does.
+    pub folds_zeros: bool,
 }
 
 /// A way to ask a driver for an operation, quickest first.

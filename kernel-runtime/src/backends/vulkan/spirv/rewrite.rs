@@ -31,7 +31,16 @@ pub fn rewrite_floats<'a>(editor: &mut Editor, driver: impl Fn(Format) -> &'a Ar
             && driver.folds_factors
             && floats.may_fold(it)
         {
-            args[0] = hide(editor, format, args[0], args[2]);
+            args[0] = hide(editor, format, args[0], Some(args[2]));
+        }
+        if driver.folds_zeros
+            && it.is_exact
+            && operation.arity() > 1
+            && operation.result(format).is_some()
+        {
+            for arg in args.iter_mut().filter(|arg| floats.may_be_known_zero(**arg)) {
+                *arg = hide(editor, format, *arg, None);
+            }
         }
         let mut write = |editor: &mut Editor, operation, args: &[Word]| {
             guards.write(editor, (form_of(operation), operation, format), args)
@@ -111,21 +120,24 @@ fn dot_if_tiny(editor: &mut Editor, floats: &Floats, args: &[Word]) -> Word {
         Some(any.map_or(test, |any| editor.op(Op::LogicalOr, bool, &[any, test])))
     });
     let Some(is_tiny) = is_tiny else { return quick };
-    let factor = hide(editor, format, args[0], args[2]);
+    let factor = hide(editor, format, args[0], Some(args[2]));
     let dot = Form::Dot.write(editor, Operation::Fma, format, &[factor, args[1], args[2]]);
     editor.op(Op::Select, float, &[is_tiny, dot, quick])
 }
 
-/// The same factor, which now seems to depend on the `term`. A driver then cannot have the product by itself.
-fn hide(editor: &mut Editor, format: Format, factor: Word, term: Word) -> Word {
-    let Some(pushed) = Pushed::of(editor) else { return factor };
-    let (zero, int) = (pushed.zero(editor, format.bits()), editor.int(format.bits()));
-    let [factor, term] = [factor, term].map(|value| editor.op(Op::Bitcast, int, &[value]));
-    // Only a NaN makes the second zero.
-    let parts = [zero, editor.op(Op::Not, int, &[term])];
-    let zero = editor.op(Op::BitwiseAnd, int, &parts);
+/// The same value, which a driver cannot know. If it seems to depend on a `term` too, a driver cannot have a product of it by itself.
+fn hide(editor: &mut Editor, format: Format, value: Word, term: Option<Word>) -> Word {
+    let Some(pushed) = Pushed::of(editor) else { return value };
+    let (mut zero, int) = (pushed.zero(editor, format.bits()), editor.int(format.bits()));
+    let value = editor.op(Op::Bitcast, int, &[value]);
+    if let Some(term) = term {
+        let term = editor.op(Op::Bitcast, int, &[term]);
+        // Only a NaN makes the second zero.
+        let parts = [zero, editor.op(Op::Not, int, &[term])];
+        zero = editor.op(Op::BitwiseAnd, int, &parts);
+    }
     let (bits, float) =
-        (editor.op(Op::BitwiseXor, int, &[factor, zero]), editor.float(format.bits()));
+        (editor.op(Op::BitwiseXor, int, &[value, zero]), editor.float(format.bits()));
     editor.op(Op::Bitcast, float, &[bits])
 }
 

@@ -80,7 +80,7 @@ impl Floats {
             floats.results.insert(result, floats.uses.len());
             floats.uses.push(Use { operation, format, args, is_exact, may_split, is_coarse });
         }
-        if floats.uses().any(|it| it.operation == Operation::Fma) {
+        if floats.uses().next().is_some() {
             floats.find_unknown(editor);
         }
         floats
@@ -99,6 +99,11 @@ impl Floats {
     /// Whether a driver might work out an `Fma`'s product while it compiles.
     pub fn may_fold(&self, fma: &Use) -> bool {
         !fma.args[..2].iter().any(|factor| self.unknown.contains(factor))
+    }
+
+    /// Whether a driver might find that a value is zero while it compiles.
+    pub fn may_be_known_zero(&self, value: Word) -> bool {
+        !self.unknown.contains(&value) && self.sizes.get(&value).is_none_or(|&size| size == 0)
     }
 
     pub fn may_be_subnormal(&self, value: Word) -> bool {
