@@ -2,6 +2,7 @@
 
 use kernel_runtime::prelude::*;
 
+use crate::devices::each_device;
 use crate::oracle::{compare, inputs};
 use crate::tools::validate;
 
