@@ -302,6 +302,12 @@ fn what_cannot_be_shared_is_refused() {
         theirs.destroy();
         assert!(message(add_index(&mut ours).launch(&device, LEN)).contains("destroyed"));
         drop(ours);
+        let theirs = texture(&gpu, T::STORAGE_BINDING | T::COPY_SRC);
+        let ours = Image2d::<R<u32>>::from_wgpu(&device, &theirs).unwrap();
+        let other = Image2d::<R<u32>>::zeros(&device, [1, 1]).unwrap();
+        theirs.destroy();
+        assert!(message(other.to_vec()).contains("destroyed"));
+        drop((other, ours));
         assert_eq!(device.upload(&[4]).unwrap().to_vec().unwrap(), [4]);
     });
 }

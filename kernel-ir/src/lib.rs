@@ -26,7 +26,7 @@
 //!
 //! A module passes through the [`Stage`]s in order, and each allows less than the one before.
 
-#![forbid(unsafe_code)]
+#![cfg_attr(not(all(windows, target_env = "gnu")), forbid(unsafe_code))]
 
 pub mod abi;
 mod arena;
@@ -39,6 +39,8 @@ mod function;
 mod image;
 mod layout;
 mod matrix;
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 mod module;
 mod obstacle;
 mod op;

@@ -39,7 +39,8 @@ pub struct Capabilities {
     pub max_group_size: u32,
     /// Bytes of group memory that a kernel may use.
     pub group_memory: u64,
-    /// Threads in a subgroup, unless a kernel demands a size.
+    /// Threads in a subgroup, unless a kernel demands a size. A group that would have too many of them, as on Intel
+    /// one of over 512 threads may, gets wider ones.
     pub subgroup_size: u32,
     /// The sizes that a kernel may demand: the powers of two in this range.
     pub subgroup_sizes: RangeInclusive<u32>,

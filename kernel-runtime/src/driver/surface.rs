@@ -38,6 +38,9 @@ pub(crate) trait ImageDriver {
     /// Makes an image with unspecified contents, of a size within the device's capabilities.
     fn create_image(&mut self, layout: ImageLayout, extent: [u32; 3]) -> Result<Surface, Error>;
 
+    /// Tells that no later command uses an image.
+    fn abandon_image(&mut self, _image: &Surface) {}
+
     /// Frees an image.
     ///
     /// # Safety

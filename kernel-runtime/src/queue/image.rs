@@ -25,6 +25,7 @@ impl Queue {
     ///
     /// `image` is as [`Queue::create_image`] gave it, and is not used again.
     pub unsafe fn free_image(&mut self, image: &Surface) {
+        self.driver.abandon_image(image);
         let patience = if self.timeouts.is_overdue() { Duration::ZERO } else { GRACE };
         let waited = self.driver.fence().and_then(|fence| fence.wait(Deadline::after(patience)));
         self.dropped_images.push(*image);

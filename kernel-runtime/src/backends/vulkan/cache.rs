@@ -4,8 +4,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{LazyLock, Once};
 use std::{env, fs, io, process};
 
 /// The bytes past which the oldest files are removed, until half of that is left.
@@ -44,10 +44,13 @@ impl Entry {
     }
 
     pub fn write(&self, data: &[u8]) {
-        static PRUNED: Once = Once::new();
+        static UNPRUNED: AtomicU64 = AtomicU64::new(CAPACITY);
         static DRAFTS: AtomicU64 = AtomicU64::new(0);
         let folder = self.0.parent().expect("it is in a folder");
-        PRUNED.call_once(|| _ = prune(folder, CAPACITY));
+        if UNPRUNED.fetch_add(data.len() as u64, Ordering::Relaxed) > CAPACITY / 16 {
+            UNPRUNED.store(0, Ordering::Relaxed);
+            _ = prune(folder, CAPACITY);
+        }
         let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
         let draft = self.0.with_extension(format!("{}-{number}.bin", process::id()));
         let written = fs::create_dir_all(folder)

@@ -54,7 +54,11 @@ impl Recorder for Vulkan {
         }
 
         let handle = pool.lock();
-        let mut pieces = Pieces { pool: *handle, all: &mut graph.pieces };
+        let mut pieces = Pieces {
+            pool: *handle,
+            is_loop: matches!(commands, [Command::Begin { .. }, ..]),
+            all: &mut graph.pieces,
+        };
         // SAFETY: the caller vouches for each command.
         let recorded = unsafe {
             match commands {
@@ -95,21 +99,25 @@ impl Recorder for Vulkan {
         };
         let pieces =
             || graph.pieces.iter().map(|it| (Load::Recorded(&it.pace, it.commands), execute(it)));
+        self.stream.check()?;
         #[cfg(feature = "macros")]
         if let Some(repeats) = &graph.repeats {
             let iterate = |vulkan: &Vulkan| {
                 pieces().try_for_each(|(load, it)| vulkan.stream.gather(load, it))
             };
             // SAFETY: the caller's promise.
-            return unsafe { self.run_loop(repeats, &iterate) };
+            return unsafe { self.run_loop(repeats, &iterate) }
+                .map_err(|it| self.stream.break_off(it));
         }
-        pieces().try_for_each(|(load, execute)| self.stream.run(load, execute))
+        let queued = pieces().try_for_each(|(load, execute)| self.stream.run(load, execute));
+        queued.map_err(|error| self.stream.break_off(error))
     }
 }
 
 /// Those of a recording that is being made, in a pool that is locked.
 pub(super) struct Pieces<'a> {
     pool: vk::CommandPool,
+    is_loop: bool,
     all: &'a mut Vec<Piece>,
 }
 
@@ -129,7 +137,7 @@ impl Pieces<'_> {
         // SAFETY: the pool is locked.
         let buffers = unsafe { device.allocate_command_buffers(&info) };
         let buffer = buffers.during("vkAllocateCommandBuffers")?[0];
-        self.all.push(Piece { buffer, commands: 1, pace: Arc::default() });
+        self.all.push(Piece { buffer, commands: 1, pace: Arc::new(Pace::new(self.is_loop)) });
         let inheritance = vk::CommandBufferInheritanceInfo::default();
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)

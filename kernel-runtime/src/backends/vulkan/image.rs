@@ -38,12 +38,14 @@ const ALL_OF_IT: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     layer_count: 1,
 };
 
-/// A device's images, by their handles, and its samplers.
+/// A device's images, by their numbers, and its samplers.
 pub(super) struct Images {
     context: Arc<Context>,
     instance: ash::Instance,
     physical: vk::PhysicalDevice,
     live: HashMap<u64, Image>,
+    /// How many there have been. The application's may come again before it has been freed.
+    count: u64,
     /// By mode, made when first used.
     samplers: [vk::Sampler; HARDWARE_MODES],
 }
@@ -51,7 +53,7 @@ pub(super) struct Images {
 /// What is not made yet is null.
 #[derive(Default)]
 pub(super) struct Image {
-    handle: vk::Image,
+    pub handle: vk::Image,
     memory: Option<Piece>,
     owner: Owner,
     pub storage: vk::ImageView,
@@ -65,7 +67,14 @@ impl Images {
         instance: ash::Instance,
         physical: vk::PhysicalDevice,
     ) -> Images {
-        Images { context, instance, physical, live: HashMap::new(), samplers: Default::default() }
+        Images {
+            context,
+            instance,
+            physical,
+            live: HashMap::new(),
+            count: 0,
+            samplers: Default::default(),
+        }
     }
 
     pub fn get(&self, handle: u64) -> &Image {
@@ -276,7 +285,8 @@ impl Vulkan {
         layout: ImageLayout,
         extent: [u32; 3],
     ) -> Result<Surface, Error> {
-        let handle = image.handle.as_raw();
+        self.images.count += 1;
+        let handle = self.images.count;
         match modes {
             Ok(_) => _ = self.images.live.insert(handle, image),
             // SAFETY: the last step of building is the first to record a command.
@@ -334,9 +344,6 @@ impl Vulkan {
                 device.destroy_image(image.handle, None);
             }
         }
-        if let Some(partner) = self.stream.partner() {
-            partner.forget_image(image.handle);
-        }
         if let Some(piece) = image.memory {
             self.memory.release(piece, image.owner);
         }
@@ -349,6 +356,12 @@ impl ImageDriver for Vulkan {
         let mut image = Image::default();
         let modes = self.build_image(&mut image, layout, extent);
         self.keep_image(image, modes, layout, extent)
+    }
+
+    fn abandon_image(&mut self, image: &Surface) {
+        if let Some(partner) = self.stream.partner() {
+            partner.forget_image(self.images.get(image.handle).handle);
+        }
     }
 
     unsafe fn free_image(&mut self, image: &Surface) {

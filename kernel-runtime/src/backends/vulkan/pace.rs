@@ -18,6 +18,14 @@ pub(super) struct Pace {
     nanoseconds: AtomicU64,
     /// The work that is done in that time, or 0 if nothing is known.
     work: AtomicU64,
+    /// Whether it keeps the longest time, as a loop's must, since the iterations after the last do nothing.
+    is_peak: bool,
+}
+
+impl Pace {
+    pub fn new(is_peak: bool) -> Pace {
+        Pace { is_peak, ..Pace::default() }
+    }
 }
 
 /// What is about to be recorded.
@@ -104,7 +112,8 @@ impl Plan {
         (self.nanoseconds, self.commands) = (0, 0);
         for Share { pace, count, work } in self.shares.drain(..) {
             if let Some(nanoseconds) = nanoseconds {
-                pace.nanoseconds.store(nanoseconds / count, Relaxed);
+                let least = if pace.is_peak { pace.nanoseconds.load(Relaxed) } else { 0 };
+                pace.nanoseconds.store(least.max(nanoseconds / count), Relaxed);
                 pace.work.store(work.div_ceil(count), Relaxed);
             }
         }

@@ -177,7 +177,7 @@ impl Stream {
         commands: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<(), Error> {
         let context = &*self.shared.context;
-        let (_batches, buffer) = match self.diverted {
+        let (batches, buffer) = match self.diverted {
             Some(buffer) => (None, buffer),
             None => {
                 let mut batches = self.shared.lock_if_sound()?;
@@ -188,7 +188,23 @@ impl Stream {
         // SAFETY: the buffer is recording.
         unsafe { barrier(&context.device, buffer) };
         commands(&context.device, buffer);
-        Ok(())
+        // A partner may refuse a later submission.
+        let due = batches.filter(|_| self.partner().is_some());
+        due.map_or(Ok(()), |batches| self.shared.submit(batches).map(drop))
+    }
+
+    /// Fails if no command could be queued.
+    pub fn check(&self) -> Result<(), Error> {
+        self.shared.lock_if_sound().map(drop)
+    }
+
+    /// Makes the stream fail for good, for an error that has left some work half queued.
+    pub fn break_off(&self, error: Error) -> Error {
+        if self.shared.check().is_err() || matches!(error, Error::Timeout { .. }) {
+            return error;
+        }
+        let batches = self.shared.lock();
+        self.shared.fail(error, batches.submitted)
     }
 
     /// Submits the open batch, and returns the number of the last submission.
@@ -226,12 +242,8 @@ impl Drop for Stream {
         }
         let (context, batches) = (&*self.shared.context, self.shared.lock());
         let (device, is_shared) = (&context.device, self.shared.partner.is_some());
-        if is_shared {
-            // The last is never finished if it could not be submitted.
-            let _ = context.wait(
-                batches.submitted.saturating_sub(self.shared.check().is_err().into()),
-                Deadline::NEVER,
-            );
+        if is_shared && self.shared.check().is_ok() {
+            let _ = context.wait(batches.submitted, Deadline::NEVER);
         }
         // SAFETY: the queue is locked, and after the wait no command buffer is in use.
         unsafe {
@@ -260,6 +272,13 @@ impl Shared {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
+    /// Keeps an error for all later calls, once the `last` submission that was made has finished. So after a failure nothing runs.
+    fn fail(&self, error: Error, last: u64) -> Error {
+        // This fails only on a device that runs nothing.
+        let _ = self.context.wait(last, Deadline::NEVER);
+        self.failure.get_or_init(|| error).clone()
+    }
+
     /// Adds a load to a batch that has room for it, and gives the buffer in which it follows all earlier commands.
     fn make_room(&self, load: Load) -> Result<(MutexGuard<'_, Batches>, vk::CommandBuffer), Error> {
         let mut batches = self.lock_if_sound()?;
@@ -282,10 +301,11 @@ impl Shared {
         self.check()?;
         let Some(batch) = batches.open.take() else { return Ok(batches.submitted) };
         let buffer = batch.buffer;
-        let (closed, number) = (batches.close(&self.context, batch), batches.submitted);
+        let number = batches.submitted + 1;
+        let closed = batches.close(&self.context, batch);
         drop(batches);
         let sent = closed.and_then(|()| self.send(buffer, number));
-        sent.map_err(|error| self.failure.get_or_init(|| error).clone())?;
+        sent.map_err(|error| self.fail(error, number - 1))?;
         drop(turn);
         self.lock().submitted_at = Instant::now();
         Ok(number)

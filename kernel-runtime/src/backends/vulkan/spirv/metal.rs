@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use kernel_ir::spirv::{Decoration, GlslStd450Op, MemorySemantics, Op, Word, split};
+use kernel_ir::spirv::{Decoration, GlslStd450Op, MemorySemantics, Op, StorageClass, Word, split};
 
 use super::Atomic;
 use super::editor::{Editor, Section};
@@ -68,17 +68,26 @@ pub fn fence_atomics(editor: &mut Editor) {
     }
 }
 
-/// Marks the blocks through which buffers are written.
+/// Marks the blocks through which buffers are written. Vulkan's memory model forbids that, but SPIRV-Cross knows no other way.
 fn make_coherent(editor: &mut Editor) {
-    let members = |wanted: Decoration| {
-        editor.section(Section::Annotations).filter_map(move |instruction| match instruction {
-            (Op::MemberDecorate, &[block, 0, found, ..]) if found == wanted as Word => Some(block),
-            _ => None,
-        })
+    const BUFFER: Word = StorageClass::PhysicalStorageBuffer as Word;
+    let marked = |wanted: Decoration| {
+        let members =
+            editor.section(Section::Annotations).filter_map(|instruction| match instruction {
+                (Op::MemberDecorate, &[block, 0, found, ..]) if found == wanted as Word => {
+                    Some(block)
+                }
+                _ => None,
+            });
+        HashSet::<Word>::from_iter(members)
     };
-    let read_only: HashSet<_> = members(Decoration::NonWritable).collect();
-    let written = members(Decoration::Offset).filter(|block| !read_only.contains(block));
-    for block in Vec::from_iter(written) {
+    let written = &marked(Decoration::Offset) - &marked(Decoration::NonWritable);
+    let blocks =
+        editor.section(Section::Declarations).filter_map(|instruction| match instruction {
+            (Op::TypePointer, &[_, BUFFER, block]) if written.contains(&block) => Some(block),
+            _ => None,
+        });
+    for block in Vec::from_iter(blocks) {
         editor.put(Op::MemberDecorate, &[block, 0, Decoration::Coherent as Word]);
     }
 }

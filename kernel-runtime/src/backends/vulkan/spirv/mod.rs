@@ -125,7 +125,8 @@ struct Atomic {
 
 impl Atomic {
     fn of(op: Op, operands: &[Word]) -> Option<Atomic> {
-        let is_atomic = (Op::AtomicLoad as Word..=Op::AtomicXor as Word).contains(&(op as Word));
+        let is_atomic = (Op::AtomicLoad as Word..=Op::AtomicXor as Word).contains(&(op as Word))
+            || op == Op::AtomicFAddEXT;
         let first = if op == Op::AtomicStore { 0 } else { 2 };
         let &[pointer, scope, semantics] = operands.get(first..)?.first_chunk()?;
         is_atomic.then_some(Atomic { pointer, scope, semantics })

@@ -3,8 +3,9 @@
 //! wgpu has no way to ask for a buffer's address or for a storage view in another format, nor to submit another's commands under
 //! its queue's lock. But it takes its functions from the device that it is given.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
+use std::rc::Rc;
 use std::sync::OnceLock;
 use std::{ptr, slice};
 
@@ -13,9 +14,11 @@ use ash::vk;
 /// The loader's own, which serve every device.
 static REAL: OnceLock<(ash::DeviceFnV1_0, ash::Entry)> = OnceLock::new();
 
+type Outcome = Rc<Cell<Option<vk::Result>>>;
+
 thread_local! {
-    static PASSENGER: Cell<Option<Passenger>> = const { Cell::new(None) };
-    static OUTCOME: Cell<Option<vk::Result>> = const { Cell::new(None) };
+    /// With the place for its outcome, until a submission takes it.
+    static WAITING: RefCell<Option<(Passenger, Outcome)>> = const { RefCell::new(None) };
 }
 
 /// A batch of ours, which goes in the submission of wgpu's that holds a `marker`.
@@ -30,10 +33,16 @@ pub struct Passenger {
 impl Passenger {
     /// Gives the outcome of the submission, unless `submit` made none that held the marker.
     pub fn ride(self, submit: impl FnOnce()) -> Option<vk::Result> {
-        PASSENGER.set(Some(self));
+        struct Leave;
+        impl Drop for Leave {
+            fn drop(&mut self) {
+                WAITING.set(None);
+            }
+        }
+        let (outcome, _leave) = (Rc::default(), Leave);
+        WAITING.set(Some((self, Rc::clone(&outcome))));
         submit();
-        PASSENGER.set(None);
-        OUTCOME.take()
+        outcome.get()
     }
 }
 
@@ -119,17 +128,19 @@ unsafe extern "system" fn queue_submit(
 ) -> vk::Result {
     // SAFETY: the caller keeps to Vulkan's rules, and the passenger's buffer has been ended.
     unsafe {
-        let carried = PASSENGER.get().filter(|_| count == 1 && (*infos).command_buffer_count > 0);
         let theirs = || {
             slice::from_raw_parts(
                 (*infos).p_command_buffers,
                 (*infos).command_buffer_count as usize,
             )
         };
-        let Some(passenger) = carried.filter(|it| theirs().contains(&it.marker)) else {
+        let carries = |(it, _): &mut (Passenger, _)| {
+            count == 1 && (*infos).command_buffer_count > 0 && theirs().contains(&it.marker)
+        };
+        let taken = WAITING.try_with(|waiting| waiting.borrow_mut().take_if(carries));
+        let Ok(Some((passenger, outcome))) = taken else {
             return (real().queue_submit)(queue, count, infos, fence);
         };
-        PASSENGER.set(None);
         let (buffers, semaphores, values) =
             ([theirs(), &[passenger.commands]].concat(), [passenger.timeline], [passenger.number]);
         let mut signal =
@@ -138,8 +149,8 @@ unsafe extern "system" fn queue_submit(
             (*infos).command_buffers(&buffers),
             vk::SubmitInfo::default().signal_semaphores(&semaphores).push_next(&mut signal),
         ];
-        let outcome = (real().queue_submit)(queue, 2, both.as_ptr(), fence);
-        OUTCOME.set(Some(outcome));
-        outcome
+        let result = (real().queue_submit)(queue, 2, both.as_ptr(), fence);
+        outcome.set(Some(result));
+        result
     }
 }

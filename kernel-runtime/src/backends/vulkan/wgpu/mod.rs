@@ -165,7 +165,10 @@ impl Partner for Wgpu {
             passenger.ride(|| _ = self.queue.submit([transitions.finish(), empty.finish()]))
         });
         match outcome {
-            (Some(result), _) => context.check("vkQueueSubmit", result.result()),
+            (Some(result), stray) => {
+                stray.inspect(|error| log::error!(target: "kernel_runtime", "in a callback of wgpu's: {error}"));
+                context.check("vkQueueSubmit", result.result())
+            }
             (None, Some(error)) => {
                 Err(Error::Driver { call: "wgpu's `Queue::submit`", message: error.to_string() })
             }

@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use ash::vk::{self, Handle};
 use kernel_ir::ImageLayout;
 use wgpu::{BufferUsages, TextureUsages, hal};
 
@@ -142,7 +141,7 @@ impl Vulkan {
         &mut self,
         &Surface { handle, layout, extent, .. }: &Surface,
     ) -> Result<wgpu::Texture, Error> {
-        let (partner, image) = (self.partner(), vk::Image::from_raw(handle));
+        let (partner, image) = (self.partner(), self.images.get(handle).handle);
         if let Some((_, theirs)) = lock(&partner.textures).iter().find(|(it, _)| *it == image) {
             return Ok(theirs.clone());
         }
@@ -198,8 +197,6 @@ impl Vulkan {
             texture_binding_view_dimension: None,
             view_formats: Vec::new(),
         };
-        // Its first layout may still be in the open batch.
-        self.stream.flush()?;
         let lease = self.images.lend(handle);
         // SAFETY: the image has these usages and may be seen in this format. It is in the general layout, has been written, and lasts
         // until the callback.
@@ -256,9 +253,12 @@ impl Vulkan {
             let Some(raw) = theirs.as_hal::<Api>() else {
                 return refuse("the wgpu texture has been destroyed".to_owned());
             };
+            if !matches!(raw.memory(), hal::vulkan::TextureMemory::Allocation(_)) {
+                return refuse("only a texture from `create_texture` can be shared, and not a surface's; copy or draw an `Image` to that".to_owned());
+            }
             self.adopt_image(raw.raw_handle(), layout, extent)?
         };
-        lock(&partner.textures).push((vk::Image::from_raw(surface.handle), theirs.clone()));
+        lock(&partner.textures).push((self.images.get(surface.handle).handle, theirs.clone()));
         Ok(surface)
     }
 }
