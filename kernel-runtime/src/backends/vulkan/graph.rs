@@ -89,10 +89,10 @@ impl Recorder for Vulkan {
     unsafe fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
         let graph: &Graph =
             recording.downcast_ref().expect("a driver is given only its own recordings");
-        // SAFETY: the batch is recording, a piece's buffer may be in use any number of times, and
-        // the caller vouches for the memory.
         let execute = |piece: &Piece| {
             let buffers = [piece.buffer];
+            // SAFETY: the batch is recording, a piece's buffer may be in use any number of times, and
+            // the caller vouches for the memory.
             move |device: &ash::Device, batch| unsafe {
                 device.cmd_execute_commands(batch, &buffers)
             }

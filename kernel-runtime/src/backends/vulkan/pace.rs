@@ -9,8 +9,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// The nanoseconds that a submission is planned to take at most.
 const BUDGET: u64 = 100_000_000;
-/// The most commands in a submission, since a kernel may become slow at any time.
-const MAX_COMMANDS: usize = 128;
+
+/// The most commands in a submission, since a kernel may become slow at any time. NVIDIA's GPUs can be interrupted inside
+/// one, and idle for some 20 microseconds between two.
+pub(super) fn max_commands(is_nvidia: bool) -> usize {
+    if is_nvidia { 1024 } else { 128 }
+}
 
 /// A bound on how long commands of one kind take.
 #[derive(Default)]
@@ -91,9 +95,9 @@ impl Plan {
         self.commands == 0
     }
 
-    pub fn has_room_for(&self, load: Load) -> bool {
+    pub fn has_room_for(&self, load: Load, max_commands: usize) -> bool {
         self.is_empty()
-            || self.commands + load.commands() <= MAX_COMMANDS
+            || self.commands + load.commands() <= max_commands
                 && self.nanoseconds.saturating_add(load.nanoseconds()) <= BUDGET
     }
 
@@ -127,7 +131,7 @@ mod tests {
     /// Fills a submission with launches of so many groups that take `each`, and gives their number.
     fn submit(pace: &Arc<Pace>, groups: u64, each: u64) -> u64 {
         let (mut plan, load, mut count) = (Plan::default(), Load::Groups(pace, groups), 0);
-        while plan.has_room_for(load) {
+        while plan.has_room_for(load, 128) {
             plan.add(load);
             count += 1;
         }

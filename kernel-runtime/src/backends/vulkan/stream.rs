@@ -18,7 +18,7 @@ use ash::vk;
 use super::Call;
 use super::barriers::{barrier, barrier_to_host, full_barrier};
 use super::context::{Context, Submitted};
-use super::pace::{Load, Plan};
+use super::pace::{self, Load, Plan};
 use super::stamps;
 use crate::base::{Deadline, Error, Timeouts};
 use crate::driver::Fence;
@@ -29,6 +29,9 @@ const DEPTH: u64 = 2;
 /// A command this soon after a submission is taken for one of a burst, and left to the submitter. A device
 /// that is quicker than a submission would otherwise never have work, and get each command by itself.
 const BURST: Duration = Duration::from_micros(50);
+
+/// Timing a batch costs a GPU some 10 microseconds. So unless batches are full, one in this many is timed, and only on a busy device.
+const TIMING_PERIOD: u64 = 32;
 
 /// A library that owns the queue, and submits our batches with its own work.
 pub(super) trait Partner: Any + Send + Sync {
@@ -75,8 +78,10 @@ struct Batches {
     open: Option<Batch>,
     /// Whether the submitter must see to the open batch.
     due: bool,
-    submitted: u64,
     submitted_at: Instant,
+    submitted: u64,
+    /// What that was when a batch was last timed for no other reason than the [period](TIMING_PERIOD).
+    timed: u64,
     /// The last submissions, oldest first.
     sent: VecDeque<Batch>,
     spare: Vec<Batch>,
@@ -105,6 +110,7 @@ impl Stream {
             open: None,
             due: false,
             submitted: 0,
+            timed: 0,
             submitted_at: Instant::now(),
             sent: VecDeque::new(),
             spare: Vec::new(),
@@ -282,11 +288,13 @@ impl Shared {
     /// Adds a load to a batch that has room for it, and gives the buffer in which it follows all earlier commands.
     fn make_room(&self, load: Load) -> Result<(MutexGuard<'_, Batches>, vk::CommandBuffer), Error> {
         let mut batches = self.lock_if_sound()?;
-        if batches.open.as_ref().is_some_and(|open| !open.plan.has_room_for(load)) {
+        let most = pace::max_commands(self.context.offer.is_nvidia);
+        let is_full = batches.open.as_ref().is_some_and(|open| !open.plan.has_room_for(load, most));
+        if is_full {
             self.submit(batches)?;
             batches = self.lock();
         }
-        let batch = batches.open(&self.context, load.is_long())?;
+        let batch = batches.open(&self.context, is_full || load.is_long())?;
         batch.plan.add(load);
         let buffer = batch.buffer;
         // SAFETY: the buffer is recording.
@@ -355,8 +363,6 @@ impl Shared {
 
 impl Batches {
     /// The open batch, which is begun if there is none.
-    ///
-    /// A short command on an idle device goes alone in any case, so it is spared the cost of being timed.
     fn open(&mut self, context: &Context, must_time: bool) -> Result<&mut Batch, Error> {
         if self.open.is_none() {
             let is_busy = self.retire(context)?;
@@ -370,7 +376,8 @@ impl Batches {
             if context.is_adopted() {
                 // SAFETY: the buffer is recording.
                 unsafe { full_barrier(&context.device, batch.buffer) };
-            } else if is_busy {
+            } else if is_busy && self.submitted >= self.timed + TIMING_PERIOD {
+                self.timed = self.submitted;
                 batch.time(context)?;
             }
         }

@@ -56,11 +56,12 @@ fn a_burst_and_a_graph_are_cut_into_submissions() {
         work();
         device.queue().driver_as::<Vulkan>().unwrap().stream.flush().unwrap() - before
     };
-    assert!(submissions(&mut || burst().unwrap()) >= 1000 / 128);
+    let least = 1000 / super::pace::max_commands(context(&device).offer.is_nvidia) as u64;
+    assert!(submissions(&mut || burst().unwrap()) >= least);
     let mut graph = crate::api::Graph::new(&device);
     graph.capture(burst).unwrap();
     // Nothing is known of its pieces at first.
     assert!(submissions(&mut || graph.replay().unwrap()) >= 1000 / 32);
-    assert!(submissions(&mut || graph.replay().unwrap()) >= 1000 / 128);
+    assert!(submissions(&mut || graph.replay().unwrap()) >= least);
     assert_eq!(buffer.to_vec().unwrap(), [1000]);
 }

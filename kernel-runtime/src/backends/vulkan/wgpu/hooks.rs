@@ -58,8 +58,8 @@ pub unsafe fn install(
 ) -> ash::Device {
     let address =
         |function: vk::PFN_vkVoidFunction| function.map_or(ptr::null(), |it| it as *const c_void);
-    // SAFETY: the instance is live.
     let general = |name: &CStr| {
+        // SAFETY: the instance is live.
         address(unsafe { entry.get_instance_proc_addr(instance.handle(), name.as_ptr()) })
     };
     REAL.get_or_init(|| (ash::DeviceFnV1_0::load(general), entry.clone()));

@@ -72,9 +72,8 @@ impl Vulkan {
             .find(|it| it.handle == handle)
             .map(|it| (it.theirs.clone(), it.is_borrowed));
         // SAFETY: the handle is only looked for.
-        if let Some((theirs, _)) = known
-            .filter(|(it, is_borrowed)| *is_borrowed || unsafe { it.as_hal::<Api>() }.is_some())
-        {
+        let is_whole = |buffer: &wgpu::Buffer| unsafe { buffer.as_hal::<Api>() }.is_some();
+        if let Some((theirs, _)) = known.filter(|(it, is_borrowed)| *is_borrowed || is_whole(it)) {
             return Ok(theirs);
         }
         let lease = self.memory.lend(span);
