@@ -251,7 +251,11 @@ fn the_hardware_multiplies_where_it_can() {
     }
     assert!(kernels[0].variants().iter().any(|variant| variant.ptx.contains("ldmatrix")));
     each_device(|device| {
-        if device.name().contains("llvmpipe") && device.capabilities().subgroup_size == 8 {
+        let has_matrices = !device.capabilities().driver.contains("Mesa 25.");
+        if device.name().contains("llvmpipe")
+            && device.capabilities().subgroup_size == 8
+            && has_matrices
+        {
             assert_eq!(device.capabilities().targets, [Target::CooperativeMatrix8x8]);
         }
     });
