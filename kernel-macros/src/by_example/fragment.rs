@@ -290,13 +290,20 @@ pub fn precedes_angle(tokens: &[Token], index: usize) -> bool {
     tokens.get(index + 1).is_some_and(|next| next.is_operator() && next.text.starts_with('<'))
 }
 
-/// The rest of `Fn(u8) -> u8`, which syn takes only in a bound. Tells whether there is one.
+/// The rest of `Fn(u8) -> u8` or `Fn::(u8)::Output`, which syn takes at most in a bound. Tells whether there is one.
 fn function_arguments(path: &syn::Path, input: ParseStream) -> syn::Result<bool> {
     let is_open = path.segments.last().is_some_and(|last| last.arguments.is_none());
-    if !is_open || !input.peek(syn::token::Paren) {
+    let has_colons = input.peek(Token![::]) && input.peek3(syn::token::Paren);
+    if !is_open || !(has_colons || input.peek(syn::token::Paren)) {
         return Ok(false);
     }
-    input.parse::<syn::ParenthesizedGenericArguments>().map(|_| true)
+    input.parse::<Option<Token![::]>>()?;
+    match input.parse::<syn::ParenthesizedGenericArguments>()?.output {
+        syn::ReturnType::Type(_, output) => rest_of_type(&output, input)?,
+        _ if input.peek(Token![::]) => _ = function_arguments(&input.parse()?, input)?,
+        _ => {}
+    }
+    Ok(true)
 }
 
 /// The same for a type that ends in a path, with any bounds after it.

@@ -120,6 +120,10 @@ pub mod matching {
             step!(a -> b),
             is_empty!(<Option<u16>>),
             kind!(f(a)) + 4 * kind!(size_of::<u32>()) + 16 * kind!(f(a) + b) + 64 * called!(u8),
+            (kind! { f::(a) })
+                + 4 * kind!(f(a)::g)
+                + 16 * kind!(&f::(a)::g(b) -> h(c))
+                + 64 * kind!(f(a).g),
             statements!(m! { a } - 1)
                 + 4 * statements!(m! { a }.b)
                 + 16 * then_minus_one!(if a { 1 } else { 2 }),
