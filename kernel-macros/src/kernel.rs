@@ -55,7 +55,7 @@ pub fn attribute(args: TokenStream, tokens: TokenStream) -> TokenStream {
     let code = match is_generic {
         _ if instances.is_err() && is_generic => TokenStream::new(),
         _ if instances.is_err() => embed::stub(&name.into()),
-        true => Subject::new(Kind::Item, name, place).start(vec![function.into()]),
+        true => Subject::new(Kind::GenericKernel, name, place).start(vec![function.into()]),
         false => Subject::new(Kind::Kernel, name, place).start(vec![function.into()]),
     };
     let instances = instances.unwrap_or_else(syn::Error::into_compile_error);

@@ -49,8 +49,8 @@ pub fn generate(
             _ => format_ident!("argument_{index}"),
         };
         // A name that is a keyword has lost its `r#`.
-        let ident =
-            syn::parse2(quote!(#ident)).unwrap_or_else(|_| format_ident!("argument_{index}"));
+        let ident = syn::parse2(quote!(#ident)).ok().filter(|ident: &Ident| ident != "gen");
+        let ident = ident.unwrap_or_else(|| format_ident!("argument_{index}"));
         let Passing { host, pack, bounds } =
             Passing::of(&input.ty, &quote!(#ident), Position::Whole);
         required.extend(bounds);

@@ -9,6 +9,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, ItemMacro, Macro};
 
 use super::conditions::{Conditions, List};
+use super::edition::Editions;
 use super::hygiene::{Context, Contexts, MacroId, Mark};
 use super::position::{Listed, Node, Single};
 use super::refusal::{RECURSION_LIMIT, Refusal, TOKEN_LIMIT};
@@ -17,7 +18,7 @@ use super::stash::Stash;
 use super::token::{self, Tokens};
 use super::{rename, template};
 use crate::link::macros::name_for_path;
-use crate::nested;
+use crate::{nested, source};
 
 /// How deep expanded code may nest, so that syn does not exhaust rustc's stack. A block counts besides its
 /// expression, and so any bracket may count twice.
@@ -27,6 +28,7 @@ const NESTING_LIMIT: usize = 560;
 pub struct Expander {
     pub conditions: Conditions,
     pub contexts: Contexts,
+    pub editions: Editions,
     pub stash: Stash,
     /// In textual scope, innermost last.
     macros: Vec<Definition>,
@@ -43,6 +45,7 @@ struct Definition {
     id: MacroId,
     name: Ident,
     is_exported: bool,
+    tokens: Tokens,
     rules: Option<Rules>,
 }
 
@@ -115,11 +118,13 @@ impl Expander {
     fn define(&mut self, name: &Ident, definition: &ItemMacro) -> MacroId {
         let id = MacroId(self.definitions);
         self.definitions += 1;
+        let tokens = self.open(&definition.mac).arguments;
         self.macros.push(Definition {
             id,
             name: self.stash.word(name).0.unraw(),
             is_exported: definition.attrs.iter().any(|attr| attr.path().is_ident("macro_export")),
-            rules: Rules::parse(&self.open(&definition.mac).arguments),
+            rules: Rules::parse(&tokens, source::edition()),
+            tokens,
         });
         id
     }
@@ -185,7 +190,7 @@ impl Expander {
             _ if self.tokens > TOKEN_LIMIT => return Err(Refusal::Size),
             _ => {}
         }
-        let Definition { id, rules, .. } = &self.macros[definition];
+        let Definition { id, rules, tokens: written, .. } = &self.macros[definition];
         let (template, captures) =
             rules.as_ref().ok_or(Refusal::Definition)?.select(&call.arguments)?;
         let mut marked = HashMap::new();
@@ -196,7 +201,10 @@ impl Expander {
         self.tokens = self.tokens.saturating_add(tokens.size);
         match self.tokens {
             _ if self.nesting + 2 * tokens.depth > NESTING_LIMIT => Err(Refusal::Nesting),
-            ..=TOKEN_LIMIT => Ok(tokens),
+            ..=TOKEN_LIMIT => {
+                self.editions.assume_for_call(written, &call.arguments, &tokens);
+                Ok(tokens)
+            }
             _ => Err(Refusal::Size),
         }
     }

@@ -9,7 +9,6 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Pat, Token, Type};
 
 use super::token::{self, Kind, Token};
-use crate::source;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Specifier {
@@ -42,17 +41,17 @@ const BEGIN_A_TYPE: &[&str] = &[
 const BEGIN_A_PATTERN: &[&str] = &["&", "&&", "-", "..", "...", "<", "<<", "::"];
 
 impl Specifier {
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str, edition: u32) -> Option<Self> {
         Some(match name {
             "block" => Self::Block,
-            "expr" if source::edition() >= 2024 => Self::Expr,
+            "expr" if edition >= 2024 => Self::Expr,
             "expr" | "expr_2021" => Self::Expr2021,
             "ident" => Self::Ident,
             "item" => Self::Item,
             "lifetime" => Self::Lifetime,
             "literal" => Self::Literal,
             "meta" => Self::Meta,
-            "pat" if source::edition() >= 2021 => Self::Pat,
+            "pat" if edition >= 2021 => Self::Pat,
             "pat" | "pat_param" => Self::PatParam,
             "path" => Self::Path,
             "stmt" => Self::Stmt,

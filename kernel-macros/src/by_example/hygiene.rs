@@ -41,7 +41,7 @@ impl Contexts {
 }
 
 /// The number of rustc's own context for a span, which only its debug form shows: `#4 bytes(10..12)`.
-fn outer_context(span: Span) -> Option<u32> {
+pub fn outer_context(span: Span) -> Option<u32> {
     format!("{span:?}").strip_prefix('#')?.split(' ').next()?.parse().ok()
 }
 

@@ -1,12 +1,12 @@
 //! Keeps the messages of the standard macros as they would be without our expansion and renaming.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Delimiter, Ident, Span};
 use quote::quote;
 
 use super::arguments::{Arguments, format_position};
-use super::assertion;
 use super::fragment::Specifier;
-use super::token::{self, Kind, Token};
+use super::token::{self, Delimited, Kind, Token};
+use super::{assertion, hygiene};
 use crate::source;
 
 /// A call's arguments, with all that its message would take from their spelling written out.
@@ -22,13 +22,9 @@ pub fn make_explicit(name: &str, tokens: &[Token]) -> Vec<Token> {
             let format = escaped(&format!("assertion failed: {}", assertion::text(tokens)));
             explicit.extend_from_slice(&token::read(quote!(, #format), Span::call_site()));
         }
-        [format]
-            if is_verbatim(name)
-                && let Some(text) = string(format.unwrapped()) =>
-        {
-            let format = escaped(&text);
-            explicit.pop();
-            explicit.extend_from_slice(&token::read(quote!(#format), Span::call_site()));
+        message @ [_, ..] if source::edition() < 2021 && depends_on_edition(name, tokens) => {
+            explicit.truncate(tokens.len() - message.len());
+            explicit.extend(verbatim(name, message));
         }
         [format, rest @ ..] => explicit.extend(captures(format.unwrapped(), rest)),
         [] => {}
@@ -42,9 +38,39 @@ pub fn quotes_condition(name: &str, call: &syn::Macro) -> bool {
         && matches!(Arguments::of(call), Some(Ok(Arguments::Values(values))) if values.len() == 1)
 }
 
-/// Whether a macro takes a lone string as its message, and not as a format. Some do before edition 2021.
-pub fn is_verbatim(name: &str) -> bool {
-    source::edition() < 2021 && matches!(name, "panic" | "assert" | "debug_assert" | "unreachable")
+/// The macros that before edition 2021 take a lone argument as their message, and not as a format.
+const VERBATIM: [&str; 4] = ["panic", "assert", "debug_assert", "unreachable"];
+
+/// Whether a call may be of one of those, in such an edition.
+pub fn may_be_verbatim(name: &str, call: &syn::Macro) -> bool {
+    VERBATIM.contains(&name)
+        && (source::edition() < 2021 || hygiene::is_from_outer_macro(call.delimiter.span().join()))
+}
+
+/// Whether a call of one of those has a lone argument, which as a format may give another text.
+pub fn depends_on_edition(name: &str, tokens: &[Token]) -> bool {
+    let position = format_position(name).filter(|_| VERBATIM.contains(&name));
+    match position.map_or(&[][..], |position| skip_arguments(tokens, position)) {
+        [] => false,
+        message if !skip_arguments(message, 1).is_empty() => false,
+        [first, ..] => string(first.unwrapped()).is_none_or(|text| text.contains(['{', '}'])),
+    }
+}
+
+/// A format and its arguments, which give a message as it is.
+fn verbatim(name: &str, message: &[Token]) -> Vec<Token> {
+    let read = |tokens| token::read(tokens, Span::call_site()).to_vec();
+    if let [only] = message
+        && let Some(format) = string(only.unwrapped()).as_deref().map(escaped)
+    {
+        return read(quote!(#format));
+    }
+    // The others show only a string. Any other value is the panic's payload.
+    let function = (name != "unreachable").then(|| quote!(::core::convert::identity::<&str>));
+    let span = message[0].span;
+    let (delimiter, tokens) = (Delimiter::Parenthesis, message.to_vec().into());
+    let argument = Kind::Group(Delimited { delimiter, tokens, gap: (span, span) });
+    [read(quote!("{}", #function)), vec![Token::new(argument, "", span)]].concat()
 }
 
 /// The format that gives a text.

@@ -10,6 +10,7 @@
 mod arguments;
 mod assertion;
 mod conditions;
+mod edition;
 mod expander;
 mod fragment;
 mod hygiene;
@@ -29,25 +30,29 @@ mod token;
 
 use proc_macro2::{Span, TokenStream};
 use syn::Item;
+use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 
 use self::conditions::{Conditions, List};
 use self::expander::Expander;
+pub use self::hygiene::is_from_outer_macro;
 use self::rules::Rules;
+use crate::source;
 
-/// Expands some items, unless rustc has yet to say whether a `cfg` in them holds.
-pub fn expand(items: &mut Vec<Item>) -> Result<(), Unconfigured> {
+/// Expands some items, unless rustc has yet to say whether a `cfg` in them holds. Gives the guards of their [`edition`].
+pub fn expand(items: &mut Vec<Item>) -> Result<TokenStream, Unconfigured> {
+    let mut guards = TokenStream::new();
     if items.iter().any(survey::needs_expansion) {
-        *items = expanded(items.clone()).map_err(|_| Unconfigured)?;
+        (*items, guards) = expanded(items.clone()).map_err(|_| Unconfigured)?;
     }
-    Ok(())
+    Ok(guards)
 }
 
 /// What a call gives, with the calls in that left as they are.
 pub fn expand_once(rules: TokenStream, arguments: TokenStream) -> Option<TokenStream> {
     let [rules, arguments] =
         [rules, arguments].map(|tokens| token::read(tokens, Span::call_site()));
-    let rules = Rules::parse(&rules)?;
+    let rules = Rules::parse(&rules, source::edition())?;
     let (template, captures) = rules.select(&arguments).ok()?;
     Some(token::plain(&template::transcribe(template, &captures, &mut |context| context).ok()?))
 }
@@ -60,7 +65,7 @@ pub fn questions(items: &[Item]) -> TokenStream {
     expanded(items.to_vec()).err().unwrap_or_default()
 }
 
-fn expanded(mut items: Vec<Item>) -> Result<Vec<Item>, TokenStream> {
+fn expanded(mut items: Vec<Item>) -> Result<(Vec<Item>, TokenStream), TokenStream> {
     let mut expander = Expander::new(Conditions::take(&mut items));
     items.filter(&mut expander.conditions, Conditions::visit_item_mut);
     let mut all = Vec::new();
@@ -69,11 +74,12 @@ fn expanded(mut items: Vec<Item>) -> Result<Vec<Item>, TokenStream> {
             let mut made = vec![item];
             expander.list(&mut made);
             made.iter_mut().for_each(|it| rename::rename(it, &expander.stash, &expander.contexts));
+            made.iter().for_each(|it| expander.editions.visit_item(it));
             all.append(&mut made);
         } else {
             all.push(item);
         }
     }
     let questions = expander.conditions.questions;
-    if questions.is_empty() { Ok(all) } else { Err(questions) }
+    if questions.is_empty() { Ok((all, expander.editions.guards())) } else { Err(questions) }
 }

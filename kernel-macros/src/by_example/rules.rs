@@ -3,9 +3,11 @@
 use proc_macro2::{Delimiter, Ident};
 
 use super::fragment::Specifier;
+use super::hygiene;
 use super::matcher::{Captures, Matcher};
 use super::refusal::Refusal;
 use super::token::{Delimited, Kind, Token};
+use crate::source;
 
 /// One piece of a rule's matcher or template.
 pub enum Piece {
@@ -47,12 +49,12 @@ impl Count {
 pub struct Rules(Vec<(Matcher, Vec<Piece>)>);
 
 impl Rules {
-    /// Gives `None` for what is not stable Rust.
-    pub fn parse(tokens: &[Token]) -> Option<Rules> {
+    /// Gives `None` for what is not stable Rust. What a macro around the item wrote is taken to be of the `outer` edition.
+    pub fn parse(tokens: &[Token], outer: u32) -> Option<Rules> {
         let rule = |tokens: &[Token]| match tokens {
             [matcher, arrow, template] if arrow.is("=>") => Some((
-                Matcher::new(&pieces(matcher.inner()?, true)?)?,
-                pieces(template.inner()?, false)?,
+                Matcher::new(&pieces(matcher.inner()?, true, outer)?)?,
+                pieces(template.inner()?, false, outer)?,
             )),
             _ => None,
         };
@@ -76,7 +78,7 @@ impl Rules {
     }
 }
 
-fn pieces(mut tokens: &[Token], is_matcher: bool) -> Option<Vec<Piece>> {
+fn pieces(mut tokens: &[Token], is_matcher: bool, outer: u32) -> Option<Vec<Piece>> {
     let mut pieces = Vec::new();
     while let [first, rest @ ..] = tokens {
         tokens = rest;
@@ -85,16 +87,21 @@ fn pieces(mut tokens: &[Token], is_matcher: bool) -> Option<Vec<Piece>> {
         }
         pieces.push(match (&first.kind, rest) {
             (Kind::Group(Delimited { delimiter, tokens, .. }), _) => {
-                Piece::Group(first.clone(), *delimiter, self::pieces(tokens, is_matcher)?)
+                Piece::Group(first.clone(), *delimiter, self::pieces(tokens, is_matcher, outer)?)
             }
-            (_, [_, ..]) if first.is("$") => after_dollar(first, &mut tokens, is_matcher)?,
+            (_, [_, ..]) if first.is("$") => after_dollar(first, &mut tokens, is_matcher, outer)?,
             _ => Piece::Token(first.clone()),
         });
     }
     Some(pieces)
 }
 
-fn after_dollar(dollar: &Token, tokens: &mut &[Token], is_matcher: bool) -> Option<Piece> {
+fn after_dollar(
+    dollar: &Token,
+    tokens: &mut &[Token],
+    is_matcher: bool,
+    outer: u32,
+) -> Option<Piece> {
     let first = tokens.split_off_first()?;
     if let Some(body) = first.inside(Delimiter::Parenthesis) {
         let next = tokens.split_off_first()?;
@@ -102,14 +109,22 @@ fn after_dollar(dollar: &Token, tokens: &mut &[Token], is_matcher: bool) -> Opti
             Some(count) => (None, count),
             None => (Some(next.clone()), Count::of(tokens.split_off_first()?)?),
         };
-        return Some(Piece::Repetition { body: pieces(body, is_matcher)?, separator, count });
+        return Some(Piece::Repetition {
+            body: pieces(body, is_matcher, outer)?,
+            separator,
+            count,
+        });
     }
     if first.is("crate") {
         let kind = Kind::Word(Ident::new("crate", first.span));
         return Some(Piece::Token(Token { kind, text: "$crate".into(), ..first.clone() }));
     }
     let specifier = match is_matcher {
-        true => Some(Specifier::named(&tokens.split_off(..2)?[1].text)?),
+        true => {
+            let word = &tokens.split_off(..2)?[1];
+            let is_outer = outer != source::edition() && hygiene::is_from_outer_macro(word.span);
+            Some(Specifier::named(&word.text, if is_outer { outer } else { source::edition() })?)
+        }
         false => None,
     };
     first.is_word().then(|| Piece::Variable {

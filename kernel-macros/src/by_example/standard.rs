@@ -9,6 +9,7 @@ use quote::quote;
 use syn::Macro;
 
 use super::arguments::{self, Arguments};
+use super::edition::Change;
 use super::expander::{Call, Expander};
 use super::refusal::Refusal;
 use super::{hygiene, message, stringify, token};
@@ -31,6 +32,9 @@ impl Expander {
     }
 
     fn code(&mut self, name: &str, call: &Call, mac: &mut Macro) -> Result<TokenStream, Refusal> {
+        if message::depends_on_edition(name, &call.arguments) {
+            self.editions.assume(mac.delimiter.span().join(), Change::In2021);
+        }
         mac.tokens = self.stash.stream(&message::make_explicit(name, &call.arguments));
         // A panic is reported at the outermost call.
         if let Some(last) = mac.path.segments.last_mut().filter(|_| !call.is_as_written) {

@@ -4,7 +4,7 @@ use kernel_compiler::front::standard_name;
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 
-use super::{arguments, conditions, hygiene, message};
+use super::{arguments, conditions, edition, hygiene, message};
 
 pub fn needs_expansion(item: &syn::Item) -> bool {
     let mut survey = Survey(false);
@@ -30,10 +30,15 @@ impl Visit<'_> for Survey {
         self.0 = self.0
             || !standard_name(call).is_some_and(|name| {
                 arguments::takes_code(&name)
-                    && !message::is_verbatim(&name)
+                    && !message::may_be_verbatim(&name, call)
                     && !message::quotes_condition(&name, call)
             })
             || !is_plain(call.tokens.clone());
+    }
+
+    fn visit_expr(&mut self, expr: &syn::Expr) {
+        self.0 = self.0 || edition::changed_in_2021(expr).is_some();
+        visit::visit_expr(self, expr);
     }
 
     fn visit_pat_ident(&mut self, pat: &syn::PatIdent) {

@@ -9,6 +9,7 @@ use proc_macro2::{Delimiter, Group, Ident, Literal, Punct, Span, TokenStream, To
 
 use super::fragment::{self, Specifier};
 use super::hygiene::Context;
+use crate::source;
 
 const OPERATORS: [&str; 25] = [
     "::", "->", "<-", "=>", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "+=", "-=", "*=", "/=",
@@ -177,11 +178,11 @@ pub fn is_reserved(word: &str) -> bool {
         word,
         "_" | "$crate" | "abstract" | "as" | "async" | "await" | "become" | "box" | "break" | "const"
             | "continue" | "crate" | "do" | "dyn" | "else" | "enum" | "extern" | "false" | "final"
-            | "fn" | "for" | "gen" | "if" | "impl" | "in" | "let" | "loop" | "macro" | "match" | "mod"
+            | "fn" | "for" | "if" | "impl" | "in" | "let" | "loop" | "macro" | "match" | "mod"
             | "move" | "mut" | "override" | "priv" | "pub" | "ref" | "return" | "self" | "Self"
             | "static" | "struct" | "super" | "trait" | "true" | "try" | "type" | "typeof" | "unsafe"
             | "unsized" | "use" | "virtual" | "where" | "while" | "yield"
-    )
+    ) || (word == "gen" && source::edition() >= 2024)
 }
 
 /// Reads a stream. `end` is the bracket that follows it.

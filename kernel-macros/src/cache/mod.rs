@@ -86,9 +86,21 @@ impl Entry {
         let folder = Path::new(source::scratch_folder()?).join("kernel-cache");
         let mut input = Input::new()?;
         input.describe(format_args!("{} {id:?} {task:?}", COMPILER.as_ref()?));
-        for Unit { id, source, links, notes, kind, is_checked, krate, modules } in units {
+        for Unit {
+            id,
+            source,
+            links,
+            notes,
+            kind,
+            is_checked,
+            is_kernel,
+            is_before_2021,
+            krate,
+            modules,
+        } in units
+        {
             input.describe(format_args!(
-                "{id:?} {} {is_checked} {krate:?} {modules:?}",
+                "{id:?} {} {is_checked} {is_kernel} {is_before_2021} {krate:?} {modules:?}",
                 *kind as u8
             ));
             for Link { key, unit, role } in links {

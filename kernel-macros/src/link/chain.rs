@@ -7,6 +7,7 @@ use kernel_compiler::front::link::UnitId;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
+use super::edition::Edition;
 use super::wire::{self, Reader, Wire};
 use super::{macros, package, walk};
 
@@ -75,13 +76,15 @@ pub fn define(
     name: &Ident,
     visibility: TokenStream,
     rules: TokenStream,
+    edition: Edition,
 ) -> TokenStream {
+    let definition = edition.define(own, rules);
     let export = (visibility.to_string() == "pub").then(|| quote!(#[macro_export]));
     quote! {
         #export
         #[doc(hidden)]
         #[allow(unused_macros, non_local_definitions, clippy::crate_in_macro_def)]
-        macro_rules! #own { #rules }
+        #definition
         #[doc(hidden)]
         #[allow(unused_imports, unreachable_pub)]
         #visibility use #own as #name;
@@ -89,8 +92,8 @@ pub fn define(
 }
 
 /// The same for one that only its own block uses.
-pub fn define_local(name: &Ident, rules: TokenStream) -> TokenStream {
-    define(&format_ident!("{name}_rules"), name, TokenStream::new(), rules)
+pub fn define_local(name: &Ident, rules: TokenStream, edition: Edition) -> TokenStream {
+    define(&format_ident!("{name}_rules"), name, TokenStream::new(), rules, edition)
 }
 
 pub fn finish(input: TokenStream) -> syn::Result<TokenStream> {
@@ -100,7 +103,7 @@ pub fn finish(input: TokenStream) -> syn::Result<TokenStream> {
         match job.read()? {
             Step::Batch => {
                 let rule = rule(quote!($key:tt), quote!($key), answers.into_iter().collect());
-                Some(define_local(&job.read()?, rule))
+                Some(define_local(&job.read()?, rule, Edition::ours()))
             }
             Step::Expand => macros::finish(job.read()?, answers),
             Step::Ask => Some(package::resume(job.read()?, answers)),

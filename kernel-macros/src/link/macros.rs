@@ -183,7 +183,7 @@ impl Names {
     }
 }
 
-fn replace(tokens: TokenStream, leaf: &impl Fn(TokenTree) -> TokenTree) -> TokenStream {
+pub(super) fn replace(tokens: TokenStream, leaf: &impl Fn(TokenTree) -> TokenTree) -> TokenStream {
     let each = |token| match token {
         TokenTree::Group(group) => {
             let mut replaced = Group::new(group.delimiter(), replace(group.stream(), leaf));

@@ -5,6 +5,7 @@
 
 mod catalogue;
 pub mod chain;
+mod edition;
 pub mod identity;
 pub mod macros;
 mod name;
@@ -25,6 +26,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Item, Visibility};
 
+use self::edition::Edition;
 use self::name::Standing;
 use self::walk::Goal;
 pub use self::wire::Wire;
@@ -48,10 +50,12 @@ pub enum Kind {
     Module,
     /// A kernel, or what names an instance of one.
     Kernel,
+    /// A generic kernel, which travels to its instances as a device function would.
+    GenericKernel,
 }
 
 impl Kind {
-    const ALL: [Kind; 3] = [Kind::Item, Kind::Module, Kind::Kernel];
+    const ALL: [Kind; 4] = [Kind::Item, Kind::Module, Kind::Kernel, Kind::GenericKernel];
 }
 
 wire::by_position!(Kind);
@@ -69,9 +73,10 @@ impl Subject {
 
     /// The same, once the items start with the definitions of the macros that they call.
     pub fn link(self, mut items: Vec<Item>) -> TokenStream {
-        if by_example::expand(&mut items).is_err() {
+        let Ok(editions) = by_example::expand(&mut items) else {
             return configure::defer(&self, items);
-        }
+        };
+        edition::escape_names(&mut items);
         let mut code = TokenStream::from_iter(items.iter().filter_map(element::implement));
         code.extend(items.iter().filter_map(|item| {
             args::define(item, &items, self.place.filter(|_| self.kind != Kind::Module))
@@ -85,6 +90,7 @@ impl Subject {
             );
             return code;
         }
+        code.extend(editions);
         // A module's private items need macros only if something inside it is linked by itself.
         let (is_module, Subject { place, path, .. }) = (self.kind == Kind::Module, &self);
         let names_all = !is_module || nested::remove_kernels(&mut items);
@@ -100,8 +106,21 @@ impl Subject {
         };
         let surroundings = around.as_ref().map_or(&Unseen as &dyn Surroundings, |it| it);
         let (mut plan, units) = Plan::new(&items, [id, source::crate_id()], surroundings);
+        for unit in &mut plan.units {
+            unit.is_kernel = matches!(self.kind, Kind::Kernel | Kind::GenericKernel);
+            unit.is_before_2021 = source::edition() < 2021;
+        }
+        let edition = Edition::of(&items);
         if self.kind == Kind::Kernel {
-            return package::start(id, plan, Vec::new(), Goal::Compile(self.path), &[id]);
+            code.extend(package::start(
+                id,
+                plan,
+                Vec::new(),
+                Goal::Compile(self.path),
+                &[id],
+                edition,
+            ));
+            return code;
         }
         let is_in_module = is_module || place.is_some_and(|place| index.is_in_module(place));
         let has_globs = items.iter().any(|item| {
@@ -143,7 +162,7 @@ impl Subject {
         let impls = index.impls_for(owners.filter_map(|item| item_ident(item)), id, *place);
         let neighbours = place.filter(|_| !is_module).and_then(|place| index.neighbours(place));
         let neighbours = neighbours.unwrap_or_else(|| vec![id]);
-        code.extend(package::start(id, plan, impls, Goal::Verify, &neighbours));
+        code.extend(package::start(id, plan, impls, Goal::Verify, &neighbours, edition));
         code
     }
 }
@@ -174,6 +193,8 @@ fn bare_unit(id: UnitId, source: TokenStream) -> Unit {
         notes: Vec::new(),
         kind: UnitKind::Other,
         is_checked: false,
+        is_kernel: false,
+        is_before_2021: false,
         krate: source::crate_id(),
         modules: vec![id],
     }
@@ -190,6 +211,12 @@ pub fn export_library(input: TokenStream) -> TokenStream {
         code.extend(name::define(&name, &syn::parse_quote!(pub), &unit, Standing::default()));
         units.push(unit);
     }
-    code.extend(package::define(first, units.write(), Default::default(), Default::default()));
+    code.extend(package::define(
+        first,
+        units.write(),
+        Default::default(),
+        Default::default(),
+        Edition::ours(),
+    ));
     code
 }

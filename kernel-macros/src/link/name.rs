@@ -7,6 +7,7 @@ use syn::Visibility;
 use syn::ext::IdentExt;
 
 use super::chain;
+use super::edition::Edition;
 use super::walk::Package;
 use super::wire::{self, Wire};
 
@@ -70,5 +71,6 @@ pub fn define(
         &macro_name(name, is_unnamed || is_reserved(&name.unraw().to_string())),
         visibility.to_token_stream(),
         quote!(#rule #confirmation),
+        Edition::ours(),
     )
 }

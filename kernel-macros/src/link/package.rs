@@ -11,6 +11,7 @@ use quote::{format_ident, quote};
 
 use super::catalogue::{self, Catalogue, Unnamed};
 use super::chain::{self, Step};
+use super::edition::Edition;
 use super::identity;
 use super::name::{self, Answer};
 use super::question::{self, Question};
@@ -29,9 +30,10 @@ pub struct Pending {
     imported: Vec<(Package, bool)>,
     /// The first round of its walk.
     walk: TokenStream,
+    edition: Edition,
 }
 
-wire::by_fields!(Pending { id, plan, impls, imported, walk } Impl { package, conditions });
+wire::by_fields!(Pending { id, plan, impls, imported, walk, edition } Impl { package, conditions });
 
 /// The name of a package's macro. Its keys are `units`; `links` and `interface`, which give other packages; and by
 /// themselves `walk` and `guards`.
@@ -50,6 +52,7 @@ pub fn start(
     impls: Vec<Impl>,
     goal: Goal,
     neighbours: &[UnitId],
+    edition: Edition,
 ) -> TokenStream {
     let is_library = |it: &Request| matches!(it.otherwise, Otherwise::SurelyLibrary(_));
     let is_whole =
@@ -60,12 +63,18 @@ pub fn start(
         let answers = vec![None; plan.requests.len()];
         let Linked { units, mut guards } = plan.link(&answers);
         if let Goal::Verify = goal {
-            guards.extend(define(id, units.write(), Default::default(), Default::default()));
+            guards.extend(define(
+                id,
+                units.write(),
+                Default::default(),
+                Default::default(),
+                edition,
+            ));
         }
         return hub.into_iter().chain([guards, goal.reach(id, units)]).collect();
     }
-    let [walk, outcome] = walk::start(id, goal, neighbours[0]);
-    let pending = Pending { id, plan, impls, imported: Vec::new(), walk };
+    let [walk, outcome] = walk::start(id, goal, neighbours[0], edition);
+    let pending = Pending { id, plan, impls, imported: Vec::new(), walk, edition };
     let block = match &pending.plan.crates[..] {
         [] => ask(&pending),
         crates => catalogue::ask(crates, id, pending.write()),
@@ -112,7 +121,7 @@ fn ask(pending: &Pending) -> TokenStream {
 }
 
 pub fn finish(
-    Pending { id, plan, impls, imported, walk }: Pending,
+    Pending { id, plan, impls, imported, walk, edition }: Pending,
     answers: Vec<TokenTree>,
 ) -> TokenStream {
     let mut answers = answers.into_iter();
@@ -154,7 +163,7 @@ pub fn finish(
     let Linked { mut units, mut guards } = plan.link(&units);
     units.iter_mut().for_each(|unit| unit.is_checked = check.is_some());
     guards.extend(check);
-    define(id, units.write(), [&links, &interface], [walk, guards])
+    define(id, units.write(), [&links, &interface], [walk, guards], edition)
 }
 
 /// Defines a package's macro.
@@ -163,6 +172,7 @@ pub fn define(
     units: TokenTree,
     [links, interface]: [&[Package]; 2],
     [walk, guards]: [TokenStream; 2],
+    edition: Edition,
 ) -> TokenStream {
     let list = |packages: &[Package]| wire::list(packages.iter().map(Wire::write));
     let answers = [
@@ -171,11 +181,12 @@ pub fn define(
         (quote!(interface), list(interface)),
     ];
     let rules = answers.map(|(key, answer)| chain::rule(key.clone(), key, answer.into()));
-    let name = macro_name(id);
+    let rules = quote!(#(#rules)* (walk) => { #walk }; (guards) => { #guards };);
+    let definition = edition.define(&macro_name(id), rules);
     quote! {
         #[macro_export]
         #[doc(hidden)]
         #[allow(non_local_definitions, clippy::crate_in_macro_def)]
-        macro_rules! #name { #(#rules)* (walk) => { #walk }; (guards) => { #guards }; }
+        #definition
     }
 }

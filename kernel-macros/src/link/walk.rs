@@ -14,6 +14,7 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use super::chain::{self, Step};
+use super::edition::Edition;
 use super::package;
 use super::wire::{self, Wire};
 use crate::{cache, kernel, source};
@@ -60,9 +61,10 @@ pub struct Walk {
     round: usize,
     /// Whether this round takes the units.
     is_last: bool,
+    edition: Edition,
 }
 
-wire::by_fields!(Walk { goal, packages, round, is_last });
+wire::by_fields!(Walk { goal, packages, round, is_last, edition });
 
 impl Wire for Goal {
     fn write(&self) -> TokenTree {
@@ -91,8 +93,9 @@ fn hub_name(first: UnitId) -> Ident {
 
 /// A package's first round, and the code for its scope that runs its guards and reaches its goal. The hub is that of
 /// the package `first`.
-pub fn start(id: UnitId, goal: Goal, first: UnitId) -> [TokenStream; 2] {
-    let walk = Walk { goal, packages: vec![(id, source::crate_id())], round: 0, is_last: false };
+pub fn start(id: UnitId, goal: Goal, first: UnitId, edition: Edition) -> [TokenStream; 2] {
+    let walk =
+        Walk { goal, packages: vec![(id, source::crate_id())], round: 0, is_last: false, edition };
     let (hub, own, outcome) = (hub_name(first), package::macro_name(id), walk.outcome_name());
     // rustc's notes name a macro as it is called.
     let code = quote! {
@@ -117,6 +120,7 @@ pub fn finish(mut walk: Walk, answers: Vec<TokenTree>) -> Option<TokenStream> {
             &name,
             quote!(pub(crate)),
             quote!(() => { #outcome };),
+            walk.edition,
         );
         return Some(quote!(#unused #outcome));
     }
@@ -175,6 +179,6 @@ impl Walk {
     }
 
     fn define_round(&self, round: usize, calls: TokenStream) -> TokenStream {
-        chain::define_local(&self.round_name(round), quote!(() => { #calls };))
+        chain::define_local(&self.round_name(round), quote!(() => { #calls };), self.edition)
     }
 }

@@ -143,7 +143,7 @@ pub(super) use by_fields;
 by_position!(UnitKind, Role);
 
 by_fields! {
-    Unit { id, source, links, notes, kind, is_checked, krate, modules }
+    Unit { id, source, links, notes, kind, is_checked, is_kernel, is_before_2021, krate, modules }
     Link { key, unit, role }
     Plan { units, requests, parts, crates, modules, callers }
     Caller { unit, members, role, globs }

@@ -31,4 +31,12 @@ pub struct Pair<T>(T, T);
 
 kernel_runtime::instantiate!(Pair<u8>);
 
+#[kernel(instances(T = [u32]))]
+fn validate<T: kernel_runtime::Element>(_value: T) {}
+
+#[kernel]
+fn calls_a_kernel(value: u32) {
+    let _ = validate(value);
+}
+
 fn main() {}

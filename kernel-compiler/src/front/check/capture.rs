@@ -1,7 +1,8 @@
-//! What each closure captures, by the rules of editions 2021 and later.
+//! What each closure captures.
 //!
 //! `|| row.values[i]` captures `*row.values`, and not `row`. Each captured place becomes a new variable,
-//! which takes that place's part throughout the closure's body.
+//! which takes that place's part throughout the closure's body. Before edition 2021 it captures `row`, which shows only
+//! if that is moved.
 
 use proc_macro2::Span;
 
@@ -45,7 +46,11 @@ impl Checker<'_> {
             let Some(value) = self.body.routines[routine].value else { continue };
             let uses = self.uses(value, first_local)?;
             let (mut captured, mut places) = (Vec::new(), Vec::new());
-            for (path, mut need) in fewest_places(&uses, is_move) {
+            let needs = match self.types.names.is_before_2021() {
+                true => with_whole_variables(&uses, is_move),
+                false => uses.needs.clone(),
+            };
+            for (path, mut need) in fewest_places(needs, is_move) {
                 let ty = path
                     .steps
                     .last()
@@ -134,10 +139,20 @@ impl Checker<'_> {
     }
 }
 
+/// The needs of a closure before edition 2021, which moves all of a variable or none. To mention one is to capture it.
+fn with_whole_variables(uses: &Uses, is_move: bool) -> Vec<(Path, Need)> {
+    let is_moved = |local: &LocalId| {
+        is_move || uses.needs.iter().any(|(path, need)| path.local == *local && *need == Need::Move)
+    };
+    let moved = uses.mentions.iter().map(|mention| mention.path.local).filter(is_moved);
+    let wholes = moved.map(|local| (Path { local, steps: Vec::new() }, Need::Move));
+    wholes.chain(uses.needs.iter().cloned()).collect()
+}
+
 /// The places to capture, of which none is inside another, each with the most that is needed of it.
-fn fewest_places(uses: &Uses, is_move: bool) -> Vec<(Path, Need)> {
+fn fewest_places(needs: Vec<(Path, Need)>, is_move: bool) -> Vec<(Path, Need)> {
     let mut places: Vec<(Path, Need)> = Vec::new();
-    for (mut path, mut need) in uses.needs.iter().cloned() {
+    for (mut path, mut need) in needs {
         let last_deref = path.steps.iter().rposition(|step| matches!(step.0, Step::Deref(_)));
         if is_move {
             path.steps.truncate(path.first_deref().unwrap_or(path.steps.len()));

@@ -55,7 +55,7 @@ impl Checker<'_> {
                 // Beside another member of its name, the path that confirms it would be ambiguous.
                 doubts.extend(self.is_only_member(implementor, pick.method)?.then_some(doubt));
             }
-            if ty.head == Head::Array && call.method == "into_iter" {
+            if ty.head == Head::Array && name(&call.method) == "into_iter" {
                 self.body.claims.absences.push(Absence {
                     ty: Ty::UNIT,
                     lacks: Lacked::OldRule,

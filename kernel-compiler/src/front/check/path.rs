@@ -6,8 +6,9 @@ use syn::{PathArguments, QSelf};
 use super::Checker;
 use crate::front::claims::{Claim, Site};
 use crate::front::error::{Error, Result};
-use crate::front::items::{DefId, Omitted, Resolved, Syntax};
+use crate::front::items::{DefId, Omitted, Resolved, Syntax, kernel_as_function};
 use crate::front::library::names::Position;
+use crate::front::link::INSTANCE;
 use crate::front::solve::VarKind;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
@@ -46,6 +47,10 @@ impl Checker<'_> {
         let span = span_of(path);
         match named {
             Named::Item(def, args) if matches!(self.program.def(def).syntax, Syntax::Fn { .. }) => {
+                let (function, owner) = (self.program.def(def), self.program.def(self.owner));
+                if function.names.is_kernel() && owner.name != INSTANCE {
+                    return Err(kernel_as_function(&function.name, span));
+                }
                 self.function_value(def, args, span)
             }
             Named::Item(def, args) => {

@@ -144,6 +144,8 @@ impl Program<'_> {
                     unit: unit.id,
                     modules: unit.modules.clone(),
                     krate: unit.krate,
+                    is_kernel: unit.is_kernel,
+                    is_before_2021: unit.is_before_2021,
                     notes: unit.notes.clone(),
                     allowed: allowed_lints(item),
                 })),

@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::adt::Adt;
 pub use self::generics::{Generics, ParamKind};
-pub use self::resolve::Resolved;
+pub use self::resolve::{Resolved, kernel_as_function};
 pub use self::signature::Signature;
 pub use self::types::{Omitted, Trusted, TypeContext};
 use super::error::{Error, Result};
@@ -93,6 +93,8 @@ struct Home {
     /// See [`Unit::modules`](super::link::Unit::modules).
     modules: Vec<UnitId>,
     krate: UnitId,
+    is_kernel: bool,
+    is_before_2021: bool,
     notes: Vec<(String, Note)>,
     /// An attribute for each lint that the item or a member of it allows.
     allowed: Vec<syn::Attribute>,
@@ -153,6 +155,16 @@ impl Names {
     /// The unit that the user's code is in.
     pub fn unit(&self) -> Option<UnitId> {
         self.home.as_ref().map(|home| home.unit)
+    }
+
+    /// Whether they are those of a kernel itself, and not of an item in its body.
+    pub fn is_kernel(&self) -> bool {
+        self.home.as_ref().is_some_and(|home| home.is_kernel) && !self.is_in_block()
+    }
+
+    /// See [`Unit::is_before_2021`](super::link::Unit::is_before_2021).
+    pub fn is_before_2021(&self) -> bool {
+        self.home.as_ref().is_some_and(|home| home.is_before_2021)
     }
 
     pub fn library_module(&self) -> Option<&'static str> {

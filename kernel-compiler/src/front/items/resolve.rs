@@ -239,6 +239,14 @@ impl Names {
     }
 }
 
+/// On the host a kernel's name means its launcher.
+pub fn kernel_as_function(path: &str, span: Span) -> Error {
+    let message = format!(
+        "`{path}` is a kernel, which only the host can launch; move its body into a `#[device]` function"
+    );
+    Error::unsupported(span, message)
+}
+
 /// Why a kernel cannot use the item at a path.
 fn not_device(names: &Names, path: &str, span: Span) -> Error {
     let message = match names.note(path) {
@@ -253,9 +261,7 @@ fn not_device(names: &Names, path: &str, span: Span) -> Error {
                 "`{path}` is not device code in the crate `{name}`; write a `#[device]` version of it"
             )
         }
-        Some(Note::Kernel) => format!(
-            "`{path}` is a kernel, which only the host can launch; move its body into a `#[device]` function"
-        ),
+        Some(Note::Kernel) => return kernel_as_function(path, span),
         Some(Note::Contested(module)) => format!(
             "a kernel cannot tell whether a macro or a `cfg` in `{module}` gives `{path}` another meaning; import the item from its own module"
         ),

@@ -62,6 +62,10 @@ pub struct Unit {
     pub kind: UnitKind,
     /// Whether its package's links are checked at run time.
     pub is_checked: bool,
+    /// Whether it is a kernel, which device code cannot call.
+    pub is_kernel: bool,
+    /// Whether its crate's edition is, so that its closures capture whole variables.
+    pub is_before_2021: bool,
     /// An id that all the items of its crate share.
     pub krate: UnitId,
     /// An id for its module, and one for each that is known to be around that.

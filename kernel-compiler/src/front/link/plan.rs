@@ -312,6 +312,8 @@ impl Planner {
             notes,
             kind: UnitKind::of(item),
             is_checked: false,
+            is_kernel: false,
+            is_before_2021: false,
             krate: self.krate,
             modules: self.modules.clone(),
         });
