@@ -82,9 +82,9 @@ fn reducer(expr: &Expr) -> syn::Result<Reducer> {
     match expr {
         // A user's macro puts invisible brackets around its fragments.
         Expr::Group(group) => reducer(&group.expr),
-        Expr::Path(op) if op.path.is_ident("sum") => Ok(Reducer::Sum),
-        Expr::Path(op) if op.path.is_ident("min") => Ok(Reducer::Min),
-        Expr::Path(op) if op.path.is_ident("max") => Ok(Reducer::Max),
+        Expr::Path(op) if ["sum", "min", "max"].iter().any(|name| op.path.is_ident(name)) => {
+            Ok(Reducer::BuiltIn(op.path.segments[0].ident.clone()))
+        }
         Expr::Path(op) => Ok(Reducer::With(op.clone())),
         _ => Err(syn::Error::new_spanned(
             expr,

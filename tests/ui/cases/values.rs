@@ -63,6 +63,21 @@ fn one() -> u32 {
     1
 }
 
+#[device]
+fn max(a: i32, b: i32) -> i32 {
+    if a.abs() > b.abs() { a } else { b }
+}
+
+#[kernel(reduce = max)]
+fn which_max() -> i32 {
+    0
+}
+
+#[kernel(reduce = self::max)]
+fn own_max() -> i32 {
+    0
+}
+
 fn main() {
     let device = Device::best().unwrap();
     let mut floats = device.zeros::<f32>(1).unwrap();

@@ -9,6 +9,7 @@ use crate::front::error::{Error, Result};
 use crate::front::items::DefId;
 use crate::front::library::Lang;
 use crate::front::solve::VarKind;
+use crate::front::syntax::options::built_in_reducer;
 use crate::front::syntax::unparenthesised;
 use crate::front::tree::{ExprId, ExprKind};
 use crate::front::ty::{Head, Mutability, Parts, Predicate, Ty};
@@ -24,6 +25,7 @@ pub struct Callee {
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, call: &syn::ExprCall, hint: Hint) -> Result<ExprId> {
+        built_in_reducer(call).map_or(Ok(()), |name| self.refuse_rival_reducer(&name))?;
         let written = self.expr(&call.func, None)?;
         let span = self.span(written);
         let found = self.deref_until(written, |this, ty| match ty.head {

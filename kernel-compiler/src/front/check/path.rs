@@ -239,6 +239,21 @@ impl Checker<'_> {
         Err(Error::ill_typed(name.span(), message))
     }
 
+    /// `reduce = max` means the built-in one, which its author may not expect beside a function of that name.
+    pub(super) fn refuse_rival_reducer(&self, name: &syn::Ident) -> Result<()> {
+        let path = Path::new(&name.clone().into(), 1);
+        let found = self.program.resolve(&self.types.names, path, Position::Value);
+        let Ok(Resolved::Def(def)) = found.map(|it| it.resolved) else { return Ok(()) };
+        let def = self.program.def(def);
+        if def.is_library() || def.names.is_kernel() || !matches!(def.syntax, Syntax::Fn { .. }) {
+            return Ok(());
+        }
+        let message = format!(
+            "this is the built-in `{name}`, and a `#[device] fn {name}` is in scope too; write `self::{name}` to mean that function, or rename it"
+        );
+        Err(Error::unsupported(name.span(), message))
+    }
+
     /// The parameter or the `Self` that starts a path of `len` segments. Alone, a name is a value's.
     fn lexical(&self, first: &syn::Ident, len: usize) -> Result<Option<Ty>> {
         if len == 1 && first != "Self" {

@@ -12,6 +12,7 @@ use super::{IMPORTED_MACRO, Lead, Note, Part, Request, Role};
 use crate::front::library::names::Position;
 use crate::front::syntax::attributes::{derive_paths, helpers};
 use crate::front::syntax::macros::{self, Expansion};
+use crate::front::syntax::options::built_in_reducer;
 use crate::front::syntax::scope::{Lookup, Path, Scope, Segment};
 use crate::front::syntax::{
     before_renaming, block_items, is_capitalised, is_lone_name, is_path_pattern, item_attributes,
@@ -448,6 +449,7 @@ impl<'ast> Visit<'ast> for Gatherer<'_> {
         {
             self.variables.doubt(ident);
         }
+        built_in_reducer(call).into_iter().for_each(|name| self.maybe_function(&name));
         visit::visit_expr_call(self, call);
     }
 

@@ -524,6 +524,16 @@ impl Gatherer<'_> {
         self.outside_parts(|this| this.path(path, position));
     }
 
+    /// Links a name that the source does not use as a path, if it may be a device function's.
+    pub(super) fn maybe_function(&mut self, ident: &syn::Ident) {
+        let path = Path { global: false, segments: vec![Segment::new(ident)] };
+        match self.leads.of(path.name(0), true) {
+            Lead::Plain(_) | Lead::Contested(_) | Lead::Kernel | Lead::Module | Lead::Missing => {}
+            Lead::Unknown if self.leads.surroundings.hides_macro(path.name(0)) => {}
+            _ => self.outside_parts(|this| this.path(path, Position::Value)),
+        }
+    }
+
     /// Asks about a path that the source does not have, but whose methods it may call if that is a trait in scope.
     pub(super) fn maybe_trait(&mut self, path: Path) {
         let mut request = Request::new(&path, Otherwise::NoTrait);

@@ -7,7 +7,7 @@ use kernel_ir::Target;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprPath, Stmt, Type, parse_quote, parse_quote_spanned};
+use syn::{Expr, ExprPath, Ident, Lit, LitStr, Stmt, Type, parse_quote, parse_quote_spanned};
 
 /// The arguments of `#[kernel(..)]` that the compiler acts on.
 #[derive(Default)]
@@ -26,12 +26,8 @@ pub struct Options {
 
 /// The value of `reduce`.
 pub enum Reducer {
-    /// `sum`.
-    Sum,
-    /// `min`.
-    Min,
-    /// `max`.
-    Max,
+    /// `sum`, `min` or `max`.
+    BuiltIn(Ident),
     /// A function of the author's.
     With(ExprPath),
 }
@@ -46,7 +42,7 @@ impl Options {
         let sizes = [("__declare_group", &self.group), ("__demand_subgroup", &self.subgroup)];
         let sizes = sizes.into_iter().filter_map(|(function, value)| {
             let span = value.as_ref()?.span();
-            let function = syn::Ident::new(function, span);
+            let function = Ident::new(function, span);
             syn::parse2(quote_spanned!(span=> ::kernel_runtime::group::#function(#value);)).ok()
         });
         target.into_iter().chain(fast_math).chain(reduce).chain(sizes).collect()
@@ -56,9 +52,7 @@ impl Options {
 impl Reducer {
     fn statement(&self, returns: &Type) -> Stmt {
         let name = match self {
-            Reducer::Sum => "sum",
-            Reducer::Min => "min",
-            Reducer::Max => "max",
+            Reducer::BuiltIn(name) => LitStr::new(&name.to_string(), name.span()),
             Reducer::With(op) => {
                 let has_arguments =
                     op.path.segments.last().is_some_and(|it| !it.arguments.is_none());
@@ -68,6 +62,18 @@ impl Reducer {
             }
         };
         parse_quote!(::core::hint::__reduce_by(#name);)
+    }
+}
+
+/// The name of the built-in reducer that a call chooses.
+pub fn built_in_reducer(call: &syn::ExprCall) -> Option<Ident> {
+    match (&*call.func, call.args.first()?) {
+        (Expr::Path(function), Expr::Lit(syn::ExprLit { lit: Lit::Str(name), .. }))
+            if function.path.segments.last()?.ident == "__reduce_by" =>
+        {
+            name.parse().ok()
+        }
+        _ => None,
     }
 }
 
