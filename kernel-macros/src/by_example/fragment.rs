@@ -9,7 +9,6 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Pat, Token, Type};
 
 use super::token::{self, Kind, Token};
-use crate::source;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Specifier {
@@ -42,17 +41,17 @@ const BEGIN_A_TYPE: &[&str] = &[
 const BEGIN_A_PATTERN: &[&str] = &["&", "&&", "-", "..", "...", "<", "<<", "::"];
 
 impl Specifier {
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str, edition: u32) -> Option<Self> {
         Some(match name {
             "block" => Self::Block,
-            "expr" if source::edition() >= 2024 => Self::Expr,
+            "expr" if edition >= 2024 => Self::Expr,
             "expr" | "expr_2021" => Self::Expr2021,
             "ident" => Self::Ident,
             "item" => Self::Item,
             "lifetime" => Self::Lifetime,
             "literal" => Self::Literal,
             "meta" => Self::Meta,
-            "pat" if source::edition() >= 2021 => Self::Pat,
+            "pat" if edition >= 2021 => Self::Pat,
             "pat" | "pat_param" => Self::PatParam,
             "path" => Self::Path,
             "stmt" => Self::Stmt,
@@ -290,13 +289,20 @@ pub fn precedes_angle(tokens: &[Token], index: usize) -> bool {
     tokens.get(index + 1).is_some_and(|next| next.is_operator() && next.text.starts_with('<'))
 }
 
-/// The rest of `Fn(u8) -> u8`, which syn takes only in a bound. Tells whether there is one.
+/// The rest of `Fn(u8) -> u8` or `Fn::(u8)::Output`, which syn takes at most in a bound. Tells whether there is one.
 fn function_arguments(path: &syn::Path, input: ParseStream) -> syn::Result<bool> {
     let is_open = path.segments.last().is_some_and(|last| last.arguments.is_none());
-    if !is_open || !input.peek(syn::token::Paren) {
+    let has_colons = input.peek(Token![::]) && input.peek3(syn::token::Paren);
+    if !is_open || !(has_colons || input.peek(syn::token::Paren)) {
         return Ok(false);
     }
-    input.parse::<syn::ParenthesizedGenericArguments>().map(|_| true)
+    input.parse::<Option<Token![::]>>()?;
+    match input.parse::<syn::ParenthesizedGenericArguments>()?.output {
+        syn::ReturnType::Type(_, output) => rest_of_type(&output, input)?,
+        _ if input.peek(Token![::]) => _ = function_arguments(&input.parse()?, input)?,
+        _ => {}
+    }
+    Ok(true)
 }
 
 /// The same for a type that ends in a path, with any bounds after it.

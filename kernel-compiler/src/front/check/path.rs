@@ -6,8 +6,9 @@ use syn::{PathArguments, QSelf};
 use super::Checker;
 use crate::front::claims::{Claim, Site};
 use crate::front::error::{Error, Result};
-use crate::front::items::{DefId, Omitted, Resolved, Syntax};
+use crate::front::items::{DefId, Omitted, Resolved, Syntax, kernel_as_function};
 use crate::front::library::names::Position;
+use crate::front::link::INSTANCE;
 use crate::front::solve::VarKind;
 use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
@@ -46,6 +47,10 @@ impl Checker<'_> {
         let span = span_of(path);
         match named {
             Named::Item(def, args) if matches!(self.program.def(def).syntax, Syntax::Fn { .. }) => {
+                let (function, owner) = (self.program.def(def), self.program.def(self.owner));
+                if function.names.is_kernel() && owner.name != INSTANCE {
+                    return Err(kernel_as_function(&function.name, span));
+                }
                 self.function_value(def, args, span)
             }
             Named::Item(def, args) => {
@@ -232,6 +237,21 @@ impl Checker<'_> {
             "in a kernel the type `{name}` hides the value of that name; write the value's path, or rename one of them"
         );
         Err(Error::ill_typed(name.span(), message))
+    }
+
+    /// `reduce = max` means the built-in one, which its author may not expect beside a function of that name.
+    pub(super) fn refuse_rival_reducer(&self, name: &syn::Ident) -> Result<()> {
+        let path = Path::new(&name.clone().into(), 1);
+        let found = self.program.resolve(&self.types.names, path, Position::Value);
+        let Ok(Resolved::Def(def)) = found.map(|it| it.resolved) else { return Ok(()) };
+        let def = self.program.def(def);
+        if def.is_library() || def.names.is_kernel() || !matches!(def.syntax, Syntax::Fn { .. }) {
+            return Ok(());
+        }
+        let message = format!(
+            "this is the built-in `{name}`, and a `#[device] fn {name}` is in scope too; write `self::{name}` to mean that function, or rename it"
+        );
+        Err(Error::unsupported(name.span(), message))
     }
 
     /// The parameter or the `Self` that starts a path of `len` segments. Alone, a name is a value's.
