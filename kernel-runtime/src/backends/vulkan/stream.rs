@@ -391,10 +391,12 @@ impl Batches {
     /// Learns from the submissions that have finished, and says whether any have not.
     fn retire(&mut self, context: &Context) -> Result<bool, Error> {
         let unfinished = self.submitted.saturating_sub(context.finished()?);
+        // Lavapipe 25 waits for the whole device before it gives a timestamp.
+        let may_ask = !context.offer.is_lavapipe || unfinished == 0 && !context.is_adopted();
         while self.sent.len() as u64 > unfinished
             && let Some(mut batch) = self.sent.pop_front()
         {
-            let is_timed = std::mem::take(&mut batch.is_timed);
+            let is_timed = std::mem::take(&mut batch.is_timed) && may_ask;
             batch.plan.finish(is_timed.then(|| stamps::interval(context, batch.stamps)).flatten());
             self.spare.push(batch);
         }
