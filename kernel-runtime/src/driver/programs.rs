@@ -30,7 +30,8 @@ impl Key {
 
     #[inline]
     pub fn is(&self, constants: &[u8], specialization: u32) -> bool {
-        *self.0 == *constants && self.1 == specialization
+        // The C library can take as long to compare no bytes at a dangling address as a whole launch takes us.
+        (constants.is_empty() || *self.0 == *constants) && self.1 == specialization
     }
 }
 
