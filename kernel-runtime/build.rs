@@ -1,4 +1,5 @@
-//! Compiles `src/machine` with optimisations in a profile that has few or none, where its loops would be a hundred times slower.
+//! Compiles `src/machine` with optimisations whatever the profile, since without them its loops are a hundred times slower. As one
+//! unit of code, it also takes less time to optimise.
 //!
 //! Cargo gives a library no say in its own profile. If this fails, as it does where the target's `std` is not yet built,
 //! the folder is an ordinary module.
@@ -12,7 +13,13 @@ fn main() {
     let variable = |name| env::var(name).unwrap_or_default();
     // A sanitizer comes with another `std` than the one that is installed.
     let is_sanitized = variable("CARGO_ENCODED_RUSTFLAGS").contains("sanitizer");
-    if variable("OPT_LEVEL") == "3" || variable("CARGO_FEATURE_MACROS").is_empty() || is_sanitized {
+    // So may a compiler with unstable features, which is spared this where nothing would be gained but time.
+    let version = Command::new(variable("RUSTC")).arg("--version").output();
+    let is_stable = version
+        .is_ok_and(|it| !String::from_utf8_lossy(&it.stdout).contains("nightly"))
+        && variable("RUSTC_BOOTSTRAP").is_empty();
+    let is_optional = variable("OPT_LEVEL") == "3" && !is_stable;
+    if is_optional || variable("CARGO_FEATURE_MACROS").is_empty() || is_sanitized {
         return;
     }
     let folder = variable("OUT_DIR");
@@ -27,6 +34,7 @@ fn main() {
         .args([
             "--cap-lints=allow",
             "-Copt-level=3",
+            "-Ccodegen-units=1",
             "--target",
             &variable("TARGET"),
             "--out-dir",

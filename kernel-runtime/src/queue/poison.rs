@@ -3,7 +3,7 @@
 //! Whether a launch faulted is known only after it has run, and by then later operations are
 //! queued. So each operation is logged, and the log is replayed in order as operations finish.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::reports::{Cause, Reports};
@@ -135,15 +135,20 @@ struct Outcome {
 /// A loop's body so far. Any of its buffers may decide how often it runs, and so what it leaves in all the others.
 #[derive(Default)]
 struct Loop {
-    /// Whether each is written.
-    buffers: BTreeMap<BufferId, bool>,
+    /// In order, with whether each is written.
+    buffers: Vec<(BufferId, bool)>,
     /// What came of its first fault, which ends it early.
     cause: Option<Arc<Cause>>,
 }
 
 impl Loop {
     fn note(&mut self, buffers: impl Iterator<Item = (BufferId, bool)>) {
-        buffers.for_each(|(buffer, writes)| *self.buffers.entry(buffer).or_default() |= writes);
+        for (buffer, writes) in buffers {
+            match self.buffers.binary_search_by_key(&buffer, |&(known, _)| known) {
+                Ok(place) => self.buffers[place].1 |= writes,
+                Err(place) => self.buffers.insert(place, (buffer, writes)),
+            }
+        }
     }
 }
 
@@ -267,7 +272,7 @@ impl Outcome {
     fn end_loop(&mut self, ending: &Ending, fault_of: impl FnOnce(Reporter) -> Option<Error>) {
         let Loop { buffers, cause } = self.loops.pop().expect("a loop begins before it ends");
         if let Some(outer) = self.loops.last_mut() {
-            outer.note(buffers.iter().map(|(&buffer, &writes)| (buffer, writes)));
+            outer.note(buffers.iter().copied());
         }
         let (fault, cause) = match *ending {
             Ending::Finished => (None, cause),
@@ -278,7 +283,7 @@ impl Outcome {
             }
         };
         let uses =
-            buffers.iter().map(|(&buffer, &writes)| Use { buffer, writes, overwrites: false });
+            buffers.iter().map(|&(buffer, writes)| Use { buffer, writes, overwrites: false });
         self.spread(uses, fault, cause);
     }
 

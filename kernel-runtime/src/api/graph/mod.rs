@@ -9,7 +9,6 @@ mod record;
 mod sequence;
 mod step;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use kernel_ir::{Layout, ParamKind};
@@ -61,8 +60,8 @@ pub struct Graph {
     contents: Vec<Option<Datum>>,
     /// `None` until the first replay, and when nodes have been added since.
     sequence: Option<Sequence>,
-    /// The slots whose contents have changed since they went into the sequence.
-    changed: BTreeSet<usize>,
+    /// The slots whose contents have changed since they went into the sequence, in order.
+    changed: Vec<usize>,
     /// While it captures, the bytes of each [`Operand::Derived`] so far.
     derived: Vec<(Vec<u8>, Operand)>,
     /// Last, because it may be all that keeps the recordings' context alive.
@@ -99,7 +98,7 @@ impl Graph {
             plan,
             contents,
             sequence: None,
-            changed: BTreeSet::new(),
+            changed: Vec::new(),
             derived: Vec::new(),
         }
     }
@@ -196,7 +195,9 @@ impl Graph {
         }
         if self.contents[index].as_ref() != Some(&argument.datum) {
             self.contents[index] = Some(argument.datum);
-            self.changed.insert(index);
+            if let Err(place) = self.changed.binary_search(&index) {
+                self.changed.insert(place, index);
+            }
         }
         Ok(())
     }
@@ -206,9 +207,9 @@ impl Graph {
 fn sort_changes<'a>(
     plan: &'a Blueprint,
     contents: &'a [Option<Datum>],
-    changed: &BTreeSet<usize>,
-) -> (BTreeSet<usize>, Vec<Revision<'a>>) {
-    let (mut stale, mut revisions) = (BTreeSet::new(), Vec::new());
+    changed: &[usize],
+) -> (Vec<usize>, Vec<Revision<'a>>) {
+    let (mut stale, mut revisions) = (Vec::new(), Vec::new());
     for &slot in changed {
         let is_it = |operand: &Operand| matches!(*operand, Operand::Input(it) if it == slot);
         for &node in &plan.slots[slot].users {
@@ -221,14 +222,16 @@ fn sort_changes<'a>(
                             ParamKind::Value => {
                                 revisions.push(Revision { node, kernel, param, bytes })
                             }
-                            _ => _ = stale.insert(node),
+                            _ => stale.push(node),
                         }
                     }
                 }
-                _ => _ = stale.insert(node),
+                _ => stale.push(node),
             }
         }
     }
+    stale.sort_unstable();
+    stale.dedup();
     (stale, revisions)
 }
 

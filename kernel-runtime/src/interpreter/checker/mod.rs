@@ -71,8 +71,10 @@ impl Area {
 impl Watcher {
     /// `slices` gives the addresses that each parameter covers.
     pub fn new(module: &Module, slices: &[Range<usize>], synchronises: bool) -> Watcher {
-        let mut by_start: Vec<usize> = (0..slices.len()).collect();
-        by_start.sort_unstable_by_key(|&param| slices[param].start);
+        let mut by_start = Vec::<usize>::new();
+        for (param, slice) in slices.iter().enumerate() {
+            by_start.insert(by_start.partition_point(|&it| slices[it].start <= slice.start), param);
+        }
         let (mut views, mut areas, mut rest) =
             (vec![None; slices.len()], Vec::new(), &by_start[..]);
         // Slices that overlap share an area.
