@@ -6,7 +6,7 @@ use std::{env, panic};
 
 use kernel_compiler::front::link::{self, Plan, UnitId, Unseen};
 use kernel_compiler::{Compiled, Goal};
-use kernel_ir::{Artifact, Language, Module, Source};
+use kernel_ir::{Artifact, Language, Module, Proof, Source};
 use kernel_runtime::__private::kernel;
 use kernel_runtime::Kernel;
 
@@ -29,10 +29,14 @@ fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
     // rustc takes longer than all the rest, so only some programs get native code, unless all are asked for.
     let is_native = source.len().is_multiple_of(5) || env::var_os("KERNEL_FUZZ_NATIVE").is_some();
     let goal = if is_native { Goal::BuildNative } else { Goal::Build };
-    let Compiled { main, combiner, native: [native, combiners], .. } =
+    let Compiled { mut main, combiner, native: [native, combiners], .. } =
         kernel_compiler::compile(&units, &locate, goal).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.
     let kept = if source.len().is_multiple_of(3) { 1 } else { usize::MAX };
+    // Another third runs on the devices what is meant for large launches.
+    for variant in main.variants.iter_mut().filter(|_| source.len() % 3 == 1) {
+        variant.proof = variant.proof.as_ref().map(Proof::without_wishes);
+    }
     let rooted = main.ir(Language::RootedIr).ok_or("it has no IR")?.map_err(|it| it.to_string())?;
     let mut main = embed(main, kept, native)?;
     if let Some(combiner) = combiner {

@@ -32,6 +32,7 @@ mod programs;
 mod proofs;
 mod regressions;
 mod returns;
+mod rows;
 mod selection;
 mod semantics;
 mod sharing;

@@ -4,8 +4,6 @@ use crate::random::Random;
 
 /// The launches of each program.
 const CASES: usize = 10;
-/// The threads in a group, where the program has groups.
-pub const GROUP: usize = 16;
 
 /// What kind of kernel calls a program.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +51,11 @@ impl Header {
         Some(Header { kind, axes, strides: [a, b, y, z], seed })
     }
 
+    /// The threads in a group, where the program has groups. Only large ones are coarsened.
+    pub fn group(&self) -> usize {
+        [16, 128, 256][self.seed % 3]
+    }
+
     pub fn cases(&self) -> Vec<Case> {
         let random = &mut Random(self.seed as u64);
         // A driver compiles afresh for each.
@@ -72,7 +75,7 @@ impl Header {
             _ => random.between(10, 150),
         };
         if self.kind == Kind::Group {
-            width = width.next_multiple_of(GROUP);
+            width = width.next_multiple_of(self.group());
         }
         let heights: &[_] = if at == 2 { &[17, 35, 66] } else { &[1, 3, 4, 9] };
         let height = if self.axes > 1 { random.pick(heights) } else { 1 };

@@ -177,6 +177,14 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "x.saturating_sub(1)..(x + 2).min(width)",
             "x..(x + 4).min(w)",
             "0 - r..=r",
+            "0..$loaded",
+            "$loaded..$loaded + n",
+            "$loaded..$loaded",
+        ],
+        "loaded" => &[
+            "(b[i as usize]$first as u8 % 23) as I",
+            "(b[row as usize]$first as u8 % 11) as I",
+            "(a[x as usize]$left as u8 % 5) as I",
         ],
         "window" => &[
             "i..i + n",
@@ -214,9 +222,23 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "let mut j = $start;\nfor _ in 0..n {\nu = $fold;\nj += $stride;\n}\nv = v + j as u8 as W;",
             "$iterate",
             "$iterate",
+            "$edges",
+            "$edges",
             "$rearrange",
             "$tangle",
             "$scan",
+        ],
+        "edges" => &[
+            "for k in $entries {\nu = a[b[k]$first as u8 as usize]$left as W - u;\n}",
+            "for k in $entries {\nu = a[k]$left as W - u + b[k - 1]$first as u8 as W;\n$aside\n}",
+            "for (&s, &t) in a[$entries].iter().zip(b) {\nu = b[s$left as u8 as usize]$first as u8 as W - u + t$first as u8 as W;\n}",
+            "for k in ($entries).rev() {\nu = a[k]$left as W - u + (200 / (b[k]$first as u8 | 1)) as W;\n}",
+            "for k in ($entries).step_by(3) {\nu = a[k]$left as W - u;\nv = v + k as u8 as W;\n}",
+        ],
+        "entries" => &[
+            "(i + 1) as usize..(i + $loaded) as usize",
+            "($loaded + 1) as usize..($loaded + n) as usize",
+            "a.len().saturating_sub(20) + ($loaded) as usize..a.len() - ($loaded) as usize % 3",
         ],
         "walk" => &[
             "for (&s, &t) in @[$span].iter().zip(b) {\nu = s# as W - u + t$first as W;\n}",
@@ -313,7 +335,7 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "for _ in 0..r.min(3) {\n$work\n$meet\n$work\n}",
             "for k in 0..n.min(3) {\n$meet\nif k == r { break; }\n$work\nif k == 0 { continue; }\n$meet\n}",
         ],
-        "work" => &["u = $load - v;", "v = $load;", "$store", "$update", "$each", "$loop"],
+        "work" => &["u = $load - v;", "v = $load;", "$store", "$update", "$each", "$loop", "$loop"],
         "step" => &["1", "2", "r + 1"],
         "statement" => &[
             "u = $value;",

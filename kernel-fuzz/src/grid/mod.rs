@@ -10,7 +10,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use kernel_compiler::execute::launch::admits;
 use kernel_runtime::Device;
 
-use self::case::{Case, GROUP, Header, Kind};
+use self::case::{Case, Header, Kind};
 use self::run::{Launch, Outcome};
 use crate::compile::compile;
 use crate::family::{Failure, Family};
@@ -99,11 +99,12 @@ fn digest(value: impl Hash) -> String {
     format!("{:x}", hasher.finish() as u32)
 }
 
-fn kernel(kind: Kind) -> String {
-    let (returns, declaration, end) = match kind {
+fn kernel(header: &Header) -> String {
+    let group = header.group();
+    let (returns, declaration, end) = match header.kind {
         Kind::Plain => ("", String::new(), ";"),
         Kind::Sum => ("-> u32", "::core::hint::__reduce_by(\"sum\");".into(), ""),
-        Kind::Group => ("", format!("group::__declare_group({GROUP});"), ";"),
+        Kind::Group => ("", format!("group::__declare_group({group});"), ";"),
     };
     format!(
         "fn fuzz(p: usize, q: usize, n: usize, w: usize, a: &[A], b: &[B], y: &mut [Y], z: &mut [Z]) {returns} {{
@@ -111,7 +112,7 @@ fn kernel(kind: Kind) -> String {
             let r = ::core::hint::__spec::<u32>(\"r\", const {{ 1 }});
             cell(grid::xyz(), grid::size_xyz(), [p, q, n, w], r, a, b, y, z){end}
         }}
-        const GROUP: usize = {GROUP};{COLLECTIVES}"
+        const GROUP: usize = {group};{COLLECTIVES}"
     )
 }
 
@@ -138,7 +139,7 @@ impl Family for Grid {
 
     fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure> {
         let header = Header::of(program).ok_or(Failure::Compiler("it has no header".into()))?;
-        let (kernel, rooted) = compile(&(kernel(header.kind) + program))?;
+        let (kernel, rooted) = compile(&(kernel(&header) + program))?;
         // The executor has no barriers.
         let variants = match header.kind {
             Kind::Plain => kernel_compiler::passes::schedule(&rooted),
@@ -155,7 +156,7 @@ impl Family for Grid {
                 }
             }
             for device in devices {
-                judge(device.backend().to_string(), launch.run(kernel, header.kind, device))?;
+                judge(device.backend().to_string(), launch.run(kernel, &header, device))?;
             }
         }
         Ok(())

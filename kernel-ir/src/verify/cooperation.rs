@@ -20,7 +20,8 @@ pub(super) fn check_group(module: &Module) -> Outcome {
     }
     require!(group.lanes.is_none_or(u32::is_power_of_two), "the lanes are not a power of two");
     if let Stage::Scheduled(schedule) = module.stage {
-        let obeys = schedule.tile == group.tile() && schedule.group == [threads, 1, 1];
+        let is_row = schedule.group[1..] == [1, 1] && threads.is_multiple_of(schedule.group[0]);
+        let obeys = schedule.tile == group.tile() && is_row;
         require!(obeys, "a group is scheduled as one row of threads that covers its size");
     }
     for (id, shared) in module.shared.iter() {

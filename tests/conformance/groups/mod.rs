@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod atomics;
+mod coarsened;
 mod collectives;
 mod half_atomics;
 mod limits;

@@ -13,11 +13,11 @@ const SPARSE_THREADS: u32 = 512;
 const SMALL_GROUP: u32 = 64;
 /// The most groups that a multiprocessor of every architecture can hold. `ptxas` objects to more.
 const MAX_GROUPS: u32 = 16;
-/// The most values that are loaded outside loops, or carried by one loop, in a kernel that is sure
-/// to fit in those registers.
+/// The most values that one loop carries in a kernel that is sure to fit in those registers. It may load
+/// twice as many outside loops, where a first step stands.
 const MAX_HELD: usize = 8;
 /// The most instructions in such a kernel, outside loops and in any one of them.
-const MAX_SIZE: usize = 200;
+const MAX_SIZE: usize = 280;
 /// The most instructions for each loaded value in a loop whose speed is that of its loads.
 const MAX_WORK: usize = 6;
 
@@ -38,7 +38,7 @@ pub(super) fn least_groups(module: &Module, group: [u32; 3]) -> Option<u32> {
     }
     let mut outside = Part::default();
     outside.add(&module.entry.body);
-    let (mut is_small, mut loads) = (outside.is_small() && outside.loaded <= MAX_HELD, false);
+    let (mut is_small, mut loads) = (outside.is_small() && outside.loaded <= 2 * MAX_HELD, false);
     module.entry.body.walk(&mut |inst| {
         if let Inst::Loop { params, body, .. } = inst {
             let mut inside = Part::default();

@@ -13,39 +13,63 @@ use crate::passes::rewrite::Renaming;
 /// Turns the code of the thread at `place` into that of a hardware thread.
 pub(super) fn lay_out(entry: &mut Function, group: Group, schedule: Schedule, place: &Place) {
     let mut body = std::mem::take(&mut entry.body);
+    let questions = Questions::take(entry, &mut body, &[Query::GroupIndex, Query::GroupThread]);
     entry.body = Builder::new(entry).region(|b| {
         let hardware = Hardware::ask(b, schedule);
-        let mut rest = b.op(Type::I32, Op::Query(Query::GroupThread, Axis::X));
-        let thread = group.size.map(|size| {
-            let along = b.binary_with(BinaryOp::URem, rest, size.into());
-            rest = b.binary_with(BinaryOp::UDiv, rest, size.into());
-            along
-        });
-        let position = [0, 1, 2].map(|axis| {
-            let thread = b.resize(thread[axis], Type::I64, false);
-            b.binary(BinaryOp::Add, hardware.origin[axis], thread)
-        });
-        let mut answers = place.at(&hardware, position);
-        answer(b.function, &mut body, [hardware.group, thread], &mut answers);
-        answers.apply(b.function, &mut body);
+        let thread = coordinates(b, group);
+        questions.answer(b, &hardware, place, thread).apply(b.function, &mut body);
         b.insts.append(&mut body.insts);
         body.exit
     });
 }
 
-/// Removes the questions about the group's position and the thread's in it.
-fn answer(f: &Function, region: &mut Region, known: [[Value; 3]; 2], answers: &mut Renaming) {
-    region.insts.retain_mut(|inst| {
-        inst.regions_mut(|inner| answer(f, inner, known, answers));
-        let Inst::Let(value) = *inst else { return true };
-        let [group, thread] = known;
-        match f.def(value) {
-            Def::Op(Op::Query(Query::GroupIndex, axis)) => answers.set(value, group[axis as usize]),
-            Def::Op(Op::Query(Query::GroupThread, axis)) => {
-                answers.set(value, thread[axis as usize])
+/// The `I32` position in its group of the thread that has the hardware thread's number.
+pub(super) fn coordinates(b: &mut Builder, group: Group) -> [Value; 3] {
+    let mut rest = b.op(Type::I32, Op::Query(Query::GroupThread, Axis::X));
+    group.size.map(|size| {
+        let along = b.binary_with(BinaryOp::URem, rest, size.into());
+        rest = b.binary_with(BinaryOp::UDiv, rest, size.into());
+        along
+    })
+}
+
+/// The values that are no longer defined, each with what it asked.
+pub(super) struct Questions(pub Vec<(Value, Query, Axis)>);
+
+impl Questions {
+    /// Removes those of some kinds from a region.
+    pub fn take(f: &Function, region: &mut Region, kinds: &[Query]) -> Questions {
+        let mut found = Vec::new();
+        region.insts.retain_mut(|inst| {
+            inst.regions_mut(|inner| found.append(&mut Questions::take(f, inner, kinds).0));
+            let Inst::Let(value) = *inst else { return true };
+            let Def::Op(Op::Query(query, axis)) = f.def(value) else { return true };
+            found.extend(kinds.contains(&query).then_some((value, query, axis)));
+            !kinds.contains(&query)
+        });
+        Questions(found)
+    }
+
+    /// The renaming that makes the code run as the thread at a position in the hardware's group.
+    pub fn answer(
+        &self,
+        b: &mut Builder,
+        hardware: &Hardware,
+        place: &Place,
+        thread: [Value; 3],
+    ) -> Renaming {
+        let position = [0, 1, 2].map(|axis| {
+            let thread = b.resize(thread[axis], Type::I64, false);
+            b.binary(BinaryOp::Add, hardware.origin[axis], thread)
+        });
+        let mut answers = place.at(hardware, position);
+        for &(value, query, axis) in &self.0 {
+            match query {
+                Query::GroupIndex => answers.set(value, hardware.group[axis as usize]),
+                Query::GroupThread => answers.set(value, thread[axis as usize]),
+                _ => {}
             }
-            _ => return true,
         }
-        false
-    });
+        answers
+    }
 }

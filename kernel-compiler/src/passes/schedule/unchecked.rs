@@ -6,6 +6,7 @@
 
 use kernel_ir::{Builder, Function, Inst, Module, Obstacles, Proof, Schedule, WhyChecked};
 
+use super::coarsen::group::GroupCoarsener;
 use super::coarsen::{Coarsener, Tiling};
 use super::counted::{self, Company};
 use super::position::{self, Hardware, Place};
@@ -61,7 +62,7 @@ pub(super) fn variants(module: &Module, checked: &Thread) -> (Vec<Module>, Obsta
     }
     let unchecked = Unchecked::new(module, proven);
     let mut variants = match module.group {
-        Some(_) => Vec::from_iter(unchecked.in_group()),
+        Some(_) => unchecked.in_group(),
         None => unchecked.plain(checked, saves_work),
     };
     // Fused threads sweep through their loops, and so have no use for the counts.
@@ -103,30 +104,47 @@ struct Layout {
     coarse: Option<Tiling>,
 }
 
+/// When the threads of a kernel that streams through its buffers are best fused.
+enum Fused {
+    Never,
+    OnLongRows(Box<Module>),
+    /// There is no variant here if the checked one does as well.
+    Always(Vec<Module>),
+}
+
 impl<'m> Unchecked<'m> {
     fn new(module: &'m Module, proven: Proven) -> Self {
         Unchecked { module, lean: Module { entry: proven.code.clone(), ..module.clone() }, proven }
     }
 
-    /// The one variant for large launches.
-    fn best(&self) -> Option<Module> {
+    /// The variants for large launches.
+    fn best(&self) -> Vec<Module> {
         if self.module.group.is_some() {
             return self.in_group();
         }
         let layout = self.layout();
-        Some(match layout.coarse {
+        vec![match layout.coarse {
             Some(tiling) => self.coarse(layout, tiling),
             None => self.single(layout.shape, self.proven.proof(), Company::Threads),
-        })
+        }]
     }
 
-    fn in_group(&self) -> Option<Module> {
-        let (lean, fixed) = (&self.lean, self.lean.group?);
-        Uniformity::of(lean, &lean.entry, fixed).divergence.is_none().then_some(())?;
-        let Thread { mut code, place, group, tile, .. } = Thread::in_group(lean, fixed);
-        let schedule = Schedule { group, tile, narrow: true };
-        group::lay_out(&mut code, fixed, schedule, &place);
-        Some(self.complete(code, schedule, self.proven.proof(), Company::Threads))
+    fn in_group(&self) -> Vec<Module> {
+        let (lean, fixed) = (&self.lean, self.lean.group.expect("it is a group kernel"));
+        if Uniformity::of(lean, &lean.entry, fixed).divergence.is_some() {
+            return Vec::new();
+        }
+        let Thread { code, place, group, tile, .. } = Thread::in_group(lean, fixed);
+        let (mut single, schedule) = (code.clone(), Schedule { group, tile, narrow: true });
+        group::lay_out(&mut single, fixed, schedule, &place);
+        let mut variants =
+            vec![self.complete(single, schedule, self.proven.proof(), Company::Threads)];
+        if let Some(coarsener) = GroupCoarsener::new(lean, code, place) {
+            let (code, schedule) = coarsener.emit();
+            let proof = self.proven.proof_for([0; 3], [1; 3], MANY_THREADS * coarsener.lanes);
+            variants.push(self.complete(code, schedule, proof, Company::Lanes));
+        }
+        variants
     }
 
     fn layout(&self) -> Layout {
@@ -142,7 +160,7 @@ impl<'m> Unchecked<'m> {
         }
         let mut has_loop = false;
         interior.body.walk(&mut |inst| has_loop |= matches!(inst, Inst::Loop { .. }));
-        let coarse = coarsener.coarse.filter(|_| shape[0] > 1 && has_loop);
+        let coarse = coarsener.coarse.filter(|_| shape[0] > 1 && (has_loop || !is_scattered));
         Layout { interior, place, coarsener, shape, has_rows, is_scattered, has_loop, coarse }
     }
 
@@ -150,11 +168,11 @@ impl<'m> Unchecked<'m> {
     fn plain(&self, checked: &Thread, saves_work: bool) -> Vec<Module> {
         let (proven, layout) = (&self.proven, self.layout());
         let Layout { shape, has_loop, coarse, .. } = layout;
-        if !layout.is_scattered
-            && let Some(variants) = self.fused(checked, shape, saves_work)
-        {
-            return variants;
-        }
+        let for_long_rows = match self.fused(checked, &layout, saves_work) {
+            Fused::Always(variants) => return variants,
+            Fused::OnLongRows(variant) => Some(*variant),
+            Fused::Never => None,
+        };
         let mut variants = Vec::new();
         // Few threads gain by longer steps, which a loop that can fault does not get.
         if has_loop && shape[1..] == [1, 1] && !loops_fault(&proven.code) {
@@ -167,21 +185,27 @@ impl<'m> Unchecked<'m> {
             variants.push(self.single(shape, proven.proof(), Company::Threads));
         }
         variants.extend(coarse.map(|tiling| self.coarse(layout, tiling)));
+        variants.extend(for_long_rows);
         variants
     }
 
-    /// The variants of a kernel that streams through its buffers.
-    fn fused(&self, checked: &Thread, shape: [u32; 3], saves_work: bool) -> Option<Vec<Module>> {
-        let mut lean = self.lean.clone();
+    fn fused(&self, checked: &Thread, layout: &Layout, saves_work: bool) -> Fused {
+        if layout.is_scattered {
+            return Fused::Never;
+        }
+        let (mut lean, shape) = (self.lean.clone(), layout.shape);
         let saves_work = sink::run(self.module, &mut lean.entry) || saves_work;
         let has_sweeps = checked.plan.as_ref().map(|plan| !plan.sweeps.is_empty());
         if has_sweeps == Some(false)
             && self.proven.checks_removed <= MAX_SHARED_CHECKS
             && !saves_work
         {
-            return Some(Vec::new());
+            return Fused::Always(Vec::new());
         }
-        let thread = Some(Thread::plain(&lean)).filter(|thread| thread.plan.is_some())?;
+        let thread = Thread::plain(&lean);
+        if thread.plan.is_none() {
+            return Fused::Never;
+        }
         let mut fused = thread.variant(&lean, true).0;
         let small = small::preconditions(self.module)
             .into_iter()
@@ -191,10 +215,10 @@ impl<'m> Unchecked<'m> {
         let has_cheap_ends =
             shape[2] == 1 && buffer_accesses(&self.lean.entry.body) <= MAX_EDGE_ACCESSES;
         if shape[1] == 1 || has_cheap_ends {
-            return Some(vec![Module { proof: Some(self.proven.proof()), ..fused }]);
+            return Fused::Always(vec![Module { proof: Some(self.proven.proof()), ..fused }]);
         }
         fused.proof = Some(self.proven.proof_for([0; 3], [LONG_ROW, 1, 1], 1));
-        Some(vec![self.single(shape, self.proven.proof(), Company::Threads), fused])
+        Fused::OnLongRows(Box::new(fused))
     }
 
     /// The variant with a hardware thread for each position.

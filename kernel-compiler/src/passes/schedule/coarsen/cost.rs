@@ -21,7 +21,7 @@ const TRIP_COUNT: f32 = 32.0;
 /// What twice the lanes must gain to be worth their registers, and the threads that they need.
 const DOUBLING_GAIN: f32 = 1.12;
 /// The most values that lanes may carry round a loop, or load outside one.
-const MAX_REGISTERS: u32 = 48;
+pub(super) const MAX_REGISTERS: u32 = 48;
 /// The most instructions in all lanes together.
 const MAX_SIZE: u32 = 1500;
 

@@ -3,8 +3,8 @@
 use kernel_ir::{BinaryOp, Builder, Exit, Function, Inst, Module, Region, Value};
 
 use super::lockstep::Lockstep;
-use super::slopes::Slopes;
-use super::{Tiling, shares_loops};
+use super::slopes::{Slopes, Writes};
+use super::{Tiling, stay_together};
 use crate::passes::queries::{buffer_address, visit_all};
 use crate::passes::rewrite::Renaming;
 
@@ -40,7 +40,7 @@ impl Jam {
             .iter()
             .enumerate()
             .map(|(at, &it)| (it, if at == counter { [1, 0] } else { [0, 1] }));
-        let slopes = Slopes::of(module, f, &apart, seeds);
+        let slopes = Slopes::of(module, f, &apart, Writes::Apart, seeds);
         let waits =
             |inst: &mut Inst| matches!(*inst, Inst::Let(value) if slopes.get(value)[1] != 0);
         rest.insts.splice(..0, Vec::from_iter(apart.insts.extract_if(.., waits)));
@@ -63,7 +63,7 @@ impl Jam {
                 _ => suits = false,
             }
         });
-        (suits && shares && size <= MAX_SIZE && shares_loops(&slopes, &apart, [true, false]))
+        (suits && shares && size <= MAX_SIZE && stay_together(&slopes, &apart, [true, false]))
             .then_some(Jam { apart, rest, slopes })
     }
 

@@ -1,9 +1,9 @@
 //! Writes the code of several lanes as one thread's.
 
-use kernel_ir::{Builder, Exit, Function, Inst, Region, Value};
+use kernel_ir::{BinaryOp, Builder, Exit, Function, Inst, Region, SyncOp, Value};
 
 use super::Tiling;
-use super::slopes::Slopes;
+use super::slopes::{Slopes, is_for_group};
 use crate::passes::rewrite::Renaming;
 
 pub(super) struct Lockstep<'a> {
@@ -18,11 +18,17 @@ pub(super) struct Lockstep<'a> {
 impl Lockstep<'_> {
     pub fn region(&mut self, b: &mut Builder, region: &Region) -> Exit {
         for inst in &region.insts {
-            if inst.label().is_some() && self.slopes.is_shared(inst, self.tiling.axes()) {
-                let shared = self.construct(b, inst);
-                b.insts.push(shared);
-            } else {
-                self.in_each_lane(b, inst);
+            match *inst {
+                Inst::Sync { op, ref results, ref args, source } if is_for_group(op) => {
+                    let args = Vec::from_iter(args.iter().map(|&arg| self.gather(b, op, arg)));
+                    let results = self.define(b, results);
+                    b.insts.push(Inst::Sync { op, results, args, source });
+                }
+                _ if inst.label().is_some() && self.slopes.is_shared(inst, self.tiling.axes()) => {
+                    let shared = self.construct(b, inst);
+                    b.insts.push(shared);
+                }
+                _ => self.in_each_lane(b, inst),
             }
         }
         match region.exit {
@@ -39,6 +45,14 @@ impl Lockstep<'_> {
                 exit
             }
         }
+    }
+
+    /// What the lanes together give to an operation of the whole group.
+    fn gather(&self, b: &mut Builder, op: SyncOp, value: Value) -> Value {
+        let others = self.lanes[1..].iter().filter(|_| op == SyncOp::Vote);
+        others.fold(self.lanes[0].get(value), |any, lane| {
+            b.binary(BinaryOp::Or, any, lane.get(value))
+        })
     }
 
     fn construct(&mut self, b: &mut Builder, inst: &Inst) -> Inst {
@@ -80,7 +94,9 @@ impl Lockstep<'_> {
             let source = self.tiling.source(lane, slope);
             if source == lane {
                 let mut copy = self.lanes[lane].copy(b.function, inst);
-                store_only_if(b.function, &mut copy, self.owned[lane]);
+                if b.function.as_constant(self.owned[lane]) != Some(1) {
+                    store_only_if(b.function, &mut copy, self.owned[lane]);
+                }
                 b.insts.push(copy);
             } else {
                 for &result in inst.results() {

@@ -7,18 +7,19 @@
 //! do all their work but their stores, so the code has no test of the edge and no slow path.
 
 mod cost;
+pub(super) mod group;
 pub(super) mod jam;
 mod lockstep;
 mod slopes;
 
 use kernel_ir::{
-    Axis, Base, BinaryOp, Builder, CompareOp, Exit, Function, Inst, Module, Region, Root, Type,
-    Value,
+    Axis, Base, BinaryOp, Builder, CompareOp, Exit, Function, Inst, Module, Region, Root, Scope,
+    Type, Value,
 };
 
 use self::cost::Model;
 use self::lockstep::Lockstep;
-use self::slopes::{Slope, Slopes};
+use self::slopes::{Slope, Slopes, Writes};
 use super::position::{Hardware, Place};
 use super::prove::Proven;
 use crate::passes::queries::{may_fault, visit_all};
@@ -71,13 +72,13 @@ impl Coarsener {
         has_rows: bool,
         has_open_index: bool,
     ) -> Coarsener {
-        let slopes =
-            Slopes::of(module, f, &f.body, place.position.into_iter().zip([[1, 0], [0, 1]]));
+        let seeds = place.position.into_iter().zip([[1, 0], [0, 1]]);
+        let slopes = Slopes::of(module, f, &f.body, Writes::Apart, seeds);
         let can_repeat = can_repeat(module, f, has_open_index);
         let (plain, coarse) = Model { f, slopes: &slopes, has_rows }.choose(|axes| {
             can_repeat
                 && slopes.keep_together(&f.body, axes)
-                && shares_loops(&slopes, &f.body, axes)
+                && stay_together(&slopes, &f.body, axes)
         });
         Coarsener { slopes, plain, coarse }
     }
@@ -167,13 +168,17 @@ fn can_repeat(module: &Module, f: &Function, has_open_index: bool) -> bool {
     is_plain && !(reads_output && trusts_data)
 }
 
-fn shares_loops(slopes: &Slopes, region: &Region, axes: [bool; 2]) -> bool {
+/// Whether lanes go through all loops together, and meet at each of their group's collectives.
+fn stay_together(slopes: &Slopes, region: &Region, axes: [bool; 2]) -> bool {
     region.insts.iter().all(|inst| {
-        let mut shares = true;
+        let mut stay = true;
         match inst.label().is_some() && !slopes.is_shared(inst, axes) {
-            true => visit_all(inst, |inner| shares &= !matches!(inner, Inst::Loop { .. })),
-            false => inst.regions(|inner| shares &= shares_loops(slopes, inner, axes)),
+            true => visit_all(inst, |inner| match inner {
+                Inst::Sync { op, .. } => stay &= op.scope() != Some(Scope::Group),
+                _ => stay &= !matches!(inner, Inst::Loop { .. }),
+            }),
+            false => inst.regions(|inner| stay &= stay_together(slopes, inner, axes)),
         }
-        shares
+        stay
     })
 }

@@ -1,7 +1,8 @@
 //! Finds how fast each value changes from a thread to its neighbours along x and y.
 
 use kernel_ir::{
-    Base, BinaryOp, Def, Exit, Function, IdMap, Inst, Label, Module, Op, Region, Root, Value,
+    Base, BinaryOp, Def, Exit, Function, IdMap, Inst, Label, Module, Op, Region, Root, Scope,
+    SyncOp, Value,
 };
 
 use crate::passes::queries::{leaves, visit_all};
@@ -12,7 +13,17 @@ const STEEP: u32 = 1 << 12;
 /// On each axis, 0 if all threads along it have the same value. Other numbers are estimates.
 pub(super) type Slope = [u32; 2];
 
+/// How the lanes see writable memory.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Writes {
+    /// Each must see its own stores, and may not see the others'.
+    Apart,
+    /// As threads do that run at one time, so that one load can serve several.
+    Together,
+}
+
 pub(super) struct Slopes {
+    writes: Writes,
     slopes: IdMap<Value, Slope>,
     /// The results and the parameters of each construct.
     pub receivers: IdMap<Label, [Vec<Value>; 2]>,
@@ -25,10 +36,15 @@ impl Slopes {
         module: &Module,
         f: &Function,
         region: &Region,
+        writes: Writes,
         seeds: impl IntoIterator<Item = (Value, Slope)>,
     ) -> Slopes {
-        let mut this =
-            Slopes { slopes: IdMap::default(), receivers: IdMap::default(), has_risen: true };
+        let mut this = Slopes {
+            writes,
+            slopes: IdMap::default(),
+            receivers: IdMap::default(),
+            has_risen: true,
+        };
         seeds.into_iter().for_each(|(value, slope)| this.raise(value, slope));
         while std::mem::take(&mut this.has_risen) {
             this.region(module, f, region);
@@ -86,7 +102,11 @@ impl Slopes {
             let slope = match inst {
                 Inst::Let(value) if let Def::Op(op) = f.def(*value) => self.of_op(f, op),
                 Inst::Load { from, .. } => match from.base {
-                    // Each lane's stores change what it loads from writable memory.
+                    Base::Root(Root::Buffer(_) | Root::Shared(_))
+                        if self.writes == Writes::Together =>
+                    {
+                        scattered(self.steepest(from.index))
+                    }
                     Base::Root(Root::Buffer(param))
                         if module.signature.param(param).kind.is_writable() =>
                     {
@@ -98,6 +118,8 @@ impl Slopes {
                     _ => [STEEP; 2],
                 },
                 Inst::Call { args, .. } => scattered(self.steepest(args.iter().copied())),
+                Inst::Sync { op, .. } if is_for_group(*op) => [0; 2],
+                Inst::Sync { .. } | Inst::Atomic { .. } | Inst::Image { .. } => [STEEP; 2],
                 _ => self.of_choices(inst),
             };
             inst.results().iter().for_each(|&result| self.raise(result, slope));
@@ -141,6 +163,11 @@ impl Slopes {
             _ => slope,
         }
     }
+}
+
+/// Whether one copy of an operation serves all the lanes of a group.
+pub(super) fn is_for_group(op: SyncOp) -> bool {
+    op.scope() == Some(Scope::Group) || op == SyncOp::Uniform(Scope::Group)
 }
 
 fn steeper(a: Slope, b: Slope) -> Slope {

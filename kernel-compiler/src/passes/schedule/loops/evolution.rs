@@ -46,6 +46,7 @@ enum Test {
 }
 
 /// An `I32` number of iterations.
+#[derive(Clone, Copy)]
 pub(super) struct Count {
     pub iterations: Value,
     /// If this is false, there are none.
@@ -224,6 +225,13 @@ impl Evolution {
         })
     }
 
+    /// Whether any of the tests so far is against one of these values.
+    pub fn ends_at_any(&self, f: &Function, values: &IdMap<Value, ()>) -> bool {
+        let is_one = |it| self.variance(f, it) == Variance::Invariant && values.get(it).is_some();
+        let is_against = |test: &Test| matches!(*test, Test::Holds(Atom::Order(_, a, b)) if is_one(a) || is_one(b));
+        self.tests.iter().any(is_against)
+    }
+
     /// Lets the tests so far decide the count, if a driver will know it from the specialization constants.
     /// Later tests then allow all of those iterations or none. Gives whether that is so.
     pub fn fix_count(&mut self, f: &Function, signature: &Signature) -> bool {
@@ -322,7 +330,7 @@ impl Evolution {
         let mut last = b.constant(Type::I32, MAX_ITERATIONS);
         let mut products = Vec::new();
         for (at, (room, stride)) in limits.into_iter().enumerate() {
-            let room = b.binary_with(BinaryOp::UMin, room, i32::MAX as u64);
+            // Its low half is no greater, and seldom small where the whole is large.
             let room = b.resize(room, Type::I32, false);
             let stride = b.binary_with(BinaryOp::UMin, stride, 1 << 31);
             let stride = b.resize(stride, Type::I32, false);

@@ -17,11 +17,11 @@ const GATHER_FACTORS: [u32; 2] = [16, 8];
 /// The most instructions in such a loop.
 const MAX_GATHER_SIZE: usize = 16;
 
-/// A affine value of the original loop.
+/// An affine value of the original loop.
 pub(super) struct Line {
     pub value: Value,
     /// What it is in the first iteration that has not been run.
-    first: Value,
+    pub first: Value,
     pub stride: Value,
 }
 
@@ -38,7 +38,6 @@ impl Line {
 pub(super) struct Fast<'a> {
     /// The loop's body, less the tests that are sure to hold.
     pub lean: &'a Region,
-    pub order: &'a Order,
     pub counters: Vec<Line>,
     /// The low halves of steady indices into buffers.
     pub indices: Vec<Line>,
@@ -51,8 +50,8 @@ pub(super) struct Fast<'a> {
 }
 
 impl Fast<'_> {
-    /// Appends as many whole steps of `factor` iterations as `evolution` allows.
-    pub fn run(&mut self, b: &mut Builder, evolution: &mut Evolution, factor: u32) {
+    /// Finds the lines, and counts the iterations that `evolution` allows.
+    pub fn prepare(&mut self, b: &mut Builder, evolution: &mut Evolution) -> Count {
         for inst in &self.lean.insts {
             if let Some(index) = buffer_address(inst).and_then(|at| at.index)
                 && b.function.ty(index) == Type::I64
@@ -69,31 +68,59 @@ impl Fast<'_> {
             let (first, stride) = (evolution.first(b, value), evolution.stride(b, value));
             self.counters.push(Line { value, first, stride });
         }
+        evolution.count(b)
+    }
 
-        let Count { mut iterations, mut holds } = evolution.count(b);
+    /// Appends as many whole steps of `factor` iterations as the count allows.
+    pub fn run(&mut self, b: &mut Builder, order: &Order, factor: u32, mut count: Count) {
         if let Some((lead, period)) = self.lead(b.function, factor) {
             let behind = b.unary(UnaryOp::Neg, self.indices[lead].first);
             let to_boundary = b.binary_with(BinaryOp::And, behind, period - 1);
-            let end = b.binary(BinaryOp::UMin, to_boundary, iterations);
-            let done = self.steps(b, 1, Count { iterations: end, holds });
-            let is_there = b.compare(CompareOp::Eq, done, to_boundary);
-            (iterations, holds) = (
-                b.binary(BinaryOp::Sub, iterations, done),
-                b.binary(BinaryOp::And, holds, is_there),
-            );
-            // This changes nothing if any iteration follows, and shows that the index is aligned.
-            let first = &mut self.indices[lead].first;
-            *first = b.binary_with(BinaryOp::And, *first, !(period - 1));
-            if self.order.hands_over && self.lean.insts.len() <= MAX_GATHER_SIZE {
-                for long in GATHER_FACTORS {
-                    let whole = b.binary_with(BinaryOp::And, iterations, (!(long - 1)).into());
-                    let done = self.steps(b, long, Count { iterations: whole, holds });
-                    iterations = b.binary(BinaryOp::Sub, iterations, done);
-                }
-            }
+            let iterations = b.binary(BinaryOp::UMin, to_boundary, count.iterations);
+            let done = self.steps(b, order, 1, Count { iterations, ..count });
+            count = self.align(b, (lead, period), count, [done, to_boundary]);
+            count.iterations = self.whole_steps(b, order, self.long_factors(order), count);
         }
-        let iterations = b.binary_with(BinaryOp::And, iterations, (!(factor - 1)).into());
-        self.steps(b, factor, Count { iterations, holds });
+        self.whole_steps(b, order, &[factor], count);
+    }
+
+    /// The steps that it takes along an aligned row before its usual ones.
+    pub fn long_factors(&self, order: &Order) -> &'static [u32] {
+        let is_short = order.hands_over && self.lean.insts.len() <= MAX_GATHER_SIZE;
+        if is_short { &GATHER_FACTORS } else { &[] }
+    }
+
+    /// Appends a loop for each factor. Gives the iterations that they leave.
+    pub fn whole_steps(
+        &mut self,
+        b: &mut Builder,
+        order: &Order,
+        factors: &[u32],
+        count: Count,
+    ) -> Value {
+        factors.iter().fold(count.iterations, |left, &factor| {
+            let iterations = b.binary_with(BinaryOp::And, left, (!(factor - 1)).into());
+            let done = self.steps(b, order, factor, Count { iterations, ..count });
+            b.binary(BinaryOp::Sub, left, done)
+        })
+    }
+
+    /// Gives what is left of a count after so many of the iterations up to a lead's boundary.
+    pub fn align(
+        &mut self,
+        b: &mut Builder,
+        (lead, period): (usize, u64),
+        count: Count,
+        [done, to_boundary]: [Value; 2],
+    ) -> Count {
+        // This changes nothing if any iteration follows, and shows that the index is aligned.
+        let first = &mut self.indices[lead].first;
+        *first = b.binary_with(BinaryOp::And, *first, !(period - 1));
+        let is_there = b.compare(CompareOp::Eq, done, to_boundary);
+        Count {
+            iterations: b.binary(BinaryOp::Sub, count.iterations, done),
+            holds: b.binary(BinaryOp::And, count.holds, is_there),
+        }
     }
 
     /// The values of the original loop's parameters now.
@@ -106,7 +133,7 @@ impl Fast<'_> {
 
     /// An index with which the thread walks through a row of its own, and the elements in a vector.
     /// It is worth taking single iterations up to a boundary, so that the others can take whole vectors.
-    fn lead(&self, f: &Function, factor: u32) -> Option<(usize, u64)> {
+    pub fn lead(&self, f: &Function, factor: u32) -> Option<(usize, u64)> {
         self.lean.insts.iter().find_map(|inst| {
             let at = buffer_address(inst).filter(|at| at.scale == accessed_type(f, inst).size())?;
             let lead = self.indices.iter().position(|line| Some(line.value) == at.index)?;
@@ -126,6 +153,7 @@ impl Fast<'_> {
     fn steps(
         &mut self,
         b: &mut Builder,
+        order: &Order,
         factor: u32,
         Count { iterations: end, holds }: Count,
     ) -> Value {
@@ -138,7 +166,7 @@ impl Fast<'_> {
             require(b, any, Exit::Break(block, init.clone()));
             let body = b.region(|b| {
                 let hand_over = Exit::Break(label, params.clone());
-                let mut iterations = Iterations::new(self.lean, self.order, factor, hand_over);
+                let mut iterations = Iterations::new(self.lean, order, factor, hand_over);
                 self.counters.iter().for_each(|line| iterations.count(b, line, params[0]));
                 self.indices.iter().for_each(|line| iterations.index(b, line, params[0]));
                 let carried = iterations.emit(b, [&self.carried, &params[1..], &self.next]);
@@ -152,11 +180,16 @@ impl Fast<'_> {
             Exit::Break(block, reached)
         });
         b.insts.push(Inst::Block { label: block, results: results.clone(), body });
-        for line in self.counters.iter_mut().chain(&mut self.indices) {
-            line.first = line.after(b, results[0]);
-        }
-        self.current = results[1..].to_vec();
+        self.advance(b, results[0], results[1..].to_vec());
         results[0]
+    }
+
+    /// Notes that so many more iterations have run, and what they have left.
+    pub fn advance(&mut self, b: &mut Builder, done: Value, current: Vec<Value>) {
+        for line in self.counters.iter_mut().chain(&mut self.indices) {
+            line.first = line.after(b, done);
+        }
+        self.current = current;
     }
 }
 

@@ -39,7 +39,12 @@ impl Order {
         let overruns = body.insts.len() <= MAX_OVERRUN && body.insts.iter().all(is_tiny);
         let mut loads = false;
         body.walk(&mut |inst| loads |= matches!(inst, Inst::Load { .. }));
-        let ahead = independent(module, f, body, carried).filter(|_| !overruns);
+        let is_slow = |(inst, &is_ahead): (&Inst, &bool)| {
+            is_ahead && !is_cheap(f, inst) && !matches!(inst, Inst::Load { .. })
+        };
+        // Only a check or a slow operation gains by running ahead.
+        let ahead = independent(module, f, body, carried)
+            .filter(|ahead| !overruns && body.insts.iter().zip(ahead).any(is_slow));
         Order {
             hands_over: ahead.is_some() && body.insts.iter().any(can_end),
             gains_by_unrolling: overruns
@@ -56,9 +61,8 @@ fn can_end(inst: &Inst) -> bool {
     may_fault(inst) || leaves(inst)
 }
 
-/// Which instructions need nothing of earlier iterations, if all the checks are among them, and there
-/// is a check or a slow operation to gain by it.
-fn independent(
+/// Which instructions need nothing of earlier iterations, if all the checks are among them.
+pub(super) fn independent(
     module: &Module,
     f: &Function,
     body: &Region,
@@ -66,23 +70,19 @@ fn independent(
 ) -> Option<Vec<bool>> {
     let mut is_late = IdMap::default();
     carried.iter().for_each(|&param| _ = is_late.insert(param, ()));
-    let (mut ahead, mut gains) = (Vec::new(), false);
+    let mut ahead = Vec::new();
     for inst in &body.insts {
         let is_ready = |value| is_late.get(value).is_none();
         let is_ahead = match inst {
             Inst::Let(value) if let Def::Op(op) = f.def(*value) => {
                 let mut all = true;
                 op.operands(|operand| all &= is_ready(operand));
-                gains |= all && !is_cheap(f, inst);
                 all
             }
             Inst::Load { from, .. } => {
                 from.index.is_none_or(is_ready) && is_fixed(module, body, from)
             }
-            _ if let Some((condition, _)) = panics_unless(inst) => {
-                gains = true;
-                is_ready(condition)
-            }
+            _ if let Some((condition, _)) = panics_unless(inst) => is_ready(condition),
             _ => false,
         };
         if !is_ahead {
@@ -94,7 +94,18 @@ fn independent(
         }
         ahead.push(is_ahead);
     }
-    gains.then_some(ahead)
+    Some(ahead)
+}
+
+/// Appends a check that is sure to pass, which only tells the survey that its test remains. Its message
+/// may name values that do not exist yet, so it must be seen to pass.
+pub(super) fn pass(b: &mut Builder, names: &mut Renaming, check: &Inst) {
+    let (condition, truth) = panics_unless(check).expect("it is a check");
+    let own = names.get(condition);
+    names.set(condition, b.constant(Type::Bool, truth.into()));
+    let copy = names.copy(b.function, check);
+    b.insts.push(copy);
+    names.set(condition, own);
 }
 
 /// Whether nothing in a loop can change what a load gives.
@@ -183,12 +194,7 @@ impl<'a> Iterations<'a> {
                         .iter()
                         .fold(yes, |all, names| and_is(b, all, names.get(test.0), test.1));
                     require(b, all, self.hand_over.clone());
-                    // It is sure to pass now, and so only tells the survey that its test remains. Its
-                    // message may name values that do not exist yet, so it must be seen to pass.
-                    let condition = self.names[0].get(test.0);
-                    self.names[0].set(test.0, b.constant(Type::Bool, test.1.into()));
-                    self.copy(b, 0, inst);
-                    self.names[0].set(test.0, condition);
+                    pass(b, &mut self.names[0], inst);
                 }
                 None => (0..self.names.len()).for_each(|iteration| self.copy(b, iteration, inst)),
             }

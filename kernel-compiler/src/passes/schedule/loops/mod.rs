@@ -7,20 +7,25 @@
 mod evolution;
 mod fast;
 mod iterations;
+mod masked;
 
 use kernel_ir::{
-    BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Label, Module, Op, Region, Type, Value,
+    BinaryOp, Builder, CompareOp, Def, Exit, Function, IdMap, Inst, Label, Module, Op, Region,
+    Type, Value,
 };
 
 use super::batch::assume;
 use super::counted;
 use super::hoist::defined_in;
 use super::sweep::Counter;
-use crate::passes::queries::{Guard, any_exit_in, assertion, breaks_to, buffer_accesses};
+use crate::passes::queries::{
+    Guard, any_exit_in, assertion, breaks_to, buffer_accesses, may_fault,
+};
 use crate::passes::rewrite::{Renaming, exits_mut, fallback_label, guard, twins};
 use evolution::{Evolution, Variance};
 use fast::Fast;
 use iterations::Order;
+use masked::Masked;
 
 /// The iterations that run at a time, for loops of up to so many instructions.
 const FACTORS: [(usize, u32); 3] = [(48, 4), (96, 2), (400, 1)];
@@ -31,27 +36,54 @@ const MANY_ACCESSES: usize = 8;
 /// The most instructions that a kernel grows by.
 const MAX_GROWTH: usize = 2000;
 
+type Loaded = IdMap<Value, ()>;
+
 /// Gives whether it added any loop.
 pub(super) fn run(module: &Module, f: &mut Function) -> bool {
     let (mut body, mut budget) = (std::mem::take(&mut f.body), MAX_GROWTH);
-    visit(module, f, &mut body, &mut budget);
+    let loaded = loaded_values(f, &body);
+    visit(module, f, &mut body, &loaded, &mut budget);
     f.body = body;
     budget < MAX_GROWTH
 }
 
-fn visit(module: &Module, f: &mut Function, region: &mut Region, budget: &mut usize) {
+/// The values that follow from elements which need not be the same for all threads.
+fn loaded_values(f: &Function, body: &Region) -> Loaded {
+    let mut loaded = Loaded::default();
+    body.walk(&mut |inst| {
+        let mut is_loaded = false;
+        match inst {
+            Inst::Load { from, .. } => is_loaded = from.index.is_some(),
+            Inst::Let(value) if let Def::Op(op) = f.def(*value) => {
+                op.operands(|operand| is_loaded |= loaded.get(operand).is_some())
+            }
+            _ => {}
+        }
+        inst.results().iter().filter(|_| is_loaded).for_each(|&it| _ = loaded.insert(it, ()));
+    });
+    loaded
+}
+
+fn visit(
+    module: &Module,
+    f: &mut Function,
+    region: &mut Region,
+    loaded: &Loaded,
+    budget: &mut usize,
+) {
     for inst in region.insts.as_mut_slice() {
         match Original::of(inst) {
             Some(_) if module.proof.is_some() && counted::applies(f, inst) => {}
             Some(original) => {
                 let is_outside = |it: &Counter| defined_in(inst).get(it.end).is_none();
-                let counter =
-                    Counter::of(f, inst).filter(|it| is_loaded(f, it.end, 4) && is_outside(it));
-                if let Some(block) = original.accelerate(module, f, counter.as_ref(), budget) {
+                let counter = Counter::of(f, inst).filter(is_outside);
+                if let Some(block) =
+                    original.accelerate(module, f, counter.as_ref(), loaded, budget)
+                {
                     *inst = block;
                 }
             }
-            None => inst.regions_mut(|inner| visit(module, f, inner, budget)),
+            None => inst.regions_mut(|inner| visit(module, f, inner, loaded, budget)),
         }
     }
 }
@@ -81,21 +113,22 @@ impl<'a> Original<'a> {
             .then_some(Original { label: *label, results, params, init, next, body, size })
     }
 
-    /// A block that holds both loops, if that is a gain. Given a `counter`, a short loop skips the new one.
+    /// A block that holds both loops, if that is a gain. Given a `counter`, a short loop with a loaded count
+    /// skips the new one, unless that is [masked].
     fn accelerate(
         &self,
         module: &Module,
         f: &mut Function,
         counter: Option<&Counter>,
+        loaded: &Loaded,
         budget: &mut usize,
     ) -> Option<Inst> {
         let &(_, factor) = FACTORS.iter().find(|(most, _)| self.size <= *most)?;
-        let left = budget.checked_sub(self.size * factor as usize)?;
         let mut evolution = Evolution::new(f, [self.params, self.init, self.next], self.body);
         let mut known = self.foreseen_exits(f, &mut evolution)?;
         // The driver unrolls such a loop whole.
         let factor = if evolution.fix_count(f, &module.signature) { 1 } else { factor };
-        let exits = known.len();
+        let (exits, is_loaded) = (known.len(), evolution.ends_at_any(f, loaded));
         self.body.walk(&mut |inst| {
             known
                 .extend(panics_unless(inst).filter(|&(it, truth)| evolution.require(f, it, truth)));
@@ -110,13 +143,16 @@ impl<'a> Original<'a> {
         if !is_checked && (factor == 1 || is_busy || !order.gains_by_unrolling) {
             return None;
         }
-        *budget = left;
+        *budget = budget.checked_sub(self.size * factor as usize)?;
+        let gathers = is_loaded && order.hands_over && factor == masked::WIDTH;
+        let masked = gathers.then(|| Masked::of(module, f, &lean, &pick(self.params))).flatten();
+        let counter =
+            counter.filter(|_| is_loaded && masked.is_none() && lean.insts.iter().any(may_fault));
 
         let Exit::Continue(_, next) = &lean.exit else { unreachable!("it is a loop's body") };
         let (carried, next, current) = (pick(self.params), pick(next), pick(self.init));
         let (counters, indices) = Default::default();
-        let mut fast =
-            Fast { lean: &lean, order: &order, counters, indices, carried, next, current };
+        let mut fast = Fast { lean: &lean, counters, indices, carried, next, current };
         let body = Builder::new(f).region(|b| {
             let (label, reached) = (b.function.label(), twins(b.function, self.params));
             let body = b.region(|b| {
@@ -126,7 +162,11 @@ impl<'a> Original<'a> {
                     let leave = Region::exit(Exit::Break(label, self.init.to_vec()));
                     b.insts.push(guard(b.function.label(), is_short, false, leave));
                 }
-                fast.run(b, &mut evolution, factor);
+                let count = fast.prepare(b, &mut evolution);
+                match &masked {
+                    Some(masked) => masked.run(module, b, &mut fast, &order, count),
+                    None => fast.run(b, &order, factor, count),
+                }
                 let state = fast.state();
                 Exit::Break(label, self.params.iter().map(|&param| state.get(param)).collect())
             });
@@ -181,19 +221,6 @@ impl<'a> Original<'a> {
         b.insts.push(Inst::Loop { label, results: results.clone(), params, init, body });
         Exit::Break(self.label, results)
     }
-}
-
-/// Whether a value seems to come from memory.
-fn is_loaded(f: &Function, value: Value, depth: u32) -> bool {
-    let mut found = false;
-    match (f.def(value), depth) {
-        (Def::Bound, _) => found = f.ty(value) == Type::I32,
-        (Def::Op(op), 1..) => {
-            op.operands(|operand| found = found || is_loaded(f, operand, depth - 1))
-        }
-        _ => {}
-    }
-    found
 }
 
 fn is_empty(block: &Inst, body: &Region) -> bool {

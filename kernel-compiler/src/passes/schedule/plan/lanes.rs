@@ -1,9 +1,9 @@
 //! Chooses how many threads to fuse.
 
-use kernel_ir::{Function, Inst};
+use kernel_ir::{Address, Function, Inst};
 
 use super::{BYTES_PER_THREAD, Fusion, MAX_STREAM_BYTES, Role, VECTOR_SIZE, WORD_SIZE};
-use crate::passes::queries::accessed_type;
+use crate::passes::queries::{accessed_type, buffer_address};
 
 /// What a hardware thread of a reduction should read, of all its streams.
 const REDUCED_BYTES: u32 = 4 * BYTES_PER_THREAD;
@@ -43,6 +43,7 @@ impl Fusion {
         }
         if self.streams.is_empty()
             || 2 * streamed_bytes < bytes
+            || (self.sweeps.is_empty() && 2 * streamed_bytes <= self.sampled_bytes(f))
             || stores > streamed_stores + MAX_SCATTERED_STORES
         {
             return None;
@@ -58,6 +59,24 @@ impl Fusion {
         let lanes = (0..=BYTES_PER_THREAD.ilog2()).map(|log| 1 << log).find(is_enough)?;
         (lanes * widest <= MAX_STREAM_BYTES && lanes as usize * size <= MAX_FUSED_SIZE)
             .then_some(lanes)
+    }
+
+    /// The bytes that a thread takes from buffers which it samples in several places, as to interpolate.
+    /// Neighbours sample near each other, and lanes would spread each load over more of the cache.
+    fn sampled_bytes(&self, f: &Function) -> u32 {
+        let mut loads = Vec::new();
+        self.body.walk(&mut |inst| {
+            if let Some(Address { base, index: Some(index), .. }) = buffer_address(inst)
+                && let Inst::Load { .. } = inst
+                && let size @ WORD_SIZE.. = accessed_type(f, inst).size()
+                && self.shapes.step(f, index).is_none()
+            {
+                loads.push((base, index, size));
+            }
+        });
+        let has_fellow =
+            |it: &&(_, _, _)| loads.iter().any(|other| other.0 == it.0 && other.1 != it.1);
+        loads.iter().filter(has_fellow).map(|it| it.2).sum()
     }
 
     /// Spreads the cost of a group's reduction over more positions, if the kernel only reads. Wider
