@@ -1,418 +1,380 @@
 // The kernels of held_out.rs.
 
-typedef unsigned char u8;
-
-constexpr float PI = 3.14159265358979323846f;
-
-__device__ inline int clamp(int value, int low, int high) { return min(max(value, low), high); }
-
-KERNEL fake_quantize(int n, int columns, IN(float) x, IN(float) scales, IN(int) zeros,
-                     OUT(float) y) {
+KERNEL decode_boxes(int count, float width, float height, IN(float4) anchors, IN(float4) deltas,
+                    OUT(float4) boxes) {
     int i = grid_x();
-    if (i < n) {
-        int row = i / columns;
-        int level = clamp((int)roundf(x[i] / scales[row]) + zeros[row], 0, 255);
-        y[i] = (level - zeros[row]) * scales[row];
-    }
+    if (i >= count) return;
+    float4 anchor = anchors[i], delta = deltas[i];
+    float w = anchor.z, h = anchor.w;
+    float cx = anchor.x + 0.1f * delta.x * w, cy = anchor.y + 0.1f * delta.y * h;
+    float half_w = 0.5f * w * expf(0.2f * delta.z), half_h = 0.5f * h * expf(0.2f * delta.w);
+    boxes[i] = make_float4(fminf(fmaxf(cx - half_w, 0.0f), width),
+                           fminf(fmaxf(cy - half_h, 0.0f), height),
+                           fminf(fmaxf(cx + half_w, 0.0f), width),
+                           fminf(fmaxf(cy + half_h, 0.0f), height));
 }
 
-KERNEL focal_loss(int n, float alpha, float gamma, IN(float) logits, IN(u8) labels,
-                  OUT(float) losses) {
+KERNEL mu_law(int count, IN(short) samples, OUT(unsigned char) codes) {
     int i = grid_x();
-    if (i >= n) return;
-    float p = 1.0f / (1.0f + expf(-logits[i]));
-    float right = labels[i] ? p : 1.0f - p, weight = labels[i] ? alpha : 1.0f - alpha;
-    losses[i] = -weight * powf(1.0f - right, gamma) * logf(fmaxf(right, 1e-7f));
+    if (i >= count) return;
+    int sample = samples[i];
+    int sign = sample < 0 ? 0x80 : 0;
+    int magnitude = min(abs(sample), 32635) + 132;
+    int exponent = 24 - __clz(magnitude);
+    int mantissa = (magnitude >> (exponent + 3)) & 15;
+    codes[i] = ~(sign | (exponent << 4) | mantissa);
 }
 
-struct Quaternion {
-    float w, x, y, z;
-
-    __device__ Quaternion normalized() const {
-        float scale = 1.0f / sqrtf(w * w + x * x + y * y + z * z);
-        return {w * scale, x * scale, y * scale, z * scale};
-    }
-
-    __device__ Quaternion operator*(Quaternion q) const {
-        return {w * q.w - x * q.x - y * q.y - z * q.z, w * q.x + x * q.w + y * q.z - z * q.y,
-                w * q.y - x * q.z + y * q.w + z * q.x, w * q.z + x * q.y - y * q.x + z * q.w};
-    }
-};
-
-KERNEL spin_bodies(int n, float dt, IN(float3) spins, OUT(Quaternion) attitudes) {
+KERNEL earth_centred(int count, IN(double) lats, IN(double) lons, IN(double) heights,
+                     OUT(double) xs, OUT(double) ys, OUT(double) zs) {
     int i = grid_x();
-    if (i >= n) return;
-    float3 v = spins[i];
-    float speed = sqrtf(v.x * v.x + v.y * v.y + v.z * v.z);
-    if (speed > 1e-6f) {
-        float sine, cosine;
-        sincosf(0.5f * speed * dt, &sine, &cosine);
-        float s = sine / speed;
-        Quaternion turn = {cosine, v.x * s, v.y * s, v.z * s};
-        attitudes[i] = (turn * attitudes[i]).normalized();
-    }
+    if (i >= count) return;
+    const double axis = 6378137.0, e2 = 0.00669438, degree = 3.141592653589793 / 180.0;
+    double sin_lat, cos_lat, sin_lon, cos_lon;
+    sincos(lats[i] * degree, &sin_lat, &cos_lat);
+    sincos(lons[i] * degree, &sin_lon, &cos_lon);
+    double normal = axis / sqrt(1.0 - e2 * sin_lat * sin_lat);
+    double height = heights[i];
+    xs[i] = (normal + height) * cos_lat * cos_lon;
+    ys[i] = (normal + height) * cos_lat * sin_lon;
+    zs[i] = (normal * (1.0 - e2) + height) * sin_lat;
 }
 
-KERNEL harris(int width, int height, float k, IN(float) dx, IN(float) dy, OUT(float) response) {
+KERNEL pyramid_down(int width, int height, int columns, int rows, IN(float) image, OUT(float) out) {
     int x = grid_x(), y = grid_y();
-    if (x >= width || y >= height) return;
-    if (x < 2 || y < 2 || x + 2 >= width || y + 2 >= height) {
-        response[y * width + x] = 0.0f;
-        return;
-    }
-    float xx = 0.0f, yy = 0.0f, xy = 0.0f;
-    for (int row = y - 2; row <= y + 2; row++) {
-        for (int column = x - 2; column <= x + 2; column++) {
-            float gx = dx[row * width + column], gy = dy[row * width + column];
-            xx += gx * gx;
-            yy += gy * gy;
-            xy += gx * gy;
+    if (x >= columns || y >= rows) return;
+    const float taps[5] = {1.0f, 4.0f, 6.0f, 4.0f, 1.0f};
+    float sum = 0.0f;
+    for (int j = 0; j < 5; j++) {
+        int from_y = min(max(2 * y + j - 2, 0), height - 1);
+        for (int i = 0; i < 5; i++) {
+            int from_x = min(max(2 * x + i - 2, 0), width - 1);
+            sum += taps[j] * taps[i] * image[from_y * width + from_x];
         }
     }
-    response[y * width + x] = xx * yy - xy * xy - k * (xx + yy) * (xx + yy);
+    out[y * columns + x] = sum / 256.0f;
 }
 
-KERNEL stereo_disparity(int width, int height, int levels, IN(u8) left, IN(u8) right,
-                        OUT(u8) disparities) {
-    int x = grid_x(), y = grid_y();
-    if (x >= width || y >= height) return;
-    auto pixel = [&](const u8* image, int x, int y) -> int {
-        return image[clamp(y, 0, height - 1) * width + clamp(x, 0, width - 1)];
-    };
-    int best = 0, least = 0x7fffffff;
-    for (int d = 0; d < levels; d++) {
-        int cost = 0;
-        for (int j = -2; j <= 2; j++) {
-            for (int i = -2; i <= 2; i++) {
-                cost += abs(pixel(left, x + i, y + j) - pixel(right, x + i - d, y + j));
-            }
-        }
-        if (cost < least) {
-            best = d;
-            least = cost;
-        }
-    }
-    disparities[y * width + x] = best;
-}
-
-KERNEL recursive_blur(int width, int height, float decay, IN(float) image, OUT(float) out) {
-    int x = grid_x();
-    if (x >= width) return;
-    float state = image[x];
-    for (int y = 0; y < height; y++) {
-        state = (1.0f - decay) * image[y * width + x] + decay * state;
-        out[y * width + x] = state;
-    }
-    state = image[(height - 1) * width + x];
-    for (int y = height - 1; y >= 0; y--) {
-        state = (1.0f - decay) * image[y * width + x] + decay * state;
-        out[y * width + x] = 0.5f * (out[y * width + x] + state);
-    }
-}
-
-__device__ inline float heaviside(float z) { return atanf(z) / PI + 0.5f; }
-
-KERNEL gradient_flow(int width, int height, float vx, float vy, IN(float) edges, IN(float) flow,
-                     OUT(float) next) {
+KERNEL hillshade(int width, int height, float spacing, float zenith, float azimuth,
+                 IN(float) terrain, OUT(float) shade) {
     int x = grid_x(), y = grid_y();
     if (x >= width || y >= height) return;
     int west = max(x - 1, 0), east = min(x + 1, width - 1);
     int north = max(y - 1, 0), south = min(y + 1, height - 1);
-    int i = y * width + x;
-    int columns[] = {west, east, x, x}, rows[] = {y, y, north, south};
-    float speeds[] = {-vx, vx, -vy, vy};
-    float pull = 0.0f;
-    for (int k = 0; k < 4; k++) {
-        float step = flow[rows[k] * width + columns[k]] - flow[i];
-        pull += heaviside(10.0f * step * speeds[k]) * step;
-    }
-    float value = flow[i] + 0.1f * pull;
-    next[i] = value - 0.2f * edges[i] * (value - edges[i]);
+    auto at = [=](int x, int y) { return terrain[y * width + x]; };
+    float nw = at(west, north), n = at(x, north), ne = at(east, north);
+    float w = at(west, y), e = at(east, y);
+    float sw = at(west, south), s = at(x, south), se = at(east, south);
+    float dx = ((ne + 2.0f * e + se) - (nw + 2.0f * w + sw)) / (8.0f * spacing);
+    float dy = ((sw + 2.0f * s + se) - (nw + 2.0f * n + ne)) / (8.0f * spacing);
+    float slope = atanf(sqrtf(dx * dx + dy * dy));
+    float aspect = atan2f(dy, -dx);
+    float light = cosf(zenith) * cosf(slope) + sinf(zenith) * sinf(slope) * cosf(azimuth - aspect);
+    shade[y * width + x] = fmaxf(light, 0.0f);
 }
 
-KERNEL symm(int m, int n, float alpha, float beta, IN(float) a, IN(float) b, OUT(float) c) {
-    int j = grid_x(), i = grid_y();
-    if (i < m && j < n) {
-        float sum = 0.0f;
-        for (int k = 0; k < m; k++) {
-            float entry = k <= i ? a[i * m + k] : a[k * m + i];
-            sum += entry * b[k * n + j];
-        }
-        c[i * n + j] = alpha * sum + beta * c[i * n + j];
-    }
-}
-
-KERNEL nussinov(int batch, int len, int span, IN(u8) bases, OUT(int) table) {
-    int i = grid_x(), strand = grid_y();
-    int j = i + span;
-    if (j >= len || strand >= batch) return;
-    auto at = [&](int row, int column) { return (strand * len + row) * len + column; };
-    bool pairs = bases[strand * len + i] + bases[strand * len + j] == 3;
-    int best = table[at(i + 1, j - 1)] + pairs;
-    for (int k = i; k < j; k++) best = max(best, table[at(i, k)] + table[at(k + 1, j)]);
-    table[at(i, j)] = best;
-}
-
-KERNEL l1_smoother(int n, double omega, IN(int) starts, IN(int) columns, IN(double) values,
-                   IN(double) b, IN(double) x, OUT(double) next) {
-    int row = grid_x();
-    if (row >= n) return;
-    int start = starts[row], end = starts[row + 1];
-    double residual = b[row], norm = 0.0;
-    for (int k = start; k < end; k++) {
-        residual -= values[k] * x[columns[k]];
-        norm += fabs(values[k]);
-    }
-    next[row] = x[row] + omega * residual / norm;
-}
-
-KERNEL linear_backward(int tokens, int inputs, int outputs, IN(float) dout, IN(float) x,
-                       OUT(float) dweight, OUT(float) dbias) {
-    int i = grid_x(), o = grid_y();
-    if (i >= inputs || o >= outputs) return;
-    float sum = 0.0f;
-    for (int t = 0; t < tokens; t++) sum += dout[t * outputs + o] * x[t * inputs + i];
-    dweight[o * inputs + i] = sum;
-    if (i == 0) {
-        float total = 0.0f;
-        for (int t = 0; t < tokens; t++) total += dout[t * outputs + o];
-        dbias[o] = total;
-    }
-}
-
-KERNEL embedding_bag(int bags, int dim, IN(int) offsets, IN(int) ids, IN(float) table,
-                     OUT(float) out) {
-    int d = grid_x(), bag = grid_y();
-    if (d >= dim || bag >= bags) return;
-    int start = offsets[bag], end = offsets[bag + 1];
-    float sum = 0.0f;
-    for (int k = start; k < end; k++) sum += table[ids[k] * dim + d];
-    out[bag * dim + d] = start == end ? 0.0f : sum / (end - start);
-}
-
-constexpr int TOP = 4;
-
-KERNEL route_experts(int tokens, int experts, IN(float) logits, OUT(int) chosen, OUT(float) gates) {
-    int token = grid_x();
-    if (token >= tokens) return;
-    float scores[TOP];
-    int ids[TOP] = {};
-    for (int k = 0; k < TOP; k++) scores[k] = -INFINITY;
-    for (int expert = 0; expert < experts; expert++) {
-        float logit = logits[token * experts + expert];
-        if (logit > scores[TOP - 1]) {
-            int k = TOP - 1;
-            while (k > 0 && logit > scores[k - 1]) {
-                scores[k] = scores[k - 1];
-                ids[k] = ids[k - 1];
-                k--;
+KERNEL jump_flood(int width, int height, int step, IN(short2) seeds, OUT(short2) next) {
+    int x = grid_x(), y = grid_y();
+    if (x >= width || y >= height) return;
+    short2 best = make_short2(-1, -1);
+    int least = 0x7fffffff;
+    for (int j = -1; j <= 1; j++) {
+        for (int i = -1; i <= 1; i++) {
+            int from_x = x + i * step, from_y = y + j * step;
+            if (from_x < 0 || from_y < 0 || from_x >= width || from_y >= height) continue;
+            short2 seed = seeds[from_y * width + from_x];
+            if (seed.x < 0) continue;
+            int dx = seed.x - x, dy = seed.y - y;
+            int distance = dx * dx + dy * dy;
+            if (distance < least) {
+                best = seed;
+                least = distance;
             }
-            scores[k] = logit;
-            ids[k] = expert;
         }
     }
-    float weights[TOP], total = 0.0f;
-    for (int k = 0; k < TOP; k++) {
-        weights[k] = expf(scores[k] - scores[0]);
-        total += weights[k];
-    }
-    for (int k = 0; k < TOP; k++) {
-        chosen[token * TOP + k] = ids[k];
-        gates[token * TOP + k] = weights[k] / total;
-    }
+    next[y * width + x] = best;
 }
 
-__device__ inline float cube(float x) { return x * x * x; }
-
-KERNEL sph_density(int n, int side, float mass, IN(float3) positions, IN(int) starts,
-                   OUT(float) densities) {
+KERNEL weno_faces(int count, IN(float) cells, OUT(float) faces) {
     int i = grid_x();
-    if (i >= n) return;
-    float3 p = positions[i];
-    float h = 1.0f / side;
-    int cx = p.x * side, cy = p.y * side, cz = p.z * side;
-    float sum = 0.0f;
-    for (int z = max(cz - 1, 0); z < min(cz + 2, side); z++) {
-        for (int y = max(cy - 1, 0); y < min(cy + 2, side); y++) {
-            for (int x = max(cx - 1, 0); x < min(cx + 2, side); x++) {
-                int cell = (z * side + y) * side + x;
-                for (int j = starts[cell]; j < starts[cell + 1]; j++) {
-                    float3 q = positions[j];
-                    float dx = p.x - q.x, dy = p.y - q.y, dz = p.z - q.z;
-                    float r2 = dx * dx + dy * dy + dz * dz;
-                    if (r2 < h * h) sum += cube(h * h - r2);
-                }
-            }
-        }
-    }
-    densities[i] = mass * 315.0f / (64.0f * PI * cube(cube(h))) * sum;
+    if (i >= count) return;
+    float a = cells[i], b = cells[i + 1], c = cells[i + 2], d = cells[i + 3], e = cells[i + 4];
+    auto weight = [](float ideal, float curve, float slope) {
+        float roughness = 1e-6f + 13.0f / 12.0f * curve * curve + 0.25f * slope * slope;
+        return ideal / (roughness * roughness);
+    };
+    float w0 = weight(0.1f, a - 2.0f * b + c, a - 4.0f * b + 3.0f * c);
+    float w1 = weight(0.6f, b - 2.0f * c + d, b - d);
+    float w2 = weight(0.3f, c - 2.0f * d + e, 3.0f * c - 4.0f * d + e);
+    float p0 = 2.0f * a - 7.0f * b + 11.0f * c;
+    float p1 = -b + 5.0f * c + 2.0f * d;
+    float p2 = 2.0f * c + 5.0f * d - e;
+    faces[i] = (w0 * p0 + w1 * p1 + w2 * p2) / (6.0f * (w0 + w1 + w2));
 }
 
-constexpr double GAMMA = 1.4;
+KERNEL viterbi_step(int states, int chains, IN(float) moves, IN(float) emissions, IN(int) symbols,
+                    IN(float) scores, OUT(float) next, OUT(int) back) {
+    int state = grid_x(), chain = grid_y();
+    if (state >= states || chain >= chains) return;
+    float best = -INFINITY;
+    int best_from = 0;
+    for (int from = 0; from < states; from++) {
+        float score = scores[chain * states + from] + moves[from * states + state];
+        if (score > best) {
+            best = score;
+            best_from = from;
+        }
+    }
+    next[chain * states + state] = best + emissions[symbols[chain] * states + state];
+    back[chain * states + state] = best_from;
+}
 
-struct Gas {
-    double at[3];
+struct Descriptor {
+    unsigned words[8];
 };
 
-__device__ inline Gas gas_flux(Gas gas, double& u, double& sound) {
-    double density = gas.at[0], momentum = gas.at[1], energy = gas.at[2];
-    u = momentum / density;
-    double p = (GAMMA - 1.0) * (energy - 0.5 * momentum * u);
-    sound = sqrt(GAMMA * p / density);
-    return {{momentum, momentum * u + p, (energy + p) * u}};
-}
-
-__device__ inline Gas hll(Gas left, Gas right) {
-    double ul, cl, ur, cr;
-    Gas fl = gas_flux(left, ul, cl), fr = gas_flux(right, ur, cr);
-    double slow = fmin(ul - cl, ur - cr), fast = fmax(ul + cl, ur + cr);
-    if (slow >= 0.0) return fl;
-    if (fast <= 0.0) return fr;
-    Gas flux;
-    for (int k = 0; k < 3; k++) {
-        double jump = right.at[k] - left.at[k];
-        flux.at[k] = (fast * fl.at[k] - slow * fr.at[k] + slow * fast * jump) / (fast - slow);
-    }
-    return flux;
-}
-
-KERNEL shock_tube(int n, double courant, IN(Gas) cells, OUT(Gas) next) {
+KERNEL match_descriptors(int count, int known, IN(Descriptor) queries, IN(Descriptor) library,
+                         OUT(int) matches, OUT(float) ratios) {
     int i = grid_x();
-    if (i >= n) return;
-    Gas own = cells[i];
-    Gas inflow = hll(cells[max(i - 1, 0)], own);
-    Gas outflow = hll(own, cells[min(i + 1, n - 1)]);
-    for (int k = 0; k < 3; k++) {
-        next[i].at[k] = own.at[k] - courant * (outflow.at[k] - inflow.at[k]);
-    }
-}
-
-KERNEL eigenvalues(int batch, int n, IN(float) diagonals, IN(float) offs, OUT(float) values) {
-    int i = grid_x();
-    if (i >= batch * n) return;
-    int matrix = i / n, rank = i % n;
-    const float* diagonal = diagonals + matrix * n;
-    const float* off = offs + matrix * n;
-    float low = -3.0f, high = 3.0f;
-    while (high - low > 1e-5f) {
-        float middle = 0.5f * (low + high);
-        float pivot = diagonal[0] - middle;
-        int below = pivot < 0.0f;
-        for (int k = 1; k < n; k++) {
-            if (pivot == 0.0f) pivot = 1e-20f;
-            pivot = diagonal[k] - middle - off[k] * off[k] / pivot;
-            if (pivot < 0.0f) below++;
-        }
-        if (below > rank) {
-            high = middle;
-        } else {
-            low = middle;
+    if (i >= count) return;
+    Descriptor query = queries[i];
+    int nearest = 0;
+    unsigned first = ~0u, second = ~0u;
+    for (int j = 0; j < known; j++) {
+        unsigned distance = 0;
+        for (int k = 0; k < 8; k++) distance += __popc(query.words[k] ^ library[j].words[k]);
+        if (distance < first) {
+            nearest = j;
+            second = first;
+            first = distance;
+        } else if (distance < second) {
+            second = distance;
         }
     }
-    values[i] = 0.5f * (low + high);
+    matches[i] = nearest;
+    ratios[i] = (float)first / second;
 }
 
-template <class Test>
-__device__ inline int partition_point(const unsigned* keys, int len, Test test) {
-    int low = 0, high = len;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (test(keys[middle])) {
-            low = middle + 1;
-        } else {
-            high = middle;
+KERNEL gaussian_mixture(int count, int dims, int parts, IN(float) points, IN(float) means,
+                        IN(float) precisions, IN(float) priors, OUT(float) out) {
+    int i = grid_x();
+    if (i >= count) return;
+    float top = -INFINITY, sum = 0.0f;
+    for (int part = 0; part < parts; part++) {
+        float distance = 0.0f;
+        for (int dim = 0; dim < dims; dim++) {
+            float offset = points[dim * count + i] - means[part * dims + dim];
+            distance += offset * offset * precisions[part * dims + dim];
+        }
+        float score = priors[part] - 0.5f * distance;
+        float new_top = fmaxf(top, score);
+        sum = sum * expf(top - new_top) + expf(score - new_top);
+        top = new_top;
+    }
+    out[i] = top + logf(sum);
+}
+
+KERNEL match_template(int width, int height, int side, IN(float) image, IN(float) pattern,
+                      OUT(float) scores) {
+    int x = grid_x(), y = grid_y();
+    if (x >= width || y >= height) return;
+    int pitch = width + side - 1;
+    float sum = 0.0f, squares = 0.0f, products = 0.0f;
+    for (int j = 0; j < side; j++) {
+        for (int i = 0; i < side; i++) {
+            float pixel = image[(y + j) * pitch + x + i];
+            sum += pixel;
+            squares += pixel * pixel;
+            products += pixel * pattern[j * side + i];
         }
     }
-    return low;
+    float spread = squares - sum * sum / (side * side);
+    scores[y * width + x] = products / sqrtf(fmaxf(spread, 1e-6f));
 }
 
-KERNEL merge_runs(int n, int run, IN(unsigned) keys, IN(unsigned) values, OUT(unsigned) out_keys,
-                  OUT(unsigned) out_values) {
+KERNEL betweenness(int nodes, int level, IN(int) starts, IN(int) targets, IN(int) levels,
+                   IN(float) paths, OUT(float) shares) {
+    int node = grid_x();
+    if (node >= nodes || levels[node] != level) return;
+    float own = paths[node], sum = 0.0f;
+    for (int edge = starts[node]; edge < starts[node + 1]; edge++) {
+        int target = targets[edge];
+        if (levels[target] == level + 1) sum += own / paths[target] * (1.0f + shares[target]);
+    }
+    shares[node] = sum;
+}
+
+KERNEL cross_sections(int count, int points, IN(float) energies, IN(int) materials, IN(int) starts,
+                      IN(int) members, IN(float) densities, IN(float) knots, IN(float4) tables,
+                      OUT(float4) totals) {
     int i = grid_x();
-    if (i >= n) return;
-    int start = i / (2 * run) * (2 * run);
-    int middle = min(start + run, n), end = min(start + 2 * run, n);
-    unsigned key = keys[i];
-    int place;
-    if (i < middle) {
-        auto below = [=](unsigned other) { return other < key; };
-        place = i + partition_point(keys + middle, end - middle, below);
-    } else {
-        auto at_most = [=](unsigned other) { return other <= key; };
-        place = i - run + partition_point(keys + start, middle - start, at_most);
+    if (i >= count) return;
+    float energy = energies[i];
+    int material = materials[i];
+    float4 total = make_float4(0.0f, 0.0f, 0.0f, 0.0f);
+    for (int member = starts[material]; member < starts[material + 1]; member++) {
+        int low = members[member] * points, high = low + points - 1;
+        while (high - low > 1) {
+            int middle = low + (high - low) / 2;
+            if (knots[middle] > energy) high = middle;
+            else low = middle;
+        }
+        float share = (energy - knots[low]) / (knots[high] - knots[low]);
+        float4 below = tables[low], above = tables[high];
+        float density = densities[member];
+        total.x += density * (below.x + share * (above.x - below.x));
+        total.y += density * (below.y + share * (above.y - below.y));
+        total.z += density * (below.z + share * (above.z - below.z));
+        total.w += density * (below.w + share * (above.w - below.w));
     }
-    out_keys[place] = key;
-    out_values[place] = values[i];
+    totals[i] = total;
 }
 
-KERNEL group_norm(int groups, int channels, int area, IN(float) x, IN(float) gamma, IN(float) beta,
-                  OUT(float) y) {
-    __shared__ float sums[256], squares[256];
-    int thread = threadIdx.x, depth = channels / groups;
-    int len = depth * area;
-    int base = blockIdx.x * len, first = blockIdx.x % groups * depth;
-    float sum = 0.0f, square = 0.0f;
-    for (int k = thread; k < len; k += 256) {
-        sum += x[base + k];
-        square += x[base + k] * x[base + k];
+KERNEL jump_pointers(int nodes, IN(int) parents, IN(int) depths, OUT(int) new_parents,
+                     OUT(int) new_depths) {
+    int node = grid_x();
+    if (node >= nodes) return;
+    int parent = parents[node], grandparent = parents[parent];
+    int depth = depths[node];
+    if (grandparent != parent) depth += depths[parent];
+    new_parents[node] = grandparent;
+    new_depths[node] = depth;
+}
+
+KERNEL hough_lines(int count, int angles, int reach, IN(ushort2) edges, IN(int2) normals,
+                   OUT(unsigned) votes) {
+    int i = grid_x();
+    if (i >= count) return;
+    ushort2 edge = edges[i];
+    for (int angle = 0; angle < angles; angle++) {
+        int2 normal = normals[angle];
+        int distance = (edge.x * normal.x + edge.y * normal.y + 8192) >> 14;
+        atomicAdd(&votes[angle * 2 * reach + distance + reach], 1u);
     }
-    sums[thread] = sum;
-    squares[thread] = square;
-    __syncthreads();
-    for (int half = 128; half > 0; half /= 2) {
+}
+
+KERNEL splat_depth(int count, int width, int height, float focal, IN(float) xs, IN(float) ys,
+                   IN(float) zs, OUT(unsigned) depths) {
+    int i = grid_x();
+    if (i >= count) return;
+    float z = zs[i];
+    if (z < 0.1f) return;
+    int x = (int)floorf(focal * xs[i] / z) + width / 2;
+    int y = (int)floorf(focal * ys[i] / z) + height / 2;
+    if (x < 0 || y < 0 || x >= width || y >= height) return;
+    atomicMin(&depths[y * width + x], __float_as_uint(z));
+}
+
+KERNEL haar_wavelet(IN(float) signal, OUT(float) out) {
+    __shared__ float means[512];
+    int thread = threadIdx.x, start = blockIdx.x * 512;
+    means[thread] = signal[start + thread];
+    means[thread + 256] = signal[start + thread + 256];
+    for (int half = 256; half > 0; half /= 2) {
+        __syncthreads();
+        float mean = 0.0f;
         if (thread < half) {
-            sums[thread] += sums[thread + half];
-            squares[thread] += squares[thread + half];
+            float a = means[2 * thread], b = means[2 * thread + 1];
+            mean = (a + b) * 0.70710678f;
+            out[start + half + thread] = (a - b) * 0.70710678f;
         }
         __syncthreads();
+        if (thread < half) means[thread] = mean;
     }
-    float mean = sums[0] / len;
-    float scale = 1.0f / sqrtf(squares[0] / len - mean * mean + 1e-5f);
-    for (int k = thread; k < len; k += 256) {
-        int channel = first + k / area;
-        float value = (x[base + k] - mean) * scale * gamma[channel] + beta[channel];
-        y[base + k] = value / (1.0f + expf(-value));
-    }
+    if (thread == 0) out[start] = means[0];
 }
 
-constexpr int WALSH = 1024;
-
-KERNEL walsh(IN(float) x, OUT(float) y) {
-    __shared__ float data[WALSH];
-    int thread = threadIdx.x, base = blockIdx.x * WALSH;
-    for (int k = thread; k < WALSH; k += blockDim.x) data[k] = x[base + k];
-    for (int stride = WALSH / 2; stride > 0; stride >>= 1) {
+KERNEL cyclic_reduction(IN(float) lower, IN(float) diagonal, IN(float) upper, IN(float) right,
+                        OUT(float) out) {
+    __shared__ float a[256], b[256], c[256], d[256];
+    int i = grid_x(), t = threadIdx.x;
+    a[t] = t > 0 ? lower[i] : 0.0f;
+    b[t] = diagonal[i];
+    c[t] = t < 255 ? upper[i] : 0.0f;
+    d[t] = right[i];
+    for (int stride = 1; stride < 256; stride *= 2) {
         __syncthreads();
-        for (int pair = thread; pair < WALSH / 2; pair += blockDim.x) {
-            int low = pair & (stride - 1);
-            int i = ((pair - low) << 1) + low;
-            float a = data[i], b = data[i + stride];
-            data[i] = a + b;
-            data[i + stride] = a - b;
+        float new_a = 0.0f, new_b = b[t], new_c = 0.0f, new_d = d[t];
+        if (t >= stride) {
+            float factor = a[t] / b[t - stride];
+            new_a = -factor * a[t - stride];
+            new_b -= factor * c[t - stride];
+            new_d -= factor * d[t - stride];
+        }
+        if (t + stride < 256) {
+            float factor = c[t] / b[t + stride];
+            new_c = -factor * c[t + stride];
+            new_b -= factor * a[t + stride];
+            new_d -= factor * d[t + stride];
+        }
+        __syncthreads();
+        a[t] = new_a;
+        b[t] = new_b;
+        c[t] = new_c;
+        d[t] = new_d;
+    }
+    out[i] = d[t] / b[t];
+}
+
+KERNEL greedy_tokens(int vocabulary, IN(float) logits, OUT(int) tokens) {
+    __shared__ float values[256];
+    __shared__ int indices[256];
+    int row = blockIdx.x, thread = threadIdx.x;
+    float best = -INFINITY;
+    int best_index = 0;
+    for (int i = thread; i < vocabulary; i += 256) {
+        float logit = logits[row * vocabulary + i];
+        if (logit > best) {
+            best = logit;
+            best_index = i;
         }
     }
-    __syncthreads();
-    for (int k = thread; k < WALSH; k += blockDim.x) y[base + k] = data[k];
+    values[thread] = best;
+    indices[thread] = best_index;
+    for (int half = 128; half > 0; half /= 2) {
+        __syncthreads();
+        if (thread < half) {
+            float value = values[thread + half];
+            int index = indices[thread + half];
+            if (value > values[thread] || (value == values[thread] && index < indices[thread])) {
+                values[thread] = value;
+                indices[thread] = index;
+            }
+        }
+    }
+    if (thread == 0) tokens[row] = indices[0];
 }
 
-constexpr int TILE = 16;
-
-KERNEL rbf_gram(int m, int n, int dim, float gamma, IN(float) a, IN(float) b, OUT(float) gram) {
-    __shared__ float tile_a[TILE][TILE], tile_b[TILE][TILE + 1];
+KERNEL laplacian_sweep(int width, int height, int depth, IN(float) field, OUT(float) out) {
+    __shared__ float tile[20][20];
     int tx = threadIdx.x, ty = threadIdx.y;
-    int row = blockIdx.y * TILE + ty, column = blockIdx.x * TILE + tx;
-    int loaded = blockIdx.x * TILE + ty;
-    float distance = 0.0f;
-    for (int tile = 0; tile < (dim + TILE - 1) / TILE; tile++) {
-        int k = tile * TILE + tx;
-        tile_a[ty][tx] = row < m && k < dim ? a[row * dim + k] : 0.0f;
-        tile_b[ty][tx] = loaded < n && k < dim ? b[loaded * dim + k] : 0.0f;
-        __syncthreads();
-        for (int j = 0; j < TILE; j++) {
-            float step = tile_a[ty][j] - tile_b[tx][j];
-            distance += step * step;
+    int x = grid_x(), y = grid_y();
+    int pitch = width + 4, plane = pitch * (height + 4);
+    int at = 2 * plane + (y + 2) * pitch + x + 2;
+    float back_2 = field[at - 2 * plane], back_1 = field[at - plane];
+    float here = field[at], front_1 = field[at + plane];
+    for (int z = 0; z < depth; z++) {
+        float front_2 = field[at + 2 * plane];
+        tile[ty + 2][tx + 2] = here;
+        if (tx < 2) {
+            tile[ty + 2][tx] = field[at - 2];
+            tile[ty + 2][tx + 18] = field[at + 16];
+        }
+        if (ty < 2) {
+            tile[ty][tx + 2] = field[at - 2 * pitch];
+            tile[ty + 18][tx + 2] = field[at + 16 * pitch];
         }
         __syncthreads();
+        float near = tile[ty + 2][tx + 1] + tile[ty + 2][tx + 3] + tile[ty + 1][tx + 2] +
+                     tile[ty + 3][tx + 2] + back_1 + front_1;
+        float far = tile[ty + 2][tx] + tile[ty + 2][tx + 4] + tile[ty][tx + 2] +
+                    tile[ty + 4][tx + 2] + back_2 + front_2;
+        out[(z * height + y) * width + x] = 4.0f / 3.0f * near - 1.0f / 12.0f * far - 7.5f * here;
+        __syncthreads();
+        back_2 = back_1;
+        back_1 = here;
+        here = front_1;
+        front_1 = front_2;
+        at += plane;
     }
-    if (row < m && column < n) gram[row * n + column] = expf(-gamma * distance);
 }

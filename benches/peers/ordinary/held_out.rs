@@ -1,6 +1,8 @@
 //! Kernels that were written with no sight of the optimiser.
 
-use core::f32::consts::PI;
+use core::f32::consts::{FRAC_1_SQRT_2, PI};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 
 use bench_twin::kernel;
 use kernel_runtime::prelude::*;
@@ -10,675 +12,702 @@ use crate::data::{random, random_between, random_floats, random_graph, random_in
 
 pub const ROWS: &[Row] = &[
     |scale| {
-        let [rows, columns] = scale.pick([8192, 4096], [7, 45]);
-        let n = rows * columns;
-        let (x, scales) = (random_floats(1, n), random_between(2, rows, 0.004, 0.01));
-        let (zeros, y) = (random(3, rows, |bits| 120 + (bits % 16) as i32), vec![0.0; n]);
-        case!(fake_quantize(n, columns; x, scales, zeros; y), [n]).within(1e-6)
+        let [count] = scale.pick([6_000_000], [1001]);
+        let (width, height) = (1280.0f32, 720.0f32);
+        let anchors = random_quads(1, count, [0.0, 0.0, 16.0, 16.0], [width, height, 256.0, 256.0]);
+        let deltas = random_quads(2, count, [-1.0; 4], [1.0; 4]);
+        let boxes = vec![[0.0f32; 4]; count];
+        case!(decode_boxes(count, width, height; anchors, deltas; boxes), [count]).within(1e-5)
     },
     |scale| {
-        let [n] = scale.pick([20_000_000], [1001]);
-        let logits = random_between(1, n, -6.0, 6.0);
-        let (labels, losses) = (random(2, n, |bits| u8::from(bits % 10 == 0)), vec![0.0; n]);
-        let (alpha, gamma) = (0.25, 1.5);
-        case!(focal_loss(n, alpha, gamma; logits, labels; losses), [n]).within(1e-4)
+        let [count] = scale.pick([48_000_000], [1001]);
+        let (samples, codes) = (random(1, count, |bits| bits as i16), vec![0u8; count]);
+        case!(mu_law(count; samples; codes), [count])
     },
     |scale| {
-        let [n] = scale.pick([8_000_000], [301]);
-        let spins = random_between(1, 3 * n, -5.0, 5.0).as_chunks::<3>().0.to_vec();
-        let numbers = random_floats(2, 4 * n);
-        let quaternions = numbers.as_chunks().0.iter();
-        let attitudes =
-            Vec::from_iter(quaternions.map(|&[w, x, y, z]| Quaternion { w, x, y, z }.normalized()));
-        let dt = 0.01;
-        case!(spin_bodies(n, dt; spins; attitudes), [n]).within(1e-5)
+        let [count] = scale.pick([5_000_000], [1001]);
+        let up_to = |seed: u64, top: f64| {
+            random(seed, count, |bits| bits as i64 as f64 / i64::MAX as f64 * top)
+        };
+        let (lats, lons, heights) = (up_to(1, 90.0), up_to(2, 180.0), up_to(3, 4000.0));
+        let (xs, ys, zs) = (vec![0.0f64; count], vec![0.0f64; count], vec![0.0f64; count]);
+        case!(earth_centred(count; lats, lons, heights; xs, ys, zs), [count]).within(1e-12)
     },
     |scale| {
-        let [width, height] = scale.pick([3840, 2160], [37, 21]);
-        let [dx, dy] = [1, 2].map(|seed| random_floats(seed, width * height));
-        let (k, response) = (0.04, vec![0.0; width * height]);
-        case!(harris(width, height, k; dx, dy; response), [width, height]).within(1e-4)
+        let [width, height] = scale.pick([7680, 4320], [37, 21]);
+        let (columns, rows) = (width.div_ceil(2), height.div_ceil(2));
+        let (image, out) = (random_floats(1, width * height), vec![0.0f32; columns * rows]);
+        case!(pyramid_down(width, height, columns, rows; image; out), [columns, rows]).within(1e-5)
     },
     |scale| {
-        let grid = scale.pick([1280, 720], [37, 21]);
-        let [left, right] = [1, 2].map(|seed| random(seed, grid[0] * grid[1], |bits| bits as u8));
-        let disparities = vec![0u8; left.len()];
-        let [width, height] = grid.map(|size| size as i32);
-        let levels = 32;
-        case!(stereo_disparity(width, height, levels; left, right; disparities), grid)
-    },
-    |scale| {
-        let [width, height] = scale.pick([16_000, 1000], [37, 21]);
-        let (image, out) = (random_between(1, width * height, 0.0, 1.0), vec![0.0; width * height]);
-        let decay = 0.8;
-        case!(recursive_blur(width, height, decay; image; out), [width]).within(1e-5)
-    },
-    |scale| {
-        let [width, height] = scale.pick([4000, 3000], [37, 21]);
-        let [edges, flow] = [1, 2].map(|seed| random_between(seed, width * height, 0.0, 1.0));
-        let (vx, vy, next) = (0.6, -0.3, vec![0.0; width * height]);
-        case!(gradient_flow(width, height, vx, vy; edges, flow; next), [width, height]).within(1e-4)
-    },
-    |scale| {
-        let [m, n] = scale.pick([1000, 1200], [21, 37]);
-        let (a, b, c) = (random_floats(1, m * m), random_floats(2, m * n), random_floats(3, m * n));
-        let (alpha, beta) = (1.5, 0.5);
-        case!(symm(m, n, alpha, beta; a, b; c), [n, m]).within(1e-4)
-    },
-    |scale| {
-        let [batch, len, span] = scale.pick([400, 256, 96], [3, 23, 9]);
-        let bases = random(1, batch * len, |bits| (bits >> 62) as u8);
-        let table = random(2, batch * len * len, |bits| (bits % 1000) as i32);
-        case!(nussinov(batch, len, span; bases; table), [len - span, batch])
-    },
-    |scale| {
-        let [n] = scale.pick([2_000_000], [301]);
-        let (starts, columns) = random_graph(1, n, 5..28, 2000);
-        let doubles = |seed, len| random(seed, len, |bits| bits as i64 as f64 / i64::MAX as f64);
-        let (values, b, x) = (doubles(3, columns.len()), doubles(4, n), doubles(5, n));
-        let (omega, next) = (0.7, vec![0.0; n]);
-        case!(l1_smoother(n, omega; starts, columns, values, b, x; next), [n]).within(1e-11)
-    },
-    |scale| {
-        let [tokens, inputs, outputs] = scale.pick([1024, 768, 2304], [19, 37, 21]);
-        let (dout, x) = (random_floats(1, tokens * outputs), random_floats(2, tokens * inputs));
-        let (dweight, dbias) = (vec![0.0; outputs * inputs], vec![0.0; outputs]);
-        case!(linear_backward(tokens, inputs, outputs; dout, x; dweight, dbias), [inputs, outputs])
+        let [width, height] = scale.pick([5000, 4000], [37, 21]);
+        let (spacing, zenith, azimuth) = (30.0f32, 0.8f32, 2.4f32);
+        let terrain = random_between(1, width * height, 0.0, 100.0);
+        let shade = vec![0.0f32; width * height];
+        case!(hillshade(width, height, spacing, zenith, azimuth; terrain; shade), [width, height])
             .within(1e-4)
     },
     |scale| {
-        let [bags, dim, words] = scale.pick([50_000, 96, 500_000], [21, 13, 50]);
-        let mut offsets = vec![0];
-        for len in random_indices(1, bags, 40) {
-            offsets.push(offsets[offsets.len() - 1] + len);
-        }
-        let ids = random_indices(2, offsets[bags] as usize, words);
-        let (table, out) = (random_floats(3, words * dim), vec![0.0; bags * dim]);
-        case!(embedding_bag(bags, dim; offsets, ids, table; out), [dim, bags]).within(1e-5)
+        let [width, height, step] = scale.pick([4096, 4096, 16], [37, 21, 4]);
+        let seeds = random(1, width * height, |bits| {
+            let (x, y) = ((bits >> 8) as usize % width, (bits >> 36) as usize % height);
+            if bits & 3 == 0 { [-1i16; 2] } else { [x as i16, y as i16] }
+        });
+        let next = vec![[0i16; 2]; width * height];
+        case!(jump_flood(width, height, step; seeds; next), [width, height])
     },
     |scale| {
-        let [tokens, experts] = scale.pick([500_000, 60], [301, 11]);
-        let logits = random_between(1, tokens * experts, -4.0, 4.0);
-        let (chosen, gates) = (vec![0u32; tokens * TOP], vec![0.0; tokens * TOP]);
-        case!(route_experts(tokens, experts; logits; chosen, gates), [tokens]).within(1e-5)
+        let [count] = scale.pick([24_000_000], [1001]);
+        let (cells, faces) = (random_floats(1, count + 4), vec![0.0f32; count]);
+        case!(weno_faces(count; cells; faces), [count]).within(1e-4)
     },
     |scale| {
-        let [n, side] = scale.pick([1_000_000, 50], [301, 4]);
-        let mut positions = random_between(1, 3 * n, 0.0, 0.999).as_chunks::<3>().0.to_vec();
-        let cell = |p: &[f32; 3]| {
-            let [x, y, z] = p.map(|at| (at * side as f32) as usize);
-            (z * side + y) * side + x
+        let [states, chains, alphabet] = scale.pick([500, 2000, 64], [19, 21, 5]);
+        let moves = random_between(1, states * states, -10.0, 0.0);
+        let emissions = random_between(2, alphabet * states, -10.0, 0.0);
+        let symbols = random_indices(3, chains, alphabet);
+        let scores = random_between(4, chains * states, -50.0, 0.0);
+        let (next, back) = (vec![0.0f32; chains * states], vec![0u32; chains * states]);
+        let grid = [states, chains];
+        case!(viterbi_step(states, chains; moves, emissions, symbols, scores; next, back), grid)
+    },
+    |scale| {
+        let [count, known] = scale.pick([100_000, 1000], [301, 37]);
+        let descriptors = |seed: u64, len: usize| {
+            random(seed, 8 * len, |bits| bits as u32).as_chunks::<8>().0.to_vec()
         };
-        positions.sort_by_cached_key(cell);
-        let start = |c| positions.partition_point(|p| cell(p) < c) as u32;
-        let starts = Vec::from_iter((0..=side.pow(3)).map(start));
-        let (side, mass, densities) = (side as i32, 1.0 / n as f32, vec![0.0; n]);
-        case!(sph_density(n, side, mass; positions, starts; densities), [n]).within(1e-4)
+        let (queries, library) = (descriptors(1, count), descriptors(2, known));
+        let (matches, ratios) = (vec![0u32; count], vec![0.0f32; count]);
+        case!(match_descriptors(count, known; queries, library; matches, ratios), [count])
+            .within(1e-6)
     },
     |scale| {
-        let [n] = scale.pick([6_000_000], [301]);
-        let numbers = random_floats(1, 3 * n);
-        let gas = |triple: &[f32; 3]| {
-            let [a, b, c] = triple.map(f64::from);
-            let (density, speed, pressure) = (1.0 + 0.5 * a, 1.5 * b, 1.0 + 0.5 * c);
-            [density, density * speed, pressure / (GAMMA - 1.0) + 0.5 * density * speed * speed]
-        };
-        let cells = Vec::from_iter(numbers.as_chunks().0.iter().map(gas));
-        let (courant, next) = (0.1, vec![[0.0; 3]; n]);
-        case!(shock_tube(n, courant; cells; next), [n]).within(1e-11)
-    },
-    |scale| {
-        let [batch, n] = scale.pick([4000, 64], [5, 13]);
-        let [diagonals, offs] = [1, 2].map(|seed| random_floats(seed, batch * n));
-        let values = vec![0.0; batch * n];
-        case!(eigenvalues(batch, n; diagonals, offs; values), [batch * n]).within(1e-4)
-    },
-    |scale| {
-        let [n, run] = scale.pick([10_000_000, 1024], [1001, 32]);
-        let mut keys = random(1, n, |bits| (bits >> 44) as u32);
-        keys.chunks_mut(run).for_each(<[u32]>::sort_unstable);
-        let values = random(2, n, |bits| bits as u32);
-        let (out_keys, out_values) = (vec![0; n], vec![0; n]);
-        case!(merge_runs(n, run; keys, values; out_keys, out_values), [n])
-    },
-    |scale| {
-        let [batch, groups, channels, area] = scale.pick([32, 32, 320, 48 * 48], [2, 3, 9, 101]);
-        let (x, y) =
-            (random_floats(1, batch * channels * area), vec![0.0; batch * channels * area]);
-        let [gamma, beta] = [2, 3].map(|seed| random_floats(seed, channels));
-        case!(group_norm(groups, channels, area; x, gamma, beta; y), [batch * groups]).within(1e-4)
-    },
-    |scale| {
-        let [batch] = scale.pick([24_000], [3]);
-        let (x, y) = (random_floats(1, batch * WALSH), vec![0.0; batch * WALSH]);
-        case!(walsh(; x; y), [batch]).within(1e-5)
-    },
-    |scale| {
-        let [m, n, dim] = scale.pick([3000, 3000, 100], [21, 37, 19]);
-        let (a, b) = (random_floats(1, m * dim), random_floats(2, n * dim));
-        let (gamma, gram) = (0.02, vec![0.0; m * n]);
-        case!(rbf_gram(m, n, dim, gamma; a, b; gram), [n.div_ceil(TILE), m.div_ceil(TILE)])
+        let [count, dims, parts] = scale.pick([400_000, 24, 32], [301, 5, 3]);
+        let (points, means) = (random_floats(1, dims * count), random_floats(2, parts * dims));
+        let precisions = random_between(3, parts * dims, 0.5, 2.0);
+        let (priors, out) = (random_between(4, parts, -5.0, -1.0), vec![0.0f32; count]);
+        case!(gaussian_mixture(count, dims, parts; points, means, precisions, priors; out), [count])
             .within(1e-4)
+    },
+    |scale| {
+        let [width, height, side] = scale.pick([1600, 1200, 15], [37, 21, 5]);
+        let image = random_floats(1, (width + side - 1) * (height + side - 1));
+        let (pattern, scores) = (random_floats(2, side * side), vec![0.0f32; width * height]);
+        case!(match_template(width, height, side; image, pattern; scores), [width, height])
+            .within(1e-4)
+    },
+    |scale| {
+        let [nodes, reach] = scale.pick([3_000_000, 50_000], [1001, 50]);
+        let (starts, targets) = random_graph(1, nodes, 2..15, reach);
+        let (level, levels) = (1u32, random_indices(3, nodes, 4));
+        let paths = random_between(4, nodes, 1.0, 100.0);
+        let shares = random_between(5, nodes, 0.0, 10.0);
+        case!(betweenness(nodes, level; starts, targets, levels, paths; shares), [nodes])
+            .within(1e-5)
+    },
+    |scale| {
+        // There are as many materials as nuclides.
+        let [count, nuclides, points] = scale.pick([500_000, 64, 4096], [301, 7, 50]);
+        let (starts, members) = random_graph(1, nuclides, 3..16, nuclides);
+        let densities = random_between(3, members.len(), 0.1, 1.0);
+        let jitter = random_between(4, nuclides * points, 0.0, 0.9).into_iter().enumerate();
+        let knots =
+            Vec::from_iter(jitter.map(|(i, by)| ((i % points) as f32 + by) / points as f32));
+        let tables = random_quads(5, nuclides * points, [0.0; 4], [1.0; 4]);
+        let energies = random_between(6, count, 0.05, 0.95);
+        let (materials, totals) = (random_indices(7, count, nuclides), vec![[0.0f32; 4]; count]);
+        case!(cross_sections(
+            count, points; energies, materials, starts, members, densities, knots, tables; totals
+        ), [count])
+        .within(1e-5)
+    },
+    |scale| {
+        let [nodes] = scale.pick([8_000_000], [1001]);
+        // Each node's parent comes before it, but for the root, which is its own.
+        let draws = random(1, nodes, |bits| bits >> 32).into_iter().enumerate();
+        let parents = Vec::from_iter(draws.map(|(i, draw)| ((draw * i as u64) >> 32) as u32));
+        let depths = random_indices(2, nodes, 100);
+        let (new_parents, new_depths) = (vec![0u32; nodes], vec![0u32; nodes]);
+        case!(jump_pointers(nodes; parents, depths; new_parents, new_depths), [nodes])
+    },
+    |scale| {
+        let [count, angles, width, height] =
+            scale.pick([100_000, 180, 1920, 1080], [301, 18, 37, 21]);
+        let edges = random(1, count, |bits| {
+            [((bits >> 8) as usize % width) as u16, ((bits >> 36) as usize % height) as u16]
+        });
+        let normals = Vec::from_iter((0..angles).map(|angle| {
+            let (sin, cos) = (PI * angle as f32 / angles as f32).sin_cos();
+            [cos, sin].map(|it| (it * 16384.0).round() as i32)
+        }));
+        let reach = width + height;
+        let votes = vec![0u32; angles * 2 * reach];
+        case!(hough_lines(count, angles, reach; edges, normals; votes), [count])
+    },
+    |scale| {
+        let [count, width, height] = scale.pick([12_000_000, 1920, 1080], [1001, 37, 21]);
+        let (xs, ys) = (random_between(1, count, -4.0, 4.0), random_between(2, count, -2.5, 2.5));
+        let (zs, focal) = (random_between(3, count, -1.0, 10.0), 0.6 * width as f32);
+        let depths = vec![f32::MAX.to_bits(); width * height];
+        case!(splat_depth(count, width, height, focal; xs, ys, zs; depths), [count])
+    },
+    |scale| {
+        let [blocks] = scale.pick([40_000], [3]);
+        let (signal, out) = (random_floats(1, blocks * 512), vec![0.0f32; blocks * 512]);
+        case!(haar_wavelet(; signal; out), [blocks]).within(1e-5)
+    },
+    |scale| {
+        let [systems] = scale.pick([30_000], [3]);
+        let len = systems * 256;
+        let (lower, upper) =
+            (random_between(1, len, -1.0, -0.9), random_between(2, len, -1.0, -0.9));
+        let (diagonal, right) = (random_between(3, len, 2.0, 2.1), random_floats(4, len));
+        let out = vec![0.0f32; len];
+        case!(cyclic_reduction(; lower, diagonal, upper, right; out), [systems]).within(1e-4)
+    },
+    |scale| {
+        let [rows, vocabulary] = scale.pick([1000, 50_257], [5, 1001]);
+        let (logits, tokens) = (random_floats(1, rows * vocabulary), vec![u32::MAX; rows]);
+        case!(greedy_tokens(vocabulary; logits; tokens), [rows])
+    },
+    |scale| {
+        let [width, height, depth] = scale.pick([512, 512, 120], [32, 16, 5]);
+        let field = random_floats(1, (width + 4) * (height + 4) * (depth + 4));
+        let out = vec![0.0f32; width * height * depth];
+        case!(laplacian_sweep(width, height, depth; field; out), [width / 16, height / 16])
+            .within(1e-5)
     },
 ];
 
-/// Rounds each row of weights to its own 256 levels, as in quantization-aware training.
+/// Fours of random numbers, each from its `low` to its `high`.
+fn random_quads(seed: u64, len: usize, low: [f32; 4], high: [f32; 4]) -> Vec<[f32; 4]> {
+    random(seed, len, |bits| {
+        let share = |k: usize| f32::from((bits >> (16 * k)) as u16) / 65535.0;
+        core::array::from_fn(|k| low[k] + (high[k] - low[k]) * share(k))
+    })
+}
+
+/// A detector's boxes, as corners within the image, from its anchors and its predicted changes.
 #[kernel]
-fn fake_quantize(
-    n: usize,
-    columns: usize,
-    x: &[f32],
-    scales: &[f32],
-    zeros: &[i32],
-    y: &mut [f32],
+fn decode_boxes(
+    _count: usize,
+    width: f32,
+    height: f32,
+    anchors: &[[f32; 4]],
+    deltas: &[[f32; 4]],
+    boxes: &mut [[f32; 4]],
 ) {
     let i = grid::index();
-    if i < n {
-        let row = i / columns;
-        let level = ((x[i] / scales[row]).round() as i32 + zeros[row]).clamp(0, 255);
-        y[i] = (level - zeros[row]) as f32 * scales[row];
-    }
+    let [x, y, w, h] = anchors[i];
+    let [dx, dy, dw, dh] = deltas[i];
+    let (cx, cy) = (x + 0.1 * dx * w, y + 0.1 * dy * h);
+    let (half_w, half_h) = (0.5 * w * (0.2 * dw).exp(), 0.5 * h * (0.2 * dh).exp());
+    boxes[i] = [
+        (cx - half_w).clamp(0.0, width),
+        (cy - half_h).clamp(0.0, height),
+        (cx + half_w).clamp(0.0, width),
+        (cy + half_h).clamp(0.0, height),
+    ];
 }
 
-/// A detector's loss, which counts easy examples for less.
+/// Compands 16-bit sound to the bytes of G.711.
 #[kernel]
-fn focal_loss(
-    _n: usize,
-    alpha: f32,
-    gamma: f32,
-    logits: &[f32],
-    labels: &[u8],
-    losses: &mut [f32],
+fn mu_law(_count: usize, samples: &[i16], codes: &mut [u8]) {
+    let i = grid::index();
+    let sample = samples[i] as i32;
+    let sign: u32 = if sample < 0 { 0x80 } else { 0 };
+    let magnitude = sample.unsigned_abs().min(32635) + 132;
+    let exponent = 24 - magnitude.leading_zeros();
+    let mantissa = (magnitude >> (exponent + 3)) & 15;
+    codes[i] = !(sign | (exponent << 4) | mantissa) as u8;
+}
+
+/// Cartesian coordinates from latitudes, longitudes and heights on the WGS 84 ellipsoid.
+#[kernel]
+fn earth_centred(
+    _count: usize,
+    lats: &[f64],
+    lons: &[f64],
+    heights: &[f64],
+    xs: &mut [f64],
+    ys: &mut [f64],
+    zs: &mut [f64],
 ) {
     let i = grid::index();
-    let p = 1.0 / (1.0 + (-logits[i]).exp());
-    let (right, weight) = if labels[i] != 0 { (p, alpha) } else { (1.0 - p, 1.0 - alpha) };
-    losses[i] = -weight * (1.0 - right).powf(gamma) * right.max(1e-7).ln();
+    let (axis, e2) = (6_378_137.0f64, 0.006_694_38f64);
+    let (sin_lat, cos_lat) = lats[i].to_radians().sin_cos();
+    let (sin_lon, cos_lon) = lons[i].to_radians().sin_cos();
+    let normal = axis / (1.0 - e2 * sin_lat * sin_lat).sqrt();
+    let height = heights[i];
+    xs[i] = (normal + height) * cos_lat * cos_lon;
+    ys[i] = (normal + height) * cos_lat * sin_lon;
+    zs[i] = (normal * (1.0 - e2) + height) * sin_lat;
 }
 
-#[device]
-mod rotation {
-    use core::ops::Mul;
-
-    #[derive(Clone, Copy)]
-    #[repr(C)]
-    pub struct Quaternion {
-        pub w: f32,
-        pub x: f32,
-        pub y: f32,
-        pub z: f32,
-    }
-
-    impl Quaternion {
-        pub fn normalized(self) -> Self {
-            let Self { w, x, y, z } = self;
-            let scale = (w * w + x * x + y * y + z * z).sqrt().recip();
-            Self { w: w * scale, x: x * scale, y: y * scale, z: z * scale }
-        }
-    }
-
-    impl Mul for Quaternion {
-        type Output = Self;
-
-        fn mul(self, q: Self) -> Self {
-            Self {
-                w: self.w * q.w - self.x * q.x - self.y * q.y - self.z * q.z,
-                x: self.w * q.x + self.x * q.w + self.y * q.z - self.z * q.y,
-                y: self.w * q.y - self.x * q.z + self.y * q.w + self.z * q.x,
-                z: self.w * q.z + self.x * q.y - self.y * q.x + self.z * q.w,
-            }
-        }
-    }
-}
-
-use rotation::Quaternion;
-
-/// Turns each rigid body by its angular velocity.
+/// The next level of a Gaussian pyramid: a 5 x 5 blur at every other pixel.
 #[kernel]
-fn spin_bodies(_n: usize, dt: f32, spins: &[[f32; 3]], attitudes: &mut [Quaternion]) {
-    let i = grid::index();
-    let [x, y, z] = spins[i];
-    let speed = (x * x + y * y + z * z).sqrt();
-    if speed > 1e-6 {
-        let (sin, cos) = (0.5 * speed * dt).sin_cos();
-        let s = sin / speed;
-        let turn = Quaternion { w: cos, x: x * s, y: y * s, z: z * s };
-        attitudes[i] = (turn * attitudes[i]).normalized();
-    }
-}
-
-/// How much of a corner each pixel is, from the gradients in a window of 5 x 5.
-#[kernel]
-fn harris(width: usize, height: usize, k: f32, dx: &[f32], dy: &[f32], response: &mut [f32]) {
-    let [x, y] = grid::xy();
-    if x < 2 || y < 2 || x + 2 >= width || y + 2 >= height {
-        response[y * width + x] = 0.0;
-        return;
-    }
-    let (mut xx, mut yy, mut xy) = (0.0, 0.0, 0.0);
-    for row in y - 2..=y + 2 {
-        for column in x - 2..=x + 2 {
-            let (gx, gy) = (dx[row * width + column], dy[row * width + column]);
-            xx += gx * gx;
-            yy += gy * gy;
-            xy += gx * gy;
-        }
-    }
-    response[y * width + x] = xx * yy - xy * xy - k * (xx + yy) * (xx + yy);
-}
-
-/// The shift at which a block of 5 x 5 matches the other eye's best.
-#[kernel]
-fn stereo_disparity(
-    width: i32,
-    height: i32,
-    levels: i32,
-    left: &[u8],
-    right: &[u8],
-    disparities: &mut [u8],
-) {
-    let [x, y] = grid::xy().map(|at| at as i32);
-    let pixel = |image: &[u8], x: i32, y: i32| {
-        i32::from(image[(y.clamp(0, height - 1) * width + x.clamp(0, width - 1)) as usize])
-    };
-    let (mut best, mut least) = (0, i32::MAX);
-    for d in 0..levels {
-        let mut cost = 0;
-        for j in -2..=2 {
-            for i in -2..=2 {
-                cost += (pixel(left, x + i, y + j) - pixel(right, x + i - d, y + j)).abs();
-            }
-        }
-        if cost < least {
-            (best, least) = (d, cost);
-        }
-    }
-    disparities[(y * width + x) as usize] = best as u8;
-}
-
-/// A filter of the first order, down each column and up again.
-#[kernel]
-fn recursive_blur(width: usize, height: usize, decay: f32, image: &[f32], out: &mut [f32]) {
-    let x = grid::index();
-    let mut state = image[x];
-    for y in 0..height {
-        state = (1.0 - decay) * image[y * width + x] + decay * state;
-        out[y * width + x] = state;
-    }
-    state = image[(height - 1) * width + x];
-    for y in (0..height).rev() {
-        state = (1.0 - decay) * image[y * width + x] + decay * state;
-        out[y * width + x] = 0.5 * (out[y * width + x] + state);
-    }
-}
-
-#[device]
-fn heaviside(z: f32) -> f32 {
-    z.atan() / PI + 0.5
-}
-
-/// One step of the motion gradient vector flow that tracks leukocytes.
-#[kernel]
-fn gradient_flow(
+fn pyramid_down(
     width: usize,
     height: usize,
-    vx: f32,
-    vy: f32,
-    edges: &[f32],
-    flow: &[f32],
-    next: &mut [f32],
+    columns: usize,
+    _rows: usize,
+    image: &[f32],
+    out: &mut [f32],
+) {
+    let [x, y] = grid::xy();
+    let taps = [1.0f32, 4.0, 6.0, 4.0, 1.0];
+    let mut sum = 0.0;
+    for j in 0..5 {
+        let from_y = (2 * y + j).saturating_sub(2).min(height - 1);
+        for i in 0..5 {
+            let from_x = (2 * x + i).saturating_sub(2).min(width - 1);
+            sum += taps[j] * taps[i] * image[from_y * width + from_x];
+        }
+    }
+    out[y * columns + x] = sum / 256.0;
+}
+
+/// How brightly the sun lights a terrain, with slopes by Horn's method.
+#[kernel]
+fn hillshade(
+    width: usize,
+    height: usize,
+    spacing: f32,
+    zenith: f32,
+    azimuth: f32,
+    terrain: &[f32],
+    shade: &mut [f32],
 ) {
     let [x, y] = grid::xy();
     let (west, east) = (x.saturating_sub(1), (x + 1).min(width - 1));
     let (north, south) = (y.saturating_sub(1), (y + 1).min(height - 1));
-    let i = y * width + x;
-    let neighbours = [(west, y, -vx), (east, y, vx), (x, north, -vy), (x, south, vy)];
-    let mut pull = 0.0;
-    for (column, row, speed) in neighbours {
-        let step = flow[row * width + column] - flow[i];
-        pull += heaviside(10.0 * step * speed) * step;
-    }
-    let value = flow[i] + 0.1 * pull;
-    next[i] = value - 0.2 * edges[i] * (value - edges[i]);
+    let at = |x: usize, y: usize| terrain[y * width + x];
+    let (nw, n, ne) = (at(west, north), at(x, north), at(east, north));
+    let (w, e) = (at(west, y), at(east, y));
+    let (sw, s, se) = (at(west, south), at(x, south), at(east, south));
+    let dx = ((ne + 2.0 * e + se) - (nw + 2.0 * w + sw)) / (8.0 * spacing);
+    let dy = ((sw + 2.0 * s + se) - (nw + 2.0 * n + ne)) / (8.0 * spacing);
+    let slope = (dx * dx + dy * dy).sqrt().atan();
+    let aspect = dy.atan2(-dx);
+    let light = zenith.cos() * slope.cos() + zenith.sin() * slope.sin() * (azimuth - aspect).cos();
+    shade[y * width + x] = light.max(0.0);
 }
 
-/// `c = alpha * a * b + beta * c`, where only the lower triangle of the symmetric `a` is stored.
+/// A round of jump flooding for a Voronoi diagram. A pixel that knows of no seed holds -1.
 #[kernel]
-fn symm(m: usize, n: usize, alpha: f32, beta: f32, a: &[f32], b: &[f32], c: &mut [f32]) {
-    let [j, i] = grid::xy();
-    if i < m && j < n {
-        let mut sum = 0.0;
-        for k in 0..m {
-            let entry = if k <= i { a[i * m + k] } else { a[k * m + i] };
-            sum += entry * b[k * n + j];
+fn jump_flood(width: usize, height: usize, step: usize, seeds: &[[i16; 2]], next: &mut [[i16; 2]]) {
+    let [x, y] = grid::xy();
+    let (mut best, mut least) = ([-1i16; 2], i32::MAX);
+    for j in -1i32..=1 {
+        for i in -1i32..=1 {
+            let (from_x, from_y) = (x as i32 + i * step as i32, y as i32 + j * step as i32);
+            if from_x < 0 || from_y < 0 || from_x >= width as i32 || from_y >= height as i32 {
+                continue;
+            }
+            let seed = seeds[from_y as usize * width + from_x as usize];
+            if seed[0] < 0 {
+                continue;
+            }
+            let (dx, dy) = (seed[0] as i32 - x as i32, seed[1] as i32 - y as i32);
+            let distance = dx * dx + dy * dy;
+            if distance < least {
+                (best, least) = (seed, distance);
+            }
         }
-        c[i * n + j] = alpha * sum + beta * c[i * n + j];
     }
+    next[y * width + x] = best;
 }
 
-/// One diagonal of each RNA's table of the most pairs that a stretch can fold into.
+/// The fifth-order WENO value at each cell's right face. Each end has two ghost cells.
 #[kernel]
-fn nussinov(_batch: usize, len: usize, span: usize, bases: &[u8], table: &mut [i32]) {
-    let [i, strand] = grid::xy();
-    let j = i + span;
-    let at = |row: usize, column: usize| (strand * len + row) * len + column;
-    let pairs = bases[strand * len + i] + bases[strand * len + j] == 3;
-    let mut best = table[at(i + 1, j - 1)] + i32::from(pairs);
-    for k in i..j {
-        best = best.max(table[at(i, k)] + table[at(k + 1, j)]);
-    }
-    table[at(i, j)] = best;
+fn weno_faces(_count: usize, cells: &[f32], faces: &mut [f32]) {
+    let i = grid::index();
+    let (a, b, c, d, e) = (cells[i], cells[i + 1], cells[i + 2], cells[i + 3], cells[i + 4]);
+    let weight = |ideal: f32, curve: f32, slope: f32| {
+        let roughness = 1e-6 + 13.0 / 12.0 * curve * curve + 0.25 * slope * slope;
+        ideal / (roughness * roughness)
+    };
+    let w0 = weight(0.1, a - 2.0 * b + c, a - 4.0 * b + 3.0 * c);
+    let w1 = weight(0.6, b - 2.0 * c + d, b - d);
+    let w2 = weight(0.3, c - 2.0 * d + e, 3.0 * c - 4.0 * d + e);
+    let p0 = 2.0 * a - 7.0 * b + 11.0 * c;
+    let p1 = -b + 5.0 * c + 2.0 * d;
+    let p2 = 2.0 * c + 5.0 * d - e;
+    faces[i] = (w0 * p0 + w1 * p1 + w2 * p2) / (6.0 * (w0 + w1 + w2));
 }
 
-/// A sweep of multigrid's l1-Jacobi smoother over a matrix in compressed rows.
+/// A step of Viterbi's algorithm, in logarithms, for many chains of one hidden Markov model.
 #[kernel]
-fn l1_smoother(
-    _n: usize,
-    omega: f64,
-    starts: &[u32],
-    columns: &[u32],
-    values: &[f64],
-    b: &[f64],
-    x: &[f64],
-    next: &mut [f64],
+fn viterbi_step(
+    states: usize,
+    _chains: usize,
+    moves: &[f32],
+    emissions: &[f32],
+    symbols: &[u32],
+    scores: &[f32],
+    next: &mut [f32],
+    back: &mut [u32],
 ) {
-    let row = grid::index();
-    let (start, end) = (starts[row] as usize, starts[row + 1] as usize);
-    let (mut residual, mut norm) = (b[row], 0.0);
-    for (&column, &value) in columns[start..end].iter().zip(&values[start..end]) {
-        residual -= value * x[column as usize];
-        norm += value.abs();
+    let [state, chain] = grid::xy();
+    let (mut best, mut best_from) = (f32::NEG_INFINITY, 0);
+    for from in 0..states {
+        let score = scores[chain * states + from] + moves[from * states + state];
+        if score > best {
+            (best, best_from) = (score, from);
+        }
     }
-    next[row] = x[row] + omega * residual / norm;
+    next[chain * states + state] = best + emissions[symbols[chain] as usize * states + state];
+    back[chain * states + state] = best_from as u32;
 }
 
-/// The gradients of a linear layer's weights and biases.
+/// Each 256-bit descriptor's nearest by Hamming distance, and that distance over the runner-up's.
 #[kernel]
-fn linear_backward(
-    tokens: usize,
-    inputs: usize,
-    outputs: usize,
-    dout: &[f32],
-    x: &[f32],
-    dweight: &mut [f32],
-    dbias: &mut [f32],
+fn match_descriptors(
+    _count: usize,
+    known: usize,
+    queries: &[[u32; 8]],
+    library: &[[u32; 8]],
+    matches: &mut [u32],
+    ratios: &mut [f32],
 ) {
-    let [i, o] = grid::xy();
-    dweight[o * inputs + i] = (0..tokens).map(|t| dout[t * outputs + o] * x[t * inputs + i]).sum();
-    if i == 0 {
-        dbias[o] = (0..tokens).map(|t| dout[t * outputs + o]).sum();
+    let i = grid::index();
+    let query = queries[i];
+    let (mut nearest, mut first, mut second) = (0, u32::MAX, u32::MAX);
+    for j in 0..known {
+        let mut distance = 0;
+        for k in 0..8 {
+            distance += (query[k] ^ library[j][k]).count_ones();
+        }
+        if distance < first {
+            (nearest, first, second) = (j, distance, first);
+        } else if distance < second {
+            second = distance;
+        }
     }
+    matches[i] = nearest as u32;
+    ratios[i] = first as f32 / second as f32;
 }
 
-/// The mean of the embeddings of each bag's words.
+/// Each point's log-likelihood in a mixture of Gaussians with diagonal covariances.
 #[kernel]
-fn embedding_bag(
-    _bags: usize,
-    dim: usize,
-    offsets: &[u32],
-    ids: &[u32],
-    table: &[f32],
+fn gaussian_mixture(
+    count: usize,
+    dims: usize,
+    parts: usize,
+    points: &[f32],
+    means: &[f32],
+    precisions: &[f32],
+    priors: &[f32],
     out: &mut [f32],
 ) {
-    let [d, bag] = grid::xy();
-    let words = &ids[offsets[bag] as usize..offsets[bag + 1] as usize];
-    let sum: f32 = words.iter().map(|&id| table[id as usize * dim + d]).sum();
-    out[bag * dim + d] = if words.is_empty() { 0.0 } else { sum / words.len() as f32 };
+    let i = grid::index();
+    let (mut top, mut sum) = (f32::NEG_INFINITY, 0.0f32);
+    for part in 0..parts {
+        let mut distance = 0.0f32;
+        for dim in 0..dims {
+            let offset = points[dim * count + i] - means[part * dims + dim];
+            distance += offset * offset * precisions[part * dims + dim];
+        }
+        let score = priors[part] - 0.5 * distance;
+        let new_top = top.max(score);
+        sum = sum * (top - new_top).exp() + (score - new_top).exp();
+        top = new_top;
+    }
+    out[i] = top + sum.ln();
 }
 
-#[device]
-const TOP: usize = 4;
-
-/// Each token's best experts, and the softmax over them.
+/// The correlation of a square pattern with each window of an image, over the window's deviation.
 #[kernel]
-fn route_experts(
-    tokens: usize,
-    experts: usize,
-    logits: &[f32],
-    chosen: &mut [u32],
-    gates: &mut [f32],
+fn match_template(
+    width: usize,
+    _height: usize,
+    side: usize,
+    image: &[f32],
+    pattern: &[f32],
+    scores: &mut [f32],
 ) {
-    let token = grid::index();
-    if token >= tokens {
+    let [x, y] = grid::xy();
+    let pitch = width + side - 1;
+    let (mut sum, mut squares, mut products) = (0.0f32, 0.0f32, 0.0f32);
+    for j in 0..side {
+        for i in 0..side {
+            let pixel = image[(y + j) * pitch + x + i];
+            sum += pixel;
+            squares += pixel * pixel;
+            products += pixel * pattern[j * side + i];
+        }
+    }
+    let spread = squares - sum * sum / (side * side) as f32;
+    scores[y * width + x] = products / spread.max(1e-6).sqrt();
+}
+
+/// One level of the backward pass of Brandes's algorithm, which reads only the next level's shares.
+#[kernel]
+fn betweenness(
+    _nodes: usize,
+    level: u32,
+    starts: &[u32],
+    targets: &[u32],
+    levels: &[u32],
+    paths: &[f32],
+    shares: &mut [f32],
+) {
+    let node = grid::index();
+    if levels[node] != level {
         return;
     }
-    let (mut scores, mut ids) = ([f32::NEG_INFINITY; TOP], [0u32; TOP]);
-    for (expert, &logit) in logits[token * experts..][..experts].iter().enumerate() {
-        if logit > scores[TOP - 1] {
-            let mut k = TOP - 1;
-            while k > 0 && logit > scores[k - 1] {
-                scores[k] = scores[k - 1];
-                ids[k] = ids[k - 1];
-                k -= 1;
-            }
-            scores[k] = logit;
-            ids[k] = expert as u32;
-        }
-    }
-    let weights = scores.map(|score| (score - scores[0]).exp());
-    let total: f32 = weights.iter().sum();
-    for k in 0..TOP {
-        chosen[token * TOP + k] = ids[k];
-        gates[token * TOP + k] = weights[k] / total;
-    }
-}
-
-/// A fluid's density at each particle. They are sorted by cell, in a unit cube.
-#[kernel]
-fn sph_density(
-    _n: usize,
-    side: i32,
-    mass: f32,
-    positions: &[[f32; 3]],
-    starts: &[u32],
-    densities: &mut [f32],
-) {
-    let i = grid::index();
-    let p = positions[i];
-    let h = 1.0 / side as f32;
-    let [cx, cy, cz] = p.map(|at| (at * side as f32) as i32);
+    let own = paths[node];
     let mut sum = 0.0;
-    for z in (cz - 1).max(0)..(cz + 2).min(side) {
-        for y in (cy - 1).max(0)..(cy + 2).min(side) {
-            for x in (cx - 1).max(0)..(cx + 2).min(side) {
-                let cell = ((z * side + y) * side + x) as usize;
-                for j in starts[cell]..starts[cell + 1] {
-                    let q = positions[j as usize];
-                    let r2 = (p[0] - q[0]).powi(2) + (p[1] - q[1]).powi(2) + (p[2] - q[2]).powi(2);
-                    if r2 < h * h {
-                        sum += (h * h - r2).powi(3);
-                    }
-                }
-            }
+    for edge in starts[node]..starts[node + 1] {
+        let target = targets[edge as usize] as usize;
+        if levels[target] == level + 1 {
+            sum += own / paths[target] * (1.0 + shares[target]);
         }
     }
-    densities[i] = mass * 315.0 / (64.0 * PI * h.powi(9)) * sum;
+    shares[node] = sum;
 }
 
-#[device]
-const GAMMA: f64 = 1.4;
-
-/// A gas's flux, its speed, and that of sound in it.
-#[device]
-fn gas_flux([density, momentum, energy]: [f64; 3]) -> ([f64; 3], f64, f64) {
-    let u = momentum / density;
-    let p = (GAMMA - 1.0) * (energy - 0.5 * momentum * u);
-    ([momentum, momentum * u + p, (energy + p) * u], u, (GAMMA * p / density).sqrt())
-}
-
-/// The flux between two cells, after Harten, Lax and van Leer.
-#[device]
-fn hll(left: [f64; 3], right: [f64; 3]) -> [f64; 3] {
-    let ((fl, ul, cl), (fr, ur, cr)) = (gas_flux(left), gas_flux(right));
-    let (slow, fast) = ((ul - cl).min(ur - cr), (ul + cl).max(ur + cr));
-    if slow >= 0.0 {
-        fl
-    } else if fast <= 0.0 {
-        fr
-    } else {
-        core::array::from_fn(|k| {
-            (fast * fl[k] - slow * fr[k] + slow * fast * (right[k] - left[k])) / (fast - slow)
-        })
-    }
-}
-
-/// One step of Euler's equations in a tube with open ends.
+/// Each neutron's four cross sections, from a search in the table of each nuclide of its material.
 #[kernel]
-fn shock_tube(n: usize, courant: f64, cells: &[[f64; 3]], next: &mut [[f64; 3]]) {
-    let i = grid::index();
-    let own = cells[i];
-    let inflow = hll(cells[i.saturating_sub(1)], own);
-    let outflow = hll(own, cells[(i + 1).min(n - 1)]);
-    for k in 0..3 {
-        next[i][k] = own[k] - courant * (outflow[k] - inflow[k]);
-    }
-}
-
-/// Of symmetric tridiagonal matrices with entries from -1 to 1, by bisection on Sturm's counts.
-#[kernel]
-fn eigenvalues(_batch: usize, n: usize, diagonals: &[f32], offs: &[f32], values: &mut [f32]) {
-    let i = grid::index();
-    let (matrix, rank) = (i / n, i % n);
-    let diagonal = &diagonals[matrix * n..(matrix + 1) * n];
-    let off = &offs[matrix * n..(matrix + 1) * n];
-    let (mut low, mut high) = (-3.0f32, 3.0f32);
-    while high - low > 1e-5 {
-        let middle = 0.5 * (low + high);
-        let mut pivot = diagonal[0] - middle;
-        let mut below = usize::from(pivot < 0.0);
-        for k in 1..n {
-            if pivot == 0.0 {
-                pivot = 1e-20;
-            }
-            pivot = diagonal[k] - middle - off[k] * off[k] / pivot;
-            if pivot < 0.0 {
-                below += 1;
-            }
-        }
-        if below > rank {
-            high = middle;
-        } else {
-            low = middle;
-        }
-    }
-    values[i] = 0.5 * (low + high);
-}
-
-/// A pass of a stable merge sort: each key finds its rank in the run beside its own.
-#[kernel]
-fn merge_runs(
-    n: usize,
-    run: usize,
-    keys: &[u32],
-    values: &[u32],
-    out_keys: &mut [u32],
-    out_values: &mut [u32],
+fn cross_sections(
+    _count: usize,
+    points: usize,
+    energies: &[f32],
+    materials: &[u32],
+    starts: &[u32],
+    members: &[u32],
+    densities: &[f32],
+    knots: &[f32],
+    tables: &[[f32; 4]],
+    totals: &mut [[f32; 4]],
 ) {
     let i = grid::index();
-    let start = i / (2 * run) * (2 * run);
-    let (middle, end) = ((start + run).min(n), (start + 2 * run).min(n));
-    let key = keys[i];
-    let place = if i < middle {
-        i + keys[middle..end].partition_point(|&other| other < key)
-    } else {
-        i - run + keys[start..middle].partition_point(|&other| other <= key)
-    };
-    out_keys[place] = key;
-    out_values[place] = values[i];
+    let (energy, material) = (energies[i], materials[i] as usize);
+    let mut total = [0.0f32; 4];
+    for member in starts[material] as usize..starts[material + 1] as usize {
+        let mut low = members[member] as usize * points;
+        let mut high = low + points - 1;
+        while high - low > 1 {
+            let middle = low + (high - low) / 2;
+            if knots[middle] > energy {
+                high = middle;
+            } else {
+                low = middle;
+            }
+        }
+        let share = (energy - knots[low]) / (knots[high] - knots[low]);
+        let (below, above, density) = (tables[low], tables[high], densities[member]);
+        for k in 0..4 {
+            total[k] += density * (below[k] + share * (above[k] - below[k]));
+        }
+    }
+    totals[i] = total;
 }
 
-/// Normalizes groups of channels of NCHW data, with a SiLU after it.
+/// A round of pointer jumping, which finds each node's root and its distance from it.
+#[kernel]
+fn jump_pointers(
+    _nodes: usize,
+    parents: &[u32],
+    depths: &[u32],
+    new_parents: &mut [u32],
+    new_depths: &mut [u32],
+) {
+    let node = grid::index();
+    let parent = parents[node] as usize;
+    let grandparent = parents[parent];
+    let mut depth = depths[node];
+    if grandparent as usize != parent {
+        depth += depths[parent];
+    }
+    new_parents[node] = grandparent;
+    new_depths[node] = depth;
+}
+
+/// Each edge pixel votes for a line at every angle. The normals have 14 bits of fraction.
+#[kernel]
+fn hough_lines(
+    _count: usize,
+    angles: usize,
+    reach: usize,
+    edges: &[[u16; 2]],
+    normals: &[[i32; 2]],
+    votes: &[AtomicU32],
+) {
+    let [x, y] = edges[grid::index()];
+    for angle in 0..angles {
+        let [cos, sin] = normals[angle];
+        let distance = (x as i32 * cos + y as i32 * sin + 8192) >> 14;
+        votes[angle * 2 * reach + (distance + reach as i32) as usize].fetch_add(1, Relaxed);
+    }
+}
+
+/// Projects a point cloud into a depth buffer. Positive floats have the order of their bits.
+#[kernel]
+fn splat_depth(
+    _count: usize,
+    width: usize,
+    height: usize,
+    focal: f32,
+    xs: &[f32],
+    ys: &[f32],
+    zs: &[f32],
+    depths: &[AtomicU32],
+) {
+    let i = grid::index();
+    let z = zs[i];
+    if z < 0.1 {
+        return;
+    }
+    let x = (focal * xs[i] / z).floor() as i32 + width as i32 / 2;
+    let y = (focal * ys[i] / z).floor() as i32 + height as i32 / 2;
+    if x < 0 || y < 0 || x >= width as i32 || y >= height as i32 {
+        return;
+    }
+    depths[y as usize * width + x as usize].fetch_min(z.to_bits(), Relaxed);
+}
+
+/// All nine levels of the Haar transform of each 512 samples.
 #[kernel(group = 256)]
-fn group_norm(
-    groups: usize,
-    channels: usize,
-    area: usize,
-    x: &[f32],
-    gamma: &[f32],
-    beta: &[f32],
-    y: &mut [f32],
-) {
-    let (sums, squares) = (group::shared::<[f32; 256]>(), group::shared::<[f32; 256]>());
-    let (thread, depth) = (group::thread(), channels / groups);
-    let len = depth * area;
-    let (base, first) = (group::index() * len, group::index() % groups * depth);
-    let (mut sum, mut square) = (0.0, 0.0);
-    for k in (thread..len).step_by(256) {
-        sum += x[base + k];
-        square += x[base + k] * x[base + k];
-    }
-    sums[thread] = sum;
-    squares[thread] = square;
-    group::barrier();
-    let mut half = 128;
+fn haar_wavelet(signal: &[f32], out: &mut [f32]) {
+    let (means, thread) = (group::shared::<[f32; 512]>(), group::thread());
+    let start = group::index() * 512;
+    means[thread] = signal[start + thread];
+    means[thread + 256] = signal[start + thread + 256];
+    let mut half = 256;
     while half > 0 {
+        group::barrier();
+        let mut mean = 0.0;
         if thread < half {
-            sums[thread] += sums[thread + half];
-            squares[thread] += squares[thread + half];
+            let (a, b) = (means[2 * thread], means[2 * thread + 1]);
+            mean = (a + b) * FRAC_1_SQRT_2;
+            out[start + half + thread] = (a - b) * FRAC_1_SQRT_2;
         }
         group::barrier();
+        if thread < half {
+            means[thread] = mean;
+        }
         half /= 2;
     }
-    let mean = sums[0] / len as f32;
-    let scale = 1.0 / (squares[0] / len as f32 - mean * mean + 1e-5).sqrt();
-    for k in (thread..len).step_by(256) {
-        let channel = first + k / area;
-        let value = (x[base + k] - mean) * scale * gamma[channel] + beta[channel];
-        y[base + k] = value / (1.0 + (-value).exp());
+    if thread == 0 {
+        out[start] = means[0];
     }
 }
 
-#[device]
-const WALSH: usize = 1024;
-
-/// The Walsh-Hadamard transform of each signal.
+/// Each group solves a tridiagonal system of 256 equations by parallel cyclic reduction.
 #[kernel(group = 256)]
-fn walsh(x: &[f32], y: &mut [f32]) {
-    let data = group::shared::<[f32; WALSH]>();
-    let (thread, base) = (group::thread(), group::index() * WALSH);
-    for k in (thread..WALSH).step_by(group::size()) {
-        data[k] = x[base + k];
-    }
-    let mut stride = WALSH / 2;
-    while stride > 0 {
+fn cyclic_reduction(
+    lower: &[f32],
+    diagonal: &[f32],
+    upper: &[f32],
+    right: &[f32],
+    out: &mut [f32],
+) {
+    let a = group::shared::<[f32; 256]>();
+    let b = group::shared::<[f32; 256]>();
+    let c = group::shared::<[f32; 256]>();
+    let d = group::shared::<[f32; 256]>();
+    let (i, t) = (grid::index(), group::thread());
+    a[t] = if t > 0 { lower[i] } else { 0.0 };
+    b[t] = diagonal[i];
+    c[t] = if t < 255 { upper[i] } else { 0.0 };
+    d[t] = right[i];
+    let mut stride = 1;
+    while stride < 256 {
         group::barrier();
-        for pair in (thread..WALSH / 2).step_by(group::size()) {
-            let low = pair & (stride - 1);
-            let i = ((pair - low) << 1) + low;
-            let (a, b) = (data[i], data[i + stride]);
-            data[i] = a + b;
-            data[i + stride] = a - b;
+        let (mut new_a, mut new_b, mut new_c, mut new_d) = (0.0, b[t], 0.0, d[t]);
+        if t >= stride {
+            let factor = a[t] / b[t - stride];
+            new_a = -factor * a[t - stride];
+            new_b -= factor * c[t - stride];
+            new_d -= factor * d[t - stride];
         }
-        stride >>= 1;
+        if t + stride < 256 {
+            let factor = c[t] / b[t + stride];
+            new_c = -factor * c[t + stride];
+            new_b -= factor * a[t + stride];
+            new_d -= factor * d[t + stride];
+        }
+        group::barrier();
+        a[t] = new_a;
+        b[t] = new_b;
+        c[t] = new_c;
+        d[t] = new_d;
+        stride *= 2;
     }
-    group::barrier();
-    for k in (thread..WALSH).step_by(group::size()) {
-        y[base + k] = data[k];
+    out[i] = d[t] / b[t];
+}
+
+/// The first of the largest logits in each row, with a group for a row.
+#[kernel(group = 256)]
+fn greedy_tokens(vocabulary: usize, logits: &[f32], tokens: &mut [u32]) {
+    let values = group::shared::<[f32; 256]>();
+    let indices = group::shared::<[u32; 256]>();
+    let (row, thread) = (group::index(), group::thread());
+    let (mut best, mut best_index) = (f32::NEG_INFINITY, 0);
+    for i in (thread..vocabulary).step_by(256) {
+        let logit = logits[row * vocabulary + i];
+        if logit > best {
+            (best, best_index) = (logit, i);
+        }
+    }
+    values[thread] = best;
+    indices[thread] = best_index as u32;
+    let mut half = 128;
+    while half > 0 {
+        group::barrier();
+        if thread < half {
+            let (value, index) = (values[thread + half], indices[thread + half]);
+            if value > values[thread] || (value == values[thread] && index < indices[thread]) {
+                values[thread] = value;
+                indices[thread] = index;
+            }
+        }
+        half /= 2;
+    }
+    if thread == 0 {
+        tokens[row] = indices[0];
     }
 }
 
-#[device]
-const TILE: usize = 16;
-
-/// The Gaussian kernel of each point of `a` with each of `b`, in tiles.
-#[kernel(group = [TILE, TILE])]
-fn rbf_gram(m: usize, n: usize, dim: usize, gamma: f32, a: &[f32], b: &[f32], gram: &mut [f32]) {
-    let tile_a = group::shared::<[[f32; TILE]; TILE]>();
-    let tile_b = group::shared::<[[f32; TILE + 1]; TILE]>();
-    let ([tx, ty], [gx, gy]) = (group::thread_xy(), group::index_xy());
-    let (row, column, loaded) = (gy * TILE + ty, gx * TILE + tx, gx * TILE + ty);
-    let mut distance = 0.0;
-    for tile in 0..dim.div_ceil(TILE) {
-        let k = tile * TILE + tx;
-        tile_a[ty][tx] = if row < m && k < dim { a[row * dim + k] } else { 0.0 };
-        tile_b[ty][tx] = if loaded < n && k < dim { b[loaded * dim + k] } else { 0.0 };
-        group::barrier();
-        for (p, q) in tile_a[ty].iter().zip(&tile_b[tx]) {
-            distance += (p - q) * (p - q);
+/// The fourth-order Laplacian of a field with a border of two, by tiles that sweep along z.
+#[kernel(group = [16, 16])]
+fn laplacian_sweep(width: usize, height: usize, depth: usize, field: &[f32], out: &mut [f32]) {
+    let tile = group::shared::<[[f32; 20]; 20]>();
+    let [tx, ty] = group::thread_xy();
+    let [x, y] = grid::xy();
+    let pitch = width + 4;
+    let plane = pitch * (height + 4);
+    let mut at = 2 * plane + (y + 2) * pitch + x + 2;
+    let (mut back_2, mut back_1) = (field[at - 2 * plane], field[at - plane]);
+    let (mut here, mut front_1) = (field[at], field[at + plane]);
+    for z in 0..depth {
+        let front_2 = field[at + 2 * plane];
+        tile[ty + 2][tx + 2] = here;
+        if tx < 2 {
+            tile[ty + 2][tx] = field[at - 2];
+            tile[ty + 2][tx + 18] = field[at + 16];
+        }
+        if ty < 2 {
+            tile[ty][tx + 2] = field[at - 2 * pitch];
+            tile[ty + 18][tx + 2] = field[at + 16 * pitch];
         }
         group::barrier();
-    }
-    if row < m && column < n {
-        gram[row * n + column] = (-gamma * distance).exp();
+        let near = tile[ty + 2][tx + 1]
+            + tile[ty + 2][tx + 3]
+            + tile[ty + 1][tx + 2]
+            + tile[ty + 3][tx + 2]
+            + back_1
+            + front_1;
+        let far = tile[ty + 2][tx]
+            + tile[ty + 2][tx + 4]
+            + tile[ty][tx + 2]
+            + tile[ty + 4][tx + 2]
+            + back_2
+            + front_2;
+        out[(z * height + y) * width + x] = 4.0 / 3.0 * near - 1.0 / 12.0 * far - 7.5 * here;
+        group::barrier();
+        (back_2, back_1, here, front_1) = (back_1, here, front_1, front_2);
+        at += plane;
     }
 }

@@ -16,6 +16,7 @@
 mod applied;
 mod assorted;
 mod case;
+mod further;
 mod held_out;
 mod irregular;
 mod llm;
@@ -63,6 +64,7 @@ families! {
     mixed,
     assorted,
     varied,
+    further,
     held_out,
 }
 
