@@ -1,4 +1,4 @@
-// The kernels of held_out.rs.
+// The kernels of further.rs.
 
 typedef unsigned char u8;
 
