@@ -44,8 +44,9 @@ pub enum Head {
     Const(u64),
     /// The nth generic parameter in scope.
     Param(u32),
-    /// `_` or an argument left out, before the checker gives it a variable.
-    Placeholder,
+    /// `_` or an argument left out, before the checker gives it a variable. An alias or a default may repeat
+    /// one, and its number tells that those are one type.
+    Placeholder(u32),
     /// An inference variable.
     Var(u32),
 }
@@ -195,7 +196,7 @@ impl Ty {
         let parts = match head {
             Head::Param(_) => Parts::PARAM.0,
             Head::Var(_) => Parts::VAR.0,
-            Head::Placeholder => Parts::PLACEHOLDER.0,
+            Head::Placeholder(_) => Parts::PLACEHOLDER.0,
             Head::Projection(_) | Head::Opaque(_) => Parts::ALIAS.0,
             _ => 0,
         };

@@ -480,3 +480,66 @@ fn assert_ne_calls_eq() {
         watched.0.get()
     });
 }
+
+#[device]
+mod repeated {
+    pub type Pair<T> = (T, T);
+    pub type Either<T> = Result<T, T>;
+    pub type Square<const N: usize> = Grid<N, N>;
+    pub type Even<T> = Sides<T, T>;
+
+    pub struct Sides<L, R = L> {
+        pub left: L,
+        pub right: R,
+    }
+
+    pub struct Grid<const ROWS: usize, const COLUMNS: usize>(pub [[u32; COLUMNS]; ROWS]);
+
+    impl<const ROWS: usize, const COLUMNS: usize> Grid<ROWS, COLUMNS> {
+        pub fn from_column(column: [u32; ROWS]) -> Self {
+            Grid(column.map(|x| [x; COLUMNS]))
+        }
+    }
+
+    /// Tells whether a reference has been coerced to one with fewer steps.
+    pub trait Steps<Other = Self> {
+        fn steps(self, other: Other) -> u32;
+    }
+
+    impl Steps for &u32 {
+        fn steps(self, _: &u32) -> u32 {
+            1
+        }
+    }
+
+    impl Steps<&&u32> for &u32 {
+        fn steps(self, _: &&u32) -> u32 {
+            2
+        }
+    }
+}
+
+#[test]
+fn an_alias_or_a_default_repeats_what_is_inferred() {
+    use repeated::{Either, Even, Pair, Sides, Square, Steps};
+
+    same!(|x| {
+        let (left, right): Pair<_> = (&x, &&x);
+        left.steps(right)
+    });
+    same!(|x| {
+        let sides = Even { left: &x, right: &&x };
+        sides.left.steps(sides.right)
+    });
+    same!(|x| {
+        let sides = Sides::<_> { left: &x, right: &&x };
+        sides.left.steps(sides.right)
+    });
+    same!(|x| <_ as Steps>::steps(&x, &&x));
+    same!(|x| {
+        let pair: Pair<_> = (x as u8, 0);
+        pair.1.leading_zeros()
+    });
+    same!(|x| Either::Ok(x).unwrap_or_else(|error| error.count_ones()));
+    same!(|x| Square::from_column([x, 2, 3]).0[0].iter().sum());
+}

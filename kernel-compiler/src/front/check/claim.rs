@@ -15,6 +15,9 @@ use crate::front::syntax::name;
 use crate::front::syntax::scope::Path;
 use crate::front::ty::{Head, Parts, Predicate, Ty};
 
+/// A `_` that is only written out for rustc, so that its number means nothing.
+const WILDCARD: Ty = Ty::leaf(Head::Placeholder(0));
+
 impl Checker<'_> {
     /// `derefs` is the last of the steps that dereferencing leads to.
     pub(super) fn claim_method(
@@ -180,7 +183,7 @@ impl Checker<'_> {
             Some(path) if names.scope.imports_around(&path) => {
                 let resolved = self.solver.resolve(ty);
                 let open = resolved.map(Parts::VAR, &mut |ty| match ty.head {
-                    Head::Var(_) => Ty::leaf(Head::Placeholder),
+                    Head::Var(_) => WILDCARD,
                     _ => ty,
                 });
                 return Ok(Some(Doubt::Unnamed(open, path)));
@@ -290,7 +293,7 @@ impl Checker<'_> {
                 is_open |= self.solver.unknown(&part) == Some(VarKind::Any);
                 part
             });
-            if is_open { Ty::leaf(Head::Placeholder) } else { arg.clone() }
+            if is_open { WILDCARD } else { arg.clone() }
         };
         Ty::new(ty.head, ty.args().iter().map(each).collect())
     }

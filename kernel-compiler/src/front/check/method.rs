@@ -98,14 +98,14 @@ impl Checker<'_> {
         written: &syn::PathArguments,
         span: Span,
     ) -> Result<Vec<Ty>> {
-        let count = inherited.len();
         if !self.in_library {
             self.program.mentioned.borrow_mut().push(def);
         }
+        let count = inherited.len();
         let mut args = self.types.args(def, inherited, written, Omitted::Inferred)?;
-        for arg in &mut args[count..] {
-            *arg = self.solver.instantiate(arg, span);
-        }
+        // All at once, since a default may repeat a `_`.
+        let own = Ty::new(Head::Tuple, args.split_off(count));
+        args.extend_from_slice(self.solver.instantiate(&own, span).args());
         Ok(args)
     }
 

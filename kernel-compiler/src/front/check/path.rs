@@ -185,7 +185,7 @@ impl Checker<'_> {
                         {
                             let args = self.types.args(
                                 def,
-                                vec![Ty::leaf(Head::Placeholder)],
+                                vec![self.program.placeholder()],
                                 &segment.arguments,
                                 Omitted::Inferred,
                             )?;

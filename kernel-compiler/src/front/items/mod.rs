@@ -55,6 +55,8 @@ pub struct Program<'a> {
     /// The like bounds of the functions that it has called so far, which rustc has checked at those calls.
     pub proved: RefCell<Vec<Trusted>>,
     depth: Cell<u32>,
+    /// How many have been made.
+    placeholders: Cell<u32>,
     /// How many more errors are passed over.
     pub spare_errors: Cell<u32>,
     pub locate: &'a dyn Fn(Span) -> Source,
@@ -326,10 +328,16 @@ impl<'a> Program<'a> {
             trusted: RefCell::default(),
             proved: RefCell::default(),
             depth: Cell::new(0),
+            placeholders: Cell::new(0),
             spare_errors: Cell::new(0),
             locate,
             evaluate,
         }
+    }
+
+    /// A `_` that is no other.
+    pub fn placeholder(&self) -> Ty {
+        Ty::leaf(Head::Placeholder(self.placeholders.replace(self.placeholders.get() + 1)))
     }
 
     pub fn def(&self, id: DefId) -> Rc<Def> {

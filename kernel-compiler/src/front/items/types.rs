@@ -16,8 +16,6 @@ use crate::front::syntax::scope::Path;
 use crate::front::syntax::{macros, name, unparenthesised};
 use crate::front::ty::{Head, Mutability, Predicate, Ty};
 
-const PLACEHOLDER: Ty = Ty::leaf(Head::Placeholder);
-
 /// Traits that every type is taken to have, since nothing in a kernel depends on them.
 const UNIVERSAL: &[&str] = &[
     "Sized", "Send", "Sync", "Unpin", "Debug", "Display", "LowerHex", "UpperHex", "Binary",
@@ -87,7 +85,7 @@ impl<'p> TypeContext<'p> {
             Type::Paren(ty) => self.ty(&ty.elem)?,
             Type::Group(ty) => self.ty(&ty.elem)?,
             Type::Never(_) => Ty::NEVER,
-            Type::Infer(_) => PLACEHOLDER,
+            Type::Infer(_) => self.program.placeholder(),
             Type::ImplTrait(ty) => self.impl_trait(ty)?,
             Type::TraitObject(_) => {
                 return refuse("kernels cannot use `dyn`; use a generic parameter or an enum");
@@ -145,7 +143,7 @@ impl<'p> TypeContext<'p> {
             {
                 return Ok(Ty::leaf(Head::Const(int.base10_parse()?)));
             }
-            syn::Expr::Infer(_) => return Ok(PLACEHOLDER),
+            syn::Expr::Infer(_) => return Ok(self.program.placeholder()),
             syn::Expr::Block(block) => {
                 if let [syn::Stmt::Expr(inner, None)] = &block.block.stmts[..] {
                     return self.constant(inner, ty);
@@ -554,7 +552,7 @@ impl<'p> TypeContext<'p> {
                 ParamKind::Const { default: Some(default), ty } if use_defaults => {
                     TypeContext::new(self.program, id)?.constant(default, ty)?
                 }
-                _ => PLACEHOLDER,
+                _ => self.program.placeholder(),
             };
             args.push(default.subst(&args));
         }

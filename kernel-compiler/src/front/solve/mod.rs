@@ -145,8 +145,12 @@ impl<'p> Solver<'p> {
 
     /// Puts variables in place of a type's placeholders and projections.
     pub fn instantiate(&mut self, ty: &Ty, span: Span) -> Ty {
-        let ty = ty.map(Parts::PLACEHOLDER, &mut |ty| {
-            if ty.head == Head::Placeholder { self.var(VarKind::Any) } else { ty }
+        let mut vars = FxHashMap::<Ty, Ty>::default();
+        let ty = ty.map(Parts::PLACEHOLDER, &mut |ty| match ty.head {
+            Head::Placeholder(_) => {
+                vars.entry(ty).or_insert_with(|| self.var(VarKind::Any)).clone()
+            }
+            _ => ty,
         });
         let mut nested = Vec::new();
         let ty = self.replace_aliases(&ty, &mut nested);
