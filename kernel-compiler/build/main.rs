@@ -11,6 +11,7 @@ mod swizzles;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io};
 
 use proc_macro2::TokenStream;
@@ -50,6 +51,8 @@ fn main() -> io::Result<()> {
     for (module, text) in kernel_core::SOURCES {
         contents.add(module, parse(text).expect("rustc has parsed it"));
     }
+    let version = format!("const RUST_MINOR: u32 = {};", rust_minor()?);
+    contents.add("str", parse(&version).expect("it is Rust"));
     for &(item, module, name) in lang::ITEMS {
         let is_there = contents.entries.iter().any(|entry| entry.lang() == Some(item));
         assert!(is_there || !contents.modules.contains_key(module), "no `{module}::{name}`");
@@ -61,6 +64,14 @@ fn main() -> io::Result<()> {
         format!("#[derive(Clone, Copy, PartialEq)] pub enum Intrinsic {{ {variants} }}");
     fs::write(out.join("intrinsic.rs"), intrinsic)?;
     fs::write(out.join("library.rs"), contents.expression())
+}
+
+/// The 95 of Rust 1.95. A macro runs only in the compiler that built it, so this is the host code's too.
+fn rust_minor() -> io::Result<u32> {
+    let rustc = env::var_os("RUSTC").expect("Cargo names the compiler");
+    let version = Command::new(rustc).arg("--version").output()?.stdout;
+    let minor = String::from_utf8_lossy(&version).split('.').nth(1).and_then(|it| it.parse().ok());
+    minor.ok_or_else(|| io::Error::other("`rustc --version` names no version"))
 }
 
 /// The Rust files and the directories in a directory, in order.

@@ -143,10 +143,14 @@ mod mistakes {
         x
     }
 
-    /// `x` holds the two ends, and whether the range includes the second.
+    /// `x` holds the two ends, and whether the range includes the second. From 200 on it has been run through.
     pub fn slice_text(x: i32) -> i32 {
         let (text, start, end) = ("aé€b", (x / 10 % 10) as usize, (x % 10) as usize);
-        (if x < 100 { &text[start..end] } else { &text[start..=end] }).len() as i32
+        let mut inclusive = start..=end;
+        if x >= 200 {
+            inclusive.by_ref().for_each(drop);
+        }
+        (if x < 100 { &text[start..end] } else { &text[inclusive] }).len() as i32
     }
 
     #[derive(Clone, Copy, Debug, PartialEq)]
@@ -313,7 +317,7 @@ fn slicing_text_faults() {
         y[i] = mistakes::slice_text(x[i]);
     }
     validate(slice::KERNEL);
-    let suspects = [99, 9, 31, 23, 14, 15, 42, 36, 107, 199, 103, 106, 131];
+    let suspects = [99, 9, 31, 23, 14, 15, 42, 36, 107, 199, 103, 106, 131, 127, 202, 201];
     check_threads(&suspects, slice, mistakes::slice_text);
 }
 

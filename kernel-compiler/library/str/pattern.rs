@@ -1,4 +1,4 @@
-//! Searching, trimming and slicing text.
+//! Searching and trimming text.
 
 trait Pattern {
     /// The length of a match at the start of `text`.
@@ -101,29 +101,6 @@ fn last_match<P: Pattern>(text: &str, mut at: usize, pat: &mut P) -> Option<(usi
 }
 
 impl str {
-    pub fn get<R: RangeBounds<usize>>(&self, range: R) -> Option<&str> {
-        let start = match range.start_bound() {
-            Bound::Included(start) => *start,
-            Bound::Excluded(start) => start.checked_add(1)?,
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(end) => end.checked_add(1)?,
-            Bound::Excluded(end) => *end,
-            Bound::Unbounded => self.len(),
-        };
-        let fits = start <= end && self.is_char_boundary(start) && self.is_char_boundary(end);
-        if fits { Some(part(self, start, end)) } else { None }
-    }
-
-    pub fn split_at(&self, mid: usize) -> (&str, &str) {
-        (&self[..mid], part(self, mid, self.len()))
-    }
-
-    pub fn split_at_checked(&self, mid: usize) -> Option<(&str, &str)> {
-        Some((self.get(..mid)?, part(self, mid, self.len())))
-    }
-
     pub fn find<P: Pattern>(&self, mut pat: P) -> Option<usize> {
         Some(first_match(self, 0, &mut pat)?.0)
     }
@@ -202,78 +179,4 @@ fn without_suffixes<P: Pattern>(mut text: &str, pat: &mut P) -> &str {
         text = part(text, 0, text.len() - len);
     }
     text
-}
-
-#[repeat(
-    ["Range<usize>"],
-    ["RangeFrom<usize>"],
-    ["RangeTo<usize>"],
-    ["RangeInclusive<usize>"],
-    ["RangeToInclusive<usize>"],
-    ["RangeFull"],
-)]
-impl Index<Range<usize>> for str {
-    type Output = str;
-
-    fn index(&self, range: Range<usize>) -> &str {
-        match self.get(range) {
-            Some(text) => text,
-            None => bad_slice(self, &range),
-        }
-    }
-}
-
-impl Index<(Bound<usize>, Bound<usize>)> for str {
-    type Output = str;
-
-    fn index(&self, range: (Bound<usize>, Bound<usize>)) -> &str {
-        // Bounds that do not fit panic as a slice's do.
-        let len = self.as_bytes()[range].len();
-        let start = match range.0 {
-            Bound::Included(start) => start,
-            Bound::Excluded(start) => start + 1,
-            Bound::Unbounded => 0,
-        };
-        &self[start..start + len]
-    }
-}
-
-/// The compiler shows this in backticks, and cuts a long text short as std does.
-struct Excerpt(&str);
-
-fn bad_slice<R: RangeBounds<usize>>(text: &str, range: &R) -> ! {
-    let excerpt = Excerpt(text);
-    let start = match range.start_bound() {
-        Bound::Included(start) => *start,
-        _ => 0,
-    };
-    let end = match range.end_bound() {
-        Bound::Included(end) if *end < text.len() => *end + 1,
-        Bound::Included(end) => {
-            assert!(start > text.len(), "end byte index {} is out of bounds of {}", *end, excerpt);
-            *end
-        }
-        Bound::Excluded(end) => *end,
-        Bound::Unbounded => text.len(),
-    };
-    assert!(start <= text.len(), "start byte index {} is out of bounds of {}", start, excerpt);
-    assert!(end <= text.len(), "end byte index {} is out of bounds of {}", end, excerpt);
-    assert!(start <= end, "begin > end ({} > {}) when slicing {}", start, end, excerpt);
-    let is_start = !text.is_char_boundary(start);
-    let index = if is_start { start } else { end };
-    let mut first = index;
-    while !text.is_char_boundary(first) {
-        first -= 1;
-    }
-    let inside = part(text, first, text.len()).chars().next().unwrap_or_default();
-    let bytes = first..first + inside.len_utf8();
-    assert!(
-        !is_start,
-        "start byte index {} is not a char boundary; it is inside {:?} (bytes {}..{}) of {}",
-        index, inside, bytes.start, bytes.end, excerpt
-    );
-    panic!(
-        "end byte index {} is not a char boundary; it is inside {:?} (bytes {}..{}) of {}",
-        index, inside, bytes.start, bytes.end, excerpt
-    )
 }
