@@ -35,3 +35,18 @@ impl<T: ?Sized> Clone for &T {
         *self
     }
 }
+
+/// Types whose `clone` is sure to be a copy, as std's trait of this name marks them. The compiler adds tuples of those,
+/// function pointers, and what derives `Clone` and `Copy` and has no type parameter.
+trait TrivialClone {}
+
+impl<T: Int> TrivialClone for T {}
+impl<T: Ieee> TrivialClone for T {}
+impl TrivialClone for bool {}
+impl TrivialClone for char {}
+impl<T: ?Sized> TrivialClone for &T {}
+impl<T: TrivialClone> TrivialClone for Option<T> {}
+impl<T: TrivialClone, const N: usize> TrivialClone for [T; N] {}
+
+#[repeat(["NonZero"], ["PhantomData"], ["Discriminant"])]
+impl<T> TrivialClone for NonZero<T> {}

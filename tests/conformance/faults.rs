@@ -153,6 +153,26 @@ mod mistakes {
         (if x < 100 { &text[start..end] } else { &text[inclusive] }).len() as i32
     }
 
+    fn clone_fewer<T: Clone>(item: T) -> i32 {
+        [item.clone(), item.clone()].clone_from_slice(&[item]);
+        0
+    }
+
+    /// `x` chooses a type, by which std chooses the message.
+    pub fn specialised(x: i32) -> i32 {
+        let positive = |x: i32| core::num::NonZero::new(x).unwrap();
+        match x {
+            2 => clone_fewer(x),
+            3 => clone_fewer((Some(Day::Mon), [positive(x)], positive as fn(_) -> _)),
+            4 => clone_fewer(core::num::Wrapping(x)),
+            5 => clone_fewer((x, 0..x)),
+            6 => 'a'.clamp('z', x as u8 as char) as i32,
+            7 => positive(1).clamp(positive(x), positive(2)).get(),
+            8 => true.clamp(x > 0, false) as i32,
+            _ => 'a'.clamp('b', 'c') as i32,
+        }
+    }
+
     #[derive(Clone, Copy, Debug, PartialEq)]
     enum Day {
         Mon,
@@ -319,6 +339,17 @@ fn slicing_text_faults() {
     validate(slice::KERNEL);
     let suspects = [99, 9, 31, 23, 14, 15, 42, 36, 107, 199, 103, 106, 131, 127, 202, 201];
     check_threads(&suspects, slice, mistakes::slice_text);
+}
+
+#[test]
+fn a_message_depends_on_the_type_where_stds_does() {
+    #[kernel]
+    fn call(x: &[i32], y: &mut [i32]) {
+        let i = grid::index();
+        y[i] = mistakes::specialised(x[i]);
+    }
+    validate(call::KERNEL);
+    check_threads(&[2, 3, 4, 5, 6, 7, 8], call, mistakes::specialised);
 }
 
 #[test]

@@ -59,15 +59,24 @@ impl<T: Int> Ord for T {
 }
 
 #[repeat(["bool"], ["char"])]
-const _: () = {
-    impl Eq for bool {}
+impl Eq for bool {}
 
-    impl Ord for bool {
-        fn cmp(&self, other: &Self) -> Ordering {
-            order(*self as u32, *other as u32)
-        }
+impl Ord for bool {
+    fn cmp(&self, other: &Self) -> Ordering {
+        order(*self as u32, *other as u32)
     }
-};
+}
+
+impl Ord for char {
+    fn cmp(&self, other: &Self) -> Ordering {
+        order(*self as u32, *other as u32)
+    }
+
+    fn clamp(self, min: char, max: char) -> char {
+        assert!(min <= max, "min > max. min = {:?}, max = {:?}", min, max);
+        self.max(min).min(max)
+    }
+}
 
 fn order<T: Int>(a: T, b: T) -> Ordering {
     if a < b {

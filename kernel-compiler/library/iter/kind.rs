@@ -60,18 +60,9 @@ impl Kind {
 
     /// The same, if each item is a clone of a `T`.
     const fn cloning<T>(self) -> Kind {
-        self.with_effect(!intrinsics::implements::<T>("iter", "PlainClone"))
+        self.with_effect(!intrinsics::implements::<T>("clone", "TrivialClone"))
     }
 }
-
-/// Types whose `clone` is sure to be a copy.
-trait PlainClone {}
-
-impl<T: Int> PlainClone for T {}
-impl<T: Ieee> PlainClone for T {}
-impl PlainClone for bool {}
-impl PlainClone for char {}
-impl<T: ?Sized> PlainClone for &T {}
 
 #[repeat(
     ["next", "Iterator", "advance_by_items", "advance_and_take", "__advance"],

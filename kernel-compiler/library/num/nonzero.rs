@@ -1,4 +1,4 @@
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Hash)]
 pub struct NonZero<T>(T);
 
 pub type NonZeroU8 = NonZero<u8>;
@@ -57,6 +57,16 @@ impl<T: Int> NonZero<T> {
 
     pub fn saturating_mul(self, other: Self) -> Self {
         NonZero(self.0.saturating_mul(other.0))
+    }
+}
+
+impl<T: Ord> Ord for NonZero<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        T::cmp(&self.0, &other.0)
+    }
+
+    fn clamp(self, min: Self, max: Self) -> Self {
+        NonZero(T::clamp(self.0, min.0, max.0))
     }
 }
 

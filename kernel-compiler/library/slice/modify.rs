@@ -63,7 +63,13 @@ impl<T> [T] {
     }
 
     pub fn copy_from_slice(&mut self, src: &[T]) {
-        let len = matching_len(self, src);
+        let len = intrinsics::len(self);
+        assert!(
+            len == intrinsics::len(src),
+            "copy_from_slice: source slice length ({}) does not match destination slice length ({})",
+            intrinsics::len(src),
+            len
+        );
         for index in 0..len {
             *at(self, index) = *intrinsics::element(src, index);
         }
@@ -73,19 +79,16 @@ impl<T> [T] {
     where
         T: Clone,
     {
-        let len = matching_len(self, src);
-        for index in 0..len {
+        if intrinsics::implements::<T>("clone", "TrivialClone") {
+            return self.copy_from_slice(src);
+        }
+        for index in 0..common_len(self, src) {
             T::clone_from(at(self, index), intrinsics::element(src, index));
         }
     }
 
     pub fn swap_with_slice(&mut self, other: &mut [T]) {
-        let len = intrinsics::len(self);
-        assert!(
-            len == intrinsics::len(other),
-            "destination and source slices have different lengths"
-        );
-        for index in 0..len {
+        for index in 0..common_len(self, other) {
             mem::swap(at(self, index), at(other, index));
         }
     }
@@ -101,13 +104,8 @@ impl<T> [T] {
     }
 }
 
-fn matching_len<T>(dest: &[T], src: &[T]) -> usize {
-    let len = intrinsics::len(dest);
-    assert!(
-        len == intrinsics::len(src),
-        "copy_from_slice: source slice length ({}) does not match destination slice length ({})",
-        intrinsics::len(src),
-        len
-    );
+fn common_len<T>(a: &[T], b: &[T]) -> usize {
+    let len = intrinsics::len(a);
+    assert!(len == intrinsics::len(b), "destination and source slices have different lengths");
     len
 }

@@ -13,8 +13,9 @@ use crate::front::library::Lang;
 use crate::front::syntax::attributes;
 use crate::front::ty::{Head, IntTy, Predicate, Ty};
 
-const DERIVABLE: [Lang; 8] = [
+const DERIVABLE: [Lang; 9] = [
     Lang::Clone,
+    Lang::TrivialClone,
     Lang::Copy,
     Lang::PartialEq,
     Lang::Eq,
@@ -66,19 +67,24 @@ impl Program<'_> {
         let (mut predicates, mut is_enum) = (Vec::new(), false);
         let (params, methods) = if let Head::Adt(def) = ty.head {
             let (adt, syntax) = (self.adt(def)?, &self.def(def).syntax);
+            let written = if item == Lang::TrivialClone { Lang::Clone } else { item };
             let (Syntax::Adt(syntax), true) =
-                (syntax, adt.derives.iter().any(|it| it == item.name()))
+                (syntax, adt.derives.iter().any(|it| it == written.name()))
             else {
                 return Ok(None);
             };
             (predicates, is_enum) = (self.predicates(def)?.to_vec(), adt.is_enum);
             let params = self.generics(def)?.params.clone();
             let is_copy = !params.iter().any(is_type) && attributes::clone_copies(&syntax.attrs);
+            if item == Lang::TrivialClone && !is_copy {
+                return Ok(None);
+            }
             let tag = adt.repr.int.unwrap_or(IntTy::Isize);
             (params, Vec::from_iter(method(item, &shapes(syntax), is_copy, tag)))
         } else {
             let len = ty.args().len();
-            if len > LONGEST_TUPLE && !matches!(item, Lang::Clone | Lang::Copy) {
+            if len > LONGEST_TUPLE && !matches!(item, Lang::Clone | Lang::TrivialClone | Lang::Copy)
+            {
                 return Ok(None);
             }
             let fields = (0..len).map(syn::Member::from).collect();

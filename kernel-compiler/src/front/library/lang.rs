@@ -21,7 +21,7 @@ items! {
     "atomic_float": AtomicFloat;
     "cell": Cell;
     "char": CharTryFromError, ToLowercase, ToUppercase, TryFromCharError;
-    "clone": Clone;
+    "clone": Clone, TrivialClone;
     "cmp": Eq, Ord, Ordering, PartialEq, PartialOrd, Reverse;
     "default": Default;
     "glam": BVec3A, BVec4A, Vec3A;

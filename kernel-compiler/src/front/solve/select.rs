@@ -208,6 +208,7 @@ impl Solver<'_> {
             }
             Lang::Copy if self.unique.contains(&ty.head) => holds(false),
             Lang::Copy | Lang::Clone if is_function => holds(true),
+            Lang::TrivialClone if ty.head == Head::FnPointer => holds(true),
             Lang::PartialEq | Lang::Eq
                 if ty.head == Head::FnPointer
                     && bound.args()[1..].iter().all(|other| self.unify(other, ty)) =>
