@@ -543,3 +543,32 @@ fn an_alias_or_a_default_repeats_what_is_inferred() {
     same!(|x| Either::Ok(x).unwrap_or_else(|error| error.count_ones()));
     same!(|x| Square::from_column([x, 2, 3]).0[0].iter().sum());
 }
+
+#[test]
+fn a_functions_own_type_may_be_an_operand_or_behind_a_reference() {
+    #[device]
+    fn scaled(x: u32) -> u32 {
+        struct Row([u32; 2]);
+
+        impl core::ops::Mul<Row> for u32 {
+            type Output = Row;
+
+            fn mul(self, row: Row) -> Row {
+                Row(row.0.map(|it| it * self))
+            }
+        }
+
+        impl<'a> IntoIterator for &'a Row {
+            type Item = &'a u32;
+            type IntoIter = core::slice::Iter<'a, u32>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.0.iter()
+            }
+        }
+
+        (&(x * Row([2, 3]))).into_iter().sum()
+    }
+
+    same!(|x| scaled(x));
+}

@@ -5,7 +5,7 @@
 use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Block, Item};
+use syn::{Block, GenericArgument, Ident, Item, PathArguments, Type};
 
 use super::attributes::{has_foreign_derive, has_macro};
 use super::{block_items, item_attributes, item_ident, macros, mentions};
@@ -52,6 +52,36 @@ fn is_type_or_trait(item: &Item) -> bool {
     matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Trait(_))
 }
 
+/// The paths without which an impl cannot be used: its type's, its trait's and those of that trait's arguments.
+fn subjects(item: &syn::ItemImpl) -> Vec<&syn::Path> {
+    let (mut types, mut paths) = (vec![&*item.self_ty], Vec::new());
+    if let Some((_, path, _)) = &item.trait_ {
+        paths.push(path);
+        if let PathArguments::AngleBracketed(list) =
+            &path.segments[path.segments.len() - 1].arguments
+        {
+            types.extend(list.args.iter().filter_map(|arg| match arg {
+                GenericArgument::Type(ty) => Some(ty),
+                _ => None,
+            }));
+        }
+    }
+    // An alias may drop its arguments, so those of a type do not count.
+    while let Some(ty) = types.pop() {
+        match ty {
+            Type::Path(syn::TypePath { qself: None, path }) => paths.push(path),
+            Type::Array(syn::TypeArray { elem, .. })
+            | Type::Group(syn::TypeGroup { elem, .. })
+            | Type::Paren(syn::TypeParen { elem, .. })
+            | Type::Reference(syn::TypeReference { elem, .. })
+            | Type::Slice(syn::TypeSlice { elem, .. }) => types.push(elem),
+            Type::Tuple(tuple) => types.extend(&tuple.elems),
+            _ => {}
+        }
+    }
+    paths
+}
+
 fn refuse_item(item: &Item) -> Result<()> {
     let message = match item_attributes(item) {
         _ if matches!(item, Item::ExternCrate(_) | Item::ForeignMod(_)) => {
@@ -65,7 +95,7 @@ fn refuse_item(item: &Item) -> Result<()> {
         }
         _ => return Ok(()),
     };
-    Err(Error::unsupported(item_ident(item).map_or_else(|| item.span(), syn::Ident::span), message))
+    Err(Error::unsupported(item_ident(item).map_or_else(|| item.span(), Ident::span), message))
 }
 
 /// Goes through all that is inside a block with types or traits of its own.
@@ -100,14 +130,15 @@ impl Visit<'_> for Search {
         }
         // An impl is met only as its own block is checked, which may be too late for a type of an outer block.
         let items = block_items(&block.stmts);
-        let is_own = |path: &syn::Path| {
-            let first = &path.segments[0].ident;
-            items.clone().any(|it| is_type_or_trait(it) && item_ident(it) == Some(first))
-        };
+        let own = items.clone().filter(|it| is_type_or_trait(it)).filter_map(item_ident);
         for item in items.clone() {
             let Item::Impl(item) = item else { continue };
-            let ty = if let syn::Type::Path(ty) = &*item.self_ty { Some(&ty.path) } else { None };
-            if !ty.into_iter().chain(item.trait_.iter().map(|it| &it.1)).any(is_own) {
+            let is_param = |name: &Ident| item.generics.type_params().any(|it| it.ident == *name);
+            let is_own = |path: &syn::Path| {
+                let first = &path.segments[0].ident;
+                !is_param(first) && own.clone().any(|name| name == first)
+            };
+            if !subjects(item).into_iter().any(is_own) {
                 let message = "inside device code an impl must stand in the block that declares its type or its trait";
                 self.refuse(item.impl_token.span, message);
             }
