@@ -63,7 +63,11 @@ fn table(x: &[f32], n: &[i16]) {
     let (x, n) = (x[grid::index()], n[grid::index()]);
     let (letter, sign) = (if n < 0 { '\n' } else { 'ß' }, if n < 0 { "négatif" } else { "" });
     println!("{x:9.2} {x:<+9} {x:*^10?} {x:08.1} {x:e} {x:12.2e} {:5?}", [x, x]);
-    println!("{n:-4} {n:-<4} {n:<4} {n:+05} {n:#06x} {n:>#20b} {n:e} {:^7} {:3}", n < 0, "a");
+    println!(
+        "{n:-4} {n:}>4} {n:-<4} {n:<4} {n:+05} {n:#06x} {n:>#20b} {n:e} {:^7} {:3}",
+        n < 0,
+        "a"
+    );
     println!("{letter:3} {letter:?} {sign} {sign:?} {:.2}", "abc");
 }
 
@@ -74,7 +78,7 @@ fn widths_flags_and_strings_print_as_format_prints_them() {
         let (letter, sign) = (if n < 0 { '\n' } else { 'ß' }, if n < 0 { "négatif" } else { "" });
         format!("{x:9.2} {x:<+9} {x:*^10?} {x:08.1} {x:e} {x:12.2e} {:5?}\n", [x, x])
             + &format!(
-                "{n:-4} {n:-<4} {n:<4} {n:+05} {n:#06x} {n:>#20b} {n:e} {:^7} {:3}\n",
+                "{n:-4} {n:}>4} {n:-<4} {n:<4} {n:+05} {n:#06x} {n:>#20b} {n:e} {:^7} {:3}\n",
                 n < 0,
                 "a"
             )

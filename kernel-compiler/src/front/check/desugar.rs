@@ -164,6 +164,8 @@ fn as_pattern<'e>(expr: &'e syn::Expr, places: &mut Vec<&'e syn::Expr>) -> Token
         exprs.iter().map(|expr| as_pattern(expr, places)).collect::<Vec<_>>()
     };
     match unparenthesised(expr) {
+        // Unlike other parentheses, those of `(..)` make a tuple.
+        syn::Expr::Range(_) if matches!(expr, syn::Expr::Paren(_)) => quote!((..)),
         syn::Expr::Infer(_) => quote!(_),
         syn::Expr::Range(syn::ExprRange { start: None, end: None, .. }) => quote!(..),
         syn::Expr::Tuple(syn::ExprTuple { elems, .. }) => {

@@ -171,8 +171,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn assign(&mut self, assign: &syn::ExprAssign) -> Result<ExprId> {
-        use syn::Expr::{Array, Call, Infer, Struct, Tuple};
-        if let Array(_) | Call(_) | Infer(_) | Struct(_) | Tuple(_) = unparenthesised(&assign.left)
+        use syn::Expr::{Array, Call, Infer, Range, Struct, Tuple};
+        if let Array(_) | Call(_) | Infer(_) | Range(_) | Struct(_) | Tuple(_) =
+            unparenthesised(&assign.left)
         {
             return self.destructuring_assignment(assign);
         }

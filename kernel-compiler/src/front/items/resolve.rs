@@ -72,7 +72,11 @@ impl Program<'_> {
             Some(Meaning::Primitive(head)) => direct(Resolved::Primitive(head), 1),
             Some(Meaning::FloatConstant) => direct(Resolved::FloatConstant, path.segments.len()),
             Some(Meaning::Missing | Meaning::Module(_)) => match names::primitive_behind(&path) {
-                Some((head, used)) if path.segments.len() - used < written_len => {
+                // A built-in type has no associated types, so what follows one there is its module's.
+                Some((head, used))
+                    if path.segments.len() - used < written_len
+                        && (position != Position::Type || used == path.segments.len()) =>
+                {
                     direct(Resolved::Primitive(head), used)
                 }
                 _ => Err(Error::unsupported(span, missing(&path))),

@@ -23,7 +23,7 @@ pub fn parse(tokens: TokenStream) -> Result<Message<Expr>> {
         }
         parts.push(MessagePart::Text(rest[..at].into()));
         let invalid = || Error::ill_typed(span, "invalid format string");
-        let (hole, after) = after.split_once('}').ok_or_else(invalid)?;
+        let (hole, after) = split_hole(after).ok_or_else(invalid)?;
         let (arg, spec) = hole.split_once(':').unwrap_or((hole, ""));
         let arg = arg.trim();
         let index = if arg.is_empty() {
@@ -47,6 +47,17 @@ pub fn parse(tokens: TokenStream) -> Result<Message<Expr>> {
     }
     parts.push(MessagePart::Text(rest.into()));
     Ok(Message { parts, args: args.into_iter().map(|(_, arg)| arg).collect() })
+}
+
+/// What stands in a hole whose opening brace has been read, and what follows its closing one.
+fn split_hole(text: &str) -> Option<(&str, &str)> {
+    let mut end = text.find('}')?;
+    let is_fill = text.find(':').is_some_and(|colon| colon + 1 == end)
+        && text[end + 1..].starts_with(['<', '^', '>']);
+    if is_fill {
+        end += 1 + text[end + 1..].find('}')?;
+    }
+    Some((&text[..end], &text[end + 1..]))
 }
 
 fn capture(name: &str, span: Span) -> syn::Result<Expr> {

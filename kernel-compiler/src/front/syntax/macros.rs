@@ -79,6 +79,10 @@ pub fn unexpanded(mac: &syn::Macro) -> Error {
         Some(name @ ("module_path" | "include" | "include_bytes" | "include_str")) => format!(
             "kernels have no `{name}!`; call it on the host, and pass the result as an argument"
         ),
+        Some(name @ ("format_args" | "write" | "writeln")) => format!(
+            "kernels have no `{name}!`; give the values to `print!` or `panic!`, or format them on the host"
+        ),
+        Some("cfg_select") => "kernels have no `cfg_select!`; write `#[cfg(..)]` or `cfg!(..)`".into(),
         _ => "a kernel cannot see inside this macro; if it is this crate's `macro_rules!`, mark it `#[device]`, or else write out what it makes".into(),
     };
     Error::unsupported(span(mac), message)
