@@ -36,8 +36,8 @@ impl<T: ?Sized> Clone for &T {
     }
 }
 
-/// Types whose `clone` is sure to be a copy, as std's trait of this name marks them. The compiler adds tuples of those,
-/// function pointers, and what derives `Clone` and `Copy` and has no type parameter.
+/// Types whose `clone` is sure to be a copy, as std's trait of this name marks them. The compiler adds functions,
+/// tuples and closures that hold only those, and what derives `Clone` and `Copy` and has no type parameter.
 trait TrivialClone {}
 
 impl<T: Int> TrivialClone for T {}

@@ -163,9 +163,9 @@ mod mistakes {
         let positive = |x: i32| core::num::NonZero::new(x).unwrap();
         match x {
             2 => clone_fewer(x),
-            3 => clone_fewer((Some(Day::Mon), [positive(x)], positive as fn(_) -> _)),
+            3 => clone_fewer((Some(Day::Mon), [positive(x)], move || x)),
             4 => clone_fewer(core::num::Wrapping(x)),
-            5 => clone_fewer((x, 0..x)),
+            5 => clone_fewer((x, (0..x).map(|it| it + 1))),
             6 => 'a'.clamp('z', x as u8 as char) as i32,
             7 => positive(1).clamp(positive(x), positive(2)).get(),
             8 => true.clamp(x > 0, false) as i32,

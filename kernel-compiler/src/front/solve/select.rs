@@ -9,6 +9,7 @@ use super::{Solver, Step, VarKind};
 use crate::front::error::{Error, Result};
 use crate::front::items::{DefId, Syntax, Trusted};
 use crate::front::library::Lang;
+use crate::front::tree::CaptureMode;
 use crate::front::ty::{Head, Mutability, Parts, Predicate, Ty};
 
 pub enum Selection {
@@ -208,7 +209,21 @@ impl Solver<'_> {
             }
             Lang::Copy if self.unique.contains(&ty.head) => holds(false),
             Lang::Copy | Lang::Clone if is_function => holds(true),
-            Lang::TrivialClone if ty.head == Head::FnPointer => holds(true),
+            // Only lowering asks, by when the captures are known.
+            Lang::TrivialClone if let Head::Closure(owner, routine) = ty.head => {
+                let (body, mut nested) = (self.program.body(owner)?, Vec::new());
+                for capture in &body.routines[routine as usize].captures {
+                    if capture.mode == CaptureMode::Moved {
+                        let held = body.locals[capture.local].ty.subst(ty.args());
+                        self.prepare(
+                            &Predicate::Holds(Ty::new(bound.head, vec![held])),
+                            &mut nested,
+                        );
+                    }
+                }
+                Some(Selection::BuiltIn(nested, None))
+            }
+            Lang::TrivialClone if is_function => holds(true),
             Lang::PartialEq | Lang::Eq
                 if ty.head == Head::FnPointer
                     && bound.args()[1..].iter().all(|other| self.unify(other, ty)) =>
