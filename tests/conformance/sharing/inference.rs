@@ -572,3 +572,94 @@ fn a_functions_own_type_may_be_an_operand_or_behind_a_reference() {
 
     same!(|x| scaled(x));
 }
+
+#[device]
+mod projected {
+    use core::ops::{Index, IndexMut, Not};
+
+    pub trait Picked: Copy {
+        const POSITION: usize;
+    }
+
+    impl<const N: usize> Picked for &[u32; N] {
+        const POSITION: usize = 0;
+    }
+
+    impl Picked for &[u32] {
+        const POSITION: usize = 1;
+    }
+
+    /// Gives the first of two, or the second if their type is the slice.
+    pub fn pick<T: Picked>(first: T, second: T) -> T {
+        [first, second][T::POSITION]
+    }
+
+    pub struct Table(pub &'static [u32]);
+
+    impl Not for Table {
+        type Output = &'static [u32];
+
+        fn not(self) -> Self::Output {
+            if true { pick(&[1], &[2]) } else { pick(&[3], &[4]) }
+        }
+    }
+
+    impl Index<bool> for Table {
+        type Output = &'static [u32];
+
+        fn index(&self, _: bool) -> &Self::Output {
+            &self.0
+        }
+    }
+
+    impl IndexMut<bool> for Table {
+        fn index_mut(&mut self, _: bool) -> &mut Self::Output {
+            &mut self.0
+        }
+    }
+
+    pub type Row = <Table as Not>::Output;
+
+    pub struct Holder<T: Not> {
+        pub row: T::Output,
+    }
+
+    pub const ROWS: [Row; 2] = [&[1], &[2, 3]];
+}
+
+#[test]
+fn an_associated_type_is_expected_like_any_other() {
+    use projected::{Holder, ROWS, Row, Table, pick};
+
+    same!(|x| (!Table(&[]))[0] + x);
+    same!(|x| ROWS[x as usize % 2][0]);
+    same!(|x| {
+        let row: Row = if x > 1 { pick(&[1], &[2]) } else { pick(&[3], &[4]) };
+        row[0]
+    });
+    same!(|x| {
+        let row = || -> Row {
+            loop {
+                break pick(&[1], &[2]);
+            }
+        };
+        row()[0] + x
+    });
+    same!(|x| {
+        let holder = Holder::<Table> { row: if x > 1 { pick(&[1], &[2]) } else { &[3] } };
+        holder.row[0]
+    });
+    same!(|x| {
+        let mut table = Table(&[]);
+        table[true] = if true { pick(&[1], &[2]) } else { &[3] };
+        table.0[0] + x
+    });
+    same!(|x| {
+        let mut sum = x;
+        for mut row in ROWS {
+            row = if true { pick(&[1], &[2]) } else { row };
+            sum += row[0];
+        }
+        sum
+    });
+}

@@ -46,6 +46,8 @@ impl Checker<'_> {
             let iter = this.local(iter, span);
             let iter = this.borrow(Mutability::Mutable, iter);
             let next = this.trait_call(Method::NEXT, iter, span)?;
+            // The item's type may become a hint.
+            this.solver.solve()?;
             let some = this.variant_pattern(&this.ty(next), "Some", span, |this, item| {
                 this.bind_pattern(&repeat.pat, &item, false)
             })?;

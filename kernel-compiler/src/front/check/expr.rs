@@ -259,15 +259,9 @@ impl Checker<'_> {
                 let index = variant.field(&member_name(member)).filter(|&index| {
                     visible || variant.fields[index].visibility == Visibility::Everywhere
                 });
-                index.map(|index| {
-                    (
-                        index,
-                        self.solver.instantiate(
-                            &variant.fields[index].ty.subst(ty.args()),
-                            member_span(member),
-                        ),
-                    )
-                })
+                let Some(index) = index else { return Ok(None) };
+                let field = variant.fields[index].ty.subst(ty.args());
+                Some((index, self.declared(&field, member_span(member))?))
             }
             _ => None,
         })

@@ -104,7 +104,7 @@ impl Checker<'_> {
                 FnBody::Text(text) => self.function(signature, &parse_own(text)?),
             },
             Syntax::Const { value: Some(value), .. } | Syntax::Anonymous { value, .. } => {
-                let ty = self.solver.instantiate(&self.program.type_of(self.owner)?, def.span);
+                let ty = self.declared(&self.program.type_of(self.owner)?, def.span)?;
                 self.outputs.push(ty.clone());
                 self.coerced(value, &ty)
             }
@@ -115,10 +115,10 @@ impl Checker<'_> {
     fn function(&mut self, syntax: &syn::Signature, block: &syn::Block) -> Result<ExprId> {
         let (signature, span) = (self.program.signature(self.owner)?, syntax.ident.span());
         let output = self.open_opaque_types(&signature.output, span)?;
-        let output = self.solver.instantiate(&output, span);
+        let output = self.declared(&output, span)?;
         self.outputs.push(output.clone());
         for (input, ty) in syntax.inputs.iter().zip(&signature.inputs) {
-            let ty = self.solver.instantiate(ty, span);
+            let ty = self.declared(ty, span)?;
             let pat = match input {
                 syn::FnArg::Typed(input) => self.bind_pattern(&input.pat, &ty, false)?,
                 syn::FnArg::Receiver(receiver) => {
@@ -182,7 +182,17 @@ impl Checker<'_> {
     /// A written type.
     fn written(&mut self, ty: &syn::Type, span: Span) -> Result<Ty> {
         let ty = self.types.ty(ty).or_else(|error| self.recover(error))?;
-        Ok(self.solver.instantiate(&ty, span))
+        self.declared(&ty, span)
+    }
+
+    /// Instantiates a type that may become a hint. Its projections are worked out at once, as rustc's are, since a
+    /// variable would hint at nothing.
+    fn declared(&mut self, ty: &Ty, span: Span) -> Result<Ty> {
+        let instance = self.solver.instantiate(ty, span);
+        if ty.has(Parts::ALIAS) {
+            self.solver.solve()?;
+        }
+        Ok(instance)
     }
 
     /// The outside of a type, once all of it is known as far as it can be now.

@@ -223,7 +223,8 @@ impl Checker<'_> {
                 this.claim_no_impl(ty, Lang::Index, Some(&index_ty), span);
                 return Ok(None);
             }
-            this.require_operator(Lang::Index, args, true, span).map(Some)
+            let output = Ty::new(Head::Projection(this.program.output_of(Lang::Index)?), args);
+            this.declared(&output, span).map(Some)
         })?;
         let (place, ty) = found.ok_or_else(|| {
             self.program.no_impl("Index", &self.solver.resolve(&self.ty(base)), span)

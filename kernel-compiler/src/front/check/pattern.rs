@@ -284,7 +284,7 @@ impl PatternChecker<'_, '_> {
             } else {
                 position
             };
-            let ty = self.checker.solver.instantiate(&types[index], span);
+            let ty = self.checker.declared(&types[index], span)?;
             fields.push((index, self.pat(pat, &ty, mode)?));
         }
         Ok(PatKind::Fields { variant, fields })
