@@ -344,12 +344,18 @@ fn slicing_text_faults() {
 #[test]
 fn a_message_depends_on_the_type_where_stds_does() {
     #[kernel]
-    fn call(x: &[i32], y: &mut [i32]) {
-        let i = grid::index();
-        y[i] = mistakes::specialised(x[i]);
+    fn call(x: i32) {
+        mistakes::specialised(x);
     }
     validate(call::KERNEL);
-    check_threads(&[2, 3, 4, 5, 6, 7, 8], call, mistakes::specialised);
+    each_fresh_device(|device| {
+        for x in 2..=8 {
+            // The host gives some of these a line of std's.
+            let (expected, ..) = on_host(|| mistakes::specialised(x)).unwrap_err();
+            call(x).launch(device, 1).unwrap();
+            assert_eq!(fault_of(device.sync()).message, expected);
+        }
+    });
 }
 
 #[test]
