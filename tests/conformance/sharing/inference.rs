@@ -663,3 +663,21 @@ fn an_associated_type_is_expected_like_any_other() {
         sum
     });
 }
+
+#[test]
+fn a_cast_to_an_inferred_type_coerces_a_reference() {
+    same!(|x| {
+        let (slice, number): (&[u32], &u32) = (&[x, 1] as _, &&x as _);
+        slice.len() as u32 + number
+    });
+}
+
+#[test]
+fn a_rest_in_parentheses_assigns_a_tuple() {
+    same!(|x| {
+        let first;
+        (first, (..)) = (x, (1, 2));
+        (..) = (x, x);
+        first
+    });
+}

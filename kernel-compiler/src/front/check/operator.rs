@@ -282,6 +282,14 @@ impl Checker<'_> {
         self.latest = None;
         for cast in std::mem::take(&mut self.casts) {
             match self.body.exprs[cast].kind {
+                // In `as _` a reference is coerced to the one that the result's uses ask for.
+                ExprKind::Cast(operand)
+                    if matches!(self.solver.shallow(&self.ty(cast)).head, Head::Ref(_)) =>
+                {
+                    self.body.exprs[cast].kind =
+                        ExprKind::Block { target: None, stmts: Vec::new(), tail: Some(operand) };
+                    self.coerce_in_place(operand, &self.ty(cast))?
+                }
                 ExprKind::Cast(operand) => _ = self.solver.unify(&self.ty(cast), &self.ty(operand)),
                 ExprKind::Block { tail: Some(operand), .. } => {
                     self.coerce_in_place(operand, &self.ty(cast))?
