@@ -29,4 +29,14 @@ fn print_an_iterator(x: &[u32]) {
     println!("{:?}", x.iter());
 }
 
+#[kernel]
+fn formatting(x: u32) {
+    println!("{}", format_args!("{x}"));
+}
+
+#[kernel]
+fn a_missing_type_of_text() {
+    let _parts: Option<core::str::RMatches<char>> = None;
+}
+
 fn main() {}

@@ -439,6 +439,7 @@ impl<'a> Program<'a> {
             |args: &[Ty]| args.iter().map(|arg| self.show(arg)).collect::<Vec<_>>().join(", ");
         match ty.head {
             Head::Never => "!".into(),
+            Head::Tuple if ty.args().len() == 1 => format!("({},)", list(ty.args())),
             Head::Tuple => format!("({})", list(ty.args())),
             Head::Array => format!("[{}; {}]", self.show(ty.inner()), self.show(&ty.args()[1])),
             Head::Slice => format!("[{}]", self.show(ty.inner())),
@@ -452,7 +453,7 @@ impl<'a> Program<'a> {
                 args => format!("{}<{}>", self.def(def).name, list(args)),
             },
             Head::FnPointer => {
-                format!("fn{} -> {}", self.show(ty.inner()), self.show(&ty.args()[1]))
+                format!("fn({}) -> {}", list(ty.inner().args()), self.show(&ty.args()[1]))
             }
             Head::Closure(..) => "{closure}".into(),
             Head::Opaque(_) => "impl Trait".into(),

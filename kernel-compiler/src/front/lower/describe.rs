@@ -355,7 +355,7 @@ impl Lowerer<'_> {
 /// Whether `type_name` spells a type without a module's path, which only rustc knows.
 fn is_nameless(ty: &Ty) -> bool {
     match ty.head {
-        Head::Tuple => ty.args().len() != 1 && ty.args().iter().all(is_nameless),
+        Head::Tuple => ty.args().iter().all(is_nameless),
         Head::Array | Head::Slice | Head::Ref(_) => is_nameless(ty.inner()),
         head => head.is_scalar() || head == Head::Str,
     }
