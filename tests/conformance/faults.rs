@@ -143,10 +143,34 @@ mod mistakes {
         x
     }
 
-    /// `x` holds the two ends, and whether the range includes the second.
+    /// `x` holds the two ends, and whether the range includes the second. From 200 on it has been run through.
     pub fn slice_text(x: i32) -> i32 {
         let (text, start, end) = ("aé€b", (x / 10 % 10) as usize, (x % 10) as usize);
-        (if x < 100 { &text[start..end] } else { &text[start..=end] }).len() as i32
+        let mut inclusive = start..=end;
+        if x >= 200 {
+            inclusive.by_ref().for_each(drop);
+        }
+        (if x < 100 { &text[start..end] } else { &text[inclusive] }).len() as i32
+    }
+
+    fn clone_fewer<T: Clone>(item: T) -> i32 {
+        [item.clone(), item.clone()].clone_from_slice(&[item]);
+        0
+    }
+
+    /// `x` chooses a type, by which std chooses the message.
+    pub fn specialised(x: i32) -> i32 {
+        let positive = |x: i32| core::num::NonZero::new(x).unwrap();
+        match x {
+            2 => clone_fewer(x),
+            3 => clone_fewer((Some(Day::Mon), [positive(x)], move || x)),
+            4 => clone_fewer(core::num::Wrapping(x)),
+            5 => clone_fewer((x, (0..x).map(|it| it + 1))),
+            6 => 'a'.clamp('z', x as u8 as char) as i32,
+            7 => positive(1).clamp(positive(x), positive(2)).get(),
+            8 => true.clamp(x > 0, false) as i32,
+            _ => 'a'.clamp('b', 'c') as i32,
+        }
     }
 
     #[derive(Clone, Copy, Debug, PartialEq)]
@@ -313,8 +337,25 @@ fn slicing_text_faults() {
         y[i] = mistakes::slice_text(x[i]);
     }
     validate(slice::KERNEL);
-    let suspects = [99, 9, 31, 23, 14, 15, 42, 36, 107, 199, 103, 106, 131];
+    let suspects = [99, 9, 31, 23, 14, 15, 42, 36, 107, 199, 103, 106, 131, 127, 202, 201];
     check_threads(&suspects, slice, mistakes::slice_text);
+}
+
+#[test]
+fn a_message_depends_on_the_type_where_stds_does() {
+    #[kernel]
+    fn call(x: i32) {
+        mistakes::specialised(x);
+    }
+    validate(call::KERNEL);
+    each_fresh_device(|device| {
+        for x in 2..=8 {
+            // The host gives some of these a line of std's.
+            let (expected, ..) = on_host(|| mistakes::specialised(x)).unwrap_err();
+            call(x).launch(device, 1).unwrap();
+            assert_eq!(fault_of(device.sync()).message, expected);
+        }
+    });
 }
 
 #[test]

@@ -480,3 +480,204 @@ fn assert_ne_calls_eq() {
         watched.0.get()
     });
 }
+
+#[device]
+mod repeated {
+    pub type Pair<T> = (T, T);
+    pub type Either<T> = Result<T, T>;
+    pub type Square<const N: usize> = Grid<N, N>;
+    pub type Even<T> = Sides<T, T>;
+
+    pub struct Sides<L, R = L> {
+        pub left: L,
+        pub right: R,
+    }
+
+    pub struct Grid<const ROWS: usize, const COLUMNS: usize>(pub [[u32; COLUMNS]; ROWS]);
+
+    impl<const ROWS: usize, const COLUMNS: usize> Grid<ROWS, COLUMNS> {
+        pub fn from_column(column: [u32; ROWS]) -> Self {
+            Grid(column.map(|x| [x; COLUMNS]))
+        }
+    }
+
+    /// Tells whether a reference has been coerced to one with fewer steps.
+    pub trait Steps<Other = Self> {
+        fn steps(self, other: Other) -> u32;
+    }
+
+    impl Steps for &u32 {
+        fn steps(self, _: &u32) -> u32 {
+            1
+        }
+    }
+
+    impl Steps<&&u32> for &u32 {
+        fn steps(self, _: &&u32) -> u32 {
+            2
+        }
+    }
+}
+
+#[test]
+fn an_alias_or_a_default_repeats_what_is_inferred() {
+    use repeated::{Either, Even, Pair, Sides, Square, Steps};
+
+    same!(|x| {
+        let (left, right): Pair<_> = (&x, &&x);
+        left.steps(right)
+    });
+    same!(|x| {
+        let sides = Even { left: &x, right: &&x };
+        sides.left.steps(sides.right)
+    });
+    same!(|x| {
+        let sides = Sides::<_> { left: &x, right: &&x };
+        sides.left.steps(sides.right)
+    });
+    same!(|x| <_ as Steps>::steps(&x, &&x));
+    same!(|x| {
+        let pair: Pair<_> = (x as u8, 0);
+        pair.1.leading_zeros()
+    });
+    same!(|x| Either::Ok(x).unwrap_or_else(|error| error.count_ones()));
+    same!(|x| Square::from_column([x, 2, 3]).0[0].iter().sum());
+}
+
+#[test]
+fn a_functions_own_type_may_be_an_operand_or_behind_a_reference() {
+    #[device]
+    fn scaled(x: u32) -> u32 {
+        struct Row([u32; 2]);
+
+        impl core::ops::Mul<Row> for u32 {
+            type Output = Row;
+
+            fn mul(self, row: Row) -> Row {
+                Row(row.0.map(|it| it * self))
+            }
+        }
+
+        impl<'a> IntoIterator for &'a Row {
+            type Item = &'a u32;
+            type IntoIter = core::slice::Iter<'a, u32>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.0.iter()
+            }
+        }
+
+        (&(x * Row([2, 3]))).into_iter().sum()
+    }
+
+    same!(|x| scaled(x));
+}
+
+#[device]
+mod projected {
+    use core::ops::{Index, IndexMut, Not};
+
+    pub trait Picked: Copy {
+        const POSITION: usize;
+    }
+
+    impl<const N: usize> Picked for &[u32; N] {
+        const POSITION: usize = 0;
+    }
+
+    impl Picked for &[u32] {
+        const POSITION: usize = 1;
+    }
+
+    /// Gives the first of two, or the second if their type is the slice.
+    pub fn pick<T: Picked>(first: T, second: T) -> T {
+        [first, second][T::POSITION]
+    }
+
+    pub struct Table(pub &'static [u32]);
+
+    impl Not for Table {
+        type Output = &'static [u32];
+
+        fn not(self) -> Self::Output {
+            if true { pick(&[1], &[2]) } else { pick(&[3], &[4]) }
+        }
+    }
+
+    impl Index<bool> for Table {
+        type Output = &'static [u32];
+
+        fn index(&self, _: bool) -> &Self::Output {
+            &self.0
+        }
+    }
+
+    impl IndexMut<bool> for Table {
+        fn index_mut(&mut self, _: bool) -> &mut Self::Output {
+            &mut self.0
+        }
+    }
+
+    pub type Row = <Table as Not>::Output;
+
+    pub struct Holder<T: Not> {
+        pub row: T::Output,
+    }
+
+    pub const ROWS: [Row; 2] = [&[1], &[2, 3]];
+}
+
+#[test]
+fn an_associated_type_is_expected_like_any_other() {
+    use projected::{Holder, ROWS, Row, Table, pick};
+
+    same!(|x| (!Table(&[]))[0] + x);
+    same!(|x| ROWS[x as usize % 2][0]);
+    same!(|x| {
+        let row: Row = if x > 1 { pick(&[1], &[2]) } else { pick(&[3], &[4]) };
+        row[0]
+    });
+    same!(|x| {
+        let row = || -> Row {
+            loop {
+                break pick(&[1], &[2]);
+            }
+        };
+        row()[0] + x
+    });
+    same!(|x| {
+        let holder = Holder::<Table> { row: if x > 1 { pick(&[1], &[2]) } else { &[3] } };
+        holder.row[0]
+    });
+    same!(|x| {
+        let mut table = Table(&[]);
+        table[true] = if true { pick(&[1], &[2]) } else { &[3] };
+        table.0[0] + x
+    });
+    same!(|x| {
+        let mut sum = x;
+        for mut row in ROWS {
+            row = if true { pick(&[1], &[2]) } else { row };
+            sum += row[0];
+        }
+        sum
+    });
+}
+
+#[test]
+fn a_cast_to_an_inferred_type_coerces_a_reference() {
+    same!(|x| {
+        let (slice, number): (&[u32], &u32) = (&[x, 1] as _, &&x as _);
+        slice.len() as u32 + number
+    });
+}
+
+#[test]
+fn a_rest_in_parentheses_assigns_a_tuple() {
+    same!(|x| {
+        let first;
+        (first, (..)) = (x, (1, 2));
+        (..) = (x, x);
+        first
+    });
+}

@@ -46,6 +46,8 @@ impl Checker<'_> {
             let iter = this.local(iter, span);
             let iter = this.borrow(Mutability::Mutable, iter);
             let next = this.trait_call(Method::NEXT, iter, span)?;
+            // The item's type may become a hint.
+            this.solver.solve()?;
             let some = this.variant_pattern(&this.ty(next), "Some", span, |this, item| {
                 this.bind_pattern(&repeat.pat, &item, false)
             })?;
@@ -164,6 +166,8 @@ fn as_pattern<'e>(expr: &'e syn::Expr, places: &mut Vec<&'e syn::Expr>) -> Token
         exprs.iter().map(|expr| as_pattern(expr, places)).collect::<Vec<_>>()
     };
     match unparenthesised(expr) {
+        // Unlike other parentheses, those of `(..)` make a tuple.
+        syn::Expr::Range(_) if matches!(expr, syn::Expr::Paren(_)) => quote!((..)),
         syn::Expr::Infer(_) => quote!(_),
         syn::Expr::Range(syn::ExprRange { start: None, end: None, .. }) => quote!(..),
         syn::Expr::Tuple(syn::ExprTuple { elems, .. }) => {

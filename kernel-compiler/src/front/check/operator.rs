@@ -171,8 +171,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn assign(&mut self, assign: &syn::ExprAssign) -> Result<ExprId> {
-        use syn::Expr::{Array, Call, Infer, Struct, Tuple};
-        if let Array(_) | Call(_) | Infer(_) | Struct(_) | Tuple(_) = unparenthesised(&assign.left)
+        use syn::Expr::{Array, Call, Infer, Range, Struct, Tuple};
+        if let Array(_) | Call(_) | Infer(_) | Range(_) | Struct(_) | Tuple(_) =
+            unparenthesised(&assign.left)
         {
             return self.destructuring_assignment(assign);
         }
@@ -222,7 +223,8 @@ impl Checker<'_> {
                 this.claim_no_impl(ty, Lang::Index, Some(&index_ty), span);
                 return Ok(None);
             }
-            this.require_operator(Lang::Index, args, true, span).map(Some)
+            let output = Ty::new(Head::Projection(this.program.output_of(Lang::Index)?), args);
+            this.declared(&output, span).map(Some)
         })?;
         let (place, ty) = found.ok_or_else(|| {
             self.program.no_impl("Index", &self.solver.resolve(&self.ty(base)), span)
@@ -280,6 +282,14 @@ impl Checker<'_> {
         self.latest = None;
         for cast in std::mem::take(&mut self.casts) {
             match self.body.exprs[cast].kind {
+                // In `as _` a reference is coerced to the one that the result's uses ask for.
+                ExprKind::Cast(operand)
+                    if matches!(self.solver.shallow(&self.ty(cast)).head, Head::Ref(_)) =>
+                {
+                    self.body.exprs[cast].kind =
+                        ExprKind::Block { target: None, stmts: Vec::new(), tail: Some(operand) };
+                    self.coerce_in_place(operand, &self.ty(cast))?
+                }
                 ExprKind::Cast(operand) => _ = self.solver.unify(&self.ty(cast), &self.ty(operand)),
                 ExprKind::Block { tail: Some(operand), .. } => {
                     self.coerce_in_place(operand, &self.ty(cast))?
