@@ -19,7 +19,7 @@ pub struct Obstacles {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum WhyUnfused {
-    /// Its threads work in groups that are small, or they are long, loop apart or may wait for each other.
+    /// Its threads work in groups that are small, or they are long, loop apart, index local arrays or may wait for each other.
     Group,
     /// It reduces, and does more than stream through its slices.
     Reduction,
@@ -56,7 +56,7 @@ pub enum WhyChecked {
 impl fmt::Display for WhyUnfused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            WhyUnfused::Group => "its threads work in groups, which would not gain by it",
+            WhyUnfused::Group => "its threads work in groups, and are not short and alike enough",
             WhyUnfused::Reduction => "it reduces, and does more than stream through its slices",
             WhyUnfused::Ordered => "it uses an image or an atomic that is not `Relaxed`",
             WhyUnfused::LocalArray => "it indexes a local array by a variable",

@@ -62,3 +62,26 @@ fn what_lies_beside_a_row_is_not_used_and_a_panic_is_the_first() {
         }
     });
 }
+
+#[kernel]
+fn every(period: u64, ends: &[u64], columns: &[u32], x: &[u32], y: &mut [u32]) {
+    let (end, mut time, mut at, mut sum) = (ends[grid::index()], 0, 0, 0);
+    while time < end {
+        sum += x[columns[at] as usize];
+        (at, time) = (at + 1, time + period);
+    }
+    y[grid::index()] = sum;
+}
+
+#[test]
+fn ends_and_strides_past_31_bits_give_the_right_count() {
+    let ends = [1 << 31, 3_000_000_000, 1 << 32, 5_000_000_001, 19_000_000_000u64];
+    each_fresh_device(|device| {
+        let [columns, x] = [0, 1].map(|it| device.upload(&[it; 16]).unwrap());
+        for period in [(1 << 31) + 1, 1 << 32, 5_000_000_000] {
+            let (all, mut y) = (device.upload(&ends).unwrap(), device.zeros(ends.len()).unwrap());
+            every(period, &all, &columns, &x, &mut y).launch(device, ends.len()).unwrap();
+            assert_eq!(y.to_vec().unwrap(), ends.map(|end| end.div_ceil(period) as u32));
+        }
+    });
+}

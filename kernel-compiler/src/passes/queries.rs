@@ -91,10 +91,13 @@ pub(super) fn visit_all(inst: &Inst, mut visit: impl FnMut(&Inst)) {
 /// Whether an instruction is or holds a check or a fault.
 pub(super) fn may_fault(inst: &Inst) -> bool {
     let mut may = matches!(inst, Inst::Check { .. });
-    inst.regions(|region| {
-        may = may || matches!(region.exit, Exit::Fault(_)) || region.insts.iter().any(may_fault);
-    });
+    inst.regions(|region| may = may || region_may_fault(region));
     may
+}
+
+/// The same for a region, with its exit.
+pub(super) fn region_may_fault(region: &Region) -> bool {
+    matches!(region.exit, Exit::Fault(_)) || region.insts.iter().any(may_fault)
 }
 
 /// The address of a load from a buffer or a store to one.

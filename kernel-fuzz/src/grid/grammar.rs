@@ -221,6 +221,7 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "for k in $far {\nlet j = k - p;\n$pass\nu = $fold;\n}",
             "let mut j = $start;\nfor _ in 0..n {\nu = $fold;\nj += $stride;\n}\nv = v + j as u8 as W;",
             "$iterate",
+            "let (mut t, mut j): (u64, I) = (0, 0);\nwhile t < q as u64 + ($loaded) as u64 && j < n {\nu = $fold;\nj += 1;\nt += (q as u64 + 9000) * (r as u64 + 1);\n}",
             "$iterate",
             "$edges",
             "$edges",

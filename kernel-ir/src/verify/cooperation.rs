@@ -20,9 +20,14 @@ pub(super) fn check_group(module: &Module) -> Outcome {
     }
     require!(group.lanes.is_none_or(u32::is_power_of_two), "the lanes are not a power of two");
     if let Stage::Scheduled(schedule) = module.stage {
-        let is_row = schedule.group[1..] == [1, 1] && threads.is_multiple_of(schedule.group[0]);
-        let obeys = schedule.tile == group.tile() && is_row;
-        require!(obeys, "a group is scheduled as one row of threads that covers its size");
+        let row = schedule.group[0];
+        let is_coarsened = group.lanes.is_none()
+            && row.is_multiple_of(MAX_SUBGROUP_SIZE)
+            && threads.is_multiple_of(row);
+        let obeys = schedule.tile == group.tile()
+            && schedule.group[1..] == [1, 1]
+            && (row == threads || is_coarsened);
+        require!(obeys, "a group is scheduled as one row of threads, or whole subgroups of it");
     }
     for (id, shared) in module.shared.iter() {
         require!(shared.align.is_power_of_two(), "&{} has alignment {}", id.index(), shared.align);

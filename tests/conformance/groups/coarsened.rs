@@ -106,6 +106,30 @@ fn each_lane_has_its_own_subgroup_and_may_return_alone() {
     });
 }
 
+#[kernel(group = [8, 8, 2])]
+fn flip(x: &[u32], out: &mut [u32]) {
+    let (cube, [i, j, k]) = (group::shared::<[[[u32; 8]; 8]; 2]>(), group::thread_xyz());
+    let at = group::index() * 128 + group::rank();
+    cube[k][j][i] = x[at];
+    group::barrier();
+    out[at] = cube[1 - k][i][j];
+}
+
+#[test]
+fn two_lanes_lie_along_the_last_axis() {
+    validate(flip::KERNEL);
+    let x = words(GROUPS * 128);
+    let source = |at: usize| (at ^ 64) & !63 | (at % 8) << 3 | (at / 8 % 8);
+    let expected = Vec::from_iter((0..x.len()).map(|at| x[source(at)]));
+    each_gpu(|device| {
+        let (x, mut out) = (device.upload(&x).unwrap(), device.zeros(x.len()).unwrap());
+        let launch = flip(&x, &mut out);
+        assert_eq!(launch.inspect_groups(device, GROUPS).unwrap().fused, 2);
+        launch.launch_groups(device, GROUPS).unwrap();
+        assert!(out.to_vec().unwrap() == expected);
+    });
+}
+
 #[kernel(group = 256)]
 fn look_up(keys: &[u32], table: &[u32], out: &mut [u32]) {
     let found = group::shared::<[u32; 256]>();

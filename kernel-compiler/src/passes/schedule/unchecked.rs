@@ -108,8 +108,9 @@ struct Layout {
 enum Fused {
     Never,
     OnLongRows(Box<Module>),
-    /// There is no variant here if the checked one does as well.
-    Always(Vec<Module>),
+    Always(Box<Module>),
+    /// Always, and the variant that has the checks does as well without a proof.
+    Already,
 }
 
 impl<'m> Unchecked<'m> {
@@ -169,7 +170,8 @@ impl<'m> Unchecked<'m> {
         let (proven, layout) = (&self.proven, self.layout());
         let Layout { shape, has_loop, coarse, .. } = layout;
         let for_long_rows = match self.fused(checked, &layout, saves_work) {
-            Fused::Always(variants) => return variants,
+            Fused::Already => return Vec::new(),
+            Fused::Always(variant) => return vec![*variant],
             Fused::OnLongRows(variant) => Some(*variant),
             Fused::Never => None,
         };
@@ -200,7 +202,7 @@ impl<'m> Unchecked<'m> {
             && self.proven.checks_removed <= MAX_SHARED_CHECKS
             && !saves_work
         {
-            return Fused::Always(Vec::new());
+            return Fused::Already;
         }
         let thread = Thread::plain(&lean);
         if thread.plan.is_none() {
@@ -215,7 +217,7 @@ impl<'m> Unchecked<'m> {
         let has_cheap_ends =
             shape[2] == 1 && buffer_accesses(&self.lean.entry.body) <= MAX_EDGE_ACCESSES;
         if shape[1] == 1 || has_cheap_ends {
-            return Fused::Always(vec![Module { proof: Some(self.proven.proof()), ..fused }]);
+            return Fused::Always(Box::new(Module { proof: Some(self.proven.proof()), ..fused }));
         }
         fused.proof = Some(self.proven.proof_for([0; 3], [LONG_ROW, 1, 1], 1));
         Fused::OnLongRows(Box::new(fused))

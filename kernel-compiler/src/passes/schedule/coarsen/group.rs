@@ -1,19 +1,19 @@
 //! Coarsens a group kernel: a smaller group of hardware threads does the work of the author's.
 //!
-//! A thread's lanes are the hardware group's size apart. So they differ only on the group's last axis, and
-//! the same lane of a hardware subgroup is one of the author's subgroups. Lockstep is just one of the
-//! orders in which threads may run between two barriers.
+//! A hardware thread's lanes are the hardware group's size apart, so they differ only on the group's last
+//! axis. The first lanes of a hardware subgroup make up one of the author's subgroups, and so on. Lockstep
+//! is just one of the orders in which threads may run between two barriers.
 
 use kernel_ir::{
-    Axis, Base, BinaryOp, Builder, Exit, Function, Group, IdMap, Inst, MAX_SUBGROUP_SIZE, Module,
-    Op, Query, Region, Root, Schedule, Scope, Type, UnaryOp, Value,
+    Base, BinaryOp, Builder, Exit, Function, Group, IdMap, Inst, MAX_SUBGROUP_SIZE, Module, Query,
+    Region, Root, Schedule, Scope, Type,
 };
 
 use super::cost::MAX_REGISTERS;
 use super::lockstep::Lockstep;
 use super::slopes::{Slopes, Writes};
 use super::{Tiling, stay_together};
-use crate::passes::queries::{leaves, may_fault, visit_all};
+use crate::passes::queries::{leaves, region_may_fault, visit_all};
 use crate::passes::rewrite::enclose;
 use crate::passes::schedule::group::{Questions, coordinates};
 use crate::passes::schedule::position::{Hardware, Place};
@@ -45,13 +45,16 @@ impl GroupCoarsener {
         let group = module.group?;
         let axis = group.size.iter().rposition(|&size| size > 1)?;
         let mut body = std::mem::take(&mut code.body);
-        (!needs_own_thread(&mut code, &mut body)).then_some(())?;
+        if needs_own_thread(&mut code, &mut body) {
+            return None;
+        }
         let kinds = [Query::GroupIndex, Query::GroupThread, Query::SubgroupIndex];
         let questions = Questions::take(&code, &mut body, &kinds);
-        let differ = questions.0.iter().filter(|&&(_, query, along)| {
-            query == Query::SubgroupIndex || (query, along as usize) == (Query::GroupThread, axis)
+        let differ = questions.0.iter().filter(|it| match it.query {
+            Query::GroupThread => it.axis as usize == axis,
+            query => query == Query::SubgroupIndex,
         });
-        let seeds = differ.map(|it| it.0).chain([place.position[axis]]).map(|it| (it, [0, 1]));
+        let seeds = differ.map(|it| it.value).chain([place.position[axis]]).map(|it| (it, [0, 1]));
         let slopes_in = |f: &Function, body: &Region| {
             Slopes::of(module, f, body, Writes::Together, seeds.clone())
         };
@@ -67,7 +70,9 @@ impl GroupCoarsener {
             body.exit = Exit::Return(Vec::new());
             slopes = slopes_in(&code, &body);
         }
-        stay_together(&slopes, &body, AXES).then_some(())?;
+        if !stay_together(&slopes, &body, AXES) {
+            return None;
+        }
         let divides = |lanes: u32| {
             group.size[axis].is_multiple_of(lanes)
                 && group.threads().is_multiple_of(lanes * MAX_SUBGROUP_SIZE)
@@ -90,11 +95,7 @@ impl GroupCoarsener {
                 let (mut thread, gap) = (first, self.group.size[self.axis] / lanes);
                 thread[self.axis] =
                     b.binary_with(BinaryOp::Add, first[self.axis], (lane * gap).into());
-                let mut names = self.questions.answer(b, &hardware, &self.place, thread);
-                for question in self.questions.0.iter().filter(|it| it.1 == Query::SubgroupIndex) {
-                    names.set(question.0, subgroup_after(b, lane * threads));
-                }
-                names
+                self.questions.answer(b, &hardware, &self.place, thread, lane * threads)
             };
             let names = (0..lanes).map(lane).collect();
             let owned = vec![b.constant(Type::Bool, 1); lanes as usize];
@@ -121,18 +122,8 @@ fn fits(module: &Module, slopes: &Slopes, body: &Region, lanes: u32) -> bool {
     size <= MAX_SIZE && carried <= MAX_REGISTERS && bytes <= MAX_GROUP_MEMORY * u64::from(threads)
 }
 
-/// The number of the subgroup that is so many threads after the hardware's.
-fn subgroup_after(b: &mut Builder, threads: u32) -> Value {
-    let [own, size] = [Query::SubgroupIndex, Query::SubgroupSize]
-        .map(|query| b.op(Type::I32, Op::Query(query, Axis::X)));
-    let (threads, shift) =
-        (b.constant(Type::I32, threads.into()), b.unary(UnaryOp::TrailingZeros, size));
-    let distance = b.binary(BinaryOp::UShr, threads, shift);
-    b.binary(BinaryOp::Add, own, distance)
-}
-
-/// Whether a thread has memory of its own, may wait for another, or may end while its subgroup's other
-/// lanes still need it.
+/// Whether a thread has memory of its own, may wait for another, or may end by a panic while the
+/// subgroups of its fellow lanes still need it.
 fn needs_own_thread(f: &mut Function, body: &mut Region) -> bool {
     let mut used = IdMap::default();
     f.region_operands_mut(body, &mut |value| _ = used.insert(*value, ()));
@@ -148,5 +139,5 @@ fn needs_own_thread(f: &mut Function, body: &mut Region) -> bool {
         }),
         _ => {}
     });
-    needs || (has_subgroups && body.insts.iter().any(may_fault))
+    needs || (has_subgroups && region_may_fault(body))
 }

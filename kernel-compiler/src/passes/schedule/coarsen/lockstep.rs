@@ -20,7 +20,7 @@ impl Lockstep<'_> {
         for inst in &region.insts {
             match *inst {
                 Inst::Sync { op, ref results, ref args, source } if is_for_group(op) => {
-                    let args = Vec::from_iter(args.iter().map(|&arg| self.gather(b, op, arg)));
+                    let args = Vec::from_iter(args.iter().map(|&arg| self.joint(b, op, arg)));
                     let results = self.define(b, results);
                     b.insts.push(Inst::Sync { op, results, args, source });
                 }
@@ -48,11 +48,13 @@ impl Lockstep<'_> {
     }
 
     /// What the lanes together give to an operation of the whole group.
-    fn gather(&self, b: &mut Builder, op: SyncOp, value: Value) -> Value {
-        let others = self.lanes[1..].iter().filter(|_| op == SyncOp::Vote);
-        others.fold(self.lanes[0].get(value), |any, lane| {
-            b.binary(BinaryOp::Or, any, lane.get(value))
-        })
+    fn joint(&self, b: &mut Builder, op: SyncOp, value: Value) -> Value {
+        let mut each = self.lanes.iter().map(|lane| lane.get(value));
+        let first = each.next().expect("there are lanes");
+        if op != SyncOp::Vote {
+            return first;
+        }
+        each.fold(first, |any, own| b.binary(BinaryOp::Or, any, own))
     }
 
     fn construct(&mut self, b: &mut Builder, inst: &Inst) -> Inst {

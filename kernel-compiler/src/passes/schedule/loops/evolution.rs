@@ -330,8 +330,10 @@ impl Evolution {
         let mut last = b.constant(Type::I32, MAX_ITERATIONS);
         let mut products = Vec::new();
         for (at, (room, stride)) in limits.into_iter().enumerate() {
-            // Its low half is no greater, and seldom small where the whole is large.
+            // Its low half is no greater, and seldom small where the whole is large. It must end
+            // below the greatest stride, which stands for all that are greater.
             let room = b.resize(room, Type::I32, false);
+            let room = b.binary_with(BinaryOp::UMin, room, i32::MAX as u64);
             let stride = b.binary_with(BinaryOp::UMin, stride, 1 << 31);
             let stride = b.resize(stride, Type::I32, false);
             if at >= deciding || (b.function.as_constant(stride).is_none() && at > 0) {

@@ -1,7 +1,7 @@
 //! Writes the loops that run ahead of the original one.
 
 use kernel_ir::{
-    Axis, BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Op, Query, Region, Type,
+    Axis, BinaryOp, Builder, CompareOp, Def, Exit, Function, Inst, Label, Op, Query, Region, Type,
     UnaryOp, Value,
 };
 
@@ -148,16 +148,31 @@ impl Fast<'_> {
     }
 
     /// Appends a loop of so many iterations, `factor` at a time. Gives how many it has run.
+    fn steps(&mut self, b: &mut Builder, order: &Order, factor: u32, count: Count) -> Value {
+        let label = b.function.label();
+        let (done, current) = self.repeat(b, label, count, factor, |b, done, given, hand_over| {
+            let mut iterations = Iterations::new(self.lean, order, factor, hand_over);
+            self.counters.iter().for_each(|line| iterations.count(b, line, done));
+            self.indices.iter().for_each(|line| iterations.index(b, line, done));
+            iterations.emit(b, [&self.carried, given, &self.next])
+        });
+        self.advance(b, done, current);
+        done
+    }
+
+    /// Appends a loop that counts by `factor`. Its `step` is given the count so far, the carried values and
+    /// the exit that hands over, and gives the next values. The result is the last count and values.
     ///
     /// Its test is at the bottom, since `ptxas` unrolls only such a loop further.
-    fn steps(
-        &mut self,
+    pub fn repeat(
+        &self,
         b: &mut Builder,
-        order: &Order,
-        factor: u32,
+        label: Label,
         Count { iterations: end, holds }: Count,
-    ) -> Value {
-        let (block, label) = (b.function.label(), b.function.label());
+        factor: u32,
+        step: impl FnOnce(&mut Builder, Value, &[Value], Exit) -> Vec<Value>,
+    ) -> (Value, Vec<Value>) {
+        let block = b.function.label();
         let init = [vec![b.constant(Type::I32, 0)], self.current.clone()].concat();
         let [params, reached, results] = [(); 3].map(|()| twins(b.function, &init));
         let body = b.region(|b| {
@@ -165,13 +180,13 @@ impl Fast<'_> {
             let any = b.binary(BinaryOp::And, any, holds);
             require(b, any, Exit::Break(block, init.clone()));
             let body = b.region(|b| {
-                let hand_over = Exit::Break(label, params.clone());
-                let mut iterations = Iterations::new(self.lean, order, factor, hand_over);
-                self.counters.iter().for_each(|line| iterations.count(b, line, params[0]));
-                self.indices.iter().for_each(|line| iterations.index(b, line, params[0]));
-                let carried = iterations.emit(b, [&self.carried, &params[1..], &self.next]);
+                let carried = step(b, params[0], &params[1..], Exit::Break(label, params.clone()));
                 let done = b.binary_with(BinaryOp::Add, params[0], factor.into());
                 let next = [vec![done], carried].concat();
+                // A constant end of one step leaves no loop.
+                if b.function.as_constant(end).is_some_and(|end| end <= factor.into()) {
+                    return Exit::Break(label, next);
+                }
                 let more = b.compare(CompareOp::ULt, done, end);
                 require(b, more, Exit::Break(label, next.clone()));
                 Exit::Continue(label, next)
@@ -180,8 +195,7 @@ impl Fast<'_> {
             Exit::Break(block, reached)
         });
         b.insts.push(Inst::Block { label: block, results: results.clone(), body });
-        self.advance(b, results[0], results[1..].to_vec());
-        results[0]
+        (results[0], results[1..].to_vec())
     }
 
     /// Notes that so many more iterations have run, and what they have left.

@@ -23,7 +23,7 @@ const MAX_OFFSET: i128 = (1 << 23) - 1;
 /// How the instructions of several iterations are arranged.
 pub(super) struct Order {
     /// Whether each of the body's instructions runs ahead of the rest, for all the iterations at once.
-    ahead: Vec<bool>,
+    pub ahead: Vec<bool>,
     /// Whether the body only computes, so that its exits can be tested together at the end.
     overruns: bool,
     /// Whether the iterations share a test of loaded data.
@@ -62,7 +62,7 @@ fn can_end(inst: &Inst) -> bool {
 }
 
 /// Which instructions need nothing of earlier iterations, if all the checks are among them.
-pub(super) fn independent(
+fn independent(
     module: &Module,
     f: &Function,
     body: &Region,
@@ -99,7 +99,7 @@ pub(super) fn independent(
 
 /// Appends a check that is sure to pass, which only tells the survey that its test remains. Its message
 /// may name values that do not exist yet, so it must be seen to pass.
-pub(super) fn pass(b: &mut Builder, names: &mut Renaming, check: &Inst) {
+pub(super) fn note_check(b: &mut Builder, names: &mut Renaming, check: &Inst) {
     let (condition, truth) = panics_unless(check).expect("it is a check");
     let own = names.get(condition);
     names.set(condition, b.constant(Type::Bool, truth.into()));
@@ -194,7 +194,7 @@ impl<'a> Iterations<'a> {
                         .iter()
                         .fold(yes, |all, names| and_is(b, all, names.get(test.0), test.1));
                     require(b, all, self.hand_over.clone());
-                    pass(b, &mut self.names[0], inst);
+                    note_check(b, &mut self.names[0], inst);
                 }
                 None => (0..self.names.len()).for_each(|iteration| self.copy(b, iteration, inst)),
             }

@@ -11,7 +11,7 @@ use kernel_ir::{
 
 use super::evolution::Count;
 use super::fast::Fast;
-use super::iterations::{Order, independent, pass};
+use super::iterations::{Order, note_check};
 use super::panics_unless;
 use crate::passes::queries::accessed_type;
 use crate::passes::rewrite::{Renaming, and_is, require, twins};
@@ -38,7 +38,7 @@ struct Lead {
 }
 
 /// One iteration of a step.
-struct Iteration {
+struct Lane {
     names: Renaming,
     /// The `I32` count of those before it, which wraps if it comes before the first.
     number: Value,
@@ -46,11 +46,10 @@ struct Iteration {
 }
 
 impl Masked {
-    /// `carried` are the parameters that one iteration computes for the next.
-    pub fn of(module: &Module, f: &Function, body: &Region, carried: &[Value]) -> Option<Masked> {
-        let is_free = independent(module, f, body, carried)?;
+    /// Splits the body of a loop that [hands over](Order::hands_over), if it is short.
+    pub fn of(f: &Function, body: &Region, order: &Order) -> Option<Masked> {
         let (mut ahead, mut rest, mut needed) = (Vec::new(), Vec::new(), IdMap::default());
-        for (inst, is_free) in body.insts.iter().zip(is_free).rev() {
+        for (inst, &is_free) in body.insts.iter().zip(&order.ahead).rev() {
             let mut need = |value: Value| _ = needed.insert(value, ());
             match inst {
                 Inst::Load { from, .. } if is_free => from.index.into_iter().for_each(need),
@@ -84,72 +83,53 @@ impl Masked {
         mut count: Count,
     ) {
         let lead = self.lead(module, b.function, fast);
+        let zero = b.constant(Type::I32, 0);
         if let Some(lead) = &lead {
-            let before =
-                b.binary_with(BinaryOp::And, fast.indices[lead.line].first, lead.period - 1);
-            let width = b.constant(Type::I32, WIDTH.into());
+            let (first, width) =
+                (fast.indices[lead.line].first, b.constant(Type::I32, WIDTH.into()));
+            let before = b.binary_with(BinaryOp::And, first, lead.period - 1);
             let to_boundary = b.binary(BinaryOp::Sub, width, before);
             let iterations = b.binary(BinaryOp::UMin, count.iterations, to_boundary);
-            let done = self.steps(b, fast, Some(lead), Count { iterations, ..count }, false);
+            let done = self.steps(b, fast, Some(lead), Count { iterations, ..count }, before);
             count = fast.align(b, (lead.line, lead.period), count, [done, to_boundary]);
         }
         let long = Some(fast.long_factors(order)).filter(|it| lead.is_some() && !it.is_empty());
         count.iterations = fast.whole_steps(b, order, long.unwrap_or(&[WIDTH]), count);
-        self.steps(b, fast, lead.as_ref(), count, true);
+        self.steps(b, fast, lead.as_ref(), count, zero);
     }
 
-    /// Appends one step, or as many as the count needs. Gives the iterations that they have run.
+    /// Appends the steps for a count, and gives the iterations that they have run. They start so many
+    /// iterations `before` its first, and unless that is the constant 0 there is just one.
     fn steps(
         &self,
         b: &mut Builder,
         fast: &mut Fast,
         lead: Option<&Lead>,
         Count { iterations: mut count, holds }: Count,
-        repeats: bool,
+        before: Value,
     ) -> Value {
-        let zero = b.constant(Type::I32, 0);
-        let mut before = zero;
         if let Some(lead) = lead {
-            let first = fast.indices[lead.line].first;
-            if !repeats {
-                before = b.binary_with(BinaryOp::And, first, lead.period - 1);
-            }
             for &(_, slice) in &lead.rows {
-                let room = room(b, slice, first, before);
+                let room = room(b, slice, fast.indices[lead.line].first, before);
                 count = b.binary(BinaryOp::UMin, count, room);
             }
         }
+        let zero = b.constant(Type::I32, 0);
         let count = b.select(holds, count, zero);
-
-        let (block, label) = (b.function.label(), b.function.label());
+        let holds = b.compare(CompareOp::ULt, zero, count);
+        let iterations = if before == zero { count } else { b.constant(Type::I32, 1) };
+        let label = b.function.label();
         b.function.notes.insert(label, Note { is_unrolled: true, ..Note::default() });
-        let init = [vec![zero], fast.current.clone()].concat();
-        let [params, reached, results] = [(); 3].map(|()| twins(b.function, &init));
-        let body = b.region(|b| {
-            let any = b.compare(CompareOp::ULt, zero, count);
-            require(b, any, Exit::Break(block, init.clone()));
-            let body = b.region(|b| {
-                let start = b.binary(BinaryOp::Sub, params[0], before);
-                let mut step = self.iterations(b, fast, start, count);
-                let hand_over = Exit::Break(label, params.clone());
-                self.load(b, fast, &mut step, lead.map(|it| (it, params[0])), hand_over);
-                let carried = self.finish(b, fast, step, params[1..].to_vec());
-                let done = b.binary_with(BinaryOp::Add, params[0], WIDTH.into());
-                let next = [vec![done], carried].concat();
-                if !repeats {
-                    return Exit::Break(label, next);
-                }
-                let more = b.compare(CompareOp::ULt, done, count);
-                require(b, more, Exit::Break(label, next.clone()));
-                Exit::Continue(label, next)
-            });
-            b.insts.push(Inst::Loop { label, results: reached.clone(), params, init, body });
-            Exit::Break(block, reached)
-        });
-        b.insts.push(Inst::Block { label: block, results: results.clone(), body });
-        let done = saturating_sub(b, results[0], before);
+        let step = |b: &mut Builder, distance, given: &[Value], hand_over| {
+            let start = b.binary(BinaryOp::Sub, distance, before);
+            let mut lanes = lanes(b, fast, start, count);
+            self.load(b, fast, &mut lanes, lead.map(|it| (it, distance)), hand_over);
+            self.finish(b, fast, lanes, given.to_vec())
+        };
+        let (reached, current) = fast.repeat(b, label, Count { iterations, holds }, WIDTH, step);
+        let done = saturating_sub(b, reached, before);
         let done = b.binary(BinaryOp::UMin, done, count);
-        fast.advance(b, done, results[1..].to_vec());
+        fast.advance(b, done, current);
         done
     }
 
@@ -168,28 +148,12 @@ impl Masked {
         Some(Lead { line, period, rows: rows.collect() }).filter(|it| !it.rows.is_empty())
     }
 
-    fn iterations(
-        &self,
-        b: &mut Builder,
-        fast: &Fast,
-        start: Value,
-        count: Value,
-    ) -> Vec<Iteration> {
-        let iteration = |later: u32| {
-            let (number, mut names) =
-                (b.binary_with(BinaryOp::Add, start, later.into()), Renaming::default());
-            fast.counters.iter().for_each(|line| names.set(line.value, line.after(b, number)));
-            Iteration { names, number, is_active: b.compare(CompareOp::ULt, number, count) }
-        };
-        (0..WIDTH).map(iteration).collect()
-    }
-
     /// Appends all that runs ahead. With the lead goes the distance of this step from its first.
     fn load(
         &self,
         b: &mut Builder,
         fast: &Fast,
-        step: &mut [Iteration],
+        step: &mut [Lane],
         lead: Option<(&Lead, Value)>,
         hand_over: Exit,
     ) {
@@ -228,12 +192,12 @@ impl Masked {
                 _ => {
                     let (condition, truth) = panics_unless(&insts[0]).expect("the rest are checks");
                     let mut all = b.constant(Type::Bool, 1);
-                    for Iteration { names, is_active, .. } in step.iter() {
+                    for Lane { names, is_active, .. } in step.iter() {
                         let fails = and_is(b, *is_active, names.get(condition), !truth);
                         all = and_is(b, all, fails, false);
                     }
                     require(b, all, hand_over.clone());
-                    pass(b, &mut step[0].names, &insts[0]);
+                    note_check(b, &mut step[0].names, &insts[0]);
                 }
             }
         }
@@ -244,7 +208,7 @@ impl Masked {
         &self,
         b: &mut Builder,
         fast: &Fast,
-        step: Vec<Iteration>,
+        step: Vec<Lane>,
         given: Vec<Value>,
     ) -> Vec<Value> {
         step.into_iter().fold(given, |carried, mut iteration| {
@@ -254,7 +218,7 @@ impl Masked {
     }
 }
 
-impl Iteration {
+impl Lane {
     fn copy(&mut self, b: &mut Builder, fast: &Fast, inst: &Inst) {
         let mut copy = self.names.copy(b.function, inst);
         if let Inst::Load { from: old, .. } | Inst::Store { to: old, .. } = inst
@@ -284,6 +248,17 @@ impl Iteration {
         b.insts.push(Inst::If { label, results: results.clone(), condition, then, otherwise });
         results
     }
+}
+
+/// The iterations of the step that begins with this number.
+fn lanes(b: &mut Builder, fast: &Fast, start: Value, count: Value) -> Vec<Lane> {
+    let iteration = |later: u32| {
+        let (number, mut names) =
+            (b.binary_with(BinaryOp::Add, start, later.into()), Renaming::default());
+        fast.counters.iter().for_each(|line| names.set(line.value, line.after(b, number)));
+        Lane { names, number, is_active: b.compare(CompareOp::ULt, number, count) }
+    };
+    (0..WIDTH).map(iteration).collect()
 }
 
 /// The iterations from the index `first` on whose whole steps are inside a slice.

@@ -33,7 +33,7 @@ const FACTORS: [(usize, u32); 3] = [(48, 4), (96, 2), (400, 1)];
 const MIN_LOADED_COUNT: u64 = 8;
 /// Without checks, an iteration with so many accesses keeps memory busy, and a second would only cost registers.
 const MANY_ACCESSES: usize = 8;
-/// The most instructions that a kernel grows by.
+/// The most instructions in the usual steps of all a kernel's new loops.
 const MAX_GROWTH: usize = 2000;
 
 type Loaded = IdMap<Value, ()>;
@@ -145,7 +145,7 @@ impl<'a> Original<'a> {
         }
         *budget = budget.checked_sub(self.size * factor as usize)?;
         let gathers = is_loaded && order.hands_over && factor == masked::WIDTH;
-        let masked = gathers.then(|| Masked::of(module, f, &lean, &pick(self.params))).flatten();
+        let masked = gathers.then(|| Masked::of(f, &lean, &order)).flatten();
         let counter =
             counter.filter(|_| is_loaded && masked.is_none() && lean.insts.iter().any(may_fault));
 
