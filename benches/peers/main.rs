@@ -9,6 +9,7 @@ mod contest;
 mod cuda;
 mod data;
 mod elementwise;
+mod fft;
 mod filter;
 mod graph;
 mod launch;
@@ -42,6 +43,11 @@ const SUITES: &[(&str, Suite)] = &[
     ("sort", algorithms::sort_suite),
     ("transpose", algorithms::transpose_suite),
     ("softmax", algorithms::softmax_suite),
+    ("fft-powers", fft::powers_suite),
+    ("fft-others", fft::others_suite),
+    ("fft-small", fft::small_suite),
+    ("fft-real", fft::real_suite),
+    ("fft-double", fft::double_suite),
     ("matmul-square", matmul::square_suite),
     ("matmul-shapes", matmul::shapes_suite),
     ("programs", programs::suite),

@@ -29,6 +29,8 @@ mod arguments;
 mod bits;
 mod chain;
 mod even;
+#[cfg(feature = "fft")]
+pub mod fft;
 mod histogram;
 mod instantiate;
 #[cfg(feature = "matmul")]

@@ -77,6 +77,9 @@ pub(crate) struct Decoded {
     pub constants: Range<usize>,
     /// Whether it has specialization constants of any kind.
     pub has_defaults: bool,
+    /// For each constant that a launch may set, the address of a function that gives its layout, once a
+    /// host's type has been seen to have that.
+    pub constant_layouts: Vec<AtomicUsize>,
     /// Bytes of group memory, with the default constants.
     pub group_memory: u64,
 }
@@ -367,6 +370,7 @@ impl Decoded {
             results: signature.results().count(),
             constants: start as usize..end as usize,
             has_defaults: signature.params().iter().any(|param| param.kind == ParamKind::Spec),
+            constant_layouts: signature.constants().map(|_| AtomicUsize::new(0)).collect(),
             block_size: block_size as usize,
             group_memory: artifact.lengths.place(&mut defaults),
             artifact,

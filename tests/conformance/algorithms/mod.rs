@@ -1,6 +1,7 @@
 //! `kernel-algorithms`. The oracle is the same work on a `Vec`, by the standard library or a plain loop.
 
 mod counting;
+mod fft;
 mod matrices;
 mod own_types;
 mod pieces;

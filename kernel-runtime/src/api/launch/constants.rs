@@ -1,13 +1,29 @@
 //! Sets specialization constants, and compiles for them ahead of a launch.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{Arguments, Purpose};
 use crate::api::{Argument, Datum, Device};
-use crate::base::{Element, Error};
+use crate::base::{Element, Error, Wire};
 
 impl Arguments {
     /// Sets a specialization constant.
     pub fn specialize<T: Element>(&mut self, name: &str, value: T) {
-        self.set_constant(name, &value.into());
+        let Ok(decoded) = self.kernel.decoded() else { return };
+        // To build and compare the layout of a struct takes longer than a launch, so it is done once.
+        let layout = T::layout as fn() -> _ as usize;
+        let signature = &decoded.artifact.signature;
+        let found = signature.constants().zip(&decoded.constant_layouts).find(|(param, known)| {
+            param.name == name
+                && (known.load(Relaxed) == layout || T::layout().agrees_with(&param.layout))
+        });
+        let Some((param, known)) = found else { return self.set_constant(name, &value.into()) };
+        known.store(layout, Relaxed);
+        // The bytes are a key to the compiled code, so padding must not keep those of another value.
+        let bytes = &mut self.block.at(param.offset as usize)[..T::__FOOTPRINT.size];
+        bytes.fill(0);
+        value.encode(bytes);
+        self.group_memory = decoded.artifact.lengths.place(self.block.at(0));
     }
 
     /// Sets a specialization constant. A mistake is reported by the launch.
