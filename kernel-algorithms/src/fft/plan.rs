@@ -10,7 +10,11 @@ use super::planner::Planner;
 use super::precision::{Point, Precision};
 use super::step::{Scratch, Step};
 use super::tiling::MAX_POINTS;
+use crate::arguments::may_wait;
 use crate::arguments::{Named, refuse};
+
+/// A plan whose tables were only recorded would have none until a replay.
+const PLAN_FIRST: &str = "make the plan before the capture";
 
 const FLOATS: &str = "a point is two floats";
 
@@ -130,6 +134,7 @@ pub struct Fft<T> {
 impl<T: Precision> Fft<T> {
     /// Plans `batch` transforms of `shape`, which has 1 to 3 axes with the slowest first.
     pub fn new(device: &Device, shape: &[usize], batch: usize) -> Result<Self, Error> {
+        may_wait("`Fft::new`", device, PLAN_FIRST)?;
         let problem = Problem::new("Fft::new", shape, batch)?;
         let (mut planner, (outer, width, rows)) =
             (Planner::new("Fft::new", device), problem.rows());
@@ -230,6 +235,7 @@ pub struct RealFft<T> {
 impl<T: Precision> RealFft<T> {
     /// Plans `batch` transforms of reals in `shape`, which has 1 to 3 axes with the slowest first.
     pub fn new(device: &Device, shape: &[usize], batch: usize) -> Result<Self, Error> {
+        may_wait("`RealFft::new`", device, PLAN_FIRST)?;
         let problem = Problem::new("RealFft::new", shape, batch)?;
         let [mut forward, mut inverse] = [(); 2].map(|()| Planner::new("RealFft::new", device));
         let (outer, width, rows) = problem.rows();

@@ -80,9 +80,13 @@ impl<T: Precision> Scratch<T> {
             Some(input) => (Place::Input, input.len()),
             None => (Place::Output, output.len()),
         };
-        self.prepare(steps, source)?;
+        // A replay may come between the steps of another call, so a graph has buffers of its own.
+        let mut own =
+            self.device().is_capturing().then(|| Scratch::new(self.device())).transpose()?;
+        let scratch = own.as_mut().unwrap_or(self);
+        scratch.prepare(steps, source)?;
         for (index, (step, target)) in steps.iter().zip(route(steps, source)).enumerate() {
-            let [first, second] = &mut self.0;
+            let [first, second] = &mut scratch.0;
             let places = [
                 (Place::Output, output.slice_mut(..)),
                 (Place::Scratch(0), first.slice_mut(..)),

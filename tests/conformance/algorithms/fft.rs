@@ -227,6 +227,8 @@ fn a_graph_captures_transforms() {
         let mut graph = Graph::new(device);
         graph.capture(|| plan.forward_in_place(&mut data)).unwrap();
         drop(plan);
+        let planned = Graph::new(device).capture(|| Fft::<f32>::new(device, &[8], 1).map(drop));
+        assert!(matches!(planned, Err(kernel_runtime::Error::CannotCapture { .. })));
         // The fourth power of the transform is the identity.
         (0..4).for_each(|_| graph.replay().unwrap());
         assert_close("four replays", data.to_vec().unwrap().as_flattened(), &values);
