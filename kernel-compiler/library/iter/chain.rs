@@ -31,6 +31,7 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
         ..Kind::UNKNOWN
     };
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         if !self.a_done {
             if let Some(item) = self.a.next() {
@@ -85,6 +86,16 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
         let state = if self.a_done { init } else { self.a.fold(init, &mut g) };
         if self.b_done { state } else { self.b.fold(state, g) }
     }
+
+    fn find<P: FnMut(&Self::Item) -> bool>(&mut self, mut predicate: P) -> Option<Self::Item> {
+        if !self.a_done {
+            if let Some(item) = self.a.find(&mut predicate) {
+                return Some(item);
+            }
+            self.a_done = true;
+        }
+        if self.b_done { None } else { self.b.find(predicate) }
+    }
 }
 
 impl<A, B> DoubleEndedIterator for Chain<A, B>
@@ -92,6 +103,7 @@ where
     A: DoubleEndedIterator,
     B: DoubleEndedIterator + Iterator<Item = A::Item>,
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         if !self.b_done {
             if let Some(item) = self.b.next_back() {
@@ -129,6 +141,16 @@ where
     fn rfold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, mut g: G) -> S {
         let state = if self.b_done { init } else { self.b.rfold(init, &mut g) };
         if self.a_done { state } else { self.a.rfold(state, g) }
+    }
+
+    fn rfind<P: FnMut(&Self::Item) -> bool>(&mut self, mut predicate: P) -> Option<Self::Item> {
+        if !self.b_done {
+            if let Some(item) = self.b.rfind(&mut predicate) {
+                return Some(item);
+            }
+            self.b_done = true;
+        }
+        if self.a_done { None } else { self.a.rfind(predicate) }
     }
 }
 

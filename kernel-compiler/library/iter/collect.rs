@@ -110,7 +110,7 @@ where
     type Item = <I::Item as Try>::Output;
 
     fn next(&mut self) -> Option<Self::Item> {
-        match Try::branch(self.iter.next()?) {
+        match Try::branch(self.iter.__fold_next()?) {
             ControlFlow::Continue(value) => Some(value),
             ControlFlow::Break(residual) => {
                 *self.failure = Some(residual);

@@ -8,6 +8,7 @@ impl<I: Iterator + Clone> Iterator for Cycle<I> {
     type Item = I::Item;
     const __KIND: Kind = Kind { pure: I::__KIND.pure, ..Kind::UNKNOWN };
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         if let Some(item) = self.iter.next() {
             return Some(item);

@@ -15,7 +15,11 @@ where
     const __KIND: Kind = Kind { one_shot: I::__KIND.one_shot, ..Kind::UNKNOWN };
 
     fn next(&mut self) -> Option<Self::Item> {
-        while let Some(item) = self.iter.next() {
+        self.iter.find(&mut self.predicate)
+    }
+
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        while let Some(item) = self.iter.__fold_next() {
             if (self.predicate)(&item) {
                 return Some(item);
             }
@@ -39,7 +43,11 @@ where
     P: FnMut(&I::Item) -> bool,
 {
     fn next_back(&mut self) -> Option<Self::Item> {
-        while let Some(item) = self.iter.next_back() {
+        self.iter.rfind(&mut self.predicate)
+    }
+
+    fn __fold_next_back(&mut self) -> Option<Self::Item> {
+        while let Some(item) = self.iter.__fold_next_back() {
             if (self.predicate)(&item) {
                 return Some(item);
             }
@@ -75,7 +83,11 @@ where
     const __KIND: Kind = Kind { one_shot: I::__KIND.one_shot, ..Kind::UNKNOWN };
 
     fn next(&mut self) -> Option<Self::Item> {
-        while let Some(item) = self.iter.next() {
+        self.iter.find_map(&mut self.f)
+    }
+
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        while let Some(item) = self.iter.__fold_next() {
             if let Some(mapped) = (self.f)(item) {
                 return Some(mapped);
             }
@@ -102,7 +114,7 @@ where
     F: FnMut(I::Item) -> Option<B>,
 {
     fn next_back(&mut self) -> Option<Self::Item> {
-        while let Some(item) = self.iter.next_back() {
+        while let Some(item) = self.iter.__fold_next_back() {
             if let Some(mapped) = (self.f)(item) {
                 return Some(mapped);
             }
@@ -141,13 +153,14 @@ where
     type Item = I::Item;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while let Some(item) = self.iter.next() {
-            if self.done || !(self.predicate)(&item) {
-                self.done = true;
-                return Some(item);
-            }
-        }
-        None
+        self.iter.find(|item| {
+            self.done = self.done || !(self.predicate)(item);
+            self.done
+        })
+    }
+
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        if self.done { self.iter.__fold_next() } else { self.next() }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -185,6 +198,7 @@ where
 {
     type Item = I::Item;
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         if self.done {
             return None;
@@ -199,6 +213,10 @@ where
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         if self.done { (0, Some(0)) } else { (0, self.iter.size_hint().1) }
+    }
+
+    fn fold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
+        fold_by_items(self, init, g)
     }
 }
 
@@ -222,6 +240,7 @@ where
 {
     type Item = B;
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         match self.iter.next() {
             Some(item) => (self.predicate)(item),
@@ -231,6 +250,10 @@ where
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         (0, self.iter.size_hint().1)
+    }
+
+    fn fold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
+        fold_by_items(self, init, g)
     }
 }
 
@@ -248,6 +271,7 @@ where
 {
     type Item = B;
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         match self.iter.next() {
             Some(item) => (self.f)(&mut self.state, item),
@@ -257,5 +281,9 @@ where
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         (0, self.iter.size_hint().1)
+    }
+
+    fn fold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
+        fold_by_items(self, init, g)
     }
 }

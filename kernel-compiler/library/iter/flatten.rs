@@ -18,6 +18,7 @@ where
 {
     type Item = U::Item;
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             if let Some(inner) = &mut self.front {
@@ -40,8 +41,8 @@ where
     }
 
     fn __advance(&mut self, mut n: usize) -> usize {
-        if U::__KIND.one_shot {
-            return advance_by_items(self, n);
+        if U::__KIND.one_shot && n == 0 {
+            return 0;
         }
         loop {
             if let Some(inner) = &mut self.front {
@@ -51,7 +52,7 @@ where
                 }
                 self.front = None;
             }
-            let Some(inner) = self.outer.next() else { break };
+            let Some(inner) = self.outer.__fold_next() else { break };
             self.front = Some(inner.into_iter());
         }
         if let Some(inner) = &mut self.back {
@@ -107,6 +108,7 @@ where
     I::Item: IntoIterator<IntoIter = U>,
     U: DoubleEndedIterator,
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         loop {
             if let Some(inner) = &mut self.back {
@@ -129,8 +131,8 @@ where
     }
 
     fn __advance_back(&mut self, mut n: usize) -> usize {
-        if U::__KIND.one_shot {
-            return advance_back_by_items(self, n);
+        if U::__KIND.one_shot && n == 0 {
+            return 0;
         }
         loop {
             if let Some(inner) = &mut self.back {
@@ -140,7 +142,7 @@ where
                 }
                 self.back = None;
             }
-            let Some(inner) = self.outer.next_back() else { break };
+            let Some(inner) = self.outer.__fold_next_back() else { break };
             self.back = Some(inner.into_iter());
         }
         if let Some(inner) = &mut self.front {
@@ -188,6 +190,7 @@ where
         ..Kind::UNKNOWN
     };
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         self.inner.next()
     }
@@ -223,6 +226,7 @@ where
     I::Item: IntoIterator,
     <I::Item as IntoIterator>::IntoIter: DoubleEndedIterator,
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         self.inner.next_back()
     }
@@ -268,6 +272,7 @@ where
     const __KIND: Kind =
         Kind { trusted_len: I::__KIND.trusted_len && U::__LEN.is_some(), ..Kind::UNKNOWN };
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         self.inner.next()
     }
@@ -304,6 +309,7 @@ where
     F: FnMut(I::Item) -> U,
     U::IntoIter: DoubleEndedIterator,
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         self.inner.next_back()
     }

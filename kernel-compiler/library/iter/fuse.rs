@@ -25,6 +25,7 @@ impl<I: Iterator> Iterator for Fuse<I> {
     type Item = I::Item;
     const __KIND: Kind = Kind { one_shot: false, ..I::__KIND };
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         if self.is_done() {
             return None;
@@ -70,9 +71,19 @@ impl<I: Iterator> Iterator for Fuse<I> {
     fn fold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
         if self.is_done() { init } else { self.iter.fold(init, g) }
     }
+
+    fn find<P: FnMut(&Self::Item) -> bool>(&mut self, predicate: P) -> Option<Self::Item> {
+        if self.is_done() {
+            return None;
+        }
+        let item = self.iter.find(predicate);
+        self.done = item.is_none();
+        item
+    }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Fuse<I> {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         if self.is_done() {
             return None;
@@ -97,6 +108,15 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Fuse<I> {
 
     fn rfold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
         if self.is_done() { init } else { self.iter.rfold(init, g) }
+    }
+
+    fn rfind<P: FnMut(&Self::Item) -> bool>(&mut self, predicate: P) -> Option<Self::Item> {
+        if self.is_done() {
+            return None;
+        }
+        let item = self.iter.rfind(predicate);
+        self.done = item.is_none();
+        item
     }
 }
 

@@ -4,6 +4,12 @@ pub trait Iterator {
 
     fn next(&mut self) -> Option<Self::Item>;
 
+    /// The next item, as std's `try_fold` would get it: `skip` and others then ask the iterator inside them in
+    /// another way than in `next`. It takes no closure, since `chain` and its kin would inline that several times.
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        self.next()
+    }
+
     /// The item `index` places from the front, which must exist. Only for an `indexable` kind.
     fn __at(&mut self, _index: usize) -> Self::Item {
         intrinsics::unreachable()
@@ -58,17 +64,8 @@ pub trait Iterator {
         }
     }
 
-    fn nth(&mut self, mut n: usize) -> Option<Self::Item> {
-        if Self::__KIND.pure {
-            return advance_and_take(self, n);
-        }
-        while let Some(item) = self.next() {
-            if n == 0 {
-                return Some(item);
-            }
-            n -= 1;
-        }
-        None
+    fn nth(&mut self, n: usize) -> Option<Self::Item> {
+        advance_and_take(self, n)
     }
 
     fn step_by(self, step: usize) -> StepBy<Self> {
@@ -203,7 +200,7 @@ pub trait Iterator {
         R: Try<Output = B> + FromResidual<<R as Try>::Residual>,
     {
         let mut state = init;
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             state = f(state, item)?;
         }
         R::from_output(state)
@@ -214,7 +211,7 @@ pub trait Iterator {
         F: FnMut(Self::Item) -> R,
         R: Try<Output = ()> + FromResidual<<R as Try>::Residual>,
     {
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             f(item)?;
         }
         R::from_output(())
@@ -237,7 +234,7 @@ pub trait Iterator {
     }
 
     fn all<F: FnMut(Self::Item) -> bool>(&mut self, mut f: F) -> bool {
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             if !f(item) {
                 return false;
             }
@@ -246,7 +243,7 @@ pub trait Iterator {
     }
 
     fn any<F: FnMut(Self::Item) -> bool>(&mut self, mut f: F) -> bool {
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             if f(item) {
                 return true;
             }
@@ -255,7 +252,7 @@ pub trait Iterator {
     }
 
     fn find<P: FnMut(&Self::Item) -> bool>(&mut self, mut predicate: P) -> Option<Self::Item> {
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             if predicate(&item) {
                 return Some(item);
             }
@@ -264,7 +261,7 @@ pub trait Iterator {
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             if let Some(found) = f(item) {
                 return Some(found);
             }
@@ -274,7 +271,7 @@ pub trait Iterator {
 
     fn position<P: FnMut(Self::Item) -> bool>(&mut self, mut predicate: P) -> Option<usize> {
         let mut index: usize = 0;
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             if predicate(item) {
                 return Some(index);
             }
@@ -289,7 +286,7 @@ pub trait Iterator {
         Self: ExactSizeIterator + DoubleEndedIterator,
     {
         let mut index = <Self as ExactSizeIterator>::len(self);
-        while let Some(item) = self.next_back() {
+        while let Some(item) = self.__fold_next_back() {
             index -= 1;
             if predicate(item) {
                 return Some(index);
@@ -375,7 +372,7 @@ pub trait Iterator {
         Self::Item: Ord,
     {
         let mut other = other.into_iter();
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             let Some(theirs) = other.next() else { return Ordering::Greater };
             let order = Ord::cmp(&item, &theirs);
             if order.is_ne() {
@@ -391,7 +388,7 @@ pub trait Iterator {
         Self::Item: PartialOrd<I::Item>,
     {
         let mut other = other.into_iter();
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             let Some(theirs) = other.next() else { return Some(Ordering::Greater) };
             let order = PartialOrd::partial_cmp(&item, &theirs);
             if !matches!(order, Some(Ordering::Equal)) {
@@ -413,7 +410,7 @@ pub trait Iterator {
         {
             return false;
         }
-        while let Some(item) = self.next() {
+        while let Some(item) = self.__fold_next() {
             match other.next() {
                 Some(theirs) if item == theirs => {}
                 _ => return false,
@@ -471,13 +468,11 @@ pub trait Iterator {
 
     fn is_sorted_by<F: FnMut(&Self::Item, &Self::Item) -> bool>(mut self, mut compare: F) -> bool {
         let Some(mut previous) = self.next() else { return true };
-        while let Some(item) = self.next() {
-            if !compare(&previous, &item) {
-                return false;
-            }
+        self.all(|item| {
+            let is_in_order = compare(&previous, &item);
             previous = item;
-        }
-        true
+            is_in_order
+        })
     }
 
     fn is_sorted_by_key<F: FnMut(Self::Item) -> K, K: PartialOrd>(self, f: F) -> bool {

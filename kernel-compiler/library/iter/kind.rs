@@ -65,20 +65,37 @@ impl Kind {
 }
 
 #[repeat(
-    ["next", "Iterator", "advance_by_items", "advance_and_take", "__advance"],
-    ["next_back", "DoubleEndedIterator", "advance_back_by_items", "advance_back_and_take",
-     "__advance_back"],
+    ["__fold_next", "Iterator", "advance_by_items"],
+    ["next_back", "DoubleEndedIterator", "advance_back_by_items"],
+)]
+/// Skips by making each item. std does that with `try_fold`, but from the back with `next_back`.
+fn advance_by_items<I: Iterator>(iter: &mut I, mut n: usize) -> usize {
+    while n > 0 && I::__fold_next(iter).is_some() {
+        n -= 1;
+    }
+    n
+}
+
+#[repeat(
+    ["next", "Iterator", "advance_and_take", "__advance", "fold_by_items", "__fold_next"],
+    ["next_back", "DoubleEndedIterator", "advance_back_and_take", "__advance_back", "rfold_by_items",
+     "__fold_next_back"],
 )]
 const _: () = {
-    /// Skips by making each item.
-    fn advance_by_items<I: Iterator>(iter: &mut I, mut n: usize) -> usize {
-        while n > 0 && I::next(iter).is_some() {
-            n -= 1;
-        }
-        n
-    }
-
     fn advance_and_take<I: Iterator>(iter: &mut I, n: usize) -> Option<I::Item> {
         if I::__advance(iter, n) > 0 { None } else { I::next(iter) }
+    }
+
+    /// The `fold` of an iterator for which std derives it from `try_fold`.
+    fn fold_by_items<I: Iterator, S, G: FnMut(S, I::Item) -> S>(
+        mut iter: I,
+        init: S,
+        mut g: G,
+    ) -> S {
+        let mut state = init;
+        while let Some(item) = I::__fold_next(&mut iter) {
+            state = g(state, item);
+        }
+        state
     }
 };

@@ -14,6 +14,7 @@ where
     type Item = B;
     const __KIND: Kind = I::__KIND.with_effect(true);
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         match self.iter.next() {
             Some(item) => Some((self.f)(item)),
@@ -41,6 +42,7 @@ where
     I: DoubleEndedIterator,
     F: FnMut(I::Item) -> B,
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         match self.iter.next_back() {
             Some(item) => Some((self.f)(item)),
@@ -84,12 +86,13 @@ where
 {
     type Item = I::Item;
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
-        let next = self.iter.next();
-        if let Some(item) = &next {
+        let found = self.iter.next();
+        if let Some(item) = &found {
             (self.f)(item);
         }
-        next
+        found
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -110,12 +113,13 @@ where
     I: DoubleEndedIterator,
     F: FnMut(&I::Item),
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
-        let next = self.iter.next_back();
-        if let Some(item) = &next {
+        let found = self.iter.next_back();
+        if let Some(item) = &found {
             (self.f)(item);
         }
-        next
+        found
     }
 
     fn rfold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, mut g: G) -> S {
@@ -156,6 +160,7 @@ where
     type Item = T;
     const __KIND: Kind = I::__KIND;
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         match self.iter.next() {
             Some(item) => Some(*item),
@@ -200,6 +205,7 @@ impl<T, I> DoubleEndedIterator for Copied<I>
 where
     I: DoubleEndedIterator<Item = &T>,
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         match self.iter.next_back() {
             Some(item) => Some(*item),
@@ -243,6 +249,7 @@ where
     type Item = T;
     const __KIND: Kind = I::__KIND.cloning::<T>();
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         match self.iter.next() {
             Some(item) => Some(T::clone(item)),
@@ -275,6 +282,7 @@ impl<T: Clone, I> DoubleEndedIterator for Cloned<I>
 where
     I: DoubleEndedIterator<Item = &T>,
 {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         match self.iter.next_back() {
             Some(item) => Some(T::clone(item)),
@@ -312,6 +320,7 @@ impl<I: Iterator> Iterator for Enumerate<I> {
     type Item = (usize, I::Item);
     const __KIND: Kind = Kind { one_shot: false, ..I::__KIND };
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         match self.iter.next() {
             Some(item) => {
@@ -363,6 +372,7 @@ impl<I: Iterator> Iterator for Enumerate<I> {
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumerate<I> {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         match self.iter.next_back() {
             Some(item) => Some((self.count + self.iter.len(), item)),
@@ -406,6 +416,7 @@ impl<I: DoubleEndedIterator> Iterator for Rev<I> {
     const __KIND: Kind =
         Kind { pure: I::__KIND.pure, trusted_len: I::__KIND.trusted_len, ..Kind::UNKNOWN };
 
+    #[repeat(["next", "next_back"], ["__fold_next", "__fold_next_back"])]
     fn next(&mut self) -> Option<Self::Item> {
         self.iter.next_back()
     }
@@ -425,9 +436,14 @@ impl<I: DoubleEndedIterator> Iterator for Rev<I> {
     fn fold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
         self.iter.rfold(init, g)
     }
+
+    fn find<P: FnMut(&Self::Item) -> bool>(&mut self, predicate: P) -> Option<Self::Item> {
+        self.iter.rfind(predicate)
+    }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
+    #[repeat(["next_back", "next"], ["__fold_next_back", "__fold_next"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         self.iter.next()
     }
@@ -442,6 +458,10 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
 
     fn rfold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
         self.iter.fold(init, g)
+    }
+
+    fn rfind<P: FnMut(&Self::Item) -> bool>(&mut self, predicate: P) -> Option<Self::Item> {
+        self.iter.find(predicate)
     }
 }
 

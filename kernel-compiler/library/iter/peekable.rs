@@ -72,6 +72,10 @@ impl<I: Iterator> Iterator for Peekable<I> {
         self.item
     }
 
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        if mem::replace(&mut self.peeked, false) { self.item } else { self.iter.__fold_next() }
+    }
+
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
         let peeked = mem::replace(&mut self.peeked, false);
         if peeked && (n == 0 || self.item.is_none()) {
@@ -120,6 +124,17 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
             return None;
         }
         match self.iter.next_back() {
+            None if self.peeked => self.item.take(),
+            last => last,
+        }
+    }
+
+    fn __fold_next_back(&mut self) -> Option<Self::Item> {
+        if self.peeked && self.item.is_none() {
+            self.peeked = false;
+            return None;
+        }
+        match self.iter.__fold_next_back() {
             None if self.peeked => self.item.take(),
             last => last,
         }

@@ -30,6 +30,10 @@ impl<I: Iterator> Iterator for Skip<I> {
         if pending == 0 { self.iter.next() } else { self.iter.nth(pending) }
     }
 
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        if self.catch_up() { self.iter.__fold_next() } else { None }
+    }
+
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
         if !I::__KIND.pure && self.n.checked_add(n).is_none() && !self.catch_up() {
             return None;
@@ -90,6 +94,7 @@ impl<I: Iterator> Iterator for Skip<I> {
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I> {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         if I::__KIND.pure || self.len() > 0 { self.iter.next_back() } else { None }
     }
@@ -107,6 +112,10 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I>
         let taken = intrinsics::min(n, self.len());
         self.iter.__advance_back(taken);
         n - taken
+    }
+
+    fn rfold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
+        rfold_by_items(self, init, g)
     }
 }
 

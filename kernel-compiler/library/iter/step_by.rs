@@ -56,6 +56,12 @@ impl<I: Iterator> Iterator for StepBy<I> {
         self.iter.nth(if is_first { 0 } else { self.gap })
     }
 
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        // Here std asks for the first item with `next`, not `nth(0)`.
+        let is_first = !I::__KIND.pure && mem::replace(&mut self.is_first, false);
+        if is_first { self.iter.next() } else { self.next() }
+    }
+
     fn nth(&mut self, mut n: usize) -> Option<Self::Item> {
         if I::__KIND.pure {
             return advance_and_take(self, n);
@@ -101,16 +107,8 @@ impl<I: Iterator> Iterator for StepBy<I> {
         (self.yielded(low, at_item), high.map(|high| self.yielded(high, at_item)))
     }
 
-    fn fold<S, G: FnMut(S, Self::Item) -> S>(mut self, init: S, mut g: G) -> S {
-        let mut state = init;
-        loop {
-            // Here std asks for the first item with `next`, not `nth(0)`.
-            let is_first = !I::__KIND.pure && mem::replace(&mut self.is_first, false);
-            let Some(item) = (if is_first { self.iter.next() } else { self.next() }) else {
-                return state;
-            };
-            state = g(state, item);
-        }
+    fn fold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
+        fold_by_items(self, init, g)
     }
 }
 

@@ -20,6 +20,18 @@ impl<I: Iterator> Iterator for Take<I> {
         self.iter.next()
     }
 
+    fn __fold_next(&mut self) -> Option<Self::Item> {
+        if I::__KIND.pure {
+            return self.next();
+        }
+        if self.n == 0 {
+            return None;
+        }
+        let Some(item) = self.iter.__fold_next() else { return None };
+        self.n -= 1;
+        Some(item)
+    }
+
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
         if self.n == 0 {
             return None;
@@ -53,11 +65,25 @@ impl<I: Iterator> Iterator for Take<I> {
                 state = g(state, self.iter.__at(index));
             }
         } else {
-            while let Some(item) = self.next() {
+            while let Some(item) = self.__fold_next() {
                 state = g(state, item);
             }
         }
         state
+    }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> Take<I> {
+    /// Drops the items after the last that is taken, and says whether any may be left.
+    fn trim(&mut self) -> bool {
+        if I::__KIND.limitable {
+            return true;
+        }
+        if self.n == 0 {
+            return false;
+        }
+        let surplus = self.iter.len().saturating_sub(self.n);
+        surplus == 0 || self.iter.nth_back(surplus - 1).is_some()
     }
 }
 
@@ -72,6 +98,10 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
         let surplus = self.iter.len().saturating_sub(self.n);
         self.n -= 1;
         self.iter.nth_back(surplus)
+    }
+
+    fn __fold_next_back(&mut self) -> Option<Self::Item> {
+        if self.trim() { self.iter.__fold_next_back() } else { None }
     }
 
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
@@ -96,14 +126,7 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
     }
 
     fn rfold<S, G: FnMut(S, Self::Item) -> S>(mut self, init: S, g: G) -> S {
-        if !I::__KIND.limitable && self.n == 0 {
-            return init;
-        }
-        let surplus = if I::__KIND.limitable { 0 } else { self.iter.len().saturating_sub(self.n) };
-        if surplus > 0 && self.iter.nth_back(surplus - 1).is_none() {
-            return init;
-        }
-        self.iter.rfold(init, g)
+        if self.trim() { self.iter.rfold(init, g) } else { init }
     }
 }
 

@@ -19,6 +19,11 @@ impl<I: Iterator> IntoIterator for I {
 pub trait DoubleEndedIterator: Iterator {
     fn next_back(&mut self) -> Option<Self::Item>;
 
+    /// As `__fold_next`, from the back.
+    fn __fold_next_back(&mut self) -> Option<Self::Item> {
+        self.next_back()
+    }
+
     /// As `__advance`, from the back.
     fn __advance_back(&mut self, n: usize) -> usize {
         advance_back_by_items(self, n)
@@ -43,7 +48,7 @@ pub trait DoubleEndedIterator: Iterator {
         R: Try<Output = B> + FromResidual<<R as Try>::Residual>,
     {
         let mut state = init;
-        while let Some(item) = self.next_back() {
+        while let Some(item) = self.__fold_next_back() {
             state = f(state, item)?;
         }
         R::from_output(state)
@@ -58,7 +63,7 @@ pub trait DoubleEndedIterator: Iterator {
     }
 
     fn rfind<P: FnMut(&Self::Item) -> bool>(&mut self, mut predicate: P) -> Option<Self::Item> {
-        while let Some(item) = self.next_back() {
+        while let Some(item) = self.__fold_next_back() {
             if predicate(&item) {
                 return Some(item);
             }
@@ -84,6 +89,7 @@ impl<I: Iterator + ?Sized> Iterator for &mut I {
     const __KIND: Kind =
         Kind { trusted_len: I::__KIND.trusted_len, one_shot: I::__KIND.one_shot, ..Kind::UNKNOWN };
 
+    #[repeat(["next"], ["__fold_next"])]
     fn next(&mut self) -> Option<Self::Item> {
         I::next(&mut **self)
     }
@@ -99,9 +105,14 @@ impl<I: Iterator + ?Sized> Iterator for &mut I {
     fn size_hint(&self) -> (usize, Option<usize>) {
         I::size_hint(&**self)
     }
+
+    fn fold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
+        fold_by_items(self, init, g)
+    }
 }
 
 impl<I: DoubleEndedIterator + ?Sized> DoubleEndedIterator for &mut I {
+    #[repeat(["next_back"], ["__fold_next_back"])]
     fn next_back(&mut self) -> Option<Self::Item> {
         I::next_back(&mut **self)
     }
@@ -112,6 +123,10 @@ impl<I: DoubleEndedIterator + ?Sized> DoubleEndedIterator for &mut I {
 
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
         I::nth_back(&mut **self, n)
+    }
+
+    fn rfold<S, G: FnMut(S, Self::Item) -> S>(self, init: S, g: G) -> S {
+        rfold_by_items(self, init, g)
     }
 }
 

@@ -19,7 +19,7 @@ pub mod effects {
         }
     }
 
-    /// Has a `len` but no `size_hint`, and an `nth` of its own.
+    /// Has a `len` but no `size_hint`, and methods of its own.
     struct Own<'t>(&'t Cell<u32>, core::ops::Range<usize>);
 
     impl Iterator for Own<'_> {
@@ -32,11 +32,20 @@ pub mod effects {
         fn nth(&mut self, n: usize) -> Option<usize> {
             self.1.nth(note(self.0, n))
         }
+
+        fn find<P: FnMut(&usize) -> bool>(&mut self, predicate: P) -> Option<usize> {
+            note(self.0, 40);
+            self.1.find(predicate)
+        }
     }
 
     impl DoubleEndedIterator for Own<'_> {
         fn next_back(&mut self) -> Option<usize> {
             self.1.next_back()
+        }
+
+        fn nth_back(&mut self, n: usize) -> Option<usize> {
+            self.1.nth_back(note(self.0, n))
         }
     }
 
@@ -63,6 +72,13 @@ pub mod effects {
             note(trace, iter.nth_back(plan as usize / 64 % 3).unwrap_or(99));
         }
         forwards(trace, plan, iter);
+    }
+
+    /// Takes items by the methods that std builds on `try_fold`.
+    fn searches(trace: &Cell<u32>, n: usize, mut iter: impl Iterator<Item = usize>) {
+        note(trace, iter.position(|item| item % 2 == 0).unwrap_or(99));
+        note(trace, iter.nth(n).unwrap_or(99));
+        note(trace, iter.by_ref().count() + 100 * iter.size_hint().0);
     }
 
     pub fn run(a: u64, b: u64) -> u32 {
@@ -92,6 +108,18 @@ pub mod effects {
         note(trace, Own(trace, 0..len).take(n).next_back().unwrap_or(99));
         note(trace, left().eq(right()) as usize);
 
+        let own = || Own(trace, 0..len);
+        searches(trace, n, own().skip(n).map(|x| x + 1));
+        searches(trace, n, own().step_by(n + 1).fuse().enumerate().map(join));
+        searches(trace, n, own().take(other).rev().peekable());
+        searches(trace, n, own().filter(|x| x % 3 > 0).chain(own().skip(1)).take(other));
+        searches(trace, n, left().flat_map(|_| own().skip(n)).take_while(|&x| x < 7));
+        searches(trace, n, iter::repeat(Loud(trace, 35)).skip(n).take(len).map(|x| x.1));
+        searches(trace, n, left().cycle().take(other));
+        note(trace, own().chain(own()).filter(|x| x % 3 > 0).next().unwrap_or(99));
+
+        let mut stepped = len..other;
+        note(trace, stepped.by_ref().step_by(3).take(1).count() + 100 * stepped.start);
         let mut lent = left();
         note(trace, lent.by_ref().zip(0..n).count() + 100 * lent.len());
         let mut range = len..other;
