@@ -69,7 +69,7 @@ const _: () = {
         }
     }
 
-    #[repeat(["Sum", "sum", "-0.0"], ["Product", "product", "1.0"])]
+    #[repeat(["Sum", "sum", "-0.0", "+"], ["Product", "product", "1.0", "*"])]
     const _: () = {
         impl Sum<f16> for f16 {
             fn sum<I: Iterator<Item = f16>>(iter: I) -> f16 {

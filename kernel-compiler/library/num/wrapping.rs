@@ -7,17 +7,17 @@ impl<T: Int> Wrapping<T> {
     }
 }
 
-#[repeat(["Sum", "sum"], ["Product", "product"])]
+#[repeat(["Sum", "sum", "0 as T", "+"], ["Product", "product", "1 as T", "*"])]
 const _: () = {
     impl<T: Int> Sum<Wrapping<T>> for Wrapping<T> {
         fn sum<I: Iterator<Item = Wrapping<T>>>(iter: I) -> Self {
-            Wrapping(iter.fold(0, |total: T, item| total + item.0))
+            Wrapping(iter.fold(0 as T, |total, item| total + item.0))
         }
     }
 
     impl<T: Int> Sum<&Wrapping<T>> for Wrapping<T> {
         fn sum<I: Iterator<Item = &Wrapping<T>>>(iter: I) -> Self {
-            Wrapping(iter.fold(0, |total: T, item| total + item.0))
+            Wrapping(iter.fold(0 as T, |total, item| total + item.0))
         }
     }
 };

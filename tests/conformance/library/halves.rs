@@ -24,6 +24,8 @@ macro_rules! program {
                     mix(x.to_f64().to_bits() as u64);
                     mix($half::from_f64_const(b as i32 as f64 / 7e5).to_bits() as u64);
                     mix(([x, y, $half::PI].iter().sum::<$half>()).to_bits() as u64);
+                    mix(([x, y, $half::PI].iter().product::<$half>()).to_bits() as u64);
+                    mix(([x, y].into_iter().product::<$half>()).to_bits() as u64);
                     mix(x.min(y).to_bits() as u64);
                     mix(x.max(y).to_bits() as u64);
                     mix(x.signum().to_bits() as u64);

@@ -51,6 +51,10 @@ pub mod options {
             .map_or(7, |v| v as u64));
         mix(Reverse(a).cmp(&Reverse(b)).then(Ordering::Less).reverse() as u64);
         mix((Wrapping(a) * Wrapping(b) - Wrapping(3)).0 as u64);
+        let wrapped = [Wrapping(a), Wrapping(b), Wrapping(3)];
+        mix(wrapped.iter().sum::<Wrapping<_>>().0 as u64);
+        mix(wrapped.iter().product::<Wrapping<_>>().0 as u64);
+        mix(wrapped.into_iter().product::<Wrapping<_>>().0 as u64);
         mix((Saturating(a as i8) + Saturating(b as i8)).0 as u64);
         hash
     }
