@@ -236,11 +236,15 @@ impl Lowerer<'_> {
             Lang::Complex
                 if format.style == Style::Display && format.padding == Padding::default() =>
             {
-                let (im, ty) = &fields[1];
-                let Some([sign, size]) = self.sign_and_size(im, ty, format)? else {
-                    return Ok(None);
-                };
-                vec![field(0), sign, size, text("i")]
+                let mut items = Vec::new();
+                for ((part, ty), plus) in fields.iter().zip(["", "+"]) {
+                    let Some(part) = self.sign_and_size(part, ty, plus, format)? else {
+                        return Ok(None);
+                    };
+                    items.extend(part);
+                }
+                items.push(text("i"));
+                items
             }
             Lang::Discriminant => vec![text("Discriminant("), field(0), text(")")],
             Lang::BuildHasherDefault => vec![text(name)],
@@ -309,11 +313,13 @@ impl Lowerer<'_> {
         })
     }
 
-    /// A number of one scalar, as `+` or `-` and then what it is without that. Minus zero keeps its own sign.
+    /// A number of one scalar, as `plus` or `-` and then what it is without that. Minus zero and the least integer
+    /// keep their own signs.
     fn sign_and_size(
         &mut self,
         number: &Place,
         ty: &Ty,
+        plus: &str,
         format: Format,
     ) -> Result<Option<[Item; 2]>> {
         let layout = self.layout(ty)?;
@@ -328,7 +334,7 @@ impl Lowerer<'_> {
         let is_negative = self.ir.compare(less, value, zero);
         let negated = self.ir.binary(minus, zero, value);
         let size = self.ir.select(is_negative, negated, value);
-        let sign = self.either(&is_negative.into(), ["+", "-"])?;
+        let sign = self.either(&is_negative.into(), [plus, "-"])?;
         Ok(Some([sign, Item::Value(size.into(), ty.clone(), format)]))
     }
 
