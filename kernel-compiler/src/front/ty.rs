@@ -277,6 +277,15 @@ impl Ty {
         self.parts & parts.0 != 0
     }
 
+    /// Whether an inference variable stands in both types.
+    pub fn shares_variable(&self, other: &Ty) -> bool {
+        match (self.head, other.head) {
+            (Head::Var(_), Head::Var(_)) => self == other,
+            (Head::Var(_), _) => other.shares_variable(self),
+            _ => self.args().iter().any(|arg| arg.shares_variable(other)),
+        }
+    }
+
     /// Rebuilds the type from the leaves up, passing each part that holds `parts` through `map`.
     pub fn map(&self, parts: Parts, map: &mut dyn FnMut(Ty) -> Ty) -> Ty {
         if !self.has(parts) {

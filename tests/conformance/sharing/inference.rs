@@ -681,3 +681,138 @@ fn a_rest_in_parentheses_assigns_a_tuple() {
         first
     });
 }
+
+#[test]
+fn a_later_element_is_hinted_by_the_first_alone() {
+    use projected::pick;
+
+    same!(|x| [&[7], &[x][..], pick(&[1], &[2])][2][0]);
+}
+
+#[test]
+fn a_slice_hints_at_the_elements_of_a_branch_but_not_of_a_repeat() {
+    use projected::{Row, pick};
+
+    same!(|x| {
+        let rows: &[Row] = &if x > 1 { [pick(&[1], &[2])] } else { [&[3]] };
+        rows[0][0]
+    });
+    same!(|x| {
+        let rows: &[Row] = &match x {
+            0 => [&[3]],
+            _ => [pick(&[1], &[2])],
+        };
+        rows[0][0]
+    });
+    same!(|x| {
+        let rows: &[Row] = &[if x > 1 { pick(&[1], &[2]) } else { &[3][..] }; 2];
+        rows[0][0]
+    });
+}
+
+#[test]
+fn a_cast_hints_at_a_list_in_a_block_but_not_at_a_repeat() {
+    use projected::{Row, pick};
+
+    same!(|x| ({ [if x > 1 { pick(&[1], &[2]) } else { &[3][..] }] } as [Row; 1])[0][0]);
+    same!(|x| ([if x > 1 { pick(&[1], &[2]) } else { &[3][..] }; 2] as [Row; 2])[0][0]);
+}
+
+#[test]
+fn no_hint_passes_a_ref_binding_a_closure_or_an_open_branch() {
+    use projected::{Row, pick};
+
+    same!(|x| {
+        let ref row: Row = if x > 1 { pick(&[1], &[2]) } else { &[3][..] };
+        row[0]
+    });
+    same!(|x| {
+        let pass = |row| row;
+        let row: Row = pass(pick(&[1], &[2]));
+        row[0] + x
+    });
+    same!(|x| {
+        let row = if x > 0 {
+            'row: {
+                if x == 1 {
+                    break 'row &[3][..];
+                }
+                pick(&[1], &[2])
+            }
+        } else {
+            &[4]
+        };
+        row[0]
+    });
+}
+
+#[device]
+mod operands {
+    use core::ops::{Add, Deref, Not};
+
+    pub fn call(make: impl FnOnce() -> &'static [u32]) -> u32 {
+        make()[0]
+    }
+
+    pub struct Inner(pub u32);
+    pub struct Outer(pub Inner, pub Inner);
+
+    impl Deref for Outer {
+        type Target = Inner;
+
+        fn deref(&self) -> &Inner {
+            &self.0
+        }
+    }
+
+    impl<'a> Not for &'a Inner {
+        type Output = &'a Inner;
+
+        fn not(self) -> &'a Inner {
+            self
+        }
+    }
+
+    impl<'a> Not for &'a Outer {
+        type Output = &'a Inner;
+
+        fn not(self) -> &'a Inner {
+            &self.1
+        }
+    }
+
+    pub struct Wrapped<T>(pub T);
+
+    impl Add<Wrapped<&[u32]>> for char {
+        type Output = u32;
+
+        fn add(self, row: Wrapped<&[u32]>) -> u32 {
+            row.0[0]
+        }
+    }
+}
+
+#[test]
+fn a_break_knows_the_bounds_on_its_loops_type() {
+    same!(|x| x + operands::call(loop {
+        break || projected::pick(&[1], &[2]);
+    }));
+}
+
+#[test]
+fn a_block_is_coerced_under_an_operator() {
+    use operands::{Inner, Outer};
+
+    same!(|x| {
+        let outer = &Outer(Inner(x), Inner(5));
+        let (first, second): (&Inner, &&Inner) = (!{ outer }, &{ outer });
+        first.0 + 2 * second.0
+    });
+}
+
+#[test]
+fn the_only_impl_decides_what_is_added_to_a_char() {
+    use operands::Wrapped;
+
+    same!(|x| x + ('a' + Wrapped(projected::pick(&[1], &[2]))));
+}

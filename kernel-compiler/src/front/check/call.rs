@@ -41,6 +41,9 @@ impl Checker<'_> {
             found
                 .or_else(|error| self.give_up_on(&call.args, error))?
                 .ok_or_else(|| Error::ill_typed(span, "this is not a function"))?;
+        // To rustc the parameter of `|x| x` is only a subtype of its result, and no hint gets from one to the other.
+        let closure = self.closure_of(&self.solver.shallow(&self.ty(expr)));
+        let hint = hint.filter(|_| closure.is_none_or(|closure| closure.passes_hints));
         let expr = self.as_called(expr, &inputs)?;
         self.finish_call(Callee { expr, inputs, output }, None, &call.args, hint)
     }
@@ -127,6 +130,9 @@ impl Checker<'_> {
         }
         self.solver.solve()?;
         let hints = self.argument_hints(inputs, &callee.output, hint);
+        for (input, hint) in inputs.iter().zip(&hints) {
+            self.refuse_doubtful_hint(&callee, receiver.is_some(), input, hint);
+        }
         let mut checked = vec![None; args.len()];
         // Closures come last, when the most is known of their parameters.
         for closures in [false, true] {
@@ -143,6 +149,25 @@ impl Checker<'_> {
         }
         let args = receiver.into_iter().chain(checked.into_iter().flatten()).collect();
         Ok(self.push(ExprKind::Call(callee.expr, args), callee.output, span))
+    }
+
+    /// Where we have unified two variables, rustc may only have made one a subtype of the other, which stops a hint. Those
+    /// of a pointer or of a receiver may be such, and it matters if the hint asks for a coercion.
+    fn refuse_doubtful_hint(&mut self, callee: &Callee, is_method: bool, input: &Ty, hint: &Ty) {
+        if self.in_library || hint == input {
+            return;
+        }
+        let is_sure = match is_method {
+            true => input.shares_variable(&callee.output),
+            false => self.solver.shallow(&self.ty(callee.expr)).head.is_function(),
+        };
+        if !is_sure && coercion_targets(hint) > coercion_targets(&self.solver.resolve(input)) {
+            let message = format!(
+                "a kernel cannot tell whether rustc coerces an argument of this call to `{}`; write out the type of what is called, where that is made",
+                self.program.show(hint)
+            );
+            self.errors.push(Error::unsupported(self.span(callee.expr), message));
+        }
     }
 
     /// What the inputs would be if the output were as hinted: in `Some(&array)` it may be a slice.
@@ -164,4 +189,10 @@ impl Checker<'_> {
             false => inputs.to_vec(),
         })
     }
+}
+
+/// How many references and function pointers a type holds.
+fn coercion_targets(ty: &Ty) -> usize {
+    let inside: usize = ty.args().iter().map(coercion_targets).sum();
+    inside + usize::from(matches!(ty.head, Head::Ref(_) | Head::FnPointer))
 }

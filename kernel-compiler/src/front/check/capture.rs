@@ -24,11 +24,19 @@ pub struct Closure {
     /// What a call needs of it, which says whether it is `Fn`, `FnMut` or `FnOnce`. A bound on the
     /// closure decides that, and otherwise its body.
     pub call: Option<Need>,
+    /// Whether its inputs and its output had a variable in common before its body was checked.
+    pub passes_hints: bool,
 }
 
 impl Closure {
-    pub fn new(routine: usize, first_local: usize, is_move: bool, call: Option<Need>) -> Self {
-        Closure { routine, first_local, is_move, needs: Vec::new(), call }
+    pub fn new(
+        routine: usize,
+        first_local: usize,
+        is_move: bool,
+        call: Option<Need>,
+        passes_hints: bool,
+    ) -> Self {
+        Closure { routine, first_local, is_move, needs: Vec::new(), call, passes_hints }
     }
 }
 

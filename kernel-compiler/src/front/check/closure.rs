@@ -34,9 +34,17 @@ impl Checker<'_> {
             let pat = self.bind_pattern(pat, ty, false)?;
             self.body.routines[routine].params.push(pat);
         }
+        let passes_hints =
+            self.solver.resolve(&tuple).shares_variable(&self.solver.resolve(&output));
         let value = self.maybe(|this| this.coerced(&closure.body, &output))?;
         self.body.routines[routine].value = Some(value);
-        self.closures.push(Closure::new(routine, first_local, closure.capture.is_some(), call));
+        self.closures.push(Closure::new(
+            routine,
+            first_local,
+            closure.capture.is_some(),
+            call,
+            passes_hints,
+        ));
         self.visible.rewind(mark);
         self.targets = targets;
         self.outputs.pop();

@@ -6,6 +6,7 @@ use super::{Checker, Hint};
 use crate::front::error::Result;
 use crate::front::library::Lang;
 use crate::front::solve::VarKind;
+use crate::front::syntax::unparenthesised;
 use crate::front::tree::{Expr, ExprId, ExprKind};
 use crate::front::ty::{Head, Mutability, Ty};
 
@@ -15,7 +16,9 @@ const MAX_DEREFS: usize = 32;
 /// The one type of several expressions: the arms of a `match`, say.
 pub struct Merge {
     ty: Ty,
-    /// Whether the surroundings gave that.
+    /// What that was at first. It stays the hint when a later expression changes the type.
+    expected: Ty,
+    /// Whether the surroundings gave a type.
     is_hinted: bool,
     /// Those that give a value.
     exprs: Vec<ExprId>,
@@ -23,6 +26,10 @@ pub struct Merge {
 
 impl Merge {
     pub fn hint(&self) -> Ty {
+        self.expected.clone()
+    }
+
+    pub fn ty(&self) -> Ty {
         self.ty.clone()
     }
 
@@ -37,6 +44,20 @@ impl Checker<'_> {
     pub(super) fn coerced(&mut self, expr: &syn::Expr, ty: &Ty) -> Result<ExprId> {
         let expr = self.expr(expr, Some(ty))?;
         self.coerce(expr, ty)
+    }
+
+    /// Checks the operand of `&`, `-` or `!`. They do not coerce it, but a block or a `?` coerces its own value.
+    pub(super) fn hinted_operand(&mut self, operand: &syn::Expr, hint: Hint) -> Result<ExprId> {
+        use syn::Expr::{Block, Const, Try, Unsafe};
+        let expr = self.expr(operand, hint)?;
+        match (unparenthesised(operand), hint) {
+            (Block(_) | Const(_) | Try(_) | Unsafe(_), Some(hint))
+                if matches!(self.solver.shallow(hint).head, Head::Ref(_) | Head::FnPointer) =>
+            {
+                Ok(self.try_coerce(expr, hint)?.unwrap_or(expr))
+            }
+            _ => Ok(expr),
+        }
     }
 
     pub(super) fn coerce(&mut self, expr: ExprId, to: &Ty) -> Result<ExprId> {
@@ -175,10 +196,17 @@ impl Checker<'_> {
             .fold(expr, |expr, ty| self.push(ExprKind::Deref(expr), ty.clone(), self.span(expr)))
     }
 
+    /// For branches and elements, which leave a hinted variable alone.
     pub(super) fn start_merge(&mut self, hint: Hint) -> Merge {
-        let hint = hint.map(|hint| self.solver.shallow(hint));
-        let ty = hint.filter(|hint| !hint.is_unsized() && self.solver.unknown(hint).is_none());
-        Merge { is_hinted: ty.is_some(), ty: ty.unwrap_or_else(|| self.var()), exprs: Vec::new() }
+        self.start_merge_into(hint.filter(|hint| self.solver.unknown(hint).is_none()))
+    }
+
+    /// For breaks, of which the first decides a hinted variable.
+    pub(super) fn start_merge_into(&mut self, hint: Hint) -> Merge {
+        let hint = hint.map(|hint| self.solver.shallow(hint)).filter(|hint| !hint.is_unsized());
+        let is_hinted = hint.as_ref().is_some_and(|hint| self.solver.unknown(hint).is_none());
+        let ty = hint.unwrap_or_else(|| self.var());
+        Merge { expected: ty.clone(), ty, is_hinted, exprs: Vec::new() }
     }
 
     /// Coerces an expression to the type so far or, failing that, the earlier ones to its type.

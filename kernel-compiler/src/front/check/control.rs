@@ -40,9 +40,6 @@ impl Checker<'_> {
         let (mut stmts, mut tail) = (Vec::new(), None);
         for (index, stmt) in block.stmts.iter().enumerate() {
             let is_last = index + 1 == block.stmts.len();
-            if is_last && target.is_some() {
-                self.hint_by_breaks(hint);
-            }
             match stmt {
                 syn::Stmt::Item(_) => {}
                 // A lone `;`.
@@ -127,8 +124,8 @@ impl Checker<'_> {
             if !has_ref_binding(pat) {
                 return self.coerced(&init.expr, &ty);
             }
-            // It refers to the place itself, which a coercion would make a temporary.
-            let place = self.expr(&init.expr, Some(&ty))?;
+            // It refers to the place itself, which a coercion would make a temporary. rustc gives it no hint.
+            let place = self.expr(&init.expr, None)?;
             match self.ty(place).head {
                 Head::Never => self.coerce(place, &ty),
                 _ => self.demand(&self.ty(place), &ty, self.span(place)).map(|()| place),
@@ -173,11 +170,10 @@ impl Checker<'_> {
         let (mark, span) = (self.visible.mark(), branch.if_token.span);
         let condition = self.coerced(&branch.cond, &Ty::BOOL)?;
         let unit = Ty::UNIT;
-        let mut merge =
-            self.start_merge(if branch.else_branch.is_some() { hint } else { Some(&unit) });
-        let hint = merge.hint();
+        let hint = self.branch_hint(if branch.else_branch.is_some() { hint } else { Some(&unit) });
+        let mut merge = self.start_merge(hint);
         let (then, then_diverges) =
-            self.branch_of(|this| this.block(&branch.then_branch, None, Some(&hint)));
+            self.branch_of(|this| this.block(&branch.then_branch, None, hint));
         let then = self.merge(&mut merge, then?)?;
         self.visible.rewind(mark);
         let Some((_, otherwise)) = &branch.else_branch else {
@@ -187,17 +183,15 @@ impl Checker<'_> {
                 span,
             ));
         };
-        let hint = self.branch_hint(&hint);
-        let (otherwise, otherwise_diverges) =
-            self.branch_of(|this| this.expr(otherwise, hint.as_ref()));
+        let (otherwise, otherwise_diverges) = self.branch_of(|this| this.expr(otherwise, hint));
         let otherwise = Some(self.merge(&mut merge, otherwise?)?);
         self.diverges |= then_diverges && otherwise_diverges;
         Ok(self.push(ExprKind::If { condition, then, otherwise }, merge.finish(), span))
     }
 
-    /// A later branch gets the whole construct's hint, and none from an earlier branch.
-    fn branch_hint(&self, first: &Ty) -> Option<Ty> {
-        Some(first.clone()).filter(|first| !matches!(first.head, Head::Var(_)))
+    /// Each branch gets the whole construct's hint, even a slice, but none from another branch.
+    fn branch_hint<'h>(&self, hint: Hint<'h>) -> Hint<'h> {
+        hint.filter(|hint| self.solver.unknown(hint).is_none())
     }
 
     pub(super) fn choice(&mut self, choice: &syn::ExprMatch, hint: Hint) -> Result<ExprId> {
@@ -210,7 +204,7 @@ impl Checker<'_> {
             .map(|arm| self.pattern(&arm.pat, &ty, true))
             .collect::<Result<Vec<_>>>()?;
         let (mut merge, mut arms, mut all_diverge) = (self.start_merge(hint), Vec::new(), true);
-        let hint = self.branch_hint(&merge.hint());
+        let hint = self.branch_hint(hint);
         for (arm, (pat, bindings)) in choice.arms.iter().zip(patterns) {
             let mark = self.visible.mark();
             self.declare(bindings);
@@ -219,7 +213,7 @@ impl Checker<'_> {
                 .as_ref()
                 .map(|(_, guard)| self.maybe(|this| this.coerced(guard, &Ty::BOOL)))
                 .transpose()?;
-            let (body, diverges) = self.branch_of(|this| this.expr(&arm.body, hint.as_ref()));
+            let (body, diverges) = self.branch_of(|this| this.expr(&arm.body, hint));
             all_diverge &= diverges;
             arms.push(Arm { pat, guard, body: self.merge(&mut merge, body?)? });
             self.visible.rewind(mark);
@@ -229,7 +223,7 @@ impl Checker<'_> {
     }
 
     fn open_target(&mut self, label: Option<&syn::Label>, is_loop: bool, hint: Hint) -> TargetId {
-        let (id, merge) = (TargetId::new(self.target_count), Some(self.start_merge(hint)));
+        let (id, merge) = (TargetId::new(self.target_count), Some(self.start_merge_into(hint)));
         self.target_count += 1;
         self.targets.push(Target {
             id,
@@ -238,17 +232,6 @@ impl Checker<'_> {
             merge,
         });
         id
-    }
-
-    /// Settles a labelled block's open hint by what its breaks have given, before its tail is checked.
-    fn hint_by_breaks(&mut self, hint: Hint) {
-        let given = self.targets.last().and_then(|target| target.merge.as_ref()).map(Merge::hint);
-        if let Some((hint, given)) = hint.zip(given)
-            && self.solver.unknown(hint).is_some()
-            && self.solver.unknown(&given).is_none()
-        {
-            self.solver.unify(hint, &given);
-        }
     }
 
     fn close_target(&mut self) -> Merge {

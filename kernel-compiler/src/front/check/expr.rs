@@ -128,7 +128,7 @@ impl Checker<'_> {
             && self.outputs.len() == 1
             && self.targets.is_empty()
             && matches!(self.program.def(self.owner).syntax, Syntax::Const { .. });
-        let mut place = self.expr(&reference.expr, hint.first())?;
+        let mut place = self.hinted_operand(&reference.expr, hint.first())?;
         // A constant that holds a reference is lowered where it is used, but its table need not be.
         if is_constant
             && matches!(self.body.exprs[place].kind, ExprKind::Call(..) | ExprKind::Block { .. })
@@ -175,18 +175,19 @@ impl Checker<'_> {
             let element = self.expr(element, Some(&merge.hint()))?;
             elements.push(self.merge(&mut merge, element)?);
         }
-        let ty = Ty::array(merge.hint(), elements.len());
+        let ty = Ty::array(merge.ty(), elements.len());
         Ok(self.aggregate(elements, ty, array.bracket_token.span.open()))
     }
 
     fn repeat(&mut self, repeat: &syn::ExprRepeat, hint: Hint) -> Result<ExprId> {
         let span = repeat.bracket_token.span.open();
-        let hint = self.hinted_args(hint, |head| matches!(head, Head::Array | Head::Slice));
-        let mut merge = self.start_merge(hint.first());
+        // Unlike a list of elements, this takes no hint from a slice.
+        let hint = self.hinted_args(hint, |head| head == Head::Array);
+        let mut merge = self.start_merge_into(hint.first());
         let element = self.expr(&repeat.expr, Some(&merge.hint()))?;
         let element = self.merge(&mut merge, element)?;
         let len = self.types.constant(&repeat.len, &Ty::USIZE)?;
-        let ty = Ty::new(Head::Array, vec![merge.hint(), self.solver.instantiate(&len, span)]);
+        let ty = Ty::new(Head::Array, vec![merge.ty(), self.solver.instantiate(&len, span)]);
         Ok(self.push(ExprKind::Repeat(element), ty, span))
     }
 

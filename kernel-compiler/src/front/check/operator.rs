@@ -50,6 +50,18 @@ impl Checker<'_> {
         ty.head.is_scalar() || self.solver.number(ty).is_some()
     }
 
+    /// Whether a primitive has this operator. If not, a user's only impl tells the type on its right.
+    fn is_built_in(&self, op: BinaryOp, left: &Ty) -> bool {
+        let is_bitwise = matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
+        match self.solver.number(left) {
+            Some(VarKind::Float) => !is_bitwise && !op.is_shift(),
+            Some(_) => true,
+            None => {
+                left.head.is_scalar() && (op.is_comparison() || (is_bitwise && *left == Ty::BOOL))
+            }
+        }
+    }
+
     /// Requires one of the library's traits, and gives its `Output` if `has_output`.
     fn require_operator(
         &mut self,
@@ -75,7 +87,7 @@ impl Checker<'_> {
             UnOp::Not(token) => (UnaryOp::Not, token.span),
             _ => return self.deref(&unary.expr),
         };
-        let operand = self.expr(&unary.expr, hint)?;
+        let operand = self.hinted_operand(&unary.expr, hint)?;
         let mut ty = self.current(&self.ty(operand))?;
         if !self.is_scalar(&ty) && ty.head != Head::Never {
             ty = self.require_operator(op.method().0, vec![ty], true, span)?;
@@ -97,7 +109,7 @@ impl Checker<'_> {
         let Some((op, assigns)) = operator(&binary.op) else { return self.logical(binary) };
         let left = self.expr(&binary.left, None)?;
         let (left_ty, span) = (self.current(&self.ty(left))?, self.span(left));
-        let (right, output) = if self.is_scalar(&left_ty) {
+        let (right, output) = if self.is_built_in(op, &left_ty) {
             // A primitive is compared with its own type alone, which rustc infers from there being one impl.
             let same = op.is_comparison() && self.solver.unknown(&left_ty).is_none();
             let right = self.expr(&binary.right, same.then_some(&left_ty))?;
@@ -184,7 +196,7 @@ impl Checker<'_> {
 
     pub(super) fn index(&mut self, access: &syn::ExprIndex) -> Result<ExprId> {
         let base = self.expr(&access.expr, None)?;
-        let index = self.expr(&access.index, None)?;
+        let mut index = self.expr(&access.index, None)?;
         let (index_ty, span) = (self.current(&self.ty(index))?, self.span(base));
         let found = self.deref_until(base, |this, ty| {
             let is_integer = this.solver.number(&index_ty) == Some(VarKind::Int);
@@ -205,12 +217,11 @@ impl Checker<'_> {
             {
                 return Ok(None);
             }
-            let args = vec![ty.clone(), index_ty.clone()];
             // rustc stops at a type that can be indexed by anything at all.
-            let index = Head::Item(this.program.lang(Lang::Index)?);
+            let indexed = Head::Item(this.program.lang(Lang::Index)?);
             let (is_indexed, is_trusted) = this.solver.noting_trust(|solver| {
                 solver.probe(|solver| {
-                    let bound = Ty::new(index, [vec![ty.clone()], solver.vars(1)].concat());
+                    let bound = Ty::new(indexed, [vec![ty.clone()], solver.vars(1)].concat());
                     solver.may_apply(ty, ty, &[Predicate::Holds(bound)])
                 })
             })?;
@@ -223,8 +234,22 @@ impl Checker<'_> {
                 this.claim_no_impl(ty, Lang::Index, Some(&index_ty), span);
                 return Ok(None);
             }
+            let mut args = vec![ty.clone(), index_ty.clone()];
+            // An index that no impl takes as it is may be coerced to what the only one takes.
+            let bound = Predicate::Holds(Ty::new(indexed, args.clone()));
+            let is_coerced = (matches!(index_ty.head, Head::Ref(_)) || index_ty.head.is_function())
+                && !this.solver.may_apply(ty, ty, &[bound])?;
+            if is_coerced {
+                args[1] = this.var();
+            }
             let output = Ty::new(Head::Projection(this.program.output_of(Lang::Index)?), args);
-            this.declared(&output, span).map(Some)
+            let element = this.declared(&output, span)?;
+            if is_coerced {
+                // The replica cannot confirm this coercion, since rustc expects no type of an index.
+                this.latest = None;
+                index = this.coerce(index, &output.args()[1])?;
+            }
+            Ok(Some(element))
         })?;
         let (place, ty) = found.ok_or_else(|| {
             self.program.no_impl("Index", &self.solver.resolve(&self.ty(base)), span)
@@ -240,10 +265,8 @@ impl Checker<'_> {
             Head::Ref(_) | Head::FnPointer | Head::Array | Head::Tuple | Head::Adt(_)
         ) {
             // rustc shows a cast's type to nothing else.
-            let is_hinted = matches!(
-                unparenthesised(&cast.expr),
-                syn::Expr::Array(_) | syn::Expr::Repeat(_) | syn::Expr::Closure(_)
-            );
+            let is_hinted =
+                matches!(reached_by_cast(&cast.expr), syn::Expr::Array(_) | syn::Expr::Closure(_));
             let operand = self.expr(&cast.expr, is_hinted.then_some(&ty))?;
             self.latest = None;
             let span = self.span(operand);
@@ -262,7 +285,10 @@ impl Checker<'_> {
             return Ok(copy);
         }
         let hint = if ty.head == Head::Char { Ty::U8 } else { ty.clone() };
-        let literal = hinted_literal(&cast.expr);
+        let literal = match reached_by_cast(&cast.expr) {
+            syn::Expr::Lit(literal) => Some(&literal.lit),
+            _ => None,
+        };
         let operand = self.expr(&cast.expr, literal.map(|_| &hint))?;
         literal.into_iter().for_each(|literal| self.drop_claim_of_cast(literal));
         // Either type's constant gives the same `f32`.
@@ -301,18 +327,20 @@ impl Checker<'_> {
     }
 }
 
-/// The literal in a cast's operand that the cast's type reaches, as it does in `-1 as i64`.
-fn hinted_literal(operand: &syn::Expr) -> Option<&syn::Lit> {
-    let block = match unparenthesised(operand) {
-        syn::Expr::Lit(literal) => return Some(&literal.lit),
+/// The part of a cast's operand that the cast's type reaches, as it does the literal in `-1 as i64`.
+fn reached_by_cast(operand: &syn::Expr) -> &syn::Expr {
+    let operand = unparenthesised(operand);
+    let block = match operand {
         syn::Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
-            return hinted_literal(&unary.expr);
+            return reached_by_cast(&unary.expr);
         }
         syn::Expr::Block(block) => &block.block,
         syn::Expr::Unsafe(block) => &block.block,
         syn::Expr::Const(block) => &block.block,
-        _ => return None,
+        _ => return operand,
     };
-    let syn::Stmt::Expr(tail, None) = block.stmts.last()? else { return None };
-    hinted_literal(tail)
+    match block.stmts.last() {
+        Some(syn::Stmt::Expr(tail, None)) => reached_by_cast(tail),
+        _ => operand,
+    }
 }
