@@ -83,6 +83,14 @@ impl<T: Unsigned> Saturating<T> {
     }
 }
 
+#[repeat(["Sum", "sum", "0 as T", "+"], ["Product", "product", "1 as T", "*"])]
+#[repeat(["<Saturating", "= Saturating"], ["<&Saturating", "= &Saturating"])]
+impl<T: Unsigned> Sum<Saturating<T>> for Saturating<T> {
+    fn sum<I: Iterator<Item = Saturating<T>>>(iter: I) -> Self {
+        iter.fold(Saturating(0 as T), |total, item| total + item)
+    }
+}
+
 #[repeat(
     ["Add", "add", "saturating_add", "AddAssign", "add_assign"],
     ["Sub", "sub", "saturating_sub", "SubAssign", "sub_assign"],

@@ -55,6 +55,9 @@ pub mod options {
         mix(wrapped.iter().sum::<Wrapping<_>>().0 as u64);
         mix(wrapped.iter().product::<Wrapping<_>>().0 as u64);
         mix(wrapped.into_iter().product::<Wrapping<_>>().0 as u64);
+        let saturated = [Saturating(a as u8), Saturating(b as u8 % 16), Saturating(3)];
+        mix(saturated.iter().sum::<Saturating<u8>>().0 as u64);
+        mix(saturated.into_iter().product::<Saturating<u8>>().0 as u64);
         mix((Saturating(a as i8) + Saturating(b as i8)).0 as u64);
         hash
     }
