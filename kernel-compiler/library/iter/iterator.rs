@@ -64,8 +64,18 @@ pub trait Iterator {
         }
     }
 
-    fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        advance_and_take(self, n)
+    fn nth(&mut self, mut n: usize) -> Option<Self::Item> {
+        if Self::__KIND.pure || !Self::__KIND.indexable {
+            return advance_and_take(self, n);
+        }
+        // Nothing can tell this kind's `__fold_next` from its `next`, so one inlined copy serves.
+        while let Some(item) = self.next() {
+            if n == 0 {
+                return Some(item);
+            }
+            n -= 1;
+        }
+        None
     }
 
     fn step_by(self, step: usize) -> StepBy<Self> {
