@@ -94,13 +94,22 @@ fn build(
         });
     }
 
-    let native =
-        (goal == Goal::BuildNative).then(|| rust::emit(&baseline.module, baseline.serial.as_ref()));
+    let native = (goal == Goal::BuildNative).then(|| emit_native(&baseline));
     if goal != Goal::Check {
         artifact.set_ir(Language::RootedIr, baseline.module);
         for_checker.into_iter().for_each(|module| artifact.set_ir(Language::LoweredIr, module));
     }
     Ok((artifact, native.flatten()))
+}
+
+fn emit_native(Rooted { module, serial, sees_subgroups, .. }: &Rooted) -> Option<String> {
+    match module.group {
+        Some(group) if group.lanes.is_none() => {
+            let suits = !sees_subgroups && rust::may_suit_groups(module);
+            rust::emit_groups(module, &suits.then(|| passes::Lockstep::of(module))??)
+        }
+        _ => rust::emit(module, serial.as_ref()),
+    }
 }
 
 /// One target's code, ready to be scheduled.
@@ -112,13 +121,15 @@ struct Rooted {
     dense: Option<Module>,
     /// For native code, if it is a plain kernel that reduces.
     serial: Option<passes::SerialReduction>,
+    /// See [`Entry::sees_subgroups`].
+    sees_subgroups: bool,
     grid: GridUse,
     spans: IdMap<SourceId, Span>,
 }
 
 /// The steps that do not depend on how threads are mapped to hardware.
 fn optimize(
-    Entry { mut module, mut reduction, spans, asked_axes }: Entry,
+    Entry { mut module, mut reduction, spans, asked_axes, sees_subgroups }: Entry,
     goal: Goal,
 ) -> Result<Rooted, Error> {
     // A transform that must know `sin` from its polynomial belongs here.
@@ -155,7 +166,7 @@ fn optimize(
         };
         divergence::check(&dense, &spans).is_ok().then_some(dense)
     });
-    Ok(Rooted { module, fused, dense, serial, grid, spans })
+    Ok(Rooted { module, fused, dense, serial, sees_subgroups, grid, spans })
 }
 
 /// Comes before the code that delivers results, which asks about every axis.

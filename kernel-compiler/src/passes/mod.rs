@@ -18,6 +18,7 @@ mod facts;
 mod induction;
 mod inline;
 mod jump_threading;
+mod lockstep;
 mod math;
 mod mem2reg;
 mod merge;
@@ -38,6 +39,7 @@ mod wide_atomics;
 use kernel_ir::{Base, Function, Inst, Module, Reduction, Root, Stage};
 
 pub use deliver::{SerialReduction, deliver};
+pub use lockstep::{Class, Classes, Lockstep};
 pub use math::expand_math;
 pub use schedule::{fuse_reduction, schedule};
 use simplify::Knowledge;

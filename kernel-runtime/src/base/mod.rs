@@ -7,6 +7,7 @@ mod kernel;
 mod lock;
 pub mod native;
 mod race;
+mod span;
 mod timeout;
 mod value;
 

@@ -1,6 +1,7 @@
 //! What a kernel's native code is given. That is Rust which the macro writes, and it imports all of this.
 
 pub use std::cmp::Ord;
+pub use std::hint::black_box;
 pub use std::option::Option::{self, None, Some};
 pub use std::ptr::read_volatile;
 use std::sync::Arc;
@@ -9,6 +10,8 @@ pub use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, fence};
 
 use half::f16;
 use kernel_ir::{CastOp, Type, abi, eval};
+
+pub use super::span::Span;
 
 /// Runs the threads of a [`Call`] one after another, as far as the first that faults.
 ///
@@ -36,7 +39,9 @@ impl Compiled {
     }
 }
 
-/// Some neighbouring threads of a launch. In a kernel that reduces, they are whole groups.
+/// Some neighbouring threads of a launch. If the kernel has groups, they are whole ones.
+///
+/// A group kernel counts as a grid with a row for each row of groups, in which each group's threads follow each other.
 pub struct Call<'a> {
     /// The argument block.
     pub arguments: &'a [u8],
@@ -132,6 +137,21 @@ impl<'a> Call<'a> {
 pub unsafe fn at(start: *mut u8, index: u64, scale: u64, offset: u64) -> *mut u8 {
     // SAFETY: the caller's promise.
     unsafe { start.add(index.wrapping_mul(scale).wrapping_add(offset) as usize) }
+}
+
+/// Memory that starts a cache line.
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);
+
+/// Group memory whose size is not known until the launch.
+pub fn zeroed(size: u32) -> Vec<u64> {
+    vec![0; size.div_ceil(8) as usize]
+}
+
+/// How many of `len` positions are below a bound.
+#[inline]
+pub fn cut(bound: i128, len: u64) -> u64 {
+    bound.max(0).min(len.into()) as u64
 }
 
 /// Combines the first `count` values of `tree` in [a reduction's order](kernel_ir::Reduce). The rest is room for that.

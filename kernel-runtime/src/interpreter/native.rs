@@ -22,12 +22,17 @@ pub unsafe fn run(
     let Launch { program, block, grid, .. } = launch;
     let (mut thread, (last, count)) =
         (grid.threads_of(cohorts.start).0, grid.threads_of(cohorts.end - 1));
-    let [width, height, _]: [u64; 3] = Wire::decode(&block[abi::GRID_SIZE as usize..]);
-    // In a kernel that reduces, a row's last group is numbered as if it were whole.
-    let numbered = width
-        .checked_next_multiple_of(program.module.group.map_or(1, |group| group.threads().into()))
-        .unwrap_or(width);
-    let (halt, first) = (launch.halt(cohorts.start), grid.position(thread));
+    let [mut width, mut height, _]: [u64; 3] = Wire::decode(&block[abi::GRID_SIZE as usize..]);
+    let mut numbered = width;
+    if let Some(group) = program.module.group {
+        let groups = width.div_ceil(group.size[0].into());
+        numbered = groups.saturating_mul(group.threads().into());
+        height = height.div_ceil(group.size[1].into());
+        // In a plain kernel that reduces, a row's last group is numbered as if it were whole.
+        width = if group.lanes.is_some() { width } else { numbered };
+    }
+    let (halt, row) = (launch.halt(cohorts.start), thread / numbered);
+    let first = [thread % numbered, row % height, row / height];
     let mut call =
         Call { arguments: block, tables: &program.tables, halt, first, end: 0, values: Vec::new() };
     while thread < last + count as u64 {

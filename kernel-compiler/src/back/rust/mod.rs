@@ -1,8 +1,9 @@
-//! Writes a plain kernel as a Rust loop over a row of threads, for rustc to compile with the user's crate.
+//! Writes a kernel as a Rust loop over a row of threads or of [groups](group), for rustc to compile with the user's crate.
 //!
 //! The text is the contents of a module, and names only what the runtime's `native` exports. Its constructs are the IR's
 //! own, as labelled blocks. LLVM then vectorises the loop where it can.
 
+mod group;
 mod loops;
 mod op;
 mod suitability;
@@ -16,9 +17,10 @@ use kernel_ir::{
 
 use self::loops::{Length, length};
 use self::op::{bits, rust_type};
-use self::suitability::suits;
+pub use self::suitability::may_suit_groups;
+use self::suitability::{suits, suits_groups};
 use super::pinned::Pinned;
-use crate::passes::SerialReduction;
+use crate::passes::{Lockstep, SerialReduction};
 
 /// The runtime calls the code only on a processor that has these.
 const FEATURES: &str = r#"#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt"))]"#;
@@ -28,25 +30,46 @@ const ASKS_TO_STOP: &str = "halt.is_due()";
 /// interpreter alone.
 pub fn emit(module: &Module, reduction: Option<&SerialReduction>) -> Option<String> {
     suits(module, reduction).then(|| {
-        let mut text = String::new();
-        for (id, function) in module.functions.iter() {
-            text += &Writer::new(module, function, false).callee(id.index());
-        }
-        text += &Writer::new(module, reduction.map_or(&module.entry, |it| &it.thread), true)
-            .entry(reduction);
-        format!("pub const MAY_BLOCK: bool = {}; {text}", text.contains(ASKS_TO_STOP))
+        let thread = reduction.map_or(&module.entry, |it| &it.thread);
+        finish(module, &Writer::new(module, thread, Place::Thread).entry(reduction))
     })
+}
+
+/// The same for a group kernel.
+pub fn emit_groups(module: &Module, lockstep: &Lockstep) -> Option<String> {
+    let entry = suits_groups(module, &lockstep.entry).then(|| group::entry(module, lockstep))?;
+    Some(finish(module, &entry?))
+}
+
+fn finish(module: &Module, entry: &str) -> String {
+    let mut text = String::new();
+    for (id, function) in module.functions.iter() {
+        text += &Writer::new(module, function, Place::Callee).callee(id.index());
+    }
+    text += entry;
+    format!("pub const MAY_BLOCK: bool = {}; {text}", text.contains(ASKS_TO_STOP))
+}
+
+/// Where code stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Callee,
+    /// In a plain kernel's loop over threads.
+    Thread,
+    /// In a group kernel's loop over groups.
+    Group,
+    /// In a loop over a group's threads.
+    Sweep,
 }
 
 struct Writer<'a> {
     module: &'a Module,
     function: &'a Function,
-    /// Whether its code stands in the loop over threads.
-    is_entry: bool,
+    place: Place,
     /// LLVM may repeat a load, as a driver may.
     pinned: Pinned,
     /// Each loop's parameters.
-    params: IdMap<Label, &'a [Value]>,
+    params: IdMap<Label, Vec<Value>>,
     /// What comes before the loop over threads.
     prologue: String,
     text: String,
@@ -58,14 +81,15 @@ macro_rules! put {
         _ = writeln!($text, "{line}");
     }};
 }
+use put;
 
 impl<'a> Writer<'a> {
-    fn new(module: &'a Module, function: &'a Function, is_entry: bool) -> Self {
+    fn new(module: &'a Module, function: &'a Function, place: Place) -> Self {
         let (pinned, params) = (Pinned::find(module, function), IdMap::default());
         Writer {
             module,
             function,
-            is_entry,
+            place,
             pinned,
             params,
             prologue: String::new(),
@@ -94,6 +118,11 @@ impl<'a> Writer<'a> {
             }
             Some(reduction) => self.groups(&body, reduction),
         };
+        self.row(&threads)
+    }
+
+    /// The function around the loop over a row.
+    fn row(mut self, threads: &str) -> String {
         let (mut params, mut arguments) = (String::new(), String::new());
         for (index, param) in self.module.signature.params().iter().enumerate() {
             // A reference tells LLVM that no store changes it. What a table leads to is not one allocation.
@@ -134,7 +163,7 @@ impl<'a> Writer<'a> {
         let size = self.module.group.expect("a kernel that reduces has groups").threads();
         // Each part has names of its own, and starts with its parameters.
         let part = |function, values: &str| {
-            let mut writer = Writer::new(self.module, function, true);
+            let mut writer = Writer::new(self.module, function, Place::Thread);
             let (body, params) =
                 (writer.body(), function.params.chunks(self.function.results.len()));
             let params =
@@ -200,7 +229,11 @@ impl<'a> Writer<'a> {
     }
 
     fn stop(&self) -> &'static str {
-        if self.is_entry { "return Outcome::Halted" } else { "return None" }
+        match self.place {
+            Place::Callee => "return None",
+            Place::Thread => "return Outcome::Halted",
+            Place::Group | Place::Sweep => "return ending",
+        }
     }
 
     fn ask_to_stop(&mut self, is_needed: bool) {
@@ -209,9 +242,13 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn region(&mut self, region: &'a Region) {
+    fn region(&mut self, region: &Region) {
         region.insts.iter().for_each(|inst| self.inst(inst));
-        match &region.exit {
+        self.exit(&region.exit);
+    }
+
+    fn exit(&mut self, exit: &Exit) {
+        match exit {
             Exit::Break(label, values) => {
                 put!(self.text, "break 'l{} ({})", label.index(), self.list(values))
             }
@@ -225,7 +262,7 @@ impl<'a> Writer<'a> {
                     label.index()
                 );
             }
-            Exit::Return(values) if self.is_entry => {
+            Exit::Return(values) if self.place != Place::Callee => {
                 put!(self.text, "break 'thread ({})", self.list(values))
             }
             Exit::Return(values) => put!(self.text, "return Some(({}))", self.list(values)),
@@ -237,10 +274,16 @@ impl<'a> Writer<'a> {
     fn fault(&self, Fault { site, values, .. }: &Fault) -> String {
         let values =
             values.iter().map(|&value| bits(self.function.ty(value), &self.operand(value)) + ",");
-        format!("return call.fault({}, x, &[{}])", site.index(), values.collect::<String>())
+        let (site, values) = (site.index(), values.collect::<String>());
+        match self.place {
+            Place::Sweep => {
+                format!("ending = call.fault({site}, x + t, &[{values}]); live = t; break 'sweep")
+            }
+            _ => format!("return call.fault({site}, x, &[{values}])"),
+        }
     }
 
-    fn inst(&mut self, inst: &'a Inst) {
+    fn inst(&mut self, inst: &Inst) {
         let binding = self.binding(inst.results());
         match inst {
             &Inst::Let(value) => self.computed(value),
@@ -253,6 +296,10 @@ impl<'a> Writer<'a> {
                 self.atomic(*op, *ordering, results, at, args)
             }
             Inst::Sync { op: SyncOp::Fence(_), .. } => put!(self.text, "fence(SeqCst);"),
+            Inst::Sync { op: SyncOp::Uniform(_), args, .. } => {
+                put!(self.text, "{binding} ({});", self.list(args))
+            }
+            Inst::Sync { op: SyncOp::Vote, .. } => put!(self.text, "{binding} (false,);"),
             Inst::Check { condition, fault } => {
                 put!(self.text, "if !{} {{ {} }}", self.operand(*condition), self.fault(fault))
             }
@@ -288,15 +335,8 @@ impl<'a> Writer<'a> {
                 put!(self.text, "}} }};");
             }
             Inst::Loop { label, params, init, body, .. } => {
-                self.params.insert(*label, params);
                 let length = length(self.function, inst);
-                self.ask_to_stop(length == Length::Memory);
-                for (param, &first) in params.iter().zip(init) {
-                    put!(self.text, "let mut p{} = {};", param.index(), self.operand(first));
-                }
-                put!(self.text, "{binding} 'l{}: loop {{", label.index());
-                params.iter().for_each(|param| put!(self.text, "let v{0} = p{0};", param.index()));
-                self.ask_to_stop(length == Length::Any);
+                self.open_loop(*label, inst.results(), params.clone(), init, length);
                 self.region(body);
                 put!(self.text, "}};");
             }
@@ -306,24 +346,60 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn computed(&mut self, value: Value) {
+    fn open_loop(
+        &mut self,
+        label: Label,
+        results: &[Value],
+        params: Vec<Value>,
+        init: &[Value],
+        length: Length,
+    ) {
+        self.ask_to_stop(length == Length::Memory);
+        for (param, &first) in params.iter().zip(init) {
+            put!(self.text, "let mut p{} = {};", param.index(), self.operand(first));
+        }
+        put!(self.text, "{} 'l{}: loop {{", self.binding(results), label.index());
+        params.iter().for_each(|param| put!(self.text, "let v{0} = p{0};", param.index()));
+        self.ask_to_stop(length == Length::Any);
+        self.params.insert(label, params);
+    }
+
+    /// The position in the grid of a group kernel's thread 0.
+    fn origin(&self, axis: Axis) -> String {
+        let size = self.module.group.expect("it is a group kernel").size[axis as usize];
+        format!(
+            "u64::wrapping_mul({}, {size})",
+            if axis == Axis::X { "group" } else { axis.name() }
+        )
+    }
+
+    /// That of a value which is not read from the arguments.
+    fn expression(&self, value: Value) -> String {
         let Def::Op(op) = self.function.def(value) else { unreachable!("the module is verified") };
-        let (index, ty) = (value.index(), self.function.ty(value));
-        let offset = match op {
-            Op::Query(Query::GridSize, axis) => abi::GRID_SIZE + 8 * axis as u32,
-            Op::Query(Query::GroupIndex, Axis::X) => {
-                return put!(self.text, "let v{index} = group;");
+        match op {
+            Op::Query(Query::GroupIndex, Axis::X) => "group".into(),
+            Op::Query(Query::GroupThread, axis) => format!("t{} as u32", axis.name()),
+            Op::Query(Query::GridIndex, axis) if self.place != Place::Thread => {
+                format!("u64::wrapping_add({}, t{})", self.origin(axis), axis.name())
             }
-            Op::Query(_, axis) => return put!(self.text, "let v{index} = {};", axis.name()),
-            Op::Len(param) => self.module.signature.param(param).offset + abi::SLICE_LEN,
-            Op::Argument(offset) => offset,
+            Op::Query(_, axis) => axis.name().into(),
             _ => {
                 let mut operands = Vec::new();
                 op.operands(|operand| {
                     operands.push((self.function.ty(operand), self.operand(operand)))
                 });
-                return put!(self.text, "let v{index} = {};", op::expression(op, ty, &operands));
+                op::expression(op, self.function.ty(value), &operands)
             }
+        }
+    }
+
+    fn computed(&mut self, value: Value) {
+        let (index, ty) = (value.index(), self.function.ty(value));
+        let offset = match self.function.def(value) {
+            Def::Op(Op::Query(Query::GridSize, axis)) => abi::GRID_SIZE + 8 * axis as u32,
+            Def::Op(Op::Len(param)) => self.module.signature.param(param).offset + abi::SLICE_LEN,
+            Def::Op(Op::Argument(offset)) => offset,
+            _ => return put!(self.text, "let v{index} = {};", self.expression(value)),
         };
         match ty {
             Type::Bool => put!(self.prologue, "let v{index} = call.argument::<u8>({offset}) != 0;"),
@@ -336,9 +412,14 @@ impl<'a> Writer<'a> {
     fn address(&self, &Address { base, index, scale, offset }: &Address) -> String {
         let start = match base {
             Base::Root(Root::Buffer(param)) => format!("b{}", param.index()),
+            Base::Root(Root::Slot(slot)) if self.place == Place::Sweep => {
+                let size = self.function.slots[slot].size.next_multiple_of(8);
+                format!("at(s{}, t, {size}, 0)", slot.index())
+            }
             Base::Root(Root::Slot(slot)) => format!("s{}", slot.index()),
             Base::Root(Root::Table(table)) => format!("t{}", table.index()),
-            Base::Root(Root::Shared(_)) | Base::Pointer(_) => unreachable!("the module suits"),
+            Base::Root(Root::Shared(id)) => format!("m{}", id.index()),
+            Base::Pointer(_) => unreachable!("the module is rooted"),
         };
         let index =
             index.map_or("0".into(), |index| bits(self.function.ty(index), &self.operand(index)));
@@ -371,11 +452,16 @@ impl<'a> Writer<'a> {
         let ty = self.function.ty(*results.first().unwrap_or_else(|| &args[0]));
         let (order, width) =
             (if ordering == Ordering::Relaxed { "Relaxed" } else { "SeqCst" }, ty.bits());
-        let update = |new: String| {
-            format!("fetch_update({order}, {order}, |old| Some({new})).unwrap_or_else(|old| old)")
-        };
         let arg = args.first().map(|&arg| self.operand(arg)).unwrap_or_default();
-        let method = match (op, op.combiner()) {
+        let new = match op.combiner() {
+            Some(combiner) if ty.is_float() => {
+                let new = op::binary(combiner, ty, &format!("f{width}::from_bits(old)"), &arg);
+                Some(format!("f{width}::to_bits({new})"))
+            }
+            Some(combiner) => Some(op::binary(combiner, ty, "old", &arg)),
+            None => (op == AtomicOp::F16Add).then(|| format!("add_halves(old, {arg})")),
+        };
+        let method = match (op, &new) {
             (AtomicOp::Add | AtomicOp::And | AtomicOp::Or | AtomicOp::Xor, _) => {
                 format!("fetch_{}({arg}, {order})", op.name())
             }
@@ -383,15 +469,28 @@ impl<'a> Writer<'a> {
                 "compare_exchange({}{order}, {order}).unwrap_or_else(|old| old)",
                 self.list(args)
             ),
-            (AtomicOp::F16Add, _) => update(format!("add_halves(old, {arg})")),
-            (_, Some(combiner)) if ty.is_float() => {
-                let new = op::binary(combiner, ty, &format!("f{width}::from_bits(old)"), &arg);
-                update(format!("f{width}::to_bits({new})"))
+            (_, Some(new)) => {
+                format!(
+                    "fetch_update({order}, {order}, |old| Some({new})).unwrap_or_else(|old| old)"
+                )
             }
-            (_, Some(combiner)) => update(op::binary(combiner, ty, "old", &arg)),
             (_, None) => format!("{}({}{order})", op.name(), self.list(args)),
         };
-        let old = format!("AtomicU{width}::from_ptr({}.cast()).{method}", self.address(at));
+        let old = match at.base {
+            Base::Root(Root::Shared(_)) => {
+                let new = match (op, op.combiner()) {
+                    (AtomicOp::Load, _) => "old".into(),
+                    (AtomicOp::CompareExchange, _) => {
+                        format!("if old == {arg} {{ {} }} else {{ old }}", self.operand(args[1]))
+                    }
+                    _ => new.unwrap_or(arg),
+                };
+                // No other host thread has this group's memory.
+                let place = format!("*({} as *mut u{width})", self.address(at));
+                format!("{{ let old = {place}; {place} = {new}; old }}")
+            }
+            _ => format!("AtomicU{width}::from_ptr({}.cast()).{method}", self.address(at)),
+        };
         match results.first().map(|result| result.index()) {
             Some(index) if ty.is_float() => {
                 put!(self.text, "let v{index} = f{width}::from_bits({old});")

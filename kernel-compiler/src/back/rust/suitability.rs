@@ -1,14 +1,19 @@
 //! Which kernels can be a loop over threads.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::ops::Deref;
 
 use kernel_ir::{Address, Base, Exit, Function, Inst, Module, Region, Root, SlotId, Stage, SyncOp};
 
 use super::loops::is_counted;
+use crate::back::pinned::Pinned;
 use crate::passes::SerialReduction;
 
 /// rustc's time grows more quickly than a function does.
 const MAX_INSTRUCTIONS: usize = 10_000;
+/// Most of a group kernel's are written twice, in loops that LLVM vectorises.
+const MAX_GROUP_INSTRUCTIONS: usize = 1_000;
 /// Its parser and its later stages recurse.
 const MAX_DEPTH: usize = 64;
 /// Bytes of locals, which are on a host thread's stack.
@@ -19,29 +24,48 @@ const MAX_REDUCED: usize = 16;
 /// Whether each thread can run to its end before the next starts, and rustc can be asked to compile that.
 pub fn suits(module: &Module, reduction: Option<&SerialReduction>) -> bool {
     let entries = reduction.map_or(vec![&module.entry], |it| vec![&it.thread, &it.combine]);
+    let mut has_collective = false;
+    for entry in &entries {
+        entry.body.walk(&mut |inst| {
+            has_collective |=
+                matches!(inst, Inst::Sync { op, .. } if !matches!(op, SyncOp::Fence(_)))
+        });
+    }
+    !has_collective
+        && reduction.map_or(module.group.is_none(), is_simple)
+        && fits(module, &entries, MAX_INSTRUCTIONS)
+}
+
+/// Whether it is worth readying a group kernel, which removes the instructions for subgroups.
+pub fn may_suit_groups(module: &Module) -> bool {
+    fits(module, &[&module.entry], 4 * MAX_GROUP_INSTRUCTIONS)
+}
+
+/// Whether rustc can be asked to compile a group kernel with this entry.
+pub fn suits_groups(module: &Module, entry: &Function) -> bool {
+    fits(module, &[entry], MAX_GROUP_INSTRUCTIONS)
+}
+
+fn fits(module: &Module, entries: &[&Function], max_instructions: usize) -> bool {
     let (mut instructions, mut frame, mut is_plain) = (0, 0, true);
-    for function in module.functions.values().chain(entries) {
+    for function in module.functions.values().chain(entries.iter().copied()) {
         frame += used_slots(function)
             .iter()
             .map(|&slot| u64::from(function.slots[slot].size))
             .sum::<u64>();
         is_plain &= depth(&function.body) <= MAX_DEPTH;
+        let pinned = LazyCell::new(|| Pinned::find(module, function));
         function.body.walk(&mut |inst| {
             instructions += 1;
             is_plain &= match inst {
-                Inst::Sync { op, .. } => matches!(op, SyncOp::Fence(_)),
-                Inst::Loop { body, .. } => !has_atomic(body) || is_counted(function, inst),
+                Inst::Loop { body, .. } => !may_wait(body, &pinned) || is_counted(function, inst),
                 Inst::Image { .. } => false,
                 _ => true,
             };
         });
     }
     let is_portable = module.stage == Stage::Rooted && module.target.is_none();
-    is_portable
-        && is_plain
-        && reduction.map_or(module.group.is_none(), is_simple)
-        && instructions <= MAX_INSTRUCTIONS
-        && frame <= MAX_FRAME
+    is_portable && is_plain && instructions <= max_instructions && frame <= MAX_FRAME
 }
 
 /// Whether its values are few, and combining them neither faults nor takes long.
@@ -54,10 +78,19 @@ fn is_simple(SerialReduction { thread, combine, .. }: &SerialReduction) -> bool 
     is_simple
 }
 
-/// A loop that has one may be waiting for a later thread.
-fn has_atomic(body: &Region) -> bool {
+/// Whether what an atomic gives may decide when a loop ends, so that it may be waiting for a later thread.
+fn may_wait(body: &Region, pinned: &impl Deref<Target = Pinned>) -> bool {
     let mut found = false;
-    body.walk(&mut |inst| found |= matches!(inst, Inst::Atomic { .. }));
+    body.walk(&mut |inst| {
+        found |= matches!(inst, Inst::Atomic { results, .. } if pinned.contains(results))
+    });
+    found
+}
+
+pub fn may_fault(region: &Region) -> bool {
+    let mut found = false;
+    region.walk(&mut |inst| found |= matches!(inst, Inst::Check { .. }));
+    each_exit(region, &mut |exit| found |= matches!(exit, Exit::Fault(_)));
     found
 }
 

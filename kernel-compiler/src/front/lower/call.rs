@@ -137,8 +137,22 @@ impl Lowerer<'_> {
         })?;
         let (in_library, checks_overflow) = (def.is_library(), self.checks_overflow_in(id));
         let is_exact = matches!(def.names.origin, Origin::Library("single" | "double" | "image"));
+        let in_collective = match def.names.origin {
+            Origin::Library("group" | "reduction") => true,
+            Origin::Library("subgroup") => self.frame.in_collective,
+            _ => false,
+        };
         let (args, caller) = (args.to_vec(), self.frame.caller.filter(|_| in_library));
-        Ok(Frame { body, args, in_library, caller, checks_overflow, is_exact, ..Frame::default() })
+        Ok(Frame {
+            body,
+            args,
+            in_library,
+            caller,
+            checks_overflow,
+            is_exact,
+            in_collective,
+            ..Frame::default()
+        })
     }
 
     fn call_closure(

@@ -22,6 +22,8 @@ impl Lowerer<'_> {
         let referent = |this: &Self| Place::Memory(this.referent(&args[0]));
         let unary = |this: &mut Self, op| this.unary(op, &args[0]);
         let binary = |this: &mut Self, op| this.binary(op, &args[0], &args[1]);
+        self.variant.sees_subgroups |= !self.frame.in_collective
+            && matches!(it, SubgroupSize | SubgroupIndex | SubgroupLane | Shuffle);
         Ok(match it {
             Transmute => self.transmute(&args[0], &types[1])?,
             Undefined => self.layout(&types[0]).and_then(|it| self.assemble(&it, 0, Vec::new()))?,

@@ -36,6 +36,8 @@ pub struct Entry {
     pub spans: IdMap<SourceId, Span>,
     /// Whether the source asks for the grid's size or a position along each axis, even if it has no use for the answer.
     pub asked_axes: [bool; 3],
+    /// Whether it uses subgroups other than in the group's collectives, whose results are the same for all sizes.
+    pub sees_subgroups: bool,
 }
 
 /// Lowers a function as a kernel.
@@ -130,7 +132,7 @@ impl Lowerer<'_> {
         let mut module =
             Module { name, entry, fast_math, ..std::mem::replace(&mut self.module, next) };
         self.sites.copy_to(&mut module);
-        let Variant { asked_axes, .. } = std::mem::take(&mut self.variant);
-        Ok(Entry { module, reduction, spans: self.sites.spans.clone(), asked_axes })
+        let Variant { asked_axes, sees_subgroups, .. } = std::mem::take(&mut self.variant);
+        Ok(Entry { module, reduction, spans: self.sites.spans.clone(), asked_axes, sees_subgroups })
     }
 }

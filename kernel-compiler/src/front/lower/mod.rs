@@ -113,6 +113,8 @@ struct Variant {
     scratch: FxHashMap<(Ty, Value), Memory>,
     /// See [`Entry::asked_axes`].
     asked_axes: [bool; 3],
+    /// See [`Entry::sees_subgroups`].
+    sees_subgroups: bool,
 }
 
 /// One inlined call.
@@ -127,6 +129,8 @@ struct Frame {
     checks_overflow: bool,
     /// Whether the code counts on each rounding, even under `fast_math`.
     is_exact: bool,
+    /// Whether it is the library's part of a group's collective.
+    in_collective: bool,
     locals: IdMap<LocalId, Place>,
     targets: IdMap<TargetId, JoinId>,
     result: Option<JoinId>,

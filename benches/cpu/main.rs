@@ -1,9 +1,11 @@
-//! Times the algorithms and the fixed costs of the CPU device beside plain Rust. It needs no GPU.
+//! Times the algorithms, some group kernels and the fixed costs of the CPU device beside plain Rust. It needs no GPU.
 //!
 //! `cargo bench --bench peers -- ordinary --rayon` does the same for users' kernels.
 
+mod groups;
+mod measure;
+
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
 use kernel_algorithms::matmul::{Matrix, MatrixMut, matmul};
 use kernel_algorithms::{Sum, inclusive_scan, sort};
@@ -11,31 +13,7 @@ use kernel_runtime::Error;
 use kernel_runtime::prelude::*;
 use rayon::prelude::*;
 
-/// The least time that `run` takes, each time after `prepare`.
-fn time<T>(
-    state: &mut T,
-    prepare: impl Fn(&mut T) -> Result<(), Error>,
-    run: impl Fn(&mut T) -> Result<(), Error>,
-) -> Result<Duration, Error> {
-    let (begun, mut least, mut runs) = (Instant::now(), Duration::MAX, 0);
-    while runs < 3 || begun.elapsed() < Duration::from_millis(300) {
-        prepare(state)?;
-        let start = Instant::now();
-        run(state)?;
-        (least, runs) = (least.min(start.elapsed()), runs + 1);
-    }
-    Ok(least)
-}
-
-fn report(work: &str, peer: Duration, ours: Duration) {
-    let [peer_us, ours_us] = [peer, ours].map(|time| time.as_secs_f64() * 1e6);
-    println!("{work:<52}{peer_us:>12.1}{ours_us:>12.1}{:>8.2}", peer.div_duration_f64(ours));
-}
-
-fn random(len: usize) -> Vec<u32> {
-    let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (1..=len as u64).map(|index| (mix(mix(index)) >> 32) as u32).collect()
-}
+use self::measure::{random, report, time};
 
 fn sorting(device: &Device, len: usize) -> Result<(), Error> {
     let keys = random(len);
@@ -185,6 +163,7 @@ fn main() -> Result<(), Error> {
             |a: f32, b| a + b
         );
     }
+    groups::run(device)?;
     [256, 1500].into_iter().try_for_each(|n| multiplying(device, n))?;
     [1 << 8, 1 << 16, 1 << 20, 1 << 24].into_iter().try_for_each(|len| launching(device, len))?;
 
