@@ -9,6 +9,7 @@ mod checker;
 mod child;
 mod compilation;
 mod cpu;
+mod cpu_groups;
 mod devices;
 mod faults;
 mod graphs;

@@ -53,6 +53,11 @@ impl Header {
         Some(Header { kind, axes, strides: [a, b, y, z], seed })
     }
 
+    /// The shape of a group, if the program has groups.
+    pub fn group(&self) -> [usize; 2] {
+        if self.axes > 1 && self.seed % 3 > 0 { [GROUP / 2, 2] } else { [GROUP, 1] }
+    }
+
     pub fn cases(&self) -> Vec<Case> {
         let random = &mut Random(self.seed as u64);
         // A driver compiles afresh for each.
@@ -71,11 +76,12 @@ impl Header {
             1 if !is_easy => random.between(1, 9),
             _ => random.between(10, 150),
         };
+        let heights: &[usize] = if at == 2 { &[17, 35, 66] } else { &[1, 3, 4, 9] };
+        let mut height = if self.axes > 1 { random.pick(heights) } else { 1 };
         if self.kind == Kind::Group {
-            width = width.next_multiple_of(GROUP);
+            let [across, down] = self.group();
+            (width, height) = (width.next_multiple_of(across), height.next_multiple_of(down));
         }
-        let heights: &[_] = if at == 2 { &[17, 35, 66] } else { &[1, 3, 4, 9] };
-        let height = if self.axes > 1 { random.pick(heights) } else { 1 };
         let depth = if self.axes > 2 { random.between(1, 3) } else { 1 };
         let w = match self.axes {
             1 => random.pick(&[width, width, 16, 20, 37, 1]),

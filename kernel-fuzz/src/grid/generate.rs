@@ -37,9 +37,10 @@ struct Generator {
 }
 
 /// The items of one program. Its entry is `cell`, which does the work of one thread.
-pub fn program(seed: u64) -> String {
+pub fn program(seed: u64, has_groups: bool) -> String {
     let mut random = Random(Random(!seed).bits());
     let kind = match random.below(8) {
+        _ if has_groups => Kind::Group,
         0 => Kind::Sum,
         1 => Kind::Group,
         _ => Kind::Plain,
@@ -63,7 +64,8 @@ pub fn program(seed: u64) -> String {
         Slice { name, fields, number, stride, own }
     });
     let strides = slices.each_ref().map(|slice| slice.stride);
-    let mut text = Header { kind, axes, strides, seed: random.below(1 << 30) }.line();
+    let header = Header { kind, axes, strides, seed: random.below(1 << 30) };
+    let mut text = header.line();
     for (alias, Slice { number, fields, .. }) in ["A", "B", "Y", "Z"].iter().zip(&slices) {
         let element = fields.map_or(number.to_string(), |len| format!("[{number}; {len}]"));
         text += &format!("type {alias} = {element};\n");
@@ -77,6 +79,12 @@ pub fn program(seed: u64) -> String {
          let (p, n, w, r, width) = (p as I, n as I, w as I, r as I, size[0] as I);\n{place}\n\
          let (mut u, mut v) = (3 as W, n as W);\n"
     );
+    if kind == Kind::Group {
+        let shape @ [across, _] = header.group();
+        text += &format!(
+            "let [tx, ty] = in_group(at, {shape:?}).map(|it| it as I);\nlet rank = ty * {across} + tx;\n"
+        );
+    }
     let mut generator = Generator { random, kind, is_float: work.starts_with('f'), slices };
     let body = match is_dense {
         true => generator.expand("$limit\n$dense\n$store\n", 0),
@@ -110,12 +118,15 @@ impl Generator {
             let rule = if is_filter { "$filter" } else { "$loop" };
             lines.insert(random.below(lines.len() + 1), rule);
         }
-        if self.kind == Kind::Group && !random.one_in(3) {
-            lines.insert(random.below(lines.len() + 1), "$together");
+        if self.kind == Kind::Group {
+            for _ in 0..random.below(4) {
+                lines.insert(random.below(lines.len() + 1), random.pick(&["$together", "$apart"]));
+            }
         }
         lines.insert(0, random.pick(&["$exit", "v = $load;", "u = $value;"]));
         lines.push(match self.kind {
             Kind::Sum if !random.one_in(4) => "u = $value;",
+            Kind::Group if random.one_in(3) => "$finale",
             _ => random.pick(&["$store", "$store", "$each"]),
         });
         self.expand(&(lines.join("\n") + "\n"), 0)

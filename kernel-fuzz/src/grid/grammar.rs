@@ -4,7 +4,8 @@
 //! out of one of its elements, and `~` is how many elements each thread has of it.
 //!
 //! The thread is at column `x` of a row that starts at `line`, and `i` is their sum. `j` counts a
-//! loop's iterations. [`Case`](super::case::Case) describes the arguments `p`, `q`, `n`, `w` and `r`.
+//! loop's iterations. In a group, the thread is at `[tx, ty]` and has a `rank`.
+//! [`Case`](super::case::Case) describes the arguments `p`, `q`, `n`, `w` and `r`.
 
 /// The forms of each rule. `I` is the type of indices, and `W` that of the values `u` and `v`.
 pub fn forms(rule: &str) -> &'static [&'static str] {
@@ -304,6 +305,8 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "[u, v] = relay([u, v], n as usize);",
             "[u, _, v, _] = relay([v, u, u, v], r as usize);",
             "v = exchange(v);",
+            "u = scan(u);",
+            "if agree(n) > 3 { v = wait(u); }",
         ],
         "together" => &[
             "$meet",
@@ -311,7 +314,40 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "if n > 3 {\n$work\n$meet\n$work\n}",
             "if r == 1 {\n$meet\n} else {\n$work\n}",
             "for _ in 0..r.min(3) {\n$work\n$meet\n$work\n}",
+            "let mut j = n;\nwhile j > 0 {\n$meet\nif $place < j {\nu = $fold;\n}\nj /= 2;\n}",
+            "for _ in 0..r.min(3) {\n$meet\nif $chosen { continue; }\n$work\n}",
             "for k in 0..n.min(3) {\n$meet\nif k == r { break; }\n$work\nif k == 0 { continue; }\n$meet\n}",
+        ],
+        "place" => &["tx", "tx", "ty", "rank", "rank"],
+        "chosen" => &[
+            "$place < $small",
+            "$place >= $small",
+            "$place <= n - 2",
+            "$place > p",
+            "$place == 0",
+            "$place != r",
+            "$place & (r - 1) == 0",
+            "$place & 3 == r",
+            "$place % (r + 1) == 1",
+            "$place + n < 12",
+            "$chosen && $condition",
+            "($chosen || $border)",
+            "$border",
+        ],
+        "apart" => &[
+            "if $chosen {\n$work\n}",
+            "if $chosen {\n$work\n} else {\n$work\n}",
+            "if $chosen {\nv = a[($place - r) as usize]$left as W;\n}",
+            "for j in ($place..n).step_by(r as usize + 1) {\nu = $fold;\n}",
+            "for j in (rank..3 * n).step_by(16) {\n$pass\nu = $fold;\n}",
+            "for j in (rank + p..p + 2 * n).step_by(16) {\nlet j = j - p;\nu = $fold;\n}",
+            "let mut j = $place;\nwhile j < n {\nu = $fold;\nj += $step;\n}\nv = v + j as u8 as W;",
+        ],
+        "finale" => &[
+            "$store\nif $chosen { return 0; }\n$work\n$store",
+            "if n > 3 {\n$meet\nif $chosen { return 0; }\n$store\n}",
+            "if n > 3 {\n$meet\nif $chosen { return 0; }\n}\n$store",
+            "$store\n$meet\nif $chosen {\n$work\n$store\n}",
         ],
         "work" => &["u = $load - v;", "v = $load;", "$store", "$update", "$each", "$loop"],
         "step" => &["1", "2", "r + 1"],

@@ -8,17 +8,18 @@ mod run;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use kernel_compiler::execute::launch::admits;
-use kernel_runtime::Device;
+use kernel_runtime::{Backend, Device};
 
 use self::case::{Case, GROUP, Header, Kind};
 use self::run::{Launch, Outcome};
-use crate::compile::compile;
+use crate::compile::{compile, compile_without_native_code};
 use crate::family::{Failure, Family};
 use crate::random::Random;
 
 /// Prints a launch's sum, or a digest for each thread that panics, and then a digest of what it leaves.
 const RUN: &str = r#"
-use std::convert::{identity as wait, identity as exchange};
+use std::convert::{identity as wait, identity as exchange, identity as scan, identity as agree};
+fn in_group(at: [usize; 3], [width, height]: [usize; 2]) -> [usize; 2] { [at[0] % width, at[1] % height] }
 fn relay<T>(values: T, _: usize) -> T { values }
 fn digest(value: impl std::hash::Hash) -> u32 {
     let mut hasher = std::hash::DefaultHasher::new();
@@ -72,9 +73,18 @@ fn wait(value: W) -> W {
 fn exchange(value: W) -> W {
     subgroup::shuffle_xor(subgroup::shuffle_xor(value, 1), 1)
 }
+fn scan(value: W) -> W {
+    group::inclusive_scan(value, |_, own| own)
+}
+fn agree(value: I) -> I {
+    group::reduce(value, |first, _| first)
+}
+fn in_group(_: [usize; 3], _: [usize; 2]) -> [usize; 2] {
+    group::thread_xy()
+}
 fn relay<const N: usize>(values: [W; N], turn: usize) -> [W; N] {
     let (there, back) = (group::shared::<[[W; N]; GROUP]>(), group::shared::<[[W; N]; GROUP]>());
-    let thread = group::thread();
+    let thread = group::rank();
     there[(thread + turn) % GROUP] = values;
     group::barrier();
     back[(thread - turn) % GROUP] = there[thread];
@@ -99,11 +109,11 @@ fn digest(value: impl Hash) -> String {
     format!("{:x}", hasher.finish() as u32)
 }
 
-fn kernel(kind: Kind) -> String {
-    let (returns, declaration, end) = match kind {
+fn kernel(header: &Header) -> String {
+    let (returns, declaration, end) = match header.kind {
         Kind::Plain => ("", String::new(), ";"),
         Kind::Sum => ("-> u32", "::core::hint::__reduce_by(\"sum\");".into(), ""),
-        Kind::Group => ("", format!("group::__declare_group({GROUP});"), ";"),
+        Kind::Group => ("", format!("group::__declare_group({:?});", header.group()), ";"),
     };
     format!(
         "fn fuzz(p: usize, q: usize, n: usize, w: usize, a: &[A], b: &[B], y: &mut [Y], z: &mut [Z]) {returns} {{
@@ -115,11 +125,18 @@ fn kernel(kind: Kind) -> String {
     )
 }
 
-pub struct Grid;
+pub struct Grid {
+    has_only_groups: bool,
+}
+
+impl Grid {
+    pub const VARIED: Grid = Grid { has_only_groups: false };
+    pub const GROUPS: Grid = Grid { has_only_groups: true };
+}
 
 impl Family for Grid {
     fn program(&self, seed: u64) -> String {
-        generate::program(seed)
+        generate::program(seed, self.has_only_groups)
     }
 
     fn oracle(&self, programs: &[String]) -> String {
@@ -138,7 +155,10 @@ impl Family for Grid {
 
     fn compare(&self, program: &str, lines: &[String], devices: &[Device]) -> Result<(), Failure> {
         let header = Header::of(program).ok_or(Failure::Compiler("it has no header".into()))?;
-        let (kernel, rooted) = compile(&(kernel(header.kind) + program))?;
+        let source = kernel(&header) + program;
+        let (kernel, rooted) = compile(&source)?;
+        let is_rivalled = header.kind == Kind::Group && kernel.has_native_code();
+        let interpreted = is_rivalled.then(|| compile_without_native_code(&source)).transpose()?;
         // The executor has no barriers.
         let variants = match header.kind {
             Kind::Plain => kernel_compiler::passes::schedule(&rooted),
@@ -155,7 +175,15 @@ impl Family for Grid {
                 }
             }
             for device in devices {
-                judge(device.backend().to_string(), launch.run(kernel, header.kind, device))?;
+                let mut outcome = launch.run(kernel, &header, device);
+                // The oracle does not know which of a group's panics is the first.
+                if let (Some(rival), Backend::Cpu, Ok(own)) = (interpreted, device.backend(), &outcome)
+                    && let Ok(Outcome { panics, .. }) = launch.run(rival, &header, device)
+                    && panics != own.panics
+                {
+                    outcome = Err(format!("it reports {:?}, and the machine {panics:?}", own.panics));
+                }
+                judge(device.backend().to_string(), outcome)?;
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use kernel_ir::{Layout, Module, Param, Stage};
 use kernel_runtime::__private::Arguments;
 use kernel_runtime::{Device, Element, Error, Kernel, SliceMut};
 
-use super::case::{Case, GROUP, Kind};
+use super::case::{Case, Header, Kind};
 use super::pool;
 
 /// The bytes that follow a slice in its buffer.
@@ -64,10 +64,10 @@ impl<'a> Launch<'a> {
     pub fn run(
         &self,
         kernel: &'static Kernel,
-        kind: Kind,
+        header: &Header,
         device: &Device,
     ) -> Result<Outcome, String> {
-        match self.try_run(kernel, kind, device) {
+        match self.try_run(kernel, header, device) {
             Ok(outcome) => outcome.ok_or("it writes outside a slice".into()),
             Err(Error::Fault(fault)) => Ok(Outcome {
                 panics: vec![(fault.thread, fault.message)],
@@ -82,7 +82,7 @@ impl<'a> Launch<'a> {
     fn try_run(
         &self,
         kernel: &'static Kernel,
-        kind: Kind,
+        header: &Header,
         device: &Device,
     ) -> Result<Option<Outcome>, Error> {
         let mut arguments =
@@ -97,11 +97,12 @@ impl<'a> Launch<'a> {
             buffers.push((buffer, part));
         }
         let [width, height, depth] = self.case.size;
-        let sum = match kind {
+        let sum = match header.kind {
             Kind::Plain => arguments.finish::<()>().launch(device, self.case.size).map(|()| None),
             Kind::Sum => arguments.finish::<u32>().launch(device, self.case.size).map(Some),
             Kind::Group => {
-                let groups = [width / GROUP, height, depth];
+                let [across, down] = header.group();
+ let groups = [width / across, height / down, depth];
                 arguments.finish_groups::<()>().launch_groups(device, groups).map(|()| None)
             }
         };

@@ -3,12 +3,12 @@
 use std::fmt::Debug;
 
 use kernel_algorithms::*;
-use kernel_runtime::Element;
 use kernel_runtime::prelude::*;
+use kernel_runtime::{Element, Graph};
 
 use super::starved::Starved;
 use super::{Framed, assert_same, each_quick_device, everywhere, lengths, random};
-use crate::devices::each_device;
+use crate::devices::{each_device, open};
 
 /// Checks the reduction and all four scans against a fold.
 pub fn check<T: Element + Copy + PartialEq + Debug>(
@@ -129,6 +129,42 @@ fn float_sums_have_the_same_bits_everywhere() {
         exact += f64::from(*value);
         assert!((f64::from(found) - exact).abs() < size * 1e-7, "{found} is far from {exact}");
     }
+}
+
+/// The CPU device has scans of its own, but not for a graph, which may be stored and run on a GPU.
+#[test]
+fn the_cpus_own_float_sums_keep_the_order_of_tiles() {
+    macro_rules! compare {
+        ($float:ident: $($len:expr),*) => {$({
+            let device = &open(Backend::Cpu);
+            let values = random($len, |bits| (bits as i32 >> (bits >> 60)) as $float / 3e5);
+            let input = device.upload(&values).unwrap();
+            for is_inclusive in [false, true] {
+                let [mut own, mut tiled] = [(); 2].map(|()| device.upload(&values).unwrap());
+                let scan = |output: &mut Buffer<$float>| match is_inclusive {
+                    true => inclusive_scan(&input, output, Sum),
+                    false => exclusive_scan_in_place(output, Sum),
+                };
+                scan(&mut own).unwrap();
+                let mut graph = Graph::new(device);
+graph.capture(|| scan(&mut tiled)).unwrap();
+graph.replay().unwrap();
+                assert_same(device, &own.to_vec().unwrap(), &tiled.to_vec().unwrap());
+            }
+        })*};
+    }
+    // The longest have more than two blocks of tiles, and so a carry.
+    compare!(f32: 1, 31, 32, 8191, 8192, 25_003, 515 * 8192 + 5);
+    compare!(f64: 17, 4096, 4097, 770 * 4096 + 19);
+}
+
+#[test]
+fn the_cpus_own_scans_join_their_chunks() {
+    let device = &open(Backend::Cpu);
+    check(device, &random(300_001, |bits| bits as u32), Sum, (0, u32::wrapping_add));
+    let mut values = random(300_002, |bits| bits as i32 as f32);
+    values[..5_000].fill(f32::NAN);
+    check_without_identity(device, &values, Min, (f32::INFINITY, f32::min));
 }
 
 /// The tiles after the starved ones cannot get their totals in the first launch, so the results

@@ -44,6 +44,7 @@
 #![deny(warnings, missing_docs, unreachable_pub, clippy::pedantic)]
 #![deny(missing_debug_implementations, missing_copy_implementations, rust_2018_idioms)]
 
+pub mod grouped;
 pub mod optimised;
 
 use kernel_runtime::prelude::*;

@@ -86,7 +86,7 @@ impl Domain {
 
 fn repeat(name: &str, [start, end, step]: [&str; 3], body: &str) -> String {
     format!(
-        "let mut {name}: u64 = {start}; while {name} < {end} {{ {{ {body} }} {name} += {step}; }}"
+        "{{ let mut {name}: u64 = {start}; while {name} < {end} {{ {body} {name} += {step}; }} }}"
     )
 }
 

@@ -133,8 +133,10 @@ impl<'a> GroupWriter<'a> {
         if !body.insts.iter().any(has_loop) || body.insts.iter().any(|it| self.split(it).is_some())
         {
             for Part { body, mut guesses } in self.parts(&body, outputs, is_tail) {
-                let thread = self.thread(&body, outputs, &mut guesses);
-                fast += &guesses.domain.repeat(&thread, is_row && self.may_be_short);
+                if !(is_trivial(&body) && outputs.is_empty()) {
+                    let thread = self.thread(&body, outputs, &mut guesses);
+                    fast += &guesses.domain.repeat(&thread, is_row && self.may_be_short);
+                }
                 tests.extend(guesses.are_any().then(|| guesses.test(&self.writer)));
             }
             // Values that are only copied do no harm to a thread that has ended.
@@ -173,13 +175,11 @@ impl<'a> GroupWriter<'a> {
             guesses.know(test, truth);
             let is_exact = domain.map(|domain| guesses.domain = domain).is_some();
             let part = part(guesses);
-            match is_trivial(&part.body) {
-                true if outputs.is_empty() => {}
-                // It runs for all threads, and the other then overwrites its own. A tail's outputs may be its inputs too.
-                true if !is_tail => parts.push(part),
-                _ if is_exact => parts.push(part),
-                _ => return vec![Part { body: body.clone(), guesses: self.guesses(false) }],
+            // Otherwise it runs for all threads, and the next part overwrites its own. A tail's outputs may be its inputs too.
+            if !(is_exact || is_trivial(&part.body) && (outputs.is_empty() || !is_tail)) {
+                return vec![Part { body: body.clone(), guesses: self.guesses(false) }];
             }
+            parts.push(part);
         }
         parts
     }

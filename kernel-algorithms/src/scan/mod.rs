@@ -1,5 +1,8 @@
 //! Running totals.
 
+mod chunked;
+mod ordered;
+
 use std::sync::atomic::AtomicU32;
 
 use kernel_runtime::prelude::*;
@@ -10,7 +13,7 @@ use crate::arguments::alike;
 use crate::bits::{view, view_mut};
 use crate::chain::{Author, Chain, Packed, Pass, Post, Relay, THREADS};
 use crate::operator::{Extreme, Max, Min, Operator, Sum, for_each_built_in};
-use crate::tile::{chunk_len, is_for_cpu};
+use crate::tile::is_for_cpu;
 
 /// An [`Operator`] that the scans have been compiled for, on elements of type `T`.
 #[diagnostic::on_unimplemented(
@@ -221,80 +224,32 @@ kernel_runtime::instantiate!(
     scan_tiles<f64, Extreme, Packed>,
 );
 
-/// Each thread takes a chunk of `len`. It either finds the chunk's total, or scans it after the totals before it.
-#[kernel]
-fn scan_chunks<T: Copy, Op: Operator<T>>(
-    op: Op,
-    len: usize,
-    writes: Writes,
-    input: &[T],
-    output: &mut [T],
-    totals: &mut [T],
-) {
-    let chunk = grid::index();
-    let places = chunk * len..output.len().min((chunk + 1) * len);
-    let (input, output) = (input.get(places.clone()), &mut output[places]);
-    let total =
-        |items: &[T]| items.iter().fold(op.identity(), |total, &item| op.combine(total, item));
-    if let Writes::Total = writes {
-        totals[chunk] = total(input.unwrap_or(output));
-        return;
-    }
-    let mut running = total(&totals[..chunk]);
-    for (index, place) in output.iter_mut().enumerate() {
-        let before = running;
-        running = op.combine(before, input.map_or(*place, |input| input[index]));
-        *place = if let Writes::Inclusive = writes { running } else { before };
-    }
-}
-
-#[device]
-#[derive(Clone, Copy)]
-#[repr(u32)]
-enum Writes {
-    Total,
-    Inclusive,
-    Exclusive,
-}
-
-kernel_runtime::instantiate!(
-    scan_chunks<u32, Sum>,
-    scan_chunks<u64, Sum>,
-    scan_chunks<u32, Extreme>,
-    scan_chunks<i32, Extreme>,
-    scan_chunks<u64, Extreme>,
-    scan_chunks<i64, Extreme>,
-);
-
-/// On the CPU device, integers go in chunks, and this returns from its caller. Floats keep to the tiles, whose order decides their bits.
-macro_rules! in_chunks {
-    (f32 $($rest:tt)*) => {};
-    (f64 $($rest:tt)*) => {};
-    ($seen_as:ident, $op:expr, $inclusive:ident, $input:ident, $output:ident) => {
-        let device = &$output.device().clone();
-        if is_for_cpu(device) {
-            let (len, nothing) = (chunk_len($output.len()), device.allocate(0)?);
-            let (chunks, input) =
-                ($output.len().div_ceil(len), $input.unwrap_or(nothing.slice(..)));
-            let (mut output, mut totals) = ($output, device.allocate(chunks)?);
-            let mut launch = |writes, threads: usize| {
-                scan_chunks::<$seen_as, _>($op, len, writes, &input, &mut output, &mut totals)
-                    .launch(device, threads)
-            };
-            launch(Writes::Total, chunks.saturating_sub(1))?;
-            return launch(if $inclusive { Writes::Inclusive } else { Writes::Exclusive }, chunks);
-        }
+/// Queues a scan of the CPU device's own. Only the order of a sum of floats decides its bits.
+macro_rules! on_cpu {
+    (Sum, f32, $op:expr, $scanning:expr) => {
+        ordered::sum_f32($scanning)
+    };
+    (Sum, f64, $op:expr, $scanning:expr) => {
+        ordered::sum_f64($scanning)
+    };
+    ($operator:tt, $seen_as:ident, $op:expr, $scanning:expr) => {
+        chunked::queue($scanning, |len, writes, input, output, totals| {
+            chunked::scan_chunks::<$seen_as, _>($op, len, writes, input, output, totals)
+        })
     };
 }
 
 macro_rules! built_in {
-    ($operator:ty, $element:ty, $op:expr, $seen_as:ident) => {
+    ($operator:tt, $element:ty, $op:expr, $seen_as:ident) => {
         impl Scan<$element> for $operator {
             fn run(self, scanning: Scanning<'_, $element>) -> Result<(), Error> {
                 let Scanning { inclusive, input, mut output } = scanning;
                 let (input, output) = (input.map(view), view_mut(&mut output));
-                in_chunks!($seen_as, $op, inclusive, input, output);
-                Scanning { inclusive, input, output }.queue::<Packed>(
+                let scanning = Scanning { inclusive, input, output };
+                if is_for_cpu(scanning.output.device()) {
+                    return on_cpu!($operator, $seen_as, $op, scanning);
+                }
+                scanning.queue::<Packed>(
                     Author::ThisCrate,
                     |inclusive, pass, input, output, Chain { words, values, .. }| {
                         let kernel = scan_tiles::<$seen_as, _, Packed>;
