@@ -1,12 +1,13 @@
 //! Group kernels that have native code on the CPU device. The other devices must agree.
 
+use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use kernel_runtime::Error;
 use kernel_runtime::prelude::*;
 use test_helper::grouped::*;
 
-use crate::devices::{each_device, open};
+use crate::devices::{each_device, each_fresh_device, open};
 use crate::oracle::Random;
 
 fn numbers(len: usize) -> Vec<u32> {
@@ -27,6 +28,7 @@ fn only_subgroups_keep_a_kernel_on_the_machine() {
         digest_positions::KERNEL,
         count_in_groups::KERNEL,
         stumble::KERNEL,
+        reverse_and_add::KERNEL,
     ];
     assert_eq!(native.map(|it| it.has_native_code()), [true; _]);
     assert!(!swap_lanes::KERNEL.has_native_code());
@@ -73,7 +75,8 @@ fn a_groups_sum_keeps_its_order() {
     for n in [1, 23, 24, 96, 250] {
         let rows = floats(5 * n);
         let expected = Vec::from_iter(rows.chunks(n).flat_map(|row| {
-            let mut sums = Vec::from_iter((0..24).map(|t| row.iter().skip(t).step_by(24).sum::<f32>()));
+            let mut sums =
+                Vec::from_iter((0..24).map(|t| row.iter().skip(t).step_by(24).sum::<f32>()));
             while sums.len() > 1 {
                 sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
             }
@@ -115,6 +118,21 @@ fn atomics_in_group_memory_count() {
         let (input, mut counts) = (device.upload(&numbers).unwrap(), device.zeros(17).unwrap());
         count_in_groups(&input, &mut counts).launch_groups(device, 7).unwrap();
         assert_eq!(counts.to_vec().unwrap(), expected);
+    });
+}
+
+#[test]
+fn a_kernel_prints_by_thread_and_reduces() {
+    let numbers = numbers(40);
+    let reversed = || numbers.chunks(4).flat_map(|group| group.iter().rev().enumerate());
+    each_fresh_device(|device| {
+        let (sink, printed) = channel();
+        device.redirect_output(move |_, text| sink.send(text.to_owned()).unwrap());
+        let sum = reverse_and_add(&device.upload(&numbers).unwrap()).launch_groups(device, 10);
+        assert_eq!(sum.unwrap(), reversed().map(|(t, number)| number << t).sum::<u32>());
+        device.sync().unwrap();
+        let expected = String::from_iter(reversed().map(|(t, number)| format!("{t}:{number} ")));
+        assert_eq!(String::from_iter(printed.try_iter()), expected);
     });
 }
 

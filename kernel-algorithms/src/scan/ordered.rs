@@ -3,8 +3,8 @@
 //! There, each of a group's threads adds up a *strip* of [`RUNS`] runs. A tree over a tile's strips gives the sum before each,
 //! and the [chain](crate::chain)'s tree gives that before each tile. Here a thread takes a whole tile.
 
-use kernel_runtime::{AsSlice, Error};
 use kernel_runtime::prelude::*;
+use kernel_runtime::{AsSlice, Error};
 
 use self::code::{RUNS, add_up, finish_run, scan_in_tree};
 use super::Scanning;

@@ -338,6 +338,7 @@ pub fn forms(rule: &str) -> &'static [&'static str] {
             "if $chosen {\n$work\n}",
             "if $chosen {\n$work\n} else {\n$work\n}",
             "if $chosen {\nv = a[($place - r) as usize]$left as W;\n}",
+            "v = $load;\nif $chosen {\nassert!(v as u8 % 64 != 1);\n} else {\nu = b[(v as u8 as I + p) as usize]$first as W;\n}",
             "for j in ($place..n).step_by(r as usize + 1) {\nu = $fold;\n}",
             "for j in (rank..3 * n).step_by(16) {\n$pass\nu = $fold;\n}",
             "for j in (rank + p..p + 2 * n).step_by(16) {\nlet j = j - p;\nu = $fold;\n}",

@@ -177,11 +177,13 @@ impl Family for Grid {
             for device in devices {
                 let mut outcome = launch.run(kernel, &header, device);
                 // The oracle does not know which of a group's panics is the first.
-                if let (Some(rival), Backend::Cpu, Ok(own)) = (interpreted, device.backend(), &outcome)
+                if let (Some(rival), Backend::Cpu, Ok(own)) =
+                    (interpreted, device.backend(), &outcome)
                     && let Ok(Outcome { panics, .. }) = launch.run(rival, &header, device)
                     && panics != own.panics
                 {
-                    outcome = Err(format!("it reports {:?}, and the machine {panics:?}", own.panics));
+                    outcome =
+                        Err(format!("it reports {:?}, and the machine {panics:?}", own.panics));
                 }
                 judge(device.backend().to_string(), outcome)?;
             }

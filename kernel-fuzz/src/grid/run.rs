@@ -102,7 +102,7 @@ impl<'a> Launch<'a> {
             Kind::Sum => arguments.finish::<u32>().launch(device, self.case.size).map(Some),
             Kind::Group => {
                 let [across, down] = header.group();
- let groups = [width / across, height / down, depth];
+                let groups = [width / across, height / down, depth];
                 arguments.finish_groups::<()>().launch_groups(device, groups).map(|()| None)
             }
         };

@@ -80,3 +80,39 @@ impl Span {
         Span(first, last - first)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Span;
+
+    /// Those of four-bit integers, with and without higher bits.
+    fn spans() -> impl Iterator<Item = Span> {
+        let starts = (0..16).chain([16, 29, 1 << 63, u64::MAX - 2]);
+        starts.flat_map(|start| [0, 1, 3, 7, 15].map(|width| Span(start, width)))
+    }
+
+    fn values(span: Span) -> impl Iterator<Item = u64> {
+        (0..=span.1).map(move |past| span.0.wrapping_add(past) & 15)
+    }
+
+    fn check(bound: impl Fn(Span, Span) -> Span, exact: impl Fn(u64, u64) -> u64) {
+        for (a, b) in spans().flat_map(|a| spans().map(move |b| (a, b))) {
+            let span = bound(a, b).within(15);
+            for (x, y) in values(a).flat_map(|x| values(b).map(move |y| (x, y))) {
+                assert!((span.0..=span.last()).contains(&(exact(x, y) & 15)), "{x} and {y}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_span_holds_every_result() {
+        check(Span::plus, u64::wrapping_add);
+        check(Span::minus, u64::wrapping_sub);
+        check(Span::times, u64::wrapping_mul);
+        check(|a, _| a.within(15).over(3), |x, _| x / 3);
+        check(|a, b| a.within(15).lesser(b.within(15)), u64::min);
+        check(|a, b| a.within(15).greater(b.within(15)), u64::max);
+        check(|a, b| a.within(15).hull(b.within(15)), |x, y| if x % 2 == 0 { x } else { y });
+        check(|a, b| Span::of_bits(a.within(15).last() | b.within(15).last()), |x, y| x ^ y);
+    }
+}

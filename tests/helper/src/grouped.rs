@@ -90,11 +90,26 @@ pub fn stumble(steps: usize, fatal: &[usize]) {
     let [x, y] = grid::xy();
     let own = fatal[y * grid::size() + x];
     for step in 0..steps {
-        assert!(own != step, "in step {step}");
+        if group::thread() < 2 {
+            assert!(own != step, "in step {step}");
+        } else {
+            assert!(own != step, "in step {own}");
+        }
         if step % 3 == 2 {
             group::barrier();
         }
     }
+}
+
+/// Reverses each group's numbers, prints them, and adds them with weights.
+#[kernel(group = 4, reduce = sum)]
+pub fn reverse_and_add(numbers: &[u32]) -> u32 {
+    let (cells, thread) = (group::shared::<[u32; 4]>(), group::thread());
+    cells[3 - thread] = numbers[grid::index()];
+    print!("{thread}:");
+    group::barrier();
+    print!("{} ", cells[thread]);
+    cells[thread] << thread
 }
 
 /// Gives each thread its neighbour's number, which only the machine can.

@@ -18,7 +18,7 @@ use kernel_ir::{
 use self::loops::{Length, length};
 use self::op::{bits, rust_type};
 pub use self::suitability::may_suit_groups;
-use self::suitability::{suits, suits_groups};
+use self::suitability::{is_best_scalar, suits, suits_groups};
 use super::pinned::Pinned;
 use crate::passes::{Lockstep, SerialReduction};
 
@@ -114,7 +114,10 @@ impl<'a> Writer<'a> {
         let body = self.body();
         let threads = match reduction {
             None => {
-                format!("while x < end {{ 'thread: {{ {body} }} x = u64::wrapping_add(x, 1); }}")
+                let one = if is_best_scalar(self.function) { "black_box(1)" } else { "1" };
+                format!(
+                    "while x < end {{ 'thread: {{ {body} }} x = u64::wrapping_add(x, {one}); }}"
+                )
             }
             Some(reduction) => self.groups(&body, reduction),
         };

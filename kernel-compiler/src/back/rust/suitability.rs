@@ -1,10 +1,13 @@
-//! Which kernels can be a loop over threads.
+//! Which kernels can be loops over threads, and which gain by vectors.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
-use kernel_ir::{Address, Base, Exit, Function, Inst, Module, Region, Root, SlotId, Stage, SyncOp};
+use kernel_ir::{
+    Address, Base, BinaryOp, Def, Exit, Function, Inst, Module, Op, Region, Root, SlotId, Stage,
+    SyncOp, Type,
+};
 
 use super::loops::is_counted;
 use crate::back::pinned::Pinned;
@@ -66,6 +69,23 @@ fn fits(module: &Module, entries: &[&Function], max_instructions: usize) -> bool
     }
     let is_portable = module.stage == Stage::Rooted && module.target.is_none();
     is_portable && is_plain && instructions <= max_instructions && frame <= MAX_FRAME
+}
+
+/// Whether LLVM should be kept from vectorising a loop of these threads. No vector instruction multiplies 64-bit words, so with
+/// 128-bit products and no floats that is a loss.
+pub fn is_best_scalar(thread: &Function) -> bool {
+    let (mut is_wide, mut has_floats) = (false, false);
+    thread.body.walk(&mut |inst| {
+        if let Inst::Let(value) = *inst {
+            has_floats |= thread.ty(value).is_float();
+            is_wide |= thread.ty(value) == Type::I64
+                && matches!(
+                    thread.def(value),
+                    Def::Op(Op::Binary(BinaryOp::UMulHigh | BinaryOp::SMulHigh, ..))
+                );
+        }
+    });
+    is_wide && !has_floats
 }
 
 /// Whether its values are few, and combining them neither faults nor takes long.

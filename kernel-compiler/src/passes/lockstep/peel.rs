@@ -21,9 +21,10 @@ pub fn run(f: &mut Function, uniformity: &Uniformity) {
 
 /// Goes through the code that all threads run.
 fn visit(b: &mut Builder, region: &mut Region, uniformity: &Uniformity) {
-    let outer = std::mem::take(&mut b.insts);
+    let (outer, mut have_parted) = (std::mem::take(&mut b.insts), false);
     for mut inst in std::mem::take(&mut region.insts) {
         let is_divergent = match inst {
+            _ if have_parted => true,
             Inst::If { condition, .. } => !uniformity.agree(condition, Scope::Group),
             Inst::Loop { .. } => peel(b, &mut inst, uniformity).is_some(),
             _ => false,
@@ -31,6 +32,7 @@ fn visit(b: &mut Builder, region: &mut Region, uniformity: &Uniformity) {
         if !is_divergent {
             inst.regions_mut(|inner| visit(b, inner, uniformity));
         }
+        have_parted |= is_divergent && leaves(&inst);
         b.insts.push(inst);
     }
     region.insts = std::mem::replace(&mut b.insts, outer);

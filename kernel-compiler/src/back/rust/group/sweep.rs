@@ -128,7 +128,7 @@ impl<'a> GroupWriter<'a> {
             return;
         }
         let (threads, can_fault) = (self.group.threads(), may_fault(&body));
-        let is_row = self.group.size[0] == threads;
+        let is_row = self.is_row();
         let (mut fast, mut tests, mut is_general) = (String::new(), Vec::new(), true);
         if !body.insts.iter().any(has_loop) || body.insts.iter().any(|it| self.split(it).is_some())
         {
@@ -169,19 +169,31 @@ impl<'a> GroupWriter<'a> {
         let Some((test, sides)) = body.insts.first().and_then(|it| self.split(it)) else {
             return vec![part(self.guesses(may_guess))];
         };
-        let mut parts = Vec::new();
-        for (truth, domain) in sides {
+        let mut are_sound = true;
+        let mut parts = Vec::from(sides.map(|(truth, domain)| {
             let mut guesses = self.guesses(may_guess && domain.is_some());
             guesses.know(test, truth);
             let is_exact = domain.map(|domain| guesses.domain = domain).is_some();
             let part = part(guesses);
-            // Otherwise it runs for all threads, and the next part overwrites its own. A tail's outputs may be its inputs too.
-            if !(is_exact || is_trivial(&part.body) && (outputs.is_empty() || !is_tail)) {
-                return vec![Part { body: body.clone(), guesses: self.guesses(false) }];
-            }
-            parts.push(part);
+            // One that is not exact runs for all threads, and the other then overwrites its own. A tail's outputs may be its
+            // inputs too.
+            are_sound &= is_exact || is_trivial(&part.body) && (outputs.is_empty() || !is_tail);
+            part
+        }));
+        // A fault ends the sweep, and only in a row do all of the second part's threads come later.
+        if !self.is_row() && may_fault(&parts[0].body) {
+            parts.reverse();
+            are_sound &= !may_fault(&parts[0].body);
         }
-        parts
+        if are_sound {
+            parts
+        } else {
+            vec![Part { body: body.clone(), guesses: self.guesses(false) }]
+        }
+    }
+
+    fn is_row(&self) -> bool {
+        self.group.size[0] == self.group.threads()
     }
 
     /// The code of thread `t`.
