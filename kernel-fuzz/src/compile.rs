@@ -16,19 +16,27 @@ use crate::native;
 /// Compiles the first item of `source` as a kernel. Its memory is never freed, since a kernel is
 /// static data. Also gives its rooted IR.
 pub fn compile(source: &str) -> Result<(&'static Kernel, Module), Failure> {
-    panic::catch_unwind(|| try_compile(source))
+    // rustc takes longer than all the rest, so only some programs get native code, unless all are asked for.
+    let is_native = source.len().is_multiple_of(5) || env::var_os("KERNEL_FUZZ_NATIVE").is_some();
+    compile_for(source, if is_native { Goal::BuildNative } else { Goal::Build })
+}
+
+/// Likewise, for the CPU device's machine alone.
+pub fn compile_without_native_code(source: &str) -> Result<&'static Kernel, Failure> {
+    Ok(compile_for(source, Goal::Build)?.0)
+}
+
+fn compile_for(source: &str, goal: Goal) -> Result<(&'static Kernel, Module), Failure> {
+    panic::catch_unwind(|| try_compile(source, goal))
         .unwrap_or_else(|_| Err("it panicked".into()))
         .map_err(Failure::Compiler)
 }
 
-fn try_compile(source: &str) -> Result<(&'static Kernel, Module), String> {
+fn try_compile(source: &str, goal: Goal) -> Result<(&'static Kernel, Module), String> {
     let items = syn::parse_file(source).map_err(|error| error.to_string())?.items;
     let units =
         link::reached(Plan::new(&items, [UnitId(0); 2], &Unseen).0.units, 1, link::Role::Body);
     let locate = |_| Source { file: "fuzz.rs".into(), line: 1, column: 1 };
-    // rustc takes longer than all the rest, so only some programs get native code, unless all are asked for.
-    let is_native = source.len().is_multiple_of(5) || env::var_os("KERNEL_FUZZ_NATIVE").is_some();
-    let goal = if is_native { Goal::BuildNative } else { Goal::Build };
     let Compiled { main, combiner, native: [native, combiners], .. } =
         kernel_compiler::compile(&units, &locate, goal).map_err(|error| error.message)?;
     // Small launches take the last variant, so a third of the programs keep only the general one.

@@ -44,7 +44,8 @@ pub fn scan_chunks<T: Copy, Op: Operator<T>>(
     let total =
         |items: &[T]| items.iter().fold(op.padding(), |total, &item| op.combine(total, item));
     if let Writes::Total = writes {
-        totals[chunk] = total(input.unwrap_or(output));
+        // A loop over either of two buffers would not be vectorised.
+        totals[chunk] = input.map_or_else(|| total(output), total);
         return;
     }
     let mut running = total(&totals[..chunk]);
