@@ -55,7 +55,7 @@ impl Header {
 
     /// The shape of a group, if the program has groups.
     pub fn group(&self) -> [usize; 2] {
-        if self.axes > 1 && self.seed % 3 > 0 { [GROUP / 2, 2] } else { [GROUP, 1] }
+        if self.axes > 1 && !self.seed.is_multiple_of(3) { [GROUP / 2, 2] } else { [GROUP, 1] }
     }
 
     pub fn cases(&self) -> Vec<Case> {

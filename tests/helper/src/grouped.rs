@@ -32,8 +32,8 @@ pub fn multiply(n: usize, left: &[f32], right: &[f32], out: &mut [f32]) {
         tiles[0][ty][tx] = if y < n && at + tx < n { left[y * n + at + tx] } else { 0.0 };
         tiles[1][ty][tx] = if x < n && at + ty < n { right[(at + ty) * n + x] } else { 0.0 };
         group::barrier();
-        for k in 0..(n - at).min(8) {
-            sum += tiles[0][ty][k] * tiles[1][k][tx];
+        for (left, right) in tiles[0][ty].iter().zip(&tiles[1]).take(n - at) {
+            sum += left * right[tx];
         }
         group::barrier();
     }
