@@ -5,9 +5,11 @@
 //! checked. So a load from writable memory is *pinned* if its value can reach an address or a
 //! branch. Other loads are left to the driver, since a race only makes their data unspecified.
 
+use std::collections::BTreeMap;
+
 use kernel_ir::{
     Address, Def, Exit, Function, FunctionId, IdMap, Inst, Label, Module, ParamId, Region, Root,
-    SlotId, Value,
+    Value,
 };
 
 /// The values of an entry function that can reach an address or a branch.
@@ -20,7 +22,15 @@ pub(super) struct Pinned {
 impl Pinned {
     /// Analyses `entry`, whose calls are to the functions of `module`.
     pub fn find(module: &Module, entry: &Function) -> Self {
-        let mut flow = Flow::default();
+        Pinned::following(module, entry, Flow::default())
+    }
+
+    /// The same, with the values that get there by way of group memory, as a collective's do.
+    pub fn through_groups(module: &Module, entry: &Function) -> Self {
+        Pinned::following(module, entry, Flow { enters_groups: true, ..Flow::default() })
+    }
+
+    fn following<'f>(module: &Module, entry: &'f Function, mut flow: Flow<'f>) -> Self {
         for (id, function) in module.functions.iter() {
             let mut accesses = false;
             function.body.walk(&mut |inst| match inst {
@@ -41,8 +51,8 @@ impl Pinned {
                 op.operands(|operand| flow.deciding.push(operand));
             } else if let Some(inputs) = flow.inputs.remove(value) {
                 flow.deciding.extend(inputs);
-            } else if let Some(slot) = flow.loaded_from.remove(value) {
-                flow.deciding.extend(flow.stored.remove(slot).unwrap_or_default());
+            } else if let Some(root) = flow.loaded_from.remove(value) {
+                flow.deciding.extend(flow.stored.remove(&root).unwrap_or_default());
             }
         }
         let mut pinned = Pinned { values: reached, images: IdMap::default() };
@@ -71,8 +81,9 @@ struct Flow<'f> {
     /// Values that reach an address or a branch, and whose origins are still to be followed.
     deciding: Vec<Value>,
     inputs: IdMap<Value, Vec<Value>>,
-    loaded_from: IdMap<Value, SlotId>,
-    stored: IdMap<SlotId, Vec<Value>>,
+    enters_groups: bool,
+    loaded_from: IdMap<Value, Root>,
+    stored: BTreeMap<Root, Vec<Value>>,
     results: IdMap<Label, &'f [Value]>,
     params: IdMap<Label, &'f [Value]>,
     accesses_memory: IdMap<FunctionId, bool>,
@@ -109,13 +120,13 @@ impl<'f> Flow<'f> {
                 }
             }
             Inst::Load { results, from, .. } => {
-                if let Some(slot) = self.address(from) {
-                    self.loaded_from.insert(results[0], slot);
+                if let Some(root) = self.address(from) {
+                    self.loaded_from.insert(results[0], root);
                 }
             }
             Inst::Store { values, to, .. } => {
-                if let Some(slot) = self.address(to) {
-                    self.stored.entry(slot).get_or_insert_default().extend(values);
+                if let Some(root) = self.address(to) {
+                    self.stored.entry(root).or_default().extend(values);
                 }
             }
             Inst::Check { condition, .. } | Inst::If { condition, .. } => {
@@ -136,11 +147,12 @@ impl<'f> Flow<'f> {
         }
     }
 
-    /// Notes an address's index, and gives its slot if it is in one.
-    fn address(&mut self, address: &Address) -> Option<SlotId> {
+    /// Notes an address's index, and gives its root if values are followed through that.
+    fn address(&mut self, address: &Address) -> Option<Root> {
         self.deciding.extend(address.index);
         match super::root_of(address) {
-            Root::Slot(slot) => Some(slot),
+            root @ Root::Slot(_) => Some(root),
+            root @ Root::Shared(_) if self.enters_groups => Some(root),
             _ => None,
         }
     }

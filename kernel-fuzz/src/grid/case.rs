@@ -51,9 +51,12 @@ impl Header {
         Some(Header { kind, axes, strides: [a, b, y, z], seed })
     }
 
-    /// The threads in a group, where the program has groups. Only large ones are coarsened.
-    pub fn group(&self) -> usize {
-        [16, 128, 256][self.seed % 3]
+    /// The shape of a group, if the program has groups.
+    pub fn group(&self) -> [usize; 2] {
+        // Only large ones are coarsened.
+        let (threads, rows) = [(16, 2), (16, 2), (128, 2), (256, 4)][self.seed / 3 % 4];
+        let rows = if self.axes > 1 && !self.seed.is_multiple_of(3) { rows } else { 1 };
+        [threads / rows, rows]
     }
 
     pub fn cases(&self) -> Vec<Case> {
@@ -74,11 +77,12 @@ impl Header {
             1 if !is_easy => random.between(1, 9),
             _ => random.between(10, 150),
         };
+        let heights: &[usize] = if at == 2 { &[17, 35, 66] } else { &[1, 3, 4, 9] };
+        let mut height = if self.axes > 1 { random.pick(heights) } else { 1 };
         if self.kind == Kind::Group {
-            width = width.next_multiple_of(self.group());
+            let [across, down] = self.group();
+            (width, height) = (width.next_multiple_of(across), height.next_multiple_of(down));
         }
-        let heights: &[_] = if at == 2 { &[17, 35, 66] } else { &[1, 3, 4, 9] };
-        let height = if self.axes > 1 { random.pick(heights) } else { 1 };
         let depth = if self.axes > 2 { random.between(1, 3) } else { 1 };
         let w = match self.axes {
             1 => random.pick(&[width, width, 16, 20, 37, 1]),

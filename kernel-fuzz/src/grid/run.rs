@@ -101,7 +101,8 @@ impl<'a> Launch<'a> {
             Kind::Plain => arguments.finish::<()>().launch(device, self.case.size).map(|()| None),
             Kind::Sum => arguments.finish::<u32>().launch(device, self.case.size).map(Some),
             Kind::Group => {
-                let groups = [width / header.group(), height, depth];
+                let [across, down] = header.group();
+                let groups = [width / across, height / down, depth];
                 arguments.finish_groups::<()>().launch_groups(device, groups).map(|()| None)
             }
         };
