@@ -9,6 +9,9 @@ use kernel_runtime::{Backend, Device};
 /// Names the case that a child runs.
 const CASE: &str = "KERNEL_TEST_CASE";
 
+/// On Windows, `process::exit` ends a process without running the hooks of `atexit`.
+pub const EXIT_RUNS_HOOKS: bool = !cfg!(windows);
+
 /// In a child, its case and a new device of its back end.
 pub fn case() -> Option<(String, Device)> {
     std::env::var(CASE).ok().map(|case| (case, Device::best().unwrap()))

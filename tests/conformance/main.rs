@@ -19,6 +19,7 @@ mod interop;
 mod launches;
 mod library;
 mod linking;
+mod loader;
 mod long_kernels;
 mod macros;
 mod math;

@@ -9,6 +9,9 @@ use crate::devices::each_backend;
 /// Set in the processes that [`best_with`] starts.
 const CHILD: &str = "KERNEL_TEST_CHILD";
 
+/// In the place of a choice, has such a process count the devices of Vulkan's loader.
+const COUNT: &str = "count";
+
 /// These hide every GPU from its driver or loader.
 const NO_DRIVERS: [(&str, &str); 3] = [
     ("CUDA_VISIBLE_DEVICES", ""),
@@ -32,6 +35,9 @@ fn best_with(choice: &str, environment: &[(&str, &str)]) -> String {
 #[test]
 fn the_environment_chooses_the_device() {
     if std::env::var_os(CHILD).is_some() {
+        if std::env::var("KERNEL_DEVICE").is_ok_and(|choice| choice == COUNT) {
+            return println!("\nbest: {}", crate::loader::devices_with(&[]).len());
+        }
         return match Device::best() {
             Ok(device) => println!("\nbest: {}", device.backend()),
             Err(error) => println!("\nbest: {error}"),
@@ -50,6 +56,9 @@ fn a_bad_choice_is_an_error() {
 
 #[test]
 fn without_drivers_only_an_explicit_choice_fails() {
+    if best_with(COUNT, &NO_DRIVERS) != "0" {
+        return crate::devices::skip("hiding drivers", "Vulkan's loader ignores the environment");
+    }
     assert_eq!(best_with("", &NO_DRIVERS), "CPU");
     for backend in ["CUDA", "Vulkan"] {
         let message = best_with(backend, &NO_DRIVERS);

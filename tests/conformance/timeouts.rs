@@ -103,7 +103,8 @@ fn nothing_waits_for_ever_after_a_timeout() {
     let Some((case, device)) = child::case() else {
         return each_backend(|backend| {
             for case in ["drop", "exit"] {
-                assert_eq!(child::run(backend, case).matches("bad input").count(), 1);
+                let is_told = case != "exit" || child::EXIT_RUNS_HOOKS;
+                assert_eq!(child::run(backend, case).matches("bad input").count(), is_told.into());
             }
         });
     };

@@ -111,7 +111,8 @@ fn a_fault_that_no_call_returns_is_printed() {
         for case in LOSSES {
             let text = child::run(backend, case);
             let counts = ["bad input", "bad input 7"].map(|part| text.matches(part).count());
-            assert_eq!(counts, [1, 1], "{case}: {text}");
+            let is_told = !matches!(case, "exit" | "locked") || child::EXIT_RUNS_HOOKS;
+            assert_eq!(counts, [usize::from(is_told); 2], "{case}: {text}");
         }
     });
 }

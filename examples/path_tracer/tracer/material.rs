@@ -73,6 +73,7 @@ mod code {
 
     /// Whether a clear surface reflects this path, with Schlick's odds.
     fn glints(cosine: f32, rng: &mut Rng) -> bool {
-        rng.fraction() < 0.04 + 0.96 * (1.0 - cosine.abs()).powi(5)
+        let x = 1.0 - cosine.abs();
+        rng.fraction() < 0.04 + 0.96 * (x * ((x * x) * (x * x)))
     }
 }

@@ -61,7 +61,9 @@ mod code {
         const TO_LIGHT: Vec3 = vec3(-0.60, 0.64, 0.48);
         const LIGHT: Vec3 = vec3(6.0, 5.0, 4.0);
 
-        let dusk = ZENITH.lerp(HORIZON, (1.0 - direction.y.abs()).powi(16));
+        // The host's `powi` may round in another way, as it does on Windows.
+        let haze = (0..4).fold(1.0 - direction.y.abs(), |x, _| x * x);
+        let dusk = ZENITH.lerp(HORIZON, haze);
         if direction.dot(TO_LIGHT) > 0.9 { LIGHT } else { dusk }
     }
 }

@@ -37,7 +37,8 @@ macro_rules! program {
                     mix(y.powi(2).to_bits() as u64);
                     mix(y.powi(3).to_bits() as u64);
                     mix((x % y).to_bits() as u64);
-                    mix(y.powi(b as i32 % 9).to_bits() as u64);
+                    // These powers are exact. Windows' `powi` rounds only once, and others at each step.
+                    mix((y % 2.0).powi((b % 9) as i32).to_bits() as u64);
                     mix((x * core::$float::consts::PI).to_bits() as u64);
                     mix($float::from_be_bytes(y.to_be_bytes()).to_bits() as u64);
                     mix(raw.is_nan() as u64);
@@ -57,3 +58,27 @@ macro_rules! program {
 
 program!(float_f32: f32);
 program!(float_f64: f64);
+
+#[test]
+fn powi_squares_and_multiplies() {
+    use kernel_runtime::prelude::*;
+
+    #[kernel]
+    fn powers(cases: &[[i32; 2]], results: &mut [[u64; 2]]) {
+        let [base, n] = cases[grid::index()];
+        let (single, double) = ((base as f32 / 7.0).powi(n), (base as f64 / 7.0).powi(n));
+        results[grid::index()] = [single.to_bits().into(), double.to_bits()];
+    }
+
+    macro_rules! power {
+        ($base:expr, $n:expr, $float:ident) => {{
+            let squares = std::iter::successors(Some($base as $float / 7.0), |x| Some(x * x));
+            let used = (0..4).zip(squares).filter(|(bit, _)| $n.abs() >> bit & 1 == 1);
+            let power: $float = used.map(|(_, square)| square).product();
+            if $n < 0 { 1.0 / power } else { power }.to_bits()
+        }};
+    }
+    let cases = Vec::from_iter((-40..40).flat_map(|base| (-15..=15).map(move |n| [base, n])));
+    let expected = |&[base, n]: &[i32; 2]| [power!(base, n, f32).into(), power!(base, n, f64)];
+    crate::oracle::compare(&cases, |cases, results| powers(cases, results), expected);
+}

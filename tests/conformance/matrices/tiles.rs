@@ -250,13 +250,12 @@ fn the_hardware_multiplies_where_it_can() {
         assert!(kernel.variants().iter().any(|variant| variant.ptx.contains("mma.sync")));
     }
     assert!(kernels[0].variants().iter().any(|variant| variant.ptx.contains("ldmatrix")));
+    let with_matrices = crate::loader::devices_with(&[ash::khr::cooperative_matrix::NAME]);
     each_device(|device| {
-        let has_matrices = !device.capabilities().driver.contains("Mesa 25.");
-        if device.name().contains("llvmpipe")
-            && device.capabilities().subgroup_size == 8
-            && has_matrices
-        {
-            assert_eq!(device.capabilities().targets, [Target::CooperativeMatrix8x8]);
+        if device.name().contains("llvmpipe") && device.capabilities().subgroup_size == 8 {
+            let has_matrices = with_matrices.iter().any(|name| name == device.name());
+            let target = has_matrices.then_some(Target::CooperativeMatrix8x8);
+            assert_eq!(device.capabilities().targets, target.as_slice());
         }
     });
 }
