@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, PI, SQRT_2};
 
 use kernel_runtime::prelude::*;
+use kernel_runtime::{Kernel, Launch};
 
 pub struct Function {
     pub name: &'static str,
@@ -10,16 +11,39 @@ pub struct Function {
     pub id: u32,
     /// The most ULP of error, in `f32` and in `f64`. None is above CUDA's.
     pub bounds: [f64; 2],
-    /// It is computed by std and the `libm` crate.
+    /// It is computed by std and the `libm` crate. Windows' own sine and cosine are wrong for large arguments.
     pub reference: fn(f64, f64) -> f64,
+    /// A kernel that has it alone, in `f64`. One with them all is too long for a driver that needs `mul_add` in integers.
+    pub kernel: &'static Kernel,
+    pub launch: fn(&Buffer<[f64; 2]>, &mut Buffer<f64>) -> Launch,
 }
 
 macro_rules! catalog {
     ($($id:literal $name:ident($($argument:expr),*) $bounds:expr, $reference:expr;)* with $x:ident, $y:ident) => {
         #[allow(unused_variables)]
         pub const FUNCTIONS: &[Function] = &[$(
-            Function { name: stringify!($name), id: $id, bounds: $bounds, reference: |$x, $y| $reference }
+            Function {
+                name: stringify!($name),
+                id: $id,
+                bounds: $bounds,
+                reference: |$x, $y| $reference,
+                kernel: doubles::$name::KERNEL,
+                launch: |arguments, results| doubles::$name(arguments, results),
+            }
         ),*];
+
+        #[allow(unused_variables)]
+        mod doubles {
+            use kernel_runtime::prelude::*;
+
+            $(
+                #[kernel]
+                pub fn $name(arguments: &[[f64; 2]], results: &mut [f64]) {
+                    let [$x, $y] = arguments[grid::index()];
+                    results[grid::index()] = math::$name($($argument),*);
+                }
+            )*
+        }
 
         #[device]
         pub fn evaluate<T: Float>(id: u32, $x: T, $y: T) -> T {
@@ -42,9 +66,9 @@ catalog! {
     7 ln_1p(x) [1.0, 1.0], x.ln_1p();
     8 log(x, y) [4.0, 4.0], x.log(y);
     9 powf(x, y) [2.0, 2.0], x.powf(y);
-    10 sin(x) [2.0, 2.0], x.sin();
-    11 cos(x) [2.0, 2.0], x.cos();
-    12 tan(x) [2.0, 2.0], x.tan();
+    10 sin(x) [2.0, 2.0], libm::sin(x);
+    11 cos(x) [2.0, 2.0], libm::cos(x);
+    12 tan(x) [2.0, 2.0], libm::tan(x);
     13 sinpi(x) [1.0, 2.0], sinpi(x);
     14 cospi(x) [1.0, 2.0], cospi(x);
     15 asin(x) [2.0, 2.0], x.asin();

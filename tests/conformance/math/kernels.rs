@@ -8,7 +8,7 @@ use kernel_runtime::prelude::*;
 use kernel_runtime::{Element, Launch};
 
 use super::accuracy::edges_of;
-use super::catalog::{FUNCTIONS, evaluate};
+use super::catalog::{FUNCTIONS, Function, evaluate};
 use super::sample::{Real, edges};
 use crate::devices::each_device;
 use crate::oracle::{Random, compare, inputs};
@@ -20,13 +20,7 @@ pub fn evaluate_f32(id: u32, arguments: &[[f32; 2]], results: &mut [f32]) {
     results[grid::index()] = evaluate(id, x, y);
 }
 
-#[kernel]
-fn evaluate_f64(id: u32, arguments: &[[f64; 2]], results: &mut [f64]) {
-    let [x, y] = arguments[grid::index()];
-    results[grid::index()] = evaluate(id, x, y);
-}
-
-fn same_bits<T: Real>(kernel: impl Fn(u32, &Buffer<[T; 2]>, &mut Buffer<T>) -> Launch) {
+fn same_bits<T: Real>(kernel: impl Fn(&Function, &Buffer<[T; 2]>, &mut Buffer<T>) -> Launch) {
     let count = std::env::var("KERNEL_MATH_CASES").map_or(2000, |text| text.parse().unwrap());
     let mut failures = Vec::new();
     for function in FUNCTIONS {
@@ -38,7 +32,7 @@ fn same_bits<T: Real>(kernel: impl Fn(u32, &Buffer<[T; 2]>, &mut Buffer<T>) -> L
         each_device(|device| {
             let input = device.upload(&arguments).unwrap();
             let mut output = device.zeros(input.len()).unwrap();
-            kernel(function.id, &input, &mut output).launch(device, input.len()).unwrap();
+            kernel(function, &input, &mut output).launch(device, input.len()).unwrap();
             let mut cases = arguments.iter().zip(output.to_vec().unwrap()).zip(&expected);
             let wrong = cases.find(|((_, got), host)| got.word() != host.word());
             failures.extend(wrong.map(|case| format!("{} on {device}: {case:?}", function.name)));
@@ -54,13 +48,13 @@ fn f32_has_the_same_bits_everywhere() {
     assert!(
         !evaluate_f32::KERNEL.spirv().array_windows().any(|words| *words == capability_float64)
     );
-    same_bits::<f32>(evaluate_f32);
+    same_bits::<f32>(|function, arguments, results| evaluate_f32(function.id, arguments, results));
 }
 
 #[test]
 fn f64_has_the_same_bits_everywhere() {
-    validate(evaluate_f64::KERNEL);
-    same_bits::<f64>(evaluate_f64);
+    FUNCTIONS.iter().for_each(|function| validate(function.kernel));
+    same_bits::<f64>(|function, arguments, results| (function.launch)(arguments, results));
 }
 
 #[device]
