@@ -1,6 +1,7 @@
 //! Sharing a device with wgpu, under the validation layer where that is installed.
 
-use std::sync::{Mutex, Once};
+use std::sync::{Arc, Mutex, Once, mpsc};
+use std::time::Duration;
 
 use kernel_runtime::image::{Image, Image2d, R, Rgba8};
 use kernel_runtime::prelude::*;
@@ -319,5 +320,93 @@ fn a_destroyed_device_is_a_lost_one() {
         gpu.destroy();
         assert!(matches!(add_index(&mut ours).launch(&device, LEN), Err(Error::Driver { .. })));
         assert!(message(ours.to_vec()).contains("lost"));
+    });
+}
+
+/// Has a callback of each kind be due at wgpu's next submission, or the one after, and gives what they return.
+fn when_due<R: Send + 'static>(
+    both: &Both,
+    callback: impl FnOnce() -> R + Clone + Send + 'static,
+) -> (mpsc::Receiver<R>, wgpu::Buffer) {
+    let ((sender, results), mapped) = (mpsc::channel(), buffer(&both.gpu, 1, B::MAP_READ));
+    let call = move || drop(sender.send(callback()));
+    both.queue.on_submitted_work_done(call.clone());
+    mapped.map_async(wgpu::MapMode::Read, .., |_| call());
+    (results, mapped)
+}
+
+/// Makes `call` until both callbacks have run. It is the only thing that runs them.
+fn until_called<R>(results: &mpsc::Receiver<R>, mut call: impl FnMut()) -> Vec<R> {
+    let mut seen = Vec::new();
+    for _ in 0..200 {
+        call();
+        seen.extend(results.recv_timeout(Duration::from_millis(100)));
+        if seen.len() == 2 {
+            return seen;
+        }
+    }
+    panic!("the callbacks did not return");
+}
+
+/// The same, but it fails where that would hang.
+fn with_both_in_time(test: impl FnOnce(Both) + Send + 'static) {
+    let (sender, done) = mpsc::channel();
+    std::thread::spawn(move || sender.send(with_both(test)));
+    done.recv_timeout(Duration::from_secs(120)).unwrap();
+}
+
+#[test]
+fn a_callback_can_use_the_device_whichever_call_runs_it() {
+    with_both_in_time(|both| {
+        let (device, usage) = (&both.device, B::STORAGE | B::COPY_SRC);
+        let mut x = device.zeros::<u32>(LEN).unwrap();
+        let calls: [&mut dyn FnMut(); 5] = [
+            &mut || add_index(&mut x).launch(device, LEN).unwrap(),
+            &mut || drop(Buffer::<u32>::from_wgpu(device, &buffer(&both.gpu, 4, usage)).unwrap()),
+            &mut || {
+                let theirs = texture(&both.gpu, T::STORAGE_BINDING | T::COPY_SRC);
+                drop(Image2d::<R<u32>>::from_wgpu(device, &theirs).unwrap())
+            },
+            &mut || _ = both.queue.submit([]),
+            &mut || _ = both.gpu.poll(wgpu::PollType::Poll),
+        ];
+        for call in calls {
+            let (device, held) = (device.clone(), Arc::new(device.upload(&[7u32; 3]).unwrap()));
+            // The later one drops `held`.
+            let (results, _mapped) = when_due(&both, move || {
+                let mut y = device.upload(&held.to_vec().unwrap()).unwrap();
+                add_index(&mut y).launch(&device, 3).unwrap();
+                y.to_vec().unwrap()
+            });
+            assert_eq!(until_called(&results, call), [[7, 8, 9]; 2]);
+        }
+    });
+}
+
+#[test]
+fn a_callback_can_wait_for_a_lock_that_the_caller_holds() {
+    with_both_in_time(|both| {
+        let shared = Arc::new(Mutex::new(both.device.zeros::<u32>(2).unwrap()));
+        let theirs = Arc::clone(&shared);
+        let (results, _mapped) = when_due(&both, move || theirs.lock().unwrap().to_vec().unwrap());
+        let seen = until_called(&results, || shared.lock().unwrap().fill(5).unwrap());
+        assert_eq!(seen, [[5, 5]; 2]);
+    });
+}
+
+#[test]
+fn other_callbacks_have_run_when_a_call_returns_and_may_panic() {
+    with_both_in_time(|both| {
+        let mut x = both.device.zeros::<u32>(2).unwrap();
+        for _ in 0..50 {
+            let (results, mapped) = when_due(&both, || ());
+            x.fill(1).unwrap();
+            both.gpu.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+            assert_eq!(results.try_iter().count(), 2);
+            mapped.get_mapped_range(..).unwrap();
+        }
+        both.queue.on_submitted_work_done(|| panic!("in a callback"));
+        add_index(&mut x).launch(&both.device, 2).unwrap();
+        assert_eq!(x.to_vec().unwrap(), [1, 2]);
     });
 }

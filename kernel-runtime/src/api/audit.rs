@@ -6,7 +6,7 @@ use super::{Arguments, Device};
 use crate::backends::cuda;
 pub use crate::backends::vulkan::audit::Assumed;
 use crate::backends::vulkan::{self, Vulkan};
-use crate::base::{Backend, Error, Kernel, KernelRef, kernel};
+use crate::base::{Backend, Error, Kernel, KernelRef};
 use crate::driver::{Capabilities, Job};
 
 /// One variant of a kernel, with its default constants.
@@ -15,10 +15,10 @@ pub struct Subject {
     variant: usize,
 }
 
-/// The kernel that these bytes of a program start with, if any.
-pub fn embedded(bytes: &'static [u8]) -> Option<&'static Kernel> {
-    let name = Artifact::decode(bytes)?.name.leak();
-    Some(Box::leak(Box::new(kernel(name, bytes))))
+/// The kernel that these bytes of a program start with, if any, and its artifact.
+pub fn embedded(bytes: &'static [u8]) -> Option<(&'static Kernel, &'static Artifact)> {
+    let kernel = Box::leak(Box::new(Kernel::of(Artifact::decode(bytes)?, bytes)));
+    Some((kernel, &kernel.decoded().ok()?.artifact))
 }
 
 /// Opens the first Vulkan device, which may be a stub.

@@ -197,6 +197,8 @@ impl Device {
     }
 
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
+        #[cfg(feature = "wgpu")]
+        crate::backends::vulkan::wgpu::release_caller();
         // Buffers lock the queue as they drop, so a panic here during unwinding would abort.
         self.0.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }

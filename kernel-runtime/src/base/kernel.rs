@@ -123,6 +123,13 @@ impl Kernel {
         }
     }
 
+    /// Makes a kernel whose artifact has been decoded already.
+    #[cfg(feature = "audit")]
+    pub(crate) fn of(artifact: Artifact, encoded: &'static [u8]) -> Kernel {
+        let kernel = Kernel::new(artifact.name.clone().into(), encoded);
+        Kernel { decoded: Decoded::new(artifact).into(), ..kernel }
+    }
+
     /// Makes a kernel that owns its code. `ir` is the text of `rooted`, as it was stored.
     #[cfg(any(test, feature = "modules"))]
     pub(crate) fn load(name: String, artifact: Artifact, rooted: Module, ir: String) -> Kernel {

@@ -6,12 +6,14 @@ use std::sync::{Arc, Mutex};
 
 use ash::vk;
 
-use super::unsuited;
+use super::origin::Origin;
 use super::watch::Watch;
 use crate::api::{Buffer, Device, GridSize, GroupLaunch, Launch, Slice, SliceMut, Storage};
 use crate::backends::vulkan::{self, Vulkan};
 use crate::base::{Backend, Element, Error};
 use crate::driver::{MIN_ALIGN, Recording};
+
+const ADOPTED: Origin = Origin { constructor: "from_ash", made: Vulkan::is_adopted };
 
 impl Device {
     /// Makes a device that submits its work to an application's queue.
@@ -44,13 +46,6 @@ impl Device {
         };
         Device::start(Backend::Vulkan, opened)
     }
-
-    /// Calls `work` with the driver of a device from [`Device::from_ash`].
-    fn with_adopted<R>(&self, call: &str, work: impl FnOnce(&mut Vulkan) -> R) -> Result<R, Error> {
-        let mut queue = self.queue();
-        let vulkan = queue.driver_as::<Vulkan>().filter(|vulkan| vulkan.is_adopted());
-        vulkan.map(work).ok_or_else(|| unsuited(call, "a device from `Device::from_ash`", self))
-    }
 }
 
 impl<T: Element> Buffer<T> {
@@ -78,7 +73,7 @@ impl<T: Element> Buffer<T> {
         let locate = |bytes| {
             // SAFETY: the caller's promise.
             let adopt = |vulkan: &mut Vulkan| unsafe { vulkan.adopt_buffer(buffer, offset, bytes) };
-            device.with_adopted("Buffer::from_ash", adopt).map(|span| (Some(span), span))
+            device.with_vulkan(ADOPTED, "Buffer::from_ash", adopt).map(|span| (Some(span), span))
         };
         // SAFETY: the caller's promise.
         let storage = unsafe { Storage::foreign(device, Layout::new::<T>(), len, &locate)? };
@@ -96,7 +91,7 @@ macro_rules! lending {
             /// commands on it have finished.
             pub fn as_ash(&self) -> Result<vk::DescriptorBufferInfo, Error> {
                 let span = self.whole().part().span;
-                self.device().with_adopted("as_ash", |vulkan| vulkan.describe(span))
+                self.device().with_vulkan(ADOPTED, "as_ash", |vulkan| vulkan.describe(span))
             }
         }
     )*};
@@ -129,7 +124,7 @@ impl Launch {
         commands: vk::CommandBuffer,
         size: impl GridSize,
     ) -> Result<AshLaunch, Error> {
-        device.with_adopted("record_ash", |_| ())?;
+        device.with_vulkan(ADOPTED, "record_ash", |_| ())?;
         let job = self.arguments.job(device, self.arguments.grid(size)?)?;
         let watch = Watch::new(device, &self.arguments)?;
         let Some(job) = job else { return Ok(AshLaunch { _pipeline: None, watch }) };
@@ -138,7 +133,10 @@ impl Launch {
         // SAFETY: the job's arguments were checked, the watch keeps them alive, and the caller vouches
         // for the command buffer.
         let record = |vulkan: &mut Vulkan| unsafe { vulkan.record_in(commands, &job, &mut block) };
-        Ok(AshLaunch { _pipeline: Some(device.with_adopted("record_ash", record)??), watch })
+        Ok(AshLaunch {
+            _pipeline: Some(device.with_vulkan(ADOPTED, "record_ash", record)??),
+            watch,
+        })
     }
 }
 

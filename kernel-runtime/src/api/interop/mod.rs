@@ -17,6 +17,8 @@ mod cuda;
 mod cudarc;
 #[cfg(feature = "cust")]
 mod cust;
+#[cfg(any(feature = "ash", feature = "wgpu"))]
+mod origin;
 mod ptx;
 #[cfg(any(feature = "cust", feature = "cudarc"))]
 mod scope;

@@ -339,7 +339,9 @@ impl Arguments {
         let artifact = &decoded.artifact;
         let sized = self.group_memory.saturating_sub(artifact.lengths.sized_start);
         let suits = |it: &&Alternative| {
-            offer.targets.contains(&it.target) && it.group_memory + sized <= offer.group_memory
+            let threads = artifact.group.map_or(0, |group| group.threads());
+            let added = sized + offer.target_memory_per_thread * u64::from(threads);
+            offer.targets.contains(&it.target) && it.group_memory + added <= offer.group_memory
         };
         match artifact.alternatives.iter().rfind(suits) {
             Some(best) => (best.variants.clone(), best.group_memory + sized),

@@ -8,7 +8,7 @@ use ash::vk;
 use super::blocks;
 use super::extensions::{FMA, FmaFeatures, Subset};
 use super::logical::Logicals;
-use super::spirv::Arithmetic;
+use super::spirv::{Arithmetic, Products};
 use super::subgroups::Subgroups;
 use super::trust::check_release;
 use crate::driver::Capabilities;
@@ -35,6 +35,8 @@ pub(super) struct Offer {
     pub arithmetic: [OnceLock<Arithmetic>; 2],
     /// For `f32` and for `f64`, whether the device's atomic addition gives the host's bits, once that has been tried.
     pub adds_floats_exactly: [OnceLock<bool>; 2],
+    /// Those that its best target's are made of.
+    pub products: Products,
     /// Whether cooperative matrices are laid out as kernels expect, once that has been tried.
     pub has_known_lane_order: OnceLock<bool>,
     pub limits: vk::PhysicalDeviceLimits,
@@ -184,6 +186,7 @@ impl Offer {
                 .min(limits.max_compute_work_group_size[0])
                 .min(kernel_ir::MAX_GROUP_SIZE),
             targets: Vec::new(),
+            target_memory_per_thread: 0,
             multiprocessors: None,
             group_memory: limits.max_compute_shared_memory_size.into(),
             subgroup_size: subgroups.usual,
@@ -195,6 +198,7 @@ impl Offer {
             subgroups,
             arithmetic: Default::default(),
             adds_floats_exactly: Default::default(),
+            products: Products::default(),
             has_known_lane_order: OnceLock::new(),
             is_lavapipe,
             is_nvidia: v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY,
@@ -209,24 +213,6 @@ impl Offer {
             timestamp_bits: families[queue_family].timestamp_valid_bits,
             capabilities,
         })
-    }
-
-    /// Changes to a family of queues that another has chosen.
-    #[cfg(any(feature = "ash", feature = "wgpu"))]
-    pub fn use_family(
-        &mut self,
-        instance: &ash::Instance,
-        handle: vk::PhysicalDevice,
-        number: u32,
-    ) -> Result<(), String> {
-        // SAFETY: the device is this instance's.
-        let families = unsafe { instance.get_physical_device_queue_family_properties(handle) };
-        let family = families
-            .get(number as usize)
-            .filter(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE));
-        let family = family.ok_or_else(|| format!("has no compute queues in family {number}"))?;
-        (self.queue_family, self.timestamp_bits) = (number, family.timestamp_valid_bits);
-        Ok(())
     }
 }
 

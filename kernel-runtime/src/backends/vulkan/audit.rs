@@ -1,16 +1,16 @@
 //! Compiles kernels with a real driver on a stub of its GPU, which runs nothing. So no probe can tell what the driver does.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 
 use super::adapter::{Adapter, Offer};
-use super::context::Context;
 use super::instance::Instance;
+use super::logical::Logicals;
+use super::opening::{Opening, refused};
 use super::spirv::{Arithmetic, Form, Format, Operation};
-use super::{Call, Vulkan, pipelines, start};
-use crate::base::{Backend, Error};
+use super::{Call, Vulkan, pipelines};
+use crate::base::Error;
 use crate::driver::{Driver, Job, Opened};
 
 static IS_UNDER_WAY: AtomicBool = AtomicBool::new(false);
@@ -40,21 +40,17 @@ pub(super) fn flags() -> vk::PipelineCreateFlags {
 pub(crate) fn open(assumed: Assumed) -> Result<Opened, Error> {
     IS_UNDER_WAY.store(true, Ordering::Relaxed);
     let Instance { handle: instance, adapters, library } = Instance::get()?;
-    let first =
-        adapters.first().ok_or_else(|| Error::unavailable(Backend::Vulkan, "it has no device"))?;
-    let Adapter { handle, name, offer, logicals, .. } =
-        Adapter::new(instance, first.handle).with_targets(library, instance);
-    let offer = offer.map_err(|reason| Error::unavailable(Backend::Vulkan, reason))?;
-    let mut offer = Arc::into_inner(offer).expect("the adapter is new");
+    let physical = adapters.first().ok_or_else(|| refused("it has no device"))?.handle;
+    let adapter = Adapter::new(instance, physical).with_targets(library, instance);
+    let mut opening = Opening::new(instance, adapter, None)?;
+    let offer = &mut opening.offer;
     offer.is_metal = assumed.is_metal;
     offer.features.fma = offer.features.fma.map(|offered| offered && !assumed.splits);
-    offer.arithmetic = Format::ALL.map(|format| arithmetic(&offer, format, assumed).into());
+    offer.arithmetic = Format::ALL.map(|format| arithmetic(offer, format, assumed).into());
     offer.adds_floats_exactly = offer.features.float_add.map(Into::into);
-    offer.has_known_lane_order = true.into();
-    let (logical, queue) = logicals.take_queue(instance, handle, &offer)?;
-    let context =
-        Context::new(instance, logical.device.clone(), Arc::new(offer), queue, Some(logical))?;
-    start(instance, handle, name, context, None)
+    offer.has_known_lane_order.get_or_init(|| true);
+    let (logical, queue) = Logicals::default().take_queue(instance, physical, offer)?;
+    opening.finish(logical.device.clone(), queue, Some(logical), None)
 }
 
 fn arithmetic(offer: &Offer, format: Format, assumed: Assumed) -> Arithmetic {
@@ -75,8 +71,8 @@ fn arithmetic(offer: &Offer, format: Format, assumed: Assumed) -> Arithmetic {
 impl Vulkan {
     /// The SPIR-V that the driver is given for a job.
     pub fn fitted_spirv(&mut self, job: &Job) -> Result<Vec<u32>, Error> {
-        self.admit(job)?;
-        Ok(pipelines::fit(&self.context.offer, job, kernel_ir::spirv::FunctionControl::NONE)?.0)
+        let (code, control) = (self.admit(job)?, kernel_ir::spirv::FunctionControl::NONE);
+        Ok(pipelines::fit(&self.context.offer, job, &code, control)?.0)
     }
 
     /// Compiles a job's code, and gives the whole numbers that the driver tells of it, by their names.

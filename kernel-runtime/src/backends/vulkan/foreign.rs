@@ -4,12 +4,12 @@ use std::sync::{Arc, Mutex};
 
 use ash::vk;
 
+use super::Vulkan;
 use super::adapter::Adapter;
 use super::barriers::full_barrier;
-use super::context::Context;
 use super::enabled::Enabled;
-use super::{Vulkan, start};
-use crate::base::{Backend, Error};
+use super::opening::{Opening, refused};
+use crate::base::Error;
 use crate::driver::{Driver, Job, Opened, Recording, Span};
 
 /// Opens a device on an application's queue.
@@ -25,18 +25,12 @@ pub(crate) unsafe fn adopt(
     queue_family: u32,
     queue: Arc<Mutex<vk::Queue>>,
 ) -> Result<Opened, Error> {
-    let Adapter { name, offer, .. } = Adapter::new(instance, physical);
-    let offer = offer.map_err(|reason| Error::unavailable(Backend::Vulkan, reason))?;
-    let mut offer = Arc::into_inner(offer).expect("the adapter is new");
-    let refused = |reason: &str| {
-        Error::unavailable(Backend::Vulkan, format_args!("the application's device {reason}"))
-    };
+    let adapter = Adapter::new(instance, physical);
+    let mut opening = Opening::new(instance, adapter, Some(queue_family))?;
     // SAFETY: the caller made a device from it.
-    unsafe { Enabled::by(create_info) }.restrict(&mut offer).map_err(|reason| refused(&reason))?;
-    offer.use_family(instance, physical, queue_family).map_err(|reason| refused(&reason))?;
-
-    let context = Context::new(instance, device.clone(), Arc::new(offer), queue, None)?;
-    start(instance, physical, name, context, None)
+    let restricted = unsafe { Enabled::by(create_info) }.restrict(&mut opening.offer);
+    restricted.map_err(|reason| refused(format_args!("the application's device {reason}")))?;
+    opening.finish(device.clone(), queue, None, None)
 }
 
 impl Vulkan {

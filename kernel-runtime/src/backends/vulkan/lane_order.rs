@@ -1,7 +1,8 @@
 //! Finds out whether a driver's lanes hold a cooperative matrix's entries where kernels expect them.
 //!
 //! Vulkan leaves that to the driver, so a new release could make tiles wrong in silence. The first kernel
-//! that uses them therefore waits while each kind of matrix is put together from known lanes and stored.
+//! that uses them therefore waits while each kind of matrix is put together from known lanes and stored. If any entry is
+//! elsewhere, the device's matrices are [staged](super::spirv::stage_matrices).
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use kernel_ir::{MatrixType, Target};
 
 use super::Vulkan;
 use super::probe::{Probe, Threads};
+use super::spirv::Fragment;
 use crate::base::Error;
 
 /// The words of the probe's memory for each kind: first the lanes' shares, and then the stored matrix.
@@ -24,12 +26,7 @@ const MATRIX_ALIGN: u32 = 16;
 #[derive(Clone, Copy)]
 struct Kind {
     ty: MatrixType,
-    role: Role,
-    rows: u32,
-    columns: u32,
-    /// In an entry.
-    bytes: u32,
-    lanes: u32,
+    fragment: Fragment,
 }
 
 impl Kind {
@@ -38,7 +35,10 @@ impl Kind {
         for ty in [MatrixType::F16, MatrixType::Bf16, MatrixType::I8] {
             let Some((side, terms)) = target.matrix_shape(ty) else { continue };
             let (bytes, lanes) = (ty.bits() / 8, target.lanes());
-            let kind = |role, rows, columns, bytes| Kind { ty, role, rows, columns, bytes, lanes };
+            let kind = |role, rows, columns, bytes| Kind {
+                ty,
+                fragment: Fragment { role, rows, columns, bytes, lanes },
+            };
             kinds.extend([
                 kind(Role::MatrixAKHR, side, terms, bytes),
                 kind(Role::MatrixBKHR, terms, side, bytes),
@@ -51,36 +51,22 @@ impl Kind {
         kinds
     }
 
-    fn entries_per_lane(self) -> u32 {
-        self.rows * self.columns / self.lanes
-    }
-
-    /// The row and column of a lane's entry, as the compiler's `library/matrix/places.rs` takes them to be.
-    fn position(self, lane: u32, index: u32) -> (u32, u32) {
-        let (line, along) = if self.lanes == 32 {
-            let run = (WORD_BYTES / self.bytes).max(2);
-            let quarter = index / run;
-            (quarter / 2 * 8 + lane / 4, (quarter % 2 * 4 + lane % 4) * run + index % run)
-        } else {
-            (index, lane)
-        };
-        if self.role == Role::MatrixBKHR { (along, line) } else { (line, along) }
-    }
-
     /// Bytes that make ordinary numbers of any type, and follow no pattern that an order could share.
     fn matrix(self) -> Vec<u8> {
         let byte = |at: u32| 0x10 + ((at * at + 1).wrapping_mul(0x9e37_79b9) >> 26) as u8;
-        (0..self.rows * self.columns * self.bytes).map(byte).collect()
+        let Fragment { rows, columns, bytes, .. } = self.fragment;
+        (0..rows * columns * bytes).map(byte).collect()
     }
 
     /// Each lane's entries of [`matrix`](Self::matrix).
     fn shares(self) -> Vec<u8> {
-        let (matrix, each) = (self.matrix(), self.entries_per_lane());
+        let (matrix, each) = (self.matrix(), self.fragment.entries());
+        let Fragment { columns, bytes, lanes, .. } = self.fragment;
         let entry = |at: u32| {
-            let (row, column) = self.position(at / each, at % each);
-            &matrix[((row * self.columns + column) * self.bytes) as usize..][..self.bytes as usize]
+            let (row, column) = self.fragment.position(at / each, at % each);
+            &matrix[((row * columns + column) * bytes) as usize..][..bytes as usize]
         };
-        (0..self.lanes * each).flat_map(entry).copied().collect()
+        (0..lanes * each).flat_map(entry).copied().collect()
     }
 }
 
@@ -118,19 +104,19 @@ fn probe(target: Target, kinds: &[Kind]) -> Probe {
         e.require(Capability::BFloat16CooperativeMatrixKHR);
         e.put(Op::Extension, &text("SPV_KHR_bfloat16"));
     }
-    for (base, kind) in (0..).step_by(ROOM as usize).zip(kinds) {
+    for (base, &Kind { ty, fragment: kind }) in (0..).step_by(ROOM as usize).zip(kinds) {
         let (e, bits) = (&mut probe.editor, u8::BITS * kind.bytes);
-        let entry = match kind.ty {
+        let entry = match ty {
             MatrixType::I8 => e.int(bits),
             MatrixType::Bf16 => e.ty(Op::TypeFloat, &[bits, FPEncoding::BFloat16KHR as u32]),
             MatrixType::F16 => e.float(bits),
         };
-        let (word, per_word) = (e.int(u32::BITS), WORD_BYTES / kind.bytes);
+        let (word, per_word) = (e.int(u32::BITS), kind.per_word());
         let packed = if per_word == 1 { entry } else { e.ty(Op::TypeVector, &[entry, per_word]) };
         let shape = [Scope::Subgroup as u32, kind.rows, kind.columns, kind.role as u32];
         let shape = shape.map(|it| e.word(it));
         let ty = e.ty(Op::TypeCooperativeMatrixKHR, &[&[entry], &shape[..]].concat());
-        let (words, mut matrix) = (kind.entries_per_lane() / per_word, e.op(Op::Undef, ty, &[]));
+        let (words, mut matrix) = (kind.entries() / per_word, e.op(Op::Undef, ty, &[]));
         for number in 0..words {
             let (from, e) = (probe.element(words, base + number), &mut probe.editor);
             let bits = e.op(Op::Load, word, &[from, aligned, WORD_BYTES]);

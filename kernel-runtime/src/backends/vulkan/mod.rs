@@ -29,6 +29,8 @@ mod loops;
 mod matrices;
 mod memory;
 mod names;
+#[cfg(any(feature = "ash", feature = "audit", feature = "wgpu"))]
+mod opening;
 mod pace;
 mod pipelines;
 mod probe;
@@ -60,10 +62,10 @@ use self::instance::Instance;
 pub use self::instance::validate_vulkan;
 use self::memory::Memory;
 use self::pace::Load;
-use self::pipelines::{Pipeline, Pipelines};
+use self::pipelines::{Admitted, Pipeline, Pipelines};
 #[cfg(feature = "modules")]
 pub(crate) use self::spirv::declared_capabilities;
-use self::spirv::{Floats, Format, Operation};
+use self::spirv::{Editor, Floats, Format, Operation};
 use self::stamps::Stamps;
 use self::stream::{Partner, Stream};
 use self::tables::Tables;
@@ -95,9 +97,10 @@ fn start(
     instance: &ash::Instance,
     physical: vk::PhysicalDevice,
     name: String,
-    context: Context,
+    mut context: Context,
     partner: Option<Arc<dyn Partner>>,
 ) -> Result<Opened, Error> {
+    context.has_partner = partner.is_some();
     let (capabilities, context) = (context.offer.capabilities.clone(), Arc::new(context));
     let stream = Stream::new(Arc::clone(&context), partner)?;
     let mut memory = Memory::new(instance, physical, Arc::clone(&context));
@@ -169,9 +172,17 @@ impl Vulkan {
         Ok(self.pipelines.compiled.get(job, job.program()).expect("it has been compiled"))
     }
 
-    /// Refuses a kernel that needs what the device lacks.
-    fn admit(&mut self, job: &Job) -> Result<(), Error> {
-        let (words, offer) = (job.spirv(), &*self.context.offer);
+    /// Reads a kernel's code, unless it needs what the device lacks.
+    fn admit(&mut self, job: &Job) -> Result<Admitted, Error> {
+        let (words, offer) = (job.spirv(), &*Arc::clone(&self.context.offer));
+        let malformed = || job.kernel.invalid("its SPIR-V is malformed");
+        let (mut editor, mut stage) = (Editor::read(words).ok_or_else(malformed)?, 0);
+        if spirv::uses_matrices(words) && !self.has_known_lane_order()? {
+            let lanes = job.demanded_lanes().ok_or_else(malformed)?;
+            let subgroups = job.schedule().group.iter().product::<u32>() / lanes;
+            stage = spirv::stage_matrices(&mut editor, &offer.products, lanes, subgroups)
+                .ok_or_else(malformed)?;
+        }
         let mut missing = spirv::missing_features(words, &offer.features);
         missing.extend(descriptors::missing(offer, job));
         let (group, limits) = (job.schedule().group, &offer.limits);
@@ -182,8 +193,8 @@ impl Vulkan {
         }
         let sized = job.decoded.artifact.lengths.placements();
         let sized = sized.map(|at| abi::read(job.arguments, at + kernel_ir::Placement::SIZE, 4));
-        let (memory, limit) =
-            (spirv::group_memory(words) + sized.sum::<u64>(), offer.capabilities.group_memory);
+        let memory = spirv::group_memory(words) + sized.sum::<u64>() + stage;
+        let limit = offer.capabilities.group_memory;
         if memory > limit {
             missing.push(format!(
                 "{memory} bytes of group memory, counting what reports its panics (the limit is {limit})"
@@ -192,13 +203,14 @@ impl Vulkan {
         if offer.is_lavapipe && !nests_safely(words) {
             missing.push(format!("branches and loops that nest more than {SAFE_NESTING} deep"));
         }
+        let floats = Floats::of(&editor);
         if missing.is_empty() {
-            missing = self.missing_arithmetic(&Floats::of(&pipelines::read(job)?))?;
+            missing = self.missing_arithmetic(&floats)?;
         }
-        if missing.is_empty() && spirv::uses_matrices(words) && !self.has_known_lane_order()? {
-            missing.push("cooperative matrices whose entries are in a known order".to_owned());
+        match missing.is_empty() {
+            true => Ok(Admitted { editor, floats }),
+            false => Err(job.kernel.unsupported(missing.join(" and "))),
         }
-        if missing.is_empty() { Ok(()) } else { Err(job.kernel.unsupported(missing.join(" and "))) }
     }
 }
 
@@ -258,12 +270,12 @@ impl Driver for Vulkan {
     }
 
     fn compilation(&mut self, job: &Job) -> Result<Compilation, Error> {
-        self.admit(job)?;
-        self.try_float_adds(&pipelines::read(job)?)?;
+        let code = self.admit(job)?;
+        self.try_float_adds(&code.editor)?;
         self.stream.wait_to_create()?;
         let tables = self.tables.upload(job, &mut self.memory, &self.stream)?;
         let (context, layout) = (Arc::clone(&self.context), self.pipelines.layout);
-        Ok(Box::new(move |job| Ok(Box::new(Pipeline::new(context, layout, job, tables)?))))
+        Ok(Box::new(move |job| Ok(Box::new(Pipeline::new(context, layout, job, &code, tables)?))))
     }
 
     fn install(&mut self, job: &Job, code: Box<dyn Any>) -> Result<(), Error> {

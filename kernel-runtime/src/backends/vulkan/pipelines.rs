@@ -14,7 +14,7 @@ use super::cache::Entry;
 use super::context::Context;
 use super::descriptors::ImageBindings;
 use super::pace::Pace;
-use super::spirv::{self, Editor};
+use super::spirv::{self, Editor, Floats};
 use crate::base::Error;
 use crate::driver::{Job, Programs, Span};
 
@@ -26,6 +26,12 @@ pub(super) struct Pipelines {
     /// That of each kernel without images: push constants and nothing else.
     pub layout: vk::PipelineLayout,
     pub compiled: Programs<Pipeline>,
+}
+
+/// The code of a job that the device has been found to suit.
+pub(super) struct Admitted {
+    pub editor: Editor,
+    pub floats: Floats,
 }
 
 /// One variant of a kernel, compiled. It must outlive its launches.
@@ -66,17 +72,18 @@ impl Pipelines {
 }
 
 impl Pipeline {
-    /// Compiles a kernel that the device has been found to suit. `layout` serves it unless it has images.
+    /// Compiles a kernel. `layout` serves it unless it has images.
     pub fn new(
         context: Arc<Context>,
         layout: vk::PipelineLayout,
         job: &Job,
+        code: &Admitted,
         tables: Option<Arc<Span>>,
     ) -> Result<Pipeline, Error> {
         let bindings = ImageBindings::of(&context, job)?;
         let layout = bindings.as_ref().map_or(layout, |bindings| bindings.layout);
         let name = CString::new(job.kernel.name()).map_err(|error| job.kernel.invalid(error))?;
-        let attempt = |control| compile(&context, layout, job, tables.as_deref(), control);
+        let attempt = |control| compile(&context, layout, job, code, tables.as_deref(), control);
         let handle = match attempt(FunctionControl::NONE) {
             // NVIDIA's compiler fails on some long kernels once it has put them inside a loop.
             Err(_) if job.count.is_some() => attempt(FunctionControl::DONT_INLINE)?,
@@ -102,31 +109,37 @@ impl Drop for Pipeline {
     }
 }
 
-/// A job's SPIR-V.
-pub(super) fn read(job: &Job) -> Result<Editor, Error> {
-    Editor::read(job.spirv()).ok_or_else(|| job.kernel.invalid("its SPIR-V is malformed"))
+impl Job<'_> {
+    /// The subgroup size that its variant was compiled for, if only one. A target fixes that wherever it can.
+    pub(super) fn demanded_lanes(&self) -> Option<u32> {
+        let artifact = &self.decoded.artifact;
+        let own = artifact.alternatives.iter().find(|it| it.variants.contains(&self.variant));
+        let (group, lanes) = (artifact.group?, own.map(|it| it.target.lanes()));
+        group.subgroup.or(lanes.filter(|&lanes| group.threads().is_multiple_of(lanes)))
+    }
 }
 
 /// A job's SPIR-V as a driver gets it, and its subgroups. `control` says whether an indirect launch's loop may inline the kernel.
 pub(super) fn fit(
     offer: &Offer,
     job: &Job,
+    code: &Admitted,
     control: FunctionControl,
 ) -> Result<(Vec<u32>, Option<Lanes>), Error> {
     let (kernel, words) = (job.kernel, job.spirv());
     let mut lanes = None;
     if let Some(group) = job.decoded.artifact.group.filter(|_| spirv::uses_subgroups(words)) {
-        let size = offer.subgroups.choose(group.subgroup, group.threads());
+        let size = offer.subgroups.choose(job.demanded_lanes(), group.threads());
         let size = size.map_err(|missing| kernel.unsupported(missing))?;
         lanes = Some(Lanes { size, are_full: group.threads().is_multiple_of(size) });
     }
     let reconverge = lanes.is_some() && offer.subgroups.reconverge;
-    let mut editor = read(job)?;
+    let mut editor = code.editor.clone();
     if job.count.is_some() {
         let has_groups = job.decoded.artifact.group.is_some();
         spirv::make_indirect(&mut editor, job.unit(), job.schedule().tile, has_groups, control);
     }
-    spirv::rewrite_floats(&mut editor, |format| {
+    spirv::rewrite_floats(&mut editor, &code.floats, |format| {
         offer.arithmetic[format as usize].get().expect("the kernel has been admitted")
     });
     spirv::replace_float_adds(&mut editor, native_adds(offer));
@@ -147,11 +160,12 @@ fn compile(
     context: &Context,
     layout: vk::PipelineLayout,
     job: &Job,
+    code: &Admitted,
     tables: Option<&Span>,
     control: FunctionControl,
 ) -> Result<vk::Pipeline, Error> {
     let (kernel, adds) = (job.kernel, native_adds(&context.offer));
-    let (words, lanes) = fit(&context.offer, job, control)?;
+    let (words, lanes) = fit(&context.offer, job, code, control)?;
     let name = CString::new(abi::entry_name(&job.decoded.artifact.name))
         .map_err(|error| kernel.invalid(error))?;
     let mut constants: Vec<_> = job.spec_words().collect();

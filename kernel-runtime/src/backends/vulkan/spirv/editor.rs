@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use kernel_ir::spirv::{
-    Capability, Decoration, GlslStd450Op, HEADER_WORDS, Op, Word, append, header, instructions,
-    split, text,
+    BuiltIn, Capability, Decoration, GlslStd450Op, HEADER_WORDS, Op, StorageClass, Word, append,
+    header, instructions, split, text,
 };
 
 /// The parts of a module, in the order that SPIR-V demands.
@@ -41,7 +41,7 @@ impl Section {
 }
 
 /// A module in sections, so that each can grow.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Editor {
     last_id: Word,
     sections: [Vec<Word>; Section::Code as usize + 1],
@@ -124,6 +124,30 @@ impl Editor {
 
     pub fn decorate(&mut self, id: Word, decoration: Decoration, operands: &[Word]) {
         self.put(Op::Decorate, &[&[id, decoration as Word], operands].concat());
+    }
+
+    /// Declares a variable outside any function, and adds it to the entry point's.
+    pub fn variable(&mut self, class: Word, ty: Word) -> Word {
+        let pointer = self.ty(Op::TypePointer, &[class, ty]);
+        let variable = self.op(Op::Variable, pointer, &[class]);
+        for (op, point) in split(&self.take(Section::EntryPoints)) {
+            self.put(op, &[point, &[variable]].concat());
+        }
+        variable
+    }
+
+    /// Finds its variable, or declares one.
+    pub fn built_in(&mut self, name: BuiltIn, ty: Word) -> Word {
+        let decoration = [Decoration::BuiltIn as Word, name as Word];
+        let found = self.section(Section::Annotations).find_map(|instruction| match instruction {
+            (Op::Decorate, [variable, rest @ ..]) if *rest == decoration => Some(*variable),
+            _ => None,
+        });
+        found.unwrap_or_else(|| {
+            let variable = self.variable(StorageClass::Input as Word, ty);
+            self.decorate(variable, Decoration::BuiltIn, &[name as Word]);
+            variable
+        })
     }
 
     pub fn require(&mut self, capability: Capability) {

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use kernel_ir::abi;
 use kernel_ir::spirv::{
-    BuiltIn, Capability, Decoration, FunctionControl, GlslStd450Op as Glsl, LoopControl,
-    MemoryAccess, MemorySemantics, Op, Scope, SelectionControl, StorageClass, Word, split,
+    BuiltIn, Capability, FunctionControl, GlslStd450Op as Glsl, LoopControl, MemoryAccess,
+    MemorySemantics, Op, Scope, SelectionControl, StorageClass, Word, split,
 };
 
 use super::editor::{Editor, Section};
@@ -37,19 +37,12 @@ pub fn make_indirect(
     let Some(pushed) = Pushed::of(e) else { return };
     let word = e.int(32);
     let vector = e.ty(Op::TypeVector, &[word, 3]);
-    let mut interface = Vec::new();
-    let [own, stride] = [BuiltIn::WorkgroupId, BuiltIn::NumWorkgroups]
-        .map(|name| built_in(e, name, vector, &mut interface));
-    let mut private = |ty| {
-        let variable = declare(e, PRIVATE, ty);
-        interface.push(variable);
-        variable
-    };
+    let [own, stride] =
+        [BuiltIn::WorkgroupId, BuiltIn::NumWorkgroups].map(|name| e.built_in(name, vector));
+    let mut private = |ty| e.variable(PRIVATE, ty);
     let place = Place { size: [word; 6].map(&mut private), group: private(vector) };
 
-    let points = e.take(Section::EntryPoints);
-    let Some((_, point @ &[_, entry, ..])) = split(&points).next() else { return };
-    e.put(Op::EntryPoint, &[point, &interface].concat());
+    let Some((_, &[_, entry, ..])) = e.section(Section::EntryPoints).next() else { return };
     let body = e.id();
     redirect(e, [entry, body], control, pushed, own, &place);
 
@@ -74,26 +67,6 @@ pub fn make_indirect(
     });
     e.put(Op::Return, &[]);
     e.put(Op::FunctionEnd, &[]);
-}
-
-fn declare(e: &mut Editor, class: Word, ty: Word) -> Word {
-    let pointer = e.ty(Op::TypePointer, &[class, ty]);
-    e.op(Op::Variable, pointer, &[class])
-}
-
-/// Finds its variable, or declares one and adds that to `interface`.
-fn built_in(e: &mut Editor, name: BuiltIn, ty: Word, interface: &mut Vec<Word>) -> Word {
-    let decoration = [Decoration::BuiltIn as Word, name as Word];
-    let found = e.section(Section::Annotations).find_map(|instruction| match instruction {
-        (Op::Decorate, [variable, rest @ ..]) if *rest == decoration => Some(*variable),
-        _ => None,
-    });
-    found.unwrap_or_else(|| {
-        let variable = declare(e, StorageClass::Input as Word, ty);
-        e.decorate(variable, Decoration::BuiltIn, &[name as Word]);
-        interface.push(variable);
-        variable
-    })
 }
 
 /// Renames the entry's function, and has all code read `place` instead of the header and the variable `own`.

@@ -4,6 +4,7 @@
 mod bits;
 mod editor;
 mod float_add;
+mod fragment;
 mod fused;
 mod guards;
 mod indirect;
@@ -11,6 +12,7 @@ mod metal;
 mod opaque;
 mod operation;
 mod rewrite;
+mod staging;
 mod survey;
 
 use std::collections::{HashMap, HashSet};
@@ -23,10 +25,12 @@ use kernel_ir::spirv::{
 pub(super) use self::editor::Editor;
 use self::editor::Section;
 pub(super) use self::float_add::{float_add, float_adds, replace_float_adds};
+pub(super) use self::fragment::Fragment;
 pub(super) use self::indirect::make_indirect;
 pub(super) use self::opaque::{Pushed, hide_tested_integers};
 pub(super) use self::operation::{Arithmetic, Form, Format, Operation};
 pub(super) use self::rewrite::rewrite_floats;
+pub(super) use self::staging::{Products, STAGE_BYTES, stage_matrices};
 pub(super) use self::survey::Floats;
 use super::adapter::{Features, FloatModes, Offer};
 

@@ -9,9 +9,12 @@ use super::opaque::Pushed;
 use super::operation::{Arithmetic, Form, Format, Operation};
 use super::survey::{Floats, Use};
 
-/// `driver` has been tried on each format that needs it.
-pub fn rewrite_floats<'a>(editor: &mut Editor, driver: impl Fn(Format) -> &'a Arithmetic) {
-    let floats = Floats::of(editor);
+/// `floats` are the module's, and `driver` has been tried on each format that needs it.
+pub fn rewrite_floats<'a>(
+    editor: &mut Editor,
+    floats: &Floats,
+    driver: impl Fn(Format) -> &'a Arithmetic,
+) {
     let (code, mut guards) = (editor.take(Section::Code), Guards::default());
     for (op, operands) in split(&code) {
         let found = floats.use_in(op, operands).filter(|it| it.needs_trial());
@@ -46,7 +49,7 @@ pub fn rewrite_floats<'a>(editor: &mut Editor, driver: impl Fn(Format) -> &'a Ar
             guards.write(editor, (form_of(operation), operation, format), args)
         };
         let result = match form {
-            Form::Dot if !it.may_split => dot_if_tiny(editor, &floats, &args),
+            Form::Dot if !it.may_split => dot_if_tiny(editor, floats, &args),
             Form::Integer if it.may_split => {
                 let product = write(editor, Operation::Multiply, &args[..2]);
                 write(editor, Operation::Add, &[product, args[2]])

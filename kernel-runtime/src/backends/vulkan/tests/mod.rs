@@ -1,3 +1,5 @@
+mod staging;
+
 use std::sync::Arc;
 
 use ash::vk;

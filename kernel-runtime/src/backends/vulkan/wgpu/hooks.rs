@@ -3,22 +3,21 @@
 //! wgpu has no way to ask for a buffer's address or for a storage view in another format, nor to submit another's commands under
 //! its queue's lock. But it takes its functions from the device that it is given.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::{CStr, c_void};
-use std::rc::Rc;
 use std::sync::OnceLock;
 use std::{ptr, slice};
 
 use ash::vk;
 
+use super::courier::tell_submitted;
+
 /// The loader's own, which serve every device.
 static REAL: OnceLock<(ash::DeviceFnV1_0, ash::Entry)> = OnceLock::new();
 
-type Outcome = Rc<Cell<Option<vk::Result>>>;
-
 thread_local! {
-    /// With the place for its outcome, until a submission takes it.
-    static WAITING: RefCell<Option<(Passenger, Outcome)>> = const { RefCell::new(None) };
+    /// Until a submission takes it.
+    static WAITING: Cell<Option<Passenger>> = const { Cell::new(None) };
 }
 
 /// A batch of ours, which goes in the submission of wgpu's that holds a `marker`.
@@ -30,20 +29,9 @@ pub struct Passenger {
     pub number: u64,
 }
 
-impl Passenger {
-    /// Gives the outcome of the submission, unless `submit` made none that held the marker.
-    pub fn ride(self, submit: impl FnOnce()) -> Option<vk::Result> {
-        struct Leave;
-        impl Drop for Leave {
-            fn drop(&mut self) {
-                WAITING.set(None);
-            }
-        }
-        let (outcome, _leave) = (Rc::default(), Leave);
-        WAITING.set(Some((self, Rc::clone(&outcome))));
-        submit();
-        outcome.get()
-    }
+/// Says who, if anyone, goes in this thread's next submission.
+pub fn expect(passenger: Option<Passenger>) {
+    WAITING.set(passenger);
 }
 
 /// The same device, with the hooks among its functions.
@@ -134,13 +122,17 @@ unsafe extern "system" fn queue_submit(
                 (*infos).command_buffer_count as usize,
             )
         };
-        let carries = |(it, _): &mut (Passenger, _)| {
+        let carries = |it: &Passenger| {
             count == 1 && (*infos).command_buffer_count > 0 && theirs().contains(&it.marker)
         };
-        let taken = WAITING.try_with(|waiting| waiting.borrow_mut().take_if(carries));
-        let Ok(Some((passenger, outcome))) = taken else {
-            return (real().queue_submit)(queue, count, infos, fence);
+        let Some(passenger) = WAITING.get().filter(carries) else {
+            let result = (real().queue_submit)(queue, count, infos, fence);
+            if WAITING.get().is_none() {
+                tell_submitted(result);
+            }
+            return result;
         };
+        WAITING.set(None);
         let (buffers, semaphores, values) =
             ([theirs(), &[passenger.commands]].concat(), [passenger.timeline], [passenger.number]);
         let mut signal =
@@ -150,7 +142,7 @@ unsafe extern "system" fn queue_submit(
             vk::SubmitInfo::default().signal_semaphores(&semaphores).push_next(&mut signal),
         ];
         let result = (real().queue_submit)(queue, 2, both.as_ptr(), fence);
-        outcome.set(Some(result));
+        tell_submitted(result);
         result
     }
 }

@@ -3,11 +3,11 @@
 //! Each of our batches is the end of a submission of wgpu's, which names every resource that the two share. So wgpu takes its own
 //! lock, first does its pending writes, puts the textures in the layout that kernels use, and frees nothing that is in use.
 
+mod courier;
 mod formats;
 mod hooks;
 mod resources;
 
-use std::fmt;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Waker};
@@ -15,14 +15,16 @@ use std::task::{self, Poll, Waker};
 use ash::vk;
 use wgpu::hal::api::Vulkan as Api;
 
+use self::courier::Courier;
+pub(crate) use self::courier::release_caller;
 use self::hooks::Passenger;
 use super::adapter::Adapter;
 use super::context::Context;
 use super::logical::Logical;
+use super::opening::{Opening, refused};
 use super::request::Request;
-use super::start;
 use super::stream::Partner;
-use crate::base::{Backend, Error, lock};
+use crate::base::{Error, lock};
 use crate::driver::Opened;
 
 /// wgpu draws with the first family.
@@ -33,6 +35,7 @@ pub(super) struct Wgpu {
     adapter: wgpu::Adapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
+    courier: Courier,
     /// By our handles, for as long as we have them.
     buffers: Mutex<Vec<SharedBuffer>>,
     textures: Mutex<Vec<(vk::Image, wgpu::Texture)>>,
@@ -49,29 +52,24 @@ pub(crate) fn open(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor<'_>,
 ) -> Result<(Opened, wgpu::Device, wgpu::Queue), Error> {
-    let refused = |reason: &dyn fmt::Display| Error::unavailable(Backend::Vulkan, reason);
     // SAFETY: nothing of the adapter's is destroyed.
     let (Some(hal), Some(core)) = (unsafe { adapter.as_hal::<Api>() }, adapter.as_core()) else {
         let wgpu::AdapterInfo { name, backend, .. } = adapter.get_info();
-        return Err(refused(&format_args!(
+        return Err(refused(format_args!(
             "wgpu's adapter `{name}` is on {backend:?}, and only one on Vulkan can be shared; make wgpu's instance with `Backends::VULKAN`"
         )));
     };
     let mut checked = descriptor.map_label(|label| label.map(Into::into));
-    core.validate_device_descriptor(&mut checked).map_err(|error| refused(&error))?;
+    core.validate_device_descriptor(&mut checked).map_err(refused)?;
     let (features, limits) = (checked.required_features, &checked.required_limits);
 
     let (shared, physical) = (hal.shared_instance(), hal.raw_physical_device());
     let (entry, instance) = (shared.entry(), shared.raw_instance());
     if shared.instance_api_version() < vk::API_VERSION_1_2 {
-        return Err(refused(&"its loader is older than Vulkan 1.2"));
+        return Err(refused("its loader is older than Vulkan 1.2"));
     }
-    let Adapter { name, offer, .. } =
-        Adapter::new(instance, physical).with_targets(entry, instance);
-    let mut offer = Arc::into_inner(offer.map_err(|it| refused(&it))?).expect("the adapter is new");
-    offer
-        .use_family(instance, physical, FAMILY)
-        .map_err(|it| refused(&format_args!("{name} {it}")))?;
+    let ours = Adapter::new(instance, physical).with_targets(entry, instance);
+    let opening = Opening::new(instance, ours, Some(FAMILY))?;
 
     let extensions = hal.required_device_extensions(features);
     let mut theirs = hal.physical_device_features(&extensions, features);
@@ -79,7 +77,7 @@ pub(crate) fn open(
         (theirs.get_core(), theirs.add_to_device_create(Default::default()));
     // SAFETY: wgpu has a structure for each extension, and they are borrowed for writing.
     let mut request = unsafe { Request::after(extensions, core_features, info) };
-    request.add(&offer);
+    request.add(&opening.offer);
     // wgpu's allocator goes by the extension, though that has become part of Vulkan.
     request.extend(ash::khr::buffer_device_address::NAME);
     let device = request.create(instance, physical, FAMILY, 1)?;
@@ -101,21 +99,21 @@ pub(crate) fn open(
                 FAMILY,
                 0,
             )
-            .map_err(|error| refused(&error))?;
-        adapter.create_device_from_hal(opened, descriptor).map_err(|error| refused(&error))?
+            .map_err(refused)?;
+        adapter.create_device_from_hal(opened, descriptor).map_err(refused)?
     };
-    let (buffers, textures) = Default::default();
+    let (courier, buffers, textures) = Default::default();
     let partner = Wgpu {
         adapter: adapter.clone(),
         device: wgpu_device.clone(),
         queue: queue.clone(),
+        courier,
         buffers,
         textures,
     };
-    let mut context =
-        Context::new(instance, device, Arc::new(offer), logical.first_queue(), Some(logical))?;
-    context.has_partner = true;
-    Ok((start(instance, physical, name, context, Some(Arc::new(partner)))?, wgpu_device, queue))
+    let ours =
+        opening.finish(device, logical.first_queue(), Some(logical), Some(Arc::new(partner)));
+    Ok((ours?, wgpu_device, queue))
 }
 
 impl Partner for Wgpu {
@@ -138,7 +136,7 @@ impl Partner for Wgpu {
         commands: vk::CommandBuffer,
         number: u64,
     ) -> Result<(), Error> {
-        let outcome = self.catching(|| {
+        let ((carriers, marker), error) = catching(&self.device, || {
             let [mut transitions, mut empty] = [(); 2].map(|()| self.encoder());
             let (buffers, textures) = (lock(&self.buffers), lock(&self.textures));
             let borrowed = buffers.iter().filter(|it| it.is_borrowed);
@@ -160,22 +158,21 @@ impl Partner for Wgpu {
             drop((buffers, textures));
             // SAFETY: nothing is recorded.
             let marker =
-                unsafe { empty.as_hal_mut::<Api, _, _>(|raw| raw.map(|it| it.raw_handle())) }?;
-            let passenger = Passenger { marker, commands, timeline: context.timeline, number };
-            passenger.ride(|| _ = self.queue.submit([transitions.finish(), empty.finish()]))
+                unsafe { empty.as_hal_mut::<Api, _, _>(|raw| raw.map(|it| it.raw_handle())) };
+            (vec![transitions.finish(), empty.finish()], marker)
         });
+        let outcome = match marker.filter(|_| error.is_none()) {
+            Some(marker) => {
+                let passenger = Passenger { marker, commands, timeline: context.timeline, number };
+                self.courier.submit((&self.device, &self.queue), carriers, Some(passenger))?
+            }
+            None => Err(error),
+        };
+        let call = "wgpu's `Queue::submit`";
         match outcome {
-            (Some(result), stray) => {
-                stray.inspect(|error| log::error!(target: "kernel_runtime", "in a callback of wgpu's: {error}"));
-                context.check("vkQueueSubmit", result.result())
-            }
-            (None, Some(error)) => {
-                Err(Error::Driver { call: "wgpu's `Queue::submit`", message: error.to_string() })
-            }
-            // wgpu reports nothing once it has lost or destroyed its device.
-            (None, None) => {
-                context.check("wgpu's `Queue::submit`", Err(vk::Result::ERROR_DEVICE_LOST))
-            }
+            Ok(result) => context.check("vkQueueSubmit", result.result()),
+            Err(Some(error)) => Err(Error::Driver { call, message: error.to_string() }),
+            Err(None) => context.check(call, Err(vk::Result::ERROR_DEVICE_LOST)),
         }
     }
 
@@ -194,20 +191,20 @@ impl Wgpu {
             label: Some("kernel-runtime"),
         })
     }
+}
 
-    /// Calls wgpu, and gives the first error that it would otherwise panic with.
-    fn catching<R>(&self, work: impl FnOnce() -> R) -> (R, Option<wgpu::Error>) {
-        use wgpu::ErrorFilter::{OutOfMemory, Validation};
-        let [outer, inner] = [OutOfMemory, Validation].map(|it| self.device.push_error_scope(it));
-        let (result, mut error) = (work(), None);
-        for scope in [inner, outer] {
-            // Outside a browser, it is ready at once.
-            if let Poll::Ready(found) =
-                pin!(scope.pop()).poll(&mut task::Context::from_waker(Waker::noop()))
-            {
-                error = error.or(found);
-            }
+/// Calls wgpu, and gives the first error that it would otherwise panic with.
+fn catching<R>(device: &wgpu::Device, work: impl FnOnce() -> R) -> (R, Option<wgpu::Error>) {
+    use wgpu::ErrorFilter::{OutOfMemory, Validation};
+    let [outer, inner] = [OutOfMemory, Validation].map(|it| device.push_error_scope(it));
+    let (result, mut error) = (work(), None);
+    for scope in [inner, outer] {
+        // Outside a browser, it is ready at once.
+        if let Poll::Ready(found) =
+            pin!(scope.pop()).poll(&mut task::Context::from_waker(Waker::noop()))
+        {
+            error = error.or(found);
         }
-        (result, error)
     }
+    (result, error)
 }

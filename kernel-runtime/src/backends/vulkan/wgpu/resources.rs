@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kernel_ir::ImageLayout;
 use wgpu::{BufferUsages, TextureUsages, hal};
 
-use super::{Api, SharedBuffer, Wgpu, formats};
+use super::{Api, SharedBuffer, Wgpu, catching, formats};
 use crate::backends::vulkan::Vulkan;
 use crate::backends::vulkan::stream::Partner;
 use crate::base::{Error, lock};
@@ -19,25 +19,27 @@ fn refuse<T>(reason: String) -> Result<T, Error> {
     Err(Error::invalid_argument(reason))
 }
 
+fn refuse_for<T>(error: wgpu::Error) -> Result<T, Error> {
+    refuse(format!("wgpu cannot share it: {}", error.to_string().trim_end()))
+}
+
 impl Wgpu {
     /// Calls wgpu, whose error is taken for one in the arguments.
     fn trying<R>(&self, work: impl FnOnce() -> R) -> Result<R, Error> {
-        match self.catching(work) {
-            (result, None) => Ok(result),
-            (_, Some(error)) => {
-                refuse(format!("wgpu cannot share it: {}", error.to_string().trim_end()))
-            }
-        }
+        let (result, error) = catching(&self.device, work);
+        error.map_or(Ok(result), refuse_for)
     }
 
     /// wgpu clears what has never been written when it first reads that, which would undo a kernel's writes. So this
     /// has it `copy` all of a resource now. It also fails for another device's, and for one that is mapped.
     fn settle(&self, copy: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<(), Error> {
-        self.trying(|| {
+        let commands = self.trying(|| {
             let mut encoder = self.encoder();
             copy(&mut encoder);
-            self.queue.submit([encoder.finish()]);
-        })
+            encoder.finish()
+        })?;
+        let outcome = self.courier.submit((&self.device, &self.queue), vec![commands], None)?;
+        outcome.err().flatten().map_or(Ok(()), refuse_for)
     }
 }
 
