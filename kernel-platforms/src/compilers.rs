@@ -16,6 +16,14 @@ pub enum Compiler {
     Ptxas(u32),
 }
 
+/// What a compiler tells of a variant.
+#[derive(Default)]
+pub struct Figures {
+    pub spills: u64,
+    /// By a driver's names for them.
+    pub all: Vec<(String, u64)>,
+}
+
 pub enum Failure {
     Runtime(Error),
     Tool(String),
@@ -41,13 +49,12 @@ impl Compiler {
         }
     }
 
-    /// Compiles a variant, and says how much it spills.
-    pub fn spills(&self, subject: &Subject) -> Result<u64, Failure> {
+    pub fn compile(&self, subject: &Subject) -> Result<Figures, Failure> {
         match self {
             Compiler::Driver(device) => {
-                let statistics = subject.statistics(device)?;
-                let spills = statistics.iter().find(|(name, _)| SPILLS.contains(&name.as_str()));
-                Ok(spills.map_or(0, |&(_, count)| count))
+                let all = subject.statistics(device)?;
+                let spills = all.iter().find(|(name, _)| SPILLS.contains(&name.as_str()));
+                Ok(Figures { spills: spills.map_or(0, |&(_, count)| count), all })
             }
             Compiler::Metal(device) => {
                 let bytes =
@@ -55,7 +62,7 @@ impl Compiler {
                 let text = run("spirv-cross", &["--msl", "--msl-version", "30200"], &bytes)?;
                 match text.contains("optnone") {
                     true => Err(Failure::Tool("Metal would not optimise its floats".to_owned())),
-                    false => Ok(0),
+                    false => Ok(Figures::default()),
                 }
             }
             Compiler::Ptxas(capability) => {
@@ -64,7 +71,10 @@ impl Compiler {
                 let architecture = format!("-arch=sm_{capability}{suffix}");
                 let log = run("ptxas", &[&architecture, "-v", "-o", "/dev/null"], ptx.as_bytes())?;
                 let bytes = log.split(", ").filter_map(|it| it.strip_suffix(" bytes spill stores"));
-                Ok(bytes.flat_map(str::parse::<u64>).sum::<u64>() / 4)
+                Ok(Figures {
+                    spills: bytes.flat_map(str::parse::<u64>).sum::<u64>() / 4,
+                    all: Vec::new(),
+                })
             }
         }
     }
