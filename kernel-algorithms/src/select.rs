@@ -308,11 +308,22 @@ mod code {
                     kept |= (is_kept as u32) << index;
                 }
             } else {
-                for index in 0..N {
+                let mut test = |index: usize| {
                     let at = stretch.position(index);
                     let is_kept = flags.is_none_or(|flags| flags.get(at) == Some(&true))
                         && source.get(at).is_some_and(|&item| rule(start + at, item));
                     kept |= (is_kept as u32) << index;
+                };
+                if flags.is_some() && lanes < USUAL_LANES {
+                    // A driver cannot write this loop out, which would spill where subgroups are narrow.
+                    let left = source.len().saturating_sub(stretch.position(0)).min(N * lanes);
+                    for index in 0..(left + lanes - 1) >> lanes.trailing_zeros() {
+                        test(index);
+                    }
+                } else {
+                    for index in 0..N {
+                        test(index);
+                    }
                 }
             }
             let through = group::inclusive_scan(kept.count_ones(), |a: u32, b: u32| a + b);

@@ -13,7 +13,7 @@ use kernel_runtime::Error;
 use crate::compilers::{Compiler, Failure, Figures};
 use crate::kernels::{Choice, Found};
 
-const USAGE: &str = "usage: kernel-platforms (vulkan | vulkan-split | metal | sm_NN) SPILLS (all | algorithms | sample:N:SEED | NAME) PROGRAM";
+const USAGE: &str = "usage: kernel-platforms (vulkan | vulkan-split | metal | sm_NN) SPILLS (all | algorithms | sample:N:SEED | NAME) PROGRAM [UNUSED..]";
 
 /// How many more spills than an algorithm any other kernel may have. Some tests hold more than any GPU's registers.
 const SLACK: u64 = 2000;
@@ -22,10 +22,10 @@ const SLACK: u64 = 2000;
 const VERBOSE: &str = "KERNEL_PLATFORMS_VERBOSE";
 
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
-    let [compiler, spills, choice, program] =
-        <[String; 4]>::try_from(Vec::from_iter(env::args().skip(1))).map_err(|_| USAGE)?;
-    let (compiler, limit) = (Compiler::named(&compiler).ok_or(USAGE)??, spills.parse::<u64>()?);
-    let (choice, offer) = (Choice::parse(&choice).ok_or(USAGE)?, compiler.capabilities());
+    let arguments = Vec::from_iter(env::args().skip(1));
+    let [compiler, spills, choice, program, unused @ ..] = &arguments[..] else { Err(USAGE)? };
+    let (compiler, limit) = (Compiler::named(compiler).ok_or(USAGE)??, spills.parse::<u64>()?);
+    let (choice, offer) = (Choice::parse(choice).ok_or(USAGE)?, compiler.capabilities());
     let (mut compiled, mut failures, mut worst) = (0, 0, [0; 2]);
     let mut lacking = BTreeMap::<String, usize>::new();
     for Found { kernel, is_algorithm } in kernels::chosen(fs::read(program)?.leak(), &choice) {
@@ -34,10 +34,12 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
             Err(error) => vec![Err(error.into())],
         };
         for (number, outcome) in outcomes.into_iter().enumerate() {
+            let name = format!("{}, variant {number}", kernel.name());
+            let is_algorithm = is_algorithm && !unused.iter().any(|part| name.contains(part));
             let complaint = match outcome {
                 Ok(Figures { spills, all }) => {
                     if env::var_os(VERBOSE).is_some() {
-                        println!("  {}, variant {number}: {spills} spills {all:?}", kernel.name());
+                        println!("  {name}: {spills} spills {all:?}");
                     }
                     compiled += 1;
                     worst[usize::from(is_algorithm)] = worst[usize::from(is_algorithm)].max(spills);
@@ -57,7 +59,7 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
             };
             if let Some(complaint) = complaint {
                 failures += 1;
-                println!("  FAILED {}, variant {number}: {complaint}", kernel.name());
+                println!("  FAILED {name}: {complaint}");
             }
         }
     }

@@ -104,7 +104,10 @@ fn nothing_waits_for_ever_after_a_timeout() {
         return each_backend(|backend| {
             for case in ["drop", "exit"] {
                 let is_told = case != "exit" || child::EXIT_RUNS_HOOKS;
-                assert_eq!(child::run(backend, case).matches("bad input").count(), is_told.into());
+                assert_eq!(
+                    child::run(backend, case).matches("bad input").count(),
+                    usize::from(is_told)
+                );
             }
         });
     };

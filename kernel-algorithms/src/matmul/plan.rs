@@ -77,7 +77,12 @@ impl Work {
             [(Block::Large, large, 1), (Block::Medium, medium, 1), (Block::Small, small, 2)];
         // GPUs with narrow subgroups have too few registers for the sums of a larger block.
         let is_cramped = offer.gpu && offer.subgroup_size < 32;
-        let blocks = blocks.into_iter().filter(|&(block, ..)| !is_cramped || block == Block::Small);
+        let blocks = blocks.into_iter().filter(|&(block, ..)| match block {
+            Block::Small => true,
+            Block::Medium => !is_cramped,
+            // Staged tiles need registers beside the sums.
+            Block::Large => !(is_cramped || self.is_half && offer.stages_tiles),
+        });
         let plans = blocks.flat_map(|(block, per_term, least_waves)| {
             let groups = block.count(self.rows, self.columns) * self.batch;
             let most = (processors * least_waves / groups).min(self.depth / LEAST_TERMS);

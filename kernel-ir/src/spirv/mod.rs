@@ -15,6 +15,9 @@ pub const MAY_FLUSH: &str = "<flush>";
 /// The `OpName` of an `Fma` that may round twice.
 pub const MAY_SPLIT: &str = "<split>";
 
+/// The `OpName` of a variable that serves an exit from nested constructs. It may be set to zero at the top of any loop.
+pub const DETOUR: &str = "<detour>";
+
 /// The `OpName` of an `OpAtomicIAdd` in a buffer that stands for an `OpAtomicFAddEXT` of the same bits, which not every
 /// device has. Its operand is at least [`least_float_addend`], so no subnormal can change the sum or come of it.
 pub const FLOAT_ADD: &str = "<float add>";

@@ -48,8 +48,8 @@ pub struct Capabilities {
     pub multiprocessors: Option<u32>,
     /// The targets whose code it can run, beside the portable baseline.
     pub targets: Vec<Target>,
-    /// Bytes of group memory that the back end may add to a target's variant.
-    pub(crate) target_memory_per_thread: u64,
+    /// Whether its cooperative matrices have another shape than its targets', so that tiles reach them through group memory.
+    pub stages_tiles: bool,
 }
 
 impl Capabilities {
@@ -80,7 +80,7 @@ impl Capabilities {
             subgroup_sizes: if gpu { subgroup_size..=subgroup_size } else { 1..=MAX_SUBGROUP_SIZE },
             multiprocessors: None,
             targets: Vec::new(),
-            target_memory_per_thread: 0,
+            stages_tiles: false,
         }
     }
 

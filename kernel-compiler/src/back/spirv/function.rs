@@ -26,6 +26,8 @@ pub(super) struct FunctionWriter<'a> {
     may_flush: &'a MayFlush,
     pub values: IdMap<Value, Word>,
     pub slots: IdMap<SlotId, Word>,
+    /// Those of them that have been named as detours'.
+    pub detours: IdMap<SlotId, ()>,
     /// By their first scalars.
     pub matrices: IdMap<Value, Whole>,
     /// See [`Self::watch_device_memory`].
@@ -48,6 +50,7 @@ impl<'a> FunctionWriter<'a> {
             may_flush: &legal.may_flush[&id],
             values: IdMap::default(),
             slots: IdMap::default(),
+            detours: IdMap::default(),
             matrices: IdMap::default(),
             has_shared_device_memory: false,
             preloaded: None,
@@ -125,7 +128,12 @@ impl<'a> FunctionWriter<'a> {
                     self.values.insert(*value, word);
                 }
                 Inst::Load { results, from, .. } => self.load(results, from),
-                Inst::Store { values, to, .. } => self.store(values, to),
+                Inst::Store { values, to, source } => {
+                    self.store(values, to);
+                    if self.code.module.detours == Some(*source) {
+                        self.name_detour(to);
+                    }
+                }
                 Inst::Atomic { op, ordering, results, at, args, .. } => {
                     self.atomic((*op, *ordering), results, at, args)
                 }

@@ -224,6 +224,15 @@ impl FunctionWriter<'_> {
         base
     }
 
+    /// Tells the runtime that a slot which has been stored to is a detour's.
+    pub(super) fn name_detour(&mut self, cell: &Address) {
+        if let Root::Slot(slot) = root_of(cell)
+            && self.detours.insert(slot, ()).is_none()
+        {
+            self.code.module.name(self.slots[slot], kernel_ir::spirv::DETOUR);
+        }
+    }
+
     /// A slot is an array of the one type that legalisation leaves it accessed as.
     fn slot_element(&mut self, slot: SlotId, address: &Address, ty: Type) -> Word {
         let element = self.code.module.register(ty);

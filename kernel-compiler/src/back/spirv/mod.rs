@@ -59,10 +59,11 @@ pub fn emit(module: Verified<'_>) -> Vec<u32> {
 
 fn write(mut module: Module) -> Vec<u32> {
     let group = super::schedule_of(&module).group;
-    structure::run(&mut module);
+    let detours = structure::run(&mut module);
     let legal = legalize(module, Target::VULKAN);
 
     let mut writer = ModuleWriter::default();
+    writer.detours = Some(detours);
     writer.uses = cooperation::Uses::of(&legal.module);
     for (id, function) in legal.module.functions.iter() {
         let word = FunctionWriter::new(&mut writer, &legal, Some(id)).write(&function.name);

@@ -15,7 +15,8 @@ use kernel_ir::{
     Slot, Source, SourceId, Type, Value,
 };
 
-pub(in crate::back) fn run(module: &mut Module) {
+/// Gives the source of the accesses to those slots.
+pub(in crate::back) fn run(module: &mut Module) -> SourceId {
     // The new accesses cannot fault, so nothing ever shows their position.
     let source = module.sources.push(Source { file: String::new(), line: 1, column: 1 });
     for function in module.functions.values_mut().chain([&mut module.entry]) {
@@ -32,6 +33,7 @@ pub(in crate::back) fn run(module: &mut Module) {
         pass.region(function, &mut body);
         function.body = body;
     }
+    source
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -56,6 +56,8 @@ pub(super) enum Global {
 #[derive(Default)]
 pub(super) struct ModuleWriter {
     pub uses: Uses,
+    /// The source of each access that [`structure`](super::structure) added.
+    pub detours: Option<kernel_ir::SourceId>,
     pub functions: IdMap<FunctionId, Word>,
     /// The function that records a fault, for each number of values.
     pub recorders: FxHashMap<usize, Word>,

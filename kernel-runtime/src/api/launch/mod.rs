@@ -24,6 +24,7 @@ pub use self::inspect::{Inspection, RemainingCheck};
 pub(crate) use self::specializations::{Purpose, Specializations};
 pub(crate) use self::untyped::grid_of;
 use crate::api::{AsSlice, AsSliceMut, Device, Region, Returns, Slice, Storage};
+use crate::backends::vulkan::is_worth_staging;
 use crate::base::{Decoded, Element, Error, Kernel, KernelRef, Value, Wire};
 use crate::driver::{Capabilities, Job};
 use crate::queue::Use;
@@ -339,9 +340,10 @@ impl Arguments {
         let artifact = &decoded.artifact;
         let sized = self.group_memory.saturating_sub(artifact.lengths.sized_start);
         let suits = |it: &&Alternative| {
-            let threads = artifact.group.map_or(0, |group| group.threads());
-            let added = sized + offer.target_memory_per_thread * u64::from(threads);
-            offer.targets.contains(&it.target) && it.group_memory + added <= offer.group_memory
+            offer.targets.contains(&it.target)
+                && it.group_memory + sized <= offer.group_memory
+                && (!offer.stages_tiles
+                    || is_worth_staging(&self.kernel, artifact, it, sized, offer))
         };
         match artifact.alternatives.iter().rfind(suits) {
             Some(best) => (best.variants.clone(), best.group_memory + sized),

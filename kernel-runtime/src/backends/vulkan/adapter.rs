@@ -186,7 +186,7 @@ impl Offer {
                 .min(limits.max_compute_work_group_size[0])
                 .min(kernel_ir::MAX_GROUP_SIZE),
             targets: Vec::new(),
-            target_memory_per_thread: 0,
+            stages_tiles: false,
             multiprocessors: None,
             group_memory: limits.max_compute_shared_memory_size.into(),
             subgroup_size: subgroups.usual,

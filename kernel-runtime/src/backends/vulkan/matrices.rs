@@ -7,11 +7,14 @@
 use std::sync::Arc;
 
 use ash::vk;
-use kernel_ir::{MatrixType, Target};
+use kernel_ir::spirv::Capability;
+use kernel_ir::{Alternative, Artifact, MATRIX_SUMS, MatrixType, Target};
 
 use super::adapter::{Adapter, Offer};
 use super::extensions::{BFLOAT16, BFLOAT16_NUMBER, Bfloat16Features};
-use super::spirv::{Products, STAGE_BYTES};
+use super::spirv::{Products, declared_capabilities};
+use crate::base::Kernel;
+use crate::driver::Capabilities;
 
 /// If it is set, matrices are staged on any device. That is how the tests reach this code.
 const ALWAYS_STAGE: &str = "KERNEL_VULKAN_STAGE_MATRICES";
@@ -39,10 +42,27 @@ impl Adapter {
             Target::ALL.iter().copied().filter(|&it| best.includes(it)).collect();
         if products != TYPES.map(|ty| shape(best, ty)) || std::env::var_os(ALWAYS_STAGE).is_some() {
             offer.has_known_lane_order = false.into();
-            offer.capabilities.target_memory_per_thread = STAGE_BYTES;
+            offer.capabilities.stages_tiles = true;
         }
         self
     }
+}
+
+/// Whether a device that stages tiles should run a target's variant, which has `sized` bytes of group memory beside its own.
+pub(crate) fn is_worth_staging(
+    kernel: &Kernel,
+    artifact: &Artifact,
+    variant: &Alternative,
+    sized: u64,
+    offer: &Capabilities,
+) -> bool {
+    let stage = artifact.group.map_or(0, |group| group.threads() as usize * MATRIX_SUMS * 4);
+    // Subgroups wider than the usual leave a thread few registers. That beats tiles by shuffles, but not code that does without tiles.
+    let shuffles = || {
+        declared_capabilities(kernel.spirv()).any(|it| it == Ok(Capability::GroupNonUniformShuffle))
+    };
+    variant.group_memory + sized + stage as u64 <= offer.group_memory
+        && (variant.target.lanes() <= offer.subgroup_size || shuffles())
 }
 
 fn shape(target: Target, ty: MatrixType) -> Option<[u32; 3]> {

@@ -60,6 +60,7 @@ pub(crate) use self::foreign::adopt;
 use self::image::Images;
 use self::instance::Instance;
 pub use self::instance::validate_vulkan;
+pub(crate) use self::matrices::is_worth_staging;
 use self::memory::Memory;
 use self::pace::Load;
 use self::pipelines::{Admitted, Pipeline, Pipelines};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use kernel_ir::abi;
 use kernel_ir::spirv::FunctionControl;
+use kernel_ir::{Target, abi};
 
 use super::Call;
 use super::adapter::Offer;
@@ -114,7 +114,8 @@ impl Job<'_> {
     pub(super) fn demanded_lanes(&self) -> Option<u32> {
         let artifact = &self.decoded.artifact;
         let own = artifact.alternatives.iter().find(|it| it.variants.contains(&self.variant));
-        let (group, lanes) = (artifact.group?, own.map(|it| it.target.lanes()));
+        let (group, lanes) =
+            (artifact.group?, own.map(|it| it.target).or(artifact.target).map(Target::lanes));
         group.subgroup.or(lanes.filter(|&lanes| group.threads().is_multiple_of(lanes)))
     }
 }
@@ -143,6 +144,10 @@ pub(super) fn fit(
         offer.arithmetic[format as usize].get().expect("the kernel has been admitted")
     });
     spirv::replace_float_adds(&mut editor, native_adds(offer));
+    // NVIDIA's driver has not been timed with this.
+    if !offer.is_nvidia {
+        spirv::clear_detours(&mut editor);
+    }
     if offer.is_lavapipe {
         spirv::forbid_unrolling(&mut editor);
         spirv::weaken_subgroup_barriers(&mut editor);

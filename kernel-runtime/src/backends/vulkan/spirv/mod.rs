@@ -2,6 +2,7 @@
 //! offers, and works around its driver.
 
 mod bits;
+mod detours;
 mod editor;
 mod float_add;
 mod fragment;
@@ -22,6 +23,7 @@ use kernel_ir::spirv::{
     text,
 };
 
+pub(super) use self::detours::clear_detours;
 pub(super) use self::editor::Editor;
 use self::editor::Section;
 pub(super) use self::float_add::{float_add, float_adds, replace_float_adds};
@@ -30,7 +32,7 @@ pub(super) use self::indirect::make_indirect;
 pub(super) use self::opaque::{Pushed, hide_tested_integers};
 pub(super) use self::operation::{Arithmetic, Form, Format, Operation};
 pub(super) use self::rewrite::rewrite_floats;
-pub(super) use self::staging::{Products, STAGE_BYTES, stage_matrices};
+pub(super) use self::staging::{Products, stage_matrices};
 pub(super) use self::survey::Floats;
 use super::adapter::{Features, FloatModes, Offer};
 

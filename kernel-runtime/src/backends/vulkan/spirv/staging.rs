@@ -16,9 +16,6 @@ use super::WORKGROUP_STORAGE;
 use super::editor::{Editor, Section};
 use super::fragment::Fragment;
 
-/// The stage has this many bytes for each thread of a target's variant.
-pub const STAGE_BYTES: u64 = 4 * kernel_ir::MATRIX_SUMS as u64;
-
 const SHARED: Word = MemoryAccess::NON_PRIVATE_POINTER.bits();
 
 /// The rows, columns and terms of a device's products, of factors of `f16`, `bf16` and `i8`. Each divides the kernel's.
