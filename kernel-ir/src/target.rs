@@ -19,7 +19,7 @@ named! {
         Sm90a = "sm_90a",
         /// Vulkan, with lavapipe's cooperative matrices of `f16` and `i8`, and subgroups of 8.
         CooperativeMatrix8x8 = "cooperative_matrix_8x8",
-        /// Vulkan, with NVIDIA's cooperative matrices of `f16` and `i8`, and subgroups of 32.
+        /// Vulkan, with cooperative matrices of `f16` and `i8`, and subgroups of 32.
         CooperativeMatrix = "cooperative_matrix",
         /// The same, and those of `bf16` too.
         CooperativeMatrixBf16 = "cooperative_matrix_bf16",

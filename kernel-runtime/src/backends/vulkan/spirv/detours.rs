@@ -12,6 +12,7 @@ use super::editor::{Editor, Section};
 /// Clears them at the top of each loop, where no exit is under way.
 pub fn clear_detours(e: &mut Editor) {
     let (named, mut stores, mut pointees) = (e.named(DETOUR), Vec::new(), HashMap::new());
+    let word = e.int(32);
     for instruction in e.section(Section::Declarations) {
         if let (Op::TypePointer, &[pointer, _, pointee]) = instruction {
             pointees.insert(pointer, pointee);
@@ -21,13 +22,41 @@ pub fn clear_detours(e: &mut Editor) {
         match (op, operands) {
             (Op::Function, _) => stores.clear(),
             (Op::Variable, &[pointer, id, _]) if named.contains(&id) => {
-                stores.extend(
-                    pointees.get(&pointer).map(|&ty| [id, e.op(Op::ConstantNull, ty, &[])]),
-                );
+                let Some(&ty) = pointees.get(&pointer) else { continue };
+                // An undefined value takes no register at all. But a word may be the one that is tested.
+                let (blank, value) =
+                    (if ty == word { Op::ConstantNull } else { Op::Undef }, e.id());
+                e.put_in(Section::Declarations, blank, &[ty, value]);
+                stores.push([id, value]);
             }
             (Op::LoopMerge, _) => stores.iter().for_each(|store| e.put(Op::Store, store)),
             _ => {}
         }
         e.put_in(Section::Code, op, operands);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kernel_ir::spirv::{StorageClass, Word, text};
+
+    use super::*;
+
+    #[test]
+    fn only_a_functions_own_detours_are_cleared() {
+        let mut e = Editor::default();
+        let (word, class) = (e.int(32), StorageClass::Function as Word);
+        let (pointer, [detour, other]) = (e.ty(Op::TypePointer, &[class, word]), [e.id(), e.id()]);
+        e.put(Op::Name, &[vec![detour], text(DETOUR)].concat());
+        for id in [detour, other] {
+            e.put_in(Section::Code, Op::Variable, &[pointer, id, class]);
+        }
+        [Op::LoopMerge, Op::Function, Op::LoopMerge].into_iter().for_each(|op| e.put(op, &[0; 3]));
+        clear_detours(&mut e);
+        let code = Vec::from_iter(e.section(Section::Code).skip(2).map(|(op, it)| (op, it[0])));
+        assert_eq!(
+            code,
+            [(Op::Store, detour), (Op::LoopMerge, 0), (Op::Function, 0), (Op::LoopMerge, 0)]
+        );
     }
 }
