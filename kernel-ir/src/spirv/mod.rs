@@ -15,8 +15,7 @@ pub const MAY_FLUSH: &str = "<flush>";
 /// The `OpName` of an `Fma` that may round twice.
 pub const MAY_SPLIT: &str = "<split>";
 
-/// The `OpName` of a variable that serves an exit from nested constructs. At the top of any loop it may be set to zero, or
-/// unless it is a 32-bit integer to anything.
+/// The `OpName` of a variable that serves an exit from nested constructs. It may be set to zero at the top of any loop.
 pub const DETOUR: &str = "<detour>";
 
 /// The `OpName` of an `OpAtomicIAdd` in a buffer that stands for an `OpAtomicFAddEXT` of the same bits, which not every

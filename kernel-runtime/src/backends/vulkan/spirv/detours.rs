@@ -12,7 +12,6 @@ use super::editor::{Editor, Section};
 /// Clears them at the top of each loop, where no exit is under way.
 pub fn clear_detours(e: &mut Editor) {
     let (named, mut stores, mut pointees) = (e.named(DETOUR), Vec::new(), HashMap::new());
-    let word = e.int(32);
     for instruction in e.section(Section::Declarations) {
         if let (Op::TypePointer, &[pointer, _, pointee]) = instruction {
             pointees.insert(pointer, pointee);
@@ -23,11 +22,8 @@ pub fn clear_detours(e: &mut Editor) {
             (Op::Function, _) => stores.clear(),
             (Op::Variable, &[pointer, id, _]) if named.contains(&id) => {
                 let Some(&ty) = pointees.get(&pointer) else { continue };
-                // An undefined value takes no register at all. But a word may be the one that is tested.
-                let (blank, value) =
-                    (if ty == word { Op::ConstantNull } else { Op::Undef }, e.id());
-                e.put_in(Section::Declarations, blank, &[ty, value]);
-                stores.push([id, value]);
+                // With `OpUndef`, most of the spills stay.
+                stores.push([id, e.op(Op::ConstantNull, ty, &[])]);
             }
             (Op::LoopMerge, _) => stores.iter().for_each(|store| e.put(Op::Store, store)),
             _ => {}
