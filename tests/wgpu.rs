@@ -351,7 +351,10 @@ fn until_called<R>(results: &mpsc::Receiver<R>, mut call: impl FnMut()) -> Vec<R
 /// The same, but it fails where that would hang.
 fn with_both_in_time(test: impl FnOnce(Both) + Send + 'static) {
     let (sender, done) = mpsc::channel();
-    std::thread::spawn(move || sender.send(with_both(test)));
+    std::thread::spawn(move || {
+        with_both(test);
+        sender.send(())
+    });
     done.recv_timeout(Duration::from_secs(120)).unwrap();
 }
 

@@ -77,11 +77,13 @@ impl Work {
             [(Block::Large, large, 1), (Block::Medium, medium, 1), (Block::Small, small, 2)];
         // GPUs with narrow subgroups have too few registers for the sums of a larger block.
         let is_cramped = offer.gpu && offer.subgroup_size < 32;
+        // Those of phones and Apple's, which have little group memory, have too few for the largest.
+        let is_small = offer.gpu && offer.group_memory < 48 << 10;
         let blocks = blocks.into_iter().filter(|&(block, ..)| match block {
             Block::Small => true,
             Block::Medium => !is_cramped,
             // Staged tiles need registers beside the sums.
-            Block::Large => !(is_cramped || self.is_half && offer.stages_tiles),
+            Block::Large => !(is_cramped || is_small || self.is_half && offer.stages_tiles),
         });
         let plans = blocks.flat_map(|(block, per_term, least_waves)| {
             let groups = block.count(self.rows, self.columns) * self.batch;

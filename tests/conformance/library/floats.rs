@@ -80,5 +80,5 @@ fn powi_squares_and_multiplies() {
     }
     let cases = Vec::from_iter((-40..40).flat_map(|base| (-15..=15).map(move |n| [base, n])));
     let expected = |&[base, n]: &[i32; 2]| [power!(base, n, f32).into(), power!(base, n, f64)];
-    crate::oracle::compare(&cases, |cases, results| powers(cases, results), expected);
+    crate::oracle::compare(&cases, powers, expected);
 }

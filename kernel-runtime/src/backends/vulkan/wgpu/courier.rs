@@ -40,9 +40,11 @@ struct Errand {
     passenger: Option<Passenger>,
 }
 
+type Thread = Sender<(Errand, Sender<News>)>;
+
 /// Keeps a thread between errands, and lets it end if it has been left in a callback.
 #[derive(Default)]
-pub struct Courier(Mutex<Option<Sender<(Errand, Sender<News>)>>>);
+pub struct Courier(Mutex<Option<Thread>>);
 
 impl Courier {
     /// Gives the driver's result, or else wgpu's error. wgpu has none once it has lost or destroyed its device.
@@ -72,7 +74,7 @@ impl Courier {
     }
 }
 
-fn start() -> Result<Sender<(Errand, Sender<News>)>, Error> {
+fn start() -> Result<Thread, Error> {
     let (sender, errands) = mpsc::channel::<(Errand, _)>();
     let work = move || {
         for (errand, caller) in errands {
