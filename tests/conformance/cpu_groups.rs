@@ -158,3 +158,29 @@ fn an_endless_loop_of_barriers_is_stopped() {
     stumble(usize::MAX, &fatal).launch_groups(&device, [1, 1]).unwrap();
     assert!(matches!(device.sync_timeout(Duration::from_millis(20)), Err(Error::Timeout { .. })));
 }
+
+#[test]
+fn kernels_that_wait_stay_on_the_machine() {
+    assert!(
+        !follow_by_vote::KERNEL.has_native_code() && !follow_by_count::KERNEL.has_native_code()
+    );
+    let device = open(Backend::Cpu);
+    let mut flags = device.zeros(5).unwrap();
+    follow_by_vote(&mut flags).launch_groups(&device, 5).unwrap();
+    assert_eq!(flags.to_vec().unwrap(), [1; 5]);
+    follow_by_count(&mut device.zeros(1).unwrap()).launch_groups(&device, 1).unwrap();
+    device.sync().unwrap();
+}
+
+#[test]
+fn a_long_chain_of_conditions_compiles() {
+    let [x, y] =
+        [0x9e37_79b9u32, 0x85eb_ca6b].map(|it| Vec::from_iter((0..64).map(|i| it.wrapping_mul(i))));
+    let expected = Vec::from_iter(x.iter().zip(&y).map(|(x, &y)| u8::from(x.overflowing_add(y).1)));
+    each_device(|device| {
+        let ([x, y], mut carries) =
+            ([&x, &y].map(|it| device.upload(it).unwrap()), device.zeros(64).unwrap());
+        carry_out(&x, &y, &mut carries).launch_groups(device, 1).unwrap();
+        assert_eq!(carries.to_vec().unwrap(), expected);
+    });
+}

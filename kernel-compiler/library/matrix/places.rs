@@ -2,7 +2,7 @@
 //!
 //! With 32 lanes the places are those of NVIDIA's tensor cores. Otherwise the tile's left half and then its
 //! right half are dealt out row by row, which with 8 lanes makes lavapipe's blocks of 8 by 8. The Vulkan
-//! back end offers a target only where the driver agrees.
+//! back end stages tiles where the driver does not agree.
 
 pub trait Role {
     const __IS_FACTOR: bool;

@@ -1,7 +1,7 @@
 //! Group kernels that have native code, like those of [`optimised`](crate::optimised).
 
 use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use kernel_runtime::prelude::*;
 
@@ -116,4 +116,36 @@ pub fn reverse_and_add(numbers: &[u32]) -> u32 {
 #[kernel(group = 64)]
 pub fn swap_lanes(out: &mut [usize]) {
     out[grid::index()] = subgroup::shuffle_xor(grid::index(), 1) + subgroup::size();
+}
+
+/// Waits for the group before it, by a vote.
+#[kernel(group = 32)]
+pub fn follow_by_vote(done: &[AtomicU32]) {
+    let own = group::index();
+    while own > 0 && !group::any(done[own - 1].load(Acquire) != 0) {}
+    done[own].store(1, Release);
+}
+
+/// The first thread waits for the last, for a count that it expects never to reach.
+#[kernel(group = 64)]
+pub fn follow_by_count(flag: &[AtomicU32]) {
+    if group::thread() == 63 {
+        flag[0].store(1, Release);
+    } else if group::thread() == 0 {
+        assert!((0..u64::MAX).any(|_| flag[0].load(Acquire) != 0));
+    }
+}
+
+/// Notes whether a sum of 32 bits overflows, by conditions that each use the one before twice.
+#[kernel(group = 64)]
+pub fn carry_out(x: &[u32], y: &[u32], carries: &mut [u8]) {
+    let (i, mut carry) = (grid::index(), false);
+    for bit in 0..32 {
+        loops::unroll();
+        let (a, b) = ((x[i] >> bit) & 1 != 0, (y[i] >> bit) & 1 != 0);
+        carry = (a & b) | (a & carry) | (b & carry);
+    }
+    if carry {
+        carries[i] = 1;
+    }
 }

@@ -19,6 +19,9 @@ use crate::driver::Capabilities;
 /// If it is set, matrices are staged on any device. That is how the tests reach this code.
 const ALWAYS_STAGE: &str = "KERNEL_VULKAN_STAGE_MATRICES";
 
+/// The bytes of group memory that may be added to report panics, with their padding.
+const FAULT_FLAG: u64 = 16;
+
 /// In the order of [`Products`].
 const TYPES: [MatrixType; 3] = [MatrixType::F16, MatrixType::Bf16, MatrixType::I8];
 
@@ -61,8 +64,11 @@ pub(crate) fn is_worth_staging(
     let shuffles = || {
         declared_capabilities(kernel.spirv()).any(|it| it == Ok(Capability::GroupNonUniformShuffle))
     };
-    variant.group_memory + sized + stage as u64 <= offer.group_memory
-        && (variant.target.lanes() <= offer.subgroup_size || shuffles())
+    // A host may count on the usual size, unless the kernel names another.
+    let lanes = variant.target.lanes();
+    let is_demanded = artifact.group.is_some_and(|group| group.subgroup == Some(lanes));
+    variant.group_memory + sized + stage as u64 + FAULT_FLAG <= offer.group_memory
+        && (lanes == offer.subgroup_size || (is_demanded && shuffles()))
 }
 
 fn shape(target: Target, ty: MatrixType) -> Option<[u32; 3]> {

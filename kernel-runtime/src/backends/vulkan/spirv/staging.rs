@@ -48,6 +48,8 @@ struct Stager<'a> {
     stage: Word,
     /// Of a subgroup's part of the stage.
     words: u32,
+    /// The words in each of its elements, which gives blocks the alignment that Vulkan asks for.
+    unit: u32,
     /// The variables that hold the subgroup's number and the lane's.
     inputs: [Word; 2],
 }
@@ -66,8 +68,10 @@ pub fn stage_matrices(
     };
     let words = kinds.values().map(|kind| size(kind.fragment)).max()?;
     e.require(Capability::GroupNonUniform);
-    let (word, len) = (e.int(32), e.word(words * subgroups));
-    let array = e.ty(Op::TypeArray, &[word, len]);
+    let unit = kinds.values().map(|kind| line_words(kind.fragment)).fold(4, u32::min);
+    let (word, len) = (e.int(32), e.word(words * subgroups / unit));
+    let element = e.ty(Op::TypeVector, &[word, unit]);
+    let array = e.ty(Op::TypeArray, &[element, len]);
     let stage = e.variable(WORKGROUP_STORAGE, array);
     let inputs = [BuiltIn::SubgroupId, BuiltIn::SubgroupLocalInvocationId];
     let inputs = inputs.map(|name| e.built_in(name, word));
@@ -75,7 +79,7 @@ pub fn stage_matrices(
     let code = e.take(Section::Code);
     let (used, mut chains) = (used_by_scalars(&code), HashMap::new());
     let (matrices, types) = Default::default();
-    let mut s = Stager { e, products, matrices, types, stage, words, inputs };
+    let mut s = Stager { e, products, matrices, types, stage, words, unit, inputs };
     for (op, operands) in split(&code) {
         let kind = operands.first().and_then(|ty| kinds.get(ty)).copied();
         let (matrix, shape) = match (op, operands, kind) {
@@ -301,14 +305,17 @@ impl Stager<'_> {
     /// The type of a matrix's blocks, and the operands that load each from the stage, where the matrix starts at word `base`.
     fn staged_blocks(&mut self, kind: Kind, shape: [u32; 3], base: u32) -> (Word, Vec<[Word; 4]>) {
         let ((ty, starts), fragment) = (self.blocks(kind, shape), kind.fragment);
-        let (layout, next) = match fragment.is_by_rows() {
-            true => (Layout::RowMajorKHR, (1, 0)),
-            false => (Layout::ColumnMajorKHR, (0, 1)),
+        let layout =
+            if fragment.is_by_rows() { Layout::RowMajorKHR } else { Layout::ColumnMajorKHR };
+        let [layout, stride] =
+            [layout as Word, line_words(fragment) / self.unit].map(|it| self.e.word(it));
+        let (first, word) = (self.first_word(), self.e.int(32));
+        let element = self.e.ty(Op::TypeVector, &[word, self.unit]);
+        let pointer = self.e.ty(Op::TypePointer, &[WORKGROUP_STORAGE, element]);
+        let place = |at| {
+            let [index, _] = self.indices(first, base + word_of(fragment, at));
+            [self.e.op(Op::AccessChain, pointer, &[self.stage, index]), layout, stride, SHARED]
         };
-        let [layout, stride] = [layout as Word, word_of(fragment, next)].map(|it| self.e.word(it));
-        let first = self.first_word();
-        let place =
-            |at| [self.pointer(first, base + word_of(fragment, at)), layout, stride, SHARED];
         (ty, starts.into_iter().map(place).collect())
     }
 
@@ -336,10 +343,17 @@ impl Stager<'_> {
     }
 
     fn pointer(&mut self, first: Word, offset: u32) -> Word {
-        let (word, offset) = (self.e.int(32), self.e.word(offset));
+        let (word, [element, part]) = (self.e.int(32), self.indices(first, offset));
         let ty = self.e.ty(Op::TypePointer, &[WORKGROUP_STORAGE, word]);
+        self.e.op(Op::AccessChain, ty, &[self.stage, element, part])
+    }
+
+    /// The element of the stage that holds a word, and its place there.
+    fn indices(&mut self, first: Word, offset: u32) -> [Word; 2] {
+        let (word, [offset, unit]) =
+            (self.e.int(32), [offset, self.unit].map(|it| self.e.word(it)));
         let index = self.e.op(Op::IAdd, word, &[first, offset]);
-        self.e.op(Op::AccessChain, ty, &[self.stage, index])
+        [Op::UDiv, Op::UMod].map(|op| self.e.op(op, word, &[index, unit]))
     }
 
     fn barrier(&mut self) {
@@ -351,6 +365,11 @@ impl Stager<'_> {
             [Scope::Subgroup as Word, semantics.bits()].map(|it| self.e.word(it));
         self.e.put(Op::ControlBarrier, &[scope, scope, semantics]);
     }
+}
+
+/// The words from one row of a matrix on the stage to the next, or from one column.
+fn line_words(fragment: Fragment) -> u32 {
+    word_of(fragment, if fragment.is_by_rows() { (1, 0) } else { (0, 1) })
 }
 
 /// Which word of a matrix on the stage holds an entry. It lies so that a word of a lane's is a word there.

@@ -39,7 +39,13 @@ impl Wgpu {
             encoder.finish()
         })?;
         let outcome = self.courier.submit((&self.device, &self.queue), vec![commands], None)?;
-        outcome.err().flatten().map_or(Ok(()), refuse_for)
+        let failed =
+            |result| Error::Driver { call: "vkQueueSubmit", message: format!("{result:?}") };
+        match outcome {
+            Ok(result) => result.result().map_err(failed),
+            Err(Some(error)) => refuse_for(error),
+            Err(None) => Err(failed(vk::Result::ERROR_DEVICE_LOST)),
+        }
     }
 }
 
