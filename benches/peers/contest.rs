@@ -81,6 +81,11 @@ impl<'a> Contest<'a> {
         });
     }
 
+    /// Enters a baseline that another process has timed.
+    pub fn peer_timed(&mut self, name: &str, time: Duration) {
+        self.enter(name.to_owned(), String::new(), true, move || Ok(time));
+    }
+
     /// Enters our kernel. `run` queues the work on `device`.
     pub fn ours(
         &mut self,

@@ -51,6 +51,20 @@ pub(crate) fn single<T: Element>(function: &str, (name, slice): Named<'_, T>) ->
     }
 }
 
+/// Exactly `len` elements, for the reason `why`.
+#[cfg(any(feature = "neighbours", feature = "segments", feature = "sparse"))]
+pub(crate) fn sized<T: Element>(
+    function: &str,
+    (name, slice): Named<'_, T>,
+    len: usize,
+    why: &str,
+) -> Result<(), Error> {
+    if slice.len() == len {
+        return Ok(());
+    }
+    refuse(function, format!("needs `{name}` to have {len} elements, {why}, not {}", slice.len()))
+}
+
 /// Few enough elements to count in a `u32`.
 pub(crate) fn countable(function: &str, len: usize) -> Result<(), Error> {
     match u32::try_from(len) {

@@ -7,6 +7,13 @@ use kernel_runtime::prelude::*;
 
 pub use self::code::Even;
 
+impl<T: Float> Even<T> {
+    /// Whether the range is finite and holds anything.
+    pub(crate) fn is_sound(self) -> bool {
+        self.0 < self.1 && self.0.is_finite() && self.1.is_finite()
+    }
+}
+
 #[device]
 mod code {
     use crate::histogram::Bins;
@@ -17,7 +24,9 @@ mod code {
     /// So a value on an edge is in the bin that starts there. But `0.7` is a little less than seven
     /// tenths, and so in bin 6 of ten from 0 to 1.
     ///
-    /// `histogram` refuses a range that is empty, reversed or not finite.
+    /// The ends have the elements' type. They may also be `f32` for halves, and `i32` for 8- and 16-bit
+    /// integers, as in `Even(0, 256)`. `histogram` refuses a range that is empty,
+    /// reversed or not finite.
     #[derive(Clone, Copy, Debug)]
     #[repr(C)]
     pub struct Even<T>(pub T, pub T);

@@ -1,5 +1,6 @@
 //! Counts how many elements fall in each bin.
 
+use std::fmt::Debug;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use kernel_runtime::prelude::*;
@@ -80,6 +81,24 @@ fn count_in_general<T: Element>(
     counts.fill(0)?;
     let groups = values.len().div_ceil(THREADS * SHARE).min(MAX_GROUPS);
     bins.kernel(values, counts).launch_groups(values.device(), groups)
+}
+
+/// Refuses the bins unless their range `is_sound`.
+pub(crate) fn count_evenly<T: Element, End: Copy + Debug>(
+    bins: Even<End>,
+    is_sound: bool,
+    values: Slice<'_, T>,
+    counts: SliceMut<'_, u32>,
+) -> Result<(), Error>
+where
+    Even<End>: Histogram<T>,
+{
+    let (Even(low, high), count) = (bins, counts.len());
+    countable("histogram", count)?;
+    if !is_sound {
+        return refuse("histogram", format!("cannot cut {low:?}..{high:?} into {count} bins"));
+    }
+    count_in_general(bins, values, counts)
 }
 
 /// Adds to `counts`.
@@ -232,13 +251,7 @@ macro_rules! floats {
             }
 
             fn run(self, values: Slice<'_, $float>, counts: SliceMut<'_, u32>) -> Result<(), Error> {
-                let Even(low, high) = self;
-                countable("histogram", counts.len())?;
-                if !(low < high && low.is_finite() && high.is_finite()) {
-                    let count = counts.len();
-                    return refuse("histogram", format!("cannot cut {low:?}..{high:?} into {count} bins"));
-                }
-                count_in_general(self, values, counts)
+                count_evenly(self, self.is_sound(), values, counts)
             }
         }
     )*};

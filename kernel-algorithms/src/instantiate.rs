@@ -12,6 +12,10 @@
 /// | `unique<T>` | `PartialEq` | [`unique`](crate::unique), or the same with [`Distinct`](crate::Distinct) |
 /// | `histogram<T, B>` | [`Bins`](crate::Bins) | [`histogram`](crate::histogram()) |
 /// | `sort_by_key<T, S>` | [`SortKey`](crate::SortKey) | [`sort_by_key`](crate::sort_by_key) |
+/// | `segmented<T, Op>` | [`Operator`](crate::Operator) | `segmented_reduce` and the segmented scans, of the feature `segments` |
+/// | `reduce_axis<T, Op>` | [`Operator`](crate::Operator) | `reduce_axis`, of the same |
+/// | `partition<T, P>` | [`Predicate`](crate::Predicate) | `partition`, of the feature `partition` |
+/// | `run_length_encode<T>` | `PartialEq` | `run_length_encode`, of the same |
 ///
 /// ```
 /// use kernel_runtime::prelude::*;
@@ -59,13 +63,14 @@ macro_rules! __instantiate {
         ::kernel_runtime::instantiate!(::kernel_algorithms::__private::reduce_tiles<$element, $op>);
 
         impl $crate::Reduce<$element> for $op {
-            fn kernel(
+            fn run(
                 self,
-                span: usize,
                 input: ::kernel_runtime::Slice<'_, $element>,
-                mut totals: ::kernel_runtime::SliceMut<'_, $element>,
-            ) -> ::kernel_runtime::GroupLaunch {
-                $crate::__private::reduce_tiles::<$element, $op>(self, span, &input, &mut totals)
+                result: ::kernel_runtime::SliceMut<'_, $element>,
+            ) -> ::core::result::Result<(), ::kernel_runtime::Error> {
+                $crate::__private::queue_reduction(input, result, |span, input, mut totals| {
+                    $crate::__private::reduce_tiles::<$element, $op>(self, span, &input, &mut totals)
+                })
             }
         }
     };
@@ -160,10 +165,80 @@ macro_rules! __instantiate {
             }
         }
     };
+    (segmented $element:ty, $op:ty) => {
+        ::kernel_runtime::instantiate!(
+            ::kernel_algorithms::__private::fold_tiles<$element, $op>,
+            ::kernel_algorithms::__private::join_tiles<$element, $op>
+        );
+
+        impl $crate::Segmented<$element> for $op {
+            fn run(
+                self,
+                folding: $crate::__private::Folding<'_, $element>,
+            ) -> ::core::result::Result<(), ::kernel_runtime::Error> {
+                folding.queue(
+                    |tiling, writes, input, parts, output| {
+                        let kernel = $crate::__private::fold_tiles::<$element, $op>;
+                        kernel(self, tiling, writes, input, parts, output)
+                    },
+                    |tiling, each, parts, totals| {
+                        $crate::__private::join_tiles::<$element, $op>(self, tiling, each, parts, totals)
+                    },
+                )
+            }
+        }
+    };
+    (reduce_axis $element:ty, $op:ty) => {
+        ::kernel_runtime::instantiate!(
+            ::kernel_algorithms::__private::combine_runs<$element, $element, $op>
+        );
+
+        impl $crate::ReduceAxis<$element> for $op {
+            fn run(
+                self,
+                input: ::kernel_runtime::View<'_, $element, 4>,
+                axis: usize,
+                totals: ::kernel_runtime::SliceMut<'_, $element>,
+            ) -> ::core::result::Result<(), ::kernel_runtime::Error> {
+                $crate::__private::shorten_axis(self, input, axis, totals, |input, axes, totals| {
+                    $crate::__private::combine_runs::<$element, $element, $op>(self, input, axes, totals)
+                })
+            }
+        }
+    };
+    (partition $element:ty, $predicate:ty) => {
+        ::kernel_runtime::instantiate!(::kernel_algorithms::__private::mark_passing<$element, $predicate>);
+
+        impl $crate::Partition<$element> for $predicate {
+            fn mark(
+                self,
+                input: ::kernel_runtime::Slice<'_, $element>,
+            ) -> ::core::result::Result<$crate::__private::Marking, ::kernel_runtime::Error> {
+                $crate::__private::Marking::new(input, |input, bits, counts| {
+                    $crate::__private::mark_passing::<$element, $predicate>(self, input, bits, counts)
+                })
+            }
+        }
+    };
+    (run_length_encode $element:ty) => {
+        ::kernel_runtime::instantiate!(::kernel_algorithms::__private::mark_distinct<$element>);
+
+        impl $crate::Partition<$element> for $crate::Distinct {
+            fn mark(
+                self,
+                input: ::kernel_runtime::Slice<'_, $element>,
+            ) -> ::core::result::Result<$crate::__private::Marking, ::kernel_runtime::Error> {
+                $crate::__private::Marking::new(input, |input, bits, counts| {
+                    $crate::__private::mark_distinct::<$element>(input, bits, counts)
+                })
+            }
+        }
+    };
     ($($other:tt)*) => {
         ::core::compile_error!(
             "expected `reduce<T, Op>`, `scan<T, Op>`, `select<T, Predicate>`, `select_flagged<T>`, \
-             `unique<T>`, `histogram<T, Bins>` or `sort_by_key<T, SortKey>`"
+             `unique<T>`, `histogram<T, Bins>`, `sort_by_key<T, SortKey>`, `segmented<T, Op>`, \
+             `reduce_axis<T, Op>`, `partition<T, Predicate>` or `run_length_encode<T>`"
         );
     };
 }

@@ -2,7 +2,7 @@
 
 use kernel_runtime::prelude::*;
 
-pub use self::code::{Extreme, Max, Min, Operator, Sum};
+pub use self::code::{BuiltIn, Extreme, Max, Min, Operator, Sum};
 
 #[device]
 mod code {
@@ -68,6 +68,46 @@ mod code {
 
         fn combine(self, a: T, b: T) -> T {
             if self.greatest != 0 { Max.combine(a, b) } else { Min.combine(a, b) }
+        }
+    }
+
+    /// Any of the three, so that one kernel serves them all.
+    #[derive(Clone, Copy, Debug)]
+    #[repr(u32)]
+    pub enum BuiltIn {
+        Sum,
+        Min,
+        Max,
+    }
+
+    impl<T> Operator<T> for BuiltIn
+    where
+        Sum: Operator<T>,
+        Min: Operator<T>,
+        Max: Operator<T>,
+    {
+        fn identity(self) -> T {
+            match self {
+                BuiltIn::Sum => Sum.identity(),
+                BuiltIn::Min => Min.identity(),
+                BuiltIn::Max => Max.identity(),
+            }
+        }
+
+        fn padding(self) -> T {
+            match self {
+                BuiltIn::Sum => Sum.padding(),
+                BuiltIn::Min => Min.padding(),
+                BuiltIn::Max => Max.padding(),
+            }
+        }
+
+        fn combine(self, a: T, b: T) -> T {
+            match self {
+                BuiltIn::Sum => Sum.combine(a, b),
+                BuiltIn::Min => Min.combine(a, b),
+                BuiltIn::Max => Max.combine(a, b),
+            }
         }
     }
 

@@ -22,17 +22,19 @@
 
 use kernel_runtime::prelude::*;
 use kernel_runtime::{AsSliceMut, Element, Error, SliceMut};
+#[cfg(feature = "narrow")]
+use kernel_runtime::{bf16, f16};
 
 pub use self::code::{Random, philox};
 use crate::bits::view_mut;
 
-/// A number that [`fill_uniform`] can make: a 32- or 64-bit integer or float.
+/// A number that [`fill_uniform`] can make: a 32- or 64-bit integer, or any float.
 pub trait Uniform: Element {
     #[doc(hidden)]
     fn fill(values: SliceMut<'_, Self>, seed: u64) -> Result<(), Error>;
 }
 
-/// A number that [`fill_normal`] can make: `f32` or `f64`.
+/// A number that [`fill_normal`] can make: any float. Halves are `f32`s, rounded.
 pub trait Normal: Element {
     #[doc(hidden)]
     fn fill(values: SliceMut<'_, Self>, seed: u64) -> Result<(), Error>;
@@ -101,6 +103,14 @@ filler!(uniform_f32: f32, 4, |random| [random.next_f32()]; Uniform for f32);
 filler!(uniform_f64: f64, 2, |random| [random.next_f64()]; Uniform for f64);
 filler!(normal_f32: f32, 4, Random::normal_pair_f32; Normal for f32);
 filler!(normal_f64: f64, 2, Random::normal_pair_f64; Normal for f64);
+#[cfg(feature = "narrow")]
+filler!(uniform_f16: f16, 4, |random| [random.next_half()]; Uniform for f16);
+#[cfg(feature = "narrow")]
+filler!(uniform_bf16: bf16, 4, |random| [random.next_half()]; Uniform for bf16);
+#[cfg(feature = "narrow")]
+filler!(normal_f16: f16, 4, |random| random.normal_pair_f32().map(f16::from_f32); Normal for f16);
+#[cfg(feature = "narrow")]
+filler!(normal_bf16: bf16, 4, |random| random.normal_pair_f32().map(bf16::from_f32); Normal for bf16);
 
 #[device]
 mod code {
@@ -170,6 +180,13 @@ mod code {
         /// A multiple of 2^-24, from 0 up to but not including 1.
         pub fn next_f32(&mut self) -> f32 {
             (self.next_u32() >> 8) as f32 * (f32::EPSILON / 2.0)
+        }
+
+        /// The top bits of [`next_f32`](Self::next_f32), so that a half is never rounded up to 1.
+        #[cfg(feature = "narrow")]
+        pub(crate) fn next_half<H: Float>(&mut self) -> H {
+            let steps = (1u32 << H::MANTISSA_DIGITS) as f32;
+            H::from_f32((self.next_f32() * steps).floor() / steps)
         }
 
         /// A multiple of 2^-53, from 0 up to but not including 1.

@@ -8,8 +8,9 @@ use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, GroupLaunch, Slice, Sl
 
 use crate::arguments::{may_wait, same_device, single};
 use crate::bits::{view, view_mut};
-use crate::operator::{Extreme, Max, Min, Operator, Sum, for_each_built_in};
+use crate::operator::{BuiltIn, Extreme, Max, Min, Operator, Sum, for_each_built_in};
 use crate::tile::Tile;
+use crate::widen::Widen;
 
 #[device]
 const THREADS: usize = 256;
@@ -25,10 +26,14 @@ const FEW_TILES: usize = 2;
 )]
 pub trait Reduce<T: Element>: Copy {
     #[doc(hidden)]
-    fn kernel(self, span: usize, input: Slice<'_, T>, totals: SliceMut<'_, T>) -> GroupLaunch;
+    const BUILT_IN: Option<BuiltIn> = None;
+
+    #[doc(hidden)]
+    fn run(self, input: Slice<'_, T>, result: SliceMut<'_, T>) -> Result<(), Error>;
 }
 
 /// Combines the elements in their order, and waits for the result. With none it is the identity.
+/// The result may be [wider](Widen) than the elements.
 ///
 /// ```
 /// # use kernel_runtime::prelude::*;
@@ -38,9 +43,9 @@ pub trait Reduce<T: Element>: Copy {
 /// assert_eq!(reduce(&values, Max)?, 12);
 /// # Ok::<(), kernel_runtime::Error>(())
 /// ```
-pub fn reduce<T: Element>(
-    input: &(impl AsSlice<T> + ?Sized),
-    op: impl Reduce<T>,
+pub fn reduce<N: Element, T: Element>(
+    input: &(impl AsSlice<N> + ?Sized),
+    op: impl Reduce<T> + Widen<N, T>,
 ) -> Result<T, Error> {
     may_wait("`reduce`", input.as_slice().device(), "use `reduce_into`")?;
     let mut result = input.as_slice().device().allocate(1)?;
@@ -49,25 +54,33 @@ pub fn reduce<T: Element>(
 }
 
 /// As [`reduce`], but leaves the result in the one element of `result` and does not wait.
-pub fn reduce_into<T: Element>(
-    input: &(impl AsSlice<T> + ?Sized),
+pub fn reduce_into<N: Element, T: Element, Op: Reduce<T> + Widen<N, T>>(
+    input: &(impl AsSlice<N> + ?Sized),
     result: &mut (impl AsSliceMut<T> + ?Sized),
-    op: impl Reduce<T>,
+    op: Op,
 ) -> Result<(), Error> {
     let input = input.as_slice();
     same_device("reduce_into", ("input", input), ("result", result.as_slice()))?;
     single("reduce_into", ("result", result.as_slice()))?;
+    Op::source(input).reduce(Op::BUILT_IN, result.as_slice_mut(), |input, to| op.run(input, to))
+}
+
+/// Queues a reduction. `kernel` passes its arguments on to an instance of [`reduce_tiles`].
+pub fn queue_reduction<T: Element>(
+    input: Slice<'_, T>,
+    result: SliceMut<'_, T>,
+    kernel: impl Fn(usize, Slice<'_, T>, SliceMut<'_, T>) -> GroupLaunch,
+) -> Result<(), Error> {
     let (device, tile) = (input.device(), THREADS * share::<T>());
     let tiles = input.len().div_ceil(tile);
     if tiles <= FEW_TILES {
-        return op.kernel(tiles, input, result.as_slice_mut()).launch_groups(device, 1);
+        return kernel(tiles, input, result).launch_groups(device, 1);
     }
     let span = tiles.div_ceil(MAX_GROUPS);
     let mut totals = device.allocate(tiles.div_ceil(span))?;
     let groups = totals.len();
-    op.kernel(span, input, totals.slice_mut(..)).launch_groups(device, groups)?;
-    let last = op.kernel(groups.div_ceil(tile), totals.slice(..), result.as_slice_mut());
-    last.launch_groups(device, 1)
+    kernel(span, input, totals.slice_mut(..)).launch_groups(device, groups)?;
+    kernel(groups.div_ceil(tile), totals.slice(..), result).launch_groups(device, 1)
 }
 
 /// The elements that a thread takes from each tile.
@@ -141,15 +154,18 @@ kernel_runtime::instantiate!(
 );
 
 macro_rules! built_in {
-    ($operator:ty, $element:ty, $op:expr, $seen_as:ty) => {
+    ($operator:ident, $element:ty, $op:expr, $seen_as:ty) => {
         impl Reduce<$element> for $operator {
-            fn kernel(
+            const BUILT_IN: Option<BuiltIn> = Some(BuiltIn::$operator);
+
+            fn run(
                 self,
-                span: usize,
                 input: Slice<'_, $element>,
-                mut totals: SliceMut<'_, $element>,
-            ) -> GroupLaunch {
-                reduce_tiles::<$seen_as, _>($op, span, &view(input), &mut view_mut(&mut totals))
+                mut result: SliceMut<'_, $element>,
+            ) -> Result<(), Error> {
+                queue_reduction(view(input), view_mut(&mut result), |span, input, mut totals| {
+                    reduce_tiles::<$seen_as, _>($op, span, &input, &mut totals)
+                })
             }
         }
     };

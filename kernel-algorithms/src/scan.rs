@@ -11,6 +11,7 @@ use crate::bits::{view, view_mut};
 use crate::chain::{Author, Chain, Packed, Pass, Post, Relay, THREADS};
 use crate::operator::{Extreme, Max, Min, Operator, Sum, for_each_built_in};
 use crate::tile::{chunk_len, is_for_cpu};
+use crate::widen::Widen;
 
 /// An [`Operator`] that the scans have been compiled for, on elements of type `T`.
 #[diagnostic::on_unimplemented(
@@ -33,7 +34,8 @@ pub struct Scanning<'a, T> {
     pub output: SliceMut<'a, T>,
 }
 
-/// Sets each `output[i]` to `input[..=i]` combined. The two must have one length.
+/// Sets each `output[i]` to `input[..=i]` combined. The two must have one length, and the
+/// totals may be [wider](Widen) than the elements.
 ///
 /// ```
 /// # use kernel_runtime::prelude::*;
@@ -45,31 +47,25 @@ pub struct Scanning<'a, T> {
 /// assert_eq!(sums.to_vec()?, [1, 3, 6, 10]);
 /// # Ok::<(), kernel_runtime::Error>(())
 /// ```
-pub fn inclusive_scan<T: Element>(
-    input: &(impl AsSlice<T> + ?Sized),
+pub fn inclusive_scan<N: Element, T: Element, Op: Scan<T> + Widen<N, T>>(
+    input: &(impl AsSlice<N> + ?Sized),
     output: &mut (impl AsSliceMut<T> + ?Sized),
-    op: impl Scan<T>,
+    op: Op,
 ) -> Result<(), Error> {
     alike("inclusive_scan", ("input", input.as_slice()), ("output", output.as_slice()))?;
-    op.run(Scanning {
-        inclusive: true,
-        input: Some(input.as_slice()),
-        output: output.as_slice_mut(),
-    })
+    let input = Op::source(input.as_slice()).stage(&mut output.as_slice_mut())?;
+    op.run(Scanning { inclusive: true, input, output: output.as_slice_mut() })
 }
 
 /// Sets each `output[i]` to `input[..i]` combined, so the first is the identity.
-pub fn exclusive_scan<T: Element>(
-    input: &(impl AsSlice<T> + ?Sized),
+pub fn exclusive_scan<N: Element, T: Element, Op: Scan<T> + Widen<N, T>>(
+    input: &(impl AsSlice<N> + ?Sized),
     output: &mut (impl AsSliceMut<T> + ?Sized),
-    op: impl Scan<T>,
+    op: Op,
 ) -> Result<(), Error> {
     alike("exclusive_scan", ("input", input.as_slice()), ("output", output.as_slice()))?;
-    op.run(Scanning {
-        inclusive: false,
-        input: Some(input.as_slice()),
-        output: output.as_slice_mut(),
-    })
+    let input = Op::source(input.as_slice()).stage(&mut output.as_slice_mut())?;
+    op.run(Scanning { inclusive: false, input, output: output.as_slice_mut() })
 }
 
 /// As [`inclusive_scan`], with one buffer for both.

@@ -7,6 +7,8 @@ use std::sync::atomic::AtomicU32;
 
 use kernel_runtime::prelude::*;
 use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, GroupLaunch, Slice, SliceMut};
+#[cfg(feature = "narrow")]
+use kernel_runtime::{bf16, f16};
 
 pub use self::code::{Between, Predicate};
 use self::code::{keep, share};
@@ -412,4 +414,19 @@ built_in! {
     f64: ordered as f64, equal as f64, moved as u64;
     usize: ordered as u64, equal as u64, moved as u64;
     isize: ordered as i64, equal as u64, moved as u64;
+}
+
+#[cfg(feature = "narrow")]
+kernel_runtime::instantiate!(
+    select_passing<f16, Between<f16>>,
+    select_passing<bf16, Between<bf16>>,
+    select_flagged<u16>,
+    select_distinct<f16>,
+    select_distinct<bf16>,
+);
+
+#[cfg(feature = "narrow")]
+built_in! {
+    f16: ordered as f16, equal as f16, moved as u16;
+    bf16: ordered as bf16, equal as bf16, moved as u16;
 }

@@ -243,6 +243,13 @@ mod code {
         &slice[start.min(slice.len())..]
     }
 
+    /// What `slice` has of the `len` elements from `start` on.
+    #[cfg(any(feature = "segments", feature = "sparse"))]
+    pub(crate) fn window<T>(slice: &[T], start: usize, len: usize) -> &[T] {
+        let rest = tail(slice, start);
+        &rest[..len.min(rest.len())]
+    }
+
     /// As [`tail`], for writing.
     pub(crate) fn tail_mut<T>(slice: &mut [T], start: usize) -> &mut [T] {
         let start = start.min(slice.len());
@@ -250,4 +257,6 @@ mod code {
     }
 }
 
+#[cfg(any(feature = "segments", feature = "sparse"))]
+pub(crate) use self::code::window;
 pub(crate) use self::code::{Stretch, USUAL_LANES, tail, tail_mut, threads};

@@ -14,17 +14,18 @@ use crate::cuda::{Cuda, Function};
 /// The settings that Triton's kernel is tried at.
 const WARPS: [usize; 3] = [4, 8, 16];
 
-/// As in `cub.cu`.
+/// As in `call.cuh`.
 #[repr(C)]
 struct Call {
     scratch: u64,
     scratch_size: usize,
     stream: *mut c_void,
-    buffers: [u64; 4],
+    buffers: [u64; 5],
     len: i32,
+    segments: i32,
 }
 
-/// The library that `cub.cu` makes.
+/// The library that `cub.cu` or another such file makes.
 pub struct Cub<'a> {
     library: libloading::Library,
     cuda: &'a Cuda,
@@ -34,7 +35,11 @@ pub struct Cub<'a> {
 
 impl<'a> Cub<'a> {
     pub fn load(cuda: &'a Cuda, device: &'a Device) -> Result<Self> {
-        let source = build(cuda, "cub.cu", include_str!("cub.cu"), |source| {
+        Cub::load_file(cuda, device, "cub.cu", include_str!("cub.cu"))
+    }
+
+    pub fn load_file(cuda: &'a Cuda, device: &'a Device, name: &str, text: &str) -> Result<Self> {
+        let source = build(cuda, name, &[include_str!("call.cuh"), text].concat(), |source| {
             let mut nvcc = Command::new("nvcc");
             nvcc.args([
                 "-O3",
@@ -61,6 +66,22 @@ impl<'a> Cub<'a> {
         buffers: &[u64],
         len: usize,
     ) -> Result<impl FnMut() -> Result + '_> {
+        // SAFETY: the caller's promise.
+        unsafe { self.segmented_entry(name, buffers, len, 0) }
+    }
+
+    /// The same, for an entry that takes so many `segments`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`entry`](Self::entry).
+    pub unsafe fn segmented_entry<'s>(
+        &'s self,
+        name: &str,
+        buffers: &[u64],
+        len: usize,
+        segments: usize,
+    ) -> Result<impl FnMut() -> Result + use<'s, 'a>> {
         // SAFETY: every entry has this signature.
         let entry =
             unsafe { self.library.get::<unsafe extern "C" fn(&mut Call) -> i32>(name.as_bytes())? };
@@ -72,7 +93,8 @@ impl<'a> Cub<'a> {
             0 => Ok(()),
             status => Err(format!("`{name}` failed with CUDA error {status}").into()),
         };
-        let mut call = Call { scratch: 0, scratch_size: 0, stream, buffers, len };
+        let segments = segments.try_into()?;
+        let mut call = Call { scratch: 0, scratch_size: 0, stream, buffers, len, segments };
         invoke(&mut call)?;
         let scratch = self.device.allocate::<u8>(call.scratch_size.max(1))?;
         self.device.sync()?;

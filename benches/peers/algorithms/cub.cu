@@ -1,20 +1,4 @@
-// CUB's algorithms, and transposes through tiles, behind one C signature.
-//
-// As in CUB, a call without scratch memory only says how much it needs.
-
-#include <cub/cub.cuh>
-
-struct Call {
-    void *scratch;
-    size_t scratch_size;
-    cudaStream_t stream;
-    void *buffers[4];
-    int len;
-};
-
-#define ENTRY(name) extern "C" cudaError_t name(Call &call)
-#define BUFFER(type, index) static_cast<type *>(call.buffers[index])
-#define SCRATCH call.scratch, call.scratch_size
+// CUB's algorithms, and transposes through tiles.
 
 ENTRY(sum) {
     return cub::DeviceReduce::Sum(SCRATCH, BUFFER(const float, 0), BUFFER(float, 1), call.len, call.stream);

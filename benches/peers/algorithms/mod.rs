@@ -1,4 +1,4 @@
-//! `kernel-algorithms` against CUB, tiled CUDA C++ and Triton.
+//! `kernel-algorithms` against CUB, cuSPARSE, tiled CUDA C++, PyTorch and Triton.
 //!
 //! Each entrant has buffers of its own, with the same random contents. Integer results must equal
 //! the baseline's, and floats are compared with sums in `f64`. Our times include allocating scratch
@@ -6,6 +6,9 @@
 
 mod baselines;
 mod checks;
+pub mod segments;
+pub mod sparse;
+pub mod top_k;
 
 use kernel_algorithms::random::{Uniform, fill_normal, fill_uniform};
 use kernel_algorithms::{Between, Identity, Key, Scan, Sum};

@@ -4,7 +4,7 @@ use kernel_runtime::prelude::*;
 use kernel_runtime::{AsSliceMut, Element, Error, Launch, Slice, SliceMut};
 
 pub use self::code::SortKey;
-use super::{Key, pairs};
+use super::{Key, change_bits, pairs};
 use crate::arguments::countable;
 use crate::bits::{view, view_mut};
 
@@ -40,8 +40,7 @@ pub fn sort_by_key<T: Element, S: SortBy<T>>(
     countable("sort_by_key", values.len())?;
     let mut keys = values.device().allocate(values.len())?;
     by.kernel(values.slice(..), &mut keys).launch(values.device(), values.len())?;
-    let (mut keys, ranking) = (keys.slice_mut(..), S::Key::RANKING);
-    pairs::<<S::Key as Key>::Bits, T>("sort_by_key", view_mut(&mut keys), values, ranking)
+    change_bits(keys.slice_mut(..), |keys| pairs("sort_by_key", keys, values, S::Key::RANKING))
 }
 
 /// Works out each value's key.
@@ -51,7 +50,7 @@ pub fn extract_keys<T, S: SortKey<T>>(by: S, values: &[T], keys: &mut [S::Key]) 
 }
 
 /// Moves `values` as `sort` moves their positions.
-pub(super) fn sort_indirectly<V: Element>(
+pub(crate) fn sort_indirectly<V: Element>(
     mut values: SliceMut<'_, V>,
     sort: impl FnOnce(SliceMut<'_, u32>) -> Result<(), Error>,
 ) -> Result<(), Error> {
@@ -71,7 +70,7 @@ pub(super) fn sort_indirectly<V: Element>(
 }
 
 #[kernel]
-fn number(order: &mut [u32]) {
+pub(crate) fn number(order: &mut [u32]) {
     order[grid::index()] = grid::index() as u32;
 }
 

@@ -7,21 +7,27 @@ mod by_key;
 mod chunked;
 mod count;
 mod distribute;
+mod key;
 mod scatter;
 mod shape;
 
-use kernel_runtime::{AsSliceMut, Element, Error, SliceMut};
+use kernel_runtime::{AsSliceMut, Element, Error, SliceMut, bf16, f16};
 
+#[cfg(feature = "segments")]
+pub(crate) use self::by_key::sort_indirectly;
 pub use self::by_key::{SortBy, SortKey, extract_keys, sort_by_key};
 use self::chunked::Chunks;
 use self::count::{DIGITS, Digit, Positions};
 pub use self::distribute::{ordered_tags, sort_in_group, write_in_order};
+pub(crate) use self::key::change_bits;
 use self::shape::{Alone, Carried, Shape, Width};
+#[cfg(feature = "top-k")]
+pub(crate) use self::{by_key::number, key::read_bits, key::write_bits};
 use crate::arguments::{alike, countable};
-use crate::bits::{Ranking, view_mut};
+use crate::bits::Ranking;
 use crate::tile::is_for_cpu;
 
-/// A number that can be sorted: a 32- or 64-bit integer or float. Floats are ordered as by
+/// A number that can be sorted: a 32- or 64-bit integer, or any float. Floats are ordered as by
 /// [`f32::total_cmp`].
 pub trait Key: Element + Copy {
     #[doc(hidden)]
@@ -43,6 +49,8 @@ keys! {
     u32: u32, 0, 0;
     i32: u32, 1 << 31, 0;
     f32: u32, 1 << 31, (1 << 31) - 1;
+    f16: u32, 1 << 31, (1 << 31) - 1;
+    bf16: u32, 1 << 31, (1 << 31) - 1;
     u64: u64, 0, 0;
     i64: u64, 1 << 63, 0;
     f64: u64, 1 << 63, (1 << 63) - 1;
@@ -61,13 +69,13 @@ keys! {
 /// ```
 pub fn sort<K: Key>(keys: &mut (impl AsSliceMut<K> + ?Sized)) -> Result<(), Error> {
     countable("sort", keys.as_slice().len())?;
-    run::<K::Bits, Alone>(view_mut(&mut keys.as_slice_mut()), None, K::RANKING)
+    change_bits(keys.as_slice_mut(), |keys| run::<K::Bits, Alone>(keys, None, K::RANKING))
 }
 
 /// As [`sort`], greatest first.
 pub fn sort_descending<K: Key>(keys: &mut (impl AsSliceMut<K> + ?Sized)) -> Result<(), Error> {
     countable("sort_descending", keys.as_slice().len())?;
-    run::<K::Bits, Alone>(view_mut(&mut keys.as_slice_mut()), None, reversed(K::RANKING))
+    change_bits(keys.as_slice_mut(), |keys| run::<K::Bits, Alone>(keys, None, reversed(K::RANKING)))
 }
 
 /// Sorts `keys`, least first, and moves each of `values` with its key. Pairs with equal keys stay in
@@ -85,8 +93,8 @@ pub fn sort_pairs<K: Key, V: Element>(
     keys: &mut (impl AsSliceMut<K> + ?Sized),
     values: &mut (impl AsSliceMut<V> + ?Sized),
 ) -> Result<(), Error> {
-    let (mut keys, values) = (keys.as_slice_mut(), values.as_slice_mut());
-    pairs::<K::Bits, V>("sort_pairs", view_mut(&mut keys), values, K::RANKING)
+    let (keys, values) = (keys.as_slice_mut(), values.as_slice_mut());
+    change_bits(keys, |keys| pairs("sort_pairs", keys, values, K::RANKING))
 }
 
 /// As [`sort_pairs`], greatest first. Pairs with equal keys still stay in their order.
@@ -94,15 +102,15 @@ pub fn sort_pairs_descending<K: Key, V: Element>(
     keys: &mut (impl AsSliceMut<K> + ?Sized),
     values: &mut (impl AsSliceMut<V> + ?Sized),
 ) -> Result<(), Error> {
-    let (mut keys, values) = (keys.as_slice_mut(), values.as_slice_mut());
-    pairs::<K::Bits, V>("sort_pairs_descending", view_mut(&mut keys), values, reversed(K::RANKING))
+    let (keys, values) = (keys.as_slice_mut(), values.as_slice_mut());
+    change_bits(keys, |keys| pairs("sort_pairs_descending", keys, values, reversed(K::RANKING)))
 }
 
-fn reversed(ranking: Ranking) -> Ranking {
+pub(crate) fn reversed(ranking: Ranking) -> Ranking {
     Ranking { always: !ranking.always, ..ranking }
 }
 
-fn pairs<K: Width, V: Element>(
+pub(crate) fn pairs<K: Width, V: Element>(
     function: &str,
     keys: SliceMut<'_, K>,
     mut values: SliceMut<'_, V>,

@@ -7,9 +7,10 @@ use core::ops::{Rem, RemAssign, Sub, SubAssign};
 
 use super::*;
 
-/// `f32` or `f64`, for code that is generic over precision.
+/// `f32`, `f64`, `f16` or `bf16`, for code that is generic over precision.
 ///
-/// The methods are std's. Called through this trait they give a kernel's bits on the host too.
+/// The methods are std's. Called through this trait they give a kernel's bits on the host too. For the
+/// halves, each is computed in `f32` and then rounded.
 ///
 /// ```
 /// use kernel_core::math::Float;
@@ -76,6 +77,12 @@ pub trait Float:
     const LN_10: Self;
     /// The number of significant bits.
     const MANTISSA_DIGITS: u32;
+
+    /// Of a half, the one that is so many places further from zero.
+    #[doc(hidden)]
+    fn __grown(self, _places: i16) -> Self {
+        self
+    }
 
     /// `x as Self`.
     fn from_f32(x: f32) -> Self {
@@ -168,7 +175,12 @@ pub trait Float:
 
     /// See [`f64::is_normal`].
     fn is_normal(self) -> bool {
-        if Self::__IS_DOUBLE { self.__to_f64().is_normal() } else { self.__to_f32().is_normal() }
+        if Self::__IS_DOUBLE {
+            self.__to_f64().is_normal()
+        } else {
+            // A subnormal `f16` is a normal `f32`.
+            self.__to_f32().is_normal() && self.__to_f32().abs() >= Self::MIN_POSITIVE.__to_f32()
+        }
     }
 
     /// See [`f64::is_sign_positive`].

@@ -26,6 +26,7 @@ pub(crate) use self::argument::{binary, ternary, unary};
 pub use self::elementary::*;
 pub use self::float::Float;
 pub use self::integer::*;
+use self::rounding::narrow_rounded;
 pub use self::rounding::*;
 use self::sealed::Sealed;
 pub use self::special::*;

@@ -134,7 +134,11 @@ pub fn ilogb<T: Argument>(x: T) -> i32 {
 
 /// The float next to `x` in the direction of `toward`.
 pub fn nextafter<T: Float>(x: T, toward: T) -> T {
-    binary(x, toward, single::nextafter, double::nextafter)
+    if T::__IS_DOUBLE {
+        return T::__from_f64(double::nextafter(x.__to_f64(), toward.__to_f64()));
+    }
+    let next = single::nextafter(x.__to_f32(), toward.__to_f32());
+    narrow_rounded(next, if x < toward { Rounding::Up } else { Rounding::Down })
 }
 
 /// `x - n * y`, exactly, where `n` is the integer nearest to `x / y`, and even in a tie.

@@ -1,15 +1,23 @@
 //! `kernel-algorithms`. The oracle is the same work on a `Vec`, by the standard library or a plain loop.
 
+mod captured;
 mod counting;
+mod cuts;
 mod matrices;
+mod narrow;
+mod neighbours;
 mod own_types;
+mod partitions;
 mod pieces;
 mod random;
 mod refusals;
 mod scans;
+mod segments;
 mod selections;
 mod sorts;
+mod sparse;
 mod starved;
+mod top_k;
 
 use std::fmt::Debug;
 

@@ -80,8 +80,8 @@ scans! {
 
 /// A reduction never waits.
 impl<T: Element, R: Reduce<T>> Reduce<T> for Starved<R> {
-    fn kernel(self, span: usize, input: Slice<'_, T>, totals: SliceMut<'_, T>) -> GroupLaunch {
-        self.0.kernel(span, input, totals)
+    fn run(self, input: Slice<'_, T>, result: SliceMut<'_, T>) -> Result<(), Error> {
+        self.0.run(input, result)
     }
 }
 

@@ -3,6 +3,7 @@
 mod accuracy;
 mod catalog;
 mod exact;
+mod halves;
 mod kernels;
 mod rough;
 mod sample;
