@@ -25,7 +25,6 @@ use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, Slice, SliceMut};
 use crate::arguments::{alike, same_device, sized};
 use crate::operator::{Operator, Sum};
 use crate::segments::{Cut, Parts, Plan, Segments, THREADS, Tiling, each_item, join_tiles};
-use crate::tile::window;
 
 /// A float that [`spmv`] has been compiled for: `f32` or `f64`.
 pub trait Spmv: Element {
@@ -120,15 +119,13 @@ fn multiply_rows<T: Float>(
 ) where
     Sum: Operator<T>,
 {
-    let (start, len) = tiling.elements::<T>();
-    let (columns, values) = (window(columns, start, len), window(values, start, len));
-    let running = tiling.scan(Sum, true, -T::ZERO, || {
-        // Past the end this gives the padding of a sum, which is negative zero.
-        let columns = each_item::<T, _>(|_, at| columns.get(at).copied().unwrap_or(u32::MAX));
-        let values = each_item::<T, _>(|_, at| values.get(at).copied().unwrap_or(-T::ZERO));
-        let x = each_item::<T, _>(|index, _| {
-            window(x, 0, u32::MAX as usize).get(columns[index] as usize).copied().unwrap_or(T::ONE)
-        });
+    let (columns, values) =
+        (tiling.load::<T, u32>(columns, 0), tiling.load::<T, T>(values, T::ZERO));
+    let running = tiling.scan(Sum, true, Operator::<T>::padding(Sum), || {
+        // The columns have been checked, so this only spares the kernel a way to panic.
+        let Some(last) = x.len().checked_sub(1) else { return values };
+        let last = last.min(u32::MAX as usize) as u32;
+        let x = each_item::<T, _>(|index, _| x[columns[index].min(last) as usize]);
         each_item::<T, _>(|index, _| values[index] * x[index])
     });
     tiling.reduce(Sum, running, parts, y);

@@ -244,7 +244,7 @@ mod code {
     }
 
     /// What `slice` has of the `len` elements from `start` on.
-    #[cfg(any(feature = "segments", feature = "sparse"))]
+    #[cfg(feature = "segments")]
     pub(crate) fn window<T>(slice: &[T], start: usize, len: usize) -> &[T] {
         let rest = tail(slice, start);
         &rest[..len.min(rest.len())]
@@ -257,6 +257,6 @@ mod code {
     }
 }
 
-#[cfg(any(feature = "segments", feature = "sparse"))]
+#[cfg(feature = "segments")]
 pub(crate) use self::code::window;
 pub(crate) use self::code::{Stretch, USUAL_LANES, tail, tail_mut, threads};

@@ -145,7 +145,18 @@ unsafe fn cusparse(
             memory(),
         ))?;
         Ok(move || {
-            succeeded(sys::cusparseSpMV(handle, PLAIN, one, a, from, zero, to, FLOAT, algorithm, memory()))
+            succeeded(sys::cusparseSpMV(
+                handle,
+                PLAIN,
+                one,
+                a,
+                from,
+                zero,
+                to,
+                FLOAT,
+                algorithm,
+                memory(),
+            ))
         })
     }
 }

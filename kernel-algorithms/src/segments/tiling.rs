@@ -136,6 +136,7 @@ mod code {
     use kernel_runtime::prelude::*;
 
     use crate::operator::Operator;
+    use crate::tile::tail;
 
     pub const THREADS: usize = 256;
     /// The largest [`share`].
@@ -192,14 +193,24 @@ mod code {
             (start as usize, end.saturating_sub(start).min(len) as usize)
         }
 
+        /// This thread's elements of `source`, in a tile for totals of type `T`. Those past the tile's end are
+        /// later ones or `padding`, since a test before each load would cost more than they do.
+        pub fn load<T, U: Copy>(self, source: &[U], padding: U) -> Items<U> {
+            let rest = tail(source, self.elements::<T>().0);
+            match rest.get(..tile_len::<T>()) {
+                Some(whole) => each_item::<T, _>(|_, at| whole[at]),
+                None => each_item::<T, _>(|_, at| rest.get(at).copied().unwrap_or(padding)),
+            }
+        }
+
         /// Gives the running totals of this group's tile, where `before` is that of the elements before it.
-        /// `load` gives [`each_item`], with the operator's padding past the end.
+        /// `items` is called late, so that what the caller has [loaded](Self::load) can arrive with the offsets.
         pub fn scan<T: Copy + 'static>(
             self,
             op: impl Operator<T>,
             is_inclusive: bool,
             before: T,
-            load: impl FnOnce() -> Items<T>,
+            items: impl FnOnce() -> Items<T>,
         ) -> &'static [T] {
             let cells = group::shared_slice::<T>(tile_len::<T>());
             // A bit for each of a thread's elements that starts a segment.
@@ -207,7 +218,7 @@ mod code {
             let (thread, share) = (group::thread(), share::<T>());
             starts[thread].store(0, Relaxed);
             group::barrier();
-            let (items, [first, last], origin) = (load(), self.segments(), self.elements::<T>().0);
+            let ([first, last], (origin, len)) = (self.segments(), self.elements::<T>());
             let mut segment = first + thread as u32;
             while segment <= last {
                 let at = self.bounds.start(segment).wrapping_sub(origin as u32);
@@ -216,9 +227,11 @@ mod code {
                 }
                 segment += THREADS as u32;
             }
+            let items = items();
             for index in 0..share {
                 loops::unroll();
-                cells[index * THREADS + thread] = items[index];
+                let at = index * THREADS + thread;
+                cells[at] = if at < len { items[index] } else { op.padding() };
             }
             group::barrier();
 

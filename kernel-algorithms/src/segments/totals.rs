@@ -4,11 +4,11 @@ use kernel_runtime::prelude::*;
 use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, GroupLaunch, Slice, SliceMut};
 
 use super::bounds::{Cut, Segments};
-use super::tiling::{Join, Parts, Plan, THREADS, Tiling, TilingArgs, each_item, join_tiles};
+use super::tiling::{Join, Parts, Plan, THREADS, Tiling, TilingArgs, join_tiles};
 use crate::arguments::{alike, same_device, sized};
 use crate::bits::{view, view_mut};
 use crate::operator::{Extreme, Max, Min, Operator, Sum, for_each_built_in};
-use crate::tile::{tail_mut, window};
+use crate::tile::tail_mut;
 use crate::widen::{Wide, Widen};
 
 /// An [`Operator`] that [`segmented_reduce`] and the segmented scans have been compiled for, on
@@ -27,8 +27,7 @@ pub trait Segmented<T: Element>: Copy {
 pub struct Folding<'a, T> {
     cut: Cut,
     writes: Writes,
-    /// None to scan the output in place.
-    input: Option<Slice<'a, T>>,
+    input: Slice<'a, T>,
     output: SliceMut<'a, T>,
 }
 
@@ -72,10 +71,7 @@ pub fn segmented_reduce<'a, N: Element, T: Element, Op: Segmented<T> + Widen<N, 
     same_device(function, ("input", input), ("totals", totals.as_slice()))?;
     let cut = Cut::new(function, ("input", input), segments.into())?;
     sized(function, ("totals", totals.as_slice()), cut.count, "one for each segment")?;
-    Op::source(input).reduce(None, totals.as_slice_mut(), |input, mut output| {
-        let (input, output) = (Some(input.slice(..)), output.slice_mut(..));
-        op.run(Folding { cut, writes: Writes::Totals, input, output })
-    })
+    fold(cut, Writes::Totals, input, totals.as_slice_mut(), op)
 }
 
 /// As [`inclusive_scan`](crate::inclusive_scan), starting afresh in each segment.
@@ -115,14 +111,25 @@ fn scan<N: Element, T: Element, Op: Segmented<T> + Widen<N, T>>(
     function: &str,
     writes: Writes,
     input: Slice<'_, N>,
-    mut output: SliceMut<'_, T>,
+    output: SliceMut<'_, T>,
     segments: Segments<'_>,
     op: Op,
 ) -> Result<(), Error> {
     alike(function, ("input", input), ("output", output.slice(..)))?;
     let cut = Cut::new(function, ("input", input), segments)?;
-    let input = Op::source(input).stage(&mut output)?;
-    op.run(Folding { cut, writes, input, output: output.slice_mut(..) })
+    fold(cut, writes, input, output, op)
+}
+
+fn fold<N: Element, T: Element, Op: Segmented<T> + Widen<N, T>>(
+    cut: Cut,
+    writes: Writes,
+    input: Slice<'_, N>,
+    output: SliceMut<'_, T>,
+    op: Op,
+) -> Result<(), Error> {
+    Op::source(input).reduce(None, output, |input, mut output| {
+        op.run(Folding { cut, writes, input: input.slice(..), output: output.slice_mut(..) })
+    })
 }
 
 impl<T: Element> Folding<'_, T> {
@@ -132,7 +139,7 @@ impl<T: Element> Folding<'_, T> {
         kernel: impl Fn(
             TilingArgs<'_>,
             Writes,
-            Option<&dyn AsSlice<T>>,
+            &Slice<'_, T>,
             &mut Buffer<Parts<T>>,
             &mut SliceMut<'_, T>,
         ) -> GroupLaunch,
@@ -140,7 +147,7 @@ impl<T: Element> Folding<'_, T> {
     ) -> Result<(), Error> {
         let Folding { cut, writes, input, mut output } = self;
         let device = &output.device().clone();
-        let (plan, input) = (Plan::new::<T>(device, cut)?, input.as_ref().map(|input| input as _));
+        let (plan, input) = (Plan::new::<T>(device, cut)?, &input);
         if writes == Writes::Totals {
             let reduce = |tiling: TilingArgs<'_>, parts: &mut _, totals: &mut SliceMut<'_, T>| {
                 kernel(tiling, writes, input, parts, totals)
@@ -157,23 +164,21 @@ impl<T: Element> Folding<'_, T> {
     }
 }
 
-/// Without an `input`, the elements are those of `output`.
+/// Each group scans a tile.
 #[kernel(group = THREADS)]
 pub fn fold_tiles<T: Copy + 'static, Op: Operator<T>>(
     op: Op,
     tiling: Tiling<'_>,
     writes: Writes,
-    input: Option<&[T]>,
+    input: &[T],
     parts: &mut [Parts<T>],
     output: &mut [T],
 ) {
     let (start, len) = tiling.elements::<T>();
     let is_scan = matches!(writes, Writes::Inclusive | Writes::Exclusive);
     let before = if is_scan { parts[group::index()][0] } else { op.padding() };
-    let running = tiling.scan(op, writes != Writes::Exclusive, before, || {
-        let source = window(input.unwrap_or(output), start, len);
-        each_item::<T, _>(|_, at| source.get(at).copied().unwrap_or(op.padding()))
-    });
+    let items = tiling.load::<T, T>(input, op.padding());
+    let running = tiling.scan(op, writes != Writes::Exclusive, before, || items);
     if is_scan {
         let target = tail_mut(output, start);
         for at in (group::thread()..len.min(target.len())).step_by(THREADS) {
@@ -199,15 +204,14 @@ macro_rules! built_in {
         impl Segmented<$element> for $operator {
             fn run(self, folding: Folding<'_, $element>) -> Result<(), Error> {
                 let Folding { cut, writes, input, mut output } = folding;
-                Folding { cut, writes, input: input.map(view), output: view_mut(&mut output) }
-                    .queue(
-                        |tiling, writes, input, parts, output| {
-                            fold_tiles::<$seen_as, _>($op, tiling, writes, input, parts, output)
-                        },
-                        |tiling, each, parts, totals| {
-                            join_tiles::<$seen_as, _>($op, tiling, each, parts, totals)
-                        },
-                    )
+                Folding { cut, writes, input: view(input), output: view_mut(&mut output) }.queue(
+                    |tiling, writes, input, parts, output| {
+                        fold_tiles::<$seen_as, _>($op, tiling, writes, input, parts, output)
+                    },
+                    |tiling, each, parts, totals| {
+                        join_tiles::<$seen_as, _>($op, tiling, each, parts, totals)
+                    },
+                )
             }
         }
     };
@@ -227,12 +231,8 @@ macro_rules! half {
         impl Segmented<$half> for $op {
             fn run(self, folding: Folding<'_, $half>) -> Result<(), Error> {
                 let Folding { cut, writes, input, output } = folding;
-                crate::narrow::through_f32(input, output, |input, totals| {
-                    let source = <Self as Widen<$half, f32>>::source(input);
-                    source.reduce(None, totals.slice_mut(..), |input, mut output| {
-                        let (input, output) = (Some(input.slice(..)), output.slice_mut(..));
-                        self.run(Folding { cut, writes, input, output })
-                    })
+                crate::narrow::through_f32(Some(input), output, |input, totals| {
+                    fold(cut, writes, input, totals.slice_mut(..), self)
                 })
             }
         }

@@ -15,10 +15,13 @@ mod code {
     use kernel_runtime::prelude::*;
 
     use crate::bits::Bits;
-    use crate::top_k::entry::Entry;
+    use crate::operator::Operator;
+    use crate::top_k::entry::{Best, Entry};
 
     /// One for each value of a digit.
     pub const THREADS: usize = 256;
+    /// To count an entry in one of these, which nothing reads, is quicker than to branch around it.
+    const SPARE_COUNTS: usize = 32;
 
     /// All the methods but `get` are collectives.
     pub struct Pool<K: 'static> {
@@ -61,7 +64,7 @@ mod code {
             let mut passing = self.passing(own);
             let mut len = self.len + group::reduce(passing.count_ones(), |a: u32, b: u32| a + b);
             if len > limit {
-                len = self.raise_floor(own, k, kept);
+                len = self.raise_floor(own, passing, [k, kept]);
                 self.drop_below_floor();
                 passing = self.passing(own);
             }
@@ -90,28 +93,34 @@ mod code {
 
         /// Sets the floor to the leading digits of the `k`th best entry, as many as leave at most `kept`.
         /// Gives how many they leave.
-        fn raise_floor<const N: usize>(&mut self, own: &[Entry<K>; N], k: u32, kept: u32) -> u32 {
-            let (counts, found) =
-                (group::shared::<[AtomicU32; THREADS]>(), group::shared::<[u32; 3]>());
+        fn raise_floor<const N: usize>(
+            &mut self,
+            own: &[Entry<K>; N],
+            passing: u32,
+            [k, kept]: [u32; 2],
+        ) -> u32 {
+            let counts = group::shared::<[AtomicU32; THREADS + SPARE_COUNTS]>();
+            let found = group::shared::<[u32; 3]>();
             let (thread, zero) = (group::thread(), Entry::<K>::none());
             let (mut floor, mut known, mut above, mut shift) = (zero, zero, 0, K::WIDTH + 32);
             loop {
                 shift -= 8;
                 counts[thread].store(0, Relaxed);
+                counts[THREADS + thread % SPARE_COUNTS].store(0, Relaxed);
                 group::barrier();
-                let count = |entry: Entry<K>| {
-                    if (entry.rank & known.rank == floor.rank)
-                        & (entry.earliness & known.earliness == floor.earliness)
-                    {
-                        counts[digit(entry, shift)].fetch_add(1, Relaxed);
-                    }
+                let count = |entry: Entry<K>, is_passing: bool| {
+                    let is_open = is_passing
+                        & (entry.rank & known.rank == floor.rank)
+                        & (entry.earliness & known.earliness == floor.earliness);
+                    let (digit, spare) = (digit(entry, shift), THREADS + thread % SPARE_COUNTS);
+                    counts[if is_open { digit } else { spare }].fetch_add(1, Relaxed);
                 };
-                for &entry in own {
+                for (index, &entry) in own.iter().enumerate() {
                     loops::unroll();
-                    count(entry);
+                    count(entry, passing & 1 << index != 0);
                 }
                 for at in (thread as u32..self.len).step_by(THREADS) {
-                    count(self.get(at));
+                    count(self.get(at), true);
                 }
                 group::barrier();
                 let digit = THREADS - 1 - thread;
@@ -125,7 +134,7 @@ mod code {
                 (floor, known) = (with_digit(floor, shift, digit), with_digit(known, shift, 0xff));
                 above = better;
                 if (left <= kept) | (shift == 0) {
-                    self.floor = floor;
+                    self.floor = Best.combine(self.floor, floor);
                     return left;
                 }
             }
@@ -147,9 +156,32 @@ mod code {
             group::barrier();
         }
 
-        /// Puts the best first, with a bitonic network whose comparisons all go one way. So what is past
-        /// the end stays there.
+        /// Puts the best first.
         pub fn sort(&mut self) {
+            if self.len as usize <= THREADS {
+                self.sort_by_counting()
+            } else {
+                self.sort_by_network()
+            }
+        }
+
+        fn sort_by_counting(&mut self) {
+            let (thread, mut place) = (group::thread() as u32, 0);
+            let (own, is_held) = (self.get(thread), thread < self.len);
+            if is_held {
+                for other in self.entries.iter().take(self.len as usize) {
+                    place += other.beats(own) as u32;
+                }
+            }
+            group::barrier();
+            if is_held {
+                self.set(place, own);
+            }
+            group::barrier();
+        }
+
+        /// It is bitonic, and its comparisons all go one way. So what is past the end stays there.
+        fn sort_by_network(&mut self) {
             let (size, mut run) = (self.len.next_power_of_two(), 1);
             while run < size {
                 let mut step = run;

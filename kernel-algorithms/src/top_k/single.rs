@@ -7,7 +7,6 @@ use super::Choice;
 use super::entry::{Best, Entry};
 use crate::bits::{Bits, Ranking};
 use crate::segments::{Bounds, Parts, Plan, THREADS, Tiling, each_item, join_tiles};
-use crate::tile::window;
 
 macro_rules! reduce {
     ($($bits:ident)*) => {$(
@@ -43,14 +42,11 @@ fn find_best<K: Bits>(
     parts: &mut [Parts<Entry<K>>],
     best: &mut [Entry<K>],
 ) {
-    let (start, len) = tiling.elements::<Entry<K>>();
-    let source = window(input, start, len);
+    let start = tiling.elements::<Entry<K>>().0;
+    let keys = tiling.load::<Entry<K>, K>(input, K::narrow(0));
     let running = tiling.scan(Best, true, Entry::<K>::none(), || {
-        let keys =
-            each_item::<Entry<K>, _>(|_, at| source.get(at).copied().unwrap_or(K::narrow(0)));
         each_item::<Entry<K>, _>(|index, at| {
-            let entry = Entry::new(ranking.rank(keys[index]), (start + at) as u32);
-            if at < len { entry } else { Entry::none() }
+            Entry::new(ranking.rank(keys[index]), (start + at) as u32)
         })
     });
     tiling.reduce(Best, running, parts, best);

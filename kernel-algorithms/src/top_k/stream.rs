@@ -62,8 +62,9 @@ impl<K: Element> Choice<'_, K> {
             let kept = k + k / 8 + 16;
             let longest = (from.len / CHUNKS).max(2 * TILE).max(8 * kept).next_multiple_of(TILE);
             if from.longest <= longest {
-                let (kept, to) =
-                    (k.next_power_of_two().max(64), Cut::rows(function, from.count, k)?);
+                // As many as the pool sorts quickly.
+                let kept = (2 * k + 64).min(k.next_power_of_two().max(THREADS));
+                let to = Cut::rows(function, from.count, k)?;
                 let level =
                     Level { k: k as u32, kept: kept as u32, chunk: u32::MAX, is_last: true };
                 return launch(level, [&from, &to], input, (&mut self.values, &mut self.indices));

@@ -12,7 +12,7 @@ use crate::segments::bounds::Bounds;
 use crate::tile::{tail_mut, window};
 
 #[kernel(group = THREADS)]
-pub fn sort_tiles<K: Bits, const N: usize, const PAIRS: bool>(
+pub fn sort_tiles<K: Bits + Ord, const N: usize, const PAIRS: bool>(
     bounds: Bounds<'_>,
     stride: u32,
     ranking: Ranking,
@@ -36,7 +36,11 @@ pub fn sort_tiles<K: Bits, const N: usize, const PAIRS: bool>(
         held.values = cells.load(value).map(|value| value.widen() as u32);
     }
 
-    sort_own::<K, N, PAIRS>(&mut held, starts);
+    if !PAIRS && subgroup::all(starts == 0) {
+        sort_unstably(&mut held.keys);
+    } else {
+        sort_own::<K, N, PAIRS>(&mut held, starts);
+    }
     let mut half = 1;
     while half < THREADS as u32 {
         let middle = thread & !(2 * half - 1) | half;
@@ -121,6 +125,25 @@ fn sort_own<K: Bits, const N: usize, const PAIRS: bool>(held: &mut Held<K, N>, s
             swap_if(is_swapped, &mut held.keys, at);
             if PAIRS {
                 swap_if(is_swapped, &mut held.values, at);
+            }
+        }
+    }
+}
+
+/// A bitonic network, which takes a third of the instructions.
+#[device]
+fn sort_unstably<K: Bits + Ord, const N: usize>(keys: &mut [K; N]) {
+    for level in 0..N.ilog2() {
+        loops::unroll();
+        for step in 0..=level {
+            loops::unroll();
+            let partner = if step == 0 { (2 << level) - 1 } else { 1 << (level - step) };
+            for at in 0..N {
+                loops::unroll();
+                let (a, b) = (keys[at], keys[at ^ partner]);
+                if at < at ^ partner {
+                    (keys[at], keys[at ^ partner]) = (a.min(b), a.max(b));
+                }
             }
         }
     }
