@@ -121,14 +121,15 @@ fn multiply_rows<T: Float>(
 {
     let (columns, values) =
         (tiling.load::<T, u32>(columns, 0), tiling.load::<T, T>(values, T::ZERO));
-    let running = tiling.scan(Sum, true, Operator::<T>::padding(Sum), || {
+    let len = tiling.elements::<T>().1;
+    tiling.reduce(Sum, parts, y, || {
         // The columns have been checked, so this only spares the kernel a way to panic.
         let Some(last) = x.len().checked_sub(1) else { return values };
         let last = last.min(u32::MAX as usize) as u32;
-        let x = each_item::<T, _>(|index, _| x[columns[index].min(last) as usize]);
+        let column = |index: usize, at| if at < len { columns[index].min(last) } else { 0 };
+        let x = each_item::<T, _>(|index, at| x[column(index, at) as usize]);
         each_item::<T, _>(|index, _| values[index] * x[index])
     });
-    tiling.reduce(Sum, running, parts, y);
 }
 
 macro_rules! floats {

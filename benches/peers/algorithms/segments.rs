@@ -57,7 +57,7 @@ fn load(card: &Card) -> Result<Cub<'_>> {
 pub fn segmented_sort_suite(card: &Card) -> Result {
     let (cub, rows) = (load(card)?, |width| Lengths::rows(LEN / width, width));
     let keys = [32, 100, 256, 1000, 4096, 5000, 1 << 15, 1 << 20].map(|width| (rows(width), false));
-    let pairs = [32, 256, 4096, 1 << 15].map(|width| (rows(width), true));
+    let pairs = [32, 100, 256, 4096, 1 << 15].map(|width| (rows(width), true));
     for (lengths, has_values) in
         keys.into_iter().chain(pairs).chain([(Lengths::power_law(1 << 22), false)])
     {

@@ -13,6 +13,7 @@ pub use self::code::{Parts, THREADS, each_item, tile_len};
 use super::bounds::{Bounds, Cut};
 use crate::operator::Operator;
 use crate::search::first_where;
+use crate::tile::tail;
 
 /// Each group that joins parts may read those of all the groups before it, so they must be few.
 const MAX_JOINING_GROUPS: usize = 256;
@@ -93,8 +94,8 @@ pub fn join_tiles<T: Copy + 'static, Op: Operator<T>>(
     let since = ((bounds.start(segment) + segment) as usize / tile_len::<T>()).min(first);
     let earlier = (first - since).div_ceil(THREADS);
     let mut incoming = op.padding();
-    for tile in since + thread * earlier..first.min(since + (thread + 1) * earlier) {
-        incoming = op.combine(incoming, parts[tile][1]);
+    for [_, open] in tail(&parts[..first], since + thread * earlier).iter().take(earlier) {
+        incoming = op.combine(incoming, *open);
     }
     let incoming = group::reduce(incoming, |a, b| op.combine(a, b));
 
@@ -166,9 +167,9 @@ mod code {
     /// What `item` gives for each of this thread's elements, from its number and its position in the tile.
     pub fn each_item<T, U: Copy>(item: impl Fn(usize, usize) -> U) -> Items<U> {
         let mut items = [item(0, group::thread()); MOST];
-        for index in 1..share::<T>() {
+        for (index, place) in items[..share::<T>()].iter_mut().enumerate().skip(1) {
             loops::unroll();
-            items[index] = item(index, index * THREADS + group::thread());
+            *place = item(index, index * THREADS + group::thread());
         }
         items
     }
@@ -228,10 +229,10 @@ mod code {
                 segment += THREADS as u32;
             }
             let items = items();
-            for index in 0..share {
+            for (index, &item) in items[..share].iter().enumerate() {
                 loops::unroll();
                 let at = index * THREADS + thread;
-                cells[at] = if at < len { items[index] } else { op.padding() };
+                cells[at] = if at < len { item } else { op.padding() };
             }
             group::barrier();
 
@@ -257,15 +258,25 @@ mod code {
         }
 
         /// Sets this group's `parts`, and the `totals` of the segments that it has whole, if there are any.
-        /// `running` is from an inclusive [`scan`](Self::scan) with nothing before it.
-        pub fn reduce<T: Copy>(
+        /// `items` is as for [`scan`](Self::scan).
+        pub fn reduce<T: Copy + 'static, Op: Operator<T>>(
             self,
-            op: impl Operator<T>,
-            running: &[T],
+            op: Op,
             parts: &mut [Parts<T>],
             totals: &mut [T],
+            items: impl FnOnce() -> Items<T>,
         ) {
             let ([first, last], origin) = (self.segments(), self.elements::<T>().0 as u32);
+            if Op::COMMUTATIVE && last <= first + 1 {
+                let own = self.two_parts(op, items());
+                let both =
+                    group::reduce(own, |a, b| [op.combine(a[0], b[0]), op.combine(a[1], b[1])]);
+                if group::thread() == 0 {
+                    parts[group::index()] = both;
+                }
+                return;
+            }
+            let running = self.scan(op, true, op.padding(), items);
             let total = |segment: u32| {
                 let at = self.bounds.start(segment + 1).wrapping_sub(origin + 1);
                 running.get(at as usize).copied().unwrap_or(op.padding())
@@ -278,6 +289,21 @@ mod code {
                 self.finish(op, segment, total(segment), totals);
                 segment += THREADS as u32;
             }
+        }
+
+        /// This thread's share of the parts of a tile in which at most one segment ends.
+        fn two_parts<T: Copy>(self, op: impl Operator<T>, items: Items<T>) -> Parts<T> {
+            let ([first, last], (origin, len)) = (self.segments(), self.elements::<T>());
+            let end =
+                if first == last { 0 } else { self.bounds.start(last).wrapping_sub(origin as u32) };
+            let [mut closing, mut open] = [op.padding(); 2];
+            for (index, &item) in items[..share::<T>()].iter().enumerate() {
+                loops::unroll();
+                let at = (index * THREADS + group::thread()) as u32;
+                closing = if at < end { op.combine(closing, item) } else { closing };
+                open = if (end <= at) & (at < len as u32) { op.combine(open, item) } else { open };
+            }
+            [closing, open]
         }
 
         /// Sets a segment's total, or the identity if it is empty.

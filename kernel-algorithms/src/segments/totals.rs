@@ -174,19 +174,16 @@ pub fn fold_tiles<T: Copy + 'static, Op: Operator<T>>(
     parts: &mut [Parts<T>],
     output: &mut [T],
 ) {
-    let (start, len) = tiling.elements::<T>();
-    let is_scan = matches!(writes, Writes::Inclusive | Writes::Exclusive);
-    let before = if is_scan { parts[group::index()][0] } else { op.padding() };
     let items = tiling.load::<T, T>(input, op.padding());
-    let running = tiling.scan(op, writes != Writes::Exclusive, before, || items);
-    if is_scan {
-        let target = tail_mut(output, start);
-        for at in (group::thread()..len.min(target.len())).step_by(THREADS) {
-            target[at] = running[at];
-        }
-    } else {
+    if let Writes::Totals | Writes::Parts = writes {
         let totals = if writes == Writes::Totals { output.len() } else { 0 };
-        tiling.reduce(op, running, parts, &mut output[..totals]);
+        return tiling.reduce(op, parts, &mut output[..totals], || items);
+    }
+    let running = tiling.scan(op, writes == Writes::Inclusive, parts[group::index()][0], || items);
+    let (start, len) = tiling.elements::<T>();
+    let target = tail_mut(output, start);
+    for at in (group::thread()..len.min(target.len())).step_by(THREADS) {
+        target[at] = running[at];
     }
 }
 

@@ -44,6 +44,8 @@ mod code {
     pub struct Best;
 
     impl<K: Bits> Operator<Entry<K>> for Best {
+        const COMMUTATIVE: bool = true;
+
         fn identity(self) -> Entry<K> {
             Entry::none()
         }

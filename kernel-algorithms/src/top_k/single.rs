@@ -44,12 +44,11 @@ fn find_best<K: Bits>(
 ) {
     let start = tiling.elements::<Entry<K>>().0;
     let keys = tiling.load::<Entry<K>, K>(input, K::narrow(0));
-    let running = tiling.scan(Best, true, Entry::<K>::none(), || {
+    tiling.reduce(Best, parts, best, || {
         each_item::<Entry<K>, _>(|index, at| {
             Entry::new(ranking.rank(keys[index]), (start + at) as u32)
         })
     });
-    tiling.reduce(Best, running, parts, best);
 }
 
 #[kernel(instances(K = [u32, u64]))]

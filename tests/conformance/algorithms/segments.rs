@@ -199,10 +199,21 @@ fn sorts_of_any_segments() {
 }
 
 #[test]
+fn sorts_with_any_subgroups() {
+    for lanes in [1, 2, 64] {
+        let device = &Device::with_subgroup_size(Backend::Cpu, lanes).unwrap();
+        for cut in [Cut::rows(9, 30), Cut::rows(5, 1000), Cut::rows(1, 9000)] {
+            check_sorts(device, &cut, (|bits| !(bits as u32 >> 23), u32::cmp), |at| at as u32);
+        }
+    }
+}
+
+#[test]
 fn sorts_of_other_types() {
     each_quick_device(|device| {
         let cut = Cut::uneven(device);
         check_sorts(device, &cut, (f64::from_bits, f64::total_cmp), |at| at as f32);
+        check_sorts(device, &Cut::rows(70, 37), (|bits| bits as i64 >> 60, i64::cmp), |at| at);
         let halves = (|bits| bf16::from_bits(bits as u16), bf16::total_cmp);
         check_sorts(device, &Cut::rows(3, 50), halves, |at| [at as u8; 3]);
         check_sorts(device, &Cut::rows(2, 2500), (|bits| u64::MAX << (bits % 3), u64::cmp), |at| {

@@ -2,22 +2,15 @@
 
 use kernel_runtime::prelude::*;
 
-pub use self::code::{Cells, Held, THREADS, split};
+pub use self::code::{Cells, Held, THREADS};
 
 #[device]
 mod code {
     use kernel_runtime::prelude::*;
 
     use crate::bits::Bits;
-    use crate::search::first_where;
 
     pub const THREADS: usize = 256;
-
-    /// How many of the first `len` of a merge come from the first of two runs of these lengths. `is_after`
-    /// tells whether a key of the first run is greater than one of the second.
-    pub fn split(len: u32, [first, second]: [u32; 2], is_after: impl Fn(u32, u32) -> bool) -> u32 {
-        first_where(len.saturating_sub(second), len.min(first), |at| is_after(at, len - 1 - at))
-    }
 
     /// A thread's keys as their ranks, and their values if the sort has any.
     pub struct Held<K, const N: usize> {
@@ -39,7 +32,7 @@ mod code {
             (at + at / (2 * N as u32)) as usize
         }
 
-        fn get(&self, at: u32) -> K {
+        pub fn get(&self, at: u32) -> K {
             self.0[Self::place(at)]
         }
 
@@ -87,10 +80,12 @@ mod code {
         }
 
         /// Merges the runs at `start..middle` and `middle..end`. Each thread names those that it may have a part of.
+        /// The shorter has at most `reach` keys, a power of two.
         pub fn merge<const PAIRS: bool>(
             &mut self,
             held: &mut Held<K, N>,
             [start, middle, end]: [u32; 3],
+            reach: u32,
         ) {
             let own = (group::thread() * N) as u32;
             let takes_part =
@@ -101,16 +96,26 @@ mod code {
             group::barrier();
             let mut origins: [u32; N] = core::array::from_fn(|index| own + index as u32);
             if takes_part {
-                let (before, lens) = (own.saturating_sub(start), [middle - start, end - middle]);
-                let taken = split(before, lens, |a, b| self.get(start + a) > self.get(middle + b));
+                // How many of the keys before this thread's are from the left. All lanes take as many
+                // steps to find that, since those that leave a loop early may not meet the others again.
+                let (before, mut step) = (own.saturating_sub(start), reach);
+                let (mut taken, most) =
+                    (before.saturating_sub(end - middle), before.min(middle - start));
+                while step > 0 {
+                    let more = taken + step;
+                    let is_before = self.get(start + more - 1)
+                        <= self.get((middle + before).wrapping_sub(more));
+                    taken = if (more <= most) & is_before { more } else { taken };
+                    step /= 2;
+                }
                 let [mut left, mut right] =
                     [start + taken, middle + before - taken].map(|at| (at, self.get(at)));
-                for index in 0..N {
+                for (origin, key) in origins.iter_mut().zip(&mut held.keys) {
                     loops::unroll();
-                    if (start..end).contains(&origins[index]) {
+                    if (start..end).contains(origin) {
                         let is_right = (right.0 < end) & ((left.0 >= middle) | (right.1 < left.1));
-                        (origins[index], held.keys[index]) = if is_right { right } else { left };
-                        let next = (origins[index] + 1, self.get(origins[index] + 1));
+                        (*origin, *key) = if is_right { right } else { left };
+                        let next = (*origin + 1, self.get(*origin + 1));
                         (left, right) = if is_right { (left, next) } else { (next, right) };
                     }
                 }

@@ -3,9 +3,12 @@
 //! The buffer is cut into tiles with no regard to segments. One launch sorts what each tile has of
 //! each segment. A segment that spans several tiles then takes part in as many passes of merging as it
 //! needs. Those go back and forth between two buffers, so it starts in the one that leaves it in the caller's.
+//! Short [`rows`] have a kernel of their own.
 
 mod merge;
+mod network;
 mod passes;
+mod rows;
 mod span;
 mod tiles;
 
@@ -101,9 +104,12 @@ fn pairs<K: Key, V: Element>(
 pub(crate) fn sort_bits<K: Element>(
     cut: &Cut,
     mut keys: SliceMut<'_, K>,
-    values: Option<SliceMut<'_, u32>>,
+    mut values: Option<SliceMut<'_, u32>>,
     ranking: Ranking,
 ) -> Result<(), Error> {
+    if let Some(queued) = rows::try_sort(cut, &mut keys, values.as_mut(), ranking) {
+        return queued;
+    }
     macro_rules! run {
         ($key:ident, $share:literal, $pairs:literal) => {{
             let mut sorting = Sorting::new(cut, view_mut(&mut keys), values, THREADS * $share)?;

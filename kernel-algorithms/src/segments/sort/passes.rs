@@ -2,7 +2,7 @@
 
 use kernel_runtime::prelude::*;
 
-use super::merge::{Cells, Held, THREADS, split};
+use super::merge::{Cells, Held, THREADS};
 use super::span::{Buffers, Span};
 use crate::bits::{Bits, Ranking};
 use crate::tile::{tail_mut, window};
@@ -36,13 +36,18 @@ pub fn merge_spans<K: Bits, const N: usize, const PAIRS: bool>(
             let end = span.end.min(middle.saturating_add(run));
             let rank =
                 |at: u32| ranking.rank(source.get(at as usize).copied().unwrap_or(K::narrow(0)));
-            let before = if group::thread() == 0 { from - start } else { to - start };
-            let lens = [middle - start, end - middle];
+            // How many of the keys before this part, and before its end, are from the first run.
+            let before = if subgroup::index() == 0 { from - start } else { to - start };
             let mut taken = 0;
-            if group::thread() < 2 {
-                taken = split(before, lens, |a, b| rank(start + a) > rank(middle + b));
+            if subgroup::index() < 2 {
+                let (least, most) =
+                    (before.saturating_sub(end - middle), before.min(middle - start));
+                taken = search_together(least, most, |at| {
+                    rank(start + at) > rank(middle + before - 1 - at)
+                });
             }
-            let (first, last) = (group::broadcast(taken, 0), group::broadcast(taken, 1));
+            let (first, last) =
+                (group::broadcast(taken, 0), group::broadcast(taken, subgroup::size()));
             let (len, left) = (to - from, last.saturating_sub(first).min(to - from));
             let runs = [(start + first, left), (middle + (from - start - first), len - left)];
 
@@ -53,7 +58,7 @@ pub fn merge_spans<K: Bits, const N: usize, const PAIRS: bool>(
                 let value = |at| K::narrow(pick(source, runs, at, 0) as u64);
                 held.values = cells.load(value).map(|value| value.widen() as u32);
             }
-            cells.merge::<PAIRS>(&mut held, [0, left, len]);
+            cells.merge::<PAIRS>(&mut held, [0, left, len], tile_len / 2);
             let mut put = writer(target, from, len);
             cells.store(held.keys, |at, rank| put(at, ranking.bits(rank)));
             if PAIRS {
@@ -63,6 +68,23 @@ pub fn merge_spans<K: Bits, const N: usize, const PAIRS: bool>(
             }
         }
     }
+}
+
+/// As [`first_where`](crate::search::first_where), with a probe for each lane of a subgroup, so that it waits
+/// for memory less often.
+#[device]
+fn search_together(mut start: u32, mut end: u32, holds: impl Fn(u32) -> bool) -> u32 {
+    let lanes = subgroup::size() as u32;
+    while start < end {
+        let step = (end - start) / (lanes + 1) + 1;
+        let probe = start + (subgroup::lane() as u32 + 1) * step - 1;
+        let passed = subgroup::ballot(probe < end && !holds(probe)).count_ones();
+        start += passed * step;
+        if passed < lanes {
+            end = end.min(start + step - 1);
+        }
+    }
+    start
 }
 
 /// The item at a position of two runs that follow each other. Each is a start and a length.

@@ -6,6 +6,7 @@
 use kernel_runtime::prelude::*;
 
 use super::merge::{Cells, Held, THREADS};
+use super::network::sort_in_teams;
 use super::span::{Buffers, Span};
 use crate::bits::{Bits, Ranking};
 use crate::segments::bounds::Bounds;
@@ -36,18 +37,22 @@ pub fn sort_tiles<K: Bits + Ord, const N: usize, const PAIRS: bool>(
         held.values = cells.load(value).map(|value| value.widen() as u32);
     }
 
-    if !PAIRS && subgroup::all(starts == 0) {
-        sort_unstably(&mut held.keys);
+    // The lanes whose keys are then in order.
+    let mut sorted = subgroup::size() as u32;
+    let own = (subgroup::index() * subgroup::size() * N) as u32;
+    if !PAIRS && subgroup::all((extent[0] <= own) & (own + sorted * N as u32 <= extent[1])) {
+        sort_in_teams(&mut held.keys, sorted);
     } else {
         sort_own::<K, N, PAIRS>(&mut held, starts);
+        sorted = 1;
     }
     let mut half = 1;
     while half < THREADS as u32 {
         let middle = thread & !(2 * half - 1) | half;
         let [start, end] = extents[middle as usize % THREADS];
         let (middle, reach) = (middle * N as u32, half * N as u32);
-        let runs = [start.max(middle - reach), middle, end.min(middle + reach)];
-        cells.merge::<PAIRS>(&mut held, runs);
+        let end = if half < sorted { middle } else { end.min(middle + reach) };
+        cells.merge::<PAIRS>(&mut held, [start.max(middle - reach), middle, end], reach);
         half *= 2;
     }
 
@@ -125,25 +130,6 @@ fn sort_own<K: Bits, const N: usize, const PAIRS: bool>(held: &mut Held<K, N>, s
             swap_if(is_swapped, &mut held.keys, at);
             if PAIRS {
                 swap_if(is_swapped, &mut held.values, at);
-            }
-        }
-    }
-}
-
-/// A bitonic network, which takes a third of the instructions.
-#[device]
-fn sort_unstably<K: Bits + Ord, const N: usize>(keys: &mut [K; N]) {
-    for level in 0..N.ilog2() {
-        loops::unroll();
-        for step in 0..=level {
-            loops::unroll();
-            let partner = if step == 0 { (2 << level) - 1 } else { 1 << (level - step) };
-            for at in 0..N {
-                loops::unroll();
-                let (a, b) = (keys[at], keys[at ^ partner]);
-                if at < at ^ partner {
-                    (keys[at], keys[at ^ partner]) = (a.min(b), a.max(b));
-                }
             }
         }
     }
