@@ -21,7 +21,7 @@ fn totals_may_be_wider_than_the_elements() {
             exclusive_scan(&input.part(), &mut sums.part_mut(), $wrap(Sum)).unwrap();
             assert_same($device, &sums.values(), &Vec::from_iter(running));
             let sum: $wide = reduce(&input.part(), $wrap(Sum)).unwrap();
-            assert_eq!(sum, wide.clone().sum());
+            assert_eq!(sum, wide.clone().sum::<$wide>());
             if let Some(least) = wide.reduce($wide::min) {
                 assert_eq!(reduce::<_, $wide>(&input.part(), $wrap(Min)).unwrap(), least);
             }
@@ -75,7 +75,7 @@ macro_rules! halves {
                 sorted.retain(|key| (-$half::PI..=$half::E).contains(key));
                 assert_same(device, &output.slice(..count).to_vec().unwrap(), &sorted);
                 check_bins(device, &small, (Even(1.0, 5.0), 2), |x| {
-                    (x.to_f32() as usize + 1 >> 1).wrapping_sub(1)
+                    (x.to_f32() as usize).div_ceil(2).wrapping_sub(1)
                 });
             });
             each_quick_device(|device| {
