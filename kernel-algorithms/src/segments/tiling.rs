@@ -154,7 +154,7 @@ mod code {
         match size_of::<T>() {
             ..=4 => MOST,
             5..=8 => 7,
-            9..=16 => 5,
+            9..=16 => 3,
             _ => 1,
         }
     }
@@ -266,17 +266,42 @@ mod code {
             totals: &mut [T],
             items: impl FnOnce() -> Items<T>,
         ) {
-            let ([first, last], origin) = (self.segments(), self.elements::<T>().0 as u32);
-            if Op::COMMUTATIVE && last <= first + 1 {
-                let own = self.two_parts(op, items());
-                let both =
-                    group::reduce(own, |a, b| [op.combine(a[0], b[0]), op.combine(a[1], b[1])]);
-                if group::thread() == 0 {
-                    parts[group::index()] = both;
-                }
-                return;
+            if self.needs_scan::<T, Op>() {
+                self.reduce_scanned(op, self.scan(op, true, op.padding(), items), parts, totals);
+            } else {
+                self.reduce_directly(op, items(), parts);
             }
-            let running = self.scan(op, true, op.padding(), items);
+        }
+
+        /// Whether the order matters, or several segments end in this group's tile.
+        pub fn needs_scan<T, Op: Operator<T>>(self) -> bool {
+            let [first, last] = self.segments();
+            !Op::COMMUTATIVE | (last > first + 1)
+        }
+
+        /// [`reduce`](Self::reduce) where that needs no scan.
+        pub fn reduce_directly<T: Copy>(
+            self,
+            op: impl Operator<T>,
+            items: Items<T>,
+            parts: &mut [Parts<T>],
+        ) {
+            let own = self.two_parts(op, items);
+            let both = group::reduce(own, |a, b| [op.combine(a[0], b[0]), op.combine(a[1], b[1])]);
+            if group::thread() == 0 {
+                parts[group::index()] = both;
+            }
+        }
+
+        /// [`reduce`](Self::reduce) from the `running` totals of an inclusive scan with nothing before it.
+        pub fn reduce_scanned<T: Copy>(
+            self,
+            op: impl Operator<T>,
+            running: &[T],
+            parts: &mut [Parts<T>],
+            totals: &mut [T],
+        ) {
+            let ([first, last], origin) = (self.segments(), self.elements::<T>().0 as u32);
             let total = |segment: u32| {
                 let at = self.bounds.start(segment + 1).wrapping_sub(origin + 1);
                 running.get(at as usize).copied().unwrap_or(op.padding())

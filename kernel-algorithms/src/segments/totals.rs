@@ -175,15 +175,23 @@ pub fn fold_tiles<T: Copy + 'static, Op: Operator<T>>(
     output: &mut [T],
 ) {
     let items = tiling.load::<T, T>(input, op.padding());
-    if let Writes::Totals | Writes::Parts = writes {
-        let totals = if writes == Writes::Totals { output.len() } else { 0 };
-        return tiling.reduce(op, parts, &mut output[..totals], || items);
-    }
-    let running = tiling.scan(op, writes == Writes::Inclusive, parts[group::index()][0], || items);
-    let (start, len) = tiling.elements::<T>();
-    let target = tail_mut(output, start);
-    for at in (group::thread()..len.min(target.len())).step_by(THREADS) {
-        target[at] = running[at];
+    let is_scan = matches!(writes, Writes::Inclusive | Writes::Exclusive);
+    if is_scan | tiling.needs_scan::<T, Op>() {
+        // Each call of `scan` has its own group memory, so all kinds share this one.
+        let before = if is_scan { parts[group::index()][0] } else { op.padding() };
+        let running = tiling.scan(op, writes != Writes::Exclusive, before, || items);
+        if is_scan {
+            let (start, len) = tiling.elements::<T>();
+            let target = tail_mut(output, start);
+            for at in (group::thread()..len.min(target.len())).step_by(THREADS) {
+                target[at] = running[at];
+            }
+        } else {
+            let totals = if writes == Writes::Totals { output.len() } else { 0 };
+            tiling.reduce_scanned(op, running, parts, &mut output[..totals]);
+        }
+    } else {
+        tiling.reduce_directly(op, items, parts);
     }
 }
 

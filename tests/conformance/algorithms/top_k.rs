@@ -55,6 +55,10 @@ fn of_any_segments() {
             check(device, &cut, &keys, (1, cut.len() % 7 < 3), i32::cmp);
             check(device, &cut, &keys, (5, cut.len() % 7 >= 3), i32::cmp);
         }
+        // These take the most group memory.
+        for k in [1, 257] {
+            check(device, &Cut::rows(1, 900), &random(900, |bits| bits), (k, true), u64::cmp);
+        }
     });
     everywhere(|device| {
         let cut = Cut::of_lengths(device, &[0, 3, 20_000, 600, 0, 8192, 49]);
