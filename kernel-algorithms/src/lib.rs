@@ -93,7 +93,7 @@ pub use crate::top_k::{
     segmented_top_k, top_k,
 };
 pub use crate::transpose::transpose;
-pub use crate::widen::{Wide, Widen};
+pub use crate::widen::{Total, Wide, Widen};
 
 /// For [`instantiate!`] and this workspace's tests. It may change in any release.
 #[doc(hidden)]

@@ -10,7 +10,7 @@ use crate::arguments::{may_wait, same_device, single};
 use crate::bits::{view, view_mut};
 use crate::operator::{BuiltIn, Extreme, Max, Min, Operator, Sum, for_each_built_in};
 use crate::tile::Tile;
-use crate::widen::Widen;
+use crate::widen::{Total, Widen};
 
 #[device]
 const THREADS: usize = 256;
@@ -33,7 +33,7 @@ pub trait Reduce<T: Element>: Copy {
 }
 
 /// Combines the elements in their order, and waits for the result. With none it is the identity.
-/// The result may be [wider](Widen) than the elements.
+/// With a [`Wide`](crate::Wide) operator, the result may be wider than the elements.
 ///
 /// ```
 /// # use kernel_runtime::prelude::*;
@@ -45,7 +45,7 @@ pub trait Reduce<T: Element>: Copy {
 /// ```
 pub fn reduce<N: Element, T: Element>(
     input: &(impl AsSlice<N> + ?Sized),
-    op: impl Reduce<T> + Widen<N, T>,
+    op: impl Reduce<T> + Widen<N, T> + Total<N, T>,
 ) -> Result<T, Error> {
     may_wait("`reduce`", input.as_slice().device(), "use `reduce_into`")?;
     let mut result = input.as_slice().device().allocate(1)?;
@@ -53,7 +53,8 @@ pub fn reduce<N: Element, T: Element>(
     Ok(result.to_vec()?.remove(0))
 }
 
-/// As [`reduce`], but leaves the result in the one element of `result` and does not wait.
+/// As [`reduce`], but leaves the result in the one element of `result` and does not wait. That
+/// may be [wider](Widen) than the elements.
 pub fn reduce_into<N: Element, T: Element, Op: Reduce<T> + Widen<N, T>>(
     input: &(impl AsSlice<N> + ?Sized),
     result: &mut (impl AsSliceMut<T> + ?Sized),

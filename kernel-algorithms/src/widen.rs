@@ -29,8 +29,18 @@ impl<T: Element, Op> Widen<T, T> for Op {
     }
 }
 
-/// An operator with 64-bit totals of 32-bit elements, as in `Wide(Sum)`. A plain one leaves no such
-/// choice, so that the type of its totals need not be written.
+/// An operator with which [`reduce`](crate::reduce()) of `N`s returns a `T`. Only a [`Wide`] one returns
+/// another type than it takes.
+#[diagnostic::on_unimplemented(
+    message = "`reduce` with `{Self}` cannot return `{T}` for elements of `{N}`",
+    note = "for a wider total, pass the operator as `Wide(op)`"
+)]
+pub trait Total<N, T> {}
+
+impl<T, Op> Total<T, T> for Op {}
+
+/// An operator with 64-bit totals of 32-bit elements, as in `Wide(Sum)`, and with which `reduce` returns any
+/// wider type. A plain one leaves no such choice, so that the type of its totals need not be written.
 ///
 /// ```
 /// # use kernel_runtime::prelude::*;

@@ -8,7 +8,7 @@ use crate::bits::view_mut;
 use crate::operator::{BuiltIn, Max, Min, Operator, Sum};
 use crate::reduce::{Reduce, reduce_into};
 use crate::scan::{Scan, Scanning};
-use crate::widen::{Source, Wide, Widen};
+use crate::widen::{Source, Total, Wide, Widen};
 
 /// Each thread combines the elements that are a whole grid apart.
 #[kernel]
@@ -30,7 +30,9 @@ macro_rules! widenings {
     ($($op:ty: $narrow:ident as $wide:ident for $($total:ident)*;)*) => {
         kernel_runtime::instantiate!($(widen<$narrow, $wide>),*);
 
-        $($(impl<Op> Widen<$narrow, $total> for $op {
+        $($(impl<Op> Total<$narrow, $total> for Wide<Op> {}
+
+        impl<Op> Widen<$narrow, $total> for $op {
             fn source(input: Slice<'_, $narrow>) -> Source<'_, $total> {
                 Source::Narrow(input.len(), Box::new(move |op, mut totals| {
                     let launch = widen::<$narrow, $wide>(op, &input, &mut view_mut(&mut totals));

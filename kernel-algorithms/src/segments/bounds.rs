@@ -12,6 +12,7 @@ const LIMIT: usize = i32::MAX as usize;
 #[derive(Clone, Copy, Debug)]
 pub enum Segments<'a> {
     /// Rows of this many elements.
+    #[cfg_attr(not(feature = "segments"), expect(dead_code))]
     Rows(usize),
     /// Segment `i` is `offsets[i]..offsets[i + 1]`, and may be empty. The offsets start at 0, never fall,
     /// and end at the buffer's length. The device checks that, and reports a fault.

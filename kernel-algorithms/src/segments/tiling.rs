@@ -9,7 +9,9 @@
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Element, Error, GroupLaunch, SliceMut};
 
-pub use self::code::{Parts, THREADS, each_item, tile_len};
+#[cfg(any(feature = "sparse", feature = "top-k"))]
+pub use self::code::each_item;
+pub use self::code::{Parts, THREADS, tile_len};
 use super::bounds::{Bounds, Cut};
 use crate::operator::Operator;
 use crate::search::first_where;

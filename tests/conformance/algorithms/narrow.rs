@@ -20,10 +20,10 @@ fn totals_may_be_wider_than_the_elements() {
             let mut sums = Framed::blank($device, $len, 9 as $wide);
             exclusive_scan(&input.part(), &mut sums.part_mut(), $wrap(Sum)).unwrap();
             assert_same($device, &sums.values(), &Vec::from_iter(running));
-            let sum: $wide = reduce(&input.part(), $wrap(Sum)).unwrap();
+            let sum: $wide = reduce(&input.part(), Wide(Sum)).unwrap();
             assert_eq!(sum, wide.clone().sum::<$wide>());
             if let Some(least) = wide.reduce($wide::min) {
-                assert_eq!(reduce::<_, $wide>(&input.part(), $wrap(Min)).unwrap(), least);
+                assert_eq!(reduce::<_, $wide>(&input.part(), Wide(Min)).unwrap(), least);
             }
         }};
     }
@@ -61,7 +61,7 @@ macro_rules! halves {
                 );
                 inclusive_scan(&input, &mut output, Sum).unwrap();
                 assert_same(device, &output.to_vec().unwrap(), &sums);
-                assert_eq!(reduce::<_, $half>(&input, Sum).unwrap(), sums[3000]);
+                assert_eq!(reduce(&input, Sum).unwrap(), sums[3000]);
                 exclusive_scan_in_place(&mut output, Max).unwrap();
                 assert_eq!(output.slice(..2).to_vec().unwrap(), [$half::NEG_INFINITY, sums[0]]);
 
