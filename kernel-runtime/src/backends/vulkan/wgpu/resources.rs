@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use ash::vk;
 use kernel_ir::ImageLayout;
 use wgpu::{BufferUsages, TextureUsages, hal};
 
