@@ -138,6 +138,7 @@ pub fn follow_by_count(flag: &[AtomicU32]) {
 
 /// Notes whether a sum of 32 bits overflows, by conditions that each use the one before twice.
 #[kernel(group = 64)]
+#[allow(clippy::many_single_char_names, clippy::needless_bitwise_bool)]
 pub fn carry_out(x: &[u32], y: &[u32], carries: &mut [u8]) {
     let (i, mut carry) = (grid::index(), false);
     for bit in 0..32 {
