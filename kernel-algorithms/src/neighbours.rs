@@ -173,7 +173,7 @@ mod code {
             mut visit: impl FnMut(Neighbour),
         ) {
             // A square that overflows must not take in the points at infinity.
-            let reach =
+            let most =
                 if radius.is_finite() { (radius * radius).min(f32::MAX) } else { radius * radius };
             // The rounding of a distance may let in a point that is just outside.
             let (cells, reach) = (self.cells, radius * (1.0 + 4.0 * f32::EPSILON));
@@ -199,7 +199,7 @@ mod code {
                             let offset = [0, 1, 2].map(|axis| position[axis] - centre[axis]);
                             let [a, b, c] = offset.map(|part| part * part);
                             let distance_squared = a + b + c;
-                            if distance_squared <= reach {
+                            if distance_squared <= most {
                                 visit(Neighbour {
                                     index: index as usize,
                                     offset,
