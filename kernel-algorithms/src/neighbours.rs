@@ -60,7 +60,9 @@ impl NeighbourGrid {
             return refuse(function, format!("needs 1 to {} cells, not {shape:?}", i32::MAX));
         }
         let cells = Cells { scale, shape: shape.map(|len| len as u32) };
-        Ok(NeighbourGrid { cells, starts: device.zeros(count + 1)?, points: device.zeros(len)? })
+        let mut points = device.allocate(len)?;
+        leave_unplaced(&mut points).launch(device, len)?;
+        Ok(NeighbourGrid { cells, starts: device.zeros(count + 1)?, points })
     }
 
     /// Replaces the points. Kernels that were recorded with this grid see the new ones.
@@ -90,6 +92,11 @@ fn find_cells(cells: Cells, positions: &[[f32; 3]], keys: &mut [u32], order: &mu
     let at = grid::index();
     let place = |axis: usize| cells.wrap(axis, cells.along(positions[at][axis]));
     (keys[at], order[at]) = (cells.row(place(1), place(2)) + place(0), at as u32);
+}
+
+#[kernel]
+fn leave_unplaced(points: &mut [Point]) {
+    points[grid::index()] = Point { position: [f32::NAN; 3], index: grid::index() as u32 };
 }
 
 #[kernel]

@@ -105,7 +105,10 @@ pub fn spmv<T: Spmv>(
 #[kernel]
 fn check_columns(width: usize, columns: &[u32], _offsets: &mut [u32]) {
     let (at, column) = (grid::index(), columns[grid::index()]);
-    assert!((column as usize) < width, "entry {at} is in column {column}, but there are {width}");
+    assert!(
+        (column as usize) < width,
+        "entry {at} is in column {column}, but there are {width} columns"
+    );
 }
 
 #[kernel(group = THREADS, instances(T = [f32, f64]))]

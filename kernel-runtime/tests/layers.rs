@@ -22,12 +22,15 @@ const USE_MACROS: [&str; 3] =
 
 /// Checks a file or a folder that is `depth` modules below the root, except for its tests.
 fn check(path: &Path, depth: usize, layer: &str, below: &[&str]) {
+    if path.file_stem().is_some_and(|name| name == "tests") {
+        return;
+    }
     if path.is_dir() {
         for entry in fs::read_dir(path).unwrap() {
             let path = entry.unwrap().path();
             check(&path, depth + usize::from(!path.ends_with("mod.rs")), layer, below);
         }
-    } else if !path.ends_with("tests.rs") {
+    } else {
         let uses_macros = USE_MACROS.iter().any(|file| path.ends_with(file));
         let (text, to_root) = (fs::read_to_string(path).unwrap(), "super::".repeat(depth));
         let lines = text.lines().take_while(|&line| line != "mod tests {");

@@ -115,6 +115,6 @@ fn wrong_offsets_and_columns_are_one_fault_that_poisons_the_results() {
         let [offsets, columns] = [[0, 2], [1, 7]].map(|numbers| device.upload(&numbers).unwrap());
         let mut y = zeros(1);
         floats(&mut y, &Csr::new(&offsets, &columns, &ones.slice(..2), 7).unwrap());
-        expect(&y, "entry 1 is in column 7, but there are 7");
+        expect(&y, "entry 1 is in column 7, but there are 7 columns");
     });
 }

@@ -68,7 +68,8 @@ pub fn stage_matrices(
     };
     let words = kinds.values().map(|kind| size(kind.fragment)).max()?;
     e.require(Capability::GroupNonUniform);
-    let unit = kinds.values().map(|kind| line_words(kind.fragment)).fold(4, u32::min);
+    // Only a block of bytes can have lines of under four words.
+    let unit = products[2].map_or(4, |[.., terms]| (terms / 4).min(4));
     let (word, len) = (e.int(32), e.word(words * subgroups / unit));
     let element = e.ty(Op::TypeVector, &[word, unit]);
     let array = e.ty(Op::TypeArray, &[element, len]);
