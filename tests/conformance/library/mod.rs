@@ -2,6 +2,7 @@
 
 #![allow(clippy::module_inception, reason = "`#[device]` needs an inline module")]
 #![allow(
+    clippy::filter_next,
     clippy::double_ended_iterator_last,
     clippy::identity_op,
     clippy::manual_repeat_n,
