@@ -73,6 +73,17 @@ pub(crate) fn countable(function: &str, len: usize) -> Result<(), Error> {
     }
 }
 
+/// A place for a number of `input`'s elements.
+pub(crate) fn holds_count<T: Element>(
+    function: &str,
+    input: Slice<'_, T>,
+    count: Slice<'_, u32>,
+) -> Result<(), Error> {
+    same_device(function, ("input", input), ("count", count))?;
+    single(function, ("count", count))?;
+    countable(function, input.len())
+}
+
 /// The rows of a matrix with `len` elements.
 pub(crate) fn rows(function: &str, len: usize, width: usize) -> Result<usize, Error> {
     if len.is_multiple_of(width) {

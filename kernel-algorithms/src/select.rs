@@ -12,7 +12,7 @@ use kernel_runtime::{bf16, f16};
 
 pub use self::code::{Between, Predicate};
 use self::code::{keep, share};
-use crate::arguments::{alike, countable, may_wait, refuse, same_device, single};
+use crate::arguments::{alike, holds_count, may_wait, refuse, same_device};
 use crate::bits::{view, view_mut};
 use crate::chain::{Author, Chain, Packed, Pass, THREADS};
 
@@ -62,9 +62,21 @@ pub fn select<T: Element>(
     output: &mut (impl AsSliceMut<T> + ?Sized),
     rule: impl Select<T>,
 ) -> Result<usize, Error> {
-    may_wait("`select`", input.as_slice().device(), "use `select_into`")?;
-    let mut count = input.as_slice().device().allocate(1)?;
-    select_into(input, output, &mut count, rule)?;
+    wait_for_count("`select`", input.as_slice().device(), "use `select_into`", |count| {
+        select_into(input, output, count, rule)
+    })
+}
+
+/// Reads the count that `work` leaves. The other arguments are those of [`may_wait`].
+pub(crate) fn wait_for_count(
+    function: &'static str,
+    device: &Device,
+    instead: &'static str,
+    work: impl FnOnce(&mut Buffer<u32>) -> Result<(), Error>,
+) -> Result<usize, Error> {
+    may_wait(function, device, instead)?;
+    let mut count = device.allocate(1)?;
+    work(&mut count)?;
     Ok(count.to_vec()?[0] as usize)
 }
 
@@ -77,9 +89,7 @@ pub fn select_into<T: Element>(
 ) -> Result<(), Error> {
     let (input, output, count) = (input.as_slice(), output.as_slice_mut(), count.as_slice_mut());
     same_device("select", ("input", input), ("output", output.slice(..)))?;
-    same_device("select", ("input", input), ("count", count.slice(..)))?;
-    single("select", ("count", count.slice(..)))?;
-    countable("select", input.len())?;
+    holds_count("select", input, count.slice(..))?;
     if output.len() < input.len() {
         let (needed, len) = (input.len(), output.len());
         let reason = format!("may keep all {needed} elements of `input`, but `output` holds {len}");

@@ -11,8 +11,9 @@ use kernel_runtime::{AsSlice, AsSliceMut, Element, Error, Slice, SliceMut};
 use self::marks::Marks;
 pub use self::marks::{Marking, mark_distinct, mark_passing};
 pub use self::runs::{run_length_encode, run_length_encode_into};
-use crate::arguments::{alike, countable, may_wait, same_device, single};
+use crate::arguments::{alike, holds_count};
 use crate::bits::{view, view_mut};
+use crate::select::wait_for_count;
 
 /// A rule that [`partition`] has been compiled for, on elements of type `T`: any that
 /// [`select`](crate::select()) takes.
@@ -44,10 +45,9 @@ pub fn partition<T: Element>(
     output: &mut (impl AsSliceMut<T> + ?Sized),
     rule: impl Partition<T>,
 ) -> Result<usize, Error> {
-    may_wait("`partition`", input.as_slice().device(), "use `partition_into`")?;
-    let mut count = input.as_slice().device().allocate(1)?;
-    partition_into(input, output, &mut count, rule)?;
-    Ok(count.to_vec()?[0] as usize)
+    wait_for_count("`partition`", input.as_slice().device(), "use `partition_into`", |count| {
+        partition_into(input, output, count, rule)
+    })
 }
 
 /// As [`partition`], but leaves the number in the one element of `count` and does not wait.
@@ -59,20 +59,10 @@ pub fn partition_into<T: Element>(
 ) -> Result<(), Error> {
     let input = input.as_slice();
     alike("partition", ("input", input), ("output", output.as_slice()))?;
-    admit("partition", input, count.as_slice())?;
+    holds_count("partition", input, count.as_slice())?;
     let marking = rule.mark(input)?;
     move_marked(&marking, true, input, output.as_slice_mut())?;
     marking.write_total(count.as_slice_mut())
-}
-
-fn admit<T: Element>(
-    function: &str,
-    input: Slice<'_, T>,
-    count: Slice<'_, u32>,
-) -> Result<(), Error> {
-    same_device(function, ("input", input), ("count", count))?;
-    single(function, ("count", count))?;
-    countable(function, input.len())
 }
 
 /// Copies the marked elements, and `with_rest` the others after them.

@@ -4,9 +4,9 @@ use kernel_runtime::prelude::*;
 use kernel_runtime::{AsSlice, AsSliceMut, Element, Error};
 
 use super::marks::Marks;
-use super::{Partition, admit, move_marked};
-use crate::arguments::{may_wait, refuse, same_device};
-use crate::select::Distinct;
+use super::{Partition, move_marked};
+use crate::arguments::{holds_count, refuse, same_device};
+use crate::select::{Distinct, wait_for_count};
 
 /// Writes the first element of each run of equal neighbours to `values`, and its length to `lengths`, and
 /// waits to tell how many there are. Both must be at least as long as `input`, and the rest of them stays as it is.
@@ -29,10 +29,12 @@ pub fn run_length_encode<T: Element>(
 where
     Distinct: Partition<T>,
 {
-    may_wait("`run_length_encode`", input.as_slice().device(), "use `run_length_encode_into`")?;
-    let mut count = input.as_slice().device().allocate(1)?;
-    run_length_encode_into(input, values, lengths, &mut count)?;
-    Ok(count.to_vec()?[0] as usize)
+    wait_for_count(
+        "`run_length_encode`",
+        input.as_slice().device(),
+        "use `run_length_encode_into`",
+        |count| run_length_encode_into(input, values, lengths, count),
+    )
 }
 
 /// As [`run_length_encode`], but leaves the number in the one element of `count` and does not wait.
@@ -47,7 +49,7 @@ where
 {
     let (function, input) = ("run_length_encode", input.as_slice());
     let (values, mut lengths) = (values.as_slice_mut(), lengths.as_slice_mut());
-    admit(function, input, count.as_slice())?;
+    holds_count(function, input, count.as_slice())?;
     same_device(function, ("input", input), ("values", values.slice(..)))?;
     same_device(function, ("input", input), ("lengths", lengths.slice(..)))?;
     let (device, len) = (input.device(), input.len());
